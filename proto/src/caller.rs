@@ -1,0 +1,49 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// The process at the other end of a connection. Its directory and environment belong to that connection alone.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Caller {
+    pub pid: u32,
+    pub directory: PathBuf,
+    pub environment: BTreeMap<String, String>,
+    /// Whether standard input is a terminal.
+    pub terminal: bool,
+}
+
+impl Caller {
+    /// Describes this process. Only a `main` calls it.
+    #[expect(clippy::disallowed_methods, reason = "the one place that reads the process's environment")]
+    pub fn of_this_process() -> Self {
+        use std::io::IsTerminal;
+        let environment = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect();
+        Self {
+            pid: std::process::id(),
+            directory: std::env::current_dir().unwrap_or_default(),
+            environment,
+            terminal: std::io::stdin().is_terminal(),
+        }
+    }
+
+    /// An empty variable counts as unset, as CI systems pass a missing secret that way.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.directory.join(path).components().collect()
+    }
+}
+
+/// Leaves the environment out, so that no log line can carry it.
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller").field("pid", &self.pid).finish_non_exhaustive()
+    }
+}

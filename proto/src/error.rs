@@ -1,0 +1,96 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure as a person, a script or an agent sees it: its kind, its cause and the next step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    #[serde(default)]
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    /// A wrong command line, or wrong arguments to a tool.
+    Usage,
+    NoWorkspace,
+    UnknownEnvironment,
+    /// The workspace's `[agents]` section keeps agents out.
+    AgentsOff,
+    NotFound,
+    /// A workspace file cannot be used as it is.
+    InvalidFile,
+    /// A template names a variable without a value, or cannot be computed.
+    Unresolved,
+    Unsupported,
+    /// The policy does not allow it.
+    Refused,
+    /// A person said no, or nobody answered in time.
+    Denied,
+    Cancelled,
+    /// A stated limit on size, nesting or rate was passed.
+    Limit,
+    /// A file changed after it was read, or exists already.
+    Conflict,
+    /// The request did not reach the server.
+    Network,
+    /// The request may have reached the server, and no whole answer came back.
+    OutcomeUnknown,
+    Io,
+    NoDaemon,
+    /// The daemon does not take this connection; the caller serves itself instead.
+    Declined,
+    Internal,
+    /// A code from a newer version.
+    #[serde(other)]
+    Other,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: None }
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(Code::Usage, message)
+    }
+
+    /// `doing` completes "Could not …".
+    pub fn io(doing: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::new(Code::Io, format!("Could not {doing}: {cause}"))
+    }
+
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        Self::new(Code::Internal, format!("Echolot failed unexpectedly: {cause}"))
+            .hint("This is a bug in Echolot. Other calls are not affected.")
+    }
+
+    #[must_use]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self.code {
+            Code::Usage | Code::NoWorkspace | Code::UnknownEnvironment | Code::AgentsOff => 64,
+            _ => 1,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.hint {
+            Some(hint) => write!(f, "{} {hint}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,26 @@
+//! What crosses the socket between `echolot` and its host, and where the socket is.
+//!
+//! Everything here is plain data. Fields are only ever added, with defaults, so that a CLI and a daemon of
+//! different versions still understand each other.
+
+pub mod approvals;
+mod caller;
+pub mod daemon;
+mod error;
+pub mod hello;
+mod home;
+pub mod policy;
+pub mod run;
+pub mod send;
+pub mod serve;
+pub mod text;
+pub mod wire;
+pub mod workspace;
+
+pub use caller::Caller;
+pub use error::{Code, Error, Result};
+pub use home::Home;
+pub use wire::Method;
+
+/// The product's version, the same in every crate.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

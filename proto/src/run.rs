@@ -1,0 +1,51 @@
+//! Sending saved requests in order.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::send::{Exchange, Pair};
+use crate::wire::method;
+use crate::workspace::Location;
+
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    pub workspace: Location,
+    /// Folders or requests. With none, the whole workspace runs.
+    pub paths: Vec<String>,
+    pub environment: Option<String>,
+    pub variables: Vec<Pair>,
+    pub bail: bool,
+    pub save_captures: bool,
+}
+method!(Run, "run" -> RunSummary, RunStep);
+
+/// One request of a run. It has a `response` or an `error`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunStep {
+    pub path: String,
+    pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub response: Option<Exchange>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    /// Not sent, because the run ended early.
+    Skipped,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunSummary {
+    pub ok: bool,
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    pub checks_passed: usize,
+    pub checks_failed: usize,
+    pub time_ms: u64,
+}

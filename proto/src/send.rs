@@ -1,0 +1,92 @@
+//! Sending one request.
+
+use serde::{Deserialize, Serialize};
+
+use crate::wire::method;
+use crate::workspace::Location;
+
+/// A header or a variable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pair {
+    pub name: String,
+    pub value: String,
+}
+
+impl Pair {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into() }
+    }
+}
+
+/// A person's send. The response's body comes as events, exactly as it arrived.
+#[derive(Serialize, Deserialize)]
+pub struct SendRequest {
+    pub workspace: Location,
+    /// A saved request's path or file, or a URL.
+    pub target: String,
+    pub environment: Option<String>,
+    pub method: Option<String>,
+    pub headers: Vec<Pair>,
+    pub body: Option<String>,
+    pub variables: Vec<Pair>,
+    pub save_captures: bool,
+}
+method!(SendRequest, "send" -> (), SendEvent);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SendEvent {
+    /// Comes first.
+    Response(Box<Exchange>),
+    /// The next part of the body, in Base64.
+    Body(String),
+}
+
+/// An answered request, with its secrets masked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exchange {
+    /// The history id. Missing only when history could not be written.
+    pub handle: Option<String>,
+    pub method: String,
+    /// Where the answer came from, after redirects.
+    pub url: String,
+    pub status: u16,
+    pub reason: String,
+    pub time_ms: u64,
+    /// The body's bytes after decompression.
+    pub size: u64,
+    pub headers: Vec<Pair>,
+    pub checks: Vec<Check>,
+    /// The names of the variables that captures set.
+    pub captured: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Exchange {
+    /// Without checks, a status of 400 or more is a failure.
+    pub fn passed(&self) -> bool {
+        if self.checks.is_empty() {
+            return self.status < 400;
+        }
+        self.checks.iter().all(|check| check.passed || check.skipped)
+    }
+}
+
+/// The outcome of one assertion.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    /// The assertion in words, such as `status equals 200`.
+    pub name: String,
+    pub passed: bool,
+    /// The value is masked for whoever sent the request, so the check could not be made.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skipped: bool,
+    /// These three are set unless the check passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actual: Option<String>,
+    /// `file:line` of the assertion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+}

@@ -1,0 +1,100 @@
+//! Newline-delimited JSON-RPC 2.0. A call gets any number of `event` notifications, then one answer.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Code, Error, Result};
+
+/// The longest line on a control connection.
+pub const MAX_FRAME: usize = 128 << 20;
+
+/// A call to the host. The implementing type is its parameters.
+pub trait Method: Serialize + DeserializeOwned + Send + 'static {
+    const NAME: &'static str;
+    type Output: Serialize + DeserializeOwned + Send;
+    /// What the host sends while the call runs; `()` for nothing.
+    type Event: Serialize + DeserializeOwned + Send;
+}
+
+/// Implements [`Method`]: `method!(Params, "name" -> Output)`, with `, Event` after it for a call that streams.
+macro_rules! method {
+    ($params:ty, $name:literal -> $output:ty) => {
+        $crate::wire::method!($params, $name -> $output, ());
+    };
+    ($params:ty, $name:literal -> $output:ty, $event:ty) => {
+        impl $crate::Method for $params {
+            const NAME: &'static str = $name;
+            type Output = $output;
+            type Event = $event;
+        }
+    };
+}
+pub(crate) use method;
+
+#[derive(Debug, PartialEq)]
+pub enum Frame {
+    Call { id: u64, method: String, params: Value },
+    Event { id: u64, event: Value },
+    /// Has no id when it answers a line that could not be read.
+    Answer { id: Option<u64>, outcome: Result<Value> },
+}
+
+#[derive(Deserialize)]
+struct RawFrame {
+    id: Option<u64>,
+    method: Option<String>,
+    #[serde(default)]
+    params: Value,
+    #[serde(default)]
+    result: Value,
+    error: Option<RawError>,
+}
+
+#[derive(Deserialize)]
+struct RawError {
+    data: Error,
+}
+
+impl Frame {
+    pub fn parse(line: &[u8]) -> Result<Self> {
+        let unreadable = |cause: &dyn std::fmt::Display| Error::usage(format!("Unreadable message: {cause}."));
+        let mut raw: RawFrame = serde_json::from_slice(line).map_err(|cause| unreadable(&cause))?;
+        match (raw.method, raw.id) {
+            (Some(method), Some(id)) => Ok(Self::Call { id, method, params: raw.params }),
+            (Some(_), None) => match raw.params["id"].as_u64() {
+                Some(id) => Ok(Self::Event { id, event: raw.params["event"].take() }),
+                None => Err(unreadable(&"a call needs a numeric id")),
+            },
+            (None, id) => Ok(Self::Answer { id, outcome: raw.error.map_or(Ok(raw.result), |error| Err(error.data)) }),
+        }
+    }
+
+    /// The frame as one line, with its newline.
+    pub fn into_line(self) -> String {
+        let message = match self {
+            Self::Call { id, method, params } => json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}),
+            Self::Event { id, event } => {
+                json!({"jsonrpc": "2.0", "method": "event", "params": {"id": id, "event": event}})
+            }
+            Self::Answer { id, outcome: Ok(result) } => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+            Self::Answer { id, outcome: Err(error) } => {
+                let code = if error.code == Code::Usage { -32602 } else { -32000 };
+                json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": error.message, "data": error}})
+            }
+        };
+        format!("{message}\n")
+    }
+}
+
+/// Fails on a path that is not UTF-8, which JSON cannot carry.
+pub fn encode(value: impl Serialize) -> Result<Value> {
+    serde_json::to_value(value).map_err(|cause| Error::usage(format!("This cannot be sent as JSON: {cause}.")))
+}
+
+pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|cause| {
+        Error::new(Code::Unsupported, format!("The CLI and the daemon do not understand each other: {cause}."))
+            .hint("After an upgrade, run `echolot daemon stop` and `echolot daemon start`.")
+    })
+}
