@@ -35,7 +35,7 @@ pub struct RunStep {
 pub enum Outcome {
     Passed,
     Failed,
-    /// Not sent, because the run ended early.
+    /// Not sent: the run ended early, or it is of a kind that Echolot cannot send.
     Skipped,
 }
 
@@ -48,4 +48,5 @@ pub struct RunSummary {
     pub checks_passed: usize,
     pub checks_failed: usize,
     pub time_ms: u64,
+    pub warnings: Vec<String>,
 }

@@ -45,7 +45,11 @@ method!(ServeHttp, "mcp.serve-http" -> (), ServeEvent);
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ServeEvent {
-    Listening { url: String, token: String, serving: Serving },
+    Listening {
+        url: String,
+        token: String,
+        serving: Serving,
+    },
     /// One MCP message, redacted, after an arrow for its direction.
     Message(String),
 }

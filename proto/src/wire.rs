@@ -34,10 +34,20 @@ pub(crate) use method;
 
 #[derive(Debug, PartialEq)]
 pub enum Frame {
-    Call { id: u64, method: String, params: Value },
-    Event { id: u64, event: Value },
+    Call {
+        id: u64,
+        method: String,
+        params: Value,
+    },
+    Event {
+        id: u64,
+        event: Value,
+    },
     /// Has no id when it answers a line that could not be read.
-    Answer { id: Option<u64>, outcome: Result<Value> },
+    Answer {
+        id: Option<u64>,
+        outcome: Result<Value>,
+    },
 }
 
 #[derive(Deserialize)]
@@ -73,7 +83,9 @@ impl Frame {
     /// The frame as one line, with its newline.
     pub fn into_line(self) -> String {
         let message = match self {
-            Self::Call { id, method, params } => json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}),
+            Self::Call { id, method, params } => {
+                json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+            }
             Self::Event { id, event } => {
                 json!({"jsonrpc": "2.0", "method": "event", "params": {"id": id, "event": event}})
             }

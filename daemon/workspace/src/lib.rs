@@ -1,0 +1,24 @@
+//! A workspace's files: reading them leniently, filling in their templates, and changing them safely.
+//!
+//! Nothing is cached. Each call reads the few files that it needs, so an edit on disk shows at once.
+
+pub mod edit;
+mod locate;
+pub mod model;
+pub mod names;
+mod requests;
+mod root;
+mod table;
+pub mod template;
+mod workspace;
+
+pub use locate::locate;
+pub use requests::{Saved, Tree};
+pub use root::Root;
+pub use table::Parsed;
+pub use workspace::Workspace;
+
+/// The value of `echolot = …` that this version writes, and the highest that it reads.
+pub const FORMAT_VERSION: i64 = 1;
+
+pub const MANIFEST: &str = "workspace.toml";

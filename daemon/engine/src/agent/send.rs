@@ -1,0 +1,59 @@
+use echolot_proto::run::{RunStep, RunSummary};
+use echolot_proto::send::{Exchange, Pair};
+use echolot_proto::{Error, Result};
+use echolot_redact::MASK;
+
+use crate::gate::Sender;
+use crate::run::Runner;
+use crate::scope::Scope;
+use crate::send::{self, Draft};
+use crate::{Call, Opened, Overrides, Target};
+
+pub struct SendOrder {
+    pub target: Target,
+    pub overrides: Overrides,
+    pub variables: Vec<Pair>,
+    pub environment: Option<String>,
+}
+
+impl Call {
+    pub async fn send(&self, order: SendOrder) -> Result<(Exchange, Opened)> {
+        let mut scope = self.sending_scope(order.environment.as_deref(), &order.variables)?;
+        let (Target::Saved(target) | Target::Url(target)) = &order.target;
+        let headers = order.overrides.headers.iter().map(|header| &header.value);
+        refuse_mask([target].into_iter().chain(headers).chain(&order.overrides.body).map(String::as_str))?;
+        let draft = Draft::new(&scope, &order.target, order.overrides, false)?;
+        let sent =
+            send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, &self.agent.captures).await?;
+        Ok((sent.exchange, self.opened(sent.body)))
+    }
+
+    pub async fn run(
+        &self,
+        paths: &[String],
+        environment: Option<&str>,
+        variables: &[Pair],
+        bail: bool,
+        mut report: impl FnMut(RunStep),
+    ) -> Result<RunSummary> {
+        let (engine, scope) = (&self.agent.engine, self.sending_scope(environment, variables)?);
+        let mut runner = Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, bail };
+        runner.run(paths, |step| std::future::ready(report(step))).await
+    }
+
+    fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+        refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
+        let mut scope = self.agent.scope()?.enter(environment)?;
+        scope.supply(variables, false);
+        Ok(scope)
+    }
+}
+
+/// An agent that copies the mask means the value behind it, and would send or save the mask instead.
+pub(super) fn refuse_mask<'a>(mut texts: impl Iterator<Item = &'a str>) -> Result<()> {
+    if texts.any(|text| text.contains(MASK)) {
+        return Err(Error::usage(format!("Refused: the arguments hold {MASK}, which only stands for a hidden value."))
+            .hint("Use a {{variable}} in its place. For a value from a response, add a capture to that request."));
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! The queue of questions that wait for a person.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use echolot_proto::approvals::{Answer, Question};
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::names;
+use tokio::sync::{oneshot, watch};
+
+use crate::lock;
+
+const MAX_WAITING_PER_AGENT: usize = 25;
+
+#[derive(Default)]
+pub struct Approvals {
+    waiting: Mutex<Vec<Waiting>>,
+    changed: watch::Sender<()>,
+}
+
+struct Waiting {
+    question: Question,
+    expires: Instant,
+    reply: oneshot::Sender<Answer>,
+}
+
+/// A question in the queue. Dropping it withdraws the question.
+pub(crate) struct Ticket<'a> {
+    queue: &'a Approvals,
+    id: String,
+    lifetime: Duration,
+    reply: oneshot::Receiver<Answer>,
+}
+
+impl Approvals {
+    /// Oldest first.
+    pub fn list(&self) -> Vec<Question> {
+        let with_time_left = |waiting: &Waiting| Question {
+            expires_in_seconds: waiting.expires.saturating_duration_since(Instant::now()).as_secs(),
+            ..waiting.question.clone()
+        };
+        lock(&self.waiting).iter().map(with_time_left).collect()
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    /// An answer takes its question out of the queue, so it can be given only once.
+    pub fn answer(&self, id: &str, answer: Answer) -> Result<Question> {
+        let answered = self.remove(id).and_then(|waiting| waiting.reply.send(answer).ok().map(|()| waiting.question));
+        answered.ok_or_else(|| {
+            let suggestion = names::did_you_mean(id, self.list().into_iter().map(|question| question.id));
+            Error::new(Code::NotFound, format!("No question `{id}` is waiting.")).hint(suggestion.unwrap_or_else(
+                || "It may have been answered, withdrawn or have expired. See `echolot approvals list`.".into(),
+            ))
+        })
+    }
+
+    pub(crate) fn post(&self, question: Question, lifetime: Duration) -> Result<Ticket<'_>> {
+        let mut waiting = lock(&self.waiting);
+        if waiting.iter().filter(|each| each.question.agent == question.agent).count() >= MAX_WAITING_PER_AGENT {
+            return Err(Error::new(
+                Code::Limit,
+                format!("{MAX_WAITING_PER_AGENT} questions from this agent are waiting already."),
+            )
+            .hint("Wait for the person to answer those."));
+        }
+        tracing::info!("Question {} from agent {}: {:?}", question.id, question.agent, question.actions);
+        let (sender, reply) = oneshot::channel();
+        let id = question.id.clone();
+        waiting.push(Waiting { question, expires: Instant::now() + lifetime, reply: sender });
+        self.changed.send_replace(());
+        Ok(Ticket { queue: self, id, lifetime, reply })
+    }
+
+    fn remove(&self, id: &str) -> Option<Waiting> {
+        let mut waiting = lock(&self.waiting);
+        let index = waiting.iter().position(|each| each.question.id == id)?;
+        self.changed.send_replace(());
+        Some(waiting.remove(index))
+    }
+}
+
+impl Ticket<'_> {
+    /// `None` when the question expired.
+    pub async fn answer(mut self) -> Option<Answer> {
+        let answer = tokio::time::timeout(self.lifetime, &mut self.reply).await.ok().and_then(Result::ok);
+        tracing::info!("Question {}: {}", self.id, answer.map_or("expired".into(), |answer| format!("{answer:?}")));
+        answer
+    }
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        self.queue.remove(&self.id);
+    }
+}

@@ -1,0 +1,132 @@
+//! Evaluates a request's assertions against its answer.
+
+mod compare;
+mod number;
+
+use echolot_proto::send::Check;
+use echolot_proto::text::shorten;
+use echolot_proto::{Code, Error, Result};
+use echolot_query::{JsonPath, Source, Window, text};
+use echolot_redact::MASK;
+use echolot_workspace::model::{Assertion, Comparison, Target, Word};
+use echolot_workspace::template::{Renderer, Syntax};
+use serde_json::Value;
+
+use crate::scope::Scope;
+use crate::send::{Answer, Draft};
+
+const MAX_SHOWN: usize = 200;
+/// Beyond this, a body is only searched and never compared whole.
+const MAX_COMPARED_BODY: usize = 16_000_000;
+
+struct Finding {
+    passed: bool,
+    /// The value that the check looked at, or what was wrong with it.
+    actual: String,
+}
+
+/// With `masked`, the answer is redacted, and so is each expected value before it is compared.
+pub(crate) fn evaluate(scope: &Scope, draft: &Draft, answer: &Answer, masked: bool) -> Vec<Check> {
+    let variables = scope.variables(Some(draft));
+    let remedy = |name: &str| scope.remedy(name, &variables);
+    let check = |assertion: &Assertion| {
+        let mut renderer = Renderer::new(&variables, &remedy);
+        let expected = renderer.render(assertion.expected.as_deref().unwrap_or_default(), Syntax::Text);
+        let (expected, redactor) = match scope.redactor(&renderer.secrets) {
+            Ok(redactor) => (expected.map(|text| if masked { redactor.text(&text) } else { text }), redactor),
+            Err(error) => (Err(error), scope.open.secrets.redactor()),
+        };
+        let finding = expected.clone().and_then(|expected| find(assertion, &expected, answer));
+        let finding = finding.unwrap_or_else(|error| Finding { passed: false, actual: error.to_string() });
+        let is_credential = subject_is_credential(assertion) && finding.actual != NOTHING;
+        let show = |text: &str| if is_credential { MASK.to_owned() } else { shorten(&redactor.text(text), MAX_SHOWN) };
+        let detail = |text: String| (!finding.passed).then_some(text);
+        let file = draft.file.as_deref().unwrap_or_default();
+        Check {
+            name: shorten(&redactor.text(&assertion.to_string()), MAX_SHOWN),
+            passed: finding.passed,
+            skipped: masked && !finding.passed && is_hidden(assertion, &finding.actual),
+            expected: expected.ok().filter(|_| assertion.expected.is_some()).and_then(|text| detail(show(&text))),
+            actual: detail(show(&finding.actual)),
+            at: detail(assertion.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))),
+        }
+    };
+    draft.request.assertions.iter().map(check).collect()
+}
+
+const NOTHING: &str = "nothing";
+
+fn subject_is_credential(assertion: &Assertion) -> bool {
+    use echolot_redact::names::{is_credential_field, is_credential_header};
+    let path = assertion.path.as_deref().and_then(|path| JsonPath::parse(path).ok());
+    match assertion.target {
+        Target::Header => assertion.name.as_deref().is_some_and(is_credential_header),
+        Target::Json => path.is_some_and(|path| path.last_name().is_some_and(is_credential_field)),
+        _ => false,
+    }
+}
+
+/// Whether a check failed only because the one value that it is about is masked.
+fn is_hidden(assertion: &Assertion, actual: &str) -> bool {
+    let is_one_value = matches!(assertion.target, Target::Header | Target::Json) && !actual.starts_with('{');
+    is_one_value && actual.contains(MASK) && assertion.check != Comparison::NotExists
+}
+
+fn find(assertion: &Assertion, expected: &str, answer: &Answer) -> Result<Finding> {
+    let actual = match assertion.target {
+        Target::Status => Some(answer.status.into()),
+        Target::Time => Some(answer.time_ms.into()),
+        Target::Size => Some(answer.size.into()),
+        Target::Header => answer.header(assertion.name.as_deref().unwrap_or_default()).map(Value::from),
+        Target::Body if assertion.check != Comparison::MatchesSchema => {
+            return find_in_body(assertion, expected, answer);
+        }
+        Target::Json | Target::Schema | Target::Body => json_at(assertion, answer)?,
+        Target::GraphqlErrors => {
+            let messages = JsonPath::parse("$.errors[*].message")?.select(&answer.body, Window::ALL)?.kept;
+            let joined = messages.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+            match expected.trim().parse::<u64>() {
+                Ok(_) => Some(messages.len().into()),
+                Err(_) => (!messages.is_empty()).then(|| joined.into()),
+            }
+        }
+        Target::McpError | Target::McpOutputSchema | Target::Openapi => {
+            let target = assertion.target.word();
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("The target `{target}` is not supported for this request."),
+            ));
+        }
+    };
+    compare::compare(assertion.check, actual.as_ref(), expected)
+}
+
+/// One match is that value, and several are a list.
+fn json_at(assertion: &Assertion, answer: &Answer) -> Result<Option<Value>> {
+    let needs_content = !matches!(assertion.check, Comparison::Exists | Comparison::NotExists | Comparison::IsType);
+    let window = if needs_content { Window::ALL } else { Window { skip: 0, memory: 100_000 } };
+    let mut found = JsonPath::parse(assertion.path.as_deref().unwrap_or("$"))?.select(&answer.body, window)?;
+    if needs_content && (found.last_is_partial || found.count != Some(found.kept.len())) {
+        return Err(
+            Error::new(Code::Limit, "The value is too large to compare.").hint("Check a part of it, or its `.length`.")
+        );
+    }
+    Ok(if found.count > Some(1) { Some(found.kept.into()) } else { found.kept.pop() })
+}
+
+fn find_in_body(assertion: &Assertion, expected: &str, answer: &Answer) -> Result<Finding> {
+    let holds = |pattern: &str| Ok::<_, Error>(text::first_match(&answer.body, &text::regex(pattern)?)?.is_some());
+    let passed = match assertion.check {
+        Comparison::Contains => holds(&regex::escape(expected))?,
+        Comparison::NotContains => !holds(&regex::escape(expected))?,
+        Comparison::Matches => holds(expected)?,
+        Comparison::Exists => answer.body.size() > 0,
+        Comparison::NotExists => answer.body.size() == 0,
+        check => {
+            let body = text::page(&answer.body, 0, MAX_COMPARED_BODY)?.text;
+            compare::compare(check, Some(&body.into()), expected)?.passed
+        }
+    };
+    // Far more than is shown, since it is redacted before it is cut.
+    Ok(Finding { passed, actual: if passed { String::new() } else { text::page(&answer.body, 0, 1 << 20)?.text } })
+}

@@ -1,0 +1,101 @@
+use std::collections::BTreeSet;
+
+use echolot_http::Outgoing;
+use echolot_proto::policy::Action;
+use echolot_proto::text::{count, shorten};
+use echolot_redact::Redactor;
+use echolot_workspace::edit::Change;
+
+const MAX_SHOWN_BODY: usize = 20_000;
+
+/// Something that an agent is about to cause.
+pub(crate) struct Effect {
+    /// Two effects with the same subject are "the same again", whatever their values.
+    pub subject: String,
+    pub concerns: BTreeSet<Concern>,
+    /// Approved for the hop before this one, and good for this one too.
+    pub inherited: BTreeSet<Concern>,
+    pub environment: Option<String>,
+    /// Set for a send.
+    pub origin: Option<String>,
+    pub what: What,
+}
+
+/// One of the actions that an effect is, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Concern {
+    pub action: Action,
+    /// Names the method, host or secret, so that approving one approves no other.
+    pub reason: String,
+}
+
+pub(crate) enum What {
+    Read(String),
+    Send { label: Option<String>, request: Box<Outgoing> },
+    Write { files: String, diff: String },
+}
+
+impl Effect {
+    pub fn read(what: &str) -> Self {
+        Self::of_one(
+            Action::Read,
+            "It reads the workspace or its history.",
+            format!("read {what}"),
+            What::Read(what.into()),
+        )
+    }
+
+    pub fn write(file: &str, change: &Change) -> Self {
+        let what = What::Write { files: change.files().collect::<Vec<_>>().join(", "), diff: change.diff() };
+        Self::of_one(Action::WorkspaceWrite, "It changes the workspace's files.", format!("write {file}"), what)
+    }
+
+    fn of_one(action: Action, reason: &str, subject: String, what: What) -> Self {
+        let concerns = [Concern { action, reason: reason.into() }].into();
+        Self { subject, concerns, inherited: BTreeSet::new(), environment: None, origin: None, what }
+    }
+
+    pub fn is_send(&self) -> bool {
+        self.origin.is_some()
+    }
+
+    pub fn summary(&self, redactor: &Redactor) -> String {
+        let summary = match &self.what {
+            What::Read(what) => format!("Read {what}"),
+            What::Send { label: None, request } => request_line(request, redactor),
+            What::Send { label: Some(label), request } => format!("{} ({label})", request_line(request, redactor)),
+            What::Write { files, .. } => format!("Write {files}"),
+        };
+        shorten(&summary, 300)
+    }
+
+    /// The request as it will go out, or the difference that the write will make.
+    pub fn detail(&self, redactor: &Redactor) -> String {
+        match &self.what {
+            What::Read(_) => self.summary(redactor),
+            What::Write { diff, .. } => cut(&redactor.text(diff)),
+            What::Send { request, .. } => {
+                let mut lines = vec![request_line(request, redactor)];
+                let headers = request.headers.iter();
+                lines.extend(
+                    headers.map(|it| format!("{}: {}", redactor.text(&it.name), redactor.header(&it.name, &it.value))),
+                );
+                lines.extend(request.body.iter().map(|body| format!("\n{}", cut(&redactor.text(body)))));
+                lines.join("\n")
+            }
+        }
+    }
+}
+
+fn request_line(request: &Outgoing, redactor: &Redactor) -> String {
+    // In a run's plan, a value that is yet to be captured stands as its name.
+    let url = request.url.as_str().replace("%7B%7B", "{{").replace("%7D%7D", "}}");
+    format!("{} {}", redactor.text(&request.method), redactor.text(&url))
+}
+
+fn cut(text: &str) -> String {
+    match text.chars().count().saturating_sub(MAX_SHOWN_BODY) {
+        0 => text.trim_end().to_owned(),
+        more => format!("{}\n[{} NOT SHOWN]", shorten(text, MAX_SHOWN_BODY), count(more, "more character")),
+    }
+}

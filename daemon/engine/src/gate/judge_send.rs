@@ -1,0 +1,105 @@
+//! Which actions a send is, judged by what will really go out.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+use std::sync::Weak;
+
+use echolot_http::Outgoing;
+use echolot_proto::policy::Action;
+use echolot_proto::{Code, Error, Result};
+use url::Url;
+
+use super::effect::What;
+use super::{Approved, Concern, Effect};
+use crate::scope::Scope;
+use crate::send::{Draft, Prepared};
+use crate::{Call, Engine, lock};
+
+const OVERRIDE_HEADERS: [&str; 3] = ["x-http-method-override", "x-http-method", "x-method-override"];
+
+pub(super) fn effect(
+    call: &Call,
+    scope: &Scope,
+    draft: &Draft,
+    request: &Prepared,
+    before: Option<&Approved>,
+) -> Result<Effect> {
+    let (outgoing, origin) = (&request.outgoing, request.origin());
+    let mut concerns = method_concerns(outgoing);
+    let mut add = |action, reason| concerns.insert(Concern { action, reason });
+
+    if let Some(environment) = scope.environment.as_ref().filter(|environment| environment.protected) {
+        add(Action::ProtectedSend, format!("The environment `{}` is protected.", environment.slug));
+    }
+    for (origin, url) in super::reach::destinations(outgoing) {
+        let known = call.agent.known(scope, &origin)?;
+        let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+        let mut allowed = scope.workspace.manifest.value.agents.allowed_hosts.iter();
+        if !known.has_origin() && !allowed.any(|entry| entry.matches(url.scheme(), host, port)) {
+            add(Action::NewHost, format!("{origin} is not a host that the workspace knows."));
+        }
+        if let Some(owner) = known.protected_owner(&scope.workspace).filter(|_| !scope.is_protected()) {
+            add(Action::ProtectedSend, format!("{origin} belongs to the protected environment `{owner}`."));
+        }
+        for secret in &request.secrets {
+            if secret.issuer.as_ref() != Some(&origin) && !known.has(&scope.reach(&origin, &secret.name)) {
+                add(Action::NewHost, format!("No saved request sends the secret `{}` to {origin}.", secret.name));
+            }
+        }
+    }
+
+    let saved = draft.path.as_ref().filter(|_| before.is_none());
+    let same = saved.map_or_else(|| outgoing.url.to_string(), |path| format!("{path} {} {origin}", draft.request.url));
+    // Having approved a request, a person expects its answer, also when that is a GET further on at the same origin.
+    let is_safe = concerns.iter().all(|concern| concern.action != Action::UnsafeSend);
+    let inherited = before.filter(|before| is_safe && before.origin.as_ref() == Some(&origin));
+    let label = if before.is_some() { Some("a redirect".to_owned()) } else { draft.path.clone() };
+    Ok(Effect {
+        subject: format!("{} {same} in {:?}", outgoing.method, scope.slug()),
+        concerns,
+        inherited: inherited.map(|before| before.concerns.clone()).unwrap_or_default(),
+        environment: scope.slug().map(str::to_owned),
+        origin: Some(origin),
+        what: What::Send { label, request: Box::new(outgoing.clone()) },
+    })
+}
+
+/// Many frameworks let a header or a `_method` field say which method is meant, so those count too.
+fn method_concerns(request: &Outgoing) -> BTreeSet<Concern> {
+    let headers =
+        request.headers.iter().filter(|it| OVERRIDE_HEADERS.contains(&&*it.name.to_lowercase().replace('_', "-")));
+    let form = url::form_urlencoded::parse(request.body.as_deref().unwrap_or_default().as_bytes());
+    let fields = request.url.query_pairs().chain(form).filter(|(name, _)| name == "_method");
+    let overrides = headers.map(|header| header.value.clone()).chain(fields.map(|(_, value)| value.into_owned()));
+    let concerns_of = |method: String| {
+        let concern = |action, does: &str| Concern { action, reason: format!("{method} {does}.") };
+        match method.as_str() {
+            "GET" | "HEAD" | "OPTIONS" => vec![concern(Action::SafeSend, "reads from the server")],
+            "DELETE" => {
+                vec![concern(Action::UnsafeSend, "can change data"), concern(Action::Destructive, "removes data")]
+            }
+            _ => vec![concern(Action::UnsafeSend, "can change data")],
+        }
+    };
+    [request.method.clone()]
+        .into_iter()
+        .chain(overrides)
+        .map(|it| it.trim().to_uppercase())
+        .flat_map(concerns_of)
+        .collect()
+}
+
+pub(super) async fn refuse_own_listener(engine: &Engine, url: &Url) -> Result<()> {
+    let port = url.port_or_known_default().unwrap_or_default();
+    let own = lock(&engine.listeners).iter().filter_map(Weak::upgrade).find(|address| address.port() == port);
+    let Some(own) = own else { return Ok(()) };
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let is_own = |ip: IpAddr| own.ip().is_unspecified() || ip == own.ip() || ip.is_loopback() || ip.is_unspecified();
+    // A name that does not resolve here may still do so at a proxy.
+    let addresses = tokio::net::lookup_host((host, port)).await;
+    if addresses.map_or(true, |mut all| all.any(|address| is_own(address.ip().to_canonical()))) {
+        return Err(Error::new(Code::Refused, "Refused: that address is Echolot's own listener.")
+            .hint("No policy or approval allows this."));
+    }
+    Ok(())
+}

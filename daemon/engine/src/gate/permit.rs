@@ -1,0 +1,78 @@
+//! The only code that sends a request or changes a workspace. A lint keeps it so.
+
+use std::collections::BTreeSet;
+
+use echolot_http::{ClientOptions, Network, Outgoing, Protocol, Response};
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::edit::Change;
+use echolot_workspace::model::{HttpVersion, Settings};
+use tokio_util::sync::CancellationToken;
+
+use super::Concern;
+use crate::scope::Scope;
+use crate::{Engine, blocking};
+
+/// Leave to do one thing. Using it uses it up.
+#[must_use]
+pub(crate) struct Permit {
+    cancel: CancellationToken,
+    approved: Approved,
+}
+
+/// What a person approved for a permit.
+#[derive(Clone, Default)]
+pub(crate) struct Approved {
+    pub origin: Option<String>,
+    pub concerns: BTreeSet<Concern>,
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is the gate's exit")]
+impl Permit {
+    pub fn for_person(cancel: CancellationToken) -> Self {
+        Self { cancel, approved: Approved::default() }
+    }
+
+    pub(super) fn for_agent(cancel: CancellationToken, approved: Approved) -> Self {
+        Self { cancel, approved }
+    }
+
+    pub fn approved(&self) -> Approved {
+        self.approved.clone()
+    }
+
+    pub async fn send(
+        self,
+        engine: &Engine,
+        scope: &Scope,
+        request: &Outgoing,
+        settings: &Settings,
+    ) -> Result<Response> {
+        self.ensure_wanted()?;
+        let network = Network::of(&scope.caller);
+        let options = ClientOptions {
+            network: if scope.workspace.manifest.value.no_proxy { network.without_proxies() } else { network },
+            verify_tls: settings.verify_tls,
+            decompress: settings.decompress,
+            protocol: match settings.http_version {
+                HttpVersion::Automatic => Protocol::Negotiated,
+                HttpVersion::Http1 => Protocol::Http1,
+                HttpVersion::Http2 => Protocol::Http2,
+            },
+        };
+        let client = engine.clients.for_url(&request.url, &options)?;
+        let sending = echolot_http::send(&client, request, settings.timeout, engine.home.path());
+        self.cancel.run_until_cancelled(sending).await.unwrap_or_else(|| {
+            Err(Error::new(Code::OutcomeUnknown, "The call was cancelled while its request was under way.")
+                .hint("It may have been carried out. Check on the server before you send it again."))
+        })
+    }
+
+    pub fn write(self, change: &Change) -> Result<()> {
+        self.ensure_wanted()?;
+        blocking(|| change.apply())
+    }
+
+    fn ensure_wanted(&self) -> Result<()> {
+        if self.cancel.is_cancelled() { Err(Error::new(Code::Cancelled, "The call was cancelled.")) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,106 @@
+//! The gate's words: its question to a person, and its refusal to an agent.
+
+use std::collections::BTreeSet;
+
+use echolot_proto::approvals::{Answer, Question};
+use echolot_proto::policy::{Action, Policy, Verdict};
+use echolot_proto::text::{count, visible, visible_line};
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::model::AgentRules;
+
+use super::{Concern, Effect, verdict};
+use crate::{Agent, Call, Waiting, short_id};
+
+/// Waits for a person. Returns only an answer that allows.
+pub(super) async fn put(call: &Call, effects: &[(Effect, BTreeSet<Concern>)]) -> Result<Answer> {
+    let agent = &call.agent;
+    let approvals = agent.engine.approvals.as_ref().ok_or_else(|| Error::internal("there is nobody to ask"))?;
+    let question = compose(agent, effects);
+    let (id, summary) = (question.id.clone(), question.summary.clone());
+    let withdrawn = || Error::new(Code::Cancelled, "The question was withdrawn, and nothing was done.");
+    if agent.gone.is_cancelled() {
+        return Err(withdrawn());
+    }
+    let ticket = approvals.post(question, agent.patience.expiry)?;
+    call.waiting.send_replace(Some(Waiting { id: id.clone(), is_answered: false }));
+    let answer = tokio::select! {
+        answer = ticket.answer() => answer,
+        () = call.cancel.cancelled() => return Err(withdrawn()),
+        () = agent.gone.cancelled() => return Err(withdrawn()),
+    };
+    call.waiting.send_replace(Some(Waiting { id, is_answered: true }));
+    match answer {
+        Some(Answer::Deny) => Err(Error::new(Code::Denied, format!("The person denied this: {summary}."))
+            .hint("Do not try it another way. Ask them what they want instead.")),
+        Some(allowed) => Ok(allowed),
+        None => {
+            let seconds = agent.patience.expiry.as_secs_f64();
+            Err(Error::new(Code::Denied, format!("Denied, since nobody answered within {seconds} s: {summary}."))
+                .hint("Ask the person to run `echolot approvals` in a terminal, then try again."))
+        }
+    }
+}
+
+fn compose(agent: &Agent, effects: &[(Effect, BTreeSet<Concern>)]) -> Question {
+    let redactor = agent.redactor();
+    let open: BTreeSet<_> = effects.iter().flat_map(|(_, open)| open).collect();
+    let summary = match effects {
+        [(only, _)] => only.summary(&redactor),
+        several => {
+            let held = several.iter().filter(|(_, open)| !open.is_empty()).count();
+            format!("Run {}, with approval needed for {held}", count(several.len(), "request"))
+        }
+    };
+    // What needs no approval is named, and the rest is shown whole.
+    let detail = |(effect, open): &(Effect, BTreeSet<_>)| {
+        if open.is_empty() { effect.summary(&redactor) } else { effect.detail(&redactor) }
+    };
+    Question {
+        id: short_id(),
+        client: agent.client(),
+        agent: agent.id.clone(),
+        workspace: agent.root.path().to_owned(),
+        environment: effects.first().and_then(|(effect, _)| effect.environment.as_deref()).map(visible_line),
+        actions: actions(open.iter().copied()),
+        summary: visible_line(&summary),
+        reasons: open.iter().map(|concern| visible_line(&redactor.text(&concern.reason))).collect(),
+        detail: visible(&effects.iter().map(detail).collect::<Vec<_>>().join("\n\n")),
+        expires_in_seconds: agent.patience.expiry.as_secs(),
+    }
+}
+
+fn actions<'a>(concerns: impl Iterator<Item = &'a Concern>) -> Vec<Action> {
+    concerns.map(|concern| concern.action).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Names the actions, and what a person can do about them.
+pub(super) fn refusal(agent: &Agent, effect: &Effect, refused: &[&Concern], rules: &AgentRules) -> Error {
+    let actions = actions(refused.iter().copied());
+    let names = actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(", ");
+    let reasons = refused.iter().map(|concern| concern.reason.as_str()).collect::<Vec<_>>().join(" ");
+    let policy = agent.options.policy;
+    let by_rule = |action: &Action| rules.rules.get(action) == Some(&Verdict::Refuse);
+    let by_policy = |action: &Action| agent.verdict(*action, rules) == Verdict::Refuse;
+    let hint = if actions.iter().any(by_rule) {
+        "The workspace's [agents.rules] refuse this. Only a person can change that, in workspace.toml.".to_owned()
+    } else if actions.iter().any(by_policy) {
+        format!(
+            "The policy `{policy}` does not allow this. A person can start `echolot mcp serve` with `--policy standard`."
+        )
+    } else {
+        let permissive_allows =
+            |action: &Action| verdict::of(Policy::Permissive, *action, rules, false) == Verdict::Allow;
+        let other_way = if actions.iter().all(permissive_allows) {
+            ", or serve with `--policy permissive`"
+        } else if actions.contains(&Action::NewHost) {
+            ", or save a request to that host (or list it in `allowed-hosts`, if no secret goes there) and reconnect"
+        } else {
+            ", or send it themselves with `echolot send`"
+        };
+        format!(
+            "It needs a person's approval, and this server is headless, so nobody can be asked. \
+             A person can run `echolot daemon start` and reconnect this server{other_way}."
+        )
+    };
+    Error::new(Code::Refused, format!("Refused ({names}): {}. {reasons}", effect.summary(&agent.redactor()))).hint(hint)
+}

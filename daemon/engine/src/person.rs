@@ -1,0 +1,170 @@
+//! What a person does from the command line. No policy applies.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::sync::{Arc, Mutex};
+
+use echolot_proto::run::{Run, RunStep, RunSummary};
+use echolot_proto::send::{Exchange, Pair, SendRequest};
+use echolot_proto::workspace::{Describe, Description, Init, Location, Validate, Validation};
+use echolot_proto::{Caller, Code, Result};
+use echolot_workspace::model::{Kind, Variable};
+use echolot_workspace::{MANIFEST, Root, Workspace, edit, locate, names};
+use tokio_util::sync::CancellationToken;
+
+use crate::captures::{Captured, Captures};
+use crate::gate::{Permit, Sender};
+use crate::run::Runner;
+use crate::scope::Scope;
+use crate::send::{self, Draft, Overrides, Target};
+use crate::{Engine, blocking, lock, validate};
+
+/// One control connection.
+pub struct Person {
+    pub engine: Arc<Engine>,
+    pub caller: Arc<Caller>,
+    /// Set when the connection ends.
+    pub cancel: CancellationToken,
+}
+
+impl Person {
+    pub fn init(&self, init: Init) -> Result<Description> {
+        let folder = match (init.folder, init.default_name) {
+            (Some(folder), _) => self.caller.resolve(folder),
+            (None, Some(name)) => self.caller.resolve(format!("{name}.echolot")),
+            (None, None) if self.caller.directory.extension().is_some_and(|end| end == "echolot") => {
+                self.caller.directory.clone()
+            }
+            (None, None) => {
+                let project = self.caller.directory.file_name().map_or("api".into(), |name| name.to_string_lossy());
+                self.caller.resolve(format!("{project}.echolot"))
+            }
+        };
+        Ok(describe(&Workspace::load(edit::init(&folder, init.files)?)))
+    }
+
+    pub fn describe(&self, wanted: &Describe) -> Result<Description> {
+        let scope = self.scope(self.load(&wanted.workspace)?, wanted.environment.as_deref(), &[])?;
+        Ok(blocking(|| describe(&scope.workspace)))
+    }
+
+    pub fn validate(&self, wanted: &Validate) -> Result<Validation> {
+        let scope = Scope::new(&self.engine, self.load(&wanted.workspace)?, self.caller.clone(), None);
+        blocking(|| validate::validate(&scope))
+    }
+
+    /// Returns the response's body as it came.
+    pub async fn send(&self, order: SendRequest) -> Result<(Exchange, Box<dyn Read + Send>)> {
+        let (workspace, target) = self.find_target(&order)?;
+        let mut scope = self.scope(workspace, order.environment.as_deref(), &order.variables)?;
+        let overrides = Overrides { method: order.method, headers: order.headers, body: order.body };
+        let open = scope.open.clone();
+        let sent = async {
+            let draft = Draft::new(&scope, &target, overrides, true)?;
+            send::send(&self.engine, Sender::Person(&self.cancel), &mut scope, &draft, &open.persons_captures).await
+        };
+        let mut sent = sent.await.map_err(|error| scope.redact_error(error))?;
+        if order.save_captures {
+            sent.exchange.warnings.extend(self.save(&scope, &sent.captured));
+        }
+        Ok((sent.exchange, sent.body.body.reader()))
+    }
+
+    pub async fn run<Reported: Future<Output = ()>>(
+        &self,
+        order: Run,
+        report: impl FnMut(RunStep) -> Reported,
+    ) -> Result<RunSummary> {
+        let scope = self.scope(self.load(&order.workspace)?, order.environment.as_deref(), &order.variables)?;
+        let kept = Mutex::<Captures>::default();
+        let mut runner =
+            Runner { engine: &self.engine, sender: Sender::Person(&self.cancel), scope, kept: &kept, bail: order.bail };
+        let mut summary = runner.run(&order.paths, report).await?;
+        let captured: Vec<_> = lock(&kept).all().cloned().collect();
+        lock(&runner.scope.open.persons_captures).keep(&captured);
+        if order.save_captures {
+            summary.warnings = self.save(&runner.scope, &captured);
+        }
+        Ok(summary)
+    }
+
+    fn load(&self, location: &Location) -> Result<Workspace> {
+        locate(location.as_deref(), &self.caller).map(Workspace::load)
+    }
+
+    fn scope(&self, workspace: Workspace, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+        let slug =
+            environment.map(|wanted| workspace.environment(wanted).map(|found| found.slug.clone())).transpose()?;
+        let mut scope = Scope::new(&self.engine, workspace, self.caller.clone(), slug).enter(None)?;
+        let captures = lock(&scope.open.persons_captures).clone();
+        scope.captures = captures;
+        scope.supply(variables, true);
+        Ok(scope)
+    }
+
+    fn find_target(&self, order: &SendRequest) -> Result<(Workspace, Target)> {
+        let target = order.target.trim();
+        if target.contains("://") || target.starts_with("{{") {
+            let workspace = match self.load(&order.workspace) {
+                Err(error)
+                    if error.code == Code::NoWorkspace && order.workspace.is_none() && order.environment.is_none() =>
+                {
+                    Workspace::empty()
+                }
+                loaded => loaded?,
+            };
+            return Ok((workspace, Target::Url(target.to_owned())));
+        }
+        // A file, as the shell completes it, says itself which workspace it is in.
+        let file = self.caller.resolve(target);
+        let folder = file.ancestors().find(|folder| folder.join(MANIFEST).is_file());
+        if let Some(folder) = folder.filter(|_| Kind::of_file(target).is_some() && file.is_file()) {
+            let path = file.strip_prefix(folder).unwrap_or(&file).to_string_lossy().into_owned();
+            return Ok((Workspace::load(Root::at(folder)?), Target::Saved(path)));
+        }
+        let looks_like_host =
+            target.split('/').next().is_some_and(|first| first.contains([':', '.']) && !first.ends_with(".toml"));
+        let found = self.load(&order.workspace).and_then(|workspace| workspace.request(target).map(|_| workspace));
+        match found {
+            Err(error) if looks_like_host => {
+                Err(error.hint(format!("A URL starts with its scheme, as in https://{target}.")))
+            }
+            found => Ok((found?, Target::Saved(target.to_owned()))),
+        }
+    }
+
+    /// Returns a warning for each value that was not saved.
+    fn save(&self, scope: &Scope, captured: &[Captured]) -> Vec<String> {
+        let save = |captured: &Captured| {
+            let (name, environment) = (&captured.variable, captured.environment.as_deref());
+            if captured.secret {
+                return Some(format!("`{name}` was not saved: it is a secret, and no secret is written to a file."));
+            }
+            let change = edit::save_variable(&scope.workspace.root, environment, name, captured.text.as_deref()?);
+            let written = change.and_then(|change| Permit::for_person(self.cancel.clone()).write(&change));
+            written.err().map(|cause| format!("`{name}` was not saved. {cause}"))
+        };
+        captured.iter().filter_map(save).collect()
+    }
+}
+
+fn describe(workspace: &Workspace) -> Description {
+    let tree = workspace.tree();
+    let of_folders = tree.folders.iter().flat_map(|folder| &folder.value.variables);
+    let of_requests = tree.requests.iter().flat_map(|saved| &saved.request.value.variables);
+    let everywhere: Vec<_> = workspace.manifest.value.variables.iter().chain(of_folders).chain(of_requests).collect();
+    let mut keys: BTreeSet<_> =
+        everywhere.iter().filter(|it| it.secret).map(|it| Variable::secret_key(&it.name, None)).collect();
+    for environment in workspace.environments.iter().map(|parsed| &parsed.value) {
+        for secret in everywhere.iter().copied().chain(&environment.variables).filter(|variable| variable.secret) {
+            keys.extend([None, Some(environment.slug.as_str())].map(|slug| Variable::secret_key(&secret.name, slug)));
+        }
+    }
+    let name = workspace.name();
+    Description {
+        slug: names::slug(&name),
+        name,
+        path: workspace.root.path().to_owned(),
+        secret_variables: keys.into_iter().collect(),
+    }
+}

@@ -1,0 +1,191 @@
+//! What one command or tool call sees: a workspace as it was when the call began, an environment, and variables.
+
+use std::sync::Arc;
+
+use echolot_history::{Reach, WorkspaceKey};
+use echolot_proto::send::Pair;
+use echolot_proto::{Caller, Error, Result};
+use echolot_redact::Redactor;
+use echolot_redact::names::looks_like_credential;
+use echolot_workspace::model::{Capture, CaptureScope, Environment, Variable};
+use echolot_workspace::template::{Binding, SecretUse, Variables};
+use echolot_workspace::{Root, Workspace, names};
+
+use crate::captures::{Captured, Captures, is_secret};
+use crate::send::Draft;
+use crate::{Engine, OpenWorkspace};
+
+#[derive(Clone)]
+pub(crate) struct Scope {
+    pub workspace: Arc<Workspace>,
+    pub open: Arc<OpenWorkspace>,
+    pub caller: Arc<Caller>,
+    pub environment: Option<Environment>,
+    /// The environment that the command was started with. A plain `ECHOLOT_SECRET_…` is meant for that one.
+    started_with: Option<String>,
+    /// A copy, so that nothing changes between a question and the send that it was about.
+    pub captures: Captures,
+    supplied: Vec<(String, Binding)>,
+}
+
+impl Scope {
+    pub fn new(engine: &Engine, workspace: Workspace, caller: Arc<Caller>, started_with: Option<String>) -> Self {
+        let open = engine.open(&workspace.root);
+        let (captures, supplied) = Default::default();
+        Self { workspace: Arc::new(workspace), open, caller, environment: None, started_with, captures, supplied }
+    }
+
+    /// Moves into the named environment, or else into the one that the command started with.
+    pub fn enter(mut self, environment: Option<&str>) -> Result<Self> {
+        self.workspace.manifest.usable()?;
+        let wanted = environment.or(self.started_with.as_deref());
+        self.environment = wanted.map(|wanted| self.workspace.environment(wanted).cloned()).transpose()?;
+        Ok(self)
+    }
+
+    /// The same scope without an environment, and then in each usable one.
+    pub fn in_each_environment(&self) -> impl Iterator<Item = Self> {
+        let usable = self.workspace.environments.iter().filter_map(|parsed| parsed.usable().ok());
+        [None]
+            .into_iter()
+            .chain(usable.map(Some))
+            .map(|environment| Self { environment: environment.cloned(), ..self.clone() })
+    }
+
+    /// Without the call's own variables and the captures: what the files alone say.
+    pub fn without_call(&self) -> Self {
+        Self { supplied: Vec::new(), captures: Captures::default(), ..self.clone() }
+    }
+
+    /// What an agent typed is no secret. Masking it would let the agent hide text from the person who approves.
+    pub fn supply(&mut self, variables: &[Pair], by_person: bool) {
+        for Pair { name, value } in variables {
+            let secret = by_person && (looks_like_credential(name) || self.workspace_declares_secret(name));
+            self.supplied.push((name.trim().to_owned(), Binding::Supplied { template: value.clone(), secret }));
+        }
+    }
+
+    fn workspace_declares_secret(&self, name: &str) -> bool {
+        self.declared().any(|variable| variable.name == name && variable.masked)
+    }
+
+    pub fn slug(&self) -> Option<&str> {
+        self.environment.as_ref().map(|environment| environment.slug.as_str())
+    }
+
+    pub fn is_protected(&self) -> bool {
+        self.environment.as_ref().is_some_and(|environment| environment.protected)
+    }
+
+    pub fn key(&self) -> WorkspaceKey {
+        let folder = self.workspace.root.path().to_string_lossy().into_owned();
+        WorkspaceKey { folder, id: self.workspace.manifest.value.id.clone() }
+    }
+
+    pub fn reach(&self, origin: &str, variable: &str) -> Reach {
+        Reach { origin: origin.into(), environment: self.slug().unwrap_or_default().into(), variable: variable.into() }
+    }
+
+    /// The variables of the workspace and of every environment.
+    fn declared(&self) -> impl Iterator<Item = &Variable> {
+        let environments = self.workspace.environments.iter().flat_map(|parsed| &parsed.value.variables);
+        self.workspace.manifest.value.variables.iter().chain(environments)
+    }
+
+    /// A redactor for every secret that this call could meet, `uses` among them.
+    pub fn redactor(&self, uses: &[SecretUse]) -> Result<Redactor> {
+        let given = self.caller.environment.iter().filter(|(name, _)| name.starts_with(Variable::SECRET_PREFIX));
+        let written = self.declared().filter(|variable| variable.masked && !variable.value.contains("{{"));
+        let captured =
+            self.captures.all().filter(|captured| captured.secret).filter_map(|captured| captured.text.as_ref());
+        let all = given.map(|(_, value)| value).chain(written.map(|variable| &variable.value)).chain(captured);
+        self.open.secrets.learn(&all.map(String::as_str).collect::<Vec<_>>(), uses)
+    }
+
+    pub fn redact_error(&self, error: Error) -> Error {
+        let redactor = self.open.secrets.redactor();
+        Error { message: redactor.text(&error.message), hint: error.hint.map(|hint| redactor.text(&hint)), ..error }
+    }
+
+    /// Where a capture's value goes. Nothing captured in a protected environment is visible from another.
+    pub fn captured(&self, capture: &Capture, text: Option<String>, issuer: Option<String>) -> Captured {
+        let is_shared = capture.scope == CaptureScope::Workspace && !self.is_protected();
+        Captured {
+            variable: capture.variable.clone(),
+            environment: self.slug().filter(|_| !is_shared).map(str::to_owned),
+            text,
+            secret: is_secret(capture) || self.workspace_declares_secret(&capture.variable),
+            issuer,
+        }
+    }
+
+    pub fn variables(&self, draft: Option<&Draft>) -> Variables {
+        let mut variables = Variables::default();
+        let declare = |variables: &mut Variables, declared: &[Variable], in_environment: bool| {
+            declared.iter().for_each(|each| variables.bind(&each.name, self.binding(each, in_environment)));
+        };
+        let add_captures = |variables: &mut Variables, environment: Option<&str>| {
+            let captured = self.captures.all().filter(|each| each.environment.as_deref() == environment);
+            captured.for_each(|each| variables.bind(&each.variable, each.binding()));
+        };
+        declare(&mut variables, &self.workspace.manifest.value.variables, false);
+        add_captures(&mut variables, None);
+        if let Some(environment) = &self.environment {
+            declare(&mut variables, &environment.variables, true);
+            add_captures(&mut variables, Some(&environment.slug));
+        }
+        if let Some(draft) = draft {
+            draft.folders.iter().for_each(|folder| declare(&mut variables, &folder.value.variables, false));
+            declare(&mut variables, &draft.request.variables, false);
+        }
+        self.supplied.iter().for_each(|(name, binding)| variables.bind(name, binding.clone()));
+        variables
+    }
+
+    pub fn binding(&self, variable: &Variable, in_environment: bool) -> Binding {
+        let written = Binding::Authored { template: variable.value.clone(), secret: variable.masked };
+        if !variable.secret {
+            return written;
+        }
+        let keys = self.secret_keys(&variable.name, in_environment);
+        match keys.iter().find_map(|key| self.caller.variable(key)) {
+            Some(text) => {
+                Binding::Data { text: text.trim_end_matches(['\r', '\n']).into(), secret: true, issuer: None }
+            }
+            None if !variable.value.is_empty() => written,
+            None => Binding::Unset { remedy: format!("Set {} where Echolot is started.", keys.join(" or ")) },
+        }
+    }
+
+    /// The process variables that can give a secret its value here, the strongest first.
+    fn secret_keys(&self, name: &str, in_environment: bool) -> Vec<String> {
+        let plain = Variable::secret_key(name, None);
+        // A secret named `prod__token` must not read the token of `prod`.
+        let mut environments = self.workspace.environments.iter().map(|parsed| &parsed.value.slug);
+        let is_anothers = environments.any(|slug| plain.starts_with(&Variable::secret_key("", Some(slug))));
+        let plain_counts = !is_anothers && (!in_environment || self.slug() == self.started_with.as_deref());
+        let own = self.slug().map(|slug| Variable::secret_key(name, Some(slug)));
+        own.into_iter().chain(plain_counts.then_some(plain)).collect()
+    }
+
+    /// Says where to define a variable that has no value.
+    pub fn remedy(&self, name: &str, variables: &Variables) -> String {
+        if self.workspace.root == Root::nowhere() {
+            return format!("Give it with --var {name}=VALUE, or name a workspace with -w.");
+        }
+        let defines = |environment: &&Environment| environment.variables.iter().any(|variable| variable.name == name);
+        let environments = self.workspace.environments.iter().map(|parsed| &parsed.value).filter(defines);
+        let slugs: Vec<_> = environments.map(|environment| environment.slug.as_str()).collect();
+        if !slugs.is_empty() {
+            return format!("Choose an environment that defines it: {}.", slugs.join(", "));
+        }
+        let requests = self.workspace.tree().requests;
+        let sets_it = |capture: &Capture| capture.variable == name;
+        if let Some(saved) = requests.iter().find(|saved| saved.request.value.captures.iter().any(sets_it)) {
+            return format!("The request `{}` captures it, so send or run that one first.", saved.path);
+        }
+        let file = self.slug().map_or_else(|| echolot_workspace::MANIFEST.to_owned(), Environment::file_of);
+        names::did_you_mean(name, variables.names())
+            .unwrap_or_else(|| format!("Define it under [[variables]] in {file}, or give it with the call."))
+    }
+}

@@ -1,0 +1,70 @@
+use std::io::Read;
+
+use echolot_history::StoredBody;
+use echolot_http::Body;
+use echolot_proto::send::Pair;
+use echolot_proto::{Error, Result};
+use echolot_query::Source;
+use echolot_redact::Redactor;
+
+/// A response as checks and captures see it.
+#[derive(Clone)]
+pub(crate) struct Answer {
+    pub status: u16,
+    pub headers: Vec<Pair>,
+    pub cookies: Vec<String>,
+    pub time_ms: u64,
+    pub size: u64,
+    pub body: Content,
+}
+
+/// A body, redacted as it is read if it has a redactor.
+#[derive(Clone)]
+pub(crate) struct Content {
+    pub body: Body,
+    pub redactor: Option<Redactor>,
+}
+
+impl Answer {
+    /// Repeated headers are joined, as HTTP allows.
+    pub fn header(&self, name: &str) -> Option<String> {
+        let named = self.headers.iter().filter(|header| header.name.eq_ignore_ascii_case(name.trim()));
+        named.map(|header| header.value.clone()).reduce(|all, next| format!("{all}, {next}"))
+    }
+
+    pub fn redacted(&self, redactor: &Redactor) -> Self {
+        Self {
+            headers: redact_headers(&self.headers, redactor),
+            cookies: self.cookies.iter().map(|cookie| redactor.header("set-cookie", cookie)).collect(),
+            body: Content { body: self.body.body.clone(), redactor: Some(redactor.clone()) },
+            ..*self
+        }
+    }
+}
+
+pub(super) fn redact_headers(headers: &[Pair], redactor: &Redactor) -> Vec<Pair> {
+    headers.iter().map(|Pair { name, value }| Pair::new(redactor.text(name), redactor.header(name, value))).collect()
+}
+
+impl Content {
+    pub fn stored(stored: StoredBody, redactor: Option<Redactor>) -> Result<Self> {
+        let body = match stored {
+            StoredBody::Inline(bytes) => Body::in_memory(bytes),
+            StoredBody::File(file) => Body::in_file(file).map_err(|cause| Error::io("read the stored body", cause))?,
+        };
+        Ok(Self { body, redactor })
+    }
+}
+
+impl Source for Content {
+    fn open(&self) -> Box<dyn Read + Send + '_> {
+        match &self.redactor {
+            Some(redactor) => Box::new(redactor.reader(self.body.reader())),
+            None => self.body.reader(),
+        }
+    }
+
+    fn size(&self) -> u64 {
+        self.body.size()
+    }
+}

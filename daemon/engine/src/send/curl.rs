@@ -1,0 +1,56 @@
+use echolot_proto::Result;
+use echolot_redact::MASK;
+use echolot_redact::names::is_reference;
+use echolot_workspace::model::Auth;
+use echolot_workspace::template::{Renderer, Syntax};
+
+use super::Draft;
+use crate::scope::Scope;
+
+/// The request as a cURL command. Secrets, credentials and what has no value stay as `{{name}}`.
+pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
+    let mut variables = scope.variables(Some(draft));
+    variables.veil_secrets();
+    let redactor = scope.redactor(&[])?;
+    let mut renderer = Renderer::lenient(&variables);
+    let mut render = |template: &str, syntax| renderer.render(template, syntax);
+    let request = &draft.request;
+
+    let mut url = render(&request.url, Syntax::Url)?;
+    let mut options = Vec::new();
+    for header in &request.headers {
+        let value = redactor.header(&header.name, &render(&header.value, Syntax::Text)?);
+        options.push(("-H", format!("{}: {value}", header.name)));
+    }
+    let credential = draft.auth.0.credential().map(|it| if is_reference(it) { it } else { MASK }).unwrap_or_default();
+    match &draft.auth.0 {
+        Auth::Basic { password, .. } if password.is_empty() => options.push(("-u", format!("{credential}:"))),
+        Auth::Basic { username, .. } => {
+            options.push(("-u", format!("{}:{credential}", render(username, Syntax::Text)?)))
+        }
+        Auth::Bearer { prefix, .. } => {
+            options.push(("-H", format!("Authorization: {} {credential}", prefix.as_deref().unwrap_or("Bearer"))));
+        }
+        Auth::ApiKey { name, in_query: false, .. } => options.push(("-H", format!("{name}: {credential}"))),
+        Auth::ApiKey { name, .. } => {
+            url = format!("{url}{}{name}={credential}", if url.contains('?') { '&' } else { '?' })
+        }
+        Auth::Inherit | Auth::None | Auth::Unsupported(_) => {}
+    }
+    if let Some(body) = &request.body {
+        if !request.headers.iter().any(|header| header.name.eq_ignore_ascii_case("content-type")) {
+            options.push(("-H", format!("Content-Type: {}", body.syntax.content_type())));
+        }
+        options.push(("--data-raw", render(&body.text, body.syntax)?));
+    }
+
+    // Redacted before quoting, which would spell a secret in a way that nothing else does.
+    let quote = |text: &str| shlex::try_quote(&redactor.text(text).replace('\0', "")).unwrap_or_default().into_owned();
+    let method = match request.method.as_str() {
+        "GET" if request.body.is_none() => String::new(),
+        "HEAD" => " -I".to_owned(),
+        method => format!(" -X {}", quote(method)),
+    };
+    let options: String = options.iter().map(|(option, value)| format!(" {option} {}", quote(value))).collect();
+    Ok(format!("curl -g{method} --url {}{options}", quote(&url)))
+}

@@ -1,0 +1,129 @@
+use std::sync::Arc;
+
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::model::{Auth, Body, Folder, Request};
+use echolot_workspace::template::Syntax;
+use echolot_workspace::{MANIFEST, Parsed, Saved};
+
+use crate::scope::Scope;
+
+pub enum Target {
+    Saved(String),
+    Url(String),
+}
+
+/// What one send changes about its request. A header replaces those of its name.
+#[derive(Default)]
+pub struct Overrides {
+    pub method: Option<String>,
+    pub headers: Vec<Pair>,
+    pub body: Option<String>,
+}
+
+/// A request with everything that it needs from the disk, so that nothing is read again after an approval.
+#[derive(Clone)]
+pub(crate) struct Draft {
+    /// `None` for an unsaved request.
+    pub path: Option<String>,
+    pub file: Option<String>,
+    pub request: Request,
+    pub folders: Vec<Arc<Parsed<Folder>>>,
+    pub scripts: Vec<String>,
+    /// The auth that applies, and the file that says so.
+    pub auth: (Auth, String),
+    /// The headers that an agent typed. Their values are no secret from it.
+    pub agents_headers: Vec<Pair>,
+}
+
+impl Draft {
+    pub fn new(scope: &Scope, target: &Target, overrides: Overrides, by_person: bool) -> Result<Self> {
+        let mut draft = match target {
+            Target::Saved(path) => Self::saved(scope, &scope.workspace.request(path)?)?,
+            Target::Url(url) => Self::unsaved(scope, url, overrides.body.is_some())?,
+        };
+        let request = &mut draft.request;
+        if let Some(method) = overrides.method {
+            request.method = method.trim().to_uppercase();
+        }
+        let is_replaced = |name: &str| overrides.headers.iter().any(|new| new.name.trim().eq_ignore_ascii_case(name));
+        request.headers.retain(|header| !is_replaced(&header.name));
+        request.headers.extend(overrides.headers.iter().cloned());
+        if let Some(text) = overrides.body {
+            let declared = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
+            let syntax = declared.map(|header| Syntax::of_content_type(&header.value));
+            request.body = Some(match syntax.or(request.body.as_ref().map(|body| body.syntax)) {
+                Some(syntax) => Body { syntax, text },
+                None => Body::guess(text),
+            });
+        }
+        if !by_person {
+            draft.agents_headers = overrides.headers;
+        }
+        Ok(draft)
+    }
+
+    pub fn saved(scope: &Scope, saved: &Saved) -> Result<Self> {
+        let request = saved.usable()?.clone();
+        let auth = match &request.auth {
+            Auth::Inherit => inherited_auth(scope, &saved.folders),
+            own => (own.clone(), saved.file.clone()),
+        };
+        Ok(Self {
+            path: Some(saved.path.clone()),
+            file: Some(saved.file.clone()),
+            request,
+            folders: saved.folders.clone(),
+            scripts: saved.scripts.clone(),
+            auth,
+            agents_headers: Vec::new(),
+        })
+    }
+
+    /// A bare URL gets the workspace's auth only at an origin where a saved request sends that auth too.
+    fn unsaved(scope: &Scope, url: &str, has_body: bool) -> Result<Self> {
+        let folders = scope.workspace.folders_to("");
+        folders.iter().try_for_each(|folder| folder.usable().map(drop))?;
+        let method = if has_body { "POST" } else { "GET" }.to_owned();
+        let request = Request { method, url: url.trim().to_owned(), ..Request::default() };
+        let shared = inherited_auth(scope, &folders);
+        let auth = (Auth::None, String::new());
+        let mut draft =
+            Self { path: None, file: None, request, folders, scripts: vec![], auth, agents_headers: vec![] };
+        if shared.0 != Auth::None {
+            let (origin, as_saved) = (draft.origin(scope), scope.without_call());
+            let sends_it_there = |other: Self| other.auth == shared && other.origin(&as_saved) == origin;
+            let mut requests = scope.workspace.tree().requests.into_iter();
+            if origin.is_some() && requests.any(|saved| Self::saved(scope, &saved).is_ok_and(sends_it_there)) {
+                draft.auth = shared;
+            }
+        }
+        Ok(draft)
+    }
+
+    /// A request is never sent without a part that it was written with.
+    pub fn ensure_supported(&self, scope: &Scope) -> Result<()> {
+        let what = match (&self.request.unsupported, &self.auth, self.scripts.first()) {
+            (Some(what), ..) => what.clone(),
+            (_, (Auth::Unsupported(kind), file), _) => format!("Auth of type `{kind}` (in {file})"),
+            (.., Some(script)) => format!("A script ({script})"),
+            _ if scope.workspace.manifest.value.manual_proxy => format!("A manual [proxy] (in {MANIFEST})"),
+            _ => return Ok(()),
+        };
+        Err(unsupported(&what))
+    }
+}
+
+pub(super) fn unsupported(what: &str) -> Error {
+    Error::new(Code::Unsupported, format!("{what} is not supported by this version of Echolot."))
+        .hint("The request was not sent, since it would go out incomplete.")
+}
+
+fn inherited_auth(scope: &Scope, folders: &[Arc<Parsed<Folder>>]) -> (Auth, String) {
+    let of_folders =
+        folders.iter().rev().map(|folder| (&folder.value.auth, format!("{}/{}", folder.value.directory, Folder::FILE)));
+    let mut nearest_first = of_folders.chain([(&scope.workspace.manifest.value.auth, MANIFEST.to_owned())]);
+    nearest_first
+        .find(|(auth, _)| **auth != Auth::Inherit)
+        .map_or((Auth::None, String::new()), |(auth, file)| (auth.clone(), file))
+}

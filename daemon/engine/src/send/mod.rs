@@ -1,0 +1,116 @@
+//! One request from its templates to its checked and recorded answer.
+
+mod answer;
+mod auth;
+mod curl;
+mod draft;
+mod prepare;
+mod record;
+mod redirect;
+
+use std::sync::Mutex;
+
+use echolot_http::Response;
+use echolot_proto::send::Exchange;
+use echolot_proto::{Code, Error, Result};
+
+pub(crate) use answer::{Answer, Content};
+pub(crate) use curl::curl;
+pub(crate) use draft::Draft;
+pub use draft::{Overrides, Target};
+pub(crate) use prepare::{Prepared, origin_of};
+
+use crate::captures::{Captured, Captures};
+use crate::gate::{Permit, Sender};
+use crate::scope::Scope;
+use crate::{Engine, blocking, lock};
+use record::Recorder;
+
+pub(crate) struct Sent {
+    pub exchange: Exchange,
+    /// As it came for a person, and redacted for an agent.
+    pub body: Content,
+    pub captured: Vec<Captured>,
+}
+
+/// Sends `draft` and follows its redirects, each through the gate. What it captures goes into `scope` and `kept`.
+pub(crate) async fn send(
+    engine: &Engine,
+    sender: Sender<'_>,
+    scope: &mut Scope,
+    draft: &Draft,
+    kept: &Mutex<Captures>,
+) -> Result<Sent> {
+    let first = draft.prepare(scope)?;
+    let permit = sender.permit_send(engine, scope, draft, &first, None).await?;
+    let recorder = Recorder::start(engine, sender, scope, draft, &first);
+    let journey = match travel(engine, sender, scope, draft, &first, permit).await {
+        Ok(journey) => journey,
+        Err(error) => return Err(blocking(|| recorder.failed(error))),
+    };
+    let stopped = journey.stopped.clone();
+    let sent = blocking(|| recorder.answered(journey))?;
+    scope.captures.keep(&sent.captured);
+    lock(kept).keep(&sent.captured);
+    match stopped {
+        None => Ok(sent),
+        Some(error) => {
+            let Exchange { status, handle, .. } = sent.exchange;
+            let recorded = handle.map(|handle| format!(" (handle {handle})")).unwrap_or_default();
+            let message =
+                format!("The request was sent and got a {status}{recorded}, but its redirect was not followed.");
+            Err(Error { message: format!("{message} {}", error.message), ..error })
+        }
+    }
+}
+
+/// How a request ended up.
+struct Journey {
+    last: Prepared,
+    response: Response,
+    /// The `Set-Cookie` values of every hop.
+    cookies: Vec<String>,
+    /// Why the last response's redirect was not followed.
+    stopped: Option<Error>,
+}
+
+async fn travel(
+    engine: &Engine,
+    sender: Sender<'_>,
+    scope: &Scope,
+    draft: &Draft,
+    first: &Prepared,
+    mut permit: Permit,
+) -> Result<Journey> {
+    let settings = draft.request.settings;
+    let (mut hop, mut cookies, mut time, mut redirects) = (first.clone(), Vec::new(), std::time::Duration::ZERO, 0);
+    loop {
+        let approved = permit.approved();
+        let mut response =
+            permit.send(engine, scope, &hop.outgoing, &settings).await.map_err(|error| match error.code {
+                // "Nothing was sent" would be true of this hop only.
+                Code::Network if redirects > 0 => Error {
+                    message: format!("The request was sent and redirected. {}", error.message),
+                    hint: None,
+                    ..error
+                },
+                _ => error,
+            })?;
+        time += response.time;
+        response.time = time;
+        cookies.extend(response.headers.iter().filter(|header| header.name == "set-cookie").map(|it| it.value.clone()));
+        let next = match redirect::next(&hop, &response).filter(|_| settings.follow_redirects) {
+            None => return Ok(Journey { last: hop, response, cookies, stopped: None }),
+            Some(_) if redirects == settings.max_redirects => Err(redirect::too_many(redirects)),
+            Some(Ok(next)) => {
+                sender.permit_send(engine, scope, draft, &next, Some(&approved)).await.map(|it| (next, it))
+            }
+            Some(Err(error)) => Err(error),
+        };
+        match next {
+            Ok(next) => (hop, permit) = next,
+            Err(error) => return Ok(Journey { last: hop, response, cookies, stopped: Some(error) }),
+        }
+        redirects += 1;
+    }
+}

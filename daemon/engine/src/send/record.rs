@@ -1,0 +1,158 @@
+//! What happens to a response, in the order that keeps secrets in: capture, redact, store, check.
+
+use std::time::Instant;
+
+use echolot_history::{Messages, Record};
+use echolot_proto::send::Exchange;
+use echolot_proto::text::shorten;
+use echolot_proto::{Error, Result};
+use echolot_query::Source;
+use echolot_redact::Redactor;
+use echolot_workspace::template::SecretUse;
+
+use super::answer::redact_headers;
+use super::{Answer, Content, Draft, Journey, Prepared, Sent};
+use crate::captures::{self, Captured};
+use crate::gate::Sender;
+use crate::scope::Scope;
+use crate::{Engine, checks};
+
+const MAX_STORED_REQUEST_BODY: usize = 256_000;
+
+pub(super) struct Recorder<'a> {
+    engine: &'a Engine,
+    sender: Sender<'a>,
+    scope: &'a Scope,
+    draft: &'a Draft,
+    request: &'a Prepared,
+    started: Instant,
+    started_ms: i64,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn start(
+        engine: &'a Engine,
+        sender: Sender<'a>,
+        scope: &'a Scope,
+        draft: &'a Draft,
+        request: &'a Prepared,
+    ) -> Self {
+        let started_ms = jiff::Timestamp::now().as_millisecond();
+        Self { engine, sender, scope, draft, request, started: Instant::now(), started_ms }
+    }
+
+    /// Records a request that got no answer, and hands its error back.
+    pub fn failed(self, error: Error) -> Error {
+        let stored = self.scope.redactor(&self.request.secrets).and_then(|redactor| {
+            let (mut record, messages) = self.request_side(&redactor);
+            record.error = Some(redactor.text(&error.message));
+            record.time_ms = self.started.elapsed().as_millis() as u64;
+            self.engine.history.add(&record, &messages, std::io::empty())
+        });
+        if let Err(cause) = stored {
+            tracing::warn!("A failed request is missing from history. {cause}");
+        }
+        error
+    }
+
+    pub fn answered(self, journey: Journey) -> Result<Sent> {
+        let issuer = journey.last.origin();
+        let response = journey.response;
+        let raw = Answer {
+            status: response.status,
+            headers: response.headers,
+            cookies: journey.cookies,
+            time_ms: response.time.as_millis() as u64,
+            size: response.body.size(),
+            body: Content { body: response.body, redactor: None },
+        };
+        let mut warnings = Vec::new();
+        let captured = if raw.status < 400 { self.capture(&raw, &issuer, &mut warnings)? } else { Vec::new() };
+        let redactor = self.redactor(&captured)?;
+        let mut redacted = raw.redacted(&redactor);
+
+        let (mut record, mut messages) = self.request_side(&redactor);
+        (record.status, record.time_ms, record.size) = (Some(raw.status), raw.time_ms, raw.size);
+        messages.response_headers.clone_from(&redacted.headers);
+        let stored = self.engine.history.add(&record, &messages, redacted.body.open());
+        let handle = match stored {
+            Ok((handle, stored)) => {
+                redacted.body = Content::stored(stored, None)?;
+                Some(handle)
+            }
+            Err(cause) => {
+                warnings.push(format!("This exchange is missing from history. {cause}"));
+                None
+            }
+        };
+
+        // An agent writes checks too, and on the raw answer they would let it guess a secret piece by piece.
+        let headers = redacted.headers.clone();
+        let seen = if self.sender.is_person() { raw } else { redacted };
+        let checks = checks::evaluate(self.scope, self.draft, &seen, !self.sender.is_person());
+        let exchange = Exchange {
+            handle,
+            method: record.method,
+            url: redactor.text(journey.last.outgoing.url.as_str()),
+            status: seen.status,
+            reason: response.reason.to_owned(),
+            time_ms: seen.time_ms,
+            size: seen.size,
+            headers,
+            checks,
+            captured: captured.iter().map(|each| each.variable.clone()).collect(),
+            warnings: warnings.iter().map(|warning| redactor.text(warning)).collect(),
+        };
+        Ok(Sent { exchange, body: seen.body, captured })
+    }
+
+    fn capture(&self, raw: &Answer, issuer: &str, warnings: &mut Vec<String>) -> Result<Vec<Captured>> {
+        let mut found = Vec::new();
+        for capture in &self.draft.request.captures {
+            match captures::extract(capture, raw) {
+                Ok(Some(text)) => found.push((capture, self.scope.captured(capture, Some(text), Some(issuer.into())))),
+                Ok(None) => {
+                    warnings.push(format!("`{}` was not captured: the response has no such value.", capture.variable))
+                }
+                Err(cause) => warnings.push(format!("`{}` was not captured. {}", capture.variable, cause.message)),
+            }
+        }
+        // Whatever redaction would change is a secret too, under any name and by any path.
+        let so_far: Vec<_> = found.iter().map(|(_, captured)| captured.clone()).collect();
+        let redacted = raw.redacted(&self.redactor(&so_far)?);
+        for (capture, captured) in &mut found {
+            captured.secret = captured.secret || captures::extract(capture, &redacted).ok().flatten() != captured.text;
+        }
+        Ok(found.into_iter().map(|(_, captured)| captured).collect())
+    }
+
+    fn redactor(&self, captured: &[Captured]) -> Result<Redactor> {
+        let new = captured.iter().filter(|each| each.secret).map(|each| SecretUse {
+            name: each.variable.clone(),
+            value: each.text.clone().unwrap_or_default(),
+            issuer: each.issuer.clone(),
+            derived: false,
+        });
+        self.scope.redactor(&self.request.secrets.iter().cloned().chain(new).collect::<Vec<_>>())
+    }
+
+    fn request_side(&self, redactor: &Redactor) -> (Record, Messages) {
+        let outgoing = &self.request.outgoing;
+        let record = Record {
+            workspace: self.scope.key().folder,
+            environment: self.scope.slug().map(str::to_owned),
+            sender: self.sender.name(),
+            path: self.draft.path.clone(),
+            started_ms: self.started_ms,
+            method: redactor.text(&outgoing.method),
+            url: redactor.text(outgoing.url.as_str()),
+            ..Record::default()
+        };
+        let messages = Messages {
+            request_headers: redact_headers(&outgoing.headers, redactor),
+            request_body: outgoing.body.as_ref().map(|body| shorten(&redactor.text(body), MAX_STORED_REQUEST_BODY)),
+            response_headers: Vec::new(),
+        };
+        (record, messages)
+    }
+}

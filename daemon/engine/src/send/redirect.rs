@@ -1,0 +1,53 @@
+//! The request that a redirect asks for.
+
+use echolot_http::Response;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::Redactor;
+use echolot_redact::names::is_credential_header;
+
+use super::Prepared;
+
+/// `None` if the response is no redirect.
+pub(super) fn next(hop: &Prepared, response: &Response) -> Option<Result<Prepared>> {
+    let location = response.headers.iter().find(|header| header.name == "location")?;
+    let becomes_get = match response.status {
+        301 | 302 => hop.outgoing.method == "POST",
+        303 => hop.outgoing.method != "HEAD",
+        307 | 308 => false,
+        _ => return None,
+    };
+    let Some(url) = hop.outgoing.url.join(&location.value).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    else {
+        let message = format!("It leads to `{}`, which is not an HTTP address.", location.value);
+        return Some(Err(Error::new(Code::Unsupported, message)));
+    };
+
+    let mut next = hop.clone();
+    let outgoing = &mut next.outgoing;
+    outgoing.url = url;
+    outgoing.url.set_fragment(None);
+    let _ = (outgoing.url.set_username(""), outgoing.url.set_password(None));
+    if becomes_get {
+        (outgoing.method, outgoing.body) = ("GET".to_owned(), None);
+        outgoing.headers.retain(|header| !header.name.to_lowercase().starts_with("content-"));
+    }
+    if outgoing.url.origin() != hop.outgoing.url.origin() {
+        let secrets = Redactor::of(hop.secrets.iter().map(|secret| secret.value.as_str()));
+        outgoing.headers.retain(|header| {
+            let is_secret = is_credential_header(&header.name) || secrets.finds_secret(header.value.as_bytes());
+            !is_secret && !header.name.eq_ignore_ascii_case("host")
+        });
+        // What is left of them is in the body, or was put into the address by the server.
+        let parts = [outgoing.url.as_str(), outgoing.body.as_deref().unwrap_or_default()];
+        next.secrets.retain(|secret| {
+            let this_one = Redactor::of([secret.value.as_str()]);
+            parts.iter().any(|part| this_one.finds_secret(part.as_bytes()))
+        });
+    }
+    Some(Ok(next))
+}
+
+pub(super) fn too_many(limit: usize) -> Error {
+    Error::new(Code::Limit, format!("It redirects more than the limit of {limit} times."))
+        .hint("That is usually a loop, such as a sign-in page. If not, raise `max-redirects` under [settings].")
+}

@@ -1,0 +1,149 @@
+//! Everything that can be found wrong with a workspace without sending anything.
+
+use std::collections::HashSet;
+
+use echolot_proto::workspace::{Diagnostic, Severity, Validation};
+use echolot_proto::{Error, Result};
+use echolot_query::{JsonPath, text};
+use echolot_redact::names::{is_credential_header, is_reference};
+use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Request, Variable};
+use echolot_workspace::template::{Renderer, Syntax, variable_names};
+use echolot_workspace::{MANIFEST, Saved, names};
+
+use crate::scope::Scope;
+use crate::send::Draft;
+
+pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
+    let workspace = &scope.workspace;
+    let tree = workspace.tree();
+    let manifest = &workspace.manifest.value;
+    let environments = || workspace.environments.iter().map(|parsed| &parsed.value);
+    let declared =
+        manifest.variables.iter().chain(environments().flat_map(|it| &it.variables)).map(|it| it.name.as_str());
+    let captured = tree.requests.iter().flat_map(|saved| &saved.request.value.captures).map(|it| it.variable.as_str());
+    let mut review = Review { scope, shared: declared.chain(captured).collect(), found: workspace.diagnostics() };
+    review.found.extend(tree.diagnostics.iter().cloned());
+
+    review.auth(MANIFEST, &manifest.auth);
+    review.cycles(MANIFEST, scope, &manifest.variables);
+    for scope in scope.in_each_environment() {
+        if let Some(environment) = &scope.environment {
+            review.cycles(&Environment::file_of(&environment.slug), &scope, &environment.variables);
+        }
+    }
+    for folder in tree.folders.iter().map(|parsed| &parsed.value) {
+        review.auth(&format!("{}/{}", folder.directory, Folder::FILE), &folder.auth);
+    }
+    tree.requests.iter().for_each(|saved| review.request(saved));
+
+    let redactor = scope.redactor(&[])?;
+    let mut diagnostics = review.found;
+    diagnostics.sort_by(|a, b| (&a.file, a.line, &a.message).cmp(&(&b.file, b.line, &b.message)));
+    diagnostics.dedup();
+    diagnostics.iter_mut().for_each(|diagnostic| diagnostic.message = redactor.text(&diagnostic.message));
+    Ok(Validation {
+        ok: diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error),
+        name: workspace.name(),
+        path: workspace.root.path().to_owned(),
+        requests: tree.requests.len(),
+        environments: workspace.environments.len(),
+        diagnostics,
+    })
+}
+
+/// The paths and patterns in a request that do not parse, with their lines.
+pub(crate) fn query_errors(request: &Request) -> Vec<(Option<usize>, Error)> {
+    let json_path = |path: &Option<String>| JsonPath::parse(path.as_deref()?).err();
+    let pattern = |pattern: &Option<String>| text::regex(pattern.as_deref().filter(|it| !it.contains("{{"))?).err();
+    let of_assertions = request.assertions.iter().map(|assertion| {
+        let of_pattern = || pattern(&assertion.expected).filter(|_| assertion.check == Comparison::Matches);
+        (assertion.line, json_path(&assertion.path).or_else(of_pattern))
+    });
+    let of_captures = request.captures.iter().map(|capture| match capture.from {
+        CaptureSource::Json => (capture.line, json_path(&capture.path)),
+        CaptureSource::Body => (capture.line, pattern(&capture.path)),
+        _ => (capture.line, None),
+    });
+    of_assertions.chain(of_captures).filter_map(|(line, error)| Some((line, error?))).collect()
+}
+
+struct Review<'a> {
+    scope: &'a Scope,
+    /// The variables that some environment or capture gives to every request.
+    shared: HashSet<&'a str>,
+    found: Vec<Diagnostic>,
+}
+
+impl Review<'_> {
+    fn request(&mut self, saved: &Saved) {
+        self.found.extend(saved.request.diagnostics.iter().cloned());
+        for script in &saved.scripts {
+            let problem =
+                Error::usage("Scripts are not supported.").hint("The requests that it belongs to are not sent.");
+            self.add(Severity::Warning, script, None, problem);
+        }
+        let Ok(draft) = Draft::saved(self.scope, saved) else { return };
+        let (file, request) = (saved.file.as_str(), &draft.request);
+        self.auth(file, &request.auth);
+        for header in request.headers.iter().filter(|it| is_credential_header(&it.name) && !it.value.contains("{{")) {
+            self.credential(file, &header.value);
+        }
+        for (line, error) in query_errors(request) {
+            self.add(Severity::Error, file, line, error);
+        }
+        if request.kind.is_supported() && !request.url.contains("{{") && draft.origin(self.scope).is_none() {
+            let problem =
+                Error::usage("`url` is not an HTTP address.").hint("Start it with https://, http:// or a variable.");
+            self.add(Severity::Error, file, self.scope.workspace.line_of(file, "url"), problem);
+        }
+        let variables = self.scope.variables(Some(&draft));
+        let expected = request.assertions.iter().filter_map(|assertion| assertion.expected.as_deref());
+        let of_auth = draft.auth.0.fields().into_iter().map(|(_, template)| (draft.auth.1.as_str(), template));
+        for (file, template) in request.templates().chain(expected).map(|template| (file, template)).chain(of_auth) {
+            let line = |text| self.scope.workspace.line_of(file, text);
+            if let Err(error) = Renderer::lenient(&variables).render(template, Syntax::Text) {
+                self.add(Severity::Error, file, template.lines().next().and_then(line), error);
+                continue;
+            }
+            for name in variable_names(template).unwrap_or_default() {
+                if variables.get(name).is_none() && !self.shared.contains(name) {
+                    let remedy = names::did_you_mean(name, variables.names().chain(self.shared.iter().copied()))
+                        .unwrap_or_else(|| "Define it under [[variables]], or give it with each call.".into());
+                    let problem = Error::usage(format!("Nothing defines the variable `{name}`.")).hint(remedy);
+                    self.add(
+                        Severity::Warning,
+                        file,
+                        self.scope.workspace.line_of(file, &format!("{name}}}}}")),
+                        problem,
+                    );
+                }
+            }
+        }
+    }
+
+    fn cycles(&mut self, file: &str, scope: &Scope, declared: &[Variable]) {
+        let variables = scope.variables(None);
+        for variable in declared {
+            if let Err(error) = Renderer::lenient(&variables).render(&variable.value, Syntax::Text) {
+                self.add(Severity::Error, file, scope.workspace.line_of(file, &variable.value), error);
+            }
+        }
+    }
+
+    fn auth(&mut self, file: &str, auth: &Auth) {
+        self.credential(file, auth.credential().filter(|it| !it.contains("{{")).unwrap_or_default());
+    }
+
+    fn credential(&mut self, file: &str, value: &str) {
+        if !is_reference(value) {
+            let problem = Error::usage("A credential is written in this file.")
+                .hint("Use a {{variable}} with `secret = true`, so that it stays out of Git.");
+            self.add(Severity::Warning, file, self.scope.workspace.line_of(file, value), problem);
+        }
+    }
+
+    fn add(&mut self, severity: Severity, file: &str, line: Option<usize>, problem: Error) {
+        let (message, remedy) = (problem.message, problem.hint.unwrap_or_default());
+        self.found.push(Diagnostic { severity, file: file.to_owned(), line, message, remedy });
+    }
+}

@@ -1,0 +1,138 @@
+//! jq filters, run in a process of their own.
+//!
+//! jq is a whole language: a filter can loop for ever, overflow the stack or ask for terabytes, and none of that can be
+//! caught inside the process that does it.
+
+use std::io::{self, BufRead, Read, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+
+use echolot_proto::text::shorten;
+use echolot_proto::{Code, Error, Result};
+use jaq_core::load::{self, Arena, File, Loader};
+use jaq_core::{Compiler, Ctx, Vars, data};
+use jaq_json::Val;
+use rustix::process::{Resource, Rlimit, setrlimit};
+use struson::reader::JsonReader;
+
+use crate::json::{self, Budget, Step};
+use crate::{Matches, Source, Window};
+
+/// A `main` that gets this as its only argument calls [`work`].
+pub const WORKER_ARGUMENT: &str = "--jq-worker";
+
+const MAX_SECONDS: u64 = 15;
+const MAX_GIGABYTES: u64 = 4;
+/// The worker's exit status when it has a message for the caller on its standard error.
+const REPORTED: u8 = 3;
+
+/// Runs `filter` in `program`, which is one of Echolot's binaries. Blocks.
+pub fn run(program: &Path, filter: &str, source: &dyn Source, window: Window) -> Result<Matches> {
+    let mut command = Command::new(program);
+    command.arg(WORKER_ARGUMENT).env_clear().current_dir("/");
+    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut worker = started.map_err(|cause| Error::io(format_args!("start {} for jq", program.display()), cause))?;
+    let (Some(mut input), Some(output)) = (worker.stdin.take(), worker.stdout.take()) else {
+        return Err(Error::internal("the jq worker has no pipes"));
+    };
+    let collected = std::thread::scope(|scope| {
+        // Writing fails when the worker ends early, and its exit status then says why.
+        scope.spawn(move || {
+            writeln!(input, "{}", serde_json::Value::from(filter))?;
+            io::copy(&mut source.open(), &mut input)
+        });
+        let collected = collect(Box::new(output), window);
+        if !collected.as_ref().is_ok_and(|matches| matches.count.is_some()) {
+            let _ = worker.kill();
+        }
+        collected
+    });
+    let ended = worker.wait_with_output().map_err(|cause| Error::io("wait for jq", cause))?;
+    match (collected, ended.status.code()) {
+        (_, Some(code)) if code == i32::from(REPORTED) => {
+            Err(Error::usage(String::from_utf8_lossy(&ended.stderr)).hint("An example: .items | map(.price) | add"))
+        }
+        (Ok(matches), code) if matches.count.is_none() || code.is_some() => Ok(matches),
+        (Err(_), _) => Err(Error::usage("The jq filter's result is not JSON.")
+            .hint("Avoid nan, infinite and keys that are not strings.")),
+        _ => {
+            let limits = format!("{MAX_SECONDS} s of processor time, {MAX_GIGABYTES} GB of memory, or its stack");
+            Err(Error::new(Code::Limit, format!("The jq filter was stopped at a limit: {limits}."))
+                .hint("Look for endless recursion, or narrow the query."))
+        }
+    }
+}
+
+/// A `null` is put before the results, since the reader cannot start on an empty stream.
+fn collect(output: Box<dyn Read + Send>, window: Window) -> Step<Matches> {
+    let mut reader = json::reader(Box::new(b"null ".chain(output)), true)?;
+    reader.next_null()?;
+    let (mut budget, mut kept, mut count) = (Budget::new(window.memory), Vec::new(), 0);
+    while reader.has_next()? {
+        count += 1;
+        if count <= window.skip {
+            reader.skip_value()?;
+        } else if budget.left > 0 {
+            kept.push(budget.read(&mut reader)?);
+        } else {
+            return Ok(Matches { kept, count: None, last_is_partial: budget.overrun });
+        }
+    }
+    Ok(Matches { kept, count: Some(count), last_is_partial: budget.overrun })
+}
+
+/// The worker: reads the filter as one line of JSON and then the body, and writes each result on a line.
+pub fn work() -> ExitCode {
+    // macOS takes the limit on memory and does not enforce it.
+    for (resource, limit) in [(Resource::Cpu, MAX_SECONDS), (Resource::As, MAX_GIGABYTES << 30), (Resource::Core, 0)] {
+        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+    }
+    match filter_input() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            let _ = write!(io::stderr(), "{}.", shorten(&message, 400));
+            ExitCode::from(REPORTED)
+        }
+    }
+}
+
+fn filter_input() -> Result<(), String> {
+    let mut input = io::stdin().lock();
+    let (mut line, mut body) = (String::new(), Vec::new());
+    input.read_line(&mut line).and_then(|_| input.read_to_end(&mut body)).map_err(|cause| cause.to_string())?;
+    let code: String = serde_json::from_str(&line).map_err(|cause| cause.to_string())?;
+
+    let arena = Arena::default();
+    let loader = Loader::new(jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()));
+    let modules = loader.load(&arena, File { code: &code, path: () }).map_err(|errors| syntax_message(&errors))?;
+    let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
+    let filter = Compiler::default().with_funs(functions).compile(modules).map_err(|errors| {
+        let unknown: Vec<_> = errors.iter().flat_map(|(_, names)| names).map(|(name, _)| *name).collect();
+        format!("The jq filter uses what is not defined: {}", unknown.join(", "))
+    })?;
+
+    let mut output = io::BufWriter::new(io::stdout().lock());
+    // Several values in a row, as in NDJSON, are several inputs.
+    for value in jaq_json::read::parse_many(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)) {
+        let value = value.map_err(|cause| format!("The body is not JSON: {cause}"))?;
+        let context = Ctx::<data::JustLut<Val>>::new(&filter.lut, Vars::new([]));
+        for result in filter.id.run((context, value)).map(jaq_core::unwrap_valr) {
+            let result = result.map_err(|cause| format!("The jq filter failed: {cause}"))?;
+            writeln!(output, "{result}").map_err(|cause| cause.to_string())?;
+        }
+    }
+    output.flush().map_err(|cause| cause.to_string())
+}
+
+fn syntax_message(errors: &load::Errors<&str, ()>) -> String {
+    let first = errors.iter().find_map(|(_, error)| match error {
+        load::Error::Lex(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
+        load::Error::Parse(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
+        load::Error::Io(_) => None,
+    });
+    match first {
+        Some((expected, "")) => format!("The jq filter ends where it needs: {expected}"),
+        Some((expected, found)) => format!("The jq filter has `{}` where it needs: {expected}", shorten(found, 40)),
+        None => "A jq filter cannot load modules or files".to_owned(),
+    }
+}

@@ -1,0 +1,104 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::{JsonPath, Window, outline, select, text};
+
+fn query(body: &str, path: &str) -> Value {
+    JsonPath::parse(path).unwrap().select(&body.as_bytes(), Window::ALL).unwrap().kept.into()
+}
+
+#[test]
+fn paths_are_read_as_people_type_them() {
+    let body = r#"{"items":[{"id":123456789012345678901234567890,"x-y":1,"length":9},{"id":2}],"s":"héj"}"#;
+    assert_eq!(query(body, "items[0].id").to_string(), "[123456789012345678901234567890]");
+    assert_eq!(query(body, "$.items[0].x-y"), json!([1]));
+    assert_eq!(query(body, "$.items.length"), json!([2]));
+    assert_eq!(query(body, "$.items[0].length"), json!([9]));
+    assert_eq!(query(body, "$.items[?(@.id == 2)].length()"), json!([1]));
+    assert_eq!(query(body, "$.s.length"), json!([3]));
+    assert_eq!(query(body, "$.missing.length"), json!([]));
+    for wrong in ["$.items[", "$.", "$items", ".items | length", "$[?@.a ==]", &format!("$[?{}", "(".repeat(1_000))] {
+        assert!(JsonPath::parse(wrong).is_err(), "{wrong}");
+    }
+}
+
+#[test]
+fn a_window_keeps_some_matches_and_counts_all() {
+    let body = Value::from((0..200_000).collect::<Vec<_>>()).to_string();
+    let window = Window { skip: 10, memory: 300 };
+    let matches = JsonPath::parse("$[*]").unwrap().select(&body.as_bytes(), window).unwrap();
+    assert_eq!((Value::from(matches.kept), matches.count), (json!([10, 11, 12]), Some(200_000)));
+    let whole = JsonPath::parse("$").unwrap().select(&body.as_bytes(), Window { skip: 0, ..window }).unwrap();
+    assert_eq!((Value::from(whole.kept), whole.last_is_partial), (json!([[0, 1]]), true));
+}
+
+#[test]
+fn an_outline_merges_the_items_of_a_list() {
+    let body = r#"{"items":[{"id":1,"note":null},{"id":2,"note":"a","tags":[]}],"a b":true}"#;
+    let expected = r#"{items: [2 × {id: number, note: null|string, tags: []}], "a b": boolean}"#;
+    assert_eq!(outline(&body.as_bytes()).unwrap(), expected);
+    assert_eq!(outline(&"<html>".as_bytes()), None);
+    assert_eq!(outline(&"[".repeat(100_000).as_bytes()), None);
+}
+
+#[test]
+fn a_search_finds_each_match_once_across_chunks() {
+    let body = "needle-1234567 ".repeat(200_000);
+    let found =
+        text::search(&body.as_bytes(), &text::regex(r"\bneedle-(\d+) ").unwrap(), Window { skip: 199_999, memory: 1 });
+    assert_eq!(
+        found.unwrap().kept,
+        [json!({"offset": 15 * 199_999, "match": "needle-1234567 ", "groups": ["1234567"]})]
+    );
+    assert_eq!(text::search(&body.as_bytes(), &text::regex("^n").unwrap(), Window::ALL).unwrap().count, Some(1));
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![Just(Value::Null), (0..3).prop_map(Value::from), "[xé\"]{0,2}".prop_map(Value::from)];
+    leaf.prop_recursive(4, 48, 4, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+            prop::collection::btree_map("[ab]", inner, 0..3).prop_map(|members| members.into_iter().collect()),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_streamed_path_finds_what_the_library_finds(
+        body in any_json(),
+        path in r"\$(\.a|\['b'\]|\[[01]\]|\[-1\]|\[1:\]|\[:2\]|\[\*\]|\.\.a|\.\.\*|\[\?@\.a\]|\[\?@ > 0, 0\]|\[\?@ == \$\.a\]){0,3}",
+    ) {
+        let sorted = |values: Vec<&Value>| {
+            let mut texts: Vec<_> = values.iter().map(ToString::to_string).collect();
+            texts.sort();
+            texts
+        };
+        let expected = sorted(serde_json_path::JsonPath::parse(&path).unwrap().query(&body).all());
+        let (path, text) = (JsonPath::parse(&path).unwrap(), body.to_string());
+        let found = select::select(&path.segments, &text.as_bytes(), Window::ALL, true).unwrap();
+        prop_assert_eq!(sorted(found.kept.iter().collect()), expected);
+    }
+
+    #[test]
+    fn no_path_panics(path in r#"[$.\[\]()?@'"\\*:,a1é -]{0,16}"#) {
+        if let Ok(path) = JsonPath::parse(&path) {
+            let body = r#"{"a":[1]}"#.as_bytes();
+            prop_assert!(path.select(&body, Window::ALL).is_ok());
+        }
+    }
+
+    #[test]
+    fn pages_add_up_to_the_text(body in "[aé🔑]{0,30}", length in 1..9_usize) {
+        let (mut joined, mut next) = (String::new(), Some(0));
+        while let Some(offset) = next {
+            let page = text::page(&body.as_bytes(), offset, length).unwrap();
+            joined += &page.text;
+            next = page.next;
+        }
+        prop_assert_eq!(joined, body);
+    }
+}

@@ -1,0 +1,164 @@
+use std::io::Read;
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::{MASK, Redactor, enclosing_value, names};
+
+fn masked(secret: &str, text: &str) -> String {
+    Redactor::of([secret]).text(text).replace(MASK, "#")
+}
+
+fn json_escape(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// Escapers as real servers differ: in letter case, and in what they leave alone.
+const ESCAPERS: &[fn(&str) -> String] = &[
+    |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string(),
+    |text| text.bytes().map(|byte| format!("%{byte:02x}")).collect(),
+    json_escape,
+    |text| json_escape(text).replace('/', "\\/").replace('&', "\\u0026").replace('+', "\\u002B"),
+    |text| text.encode_utf16().map(|unit| format!("\\u{unit:04X}")).collect(),
+    |text| html_escape::encode_safe(text).into_owned(),
+    |text| text.chars().map(|c| format!("&#{};", u32::from(c))).collect(),
+];
+
+#[test]
+fn credential_fields_are_masked_in_every_syntax() {
+    for (text, expected) in [
+        (r#"{"access_token": "a\"b", "token_type": "x"}"#, r##"{"access_token": "#", "token_type": "x"}"##),
+        (r#"{"accessToken":"a","next_page_token":"b"}"#, r##"{"accessToken":"#","next_page_token":"b"}"##),
+        (r#"{"password":1234,"n":1}"#, r##"{"password":"#","n":1}"##),
+        (r#"{"password":"a\\","n":"b"}"#, r##"{"password":"#","n":"b"}"##),
+        (r#"{"data":"{\"client_secret\":\"a\"}"}"#, r##"{"data":"{\"client_secret\":\"#\"}"}"##),
+        (r#"{"X-Auth-Token":["a", "b"],"n":["c"]}"#, r##"{"X-Auth-Token":["#", "#"],"n":["c"]}"##),
+        (r#"{"next":"/a?api_key=a\/b\u0026n=1"}"#, r#"{"next":"/a?api_key=#\u0026n=1"}"#),
+        ("grant_type=password&password=a%26b&n=1", "grant_type=password&password=#&n=1"),
+        ("<a><ns:Password>a</ns:Password>\n<n>1</n></a>", "<a><ns:Password>#</ns:Password>\n<n>1</n></a>"),
+        ("Host: a\r\nAuthorization: Bearer a\r\nN: 1", "Host: a\r\nAuthorization: Bearer #\r\nN: 1"),
+        ("see postgres://app:a@db/main", "see postgres://app:#@db/main"),
+    ] {
+        assert_eq!(masked("", text), expected);
+    }
+}
+
+#[test]
+fn what_only_resembles_a_credential_stays() {
+    for text in [
+        r#"{"password":{"type":"string"},"token":null,"secret":true,"required":["password"]}"#,
+        r#"{"password":"{{password}}","Authorization":"Bearer {{ token }}"}"#,
+        "Token: ask the sign-in request for one",
+        "usage: login <token> <host>",
+        "http://localhost:8080/a@b",
+    ] {
+        assert_eq!(masked("", text), text);
+    }
+}
+
+#[test]
+fn a_short_secret_matches_whole_values_only() {
+    assert_eq!(masked("1234", r#"{"1234":"1234","a":1234,"b":912345}"#), r##"{"1234":"#","a":"#","b":912345}"##);
+    assert_eq!(masked("abc", "/x?pin=abc&a=abcd and abc too"), "/x?pin=#&a=abcd and abc too");
+    assert_eq!(masked("abc", "abc\n"), "#\n");
+    assert_eq!(enclosing_value(r#"{"a":"x-abc-y"}"#, 8..11), "x-abc-y");
+}
+
+#[test]
+fn overlapping_secrets_leave_no_rest() {
+    let redactor = Redactor::of(["sk-live-0001", "sk-live-0001-admin", "admin-override"]);
+    assert_eq!(redactor.text("<sk-live-0001-admin-override>"), format!("<{MASK}>"));
+}
+
+#[test]
+fn wrapped_base64_and_utf16_are_seen_through() {
+    let secret = "correct horse battery staple";
+    let redactor = Redactor::of([secret]);
+    let encoded = STANDARD.encode(secret);
+    assert!(redactor.finds_secret(format!("{}\r\n{}", &encoded[..20], &encoded[20..]).as_bytes()));
+    assert!(redactor.finds_secret(&secret.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()));
+    assert!(redactor.finds_secret(b"q=correct+horse+battery+staple"));
+}
+
+#[test]
+fn headers_keep_what_is_not_secret() {
+    let header = |name, value| Redactor::default().header(name, value).replace(MASK, "#");
+    assert_eq!(header("authorization", "Basic dXNlcjpwdw=="), "Basic #");
+    assert_eq!(header("Set-Cookie", "sid=abc; Path=/; HttpOnly"), "sid=#; Path=/; HttpOnly");
+    assert_eq!(header("Cookie", "a=1; b={{b}}"), "a=#; b={{b}}");
+    assert_eq!(header("X-Api-Key", "abc"), "#");
+    assert_eq!(header("Idempotency-Key", "abc"), "abc");
+    assert_eq!(header("X-Next-Page-Token", "abc"), "abc");
+    assert!(!names::is_reference("Bearer {{'abc'}}") && !names::is_reference("abc{{x}}"));
+}
+
+#[test]
+fn json_values_are_masked_in_keys_numbers_and_fields() {
+    let mut value = json!({"12345678": [912345678, 5], "password": 1, "auth": {"token": "{{t}}"}});
+    Redactor::of(["12345678"]).json(&mut value);
+    assert_eq!(value, json!({MASK: [MASK, 5], "password": MASK, "auth": {"token": "{{t}}"}}));
+}
+
+#[test]
+fn a_stream_is_masked_like_the_whole_text_wherever_its_windows_fall() {
+    let redactor = Redactor::of(["sk/live+0123456789"]);
+    let long = "x".repeat(700_000);
+    let records = r#"{"a":"sk\/live\u002b0123456789","password":17,"b":"\\"},"#.repeat(21_000);
+    let text = format!(r#"[{records}{{"private_key":"{long}"}}]"#);
+    let mut streamed = String::new();
+    redactor.reader(text.as_bytes()).read_to_string(&mut streamed).unwrap();
+    let record = format!(r#"{{"a":"{MASK}","password":"{MASK}","b":"\\"}},"#);
+    assert!(streamed == format!(r#"[{}{{"private_key":"{MASK}"}}]"#, record.repeat(21_000)));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_secret_is_masked_under_any_nesting_of_escapes(
+        secret in r#"[a-zA-Z0-9][a-zA-Z0-9 /+=&<>"'\\%;é🔑]{7,24}[a-zA-Z0-9=]"#,
+        escapers in prop::collection::vec(0..ESCAPERS.len(), 0..4),
+    ) {
+        let encoded = escapers.iter().fold(secret.clone(), |text, index| ESCAPERS[*index](&text));
+        prop_assert_eq!(masked(&secret, &format!("( {encoded} )")), "( # )");
+    }
+
+    #[test]
+    fn a_secret_is_masked_in_hex_and_at_any_place_in_base64(
+        secret in "[!-~]{8,40}",
+        prefix in "[a-z:]{0,7}",
+        suffix in "[a-z]{0,4}",
+        escaper in 0..ESCAPERS.len(),
+    ) {
+        let plain = format!("{prefix}{secret}{suffix}");
+        for encoded in [STANDARD.encode(&plain), URL_SAFE_NO_PAD.encode(&plain), hex::encode_upper(&plain)] {
+            prop_assert!(Redactor::of([secret.as_str()]).finds_secret(ESCAPERS[escaper](&encoded).as_bytes()));
+            let left = masked(&secret, &encoded).len();
+            prop_assert!(left <= encoded.len() - secret.len(), "{left} characters of {encoded} are left");
+        }
+    }
+
+    #[test]
+    fn json_stays_json(secret in r#"[nt0-9a"\\]{1,10}[0-9a]"#, noise in r#"[a\n"\\=&]{0,6}"#, number in 0..u64::MAX) {
+        let text = json!([
+            {"a": format!("{noise}{secret}{noise}"), "password": noise, "token": number},
+            {"b": json!({"secret": noise, "c": secret}).to_string(), "d": format!("?token={noise}"), "e": number},
+        ]);
+        let digits = number.to_string();
+        let masked = Redactor::of([secret.as_str(), &digits[digits.len() / 2..]]).text(&text.to_string());
+        prop_assert!(serde_json::from_str::<Value>(&masked).is_ok(), "{masked}");
+    }
+
+    #[test]
+    fn no_input_panics(parts in prop::collection::vec(
+        r#"token|Password|://|\\u[dD][89c]..|&#x?[0-9]{1,9};|[\\"'<>/:=@%\[\], \n\x00é]|[a-f0-9]"#, 0..24,
+    )) {
+        let text = parts.concat();
+        prop_assert!(!Redactor::of(["abc", "password/1"]).text(&text).contains("password/1"));
+    }
+}

@@ -1,0 +1,149 @@
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Result};
+use toml_edit::Value;
+
+use super::change::{Change, current};
+use super::document::{Document, Entry, set_all};
+use crate::model::{Assertion, Auth, Body, Capture, CaptureScope, Kind, Request, Target, Word};
+use crate::requests::{REQUESTS, join};
+use crate::table::Parsed;
+use crate::{Saved, Workspace, names};
+
+/// The parts of a request to set. A list replaces the old one, and an empty body removes the body.
+#[derive(Default)]
+pub struct RequestEdit {
+    pub name: Option<String>,
+    pub docs: Option<String>,
+    pub method: Option<String>,
+    pub url: Option<String>,
+    pub headers: Option<Vec<Pair>>,
+    pub body: Option<Body>,
+    pub auth: Option<Auth>,
+    pub assertions: Option<Vec<Assertion>>,
+    pub captures: Option<Vec<Capture>>,
+}
+
+pub struct RequestChange {
+    pub change: Change,
+    /// The request as it will read afterwards.
+    pub saved: Saved,
+}
+
+impl Workspace {
+    /// Folders that do not exist are made, under their slugs.
+    pub fn create_request(&self, folder: &str, edit: RequestEdit) -> Result<RequestChange> {
+        let mut path = String::new();
+        for part in self.tidy_path(folder)?.split('/').filter(|part| !part.is_empty()) {
+            let exists = self.root.holds(&format!("{REQUESTS}/{}", join(&path, part)));
+            path = join(&path, &if exists { part.to_owned() } else { names::slug(part) });
+        }
+        let directory = join(REQUESTS, &path);
+        let listing = self.root.list(&directory).map_err(|cause| Error::io(format_args!("read {directory}"), cause))?;
+        // Any file of that slug counts: a script or a body left behind would become part of the new request.
+        let is_taken = |slug: &str| {
+            let mut stems = listing.files.iter().chain(&listing.folders).filter_map(|name| name.split('.').next());
+            stems.any(|stem| stem.eq_ignore_ascii_case(slug))
+        };
+        let slug = names::unique_slug(edit.name.as_deref().unwrap_or_default(), is_taken);
+        let folders = self.folders_to(&path);
+        let scripts = folders.iter().flat_map(|folder| folder.value.scripts.clone()).collect();
+        let file = format!("{directory}/{slug}{}", Kind::Http.ending());
+        self.edit_request(Saved { path: join(&path, &slug), file, request: Parsed::default(), folders, scripts }, edit)
+    }
+
+    pub fn update_request(&self, path: &str, edit: RequestEdit) -> Result<RequestChange> {
+        let saved = self.request(path)?;
+        let kind = saved.request.value.kind;
+        if kind != Kind::Http {
+            return Err(Error::new(Code::Unsupported, format!("A request of kind {} cannot be changed.", kind.name()))
+                .hint(format!("A person can edit {}.", saved.file)));
+        }
+        self.edit_request(saved, edit)
+    }
+
+    fn edit_request(&self, mut saved: Saved, edit: RequestEdit) -> Result<RequestChange> {
+        let mut change = Change::new(&self.root);
+        let mut document = Document::open(&self.root, &saved.file)?;
+        let (directory, _) = saved.file.rsplit_once('/').unwrap_or_default();
+
+        let texts = [("name", edit.name), ("method", edit.method), ("url", edit.url), ("docs", edit.docs)];
+        for (key, text) in texts.into_iter().filter_map(|(key, text)| Some((key, text?))) {
+            let text = if key == "method" { text.to_uppercase() } else { text };
+            let is_default = matches!((key, text.as_str()), ("method", "GET") | ("docs", ""));
+            set_all(document.toml.as_table_mut(), vec![(key, (!is_default).then(|| text.into()))]);
+        }
+        if let Some(headers) = edit.headers {
+            let entry = |header: Pair| vec![("name", Some(header.name.into())), ("value", Some(header.value.into()))];
+            document.set_list("headers", &["name"], headers.into_iter().map(entry).collect(), false);
+        }
+        if let Some(body) = &edit.body {
+            // Always the request's own body file, whichever file it named before: that one may be anything.
+            let slug = saved.path.rsplit('/').next().unwrap_or_default();
+            let name = format!("{slug}.body.{}", body.syntax.file_ending());
+            let file = join(directory, &name);
+            let entry = (!body.text.is_empty()).then(|| {
+                let replaced = [("stream-from", None), ("parts", None)];
+                [("syntax", Some(body.syntax.word().into())), ("file", Some(name.into()))].into_iter().chain(replaced)
+            });
+            if entry.is_some() {
+                change.add(&file, current(&self.root, &file)?, body.text.clone());
+            }
+            document.set_table("body", entry.map(Iterator::collect));
+        }
+        if let Some(auth) = edit.auth {
+            document.set_table("auth", (auth != Auth::Inherit).then(|| auth_entry(&auth)));
+        }
+        if let Some(assertions) = edit.assertions {
+            let identity = ["target", "name", "path", "check"];
+            document.set_list("assertions", &identity, assertions.into_iter().map(assertion_entry).collect(), false);
+        }
+        if let Some(captures) = edit.captures {
+            document.set_list("captures", &["variable"], captures.into_iter().map(capture_entry).collect(), false);
+        }
+
+        let read_body = |name: &str| match &edit.body {
+            Some(body) => Ok(body.text.clone()),
+            None => self.root.read_text(&join(directory, name)),
+        };
+        let text = document.toml.to_string();
+        saved.request = Parsed::parse(&saved.file, &text, |table| Request::read(table, Kind::Http, &read_body));
+        saved.request.usable().map_err(|error| Error {
+            message: format!("Nothing was written, since the request would be broken. {}", error.message),
+            ..error
+        })?;
+        document.add_to(&mut change);
+        Ok(RequestChange { change, saved })
+    }
+}
+
+fn auth_entry(auth: &Auth) -> Entry {
+    let fields = auth.fields();
+    let value = |key| fields.iter().find(|(name, _)| *name == key).map(|(_, value)| Value::from(*value));
+    let keys = ["username", "password", "token", "prefix", "name", "value", "in"];
+    [("type", Some(auth.type_name().into()))].into_iter().chain(keys.map(|key| (key, value(key)))).collect()
+}
+
+fn assertion_entry(assertion: Assertion) -> Entry {
+    let is_numeric = matches!(assertion.target, Target::Status | Target::Time | Target::Size);
+    let expected = assertion.expected.map(|text| match text.parse::<i64>() {
+        Ok(number) if is_numeric => number.into(),
+        _ => text.into(),
+    });
+    vec![
+        ("target", Some(assertion.target.word().into())),
+        ("name", assertion.name.map(Value::from)),
+        ("path", assertion.path.map(Value::from)),
+        ("check", Some(assertion.check.word().into())),
+        ("expected", expected),
+    ]
+}
+
+fn capture_entry(capture: Capture) -> Entry {
+    vec![
+        ("variable", Some(capture.variable.into())),
+        ("from", Some(capture.from.word().into())),
+        ("path", capture.path.map(Value::from)),
+        ("scope", (capture.scope != CaptureScope::default()).then(|| capture.scope.word().into())),
+        ("secret", capture.secret.then(|| true.into())),
+    ]
+}

@@ -1,0 +1,128 @@
+use std::fmt;
+
+use super::Word;
+use crate::table::Table;
+
+/// One entry of `[[assertions]]`.
+#[derive(Clone, Debug)]
+pub struct Assertion {
+    pub target: Target,
+    pub check: Comparison,
+    /// A template.
+    pub expected: Option<String>,
+    /// The header, for that target.
+    pub name: Option<String>,
+    /// A JSONPath, for that target.
+    pub path: Option<String>,
+    pub line: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Status,
+    Header,
+    Json,
+    Body,
+    Time,
+    Size,
+    Schema,
+    GraphqlErrors,
+    McpError,
+    McpOutputSchema,
+    Openapi,
+}
+
+impl Word for Target {
+    const WORDS: &[(&str, Self)] = &[
+        ("status", Self::Status),
+        ("header", Self::Header),
+        ("json", Self::Json),
+        ("body", Self::Body),
+        ("time", Self::Time),
+        ("size", Self::Size),
+        ("schema", Self::Schema),
+        ("graphql-errors", Self::GraphqlErrors),
+        ("mcp-error", Self::McpError),
+        ("mcp-output-schema", Self::McpOutputSchema),
+        ("openapi", Self::Openapi),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equals,
+    NotEquals,
+    Contains,
+    NotContains,
+    LessThan,
+    AtMost,
+    GreaterThan,
+    AtLeast,
+    Exists,
+    NotExists,
+    Matches,
+    IsType,
+    IsOneOf,
+    MatchesSchema,
+}
+
+impl Word for Comparison {
+    const WORDS: &[(&str, Self)] = &[
+        ("equals", Self::Equals),
+        ("not-equals", Self::NotEquals),
+        ("contains", Self::Contains),
+        ("not-contains", Self::NotContains),
+        ("less-than", Self::LessThan),
+        ("at-most", Self::AtMost),
+        ("greater-than", Self::GreaterThan),
+        ("at-least", Self::AtLeast),
+        ("exists", Self::Exists),
+        ("not-exists", Self::NotExists),
+        ("matches", Self::Matches),
+        ("is-type", Self::IsType),
+        ("is-one-of", Self::IsOneOf),
+        ("matches-schema", Self::MatchesSchema),
+    ];
+}
+
+impl Assertion {
+    pub(crate) fn read(table: &mut Table) -> Self {
+        if !table.has("target") {
+            table.error("target", "This assertion has no `target`.", "Add one, such as target = \"status\".");
+        }
+        let target = table.choice("target", Target::WORDS).unwrap_or(Target::Status);
+        let implied = match target {
+            Target::Schema | Target::McpOutputSchema | Target::Openapi => Comparison::MatchesSchema,
+            _ => Comparison::Equals,
+        };
+        let check = table.choice("check", Comparison::WORDS);
+        let expected = match check {
+            Some(Comparison::IsOneOf) => table.texts("expected").map(|options| options.join(",")),
+            _ => table.text("expected"),
+        };
+        let compares_nothing = matches!(check, Some(Comparison::Exists | Comparison::NotExists))
+            || matches!(target, Target::McpOutputSchema | Target::Openapi)
+            || (check.is_none() && table.has("check"));
+        if !compares_nothing && !table.has("expected") {
+            table.error("check", "This assertion has no `expected`.", "Add the value to compare with.");
+        }
+        Self {
+            target,
+            check: check.unwrap_or(implied),
+            expected,
+            name: if target == Target::Header { Some(table.required_text("name")) } else { table.text("name") },
+            path: table.text("path"),
+            line: table.line(),
+        }
+    }
+}
+
+/// The assertion in words, such as `json $.id equals 7`.
+impl fmt::Display for Assertion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = if self.target == Target::Header { &self.name } else { &self.path };
+        let expected = self.expected.as_deref().filter(|_| self.check != Comparison::MatchesSchema);
+        let words = [Some(self.target.word()), subject.as_deref(), Some(self.check.word()), expected];
+        f.write_str(&words.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    }
+}

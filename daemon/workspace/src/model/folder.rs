@@ -1,0 +1,44 @@
+use super::{Auth, Variable};
+use crate::Root;
+use crate::table::{Parsed, Table};
+
+const SCRIPTS: [&str; 2] = ["_folder.pre.js", "_folder.test.js"];
+
+/// A folder under `requests/`, with what its optional `_folder.toml` says.
+#[derive(Clone, Debug, Default)]
+pub struct Folder {
+    /// Relative to the workspace, such as `requests/orders`.
+    pub directory: String,
+    pub name: Option<String>,
+    pub docs: Option<String>,
+    pub order: Vec<String>,
+    pub variables: Vec<Variable>,
+    pub auth: Auth,
+    /// The script files that run around every request in it.
+    pub scripts: Vec<String>,
+}
+
+impl Folder {
+    pub const FILE: &str = "_folder.toml";
+
+    pub(crate) fn load(root: &Root, directory: &str) -> Parsed<Self> {
+        let file = format!("{directory}/{}", Self::FILE);
+        let mut parsed = if root.holds(&file) { Parsed::read(root, &file, Self::read) } else { Parsed::default() };
+        parsed.value.directory = directory.to_owned();
+        let scripts = SCRIPTS.iter().map(|script| format!("{directory}/{script}"));
+        parsed.value.scripts = scripts.filter(|script| root.holds(script)).collect();
+        parsed
+    }
+
+    fn read(table: &mut Table) -> Self {
+        table.allow(&["spec", "spec-url", "agent-tools"]);
+        Self {
+            name: table.text("name"),
+            docs: table.text("docs"),
+            order: table.texts("order").unwrap_or_default(),
+            variables: table.list("variables", Variable::read),
+            auth: Auth::read_from(table),
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! What each kind of file holds, and how it is read.
+
+mod agents;
+mod assertion;
+mod auth;
+mod capture;
+mod environment;
+mod folder;
+mod manifest;
+mod request;
+mod settings;
+mod variable;
+
+pub use agents::{AgentRules, AllowedHost};
+pub use assertion::{Assertion, Comparison, Target};
+pub use auth::Auth;
+pub use capture::{Capture, CaptureScope, CaptureSource};
+pub use environment::Environment;
+pub use folder::Folder;
+pub use manifest::Manifest;
+pub use request::{Body, Kind, Request};
+pub use settings::{HttpVersion, Settings};
+pub use variable::Variable;
+
+/// An enum whose variants are words in a file.
+pub trait Word: Copy + PartialEq + 'static {
+    const WORDS: &[(&str, Self)];
+
+    fn word(self) -> &'static str {
+        Self::WORDS.iter().find(|(_, variant)| *variant == self).map_or("", |(word, _)| word)
+    }
+
+    fn from_word(word: &str) -> Option<Self> {
+        Self::WORDS.iter().find(|(known, _)| *known == word).map(|(_, variant)| *variant)
+    }
+}

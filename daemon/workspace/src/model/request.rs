@@ -1,0 +1,152 @@
+use echolot_proto::send::Pair;
+
+use super::{Assertion, Auth, Capture, Settings, Variable, Word};
+use crate::table::Table;
+use crate::template::Syntax;
+
+/// A request as it is saved, or as someone typed it. Its texts are templates.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub kind: Kind,
+    pub name: String,
+    pub docs: Option<String>,
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<Pair>,
+    pub body: Option<Body>,
+    pub auth: Auth,
+    pub variables: Vec<Variable>,
+    pub assertions: Vec<Assertion>,
+    pub captures: Vec<Capture>,
+    pub settings: Settings,
+    /// Something that it needs and this version lacks. It is then not sent.
+    pub unsupported: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Http,
+    Graphql,
+    Mcp,
+    WebSocket,
+    Grpc,
+    SocketIo,
+    Mqtt,
+}
+
+impl Kind {
+    /// Each kind's file ending and name.
+    pub const ALL: &[(Self, &str, &str)] = &[
+        (Self::Http, ".req.toml", "http"),
+        (Self::Graphql, ".gql.toml", "graphql"),
+        (Self::Mcp, ".mcp.toml", "mcp"),
+        (Self::WebSocket, ".ws.toml", "websocket"),
+        (Self::Grpc, ".grpc.toml", "grpc"),
+        (Self::SocketIo, ".sio.toml", "socket.io"),
+        (Self::Mqtt, ".mqtt.toml", "mqtt"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].2
+    }
+
+    pub fn ending(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    /// Splits a request file's name into its slug and its kind.
+    pub fn of_file(file: &str) -> Option<(&str, Self)> {
+        Self::ALL.iter().find_map(|(kind, ending, _)| Some((file.strip_suffix(ending)?, *kind)))
+    }
+
+    pub fn is_supported(self) -> bool {
+        self == Self::Http
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub syntax: Syntax,
+    pub text: String,
+}
+
+impl Body {
+    /// A body that came without a syntax is JSON if it starts like JSON.
+    pub fn guess(text: String) -> Self {
+        let start = text.trim_start();
+        let is_json = start.starts_with('[') || (start.starts_with('{') && !start.starts_with("{{"));
+        Self { syntax: if is_json { Syntax::Json } else { Syntax::Text }, text }
+    }
+}
+
+/// Gives the text of a body file, by the name that the request has for it.
+pub(crate) type ReadBody<'a> = &'a dyn Fn(&str) -> std::io::Result<String>;
+
+impl Request {
+    pub(crate) fn read(table: &mut Table, kind: Kind, read_body: ReadBody) -> Self {
+        table.allow(&["spec", "spec-operation", "disabled-params"]);
+        let mut request =
+            Self { kind, name: table.text("name").unwrap_or_default(), docs: table.text("docs"), ..Self::default() };
+        if !kind.is_supported() {
+            request.url = table.text("url").unwrap_or_default();
+            request.lacks(table, "name", format!("A request of kind {}", kind.name()));
+            return table.skip_rest(request);
+        }
+        request.method = table.text("method").map_or("GET".into(), |method| method.trim().to_uppercase());
+        if !Self::is_method(&request.method) {
+            table.error(
+                "method",
+                format!("`{}` is not an HTTP method.", request.method),
+                "Use one such as GET or POST.",
+            );
+        }
+        request.url = table.required_text("url").trim().to_owned();
+        request.headers = table.list("headers", |header| {
+            Pair::new(header.required_text("name").trim(), header.text("value").unwrap_or_default())
+        });
+        request.body = table.table("body", |body| request.read_body(body, read_body)).flatten();
+        request.auth = Auth::read_from(table);
+        request.variables = table.list("variables", Variable::read);
+        request.assertions = table.list("assertions", Assertion::read);
+        request.captures = table.list("captures", Capture::read);
+        request.settings = table.table("settings", Settings::read).unwrap_or_default();
+        request
+    }
+
+    fn read_body(&mut self, table: &mut Table, read_file: ReadBody) -> Option<Body> {
+        if table.has("stream-from") || table.has("parts") || table.text("syntax").as_deref() == Some("multipart") {
+            self.lacks(table, "syntax", "A multipart or streamed body".into());
+            return table.skip_rest(None);
+        }
+        let syntax = table.choice("syntax", Syntax::WORDS);
+        let file = table.required_text("file");
+        if !table.has("file") {
+            return None;
+        }
+        let by_ending = || Syntax::from_word(file.rsplit('.').next()?);
+        match read_file(&file.replace('\\', "/")) {
+            Ok(text) => Some(Body { syntax: syntax.or_else(by_ending).unwrap_or(Syntax::Text), text }),
+            Err(cause) => {
+                let remedy = "Name a text file inside the workspace, relative to this request.";
+                table.error("file", format!("The body file `{file}` cannot be read: {cause}."), remedy);
+                None
+            }
+        }
+    }
+
+    fn lacks(&mut self, table: &Table, key: &str, what: String) {
+        table.warning(key, format!("{what} is not supported."), "The file is left as it is, and is not sent.");
+        self.unsupported = Some(what);
+    }
+
+    pub fn is_method(text: &str) -> bool {
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_uppercase() || c == '-' || c == '_')
+    }
+
+    /// Every template that goes into the request itself, its own auth aside.
+    pub fn templates(&self) -> impl Iterator<Item = &str> {
+        let headers = self.headers.iter().flat_map(|header| [&header.name, &header.value]);
+        [&self.url].into_iter().chain(headers).chain(self.body.iter().map(|body| &body.text)).map(String::as_str)
+    }
+}

@@ -1,0 +1,68 @@
+//! Slugs for file names, and suggestions for mistyped names.
+
+const MAX_SLUG: usize = 80;
+
+/// `a-z`, digits and `-`. Other scripts are transliterated.
+pub fn slug(name: &str) -> String {
+    let ascii = deunicode::deunicode(name).to_ascii_lowercase().replace('\'', "");
+    let words: Vec<_> = ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "untitled".to_owned() } else { cut(&words.join("-"), MAX_SLUG) }
+}
+
+/// The name's slug, numbered if that is taken.
+pub fn unique_slug(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let base = slug(name);
+    let mut candidate = base.clone();
+    let mut number = 1;
+    while is_taken(&candidate) {
+        number += 1;
+        let suffix = format!("-{number}");
+        candidate = cut(&base, MAX_SLUG - suffix.len()) + &suffix;
+    }
+    candidate
+}
+
+fn cut(slug: &str, length: usize) -> String {
+    slug[..slug.len().min(length)].trim_end_matches('-').to_owned()
+}
+
+/// The known name that `typed` most likely stands for. The last part of a path counts as well as the whole.
+pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let fold = |name: &str| name.chars().take(200).collect::<String>().to_lowercase().replace(['_', ' '], "-");
+    let typed = fold(typed);
+    let allowed = (typed.chars().count() / 3).max(1);
+    let distance = |name: &S| {
+        let name = fold(name.as_ref());
+        let last_part = name.rsplit('/').next().unwrap_or_default();
+        strsim::osa_distance(&typed, &name).min(strsim::osa_distance(&typed, last_part))
+    };
+    let scored = known.into_iter().map(|name| (distance(&name), name));
+    scored.filter(|(distance, _)| *distance <= allowed).min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
+}
+
+pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    nearest(typed, known).map(|name| format!("Did you mean `{}`?", name.as_ref()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_name_gets_a_usable_slug() {
+        assert_eq!(slug("  List the user's Orders (v2)! "), "list-the-users-orders-v2");
+        assert_eq!(slug("Größe ändern"), "grosse-andern");
+        assert_eq!(slug("Заказы"), "zakazy");
+        assert_eq!(slug("../.."), "untitled");
+        let long = "a".repeat(100);
+        assert_eq!(unique_slug(&long, |slug| slug == &long[..80]), format!("{}-2", &long[..78]));
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        let known = ["auth/sign-in", "orders/list"];
+        assert_eq!(nearest("signin", known), Some("auth/sign-in"));
+        assert_eq!(nearest("order/list", known), Some("orders/list"));
+        assert_eq!(nearest("health", known), None);
+    }
+}

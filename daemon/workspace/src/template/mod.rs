@@ -1,0 +1,14 @@
+//! Text with `{{variables}}` and `{{$calls(…)}}` in it.
+
+mod escape;
+mod functions;
+mod parse;
+mod render;
+#[cfg(test)]
+mod tests;
+mod variables;
+
+pub use escape::{Syntax, encode_component};
+pub use parse::variable_names;
+pub use render::{Renderer, SecretUse};
+pub use variables::{Binding, Variables};

@@ -1,0 +1,209 @@
+//! Fills templates in, and keeps account of every secret that goes into the result.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use echolot_proto::text::bytes;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::{enclosing_value, is_short};
+
+use super::escape::{Output, Place, Syntax};
+use super::parse::{Expression, Part, parse};
+use super::{Binding, Variables, functions};
+
+const MAX_DEPTH: usize = 32;
+const MAX_EXPRESSIONS: usize = 200_000;
+/// Counts every intermediate value too, so that variables which double one another stop early.
+const MAX_BYTES: usize = 64_000_000;
+
+/// A secret, or a value computed from one, that a template used.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SecretUse {
+    /// The variable that the secret came from.
+    pub name: String,
+    /// Empty while it is pending.
+    pub value: String,
+    /// The origin whose response it was captured from.
+    pub issuer: Option<String>,
+    pub derived: bool,
+}
+
+/// Renders the templates of one request.
+pub struct Renderer<'a> {
+    variables: &'a Variables,
+    /// Says where to define a variable that has no binding. Without it, such a variable stays as `{{name}}`.
+    remedy: Option<&'a dyn Fn(&str) -> String>,
+    /// The variables being expanded, outermost first.
+    open: Vec<String>,
+    expressions: usize,
+    bytes: usize,
+    pub secrets: Vec<SecretUse>,
+    /// Every variable that was looked up, bound or not.
+    pub names: BTreeSet<String>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(variables: &'a Variables, remedy: &'a dyn Fn(&str) -> String) -> Self {
+        Self { remedy: Some(remedy), ..Self::lenient(variables) }
+    }
+
+    /// For looking at a request without sending it: what has no value stays as it was written.
+    pub fn lenient(variables: &'a Variables) -> Self {
+        let (open, secrets, names) = Default::default();
+        Self { variables, remedy: None, open, expressions: 0, bytes: 0, secrets, names }
+    }
+
+    pub fn render(&mut self, template: &str, syntax: Syntax) -> Result<String> {
+        let mut output = Output::new(syntax);
+        let mut short_secrets = Vec::new();
+        self.write(template, &mut output, &mut short_secrets)?;
+        // A short secret is masked as a whole value only, so the value that it now stands in must be known too.
+        for (span, uses) in short_secrets {
+            self.derive(uses, enclosing_value(&output.text, span));
+        }
+        Ok(output.text)
+    }
+
+    pub fn is_supplied(&self, name: &str) -> bool {
+        matches!(self.variables.get(name), Some(Binding::Supplied { .. }))
+    }
+
+    /// The origin that a variable was captured from.
+    pub fn issuer_of(&self, name: &str) -> Option<String> {
+        match self.variables.get(name)? {
+            Binding::Data { issuer, .. } => issuer.clone(),
+            _ => None,
+        }
+    }
+
+    /// Records `value` as computed from the given entries of `secrets`.
+    pub fn derive(&mut self, uses: Range<usize>, value: &str) {
+        let sources: BTreeSet<_> =
+            self.secrets[uses].iter().map(|each| (each.name.clone(), each.issuer.clone())).collect();
+        let derived = |(name, issuer)| SecretUse { name, value: value.to_owned(), issuer, derived: true };
+        self.secrets.extend(sources.into_iter().map(derived));
+    }
+
+    fn write(
+        &mut self,
+        template: &str,
+        output: &mut Output,
+        short: &mut Vec<(Range<usize>, Range<usize>)>,
+    ) -> Result<()> {
+        for part in parse(template)? {
+            let (expression, source) = match part {
+                Part::Text(text) => {
+                    self.spend(text.len())?;
+                    output.push(text);
+                    continue;
+                }
+                Part::Expression { expression, source } => (expression, source),
+            };
+            let authored = self.authored(&expression);
+            if let Some((name, template)) = authored.filter(|_| output.takes_structure()) {
+                self.expand(name, |renderer| renderer.write(template, output, short))?;
+                continue;
+            }
+            let (start, first_use) = (output.text.len(), self.secrets.len());
+            let text = match (self.evaluate(&expression)?, &expression, output.place) {
+                (None, ..) => source.to_owned(),
+                (Some(value), Expression::Call("urlEncode", _), Place::ParameterValue)
+                | (Some(value), Expression::Call("jsonEscape", _), Place::JsonString) => value,
+                (Some(value), ..) => output.escaped(&value, authored.is_some()).ok_or_else(|| climbs(source))?,
+            };
+            output.push(&text);
+            if self.secrets[first_use..].iter().any(|secret| !secret.value.is_empty() && is_short(secret.value.trim()))
+            {
+                short.push((start..output.text.len(), first_use..self.secrets.len()));
+            }
+        }
+        Ok(())
+    }
+
+    fn authored<'e>(&self, expression: &Expression<'e>) -> Option<(&'e str, &'a str)> {
+        let Expression::Variable(name) = expression else { return None };
+        match self.variables.get(name)? {
+            Binding::Authored { template, secret: false } => Some((name, template)),
+            _ => None,
+        }
+    }
+
+    /// `None` when the value is not known yet.
+    fn evaluate(&mut self, expression: &Expression) -> Result<Option<String>> {
+        let value = match expression {
+            Expression::Literal(text) => Some(text.clone()),
+            Expression::Variable(name) => self.expand(name, |renderer| renderer.value_of(name))?,
+            Expression::Call(name, arguments) => {
+                let first_use = self.secrets.len();
+                let arguments: Vec<_> = arguments.iter().map(|each| self.evaluate(each)).collect::<Result<_>>()?;
+                let Some(arguments) = arguments.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+                let value = functions::call(name, &arguments, self.secrets.len() > first_use)?;
+                self.derive(first_use..self.secrets.len(), &value);
+                Some(value)
+            }
+        };
+        self.spend(value.as_ref().map_or(0, String::len))?;
+        Ok(value)
+    }
+
+    fn value_of(&mut self, name: &str) -> Result<Option<String>> {
+        let (value, secret, issuer) = match (self.variables.get(name), self.remedy) {
+            (Some(Binding::Authored { template, secret } | Binding::Supplied { template, secret }), _) => {
+                (Some(self.render(template, Syntax::Text)?), *secret, None)
+            }
+            (Some(Binding::Data { text, secret, issuer }), _) => (Some(text.clone()), *secret, issuer.clone()),
+            (Some(Binding::Pending { secret, issuer }), _) => (None, *secret, issuer.clone()),
+            (_, None) => (None, false, None),
+            (Some(Binding::Unset { remedy }), Some(_)) => {
+                return Err(Error::new(Code::Unresolved, format!("The secret `{name}` has no value.")).hint(remedy));
+            }
+            (None, Some(remedy)) => {
+                let message = format!("The variable `{name}` is not defined.");
+                return Err(Error::new(Code::Unresolved, message).hint(remedy(name)));
+            }
+        };
+        if secret && value.as_deref() != Some("") {
+            let value = value.clone().unwrap_or_default();
+            self.secrets.push(SecretUse { name: name.to_owned(), value, issuer, derived: false });
+        }
+        Ok(value)
+    }
+
+    fn expand<T>(&mut self, name: &str, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if let Some(first) = self.open.iter().position(|open| open == name) {
+            let cycle = self.open[first..].join(" → ");
+            return Err(Error::new(Code::Unresolved, format!("The variables form a cycle: {cycle} → {name}."))
+                .hint("Give one of them a plain value."));
+        }
+        if self.open.len() >= MAX_DEPTH {
+            return Err(too_much(format!("Variables hold one another more than {MAX_DEPTH} deep, at `{name}`.")));
+        }
+        self.names.insert(name.to_owned());
+        self.open.push(name.to_owned());
+        let outcome = inside(self);
+        self.open.pop();
+        outcome
+    }
+
+    fn spend(&mut self, length: usize) -> Result<()> {
+        self.expressions += 1;
+        self.bytes += length;
+        if self.expressions > MAX_EXPRESSIONS || self.bytes > MAX_BYTES {
+            let size = bytes(MAX_BYTES as u64);
+            return Err(too_much(format!("The variables expand to more than {MAX_EXPRESSIONS} parts or {size}.")));
+        }
+        Ok(())
+    }
+}
+
+fn too_much(message: String) -> Error {
+    Error::new(Code::Limit, message).hint("Look for variables that repeat one another.")
+}
+
+fn climbs(source: &str) -> Error {
+    Error::new(
+        Code::Unresolved,
+        format!("The value of `{source}` holds `.` or `..`, which would change the URL's path."),
+    )
+    .hint("Give a plain value, or send to the other URL itself.")
+}

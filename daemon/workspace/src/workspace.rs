@@ -1,0 +1,92 @@
+use echolot_proto::workspace::Diagnostic;
+use echolot_proto::{Code, Error, Result};
+
+use crate::model::{Environment, Manifest};
+use crate::table::{Parsed, unreadable};
+use crate::{MANIFEST, Root, names};
+
+/// `workspace.toml` and the environments, as they were at one moment. Requests are read when asked for.
+#[derive(Debug)]
+pub struct Workspace {
+    pub root: Root,
+    pub manifest: Parsed<Manifest>,
+    pub environments: Vec<Parsed<Environment>>,
+}
+
+impl Workspace {
+    pub fn load(root: Root) -> Self {
+        let manifest = Self::load_manifest(&root);
+        let slugs = toml_slugs(&root, "environments");
+        let environments = slugs.iter().map(|slug| Environment::load(&root, slug)).collect();
+        Self { root, manifest, environments }
+    }
+
+    /// See [`Root::nowhere`].
+    pub fn empty() -> Self {
+        Self { root: Root::nowhere(), manifest: Parsed::default(), environments: Vec::new() }
+    }
+
+    /// Reads `workspace.toml` alone.
+    pub fn load_manifest(root: &Root) -> Parsed<Manifest> {
+        Parsed::read(root, MANIFEST, Manifest::read)
+    }
+
+    /// The first line of `file` that holds `text`.
+    pub fn line_of(&self, file: &str, text: &str) -> Option<usize> {
+        Some(1 + self.root.read_text(file).ok()?.lines().position(|line| line.contains(text))?)
+    }
+
+    pub fn name(&self) -> String {
+        let folder = || self.root.path().file_name().unwrap_or_default().to_string_lossy();
+        self.manifest.value.name.clone().unwrap_or_else(|| folder().trim_end_matches(".echolot").to_owned())
+    }
+
+    /// Finds an environment by its slug or its name.
+    pub fn environment(&self, wanted: &str) -> Result<&Environment> {
+        let find = |matches: &dyn Fn(&Environment) -> bool| self.environments.iter().find(|each| matches(&each.value));
+        let found = find(&|each| each.slug == wanted)
+            .or_else(|| find(&|each| each.name == wanted))
+            .or_else(|| find(&|each| [&each.slug, &each.name].iter().any(|name| name.eq_ignore_ascii_case(wanted))));
+        if let Some(environment) = found {
+            return environment.usable();
+        }
+        let slugs: Vec<_> = self.environments.iter().map(|each| each.value.slug.as_str()).collect();
+        let hint = match (names::did_you_mean(wanted, &slugs), slugs.join(", ")) {
+            (Some(suggestion), _) => suggestion,
+            (None, all) if all.is_empty() => "This workspace has none. Add one as environments/<name>.toml.".into(),
+            (None, all) => format!("This workspace has: {all}."),
+        };
+        Err(Error::new(Code::UnknownEnvironment, format!("There is no environment `{wanted}`.")).hint(hint))
+    }
+
+    /// The `url` of each file in `mcp-servers/`, as a template.
+    pub fn server_urls(&self) -> Vec<String> {
+        self.other_files("mcp-servers").filter_map(|server| server.value).collect()
+    }
+
+    /// What is wrong in every file outside `requests/`.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = self.manifest.diagnostics.clone();
+        all.extend(self.environments.iter().flat_map(|environment| environment.diagnostics.clone()));
+        all.extend(self.root.list("environments").err().map(|cause| unreadable("environments", &cause)));
+        for folder in ["mcp-servers", "mocks", "flows"] {
+            all.extend(self.other_files(folder).flat_map(|file| file.diagnostics));
+        }
+        all
+    }
+
+    /// Files of which only the syntax, the format version and the `url` matter here.
+    fn other_files(&self, folder: &str) -> impl Iterator<Item = Parsed<Option<String>>> {
+        toml_slugs(&self.root, folder).into_iter().map(move |slug| {
+            Parsed::read(&self.root, &format!("{folder}/{slug}.toml"), |table| {
+                let url = table.text("url");
+                table.skip_rest(url)
+            })
+        })
+    }
+}
+
+fn toml_slugs(root: &Root, folder: &str) -> Vec<String> {
+    let files = root.list(folder).unwrap_or_default().files;
+    files.iter().filter_map(|file| file.strip_suffix(".toml")).map(str::to_owned).collect()
+}
