@@ -1,1 +1,53 @@
-fn main() {}
+//! `echolot`: parses the command line, connects to a host, and prints what comes back.
+
+mod client;
+mod commands;
+mod demo;
+mod example;
+mod invocation;
+mod output;
+mod prompt;
+mod render;
+mod shim;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use echolot_proto::{Error, Result};
+
+use commands::Cli;
+use invocation::Invocation;
+
+fn main() -> ExitCode {
+    if let Some(status) = echolot_host::run_as_worker() {
+        return status;
+    }
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return report_usage(&error),
+    };
+    let json = cli.json;
+    run(cli).unwrap_or_else(|error| output::fail(&error, json))
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::internal)?;
+    let invocation = Invocation::new(cli.json, cli.headless)?;
+    let outcome = runtime.block_on(cli.command.run(&invocation));
+    // A read of standard input cannot be cancelled, and must not keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// clap exits with 2, and knows nothing of `--json`.
+fn report_usage(error: &clap::Error) -> ExitCode {
+    let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    if error.use_stderr() && wants_json {
+        let text = error.to_string();
+        let (message, rest) = text.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&text, ""));
+        let on_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        return output::fail(&Error::usage(on_one_line(message)).hint(on_one_line(rest)), true);
+    }
+    let _ = error.print();
+    if error.use_stderr() { 64.into() } else { ExitCode::SUCCESS }
+}

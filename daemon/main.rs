@@ -1,1 +1,34 @@
-fn main() {}
+//! `echolotd`: the daemon, in the foreground.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use echolot_proto::{Caller, Error, Home, Result};
+
+/// Echolot's daemon, in the foreground. It holds open workspaces and the questions that wait for your approval.
+///
+/// Its state is in ~/.echolot, or in ECHOLOT_HOME. `echolot daemon start` runs it in the background.
+#[derive(Parser)]
+#[command(name = "echolotd", version)]
+struct Arguments {}
+
+fn main() -> ExitCode {
+    if let Some(status) = echolot_host::run_as_worker() {
+        return status;
+    }
+    if let Err(error) = Arguments::try_parse() {
+        let _ = error.print();
+        return if error.use_stderr() { 64.into() } else { ExitCode::SUCCESS };
+    }
+    run().map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "error: {error}");
+        error.exit_code().into()
+    })
+}
+
+fn run() -> Result<()> {
+    let home = Home::of(&Caller::of_this_process())?;
+    let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
+    tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(echolot_host::run_daemon(home, program))
+}

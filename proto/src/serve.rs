@@ -1,7 +1,5 @@
 //! Serving a workspace to an agent.
 
-use std::net::IpAddr;
-
 use serde::{Deserialize, Serialize};
 
 use crate::policy::{Policy, Toolset};
@@ -33,11 +31,10 @@ pub struct Serving {
     pub warnings: Vec<String>,
 }
 
-/// Serves Streamable HTTP for as long as the connection lasts.
+/// Serves Streamable HTTP on loopback for as long as the connection lasts.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ServeHttp {
     pub options: ServeOptions,
-    pub host: IpAddr,
     pub port: u16,
 }
 method!(ServeHttp, "mcp.serve-http" -> (), ServeEvent);

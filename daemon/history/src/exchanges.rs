@@ -33,6 +33,13 @@ pub struct Record {
     pub size: u64,
 }
 
+impl Record {
+    /// In UTC, to the second.
+    pub fn started(&self) -> String {
+        format!("{:.0}", jiff::Timestamp::from_millisecond(self.started_ms).unwrap_or_default())
+    }
+}
+
 /// The rest of an exchange but for the response's body. Stored as JSON.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -113,8 +113,8 @@ impl Agent {
         Ok((remember(&engine.agents, Arc::new(agent)), serving))
     }
 
-    pub fn call(self: &Arc<Self>, declared: Action) -> Call {
-        let (cancel, waiting, passes) = Default::default();
+    pub fn call(self: &Arc<Self>, declared: Action, cancel: CancellationToken) -> Call {
+        let (waiting, passes) = Default::default();
         Call { agent: self.clone(), declared, cancel, waiting, passes }
     }
 

@@ -46,7 +46,7 @@ fn refuse_unfit(edit: &RequestEdit) -> Result<()> {
         let auth = edit.auth.iter().flat_map(Auth::fields).map(|(_, value)| value);
         let expected = edit.assertions.iter().flatten().filter_map(|assertion| assertion.expected.as_ref());
         let texts = edit.url.iter().chain(headers().flat_map(|it| [&it.name, &it.value])).chain(expected);
-        texts.chain(edit.body.iter().map(|body| &body.text)).map(String::as_str).chain(auth)
+        texts.chain(&edit.body).map(String::as_str).chain(auth)
     };
     refuse_mask(templates().chain(edit.name.as_deref()).chain(edit.docs.as_deref()))?;
     templates().try_for_each(|template| variable_names(template).map(drop))?;

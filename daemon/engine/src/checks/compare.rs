@@ -74,7 +74,9 @@ fn is_type(value: &Value, expected: &str) -> Result<bool> {
         "array" | "list" => value.is_array(),
         "object" => value.is_object(),
         _ => {
-            return Err(Error::usage("`expected` is not one of string, number, integer, boolean, null, array, object."));
+            return Err(Error::usage(
+                "`expected` is not one of string, number, integer, boolean, null, array, object.",
+            ));
         }
     })
 }

@@ -3,7 +3,6 @@ use std::sync::Arc;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Auth, Body, Folder, Request};
-use echolot_workspace::template::Syntax;
 use echolot_workspace::{MANIFEST, Parsed, Saved};
 
 use crate::scope::Scope;
@@ -50,12 +49,7 @@ impl Draft {
         request.headers.retain(|header| !is_replaced(&header.name));
         request.headers.extend(overrides.headers.iter().cloned());
         if let Some(text) = overrides.body {
-            let declared = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
-            let syntax = declared.map(|header| Syntax::of_content_type(&header.value));
-            request.body = Some(match syntax.or(request.body.as_ref().map(|body| body.syntax)) {
-                Some(syntax) => Body { syntax, text },
-                None => Body::guess(text),
-            });
+            request.body = Some(Body::infer(text, &request.headers, request.body.as_ref()));
         }
         if !by_person {
             draft.agents_headers = overrides.headers;

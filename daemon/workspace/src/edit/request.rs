@@ -7,6 +7,7 @@ use super::document::{Document, Entry, set_all};
 use crate::model::{Assertion, Auth, Body, Capture, CaptureScope, Kind, Request, Target, Word};
 use crate::requests::{REQUESTS, join};
 use crate::table::Parsed;
+use crate::template::Syntax;
 use crate::{Saved, Workspace, names};
 
 /// The parts of a request to set. A list replaces the old one, and an empty body removes the body.
@@ -17,7 +18,9 @@ pub struct RequestEdit {
     pub method: Option<String>,
     pub url: Option<String>,
     pub headers: Option<Vec<Pair>>,
-    pub body: Option<Body>,
+    pub body: Option<String>,
+    /// Of the new body.
+    pub syntax: Option<Syntax>,
     pub auth: Option<Auth>,
     pub assertions: Option<Vec<Assertion>>,
     pub captures: Option<Vec<Capture>>,
@@ -72,11 +75,16 @@ impl Workspace {
             let is_default = matches!((key, text.as_str()), ("method", "GET") | ("docs", ""));
             set_all(document.toml.as_table_mut(), vec![(key, (!is_default).then(|| text.into()))]);
         }
+        let old = &saved.request.value;
+        let body = edit.body.map(|text| match edit.syntax {
+            Some(syntax) => Body { syntax, text },
+            None => Body::infer(text, edit.headers.as_ref().unwrap_or(&old.headers), old.body.as_ref()),
+        });
         if let Some(headers) = edit.headers {
             let entry = |header: Pair| vec![("name", Some(header.name.into())), ("value", Some(header.value.into()))];
             document.set_list("headers", &["name"], headers.into_iter().map(entry).collect(), false);
         }
-        if let Some(body) = &edit.body {
+        if let Some(body) = &body {
             // Always the request's own body file, whichever file it named before: that one may be anything.
             let slug = saved.path.rsplit('/').next().unwrap_or_default();
             let name = format!("{slug}.body.{}", body.syntax.file_ending());
@@ -101,7 +109,7 @@ impl Workspace {
             document.set_list("captures", &["variable"], captures.into_iter().map(capture_entry).collect(), false);
         }
 
-        let read_body = |name: &str| match &edit.body {
+        let read_body = |name: &str| match &body {
             Some(body) => Ok(body.text.clone()),
             None => self.root.read_text(&join(directory, name)),
         };

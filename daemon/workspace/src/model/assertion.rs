@@ -32,6 +32,16 @@ pub enum Target {
     Openapi,
 }
 
+impl Target {
+    /// What an assertion without a `check` means.
+    pub fn implied_check(self) -> Comparison {
+        match self {
+            Self::Schema | Self::McpOutputSchema | Self::Openapi => Comparison::MatchesSchema,
+            _ => Comparison::Equals,
+        }
+    }
+}
+
 impl Word for Target {
     const WORDS: &[(&str, Self)] = &[
         ("status", Self::Status),
@@ -91,10 +101,6 @@ impl Assertion {
             table.error("target", "This assertion has no `target`.", "Add one, such as target = \"status\".");
         }
         let target = table.choice("target", Target::WORDS).unwrap_or(Target::Status);
-        let implied = match target {
-            Target::Schema | Target::McpOutputSchema | Target::Openapi => Comparison::MatchesSchema,
-            _ => Comparison::Equals,
-        };
         let check = table.choice("check", Comparison::WORDS);
         let expected = match check {
             Some(Comparison::IsOneOf) => table.texts("expected").map(|options| options.join(",")),
@@ -108,7 +114,7 @@ impl Assertion {
         }
         Self {
             target,
-            check: check.unwrap_or(implied),
+            check: check.unwrap_or(target.implied_check()),
             expected,
             name: if target == Target::Header { Some(table.required_text("name")) } else { table.text("name") },
             path: table.text("path"),

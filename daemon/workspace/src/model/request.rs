@@ -72,11 +72,19 @@ pub struct Body {
 }
 
 impl Body {
-    /// A body that came without a syntax is JSON if it starts like JSON.
-    pub fn guess(text: String) -> Self {
+    /// For a body that came without a syntax: that of its `Content-Type`, of the body it replaces, or of its look.
+    pub fn infer(text: String, headers: &[Pair], replaced: Option<&Self>) -> Self {
+        let declared = headers.iter().find(|header| header.name.trim().eq_ignore_ascii_case("content-type"));
+        let known = declared.map(|header| Syntax::of_content_type(&header.value)).or(replaced.map(|body| body.syntax));
         let start = text.trim_start();
-        let is_json = start.starts_with('[') || (start.starts_with('{') && !start.starts_with("{{"));
-        Self { syntax: if is_json { Syntax::Json } else { Syntax::Text }, text }
+        let is_field = |field: &str| field.split_once('=').is_some_and(|(name, _)| !name.contains([' ', '<', '\n']));
+        let syntax = known.unwrap_or(match start.as_bytes() {
+            [b'{', b'{', ..] => Syntax::Text,
+            [b'{' | b'[', ..] => Syntax::Json,
+            _ if start.split('&').all(is_field) && !start.trim_end().contains('\n') => Syntax::Form,
+            _ => Syntax::Text,
+        });
+        Self { syntax, text }
     }
 }
 

@@ -1,0 +1,109 @@
+//! One file for each command: its options, and what it asks of the host.
+
+mod approvals;
+pub mod daemon;
+mod init;
+mod mcp;
+mod run;
+mod send;
+mod validate;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use echolot_proto::Result;
+use echolot_proto::send::Pair;
+
+use crate::invocation::Invocation;
+use crate::{demo, output};
+
+/// Lets AI agents call your API over MCP, with your approval and without your secrets. Inspects MCP servers too.
+#[derive(Parser)]
+#[command(name = "echolot", version, max_term_width = 110, after_help = "New here? Try `echolot demo`.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print JSON, one object a line
+    #[arg(long, global = true, display_order = 900)]
+    pub json: bool,
+    /// Work without the daemon, even if it runs
+    #[arg(long, global = true, display_order = 901)]
+    pub headless: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Watch an agent use a sample API. Needs no network, and leaves nothing behind
+    Demo(demo::Options),
+    /// Make a new workspace
+    Init(init::Options),
+    /// Report what is wrong in a workspace's files
+    Validate(validate::Options),
+    /// Send a saved request or a URL, and print the response's body
+    Send(send::Options),
+    /// Send saved requests in order, and report their checks
+    Run(run::Options),
+    /// Serve a workspace to agents, or inspect an MCP server
+    #[command(subcommand)]
+    Mcp(mcp::Command),
+    /// Answer what agents ask. With no subcommand, wait and show each question
+    Approvals(approvals::Options),
+    /// Start, stop or look at the daemon
+    #[command(subcommand)]
+    Daemon(daemon::Command),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
+        // The daemon has its own way to stop.
+        if !matches!(self, Self::Daemon(_)) {
+            invocation.catch_signals()?;
+        }
+        match self {
+            Self::Demo(options) => demo::run(options, invocation).await,
+            Self::Init(options) => init::run(options, invocation).await,
+            Self::Validate(options) => validate::run(options, invocation).await,
+            Self::Send(options) => send::run(options, invocation).await,
+            Self::Run(options) => run::run(options, invocation).await,
+            Self::Mcp(command) => command.run(invocation).await,
+            Self::Approvals(options) => approvals::run(options, invocation).await,
+            Self::Daemon(command) => command.run(invocation).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "echolot", &mut script);
+                output::print_bytes(&script).map(|()| ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+/// For a command whose subject is the workspace. `-w` works too, as it does everywhere else.
+#[derive(clap::Args)]
+struct WorkspaceArgument {
+    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    #[arg(value_name = "WORKSPACE")]
+    folder: Option<PathBuf>,
+    #[arg(short, long, hide = true, conflicts_with = "folder")]
+    workspace: Option<PathBuf>,
+}
+
+impl WorkspaceArgument {
+    fn location(self) -> Option<PathBuf> {
+        self.folder.or(self.workspace)
+    }
+}
+
+fn parse_header(text: &str) -> Result<Pair, &'static str> {
+    let (name, value) =
+        text.split_once(':').filter(|(name, _)| !name.trim().is_empty()).ok_or("write it as 'Name: value'")?;
+    Ok(Pair::new(name.trim(), value.trim()))
+}
+
+fn parse_variable(text: &str) -> Result<Pair, &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("write it as NAME=VALUE")?;
+    Ok(Pair::new(name.trim(), value))
+}

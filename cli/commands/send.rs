@@ -1,0 +1,107 @@
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use echolot_proto::send::{Exchange, Pair, SendEvent, SendRequest};
+use echolot_proto::text::visible;
+use echolot_proto::{Error, Result, wire};
+
+use super::{parse_header, parse_variable};
+use crate::client::Client;
+use crate::invocation::Invocation;
+use crate::{output, render};
+
+/// As `curl --fail` has it.
+const HTTP_ERROR: u8 = 22;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A saved request such as orders/list, its file, or a URL
+    #[arg(value_name = "PATH-OR-URL")]
+    target: String,
+    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    #[arg(short, long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// The environment, by its slug or name
+    #[arg(long, alias = "environment")]
+    env: Option<String>,
+    /// The method [default: the saved one; for a URL, GET, or POST with a body]
+    #[arg(short = 'X', long, alias = "request")]
+    method: Option<String>,
+    /// A header to add or replace, as 'Name: value'
+    #[arg(short = 'H', long = "header", value_name = "HEADER", value_parser = parse_header)]
+    headers: Vec<Pair>,
+    /// The body. @FILE reads it from a file, and @- from standard input
+    #[arg(short = 'd', long = "data", value_name = "BODY")]
+    body: Option<String>,
+    /// A variable's value for this send
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
+    variables: Vec<Pair>,
+    /// Show the response's headers on standard error
+    #[arg(short, long)]
+    include: bool,
+    /// Write captured values into the workspace, unless they are secret
+    #[arg(long)]
+    save_captures: bool,
+}
+
+pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
+    let order = SendRequest {
+        workspace: options.workspace,
+        target: options.target,
+        environment: options.env,
+        method: options.method,
+        headers: options.headers,
+        body: options.body.map(read_body).transpose()?,
+        variables: options.variables,
+        save_captures: options.save_captures,
+    };
+    // Piped, the body streams through untouched. Otherwise it is needed whole, to be escaped.
+    let streams = !invocation.json && !io::stdout().is_terminal();
+    let (mut answered, mut body) = (None, Vec::new());
+    let take = |event| match event {
+        SendEvent::Response(exchange) => {
+            answered = Some(*exchange);
+            Ok(())
+        }
+        SendEvent::Body(chunk) => {
+            STANDARD.decode_vec(chunk, &mut body).map_err(Error::internal)?;
+            if streams { output::print_bytes(&std::mem::take(&mut body)) } else { Ok(()) }
+        }
+    };
+    Client::control(invocation).await?.stream(order, take).await?;
+    let exchange = answered.ok_or_else(|| Error::internal("a send ended without a response"))?;
+
+    if invocation.json {
+        print_as_json(&exchange, body)?;
+    } else {
+        if body.contains(&0) {
+            output::note("The body is binary. Redirect standard output to a file to keep it.");
+        } else if !body.is_empty() {
+            output::print(visible(String::from_utf8_lossy(&body).trim_end()))?;
+        }
+        output::note(render::send::summary(&exchange, options.include));
+    }
+    Ok(if exchange.status >= 400 { HTTP_ERROR.into() } else { output::status(exchange.passed()) })
+}
+
+fn read_body(given: String) -> Result<String> {
+    let read = match given.strip_prefix('@') {
+        None => return Ok(given),
+        Some("-") => io::read_to_string(io::stdin()),
+        Some(file) => std::fs::read_to_string(file),
+    };
+    let text = read.map_err(|cause| Error::io(format_args!("read the body from {}", &given[1..]), cause))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn print_as_json(exchange: &Exchange, body: Vec<u8>) -> Result<()> {
+    let mut report = wire::encode(exchange)?;
+    match String::from_utf8(body) {
+        Ok(text) => report["body"] = text.into(),
+        Err(binary) => report["body_base64"] = STANDARD.encode(binary.as_bytes()).into(),
+    }
+    output::print_json(&report)
+}

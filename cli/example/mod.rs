@@ -1,0 +1,33 @@
+//! The example workspace: a marina's API, which `demo` serves.
+
+use std::path::PathBuf;
+
+use echolot_proto::workspace::Init;
+
+/// Where the files expect the sample API.
+pub const PORT: u16 = 4010;
+
+macro_rules! files {
+    ($($path:literal,)+) => { &[$(($path, include_str!($path))),+] };
+}
+
+/// `init` puts the format version, an id and the name before `workspace.toml`.
+const FILES: &[(&str, &str)] = files![
+    "environments/production.toml",
+    "requests/_folder.toml",
+    "requests/account/show.req.toml",
+    "requests/berths/list.req.toml",
+    "requests/bookings/_folder.toml",
+    "requests/bookings/cancel.req.toml",
+    "requests/bookings/create.body.json",
+    "requests/bookings/create.req.toml",
+    "requests/bookings/show.req.toml",
+    "requests/soundings/list.req.toml",
+    "workspace.toml",
+];
+
+pub fn init(folder: Option<PathBuf>, port: u16) -> Init {
+    let at_port = |text: &str| text.replace(&format!("127.0.0.1:{PORT}"), &format!("127.0.0.1:{port}"));
+    let files = FILES.iter().map(|(path, text)| ((*path).to_owned(), at_port(text))).collect();
+    Init { folder, files, default_name: Some("Marina".into()) }
+}

@@ -1,0 +1,52 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use echolot_proto::{Caller, Error, Home, Result};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+/// How long a command gets to end its calls and children after a signal.
+const GRACE: Duration = Duration::from_secs(8);
+
+/// What every command knows about how it was started.
+#[derive(Clone)]
+pub struct Invocation {
+    pub caller: Caller,
+    pub program: PathBuf,
+    pub json: bool,
+    pub headless: bool,
+    /// Set by Ctrl-C or SIGTERM.
+    pub interrupted: CancellationToken,
+}
+
+impl Invocation {
+    pub fn new(json: bool, headless: bool) -> Result<Self> {
+        let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
+        Ok(Self { caller: Caller::of_this_process(), program, json, headless, interrupted: CancellationToken::new() })
+    }
+
+    pub fn home(&self) -> Result<Home> {
+        Home::of(&self.caller)
+    }
+
+    /// From here on, a first signal sets `interrupted`, and a second one ends the process.
+    pub fn catch_signals(&self) -> Result<()> {
+        let watch = |kind| signal(kind).map_err(|cause| Error::io("watch for signals", cause));
+        let (mut interrupt, mut terminate) = (watch(SignalKind::interrupt())?, watch(SignalKind::terminate())?);
+        let interrupted = self.interrupted.clone();
+        tokio::spawn(async move {
+            loop {
+                tokio::select! {
+                    _ = interrupt.recv() => {}
+                    _ = terminate.recv() => {}
+                    () = tokio::time::sleep(GRACE), if interrupted.is_cancelled() => {}
+                }
+                if interrupted.is_cancelled() {
+                    std::process::exit(130);
+                }
+                interrupted.cancel();
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! Results go to standard output, and everything else to standard error. Colour is dropped off a terminal.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use echolot_proto::text::{visible, visible_line};
+use echolot_proto::{Error, Result};
+use serde::Serialize;
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+
+/// One line of text, from anywhere, in a style.
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", visible_line(&text.to_string()))
+}
+
+/// `text` is Echolot's own, or has been through [`paint`] or [`visible`].
+pub fn print(text: impl Display) -> Result<()> {
+    written(writeln!(anstream::stdout().lock(), "{text}"))
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    written(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+/// One line of JSON. It escapes the control characters that JSON allows and a terminal acts on.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print_bytes(format!("{}\n", json_line(value)?).as_bytes())
+}
+
+fn json_line(value: &impl Serialize) -> Result<String> {
+    let mut line = serde_json::to_string(value).map_err(Error::internal)?;
+    while let Some(control) = line.chars().find(|c| c.is_control()) {
+        line = line.replace(control, &format!("\\u{:04x}", u32::from(control)));
+    }
+    Ok(line)
+}
+
+/// A reader that has gone, as `head` does, is no failure.
+fn written(outcome: io::Result<()>) -> Result<()> {
+    outcome.or_else(|cause| match cause.kind() {
+        io::ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(Error::io("write to standard output", cause)),
+    })
+}
+
+/// Like [`print`], on standard error.
+pub fn note(text: impl Display) {
+    let _ = writeln!(anstream::stderr().lock(), "{text}");
+}
+
+pub fn warn(text: impl Display) {
+    note(format_args!("{} {}", paint(CAUTION, "warning:"), visible(&text.to_string())));
+}
+
+pub fn fail(error: &Error, json: bool) -> ExitCode {
+    if json {
+        note(json_line(&serde_json::json!({"error": error})).unwrap_or_default());
+    } else {
+        note(format_args!("{} {}", paint(BAD, "error:"), visible(&error.message)));
+        error.hint.iter().for_each(|hint| note(format_args!("  {}", visible(hint))));
+    }
+    error.exit_code().into()
+}
+
+pub fn status(succeeded: bool) -> ExitCode {
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// A word as a shell needs it.
+pub fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-,=:+@".contains(c));
+    if is_plain { word.to_owned() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+}

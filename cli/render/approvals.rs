@@ -1,0 +1,42 @@
+use echolot_proto::approvals::{Answer, Question};
+use echolot_proto::text::{visible, visible_line};
+
+use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
+
+pub fn list(questions: &[Question]) -> String {
+    if questions.is_empty() {
+        return "No questions are waiting.".to_owned();
+    }
+    let advice = "Answer with `echolot approvals allow ID [--session]` or `echolot approvals deny ID`.";
+    questions.iter().map(question).chain([paint(FAINT, advice)]).collect::<Vec<_>>().join("\n\n")
+}
+
+/// The agent's part stands behind a bar, so that it cannot pass for Echolot's words. Those come last, where a long
+/// body cannot push them off the screen.
+pub fn question(question: &Question) -> String {
+    let actions = question.actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(", ");
+    let environment = question.environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default();
+    let left = question.expires_in_seconds;
+    let mut lines = vec![format!(
+        "{} {} asks  {}",
+        paint(STRONG, &question.id),
+        paint(STRONG, &question.client),
+        paint(
+            FAINT,
+            format_args!("{}{environment}, {}:{:02} left", question.workspace.display(), left / 60, left % 60)
+        ),
+    )];
+    lines.extend(visible(&question.detail).lines().map(|line| format!("  {} {line}", paint(FAINT, '│'))));
+    lines.push(format!("  {}  {}", paint(CAUTION, actions), visible_line(&question.summary)));
+    lines.extend(question.reasons.iter().map(|reason| format!("  {}", visible_line(reason))));
+    lines.join("\n")
+}
+
+pub fn answered(question: &Question, answer: Answer) -> String {
+    let verdict = match answer {
+        Answer::Once => paint(GOOD, "Allowed once:"),
+        Answer::Session => paint(GOOD, "Allowed for this agent connection:"),
+        Answer::Deny => paint(BAD, "Denied:"),
+    };
+    format!("{verdict} {}", visible_line(&question.summary))
+}

@@ -1,0 +1,42 @@
+use echolot_proto::send::{Check, Exchange};
+use echolot_proto::text::{bytes, visible_line};
+
+use crate::output::{BAD, CAUTION, FAINT, GOOD, paint};
+
+pub fn summary(exchange: &Exchange, with_headers: bool) -> String {
+    let headers =
+        exchange.headers.iter().filter(|_| with_headers).map(|it| visible_line(&format!("{}: {}", it.name, it.value)));
+    [status(exchange)].into_iter().chain(headers).chain(findings(exchange)).collect::<Vec<_>>().join("\n")
+}
+
+pub fn status(exchange: &Exchange) -> String {
+    let status = format!("{} {}", exchange.status, exchange.reason);
+    let measures = paint(FAINT, format_args!("{} ms  {}", exchange.time_ms, bytes(exchange.size)));
+    format!("{}  {measures}", paint(if exchange.status < 400 { GOOD } else { BAD }, status.trim_end()))
+}
+
+/// Checks, captures and warnings, a line each.
+pub fn findings(exchange: &Exchange) -> Vec<String> {
+    let mut lines: Vec<_> = exchange.checks.iter().flat_map(check).collect();
+    if !exchange.captured.is_empty() {
+        lines.push(paint(FAINT, format_args!("captured {}", exchange.captured.join(", "))));
+    }
+    lines.extend(exchange.warnings.iter().map(|text| format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))));
+    lines
+}
+
+fn check(check: &Check) -> Vec<String> {
+    if check.passed {
+        return vec![format!("{} {}", paint(GOOD, '✓'), paint(FAINT, &check.name))];
+    }
+    let head = format!(
+        "{} {}  {}",
+        paint(BAD, '✗'),
+        visible_line(&check.name),
+        paint(FAINT, check.at.as_deref().unwrap_or_default())
+    );
+    let values = [("expected:", &check.expected), ("actual:", &check.actual)];
+    let values =
+        values.into_iter().filter_map(|(label, value)| Some(format!("  {label:9} {}", visible_line(value.as_ref()?))));
+    [head].into_iter().chain(values).collect()
+}

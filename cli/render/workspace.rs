@@ -1,0 +1,55 @@
+use std::path::Path;
+
+use echolot_proto::text::{count, visible_line};
+use echolot_proto::workspace::{Description, Severity, Validation};
+
+use crate::output::{BAD, CAUTION, GOOD, STRONG, paint, quoted};
+
+pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> String {
+    let folder = relative(&workspace.path, directory).to_string_lossy();
+    let folder = visible_line(&quoted(if folder.is_empty() { "." } else { &folder }));
+    let next = if is_example {
+        format!(
+            "  echolot demo --api &                 # the sample API that it calls\n  \
+             export ECHOLOT_SECRET_API_KEY=any-key-will-do\n  \
+             echolot run {folder}"
+        )
+    } else {
+        format!("  Set baseUrl in its workspace.toml, and add requests under requests/.\n  echolot validate {folder}")
+    };
+    let name = paint(STRONG, &workspace.name);
+    format!("Made the workspace {name} in {folder}. Next:\n{next}\n  echolot mcp setup claude-code -w {folder}")
+}
+
+pub fn validation(found: &Validation, directory: &Path) -> String {
+    let mut lines = Vec::new();
+    for diagnostic in &found.diagnostics {
+        let severity = match diagnostic.severity {
+            Severity::Error => paint(BAD, "error:"),
+            Severity::Warning => paint(CAUTION, "warning:"),
+        };
+        // From the caller's directory, so that a terminal can link it.
+        let position = paint(STRONG, relative(&found.path, directory).join(diagnostic.position()).display());
+        lines.push(format!(
+            "{position}: {severity} {}\n  {}",
+            visible_line(&diagnostic.message),
+            visible_line(&diagnostic.remedy)
+        ));
+    }
+    let errors = found.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+    let verdict = match found.diagnostics.len() {
+        0 => "no problems".to_owned(),
+        all => format!("{}, {}", count(errors, "error"), count(all - errors, "warning")),
+    };
+    let contents = format!("{}, {}", count(found.requests, "request"), count(found.environments, "environment"));
+    lines.push(format!(
+        "{}: {contents}, {}",
+        visible_line(&found.name),
+        paint(if found.ok { GOOD } else { BAD }, verdict)
+    ));
+    lines.join("\n")
+}
+
+fn relative<'a>(path: &'a Path, directory: &Path) -> &'a Path {
+    path.strip_prefix(directory).unwrap_or(path)
+}

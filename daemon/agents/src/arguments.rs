@@ -1,0 +1,68 @@
+//! A tool's arguments are one type, which gives both the schema that a model reads and the check of what it sends.
+
+use echolot_proto::send::Pair;
+use echolot_proto::{Error, Result};
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(crate) fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+    serde_path_to_error::deserialize(arguments).map_err(|error| {
+        let path = error.path().to_string();
+        let place = if path == "." { String::new() } else { format!(" at `{path}`") };
+        Error::usage(format!("Wrong arguments{place}: {}.", error.inner())).hint("Follow the tool's input schema.")
+    })
+}
+
+/// Without references, nulls and rare keywords, which some providers refuse.
+pub(crate) fn schema<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let generator = settings.with_transform(RecursiveTransform(simplify)).into_generator();
+    let mut schema = generator.into_root_schema_for::<T>();
+    schema.remove("description");
+    schema.ensure_object().entry("properties").or_insert_with(|| Value::Object(Default::default()));
+    schema.to_value()
+}
+
+fn simplify(schema: &mut Schema) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    keywords
+        .retain(|keyword, _| !["$schema", "title", "format", "default", "additionalProperties"].contains(&&**keyword));
+    if let Some(Value::Array(types)) = keywords.get("type") {
+        keywords.insert("type".into(), types.iter().find(|name| *name != "null").cloned().unwrap_or_default());
+    }
+    if let Some(Value::Array(options)) = keywords.get_mut("enum") {
+        options.retain(|option| !option.is_null());
+    }
+    if let Some(Value::String(description)) = keywords.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+}
+
+// A text. Models often send a number or a JSON value in its place, and mean that value's text.
+#[derive(Deserialize, JsonSchema)]
+#[serde(from = "Value")]
+#[schemars(with = "String")]
+pub(crate) struct Text(pub String);
+
+impl From<Value> for Text {
+    fn from(value: Value) -> Self {
+        Self(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `name` and `value`")]
+pub(crate) struct NameValue {
+    /// The name.
+    name: String,
+    /// The value. May hold {{variables}}.
+    value: Text,
+}
+
+pub(crate) fn pairs(list: impl IntoIterator<Item = NameValue>) -> Vec<Pair> {
+    list.into_iter().map(|pair| Pair::new(pair.name, pair.value.0)).collect()
+}

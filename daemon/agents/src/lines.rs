@@ -1,0 +1,132 @@
+//! MCP as one message a line. A line that is no message gets an error, and the connection lives on.
+
+use std::sync::LazyLock;
+
+use echolot_proto::serve::{LOG_METHOD, MAX_MCP_MESSAGE};
+use futures_util::{Stream, StreamExt};
+use regex::bytes::Regex;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use crate::Server;
+
+pub enum Line {
+    Whole(Vec<u8>),
+    /// Only its first and last bytes were kept.
+    TooLong(Vec<u8>),
+}
+
+impl Server {
+    /// Serves until `incoming` ends, and gives calls under way a few seconds to answer after that.
+    pub async fn serve_lines(&self, incoming: impl Stream<Item = Line>, outgoing: mpsc::Sender<String>) {
+        let outlet = Outlet { server: self.clone(), outgoing };
+        let (messages, inbox) = mpsc::channel(64);
+        let reading = async {
+            let (messages, mut incoming) = (messages, std::pin::pin!(incoming));
+            while let Some(line) = incoming.next().await {
+                match outlet.read(line).await {
+                    Ok(Some(message)) => drop(messages.send(message).await),
+                    Ok(None) => {}
+                    Err(error) => drop(outlet.write(error.to_string()).await),
+                }
+            }
+            self.agent.disconnect();
+        };
+        let serving = async {
+            if let Ok(running) = self.clone().serve(LineTransport { inbox, outlet: outlet.clone() }).await {
+                let _ = running.waiting().await;
+            }
+        };
+        tokio::join!(reading, serving);
+    }
+}
+
+#[derive(Clone)]
+struct Outlet {
+    server: Server,
+    outgoing: mpsc::Sender<String>,
+}
+
+impl Outlet {
+    /// An `Err` is the answer to send.
+    async fn read(&self, line: Line) -> Result<Option<ClientJsonRpcMessage>, Value> {
+        let error = |id: Value, code: i32, message: String| {
+            let message = self.server.exit().text(&message);
+            json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+        };
+        let line = match line {
+            Line::Whole(line) if line.trim_ascii().is_empty() => return Ok(None),
+            Line::Whole(line) => line,
+            Line::TooLong(ends) => {
+                let message = format!("The message is longer than the limit of {} MiB.", MAX_MCP_MESSAGE >> 20);
+                return Err(error(id_at_either_end(&ends).unwrap_or_default(), -32600, message));
+            }
+        };
+        self.log('→', &line).await;
+        let message: Value = serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
+            .map_err(|cause| error(Value::Null, -32700, format!("The line is not JSON: {cause}.")))?;
+        // This server asks the client nothing, so an answer from it belongs to no question.
+        if message.get("method").is_none() && (message.get("result").is_some() || message.get("error").is_some()) {
+            return Ok(None);
+        }
+        let has_id = message.get("id").is_some();
+        let is_notification = !has_id && message["method"].is_string() && message["jsonrpc"] == "2.0";
+        let id = message.get("id").filter(|id| id.is_string() || id.is_number()).cloned().unwrap_or_default();
+        match serde_json::from_value(message) {
+            Ok(message) if has_id == matches!(message, ClientJsonRpcMessage::Request(_)) => Ok(Some(message)),
+            _ if is_notification => Ok(None),
+            _ => Err(error(
+                id,
+                -32600,
+                "A request is one object with \"jsonrpc\": \"2.0\", an id, a method and its params.".into(),
+            )),
+        }
+    }
+
+    async fn write(&self, message: String) -> std::io::Result<()> {
+        self.log('←', message.as_bytes()).await;
+        self.outgoing.send(message + "\n").await.map_err(|_| std::io::ErrorKind::BrokenPipe.into())
+    }
+
+    async fn log(&self, arrow: char, message: &[u8]) {
+        if self.server.agent.options.verbose {
+            let log = json!({"method": LOG_METHOD, "params": [self.server.log_line(arrow, message)]});
+            let _ = self.outgoing.send(format!("{log}\n")).await;
+        }
+    }
+}
+
+/// With its id, the error ends the client's wait. Clients write the id first or last.
+fn id_at_either_end(ends: &[u8]) -> Option<Value> {
+    static ID: LazyLock<Regex> = LazyLock::new(|| {
+        let id = r#""id"\s*:\s*(-?\d+|"[^"\\]*")"#;
+        Regex::new(&format!(r#"^\s*\{{[^{{}}]*?{id}|{id}[^{{}}]*\}}\s*$"#)).expect("a constant pattern")
+    });
+    let found = ID.captures(ends)?;
+    serde_json::from_slice(found.get(1).or(found.get(2))?.as_bytes()).ok()
+}
+
+struct LineTransport {
+    inbox: mpsc::Receiver<ClientJsonRpcMessage>,
+    outlet: Outlet,
+}
+
+impl Transport<RoleServer> for LineTransport {
+    type Error = std::io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
+        let outlet = self.outlet.clone();
+        async move { outlet.write(serde_json::to_string(&message)?).await }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.inbox.recv().await
+    }
+
+    async fn close(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+use echolot_engine::RequestView;
+use echolot_engine::model::{Assertion, Auth, Capture, Variable, Word};
+use echolot_engine::redact::MASK;
+use echolot_engine::redact::names::is_reference;
+use echolot_proto::Result;
+use echolot_proto::send::Pair;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::without_empty;
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Shows one saved request in full, without sending it: URL, headers, body, auth, \
+    own variables, assertions and captures, and the same as a cURL command.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A path from list_requests, such as orders/list.
+    path: String,
+    /// The environment to fill the cURL command from.
+    environment: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let RequestView { saved, auth, curl, unsupported } =
+        context.call.request(&arguments.path, arguments.environment.as_deref()).await?;
+    let (request, redactor) = (&saved.request.value, context.call.agent.redactor());
+    let header = |Pair { name, value }: &Pair| json!({"name": name, "value": redactor.header(name, value)});
+    let variables = saved.folders.iter().flat_map(|folder| &folder.value.variables).chain(&request.variables);
+    let problems = saved.request.diagnostics.iter().map(ToString::to_string);
+    let errors = unsupported.iter().chain(curl.as_ref().err()).map(ToString::to_string);
+    Ok(without_empty(json!({
+        "path": saved.path,
+        "name": request.name,
+        "kind": request.kind.name(),
+        "docs": request.docs,
+        "method": request.method,
+        "url": request.url,
+        "headers": request.headers.iter().map(header).collect::<Vec<_>>(),
+        "syntax": request.body.as_ref().map(|body| body.syntax.word()),
+        "body": request.body.as_ref().map(|body| &body.text),
+        "auth": describe_auth(&auth.0),
+        "auth_from": (request.auth == Auth::Inherit && auth.0 != Auth::None).then_some(&auth.1),
+        "variables": variables.map(describe_variable).collect::<Vec<_>>(),
+        "assertions": request.assertions.iter().map(describe_assertion).collect::<Vec<_>>(),
+        "captures": request.captures.iter().map(describe_capture).collect::<Vec<_>>(),
+        "curl": curl.as_ref().ok().filter(|_| request.kind.is_supported()),
+        "problems": problems.chain(errors).collect::<Vec<_>>(),
+    })))
+}
+
+fn describe_auth(auth: &Auth) -> Value {
+    let is_literal = |value: &str| auth.credential() == Some(value) && !is_reference(value);
+    let fields = auth.fields().into_iter().map(|(key, value)| (key, if is_literal(value) { MASK } else { value }));
+    [("type", auth.type_name())].into_iter().chain(fields).collect()
+}
+
+fn describe_variable(variable: &Variable) -> Value {
+    if variable.masked {
+        return json!({"name": variable.name, "secret": true});
+    }
+    json!({"name": variable.name, "value": variable.value})
+}
+
+fn describe_assertion(Assertion { target, check, expected, name, path, .. }: &Assertion) -> Value {
+    without_empty(
+        json!({"target": target.word(), "name": name, "path": path, "check": check.word(), "expected": expected}),
+    )
+}
+
+fn describe_capture(Capture { variable, from, path, scope, secret, .. }: &Capture) -> Value {
+    let secret = secret.then_some(true);
+    without_empty(
+        json!({"variable": variable, "from": from.word(), "path": path, "scope": scope.word(), "secret": secret}),
+    )
+}

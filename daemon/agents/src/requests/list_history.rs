@@ -1,0 +1,56 @@
+use echolot_engine::Entry;
+use echolot_proto::Result;
+use echolot_proto::text::shorten;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::without_empty;
+use crate::budget;
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Lists what was sent from this workspace earlier, by you or a person, newest \
+    first, each with a handle for query_response.";
+
+const DEFAULT_LIMIT: u32 = 20;
+const MAX_LIMIT: u32 = 100;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// Only exchanges with this text in their method, URL or path.
+    query: Option<String>,
+    /// How many to list. Default 20, at most 100.
+    limit: Option<u32>,
+    /// The next_cursor of the page before.
+    cursor: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let limit = arguments.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
+    let entries =
+        context.call.history(&arguments.query.unwrap_or_default(), arguments.cursor.as_deref(), limit + 1).await?;
+    let redactor = context.call.agent.redactor();
+    let describe = |Entry { id, record }: &Entry| {
+        without_empty(json!({
+            "handle": id,
+            "at": record.started(),
+            "by": record.sender,
+            "environment": record.environment,
+            "path": record.path,
+            "method": record.method,
+            "url": shorten(&redactor.text(&record.url), 300),
+            "status": record.status,
+            "error": record.error,
+            "time_ms": record.time_ms,
+            "size": record.size,
+        }))
+    };
+    let page = budget::take_fitting(entries.iter().take(limit as usize).map(describe), budget::CONTENT);
+    let next = (page.len() < entries.len()).then(|| entries[page.len() - 1].id.clone());
+    let mut result = json!({"history": page});
+    if let Some(next) = next {
+        result["next_cursor"] = next.into();
+    }
+    Ok(result)
+}

@@ -1,0 +1,24 @@
+//! The `requests` toolset, which is always offered.
+
+pub(crate) mod await_approval;
+pub(crate) mod create_request;
+pub(crate) mod get_request;
+pub(crate) mod list_environments;
+pub(crate) mod list_history;
+pub(crate) mod list_requests;
+pub(crate) mod query_response;
+pub(crate) mod run_requests;
+pub(crate) mod send_request;
+pub(crate) mod update_request;
+
+mod parts;
+
+use serde_json::Value;
+
+/// Leaves out the members that say nothing, which a model would pay for on every turn after this one.
+fn without_empty(mut object: Value) -> Value {
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|_, member| !member.is_null() && member.as_array().is_none_or(|items| !items.is_empty()));
+    }
+    object
+}

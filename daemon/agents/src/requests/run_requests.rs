@@ -1,0 +1,71 @@
+use echolot_proto::run::{Outcome, RunStep};
+use echolot_proto::send::Exchange;
+use echolot_proto::{Code, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::without_empty;
+use crate::arguments::{NameValue, pairs};
+use crate::budget;
+use crate::calls::Context;
+use crate::exit::Reply;
+
+pub(crate) const DESCRIPTION: &str = "Runs several saved requests in order as a test, passing captures from one to \
+    the next, and reports which checks failed. A person is asked at most once for the whole run.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// Requests or folders, in the order to run them. Default: all.
+    paths: Option<Vec<String>>,
+    /// Values for {{variables}}, for this run only.
+    variables: Option<Vec<NameValue>>,
+    /// An environment other than the default.
+    environment: Option<String>,
+    /// Stop at the first failure.
+    bail: Option<bool>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+    let mut steps = Vec::new();
+    let report = |step: RunStep| {
+        context.progress.send_replace(format!("{}: {:?}", step.path, step.outcome));
+        steps.push(step);
+    };
+    let (paths, variables) = (arguments.paths.unwrap_or_default(), pairs(arguments.variables.unwrap_or_default()));
+    let (environment, bail) = (arguments.environment.as_deref(), arguments.bail.unwrap_or(false));
+    let summary = context.call.run(&paths, environment, &variables, bail, report).await?;
+
+    let was_stopped = |step: &RunStep| {
+        step.error
+            .as_ref()
+            .is_some_and(|it| matches!(it.code, Code::Refused | Code::Denied | Code::Limit | Code::AgentsOff))
+    };
+    let mut value = json!({
+        "ok": summary.ok,
+        "passed": summary.passed,
+        "failed": summary.failed,
+        "skipped": summary.skipped,
+        "time_ms": summary.time_ms,
+        "results": steps.iter().map(describe).collect::<Vec<_>>(),
+    });
+    if budget::length(&value) > budget::CONTENT {
+        let failed = steps.iter().filter(|step| step.outcome == Outcome::Failed);
+        value["results"] = budget::take_fitting(failed.map(describe), budget::CONTENT).into();
+        value["cut"] = "Only the first failures are listed. list_history has every exchange.".into();
+    }
+    Ok(Reply { value, is_error: steps.iter().any(was_stopped) })
+}
+
+fn describe(RunStep { path, outcome, response, error }: &RunStep) -> Value {
+    let mut step = json!({"path": path, "outcome": outcome, "error": error});
+    if let Some(Exchange { handle, status, time_ms, checks, warnings, .. }) = response {
+        let open_checks: Vec<_> = checks.iter().filter(|check| !check.passed).collect();
+        step = json!({
+            "path": path, "outcome": outcome, "handle": handle, "status": status, "time_ms": time_ms,
+            "checks": open_checks, "warnings": warnings,
+        });
+    }
+    without_empty(step)
+}

@@ -1,0 +1,124 @@
+use echolot_engine::query::{Source, outline, text, whole_json};
+use echolot_engine::{Opened, Overrides, SendOrder, Target, blocking};
+use echolot_proto::send::{Exchange, Pair};
+use echolot_proto::text::{bytes, shorten};
+use echolot_proto::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::arguments::{NameValue, Text, pairs};
+use crate::budget;
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Sends one HTTP request, saved (path) or ad hoc (url), with secrets and auth \
+    filled in for you. Returns the status, checks, body and a handle. Methods that change data, new hosts and \
+    protected environments may wait for a person's approval.";
+
+const PREVIEW: usize = 2_000;
+/// Indented JSON up to this size may still fit once it is compact.
+const MAX_TRIED_WHOLE: u64 = 100_000;
+const HEADER_ROOM: usize = 3_000;
+
+/// Headers about the transport or for browsers, which say nothing about the API.
+const NOISE: &[&str] = &[
+    "alt-svc",
+    "connection",
+    "content-length",
+    "content-security-policy",
+    "date",
+    "keep-alive",
+    "nel",
+    "permissions-policy",
+    "referrer-policy",
+    "report-to",
+    "strict-transport-security",
+    "transfer-encoding",
+    "vary",
+    "x-content-type-options",
+    "x-frame-options",
+    "x-xss-protection",
+];
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A saved request, such as orders/list. Give this or url.
+    path: Option<String>,
+    /// A URL for an unsaved request, such as {{baseUrl}}/health.
+    url: Option<String>,
+    /// Overrides the method. For a url, the default is GET, or POST with a body.
+    method: Option<String>,
+    /// Headers to add or replace.
+    headers: Option<Vec<NameValue>>,
+    /// Replaces the body. May hold {{variables}}.
+    body: Option<Text>,
+    /// Values for {{variables}}, for this send only.
+    variables: Option<Vec<NameValue>>,
+    /// An environment other than the default.
+    environment: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    // Some models fill every parameter, the unused ones with nothing.
+    let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+    let target = match (given(arguments.path), given(arguments.url)) {
+        (Some(path), None) => Target::Saved(path),
+        (None, Some(url)) => Target::Url(url),
+        _ => return Err(Error::usage("Give either `path` or `url`.").hint("list_requests shows the saved paths.")),
+    };
+    let overrides = Overrides {
+        method: given(arguments.method),
+        headers: pairs(arguments.headers.unwrap_or_default()),
+        body: given(arguments.body.map(|text| text.0)),
+    };
+    let variables = pairs(arguments.variables.unwrap_or_default());
+    let order = SendOrder { target, overrides, variables, environment: given(arguments.environment) };
+    let (exchange, body) = context.call.send(order).await?;
+
+    let Exchange { handle, status, time_ms, size, checks, headers, captured, warnings, .. } = exchange;
+    let mut result = json!({"handle": handle, "status": status, "time_ms": time_ms, "size": size, "checks": checks});
+    result["headers"] = budget::shrink(&header_object(&headers), HEADER_ROOM);
+    for (key, list) in [("captured", captured), ("warnings", warnings)].into_iter().filter(|(_, list)| !list.is_empty())
+    {
+        result[key] = list.into();
+    }
+    blocking(|| add_body(&mut result, &body, size))?;
+    Ok(result)
+}
+
+fn header_object(headers: &[Pair]) -> Value {
+    let mut object = Map::new();
+    for Pair { name, value } in headers.iter().filter(|header| !NOISE.contains(&header.name.as_str())) {
+        let value = Value::from(shorten(value, 1_000));
+        match object.get_mut(name) {
+            None => drop(object.insert(name.clone(), value)),
+            Some(Value::Array(values)) => values.push(value),
+            Some(first) => *first = json!([first, value]),
+        }
+    }
+    object.into()
+}
+
+fn add_body(result: &mut Value, body: &Opened, size: u64) -> Result<()> {
+    if text::is_binary(body)? {
+        result["body"] = Value::Null;
+        result["cut"] = format!("The body is binary ({}), so it is not shown.", bytes(size)).into();
+        return Ok(());
+    }
+    if body.size() <= MAX_TRIED_WHOLE {
+        let as_text = || text::page(body, 0, usize::MAX / 2).map(|page| page.text.into());
+        let whole = whole_json(body).or_else(|_| as_text())?;
+        if budget::length(result) + budget::length(&whole) <= budget::CONTENT {
+            result["body"] = whole;
+            return Ok(());
+        }
+    }
+    result["body"] = (text::page(body, 0, PREVIEW)?.text + "…").into();
+    if let Some(outline) = outline(body) {
+        result["outline"] = outline.into();
+    }
+    result["cut"] =
+        format!("`body` is the start of {}. Read the rest with query_response and this handle.", bytes(size)).into();
+    Ok(())
+}

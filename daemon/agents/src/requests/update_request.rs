@@ -1,0 +1,56 @@
+use echolot_engine::{RequestEdit, Syntax};
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::parts::{self, Assertion, Auth, Capture, Choice};
+use crate::arguments::{NameValue, Text, pairs};
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Edits an existing request in place. What you leave out stays as it is, and a \
+    list that you give replaces the old list. To try a change once without saving, use send_request's overrides.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// The request to change.
+    path: String,
+    /// A new name. The path stays.
+    name: Option<String>,
+    /// A new method.
+    method: Option<String>,
+    /// A new URL.
+    url: Option<String>,
+    /// New notes on what it is for.
+    docs: Option<String>,
+    /// All of its headers.
+    headers: Option<Vec<NameValue>>,
+    /// A new body. Empty removes it.
+    body: Option<Text>,
+    /// The new body's syntax. Default: as before.
+    syntax: Option<Choice<Syntax>>,
+    /// New auth, made of {{variables}}.
+    auth: Option<Auth>,
+    /// All of its checks.
+    assertions: Option<Vec<Assertion>>,
+    /// All of its captures.
+    captures: Option<Vec<Capture>>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let Arguments { path, name, method, url, docs, headers, body, syntax, auth, assertions, captures } = arguments;
+    let edit = RequestEdit {
+        name,
+        docs,
+        method,
+        url,
+        headers: headers.map(pairs),
+        body: body.map(|text| text.0),
+        syntax: syntax.map(|choice| choice.0),
+        auth: auth.map(TryInto::try_into).transpose()?,
+        assertions: parts::converted(assertions),
+        captures: parts::converted(captures),
+    };
+    context.call.update_request(&path, edit).await.map(parts::written)
+}

@@ -1,0 +1,100 @@
+//! Which handler answers which control call.
+
+use std::marker::PhantomData;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use echolot_engine::Person;
+use echolot_proto::wire::{self, Frame};
+use echolot_proto::{Code, Error, Method, Result, VERSION};
+use futures_util::FutureExt;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use crate::Host;
+
+/// What a handler works with.
+pub(crate) struct Session {
+    pub host: Arc<Host>,
+    pub person: Person,
+}
+
+/// Implemented by a method's parameters, in `methods/<noun>.rs`.
+pub(crate) trait Handle: Method {
+    fn handle(
+        self,
+        session: &Session,
+        events: Events<Self::Event>,
+    ) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+async fn route(
+    session: &Session,
+    id: u64,
+    method: &str,
+    params: Value,
+    outgoing: mpsc::Sender<String>,
+) -> Result<Value> {
+    use echolot_proto::{approvals, daemon, run, send, serve, workspace};
+
+    macro_rules! table {
+        ($($params:ty,)+) => {
+            match method {
+                $(<$params>::NAME => {
+                    let events = Events { id, outgoing, event: PhantomData };
+                    wire::encode(Box::pin(wire::decode::<$params>(params)?.handle(session, events)).await?)
+                })+
+                _ => Err(Error::new(Code::Unsupported, format!("The daemon, version {VERSION}, does not know `{method}`."))
+                    .hint("After an upgrade, run `echolot daemon stop` and `echolot daemon start`.")),
+            }
+        };
+    }
+
+    table! {
+        approvals::AnswerApproval,
+        approvals::ListApprovals,
+        approvals::WatchApprovals,
+        daemon::GetStatus,
+        daemon::Stop,
+        run::Run,
+        send::SendRequest,
+        serve::ServeHttp,
+        workspace::Describe,
+        workspace::Init,
+        workspace::Validate,
+    }
+}
+
+pub(crate) async fn answer(
+    session: Arc<Session>,
+    id: u64,
+    method: String,
+    params: Value,
+    outgoing: mpsc::Sender<String>,
+) {
+    let handled = AssertUnwindSafe(route(&session, id, &method, params, outgoing.clone())).catch_unwind().await;
+    let outcome = handled.unwrap_or_else(|_| Err(Error::internal(format_args!("`{method}` stopped short"))));
+    let _ = outgoing.send(Frame::Answer { id: Some(id), outcome }.into_line()).await;
+}
+
+/// Sends a call's events to the caller.
+pub(crate) struct Events<E> {
+    id: u64,
+    outgoing: mpsc::Sender<String>,
+    event: PhantomData<fn(E)>,
+}
+
+impl<E> Clone for Events<E> {
+    fn clone(&self) -> Self {
+        Self { outgoing: self.outgoing.clone(), ..*self }
+    }
+}
+
+impl<E: Serialize> Events<E> {
+    /// Waits while the caller is behind. Fails once it is gone.
+    pub async fn send(&self, event: E) -> Result<()> {
+        let line = Frame::Event { id: self.id, event: wire::encode(event)? }.into_line();
+        self.outgoing.send(line).await.map_err(|_| Error::new(Code::Cancelled, "The caller is gone."))
+    }
+}

@@ -1,0 +1,8 @@
+//! One file for each noun of the protocol.
+
+mod approvals;
+mod daemon;
+mod run;
+mod send;
+mod serve;
+mod workspace;

@@ -1,0 +1,11 @@
+use echolot_proto::Result;
+use echolot_proto::run::{Run, RunStep, RunSummary};
+use futures_util::FutureExt;
+
+use crate::dispatch::{Events, Handle, Session};
+
+impl Handle for Run {
+    async fn handle(self, session: &Session, events: Events<RunStep>) -> Result<RunSummary> {
+        session.person.run(self, |step| events.send(step).map(drop)).await
+    }
+}

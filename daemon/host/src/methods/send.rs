@@ -1,0 +1,25 @@
+use std::io::Read;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use echolot_proto::send::{SendEvent, SendRequest};
+use echolot_proto::{Error, Result};
+
+use crate::dispatch::{Events, Handle, Session};
+
+const CHUNK: u64 = 192 << 10;
+
+impl Handle for SendRequest {
+    async fn handle(self, session: &Session, events: Events<SendEvent>) -> Result<()> {
+        let (exchange, mut body) = session.person.send(self).await?;
+        events.send(SendEvent::Response(Box::new(exchange))).await?;
+        loop {
+            let mut chunk = Vec::new();
+            body.by_ref().take(CHUNK).read_to_end(&mut chunk).map_err(|cause| Error::io("read the body", cause))?;
+            if chunk.is_empty() {
+                return Ok(());
+            }
+            events.send(SendEvent::Body(STANDARD.encode(chunk))).await?;
+        }
+    }
+}
