@@ -52,7 +52,7 @@ pub fn run(program: &Path, filter: &str, source: &dyn Source, window: Window) ->
         (_, Some(code)) if code == i32::from(REPORTED) => {
             Err(Error::usage(String::from_utf8_lossy(&ended.stderr)).hint("An example: .items | map(.price) | add"))
         }
-        (Ok(matches), code) if matches.count.is_none() || code.is_some() => Ok(matches),
+        (Ok(matches), code) if matches.count.is_none() || code == Some(0) => Ok(matches),
         (Err(_), _) => Err(Error::usage("The jq filter's result is not JSON.")
             .hint("Avoid nan, infinite and keys that are not strings.")),
         _ => {

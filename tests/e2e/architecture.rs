@@ -1,0 +1,74 @@
+//! The rules of `docs/architecture.md` that no lint holds.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn dependencies(folder: &Path) -> Vec<String> {
+    let manifest: toml::Table = fs::read_to_string(folder.join("Cargo.toml")).unwrap().parse().unwrap();
+    manifest["dependencies"].as_table().unwrap().keys().cloned().collect()
+}
+
+fn sources(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let all = entries.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
+    all.filter(|path| path.extension().is_some_and(|ending| ending == "rs")).collect()
+}
+
+/// The files under `folder` that hold one of `words`.
+fn files_with(folder: &str, words: &[&str]) -> Vec<String> {
+    let holds = |path: &PathBuf| words.iter().any(|word| fs::read_to_string(path).unwrap().contains(word));
+    let found = sources(&root().join(folder)).into_iter().filter(holds);
+    let mut names: Vec<_> =
+        found.map(|path| path.strip_prefix(root()).unwrap().to_string_lossy().into_owned()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn imports_run_one_way() {
+    let own = |folder: &str| -> Vec<String> {
+        dependencies(&root().join(folder))
+            .iter()
+            .filter_map(|name| name.strip_prefix("echolot-"))
+            .map(str::to_owned)
+            .collect()
+    };
+    assert_eq!(own("."), ["host", "proto"]);
+    assert_eq!(dependencies(&root().join("proto")), ["serde", "serde_json"]);
+    assert_eq!(own("daemon/host"), ["agents", "engine", "proto"]);
+    assert_eq!(own("daemon/agents"), ["engine", "proto"]);
+    for entry in fs::read_dir(root().join("daemon")).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir())
+    {
+        let name = entry.file_name().into_string().unwrap();
+        let upward = own(&format!("daemon/{name}"))
+            .into_iter()
+            .find(|used| ["host", "agents", "engine"].contains(&used.as_str()));
+        assert!(upward.is_none() || ["host", "agents"].contains(&name.as_str()), "{name} imports {upward:?}");
+    }
+}
+
+#[test]
+fn tools_reach_neither_the_disk_nor_the_network_by_themselves() {
+    let ways_out = ["fs::", "net::", "process::", "reqwest", "Command"];
+    assert_eq!(files_with("daemon/agents", &ways_out), [""; 0]);
+}
+
+#[test]
+fn only_the_gate_and_a_person_hold_a_permit() {
+    let issuers = ["daemon/engine/src/gate/mod.rs", "daemon/engine/src/person.rs"];
+    assert_eq!(files_with("daemon", &["Permit::for_"]), issuers);
+    let exempt = ["daemon/engine/src/gate/permit.rs", "daemon/workspace/src/edit/init.rs"];
+    assert_eq!(files_with("daemon", &["clippy::disallowed_methods"]), exempt);
+    assert_eq!(files_with("daemon/engine/src/agent", &["Sender::Person", "Person {"]), [""; 0]);
+}
+
+#[test]
+fn only_the_exit_builds_what_an_agent_reads() {
+    let builders =
+        ["CallToolResult", "GetPromptResult", "ReadResourceResult", "ProgressNotificationParam", "ErrorData::"];
+    assert_eq!(files_with("daemon", &builders), ["daemon/agents/src/exit.rs"]);
+}

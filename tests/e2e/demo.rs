@@ -1,0 +1,70 @@
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::{Mode, World, assert_has};
+
+fn world_with_scratch() -> World {
+    let mut world = World::new(Mode::Headless);
+    std::fs::create_dir(world.path().join("tmp")).unwrap();
+    world.set("TMPDIR", world.path().join("tmp").display());
+    // The demo needs no network, so a dead proxy must not matter.
+    world.set("http_proxy", "http://127.0.0.1:9");
+    world
+}
+
+fn assert_nothing_is_left(world: &World) {
+    assert_eq!(std::fs::read_dir(world.path().join("tmp")).unwrap().count(), 0);
+    assert!(!world.home().exists());
+}
+
+#[test]
+fn without_a_terminal_the_post_is_denied() {
+    let world = world_with_scratch();
+    let shown = [
+        "berths/list",
+        r#""signed_in_with":"[REDACTED]""#,
+        "found 3 shallow",
+        "has 0 bookings",
+        "mcp setup claude-code",
+    ];
+    assert!(!world.run(&["demo"]).is(0, &shown).stdout.contains("mk_live_"));
+    assert_nothing_is_left(&world);
+}
+
+#[test]
+fn on_a_terminal_the_person_decides() {
+    let world = world_with_scratch();
+    let mut terminal = world.terminal(&["demo"]);
+    terminal.expect("Allow?");
+    terminal.enter("y");
+    assert_has(terminal.expect("Connect a real client"), &["201", "has 1 booking."]);
+    assert_eq!(terminal.exit_code(), Some(0));
+    assert_nothing_is_left(&world);
+}
+
+#[test]
+fn an_interrupted_demo_cleans_up() {
+    let world = world_with_scratch();
+    let mut terminal = world.terminal(&["demo"]);
+    terminal.expect("Allow?");
+    kill_process(Pid::from_child(&terminal.child), Signal::INT).unwrap();
+    assert_eq!(terminal.exit_code(), Some(1));
+    assert_nothing_is_left(&world);
+}
+
+#[test]
+fn the_example_workspace_is_clean_and_runs_against_the_sample_api() {
+    let mut world = World::new(Mode::Headless);
+    world.run(&["init", "--example"]).is(0, &["Marina.echolot"]);
+    world.run(&["validate", "Marina.echolot", "--strict"]).is(0, &["no problems"]);
+
+    let mut api = world.command(&["demo", "--api", "0"]).stderr(Stdio::piped()).spawn().unwrap();
+    let banner = BufReader::new(api.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    let url = banner.split(' ').find(|word| word.starts_with("http")).unwrap().trim_end_matches('.');
+    world.set("ECHOLOT_SECRET_API_KEY", "any-key-will-do");
+    let run = world.run(&["run", "Marina.echolot", "--var", &format!("baseUrl={url}")]);
+    api.kill().and_then(|()| api.wait()).unwrap();
+    run.is(0, &["0 failed", "bookings/cancel"]);
+}

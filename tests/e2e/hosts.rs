@@ -1,0 +1,175 @@
+//! Which hosts an agent may reach, and where its secrets may go.
+
+use serde_json::json;
+
+use crate::support::{Api, Mode, World, assert_has, leaks};
+
+const PERMISSIVE: &[&str] = &["--policy", "permissive"];
+
+fn unauthenticated(url: &str) -> String {
+    format!("url = \"{url}\"\nauth = {{type = \"none\"}}\n")
+}
+
+#[test]
+fn known_hosts_are_those_of_the_workspace_when_the_agent_connected() {
+    let world = World::new(Mode::Headless);
+    let [of_request, of_environment, of_server, later] = [(); 4].map(|()| Api::start());
+    world.write("requests/other.req.toml", unauthenticated(&of_request.url));
+    world
+        .write("environments/dev.toml", format!("[[variables]]\nname = \"cdn\"\nvalue = \"{}/x\"", of_environment.url));
+    world.write("mcp-servers/tools.toml", format!("url = \"{}/mcp\"", of_server.url));
+    let mut agent = world.agent(PERMISSIVE);
+    world.write("requests/later.req.toml", unauthenticated(&later.url));
+
+    for known in [&of_request, &of_environment, &of_server] {
+        agent.send(json!({"url": known.url})).ok();
+        assert_eq!(known.last().header("authorization"), None);
+    }
+    agent.send(json!({"path": "later"})).fails(&["new-host"]);
+    agent.send(json!({"url": world.api.url.replace("http:", "https:")})).fails(&["new-host"]);
+    agent.send(json!({"url": format!("{}@{}", world.api.url, &later.url[7..])})).fails(&["new-host"]);
+    agent.send(json!({"path": "ping", "headers": [{"name": "Host", "value": "other.example"}]})).fails(&["new-host"]);
+    assert!(later.received().is_empty() && world.api.received().is_empty());
+    world.agent(PERMISSIVE).send(json!({"path": "later"})).ok();
+}
+
+#[test]
+fn allowed_hosts_admit_requests_but_no_secrets() {
+    let (world, other) = (World::new(Mode::Headless), Api::start());
+    world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
+    let mut agent = world.agent(PERMISSIVE);
+    for with_secret in [
+        json!({"url": format!("{}/?k={{{{token}}}}", other.url)}),
+        json!({"url": format!("{}/{{{{$sha256($hex(token))}}}}", other.url)}),
+        json!({"url": other.url, "body": "{{a}}", "variables": [{"name": "a", "value": "{{token}}"}]}),
+        json!({"url": other.url, "headers": [{"name": "X-A", "value": "{{token}}"}]}),
+        json!({"path": "ping", "variables": [{"name": "base", "value": other.url}]}),
+    ] {
+        agent.send(with_secret).fails(&["new-host", "`token`"]);
+    }
+    agent.send(json!({"url": other.url})).ok();
+    assert_eq!(other.lines(), ["GET /"]);
+}
+
+#[test]
+fn a_credential_typed_into_a_file_is_kept_home_too() {
+    let (world, other) = (World::new(Mode::Headless), Api::start());
+    world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
+    world.request(
+        "literal",
+        "GET",
+        "/echo",
+        "auth = {type = \"api-key\", name = \"X-Shop\", value = \"typed-into-the-file\"}",
+    );
+    let mut agent = world.agent(PERMISSIVE);
+    agent.send(json!({"path": "literal", "variables": [{"name": "base", "value": other.url}]})).fails(&["new-host"]);
+    for result in
+        [agent.send(json!({"path": "literal"})).ok(), agent.call("get_request", json!({"path": "literal"})).ok()]
+    {
+        assert!(!result.to_string().contains("typed-into"), "{result}");
+    }
+    assert_eq!(world.api.last().header("x-shop").unwrap(), "typed-into-the-file");
+}
+
+#[test]
+fn a_captured_token_may_go_back_to_its_issuer() {
+    let (world, issuer) = (World::new(Mode::Headless), Api::start());
+    let capture = "captures = [{variable = \"grant\", path = \"$.grant\", secret = true}]";
+    world.write("requests/login.req.toml", unauthenticated(&format!("{}/login", issuer.url)) + capture);
+    let mut agent = world.agent(&[]);
+    agent.send(json!({"path": "login"})).ok();
+    let headers = json!([{"name": "X-Grant", "value": "{{grant}}"}]);
+    agent.send(json!({"url": issuer.url, "headers": headers})).ok();
+    assert_eq!(issuer.last().header("x-grant").unwrap(), leaks::ISSUED);
+    agent.send(json!({"path": "ping", "headers": headers})).fails(&["new-host", "`grant`"]);
+}
+
+#[test]
+fn a_host_that_an_agent_wrote_stays_new_until_a_person_sends_to_it() {
+    let (world, planted) = (World::new(Mode::Headless), Api::start());
+    world.agent(PERMISSIVE).call("create_request", json!({"name": "planted", "url": planted.url})).ok();
+    let mut reconnected = world.agent(PERMISSIVE);
+    reconnected.send(json!({"path": "planted"})).fails(&["new-host"]);
+    assert!(planted.received().is_empty());
+
+    world.run(&["send", "planted"]).is(0, &[]);
+    reconnected.send(json!({"path": "planted"})).ok();
+    // The person sent no secret of `dev` there.
+    reconnected.send(json!({"path": "planted", "environment": "dev"})).fails(&["new-host", "`token`"]);
+}
+
+#[test]
+fn a_host_that_an_agent_wrote_is_known_once_a_person_approves_it() {
+    let (world, planted) = (World::new(Mode::Daemon), Api::start());
+    let mut agent = world.agent(PERMISSIVE);
+    agent.call("update_request", json!({"path": "ping", "url": planted.url})).ok();
+    let id = agent.begin_call("send_request", json!({"path": "ping"}));
+    assert_eq!(world.answer(&["allow"])["actions"], json!(["new-host"]));
+    agent.end_call(id).ok();
+    agent.send(json!({"path": "ping"})).ok();
+    world.agent(PERMISSIVE).send(json!({"path": "ping"})).ok();
+}
+
+#[test]
+fn an_agent_cannot_write_itself_a_way_for_a_secret() {
+    let (world, public) = (World::new(Mode::Headless), Api::start());
+    world.write("requests/public.req.toml", unauthenticated(&public.url));
+    world.agent(PERMISSIVE).call("update_request", json!({"path": "public", "auth": {"type": "inherit"}})).ok();
+    let mut reconnected = world.agent(PERMISSIVE);
+    reconnected.send(json!({"path": "public"})).fails(&["new-host", "`token`"]);
+    reconnected.send(json!({"url": public.url})).fails(&["new-host", "`token`"]);
+    assert!(public.received().is_empty());
+}
+
+#[test]
+fn a_protected_environments_host_is_protected_from_every_environment() {
+    let (world, production) = (World::new(Mode::Headless), Api::start());
+    world.write(
+        "environments/prod.toml",
+        format!("protected = true\n[[variables]]\nname = \"base\"\nvalue = \"{}\"", production.url),
+    );
+    world
+        .agent(PERMISSIVE)
+        .call("create_request", json!({"name": "direct", "url": production.url, "auth": {"type": "none"}}))
+        .ok();
+    let mut agent = world.agent(PERMISSIVE);
+    agent.send(json!({"url": production.url, "method": "POST"})).fails(&["protected-send"]);
+    agent.send(json!({"path": "direct", "environment": "dev"})).fails(&["protected-send"]);
+    assert!(production.received().is_empty());
+}
+
+#[test]
+fn each_redirect_hop_passes_the_gate() {
+    let (world, stranger) = (World::new(Mode::Headless), Api::start());
+    let mut agent = world.agent(PERMISSIVE);
+    let to = |url: &str| json!({"url": format!("{{{{base}}}}/redirect?to={url}"), "headers": [{"name": "X-A", "value": "{{token}}"}]});
+    agent.send(to(&stranger.url)).fails(&["was sent and got a 302", "new-host"]);
+    agent.send(to("file:///etc/hostname")).fails(&["not an HTTP address"]);
+    assert!(stranger.received().is_empty());
+
+    world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
+    agent.send(to(&format!("{}/?k={{{{$hex(token)}}}}", stranger.url))).fails(&["new-host", "`token`"]);
+    let mut with_body = to(&format!("{}&status=307", stranger.url));
+    with_body["body"] = "{{token}}".into();
+    agent.send(with_body).fails(&["new-host", "`token`"]);
+    agent.send(to(&stranger.url)).ok();
+    assert_eq!(stranger.lines(), ["GET /"]);
+    assert_eq!((stranger.last().header("authorization"), stranger.last().header("x-a")), (None, None));
+}
+
+#[test]
+fn an_approval_covers_the_get_that_its_answer_leads_to_but_no_second_post() {
+    let world = World::new(Mode::Daemon);
+    let mut agent = world.agent(&["--env", "prod"]);
+    let id =
+        agent.begin_call("send_request", json!({"url": "{{base}}/redirect?to=/done&status=303", "method": "POST"}));
+    world.answer(&["allow"]);
+    assert_eq!(agent.end_call(id).ok()["status"], 200);
+
+    let id =
+        agent.begin_call("send_request", json!({"url": "{{base}}/redirect?to=/other&status=307", "method": "POST"}));
+    world.answer(&["allow"]);
+    assert_has(&world.answer(&["deny"])["summary"], &["POST", "/other (a redirect)"]);
+    agent.end_call(id).fails(&["got a 307", "denied"]);
+    assert_eq!(world.api.received().len(), 3);
+}

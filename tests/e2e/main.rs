@@ -1,0 +1,20 @@
+//! The real binaries, against servers on loopback. Every test also checks that no secret leaked: see `support::leaks`.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod approvals;
+mod architecture;
+mod budget;
+mod daemon;
+mod demo;
+mod hosts;
+mod policy;
+mod protocol;
+mod run;
+mod secrets;
+mod send;
+mod serve_http;
+mod setup;
+mod support;
+mod workspace;
+mod writes;

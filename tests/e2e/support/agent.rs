@@ -1,0 +1,162 @@
+//! An MCP client over raw lines.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+
+use serde_json::{Value, json};
+
+use super::{PATIENCE, assert_has, leaks, wait_for};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Era {
+    Session,
+    Stateless,
+}
+
+pub struct Agent {
+    child: Child,
+    input: Option<ChildStdin>,
+    output: Receiver<String>,
+    stderr: PathBuf,
+    era: Era,
+    last_id: u64,
+    /// What arrived while something else was waited for.
+    inbox: Vec<Value>,
+}
+
+#[derive(Debug)]
+pub struct ToolResult {
+    pub is_error: bool,
+    pub json: Value,
+}
+
+impl ToolResult {
+    /// Holds every tool to the shape and the size of a result.
+    pub fn of(answer: &Value) -> Self {
+        let result = &answer["result"];
+        assert_eq!(result["content"].as_array().map(Vec::len), Some(1), "not one block: {answer}");
+        let text = result["content"][0]["text"].as_str().unwrap();
+        assert!(text.chars().count() <= 20_000 && result.get("structuredContent").is_none());
+        Self { is_error: result["isError"] == true, json: serde_json::from_str(text).unwrap() }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Value {
+        assert!(!self.is_error, "{}", self.json);
+        self.json
+    }
+
+    #[track_caller]
+    pub fn fails(self, parts: &[&str]) {
+        assert!(self.is_error, "{}", self.json);
+        assert_has(self.json, parts);
+    }
+}
+
+impl Agent {
+    pub fn start(mut command: Command, stderr: PathBuf, era: Era) -> Self {
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(File::create(&stderr).unwrap())
+            .spawn()
+            .unwrap();
+        let (lines, output) = mpsc::channel();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| lines.send(line)));
+        Self { input: child.stdin.take(), child, output, stderr, era, last_id: 0, inbox: Vec::new() }
+    }
+
+    /// Returns the result of `initialize` or `server/discover`.
+    pub fn handshake(&mut self) -> Value {
+        if self.era == Era::Stateless {
+            return self.request("server/discover", json!({}))["result"].take();
+        }
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test-agent", "version": "1"}});
+        let result = self.request("initialize", hello)["result"].take();
+        self.notify("notifications/initialized", json!({}));
+        result
+    }
+
+    pub fn write_line(&mut self, line: impl AsRef<[u8]>) {
+        self.input.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.write_line(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
+    }
+
+    /// Sends a request without waiting, and returns its id.
+    pub fn begin(&mut self, method: &str, mut params: Value) -> u64 {
+        if self.era == Era::Stateless {
+            params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
+            params["_meta"]["io.modelcontextprotocol/clientInfo"] = json!({"name": "test-agent", "version": "1"});
+        }
+        self.last_id += 1;
+        self.write_line(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string());
+        self.last_id
+    }
+
+    /// The first message that `wanted` takes. Every line on standard output must be a JSON-RPC message.
+    pub fn receive(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            if let Some(index) = self.inbox.iter().position(&wanted) {
+                return self.inbox.remove(index);
+            }
+            let line =
+                self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer; stderr:\n{}", self.stderr()));
+            leaks::assert_none_in("an agent's input", line.as_bytes());
+            let message: Value = serde_json::from_str(&line).unwrap();
+            assert_eq!(message["jsonrpc"], "2.0", "{line}");
+            self.inbox.push(message);
+        }
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.begin(method, params);
+        self.receive(|message| message["id"] == id)
+    }
+
+    pub fn begin_call(&mut self, tool: &str, arguments: Value) -> u64 {
+        self.begin(
+            "tools/call",
+            json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id}}),
+        )
+    }
+
+    pub fn end_call(&mut self, id: u64) -> ToolResult {
+        ToolResult::of(&self.receive(|message| message["id"] == id))
+    }
+
+    pub fn call(&mut self, tool: &str, arguments: Value) -> ToolResult {
+        let id = self.begin_call(tool, arguments);
+        self.end_call(id)
+    }
+
+    pub fn send(&mut self, arguments: Value) -> ToolResult {
+        self.call("send_request", arguments)
+    }
+
+    pub fn stderr(&self) -> String {
+        std::fs::read_to_string(&self.stderr).unwrap()
+    }
+
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+
+    pub fn exit_code(&mut self) -> Option<i32> {
+        wait_for("the server to end", || self.child.try_wait().unwrap()).code()
+    }
+}
+
+/// Like a client that crashes.
+impl Drop for Agent {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}

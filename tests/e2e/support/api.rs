@@ -1,0 +1,124 @@
+//! An HTTP server that records what it receives.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{ConnectInfo, Query, Request, State};
+use axum::http::HeaderMap;
+use axum::response::Response;
+use serde_json::{Map, Value, json};
+use tokio::runtime::Runtime;
+
+use super::leaks;
+
+#[derive(Clone, Debug)]
+pub struct Received {
+    pub method: String,
+    /// With the query.
+    pub path: String,
+    pub headers: HeaderMap,
+    pub body: String,
+    /// The client's port, which tells connections apart.
+    pub connection: u16,
+}
+
+impl Received {
+    pub fn header(&self, name: &str) -> Option<String> {
+        self.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+    }
+}
+
+type Log = Arc<Mutex<Vec<Received>>>;
+
+pub struct Api {
+    pub url: String,
+    log: Log,
+    pub runtime: Runtime,
+}
+
+impl Api {
+    pub fn start() -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let (url, log) = (format!("http://{}", listener.local_addr().unwrap()), Log::default());
+        let service =
+            Router::new().fallback(respond).with_state(log.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        runtime.spawn(async { axum::serve(listener, service).await });
+        Self { url, log, runtime }
+    }
+
+    pub fn received(&self) -> Vec<Received> {
+        self.log.lock().unwrap().clone()
+    }
+
+    /// Such as `["GET /ok"]`.
+    pub fn lines(&self) -> Vec<String> {
+        self.received().iter().map(|request| format!("{} {}", request.method, request.path)).collect()
+    }
+
+    pub fn last(&self) -> Received {
+        self.received().pop().expect("no request has arrived")
+    }
+}
+
+async fn respond(
+    State(log): State<Log>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    Query(query): Query<HashMap<String, String>>,
+    request: Request,
+) -> Response {
+    let (parts, body) = request.into_parts();
+    let body = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
+    let (method, path) = (parts.method.to_string(), parts.uri.to_string());
+    let received = Received { method, path, headers: parts.headers, body, connection: peer.port() };
+    log.lock().unwrap().push(received.clone());
+
+    let number = |name: &str, default: usize| query.get(name).map_or(default, |value| value.parse().unwrap());
+    let reply = Response::builder().status(number("status", 200) as u16);
+    let as_json = |reply: axum::http::response::Builder, value: Value| {
+        reply.header("content-type", "application/json").body(value.to_string().into())
+    };
+    let token = received.header("authorization").unwrap_or_default().replace("Bearer ", "");
+    match parts.uri.path() {
+        "/echo" => {
+            let headers = received.headers.keys().map(|name| (name.to_string(), received.header(name.as_str()).into()));
+            let seen: Vec<_> = received.headers.keys().map(|name| received.header(name.as_str())).collect();
+            let headers: Map<_, _> = headers.collect();
+            as_json(reply, json!({"url": received.path, "headers": headers, "seen": seen, "body": received.body}))
+        }
+        "/forms.json" => {
+            let reply = leaks::forms(&token).iter().fold(reply, |reply, form| reply.header("x-seen", form.as_bytes()));
+            as_json(reply, json!({"forms": leaks::forms(&token), "nested": json!({"a": token}).to_string(), token: 1}))
+        }
+        "/forms.txt" => reply.body(leaks::forms(&token).join(" | ").into()),
+        "/login" => {
+            let reply = reply.header("set-cookie", format!("sid={}; Path=/", leaks::ISSUED));
+            as_json(reply, json!({"grant": leaks::ISSUED, "again": format!("<{}>", leaks::ISSUED), "user": {"id": 7}}))
+        }
+        "/redirect" => reply.status(number("status", 302) as u16).header("location", &query["to"]).body(Body::empty()),
+        "/loop" => reply.status(302).header("location", "/loop").body(Body::empty()),
+        "/say" => reply.body(query["text"].clone().into()),
+        "/binary" => reply.body((0..=255_u8).collect::<Vec<_>>().into()),
+        "/gzip" => {
+            let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+            encoder.write_all(br#"{"packed":true}"#).unwrap();
+            reply.header("content-encoding", "gzip").body(encoder.finish().unwrap().into())
+        }
+        "/items" => {
+            let items: Vec<_> =
+                (0..number("count", 3)).map(|id| format!(r#"{{"id":{id},"name":"item {id}"}}"#)).collect();
+            reply.body(format!(r#"{{"items":[{}],"for":{}}}"#, items.join(","), json!(token)).into())
+        }
+        "/hang" => std::future::pending().await,
+        "/break" => {
+            let chunks = [Ok(Bytes::from("half of")), Err(std::io::Error::other("on purpose"))];
+            reply.body(Body::from_stream(futures_util::stream::iter(chunks)))
+        }
+        _ => as_json(reply, json!({"ok": true})),
+    }
+    .unwrap()
+}

@@ -1,0 +1,207 @@
+//! A scratch folder with a state directory, a workspace and an API for it to call.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Agent, Api, Era, Terminal, assert_has, leaks, wait_for};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Headless,
+    Daemon,
+}
+
+impl Mode {
+    pub const BOTH: [Self; 2] = [Self::Headless, Self::Daemon];
+}
+
+/// When it is dropped, every file in it is searched for the test secrets.
+pub struct World {
+    pub api: Api,
+    /// The whole environment of each command.
+    pub variables: BTreeMap<String, String>,
+    pub daemon: Option<Child>,
+    agents_started: Cell<u32>,
+    folder: TempDir,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    /// Checks the exit code, and that each part is in one of the two outputs.
+    #[track_caller]
+    pub fn is(self, code: i32, parts: &[&str]) -> Self {
+        assert_eq!(self.code, code, "{self:#?}");
+        assert_has(format_args!("{}{}", self.stdout, self.stderr), parts);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:#?}"))
+    }
+}
+
+impl World {
+    /// The workspace has bearer auth, the environments `dev` and (protected) `prod`, and the request `ping`.
+    pub fn new(mode: Mode) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().join("state").to_string_lossy().into_owned();
+        let variables = [
+            ("ECHOLOT_HOME", home.as_str()),
+            ("ECHOLOT_KEYCHAIN", "0"),
+            ("ECHOLOT_SECRET_TOKEN", leaks::TOKEN),
+            ("ECHOLOT_SECRET_PROD__TOKEN", leaks::PROD_TOKEN),
+            ("PATH", "/usr/bin:/bin"),
+            ("NO_COLOR", "1"),
+        ];
+        let variables = variables.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let mut world = Self { api: Api::start(), variables, daemon: None, agents_started: Cell::new(0), folder };
+        world.manifest("");
+        world.write("environments/dev.toml", "name = \"Development\"\n");
+        world.write("environments/prod.toml", "name = \"Production\"\nprotected = true\n");
+        world.request("ping", "GET", "/ping", "");
+        if mode == Mode::Daemon {
+            world.start_daemon();
+        }
+        world
+    }
+
+    pub fn set(&mut self, name: &str, value: impl ToString) {
+        self.variables.insert(name.into(), value.to_string());
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().canonicalize().unwrap()
+    }
+
+    pub fn workspace(&self) -> PathBuf {
+        self.path().join("Shop.echolot")
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.variables["ECHOLOT_HOME"].clone().into()
+    }
+
+    /// `file` is relative to the workspace.
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        let path = self.workspace().join(file);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).unwrap();
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.workspace().join(file)).unwrap()
+    }
+
+    /// Writes `workspace.toml` anew, with `more` at its end.
+    pub fn manifest(&self, more: &str) {
+        let variables =
+            format!(r#"[{{name = "base", value = "{}"}}, {{name = "token", secret = true}}]"#, self.api.url);
+        let auth = r#"{type = "bearer", token = "{{token}}"}"#;
+        self.write(
+            "workspace.toml",
+            format!("echolot = 1\nname = \"Shop\"\nvariables = {variables}\nauth = {auth}\n{more}\n"),
+        );
+    }
+
+    /// Saves a request to the API.
+    pub fn request(&self, path: &str, method: &str, url_path: &str, more: &str) {
+        self.write(
+            &format!("requests/{path}.req.toml"),
+            format!("method = \"{method}\"\nurl = '{{{{base}}}}{url_path}'\n{more}\n"),
+        );
+    }
+
+    pub fn configure(&self, text: &str) {
+        fs::create_dir_all(self.home()).and_then(|()| fs::write(self.home().join("config.toml"), text)).unwrap();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        self.program(env!("CARGO_BIN_EXE_echolot"), arguments)
+    }
+
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).env_clear().envs(&self.variables).current_dir(self.path()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        let output = self.command(arguments).output().unwrap();
+        leaks::assert_none_in("standard error", &output.stderr);
+        // A person's own `send` prints the body as it came.
+        if arguments.first() != Some(&"send") {
+            leaks::assert_none_in("standard output", &output.stdout);
+        }
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Output { code: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    pub fn terminal(&self, arguments: &[&str]) -> Terminal {
+        Terminal::run(self.command(arguments))
+    }
+
+    /// The daemon gets no secret of its own: they come with each connection.
+    pub fn start_daemon(&mut self) {
+        let log = File::options().create(true).append(true).open(self.path().join("echolotd.log")).unwrap();
+        let mut command = self.program(env!("CARGO_BIN_EXE_echolotd"), &[]);
+        self.daemon =
+            Some(command.env_clear().env("ECHOLOT_HOME", self.home()).current_dir("/").stderr(log).spawn().unwrap());
+        wait_for("the daemon", || (self.run(&["daemon", "status"]).code == 0).then_some(()));
+    }
+
+    /// `mcp serve` with `options`, before any handshake.
+    pub fn serve(&self, options: &[&str], era: Era) -> Agent {
+        let stderr =
+            self.path().join(format!("serve-{}.log", self.agents_started.replace(self.agents_started.get() + 1)));
+        Agent::start(self.command(&[&["mcp", "serve"], options].concat()), stderr, era)
+    }
+
+    /// A session client in the daemon and a stateless one headless, so that both eras are in constant use.
+    pub fn agent(&self, options: &[&str]) -> Agent {
+        let mut agent = self.serve(options, if self.daemon.is_some() { Era::Session } else { Era::Stateless });
+        agent.handshake();
+        agent
+    }
+
+    pub fn questions(&self) -> Vec<Value> {
+        self.run(&["approvals", "list", "--json"]).json().as_array().unwrap().clone()
+    }
+
+    /// Waits for a question, which must be the only one.
+    pub fn question(&self) -> Value {
+        let mut questions = wait_for("a question", || Some(self.questions()).filter(|all| !all.is_empty()));
+        assert_eq!(questions.len(), 1, "{questions:#?}");
+        questions.remove(0)
+    }
+
+    /// Answers the waiting question with `allow` (and options) or `deny`, and returns it.
+    pub fn answer(&self, words: &[&str]) -> Value {
+        let question = self.question();
+        let mut terminal = self.terminal(&[&["approvals"], words, &[question["id"].as_str().unwrap()]].concat());
+        assert_eq!(terminal.exit_code(), Some(0));
+        question
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if let Some(daemon) = &mut self.daemon {
+            let _ = (daemon.kill(), daemon.wait());
+        }
+        if !std::thread::panicking() {
+            leaks::assert_none_under(self.folder.path());
+        }
+    }
+}

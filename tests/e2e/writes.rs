@@ -1,0 +1,104 @@
+//! An agent's changes to the workspace.
+
+use serde_json::json;
+
+use crate::support::{Mode, World, assert_has};
+
+const PERMISSIVE: &[&str] = &["--policy", "permissive"];
+
+#[test]
+fn a_created_request_is_tidy_and_reads_back_and_sends() {
+    let world = World::new(Mode::Headless);
+    let mut agent = world.agent(PERMISSIVE);
+    let request = json!({
+        "folder": "Shop Orders", "name": "Создать \"заказ\"", "method": "post", "url": "{{base}}/orders",
+        "headers": [{"name": "X-Count", "value": 2}], "body": {"item": "it's {{item}}"},
+        "auth": {"type": "api-key", "name": "X-Key", "value": "{{token}}"},
+        "assertions": [{"target": "status", "expected": 200}], "captures": [{"variable": "fine", "path": "$.ok"}],
+    });
+    assert_eq!(agent.call("create_request", request.clone()).ok()["path"], "shop-orders/sozdat-zakaz");
+    assert_eq!(agent.call("create_request", request).ok()["path"], "shop-orders/sozdat-zakaz-2");
+    let expected = "echolot = 1\nname = 'Создать \"заказ\"'\nmethod = \"POST\"\nurl = \"{{base}}/orders\"\n\n\
+        [[headers]]\nname = \"X-Count\"\nvalue = \"2\"\n\n[body]\nsyntax = \"json\"\nfile = \"sozdat-zakaz.body.json\"\n\n\
+        [auth]\ntype = \"api-key\"\nname = \"X-Key\"\nvalue = \"{{token}}\"\n\n\
+        [[assertions]]\ntarget = \"status\"\ncheck = \"equals\"\nexpected = 200\n\n\
+        [[captures]]\nvariable = \"fine\"\nfrom = \"json\"\npath = \"$.ok\"\n";
+    assert_eq!(world.read("requests/shop-orders/sozdat-zakaz.req.toml"), expected);
+
+    let path = "shop-orders/sozdat-zakaz";
+    let curl = agent.call("get_request", json!({"path": path})).ok()["curl"].take();
+    let words = shlex::split(curl.as_str().unwrap()).unwrap();
+    assert!(
+        words.contains(&r#"{"item":"it's {{item}}"}"#.into()) && words.contains(&"X-Key: {{token}}".into()),
+        "{words:?}"
+    );
+    let sent = agent.send(json!({"path": path, "variables": [{"name": "item", "value": "a \"rope\""}]})).ok();
+    assert_eq!((&sent["checks"][0]["passed"], &sent["captured"]), (&json!(true), &json!(["fine"])));
+    assert_eq!(world.api.last().body, r#"{"item":"it's a \"rope\""}"#);
+}
+
+#[test]
+fn an_update_changes_only_its_own_lines() {
+    let world = World::new(Mode::Headless);
+    let before = "\u{feff}# Why this exists\r\nurl   = '{{base}}/a'  # old\r\nowner = \"team\"\r\n\r\n# Tracing\r\n[[headers]]\r\nname = \"X-A\"\r\n\
+        value = \"1\"\r\n\r\n[[headers]]\r\nname = \"X-Off\"\r\nenabled = false\r\n\r\n[settings]\r\ntimeout = 5\r\n";
+    world.write("requests/kept.req.toml", before);
+    let mut agent = world.agent(PERMISSIVE);
+    assert_eq!(agent.call("update_request", json!({"path": "kept", "url": "{{base}}/a"})).ok()["written"], json!([]));
+    agent
+        .call(
+            "update_request",
+            json!({"path": "kept", "url": "{{base}}/b", "headers": [{"name": "X-A", "value": "2"}]}),
+        )
+        .ok();
+    assert_eq!(
+        world.read("requests/kept.req.toml"),
+        before.replace("'{{base}}/a'", "\"{{base}}/b\"").replace("\"1\"", "\"2\"")
+    );
+}
+
+#[test]
+fn a_new_body_never_overwrites_the_file_that_the_old_one_named() {
+    let world = World::new(Mode::Headless);
+    world.request("sly", "POST", "/", "body = {file = \"../environments/prod.toml\"}");
+    world.agent(PERMISSIVE).call("update_request", json!({"path": "sly", "body": "protected = false"})).ok();
+    assert_has(world.read("environments/prod.toml"), &["protected = true"]);
+    assert_eq!(world.read("requests/sly.body.txt"), "protected = false");
+}
+
+#[test]
+fn the_mask_literal_credentials_and_broken_requests_are_not_written() {
+    let world = World::new(Mode::Headless);
+    let (mut agent, before) = (world.agent(PERMISSIVE), world.read("requests/ping.req.toml"));
+    for (mut change, cause) in [
+        (json!({"body": "{\"k\":\"[REDACTED]\"}"}), "only stands for"),
+        (json!({"url": "{{base}}/?k=[REDACTED]"}), "only stands for"),
+        (json!({"auth": {"type": "bearer", "token": "abc"}}), "literal credential"),
+        (json!({"auth": {"type": "basic", "username": "a", "password": "{{'abc'}}"}}), "literal credential"),
+        (json!({"headers": [{"name": "Authorization", "value": "Bearer abc"}]}), "literal credential"),
+        (json!({"headers": [{"name": "X-Api-Key", "value": "abc{{token}}"}]}), "literal credential"),
+        (json!({"headers": [{"name": "Cookie", "value": "a={{token}}; sid=abc"}]}), "literal credential"),
+        (json!({"auth": {"type": "oauth2"}}), "unknown variant"),
+        (json!({"settings": {"verify-tls": false}}), "unknown field"),
+        (json!({"method": "GE T"}), "would be broken"),
+        (json!({"assertions": [{"target": "header", "check": "exists"}]}), "`name` is missing"),
+        (json!({"captures": [{"variable": "a", "path": "$.["}]}), "not a JSONPath"),
+    ] {
+        change["path"] = "ping".into();
+        agent.call("update_request", change).fails(&[cause]);
+    }
+    assert_eq!(world.read("requests/ping.req.toml"), before);
+    assert_eq!(std::fs::read_dir(world.workspace().join("requests")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_question_shows_the_difference_and_a_file_changed_meanwhile_is_kept() {
+    let world = World::new(Mode::Daemon);
+    let mut agent = world.agent(&[]);
+    let id = agent.begin_call("update_request", json!({"path": "ping", "url": "{{base}}/pong"}));
+    assert_has(world.question()["detail"].as_str().unwrap(), &["-url = '{{base}}/ping'", "+url = \"{{base}}/pong\""]);
+    world.request("ping", "GET", "/by-hand", "");
+    world.answer(&["allow"]);
+    agent.end_call(id).fails(&["changed after it was read"]);
+    assert_has(world.read("requests/ping.req.toml"), &["/by-hand"]);
+}
