@@ -18,7 +18,7 @@ pub(crate) async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: u
             line.drain(ENDS..(line.len() - ENDS).max(ENDS));
         }
         if has_ended {
-            return (!line.is_empty()).then(|| if is_too_long { Line::TooLong(line) } else { Line::Whole(line) });
+            return (!line.is_empty()).then_some(if is_too_long { Line::TooLong(line) } else { Line::Whole(line) });
         }
     }
 }

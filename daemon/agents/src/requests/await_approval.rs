@@ -16,6 +16,9 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
-    let pass_on = |message| std::future::ready(drop(context.progress.send_replace(message)));
+    let pass_on = |message| {
+        context.progress.send_replace(message);
+        async {}
+    };
     context.calls.pending(arguments.id.trim())?.attend(context.call.cancel.cancelled(), pass_on).await
 }

@@ -38,7 +38,11 @@ impl Call {
     ) -> Result<RunSummary> {
         let (engine, scope) = (&self.agent.engine, self.sending_scope(environment, variables)?);
         let mut runner = Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, bail };
-        runner.run(paths, |step| std::future::ready(report(step))).await
+        let report = |step| {
+            report(step);
+            async {}
+        };
+        runner.run(paths, report).await
     }
 
     fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
