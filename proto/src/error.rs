@@ -41,6 +41,10 @@ pub enum Code {
     Network,
     /// The request may have reached the server, and no whole answer came back.
     OutcomeUnknown,
+    /// An MCP server failed, or answered with an error.
+    Server,
+    /// A call does not fit the names or schemas that its MCP server lists, and was not sent.
+    Unfit,
     Io,
     NoDaemon,
     /// The daemon does not take this connection; the caller serves itself instead.

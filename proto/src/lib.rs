@@ -9,6 +9,7 @@ pub mod daemon;
 mod error;
 pub mod hello;
 mod home;
+pub mod inspect;
 pub mod policy;
 pub mod run;
 pub mod send;

@@ -1,7 +1,5 @@
 //! The words of the policy. What they add up to is decided by the engine's gate.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// Declares an enum together with the names that people and files use for its variants.
@@ -26,13 +24,14 @@ macro_rules! named {
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.write_str(self.name())
             }
         }
     };
 }
+pub(crate) use named;
 
 named! {
     Policy {

@@ -54,3 +54,9 @@ pub fn bytes(size: u64) -> String {
         _ => format!("{:.1} GB", size as f64 / 1e9),
     }
 }
+
+/// The JSON path of `key` within the object at `path`: `$.plain` or `$["not plain"]`.
+pub fn child_path(path: &str, key: &str) -> String {
+    let is_plain = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '$'));
+    if is_plain { format!("{path}.{key}") } else { format!("{path}[{}]", serde_json::Value::from(key)) }
+}

@@ -1,1 +1,80 @@
+//! An MCP client over raw JSON, which shows what a server really sent and names the cause when it misbehaves.
+//!
+//! From the bottom up: a `transport` moves bytes, the `inbox` sorts what arrives, a `link` pairs requests with
+//! answers, the `handshake` finds the server's era, and a [`Connection`] speaks it. [`check`] and
+//! [`Connection::call`] are built on that.
+//!
+//! The crate knows nothing of workspaces or policy. A child's environment and the HTTP client come in as data.
 
+mod arguments;
+pub mod baseline;
+mod call;
+mod check;
+mod connection;
+mod failure;
+mod handshake;
+mod inbox;
+mod link;
+mod listing;
+mod log;
+mod param_headers;
+mod prepare;
+mod questions;
+pub mod schema;
+mod shape;
+mod transport;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub use call::{Attendant, Outcome};
+pub use check::check;
+pub use connection::Connection;
+pub use failure::{Cause, Failure};
+pub use listing::{Kind, Listing};
+pub use log::Log;
+pub use prepare::{Call, Prepared};
+use tokio_util::sync::CancellationToken;
+
+/// The longest message that a server may send.
+const MAX_MESSAGE: usize = 32_000_000;
+
+/// A server to connect to.
+#[derive(Clone)]
+pub enum Target {
+    Command(Command),
+    Url(Endpoint),
+}
+
+#[derive(Clone)]
+pub struct Command {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub directory: PathBuf,
+    /// All that the child gets. Its `PATH` is where `program` is looked for.
+    pub environment: BTreeMap<String, String>,
+}
+
+#[derive(Clone)]
+pub struct Endpoint {
+    pub url: url::Url,
+    pub headers: reqwest::header::HeaderMap,
+    /// Must not follow redirects.
+    pub client: reqwest::Client,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    /// How long to wait for each answer.
+    pub timeout: Duration,
+    pub log: Log,
+    /// Ends every wait, so that the server is still shut down in order.
+    pub cancel: CancellationToken,
+}
+
+/// A panic elsewhere leaves these small states usable.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

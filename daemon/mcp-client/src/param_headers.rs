@@ -1,0 +1,137 @@
+//! The HTTP headers in which a stateless request repeats parts of its body, for gateways to route by.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
+
+use crate::handshake::VERSION_KEY;
+use echolot_proto::text::child_path;
+
+const ANNOTATION: &str = "x-mcp-header";
+
+/// The headers of any stateless request, or `None` for a message of a session.
+pub(crate) fn standard(message: &Value) -> Option<HeaderMap> {
+    let (method, params) = (message["method"].as_str()?, &message["params"]);
+    let mut headers = HeaderMap::new();
+    headers.insert("mcp-protocol-version", encode(params["_meta"][VERSION_KEY].as_str()?));
+    headers.insert("mcp-method", encode(method));
+    let name = match method {
+        "tools/call" | "prompts/get" => params["name"].as_str(),
+        "resources/read" => params["uri"].as_str(),
+        _ => None,
+    };
+    headers.extend(name.map(|name| (HeaderName::from_static("mcp-name"), encode(name))));
+    Some(headers)
+}
+
+/// The `Mcp-Param-*` headers that a tool's schema asks for.
+pub(crate) fn mirrored(input_schema: &Value, arguments: &Value) -> HeaderMap {
+    let header = |Mirror { header, keys }| match keys.iter().fold(arguments, |value, key| &value[*key]) {
+        Value::String(text) => Some((header, encode(text))),
+        value @ (Value::Number(_) | Value::Bool(_)) => Some((header, encode(&value.to_string()))),
+        _ => None,
+    };
+    mirrors(input_schema).unwrap_or_default().into_iter().filter_map(header).collect()
+}
+
+pub(crate) struct Mirror<'a> {
+    header: HeaderName,
+    keys: Vec<&'a str>,
+}
+
+/// Fails with the path of an annotation that the specification forbids, and why.
+pub(crate) fn mirrors(input_schema: &Value) -> Result<Vec<Mirror<'_>>, String> {
+    let mut found = Vec::new();
+    collect(input_schema, "$.inputSchema", Some(Vec::new()), &mut found).map(|()| found)
+}
+
+/// `keys` leads from the arguments to the value that `schema` describes, as long as only `properties` lie between.
+fn collect<'a>(
+    schema: &'a Value,
+    path: &str,
+    keys: Option<Vec<&'a str>>,
+    found: &mut Vec<Mirror<'a>>,
+) -> Result<(), String> {
+    if let Some(annotation) = schema.get(ANNOTATION) {
+        let wrong = |why: &str| format!("{} {why}", child_path(path, ANNOTATION));
+        let keys = keys.clone().filter(|keys| !keys.is_empty());
+        let keys = keys.ok_or_else(|| wrong("is not on a property that only `properties` lead to"))?;
+        let header = annotation.as_str().filter(|name| !name.is_empty());
+        let header = header.and_then(|name| HeaderName::try_from(format!("mcp-param-{name}")).ok());
+        let header = header.ok_or_else(|| wrong("is no valid header name"))?;
+        let types = crate::schema::own_types(schema);
+        if types.is_empty() || !types.iter().all(|kind| ["string", "integer", "boolean", "null"].contains(kind)) {
+            return Err(wrong("is on a parameter that is no string, integer or boolean"));
+        }
+        if found.iter().any(|mirror| mirror.header == header) {
+            return Err(wrong("names a header that another parameter uses"));
+        }
+        found.push(Mirror { header, keys });
+    }
+    for (keyword, value) in schema.as_object().into_iter().flatten() {
+        let path = child_path(path, keyword);
+        match (keyword.as_str(), value) {
+            ("default" | "const" | "enum" | "examples", _) => {}
+            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(schemas)) => {
+                for (name, schema) in schemas {
+                    let keys = keys
+                        .as_ref()
+                        .filter(|_| keyword == "properties")
+                        .map(|keys| [keys, &[name.as_str()][..]].concat());
+                    collect(schema, &child_path(&path, name), keys, found)?;
+                }
+            }
+            (_, Value::Array(schemas)) => schemas.iter().try_for_each(|schema| collect(schema, &path, None, found))?,
+            _ => collect(value, &path, None, found)?,
+        }
+    }
+    Ok(())
+}
+
+fn encode(text: &str) -> HeaderValue {
+    let looks_encoded = text.starts_with("=?base64?") && text.ends_with("?=");
+    let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && text.trim() == text && !looks_encoded;
+    let value = if is_plain { text.to_owned() } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) };
+    HeaderValue::try_from(value).expect("printable ASCII is a valid header value")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn values_that_a_header_cannot_carry_are_encoded() {
+        assert_eq!(encode("eu west"), "eu west");
+        assert_eq!(encode("a\r\nb"), "=?base64?YQ0KYg==?=");
+        assert_eq!(encode(" ü"), "=?base64?IMO8?=");
+        assert_eq!(encode("=?base64??="), "=?base64?PT9iYXNlNjQ/Pz0=?=");
+    }
+
+    #[test]
+    fn nested_parameters_are_mirrored_and_missing_ones_are_not() {
+        let schema = json!({"properties": {
+            "where": {"properties": {"zone": {"type": "integer", "x-mcp-header": "Zone"}}},
+            "dry": {"type": "boolean", "x-mcp-header": "Dry"},
+        }});
+        let headers = mirrored(&schema, &json!({"where": {"zone": 3}, "dry": null}));
+        assert_eq!((headers.len(), headers["mcp-param-zone"].as_bytes()), (1, &b"3"[..]));
+    }
+
+    #[test]
+    fn forbidden_annotations_are_named() {
+        let text = |name: &str| json!({"type": "string", "x-mcp-header": name});
+        let cases = [
+            (json!({"a": text("")}), "no valid header name"),
+            (json!({"a": text("two words")}), "no valid header name"),
+            (json!({"a": text("Zone"), "b": text("zone")}), "another parameter"),
+            (json!({"a": {"type": "number", "x-mcp-header": "A"}}), "no string"),
+            (json!({"a": {"type": "array", "items": text("A")}}), "only `properties`"),
+            (json!({"a": {"anyOf": [text("A")]}}), "only `properties`"),
+        ];
+        for (properties, why) in cases {
+            assert!(mirrors(&json!({"properties": properties})).err().unwrap().contains(why), "{properties}");
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! Finds JSON-RPC messages in a stream of bytes, whatever else the server mixes in.
+//!
+//! It follows braces instead of lines. That way it also reads a message that comes after text on the same line, is
+//! spread over several lines, or has no newline after it.
+
+use serde_json::Value;
+
+const NO_NEWLINE: &str = "The server does not end its messages with a newline. Most clients wait for one forever.";
+const SEVERAL_LINES: &str = "The server spreads a message over several lines. Most clients read one message a line.";
+const NOT_UTF8: &str = "The server's messages are not valid UTF-8, so some characters were replaced. \
+                        Set its output encoding to UTF-8.";
+/// Bounds the work on a line that is full of false starts.
+const MAX_RESCANS: usize = 8;
+const BOM: &str = "\u{feff}";
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Piece {
+    Message {
+        text: String,
+        value: Value,
+    },
+    /// Meant as an answer, but not JSON.
+    Broken {
+        text: String,
+        id: Option<u64>,
+        problem: String,
+    },
+    Stray(String),
+    /// A warning about the framing.
+    Flaw(&'static str),
+}
+
+#[derive(Default)]
+pub(crate) struct Framer {
+    buffer: Vec<u8>,
+    /// Where the bytes start that no piece has taken.
+    taken: usize,
+    scanned: usize,
+    object: Option<Object>,
+    rescans: usize,
+    after_message: bool,
+}
+
+/// An object whose end has not come yet.
+#[derive(Default)]
+struct Object {
+    start: usize,
+    depth: usize,
+    has_key: bool,
+    in_string: bool,
+    escaped: bool,
+}
+
+enum Scan {
+    Open,
+    Closed,
+    NoJson,
+}
+
+impl Framer {
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<Piece> {
+        self.buffer.extend_from_slice(bytes);
+        let mut pieces = Vec::new();
+        while let Some(&byte) = self.buffer.get(self.scanned) {
+            let at = self.scanned;
+            self.scanned += 1;
+            if std::mem::take(&mut self.after_message) && !byte.is_ascii_whitespace() {
+                pieces.push(Piece::Flaw(NO_NEWLINE));
+            }
+            let starts_line = at > 0 && self.buffer[at - 1] == b'\n';
+            match self.object.as_mut().map(|object| (object.start, object.scan(byte, starts_line))) {
+                Some((_, Scan::Open)) => {}
+                Some((start, Scan::Closed | Scan::NoJson)) => self.judge(start, &mut pieces),
+                None if byte == b'\n' => self.take_stray(self.scanned, &mut pieces),
+                None if byte == b'{' && self.rescans < MAX_RESCANS => {
+                    self.object = Some(Object { start: at, depth: 1, ..Object::default() });
+                }
+                None => {}
+            }
+        }
+        self.buffer.drain(..self.taken);
+        self.scanned -= self.taken;
+        if let Some(object) = &mut self.object {
+            object.start -= self.taken;
+        }
+        self.taken = 0;
+        pieces
+    }
+
+    /// The bytes that wait for their end.
+    pub fn held(&self) -> usize {
+        self.buffer.len()
+    }
+
+    pub fn holds_plain_text(&self) -> bool {
+        self.object.is_none() && !self.buffer.is_empty()
+    }
+
+    /// Gives up on whatever is held.
+    pub fn flush(&mut self) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        self.take_stray(self.buffer.len(), &mut pieces);
+        *self = Self::default();
+        pieces
+    }
+
+    fn judge(&mut self, start: usize, pieces: &mut Vec<Piece>) {
+        if !self.object.take().is_some_and(|object| object.has_key) {
+            self.scanned = start + 1;
+            return;
+        }
+        let lossy = String::from_utf8_lossy(&self.buffer[start..self.scanned]);
+        let replaced = matches!(lossy, std::borrow::Cow::Owned(_));
+        let text = lossy.into_owned();
+        let piece = match serde_json::from_str(&text) {
+            Ok(value) if is_message(&value) => Piece::Message { text, value },
+            // A JSON log line. A message inside it is only being quoted.
+            Ok(_) => return,
+            Err(problem) => match answer_id(&text) {
+                Some(id) => Piece::Broken { text, id: Some(id), problem: problem.to_string() },
+                None => {
+                    self.rescans += 1;
+                    self.scanned = start + 1;
+                    return;
+                }
+            },
+        };
+        self.take_stray(start, pieces);
+        self.taken = self.scanned;
+        if let Piece::Message { text, .. } = &piece {
+            pieces.extend(text.contains('\n').then_some(Piece::Flaw(SEVERAL_LINES)));
+            pieces.extend(replaced.then_some(Piece::Flaw(NOT_UTF8)));
+            self.after_message = true;
+        }
+        pieces.push(piece);
+    }
+
+    fn take_stray(&mut self, end: usize, pieces: &mut Vec<Piece>) {
+        let text = String::from_utf8_lossy(&self.buffer[self.taken..end]);
+        if !text.trim().is_empty() {
+            pieces.push(Piece::Stray(text.trim_end().to_owned()));
+        }
+        self.taken = end;
+        self.rescans = 0;
+    }
+}
+
+impl Object {
+    fn scan(&mut self, byte: u8, starts_line: bool) -> Scan {
+        match byte {
+            b'\n' if self.in_string => return Scan::NoJson,
+            _ if self.escaped => self.escaped = false,
+            b'\\' if self.in_string => self.escaped = true,
+            b'"' => (self.in_string, self.has_key) = (!self.in_string, true),
+            _ if self.in_string || byte.is_ascii_whitespace() => {}
+            _ if !self.has_key => return Scan::NoJson,
+            // Nested objects are indented, so this is the next message and the open one was cut short.
+            b'{' if starts_line => return Scan::NoJson,
+            b'{' => self.depth += 1,
+            b'}' if self.depth == 1 => return Scan::Closed,
+            b'}' => self.depth -= 1,
+            _ => {}
+        }
+        Scan::Open
+    }
+}
+
+/// Splits a text that is known to be complete, where lines mean nothing.
+pub(crate) fn split_whole(bytes: &[u8]) -> Vec<Piece> {
+    let lossy = String::from_utf8_lossy(bytes);
+    let text = lossy.trim_start_matches(BOM).trim();
+    let mut pieces = match serde_json::from_str(text) {
+        Ok(Value::Array(batch)) if batch.iter().all(is_message) => {
+            batch.into_iter().map(|value| Piece::Message { text: value.to_string(), value }).collect()
+        }
+        Ok(value) if is_message(&value) => vec![Piece::Message { text: text.to_owned(), value }],
+        Err(problem) if text.starts_with('{') && text.contains("\"jsonrpc\"") && !text.contains("}\n{") => {
+            vec![Piece::Broken { text: text.to_owned(), id: answer_id(text), problem: problem.to_string() }]
+        }
+        _ => {
+            let mut framer = Framer::default();
+            let mut pieces = framer.push(text.as_bytes());
+            pieces.extend(framer.flush());
+            pieces.retain(|piece| !matches!(piece, Piece::Flaw(_)));
+            pieces
+        }
+    };
+    if matches!(lossy, std::borrow::Cow::Owned(_)) && matches!(pieces.first(), Some(Piece::Message { .. })) {
+        pieces.insert(0, Piece::Flaw(NOT_UTF8));
+    }
+    pieces
+}
+
+fn is_message(value: &Value) -> bool {
+    let Some(fields) = value.as_object() else { return false };
+    let only_an_answer = fields.len() == 2 && (fields.contains_key("result") || fields.contains_key("error"));
+    fields.contains_key("jsonrpc") || (fields.contains_key("id") && only_an_answer)
+}
+
+/// The id of an answer that cannot be parsed. It stands before the result, or last.
+fn answer_id(text: &str) -> Option<u64> {
+    let first_key = text.split('"').nth(1)?;
+    if !["jsonrpc", "id", "result", "error"].contains(&first_key) || !text.contains("\"jsonrpc\"") {
+        return None;
+    }
+    let body = text.find("\"result\"").or_else(|| text.find("\"error\""))?;
+    let key = text[..body].find("\"id\"").or_else(|| text.rfind("\"id\""))?;
+    let value = text[key + 4..].trim_start_matches([':', ' ', '"']);
+    value.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    const ANSWER: &str = r#"{"jsonrpc":"2.0","id":1,"result":{"text":"a } \" {"}}"#;
+
+    fn messages(pieces: Vec<Piece>) -> Vec<Value> {
+        pieces
+            .into_iter()
+            .filter_map(|piece| if let Piece::Message { value, .. } = piece { Some(value) } else { None })
+            .collect()
+    }
+
+    #[test]
+    fn a_message_is_found_after_any_kind_of_noise() {
+        let noises = [
+            "Loading...",
+            "config { port: 1,\n",
+            "{\"level\":\"info\"}",
+            "{\"cut\":\"short",
+            "{\"cut\":\n",
+            "Content-Length: 53\r\n\r\n",
+            "\u{feff}",
+            "{{{{{{{{{{{{{{{{",
+            "{\"quoted\":{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":0}}\n",
+        ];
+        for noise in noises {
+            let pieces = Framer::default().push(format!("{noise}{ANSWER}\n").as_bytes());
+            assert!(matches!(pieces[0], Piece::Stray(_)), "{noise}");
+            assert_eq!(messages(pieces), [serde_json::from_str::<Value>(ANSWER).unwrap()], "{noise}");
+        }
+    }
+
+    #[test]
+    fn an_answer_that_is_not_json_still_names_its_request() {
+        let deep = format!(r#"{{"jsonrpc":"2.0","id":7,"result":{}{}}}"#, "[".repeat(200), "]".repeat(200));
+        let answers = [
+            r#"{"jsonrpc": "2.0", "id": 7, "result": {"id": 3, "x": NaN}}"#,
+            r#"{"result":{"id":3,"x":Infinity},"jsonrpc":"2.0","id":7}"#,
+            "{\"jsonrpc\":\"2.0\",\"id\":7,\"result\":\"raw\nnewline\"}",
+            &deep,
+        ];
+        for answer in answers {
+            let pieces = Framer::default().push(format!("{answer}\n").as_bytes());
+            assert!(matches!(pieces[0], Piece::Broken { id: Some(7), .. }), "{pieces:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn messages_survive_noise_and_any_chunking(
+            lines in prop::collection::vec(("[a-z{}:, \\[\n]{0,20}", ".{0,20}", any::<bool>()), 0..6),
+            chunk in 1..40usize,
+        ) {
+            let (mut stream, mut expected) = (String::new(), Vec::new());
+            for (noise, text, pretty) in lines {
+                let message = json!({"jsonrpc": "2.0", "id": 1, "result": {"list": [{"text": text}]}});
+                stream += &if pretty { format!("{noise}{message:#}\r\n") } else { format!("{noise}{message}") };
+                expected.push(message);
+            }
+            let mut framer = Framer::default();
+            let pieces = stream.as_bytes().chunks(chunk).flat_map(|bytes| framer.push(bytes)).collect();
+            prop_assert_eq!(messages(pieces), expected);
+        }
+
+        #[test]
+        fn no_bytes_panic(bytes in prop::collection::vec(prop::sample::select(b"{}\"\\\n:id\xff1".to_vec()), 0..80)) {
+            let mut framer = Framer::default();
+            bytes.chunks(7).for_each(|bytes| drop(framer.push(bytes)));
+            prop_assert!(framer.held() <= bytes.len());
+            prop_assert_eq!(messages(split_whole(&bytes)), Vec::<Value>::new());
+        }
+    }
+}

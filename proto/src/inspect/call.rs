@@ -1,0 +1,155 @@
+//! Calling a tool, reading a resource or getting a prompt.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Number, Value};
+
+use super::{Connect, LogEntry};
+use crate::Error;
+use crate::send::Pair;
+use crate::wire::method;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CallServer {
+    pub connect: Connect,
+    pub subject: Subject,
+    /// JSON text, which may hold `{{variables}}`.
+    pub arguments: Option<String>,
+    /// Laid over `arguments`.
+    pub named: Vec<(String, Argument)>,
+    pub variables: Vec<Pair>,
+    /// Sends arguments that do not fit the schema, or a name that the server does not list.
+    pub unchecked: bool,
+    pub answers: Answers,
+    /// A path under `requests/` to save the call at.
+    pub save: Option<String>,
+}
+method!(CallServer, "mcp.call" -> Called, CallEvent);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Subject {
+    Tool(String),
+    Resource(String),
+    Prompt(String),
+    /// Any other method; the arguments are its `params`.
+    Method(String),
+}
+
+impl Subject {
+    pub fn method(&self) -> &str {
+        match self {
+            Self::Tool(_) => "tools/call",
+            Self::Resource(_) => "resources/read",
+            Self::Prompt(_) => "prompts/get",
+            Self::Method(method) => method,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        let (Self::Tool(name) | Self::Resource(name) | Self::Prompt(name) | Self::Method(name)) = self;
+        name
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Argument {
+    /// `K=V`: a template, which gets the type that the schema asks for.
+    Text(String),
+    /// `K:=JSON`: a template of JSON text.
+    Json(String),
+    /// `K=@FILE`: typed like text, but never read as a template.
+    File(String),
+}
+
+/// What to do when the server asks for something.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Answers {
+    /// Sends a [`CallEvent::Question`] and waits for an [`AnswerServer`].
+    Ask,
+    /// Used in order; the last one also answers every later question.
+    Given(Vec<Value>),
+    Defaults,
+    Decline,
+    /// There is nobody to ask, so the question is declined and the result says so.
+    Nobody,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CallEvent {
+    Log(LogEntry),
+    Progress(Progress),
+    /// A log message that the server sent as a notification.
+    Message {
+        level: String,
+        text: String,
+    },
+    Question {
+        id: String,
+        question: ServerQuestion,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Progress {
+    pub progress: Number,
+    pub total: Option<Number>,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ServerQuestion {
+    /// `problems` says what was wrong with the previous answer.
+    Form { message: String, fields: Vec<Field>, problems: Vec<String> },
+    /// `url` is an `http` or `https` address in its normal form, and `host` is in ASCII.
+    Page { message: String, url: String, host: String },
+    /// `messages` has each role as the name and its text as the value.
+    ModelReply { messages: Vec<Pair> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    pub description: Option<String>,
+    /// What to type, in words.
+    pub expects: String,
+    pub default: Option<Value>,
+    pub required: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AnswerServer {
+    pub id: String,
+    pub reply: Reply,
+}
+method!(AnswerServer, "mcp.answer" -> ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reply {
+    /// A form's fields as they were typed.
+    Fields(Map<String, Value>),
+    /// A model reply.
+    Text(String),
+    /// The person finished on the page.
+    Done,
+    Decline,
+    Cancel,
+}
+
+/// What the server answered: a `result`, or a JSON-RPC `error`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Called {
+    pub handle: Option<String>,
+    /// The `result` or the `error`, exactly as it arrived.
+    pub answer: Value,
+    pub time_ms: u64,
+    /// Why the call counts as failed: an error of either kind, or a result that breaks the tool's `outputSchema`.
+    pub failure: Option<Error>,
+    pub warnings: Vec<String>,
+    /// The file that `save` wrote, relative to the workspace.
+    pub saved: Option<String>,
+}

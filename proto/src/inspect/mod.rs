@@ -1,0 +1,63 @@
+//! Inspecting other people's MCP servers.
+
+pub mod call;
+pub mod check;
+pub mod models;
+
+use serde::{Deserialize, Serialize};
+
+use crate::send::Pair;
+use crate::workspace::Location;
+
+/// How to reach one server.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Connect {
+    pub server: Server,
+    pub workspace: Location,
+    pub environment: Option<String>,
+    /// How long to wait for each answer.
+    pub timeout_ms: u64,
+    /// Asks for the message log as events.
+    pub verbose: bool,
+    /// Runs a workspace server that nobody reviewed. Only a headless host accepts it.
+    pub trust: bool,
+    /// The person agreed to connect in a protected environment.
+    pub confirmed: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Server {
+    Url {
+        url: String,
+        headers: Vec<Pair>,
+    },
+    /// Runs with the caller's whole environment, plus `environment`. Only a headless host accepts it.
+    Command {
+        command: Vec<String>,
+        environment: Vec<Pair>,
+    },
+    /// A file in the workspace's `mcp-servers` folder, by its slug or its name.
+    Saved(String),
+}
+
+/// One line of the message log, with credentials masked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LogEntry {
+    /// Since the command started.
+    pub micros: u64,
+    pub kind: LogKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LogKind {
+    Sent,
+    Received,
+    /// Something that happened to the connection.
+    Event,
+    /// Output of the server that is no message.
+    Stray,
+    Stderr,
+}
