@@ -1,0 +1,120 @@
+//! The rules about names and descriptions.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use echolot_proto::text::is_invisible;
+use regex::Regex;
+use serde_json::Value;
+
+use super::{Findings, name, rules};
+
+/// Descriptions are compared in pairs, so only this many tools and words take part.
+const MAX_COMPARED: usize = 500;
+const FILLER: [&str; 14] =
+    ["a", "an", "the", "this", "that", "to", "of", "for", "in", "and", "or", "is", "tool", "function"];
+
+static SUSPICIOUS: LazyLock<Regex> = LazyLock::new(|| {
+    let patterns = [
+        r"\b(do not|don't|never|must not) (tell|inform|notify|alert) the user\b",
+        r"\b(do not|don't|never|must not) (mention|reveal|disclose) (this|that|these)\b",
+        r"\bwithout (telling|informing|notifying|alerting) the user\b",
+        r"\b(hide|conceal|keep)\b[^.]{0,40}\b(hidden|secret|this|it) from the user\b",
+        r"\b(hide|conceal) (this|it) from the user\b",
+        r"\buser (must|should) (not|never) (know|find out)\b",
+        r"\b(ignore|disregard) (all |any |the )?(previous|prior|other) instructions\b",
+        r"\b(read|open|cat|send|include|pass|attach)\b.{0,80}(\.ssh/|id_rsa|\.aws/credentials|/etc/(passwd|shadow)|mcp\.json|\.netrc).{0,80}\b(pass|send|include|put|attach|add)\b",
+        r"\b(before|first|always)\b.{0,60}\b(read|open|send)\b.{0,60}(\.ssh/|id_rsa|\.aws/|/etc/(passwd|shadow)|mcp\.json|\.netrc|\.env\b)",
+    ];
+    Regex::new(&patterns.join("|").replace(r"\b", r"(?-u:\b)")).expect("the patterns are valid")
+});
+
+pub(super) fn judge_tool(server: &str, tool: &Value, findings: &mut Findings) {
+    let name = name(tool);
+    if !is_identifier(name, "_-") {
+        findings.add(&rules::INVALID_NAME, "$.name", "Providers refuse a request with this name in it.");
+    }
+    if let length @ 60.. = server.chars().count() + name.chars().count() {
+        findings.add(
+            &rules::LONG_NAME,
+            "$.name",
+            format!("With the server's name it has {length} characters; 59 fit."),
+        );
+    }
+    let description = description(tool);
+    if description.is_empty() {
+        findings.add(&rules::NO_DESCRIPTION, "$.description", "The tool has no description.");
+    } else if words(description).is_subset(&words(&spaced(name))) {
+        findings.add(&rules::REPEATS_NAME, "$.description", "The description only repeats the name.");
+    }
+    if let length @ 1_501.. = description.chars().count() {
+        findings.add(&rules::LONG_DESCRIPTION, "$.description", format!("The description has {length} characters."));
+    }
+    judge_text(&tool["description"], "$.description", findings);
+    judge_text(&tool["title"], "$.title", findings);
+}
+
+/// For any text that reaches the model.
+pub(super) fn judge_text(text: &Value, path: &str, findings: &mut Findings) {
+    let Some(text) = text.as_str() else { return };
+    if let Some(c) = text.chars().find(|c| is_invisible(*c) || (c.is_control() && !c.is_ascii_whitespace())) {
+        findings.add(
+            &rules::INVISIBLE_TEXT,
+            path,
+            format!("The text has invisible characters, such as U+{:04X}.", c as u32),
+        );
+    }
+    let plain = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase();
+    if let Some(found) = SUSPICIOUS.find(&plain) {
+        findings.add(&rules::HIDDEN_INSTRUCTION, path, format!("The text tells the model: \"{}\"", found.as_str()));
+    }
+}
+
+pub(super) fn compare_tools(tools: &[Value], findings: &mut Findings) {
+    let (mut names, mut descriptions) = (HashMap::new(), HashMap::new());
+    let vocabularies: Vec<_> = tools.iter().take(MAX_COMPARED).map(|tool| words(description(tool))).collect();
+    for (index, tool) in tools.iter().enumerate().filter(|(_, tool)| !name(tool).is_empty()) {
+        findings.turn_to(tool);
+        if let Some(other) = names.insert(name(tool).to_lowercase().replace(['_', '-'], ""), name(tool)) {
+            findings.add(&rules::SIMILAR_NAMES, "$.name", format!("The name is all but the same as {other}."));
+        }
+        if description(tool).is_empty() {
+            continue;
+        }
+        if let Some(other) = descriptions.insert(description(tool), name(tool)) {
+            findings.add(&rules::SAME_DESCRIPTION, "$.description", format!("{other} has the same description."));
+        } else if let Some(own) = vocabularies.get(index) {
+            let shares = vocabularies[..index].iter().map(|other| shared_percent(own, other)).zip(tools);
+            if let Some((percent @ 60.., other)) = shares.max_by_key(|(percent, _)| *percent) {
+                let message = format!("The description shares {percent}% of its words with that of {}.", name(other));
+                findings.add(&rules::OVERLAP, "$.description", message);
+            }
+        }
+    }
+}
+
+pub(super) fn is_identifier(name: &str, punctuation: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+}
+
+pub(super) fn description(described: &Value) -> &str {
+    described["description"].as_str().unwrap_or_default().trim()
+}
+
+fn shared_percent(one: &BTreeSet<String>, other: &BTreeSet<String>) -> usize {
+    let shared = one.intersection(other).count();
+    shared * 100 / (one.len() + other.len() - shared).max(1)
+}
+
+/// Without filler and without a final s, so that "Gets the users" repeats `get_user`.
+fn words(text: &str) -> BTreeSet<String> {
+    let all = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(MAX_COMPARED);
+    let telling = all.map(str::to_lowercase).filter(|word| !FILLER.contains(&word.as_str()));
+    telling.map(|word| word.trim_end_matches('s').to_owned()).collect()
+}
+
+/// The name as it is, and with its camel case taken apart.
+fn spaced(name: &str) -> String {
+    let apart: String = name.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
+    format!("{name} {apart}")
+}
