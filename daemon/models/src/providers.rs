@@ -46,7 +46,7 @@ pub(crate) fn facts(provider: Provider) -> Facts {
             model: "Gemini 2.5 Flash",
             fixed_tokens: 0,
             percent: 100,
-            key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+            key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
             base_url_variable: "GOOGLE_GEMINI_BASE_URL",
             base_url: "https://generativelanguage.googleapis.com",
             api_version: "v1beta",

@@ -33,7 +33,7 @@ impl Consultation {
         let base = base_url.or(caller.variable(facts.base_url_variable));
         if key.is_none() && base.is_none() {
             return Err(Error::usage(format!("There is no API key for {}.", facts.vendor))
-                .hint(format!("Set {}, or name a server that needs none with --base-url.", facts.key_variables[0])));
+                .hint(format!("Set {}, or name a server that needs none with --base-url.", facts.key_variables.join(" or "))));
         }
         let url = endpoint(provider, model, base.unwrap_or(facts.base_url)).ok_or_else(|| {
             Error::usage("The base URL is no http or https address.").hint("Write it as in http://localhost:11434/v1.")
@@ -103,7 +103,7 @@ impl Consultation {
     }
 
     fn refused(&self, status: StatusCode, said: &str) -> Error {
-        let check_key = format!("Check the key in {}.", facts(self.provider).key_variables[0]);
+        let check_key = format!("Check the key in {}.", facts(self.provider).key_variables.join(" or "));
         let hint = match status.as_u16() {
             401 | 403 => &check_key,
             // Gemini's answer to a wrong key.
