@@ -19,6 +19,8 @@ pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const UNSUPPORTED_VERSION: i64 = -32022;
 /// How long the probe waits alone. After that `initialize` goes out too, and a late answer still counts.
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a second start may take when the first answered nothing. Most likely it hangs again.
+const AFTER_SILENCE: Duration = Duration::from_secs(5);
 
 /// What a server said about itself.
 #[derive(Clone, Debug)]
@@ -42,27 +44,34 @@ pub(crate) async fn open(target: &Target, options: &Options) -> Opened {
 
 async fn open_command(command: &Command, options: &Options) -> Opened {
     let link = Link::stdio(command, options)?;
-    let detected = detect(&link).await;
-    match detected {
-        Ok(Detected { greeting, also_initialized: true }) => {
+    let failure = match detect(&link).await {
+        Ok(Detected { greeting, also_initialized: false }) => return Ok((link, greeting)),
+        Ok(Detected { greeting, .. }) => {
             // The process may have settled on the session that came second, so it cannot be used statelessly.
             options.log.event("the server answered the probe late, and initialize too; starting it again");
             link.close().await;
-            Ok((Link::stdio(command, options)?, greeting))
+            let link = Link::stdio(command, options)?;
+            let ready = link.request("server/discover", stateless(json!({}))).await;
+            return keep(link, ready.map(|_| greeting)).await;
         }
-        Err(failure) if failure.cause == Cause::Exited || failure.rpc_error().is_some() && !is_modern(&failure) => {
-            options.log.event("the probe may have upset the server; starting it again without one");
-            link.close().await;
-            let opened = open_session(Link::stdio(command, options)?).await?;
-            options.log.note("probe", || {
-                "The server breaks when server/discover comes before initialize, so it was started twice. \
-                 Clients that probe for the stateless protocol may fail to connect; a newer SDK fixes that."
-                    .to_owned()
-            });
-            Ok(opened)
-        }
-        detected => keep(link, detected.map(|detected| detected.greeting)).await,
-    }
+        Err(failure) => failure,
+    };
+    link.close().await;
+    let patience = match failure.cause {
+        Cause::Exited | Cause::Rpc(_) if !is_modern(&failure) => Duration::MAX,
+        Cause::Silent => AFTER_SILENCE.min(options.timeout / 2),
+        _ => return Err(failure),
+    };
+    options.log.event("the probe may have upset the server; starting it again without one");
+    let link = Link::stdio(command, options)?;
+    let greeting = timeout(patience, initialize(&link)).await.unwrap_or(Err(failure));
+    let opened = keep(link, greeting).await?;
+    options.log.note("probe", || {
+        "The server breaks when server/discover comes before initialize, so it was started twice. \
+         Clients that probe for the stateless protocol may fail to connect; a newer SDK fixes that."
+            .to_owned()
+    });
+    Ok(opened)
 }
 
 async fn open_url(endpoint: &Endpoint, options: &Options) -> Opened {
