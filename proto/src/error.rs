@@ -30,6 +30,10 @@ pub enum Code {
     Unsupported,
     /// The policy does not allow it.
     Refused,
+    /// It goes ahead only once the person has confirmed it.
+    Unconfirmed,
+    /// A workspace's MCP server waits for `echolot trust`.
+    Unreviewed,
     /// A person said no, or nobody answered in time.
     Denied,
     Cancelled,

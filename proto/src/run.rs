@@ -16,6 +16,9 @@ pub struct Run {
     pub variables: Vec<Pair>,
     pub bail: bool,
     pub save_captures: bool,
+    /// Runs MCP servers that nobody reviewed. Only a headless host accepts it.
+    #[serde(default)]
+    pub trust: bool,
 }
 method!(Run, "run" -> RunSummary, RunStep);
 

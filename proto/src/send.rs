@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::policy::named;
 use crate::wire::method;
 use crate::workspace::Location;
 
@@ -30,6 +31,9 @@ pub struct SendRequest {
     pub body: Option<String>,
     pub variables: Vec<Pair>,
     pub save_captures: bool,
+    /// Runs MCP servers that nobody reviewed. Only a headless host accepts it.
+    #[serde(default)]
+    pub trust: bool,
 }
 method!(SendRequest, "send" -> (), SendEvent);
 
@@ -56,17 +60,29 @@ pub struct Exchange {
     /// The body's bytes after decompression.
     pub size: u64,
     pub headers: Vec<Pair>,
+    /// Set when an MCP call was answered with an error. Its status is 200 all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mcp_error: Option<McpError>,
     pub checks: Vec<Check>,
     /// The names of the variables that captures set.
     pub captured: Vec<String>,
     pub warnings: Vec<String>,
 }
 
+named! {
+    McpError {
+        /// A result with `isError`.
+        Tool = "tool",
+        /// A JSON-RPC error.
+        Protocol = "protocol",
+    }
+}
+
 impl Exchange {
-    /// Without checks, a status of 400 or more is a failure.
+    /// Without checks, a status of 400 or more is a failure, and so is an MCP error.
     pub fn passed(&self) -> bool {
         if self.checks.is_empty() {
-            return self.status < 400;
+            return self.status < 400 && self.mcp_error.is_none();
         }
         self.checks.iter().all(|check| check.passed || check.skipped)
     }

@@ -60,3 +60,8 @@ pub fn child_path(path: &str, key: &str) -> String {
     let is_plain = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '$'));
     if is_plain { format!("{path}.{key}") } else { format!("{path}[{}]", serde_json::Value::from(key)) }
 }
+
+/// A template that gives `text` as it is, even if that looks like a `{{variable}}`.
+pub fn literal_template(text: &str) -> String {
+    if text.contains("{{") || text.ends_with('{') { text.replace('{', "{{'{'}}") } else { text.to_owned() }
+}

@@ -5,8 +5,10 @@ mod approvals;
 mod captures;
 mod checks;
 mod gate;
+mod inspect;
 mod known_secrets;
 mod person;
+mod reviews;
 mod run;
 mod scope;
 mod send;
@@ -49,6 +51,8 @@ pub struct Engine {
     open: Mutex<HashMap<Root, Arc<OpenWorkspace>>>,
     agents: Mutex<Vec<Weak<Agent>>>,
     listeners: Mutex<Vec<Weak<SocketAddr>>>,
+    /// What MCP servers have asked, and a person has yet to answer.
+    server_questions: inspect::Questions,
 }
 
 /// What is remembered of a workspace between calls. Its files are not: they are read each time.
@@ -60,7 +64,7 @@ struct OpenWorkspace {
 
 impl Engine {
     pub fn new(home: Home, program: PathBuf, approvals: Option<Approvals>) -> Arc<Self> {
-        let (clients, open, agents, listeners) = Default::default();
+        let (clients, open, agents, listeners, server_questions) = Default::default();
         Arc::new(Self {
             history: History::new(home.clone()),
             home,
@@ -70,6 +74,7 @@ impl Engine {
             open,
             agents,
             listeners,
+            server_questions,
         })
     }
 

@@ -57,6 +57,7 @@ impl Person {
     pub async fn send(&self, order: SendRequest) -> Result<(Exchange, Box<dyn Read + Send>)> {
         let (workspace, target) = self.find_target(&order)?;
         let mut scope = self.scope(workspace, order.environment.as_deref(), &order.variables)?;
+        scope.reviews.waive(&self.engine, order.trust)?;
         let overrides = Overrides { method: order.method, headers: order.headers, body: order.body };
         let open = scope.open.clone();
         let sent = async {
@@ -75,7 +76,8 @@ impl Person {
         order: Run,
         report: impl FnMut(RunStep) -> Reported,
     ) -> Result<RunSummary> {
-        let scope = self.scope(self.load(&order.workspace)?, order.environment.as_deref(), &order.variables)?;
+        let mut scope = self.scope(self.load(&order.workspace)?, order.environment.as_deref(), &order.variables)?;
+        scope.reviews.waive(&self.engine, order.trust)?;
         let kept = Mutex::<Captures>::default();
         let mut runner =
             Runner { engine: &self.engine, sender: Sender::Person(&self.cancel), scope, kept: &kept, bail: order.bail };
@@ -88,11 +90,11 @@ impl Person {
         Ok(summary)
     }
 
-    fn load(&self, location: &Location) -> Result<Workspace> {
+    pub(crate) fn load(&self, location: &Location) -> Result<Workspace> {
         locate(location.as_deref(), &self.caller).map(Workspace::load)
     }
 
-    fn scope(&self, workspace: Workspace, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+    pub(crate) fn scope(&self, workspace: Workspace, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
         let slug =
             environment.map(|wanted| workspace.environment(wanted).map(|found| found.slug.clone())).transpose()?;
         let mut scope = Scope::new(&self.engine, workspace, self.caller.clone(), slug).enter(None)?;

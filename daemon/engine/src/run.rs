@@ -1,6 +1,6 @@
 //! Saved requests in order, each with what the ones before it captured.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use echolot_proto::run::{Outcome, RunStep, RunSummary};
@@ -22,7 +22,19 @@ pub(crate) struct Runner<'a> {
 }
 
 impl Runner<'_> {
+    /// The requests of a run share one connection to each MCP server, and so its state.
     pub async fn run<Reported: Future<Output = ()>>(
+        &mut self,
+        paths: &[String],
+        report: impl FnMut(RunStep) -> Reported,
+    ) -> Result<RunSummary> {
+        let held = self.scope.held.insert(Arc::default()).clone();
+        let summary = self.run_in_order(paths, report).await;
+        held.close().await;
+        summary
+    }
+
+    async fn run_in_order<Reported: Future<Output = ()>>(
         &mut self,
         paths: &[String],
         mut report: impl FnMut(RunStep) -> Reported,
@@ -34,7 +46,11 @@ impl Runner<'_> {
         }
         let drafts: Vec<_> = requests.iter().map(|saved| Draft::saved(&self.scope, saved)).collect();
         if !self.sender.is_person() {
-            self.sender.ask_ahead(&self.scope, &self.plan(&drafts)).await?;
+            let mut plan = self.plan(&drafts);
+            for (draft, request) in &mut plan {
+                send::mcp::look_ahead(self.engine, self.sender, &self.scope, draft, request).await;
+            }
+            self.sender.ask_ahead(&self.scope, &plan).await?;
         }
 
         let (started, mut summary, mut has_ended) = (Instant::now(), RunSummary::default(), false);

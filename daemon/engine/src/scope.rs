@@ -12,7 +12,9 @@ use echolot_workspace::template::{Binding, SecretUse, Variables};
 use echolot_workspace::{Root, Workspace, names};
 
 use crate::captures::{Captured, Captures, is_secret};
+use crate::reviews::Reviews;
 use crate::send::Draft;
+use crate::send::mcp::Held;
 use crate::{Engine, OpenWorkspace};
 
 #[derive(Clone)]
@@ -26,13 +28,27 @@ pub(crate) struct Scope {
     /// A copy, so that nothing changes between a question and the send that it was about.
     pub captures: Captures,
     supplied: Vec<(String, Binding)>,
+    pub reviews: Reviews,
+    /// Set while connections to MCP servers are kept from one call to the next.
+    pub held: Option<Arc<Held>>,
 }
 
 impl Scope {
     pub fn new(engine: &Engine, workspace: Workspace, caller: Arc<Caller>, started_with: Option<String>) -> Self {
         let open = engine.open(&workspace.root);
-        let (captures, supplied) = Default::default();
-        Self { workspace: Arc::new(workspace), open, caller, environment: None, started_with, captures, supplied }
+        let (captures, supplied, held) = Default::default();
+        let reviews = Reviews::of(&engine.home);
+        Self {
+            workspace: Arc::new(workspace),
+            open,
+            caller,
+            environment: None,
+            started_with,
+            captures,
+            supplied,
+            reviews,
+            held,
+        }
     }
 
     /// Moves into the named environment, or else into the one that the command started with.

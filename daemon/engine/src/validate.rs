@@ -6,7 +6,7 @@ use echolot_proto::workspace::{Diagnostic, Severity, Validation};
 use echolot_proto::{Error, Result};
 use echolot_query::{JsonPath, text};
 use echolot_redact::names::{is_credential_header, is_reference};
-use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Request, Variable};
+use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Kind, Request, Variable};
 use echolot_workspace::template::{Renderer, Syntax, variable_names};
 use echolot_workspace::{MANIFEST, Saved, names};
 
@@ -82,6 +82,10 @@ impl Review<'_> {
                 Error::usage("Scripts are not supported.").hint("The requests that it belongs to are not sent.");
             self.add(Severity::Warning, script, None, problem);
         }
+        if let Some(Err(error)) = saved.request.value.mcp.as_ref().map(|call| self.scope.workspace.server(&call.server))
+        {
+            self.add(Severity::Error, &saved.file, self.scope.workspace.line_of(&saved.file, "server"), error);
+        }
         let Ok(draft) = Draft::saved(self.scope, saved) else { return };
         let (file, request) = (saved.file.as_str(), &draft.request);
         self.auth(file, &request.auth);
@@ -91,7 +95,7 @@ impl Review<'_> {
         for (line, error) in query_errors(request) {
             self.add(Severity::Error, file, line, error);
         }
-        if request.kind.is_supported() && !request.url.contains("{{") && draft.origin(self.scope).is_none() {
+        if request.kind == Kind::Http && !request.url.contains("{{") && draft.origin(self.scope).is_none() {
             let problem =
                 Error::usage("`url` is not an HTTP address.").hint("Start it with https://, http:// or a variable.");
             self.add(Severity::Error, file, self.scope.workspace.line_of(file, "url"), problem);

@@ -14,6 +14,7 @@ const MAX_NAMED_FLAWS: usize = 10;
 /// Connects, lists what the server offers, and closes. Whatever goes wrong is in the report.
 pub async fn check(target: &Target, options: &Options) -> Report {
     let started = Instant::now();
+    #[expect(clippy::disallowed_methods, reason = "the check as a whole is behind the gate")]
     let opened = Connection::open(target, options).await;
     let mut report = Report { steps: opening_steps(target, &opened), ..Report::default() };
     if let Ok(connection) = opened {
@@ -25,7 +26,7 @@ pub async fn check(target: &Target, options: &Options) -> Report {
         report.steps.push(step(name, Status::Skipped, "An earlier step failed."));
     }
     report.ok = report.steps.iter().all(|step| step.status != Status::Failed);
-    (report.warnings, report.notes) = (options.log.warnings(), options.log.notes());
+    (report.warnings, report.notes) = (options.log.take_warnings(), options.log.take_notes());
     report
 }
 
@@ -84,7 +85,7 @@ impl Checker<'_> {
             let cause = outcome.as_ref().err().map(|failure| failure.cause.clone());
             self.silences = if cause == Some(Cause::Silent) { self.silences + 1 } else { 0 };
             self.report.steps.push(outcome.unwrap_or_else(|failure| failed(name, &failure)));
-            let is_gone = cause.is_some() && self.connection.link.inbox.is_closed();
+            let is_gone = cause.is_some() && !self.connection.is_open();
             if is_gone || self.silences == 2 || cause == Some(Cause::Cancelled) {
                 return;
             }

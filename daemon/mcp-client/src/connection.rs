@@ -25,6 +25,11 @@ impl Connection {
         self.link.close().await;
     }
 
+    /// Whether a request could still be answered.
+    pub fn is_open(&self) -> bool {
+        !self.link.inbox.is_closed()
+    }
+
     pub fn protocol(&self) -> Protocol {
         let Greeting { era, version, supported, .. } = self.greeting.clone();
         Protocol { version, kind: era, transport: self.link.transport.kind(), supported }

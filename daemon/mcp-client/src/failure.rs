@@ -82,7 +82,7 @@ impl Failure {
     }
 
     pub(crate) fn cancelled() -> Self {
-        Self::new(Cause::Cancelled, "Cancelled.", "The server may have done part of the work.")
+        Self::new(Cause::Cancelled, "Cancelled.", "The server was told to stop.")
     }
 
     /// The JSON-RPC error that the server sent.

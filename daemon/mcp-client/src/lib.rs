@@ -34,7 +34,7 @@ pub use check::check;
 pub use connection::Connection;
 pub use failure::{Cause, Failure};
 pub use listing::{Kind, Listing};
-pub use log::Log;
+pub use log::{Log, Sink};
 pub use prepare::{Call, Prepared};
 use tokio_util::sync::CancellationToken;
 
@@ -48,7 +48,7 @@ pub enum Target {
     Url(Endpoint),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Command {
     pub program: String,
     pub arguments: Vec<String>,

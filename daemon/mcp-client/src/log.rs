@@ -18,7 +18,7 @@ const MASKED_PREFIX: usize = 16_384;
 pub struct Log(Arc<Shared>);
 
 type Mask = Box<dyn Fn(&str) -> String + Send + Sync>;
-type Sink = Box<dyn Fn(LogEntry) + Send + Sync>;
+pub type Sink = Box<dyn Fn(LogEntry) + Send + Sync>;
 
 struct Shared {
     started: Instant,
@@ -48,17 +48,17 @@ impl Log {
         Self(Arc::new(Shared { started: Instant::now(), mask: Box::new(mask), sink, spent, remarks }))
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        self.remarks(true)
+    /// The warnings since this was last called.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.take(true)
     }
 
-    pub fn notes(&self) -> Vec<String> {
-        self.remarks(false)
+    pub(crate) fn take_notes(&self) -> Vec<String> {
+        self.take(false)
     }
 
-    fn remarks(&self, warning: bool) -> Vec<String> {
-        let remarks = lock(&self.0.remarks);
-        remarks.iter().filter(|remark| remark.warning == warning).map(|remark| remark.text.clone()).collect()
+    fn take(&self, warning: bool) -> Vec<String> {
+        lock(&self.0.remarks).extract_if(.., |remark| remark.warning == warning).map(|remark| remark.text).collect()
     }
 
     /// Keeps the first warning of each topic.

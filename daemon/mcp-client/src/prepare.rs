@@ -8,6 +8,7 @@ use crate::{Cause, Connection, Failure, Kind, schema};
 
 const SEND_ANYWAY: &str = "To send it as it is, add --unchecked.";
 
+#[derive(Clone)]
 pub struct Call {
     pub subject: Subject,
     pub arguments: Map<String, Value>,
@@ -26,12 +27,22 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub(crate) fn params(&self) -> Value {
+    /// A call without arguments, about which the server has said nothing.
+    pub fn unlisted(subject: Subject) -> Self {
+        Self { subject, arguments: Map::new(), definition: Value::Null }
+    }
+
+    pub fn params(&self) -> Value {
         match &self.subject {
             Subject::Tool(name) | Subject::Prompt(name) => json!({"name": name, "arguments": self.arguments}),
             Subject::Resource(uri) => json!({"uri": uri}),
             Subject::Method(_) => self.arguments.clone().into(),
         }
+    }
+
+    /// Only a tool that says so counts: by the specification's default, every tool without annotations would.
+    pub fn is_destructive(&self) -> bool {
+        !self.is_read_only() && self.definition["annotations"]["destructiveHint"] == true
     }
 
     /// Whether the call changes nothing, going by what the server says of itself.

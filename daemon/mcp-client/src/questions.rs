@@ -81,9 +81,10 @@ impl<'a, A: Attendant> Interview<'a, A> {
                 (Some(Reply::Fields(Map::new())), "Answered with its defaults.")
             }
             Answers::Defaults | Answers::Decline => (Some(Reply::Decline), "Declined."),
-            Answers::Nobody => {
-                (Some(Reply::Decline), "Declined, as there is nobody to ask; use a terminal or --answer.")
-            }
+            Answers::Nobody => (
+                Some(Reply::Decline),
+                "Declined, as nobody can be asked. `echolot mcp call` answers on a terminal or with --answer.",
+            ),
         };
         let (what, wanted) = self.describe(&question);
         let unfit = |fix: String| {

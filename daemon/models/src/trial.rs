@@ -32,8 +32,10 @@ impl Consultation {
         let key = facts.key_variables.iter().find_map(|name| caller.variable(name)).map(|key| key.trim().to_owned());
         let base = base_url.or(caller.variable(facts.base_url_variable));
         if key.is_none() && base.is_none() {
-            return Err(Error::usage(format!("There is no API key for {}.", facts.vendor))
-                .hint(format!("Set {}, or name a server that needs none with --base-url.", facts.key_variables.join(" or "))));
+            return Err(Error::usage(format!("There is no API key for {}.", facts.vendor)).hint(format!(
+                "Set {}, or name a server that needs none with --base-url.",
+                facts.key_variables.join(" or ")
+            )));
         }
         let url = endpoint(provider, model, base.unwrap_or(facts.base_url)).ok_or_else(|| {
             Error::usage("The base URL is no http or https address.").hint("Write it as in http://localhost:11434/v1.")

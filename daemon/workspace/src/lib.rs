@@ -2,19 +2,22 @@
 //!
 //! Nothing is cached. Each call reads the few files that it needs, so an edit on disk shows at once.
 
+mod credentials;
 pub mod edit;
 mod locate;
 pub mod model;
 pub mod names;
 mod requests;
 mod root;
+mod servers;
 mod table;
 pub mod template;
 mod workspace;
 
+pub use credentials::replace_credentials;
 pub use locate::locate;
 pub use requests::{Saved, Tree};
-pub use root::Root;
+pub use root::{Root, read_named};
 pub use table::Parsed;
 pub use workspace::Workspace;
 

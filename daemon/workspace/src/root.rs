@@ -85,6 +85,11 @@ impl Root {
     }
 }
 
+/// Reads a file that a person named, wherever it is, as leniently and within the same limit as a workspace's.
+pub fn read_named(file: &Path) -> io::Result<String> {
+    Root("/".into()).read_text(&file.to_string_lossy())
+}
+
 /// UTF-8 with or without a byte order mark, or UTF-16 with one, as Windows tools save it.
 pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {

@@ -1,7 +1,8 @@
+use echolot_proto::inspect::servers::Launch;
 use echolot_proto::workspace::Diagnostic;
 use echolot_proto::{Code, Error, Result};
 
-use crate::model::{Environment, Manifest};
+use crate::model::{Environment, Manifest, Server};
 use crate::table::{Parsed, unreadable};
 use crate::{MANIFEST, Root, names};
 
@@ -61,7 +62,11 @@ impl Workspace {
 
     /// The `url` of each file in `mcp-servers/`, as a template.
     pub fn server_urls(&self) -> Vec<String> {
-        self.other_files("mcp-servers").filter_map(|server| server.value).collect()
+        let url = |server: Parsed<Server>| match server.value.launch {
+            Launch::Http { url, .. } => Some(url),
+            Launch::Stdio { .. } => None,
+        };
+        self.servers().into_iter().filter_map(url).collect()
     }
 
     /// What is wrong in every file outside `requests/`.
@@ -69,24 +74,22 @@ impl Workspace {
         let mut all = self.manifest.diagnostics.clone();
         all.extend(self.environments.iter().flat_map(|environment| environment.diagnostics.clone()));
         all.extend(self.root.list("environments").err().map(|cause| unreadable("environments", &cause)));
-        for folder in ["mcp-servers", "mocks", "flows"] {
+        all.extend(self.servers().into_iter().flat_map(|server| server.diagnostics));
+        for folder in ["mocks", "flows"] {
             all.extend(self.other_files(folder).flat_map(|file| file.diagnostics));
         }
         all
     }
 
-    /// Files of which only the syntax, the format version and the `url` matter here.
-    fn other_files(&self, folder: &str) -> impl Iterator<Item = Parsed<Option<String>>> {
-        toml_slugs(&self.root, folder).into_iter().map(move |slug| {
-            Parsed::read(&self.root, &format!("{folder}/{slug}.toml"), |table| {
-                let url = table.text("url");
-                table.skip_rest(url)
-            })
-        })
+    /// Files of which only the syntax and the format version matter here.
+    fn other_files(&self, folder: &str) -> impl Iterator<Item = Parsed<()>> {
+        toml_slugs(&self.root, folder)
+            .into_iter()
+            .map(move |slug| Parsed::read(&self.root, &format!("{folder}/{slug}.toml"), |table| table.skip_rest(())))
     }
 }
 
-fn toml_slugs(root: &Root, folder: &str) -> Vec<String> {
+pub(crate) fn toml_slugs(root: &Root, folder: &str) -> Vec<String> {
     let files = root.list(folder).unwrap_or_default().files;
     files.iter().filter_map(|file| file.strip_suffix(".toml")).map(str::to_owned).collect()
 }

@@ -45,6 +45,21 @@ impl Subject {
         }
     }
 
+    /// The key that names it in a request's file.
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Tool(_) => "tool",
+            Self::Resource(_) => "resource",
+            Self::Prompt(_) => "prompt",
+            Self::Method(_) => "method",
+        }
+    }
+
+    pub fn name_mut(&mut self) -> &mut String {
+        let (Self::Tool(name) | Self::Resource(name) | Self::Prompt(name) | Self::Method(name)) = self;
+        name
+    }
+
     pub fn name(&self) -> &str {
         let (Self::Tool(name) | Self::Resource(name) | Self::Prompt(name) | Self::Method(name)) = self;
         name

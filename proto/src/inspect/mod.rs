@@ -3,10 +3,11 @@
 pub mod call;
 pub mod check;
 pub mod models;
+pub mod servers;
 
 use serde::{Deserialize, Serialize};
 
-use crate::send::Pair;
+use self::servers::Launch;
 use crate::workspace::Location;
 
 /// How to reach one server.
@@ -28,15 +29,8 @@ pub struct Connect {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Server {
-    Url {
-        url: String,
-        headers: Vec<Pair>,
-    },
-    /// Runs with the caller's whole environment, plus `environment`. Only a headless host accepts it.
-    Command {
-        command: Vec<String>,
-        environment: Vec<Pair>,
-    },
+    /// From the command line. A command gets the caller's whole environment, and only a headless host runs it.
+    Typed(Launch),
     /// A file in the workspace's `mcp-servers` folder, by its slug or its name.
     Saved(String),
 }

@@ -90,6 +90,20 @@ fn find(assertion: &Assertion, expected: &str, answer: &Answer) -> Result<Findin
                 Err(_) => (!messages.is_empty()).then(|| joined.into()),
             }
         }
+        Target::McpError if answer.mcp.is_some() => {
+            let is_any_kind = expected.trim().eq_ignore_ascii_case("true");
+            let error = answer.mcp.as_ref().and_then(|mcp| mcp.error);
+            Some(error.map_or("false", |kind| if is_any_kind { "true" } else { kind.name() }).into())
+        }
+        Target::McpOutputSchema if answer.mcp.is_some() => {
+            let unchecked = "nothing to check: the call failed, or the tool has no usable outputSchema";
+            let violations = answer
+                .mcp
+                .as_ref()
+                .and_then(|mcp| mcp.output_violations.clone())
+                .unwrap_or_else(|| vec![unchecked.into()]);
+            return Ok(Finding { passed: violations.is_empty(), actual: violations.join("; ") });
+        }
         Target::McpError | Target::McpOutputSchema | Target::Openapi => {
             let target = assertion.target.word();
             return Err(Error::new(

@@ -25,7 +25,7 @@ pub(super) fn effect(
     before: Option<&Approved>,
 ) -> Result<Effect> {
     let (outgoing, origin) = (&request.outgoing, request.origin());
-    let mut concerns = method_concerns(outgoing);
+    let mut concerns = request.mcp.as_ref().map_or_else(|| method_concerns(outgoing), super::judge_call::concerns);
     let mut add = |action, reason| concerns.insert(Concern { action, reason });
 
     if let Some(environment) = scope.environment.as_ref().filter(|environment| environment.protected) {

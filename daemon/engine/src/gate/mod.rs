@@ -1,6 +1,7 @@
 //! The one gate. Every effect of an agent is judged by [`Call::pass`], and only a [`Permit`] can send or write.
 
 mod effect;
+mod judge_call;
 mod judge_send;
 mod limits;
 mod permit;
@@ -17,8 +18,9 @@ use echolot_workspace::model::AgentRules;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use effect::{Concern, Effect};
+pub(crate) use judge_call::Nature;
 pub(crate) use limits::SendCount;
-pub(crate) use permit::{Approved, Permit};
+pub(crate) use permit::{Approved, Permit, client};
 
 use crate::scope::Scope;
 use crate::send::{Draft, Prepared};

@@ -1,12 +1,18 @@
 //! The only code that sends a request or changes a workspace. A lint keeps it so.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use echolot_http::{ClientOptions, Network, Outgoing, Protocol, Response};
+use echolot_mcp_client::{Attendant, Cause, Connection, Options, Outcome, Prepared, Target};
+use echolot_proto::inspect::call::Answers;
+use echolot_proto::inspect::check::Report;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::edit::Change;
+use echolot_workspace::Root;
+use echolot_workspace::edit::{self, Change};
 use echolot_workspace::model::{HttpVersion, Settings};
 use tokio_util::sync::CancellationToken;
+use url::Url;
 
 use super::Concern;
 use crate::scope::Scope;
@@ -36,6 +42,10 @@ impl Permit {
         Self { cancel, approved }
     }
 
+    pub fn cancellation(&self) -> CancellationToken {
+        self.cancel.clone()
+    }
+
     pub fn approved(&self) -> Approved {
         self.approved.clone()
     }
@@ -48,23 +58,45 @@ impl Permit {
         settings: &Settings,
     ) -> Result<Response> {
         self.ensure_wanted()?;
-        let network = Network::of(&scope.caller);
-        let options = ClientOptions {
-            network: if scope.workspace.manifest.value.no_proxy { network.without_proxies() } else { network },
-            verify_tls: settings.verify_tls,
-            decompress: settings.decompress,
-            protocol: match settings.http_version {
-                HttpVersion::Automatic => Protocol::Negotiated,
-                HttpVersion::Http1 => Protocol::Http1,
-                HttpVersion::Http2 => Protocol::Http2,
-            },
-        };
-        let client = engine.clients.for_url(&request.url, &options)?;
+        let client = client(engine, scope, &request.url, settings)?;
         let sending = echolot_http::send(&client, request, settings.timeout, engine.home.path());
         self.cancel.run_until_cancelled(sending).await.unwrap_or_else(|| {
             Err(Error::new(Code::OutcomeUnknown, "The call was cancelled while its request was under way.")
                 .hint("It may have been carried out. Check on the server before you send it again."))
         })
+    }
+
+    /// Starts or reaches an MCP server. On the connection, only lists can be read without a further permit.
+    pub async fn connect(&self, target: &Target, options: &Options) -> Result<Connection> {
+        self.ensure_wanted()?;
+        Ok(Connection::open(target, options).await?)
+    }
+
+    pub async fn check(self, target: &Target, options: &Options) -> Report {
+        echolot_mcp_client::check(target, options).await
+    }
+
+    pub async fn call(
+        self,
+        connection: &Connection,
+        call: &Prepared,
+        answers: &Answers,
+        attendant: &impl Attendant,
+    ) -> Result<Outcome> {
+        self.ensure_wanted()?;
+        connection.call(call, answers, attendant).await.map_err(|failure| match failure.cause {
+            Cause::Silent | Cause::Cut | Cause::Exited | Cause::Cancelled => {
+                Error::new(Code::OutcomeUnknown, failure.message)
+                    .hint(format!("The call may have been carried out. {}", failure.fix))
+            }
+            _ => failure.into(),
+        })
+    }
+
+    pub fn discard(self, engine: &Engine, root: &Root, file: &str) -> Result<PathBuf> {
+        self.ensure_wanted()?;
+        engine.home.create()?;
+        edit::discard(root, file, &engine.home.path().join("trash"))
     }
 
     pub fn write(self, change: &Change) -> Result<()> {
@@ -75,4 +107,20 @@ impl Permit {
     fn ensure_wanted(&self) -> Result<()> {
         if self.cancel.is_cancelled() { Err(Error::new(Code::Cancelled, "The call was cancelled.")) } else { Ok(()) }
     }
+}
+
+/// With the caller's proxies and certificates, and the request's settings.
+pub(crate) fn client(engine: &Engine, scope: &Scope, url: &Url, settings: &Settings) -> Result<reqwest::Client> {
+    let network = Network::of(&scope.caller);
+    let options = ClientOptions {
+        network: if scope.workspace.manifest.value.no_proxy { network.without_proxies() } else { network },
+        verify_tls: settings.verify_tls,
+        decompress: settings.decompress,
+        protocol: match settings.http_version {
+            HttpVersion::Automatic => Protocol::Negotiated,
+            HttpVersion::Http1 => Protocol::Http1,
+            HttpVersion::Http2 => Protocol::Http2,
+        },
+    };
+    engine.clients.for_url(url, &options)
 }

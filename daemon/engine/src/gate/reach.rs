@@ -10,7 +10,7 @@ use echolot_workspace::{Saved, Workspace};
 use url::Url;
 
 use crate::scope::Scope;
-use crate::send::{Draft, Prepared, origin_of};
+use crate::send::{Draft, Prepared, origin, origin_of};
 use crate::{Agent, Engine, lock};
 
 /// Reaches, by their origin.
@@ -119,7 +119,7 @@ impl Known {
 pub(super) fn destinations(request: &Outgoing) -> Vec<(String, Url)> {
     let hosts = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("host"));
     let named = hosts.filter_map(|host| Url::parse(&format!("{}://{}", request.url.scheme(), host.value.trim())).ok());
-    [request.url.clone()].into_iter().chain(named).map(|url| (url.origin().ascii_serialization(), url)).collect()
+    [request.url.clone()].into_iter().chain(named).map(|url| (origin(&url), url)).collect()
 }
 
 fn reaches(scope: &Scope, request: &Prepared) -> Vec<Reach> {

@@ -7,6 +7,8 @@ use echolot_proto::{Error, Result};
 use echolot_query::Source;
 use echolot_redact::Redactor;
 
+use super::mcp::McpAnswer;
+
 /// A response as checks and captures see it.
 #[derive(Clone)]
 pub(crate) struct Answer {
@@ -16,6 +18,7 @@ pub(crate) struct Answer {
     pub time_ms: u64,
     pub size: u64,
     pub body: Content,
+    pub mcp: Option<McpAnswer>,
 }
 
 /// A body, redacted as it is read if it has a redactor.
@@ -37,6 +40,7 @@ impl Answer {
             headers: redact_headers(&self.headers, redactor),
             cookies: self.cookies.iter().map(|cookie| redactor.header("set-cookie", cookie)).collect(),
             body: Content { body: self.body.body.clone(), redactor: Some(redactor.clone()) },
+            mcp: self.mcp.clone(),
             ..*self
         }
     }

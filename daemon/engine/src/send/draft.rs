@@ -5,6 +5,7 @@ use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Auth, Body, Folder, Request};
 use echolot_workspace::{MANIFEST, Parsed, Saved};
 
+use super::mcp::McpDraft;
 use crate::scope::Scope;
 
 pub enum Target {
@@ -33,6 +34,7 @@ pub(crate) struct Draft {
     pub auth: (Auth, String),
     /// The headers that an agent typed. Their values are no secret from it.
     pub agents_headers: Vec<Pair>,
+    pub mcp: Option<McpDraft>,
 }
 
 impl Draft {
@@ -43,6 +45,10 @@ impl Draft {
         };
         let request = &mut draft.request;
         if let Some(method) = overrides.method {
+            if draft.mcp.is_some() {
+                return Err(Error::usage("An MCP request has no HTTP method.")
+                    .hint("Leave the method out. A body replaces its arguments."));
+            }
             request.method = method.trim().to_uppercase();
         }
         let is_replaced = |name: &str| overrides.headers.iter().any(|new| new.name.trim().eq_ignore_ascii_case(name));
@@ -59,7 +65,11 @@ impl Draft {
 
     pub fn saved(scope: &Scope, saved: &Saved) -> Result<Self> {
         let request = saved.usable()?.clone();
+        let mcp =
+            request.mcp.as_ref().map(|call| McpDraft::saved(scope, &call.server, call.subject.clone())).transpose()?;
         let auth = match &request.auth {
+            // What a folder hands down is meant for the workspace's API, and an MCP server is often someone else's.
+            Auth::Inherit if mcp.is_some() => (Auth::None, String::new()),
             Auth::Inherit => inherited_auth(scope, &saved.folders),
             own => (own.clone(), saved.file.clone()),
         };
@@ -71,6 +81,7 @@ impl Draft {
             scripts: saved.scripts.clone(),
             auth,
             agents_headers: Vec::new(),
+            mcp,
         })
     }
 
@@ -83,7 +94,7 @@ impl Draft {
         let shared = inherited_auth(scope, &folders);
         let auth = (Auth::None, String::new());
         let mut draft =
-            Self { path: None, file: None, request, folders, scripts: vec![], auth, agents_headers: vec![] };
+            Self { path: None, file: None, request, folders, scripts: vec![], auth, agents_headers: vec![], mcp: None };
         if shared.0 != Auth::None {
             let (origin, as_saved) = (draft.origin(scope), scope.without_call());
             let sends_it_there = |other: Self| other.auth == shared && other.origin(&as_saved) == origin;

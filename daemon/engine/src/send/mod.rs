@@ -4,6 +4,7 @@ mod answer;
 mod auth;
 mod curl;
 mod draft;
+pub(crate) mod mcp;
 mod prepare;
 mod record;
 mod redirect;
@@ -18,7 +19,7 @@ pub(crate) use answer::{Answer, Content};
 pub(crate) use curl::curl;
 pub(crate) use draft::Draft;
 pub use draft::{Overrides, Target};
-pub(crate) use prepare::{Prepared, origin_of};
+pub(crate) use prepare::{Prepared, origin, origin_of};
 
 use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};
@@ -41,6 +42,12 @@ pub(crate) async fn send(
     draft: &Draft,
     kept: &Mutex<Captures>,
 ) -> Result<Sent> {
+    if draft.mcp.is_some() {
+        let sent = mcp::send(engine, sender, scope, draft).await?;
+        scope.captures.keep(&sent.captured);
+        lock(kept).keep(&sent.captured);
+        return Ok(sent);
+    }
     let first = draft.prepare(scope)?;
     let permit = sender.permit_send(engine, scope, draft, &first, None).await?;
     let recorder = Recorder::start(engine, sender, scope, draft, &first);
@@ -49,7 +56,7 @@ pub(crate) async fn send(
         Err(error) => return Err(blocking(|| recorder.failed(error))),
     };
     let stopped = journey.stopped.clone();
-    let sent = blocking(|| recorder.answered(journey))?;
+    let sent = blocking(|| recorder.answered(journey, None))?;
     scope.captures.keep(&sent.captured);
     lock(kept).keep(&sent.captured);
     match stopped {

@@ -11,6 +11,7 @@ use echolot_redact::Redactor;
 use echolot_workspace::template::SecretUse;
 
 use super::answer::redact_headers;
+use super::mcp::McpAnswer;
 use super::{Answer, Content, Draft, Journey, Prepared, Sent};
 use crate::captures::{self, Captured};
 use crate::gate::Sender;
@@ -55,7 +56,7 @@ impl<'a> Recorder<'a> {
         error
     }
 
-    pub fn answered(self, journey: Journey) -> Result<Sent> {
+    pub fn answered(self, journey: Journey, mcp: Option<McpAnswer>) -> Result<Sent> {
         let issuer = journey.last.origin();
         let response = journey.response;
         let raw = Answer {
@@ -65,9 +66,15 @@ impl<'a> Recorder<'a> {
             time_ms: response.time.as_millis() as u64,
             size: response.body.size(),
             body: Content { body: response.body, redactor: None },
+            mcp,
         };
-        let mut warnings = Vec::new();
-        let captured = if raw.status < 400 { self.capture(&raw, &issuer, &mut warnings)? } else { Vec::new() };
+        let mcp_error = raw.mcp.as_ref().and_then(|mcp| mcp.error);
+        let mut warnings = raw.mcp.as_ref().map(|mcp| mcp.warnings.clone()).unwrap_or_default();
+        let captured = if raw.status < 400 && mcp_error.is_none() {
+            self.capture(&raw, &issuer, &mut warnings)?
+        } else {
+            Vec::new()
+        };
         let redactor = self.redactor(&captured)?;
         let mut redacted = raw.redacted(&redactor);
 
@@ -99,6 +106,7 @@ impl<'a> Recorder<'a> {
             time_ms: seen.time_ms,
             size: seen.size,
             headers,
+            mcp_error,
             checks,
             captured: captured.iter().map(|each| each.variable.clone()).collect(),
             warnings: warnings.iter().map(|warning| redactor.text(warning)).collect(),

@@ -4,9 +4,11 @@ mod change;
 mod document;
 mod init;
 mod request;
+mod server;
 mod variable;
 
 pub use change::Change;
 pub use init::init;
 pub use request::{RequestChange, RequestEdit};
+pub use server::{ServerChange, discard};
 pub use variable::save_variable;

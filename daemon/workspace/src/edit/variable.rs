@@ -1,4 +1,5 @@
 use echolot_proto::Result;
+use echolot_proto::text::literal_template;
 
 use super::Change;
 use super::document::Document;
@@ -10,7 +11,7 @@ pub fn save_variable(root: &Root, environment: Option<&str>, name: &str, text: &
     let file = environment.map_or_else(|| MANIFEST.to_owned(), Environment::file_of);
     let mut document = Document::open(root, &file)?;
     // Saved as a template, `{{apiKey}}` from a server would read a secret.
-    let template = if text.contains("{{") { text.replace('{', "{{'{'}}") } else { text.to_owned() };
+    let template = literal_template(text);
     let entry = vec![("name", Some(name.into())), ("value", Some(template.into()))];
     document.set_list("variables", &["name"], vec![entry], true);
     let mut change = Change::new(root);

@@ -8,6 +8,7 @@ mod environment;
 mod folder;
 mod manifest;
 mod request;
+mod server;
 mod settings;
 mod variable;
 
@@ -18,7 +19,8 @@ pub use capture::{Capture, CaptureScope, CaptureSource};
 pub use environment::Environment;
 pub use folder::Folder;
 pub use manifest::Manifest;
-pub use request::{Body, Kind, Request};
+pub use request::{Body, Kind, McpCall, Request};
+pub use server::Server;
 pub use settings::{HttpVersion, Settings};
 pub use variable::Variable;
 

@@ -1,3 +1,4 @@
+use echolot_proto::inspect::call::Subject;
 use echolot_proto::send::Pair;
 
 use super::{Assertion, Auth, Capture, Settings, Variable, Word};
@@ -14,6 +15,8 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<Pair>,
     pub body: Option<Body>,
+    /// Set for an MCP call, whose arguments are the `body`.
+    pub mcp: Option<McpCall>,
     pub auth: Auth,
     pub variables: Vec<Variable>,
     pub assertions: Vec<Assertion>,
@@ -21,6 +24,12 @@ pub struct Request {
     pub settings: Settings,
     /// Something that it needs and this version lacks. It is then not sent.
     pub unsupported: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct McpCall {
+    pub server: String,
+    pub subject: Subject,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,7 +70,7 @@ impl Kind {
     }
 
     pub fn is_supported(self) -> bool {
-        self == Self::Http
+        matches!(self, Self::Http | Self::Mcp)
     }
 }
 
@@ -101,25 +110,47 @@ impl Request {
             request.lacks(table, "name", format!("A request of kind {}", kind.name()));
             return table.skip_rest(request);
         }
-        request.method = table.text("method").map_or("GET".into(), |method| method.trim().to_uppercase());
-        if !Self::is_method(&request.method) {
-            table.error(
-                "method",
-                format!("`{}` is not an HTTP method.", request.method),
-                "Use one such as GET or POST.",
-            );
+        if kind == Kind::Mcp {
+            request.read_call(table);
+        } else {
+            request.method = table.text("method").map_or("GET".into(), |method| method.trim().to_uppercase());
+            if !Self::is_method(&request.method) {
+                table.error(
+                    "method",
+                    format!("`{}` is not an HTTP method.", request.method),
+                    "Use one such as GET or POST.",
+                );
+            }
+            request.url = table.required_text("url").trim().to_owned();
+            request.body = table.table("body", |body| request.read_body(body, read_body)).flatten();
         }
-        request.url = table.required_text("url").trim().to_owned();
         request.headers = table.list("headers", |header| {
             Pair::new(header.required_text("name").trim(), header.text("value").unwrap_or_default())
         });
-        request.body = table.table("body", |body| request.read_body(body, read_body)).flatten();
         request.auth = Auth::read_from(table);
         request.variables = table.list("variables", Variable::read);
         request.assertions = table.list("assertions", Assertion::read);
         request.captures = table.list("captures", Capture::read);
         request.settings = table.table("settings", Settings::read).unwrap_or_default();
         request
+    }
+
+    fn read_call(&mut self, table: &mut Table) {
+        let kinds = [Subject::Tool, Subject::Resource, Subject::Prompt, Subject::Method];
+        let mut subjects: Vec<_> =
+            kinds.iter().filter_map(|kind| table.text(kind(String::new()).key()).map(kind)).collect();
+        if subjects.len() != 1 {
+            let key = subjects.last().map_or("server", Subject::key);
+            table.error(
+                key,
+                "An MCP request calls exactly one thing.",
+                "Give one of `tool`, `resource`, `prompt` and `method`.",
+            );
+        }
+        let (server, arguments) = (table.required_text("server"), table.text("arguments"));
+        self.body = arguments.filter(|text| !text.trim().is_empty()).map(|text| Body { syntax: Syntax::Json, text });
+        self.mcp = subjects.pop().map(|subject| McpCall { server, subject });
+        self.method = self.mcp.as_ref().map(|call| call.subject.method().to_owned()).unwrap_or_default();
     }
 
     fn read_body(&mut self, table: &mut Table, read_file: ReadBody) -> Option<Body> {

@@ -9,6 +9,7 @@ mod tests;
 mod variables;
 
 pub use escape::{Syntax, encode_component};
+pub(crate) use parse::reads_process;
 pub use parse::variable_names;
 pub use render::{Renderer, SecretUse};
 pub use variables::{Binding, Variables};

@@ -57,6 +57,17 @@ pub fn variable_names(template: &str) -> Result<Vec<&str>> {
     Ok(names)
 }
 
+/// Whether a template calls `$env`.
+pub(crate) fn reads_process(template: &str) -> bool {
+    fn reads(expression: &Expression) -> bool {
+        matches!(expression, Expression::Call(name, arguments) if *name == "env" || arguments.iter().any(reads))
+    }
+    parse(template)
+        .unwrap_or_default()
+        .iter()
+        .any(|part| matches!(part, Part::Expression { expression, .. } if reads(expression)))
+}
+
 fn unreadable_call(from: &str) -> Error {
     let call = from.split_inclusive("}}").next().unwrap_or(from);
     Error::new(Code::Unresolved, format!("`{}` cannot be read.", shorten(call, 80))).hint(format!(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use echolot_proto::text::bytes;
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::{enclosing_value, is_short};
 
 use super::escape::{Output, Place, Syntax};
@@ -37,6 +37,8 @@ pub struct Renderer<'a> {
     open: Vec<String>,
     expressions: usize,
     bytes: usize,
+    /// Lets `$env` read this process's variables. Only for the texts of a reviewed server's file.
+    pub process: Option<&'a Caller>,
     pub secrets: Vec<SecretUse>,
     /// Every variable that was looked up, bound or not.
     pub names: BTreeSet<String>,
@@ -50,7 +52,7 @@ impl<'a> Renderer<'a> {
     /// For looking at a request without sending it: what has no value stays as it was written.
     pub fn lenient(variables: &'a Variables) -> Self {
         let (open, secrets, names) = Default::default();
-        Self { variables, remedy: None, open, expressions: 0, bytes: 0, secrets, names }
+        Self { variables, remedy: None, open, expressions: 0, bytes: 0, process: None, secrets, names }
     }
 
     pub fn render(&mut self, template: &str, syntax: Syntax) -> Result<String> {
@@ -137,6 +139,10 @@ impl<'a> Renderer<'a> {
                 let first_use = self.secrets.len();
                 let arguments: Vec<_> = arguments.iter().map(|each| self.evaluate(each)).collect::<Result<_>>()?;
                 let Some(arguments) = arguments.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+                // Not from within a variable, which a request could use as well.
+                if let Some(process) = self.process.filter(|_| *name == "env" && self.open.is_empty()) {
+                    return self.process_variable(process, &arguments);
+                }
                 let value = functions::call(name, &arguments, self.secrets.len() > first_use)?;
                 self.derive(first_use..self.secrets.len(), &value);
                 Some(value)
@@ -144,6 +150,35 @@ impl<'a> Renderer<'a> {
         };
         self.spend(value.as_ref().map_or(0, String::len))?;
         Ok(value)
+    }
+
+    fn process_variable(&mut self, process: &Caller, arguments: &[String]) -> Result<Option<String>> {
+        let ([name] | [name, _]) = arguments else {
+            return Err(Error::new(Code::Unresolved, "`$env` takes a name and an optional default.")
+                .hint("Write $env('NAME')."));
+        };
+        let label = format!("$env('{name}')");
+        self.names.insert(label.clone());
+        match (process.variable(name), arguments.get(1)) {
+            (Some(value), _) => {
+                self.secrets.push(SecretUse { name: label, value: value.into(), issuer: None, derived: false });
+                Ok(Some(value.into()))
+            }
+            (None, None) if self.remedy.is_some() => Err(Error::new(
+                Code::Unresolved,
+                format!("The server needs the environment variable {name}, which is not set."),
+            )
+            .hint("Set it where Echolot is started.")),
+            (None, default) => Ok(default.cloned()),
+        }
+    }
+
+    /// A renderer like this one, for other variables. What it uses is not counted here.
+    pub fn with<'b>(&self, variables: &'b Variables) -> Renderer<'b>
+    where
+        'a: 'b,
+    {
+        Renderer { remedy: self.remedy, ..Renderer::lenient(variables) }
     }
 
     fn value_of(&mut self, name: &str) -> Result<Option<String>> {

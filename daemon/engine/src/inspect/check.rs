@@ -1,0 +1,114 @@
+use std::io::Write;
+use std::path::Path;
+
+use echolot_mcp_client::baseline;
+use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
+use echolot_proto::inspect::models::{Provider, Severity};
+use echolot_proto::inspect::{LogEntry, Server};
+use echolot_proto::text::count;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::Redactor;
+use serde_json::Value;
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::{log_sink, mask_definitions};
+use crate::gate::Permit;
+use crate::send::mcp::reach;
+use crate::{Person, blocking};
+
+impl Person {
+    pub async fn check_server(&self, order: CheckServer, events: UnboundedSender<LogEntry>) -> Result<Report> {
+        let pinned = order.baseline.as_ref().map(|file| read_baseline(&self.caller.resolve(file))).transpose()?;
+        let (scope, draft) = self.draft_listing(&order.connect)?;
+        let request = draft.prepare(&scope).map_err(|error| scope.redact_error(error))?;
+        let permit = Permit::for_person(self.cancel.clone());
+        let log = log_sink(&order.connect, &events, std::convert::identity);
+        let (target, options) = reach(&self.engine, &permit, &scope, &draft, &request, log)?;
+        let mut report = permit.check(&target, &options).await;
+        if self.cancel.is_cancelled() {
+            return Err(Error::new(Code::Cancelled, "The check was cancelled."));
+        }
+        blocking(|| {
+            mask(&mut report, &scope.open.secrets.redactor());
+            // Against a list that broke off, every missing tool would seem removed.
+            let is_listed =
+                !report.malformed_tools.is_empty() || report.status(StepName::Tools) == Some(Status::Passed);
+            if is_listed || report.ok {
+                judge(&order, pinned.as_deref(), &mut report);
+            }
+            match order.save_baseline.as_ref().map(|file| self.caller.resolve(file)) {
+                Some(file) if report.ok => write_baseline(&file, &report.tools)?,
+                Some(_) => report.warnings.push("The baseline was not saved, since the check failed.".to_owned()),
+                None => {}
+            }
+            Ok(report)
+        })
+    }
+}
+
+fn mask(report: &mut Report, redactor: &Redactor) {
+    let Report { tools, malformed_tools, resources, resource_templates, prompts, capabilities, .. } = report;
+    let lists = [tools, malformed_tools, resources, resource_templates, prompts].into_iter().flatten();
+    mask_definitions(lists.chain([capabilities]), redactor);
+    let identity = report.server.iter_mut().flat_map(|server| [&mut server.name, &mut server.version]);
+    let details = report.steps.iter_mut().map(|step| &mut step.detail);
+    for text in
+        identity.chain(&mut report.instructions).chain(details).filter(|text| redactor.finds_secret(text.as_bytes()))
+    {
+        *text = redactor.text(text);
+    }
+}
+
+fn judge(order: &CheckServer, pinned: Option<&[Value]>, report: &mut Report) {
+    let tools = [&report.tools[..], &report.malformed_tools].concat();
+    if order.quality || order.strict || order.max_tokens.is_some() {
+        let server = match (&order.connect.server, &report.server) {
+            (Server::Saved(name), _) => name,
+            (_, identity) => identity.as_ref().map_or("", |identity| &identity.name),
+        };
+        let quality = echolot_models::judge(server, &tools);
+        let problems = quality.findings.iter().filter(|finding| finding.severity == Severity::Problem).count();
+        if order.strict && problems > 0 {
+            report.unmet.push(format!("The tools have {}, and --strict allows none.", count(problems, "problem")));
+        }
+        let costs = Provider::ALL.iter().map(|provider| (quality.tokens.of(*provider), provider));
+        let costs = costs.filter(|(_, provider)| order.provider.is_none_or(|only| only == **provider));
+        if let Some(((tokens, provider), most)) =
+            costs.max().zip(order.max_tokens).filter(|((tokens, _), most)| tokens > most)
+        {
+            report
+                .unmet
+                .push(format!("The tools cost about {tokens} tokens with {provider}, and --max-tokens is {most}."));
+        }
+        report.quality = Some(quality);
+    }
+    report.changes = pinned.map(|pinned| baseline::compare(pinned, &tools));
+    if let breaking @ 1.. = report.changes.iter().flatten().filter(|change| change.grade == Grade::Breaking).count() {
+        report.unmet.push(format!("The tools have {} since the baseline.", count(breaking, "breaking change")));
+    }
+    report.provider_tools = order.provider.map(|provider| echolot_models::tool_list(provider, &report.tools));
+    report.ok &= report.unmet.is_empty();
+}
+
+fn read_baseline(file: &Path) -> Result<Vec<Value>> {
+    let text = echolot_workspace::read_named(file).map_err(|cause| cause.to_string());
+    text.and_then(|text| baseline::read(&text)).map_err(|cause| {
+        Error::new(Code::InvalidFile, format!("The baseline {} cannot be used: {cause}.", file.display()))
+            .hint("Make one with --save-baseline.")
+    })
+}
+
+fn write_baseline(file: &Path, tools: &[Value]) -> Result<()> {
+    if file.metadata().is_ok_and(|existing| existing.len() > 0) && read_baseline(file).is_err() {
+        return Err(Error::new(Code::Conflict, format!("{} exists and is no baseline.", file.display()))
+            .hint("It was left as it is. Name another file."));
+    }
+    let written = || {
+        let mut temporary = tempfile::Builder::new();
+        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+        let mut temporary = temporary.permissions(readable).tempfile_in(file.parent().unwrap_or(file))?;
+        temporary.write_all(baseline::pin(tools).as_bytes())?;
+        temporary.persist(file).map(drop).map_err(|failed| failed.error)
+    };
+    written().map_err(|cause| Error::io(format_args!("write the baseline {}", file.display()), cause))
+}

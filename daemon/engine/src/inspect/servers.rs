@@ -1,0 +1,86 @@
+//! Listing, adding, removing and reviewing a workspace's servers.
+
+use echolot_proto::inspect::servers::{AddServer, Added, ListServers, RemoveServer, Removed, SavedServer, TrustServer};
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::MASK;
+use echolot_workspace::model::Server;
+use echolot_workspace::{Parsed, Workspace, names, replace_credentials};
+
+use crate::Person;
+use crate::gate::Permit;
+use crate::reviews::Reviews;
+
+impl Person {
+    pub fn list_servers(&self, order: &ListServers) -> Result<Vec<SavedServer>> {
+        let scope = self.scope(self.load(&order.workspace)?, None, &[])?;
+        let describe = |parsed: Parsed<Server>| {
+            let (error, mut server) = (parsed.usable().err(), parsed.value);
+            let review = scope.reviews.due(&scope.workspace, &server).filter(|_| error.is_none());
+            // What waits for a review is shown whole, since anything that is masked could hide a command.
+            if review.is_none() {
+                replace_credentials(&mut server.launch, &mut |_, _| MASK.to_owned());
+            }
+            let Server { slug, name, launch, agent_tools } = server;
+            SavedServer { file: Server::file_of(&slug), slug, name, launch, agent_tools, review, error }
+        };
+        Ok(scope.workspace.servers().into_iter().map(describe).collect())
+    }
+
+    pub fn trust_server(&self, order: &TrustServer) -> Result<()> {
+        // An agent's shell usually has no terminal. That deters the casual case, and is no proof of a person.
+        if !self.caller.terminal {
+            return Err(Error::new(
+                Code::Refused,
+                "A review needs a terminal, so that a script or an agent does not do it.",
+            )
+            .hint("Run `echolot trust` in a terminal. In CI, pass --trust to the command that uses the server."));
+        }
+        let workspace = self.load(&order.workspace)?;
+        let server = workspace.server(&order.server)?;
+        if workspace.review(server.usable()?).digest != order.digest {
+            return Err(Error::new(Code::Conflict, format!("`{}` changed while it was shown.", order.server))
+                .hint("Review it again."));
+        }
+        Reviews::of(&self.engine.home).record(&workspace, &server.value)
+    }
+
+    /// The person typed it, so it counts as reviewed.
+    pub fn add_server(&self, order: AddServer) -> Result<Added> {
+        let AddServer { workspace, name, launch, agent_tools } = order;
+        let workspace = self.load(&workspace)?;
+        let server = Server { slug: names::slug(&name), name, launch, agent_tools };
+        let (added, workspace, server) = self.write_server(&workspace, server, &[])?;
+        Reviews::of(&self.engine.home).record(&workspace, &server)?;
+        Ok(Added { needs_review: false, ..added })
+    }
+
+    /// Also returns the workspace and the server as they now are on disk.
+    pub(super) fn write_server(
+        &self,
+        workspace: &Workspace,
+        server: Server,
+        inputs: &[String],
+    ) -> Result<(Added, Workspace, Server)> {
+        let slug = server.slug.clone();
+        let planned = workspace.add_server(server, inputs)?;
+        Permit::for_person(self.cancel.clone()).write(&planned.change)?;
+        let workspace = Workspace::load(workspace.root.clone());
+        let server = workspace.server(&slug)?.usable()?.clone();
+        let added =
+            Added { file: Server::file_of(&slug), slug, secrets: planned.secrets, needs_review: server.needs_review() };
+        Ok((added, workspace, server))
+    }
+
+    pub fn remove_server(&self, order: &RemoveServer) -> Result<Removed> {
+        let workspace = self.load(&order.workspace)?;
+        let slug = workspace.server(&order.server)?.value.slug;
+        let names_it = |name: &str| workspace.server(name).is_ok_and(|server| server.value.slug == slug);
+        let requests = workspace.tree().requests.into_iter();
+        let users =
+            requests.filter(|saved| saved.request.value.mcp.as_ref().is_some_and(|call| names_it(&call.server)));
+        let used_by = users.map(|saved| saved.path).collect();
+        let trash =
+            Permit::for_person(self.cancel.clone()).discard(&self.engine, &workspace.root, &Server::file_of(&slug))?;
+        Ok(Removed { slug, trash, used_by })
+    }
+}

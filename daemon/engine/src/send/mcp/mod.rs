@@ -1,0 +1,136 @@
+//! One MCP call from its templates to its checked and recorded answer.
+
+mod held;
+mod render;
+
+use echolot_http::{Body, Response};
+use echolot_mcp_client::{Attendant, Connection, Outcome, Prepared as Call, Sink};
+use echolot_proto::Result;
+use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
+use echolot_proto::send::McpError;
+use serde_json::json;
+
+pub(crate) use held::{Held, connect, reach, release};
+pub(crate) use render::{McpDraft, McpRequest};
+
+use super::record::Recorder;
+use super::{Draft, Journey, Prepared, Sent};
+use crate::gate::{Approved, Nature, Permit, Sender};
+use crate::scope::Scope;
+use crate::{Engine, blocking};
+
+/// What checks can ask about an MCP call besides its body.
+#[derive(Clone)]
+pub(crate) struct McpAnswer {
+    pub error: Option<McpError>,
+    pub output_violations: Option<Vec<String>>,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) struct Calling<'a, A> {
+    pub engine: &'a Engine,
+    pub sender: Sender<'a>,
+    pub scope: &'a Scope,
+    pub draft: &'a Draft,
+    pub answers: &'a Answers,
+    pub attendant: &'a A,
+}
+
+/// Sends a saved request. Whatever the server asks meanwhile is declined.
+pub(super) async fn send(engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Sent> {
+    let calling = Calling { engine, sender, scope, draft, answers: &Answers::Nobody, attendant: &Nobody };
+    Ok(calling.run(None, |_| Ok(())).await?.0)
+}
+
+/// Finds out what a planned call does, so that a run can ask about all its calls at once. It asks nobody itself.
+pub(crate) async fn look_ahead(
+    engine: &Engine,
+    sender: Sender<'_>,
+    scope: &Scope,
+    draft: &Draft,
+    request: &mut Prepared,
+) {
+    sender.assume_worst_if_asking(scope, draft, request);
+    let Some(mcp) = request.mcp.clone().filter(|mcp| mcp.nature == Nature::Unknown) else { return };
+    if sender.needs_approval(scope, draft, request) != Some(false) {
+        return;
+    }
+    let nature = async {
+        let permit = sender.permit_step(engine, scope, draft, request, Approved::default()).await.ok()?;
+        let connection = connect(engine, &permit, scope, draft, request, None).await.ok()?;
+        connection.prepare(mcp.call).await.ok().map(|call| Nature::of(&call))
+    };
+    // A failure shows again when the call's turn comes.
+    if let Some(nature) = nature.await {
+        request.set_nature(nature);
+    }
+}
+
+impl<A: Attendant> Calling<'_, A> {
+    /// `before_call` sees the call as it will go out, and can still stop it.
+    pub async fn run(
+        &self,
+        log: Option<Sink>,
+        before_call: impl FnOnce(&Call) -> Result<()>,
+    ) -> Result<(Sent, Outcome)> {
+        let Self { engine, sender, scope, draft, .. } = *self;
+        let mut request = draft.prepare(scope)?;
+        sender.assume_worst_if_asking(scope, draft, &mut request);
+        let permit = sender.permit_send(engine, scope, draft, &request, None).await?;
+        let recorder = Recorder::start(engine, sender, scope, draft, &request);
+        let connection = connect(engine, &permit, scope, draft, &request, log).await;
+        let connection = connection.map_err(|error| blocking(|| recorder.failed(error)))?;
+        let called = self.call(&connection, request, permit, before_call).await;
+        release(scope, &connection).await;
+        called
+    }
+
+    async fn call(
+        &self,
+        connection: &Connection,
+        mut request: Prepared,
+        mut permit: Permit,
+        before_call: impl FnOnce(&Call) -> Result<()>,
+    ) -> Result<(Sent, Outcome)> {
+        let Self { engine, sender, scope, draft, answers, attendant } = *self;
+        let assumed = request.mcp.clone().expect("an MCP draft prepares an MCP request");
+        let call = connection.prepare(assumed.call).await?;
+        before_call(&call)?;
+        request.outgoing.body = Some(format!("{:#}", call.params()));
+        if Nature::of(&call) > assumed.nature.max(Nature::Reads) {
+            request.set_nature(Nature::of(&call));
+            permit = sender.permit_step(engine, scope, draft, &request, permit.approved()).await?;
+        }
+        let recorder = Recorder::start(engine, sender, scope, draft, &request);
+        let outcome = match permit.call(connection, &call, answers, attendant).await {
+            Ok(outcome) => outcome,
+            Err(error) => return Err(blocking(|| recorder.failed(error))),
+        };
+        let (body, error) = match &outcome.answer {
+            Ok(result) => (result.to_string(), (result["isError"] == true).then_some(McpError::Tool)),
+            Err(failure) => (json!({"error": failure.rpc_error()}).to_string(), Some(McpError::Protocol)),
+        };
+        let warnings = [connection.log().take_warnings(), outcome.reports.clone()].concat();
+        let answer = McpAnswer { error, output_violations: outcome.output_violations.clone(), warnings };
+        let body = Body::in_memory(body.into_bytes());
+        let response = Response { status: 200, reason: "OK", headers: Vec::new(), body, time: outcome.time };
+        let journey = Journey { last: request.clone(), response, cookies: Vec::new(), stopped: None };
+        Ok((blocking(|| recorder.answered(journey, Some(answer)))?, outcome))
+    }
+}
+
+impl Prepared {
+    pub fn set_nature(&mut self, nature: Nature) {
+        self.mcp.iter_mut().for_each(|mcp| mcp.nature = nature);
+    }
+}
+
+struct Nobody;
+
+impl Attendant for Nobody {
+    fn tell(&self, _: CallEvent) {}
+
+    async fn ask(&self, _: ServerQuestion) -> Reply {
+        Reply::Decline
+    }
+}

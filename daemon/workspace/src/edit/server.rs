@@ -1,0 +1,153 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use echolot_proto::inspect::call::Subject;
+use echolot_proto::inspect::servers::{Launch, NewSecret};
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Home, Result};
+use toml_edit::Value;
+
+use super::Change;
+use super::document::{Document, Entry, set_all};
+use crate::model::{Kind, Server, Variable};
+use crate::requests::REQUESTS;
+use crate::{MANIFEST, Root, Workspace, names, replace_credentials};
+
+pub struct ServerChange {
+    pub change: Change,
+    pub secrets: Vec<NewSecret>,
+}
+
+impl Workspace {
+    /// Each literal credential in `server`, and each variable in `inputs`, becomes a secret with a name of its own.
+    /// No name in use is taken again, since the server would then get a secret that was not meant for it.
+    pub fn add_server(&self, mut server: Server, inputs: &[String]) -> Result<ServerChange> {
+        self.manifest.usable()?;
+        let file = Server::file_of(&server.slug);
+        refuse_existing(&self.root, &file)?;
+        let (mut taken, mut secrets, mut by_value) = (self.secret_keys_in_use(), Vec::new(), BTreeMap::new());
+        let mut declare = |label: &str, value: &str, replaces: String| {
+            let new_name = || {
+                let label = names::slug(label);
+                let wanted = if label.starts_with(&server.slug) { label } else { format!("{}-{label}", server.slug) };
+                let name = names::unique_slug(&wanted, |name| taken.contains(&Variable::secret_key(name, None)));
+                let set_with = Variable::secret_key(&name, None);
+                taken.insert(set_with.clone());
+                secrets.push(NewSecret { name: name.clone(), set_with, replaces });
+                format!("{{{{{name}}}}}")
+            };
+            by_value.entry(value.to_owned()).or_insert_with(new_name).clone()
+        };
+        for input in inputs {
+            let (placeholder, id) = (format!("{{{{{input}}}}}"), input.trim_start_matches("input-"));
+            let secret = declare(id, &placeholder, format!("the input {id}"));
+            server.launch.texts_mut().into_iter().for_each(|text| *text = text.replace(&placeholder, &secret));
+        }
+        replace_credentials(&mut server.launch, &mut |label, value| {
+            declare(label, value, format!("the value of {label}"))
+        });
+
+        let mut change = Change::new(&self.root);
+        if !secrets.is_empty() {
+            let mut manifest = Document::open(&self.root, MANIFEST)?;
+            let entry =
+                |secret: &NewSecret| vec![("name", Some(secret.name.as_str().into())), ("secret", Some(true.into()))];
+            manifest.set_list("variables", &["name"], secrets.iter().map(entry).collect(), true);
+            manifest.add_to(&mut change);
+        }
+        let mut document = Document::open(&self.root, &file)?;
+        write_server(&mut document, server);
+        document.add_to(&mut change);
+        Ok(ServerChange { change, secrets })
+    }
+
+    fn secret_keys_in_use(&self) -> BTreeSet<String> {
+        let tree = self.tree();
+        let of_environments = self.environments.iter().flat_map(|environment| &environment.value.variables);
+        let of_folders = tree.folders.iter().flat_map(|folder| &folder.value.variables);
+        let requests = || tree.requests.iter().map(|saved| &saved.request.value);
+        let declared = self.manifest.value.variables.iter().chain(of_environments).chain(of_folders);
+        let declared = declared.chain(requests().flat_map(|request| &request.variables)).map(|variable| &variable.name);
+        let captured = requests().flat_map(|request| &request.captures).map(|capture| &capture.variable);
+        declared.chain(captured).map(|name| Variable::secret_key(name, None)).collect()
+    }
+
+    /// A new `.mcp.toml` request at `path`, with the checks that a call makes by itself.
+    pub fn save_call(
+        &self,
+        path: &str,
+        server: &str,
+        subject: &Subject,
+        arguments: Option<&str>,
+        has_schema: bool,
+    ) -> Result<Change> {
+        let path = self.tidy_path(path)?;
+        let name = path.rsplit('/').next().filter(|name| !name.is_empty());
+        let name =
+            name.ok_or_else(|| Error::usage("The path to save at is empty.").hint("Give one such as shop/search."))?;
+        Kind::ALL
+            .iter()
+            .try_for_each(|(_, ending, _)| refuse_existing(&self.root, &format!("{REQUESTS}/{path}{ending}")))?;
+        let mut document = Document::open(&self.root, &format!("{REQUESTS}/{path}{}", Kind::Mcp.ending()))?;
+        let texts = [
+            ("name", Some(name)),
+            ("server", Some(server)),
+            (subject.key(), Some(subject.name())),
+            ("arguments", arguments),
+        ];
+        set_all(document.toml.as_table_mut(), texts.map(|(key, text)| (key, text.map(Value::from))).into());
+        let mut assertions = vec![vec![("target", Some("mcp-error".into())), ("expected", Some(false.into()))]];
+        assertions.extend(has_schema.then(|| vec![("target", Some("mcp-output-schema".into()))]));
+        document.set_list("assertions", &["target"], assertions, false);
+        let mut change = Change::new(&self.root);
+        document.add_to(&mut change);
+        Ok(change)
+    }
+}
+
+fn write_server(document: &mut Document, server: Server) {
+    let mut keys: Entry = vec![("name", Some(server.name.into()))];
+    let (list, pairs) = match server.launch {
+        Launch::Http { url, headers } => {
+            keys.extend([("transport", Some("http".into())), ("url", Some(url.into()))]);
+            ("headers", headers)
+        }
+        Launch::Stdio { command, arguments, directory, environment } => {
+            let arguments = (!arguments.is_empty()).then(|| Value::from_iter(arguments));
+            keys.extend([
+                ("transport", Some("stdio".into())),
+                ("command", Some(command.into())),
+                ("arguments", arguments),
+            ]);
+            keys.push(("working-directory", directory.map(Value::from)));
+            ("environment", environment)
+        }
+    };
+    keys.push(("agent-tools", server.agent_tools.then(|| true.into())));
+    set_all(document.toml.as_table_mut(), keys);
+    let entry = |pair: Pair| vec![("name", Some(pair.name.into())), ("value", Some(pair.value.into()))];
+    document.set_list(list, &["name"], pairs.into_iter().map(entry).collect(), false);
+}
+
+fn refuse_existing(root: &Root, file: &str) -> Result<()> {
+    if root.holds(file) {
+        return Err(Error::new(Code::Conflict, format!("{file} exists already."))
+            .hint("Nothing was written. Choose another name."));
+    }
+    Ok(())
+}
+
+/// Moves a file into a new folder under `trash`, which may be on another disk. Returns where it is now.
+pub fn discard(root: &Root, file: &str, trash: &Path) -> Result<PathBuf> {
+    let (folder, name) = file.rsplit_once('/').unwrap_or(("", file));
+    let moved = || {
+        let source = root.confine(folder)?.join(name);
+        Home::create_private(trash)?;
+        let prefix = format!("{}-", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
+        let target = tempfile::Builder::new().prefix(&prefix).tempdir_in(trash)?.keep().join(name);
+        fs::rename(&source, &target).or_else(|_| fs::copy(&source, &target).and_then(|_| fs::remove_file(&source)))?;
+        Ok(target)
+    };
+    moved().map_err(|cause: std::io::Error| Error::io(format_args!("move {file} to the trash"), cause))
+}

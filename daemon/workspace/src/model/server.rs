@@ -1,0 +1,65 @@
+use echolot_proto::inspect::servers::Launch;
+use echolot_proto::send::Pair;
+
+use crate::Root;
+use crate::table::{Parsed, Table};
+use crate::template::reads_process;
+
+/// A file in `mcp-servers/`.
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub slug: String,
+    pub name: String,
+    pub launch: Launch,
+    pub agent_tools: bool,
+}
+
+impl Default for Server {
+    fn default() -> Self {
+        let launch = Launch::Http { url: String::new(), headers: Vec::new() };
+        Self { slug: String::new(), name: String::new(), launch, agent_tools: false }
+    }
+}
+
+impl Server {
+    pub const FOLDER: &str = "mcp-servers";
+
+    pub fn file_of(slug: &str) -> String {
+        format!("{}/{slug}.toml", Self::FOLDER)
+    }
+
+    /// Whether it reaches into the machine: it starts a command, or reads the process's environment.
+    pub fn needs_review(&self) -> bool {
+        matches!(self.launch, Launch::Stdio { .. }) || self.launch.texts().into_iter().any(reads_process)
+    }
+
+    pub(crate) fn load(root: &Root, slug: &str) -> Parsed<Self> {
+        let mut parsed = Parsed::read(root, &Self::file_of(slug), Self::read);
+        parsed.value.slug = slug.to_owned();
+        if parsed.value.name.is_empty() {
+            parsed.value.name = slug.to_owned();
+        }
+        parsed
+    }
+
+    fn read(table: &mut Table) -> Self {
+        // A file may keep the settings of the transport that it does not use.
+        table.allow(&["url", "headers", "command", "arguments", "working-directory", "environment", "oauth"]);
+        let transports = [("http", false), ("streamable-http", false), ("sse", false), ("stdio", true)];
+        let is_local = table.choice("transport", &transports).unwrap_or_else(|| table.has("command"));
+        let pair =
+            |entry: &mut Table| Pair::new(entry.required_text("name").trim(), entry.text("value").unwrap_or_default());
+        let launch = if is_local {
+            Launch::Stdio {
+                command: table.required_text("command").trim().to_owned(),
+                arguments: table.texts("arguments").unwrap_or_default(),
+                directory: table.text("working-directory").filter(|folder| !folder.trim().is_empty()),
+                environment: table.list("environment", pair),
+            }
+        } else {
+            Launch::Http { url: table.required_text("url").trim().to_owned(), headers: table.list("headers", pair) }
+        };
+        let (name, agent_tools) = (table.text("name").unwrap_or_default(), table.flag("agent-tools").unwrap_or(false));
+        Self { slug: String::new(), name, launch, agent_tools }
+    }
+}
