@@ -8,6 +8,7 @@ use echolot_proto::wire::{self, Frame};
 use echolot_proto::{Code, Error, Method, Result};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::invocation::Invocation;
@@ -22,11 +23,30 @@ pub struct Client {
     pub serving: Option<Serving>,
     interrupted: CancellationToken,
     next_id: u64,
+    asides: (mpsc::UnboundedSender<Frame>, mpsc::UnboundedReceiver<Frame>),
+}
+
+/// Makes calls while another one streams. Their answers are not waited for.
+pub struct Aside(mpsc::UnboundedSender<Frame>);
+
+impl Aside {
+    const ID: u64 = 0;
+
+    pub fn call<M: Method>(&self, params: M) -> Result<()> {
+        self.0
+            .send(Frame::Call { id: Self::ID, method: M::NAME.into(), params: wire::encode(params)? })
+            .map_err(|_| lost())
+    }
 }
 
 impl Client {
     pub async fn control(invocation: &Invocation) -> Result<Self> {
         Self::connect(invocation, Role::Control).await
+    }
+
+    /// The daemon starts only reviewed servers, so whatever `is_unreviewed` runs from this process.
+    pub async fn for_commands(invocation: &Invocation, is_unreviewed: bool) -> Result<Self> {
+        if is_unreviewed { Self::headless(invocation, Role::Control).await } else { Self::control(invocation).await }
     }
 
     pub async fn connect(invocation: &Invocation, role: Role) -> Result<Self> {
@@ -66,10 +86,16 @@ impl Client {
 
     async fn greet(stream: UnixStream, is_daemon: bool, invocation: &Invocation, role: Role) -> Result<Self> {
         let interrupted = invocation.interrupted.clone();
-        let mut client = Self { stream: BufReader::new(stream), is_daemon, serving: None, interrupted, next_id: 0 };
+        let asides = mpsc::unbounded_channel();
+        let mut client =
+            Self { stream: BufReader::new(stream), is_daemon, serving: None, interrupted, next_id: 0, asides };
         client.serving =
             client.call(Hello { protocol: PROTOCOL, role, caller: invocation.caller.clone() }).await?.serving;
         Ok(client)
+    }
+
+    pub fn aside(&self) -> Aside {
+        Aside(self.asides.0.clone())
     }
 
     pub async fn call<M: Method>(&mut self, params: M) -> Result<M::Output> {
@@ -89,6 +115,10 @@ impl Client {
         loop {
             tokio::select! {
                 read = self.stream.read_until(b'\n', &mut line) => read.map_err(|_| lost())?,
+                Some(aside) = self.asides.1.recv(), if !is_cancelling => {
+                    self.stream.write_all(aside.into_line().as_bytes()).await.map_err(|_| lost())?;
+                    continue;
+                }
                 () = self.interrupted.cancelled(), if !is_cancelling => {
                     is_cancelling = true;
                     self.stream.shutdown().await.map_err(|_| lost())?;
@@ -97,6 +127,7 @@ impl Client {
             };
             match Frame::parse(&std::mem::take(&mut line)).map_err(|_| lost())? {
                 Frame::Event { event, .. } => on_event(wire::decode(event)?)?,
+                Frame::Answer { id: Some(Aside::ID), .. } => {}
                 Frame::Answer { outcome, .. } => return wire::decode(outcome?),
                 Frame::Call { .. } => {}
             }

@@ -9,6 +9,7 @@ mod output;
 mod prompt;
 mod render;
 mod shim;
+mod spinner;
 
 use std::process::ExitCode;
 

@@ -1,7 +1,7 @@
 //! Results go to standard output, and everything else to standard error. Colour is dropped off a terminal.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
@@ -33,6 +33,16 @@ pub fn print_bytes(bytes: &[u8]) -> Result<()> {
 /// One line of JSON. It escapes the control characters that JSON allows and a terminal acts on.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     print_bytes(format!("{}\n", json_line(value)?).as_bytes())
+}
+
+/// JSON that is itself the result: indented on a terminal, and otherwise one line.
+pub fn print_document(value: &serde_json::Value) -> Result<()> {
+    if io::stdout().is_terminal() { print(visible(&format!("{value:#}"))) } else { print_json(value) }
+}
+
+/// On standard error: `value` under `--json`, and otherwise `text`.
+pub fn report(json: bool, value: &impl Serialize, text: impl Display) {
+    if json { note(json_line(value).unwrap_or_default()) } else { note(text) }
 }
 
 fn json_line(value: &impl Serialize) -> Result<String> {

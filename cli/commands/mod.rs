@@ -6,6 +6,7 @@ mod init;
 mod mcp;
 mod run;
 mod send;
+mod trust;
 mod validate;
 
 use std::path::PathBuf;
@@ -46,7 +47,9 @@ pub enum Command {
     Run(run::Options),
     /// Serve a workspace to agents, or inspect an MCP server
     #[command(subcommand)]
-    Mcp(mcp::Command),
+    Mcp(Box<mcp::Command>),
+    /// Review the commands that a workspace's MCP servers run, so that they may run
+    Trust(trust::Options),
     /// Answer what agents ask. With no subcommand, wait and show each question
     Approvals(approvals::Options),
     /// Start, stop or look at the daemon
@@ -69,6 +72,7 @@ impl Command {
             Self::Send(options) => send::run(options, invocation).await,
             Self::Run(options) => run::run(options, invocation).await,
             Self::Mcp(command) => command.run(invocation).await,
+            Self::Trust(options) => trust::run(options, invocation).await,
             Self::Approvals(options) => approvals::run(options, invocation).await,
             Self::Daemon(command) => command.run(invocation).await,
             Self::Completions { shell } => {

@@ -31,6 +31,9 @@ pub struct Options {
     /// Write captured values into the workspace, unless they are secret
     #[arg(long)]
     save_captures: bool,
+    /// Run MCP servers that nobody has reviewed, for this command only
+    #[arg(long)]
+    trust: bool,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -40,10 +43,10 @@ enum Reporter {
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { workspace, paths, env, variables, bail, reporter: Reporter::Console, save_captures } = options;
-    let order = Run { workspace: workspace.location(), paths, environment: env, variables, bail, save_captures };
+    let Options { workspace, paths, env, variables, bail, reporter: Reporter::Console, save_captures, trust } = options;
+    let order = Run { workspace: workspace.location(), paths, environment: env, variables, bail, save_captures, trust };
     let show = |step| if invocation.json { output::print_json(&step) } else { output::print(render::run::step(&step)) };
-    let summary = Client::control(invocation).await?.stream(order, show).await?;
+    let summary = Client::for_commands(invocation, trust).await?.stream(order, show).await?;
     if invocation.json {
         output::print_json(&summary)?;
     } else {

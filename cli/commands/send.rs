@@ -45,6 +45,9 @@ pub struct Options {
     /// Write captured values into the workspace, unless they are secret
     #[arg(long)]
     save_captures: bool,
+    /// Run MCP servers that nobody has reviewed, for this command only
+    #[arg(long)]
+    trust: bool,
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
@@ -57,6 +60,7 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         body: options.body.map(read_body).transpose()?,
         variables: options.variables,
         save_captures: options.save_captures,
+        trust: options.trust,
     };
     // Piped, the body streams through untouched. Otherwise it is needed whole, to be escaped.
     let streams = !invocation.json && !io::stdout().is_terminal();
@@ -71,7 +75,7 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
             if streams { output::print_bytes(&std::mem::take(&mut body)) } else { Ok(()) }
         }
     };
-    Client::control(invocation).await?.stream(order, take).await?;
+    Client::for_commands(invocation, options.trust).await?.stream(order, take).await?;
     let exchange = answered.ok_or_else(|| Error::internal("a send ended without a response"))?;
 
     if invocation.json {

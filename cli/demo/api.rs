@@ -16,10 +16,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::Mutex;
 
-const BERTHS: [(&str, u32); 3] = [("A1", 8), ("A2", 12), ("B1", 20)];
+pub const BERTHS: [(&str, u32); 3] = [("A1", 8), ("A2", 12), ("B1", 20)];
 const SOUNDINGS: u32 = 50_000;
 
-type Bookings = Arc<Mutex<BTreeMap<u64, Value>>>;
+pub type Bookings = Arc<Mutex<BTreeMap<u64, Value>>>;
 
 /// Serves until the process ends.
 pub struct Api {
@@ -38,6 +38,7 @@ impl Api {
             .route("/berths", get(berths))
             .route("/bookings", post(book))
             .route("/bookings/{id}", get(booking).delete(cancel))
+            .route("/mcp", post(super::mcp::endpoint))
             .route("/soundings", get(soundings))
             .route_layer(middleware::from_fn(require_key))
             .with_state(api.bookings.clone());

@@ -2,6 +2,7 @@
 
 mod agent;
 mod api;
+mod mcp;
 mod tour;
 
 use std::process::ExitCode;

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use echolot_proto::approvals::{Answer, AnswerApproval, ListApprovals};
+use echolot_proto::inspect::check::CheckServer;
+use echolot_proto::inspect::{Connect, Server};
 use echolot_proto::text::{bytes, count, shorten, visible_line};
 use echolot_proto::{Error, Result};
 use serde_json::{Value, json};
@@ -33,6 +35,7 @@ impl Tour<'_> {
         self.secret().await?;
         self.huge_response().await?;
         self.write().await?;
+        self.inspect().await?;
         self.next_steps()
     }
 
@@ -83,6 +86,19 @@ impl Tour<'_> {
             None => answer(format_args!("{} {}", sent["status"], sent["body"]))?,
         }
         remark(format_args!("The API now has {}.", count(self.api.booking_count().await, "booking")))
+    }
+
+    async fn inspect(&mut self) -> Result<()> {
+        heading("5. The API speaks MCP too, and Echolot inspects it")?;
+        print(format_args!("  {} echolot mcp check --server marina", paint(FAINT, "$")))?;
+        let connect = Connect::to(Server::Saved("marina".into()));
+        let report = self.person.call(CheckServer::plain(connect)).await?;
+        remark(render::check::report(&report).replace('\n', "\n  "))?;
+        if report.ok && report.warnings.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::internal("the sample API failed its check"))
+        }
     }
 
     fn next_steps(&self) -> Result<()> {

@@ -14,8 +14,10 @@ macro_rules! files {
 /// `init` puts the format version, an id and the name before `workspace.toml`.
 const FILES: &[(&str, &str)] = files![
     "environments/production.toml",
+    "mcp-servers/marina.toml",
     "requests/_folder.toml",
     "requests/account/show.req.toml",
+    "requests/berths/find.mcp.toml",
     "requests/berths/list.req.toml",
     "requests/bookings/_folder.toml",
     "requests/bookings/cancel.req.toml",

@@ -10,9 +10,14 @@ pub fn summary(exchange: &Exchange, with_headers: bool) -> String {
 }
 
 pub fn status(exchange: &Exchange) -> String {
-    let status = format!("{} {}", exchange.status, exchange.reason);
+    let status = exchange
+        .mcp_error
+        .map_or_else(|| format!("{} {}", exchange.status, exchange.reason), |kind| format!("{kind} error"));
     let measures = paint(FAINT, format_args!("{} ms  {}", exchange.time_ms, bytes(exchange.size)));
-    format!("{}  {measures}", paint(if exchange.status < 400 { GOOD } else { BAD }, status.trim_end()))
+    format!(
+        "{}  {measures}",
+        paint(if exchange.status < 400 && exchange.mcp_error.is_none() { GOOD } else { BAD }, status.trim_end())
+    )
 }
 
 /// Checks, captures and warnings, a line each.

@@ -1,5 +1,11 @@
+mod call;
+mod check;
+mod interview;
 mod serve;
+mod servers;
 mod setup;
+mod target;
+mod try_prompt;
 
 use std::process::ExitCode;
 
@@ -13,6 +19,20 @@ pub enum Command {
     Serve(serve::Options),
     /// Print what a client needs to start `echolot mcp serve`. Changes nothing
     Setup(setup::Options),
+    /// Connect to an MCP server, list what it offers, and name the cause if something fails
+    Check(check::Options),
+    /// Call a tool, read a resource or get a prompt, and print the result as JSON
+    Call(call::Options),
+    /// Ask a model which of a server's tools it would call for a prompt. Calls none
+    Try(try_prompt::Options),
+    /// List the workspace's MCP servers
+    List(servers::In),
+    /// Add an MCP server to the workspace
+    Add(servers::Add),
+    /// Move one of the workspace's MCP servers to the trash
+    Remove(servers::Remove),
+    /// Copy the servers that your MCP clients are set up with into the workspace
+    Import(servers::Import),
 }
 
 impl Command {
@@ -20,6 +40,13 @@ impl Command {
         match self {
             Self::Serve(options) => serve::run(options, invocation).await,
             Self::Setup(options) => setup::run(options, invocation).await,
+            Self::Check(options) => check::run(options, invocation).await,
+            Self::Call(options) => call::run(options, invocation).await,
+            Self::Try(options) => try_prompt::run(options, invocation).await,
+            Self::List(options) => servers::list(options, invocation).await,
+            Self::Add(options) => servers::add(options, invocation).await,
+            Self::Remove(options) => servers::remove(options, invocation).await,
+            Self::Import(options) => servers::import(options, invocation).await,
         }
     }
 }

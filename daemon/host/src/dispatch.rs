@@ -36,7 +36,7 @@ async fn route(
     params: Value,
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
-    use echolot_proto::{approvals, daemon, run, send, serve, workspace};
+    use echolot_proto::{approvals, daemon, inspect, run, send, serve, workspace};
 
     macro_rules! table {
         ($($params:ty,)+) => {
@@ -57,6 +57,15 @@ async fn route(
         approvals::WatchApprovals,
         daemon::GetStatus,
         daemon::Stop,
+        inspect::call::AnswerServer,
+        inspect::call::CallServer,
+        inspect::check::CheckServer,
+        inspect::models::TryPrompt,
+        inspect::servers::AddServer,
+        inspect::servers::ImportServers,
+        inspect::servers::ListServers,
+        inspect::servers::RemoveServer,
+        inspect::servers::TrustServer,
         run::Run,
         send::SendRequest,
         serve::ServeHttp,

@@ -25,6 +25,14 @@ pub struct CheckServer {
 }
 method!(CheckServer, "mcp.check" -> Report, LogEntry);
 
+impl CheckServer {
+    /// The eight steps and nothing more.
+    pub fn plain(connect: Connect) -> Self {
+        let (quality, strict, max_tokens, provider, baseline, save_baseline) = Default::default();
+        Self { connect, quality, strict, max_tokens, provider, baseline, save_baseline }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {

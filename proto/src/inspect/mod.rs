@@ -26,6 +26,20 @@ pub struct Connect {
     pub confirmed: bool,
 }
 
+impl Connect {
+    pub fn to(server: Server) -> Self {
+        Self {
+            server,
+            workspace: None,
+            environment: None,
+            timeout_ms: 30_000,
+            verbose: false,
+            trust: false,
+            confirmed: false,
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Server {

@@ -1,5 +1,5 @@
 use echolot_engine::RequestView;
-use echolot_engine::model::{Assertion, Auth, Capture, Variable, Word};
+use echolot_engine::model::{Assertion, Auth, Capture, Kind, Variable, Word};
 use echolot_engine::redact::MASK;
 use echolot_engine::redact::names::is_reference;
 use echolot_proto::Result;
@@ -38,6 +38,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         "docs": request.docs,
         "method": request.method,
         "url": request.url,
+        "mcp": super::describe_call(request),
         "headers": request.headers.iter().map(header).collect::<Vec<_>>(),
         "syntax": request.body.as_ref().map(|body| body.syntax.word()),
         "body": request.body.as_ref().map(|body| &body.text),
@@ -46,7 +47,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         "variables": variables.map(describe_variable).collect::<Vec<_>>(),
         "assertions": request.assertions.iter().map(describe_assertion).collect::<Vec<_>>(),
         "captures": request.captures.iter().map(describe_capture).collect::<Vec<_>>(),
-        "curl": curl.as_ref().ok().filter(|_| request.kind.is_supported()),
+        "curl": curl.as_ref().ok().filter(|_| request.kind == Kind::Http),
         "problems": problems.chain(errors).collect::<Vec<_>>(),
     })))
 }

@@ -51,6 +51,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
             "kind": (request.kind != Kind::Http).then(|| request.kind.name()),
             "method": brief(&request.method, 20),
             "url": brief(&request.url, 300),
+            "mcp": super::describe_call(request),
             "docs": request.docs.as_deref().and_then(|docs| brief(docs.trim().lines().next()?, 160)),
             "problem": saved.usable().err().map(|error| error.to_string()),
         }))

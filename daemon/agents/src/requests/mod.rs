@@ -13,7 +13,8 @@ pub(crate) mod update_request;
 
 mod parts;
 
-use serde_json::Value;
+use echolot_engine::model::{McpCall, Request};
+use serde_json::{Value, json};
 
 /// Leaves out the members that say nothing, which a model would pay for on every turn after this one.
 fn without_empty(mut object: Value) -> Value {
@@ -21,4 +22,10 @@ fn without_empty(mut object: Value) -> Value {
         members.retain(|_, member| !member.is_null() && member.as_array().is_none_or(|items| !items.is_empty()));
     }
     object
+}
+
+/// The server that an MCP request goes to, and what it calls there.
+fn describe_call(request: &Request) -> Option<Value> {
+    let McpCall { server, subject } = request.mcp.as_ref()?;
+    Some(json!({"server": server, subject.key(): subject.name()}))
 }

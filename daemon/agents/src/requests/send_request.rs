@@ -76,8 +76,11 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     let order = SendOrder { target, overrides, variables, environment: given(arguments.environment) };
     let (exchange, body) = context.call.send(order).await?;
 
-    let Exchange { handle, status, time_ms, size, checks, headers, captured, warnings, .. } = exchange;
+    let Exchange { handle, status, time_ms, size, checks, headers, captured, warnings, mcp_error, .. } = exchange;
     let mut result = json!({"handle": handle, "status": status, "time_ms": time_ms, "size": size, "checks": checks});
+    if let Some(kind) = mcp_error {
+        result["mcp_error"] = kind.name().into();
+    }
     result["headers"] = budget::shrink(&header_object(&headers), HEADER_ROOM);
     for (key, list) in [("captured", captured), ("warnings", warnings)].into_iter().filter(|(_, list)| !list.is_empty())
     {

@@ -10,6 +10,7 @@ use echolot_workspace::model::Server;
 use echolot_workspace::{Root, Workspace, names, replace_credentials};
 use regex::Regex;
 
+use super::servers::working_directory;
 use crate::Person;
 
 const MAX_SERVERS_PER_FILE: usize = 500;
@@ -66,11 +67,16 @@ impl Person {
         launch: Result<Launch, String>,
         inputs: &[String],
     ) -> Result<Result<Added, String>> {
-        let launch = match launch {
+        let mut launch = match launch {
             Ok(launch) if serves_a_workspace(&launch) => return Ok(Err("It is Echolot itself.".to_owned())),
             Ok(launch) => launch,
             Err(why) => return Ok(Err(why)),
         };
+        if let Launch::Stdio { directory, .. } = &mut launch
+            && let Some(folder) = directory.take_if(|folder| folder.starts_with('/') && !folder.contains("{{"))
+        {
+            *directory = working_directory(root, Path::new(&folder));
+        }
         let workspace = Workspace::load(root.clone());
         let is_same = |server: &Server| server.name == name && outline(&server.launch) == outline(&launch);
         if let Some(same) = workspace.servers().iter().find(|parsed| is_same(&parsed.value)) {

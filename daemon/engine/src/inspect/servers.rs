@@ -1,10 +1,15 @@
 //! Listing, adding, removing and reviewing a workspace's servers.
 
-use echolot_proto::inspect::servers::{AddServer, Added, ListServers, RemoveServer, Removed, SavedServer, TrustServer};
+use std::path::Path;
+
+use echolot_proto::inspect::servers::{
+    AddServer, Added, Launch, ListServers, RemoveServer, Removed, SavedServer, TrustServer,
+};
+use echolot_proto::text::literal_template;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
 use echolot_workspace::model::Server;
-use echolot_workspace::{Parsed, Workspace, names, replace_credentials};
+use echolot_workspace::{Parsed, Root, Workspace, names, replace_credentials};
 
 use crate::Person;
 use crate::gate::Permit;
@@ -46,8 +51,16 @@ impl Person {
 
     /// The person typed it, so it counts as reviewed.
     pub fn add_server(&self, order: AddServer) -> Result<Added> {
-        let AddServer { workspace, name, launch, agent_tools } = order;
+        let AddServer { workspace, name, mut launch, agent_tools } = order;
         let workspace = self.load(&workspace)?;
+        if let Launch::Stdio { command, arguments, directory, .. } = &mut launch {
+            // A relative path was typed for the caller's folder, and the server would start in the workspace's.
+            let is_relative_path =
+                |word: &String| !word.is_empty() && !word.starts_with('/') && self.caller.resolve(word).exists();
+            if [&*command].into_iter().chain(&*arguments).any(is_relative_path) {
+                *directory = working_directory(&workspace.root, &self.caller.directory);
+            }
+        }
         let server = Server { slug: names::slug(&name), name, launch, agent_tools };
         let (added, workspace, server) = self.write_server(&workspace, server, &[])?;
         Reviews::of(&self.engine.home).record(&workspace, &server)?;
@@ -82,5 +95,15 @@ impl Person {
         let trash =
             Permit::for_person(self.cancel.clone()).discard(&self.engine, &workspace.root, &Server::file_of(&slug))?;
         Ok(Removed { slug, trash, used_by })
+    }
+}
+
+/// `folder` as a server's file names it: relative if it is around the workspace, so that it holds in every clone.
+pub(super) fn working_directory(root: &Root, folder: &Path) -> Option<String> {
+    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    match root.path().strip_prefix(&real).map(|below| below.components().count()) {
+        Ok(0) => None,
+        Ok(levels) => Some(vec![".."; levels].join("/")),
+        Err(_) => Some(literal_template(&folder.to_string_lossy())),
     }
 }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod daemon;
+mod inspect;
 mod run;
 mod send;
 mod serve;

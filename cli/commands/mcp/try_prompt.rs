@@ -1,0 +1,57 @@
+use std::process::ExitCode;
+
+use echolot_proto::Result;
+use echolot_proto::inspect::Connect;
+use echolot_proto::inspect::models::{Provider, TryPrompt};
+
+use super::check::provider_parser;
+use super::target::{self, Target};
+use crate::invocation::Invocation;
+use crate::{output, render, spinner};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// One of the workspace's servers, then what a user would write. With --url or a command, only the latter
+    #[arg(value_names = ["SERVER", "PROMPT"], num_args = 1..=2, required = true)]
+    words: Vec<String>,
+    /// Whose API to ask. `openai` also serves for any compatible server
+    #[arg(long, value_parser = provider_parser())]
+    provider: Provider,
+    /// The model, as the provider names it
+    #[arg(long)]
+    model: String,
+    /// Another address for the provider's API, such as http://localhost:11434/v1
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
+    let Options { mut words, provider, model, base_url, target } = options;
+    let prompt = words.pop().unwrap_or_default();
+    let connect = target.connect(words.pop(), "a workspace server's name before the prompt")?;
+    let order = TryPrompt { connect: connect.clone(), prompt, provider, model, base_url };
+    let attempt = async |connect: Connect| {
+        let (mut client, is_verbose) = (target::client(invocation, &connect).await?, connect.verbose);
+        let show = |entry| {
+            target::show_log(invocation, &entry);
+            Ok(())
+        };
+        spinner::during(
+            invocation,
+            is_verbose,
+            "Asking the model",
+            client.stream(TryPrompt { connect, ..order.clone() }, show),
+        )
+        .await
+    };
+    let trial = target::confirming(invocation, connect, attempt).await?;
+    if invocation.json {
+        output::print_json(&trial)?;
+    } else {
+        output::print(render::call::trial(&trial, &order.model))?;
+        trial.warnings.iter().for_each(output::warn);
+    }
+    Ok(output::status(trial.ok))
+}
