@@ -194,6 +194,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_the_vendors_own_api_needs_a_key() {
+        let consult = |base_url| Consultation::new(Provider::OpenAi, "m", base_url, &Caller::default());
+        assert!(consult(None).err().unwrap().to_string().contains("OPENAI_API_KEY"));
+        assert!(consult(Some("http://localhost:11434/v1")).is_ok());
+    }
+
+    #[test]
     fn a_base_url_may_or_may_not_name_the_version() {
         let cases = [
             (Provider::Anthropic, "http://h/proxy/", "/proxy/v1/messages"),

@@ -1,0 +1,15 @@
+//! `echolot mcp check`, `call` and the rest, against `tests/fixtures/mcp`.
+
+mod agents;
+mod call;
+mod check;
+mod fixture;
+mod http;
+mod import;
+mod processes;
+mod quality;
+mod questions;
+mod requests;
+mod servers;
+mod stdio;
+mod try_prompt;
