@@ -8,6 +8,7 @@ mod budget;
 mod daemon;
 mod demo;
 mod hosts;
+mod inspect;
 mod policy;
 mod protocol;
 mod run;

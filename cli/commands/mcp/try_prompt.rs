@@ -10,9 +10,12 @@ use crate::invocation::Invocation;
 use crate::{output, render, spinner};
 
 #[derive(clap::Args)]
+#[command(
+    override_usage = "echolot mcp try [OPTIONS] --provider <PROVIDER> --model <MODEL> [SERVER] <PROMPT> [-- <COMMAND>...]"
+)]
 pub struct Options {
     /// One of the workspace's servers, then what a user would write. With --url or a command, only the latter
-    #[arg(value_names = ["SERVER", "PROMPT"], num_args = 1..=2, required = true)]
+    #[arg(value_name = "WORDS", num_args = 1..=2, required = true)]
     words: Vec<String>,
     /// Whose API to ask. `openai` also serves for any compatible server
     #[arg(long, value_parser = provider_parser())]

@@ -90,6 +90,10 @@ impl Person {
         Ok(summary)
     }
 
+    pub(crate) fn permit(&self) -> Permit {
+        Permit::for_person(self.cancel.clone())
+    }
+
     pub(crate) fn load(&self, location: &Location) -> Result<Workspace> {
         locate(location.as_deref(), &self.caller).map(Workspace::load)
     }
@@ -143,7 +147,7 @@ impl Person {
                 return Some(format!("`{name}` was not saved: it is a secret, and no secret is written to a file."));
             }
             let change = edit::save_variable(&scope.workspace.root, environment, name, captured.text.as_deref()?);
-            let written = change.and_then(|change| Permit::for_person(self.cancel.clone()).write(&change));
+            let written = change.and_then(|change| self.permit().write(&change));
             written.err().map(|cause| format!("`{name}` was not saved. {cause}"))
         };
         captured.iter().filter_map(save).collect()

@@ -6,7 +6,7 @@ use echolot_proto::inspect::check::{Report, Status, Step, StepName};
 use echolot_proto::text::count;
 
 use crate::failure::METHOD_NOT_FOUND;
-use crate::{Cause, Connection, Failure, Kind, Listing, Options, Target};
+use crate::{Cause, Connection, Failure, Kind, Listing, Options, Target, handshake};
 
 const AFTER_OPENING: [StepName; 4] = [StepName::Liveness, StepName::Tools, StepName::Resources, StepName::Prompts];
 const MAX_NAMED_FLAWS: usize = 10;
@@ -14,8 +14,7 @@ const MAX_NAMED_FLAWS: usize = 10;
 /// Connects, lists what the server offers, and closes. Whatever goes wrong is in the report.
 pub async fn check(target: &Target, options: &Options) -> Report {
     let started = Instant::now();
-    #[expect(clippy::disallowed_methods, reason = "the check as a whole is behind the gate")]
-    let opened = Connection::open(target, options).await;
+    let opened = handshake::open(target, options).await.map(|(link, greeting)| Connection { link, greeting });
     let mut report = Report { steps: opening_steps(target, &opened), ..Report::default() };
     if let Ok(connection) = opened {
         report.connect_ms = Some(started.elapsed().as_millis() as u64);

@@ -23,13 +23,17 @@ fn only_a_read_only_tool_is_a_safe_send() {
     assert_eq!(world.journal().len(), 0);
 
     let mut agent = world.agent(&[]);
-    assert_eq!(agent.call("get_request", json!({"path": "echo"})).ok()["mcp"], json!({"server": "shop", "tool": "echo"}));
+    assert_eq!(
+        agent.call("get_request", json!({"path": "echo"})).ok()["mcp"],
+        json!({"server": "shop", "tool": "echo"})
+    );
     assert_eq!(agent.send(json!({"path": "calls/total"})).ok()["body"]["structuredContent"]["sum"], 3);
     agent.send(json!({"path": "calls/order"})).fails(&["unsafe-send", "`order` is not known to be read-only"]);
     agent.send(json!({"path": "calls/order", "method": "GET"})).fails(&["no HTTP method"]);
     assert_eq!(world.received("tools/call").len(), 1);
 
-    let sent = world.agent(&["--policy", "permissive"]).send(json!({"path": "calls/order", "body": r#"{"fail": "tool"}"#}));
+    let sent =
+        world.agent(&["--policy", "permissive"]).send(json!({"path": "calls/order", "body": r#"{"fail": "tool"}"#}));
     assert_eq!(sent.ok()["mcp_error"], "tool");
 }
 
@@ -48,7 +52,8 @@ fn a_destructive_tool_is_refused_even_when_permissive() {
 fn a_person_is_asked_once_and_sees_the_call() {
     let world = shop(Mode::Daemon);
     let mut agent = world.agent(&[]);
-    for (environment, actions) in [("dev", json!(["unsafe-send"])), ("prod", json!(["unsafe-send", "protected-send"]))] {
+    for (environment, actions) in [("dev", json!(["unsafe-send"])), ("prod", json!(["unsafe-send", "protected-send"]))]
+    {
         let before = world.journal().len();
         let call = agent.begin_call("send_request", json!({"path": "calls/order", "environment": environment}));
         let question = world.question();

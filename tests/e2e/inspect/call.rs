@@ -11,10 +11,14 @@ fn tools_resources_and_prompts_are_called_on_every_transport() {
     let world = World::new(Mode::Daemon);
     for words in [&["http"][..], &["http", "stateless"], &["sse"]] {
         let server = Listening::start(&world, words);
-        let call = |arguments: &[&str]| world.run(&[&["mcp", "call", "--url", &server.url], arguments].concat()).is(0, &[]);
+        let call =
+            |arguments: &[&str]| world.run(&[&["mcp", "call", "--url", &server.url], arguments].concat()).is(0, &[]);
         assert_eq!(call(&["--tool", "echo", "-a", "text=hi"]).json()["structuredContent"], json!({"text": "hi"}));
         assert_eq!(call(&["--resource", "fixture://menu"]).json()["contents"][0]["text"], "soup");
-        assert_eq!(call(&["--prompt", "greet", "-a", "name=7"]).json()["messages"][0]["content"]["text"], "Greet \"7\"");
+        assert_eq!(
+            call(&["--prompt", "greet", "-a", "name=7"]).json()["messages"][0]["content"]["text"],
+            "Greet \"7\""
+        );
         assert_has(call(&["--tool", "work"]).stderr, &["progress 1/2 step 1\nprogress 2/2 step 2\n"]);
     }
 }
@@ -24,7 +28,8 @@ fn arguments_are_typed_by_the_schema_and_filled_from_variables() {
     let world = World::new(Mode::Headless);
     std::fs::write(world.path().join("note.txt"), "{{token}} \"as it is\"").unwrap();
     let echoed = |arguments: &[&str]| {
-        world.inspect(&[&["call", "--tool", "echo"], arguments].concat(), &[]).is(0, &[]).json()["structuredContent"].take()
+        world.inspect(&[&["call", "--tool", "echo"], arguments].concat(), &[]).is(0, &[]).json()["structuredContent"]
+            .take()
     };
     let typed = echoed(&["-a", "text=007", "-a", "count={{n}}", "-a", "loud=true", "-a", "tags=a,1", "--var", "n=3"]);
     assert_eq!(typed, json!({"text": "007", "count": 3, "loud": true, "tags": ["a", "1"]}));
@@ -55,7 +60,10 @@ fn every_kind_of_failure_exits_with_1_and_still_prints_the_answer() {
     let call = |tool, argument| world.inspect(&["call", "--tool", tool, "-a", argument], &["journal=journal"]);
     assert_eq!(call("order", "fail=tool").is(1, &["reports an error: Sold out"]).json()["isError"], true);
     assert_eq!(call("order", "fail=protocol").is(1, &["The till is broken"]).json()["error"]["code"], -32603);
-    assert_eq!(call("total", "wrong=true").is(1, &["outputSchema", "$.sum"]).json()["structuredContent"]["sum"], "three");
+    assert_eq!(
+        call("total", "wrong=true").is(1, &["outputSchema", "$.sum"]).json()["structuredContent"]["sum"],
+        "three"
+    );
     call("order", "fail=crash").is(1, &["exited with status 4", "may have been carried out"]);
     assert_eq!(world.received("tools/call").len(), 4);
 }
@@ -74,7 +82,8 @@ fn ctrl_c_tells_the_server_to_stop() {
         let world = World::new(Mode::Daemon);
         let server = Listening::start(&world, &["http", "journal=journal"]);
         let target = if over_http { vec!["--url", &server.url] } else { vec!["--", &FIXTURE, "journal=journal"] };
-        let mut command = world.command(&[&["mcp", "call", "--tool", "work", "-a", "forever=true"], &target[..]].concat());
+        let mut command =
+            world.command(&[&["mcp", "call", "--tool", "work", "-a", "forever=true"], &target[..]].concat());
         let call = command.stderr(Stdio::piped()).spawn().unwrap();
         let request = wait_for("the call", || world.received("tools/call").pop());
         kill_process(Pid::from_child(&call), Signal::INT).unwrap();

@@ -61,7 +61,12 @@ fn the_verbose_log_has_every_message_and_no_credential() {
     let script = r#"echo "key $API_KEY and $GITHUB_TOKEN and $1" >&2; exec "$0" "instructions=use $API_KEY""#;
     let command = ["sh", "-c", script, &FIXTURE, "--password=typed-4Rk8Zp1m"];
     let output = world.run(&[&["mcp", "check", "-v", "-e", "API_KEY=given-7Tn3Vb5c", "--"], &command[..]].concat());
-    let parts = [" ms → {\"jsonrpc\":\"2.0\",\"id\":2,\"method\":\"initialize\"", " ms ← {", "· started sh", "stderr: key [REDACTED]"];
+    let parts = [
+        " ms → {\"jsonrpc\":\"2.0\",\"id\":2,\"method\":\"initialize\"",
+        " ms ← {",
+        "· started sh",
+        "stderr: key [REDACTED]",
+    ];
     let all = format!("{:?}", output.is(0, &parts));
     assert!(!["6Hq2Lw9x", "4Rk8Zp1m", "7Tn3Vb5c"].iter().any(|secret| all.contains(secret)), "{all}");
 
@@ -69,7 +74,9 @@ fn the_verbose_log_has_every_message_and_no_credential() {
     let server = Listening::start(&world, &["http", "token=right"]);
     world.variables.retain(|name, _| !name.starts_with("ECHOLOT_SECRET_"));
     let header = format!("Authorization: Bearer {}", leaks::PROD_TOKEN);
-    world.run(&["mcp", "check", "-v", "--url", &server.url, "-H", &header]).is(1, &["HTTP 401", "not valid: Bearer [REDACTED]"]);
+    world
+        .run(&["mcp", "check", "-v", "--url", &server.url, "-H", &header])
+        .is(1, &["HTTP 401", "not valid: Bearer [REDACTED]"]);
 }
 
 #[test]

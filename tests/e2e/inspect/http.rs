@@ -74,7 +74,9 @@ fn event_streams_are_read_in_full() {
     let world = World::new(Mode::Headless);
     world.check_http(&["http", "streams"]).passes(&[]);
     world.check_http(&["http", "streams", "stream=resumes"]).passes(&[]);
-    world.check_http(&["http", "streams", "stream=ends-early"]).fails("tools", &["ended without an answer", ": goodbye"]);
+    world
+        .check_http(&["http", "streams", "stream=ends-early"])
+        .fails("tools", &["ended without an answer", ": goodbye"]);
     world.check_http(&["http", "streams", "stream=endless"]).fails("tools", &["more than 32.0 MB"]);
     world.check_http(&["http", "mislabelled"]).passes(&["text/plain"]);
 }
@@ -83,6 +85,8 @@ fn event_streams_are_read_in_full() {
 fn a_forgotten_session_is_opened_again_once() {
     let world = World::new(Mode::Headless);
     world.check_http(&["http", "forgets-on=tools/list"]).passes(&["forgot its session"]);
-    world.check_http(&["http", "forgets-on=tools/list", "always", "journal=journal"]).fails("tools", &["no longer knows"]);
+    world
+        .check_http(&["http", "forgets-on=tools/list", "always", "journal=journal"])
+        .fails("tools", &["no longer knows"]);
     assert_eq!(world.received("initialize").len(), 2);
 }

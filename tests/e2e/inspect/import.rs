@@ -21,11 +21,17 @@ fn the_files_of_all_six_clients_are_found() {
     let (world, home) = with_home();
     let settings = home.path().join(if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" });
     let one = |name: &str, server| json!({"mcpServers": {name: server}});
-    put(settings.join("Claude/claude_desktop_config.json"), one("desktop", json!({"command": "a", "env": {"PORT": 80}})));
+    put(
+        settings.join("Claude/claude_desktop_config.json"),
+        one("desktop", json!({"command": "a", "env": {"PORT": 80}})),
+    );
     put(home.path().join(".claude.json"), json!({"projects": {"/work/shop": one("code", json!({"command": "b"}))}}));
     put(world.path().join(".mcp.json"), one("project", json!({"command": "c", "args": ["${MODE:-fast}"]})));
     put(home.path().join(".cursor/mcp.json"), one("cursor", json!({"command": "npx -y 'a b'"})));
-    put(home.path().join(".codeium/windsurf/mcp_config.json"), one("windsurf", json!({"serverUrl": "https://w.example/mcp"})));
+    put(
+        home.path().join(".codeium/windsurf/mcp_config.json"),
+        one("windsurf", json!({"serverUrl": "https://w.example/mcp"})),
+    );
     let vscode = r#"{ // mine
         "servers": {"vscode": {"url": "https://v.example", "headers": {"X-Key": "${input:key}"},},}, }"#;
     put(world.path().join(".vscode/mcp.json"), format!("\u{feff}{}", vscode.replace('\n', "\r\n")));
@@ -50,11 +56,14 @@ fn the_files_of_all_six_clients_are_found() {
 #[test]
 fn a_literal_credential_becomes_a_secret_that_then_works() {
     let (mut world, home) = with_home();
-    let server = json!({"command": *FIXTURE, "args": ["--api-key", leaks::ISSUED], "env": {"SHOP_TOKEN": leaks::TOKEN}});
+    let server =
+        json!({"command": *FIXTURE, "args": ["--api-key", leaks::ISSUED], "env": {"SHOP_TOKEN": leaks::TOKEN}});
     let file = home.path().join(".cursor/mcp.json");
     put(file.clone(), json!({"mcpServers": {"shop": server}}));
     let before = fs::read(&file).unwrap();
-    world.run(&["mcp", "import", "cursor"]).is(0, &["Set ECHOLOT_SECRET_SHOP_TOKEN", "Set ECHOLOT_SECRET_SHOP_API_KEY"]);
+    world
+        .run(&["mcp", "import", "cursor"])
+        .is(0, &["Set ECHOLOT_SECRET_SHOP_TOKEN", "Set ECHOLOT_SECRET_SHOP_API_KEY"]);
     assert_eq!(fs::read(&file).unwrap(), before);
 
     world.set("ECHOLOT_SECRET_SHOP_TOKEN", "one");
@@ -86,7 +95,14 @@ fn what_cannot_be_imported_is_named_and_spares_the_rest() {
         "us": {"command": "/bin/echolot", "args": ["mcp", "serve"]},
     });
     put(world.path().join(".mcp.json"), json!({"mcpServers": servers}));
-    let parts = ["line 2", "no `command` and no `url`", "ws is not supported", "was not run", "Echolot itself", "Imported 1 server."];
+    let parts = [
+        "line 2",
+        "no `command` and no `url`",
+        "ws is not supported",
+        "was not run",
+        "Echolot itself",
+        "Imported 1 server.",
+    ];
     world.run(&["mcp", "import"]).is(1, &parts);
     assert!(!world.path().join("ran").exists());
 }

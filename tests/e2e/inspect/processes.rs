@@ -60,7 +60,8 @@ fn floods_are_bounded() {
     let world = World::new(Mode::Headless);
     let flood = r#"yes 'a line of logging' | head -c 5000000 >&2; exec "$0""#;
     world.check_script(flood).passes(&[]);
-    let log = world.run(&["mcp", "check", "-v", "--", "sh", "-c", flood, &FIXTURE]).is(0, &["is left out", "tools/list"]);
+    let log =
+        world.run(&["mcp", "check", "-v", "--", "sh", "-c", flood, &FIXTURE]).is(0, &["is left out", "tools/list"]);
     assert!(log.stderr.lines().count() < 2_100);
     world.check(&["--", "yes"]).fails("protocol", &["over 100000 lines"]);
     world.check(&["--", "cat", "/dev/zero"]).fails("protocol", &["more than 32.0 MB"]);

@@ -53,7 +53,8 @@ fn only_a_problem_fails_a_strict_check() {
 #[test]
 fn the_tool_list_is_printed_as_each_provider_gets_it() {
     let world = offering(&json!([search()]));
-    let tool = |field: &str| json!({"name": "search", "description": search()["description"], field: search()["inputSchema"]});
+    let tool =
+        |field: &str| json!({"name": "search", "description": search()["description"], field: search()["inputSchema"]});
     let printed = |provider| world.inspect(&["check", "--as", provider], OFFERED).is(0, &[]).json();
     assert_eq!(printed("anthropic"), json!([tool("input_schema")]));
     assert_eq!(printed("openai"), json!([{"type": "function", "function": tool("parameters")}]));
@@ -63,7 +64,9 @@ fn the_tool_list_is_printed_as_each_provider_gets_it() {
 
 #[test]
 fn our_own_server_has_no_problem_and_no_warning() {
-    let report = World::new(Mode::Headless).check(&["--quality", "--strict", "--", env!("CARGO_BIN_EXE_echolot"), "mcp", "serve"]).0;
+    let report = World::new(Mode::Headless)
+        .check(&["--quality", "--strict", "--", env!("CARGO_BIN_EXE_echolot"), "mcp", "serve"])
+        .0;
     assert_eq!((&report["ok"], &report["warnings"]), (&json!(true), &json!([])), "{report:#}");
     let findings = report["quality"]["findings"].as_array().unwrap();
     assert!(findings.iter().all(|finding| finding["severity"] == "note"), "{findings:#?}");

@@ -22,11 +22,20 @@ fn scripts_answer_with_a_flag() {
     for era in ERAS {
         let form = answer(ask(&world, era, "form", &["--answer", r#"{"name": "A"}"#]), "Answered from --answer");
         assert_eq!(form, json!({"action": "accept", "content": {"name": "A", "seats": 2}}));
-        assert_eq!(answer(ask(&world, era, "form", &["--answer", "defaults"]), "defaults")["content"], json!({"seats": 2}));
+        assert_eq!(
+            answer(ask(&world, era, "form", &["--answer", "defaults"]), "defaults")["content"],
+            json!({"seats": 2})
+        );
         assert_eq!(answer(ask(&world, era, "form", &["--answer", "decline"]), "Declined")["action"], "decline");
         ask(&world, era, "form", &["--answer", r#"{"seats": 99}"#]).is(1, &["does not fit", "$.seats"]);
-        assert_eq!(answer(ask(&world, era, "page", &["-a", PAGE, "--answer", "true"]), "on pay.example")["action"], "accept");
-        assert_eq!(answer(ask(&world, era, "model", &["--answer", "\"Leek\""]), "model reply")["content"]["text"], "Leek");
+        assert_eq!(
+            answer(ask(&world, era, "page", &["-a", PAGE, "--answer", "true"]), "on pay.example")["action"],
+            "accept"
+        );
+        assert_eq!(
+            answer(ask(&world, era, "model", &["--answer", "\"Leek\""]), "model reply")["content"]["text"],
+            "Leek"
+        );
     }
 }
 
@@ -79,7 +88,8 @@ fn a_page_opens_only_after_its_host_was_shown_and_agreed_to() {
 #[test]
 fn a_person_writes_the_model_reply() {
     let world = World::new(Mode::Headless);
-    let mut terminal = world.terminal(&["mcp", "call", "--tool", "ask", "-a", "kind=model", "--", &FIXTURE, "stateless"]);
+    let mut terminal =
+        world.terminal(&["mcp", "call", "--tool", "ask", "-a", "kind=model", "--", &FIXTURE, "stateless"]);
     assert_has(terminal.expect("> "), &["user: Name a soup."]);
     terminal.enter("Leek\nand potato\n");
     terminal.expect(r#""text": "Leek\nand potato""#);

@@ -14,7 +14,8 @@ fn a_saved_call_keeps_its_variables_and_its_types() {
     for mode in Mode::BOTH {
         let world = World::new(mode);
         world.add_shop(&[]);
-        let arguments = ["--args", r#"{"loud": true}"#, "-a", "text=at {{place}}", "-a", "count={{n}}", "-a", "tags=1,2"];
+        let arguments =
+            ["--args", r#"{"loud": true}"#, "-a", "text=at {{place}}", "-a", "count={{n}}", "-a", "tags=1,2"];
         let call = [&["mcp", "call", "shop", "--tool", "echo", "--save", "calls/echo"], &arguments[..]].concat();
         let call = [&call[..], &["--var", "place=home", "--var", "n=1"]].concat();
         world.run(&call).is(0, &["saved as requests/calls/echo.mcp.toml"]);
@@ -22,7 +23,10 @@ fn a_saved_call_keeps_its_variables_and_its_types() {
         assert_eq!(world.received("tools/call").len(), 1);
 
         let sent = world.run(&["send", "calls/echo", "--var", "place=\"sea\"", "--var", "n=2"]).is(0, &["✓ mcp-error"]);
-        assert_eq!(sent.json()["structuredContent"], json!({"loud": true, "text": "at \"sea\"", "count": 2, "tags": ["1", "2"]}));
+        assert_eq!(
+            sent.json()["structuredContent"],
+            json!({"loud": true, "text": "at \"sea\"", "count": 2, "tags": ["1", "2"]})
+        );
         world.run(&["mcp", "call", "shop", "--tool", "total", "--save", "calls/total"]).is(0, &[]);
         world.run(&["send", "calls/total"]).is(0, &["✓ mcp-output-schema"]);
         world.run(&["validate"]).is(0, &[]);
@@ -61,7 +65,12 @@ fn errors_and_output_schemas_are_checked() {
 fn a_run_shares_one_connection_and_passes_captures_on() {
     let world = World::new(Mode::Daemon);
     world.add_shop(&[]);
-    save(&world, "calls/a", "total", "captures = [{variable = 'sum', from = 'json', path = '$.structuredContent.sum'}]");
+    save(
+        &world,
+        "calls/a",
+        "total",
+        "captures = [{variable = 'sum', from = 'json', path = '$.structuredContent.sum'}]",
+    );
     let check = "assertions = [{target = 'json', path = '$.structuredContent.count', expected = 3}]";
     save(&world, "calls/b", "echo", &format!("arguments = '{{\"count\": {{{{sum}}}}}}'\n{check}"));
     world.write("requests/calls/c.mcp.toml", "server = 'shop'\nresource = 'fixture://menu'");

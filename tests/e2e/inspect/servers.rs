@@ -5,7 +5,10 @@ use crate::support::{Mode, World, assert_has, leaks};
 
 fn write_shop(world: &World, more: &str) {
     let journal = world.path().join("journal");
-    world.write("mcp-servers/shop.toml", format!("command = {:?}\narguments = ['journal={}', '{{{{era}}}}']\n{more}", *FIXTURE, journal.display()));
+    world.write(
+        "mcp-servers/shop.toml",
+        format!("command = {:?}\narguments = ['journal={}', '{{{{era}}}}']\n{more}", *FIXTURE, journal.display()),
+    );
 }
 
 fn set_era(world: &World, era: &str) {
@@ -53,7 +56,9 @@ fn a_typed_credential_becomes_a_secret() {
     let mut world = World::new(Mode::Daemon);
     let server = Listening::start(&world, &["http", &format!("token={}", leaks::ISSUED)]);
     let header = format!("Authorization: Bearer {}", leaks::ISSUED);
-    world.run(&["mcp", "add", "far", "--url", &server.url, "-H", &header]).is(0, &["Set ECHOLOT_SECRET_FAR_AUTHORIZATION"]);
+    world
+        .run(&["mcp", "add", "far", "--url", &server.url, "-H", &header])
+        .is(0, &["Set ECHOLOT_SECRET_FAR_AUTHORIZATION"]);
     world.run(&["mcp", "check", "--server", "far"]).is(1, &["has no value", "ECHOLOT_SECRET_FAR_AUTHORIZATION"]);
     world.set("ECHOLOT_SECRET_FAR_AUTHORIZATION", leaks::ISSUED);
     world.check(&["--server", "far", "-v"]).passes(&[]);
@@ -92,7 +97,10 @@ fn reading_the_environment_needs_a_review_and_cannot_hide_in_a_variable() {
     world.set("MY_KEY", leaks::ISSUED);
     let server = Listening::start(&world, &["http", &format!("token={}", leaks::ISSUED)]);
     let write = |value: &str| {
-        world.write("mcp-servers/shop.toml", format!("url = '{}'\nheaders = [{{name = 'Authorization', value = \"Bearer {value}\"}}]", server.url));
+        world.write(
+            "mcp-servers/shop.toml",
+            format!("url = '{}'\nheaders = [{{name = 'Authorization', value = \"Bearer {value}\"}}]", server.url),
+        );
     };
     write("{{$env('MY_KEY')}}");
     world.run(&CHECK).is(1, &["reads environment variables"]);
@@ -137,7 +145,8 @@ fn all_servers_are_checked_side_by_side() {
 fn a_protected_environment_asks_first() {
     let world = World::new(Mode::Daemon);
     world.add_shop(&[]);
-    let commands: [&[&str]; 3] = [&["check", "--server", "shop"], &["check", "--all"], &["call", "shop", "--tool", "total"]];
+    let commands: [&[&str]; 3] =
+        [&["check", "--server", "shop"], &["check", "--all"], &["call", "shop", "--tool", "total"]];
     for command in commands.map(|command| [&["mcp"], command, &["--environment", "prod"]].concat()) {
         let before = world.journal().len();
         world.run(&command).is(1, &["`prod` is protected", "--yes"]);

@@ -88,7 +88,8 @@ fn paging_follows_an_empty_cursor_and_stops_at_a_loop() {
 
 #[test]
 fn one_malformed_tool_fails_its_step_and_spares_the_others() {
-    let report = World::new(Mode::Headless).check_stdio(&["bad-tool"]).fails("tools", &["broken", "$.inputSchema.required"]);
+    let report =
+        World::new(Mode::Headless).check_stdio(&["bad-tool"]).fails("tools", &["broken", "$.inputSchema.required"]);
     assert_eq!((report.names("tools"), report.names("malformedTools")), (TOOLS.to_vec(), vec!["broken"]));
     assert_eq!(report.names("prompts"), ["greet"]);
 }

@@ -8,12 +8,15 @@ use crate::support::{Mode, Output, World, leaks};
 fn ask(world: &World, provider: &str, status: u16, answer: &Value) -> Output {
     let base = format!("{}/say/?status={status}", world.api.url);
     let base = reqwest::Url::parse_with_params(&base, [("text", answer.to_string())]).unwrap().to_string();
-    world.inspect(&["try", "Say hi", "--provider", provider, "--model", "m1", "--base-url", &base], &["journal=journal"])
+    world
+        .inspect(&["try", "Say hi", "--provider", provider, "--model", "m1", "--base-url", &base], &["journal=journal"])
 }
 
 fn choosing(provider: &str, tool: &str, arguments: &Value) -> Value {
     match provider {
-        "anthropic" => json!({"content": [{"type": "tool_use", "name": tool, "input": arguments}], "usage": {"input_tokens": 77}}),
+        "anthropic" => {
+            json!({"content": [{"type": "tool_use", "name": tool, "input": arguments}], "usage": {"input_tokens": 77}})
+        }
         "openai" => {
             let call = json!({"type": "function", "function": {"name": tool, "arguments": arguments.to_string()}});
             json!({"choices": [{"message": {"content": null, "tool_calls": [call]}}], "usage": {"prompt_tokens": 77}})
@@ -30,13 +33,20 @@ fn each_provider_is_asked_in_its_own_way_and_nothing_is_called() {
     let providers = [
         ("anthropic", "ANTHROPIC_API_KEY", "x-api-key", "/v1/messages?", "/messages/0/content"),
         ("openai", "OPENAI_API_KEY", "authorization", "/chat/completions?", "/messages/0/content"),
-        ("gemini", "GEMINI_API_KEY", "x-goog-api-key", "/v1beta/models/m1:generateContent?", "/contents/0/parts/0/text"),
+        (
+            "gemini",
+            "GEMINI_API_KEY",
+            "x-goog-api-key",
+            "/v1beta/models/m1:generateContent?",
+            "/contents/0/parts/0/text",
+        ),
     ];
     for (provider, variable, header, path, prompt) in providers {
         let mut world = World::new(Mode::Headless);
         world.set(variable, leaks::ISSUED);
         let fitting = choosing(provider, "echo", &json!({"text": "hi"}));
-        ask(&world, provider, 200, &fitting).is(0, &[r#"m1 would call echo {"text":"hi"}"#, "fit the schema", "77 input tokens"]);
+        ask(&world, provider, 200, &fitting)
+            .is(0, &[r#"m1 would call echo {"text":"hi"}"#, "fit the schema", "77 input tokens"]);
 
         let request = world.api.last();
         let body: Value = serde_json::from_str(&request.body).unwrap();

@@ -101,7 +101,7 @@ async fn respond(
         }
         "/redirect" => reply.status(number("status", 302) as u16).header("location", &query["to"]).body(Body::empty()),
         "/loop" => reply.status(302).header("location", "/loop").body(Body::empty()),
-        "/say" => reply.body(query["text"].clone().into()),
+        path if path.starts_with("/say") => reply.body(query["text"].clone().into()),
         "/binary" => reply.body((0..=255_u8).collect::<Vec<_>>().into()),
         "/gzip" => {
             let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 pub use agent::{Agent, Era, ToolResult};
 pub use api::Api;
 pub use terminal::Terminal;
-pub use world::{Mode, World};
+pub use world::{Mode, Output, World};
 
 /// Only ever reached by a test that fails.
 pub const PATIENCE: Duration = Duration::from_secs(60);

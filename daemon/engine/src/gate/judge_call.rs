@@ -5,11 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use echolot_proto::Result;
 use echolot_proto::policy::Action;
 
-use super::{Approved, Concern, Effect, Permit, Sender, judge_send};
-use crate::Engine;
+use super::{Concern, Sender, judge_send};
 use crate::scope::Scope;
 use crate::send::mcp::McpRequest;
 use crate::send::{Draft, Prepared};
@@ -61,20 +59,5 @@ impl Sender<'_> {
         let Self::Agent(call) = self else { return Some(false) };
         let effect = judge_send::effect(call, scope, draft, request, None).ok()?;
         Some(!call.open_concerns(&effect, &call.agent.rules().ok()?).ok()?.is_empty())
-    }
-
-    /// For a step of a call that counts as one send elsewhere. What was approved `before` holds for it too.
-    pub async fn permit_step(
-        self,
-        engine: &Engine,
-        scope: &Scope,
-        draft: &Draft,
-        request: &Prepared,
-        before: Approved,
-    ) -> Result<Permit> {
-        let Self::Agent(call) = self else { return Ok(Permit::for_person(self.cancellation())) };
-        judge_send::refuse_own_listener(engine, &request.outgoing.url).await?;
-        let effect = judge_send::effect(call, scope, draft, request, None)?;
-        call.pass(Effect { inherited: before.concerns, origin: None, ..effect }).await
     }
 }

@@ -79,6 +79,21 @@ impl Sender<'_> {
         Ok(permit)
     }
 
+    /// For a step of an MCP call that counts as one send elsewhere. What was approved `before` holds for it too.
+    pub async fn permit_step(
+        self,
+        engine: &Engine,
+        scope: &Scope,
+        draft: &Draft,
+        request: &Prepared,
+        before: Approved,
+    ) -> Result<Permit> {
+        let Self::Agent(call) = self else { return Ok(Permit::for_person(self.cancellation())) };
+        judge_send::refuse_own_listener(engine, &request.outgoing.url).await?;
+        let effect = judge_send::effect(call, scope, draft, request, None)?;
+        call.pass(Effect { inherited: before.concerns, origin: None, ..effect }).await
+    }
+
     /// Asks once for all that a run will send. Each request still passes the gate when its turn comes.
     pub async fn ask_ahead(self, scope: &Scope, requests: &[(&Draft, Prepared)]) -> Result<()> {
         let Self::Agent(call) = self else { return Ok(()) };

@@ -15,7 +15,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
 use super::log_sink;
-use crate::gate::{Permit, Sender};
+use crate::gate::Sender;
 use crate::scope::Scope;
 use crate::send::mcp::Calling;
 use crate::{Person, lock};
@@ -49,7 +49,7 @@ impl Person {
 
         let (mut warnings, mut saved) = (sent.exchange.warnings, None);
         if let Some(change) = change {
-            match Permit::for_person(self.cancel.clone()).write(&change) {
+            match self.permit().write(&change) {
                 Ok(()) => saved = change.files().next().map(str::to_owned),
                 Err(error) => warnings.push(format!("The call was not saved. {error}")),
             }

@@ -12,7 +12,6 @@ use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{log_sink, mask_definitions};
-use crate::gate::Permit;
 use crate::send::mcp::reach;
 use crate::{Person, blocking};
 
@@ -21,7 +20,7 @@ impl Person {
         let pinned = order.baseline.as_ref().map(|file| read_baseline(&self.caller.resolve(file))).transpose()?;
         let (scope, draft) = self.draft_listing(&order.connect)?;
         let request = draft.prepare(&scope).map_err(|error| scope.redact_error(error))?;
-        let permit = Permit::for_person(self.cancel.clone());
+        let permit = self.permit();
         let log = log_sink(&order.connect, &events, std::convert::identity);
         let (target, options) = reach(&self.engine, &permit, &scope, &draft, &request, log)?;
         let mut report = permit.check(&target, &options).await;

@@ -12,7 +12,6 @@ use echolot_workspace::model::Server;
 use echolot_workspace::{Parsed, Root, Workspace, names, replace_credentials};
 
 use crate::Person;
-use crate::gate::Permit;
 use crate::reviews::Reviews;
 
 impl Person {
@@ -76,7 +75,7 @@ impl Person {
     ) -> Result<(Added, Workspace, Server)> {
         let slug = server.slug.clone();
         let planned = workspace.add_server(server, inputs)?;
-        Permit::for_person(self.cancel.clone()).write(&planned.change)?;
+        self.permit().write(&planned.change)?;
         let workspace = Workspace::load(workspace.root.clone());
         let server = workspace.server(&slug)?.usable()?.clone();
         let added =
@@ -92,8 +91,7 @@ impl Person {
         let users =
             requests.filter(|saved| saved.request.value.mcp.as_ref().is_some_and(|call| names_it(&call.server)));
         let used_by = users.map(|saved| saved.path).collect();
-        let trash =
-            Permit::for_person(self.cancel.clone()).discard(&self.engine, &workspace.root, &Server::file_of(&slug))?;
+        let trash = self.permit().discard(&self.engine, &workspace.root, &Server::file_of(&slug))?;
         Ok(Removed { slug, trash, used_by })
     }
 }

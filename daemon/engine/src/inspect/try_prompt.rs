@@ -10,7 +10,7 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::{log_sink, mask_definitions};
 use crate::Person;
-use crate::gate::{Permit, client};
+use crate::gate::client;
 use crate::scope::Scope;
 use crate::send::Draft;
 use crate::send::mcp::{connect, release};
@@ -46,8 +46,7 @@ impl Person {
         draft: &Draft,
         events: &UnboundedSender<LogEntry>,
     ) -> Result<(Vec<Value>, Vec<String>)> {
-        let (permit, log) =
-            (Permit::for_person(self.cancel.clone()), log_sink(&order.connect, events, std::convert::identity));
+        let (permit, log) = (self.permit(), log_sink(&order.connect, events, std::convert::identity));
         let connection = connect(&self.engine, &permit, scope, draft, &draft.prepare(scope)?, log).await?;
         let listing = if connection.offers("tools") { connection.list(Kind::Tools).await } else { Default::default() };
         release(scope, &connection).await;
