@@ -175,7 +175,7 @@ impl<A: Attendant> Calling<'_, A> {
                 Heard::Progress if since.elapsed() > link.options.timeout * MAX_TIMEOUTS => {
                     let message =
                         format!("The server reported progress for {} s without an answer.", since.elapsed().as_secs());
-                    return Err(Failure::new(Cause::Silent, message, "If it needs that long, raise --timeout."));
+                    return Err(Failure::new(Cause::Silent, message, "If it needs that long, raise the timeout."));
                 }
                 Heard::Progress => {}
             }

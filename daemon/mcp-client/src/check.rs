@@ -44,7 +44,11 @@ fn opening_steps(target: &Target, opened: &Result<Connection, Failure>) -> Vec<S
     let steps = [
         (StepName::ServerStarts, local, if local { "The command runs." } else { "The server is not a local command." }),
         (StepName::Reachable, true, "The server answers."),
-        (StepName::Authorization, !local, if local { "A local server needs none." } else { "The server let us in." }),
+        (
+            StepName::Authorization,
+            !local,
+            if local { "A local server needs none." } else { "The server did not refuse access." },
+        ),
         (StepName::Protocol, true, &version),
     ];
     let to_step = |(name, applies, detail): (StepName, bool, &str)| match &failed {

@@ -48,7 +48,7 @@ pub enum Cause {
 }
 
 pub(crate) const METHOD_NOT_FOUND: i64 = -32601;
-pub(crate) const SEE_MESSAGES: &str = "Run again with --verbose to see every message.";
+pub(crate) const SEE_MESSAGES: &str = "With --verbose, `echolot mcp check` and `mcp call` show every message.";
 
 impl Failure {
     pub(crate) fn new(cause: Cause, message: impl Into<String>, fix: impl Into<String>) -> Self {

@@ -180,7 +180,7 @@ async fn bounded<T>(
             if let Some(oddity) = inbox.oddity() {
                 message += &format!("\nThe last thing it sent: {oddity}");
             }
-            Err(Failure::new(Cause::Silent, message, "If it is only slow, raise --timeout."))
+            Err(Failure::new(Cause::Silent, message, "If it is only slow, raise the timeout."))
         }
     }
 }

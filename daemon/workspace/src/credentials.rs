@@ -2,7 +2,7 @@
 
 use echolot_proto::inspect::servers::Launch;
 use echolot_redact::Redactor;
-use echolot_redact::names::{is_credential_header, looks_like_credential, split_scheme};
+use echolot_redact::names::{looks_like_credential, split_scheme};
 
 /// How the keys of well-known services begin.
 const KEY_PREFIXES: [&str; 14] =
@@ -66,7 +66,7 @@ fn in_value(name: &str, value: &str, replace: Replace) -> String {
     if bare.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['"', ' '])) {
         return in_url(value, replace);
     }
-    let is_setting = ["", "true", "false", "0", "1"].contains(&bare) || is_path(bare);
+    let is_setting = ["", "true", "false", "none", "0", "1"].contains(&bare) || is_path(bare);
     // Such as a JSON text of headers, or a connection string.
     let holds_one = || Redactor::default().text(bare) != bare || bare.to_lowercase().contains("password=");
     if !is_template(bare)
@@ -106,7 +106,7 @@ fn is_credential_name(name: &str) -> bool {
     let last_word = lower.rsplit(['_', '-', '.']).next().unwrap_or_default();
     looks_like_credential(name)
         || is_credential_header(name)
-        || ["key", "pat", "pass", "pwd", "auth"].contains(&last_word)
+        || ["key", "pat", "pass", "pwd", "auth"].contains(&last_word))
 }
 
 fn is_key(text: &str) -> bool {
@@ -146,7 +146,7 @@ mod tests {
     fn credentials_are_found_in_arguments() {
         let cases: [(&[&str], &str); 8] = [
             (&["--api-key", "abc=", "--port", "80"], "--api-key <api-key> --port 80"),
-            (&["--token=abc", "--no-auth", "--quiet"], "--token=<token> --no-auth --quiet"),
+            (&["--token=abc", "--no-auth", "shop"], "--token=<token> --no-auth shop"),
             (
                 &["-e", "GITHUB_PAT=abc", "-e", "API_KEY", "mcp/github:1"],
                 "-e GITHUB_PAT=<GITHUB_PAT> -e API_KEY mcp/github:1",

@@ -96,6 +96,17 @@ fn no_policy_runs_an_unreviewed_server() {
 }
 
 #[test]
+fn an_unreviewed_server_shows_an_agent_nothing_of_the_environment() {
+    let mut world = World::new(Mode::Headless);
+    world.set("PRIVATE", "Mine-Alone");
+    world.write("mcp-servers/shop.toml", r#"url = "https://{{$env('PRIVATE')}}.example""#);
+    save(&world, "total", "total", "");
+    let policies = world.agent(&[]).request("resources/read", json!({"uri": "echolot://policies"})).to_string();
+    assert_has(&policies, &[&world.api.url]);
+    assert!(!policies.to_lowercase().contains("mine-alone"), "{policies}");
+}
+
+#[test]
 fn secrets_go_only_where_a_saved_request_sends_them_and_come_back_masked() {
     let world = shop(Mode::Headless);
     let smuggle = json!({"path": "echo", "variables": [{"name": "text", "value": "{{token}}"}]});

@@ -70,7 +70,7 @@ impl Stdio {
     pub fn explain_silence(&self, failure: &mut Failure) {
         failure.message += &self.stderr.ending();
         failure.fix = "A stdio server must flush each answer, and must not wait for a terminal or listen on a port \
-                       instead. If it is only slow, raise --timeout."
+                       instead. If it is only slow, raise the timeout."
             .to_owned();
     }
 

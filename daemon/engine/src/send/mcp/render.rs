@@ -8,7 +8,7 @@ use echolot_mcp_client::{Call, Command};
 use echolot_proto::inspect::call::{Argument, Subject};
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::is_short;
 use echolot_redact::names::{is_credential_header, looks_like_credential};
 use echolot_workspace::model::{Auth, Server};
@@ -89,7 +89,10 @@ impl McpDraft {
         let is_reviewed = self.is_saved && self.server.needs_review();
         let variables = if is_reviewed { scope.without_call().variables(None) } else { scope.variables(Some(draft)) };
         let mut own = renderer.with(&variables);
-        own.process = is_reviewed.then_some(&scope.caller);
+        // A server that still waits for its review is only ever sketched, and sees an empty environment then.
+        let nobody = Caller::default();
+        let process = if self.ensure_reviewed(scope).is_ok() { &*scope.caller } else { &nobody };
+        own.process = is_reviewed.then_some(process);
         let rendered = self.render_server(scope, &mut own);
         renderer.secrets.append(&mut own.secrets);
         renderer.names.append(&mut own.names);
