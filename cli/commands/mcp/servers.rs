@@ -50,7 +50,8 @@ pub struct Import {
 
 pub async fn list(In { workspace }: In, invocation: &Invocation) -> Result<ExitCode> {
     let servers = Client::control(invocation).await?.call(ListServers { workspace }).await?;
-    show(invocation, &servers, render::servers::list(&servers))
+    let are_usable = servers.iter().all(|server| server.error.is_none());
+    show(invocation, &servers, render::servers::list(&servers)).map(|_| output::status(are_usable))
 }
 
 pub async fn add(Add { name, typed, agent_tools, place }: Add, invocation: &Invocation) -> Result<ExitCode> {

@@ -125,7 +125,7 @@ struct Detected {
 async fn detect(link: &Link) -> Result<Detected, Failure> {
     let only = |greeting| Detected { greeting, also_initialized: false };
     let mut probe = link.start("server/discover", stateless(json!({})), Extras::default());
-    let patience = PROBE_PATIENCE.min(link.options.timeout);
+    let patience = PROBE_PATIENCE.min(link.options.timeout / 2);
     let early = link.options.cancel.run_until_cancelled(timeout(patience, probe.answer())).await;
     if let Ok(answer) = early.ok_or_else(Failure::cancelled)? {
         return match discovered(link, answer).await? {

@@ -82,7 +82,7 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
 
 /// What a `$ref` within the same schema points at.
 pub(crate) fn referent<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value> {
-    root.pointer(reference.as_str()?.strip_prefix('#')?)
+    root.pointer(&percent_encoding::percent_decode_str(reference.as_str()?.strip_prefix('#')?).decode_utf8_lossy())
 }
 
 /// `schema` and what it stands for through `$ref`, `anyOf`, `oneOf` and `allOf`.
@@ -110,8 +110,7 @@ mod tests {
 
     #[test]
     fn a_violation_has_its_path_and_not_its_value() {
-        let schema =
-            json!({"properties": {"list": {"items": {"$ref": "#/$defs/n"}}}, "$defs": {"n": {"type": "integer"}}});
+        let schema = json!({"properties": {"list": {"items": {"$ref": "#/$defs/n%5B%5D"}}}, "$defs": {"n[]": {"type": "integer"}}});
         let found = violations(&schema, &json!({"list": [1, "hunter2"]})).unwrap();
         assert_eq!(found, ["$.list[1]: value is not of type \"integer\""]);
     }

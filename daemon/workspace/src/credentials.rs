@@ -104,9 +104,8 @@ fn in_url(url: &str, replace: Replace) -> String {
 fn is_credential_name(name: &str) -> bool {
     let lower = name.to_lowercase();
     let last_word = lower.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    looks_like_credential(name)
-        || is_credential_header(name)
-        || ["key", "pat", "pass", "pwd", "auth"].contains(&last_word))
+    let is_switch = lower.trim_start_matches('-').starts_with("no-");
+    !is_switch && (looks_like_credential(name) || ["key", "pat", "pass", "pwd", "auth"].contains(&last_word))
 }
 
 fn is_key(text: &str) -> bool {

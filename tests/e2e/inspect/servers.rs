@@ -133,6 +133,7 @@ fn all_servers_are_checked_side_by_side() {
     world.inspect(&["add", "crashing"], &["exits-on=tools/list"]).is(0, &[]);
     world.write("mcp-servers/broken.toml", "url = ");
     world.write("mcp-servers/unseen.toml", "command = 'true'");
+    world.run(&["mcp", "list"]).is(1, &["mcp-servers/broken.toml:1", "true  needs `echolot trust`", "mcp-fixture"]);
     let parts = ["✓ shop", "✗ crashing", "exited with status 3", "mcp-servers/broken.toml:1", "echolot trust"];
     world.run(&["mcp", "check", "--all"]).is(1, &parts);
     let lines = world.run(&["mcp", "check", "--all", "--json"]).is(1, &[]).stdout;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{log_sink, mask_definitions};
-use crate::send::mcp::reach;
+use crate::send::mcp::Approach;
 use crate::{Person, blocking};
 
 impl Person {
@@ -22,7 +22,9 @@ impl Person {
         let request = draft.prepare(&scope).map_err(|error| scope.redact_error(error))?;
         let permit = self.permit();
         let log = log_sink(&order.connect, &events, std::convert::identity);
-        let (target, options) = reach(&self.engine, &permit, &scope, &draft, &request, log)?;
+        let approach =
+            Approach { engine: &self.engine, permit: &permit, scope: &scope, draft: &draft, request: &request };
+        let (target, options) = approach.settings(log)?;
         let mut report = permit.check(&target, &options).await;
         if self.cancel.is_cancelled() {
             return Err(Error::new(Code::Cancelled, "The check was cancelled."));

@@ -13,7 +13,7 @@ use crate::Person;
 use crate::gate::client;
 use crate::scope::Scope;
 use crate::send::Draft;
-use crate::send::mcp::{connect, release};
+use crate::send::mcp::{Approach, release};
 
 impl Person {
     pub async fn try_prompt(&self, order: TryPrompt, events: UnboundedSender<LogEntry>) -> Result<Trial> {
@@ -47,7 +47,8 @@ impl Person {
         events: &UnboundedSender<LogEntry>,
     ) -> Result<(Vec<Value>, Vec<String>)> {
         let (permit, log) = (self.permit(), log_sink(&order.connect, events, std::convert::identity));
-        let connection = connect(&self.engine, &permit, scope, draft, &draft.prepare(scope)?, log).await?;
+        let request = &draft.prepare(scope)?;
+        let connection = Approach { engine: &self.engine, permit: &permit, scope, draft, request }.connect(log).await?;
         let listing = if connection.offers("tools") { connection.list(Kind::Tools).await } else { Default::default() };
         release(scope, &connection).await;
         listing.failure.map_or(Ok(()), Err)?;

@@ -29,7 +29,7 @@ pub fn judge(server: &str, tools: &[Value]) -> Quality {
         schema::judge(&tool["inputSchema"], &counter, &mut findings);
     }
     wording::compare_tools(tools, &mut findings);
-    findings.turn_to(&Value::Null);
+    findings.tool = None;
     match tools.len() {
         count @ 129.. => {
             findings.add(&rules::TOO_MANY_TOOLS, "$", format!("There are {count} tools; the limit is 128."))
@@ -68,7 +68,7 @@ struct Findings {
 
 impl Findings {
     fn turn_to(&mut self, tool: &Value) {
-        self.tool = tool["name"].as_str().map(|name| shorten(name, 200));
+        self.tool = Some(shorten(tool["name"].as_str().unwrap_or("(no name)"), 200));
         self.counts.values_mut().for_each(|(of_tool, _)| *of_tool = 0);
     }
 

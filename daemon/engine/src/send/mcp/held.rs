@@ -40,59 +40,61 @@ impl Held {
     }
 }
 
-/// Hand the connection to [`release`] afterwards.
-pub(crate) async fn connect(
-    engine: &Engine,
-    permit: &Permit,
-    scope: &Scope,
-    draft: &Draft,
-    request: &Prepared,
-    log: Option<Sink>,
-) -> Result<Arc<Connection>> {
-    let (outgoing, settings) = (&request.outgoing, &draft.request.settings);
-    let key = Key {
-        url: outgoing.url.clone(),
-        headers: outgoing.headers.clone(),
-        command: request.mcp.as_ref().and_then(|mcp| mcp.command.clone()),
-        timeout: settings.timeout,
-        verify_tls: settings.verify_tls,
-    };
-    if let Some(connection) = scope.held.as_ref().and_then(|held| held.find(&key)) {
-        return Ok(connection);
+/// A permitted request, on its way to its server.
+pub(crate) struct Approach<'a> {
+    pub engine: &'a Engine,
+    pub permit: &'a Permit,
+    pub scope: &'a Scope,
+    pub draft: &'a Draft,
+    pub request: &'a Prepared,
+}
+
+impl Approach<'_> {
+    /// Hand the connection to [`release`] afterwards.
+    pub async fn connect(&self, log: Option<Sink>) -> Result<Arc<Connection>> {
+        let (key, held) = (self.key(), self.scope.held.as_ref());
+        if let Some(connection) = held.and_then(|held| held.find(&key)) {
+            return Ok(connection);
+        }
+        let (target, options) = self.settings(log)?;
+        let connection = Arc::new(self.permit.connect(&target, &options).await?);
+        if let Some(held) = held {
+            lock(&held.0).push((key, connection.clone()));
+        }
+        Ok(connection)
     }
-    let (target, options) = reach(engine, permit, scope, draft, request, log)?;
-    let connection = Arc::new(permit.connect(&target, &options).await?);
-    scope.held.iter().zip([key]).for_each(|(held, key)| lock(&held.0).push((key, connection.clone())));
-    Ok(connection)
+
+    /// What the client needs to connect.
+    pub fn settings(&self, log: Option<Sink>) -> Result<(Target, Options)> {
+        let Key { url, headers, command, timeout, .. } = self.key();
+        let target = match command {
+            Some(command) => Target::Command(command),
+            None => {
+                let client = client(self.engine, self.scope, &url, &self.draft.request.settings)?;
+                Target::Url(Endpoint { url, headers: header_map(&headers)?, client })
+            }
+        };
+        let open = self.scope.open.clone();
+        let log = Log::new(move |text| open.secrets.redactor().text(text), log);
+        Ok((target, Options { timeout, log, cancel: self.permit.cancellation() }))
+    }
+
+    fn key(&self) -> Key {
+        let (outgoing, settings) = (&self.request.outgoing, &self.draft.request.settings);
+        Key {
+            url: outgoing.url.clone(),
+            headers: outgoing.headers.clone(),
+            command: self.request.mcp.as_ref().and_then(|mcp| mcp.command.clone()),
+            timeout: settings.timeout,
+            verify_tls: settings.verify_tls,
+        }
+    }
 }
 
 pub(crate) async fn release(scope: &Scope, connection: &Connection) {
     if scope.held.is_none() {
         connection.close().await;
     }
-}
-
-/// What the client needs to connect.
-pub(crate) fn reach(
-    engine: &Engine,
-    permit: &Permit,
-    scope: &Scope,
-    draft: &Draft,
-    request: &Prepared,
-    log: Option<Sink>,
-) -> Result<(Target, Options)> {
-    let (outgoing, settings) = (&request.outgoing, &draft.request.settings);
-    let target = match request.mcp.as_ref().and_then(|mcp| mcp.command.clone()) {
-        Some(command) => Target::Command(command),
-        None => Target::Url(Endpoint {
-            url: outgoing.url.clone(),
-            headers: header_map(&outgoing.headers)?,
-            client: client(engine, scope, &outgoing.url, settings)?,
-        }),
-    };
-    let open = scope.open.clone();
-    let log = Log::new(move |text| open.secrets.redactor().text(text), log);
-    Ok((target, Options { timeout: settings.timeout, log, cancel: permit.cancellation() }))
 }
 
 /// The headers were validated when they were rendered. The log shows none of their values.

@@ -10,7 +10,7 @@ use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
 use echolot_proto::send::McpError;
 use serde_json::json;
 
-pub(crate) use held::{Held, connect, reach, release};
+pub(crate) use held::{Approach, Held, release};
 pub(crate) use render::{McpDraft, McpRequest};
 
 use super::record::Recorder;
@@ -57,7 +57,7 @@ pub(crate) async fn look_ahead(
     }
     let nature = async {
         let permit = sender.permit_step(engine, scope, draft, request, Approved::default()).await.ok()?;
-        let connection = connect(engine, &permit, scope, draft, request, None).await.ok()?;
+        let connection = Approach { engine, permit: &permit, scope, draft, request }.connect(None).await.ok()?;
         connection.prepare(mcp.call).await.ok().map(|call| Nature::of(&call))
     };
     // A failure shows again when the call's turn comes.
@@ -78,7 +78,7 @@ impl<A: Attendant> Calling<'_, A> {
         sender.assume_worst_if_asking(scope, draft, &mut request);
         let permit = sender.permit_send(engine, scope, draft, &request, None).await?;
         let recorder = Recorder::start(engine, sender, scope, draft, &request);
-        let connection = connect(engine, &permit, scope, draft, &request, log).await;
+        let connection = Approach { engine, permit: &permit, scope, draft, request: &request }.connect(log).await;
         let connection = connection.map_err(|error| blocking(|| recorder.failed(error)))?;
         let called = self.call(&connection, request, permit, before_call).await;
         release(scope, &connection).await;
