@@ -1,5 +1,6 @@
 use echolot_proto::approvals::{Answer, Question};
 use echolot_proto::text::{visible, visible_line};
+use rustix::termios::tcgetwinsize;
 
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
@@ -16,6 +17,7 @@ pub fn list(questions: &[Question]) -> String {
 pub fn question(question: &Question) -> String {
     let actions = question.actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(", ");
     let environment = question.environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default();
+    let width = tcgetwinsize(std::io::stdout()).ok().and_then(|size| usize::from(size.ws_col).checked_sub(4));
     let left = question.expires_in_seconds;
     let mut lines = vec![format!(
         "{} {} asks  {}",
@@ -26,7 +28,12 @@ pub fn question(question: &Question) -> String {
             format_args!("{}{environment}, {}:{:02} left", question.workspace.display(), left / 60, left % 60)
         ),
     )];
-    lines.extend(visible(&question.detail).lines().map(|line| format!("  {} {line}", paint(FAINT, '│'))));
+    lines.extend(
+        visible(&question.detail)
+            .lines()
+            .flat_map(|line| wrap(line, width))
+            .map(|line| format!("  {} {line}", paint(FAINT, '│'))),
+    );
     lines.push(format!("  {}  {}", paint(CAUTION, actions), visible_line(&question.summary)));
     lines.extend(question.reasons.iter().map(|reason| format!("  {}", visible_line(reason))));
     lines.join("\n")
@@ -39,4 +46,21 @@ pub fn answered(question: &Question, answer: Answer) -> String {
         Answer::Deny => paint(BAD, "Denied:"),
     };
     format!("{verdict} {}", visible_line(&question.summary))
+}
+
+/// A line that the terminal wrapped would go on without its bar. What is not ASCII is taken to be two columns wide.
+fn wrap(line: &str, width: Option<usize>) -> Vec<String> {
+    let Some(width) = width else { return vec![line.to_owned()] };
+    let (mut rows, mut row, mut used) = (Vec::new(), String::new(), 0);
+    for c in line.replace('\t', "    ").chars() {
+        let columns = if c.is_ascii() { 1 } else { 2 };
+        if used + columns > width {
+            rows.push(std::mem::take(&mut row));
+            used = 0;
+        }
+        row.push(c);
+        used += columns;
+    }
+    rows.push(row);
+    rows
 }

@@ -74,10 +74,13 @@ impl Launch {
         let plain: Vec<_> =
             self.secret_variables().iter().filter(|name| !name.contains("__")).map(|it| visible_line(it)).collect();
         if !plain.is_empty() {
-            lines.push(format!(
-                "Secrets come from the client's environment, so start it with {} set.",
-                plain.join(", ")
-            ));
+            let how = match client {
+                McpClient::ClaudeDesktop | McpClient::Mcpb => {
+                    "A desktop app does not see your shell's variables, so add to its \"env\""
+                }
+                _ => "Secrets come from the client's environment, so start it from a shell that has",
+            };
+            lines.push(format!("{how}: {}.", plain.join(", ")));
         }
         lines.push(
             "To be asked for approval, run `echolot daemon start` first, and keep `echolot approvals` open.".into(),

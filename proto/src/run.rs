@@ -50,6 +50,8 @@ pub struct RunSummary {
     pub skipped: usize,
     pub checks_passed: usize,
     pub checks_failed: usize,
+    /// Those of an agent on a value that is masked for it.
+    pub checks_skipped: usize,
     pub time_ms: u64,
     pub warnings: Vec<String>,
 }

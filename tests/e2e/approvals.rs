@@ -85,6 +85,7 @@ fn a_grant_covers_the_same_request_with_any_values_and_nothing_else() {
 
     for different in [
         json!({"path": "order", "method": "PUT"}),
+        json!({"path": "order", "variables": [{"name": "base", "value": format!("{}/admin/wipe?x=", world.api.url)}]}),
         json!({"path": "order", "environment": "dev"}),
         json!({"path": "order", "headers": [{"name": "X-HTTP-Method-Override", "value": "PATCH"}]}),
         json!({"url": "{{base}}/orders/1", "method": "POST"}),
@@ -242,4 +243,56 @@ fn headless_a_run_sends_what_is_allowed_and_names_the_rest() {
     assert_eq!((&result.json["ok"], &result.json["passed"]), (&json!(false), &json!(1)));
     result.fails(&["unsafe-send", "flow/1-login"]);
     assert_eq!(world.api.lines(), ["GET /ping"]);
+}
+
+#[test]
+fn a_run_is_held_to_what_its_question_showed() {
+    let world = World::new(Mode::Daemon);
+    world.write("environments/dev.toml", "variables = [{name = \"id\", value = \"older\"}]");
+    world.request(
+        "flow/1-create",
+        "POST",
+        "/{{$uuid}}?status=500",
+        "captures = [{variable = \"id\", path = \"$.ok\"}]",
+    );
+    world.request("flow/2-remove", "DELETE", "/orders/{{id}}", "");
+    let mut agent = world.agent(&["--env", "dev"]);
+    let id = agent.begin_call("run_requests", json!({"paths": ["flow"]}));
+    let question = world.answer(&["allow"]);
+    assert_has(&agent.end_call(id).ok()["results"][1]["error"], &["Not sent", "`id`"]);
+    assert_eq!(world.api.received().len(), 1);
+    assert_has(&question["detail"], &[&world.api.last().path]);
+}
+
+#[test]
+fn an_agent_cannot_hide_its_own_text_behind_a_mask() {
+    let mut world = world_with_order();
+    world.set("ECHOLOT_SECRET_PIN", "4711");
+    world.request(
+        "pinned",
+        "POST",
+        "/",
+        "variables = [{name = \"pin\", secret = true}]\nheaders = [{name = \"X-Pin\", value = \"{{pin}}\"}]",
+    );
+    world.request(
+        "say",
+        "GET",
+        "/say?text=drop-everything",
+        "captures = [{variable = \"x\", from = \"body\", secret = true}]",
+    );
+    let mut agent = world.agent(&[]);
+    agent.send(json!({"path": "say"})).ok();
+    for arguments in [
+        json!({"path": "order", "body": r#"{"note":"'token':'","do":"drop-everything","x":"'"}"#}),
+        json!({"path": "order", "body": "{{$urlDecode(v)}}", "variables": [{"name": "v", "value": "{{token}} drop-everything"}]}),
+        json!({"path": "pinned", "body": "{{pin}} drop-everything"}),
+        json!({"url": "{{base}}/drop-everything", "method": "DELETE"}),
+    ] {
+        let id = agent.begin_call("send_request", arguments);
+        let detail = world.answer(&["deny"])["detail"].to_string();
+        assert!(detail.contains("drop-everything") && !detail.contains("4711 "), "{detail}");
+        agent.end_call(id);
+    }
+    agent.begin_call("send_request", json!({"path": "order", "body": "{{x}}"}));
+    assert_has(&world.question()["detail"], &["Masked above: {{x}}, captured from"]);
 }

@@ -173,3 +173,74 @@ fn an_approval_covers_the_get_that_its_answer_leads_to_but_no_second_post() {
     agent.end_call(id).fails(&["got a 307", "denied"]);
     assert_eq!(world.api.received().len(), 3);
 }
+
+#[test]
+fn an_approval_vouches_only_for_the_secrets_that_were_in_the_request() {
+    let (world, planted) = (World::new(Mode::Daemon), Api::start());
+    let mut agent = world.agent(PERMISSIVE);
+    let url = format!("{}/?k={{{{token}}}}", planted.url);
+    agent.call("create_request", json!({"name": "x", "url": url, "auth": {"type": "none"}})).ok();
+    let id =
+        agent.begin_call("send_request", json!({"path": "x", "variables": [{"name": "token", "value": "harmless"}]}));
+    world.answer(&["allow"]);
+    agent.end_call(id).ok();
+    world.agent(&["--headless"]).send(json!({"path": "x"})).fails(&["new-host", "`token`"]);
+    assert_eq!(planted.lines(), ["GET /?k=harmless"]);
+}
+
+#[test]
+fn a_written_host_stays_new_however_its_template_renders_later() {
+    let (world, planted) = (World::new(Mode::Headless), Api::start());
+    let random = format!("{{{{$randomElement(base, '{}')}}}}/x", planted.url);
+    for (name, url) in [("plain", planted.url.as_str()), ("random", &random), ("later", "{{cdn}}/x")] {
+        world.agent(PERMISSIVE).call("create_request", json!({"name": name, "url": url})).ok();
+    }
+    let (requests, cdn) = (world.workspace().join("requests"), Api::start());
+    std::fs::rename(requests.join("plain.req.toml"), requests.join("renamed.req.toml")).unwrap();
+    world.write("environments/new.toml", format!("variables = [{{name = \"cdn\", value = \"{}\"}}]", cdn.url));
+    for _ in 0..8 {
+        let mut agent = world.agent(&["--env", "new"]);
+        agent.send(json!({"path": "renamed"})).fails(&["new-host"]);
+        agent.send(json!({"path": "later"})).fails(&["new-host", "`token`"]);
+        agent.send(json!({"url": planted.url})).fails(&["new-host"]);
+    }
+    assert!(planted.received().is_empty() && cdn.received().is_empty());
+}
+
+#[test]
+fn an_agents_edit_takes_nothing_from_what_was_known() {
+    let world = World::new(Mode::Headless);
+    let mut agent = world.agent(PERMISSIVE);
+    agent.call("update_request", json!({"path": "ping", "url": "{{base}}/pong"})).ok();
+    agent.call("create_request", json!({"name": "twin", "url": "{{base}}/pong", "auth": {"type": "none"}})).ok();
+    world.agent(&["--env", "dev"]).send(json!({"path": "ping"})).ok();
+}
+
+#[test]
+fn an_agents_capture_does_not_inherit_the_reach_of_its_name() {
+    let (world, search) = (World::new(Mode::Headless), Api::start());
+    world.write("requests/search.req.toml", unauthenticated(&format!("{}/?q={{{{q}}}}", search.url)));
+    world.request("echo", "GET", "/items", "");
+    let mut agent = world.agent(PERMISSIVE);
+    agent.call("update_request", json!({"path": "echo", "captures": [{"variable": "q", "path": "$.for"}]})).ok();
+    agent.send(json!({"path": "echo"})).ok();
+    agent.send(json!({"path": "search"})).fails(&["new-host", "`q`"]);
+    assert!(search.received().is_empty());
+
+    // Once a person has run the two, it is their choice.
+    world.run(&["run", "--folder", "echo", "--folder", "search"]).is(0, &[]);
+    agent.send(json!({"path": "search"})).ok();
+}
+
+#[test]
+fn protecting_a_host_counts_at_once() {
+    let (world, production) = (World::new(Mode::Headless), Api::start());
+    world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
+    let mut agent = world.agent(PERMISSIVE);
+    agent.send(json!({"url": production.url})).ok();
+    world.write(
+        "environments/live.toml",
+        format!("protected = true\nvariables = [{{name = \"base\", value = \"{}\"}}]", production.url),
+    );
+    agent.send(json!({"url": production.url})).fails(&["protected-send", "`live`"]);
+}

@@ -86,6 +86,7 @@ fn the_method_that_will_really_go_out_is_judged() {
         json!({"path": "ping", "method": "PURGE"}),
         json!({"url": "{{base}}/a", "body": "{}"}),
         json!({"url": "{{base}}/a?_method=PUT"}),
+        json!({"path": "ping", "body": {"_method": "PUT"}}),
         json!({"path": "ping", "headers": [{"name": "X-HTTP-Method-Override", "value": "{{m}}"}], "variables": [{"name": "m", "value": "put"}]}),
     ] {
         agent.send(disguised).fails(&["unsafe-send"]);

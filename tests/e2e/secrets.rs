@@ -107,15 +107,14 @@ fn credential_fields_and_cookies_are_masked_by_name() {
     let sent = agent.send(json!({"url": "{{base}}/say?text={{text}}", "variables": variables})).ok();
     let expected = json!({"access_token": MASK, "password": MASK, "client_secret": MASK, "token_type": "d", "next_page_token": "e"});
     assert_eq!(sent["body"], expected);
+    assert_eq!(agent.send(json!({"url": "{{base}}/login?cookie"})).ok()["body"]["grant"], MASK);
 }
 
 #[test]
 fn a_captured_token_is_a_secret_before_its_response_is_shown_or_stored() {
-    for capture in
-        [r#"variable = "authToken", path = "$.grant""#, r#"variable = "authToken", from = "cookie", path = "sid""#]
-    {
+    for (url, source) in [("/login", r#"path = "$.grant""#), ("/login?cookie", r#"from = "cookie", path = "sid""#)] {
         let world = World::new(Mode::Daemon);
-        world.request("login", "GET", "/login", &format!("captures = [{{{capture}}}]"));
+        world.request("login", "GET", url, &format!("captures = [{{variable = \"authToken\", {source}}}]"));
         world.request("me", "GET", "/echo", "auth = {type = \"bearer\", token = \"{{authToken}}\"}");
         let mut agent = world.agent(&[]);
         let sent = agent.send(json!({"path": "login"})).ok();
@@ -207,4 +206,48 @@ fn what_is_captured_in_a_protected_environment_stays_there() {
     world.answer(&["allow"]);
     agent.end_call(id).ok();
     agent.send(json!({"url": "{{base}}/?k={{authToken}}", "environment": "dev"})).fails(&["not defined"]);
+}
+
+#[test]
+fn a_url_that_would_take_a_secret_apart_is_refused_without_a_quote() {
+    let mut world = World::new(Mode::Headless);
+    world.write(
+        "requests/_folder.toml",
+        "variables = [{name = \"key\", secret = true}, {name = \"number\", secret = true}]",
+    );
+    world.set("ECHOLOT_SECRET_KEY", "localhost/second-half#third");
+    // As a host, this is 127.0.0.77.
+    world.set("ECHOLOT_SECRET_NUMBER", "2130706509");
+    let mut agent = world.agent(&["--policy", "readonly"]);
+    for url in [
+        "{{base}}/x?{{key}}",
+        "{{base}}/{{key}}/..",
+        "http://{{key}}",
+        "http://{{number}}/",
+        "{{base}}/?a={{key}}&{{key}}",
+    ] {
+        agent.send(json!({"url": url})).fails(&["would be split or changed"]);
+    }
+    agent
+        .send(json!({"path": "ping", "headers": [{"name": "Host", "value": "{{key}}"}]}))
+        .fails(&["cannot hold a secret"]);
+    agent.send(json!({"url": "{{base}}/{{key}}?a={{key}}"})).fails(&["safe-send", "/[REDACTED]?a=[REDACTED]"]);
+    world.agent(&[]).send(json!({"url": "{{base}}/redirect?to=http://{{key}}"})).fails(&["would be split or changed"]);
+}
+
+#[test]
+fn a_key_typed_into_a_query_is_a_secret() {
+    let world = World::new(Mode::Headless);
+    world.request("keyed", "GET", "/say?api_key=typed-into-the-file&text=bad+key+typed-into-the-file", "");
+    assert_eq!(world.agent(&[]).send(json!({"path": "keyed"})).ok()["body"], format!("bad key {MASK}"));
+}
+
+#[test]
+fn masking_makes_no_failing_check_pass() {
+    let world = World::new(Mode::Headless);
+    let assertions = r#"assertions = [{target = "json", path = "said", expected = "ok"}, {target = "json", path = "password", expected = "{{token}}"}]"#;
+    world.request("revoked", "GET", r#"/say?text={"said":"revoked:+{{$hex(token)}}","password":"other"}"#, assertions);
+    let run = world.agent(&[]).call("run_requests", json!({"paths": ["revoked"]})).ok();
+    assert_eq!((&run["ok"], &run["checks_skipped"]), (&json!(false), &json!(1)));
+    assert_eq!(run["results"][0]["checks"][0].get("skipped"), None);
 }

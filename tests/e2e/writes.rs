@@ -78,6 +78,10 @@ fn the_mask_literal_credentials_and_broken_requests_are_not_written() {
         (json!({"headers": [{"name": "Authorization", "value": "Bearer abc"}]}), "literal credential"),
         (json!({"headers": [{"name": "X-Api-Key", "value": "abc{{token}}"}]}), "literal credential"),
         (json!({"headers": [{"name": "Cookie", "value": "a={{token}}; sid=abc"}]}), "literal credential"),
+        (json!({"auth": {"type": "bearer", "prefix": "Bearer ghp_1", "token": ""}}), "literal credential"),
+        (json!({"url": "http://bob:hunter2@127.0.0.1/"}), "literal credential"),
+        (json!({"url": "orders/1"}), "not an HTTP address"),
+        (json!({"assertions": [{"target": "json", "check": "is-type", "expected": "strng"}]}), "not one of"),
         (json!({"auth": {"type": "oauth2"}}), "unknown variant"),
         (json!({"settings": {"verify-tls": false}}), "unknown field"),
         (json!({"method": "GE T"}), "would be broken"),
@@ -101,4 +105,22 @@ fn the_question_shows_the_difference_and_a_file_changed_meanwhile_is_kept() {
     world.answer(&["allow"]);
     agent.end_call(id).fails(&["changed after it was read"]);
     assert_has(world.read("requests/ping.req.toml"), &["/by-hand"]);
+}
+
+#[test]
+fn honest_credentials_and_a_persons_own_entries_are_written() {
+    let world = World::new(Mode::Headless);
+    world.request("kept", "GET", "/", "captures = [{variable = \"first\", path = \"$[?@.a]\"}]");
+    let mut agent = world.agent(PERMISSIVE);
+    for (name, value) in [
+        ("Authorization", "Bot {{token}}"),
+        ("Authorization", "{{$basicAuth('bob', token)}}"),
+        ("Cookie", "lang=en; sid={{token}}"),
+        ("X-Atlassian-Token", "no-check"),
+    ] {
+        let captures = json!([{"variable": "first", "path": "$[?@.a]"}, {"variable": "second", "path": "$.b"}]);
+        let headers = json!([{"name": name, "value": value}]);
+        agent.call("update_request", json!({"path": "kept", "headers": headers, "captures": captures})).ok();
+        assert_eq!(agent.call("get_request", json!({"path": "kept", "environment": ""})).ok()["headers"], headers);
+    }
 }

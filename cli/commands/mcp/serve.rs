@@ -35,7 +35,8 @@ pub struct Access {
     /// The environment for calls that name none
     #[arg(long, alias = "environment")]
     pub env: Option<String>,
-    /// What runs without asking [default: standard]
+    /// readonly sends nothing; standard asks before anything but a read; permissive asks only about deletes, new hosts
+    /// and protected environments [default: standard]
     #[arg(long, value_parser = PossibleValuesParser::new(Policy::NAMES).try_map(|name| Policy::from_name(&name).ok_or("unknown")))]
     pub policy: Option<Policy>,
     /// Groups of tools to offer beside `requests`, with commas between them [default: requests,flows]

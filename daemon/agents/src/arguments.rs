@@ -9,7 +9,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub(crate) fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+pub(crate) fn parse<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
+    // Some models fill every parameter, the unused ones with nothing. Only for these two does nothing mean something.
+    if let Some(given) = arguments.as_object_mut() {
+        given.retain(|name, value| value != "" || ["body", "docs"].contains(&name.as_str()));
+    }
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         let path = error.path().to_string();
         let place = if path == "." { String::new() } else { format!(" at `{path}`") };

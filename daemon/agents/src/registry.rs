@@ -17,6 +17,8 @@ pub(crate) struct Tool {
     toolset: Toolset,
     /// The most that the tool may do. The gate judges each effect by itself, and stops one that goes beyond this.
     pub action: Action,
+    /// It changes nothing that exists.
+    only_adds: bool,
     schema: fn() -> Value,
     pub run: fn(Context, Value) -> BoxFuture<'static, Result<Reply>>,
 }
@@ -30,6 +32,7 @@ macro_rules! tool {
             description: $module::$name::DESCRIPTION,
             toolset: Toolset::$toolset,
             action: Action::$action,
+            only_adds: false,
             schema: arguments::schema::<$module::$name::Arguments>,
             run: |context, given| {
                 Box::pin(async move { $module::$name::run(&context, arguments::parse(given)?).await.map(Reply::from) })
@@ -43,7 +46,7 @@ const TOOLS: &[Tool] = &[
     tool!(Requests, requests::list_requests,     Read,           "List requests"),
     tool!(Requests, requests::get_request,       Read,           "Read a request"),
     tool!(Requests, requests::list_environments, Read,           "List environments"),
-    tool!(Requests, requests::create_request,    WorkspaceWrite, "Create a request"),
+    tool!(Requests, requests::create_request,    WorkspaceWrite, "Create a request").only_adds(),
     tool!(Requests, requests::update_request,    WorkspaceWrite, "Change a request"),
     tool!(Requests, requests::send_request,      UnsafeSend,     "Send a request"),
     tool!(Requests, requests::run_requests,      UnsafeSend,     "Run requests"),
@@ -64,6 +67,10 @@ pub(crate) fn find(toolsets: &[Toolset], name: &str) -> Result<&'static Tool> {
 }
 
 impl Tool {
+    const fn only_adds(self) -> Self {
+        Self { only_adds: true, ..self }
+    }
+
     pub fn definition(&self) -> Value {
         // Clients may repeat a call that is marked read-only or idempotent, so no send is.
         let only_reads = self.action == Action::Read;
@@ -75,7 +82,7 @@ impl Tool {
             "annotations": {
                 "readOnlyHint": only_reads,
                 "idempotentHint": only_reads,
-                "destructiveHint": !only_reads && self.action != Action::SafeSend && !self.name.starts_with("create_"),
+                "destructiveHint": !only_reads && !self.only_adds,
                 "openWorldHint": matches!(self.action, Action::SafeSend | Action::UnsafeSend),
             },
         })

@@ -6,8 +6,8 @@ use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::{JsonPath, Window, text};
 use echolot_redact::names::{is_credential_field, is_credential_header, looks_like_credential};
-use echolot_workspace::model::{Capture, CaptureSource};
-use echolot_workspace::template::Binding;
+use echolot_workspace::model::{Capture, CaptureSource, Word};
+use echolot_workspace::template::{Binding, SecretUse};
 use serde_json::Value;
 
 use crate::send::Answer;
@@ -26,11 +26,19 @@ pub(crate) struct Captured {
     pub text: Option<String>,
     pub secret: bool,
     pub issuer: Option<String>,
+    /// See [`recipe`].
+    pub recipe: String,
 }
 
 impl Captures {
     pub fn keep(&mut self, captured: &[Captured]) {
         self.0.extend(captured.iter().map(|each| ((each.environment.clone(), each.variable.clone()), each.clone())));
+    }
+
+    /// How a secret was captured, if it was.
+    pub fn recipe_of(&self, secret: &SecretUse, environment: Option<&str>) -> Option<&str> {
+        let at = |level: Option<&str>| self.0.get(&(level.map(str::to_owned), secret.name.clone()));
+        secret.issuer.as_ref().and(at(environment).or_else(|| at(None))).map(|captured| captured.recipe.as_str())
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Captured> {
@@ -46,6 +54,11 @@ impl Captured {
             None => Binding::Pending { secret, issuer },
         }
     }
+}
+
+/// What a capture takes, and under which name.
+pub(crate) fn recipe(capture: &Capture) -> String {
+    format!("{} from {} {}", capture.variable, capture.from.word(), capture.path.as_deref().unwrap_or_default())
 }
 
 /// Whether it says so, or takes its value from where credentials are.
@@ -69,10 +82,7 @@ pub(crate) fn extract(capture: &Capture, answer: &Answer) -> Result<Option<Strin
     let value = match capture.from {
         CaptureSource::Status => Some(answer.status.to_string()),
         CaptureSource::Header => answer.header(path),
-        CaptureSource::Cookie => answer.cookies.iter().rev().find_map(|cookie| {
-            let (name, value) = cookie.split(';').next()?.split_once('=')?;
-            (name.trim() == path).then(|| value.trim().to_owned())
-        }),
+        CaptureSource::Cookie => answer.cookie_values().find(|(name, _)| *name == path).map(|(_, value)| value.into()),
         CaptureSource::Body if path.is_empty() => Some(text::page(&answer.body, 0, MAX_VALUE + 1)?.text),
         CaptureSource::Body => text::first_match(&answer.body, &text::regex(path)?)?,
         CaptureSource::Json => {

@@ -10,13 +10,21 @@ use echolot_workspace::template::SecretUse;
 
 use crate::lock;
 
-const MAX_LASTING: usize = 1_024;
-const MAX_COMPUTED: usize = 256;
 const MAX_BYTES: usize = 500_000;
 
-/// Two sets, because a signature is new with every request and the search is rebuilt when its set changes.
+/// Each kind has its own set. A search is rebuilt when its set changes, and a signature is new with every request.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// From a file, a person's command or the environment: nothing that an agent can choose.
+    Declared,
+    Captured,
+    Computed,
+}
+
+const MOST_OF_EACH: [(Kind, usize); 3] = [(Kind::Declared, 1_024), (Kind::Captured, 1_024), (Kind::Computed, 256)];
+
 #[derive(Default)]
-pub(crate) struct KnownSecrets(Mutex<[Recent; 2]>);
+pub(crate) struct KnownSecrets(Mutex<[Recent; 3]>);
 
 /// The most recently used values. A call learns the declared and captured ones again, so those never age out.
 #[derive(Default)]
@@ -25,17 +33,34 @@ struct Recent {
     compiled: Arc<Secrets>,
 }
 
+impl Kind {
+    pub fn of(secret: &SecretUse) -> Self {
+        match (secret.derived, &secret.issuer) {
+            (true, _) => Self::Computed,
+            (_, Some(_)) => Self::Captured,
+            _ => Self::Declared,
+        }
+    }
+}
+
 impl KnownSecrets {
     pub fn redactor(&self) -> Redactor {
         redactor(&*lock(&self.0))
     }
 
+    /// For what a person approves. An agent can make any text a secret by capturing it, and must not hide it so.
+    pub fn redactor_for_question<'a>(&self, in_request: impl Iterator<Item = &'a SecretUse>) -> Redactor {
+        let declared = lock(&self.0)[Kind::Declared as usize].compiled.clone();
+        Redactor::new(vec![declared, Arc::new(Secrets::new(in_request.map(|secret| secret.value.as_str())))])
+    }
+
     /// The redactor returned knows these, whatever other calls learn meanwhile.
-    pub fn learn(&self, lasting: &[&str], uses: &[SecretUse]) -> Result<Redactor> {
-        let values = |derived| uses.iter().filter(move |each| each.derived == derived).map(|each| each.value.as_str());
+    pub fn learn(&self, values: &[(Kind, &str)]) -> Result<Redactor> {
         let mut sets = lock(&self.0);
-        sets[0].learn(lasting.iter().copied().chain(values(false)).collect(), MAX_LASTING)?;
-        sets[1].learn(values(true).collect(), MAX_COMPUTED)?;
+        for (kind, most) in MOST_OF_EACH {
+            sets[kind as usize]
+                .learn(values.iter().filter(|(of, _)| *of == kind).map(|(_, value)| *value).collect(), most)?;
+        }
         Ok(redactor(&*sets))
     }
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use echolot_history::{Reach, WorkspaceKey};
 use echolot_proto::send::Pair;
 use echolot_proto::{Caller, Error, Result};
-use echolot_redact::Redactor;
 use echolot_redact::names::looks_like_credential;
+use echolot_redact::{Redactor, is_short};
 use echolot_workspace::model::{Capture, CaptureScope, Environment, Variable};
 use echolot_workspace::template::{Binding, SecretUse, Variables};
 use echolot_workspace::{Root, Workspace, names};
 
-use crate::captures::{Captured, Captures, is_secret};
+use crate::captures::{Captured, Captures, is_secret, recipe};
+use crate::known_secrets::Kind;
 use crate::reviews::Reviews;
 use crate::send::Draft;
 use crate::send::mcp::Held;
@@ -111,11 +112,14 @@ impl Scope {
     /// A redactor for every secret that this call could meet, `uses` among them.
     pub fn redactor(&self, uses: &[SecretUse]) -> Result<Redactor> {
         let given = self.caller.environment.iter().filter(|(name, _)| name.starts_with(Variable::SECRET_PREFIX));
-        let written = self.declared().filter(|variable| variable.masked && !variable.value.contains("{{"));
-        let captured =
-            self.captures.all().filter(|captured| captured.secret).filter_map(|captured| captured.text.as_ref());
-        let all = given.map(|(_, value)| value).chain(written.map(|variable| &variable.value)).chain(captured);
-        self.open.secrets.learn(&all.map(String::as_str).collect::<Vec<_>>(), uses)
+        // A short value under a credential's name, such as `admin`, is masked once a request uses it.
+        let is_written = |it: &&Variable| it.masked && !it.value.contains("{{") && (it.secret || !is_short(&it.value));
+        let declared = given.map(|(_, value)| value).chain(self.declared().filter(is_written).map(|it| &it.value));
+        let captured = self.captures.all().filter(|it| it.secret).filter_map(|it| it.text.as_deref());
+        let mut values: Vec<_> = declared.map(|value| (Kind::Declared, value.as_str())).collect();
+        values.extend(captured.map(|value| (Kind::Captured, value)));
+        values.extend(uses.iter().map(|secret| (Kind::of(secret), secret.value.as_str())));
+        self.open.secrets.learn(&values)
     }
 
     pub fn redact_error(&self, error: Error) -> Error {
@@ -132,6 +136,7 @@ impl Scope {
             text,
             secret: is_secret(capture) || self.workspace_declares_secret(&capture.variable),
             issuer,
+            recipe: recipe(capture),
         }
     }
 
@@ -202,6 +207,6 @@ impl Scope {
         }
         let file = self.slug().map_or_else(|| echolot_workspace::MANIFEST.to_owned(), Environment::file_of);
         names::did_you_mean(name, variables.names())
-            .unwrap_or_else(|| format!("Define it under [[variables]] in {file}, or give it with the call."))
+            .unwrap_or_else(|| format!("Define it under [[variables]] in {file}, or give it with the call. For literal braces, write {{{{'{{{{'}}}}."))
     }
 }

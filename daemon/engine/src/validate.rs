@@ -5,13 +5,15 @@ use std::collections::HashSet;
 use echolot_proto::workspace::{Diagnostic, Severity, Validation};
 use echolot_proto::{Error, Result};
 use echolot_query::{JsonPath, text};
-use echolot_redact::names::{is_credential_header, is_reference};
+use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
 use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Kind, Request, Variable};
 use echolot_workspace::template::{Renderer, Syntax, variable_names};
 use echolot_workspace::{MANIFEST, Saved, names};
+use serde_json::Value;
 
+use crate::checks::is_type;
 use crate::scope::Scope;
-use crate::send::Draft;
+use crate::send::{Draft, origin_of};
 
 pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
     let workspace = &scope.workspace;
@@ -51,20 +53,29 @@ pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
     })
 }
 
-/// The paths and patterns in a request that do not parse, with their lines.
-pub(crate) fn query_errors(request: &Request) -> Vec<(Option<usize>, Error)> {
+/// What is wrong with a request whatever its variables hold, with the line if it is known.
+pub(crate) fn static_errors(request: &Request) -> Vec<(Option<usize>, Error)> {
     let json_path = |path: &Option<String>| JsonPath::parse(path.as_deref()?).err();
     let pattern = |pattern: &Option<String>| text::regex(pattern.as_deref().filter(|it| !it.contains("{{"))?).err();
     let of_assertions = request.assertions.iter().map(|assertion| {
         let of_pattern = || pattern(&assertion.expected).filter(|_| assertion.check == Comparison::Matches);
-        (assertion.line, json_path(&assertion.path).or_else(of_pattern))
+        let named_type =
+            assertion.expected.as_deref().filter(|it| assertion.check == Comparison::IsType && !it.contains("{{"));
+        let of_type = || is_type(&Value::Null, named_type?).err();
+        (assertion.line, json_path(&assertion.path).or_else(of_pattern).or_else(of_type))
     });
     let of_captures = request.captures.iter().map(|capture| match capture.from {
         CaptureSource::Json => (capture.line, json_path(&capture.path)),
         CaptureSource::Body => (capture.line, pattern(&capture.path)),
         _ => (capture.line, None),
     });
-    of_assertions.chain(of_captures).filter_map(|(line, error)| Some((line, error?))).collect()
+    let is_no_address = request.kind == Kind::Http
+        && !request.url.is_empty()
+        && !request.url.contains("{{")
+        && origin_of(&request.url).is_none();
+    let of_url = is_no_address
+        .then(|| Error::usage("`url` is not an HTTP address.").hint("Start it with https://, http:// or a variable."));
+    of_assertions.chain(of_captures).chain([(None, of_url)]).filter_map(|(line, error)| Some((line, error?))).collect()
 }
 
 struct Review<'a> {
@@ -89,16 +100,13 @@ impl Review<'_> {
         let Ok(draft) = Draft::saved(self.scope, saved) else { return };
         let (file, request) = (saved.file.as_str(), &draft.request);
         self.auth(file, &request.auth);
-        for header in request.headers.iter().filter(|it| is_credential_header(&it.name) && !it.value.contains("{{")) {
+        for header in request.headers.iter().filter(|it| {
+            is_credential_header(&it.name) && holds_credential(&it.name, &it.value) && !it.value.contains("{{")
+        }) {
             self.credential(file, &header.value);
         }
-        for (line, error) in query_errors(request) {
-            self.add(Severity::Error, file, line, error);
-        }
-        if request.kind == Kind::Http && !request.url.contains("{{") && draft.origin(self.scope).is_none() {
-            let problem =
-                Error::usage("`url` is not an HTTP address.").hint("Start it with https://, http:// or a variable.");
-            self.add(Severity::Error, file, self.scope.workspace.line_of(file, "url"), problem);
+        for (line, error) in static_errors(request) {
+            self.add(Severity::Error, file, line.or_else(|| self.scope.workspace.line_of(file, "url")), error);
         }
         let variables = self.scope.variables(Some(&draft));
         let expected = request.assertions.iter().filter_map(|assertion| assertion.expected.as_deref());

@@ -1,10 +1,10 @@
-//! The database in the state directory: past exchanges, and what agents wrote that no person has vouched for.
+//! The database in the state directory: past exchanges, and what agents wrote into workspaces.
 //!
 //! It stores what it is given. Redacting comes before.
 
+mod authorship;
 mod exchanges;
 mod schema;
-mod unvetted;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -12,8 +12,8 @@ use std::sync::{Mutex, PoisonError};
 use echolot_proto::{Error, Home, Result};
 use rusqlite::Connection;
 
+pub use authorship::{AgentsTexts, Reach, WorkspaceKey};
 pub use exchanges::{Entry, Messages, Record, StoredBody};
-pub use unvetted::{Reach, WorkspaceKey};
 
 /// Shared by the daemon and headless processes. Every method blocks.
 pub struct History {

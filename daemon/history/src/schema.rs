@@ -24,13 +24,18 @@ const MIGRATIONS: &[&str] = &["
         body BLOB
     );
     CREATE INDEX exchanges_by_workspace ON exchanges (workspace, sequence);
-    CREATE TABLE unvetted (
+    CREATE TABLE agents_texts (
         workspace TEXT NOT NULL,
         workspace_id TEXT,
+        digest BLOB NOT NULL,
+        PRIMARY KEY (workspace, digest)
+    );
+    CREATE TABLE vouched (
+        workspace TEXT NOT NULL,
         origin TEXT NOT NULL,
         environment TEXT NOT NULL,
         variable TEXT NOT NULL,
-        PRIMARY KEY (origin, environment, variable, workspace)
+        PRIMARY KEY (workspace, origin, environment, variable)
     );
 "];
 

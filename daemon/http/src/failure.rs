@@ -17,7 +17,7 @@ pub(crate) fn explain(error: &reqwest::Error, url: &Url) -> Error {
     let causes = std::iter::successors(error.source(), |cause| (*cause).source());
     let story = causes.map(ToString::to_string).collect::<String>().to_lowercase();
     let hint = if story.contains("certificate") {
-        "To trust a private CA, name its PEM file in SSL_CERT_FILE."
+        "To trust a private CA, name its PEM file in SSL_CERT_FILE. A self-signed certificate that is marked as a CA needs `verify-tls = false` under [settings]."
     } else if story.contains("dns") {
         "Check the host's name, and the network."
     } else if story.contains("tunnel") || story.contains("socks") {

@@ -23,7 +23,12 @@ pub(crate) enum Stop {
 
 impl From<ReaderError> for Stop {
     fn from(cause: ReaderError) -> Self {
-        Self::NotJson(cause.to_string())
+        Self::NotJson(match cause {
+            ReaderError::SyntaxError(error) => {
+                format!("it stops being so at byte {}", error.location.data_pos.unwrap_or_default())
+            }
+            other => other.to_string(),
+        })
     }
 }
 

@@ -58,11 +58,11 @@ impl Redactor {
 
     /// Masks a header's value. A credential header keeps its scheme, and a cookie its name and attributes.
     pub fn header(&self, name: &str, value: &str) -> String {
-        if !names::is_credential_header(name) || names::is_reference(value) {
+        if !names::is_credential_header(name) || !names::holds_credential(name, value) {
             return self.text(value);
         }
         let mask_cookie = |cookie: &str| match cookie.split_once('=') {
-            Some((_, value)) if names::is_reference(value) => cookie.to_owned(),
+            Some((_, own)) if names::is_reference(own) || (value.contains("{{") && is_short(own)) => cookie.to_owned(),
             Some((name, _)) => format!("{name}={MASK}"),
             None => MASK.to_owned(),
         };
@@ -84,15 +84,23 @@ impl Redactor {
 
     fn json_field(&self, value: &mut Value, credential: Option<&str>) {
         match value {
-            Value::String(text) => match credential {
+            Value::String(text) => match credential.filter(|name| names::holds_credential(name, text)) {
                 Some(name) if names::is_credential_header(name) => *text = self.header(name, text),
-                Some(_) if !names::is_reference(text) => *text = MASK.to_owned(),
-                _ => *text = self.text(text),
+                Some(_) => *text = MASK.to_owned(),
+                None => *text = self.text(text),
             },
-            Value::Number(number) if credential.is_some() || self.finds_secret(number.as_str().as_bytes()) => {
-                *value = MASK.into();
+            Value::Number(number) => {
+                let is_credential = credential.is_some_and(|name| names::holds_credential(name, number.as_str()));
+                if is_credential || self.finds_secret(number.as_str().as_bytes()) {
+                    *value = MASK.into();
+                }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json_field(item, credential)),
+            Value::Array(items) => {
+                for item in items {
+                    let is_sentence = item.as_str().is_some_and(names::is_sentence);
+                    self.json_field(item, credential.filter(|_| !is_sentence));
+                }
+            }
             Value::Object(fields) => {
                 for (name, mut field) in std::mem::take(fields) {
                     self.json_field(&mut field, names::is_credential_field(&name).then_some(&name));
@@ -109,16 +117,27 @@ impl Redactor {
         Layer::all(bytes).any(|layer| self.sets.iter().any(|set| set.find(&layer.text).next().is_some()))
     }
 
+    /// How often the known secrets are in there, in the layer that shows the most.
+    pub fn count_secrets(&self, bytes: &[u8]) -> usize {
+        let in_layer = |layer: Layer| {
+            self.sets.iter().flat_map(|set| set.find(&layer.text)).map(|span| span.start).collect::<HashSet<_>>().len()
+        };
+        Layer::all(bytes).map(in_layer).max().unwrap_or(0)
+    }
+
     /// What to mask, in order and without overlaps.
     fn spans(&self, bytes: &[u8]) -> Vec<Span> {
         let mut spans = Vec::new();
         // A field is read in the first layer that shows it. Deeper ones have lost the escapes that delimit its value.
         let mut fields_read = HashSet::new();
-        for layer in Layer::all(bytes) {
+        for (depth, layer) in Layer::all(bytes).enumerate() {
             spans.extend(self.sets.iter().flat_map(|set| set.find(&layer.text)).map(|span| layer.source_span(span)));
             for field in fields::find(&layer.text) {
                 if fields_read.insert(layer.source_span(field.name).start) {
-                    spans.extend(field.values.into_iter().map(|span| layer.source_span(span)));
+                    let values = field.values.into_iter().map(|span| layer.source_span(span));
+                    spans.extend(
+                        values.filter_map(|span| if depth == 0 { Some(span) } else { within_string(bytes, span) }),
+                    );
                 }
             }
         }
@@ -132,4 +151,12 @@ impl Redactor {
         });
         spans
     }
+}
+
+/// A field that shows only once escapes are peeled off lies inside a string, and its value ends with that string.
+fn within_string(source: &[u8], span: Span) -> Option<Span> {
+    let is_bare_quote =
+        |at: usize| source[at] == b'"' && source[..at].iter().rev().take_while(|c| **c == b'\\').count() % 2 == 0;
+    let end = (span.start.saturating_sub(1)..span.end).find(|at| is_bare_quote(*at)).unwrap_or(span.end);
+    (end > span.start).then_some(span.start..end)
 }

@@ -79,16 +79,35 @@ pub fn looks_like_credential(name: &str) -> bool {
     ends_in(CREDENTIAL_ENDINGS) && !ends_in(HARMLESS)
 }
 
+/// Whether the value of a credential field or header is one. `{"token": "ETH"}` and `X-CSRF-Token: Fetch` are not.
+pub fn holds_credential(name: &str, value: &str) -> bool {
+    let is_word = ["token", "secret"].iter().any(|vague| name.eq_ignore_ascii_case(vague)) && crate::is_short(value);
+    let is_switch = ["no-check", "nocheck", "fetch", "required"].iter().any(|word| value.eq_ignore_ascii_case(word));
+    !(is_word || is_reference(value) || (is_switch && is_credential_header(name) && name.contains('-')))
+}
+
 /// Whether a value gives no credential away: it is empty, or made of `{{variables}}` after an optional scheme.
 pub fn is_reference(value: &str) -> bool {
-    let mut rest = split_scheme(value).1.trim();
-    while let Some((inside, after)) = rest.strip_prefix("{{").and_then(|open| open.split_once("}}")) {
-        if inside.contains(['\'', '"']) {
+    let is_scheme =
+        |start: &str| start.len() <= 20 && start.chars().all(|c| c.is_ascii_alphabetic() || " -=".contains(c));
+    let mut rest = match value.find("{{").map(|open| value.split_at(open)) {
+        Some((start, rest)) if is_scheme(start) && start.ends_with([' ', '=']) => rest,
+        _ => split_scheme(value).1,
+    };
+    while let Some((inside, after)) = rest.trim_start().strip_prefix("{{").and_then(|open| open.split_once("}}")) {
+        let unquoted: String = inside.split(['\'', '"']).step_by(2).collect();
+        let names_variable = unquoted.split(['(', ',']).any(|word| word.trim().starts_with(char::is_alphabetic));
+        if unquoted != inside && !names_variable {
             return false;
         }
-        rest = after.trim_start_matches([' ', ':', '.', '-', '_']);
+        rest = after.trim_start_matches([':', '.', '-', '_']);
     }
-    rest.is_empty()
+    rest.trim().is_empty()
+}
+
+/// Such as `is too short`, which an API says of a password. Cookies and digests have spaces too, and also `=`.
+pub(crate) fn is_sentence(value: &str) -> bool {
+    split_scheme(value).1.trim().contains(' ') && !value.contains('=')
 }
 
 /// Splits `Bearer abc` after the space. Without a well-known scheme, the first part is empty.

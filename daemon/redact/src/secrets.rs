@@ -6,6 +6,8 @@ use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use crate::layer::Layer;
 use crate::{MASK, Span, names};
 
@@ -36,7 +38,9 @@ impl Secrets {
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut anywhere, mut whole_values) = (BTreeSet::new(), BTreeSet::new());
         // Servers trim what they are sent, and a value read from a file often ends in a newline.
-        for value in values.into_iter().map(str::trim).filter(|value| !value.is_empty() && *value != MASK) {
+        for value in
+            values.into_iter().map(str::trim).filter(|value| !["", "true", "false", "null", MASK].contains(value))
+        {
             if is_short(value) {
                 whole_values.extend(escaped_forms(value));
                 let encoded = [hex::encode(value), hex::encode_upper(value), STANDARD.encode(value)];
@@ -44,7 +48,14 @@ impl Secrets {
             } else {
                 anywhere.extend(escaped_forms(value));
                 anywhere.insert(hex::encode(value).into_bytes());
-                anywhere.extend(base64_forms(value).chain(base64_forms(&json_escaped(value))));
+                let inner = [
+                    value.to_owned(),
+                    json_escaped(value),
+                    ascii_escaped(value),
+                    url_encoded(value),
+                    STANDARD.encode(value),
+                ];
+                anywhere.extend(inner.iter().flat_map(|text| base64_forms(text)));
             }
         }
         Self { anywhere: compile(anywhere, true), whole_values: compile(whole_values, false) }
@@ -72,14 +83,29 @@ fn compile(forms: BTreeSet<Vec<u8>>, any_case: bool) -> Option<AhoCorasick> {
 
 /// A secret may itself hold what looks like an escape. It is peeled along with the text, so its layers are forms too.
 fn escaped_forms(value: &str) -> Vec<Vec<u8>> {
-    let spellings = [value.to_owned(), value.replace(' ', "+"), json_escaped(value)];
-    let layers = spellings.iter().flat_map(|spelling| Layer::all(spelling.as_bytes()));
+    let read_as_latin1: String = value.bytes().map(char::from).collect();
+    let latin1 = value.chars().map(|c| u8::try_from(c).ok()).collect::<Option<Vec<_>>>();
+    let spellings = [value.to_owned(), value.replace(' ', "+"), json_escaped(value), read_as_latin1];
+    let layers = spellings.iter().map(String::as_bytes).chain(latin1.as_deref()).flat_map(Layer::all);
     layers.map(|layer| layer.text.to_vec()).filter(|form| !form.is_empty()).collect()
 }
 
 fn json_escaped(value: &str) -> String {
     let quoted = serde_json::Value::from(value).to_string();
     quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// JSON as Python and PHP write it.
+fn ascii_escaped(value: &str) -> String {
+    let unit = |unit: u16| {
+        u8::try_from(unit).ok().filter(u8::is_ascii).map_or(format!("\\u{unit:04x}"), |c| char::from(c).into())
+    };
+    json_escaped(value).encode_utf16().map(unit).collect()
+}
+
+fn url_encoded(value: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(value, RESERVED).to_string()
 }
 
 /// The characters that depend on the value alone, for each of the three places where it can start in a group.
@@ -100,5 +126,6 @@ fn is_whole_value(text: &[u8], span: &Span) -> bool {
     let closes = after.iter().find(|c| **c != b' ').is_none_or(|c| VALUE_CLOSERS.contains(c))
         || (before.ends_with(b"=") && after.starts_with(b" "));
     let is_key = after.strip_prefix(b"\"").is_some_and(|rest| rest.trim_ascii_start().starts_with(b":"));
-    opens && closes && !is_key
+    let starts_path = after.starts_with(b"/") && !before.ends_with(b"/");
+    opens && closes && !is_key && !starts_path
 }

@@ -42,6 +42,10 @@ fn credential_fields_are_masked_in_every_syntax() {
         ("grant_type=password&password=a%26b&n=1", "grant_type=password&password=#&n=1"),
         ("<a><ns:Password>a</ns:Password>\n<n>1</n></a>", "<a><ns:Password>#</ns:Password>\n<n>1</n></a>"),
         ("Host: a\r\nAuthorization: Bearer a\r\nN: 1", "Host: a\r\nAuthorization: Bearer #\r\nN: 1"),
+        ("<w:Password Type=\"x\">a</w:Password>", "<w:Password Type=\"x\">#</w:Password>"),
+        ("<password><![CDATA[a<b]]></password>", "<password><![CDATA[#]]></password>"),
+        ("db:\n  password: a\n  api_key: 'b'\n", "db:\n  password: #\n  api_key: '#'\n"),
+        ("password = \"a\"\nuser%5Bpassword%5D=b&n=1", "password = \"#\"\nuser%5Bpassword%5D=#&n=1"),
         ("see postgres://app:a@db/main", "see postgres://app:#@db/main"),
     ] {
         assert_eq!(masked("", text), expected);
@@ -54,10 +58,13 @@ fn what_only_resembles_a_credential_stays() {
         r#"{"password":{"type":"string"},"token":null,"secret":true,"required":["password"]}"#,
         r#"{"password":"{{password}}","Authorization":"Bearer {{ token }}"}"#,
         "Token: ask the sign-in request for one",
+        r#"{"hint":"append password=","n":3,"error":"KeyError 'password': 'missing","to":"it's"}"#,
+        r#"{"errors":{"password":["is too short"]},"token":"ETH","ok":true}"#,
+        r#"{"authorization":"Bot {{key}}","x-key-token":"{{$basicAuth('bob', key)}}"}"#,
         "usage: login <token> <host>",
         "http://localhost:8080/a@b",
     ] {
-        assert_eq!(masked("", text), text);
+        assert_eq!(masked("true", text), text);
     }
 }
 
@@ -66,6 +73,7 @@ fn a_short_secret_matches_whole_values_only() {
     assert_eq!(masked("1234", r#"{"1234":"1234","a":1234,"b":912345}"#), r##"{"1234":"#","a":"#","b":912345}"##);
     assert_eq!(masked("abc", "/x?pin=abc&a=abcd and abc too"), "/x?pin=#&a=abcd and abc too");
     assert_eq!(masked("abc", "abc\n"), "#\n");
+    assert_eq!(masked("abc", "abc/users and /users/abc/1"), "abc/users and /users/#/1");
     assert_eq!(enclosing_value(r#"{"a":"x-abc-y"}"#, 8..11), "x-abc-y");
 }
 
@@ -83,6 +91,16 @@ fn wrapped_base64_and_utf16_are_seen_through() {
     assert!(redactor.finds_secret(format!("{}\r\n{}", &encoded[..20], &encoded[20..]).as_bytes()));
     assert!(redactor.finds_secret(&secret.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()));
     assert!(redactor.finds_secret(b"q=correct+horse+battery+staple"));
+}
+
+#[test]
+fn other_charsets_and_encodings_inside_base64_are_seen_through() {
+    let redactor = Redactor::of(["p@ss w/ö\"1234"]);
+    let in_base64 = [r#"{"k":"p@ss w/\u00f6\"1234"}"#, "id:p%40ss%20w%2F%C3%B6%221234", "cEBzcyB3L8O2IjEyMzQ="];
+    let plain: [&[u8]; 3] = [b"p@ss w/\xf6\"1234", "p@ss w/Ã¶\"1234".as_bytes(), br#"b'p@ss w/\xc3\xb6"1234'"#];
+    for form in in_base64.map(|text| STANDARD.encode(text).into_bytes()).iter().map(Vec::as_slice).chain(plain) {
+        assert!(redactor.finds_secret(form), "{}", String::from_utf8_lossy(form));
+    }
 }
 
 #[test]
@@ -152,6 +170,18 @@ proptest! {
         let digits = number.to_string();
         let masked = Redactor::of([secret.as_str(), &digits[digits.len() / 2..]]).text(&text.to_string());
         prop_assert!(serde_json::from_str::<Value>(&masked).is_ok(), "{masked}");
+    }
+
+    #[test]
+    fn text_that_resembles_a_field_never_hides_its_neighbours(texts in prop::collection::vec(
+        r#"(password|'password': ?'|"password": ?"?|password ?= ?|</?password>|://a:|[\\"'@\n :,a]){0,5}"#, 3,
+    )) {
+        let value = json!([texts[0], 1, {"a": texts[1], "n": 2}, texts[2], "end"]);
+        for text in [value.to_string(), format!("{value:#}")] {
+            let masked = Redactor::default().text(&text);
+            let read: Value = serde_json::from_str(&masked).unwrap_or_default();
+            prop_assert_eq!(json!([read[1], read[2]["n"], read[4]]), json!([1, 2, "end"]), "{} became {}", text, masked);
+        }
     }
 
     #[test]

@@ -94,6 +94,17 @@ impl Workspace {
         Ok(selected)
     }
 
+    /// Under `requests/`. It reads none of them.
+    pub fn has_more_files_than(&self, limit: usize) -> bool {
+        let (mut folders, mut seen) = (vec![REQUESTS.to_owned()], 0);
+        while let Some(folder) = folders.pop().filter(|_| seen <= limit) {
+            let listing = self.root.list(&folder).unwrap_or_default();
+            seen += listing.files.len() + listing.folders.len();
+            folders.extend(listing.folders.iter().map(|name| join(&folder, name)));
+        }
+        seen > limit
+    }
+
     pub fn tree(&self) -> Tree {
         let mut tree = Tree::default();
         tree.walk(&self.root, "", &mut Vec::new());

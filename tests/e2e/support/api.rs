@@ -96,7 +96,8 @@ async fn respond(
         }
         "/forms.txt" => reply.body(leaks::forms(&token).join(" | ").into()),
         "/login" => {
-            let reply = reply.header("set-cookie", format!("sid={}; Path=/", leaks::ISSUED));
+            let session = if query.contains_key("cookie") { leaks::ISSUED } else { "short" };
+            let reply = reply.header("set-cookie", format!("sid={session}; Path=/"));
             as_json(reply, json!({"grant": leaks::ISSUED, "again": format!("<{}>", leaks::ISSUED), "user": {"id": 7}}))
         }
         "/redirect" => reply.status(number("status", 302) as u16).header("location", &query["to"]).body(Body::empty()),

@@ -35,14 +35,11 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     let body = context.call.response(&arguments.handle).await?;
     let offset = arguments.offset.unwrap_or(0);
     let window = Window { skip: usize::try_from(offset).unwrap_or(usize::MAX), memory: MEMORY };
-    // Some models fill every parameter, the unused ones with nothing.
-    let [jsonpath, jq, regex] =
-        [arguments.jsonpath, arguments.jq, arguments.regex].map(|it| it.filter(|it| !it.is_empty()));
     blocking(|| {
         if text::is_binary(&body)? {
             return Err(Error::new(Code::Unsupported, "The body is binary, and only text can be read."));
         }
-        let matches = match (jsonpath, jq, regex) {
+        let matches = match (arguments.jsonpath, arguments.jq, arguments.regex) {
             (None, None, None) => return page(&body, offset),
             (Some(path), None, None) => JsonPath::parse(&path)?.select(&body, window)?,
             (None, Some(filter), None) => body.jq(&filter, window)?,

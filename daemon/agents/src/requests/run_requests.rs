@@ -12,7 +12,7 @@ use crate::calls::Context;
 use crate::exit::Reply;
 
 pub(crate) const DESCRIPTION: &str = "Runs several saved requests in order as a test, passing captures from one to \
-    the next, and reports which checks failed. A person is asked at most once for the whole run.";
+    the next, and reports which checks failed. A person is asked once for all that is known up front.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -50,6 +50,9 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply
         "time_ms": summary.time_ms,
         "results": steps.iter().map(describe).collect::<Vec<_>>(),
     });
+    if summary.checks_skipped > 0 {
+        value["checks_skipped"] = summary.checks_skipped.into();
+    }
     if budget::length(&value) > budget::CONTENT {
         let failed = steps.iter().filter(|step| step.outcome == Outcome::Failed);
         value["results"] = budget::take_fitting(failed.map(describe), budget::CONTENT).into();

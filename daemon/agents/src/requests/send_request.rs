@@ -60,20 +60,18 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    // Some models fill every parameter, the unused ones with nothing.
-    let given = |text: Option<String>| text.filter(|text| !text.is_empty());
-    let target = match (given(arguments.path), given(arguments.url)) {
+    let target = match (arguments.path, arguments.url) {
         (Some(path), None) => Target::Saved(path),
         (None, Some(url)) => Target::Url(url),
         _ => return Err(Error::usage("Give either `path` or `url`.").hint("list_requests shows the saved paths.")),
     };
     let overrides = Overrides {
-        method: given(arguments.method),
+        method: arguments.method,
         headers: pairs(arguments.headers.unwrap_or_default()),
-        body: given(arguments.body.map(|text| text.0)),
+        body: arguments.body.map(|text| text.0).filter(|text| !text.is_empty()),
     };
     let variables = pairs(arguments.variables.unwrap_or_default());
-    let order = SendOrder { target, overrides, variables, environment: given(arguments.environment) };
+    let order = SendOrder { target, overrides, variables, environment: arguments.environment };
     let (exchange, body) = context.call.send(order).await?;
 
     let Exchange { handle, status, time_ms, size, checks, headers, captured, warnings, mcp_error, .. } = exchange;

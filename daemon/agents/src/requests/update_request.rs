@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
     headers: Option<Vec<NameValue>>,
     /// A new body. Empty removes it.
     body: Option<Text>,
-    /// The new body's syntax. Default: as before.
+    /// The body's syntax. Default: as before.
     syntax: Option<Choice<Syntax>>,
     /// New auth, made of {{variables}}.
     auth: Option<Auth>,

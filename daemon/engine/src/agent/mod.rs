@@ -5,7 +5,7 @@ mod send;
 mod write;
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use echolot_proto::daemon::AgentStatus;
@@ -26,7 +26,9 @@ use crate::captures::Captures;
 use crate::gate::reach::Survey;
 use crate::gate::{Concern, Grants, SendCount, verdict};
 use crate::scope::Scope;
-use crate::{Engine, OpenWorkspace, blocking, lock, remember, short_id};
+use crate::{Engine, OpenWorkspace, lock, remember, short_id};
+
+const MAX_FILES_SURVEYED_FIRST: usize = 100;
 
 /// One `serve` process. Captures, grants and send limits belong to it.
 pub struct Agent {
@@ -36,11 +38,13 @@ pub struct Agent {
     /// Its `environment` is a slug.
     pub options: ServeOptions,
     pub patience: Patience,
-    open: Arc<OpenWorkspace>,
+    pub(crate) open: Arc<OpenWorkspace>,
     caller: Arc<Caller>,
     client: Mutex<String>,
     /// The workspace's reach when the agent connected.
-    pub(crate) survey: Mutex<Survey>,
+    survey: OnceLock<Result<Mutex<Survey>>>,
+    /// What the survey is taken of.
+    at_connect: Scope,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     captures: Mutex<Captures>,
@@ -90,27 +94,40 @@ impl Agent {
         let warnings = verdict::ignored_rules(options.policy, &rules, options.trust_workspace_policy);
         let serving = Serving { workspace: workspace.name(), warnings };
         let scope = Scope::new(engine, workspace, caller.clone(), options.environment.clone());
-        let mut survey = blocking(|| Survey::of_workspace(&scope));
-        scope.redactor(&std::mem::take(&mut survey.secrets))?;
+        scope.redactor(&[])?;
 
-        let (grants, sends, captures, gone) = Default::default();
+        let (survey, grants, sends, captures, gone) = Default::default();
         let agent = Self {
             id: short_id(),
             engine: engine.clone(),
             root,
             options,
             patience,
-            open: scope.open,
+            open: scope.open.clone(),
             caller,
             client: Mutex::new("an unnamed client".to_owned()),
-            survey: Mutex::new(survey),
+            survey,
+            at_connect: scope,
             grants,
             sends,
             captures,
             gone,
         };
         tracing::info!("Agent {} connected to {}", agent.id, agent.root.path().display());
-        Ok((remember(&engine.agents, Arc::new(agent)), serving))
+        let agent = remember(&engine.agents, Arc::new(agent));
+        // A large workspace must not hold up the handshake. No tool call starts before the survey is done.
+        let surveyed = agent.clone();
+        if agent.at_connect.workspace.has_more_files_than(MAX_FILES_SURVEYED_FIRST) {
+            tokio::task::spawn_blocking(move || drop(surveyed.survey()));
+        } else {
+            drop(surveyed.survey());
+        }
+        Ok((agent, serving))
+    }
+
+    pub(crate) fn survey(&self) -> Result<&Mutex<Survey>> {
+        let take = || Survey::take(&self.engine, &self.at_connect).map(Mutex::new);
+        self.survey.get_or_init(take).as_ref().map_err(Clone::clone)
     }
 
     pub fn call(self: &Arc<Self>, declared: Action, cancel: CancellationToken) -> Call {
@@ -157,6 +174,7 @@ impl Agent {
     /// Outside of any environment.
     fn scope(&self) -> Result<Scope> {
         self.rules()?;
+        self.survey()?;
         let workspace = Workspace::load(self.root.clone());
         let mut scope = Scope::new(&self.engine, workspace, self.caller.clone(), self.options.environment.clone());
         scope.captures = lock(&self.captures).clone();

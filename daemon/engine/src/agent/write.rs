@@ -1,14 +1,17 @@
+use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::JsonPath;
-use echolot_redact::names::{is_credential_header, is_reference};
+use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
+use echolot_redact::{Redactor, is_short};
 use echolot_workspace::edit::{RequestChange, RequestEdit};
-use echolot_workspace::model::{Auth, Capture, CaptureSource};
+use echolot_workspace::model::{Auth, Capture, CaptureSource, Request};
 use echolot_workspace::template::variable_names;
 use echolot_workspace::{Saved, Workspace};
 
 use super::send::refuse_mask;
+use crate::captures::recipe;
 use crate::gate::Effect;
-use crate::validate::query_errors;
+use crate::validate::static_errors;
 use crate::{Call, blocking};
 
 impl Call {
@@ -27,50 +30,75 @@ impl Call {
         work_out: impl FnOnce(&Workspace, RequestEdit) -> Result<RequestChange>,
     ) -> Result<(Saved, Vec<String>)> {
         let scope = self.agent.scope()?;
-        refuse_unfit(&edit)?;
-        let RequestChange { change, saved } = work_out(&scope.workspace, edit)?;
-        if let Some((_, error)) = query_errors(&saved.request.value).pop() {
-            return Err(error);
+        let RequestChange { change, saved, before } = work_out(&scope.workspace, edit)?;
+        refuse_unfit(&saved.request.value, &before)?;
+        if change.files().next().is_none() {
+            return self.pass(Effect::read(&saved.file)).await.map(|_| (saved, Vec::new()));
         }
         let permit = self.pass(Effect::write(&saved.file, &change)).await?;
         // Against the files as they are now, since the question may have waited.
-        blocking(|| self.agent.note_written(&self.agent.scope()?, &saved))?;
+        blocking(|| self.agent.note_written(&self.agent.scope()?, &saved, &before))?;
         permit.write(&change)?;
         Ok((saved, change.files().map(str::to_owned).collect()))
     }
 }
 
-fn refuse_unfit(edit: &RequestEdit) -> Result<()> {
-    let headers = || edit.headers.iter().flatten();
-    let templates = || {
-        let auth = edit.auth.iter().flat_map(Auth::fields).map(|(_, value)| value);
-        let expected = edit.assertions.iter().flatten().filter_map(|assertion| assertion.expected.as_ref());
-        let texts = edit.url.iter().chain(headers().flat_map(|it| [&it.name, &it.value])).chain(expected);
-        texts.chain(&edit.body).map(String::as_str).chain(auth)
-    };
-    refuse_mask(templates().chain(edit.name.as_deref()).chain(edit.docs.as_deref()))?;
-    templates().try_for_each(|template| variable_names(template).map(drop))?;
+/// Judges only what is new: a list is replaced whole, so what a person wrote comes back with the agent's change.
+fn refuse_unfit(request: &Request, before: &Request) -> Result<()> {
+    let old: Vec<_> = texts(before).collect();
+    let new = || texts(request).filter(|text| !old.contains(text));
+    refuse_mask(new())?;
+    request.templates().filter(|text| !old.contains(text)).try_for_each(|text| variable_names(text).map(drop))?;
+    let old_errors = static_errors(before);
+    if let Some((_, error)) =
+        static_errors(request).into_iter().find(|(_, it)| old_errors.iter().all(|(_, old)| old != it))
+    {
+        return Err(error);
+    }
 
-    let is_literal_header = |name: &str, value: &str| match name.eq_ignore_ascii_case("cookie") {
-        true => !value.split(';').all(|cookie| is_reference(cookie.split_once('=').map_or(cookie, |(_, value)| value))),
-        false => is_credential_header(name.trim()) && !is_reference(value),
-    };
-    let in_header =
-        headers().find(|it| is_literal_header(&it.name, &it.value)).map(|it| format!("the header {}", it.name));
-    let in_auth =
-        edit.auth.as_ref().and_then(Auth::credential).filter(|it| !is_reference(it)).map(|_| "auth".to_owned());
-    if let Some(place) = in_header.or(in_auth) {
+    let new_headers = request.headers.iter().filter(|header| !before.headers.contains(header));
+    let in_header = new_headers.filter(|it| is_literal(it)).map(|it| format!("the header {}", it.name)).next();
+    let in_auth = (request.auth != before.auth && has_literal(&request.auth)).then(|| "auth".to_owned());
+    let in_url = (request.url != before.url && Redactor::default().text(&request.url) != request.url)
+        .then(|| "the URL".to_owned());
+    if let Some(place) = in_header.or(in_auth).or(in_url) {
         return Err(Error::new(
             Code::Refused,
             format!("Refused: {place} holds a literal credential, and none is written to a file."),
         )
         .hint("Use a {{variable}}, and ask the person to declare it as a secret."));
     }
-    if edit.captures.iter().flatten().any(searches_values) {
+    let is_new = |capture: &&Capture| before.captures.iter().all(|old| recipe(old) != recipe(capture));
+    if request.captures.iter().filter(is_new).any(searches_values) {
         return Err(Error::new(Code::Refused, "Refused: an agent's capture cannot use a filter or a pattern.")
             .hint("Captures read the response before it is masked. Use a plain path, such as $.items[0].id."));
     }
     Ok(())
+}
+
+fn texts(request: &Request) -> impl Iterator<Item = &str> {
+    let expected = request.assertions.iter().filter_map(|assertion| assertion.expected.as_deref());
+    let auth = request.auth.fields().into_iter().map(|(_, value)| value);
+    request.templates().chain(expected).chain(auth).chain([request.name.as_str()]).chain(request.docs.as_deref())
+}
+
+fn is_literal(Pair { name, value }: &Pair) -> bool {
+    let is_literal_cookie = |cookie: &str| {
+        let (name, value) = cookie.split_once('=').unwrap_or(("session", cookie));
+        let is_session = ["sid", "sess", "auth", "token"].iter().any(|word| name.to_lowercase().contains(word));
+        !is_reference(value) && (is_session || !is_short(value.trim()))
+    };
+    if name.eq_ignore_ascii_case("cookie") {
+        return value.split(';').any(is_literal_cookie);
+    }
+    is_credential_header(name) && holds_credential(name, value)
+}
+
+fn has_literal(auth: &Auth) -> bool {
+    let is_scheme =
+        |prefix: &str| prefix.len() <= 20 && prefix.trim().chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+    let hides_in_prefix = matches!(auth, Auth::Bearer { prefix: Some(prefix), .. } if !is_scheme(prefix));
+    hides_in_prefix || auth.credential().is_some_and(|credential| !is_reference(credential))
 }
 
 /// Whether such a capture finds anything would tell an agent about a masked value.

@@ -64,7 +64,7 @@ fn contains(value: &Value, text: &str, expected: &str) -> bool {
     }
 }
 
-fn is_type(value: &Value, expected: &str) -> Result<bool> {
+pub(crate) fn is_type(value: &Value, expected: &str) -> Result<bool> {
     Ok(match expected.trim().to_lowercase().as_str() {
         "string" | "text" => value.is_string(),
         "number" => value.is_number(),

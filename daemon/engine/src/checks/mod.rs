@@ -12,6 +12,8 @@ use echolot_workspace::model::{Assertion, Comparison, Target, Word};
 use echolot_workspace::template::{Renderer, Syntax};
 use serde_json::Value;
 
+pub(crate) use compare::is_type;
+
 use crate::scope::Scope;
 use crate::send::{Answer, Draft};
 
@@ -37,7 +39,9 @@ pub(crate) fn evaluate(scope: &Scope, draft: &Draft, answer: &Answer, masked: bo
             Err(error) => (Err(error), scope.open.secrets.redactor()),
         };
         let finding = expected.clone().and_then(|expected| find(assertion, &expected, answer));
-        let finding = finding.unwrap_or_else(|error| Finding { passed: false, actual: error.to_string() });
+        let mut finding = finding.unwrap_or_else(|error| Finding { passed: false, actual: error.to_string() });
+        let skipped = masked && expected.as_ref().is_ok_and(|expected| is_hidden(assertion, expected, &finding));
+        finding.passed &= !skipped;
         let is_credential = subject_is_credential(assertion) && finding.actual != NOTHING;
         let show = |text: &str| if is_credential { MASK.to_owned() } else { shorten(&redactor.text(text), MAX_SHOWN) };
         let detail = |text: String| (!finding.passed).then_some(text);
@@ -45,7 +49,7 @@ pub(crate) fn evaluate(scope: &Scope, draft: &Draft, answer: &Answer, masked: bo
         Check {
             name: shorten(&redactor.text(&assertion.to_string()), MAX_SHOWN),
             passed: finding.passed,
-            skipped: masked && !finding.passed && is_hidden(assertion, &finding.actual),
+            skipped,
             expected: expected.ok().filter(|_| assertion.expected.is_some()).and_then(|text| detail(show(&text))),
             actual: detail(show(&finding.actual)),
             at: detail(assertion.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))),
@@ -66,10 +70,17 @@ fn subject_is_credential(assertion: &Assertion) -> bool {
     }
 }
 
-/// Whether a check failed only because the one value that it is about is masked.
-fn is_hidden(assertion: &Assertion, actual: &str) -> bool {
-    let is_one_value = matches!(assertion.target, Target::Header | Target::Json) && !actual.starts_with('{');
-    is_one_value && actual.contains(MASK) && assertion.check != Comparison::NotExists
+/// Whether the outcome on the redacted answer says nothing about the real one.
+fn is_hidden(assertion: &Assertion, expected: &str, finding: &Finding) -> bool {
+    let is_whole_value = finding.actual == MASK || (subject_is_credential(assertion) && finding.actual.contains(MASK));
+    match assertion.check {
+        Comparison::Exists | Comparison::NotExists => false,
+        Comparison::IsType => is_whole_value && !finding.passed,
+        _ if is_whole_value => true,
+        // One mask matches another, whichever secrets they stand for.
+        Comparison::NotEquals | Comparison::NotContains => expected.contains(MASK) && !finding.passed,
+        _ => expected.contains(MASK) && finding.passed,
+    }
 }
 
 fn find(assertion: &Assertion, expected: &str, answer: &Answer) -> Result<Finding> {

@@ -5,6 +5,9 @@ use echolot_proto::policy::Action;
 use echolot_proto::text::{count, shorten};
 use echolot_redact::Redactor;
 use echolot_workspace::edit::Change;
+use echolot_workspace::template::SecretUse;
+
+use crate::send::Prepared;
 
 const MAX_SHOWN_BODY: usize = 20_000;
 
@@ -31,7 +34,7 @@ pub(crate) struct Concern {
 
 pub(crate) enum What {
     Read(String),
-    Send { label: Option<String>, request: Box<Outgoing> },
+    Send { label: Option<String>, request: Box<Prepared> },
     Write { files: String, diff: String },
 }
 
@@ -59,11 +62,20 @@ impl Effect {
         self.origin.is_some()
     }
 
+    pub fn secrets(&self) -> &[SecretUse] {
+        match &self.what {
+            What::Send { request, .. } => &request.secrets,
+            What::Read(_) | What::Write { .. } => &[],
+        }
+    }
+
     pub fn summary(&self, redactor: &Redactor) -> String {
         let summary = match &self.what {
             What::Read(what) => format!("Read {what}"),
-            What::Send { label: None, request } => request_line(request, redactor),
-            What::Send { label: Some(label), request } => format!("{} ({label})", request_line(request, redactor)),
+            What::Send { label: None, request } => request_line(&request.outgoing, redactor),
+            What::Send { label: Some(label), request } => {
+                format!("{} ({label})", request_line(&request.outgoing, redactor))
+            }
             What::Write { files, .. } => format!("Write {files}"),
         };
         shorten(&summary, 300)
@@ -75,12 +87,14 @@ impl Effect {
             What::Read(_) => self.summary(redactor),
             What::Write { diff, .. } => cut(&redactor.text(diff)),
             What::Send { request, .. } => {
-                let mut lines = vec![request_line(request, redactor)];
-                let headers = request.headers.iter();
+                let mut lines = vec![request_line(&request.outgoing, redactor)];
+                let headers = request.outgoing.headers.iter();
                 lines.extend(
                     headers.map(|it| format!("{}: {}", redactor.text(&it.name), redactor.header(&it.name, &it.value))),
                 );
-                lines.extend(request.body.iter().map(|body| format!("\n{}", cut(&redactor.text(body)))));
+                lines.extend(request.outgoing.body.iter().map(|body| format!("\n{}", cut(&redactor.text(body)))));
+                lines
+                    .extend(request.masked.iter().map(|what| format!("\nMasked above: {}", cut(&redactor.text(what)))));
                 lines.join("\n")
             }
         }

@@ -7,10 +7,11 @@ use std::sync::Weak;
 use echolot_http::Outgoing;
 use echolot_proto::policy::Action;
 use echolot_proto::{Code, Error, Result};
-use url::Url;
+use serde_json::Value;
+use url::{Host, Url};
 
 use super::effect::What;
-use super::{Approved, Concern, Effect};
+use super::{Approved, Concern, Effect, Permit};
 use crate::scope::Scope;
 use crate::send::{Draft, Prepared};
 use crate::{Call, Engine, lock};
@@ -38,18 +39,23 @@ pub(super) fn effect(
         if !known.has_origin() && !allowed.any(|entry| entry.matches(url.scheme(), host, port)) {
             add(Action::NewHost, format!("{origin} is not a host that the workspace knows."));
         }
-        if let Some(owner) = known.protected_owner(&scope.workspace).filter(|_| !scope.is_protected()) {
+        if let Some(owner) = known.protected_owner().filter(|_| !scope.is_protected()) {
             add(Action::ProtectedSend, format!("{origin} belongs to the protected environment `{owner}`."));
         }
         for secret in &request.secrets {
-            if secret.issuer.as_ref() != Some(&origin) && !known.has(&scope.reach(&origin, &secret.name)) {
-                add(Action::NewHost, format!("No saved request sends the secret `{}` to {origin}.", secret.name));
+            if !known.may_receive(secret)? {
+                let place = scope.slug().map(|slug| format!(" in `{slug}`")).unwrap_or_default();
+                let sends = format!("sent the secret `{}` to {origin}{place}", secret.name);
+                add(Action::NewHost, format!("When this agent connected, no request that a person saved {sends}."));
             }
         }
     }
 
     let saved = draft.path.as_ref().filter(|_| before.is_none());
-    let same = saved.map_or_else(|| outgoing.url.to_string(), |path| format!("{path} {} {origin}", draft.request.url));
+    let same = saved.map_or_else(
+        || outgoing.url.to_string(),
+        |path| format!("{path} {} {} {origin}", draft.request.url, draft.base(scope)),
+    );
     // Having approved a request, a person expects its answer, also when that is a GET further on at the same origin.
     let is_safe = concerns.iter().all(|concern| concern.action != Action::UnsafeSend);
     let inherited = before.filter(|before| is_safe && before.origin.as_ref() == Some(&origin));
@@ -60,7 +66,7 @@ pub(super) fn effect(
         inherited: inherited.map(|before| before.concerns.clone()).unwrap_or_default(),
         environment: scope.slug().map(str::to_owned),
         origin: Some(origin),
-        what: What::Send { label, request: Box::new(outgoing.clone()) },
+        what: What::Send { label, request: Box::new(request.clone()) },
     })
 }
 
@@ -70,9 +76,19 @@ fn method_concerns(request: &Outgoing) -> BTreeSet<Concern> {
         request.headers.iter().filter(|it| OVERRIDE_HEADERS.contains(&&*it.name.to_lowercase().replace('_', "-")));
     let form = url::form_urlencoded::parse(request.body.as_deref().unwrap_or_default().as_bytes());
     let fields = request.url.query_pairs().chain(form).filter(|(name, _)| name == "_method");
-    let overrides = headers.map(|header| header.value.clone()).chain(fields.map(|(_, value)| value.into_owned()));
+    let json = request
+        .body
+        .as_deref()
+        .filter(|body| body.contains("method"))
+        .and_then(|body| serde_json::from_str::<Value>(body).ok());
+    let in_json = json.and_then(|json| json["_method"].as_str().map(str::to_owned));
+    let overrides =
+        headers.map(|header| header.value.clone()).chain(fields.map(|(_, value)| value.into_owned())).chain(in_json);
     let concerns_of = |method: String| {
-        let concern = |action, does: &str| Concern { action, reason: format!("{method} {does}.") };
+        // An override can be any text, also part of a secret, so it is quoted only when it is a well-known method.
+        let is_known = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"].contains(&method.as_str());
+        let name = if is_known || method == request.method { &method } else { "The method that it asks for" };
+        let concern = |action, does: &str| Concern { action, reason: format!("{name} {does}.") };
         match method.as_str() {
             "GET" | "HEAD" | "OPTIONS" => vec![concern(Action::SafeSend, "reads from the server")],
             "DELETE" => {
@@ -89,7 +105,16 @@ fn method_concerns(request: &Outgoing) -> BTreeSet<Concern> {
         .collect()
 }
 
-pub(super) async fn refuse_own_listener(engine: &Engine, url: &Url) -> Result<()> {
+pub(super) async fn pass(call: &Call, url: &Url, effect: Effect) -> Result<Permit> {
+    // Looking a name up is an effect too, so only what needs no look-up is refused before anyone is asked.
+    if !matches!(url.host(), Some(Host::Domain(name)) if name != "localhost") {
+        refuse_own_listener(&call.agent.engine, url).await?;
+    }
+    let permit = call.pass(effect).await?;
+    refuse_own_listener(&call.agent.engine, url).await.map(|()| permit)
+}
+
+async fn refuse_own_listener(engine: &Engine, url: &Url) -> Result<()> {
     let port = url.port_or_known_default().unwrap_or_default();
     let own = lock(&engine.listeners).iter().filter_map(Weak::upgrade).find(|address| address.port() == port);
     let Some(own) = own else { return Ok(()) };

@@ -67,14 +67,14 @@ impl Sender<'_> {
         let permit = match self {
             Self::Person(cancel) => Permit::for_person(cancel.clone()),
             Self::Agent(call) => {
-                judge_send::refuse_own_listener(engine, &request.outgoing.url).await?;
-                call.pass(judge_send::effect(call, scope, draft, request, before)?).await?
+                let effect = judge_send::effect(call, scope, draft, request, before)?;
+                judge_send::pass(call, &request.outgoing.url, effect).await?
             }
         };
         let is_vouched_for =
             self.is_person() || permit.approved().concerns.iter().any(|it| it.action == Action::NewHost);
         if is_vouched_for && before.is_none() {
-            reach::vet(engine, scope, request);
+            reach::vouch(engine, scope, request);
         }
         Ok(permit)
     }
@@ -82,21 +82,21 @@ impl Sender<'_> {
     /// For a step of an MCP call that counts as one send elsewhere. What was approved `before` holds for it too.
     pub async fn permit_step(
         self,
-        engine: &Engine,
         scope: &Scope,
         draft: &Draft,
         request: &Prepared,
         before: Approved,
     ) -> Result<Permit> {
         let Self::Agent(call) = self else { return Ok(Permit::for_person(self.cancellation())) };
-        judge_send::refuse_own_listener(engine, &request.outgoing.url).await?;
         let effect = judge_send::effect(call, scope, draft, request, None)?;
-        call.pass(Effect { inherited: before.concerns, origin: None, ..effect }).await
+        judge_send::pass(call, &request.outgoing.url, Effect { inherited: before.concerns, origin: None, ..effect })
+            .await
     }
 
     /// Asks once for all that a run will send. Each request still passes the gate when its turn comes.
-    pub async fn ask_ahead(self, scope: &Scope, requests: &[(&Draft, Prepared)]) -> Result<()> {
-        let Self::Agent(call) = self else { return Ok(()) };
+    /// Says whether a person was asked.
+    pub async fn ask_ahead(self, scope: &Scope, requests: &[(&Draft, Prepared)]) -> Result<bool> {
+        let Self::Agent(call) = self else { return Ok(false) };
         let rules = call.agent.rules()?;
         let mut effects = Vec::new();
         for (draft, request) in requests {
@@ -106,12 +106,13 @@ impl Sender<'_> {
                 effects.push((effect, open));
             }
         }
-        if effects.iter().any(|(_, open)| !open.is_empty()) {
+        let must_ask = effects.iter().any(|(_, open)| !open.is_empty());
+        if must_ask {
             lock(&call.agent.sends).ensure_room(effects.len(), &rules)?;
             call.ask(&effects).await?;
             lock(&call.passes).extend(effects.into_iter().map(|(effect, open)| (effect.subject, open)));
         }
-        Ok(())
+        Ok(must_ask)
     }
 }
 

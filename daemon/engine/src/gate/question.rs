@@ -42,7 +42,7 @@ pub(super) async fn put(call: &Call, effects: &[(Effect, BTreeSet<Concern>)]) ->
 }
 
 fn compose(agent: &Agent, effects: &[(Effect, BTreeSet<Concern>)]) -> Question {
-    let redactor = agent.redactor();
+    let redactor = agent.open.secrets.redactor_for_question(effects.iter().flat_map(|(effect, _)| effect.secrets()));
     let open: BTreeSet<_> = effects.iter().flat_map(|(_, open)| open).collect();
     let summary = match effects {
         [(only, _)] => only.summary(&redactor),
@@ -85,7 +85,7 @@ pub(super) fn refusal(agent: &Agent, effect: &Effect, refused: &[&Concern], rule
         "The workspace's [agents.rules] refuse this. Only a person can change that, in workspace.toml.".to_owned()
     } else if actions.iter().any(by_policy) {
         format!(
-            "The policy `{policy}` does not allow this. A person can start `echolot mcp serve` with `--policy standard`."
+            "The policy `{policy}` does not allow this. A person can start `echolot mcp serve` with `--policy standard`, and run the daemon to approve what that policy asks about."
         )
     } else {
         let permissive_allows =

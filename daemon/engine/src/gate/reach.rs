@@ -1,117 +1,173 @@
 //! Where a workspace sends, and which variables it sends there. An agent may go that far without asking.
+//!
+//! Only people extend that reach. A request whose URL, headers, body or auth an agent wrote merely *proposes* its
+//! reach, in whatever environment and however its template renders, and each part of that counts once a person has
+//! vouched for it: by sending it, by approving it, or because it was known before the agent wrote.
 
 use std::collections::{HashMap, HashSet};
 
 use echolot_history::Reach;
 use echolot_http::Outgoing;
 use echolot_proto::Result;
+use echolot_workspace::Saved;
+use echolot_workspace::model::Request;
 use echolot_workspace::template::{Renderer, SecretUse, Syntax};
-use echolot_workspace::{Saved, Workspace};
 use url::Url;
 
+use crate::captures::recipe;
 use crate::scope::Scope;
 use crate::send::{Draft, Prepared, origin, origin_of};
 use crate::{Agent, Engine, lock};
 
-/// Reaches, by their origin.
+/// A workspace's reach at one moment.
 #[derive(Default)]
 pub(crate) struct Survey {
-    by_origin: HashMap<String, HashSet<Reach>>,
-    /// The credentials that were found written in the files.
-    pub secrets: Vec<SecretUse>,
+    /// By origin, and whether it is only proposed.
+    reaches: HashMap<String, HashMap<Reach, bool>>,
 }
 
-/// What is known of one origin, without what an agent wrote and no person has vouched for.
-pub(super) struct Known(HashSet<Reach>);
+/// What is known of one origin.
+pub(super) struct Known<'a> {
+    engine: &'a Engine,
+    scope: &'a Scope,
+    origin: &'a str,
+    reaches: HashSet<Reach>,
+}
 
 impl Survey {
-    /// Of the requests, the variables and the MCP servers, in every environment.
-    pub fn of_workspace(scope: &Scope) -> Self {
-        let mut survey = Self::of_requests(scope, &scope.workspace.tree().requests);
+    /// Of the requests, the variables and the MCP servers, in every environment. It learns the credentials that
+    /// people have typed into those files on the way.
+    pub fn take(engine: &Engine, scope: &Scope) -> Result<Self> {
+        let agents_texts = engine.history.agents_texts(&scope.key())?;
+        let (proposing, peoples): (Vec<_>, Vec<_>) = scope
+            .workspace
+            .tree()
+            .requests
+            .into_iter()
+            .partition(|saved| agents_texts.contains(&saved.request.value.url));
+        let (mut survey, mut credentials) = (Self::default(), Vec::new());
+        each_sketch(scope, &proposing, |scope, request| survey.add(reaches(scope, &request), true));
+        each_sketch(scope, &peoples, |scope, request| {
+            survey.add(reaches(scope, &request), false);
+            credentials.extend(request.credentials());
+        });
         let servers = scope.workspace.server_urls();
         for scope in scope.without_call().in_each_environment() {
-            let variables = scope.variables(None);
-            for template in variables.names().map(|name| format!("{{{{{name}}}}}")).chain(servers.iter().cloned()) {
-                let url = Renderer::lenient(&variables).render(&template, Syntax::Url).unwrap_or_default();
-                survey.extend(origin_of(&url).map(|origin| scope.reach(&origin, "")));
-            }
+            survey.add(named_origins(&scope, &servers).iter().map(|origin| scope.reach(origin, "")), false);
         }
-        survey
+        scope.redactor(&credentials)?;
+        Ok(survey)
     }
 
-    pub fn of_requests(scope: &Scope, requests: &[Saved]) -> Self {
-        let mut survey = Self::default();
-        let drafts: Vec<_> = requests.iter().filter_map(|saved| Draft::saved(scope, saved).ok()).collect();
-        for scope in scope.without_call().in_each_environment() {
-            for request in drafts.iter().filter_map(|draft| draft.sketch(&scope)) {
-                survey.extend(reaches(&scope, &request));
-                survey.secrets.extend(request.secrets.into_iter().filter(|secret| !secret.derived));
-            }
-        }
-        survey
-    }
-
-    pub fn extend(&mut self, reaches: impl IntoIterator<Item = Reach>) {
+    fn add(&mut self, reaches: impl IntoIterator<Item = Reach>, is_proposed: bool) {
         for reach in reaches {
-            self.by_origin.entry(reach.origin.clone()).or_default().insert(reach);
+            *self.reaches.entry(reach.origin.clone()).or_default().entry(reach).or_insert(true) &= is_proposed;
         }
     }
 
-    pub fn has(&self, reach: &Reach) -> bool {
-        self.by_origin.get(&reach.origin).is_some_and(|reaches| reaches.contains(reach))
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = &Reach> {
-        self.by_origin.values().flatten()
+    fn known<'a>(&self, engine: &'a Engine, scope: &'a Scope, origin: &'a str) -> Result<Known<'a>> {
+        let all = || self.reaches.get(origin).into_iter().flatten();
+        let has_proposals = all().any(|(_, is_proposed)| *is_proposed);
+        let vouched = if has_proposals { engine.history.vouched(&scope.key(), origin)? } else { HashSet::new() };
+        let counting = all().filter(|(reach, is_proposed)| !**is_proposed || vouched.contains(reach));
+        Ok(Known { engine, scope, origin, reaches: counting.map(|(reach, _)| reach.clone()).collect() })
     }
 }
 
 impl Agent {
-    pub(super) fn known(&self, scope: &Scope, origin: &str) -> Result<Known> {
-        let unvetted = self.engine.history.unvetted(&scope.key(), origin)?;
-        let surveyed = lock(&self.survey).by_origin.get(origin).cloned().unwrap_or_default();
-        Ok(Known(&surveyed - &unvetted))
+    pub(super) fn known<'a>(&'a self, scope: &'a Scope, origin: &'a str) -> Result<Known<'a>> {
+        lock(self.survey()?).known(&self.engine, scope, origin)
     }
 
     pub(crate) fn known_origins(&self, scope: &Scope) -> Result<Vec<String>> {
-        let mut origins: Vec<_> = lock(&self.survey).by_origin.keys().cloned().collect();
-        origins.sort();
-        let if_known =
-            |origin: String| self.known(scope, &origin).map(|known| known.has_origin().then_some(origin)).transpose();
-        origins.into_iter().filter_map(if_known).collect()
+        let mut known = Vec::new();
+        let all: Vec<_> = lock(self.survey()?).reaches.keys().cloned().collect();
+        for origin in all {
+            known.extend(self.known(scope, &origin)?.has_origin().then(|| origin.clone()));
+        }
+        known.sort();
+        Ok(known)
     }
 
-    /// Call it before `saved` is written: whatever that adds to the workspace's reach waits for a person.
-    pub(crate) fn note_written(&self, scope: &Scope, saved: &Saved) -> Result<()> {
-        let (before, history, key) = (Survey::of_workspace(scope), &self.engine.history, scope.key());
-        for reach in Survey::of_requests(scope, std::slice::from_ref(saved)).all() {
-            if !before.has(reach) {
-                history.mark_unvetted(&key, reach)?;
-            }
-            // Once vetted, it is known to this connection without reconnecting.
-            if history.unvetted(&key, &reach.origin)?.contains(reach) {
-                lock(&self.survey).extend([reach.clone()]);
-            }
+    /// Call it before `saved` is written over `before`.
+    pub(crate) fn note_written(&self, scope: &Scope, saved: &Saved, before: &Request) -> Result<()> {
+        let (history, key, request) = (&self.engine.history, scope.key(), &saved.request.value);
+        let old_recipes: Vec<_> = before.captures.iter().map(recipe).collect();
+        for new in request.captures.iter().map(recipe).filter(|recipe| !old_recipes.contains(recipe)) {
+            history.add_agents_text(&key, &new)?;
         }
-        Ok(())
+        if request.templates().eq(before.templates()) && request.auth == before.auth {
+            return Ok(());
+        }
+        // Requests are told apart by their URL, which survives a rename. So those that share it must keep their reach.
+        let mut affected = scope.workspace.tree().requests;
+        affected.retain(|other| other.request.value.url == request.url);
+        affected.push(saved.clone());
+        let mut proposed = HashSet::new();
+        each_sketch(scope, &affected, |scope, request| proposed.extend(reaches(scope, &request)));
+
+        let now = Survey::take(&self.engine, scope)?;
+        for reach in proposed {
+            let is_known = now.known(&self.engine, scope, &reach.origin)?.reaches.contains(&reach);
+            history.set_vouched(&key, &reach, is_known)?;
+            // Once a person vouches for it, this connection need not reconnect.
+            lock(self.survey()?).add((!is_known).then_some(reach), true);
+        }
+        history.add_agents_text(&key, &request.url)
     }
 }
 
-impl Known {
-    pub fn has(&self, reach: &Reach) -> bool {
-        self.0.contains(reach)
-    }
-
+impl Known<'_> {
     pub fn has_origin(&self) -> bool {
-        self.0.iter().any(|reach| reach.variable.is_empty())
+        self.reaches.iter().any(|reach| reach.variable.is_empty())
     }
 
-    /// The protected environment that this origin is known from, if it is known from no other.
-    pub fn protected_owner(&self, workspace: &Workspace) -> Option<&str> {
-        let is_protected =
-            |slug: &str| workspace.environments.iter().any(|it| it.value.slug == slug && it.value.protected);
-        let owners = self.0.iter().filter(|reach| reach.variable.is_empty()).map(|reach| reach.environment.as_str());
-        owners.clone().min().filter(|_| owners.clone().all(is_protected))
+    pub fn may_receive(&self, secret: &SecretUse) -> Result<bool> {
+        if secret.issuer.as_deref() == Some(self.origin) {
+            return Ok(true);
+        }
+        // An agent can capture any secret under any name, so there the name proves nothing.
+        let (history, key) = (&self.engine.history, self.scope.key());
+        match self.scope.captures.recipe_of(secret, self.scope.slug()) {
+            Some(recipe) if history.agents_texts(&key)?.contains(recipe) => {
+                Ok(history.vouched(&key, self.origin)?.contains(&self.scope.reach(self.origin, recipe)))
+            }
+            _ => Ok(self.reaches.contains(&self.scope.reach(self.origin, &secret.name))),
+        }
+    }
+
+    /// The protected environment that this origin belongs to, if no other knows it. Protection counts at once, so
+    /// an environment that is newer than the connection is looked at too.
+    pub fn protected_owner(&self) -> Option<String> {
+        let environments = &self.scope.workspace.environments;
+        let is_protected = |slug: &&String| environments.iter().any(|it| it.value.slug == **slug && it.value.protected);
+        let owners = self.reaches.iter().filter(|reach| reach.variable.is_empty()).map(|reach| &reach.environment);
+        if !owners.clone().all(|slug| is_protected(&slug)) {
+            return None;
+        }
+        owners.min().cloned().or_else(|| {
+            let as_saved = self.scope.without_call();
+            let naming =
+                as_saved.in_each_environment().filter(|it| named_origins(it, &[]).iter().any(|it| it == self.origin));
+            let naming: Vec<_> = naming.collect();
+            naming.first()?.slug().filter(|_| naming.iter().all(Scope::is_protected)).map(str::to_owned)
+        })
+    }
+}
+
+/// A person sent this request or approved its new host. That vouches for its origin and for the secrets that were
+/// really in it. If it cannot be recorded, they are only asked again.
+pub(super) fn vouch(engine: &Engine, scope: &Scope, request: &Prepared) {
+    let names = request
+        .secrets
+        .iter()
+        .flat_map(|secret| [Some(secret.name.as_str()), scope.captures.recipe_of(secret, scope.slug())]);
+    let variables: HashSet<_> = names.flatten().chain([""]).collect();
+    for (origin, _) in destinations(&request.outgoing) {
+        let record = |variable: &&str| engine.history.set_vouched(&scope.key(), &scope.reach(&origin, variable), true);
+        if let Err(cause) = variables.iter().try_for_each(record) {
+            tracing::warn!("A host could not be recorded as approved. {cause}");
+        }
     }
 }
 
@@ -122,15 +178,23 @@ pub(super) fn destinations(request: &Outgoing) -> Vec<(String, Url)> {
     [request.url.clone()].into_iter().chain(named).map(|url| (origin(&url), url)).collect()
 }
 
+/// Each usable request, as far as the files alone determine it, in each environment.
+fn each_sketch(scope: &Scope, requests: &[Saved], mut visit: impl FnMut(&Scope, Prepared)) {
+    let drafts: Vec<_> = requests.iter().filter_map(|saved| Draft::saved(scope, saved).ok()).collect();
+    for scope in scope.without_call().in_each_environment() {
+        drafts.iter().filter_map(|draft| draft.sketch(&scope)).for_each(|request| visit(&scope, request));
+    }
+}
+
 fn reaches(scope: &Scope, request: &Prepared) -> Vec<Reach> {
     let variables = || request.variables.iter().map(String::as_str).chain([""]);
     let destinations = destinations(&request.outgoing);
     destinations.iter().flat_map(|(origin, _)| variables().map(|variable| scope.reach(origin, variable))).collect()
 }
 
-/// A person sent this request or approved its new host. If that cannot be recorded, they are only asked again.
-pub(super) fn vet(engine: &Engine, scope: &Scope, request: &Prepared) {
-    if let Err(cause) = reaches(scope, request).iter().try_for_each(|reach| engine.history.vet(&scope.key(), reach)) {
-        tracing::warn!("A host could not be recorded as approved. {cause}");
-    }
+/// The origins in the scope's variables, and in `templates`.
+fn named_origins(scope: &Scope, templates: &[String]) -> Vec<String> {
+    let variables = scope.variables(None);
+    let all = variables.names().map(|name| format!("{{{{{name}}}}}")).chain(templates.iter().cloned());
+    all.filter_map(|template| origin_of(&Renderer::lenient(&variables).render(&template, Syntax::Url).ok()?)).collect()
 }

@@ -35,6 +35,12 @@ impl Answer {
         named.map(|header| header.value.clone()).reduce(|all, next| format!("{all}, {next}"))
     }
 
+    /// The name and value of each cookie that was set, the latest first.
+    pub fn cookie_values(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.cookies.iter().rev().filter_map(|cookie| cookie.split(';').next()?.split_once('='));
+        pairs.map(|(name, value)| (name.trim(), value.trim()))
+    }
+
     pub fn redacted(&self, redactor: &Redactor) -> Self {
         Self {
             headers: redact_headers(&self.headers, redactor),

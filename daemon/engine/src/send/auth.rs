@@ -5,10 +5,12 @@ use base64::engine::general_purpose::STANDARD;
 use echolot_http::Outgoing;
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
-use echolot_redact::names::split_scheme;
+use echolot_redact::is_short;
+use echolot_redact::names::{holds_credential, is_credential_field, split_scheme};
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component, variable_names};
 use percent_encoding::percent_decode_str;
+use url::Url;
 
 /// A header that the request has already is left as it is, and the auth's secret is then not read at all.
 pub(super) fn apply(auth: &Auth, file: &str, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
@@ -58,7 +60,7 @@ pub(super) fn apply_user_info(outgoing: &mut Outgoing, renderer: &mut Renderer, 
     if outgoing.header("authorization").is_none() {
         let pair = format!("{user}:{}", password.as_deref().unwrap_or_default());
         if renderer.secrets.is_empty() {
-            treat_as_secret(renderer, format!("the credential in {file}"), password.as_deref().unwrap_or(&user));
+            treat_as_secret(renderer, format!("the credential in {file}"), password.as_deref().unwrap_or(&user), false);
         }
         add_basic(outgoing, renderer, &pair, 0);
     }
@@ -68,20 +70,33 @@ pub(super) fn render_credential(renderer: &mut Renderer, template: &str, file: &
     let first_use = renderer.secrets.len();
     let value = renderer.render(template, Syntax::Text)?;
     let credential = split_scheme(value.trim()).1;
-    if renderer.secrets.len() == first_use && !credential.is_empty() && !credential.contains("{{") {
+    if renderer.secrets.len() == first_use && holds_credential("x-api-key", credential) && !credential.contains("{{") {
         let variable = variable_names(template)?.first().map(|name| (*name).to_owned());
-        // What a call supplied is the caller's own, and came from no file.
-        if !variable.as_ref().is_some_and(|name| renderer.is_supplied(name)) {
-            treat_as_secret(renderer, variable.unwrap_or_else(|| format!("the credential in {file}")), credential);
+        match variable {
+            // What a call supplied is the caller's own, and came from no file.
+            Some(name) if renderer.is_supplied(&name) => {}
+            // An agent can name any variable here, so its value does not count as declared.
+            Some(name) => treat_as_secret(renderer, name, credential, true),
+            None => treat_as_secret(renderer, format!("the credential in {file}"), credential, false),
         }
     }
     Ok(value)
 }
 
-fn treat_as_secret(renderer: &mut Renderer, name: String, value: &str) {
+/// As in `?api_key=…`, typed into a file.
+pub(super) fn note_keys_in_query(url: &Url, template: &str, renderer: &mut Renderer, file: &str) {
+    let is_key = |name: &str, value: &str| is_credential_field(name) && !is_short(value) && !value.contains("{{");
+    let typed = percent_decode_str(template).decode_utf8_lossy();
+    for (_, value) in url.query_pairs().filter(|(name, value)| is_key(name, value) && typed.contains(&**value)) {
+        treat_as_secret(renderer, format!("the credential in {file}"), &value, false);
+    }
+}
+
+fn treat_as_secret(renderer: &mut Renderer, name: String, value: &str, derived: bool) {
     let issuer = renderer.issuer_of(&name);
     renderer.names.insert(name.clone());
-    renderer.secrets.push(SecretUse { name, value: value.to_owned(), issuer, derived: false });
+    renderer.masked.extend(derived.then(|| format!("{{{{{name}}}}}, as a credential")));
+    renderer.secrets.push(SecretUse { name, value: value.to_owned(), issuer, derived });
 }
 
 fn add_basic(outgoing: &mut Outgoing, renderer: &mut Renderer, pair: &str, first_use: usize) {

@@ -23,7 +23,10 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
         options.push(("-H", format!("{}: {value}", header.name)));
     }
     let credential = draft.auth.0.credential().map(|it| if is_reference(it) { it } else { MASK }).unwrap_or_default();
+    let has_header = |name: &str| request.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
     match &draft.auth.0 {
+        Auth::Basic { .. } | Auth::Bearer { .. } if has_header("authorization") => {}
+        Auth::ApiKey { name, in_query: false, .. } if has_header(name) => {}
         Auth::Basic { password, .. } if password.is_empty() => options.push(("-u", format!("{credential}:"))),
         Auth::Basic { username, .. } => {
             options.push(("-u", format!("{}:{credential}", render(username, Syntax::Text)?)))
@@ -38,7 +41,7 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
         Auth::Inherit | Auth::None | Auth::Unsupported(_) => {}
     }
     if let Some(body) = &request.body {
-        if !request.headers.iter().any(|header| header.name.eq_ignore_ascii_case("content-type")) {
+        if !has_header("content-type") {
             options.push(("-H", format!("Content-Type: {}", body.syntax.content_type())));
         }
         options.push(("--data-raw", render(&body.text, body.syntax)?));

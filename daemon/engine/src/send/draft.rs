@@ -5,6 +5,7 @@ use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Auth, Body, Folder, Request};
 use echolot_workspace::{MANIFEST, Parsed, Saved};
 
+use super::Prepared;
 use super::mcp::McpDraft;
 use crate::scope::Scope;
 
@@ -35,6 +36,16 @@ pub(crate) struct Draft {
     /// The headers that an agent typed. Their values are no secret from it.
     pub agents_headers: Vec<Pair>,
     pub mcp: Option<McpDraft>,
+    /// Set in a run that a person approved.
+    pub shown: Option<Shown>,
+}
+
+/// A run's request as its question showed it.
+#[derive(Clone)]
+pub(crate) enum Shown {
+    Exactly(Box<Prepared>),
+    /// With these variables still to be captured.
+    Awaiting(Vec<String>),
 }
 
 impl Draft {
@@ -82,6 +93,7 @@ impl Draft {
             auth,
             agents_headers: Vec::new(),
             mcp,
+            shown: None,
         })
     }
 
@@ -93,8 +105,17 @@ impl Draft {
         let request = Request { method, url: url.trim().to_owned(), ..Request::default() };
         let shared = inherited_auth(scope, &folders);
         let auth = (Auth::None, String::new());
-        let mut draft =
-            Self { path: None, file: None, request, folders, scripts: vec![], auth, agents_headers: vec![], mcp: None };
+        let mut draft = Self {
+            path: None,
+            file: None,
+            request,
+            folders,
+            scripts: vec![],
+            auth,
+            agents_headers: vec![],
+            mcp: None,
+            shown: None,
+        };
         if shared.0 != Auth::None {
             let (origin, as_saved) = (draft.origin(scope), scope.without_call());
             let sends_it_there = |other: Self| other.auth == shared && other.origin(&as_saved) == origin;

@@ -1,5 +1,6 @@
 //! One request from its templates to its checked and recorded answer.
 
+mod address;
 mod answer;
 mod auth;
 mod curl;
@@ -15,11 +16,12 @@ use echolot_http::Response;
 use echolot_proto::send::Exchange;
 use echolot_proto::{Code, Error, Result};
 
+pub(crate) use address::{origin, origin_of};
 pub(crate) use answer::{Answer, Content};
 pub(crate) use curl::curl;
-pub(crate) use draft::Draft;
+pub(crate) use draft::{Draft, Shown};
 pub use draft::{Overrides, Target};
-pub(crate) use prepare::{Prepared, origin, origin_of};
+pub(crate) use prepare::Prepared;
 
 use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};

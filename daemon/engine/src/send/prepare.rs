@@ -7,10 +7,10 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::is_credential_header;
 use echolot_workspace::template::{Renderer, SecretUse, Syntax};
-use url::Url;
 
+use super::address::{ensure_secrets_stay_whole, origin, origin_of, parse_url};
 use super::mcp::McpRequest;
-use super::{Draft, auth, draft};
+use super::{Draft, Shown, auth, draft};
 use crate::scope::Scope;
 
 #[derive(Clone)]
@@ -20,12 +20,17 @@ pub(crate) struct Prepared {
     pub secrets: Vec<SecretUse>,
     /// Every variable that went into it, or would have if it had a value.
     pub variables: BTreeSet<String>,
+    /// For each secret that is more than a declared variable, what it is made of. The person who approves sees that.
+    pub masked: BTreeSet<String>,
     /// Set for an MCP call, which `outgoing` then only describes.
     pub mcp: Option<McpRequest>,
 }
 
 impl Draft {
     pub fn prepare(&self, scope: &Scope) -> Result<Prepared> {
+        if let Some(Shown::Exactly(request)) = &self.shown {
+            return Ok(Prepared::clone(request));
+        }
         self.ensure_supported(scope)?;
         self.mcp.iter().try_for_each(|mcp| mcp.ensure_reviewed(scope))?;
         let variables = scope.variables(Some(self));
@@ -47,7 +52,7 @@ impl Draft {
         {
             return Err(draft::unsupported(&format!("The entry of [[certificates]] for {host}")));
         }
-        Ok(Prepared { outgoing, secrets: renderer.secrets, variables: renderer.names, mcp })
+        Ok(Prepared { outgoing, secrets: renderer.secrets, variables: renderer.names, masked: renderer.masked, mcp })
     }
 
     /// Like [`Self::prepare`], but what has no value stays as `{{name}}`. `None` if not even the origin is known.
@@ -58,16 +63,35 @@ impl Draft {
             Some(mcp) => mcp.render(self, scope, &mut renderer).ok()?.0,
             None => self.render(&mut renderer).ok()?,
         };
-        Some(Prepared { outgoing, secrets: renderer.secrets, variables: renderer.names, mcp: None })
+        Some(Prepared {
+            outgoing,
+            secrets: renderer.secrets,
+            variables: renderer.names,
+            masked: renderer.masked,
+            mcp: None,
+        })
     }
 
     pub fn origin(&self, scope: &Scope) -> Option<String> {
         origin_of(&Renderer::lenient(&scope.variables(Some(self))).render(&self.request.url, Syntax::Url).ok()?)
     }
 
+    /// What the URL's template gives before its own path starts. A variable there can bring any path with it.
+    pub fn base(&self, scope: &Scope) -> String {
+        let url = &self.request.url;
+        let host = url.find("://").map_or(0, |scheme| scheme + 3);
+        let base = &url[..url[host..].find(['/', '?']).map_or(url.len(), |path| host + path)];
+        Renderer::lenient(&scope.variables(Some(self))).render(base, Syntax::Url).unwrap_or_default()
+    }
+
     fn render(&self, renderer: &mut Renderer) -> Result<Outgoing> {
         let request = &self.request;
-        let url = parse_url(&renderer.render(&request.url, Syntax::Url)?)?;
+        let typed = renderer.render(&request.url, Syntax::Url)?;
+        let url = parse_url(&typed)?;
+        ensure_secrets_stay_whole(&typed, &url, &renderer.secrets)?;
+        if self.file.is_some() {
+            auth::note_keys_in_query(&url, &request.url, renderer, self.source());
+        }
         let mut outgoing =
             Outgoing { method: request.method.clone(), url, headers: self.render_headers(renderer)?, body: None };
         if let Some(body) = &request.body {
@@ -87,11 +111,16 @@ impl Draft {
         let mut headers = Vec::new();
         for header in &self.request.headers {
             let name = renderer.render(&header.name, Syntax::Text)?.trim().to_owned();
+            let first_use = renderer.secrets.len();
             let value = if is_credential_header(&name) && !self.agents_headers.contains(header) {
                 auth::render_credential(renderer, &header.value, self.source())?
             } else {
                 renderer.render(&header.value, Syntax::Text)?
             };
+            if name.eq_ignore_ascii_case("host") && renderer.secrets.len() > first_use {
+                return Err(Error::new(Code::Unresolved, "The Host header cannot hold a secret.")
+                    .hint("Put the host in the URL."));
+            }
             headers.push(Pair::new(name, value));
         }
         Ok(headers)
@@ -106,29 +135,14 @@ impl Prepared {
     pub fn origin(&self) -> String {
         origin(&self.outgoing.url)
     }
-}
 
-/// A local MCP server is an origin of its own.
-pub(crate) fn origin(url: &Url) -> String {
-    if url.has_host() && !url.origin().is_tuple() { url.to_string() } else { url.origin().ascii_serialization() }
-}
-
-pub(crate) fn origin_of(url: &str) -> Option<String> {
-    parse_url(url).ok().map(|url| url.origin().ascii_serialization())
-}
-
-pub(super) fn parse_url(text: &str) -> Result<Url> {
-    let invalid = |cause: &dyn std::fmt::Display| {
-        Error::new(Code::Unresolved, format!("`{text}` is not a URL that can be sent to: {cause}."))
-            .hint("Write it with its scheme, such as https://api.example.com/orders.")
-    };
-    let mut url = Url::parse(text.trim()).map_err(|cause| invalid(&cause))?;
-    if !matches!(url.scheme(), "http" | "https") {
-        return Err(invalid(&"it does not start with http:// or https://"));
+    /// The values that serve as credentials, without what was computed from them.
+    pub fn credentials(&self) -> Vec<SecretUse> {
+        let is_source =
+            |secret: &&SecretUse| !secret.derived || self.secrets.iter().all(|it| it.derived || it.name != secret.name);
+        let mut sources: Vec<_> = self.secrets.iter().filter(is_source).cloned().collect();
+        // What is computed from a value comes after it.
+        sources.dedup_by(|later, first| later.derived && later.name == first.name);
+        sources.into_iter().map(|secret| SecretUse { derived: false, ..secret }).collect()
     }
-    if url.host_str().is_none_or(|host| host.contains('{')) {
-        return Err(invalid(&"its host is not known"));
-    }
-    url.set_fragment(None);
-    Ok(url)
 }

@@ -19,6 +19,9 @@ use crate::scope::Scope;
 use crate::{Engine, checks};
 
 const MAX_STORED_REQUEST_BODY: usize = 256_000;
+/// A shorter cookie is a setting, such as a language, and browsers keep no longer one.
+const SESSION_LENGTH: std::ops::RangeInclusive<usize> = 16..=4_096;
+const MAX_SESSIONS: usize = 20;
 
 pub(super) struct Recorder<'a> {
     engine: &'a Engine,
@@ -75,7 +78,7 @@ impl<'a> Recorder<'a> {
         } else {
             Vec::new()
         };
-        let redactor = self.redactor(&captured)?;
+        let redactor = self.redactor(&raw, &captured)?;
         let mut redacted = raw.redacted(&redactor);
 
         let (mut record, mut messages) = self.request_side(&redactor);
@@ -127,21 +130,30 @@ impl<'a> Recorder<'a> {
         }
         // Whatever redaction would change is a secret too, under any name and by any path.
         let so_far: Vec<_> = found.iter().map(|(_, captured)| captured.clone()).collect();
-        let redacted = raw.redacted(&self.redactor(&so_far)?);
+        let redacted = raw.redacted(&self.redactor(raw, &so_far)?);
         for (capture, captured) in &mut found {
             captured.secret = captured.secret || captures::extract(capture, &redacted).ok().flatten() != captured.text;
         }
         Ok(found.into_iter().map(|(_, captured)| captured).collect())
     }
 
-    fn redactor(&self, captured: &[Captured]) -> Result<Redactor> {
+    fn redactor(&self, raw: &Answer, captured: &[Captured]) -> Result<Redactor> {
         let new = captured.iter().filter(|each| each.secret).map(|each| SecretUse {
             name: each.variable.clone(),
             value: each.text.clone().unwrap_or_default(),
             issuer: each.issuer.clone(),
             derived: false,
         });
-        self.scope.redactor(&self.request.secrets.iter().cloned().chain(new).collect::<Vec<_>>())
+        // Sessions are often repeated in the body. They rotate, so they go among the values that age out first.
+        let sessions =
+            raw.cookie_values().filter(|(_, value)| SESSION_LENGTH.contains(&value.len())).take(MAX_SESSIONS);
+        let sessions = sessions.map(|(name, value)| SecretUse {
+            name: name.into(),
+            value: value.into(),
+            issuer: None,
+            derived: true,
+        });
+        self.scope.redactor(&self.request.secrets.iter().cloned().chain(new).chain(sessions).collect::<Vec<_>>())
     }
 
     fn request_side(&self, redactor: &Redactor) -> (Record, Messages) {

@@ -22,6 +22,10 @@ pub(super) fn next(hop: &Prepared, response: &Response) -> Option<Result<Prepare
         return Some(Err(Error::new(Code::Unsupported, message)));
     };
 
+    if let Err(error) = super::address::ensure_secrets_stay_whole(&location.value, &url, &hop.secrets) {
+        return Some(Err(error));
+    }
+
     let mut next = hop.clone();
     let outgoing = &mut next.outgoing;
     outgoing.url = url;

@@ -19,7 +19,6 @@ pub struct RequestEdit {
     pub url: Option<String>,
     pub headers: Option<Vec<Pair>>,
     pub body: Option<String>,
-    /// Of the new body.
     pub syntax: Option<Syntax>,
     pub auth: Option<Auth>,
     pub assertions: Option<Vec<Assertion>>,
@@ -30,6 +29,8 @@ pub struct RequestChange {
     pub change: Change,
     /// The request as it will read afterwards.
     pub saved: Saved,
+    /// Empty for a new one.
+    pub before: Request,
 }
 
 impl Workspace {
@@ -75,8 +76,9 @@ impl Workspace {
             let is_default = matches!((key, text.as_str()), ("method", "GET") | ("docs", ""));
             set_all(document.toml.as_table_mut(), vec![(key, (!is_default).then(|| text.into()))]);
         }
-        let old = &saved.request.value;
-        let body = edit.body.map(|text| match edit.syntax {
+        let old = saved.request.value.clone();
+        let kept_text = || old.body.as_ref().filter(|_| edit.syntax.is_some()).map(|body| body.text.clone());
+        let body = edit.body.or_else(kept_text).map(|text| match edit.syntax {
             Some(syntax) => Body { syntax, text },
             None => Body::infer(text, edit.headers.as_ref().unwrap_or(&old.headers), old.body.as_ref()),
         });
@@ -120,7 +122,7 @@ impl Workspace {
             ..error
         })?;
         document.add_to(&mut change);
-        Ok(RequestChange { change, saved })
+        Ok(RequestChange { change, saved, before: old })
     }
 }
 

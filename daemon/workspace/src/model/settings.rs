@@ -39,7 +39,14 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn read(table: &mut Table) -> Self {
-        table.allow(&["cookies", "stream-limit"]);
+        table.allow(&["stream-limit"]);
+        if table.flag("cookies") == Some(true) {
+            table.warning(
+                "cookies",
+                "Cookies are not kept between requests.",
+                "Capture the cookie, and set it in a header.",
+            );
+        }
         let default = Self::default();
         let timeout = table.number::<f64>("timeout").filter(|seconds| {
             let in_range = *seconds > 0.0 && *seconds <= MAX_TIMEOUT_SECONDS;

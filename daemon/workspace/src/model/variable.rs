@@ -19,6 +19,13 @@ impl Variable {
         let name = table.required_text("name").trim().to_owned();
         let value = table.text("value").unwrap_or_default();
         let secret = table.flag("secret");
+        if secret != Some(true) && !table.has("value") {
+            table.warning(
+                "name",
+                format!("`{name}` has no `value`, so it is empty."),
+                "Add value = \"…\", or secret = true.",
+            );
+        }
         if secret == Some(true) && !value.is_empty() {
             let remedy = format!("Remove `value`, and set {}.", Self::secret_key(&name, None));
             table.warning("value", format!("The secret `{name}` has its value in this file."), remedy);

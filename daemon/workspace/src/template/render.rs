@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use echolot_proto::text::bytes;
 use echolot_proto::{Caller, Code, Error, Result};
-use echolot_redact::{enclosing_value, is_short};
+use echolot_redact::{MASK, enclosing_value, is_short};
 
 use super::escape::{Output, Place, Syntax};
 use super::parse::{Expression, Part, parse};
@@ -42,6 +42,8 @@ pub struct Renderer<'a> {
     pub secrets: Vec<SecretUse>,
     /// Every variable that was looked up, bound or not.
     pub names: BTreeSet<String>,
+    /// What each secret value that is more than a declared variable is made of, without the secrets themselves.
+    pub masked: BTreeSet<String>,
 }
 
 impl<'a> Renderer<'a> {
@@ -51,8 +53,8 @@ impl<'a> Renderer<'a> {
 
     /// For looking at a request without sending it: what has no value stays as it was written.
     pub fn lenient(variables: &'a Variables) -> Self {
-        let (open, secrets, names) = Default::default();
-        Self { variables, remedy: None, open, expressions: 0, bytes: 0, process: None, secrets, names }
+        let (open, secrets, names, masked) = Default::default();
+        Self { variables, remedy: None, open, expressions: 0, bytes: 0, process: None, secrets, names, masked }
     }
 
     pub fn render(&mut self, template: &str, syntax: Syntax) -> Result<String> {
@@ -60,8 +62,13 @@ impl<'a> Renderer<'a> {
         let mut short_secrets = Vec::new();
         self.write(template, &mut output, &mut short_secrets)?;
         // A short secret is masked as a whole value only, so the value that it now stands in must be known too.
-        for (span, uses) in short_secrets {
-            self.derive(uses, enclosing_value(&output.text, span));
+        for (span, uses) in short_secrets.iter().cloned() {
+            let whole = enclosing_value(&output.text, span);
+            let around = short_secrets
+                .iter()
+                .fold(whole.to_owned(), |text, (span, _)| text.replace(&output.text[span.clone()], MASK));
+            self.masked.extend((around != MASK).then_some(around));
+            self.derive(uses, whole);
         }
         Ok(output.text)
     }
@@ -114,6 +121,11 @@ impl<'a> Renderer<'a> {
                 (Some(value), ..) => output.escaped(&value, authored.is_some()).ok_or_else(|| climbs(source))?,
             };
             output.push(&text);
+            match (&expression, self.secrets.get(first_use).map(|secret| &secret.issuer)) {
+                (Expression::Call(..), Some(_)) => drop(self.masked.insert(source.to_owned())),
+                (_, Some(Some(issuer))) => drop(self.masked.insert(format!("{source}, captured from {issuer}"))),
+                _ => {}
+            }
             if self.secrets[first_use..].iter().any(|secret| !secret.value.is_empty() && is_short(secret.value.trim()))
             {
                 short.push((start..output.text.len(), first_use..self.secrets.len()));
@@ -145,11 +157,23 @@ impl<'a> Renderer<'a> {
                 }
                 let value = functions::call(name, &arguments, self.secrets.len() > first_use)?;
                 self.derive(first_use..self.secrets.len(), &value);
+                if self.secrets.len() > first_use {
+                    self.note_supplied();
+                }
                 Some(value)
             }
         };
         self.spend(value.as_ref().map_or(0, String::len))?;
         Ok(value)
+    }
+
+    /// A call's own variables can go into a computed secret, and must not vanish behind its mask.
+    fn note_supplied(&mut self) {
+        for name in &self.names {
+            if let Some(Binding::Supplied { template, secret: false }) = self.variables.get(name) {
+                self.masked.insert(format!("{name} = {template}"));
+            }
+        }
     }
 
     fn process_variable(&mut self, process: &Caller, arguments: &[String]) -> Result<Option<String>> {

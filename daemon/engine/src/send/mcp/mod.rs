@@ -56,7 +56,7 @@ pub(crate) async fn look_ahead(
         return;
     }
     let nature = async {
-        let permit = sender.permit_step(engine, scope, draft, request, Approved::default()).await.ok()?;
+        let permit = sender.permit_step(scope, draft, request, Approved::default()).await.ok()?;
         let connection = Approach { engine, permit: &permit, scope, draft, request }.connect(None).await.ok()?;
         connection.prepare(mcp.call).await.ok().map(|call| Nature::of(&call))
     };
@@ -99,7 +99,7 @@ impl<A: Attendant> Calling<'_, A> {
         request.outgoing.body = Some(format!("{:#}", call.params()));
         if Nature::of(&call) > assumed.nature.max(Nature::Reads) {
             request.set_nature(Nature::of(&call));
-            permit = sender.permit_step(engine, scope, draft, &request, permit.approved()).await?;
+            permit = sender.permit_step(scope, draft, &request, permit.approved()).await?;
         }
         let recorder = Recorder::start(engine, sender, scope, draft, &request);
         let outcome = match permit.call(connection, &call, answers, attendant).await {

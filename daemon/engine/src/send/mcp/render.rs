@@ -19,7 +19,7 @@ use url::Url;
 
 use crate::gate::Nature;
 use crate::scope::Scope;
-use crate::send::prepare::parse_url;
+use crate::send::address::parse_url;
 use crate::send::{Draft, auth};
 
 /// What a workspace's server gets from the caller's environment, besides `LC_*` and the proxies.

@@ -1,5 +1,8 @@
 //! Saved requests in order, each with what the ones before it captured.
 
+mod plan;
+
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -9,7 +12,7 @@ use echolot_proto::{Code, Error, Result};
 use crate::captures::Captures;
 use crate::gate::Sender;
 use crate::scope::Scope;
-use crate::send::{self, Draft, Prepared};
+use crate::send::{self, Draft, Shown};
 use crate::{Engine, blocking};
 
 pub(crate) struct Runner<'a> {
@@ -44,21 +47,18 @@ impl Runner<'_> {
             return Err(Error::new(Code::NotFound, "There are no requests to run.")
                 .hint("A request is a file under requests/ that ends in .req.toml."));
         }
-        let drafts: Vec<_> = requests.iter().map(|saved| Draft::saved(&self.scope, saved)).collect();
+        let mut drafts: Vec<_> = requests.iter().map(|saved| Draft::saved(&self.scope, saved)).collect();
         if !self.sender.is_person() {
-            let mut plan = self.plan(&drafts);
-            for (draft, request) in &mut plan {
-                send::mcp::look_ahead(self.engine, self.sender, &self.scope, draft, request).await;
-            }
-            self.sender.ask_ahead(&self.scope, &plan).await?;
+            self.ask_ahead(&mut drafts).await?;
         }
 
+        let mut not_captured = HashSet::new();
         let (started, mut summary, mut has_ended) = (Instant::now(), RunSummary::default(), false);
         for (saved, draft) in requests.iter().zip(&drafts) {
             let mut step = RunStep { path: saved.path.clone(), outcome: Outcome::Skipped, response: None, error: None };
             has_ended |= self.sender.cancellation().is_cancelled();
             if !has_ended {
-                match self.send(draft).await {
+                match self.send(draft, &mut not_captured).await {
                     Ok(sent) => step.response = Some(sent.exchange),
                     Err(error) => step.error = Some(self.scope.redact_error(error)),
                 }
@@ -81,24 +81,23 @@ impl Runner<'_> {
         Ok(summary)
     }
 
-    async fn send(&mut self, draft: &Result<Draft>) -> Result<send::Sent> {
+    async fn send(&mut self, draft: &Result<Draft>, not_captured: &mut HashSet<String>) -> Result<send::Sent> {
         let draft = draft.as_ref().map_err(Clone::clone)?;
-        send::send(self.engine, self.sender, &mut self.scope, draft, self.kept).await
-    }
-
-    /// The requests as far as they are known before anything is sent.
-    fn plan<'d>(&self, drafts: &'d [Result<Draft>]) -> Vec<(&'d Draft, Prepared)> {
-        let mut scope = self.scope.clone();
-        let mut planned = Vec::new();
-        for draft in drafts.iter().flatten() {
-            let request = draft.prepare(&scope).ok();
-            let issuer = request.as_ref().map(Prepared::origin);
-            let pending: Vec<_> =
-                draft.request.captures.iter().map(|it| scope.captured(it, None, issuer.clone())).collect();
-            scope.captures.keep(&pending);
-            planned.extend(request.map(|request| (draft, request)));
+        let missing = match &draft.shown {
+            Some(Shown::Awaiting(names)) => names.iter().find(|name| not_captured.contains(*name)).cloned(),
+            _ => None,
+        };
+        not_captured.extend(draft.request.captures.iter().map(|capture| capture.variable.clone()));
+        if let Some(name) = missing {
+            return Err(Error::new(
+                Code::Unresolved,
+                format!("Not sent: it was approved with the `{name}` that this run would capture."),
+            )
+            .hint("That capture failed, and an older value is not what the person saw."));
         }
-        planned
+        let sent = send::send(self.engine, self.sender, &mut self.scope, draft, self.kept).await?;
+        not_captured.retain(|name| !sent.exchange.captured.contains(name));
+        Ok(sent)
     }
 }
 
@@ -108,7 +107,11 @@ fn tally(summary: &mut RunSummary, step: &RunStep) {
         Outcome::Failed => &mut summary.failed,
         Outcome::Skipped => &mut summary.skipped,
     } += 1;
-    for check in step.response.iter().flat_map(|response| &response.checks).filter(|check| !check.skipped) {
-        *if check.passed { &mut summary.checks_passed } else { &mut summary.checks_failed } += 1;
+    for check in step.response.iter().flat_map(|response| &response.checks) {
+        *match (check.skipped, check.passed) {
+            (true, _) => &mut summary.checks_skipped,
+            (_, true) => &mut summary.checks_passed,
+            _ => &mut summary.checks_failed,
+        } += 1;
     }
 }

@@ -1,0 +1,79 @@
+//! What agents wrote into a workspace, and what of it a person has vouched for. Without this record, reconnecting
+//! would make an agent's own words part of what the workspace knows.
+
+use std::collections::HashSet;
+
+use echolot_proto::Result;
+use rusqlite::{Row, params};
+use sha2::{Digest, Sha256};
+
+use crate::History;
+
+/// That a workspace sends to an origin in an environment, or sends a variable's value there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reach {
+    pub origin: String,
+    /// Empty for no environment.
+    pub environment: String,
+    /// Empty for the origin itself.
+    pub variable: String,
+}
+
+#[derive(Clone)]
+pub struct WorkspaceKey {
+    pub folder: String,
+    pub id: Option<String>,
+}
+
+/// Texts that agents wrote, such as a request's URL template. They are kept as digests, since a URL may hold a key.
+pub struct AgentsTexts(HashSet<Vec<u8>>);
+
+impl AgentsTexts {
+    pub fn contains(&self, text: &str) -> bool {
+        !self.0.is_empty() && self.0.contains(Sha256::digest(text).as_slice())
+    }
+}
+
+impl History {
+    /// Found by the folder or by the id, so that neither moving the one nor changing the other clears them.
+    pub fn agents_texts(&self, workspace: &WorkspaceKey) -> Result<AgentsTexts> {
+        if !self.file().exists() {
+            return Ok(AgentsTexts(HashSet::new()));
+        }
+        let select = "SELECT digest FROM agents_texts WHERE workspace = ? OR workspace_id = ?";
+        let key = params![workspace.folder, workspace.id];
+        self.with(|connection| connection.prepare_cached(select)?.query_map(key, |row| row.get(0))?.collect())
+            .map(AgentsTexts)
+    }
+
+    pub fn add_agents_text(&self, workspace: &WorkspaceKey, text: &str) -> Result<()> {
+        let insert = "INSERT OR REPLACE INTO agents_texts (workspace, workspace_id, digest) VALUES (?, ?, ?)";
+        let digest = Sha256::digest(text);
+        let values = params![workspace.folder, workspace.id, digest.as_slice()];
+        self.with(|connection| connection.prepare_cached(insert)?.execute(values).map(drop))
+    }
+
+    /// Found by the folder alone: a copy of a workspace does not inherit what was vouched for in it.
+    pub fn vouched(&self, workspace: &WorkspaceKey, origin: &str) -> Result<HashSet<Reach>> {
+        let select = "SELECT environment, variable FROM vouched WHERE workspace = ? AND origin = ?";
+        let reach =
+            |row: &Row| Ok(Reach { origin: origin.to_owned(), environment: row.get(0)?, variable: row.get(1)? });
+        self.with(|connection| {
+            connection.prepare_cached(select)?.query_map([&workspace.folder, origin], reach)?.collect()
+        })
+    }
+
+    pub fn set_vouched(&self, workspace: &WorkspaceKey, reach: &Reach, is_vouched: bool) -> Result<()> {
+        // Nearly always nothing changes, and reading takes no lock.
+        if self.vouched(workspace, &reach.origin)?.contains(reach) == is_vouched {
+            return Ok(());
+        }
+        let statement = if is_vouched {
+            "INSERT OR IGNORE INTO vouched (workspace, origin, environment, variable) VALUES (?, ?, ?, ?)"
+        } else {
+            "DELETE FROM vouched WHERE workspace = ? AND origin = ? AND environment = ? AND variable = ?"
+        };
+        let values = [&workspace.folder, &reach.origin, &reach.environment, &reach.variable];
+        self.with(|connection| connection.prepare_cached(statement)?.execute(values).map(drop))
+    }
+}
