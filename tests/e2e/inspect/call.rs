@@ -39,6 +39,15 @@ fn arguments_are_typed_by_the_schema_and_filled_from_variables() {
 }
 
 #[test]
+fn arguments_come_from_standard_input_for_any_method() {
+    let world = World::new(Mode::Headless);
+    world.write("params.json", "\u{feff}{\"uri\": \"fixture://menu\"}\r\n");
+    let mut command = world.command(&["mcp", "call", "--method", "resources/read", "--args", "-", "--", &FIXTURE]);
+    let output = command.stdin(std::fs::File::open(world.workspace().join("params.json")).unwrap()).output().unwrap();
+    assert_has(String::from_utf8_lossy(&output.stdout), &["soup"]);
+}
+
+#[test]
 fn what_does_not_fit_is_sent_only_when_asked_to() {
     let world = World::new(Mode::Headless);
     let call = |arguments: &[&str]| world.inspect(&[&["call"], arguments].concat(), &["journal=journal"]);
