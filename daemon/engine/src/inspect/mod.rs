@@ -57,9 +57,12 @@ impl Person {
         }
         let mut request = Request { kind: Kind::Mcp, ..Request::default() };
         request.settings.timeout = Duration::from_millis(connect.timeout_ms);
-        let (folders, scripts, agents_headers) = Default::default();
+        let (folders, scripts, agents_headers, shown) = Default::default();
         let auth = (Auth::None, String::new());
-        Ok((scope, Draft { path: None, file: None, request, folders, scripts, auth, agents_headers, mcp: Some(mcp) }))
+        Ok((
+            scope,
+            Draft { path: None, file: None, request, folders, scripts, auth, agents_headers, shown, mcp: Some(mcp) },
+        ))
     }
 
     /// For what only lists a server's offers.
