@@ -232,7 +232,8 @@ fn a_url_that_would_take_a_secret_apart_is_refused_without_a_quote() {
         .send(json!({"path": "ping", "headers": [{"name": "Host", "value": "{{key}}"}]}))
         .fails(&["cannot hold a secret"]);
     agent.send(json!({"url": "{{base}}/{{key}}?a={{key}}"})).fails(&["safe-send", "/[REDACTED]?a=[REDACTED]"]);
-    world.agent(&[]).send(json!({"url": "{{base}}/redirect?to=http://{{key}}"})).fails(&["would be split or changed"]);
+    world.request("hop", "GET", "/redirect?to=http://{{key}}", "");
+    world.agent(&[]).send(json!({"path": "hop"})).fails(&["would be split or changed"]);
 }
 
 #[test]

@@ -108,7 +108,9 @@ fn headers_keep_what_is_not_secret() {
     let header = |name, value| Redactor::default().header(name, value).replace(MASK, "#");
     assert_eq!(header("authorization", "Basic dXNlcjpwdw=="), "Basic #");
     assert_eq!(header("Set-Cookie", "sid=abc; Path=/; HttpOnly"), "sid=#; Path=/; HttpOnly");
-    assert_eq!(header("Cookie", "a=1; b={{b}}"), "a=#; b={{b}}");
+    assert_eq!(header("Cookie", "a=1; b=2"), "a=#; b=#");
+    // In a template, a short cookie beside a variable is a setting.
+    assert_eq!(header("Cookie", "a=1; b={{b}}; c=typed-into-the-file"), "a=1; b={{b}}; c=#");
     assert_eq!(header("X-Api-Key", "abc"), "#");
     assert_eq!(header("Idempotency-Key", "abc"), "abc");
     assert_eq!(header("X-Next-Page-Token", "abc"), "abc");
