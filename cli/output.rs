@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use echolot_proto::text::{visible, visible_line};
@@ -53,10 +54,20 @@ fn json_line(value: &impl Serialize) -> Result<String> {
     Ok(line)
 }
 
+static READER_HAS_GONE: AtomicBool = AtomicBool::new(false);
+
+/// A command that prints without end stops when this turns false.
+pub fn is_read() -> bool {
+    !READER_HAS_GONE.load(Ordering::Relaxed)
+}
+
 /// A reader that has gone, as `head` does, is no failure.
 fn written(outcome: io::Result<()>) -> Result<()> {
     outcome.or_else(|cause| match cause.kind() {
-        io::ErrorKind::BrokenPipe => Ok(()),
+        io::ErrorKind::BrokenPipe => {
+            READER_HAS_GONE.store(true, Ordering::Relaxed);
+            Ok(())
+        }
         _ => Err(Error::io("write to standard output", cause)),
     })
 }
@@ -88,4 +99,9 @@ pub fn status(succeeded: bool) -> ExitCode {
 pub fn quoted(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-,=:+@".contains(c));
     if is_plain { word.to_owned() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+}
+
+/// A command's result: `value` under `--json`, and otherwise `text`.
+pub fn result(json: bool, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<ExitCode> {
+    if json { print_json(value) } else { print(text()) }.map(|()| ExitCode::SUCCESS)
 }

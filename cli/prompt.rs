@@ -48,13 +48,16 @@ impl Keyboard {
     }
 
     /// Asks until the answer is clear. `None` when the terminal is closed.
-    pub async fn answer(&mut self) -> Option<Answer> {
-        let [yes, session, no] = ["y", "s", "n"].map(|key| paint(STRONG, key));
+    pub async fn answer(&mut self, can_always: bool) -> Option<Answer> {
+        let [yes, session, always, no] = ["y", "s", "a", "n"].map(|key| paint(STRONG, key));
+        let always =
+            if can_always { format!("[{always}] always, until this request changes  ") } else { String::new() };
         loop {
-            let prompt = format!("Allow? [{yes}] once  [{session}] for this agent connection  [{no}] deny: ");
+            let prompt = format!("Allow? [{yes}] once  [{session}] for this agent connection  {always}[{no}] deny: ");
             match self.line(&prompt).await?.trim().to_lowercase().as_str() {
                 "y" | "yes" | "o" | "once" => return Some(Answer::Once),
                 "s" | "session" => return Some(Answer::Session),
+                "a" | "always" if can_always => return Some(Answer::Always),
                 "n" | "no" | "d" | "deny" => return Some(Answer::Deny),
                 _ => {}
             }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
-use echolot_proto::{Caller, Error, Home, Result};
+use echolot_proto::{Caller, Error, Result};
 
 /// Echolot's daemon, in the foreground. It holds open workspaces and the questions that wait for your approval.
 ///
@@ -28,7 +28,10 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let home = Home::of(&Caller::of_this_process())?;
     let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
-    tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(echolot_host::run_daemon(home, program))
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::internal)?;
+    let outcome = runtime.block_on(echolot_host::run_daemon(Caller::of_this_process(), program));
+    // The lock is gone, so nothing may go on that a stuck thread could hold up.
+    runtime.shutdown_background();
+    outcome
 }

@@ -1,7 +1,9 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use echolot_proto::approvals::{Answer, AnswerApproval, ListApprovals, Question, WatchApprovals};
+use echolot_proto::approvals::{
+    Answer, AnswerApproval, ListApprovals, ListStanding, Question, RevokeStanding, WatchApprovals,
+};
 use echolot_proto::hello::Role;
 use echolot_proto::{Code, Error, Result};
 use tokio::sync::watch;
@@ -32,37 +34,51 @@ enum Command {
         /// Also allow the same again, until this agent connection ends
         #[arg(long)]
         session: bool,
+        /// Also allow this saved request for every agent, until the request changes
+        #[arg(long, conflicts_with = "session")]
+        always: bool,
     },
     /// Deny what a question asks
     Deny {
         /// The question's id
         id: String,
     },
+    /// Show what you have allowed for always
+    Always,
+    /// Take back what you have allowed for always
+    Revoke {
+        /// Its id, from `approvals always`
+        #[arg(required_unless_present = "all")]
+        id: Option<String>,
+        /// All of them
+        #[arg(long, conflicts_with = "id")]
+        all: bool,
+    },
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let mut daemon = Client::to_daemon(invocation, Role::Control).await?;
+    let (daemon, json) = (Client::to_daemon(invocation, Role::Control), invocation.json);
     let (id, answer) = match options.command {
-        None if invocation.caller.terminal && !invocation.json => return prompt(daemon, invocation).await,
+        None if invocation.caller.terminal && !json => return prompt(daemon.await?, invocation).await,
         None | Some(Command::List) => {
-            let questions = daemon.call(ListApprovals {}).await?;
-            if invocation.json {
-                output::print_json(&questions)
-            } else {
-                output::print(render::approvals::list(&questions))
-            }?;
-            return Ok(ExitCode::SUCCESS);
+            let questions = daemon.await?.call(ListApprovals {}).await?;
+            return output::result(json, &questions, || render::approvals::list(&questions));
         }
-        Some(Command::Allow { id, session }) => (id, if session { Answer::Session } else { Answer::Once }),
+        Some(Command::Always) => {
+            let all = Client::control(invocation).await?.call(ListStanding {}).await?;
+            return output::result(json, &all, || render::approvals::standing(&all, ""));
+        }
+        Some(Command::Revoke { id, .. }) => {
+            let revoked = Client::control(invocation).await?.call(RevokeStanding { id }).await?;
+            return output::result(json, &revoked, || render::approvals::standing(&revoked, "Revoked "));
+        }
+        Some(Command::Allow { id, always: true, .. }) => (id, Answer::Always),
+        Some(Command::Allow { id, session, .. }) => (id, if session { Answer::Session } else { Answer::Once }),
         Some(Command::Deny { id }) => (id, Answer::Deny),
     };
-    let question = daemon.call(AnswerApproval { id, answer }).await?;
-    if invocation.json {
-        output::print_json(&serde_json::json!({"id": question.id, "answer": answer, "summary": question.summary}))?;
-    } else {
-        output::print(render::approvals::answered(&question, answer))?;
-    }
-    Ok(ExitCode::SUCCESS)
+    let question = daemon.await?.call(AnswerApproval { id, answer }).await?;
+    let answered = serde_json::json!({"id": question.id, "answer": answer, "summary": question.summary});
+    output::result(json, &answered, || render::approvals::answered(&question, answer))
 }
 
 async fn prompt(mut daemon: Client, invocation: &Invocation) -> Result<ExitCode> {
@@ -98,7 +114,7 @@ async fn answer_each(daemon: &mut Client, mut queue: watch::Receiver<Vec<Questio
         keyboard.discard_typed();
         output::print(format_args!("\n{}\n", render::approvals::question(&question)))?;
         let answer = tokio::select! {
-            answer = keyboard.answer() => answer,
+            answer = keyboard.answer(question.can_always) => answer,
             () = until(&mut queue, |questions| questions.iter().all(|each| each.id != question.id)) => {
                 output::note(format_args!("\n{}", paint(FAINT, "That question is gone: answered elsewhere, withdrawn or expired.")));
                 tokio::time::sleep(PAUSE_AFTER_WITHDRAWAL).await;

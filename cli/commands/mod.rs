@@ -1,9 +1,11 @@
 //! One file for each command: its options, and what it asks of the host.
 
+mod agents;
 mod approvals;
 pub mod daemon;
 mod init;
 mod mcp;
+mod open;
 mod run;
 mod send;
 mod trust;
@@ -13,8 +15,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use echolot_proto::Result;
 use echolot_proto::send::Pair;
+use echolot_proto::{Error, Result};
 
 use crate::invocation::Invocation;
 use crate::{demo, output};
@@ -52,11 +54,21 @@ pub enum Command {
     Trust(trust::Options),
     /// Answer what agents ask. With no subcommand, wait and show each question
     Approvals(approvals::Options),
-    /// Start, stop or look at the daemon
+    /// See which agents are connected and what they did, or block one
+    #[command(subcommand)]
+    Agents(agents::Command),
+    /// Open a workspace in the daemon. Using one does that too
+    Open(open::Options),
+    /// End a workspace's watches and connections in the daemon, and forget what you captured there
+    Close(open::Options),
+    /// Start, stop, install or look at the daemon
     #[command(subcommand)]
     Daemon(daemon::Command),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    Man { folder: PathBuf },
 }
 
 impl Command {
@@ -74,6 +86,13 @@ impl Command {
             Self::Mcp(command) => command.run(invocation).await,
             Self::Trust(options) => trust::run(options, invocation).await,
             Self::Approvals(options) => approvals::run(options, invocation).await,
+            Self::Agents(command) => command.run(invocation).await,
+            Self::Open(options) => open::open(options, invocation).await,
+            Self::Close(options) => open::close(options, invocation).await,
+            Self::Man { folder } => std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+                .map_err(|cause| Error::io(format_args!("write to {}", folder.display()), cause))
+                .map(|()| ExitCode::SUCCESS),
             Self::Daemon(command) => command.run(invocation).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -42,7 +42,7 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
     let private = Invocation { caller, headless: false, interrupted: Default::default(), ..invocation.clone() };
 
     let mut hangup = signal(SignalKind::hangup()).map_err(|cause| Error::io("watch for signals", cause))?;
-    let (_, mut daemon) = daemon::start(&private, true).await?;
+    let (_, mut daemon) = daemon::spawn(&private, true).await?;
     let interrupted = || Error::new(Code::Cancelled, "The demo was interrupted. Nothing of it is left.");
     let outcome = tokio::select! {
         biased;

@@ -1,4 +1,4 @@
-use echolot_proto::approvals::{Answer, Question};
+use echolot_proto::approvals::{Answer, Question, Standing};
 use echolot_proto::text::{visible, visible_line};
 use rustix::termios::tcgetwinsize;
 
@@ -8,7 +8,7 @@ pub fn list(questions: &[Question]) -> String {
     if questions.is_empty() {
         return "No questions are waiting.".to_owned();
     }
-    let advice = "Answer with `echolot approvals allow ID [--session]` or `echolot approvals deny ID`.";
+    let advice = "Answer with `echolot approvals allow ID [--session | --always]` or `echolot approvals deny ID`.";
     questions.iter().map(question).chain([paint(FAINT, advice)]).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -43,9 +43,26 @@ pub fn answered(question: &Question, answer: Answer) -> String {
     let verdict = match answer {
         Answer::Once => paint(GOOD, "Allowed once:"),
         Answer::Session => paint(GOOD, "Allowed for this agent connection:"),
+        Answer::Always => paint(GOOD, "Allowed until this request changes:"),
         Answer::Deny => paint(BAD, "Denied:"),
     };
     format!("{verdict} {}", visible_line(&question.summary))
+}
+
+pub fn standing(all: &[Standing], verb: &str) -> String {
+    if all.is_empty() {
+        return "Nothing is allowed for always.".to_owned();
+    }
+    let line = |Standing { id, workspace, path, environment, origin, approved_by, time }: &Standing| {
+        let environment = environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default();
+        let what = visible_line(&format!("{path} at {origin}, in {}{environment}", workspace.display()));
+        format!(
+            "{verb}{}  {what}  {}",
+            paint(STRONG, id),
+            paint(FAINT, format_args!("({approved_by}, {})", super::time(time, "%F")))
+        )
+    };
+    all.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// A line that the terminal wrapped would go on without its bar. What is not ASCII is taken to be two columns wide.

@@ -6,7 +6,8 @@ use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
 pub fn summary(called: &Called) -> String {
     let saved = called.saved.as_ref().map(|file| format!(", saved as {file}")).unwrap_or_default();
-    paint(FAINT, format_args!("answered in {} ms{saved}", called.time_ms))
+    let reused = if called.reused { format!(", {}", super::check::REUSED) } else { String::new() };
+    paint(FAINT, format_args!("answered in {} ms{saved}{reused}", called.time_ms))
 }
 
 pub fn progress(Progress { progress, total, message }: &Progress) -> String {

@@ -10,6 +10,7 @@ use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
 /// Of each list. `--json` has them all.
 const MAX_LISTED: usize = 200;
+pub const REUSED: &str = "reused the daemon's connection (--fresh makes a new one)";
 
 pub fn report(report: &Report) -> String {
     let mut lines = Vec::new();
@@ -49,7 +50,10 @@ fn server(report: &Report, protocol: &Protocol) -> Vec<String> {
             paint(STRONG, shorten(name.trim(), 200)),
             visible_line(&shorten(&protocol.version, 40))
         ),
-        format!("  connected in {} ms{round_trip}", report.connect_ms.unwrap_or_default()),
+        match report.reused {
+            true => format!("  {REUSED}{round_trip}"),
+            false => format!("  connected in {} ms{round_trip}", report.connect_ms.unwrap_or_default()),
+        },
     ];
     let capability = |(name, value): (&String, &Value)| {
         let options = value
@@ -153,12 +157,16 @@ pub fn saved_baseline(report: &Report, file: &Path) -> String {
 }
 
 pub fn log_entry(entry: &LogEntry) -> String {
-    let time = paint(FAINT, format_args!("{:>9.1} ms", entry.micros as f64 / 1000.0));
-    match entry.kind {
-        LogKind::Sent => format!("{time} → {}", visible_line(&entry.text)),
-        LogKind::Received => format!("{time} ← {}", visible_line(&entry.text)),
-        LogKind::Event => format!("{time} {}", paint(FAINT, format_args!("· {}", entry.text))),
-        LogKind::Stray => format!("{time} {} {}", paint(CAUTION, "stray:"), visible_line(&entry.text)),
-        LogKind::Stderr => format!("{time} {} {}", paint(FAINT, "stderr:"), visible_line(&entry.text)),
+    log_line(&format!("{:>9.1} ms", entry.micros as f64 / 1000.0), entry.kind, &entry.text)
+}
+
+pub fn log_line(time: &str, kind: LogKind, text: &str) -> String {
+    let time = paint(FAINT, time);
+    match kind {
+        LogKind::Sent => format!("{time} → {}", visible_line(text)),
+        LogKind::Received => format!("{time} ← {}", visible_line(text)),
+        LogKind::Event => format!("{time} {}", paint(FAINT, format_args!("· {text}"))),
+        LogKind::Stray => format!("{time} {} {}", paint(CAUTION, "stray:"), visible_line(text)),
+        LogKind::Stderr => format!("{time} {} {}", paint(FAINT, "stderr:"), visible_line(text)),
     }
 }

@@ -5,7 +5,7 @@ use echolot_proto::text::visible_line;
 use crate::output::{CAUTION, paint};
 
 /// `http` is the URL and the token.
-pub fn banner(serving: &Serving, policy: Policy, is_daemon: bool, http: Option<(&str, &str)>) -> String {
+pub fn banner(serving: &Serving, policy: Policy, is_daemon: bool, http: Option<(String, &str)>) -> String {
     let name = visible_line(&serving.workspace);
     let mut lines = vec![match http {
         None => format!("Echolot MCP server for {name} on stdio (policy {policy})"),
@@ -15,11 +15,15 @@ pub fn banner(serving: &Serving, policy: Policy, is_daemon: bool, http: Option<(
             )
         }
     }];
-    lines.push(if is_daemon {
-        "Handed through to the daemon. Answer this agent's questions with `echolot approvals`.".to_owned()
-    } else {
-        "Running headless: nobody can be asked, so whatever needs approval is refused.".to_owned()
-    });
+    lines.push(mode(is_daemon).to_owned());
     lines.extend(serving.warnings.iter().map(|text| format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))));
     lines.join("\n")
+}
+
+pub fn mode(is_daemon: bool) -> &'static str {
+    if is_daemon {
+        "Handed through to the daemon. Answer this agent's questions with `echolot approvals`."
+    } else {
+        "Running headless: nobody can be asked, so whatever needs approval is refused."
+    }
 }

@@ -1,76 +1,163 @@
-//! `mcp serve` on stdio: passes the client's lines to a host and the host's lines back.
+//! `mcp serve`: passes a client's messages to a host and the answers back, and outlives any one host.
+//!
+//! When the daemon goes, the shim fails what may have arrived there, and carries on with a host inside this process.
+//! When a daemon is back, it moves there between two calls. Each host gets the snapshot that the last ones left.
 
-mod open_calls;
+mod envelope;
+mod hosts;
+mod http;
+mod link;
+mod stdio;
 
-use std::cell::RefCell;
+use std::time::Duration;
 
-use echolot_proto::hello::Role;
-use echolot_proto::serve::{LOG_METHOD, MAX_MCP_MESSAGE, ServeOptions};
+use echolot_proto::Result;
+use echolot_proto::serve::{Notice, ServeOptions};
 use echolot_proto::text::visible_line;
-use echolot_proto::{Code, Error, Result};
-use serde_json::Value;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
-use crate::client::{Client, lost};
 use crate::invocation::Invocation;
 use crate::{output, render};
-use open_calls::OpenCalls;
+use hosts::Hosts;
+use link::Link;
 
-pub async fn run(options: ServeOptions, invocation: &Invocation) -> Result<()> {
-    let policy = options.policy;
-    let client = Client::connect(invocation, Role::Mcp(options)).await?;
-    let serving = client.serving.ok_or_else(|| Error::internal("the host did not say what it serves"))?;
-    output::note(render::serve::banner(&serving, policy, client.is_daemon, None));
+/// How often a headless shim looks for the daemon. It also does before each call.
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 
-    let (from_host, mut to_host) = tokio::io::split(client.stream);
-    let open = RefCell::default();
-    let mut answering = std::pin::pin!(pass_answers(BufReader::new(from_host), &open));
-    let client_has_gone = tokio::select! {
-        written = pass_calls(&mut to_host, &open) => written.is_ok(),
-        () = invocation.interrupted.cancelled() => true,
-        passed = &mut answering => return passed.and_then(|()| host_has_gone(&open.borrow())),
+/// The client's side of the shim.
+trait Front {
+    type Message: AsRef<[u8]>;
+
+    /// What to write to the host next. `None` when the client has gone. Nothing is lost if this is dropped.
+    async fn next(&mut self) -> Option<Self::Message>;
+    /// From here on, the message may have arrived.
+    fn note_sent(&mut self, message: Self::Message);
+    fn deliver(&mut self, line: &[u8]) -> Result<()>;
+    /// Whether an answer is due. A subscription does not count.
+    fn is_busy(&self) -> bool;
+    /// Answers the calls that may have had an effect with "outcome unknown", and counts them.
+    fn fail_open_calls(&mut self) -> Result<usize>;
+    /// What a new host needs to stand in for the last: the handshake, subscriptions, and open requests that only read.
+    fn replay(&mut self) -> Vec<u8>;
+}
+
+/// `port` is set for HTTP.
+pub async fn run(mut options: ServeOptions, port: Option<u16>, invocation: &Invocation) -> Result<()> {
+    let listener = match port {
+        Some(port) => Some(http::Listener::bind(port, &invocation.caller).await?),
+        None => None,
     };
-    // The host then withdraws its questions, finishes what is under way, and closes its side.
-    let _ = to_host.shutdown().await;
-    answering.await?;
-    if client_has_gone { Ok(()) } else { host_has_gone(&open.borrow()) }
-}
-
-/// Returns at the end of standard input, and fails if the host is gone.
-async fn pass_calls(to_host: &mut (impl AsyncWrite + Unpin), open: &RefCell<OpenCalls>) -> std::io::Result<()> {
-    let mut stdin = BufReader::with_capacity(1 << 16, tokio::io::stdin());
-    loop {
-        // A line past the limit goes on in pieces, for the host to refuse.
-        let mut line = Vec::new();
-        if (&mut stdin).take(MAX_MCP_MESSAGE as u64).read_until(b'\n', &mut line).await.unwrap_or(0) == 0 {
-            return Ok(());
-        }
-        open.borrow_mut().note_sent(&line);
-        to_host.write_all(&line).await?;
+    options.listener = listener.as_ref().map(|listener| listener.address);
+    let policy = options.policy;
+    let mut hosts = Hosts::new(options, invocation);
+    let link = hosts.connect().await?;
+    let http = listener.as_ref().map(|listener| (listener.url(), listener.token.as_str()));
+    output::note(render::serve::banner(&link.serving, policy, link.is_daemon, http));
+    let interrupted = &invocation.interrupted;
+    match listener {
+        Some(listener) => Shim { front: listener.serve(), link, hosts }.run(interrupted.cancelled()).await,
+        None => Shim { front: stdio::Stdio::new(), link, hosts }.run(interrupted.cancelled()).await,
     }
 }
 
-/// Returns when the host closes the connection.
-async fn pass_answers(mut from_host: impl AsyncBufRead + Unpin, open: &RefCell<OpenCalls>) -> Result<()> {
-    let log_start = format!(r#"{{"method":"{LOG_METHOD}""#);
-    loop {
-        let mut line = Vec::new();
-        if from_host.read_until(b'\n', &mut line).await.is_err() || !line.ends_with(b"\n") {
-            return Ok(());
-        }
-        if line.starts_with(log_start.as_bytes()) {
-            let log: Value = serde_json::from_slice(&line).unwrap_or_default();
-            output::note(visible_line(log["params"][0].as_str().unwrap_or_default()));
-        } else {
-            open.borrow_mut().note_received(&line);
-            output::print_bytes(&line)?;
-        }
-    }
+struct Shim<'a, F> {
+    front: F,
+    link: Link,
+    hosts: Hosts<'a>,
 }
 
-/// A call that may have arrived is never sent again, so its client is told that nobody knows.
-fn host_has_gone(open: &OpenCalls) -> Result<()> {
-    open.failures(&lost()).try_for_each(|failure| output::print_json(&failure))?;
-    Err(Error::new(Code::NoDaemon, "The daemon stopped, and this server with it.")
-        .hint("Reconnect it in your MCP client."))
+impl<F: Front> Shim<'_, F> {
+    async fn run(mut self, interrupted: impl Future<Output = ()>) -> Result<()> {
+        let mut interrupted = std::pin::pin!(interrupted);
+        loop {
+            if self.link.is_leaving && !self.front.is_busy() {
+                self.replace_host().await?;
+            }
+            tokio::select! {
+                biased;
+                () = &mut interrupted => break,
+                line = self.link.receive() => match line {
+                    Some(line) => self.take(&line)?,
+                    None => self.replace_host().await?,
+                },
+                message = self.front.next(), if !self.link.is_leaving => match message {
+                    Some(message) => self.pass_on(message).await?,
+                    None => break,
+                },
+                () = tokio::time::sleep(LOOK_INTERVAL), if self.could_move() => self.move_to_daemon().await,
+            }
+        }
+        // The host then withdraws its questions, finishes what is under way, and closes its side.
+        self.link.shut_down().await;
+        self.take_the_rest().await?;
+        self.front.fail_open_calls().map(drop)
+    }
+
+    async fn pass_on(&mut self, message: F::Message) -> Result<()> {
+        if self.could_move() {
+            self.move_to_daemon().await;
+        }
+        // A line that could not be written whole has not arrived, so the next host may have it.
+        while !self.link.send(message.as_ref()).await {
+            self.take_the_rest().await?;
+            self.replace_host().await?;
+        }
+        self.front.note_sent(message);
+        Ok(())
+    }
+
+    fn take(&mut self, line: &[u8]) -> Result<()> {
+        match Notice::parse(line) {
+            None => return self.front.deliver(line),
+            Some(Some(Notice::Keep(parts))) => self.hosts.keep(parts),
+            Some(Some(Notice::Log(message))) => output::note(visible_line(&message)),
+            Some(Some(Notice::Leaving(reason))) => {
+                output::note(visible_line(&reason));
+                self.link.is_leaving = true;
+            }
+            Some(None) => {}
+        }
+        Ok(())
+    }
+
+    async fn take_the_rest(&mut self) -> Result<()> {
+        while let Some(line) = self.link.receive().await {
+            self.take(&line)?;
+        }
+        Ok(())
+    }
+
+    fn could_move(&self) -> bool {
+        !self.link.is_daemon && self.hosts.may_use_daemon() && !self.front.is_busy()
+    }
+
+    async fn move_to_daemon(&mut self) {
+        if let Ok(Some(link)) = self.hosts.daemon().await {
+            self.switch_to(link).await;
+        }
+    }
+
+    async fn replace_host(&mut self) -> Result<()> {
+        if self.link.is_leaving && !self.front.is_busy() {
+            // A call that had answered "pending" may still be running there, and may capture something.
+            self.link.shut_down().await;
+            while let Some(line) = self.link.receive().await {
+                if Notice::parse(&line).is_some() {
+                    self.take(&line)?;
+                }
+            }
+        } else if !self.link.is_leaving {
+            output::warn("The connection to the daemon was lost.");
+        }
+        self.hosts.count_lost(self.front.fail_open_calls()?);
+        let link = self.hosts.connect_again().await?;
+        self.switch_to(link).await;
+        Ok(())
+    }
+
+    async fn switch_to(&mut self, link: Link) {
+        output::note(render::serve::mode(link.is_daemon));
+        self.link = link;
+        // If this fails, the next read finds the connection closed.
+        self.link.send(&self.front.replay()).await;
+    }
 }

@@ -24,6 +24,8 @@ pub struct Question {
     /// The requests as they will go out, or the difference that a write will make.
     pub detail: String,
     pub expires_in_seconds: u64,
+    /// Whether [`Answer::Always`] can be given.
+    pub can_always: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +34,8 @@ pub enum Answer {
     Once,
     /// Also allows the same again, until this agent connection ends.
     Session,
+    /// Also allows this saved request for every agent, until it changes.
+    Always,
     Deny,
 }
 
@@ -50,3 +54,28 @@ pub struct AnswerApproval {
     pub answer: Answer,
 }
 method!(AnswerApproval, "approvals.answer" -> Question);
+
+/// An [`Answer::Always`] that still holds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Standing {
+    pub id: String,
+    pub workspace: PathBuf,
+    /// The saved request.
+    pub path: String,
+    pub environment: Option<String>,
+    pub origin: String,
+    pub approved_by: String,
+    /// In UTC.
+    pub time: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ListStanding {}
+method!(ListStanding, "approvals.standing" -> Vec<Standing>);
+
+#[derive(Serialize, Deserialize)]
+pub struct RevokeStanding {
+    /// `None` for all of them.
+    pub id: Option<String>,
+}
+method!(RevokeStanding, "approvals.revoke" -> Vec<Standing>);

@@ -9,7 +9,7 @@ use crate::wire::method;
 /// The protocol versions that this build speaks.
 pub const PROTOCOL: Versions = Versions { min: 1, max: 1 };
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Hello {
     pub protocol: Versions,
     pub role: Role,
@@ -29,13 +29,13 @@ impl Versions {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     /// Calls follow.
     Control,
-    /// MCP messages follow, as on a server's standard input and output.
-    Mcp(ServeOptions),
+    /// An agent's messages follow: see [`crate::serve`].
+    Mcp(Box<ServeOptions>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

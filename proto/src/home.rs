@@ -46,6 +46,11 @@ impl Home {
         self.0.join("daemon.log")
     }
 
+    /// The log's earlier parts count from 1, the newest.
+    pub fn older_log(&self, number: usize) -> PathBuf {
+        self.0.join(format!("daemon.log.{number}"))
+    }
+
     /// Lies in the state directory, or under `/tmp` when that path would be too long for a socket.
     pub fn socket(&self) -> PathBuf {
         let real = fs::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());

@@ -3,6 +3,7 @@
 //! Everything here is plain data. Fields are only ever added, with defaults, so that a CLI and a daemon of
 //! different versions still understand each other.
 
+pub mod agents;
 pub mod approvals;
 mod caller;
 pub mod daemon;

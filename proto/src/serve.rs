@@ -1,28 +1,38 @@
 //! Serving a workspace to an agent.
+//!
+//! The shim owns the client's side, stdio or a port, so that it can change hosts. On its connection it sends MCP
+//! messages as lines, or [`HttpRequest`]s. The host sends their answers, and [`Notice`]s for the shim itself.
+
+use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::policy::{Policy, Toolset};
-use crate::wire::method;
 use crate::workspace::Location;
 
 /// The longest MCP message that an agent may send.
 pub const MAX_MCP_MESSAGE: usize = 8 << 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ServeOptions {
     pub workspace: Location,
     pub environment: Option<String>,
     pub policy: Policy,
     pub toolsets: Vec<Toolset>,
     pub trust_workspace_policy: bool,
-    /// Asks for every MCP message as a [`ServeEvent::Message`] or a [`LOG_METHOD`] notification.
-    #[serde(default)]
+    /// Asks for every MCP message as a [`Notice::Log`].
     pub verbose: bool,
+    /// Where the shim listens, if it serves HTTP.
+    pub listener: Option<SocketAddr>,
+    /// What earlier hosts gave the shim to keep. Empty on the first connection.
+    pub snapshot: Snapshot,
+    /// Calls that were open when the last host went. Each may have sent a request that the snapshot does not count.
+    pub lost_calls: usize,
 }
 
-/// On an `mcp` connection, marks a notification that is meant for the shim's standard error and not for the client.
-pub const LOG_METHOD: &str = "echolot/log";
+/// Only a host knows what its parts mean. It holds captured secrets, and is never written down.
+pub type Snapshot = Map<String, Value>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Serving {
@@ -31,22 +41,44 @@ pub struct Serving {
     pub warnings: Vec<String>,
 }
 
-/// Serves Streamable HTTP on loopback for as long as the connection lasts.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct ServeHttp {
-    pub options: ServeOptions,
-    pub port: u16,
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Notice {
+    /// One MCP message, redacted, after an arrow for its direction.
+    Log(String),
+    /// Replaces these parts of the snapshot.
+    Keep(Snapshot),
+    /// The host answers what is open and wants no more, for this reason.
+    Leaving(String),
 }
-method!(ServeHttp, "mcp.serve-http" -> (), ServeEvent);
+
+impl Notice {
+    /// No JSON-RPC message starts like this.
+    const START: &str = r#"{"echolot":"#;
+
+    pub fn into_line(self) -> String {
+        format!("{}{}}}\n", Self::START, serde_json::to_string(&self).unwrap_or_default())
+    }
+
+    /// The inner `None` is a notice from a newer version.
+    pub fn parse(line: &[u8]) -> Option<Option<Self>> {
+        let notice = line.strip_prefix(Self::START.as_bytes())?.trim_ascii_end().strip_suffix(b"}")?;
+        Some(serde_json::from_slice(notice).ok())
+    }
+}
+
+/// A request that has passed the shim's token check. Bodies are in Base64.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HttpRequest {
+    Begin { id: u64, method: String, uri: String, headers: Vec<(String, String)>, body: String },
+    HangUp { id: u64 },
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum ServeEvent {
-    Listening {
-        url: String,
-        token: String,
-        serving: Serving,
-    },
-    /// One MCP message, redacted, after an arrow for its direction.
-    Message(String),
+pub enum HttpResponse {
+    Head { id: u64, status: u16, headers: Vec<(String, String)> },
+    Chunk { id: u64, body: String },
+    End { id: u64 },
 }

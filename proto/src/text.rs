@@ -42,7 +42,8 @@ pub fn shorten(text: &str, limit: usize) -> String {
 
 /// `1 request`, `2 requests`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { plural })
 }
 
 /// A size in decimal units, such as `512 B` or `1.5 MB`.

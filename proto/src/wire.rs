@@ -107,6 +107,6 @@ pub fn encode(value: impl Serialize) -> Result<Value> {
 pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|cause| {
         Error::new(Code::Unsupported, format!("The CLI and the daemon do not understand each other: {cause}."))
-            .hint("After an upgrade, run `echolot daemon stop` and `echolot daemon start`.")
+            .hint("After an upgrade, run `echolot daemon restart`.")
     })
 }

@@ -168,3 +168,26 @@ fn echolots_own_listener_is_never_a_target() {
         world.agent(&[]).send(json!({"url": format!("{{{{base}}}}/redirect?to={url}")})).fails(&["own listener"]);
     }
 }
+
+#[test]
+fn the_port_the_token_and_sessions_outlive_the_daemon() {
+    let mut world = World::new(Mode::Daemon);
+    world.request("order", "POST", "/order", "");
+    let server = Server::start(&world, &[]);
+    let session = server.initialize();
+    let sessions = [Some(session.as_str()), None];
+    let open = sessions.map(|session| server.begin_send(session, json!({"url": "{{base}}/hang"})));
+    wait_for("the requests", || (world.api.received().len() == 2).then_some(()));
+    world.end_daemon(Signal::KILL);
+    open.into_iter().for_each(|stream| assert_has(finish(stream), &["200 OK", "outcome-unknown"]));
+    for session in sessions {
+        assert_has(finish(server.begin_send(session, json!({"path": "order"}))), &["headless"]);
+    }
+    world.start_daemon();
+    let asking = server.begin_send(Some(&session), json!({"path": "order"}));
+    world.answer(&["allow"]);
+    assert_has(finish(asking), &["handle"]);
+    world.end_daemon(Signal::TERM);
+    assert_has(finish(server.begin_send(Some(&session), json!({"path": "ping"}))), &["handle"]);
+    assert_eq!(world.api.lines(), ["GET /hang", "GET /hang", "POST /order", "GET /ping"]);
+}

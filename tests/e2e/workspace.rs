@@ -119,7 +119,7 @@ fn edits_on_disk_show_at_once() {
             assert_eq!(agent.call("list_requests", json!({"folder": "new"})).ok()["total"], round + 1);
         }
         std::fs::remove_dir_all(world.workspace()).unwrap();
-        agent.send(json!({"path": "ping"})).fails(&["workspace.toml"]);
+        agent.send(json!({"path": "ping"})).fails(&["is gone"]);
     }
 }
 

@@ -83,7 +83,8 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
     for warning in &called.warnings {
         output::report(invocation.json, &json!({"warning": warning}), render::check::warning(warning));
     }
-    let summary = json!({"handle": called.handle, "time_ms": called.time_ms, "saved": called.saved});
+    let summary =
+        json!({"handle": called.handle, "time_ms": called.time_ms, "saved": called.saved, "reused": called.reused});
     if !invocation.json || called.failure.is_none() {
         output::report(invocation.json, &summary, render::call::summary(&called));
     }

@@ -6,6 +6,7 @@ mod servers;
 mod setup;
 mod target;
 mod try_prompt;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,12 @@ pub enum Command {
     Check(check::Options),
     /// Call a tool, read a resource or get a prompt, and print the result as JSON
     Call(call::Options),
+    /// Stay connected, and show what a server announces: changed lists, updated resources and log messages
+    Watch(watch::Watch),
+    /// End a watch that the daemon keeps
+    Unwatch(watch::Unwatch),
+    /// Show the last messages on the daemon's connections to a server
+    Log(watch::Log),
     /// Ask a model which of a server's tools it would call for a prompt. Calls none
     Try(try_prompt::Options),
     /// List the workspace's MCP servers
@@ -42,6 +49,9 @@ impl Command {
             Self::Setup(options) => setup::run(options, invocation).await,
             Self::Check(options) => check::run(options, invocation).await,
             Self::Call(options) => call::run(options, invocation).await,
+            Self::Watch(options) => watch::watch(options, invocation).await,
+            Self::Unwatch(options) => watch::unwatch(options, invocation).await,
+            Self::Log(options) => watch::log(options, invocation).await,
             Self::Try(options) => try_prompt::run(options, invocation).await,
             Self::List(options) => servers::list(options, invocation).await,
             Self::Add(options) => servers::add(options, invocation).await,

@@ -1,16 +1,13 @@
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use echolot_proto::hello::Role;
+use echolot_proto::Result;
 use echolot_proto::policy::{Policy, Toolset};
-use echolot_proto::serve::{ServeEvent, ServeHttp, ServeOptions};
-use echolot_proto::text::visible_line;
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::serve::{ServeOptions, Snapshot};
 
-use crate::client::Client;
 use crate::commands::WorkspaceArgument;
 use crate::invocation::Invocation;
-use crate::{output, render, shim};
+use crate::shim;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -58,38 +55,9 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         toolsets: Toolset::ALL.iter().copied().filter(is_offered).collect(),
         trust_workspace_policy: options.trust_workspace_policy,
         verbose: options.verbose,
+        listener: None,
+        snapshot: Snapshot::new(),
+        lost_calls: 0,
     };
-    match options.http {
-        None => shim::run(serve, invocation).await?,
-        Some(port) => over_http(ServeHttp { options: serve, port }, invocation).await?,
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-async fn over_http(order: ServeHttp, invocation: &Invocation) -> Result<()> {
-    let mut client = Client::control(invocation).await?;
-    let mut served = listen(&mut client, order.clone()).await;
-    if let Some(declined) = served.as_ref().err().filter(|error| error.code == Code::Declined) {
-        output::warn(format_args!("Going headless. {declined}"));
-        served = listen(&mut Client::headless(invocation, Role::Control).await?, order).await;
-    }
-    served?;
-    if invocation.interrupted.is_cancelled() {
-        return Ok(());
-    }
-    Err(Error::new(Code::NoDaemon, "The daemon stopped, and this server with it.").hint("Start this command again."))
-}
-
-async fn listen(client: &mut Client, order: ServeHttp) -> Result<()> {
-    let (policy, is_daemon) = (order.options.policy, client.is_daemon);
-    let show = |event| {
-        output::note(match event {
-            ServeEvent::Listening { url, token, serving } => {
-                render::serve::banner(&serving, policy, is_daemon, Some((&url, &token)))
-            }
-            ServeEvent::Message(message) => visible_line(&message),
-        });
-        Ok(())
-    };
-    client.stream(order, show).await
+    shim::run(serve, options.http, invocation).await.map(|()| ExitCode::SUCCESS)
 }

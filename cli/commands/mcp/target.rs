@@ -55,8 +55,8 @@ pub struct Target {
     /// Connect in a protected environment without asking
     #[arg(short, long)]
     yes: bool,
-    /// Every command opens a connection of its own, so this changes nothing
-    #[arg(long, hide = true)]
+    /// Replace the connection that the daemon holds to this server, which restarts a local one
+    #[arg(long)]
     fresh: bool,
 }
 
@@ -94,8 +94,8 @@ impl Target {
                     .hint(format!("Give {how}, --url URL, or a command after --.")));
             }
         };
-        let Self { workspace, environment, timeout: timeout_ms, verbose, trust, yes: confirmed, .. } = self;
-        Ok(Connect { server, workspace, environment, timeout_ms, verbose, trust, confirmed })
+        let Self { workspace, environment, timeout: timeout_ms, verbose, trust, yes: confirmed, fresh, .. } = self;
+        Ok(Connect { server, workspace, environment, timeout_ms, verbose, trust, confirmed, fresh })
     }
 }
 

@@ -49,10 +49,11 @@ impl Server {
         let call = Arc::new(self.agent.call(tool.action, self.calls.closing.child_token()));
         let context = Context { call, calls: self.calls.clone(), progress: watch::Sender::default() };
         let (finished, outcome) = watch::channel(None);
-        let work = AssertUnwindSafe((tool.run)(context.clone(), arguments)).catch_unwind();
+        let (call, work) =
+            (context.call.clone(), AssertUnwindSafe((tool.run)(context.clone(), arguments)).catch_unwind());
         self.calls.tasks.spawn(async move {
             let panicked = |_| Err(Error::internal(format_args!("{} stopped short", tool.name)));
-            finished.send_replace(Some(work.await.unwrap_or_else(panicked)));
+            finished.send_replace(Some(call.recorded(tool.name, work.map(|it| it.unwrap_or_else(panicked))).await));
         });
         Running { context, outcome }
     }
@@ -63,7 +64,8 @@ impl Calls {
         let found = lock(&self.pending).iter().find(|(pending, _)| pending == id).map(|(_, running)| running.clone());
         found.ok_or_else(|| {
             Error::new(Code::NotFound, format!("No call is pending under the id `{id}`.")).hint(
-                "Use the id from a {\"pending\": ID} answer of this connection. list_history shows what was sent.",
+                "Use the id from a {\"pending\": ID} answer of this connection. If the daemon has stopped since, \
+                 the question went with it. list_history shows what was sent.",
             )
         })
     }
@@ -85,7 +87,7 @@ impl Running {
         mut report: impl FnMut(String) -> Reported,
     ) -> Result<Reply> {
         let call = self.context.call.clone();
-        let deadline = Instant::now() + call.agent.patience.call;
+        let deadline = Instant::now() + call.agent.patience();
         let (mut waiting, mut progress) = (call.waiting.subscribe(), self.context.progress.subscribe());
         let mut reminder = tokio::time::interval(PROGRESS_INTERVAL);
         let mut cancelled = std::pin::pin!(cancelled);
@@ -98,9 +100,10 @@ impl Running {
                 outcome = self.outcome.wait_for(Option::is_some).map(|seen| seen.ok().and_then(|it| it.clone())) => {
                     return outcome.unwrap_or_else(|| Err(Error::internal("a call ended without an outcome")));
                 }
-                () = &mut cancelled => {
+                // Only the call knows whether something went out, so its own outcome is waited for.
+                () = &mut cancelled, if !call.cancel.is_cancelled() => {
                     call.cancel.cancel();
-                    return Err(Error::new(Code::Cancelled, "The call was cancelled."));
+                    None
                 }
                 () = tokio::time::sleep_until(deadline), if question.is_some() => break,
                 _ = progress.changed() => Some(progress.borrow().clone()).filter(|message| !message.is_empty()),

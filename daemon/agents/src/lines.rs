@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use echolot_proto::serve::{LOG_METHOD, MAX_MCP_MESSAGE};
+use echolot_proto::serve::MAX_MCP_MESSAGE;
 use futures_util::{Stream, StreamExt};
 use regex::bytes::Regex;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
@@ -11,7 +11,7 @@ use rmcp::{RoleServer, ServiceExt};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use crate::Server;
+use crate::{Outlet, Server};
 
 pub enum Line {
     Whole(Vec<u8>),
@@ -20,34 +20,28 @@ pub enum Line {
 }
 
 impl Server {
-    /// Serves until `incoming` ends, and gives calls under way a few seconds to answer after that.
-    pub async fn serve_lines(&self, incoming: impl Stream<Item = Line>, outgoing: mpsc::Sender<String>) {
-        let outlet = Outlet { server: self.clone(), outgoing };
+    pub(crate) async fn serve_lines(&self, incoming: impl Stream<Item = Line>, outlet: &Outlet) {
         let (messages, inbox) = mpsc::channel(64);
         let reading = async {
             let (messages, mut incoming) = (messages, std::pin::pin!(incoming));
             while let Some(line) = incoming.next().await {
+                outlet.wait_for_room().await;
                 match outlet.read(line).await {
                     Ok(Some(message)) => drop(messages.send(message).await),
                     Ok(None) => {}
-                    Err(error) => drop(outlet.write(error.to_string()).await),
+                    Err(error) => drop(outlet.answer(error.to_string()).await),
                 }
             }
             self.agent.disconnect();
         };
         let serving = async {
-            if let Ok(running) = self.clone().serve(LineTransport { inbox, outlet: outlet.clone() }).await {
+            if let Ok(running) = ServiceExt::serve(self.clone(), LineTransport { inbox, outlet: outlet.clone() }).await
+            {
                 let _ = running.waiting().await;
             }
         };
         tokio::join!(reading, serving);
     }
-}
-
-#[derive(Clone)]
-struct Outlet {
-    server: Server,
-    outgoing: mpsc::Sender<String>,
 }
 
 impl Outlet {
@@ -86,16 +80,9 @@ impl Outlet {
         }
     }
 
-    async fn write(&self, message: String) -> std::io::Result<()> {
+    async fn answer(&self, message: String) -> std::io::Result<()> {
         self.log('←', message.as_bytes()).await;
-        self.outgoing.send(message + "\n").await.map_err(|_| std::io::ErrorKind::BrokenPipe.into())
-    }
-
-    async fn log(&self, arrow: char, message: &[u8]) {
-        if self.server.agent.options.verbose {
-            let log = json!({"method": LOG_METHOD, "params": [self.server.log_line(arrow, message)]});
-            let _ = self.outgoing.send(format!("{log}\n")).await;
-        }
+        self.write(message + "\n").await
     }
 }
 
@@ -119,7 +106,7 @@ impl Transport<RoleServer> for LineTransport {
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
         let outlet = self.outlet.clone();
-        async move { outlet.write(serde_json::to_string(&message)?).await }
+        async move { outlet.answer(serde_json::to_string(&message)?).await }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

@@ -4,13 +4,12 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use echolot_proto::approvals::{Answer, Question};
+use echolot_proto::text::count;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::names;
 use tokio::sync::{oneshot, watch};
 
-use crate::lock;
-
-const MAX_WAITING_PER_AGENT: usize = 25;
+use crate::{Tuning, lock};
 
 #[derive(Default)]
 pub struct Approvals {
@@ -21,7 +20,14 @@ pub struct Approvals {
 struct Waiting {
     question: Question,
     expires: Instant,
-    reply: oneshot::Sender<Answer>,
+    reply: oneshot::Sender<Decision>,
+}
+
+/// An answer, and who gave it.
+#[derive(Clone)]
+pub(crate) struct Decision {
+    pub answer: Answer,
+    pub by: String,
 }
 
 /// A question in the queue. Dropping it withdraws the question.
@@ -29,7 +35,7 @@ pub(crate) struct Ticket<'a> {
     queue: &'a Approvals,
     id: String,
     lifetime: Duration,
-    reply: oneshot::Receiver<Answer>,
+    reply: oneshot::Receiver<Decision>,
 }
 
 impl Approvals {
@@ -47,8 +53,15 @@ impl Approvals {
     }
 
     /// An answer takes its question out of the queue, so it can be given only once.
-    pub fn answer(&self, id: &str, answer: Answer) -> Result<Question> {
-        let answered = self.remove(id).and_then(|waiting| waiting.reply.send(answer).ok().map(|()| waiting.question));
+    pub fn answer(&self, id: &str, answer: Answer, by: String) -> Result<Question> {
+        if answer == Answer::Always && self.list().iter().any(|question| question.id == id && !question.can_always) {
+            return Err(Error::new(Code::Refused, "This cannot be allowed for always, so the question still waits.").hint(
+                "That is for a saved request, sent as it is saved. It is never for a write, a delete, a new host or a \
+                 protected environment.",
+            ));
+        }
+        let reply = |waiting: Waiting| waiting.reply.send(Decision { answer, by }).ok().map(|()| waiting.question);
+        let answered = self.remove(id).and_then(reply);
         answered.ok_or_else(|| {
             let suggestion = names::did_you_mean(id, self.list().into_iter().map(|question| question.id));
             Error::new(Code::NotFound, format!("No question `{id}` is waiting.")).hint(suggestion.unwrap_or_else(
@@ -57,12 +70,16 @@ impl Approvals {
         })
     }
 
-    pub(crate) fn post(&self, question: Question, lifetime: Duration) -> Result<Ticket<'_>> {
+    pub(crate) fn post(
+        &self,
+        question: Question,
+        Tuning { expiry: lifetime, max_waiting, .. }: Tuning,
+    ) -> Result<Ticket<'_>> {
         let mut waiting = lock(&self.waiting);
-        if waiting.iter().filter(|each| each.question.agent == question.agent).count() >= MAX_WAITING_PER_AGENT {
+        if waiting.iter().filter(|each| each.question.agent == question.agent).count() >= max_waiting {
             return Err(Error::new(
                 Code::Limit,
-                format!("{MAX_WAITING_PER_AGENT} questions from this agent are waiting already."),
+                format!("Refused: this agent has {} waiting already.", count(max_waiting, "question")),
             )
             .hint("Wait for the person to answer those."));
         }
@@ -84,9 +101,13 @@ impl Approvals {
 
 impl Ticket<'_> {
     /// `None` when the question expired.
-    pub async fn answer(mut self) -> Option<Answer> {
+    pub async fn answer(mut self) -> Option<Decision> {
         let answer = tokio::time::timeout(self.lifetime, &mut self.reply).await.ok().and_then(Result::ok);
-        tracing::info!("Question {}: {}", self.id, answer.map_or("expired".into(), |answer| format!("{answer:?}")));
+        tracing::info!(
+            "Question {}: {}",
+            self.id,
+            answer.as_ref().map_or("expired".into(), |it| format!("{:?}", it.answer))
+        );
         answer
     }
 }

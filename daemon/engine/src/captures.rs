@@ -8,6 +8,7 @@ use echolot_query::{JsonPath, Window, text};
 use echolot_redact::names::{is_credential_field, is_credential_header, looks_like_credential};
 use echolot_workspace::model::{Capture, CaptureSource, Word};
 use echolot_workspace::template::{Binding, SecretUse};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::send::Answer;
@@ -17,7 +18,7 @@ const MAX_VALUE: usize = 64_000;
 #[derive(Clone, Default)]
 pub(crate) struct Captures(BTreeMap<(Option<String>, String), Captured>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Captured {
     pub variable: String,
     /// `None` for the whole workspace.

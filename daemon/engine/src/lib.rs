@@ -7,6 +7,8 @@ mod checks;
 mod gate;
 mod inspect;
 mod known_secrets;
+mod open;
+mod oversight;
 mod person;
 mod reviews;
 mod run;
@@ -14,30 +16,29 @@ mod scope;
 mod send;
 mod validate;
 
-use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
 
 use echolot_history::History;
 use echolot_http::Clients;
 use echolot_proto::Home;
-use echolot_proto::daemon::AgentStatus;
-use echolot_workspace::Root;
+use echolot_proto::daemon::HeldConnection;
 
-pub use agent::{Agent, Call, Opened, Patience, Policies, RequestView, SendOrder, Waiting};
+pub use agent::{Agent, Call, Opened, Policies, RequestView, SendOrder, Waiting};
 pub use approvals::Approvals;
 pub use echolot_history::Entry;
 pub use echolot_query as query;
 pub use echolot_redact as redact;
 pub use echolot_workspace::edit::RequestEdit;
 pub use echolot_workspace::template::Syntax;
-pub use echolot_workspace::{Parsed, Saved, Tree, model, names};
+pub use echolot_workspace::{Parsed, Saved, Tree, model, names, read_named};
 pub use person::Person;
 pub use send::{Overrides, Target};
 
-use captures::Captures;
-use known_secrets::KnownSecrets;
+use open::OpenWorkspace;
+use send::mcp::Pool;
 
 /// Everything that outlives one call. A process has one.
 pub struct Engine {
@@ -48,59 +49,94 @@ pub struct Engine {
     clients: Clients,
     /// `None` when headless: there is nobody to ask.
     approvals: Option<Approvals>,
-    open: Mutex<HashMap<Root, Arc<OpenWorkspace>>>,
+    tuning: Tuner,
+    workspaces: open::Workspaces,
+    /// Empty when headless, where a connection ends with its command.
+    connections: Arc<Pool>,
+    watches: inspect::KeptWatches,
     agents: Mutex<Vec<Weak<Agent>>>,
     listeners: Mutex<Vec<Weak<SocketAddr>>>,
     /// What MCP servers have asked, and a person has yet to answer.
     server_questions: inspect::Questions,
 }
 
-/// What is remembered of a workspace between calls. Its files are not: they are read each time.
-#[derive(Default)]
-struct OpenWorkspace {
-    secrets: KnownSecrets,
-    persons_captures: Mutex<Captures>,
+/// What the daemon's settings decide.
+#[derive(Clone, Copy, Default)]
+pub struct Tuning {
+    /// Until a call that waits for a person answers with a pending id.
+    pub wait: Duration,
+    /// Until a question is denied.
+    pub expiry: Duration,
+    /// Questions of one agent.
+    pub max_waiting: usize,
+    /// Until a connection that nothing uses is closed.
+    pub idle: Duration,
 }
 
+/// Asked each time, so that a change counts at once.
+type Tuner = Box<dyn Fn() -> Tuning + Send + Sync>;
+
 impl Engine {
-    pub fn new(home: Home, program: PathBuf, approvals: Option<Approvals>) -> Arc<Self> {
-        let (clients, open, agents, listeners, server_questions) = Default::default();
+    pub fn headless(home: Home, program: PathBuf) -> Arc<Self> {
+        Self::new(home, program, None, Box::new(Tuning::default))
+    }
+
+    /// Opens what the last daemon had open, and takes up its watches.
+    pub fn for_daemon(home: Home, program: PathBuf, tuning: Tuner) -> Arc<Self> {
+        let engine = Self::new(home, program, Some(Approvals::default()), tuning);
+        engine.reopen();
+        engine
+    }
+
+    fn new(home: Home, program: PathBuf, approvals: Option<Approvals>, tuning: Tuner) -> Arc<Self> {
+        let (clients, workspaces, connections, watches, agents, listeners, server_questions) = Default::default();
         Arc::new(Self {
             history: History::new(home.clone()),
             home,
             program,
             clients,
             approvals,
-            open,
+            tuning,
+            workspaces,
+            connections,
+            watches,
             agents,
             listeners,
             server_questions,
         })
     }
 
+    /// Ends the watches without forgetting them, and every server process in order.
+    pub async fn shut_down(&self) {
+        self.watches.suspend();
+        self.connections.close(|_| true).await;
+    }
+
+    /// Closes the connections to APIs that were kept for the next request.
+    pub fn hang_up(&self) {
+        self.clients.clear();
+    }
+
     pub fn approvals(&self) -> Option<&Approvals> {
         self.approvals.as_ref()
     }
 
-    pub fn workspaces(&self) -> Vec<PathBuf> {
-        let open = lock(&self.open);
-        let mut paths: Vec<_> =
-            open.keys().filter(|root| **root != Root::nowhere()).map(|root| root.path().into()).collect();
-        paths.sort();
-        paths
+    pub fn tuning(&self) -> Tuning {
+        (self.tuning)()
     }
 
-    pub fn agents(&self) -> Vec<AgentStatus> {
-        lock(&self.agents).iter().filter_map(Weak::upgrade).filter_map(|agent| agent.status()).collect()
+    pub fn connections(&self) -> Vec<HeldConnection> {
+        self.connections.list()
+    }
+
+    /// What a person should look at.
+    pub fn problems(&self) -> Vec<String> {
+        [self.history.damaged(), self.workspace_problems()].concat()
     }
 
     /// No agent can send to `address` for as long as the result is kept.
     pub fn shield_listener(&self, address: SocketAddr) -> Arc<SocketAddr> {
         remember(&self.listeners, Arc::new(address))
-    }
-
-    fn open(&self, root: &Root) -> Arc<OpenWorkspace> {
-        lock(&self.open).entry(root.clone()).or_default().clone()
     }
 }
 
@@ -124,4 +160,9 @@ pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
 /// Eight random hex digits: short enough to type, and only ever compared among a few.
 fn short_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()[..8].to_owned()
+}
+
+/// In UTC, to the millisecond.
+fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
 }

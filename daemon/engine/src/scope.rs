@@ -15,7 +15,7 @@ use crate::captures::{Captured, Captures, is_secret, recipe};
 use crate::known_secrets::Kind;
 use crate::reviews::Reviews;
 use crate::send::Draft;
-use crate::send::mcp::Held;
+use crate::send::mcp::Pool;
 use crate::{Engine, OpenWorkspace};
 
 #[derive(Clone)]
@@ -30,8 +30,8 @@ pub(crate) struct Scope {
     pub captures: Captures,
     supplied: Vec<(String, Binding)>,
     pub reviews: Reviews,
-    /// Set while connections to MCP servers are kept from one call to the next.
-    pub held: Option<Arc<Held>>,
+    /// Set in a run, whose calls share connections with one another and with nothing else.
+    pub held: Option<Arc<Pool>>,
 }
 
 impl Scope {

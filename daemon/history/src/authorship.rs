@@ -5,12 +5,13 @@ use std::collections::HashSet;
 
 use echolot_proto::Result;
 use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::History;
 
 /// That a workspace sends to an origin in an environment, or sends a variable's value there.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reach {
     pub origin: String,
     /// Empty for no environment.
@@ -37,12 +38,13 @@ impl AgentsTexts {
 impl History {
     /// Found by the folder or by the id, so that neither moving the one nor changing the other clears them.
     pub fn agents_texts(&self, workspace: &WorkspaceKey) -> Result<AgentsTexts> {
-        if !self.file().exists() {
+        if !self.trust.exists() {
             return Ok(AgentsTexts(HashSet::new()));
         }
         let select = "SELECT digest FROM agents_texts WHERE workspace = ? OR workspace_id = ?";
         let key = params![workspace.folder, workspace.id];
-        self.with(|connection| connection.prepare_cached(select)?.query_map(key, |row| row.get(0))?.collect())
+        self.trust
+            .with(|connection| connection.prepare_cached(select)?.query_map(key, |row| row.get(0))?.collect())
             .map(AgentsTexts)
     }
 
@@ -50,7 +52,7 @@ impl History {
         let insert = "INSERT OR REPLACE INTO agents_texts (workspace, workspace_id, digest) VALUES (?, ?, ?)";
         let digest = Sha256::digest(text);
         let values = params![workspace.folder, workspace.id, digest.as_slice()];
-        self.with(|connection| connection.prepare_cached(insert)?.execute(values).map(drop))
+        self.trust.with(|connection| connection.prepare_cached(insert)?.execute(values).map(drop))
     }
 
     /// Found by the folder alone: a copy of a workspace does not inherit what was vouched for in it.
@@ -58,7 +60,7 @@ impl History {
         let select = "SELECT environment, variable FROM vouched WHERE workspace = ? AND origin = ?";
         let reach =
             |row: &Row| Ok(Reach { origin: origin.to_owned(), environment: row.get(0)?, variable: row.get(1)? });
-        self.with(|connection| {
+        self.trust.with(|connection| {
             connection.prepare_cached(select)?.query_map([&workspace.folder, origin], reach)?.collect()
         })
     }
@@ -74,6 +76,6 @@ impl History {
             "DELETE FROM vouched WHERE workspace = ? AND origin = ? AND environment = ? AND variable = ?"
         };
         let values = [&workspace.folder, &reach.origin, &reach.environment, &reach.variable];
-        self.with(|connection| connection.prepare_cached(statement)?.execute(values).map(drop))
+        self.trust.with(|connection| connection.prepare_cached(statement)?.execute(values).map(drop))
     }
 }

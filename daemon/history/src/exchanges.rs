@@ -71,7 +71,7 @@ impl History {
             StoredBody::Inline(bytes) => Some(bytes),
             StoredBody::File(_) => None,
         };
-        let inserted = self.with(|connection| {
+        let inserted = self.past.with(|connection| {
             let Record { workspace, environment, sender, path, started_ms, method, url, status, error, .. } = record;
             let (time_ms, size) = (record.time_ms.cast_signed(), record.size.cast_signed());
             let insert = format!("INSERT INTO exchanges ({COLUMNS}, messages, body) VALUES (?{})", ", ?".repeat(13));
@@ -107,7 +107,7 @@ impl History {
                AND instr(lower(method || ' ' || url || ' ' || coalesce(path, '')), lower(?2))
              ORDER BY sequence DESC LIMIT ?4"
         );
-        self.with(|connection| {
+        self.past.with(|connection| {
             connection.prepare_cached(&select)?.query_map(params![workspace, search, before, limit], entry)?.collect()
         })
     }
@@ -115,7 +115,7 @@ impl History {
     /// Finds only what belongs to `workspace`.
     pub fn open(&self, workspace: &str, id: &str) -> Result<Option<(Entry, StoredBody)>> {
         let select = format!("SELECT {COLUMNS}, body FROM exchanges WHERE workspace = ? AND id = ?");
-        let found = self.with(|connection| {
+        let found = self.past.with(|connection| {
             let read = |row: &Row| Ok((entry(row)?, row.get::<_, Option<Vec<u8>>>("body")?));
             connection.prepare_cached(&select)?.query_row([workspace, id], read).optional()
         })?;

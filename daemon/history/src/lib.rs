@@ -1,51 +1,41 @@
-//! The database in the state directory: past exchanges, and what agents wrote into workspaces.
+//! The two databases in the state directory. `history.sqlite` has past exchanges and agents' calls. `trust.sqlite` has
+//! what agents wrote and what people approved; it is apart so that losing or deleting history loosens nothing.
 //!
 //! It stores what it is given. Redacting comes before.
 
 mod authorship;
+mod calls;
+mod database;
 mod exchanges;
 mod schema;
+mod standing;
 
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
-
-use echolot_proto::{Error, Home, Result};
-use rusqlite::Connection;
+use echolot_proto::Home;
 
 pub use authorship::{AgentsTexts, Reach, WorkspaceKey};
+use database::Database;
 pub use exchanges::{Entry, Messages, Record, StoredBody};
+pub use standing::Fingerprint;
 
 /// Shared by the daemon and headless processes. Every method blocks.
 pub struct History {
     home: Home,
-    /// Opened on first use, and again after a failure.
-    connection: Mutex<Option<Connection>>,
+    past: Database,
+    trust: Database,
 }
 
 impl History {
     pub fn new(home: Home) -> Self {
-        Self { home, connection: Mutex::default() }
+        Self { past: Database::new(&home, &schema::HISTORY), trust: Database::new(&home, &schema::TRUST), home }
     }
 
-    fn file(&self) -> PathBuf {
-        self.home.path().join("history.sqlite")
+    /// A sentence for each database that this process has set aside since it was last asked.
+    pub fn take_warnings(&self) -> Vec<String> {
+        [&self.past, &self.trust].into_iter().filter_map(Database::take_warning).collect()
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let failed = |cause| {
-            Error::io(format_args!("use {}", self.file().display()), cause)
-                .hint("Check that the disk has room. If the file is damaged, move it away and a new one is made.")
-        };
-        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut connection = match slot.take() {
-            Some(connection) => connection,
-            None => {
-                self.home.create()?;
-                schema::open(&self.file()).map_err(failed)?
-            }
-        };
-        let outcome = work(&mut connection).map_err(failed)?;
-        *slot = Some(connection);
-        Ok(outcome)
+    /// A sentence for each damaged database that lies in the state directory.
+    pub fn damaged(&self) -> Vec<String> {
+        [&self.past, &self.trust].into_iter().flat_map(Database::damaged).collect()
     }
 }

@@ -1,11 +1,24 @@
-use std::fs::File;
-use std::path::Path;
-use std::time::Duration;
+pub(crate) struct Schema {
+    pub name: &'static str,
+    /// What it means to start anew.
+    pub loss: &'static str,
+    /// `user_version` counts the steps applied. Steps only ever add, so an older Echolot can use a newer database.
+    pub steps: &'static [&'static str],
+}
 
-use rusqlite::{Connection, Result, TransactionBehavior};
+pub(crate) const HISTORY: Schema = Schema {
+    name: "history",
+    loss: "Earlier exchanges and their handles are gone from history.",
+    steps: HISTORY_STEPS,
+};
 
-/// `user_version` counts the steps applied. Steps only ever add, so an older Echolot can use a newer database.
-const MIGRATIONS: &[&str] = &["
+pub(crate) const TRUST: Schema = Schema {
+    name: "trust",
+    loss: "Approvals given for always are gone, and hosts that agents wrote into requests now count as yours.",
+    steps: TRUST_STEPS,
+};
+
+const HISTORY_STEPS: &[&str] = &["
     CREATE TABLE exchanges (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,
@@ -24,6 +37,15 @@ const MIGRATIONS: &[&str] = &["
         body BLOB
     );
     CREATE INDEX exchanges_by_workspace ON exchanges (workspace, sequence);
+    CREATE TABLE agent_calls (
+        sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+        agent TEXT NOT NULL,
+        workspace TEXT NOT NULL,
+        call TEXT NOT NULL
+    );
+"];
+
+const TRUST_STEPS: &[&str] = &["
     CREATE TABLE agents_texts (
         workspace TEXT NOT NULL,
         workspace_id TEXT,
@@ -37,26 +59,16 @@ const MIGRATIONS: &[&str] = &["
         variable TEXT NOT NULL,
         PRIMARY KEY (workspace, origin, environment, variable)
     );
+    CREATE TABLE standing (
+        id TEXT NOT NULL UNIQUE,
+        workspace TEXT NOT NULL,
+        request_digest BLOB NOT NULL,
+        send_digest BLOB NOT NULL,
+        path TEXT NOT NULL,
+        environment TEXT,
+        origin TEXT NOT NULL,
+        approved_by TEXT NOT NULL,
+        time TEXT NOT NULL,
+        PRIMARY KEY (workspace, request_digest, send_digest)
+    );
 "];
-
-pub(crate) fn open(file: &Path) -> Result<Connection> {
-    // Switching to WAL ignores the busy timeout, so processes that start together take turns.
-    let _turn = file.parent().and_then(|folder| File::open(folder).ok()).inspect(|folder| drop(folder.lock()));
-    let mut connection = Connection::open(file)?;
-    connection.busy_timeout(Duration::from_secs(10))?;
-    connection.pragma_update(None, "journal_mode", "WAL")?;
-    connection.pragma_update(None, "synchronous", "NORMAL")?;
-    if steps_applied(&connection)? < MIGRATIONS.len() {
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for (number, step) in (1..).zip(MIGRATIONS).skip(steps_applied(&transaction)?) {
-            transaction.execute_batch(step)?;
-            transaction.pragma_update(None, "user_version", number)?;
-        }
-        transaction.commit()?;
-    }
-    Ok(connection)
-}
-
-fn steps_applied(connection: &Connection) -> Result<usize> {
-    connection.pragma_query_value(None, "user_version", |row| row.get::<_, u16>(0)).map(usize::from)
-}

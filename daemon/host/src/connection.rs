@@ -1,26 +1,29 @@
 //! One connection: its hello, then control calls or an agent's MCP messages.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use echolot_agents::{Line, Server};
-use echolot_engine::{Agent, Person};
+use echolot_engine::Person;
 use echolot_proto::hello::{Hello, PROTOCOL, Role, Versions, Welcome};
-use echolot_proto::serve::{MAX_MCP_MESSAGE, ServeOptions, Serving};
+use echolot_proto::serve::MAX_MCP_MESSAGE;
 use echolot_proto::wire::{self, Frame, MAX_FRAME};
 use echolot_proto::{Caller, Code, Error, Method, Result, VERSION};
-use futures_util::{Stream, StreamExt};
+use futures_util::{FutureExt, Stream, StreamExt};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio_util::task::TaskTracker;
 
-use crate::Host;
-use crate::config::Config;
 use crate::dispatch::{self, Session};
 use crate::lines::{lines, read_line};
+use crate::{Host, agent};
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_HELLO: usize = 4 << 20;
+/// Beyond this, a connection's further calls stay unread until one has ended.
+const MAX_CALLS: usize = 64;
+/// How long a command that has just connected gets to make its call when the daemon stops.
+const LAST_CALL: Duration = Duration::from_millis(200);
 
 pub(crate) async fn serve(host: Arc<Host>, stream: impl AsyncRead + AsyncWrite + Send) {
     let (reader, mut writer) = tokio::io::split(stream);
@@ -36,29 +39,35 @@ pub(crate) async fn serve(host: Arc<Host>, stream: impl AsyncRead + AsyncWrite +
 }
 
 async fn converse(host: Arc<Host>, mut reader: BufReader<impl AsyncRead + Unpin>, outgoing: mpsc::Sender<String>) {
-    let first = host.stop.run_until_cancelled(tokio::time::timeout(HELLO_TIMEOUT, read_line(&mut reader, MAX_HELLO)));
-    let Some(Ok(Some(first))) = first.await else { return };
+    let first = tokio::time::timeout(HELLO_TIMEOUT, read_line(&mut reader, MAX_FRAME));
+    let Some(Ok(Some(first))) = host.stopping.run_until_cancelled(first).await else { return };
+    let no_hello = Error::usage("A connection starts with a hello.").hint("Connect through the `echolot` command.");
     let (id, greeted) = match frame(first) {
         Ok(Frame::Call { id, method, params }) if method == Hello::NAME => (Some(id), greet(&host, params)),
-        _ => (
-            None,
-            Err(Error::usage("A connection starts with a hello.").hint("Connect through the `echolot` command.")),
-        ),
+        _ => (None, Err(no_hello)),
     };
     let outcome = greeted.as_ref().map_err(Clone::clone).and_then(|(welcome, ..)| wire::encode(welcome));
     let _ = outgoing.send(Frame::Answer { id, outcome }.into_line()).await;
-    let stopped = host.stop.clone().cancelled_owned();
+    let is_agent = matches!(greeted, Ok((_, Guest::Agent(..))));
     match greeted {
-        Ok((_, caller, None)) => control(host, caller, lines(reader, MAX_FRAME).take_until(stopped), outgoing).await,
-        Ok((_, _, Some(server))) => {
-            server.serve_lines(lines(reader, MAX_MCP_MESSAGE).take_until(stopped), outgoing).await;
-            server.close().await;
+        Ok((_, Guest::Person(caller))) => control(host.clone(), caller, lines(reader, MAX_FRAME), outgoing).await,
+        Ok((_, Guest::Agent(server, listener))) => {
+            // Over HTTP a message comes wrapped, and the shim has held it to the limit.
+            let limit = if listener.is_some() { MAX_FRAME } else { MAX_MCP_MESSAGE };
+            agent::serve(&host, server, lines(reader, limit), outgoing).await;
         }
         Err(_) => {}
     }
+    host.tidy.connection_ended(is_agent);
 }
 
-fn greet(host: &Host, params: serde_json::Value) -> Result<(Welcome, Arc<Caller>, Option<Server>)> {
+enum Guest {
+    Person(Arc<Caller>),
+    /// With the shield of the address where its shim listens.
+    Agent(Server, Option<Arc<SocketAddr>>),
+}
+
+fn greet(host: &Host, params: serde_json::Value) -> Result<(Welcome, Guest)> {
     // The versions come first: the rest of a hello may look different in another one.
     let protocol = wire::decode::<Versions>(params["protocol"].clone())?.newest_shared(PROTOCOL).ok_or_else(|| {
         Error::new(Code::Declined, format!("The daemon is version {VERSION}, and speaks another protocol."))
@@ -66,24 +75,15 @@ fn greet(host: &Host, params: serde_json::Value) -> Result<(Welcome, Arc<Caller>
     })?;
     let hello: Hello = wire::decode(params)?;
     let caller = Arc::new(hello.caller);
-    let (server, serving) = match hello.role {
-        Role::Control => (None, None),
-        Role::Mcp(options) => Some(admit_agent(host, caller.clone(), options)?).unzip(),
+    let (guest, serving) = match hello.role {
+        Role::Control => (Guest::Person(caller), None),
+        Role::Mcp(options) => {
+            let shield = options.listener.map(|address| host.engine.shield_listener(address));
+            let (server, serving) = agent::admit(host, caller, *options)?;
+            (Guest::Agent(server, shield), Some(serving))
+        }
     };
-    Ok((Welcome { protocol, version: VERSION.into(), serving }, caller, server))
-}
-
-pub(crate) fn admit_agent(host: &Host, caller: Arc<Caller>, options: ServeOptions) -> Result<(Server, Serving)> {
-    let declined = |error: Error| Error { code: Code::Declined, ..error };
-    let config = if host.is_daemon() { Config::load(&host.home).map_err(declined)? } else { Config::default() };
-    if !config.agents.enabled {
-        return Err(Error::new(
-            Code::Declined,
-            format!("{} turns agents off in the daemon.", host.home.config().display()),
-        ));
-    }
-    let (agent, serving) = Agent::connect(&host.engine, caller, options, config.patience())?;
-    Ok((Server::new(agent), serving))
+    Ok((Welcome { protocol, version: VERSION.into(), serving }, guest))
 }
 
 /// Calls run side by side. When the connection ends they are cancelled, and get to record what they did.
@@ -95,16 +95,30 @@ async fn control(
 ) {
     let person = Person { engine: host.engine.clone(), caller, cancel: host.stop.child_token() };
     let session = Arc::new(Session { host, person });
-    let calls = TaskTracker::new();
-    let mut incoming = std::pin::pin!(incoming);
-    while let Some(line) = incoming.next().await {
-        match frame(line) {
-            Ok(Frame::Call { id, method, params }) => {
-                calls.spawn(dispatch::answer(session.clone(), id, method, params, outgoing.clone()));
+    let (calls, room) = (TaskTracker::new(), Arc::new(Semaphore::new(MAX_CALLS)));
+    let reading = async {
+        let mut incoming = std::pin::pin!(incoming);
+        while let (Ok(place), Some(line)) = (room.clone().acquire_owned().await, incoming.next().await) {
+            match frame(line) {
+                Ok(Frame::Call { id, method, params }) => {
+                    let answering = dispatch::answer(session.clone(), id, method, params, outgoing.clone());
+                    calls.spawn(answering.map(|()| drop(place)));
+                }
+                Ok(_) => {}
+                Err(error) => drop(outgoing.send(Frame::Answer { id: None, outcome: Err(error) }.into_line()).await),
             }
-            Ok(_) => {}
-            Err(error) => drop(outgoing.send(Frame::Answer { id: None, outcome: Err(error) }.into_line()).await),
         }
+    };
+    let drained = async {
+        session.host.stopping.cancelled().await;
+        tokio::time::sleep(LAST_CALL).await;
+        calls.close();
+        calls.wait().await;
+    };
+    tokio::select! {
+        () = reading => {}
+        () = drained => {}
+        () = session.host.stop.cancelled() => {}
     }
     session.person.cancel.cancel();
     calls.close();

@@ -7,54 +7,80 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::{Approvals, Engine};
-use echolot_proto::{Code, Error, Home, Result, VERSION};
+use echolot_engine::Engine;
+use echolot_proto::{Caller, Code, Error, Home, Result, VERSION};
 use interprocess::local_socket::tokio::Listener;
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::config::Config;
-use crate::{Host, connection};
+use crate::config::ConfigFile;
+use crate::{Host, connection, log, notifications};
 
-/// How long calls under way get to end once the daemon stops.
-const DRAIN: Duration = Duration::from_secs(8);
+/// How long cancelled calls get to record what they did.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+/// Each agent and each connection to an API takes one. A login on macOS allows 256.
+const OPEN_FILES: u64 = 10_000;
+const LOCK_ATTEMPTS: usize = 10;
+const LOCK_PAUSE: Duration = Duration::from_millis(10);
 
-/// Runs until a signal or `daemon stop`, and logs to standard error. `program` is the running binary.
-pub async fn run_daemon(home: Home, program: PathBuf) -> Result<()> {
-    start_logging();
+/// Runs until a signal or `daemon stop`. `own_process` is this process, and `program` its binary.
+pub async fn run_daemon(own_process: Caller, program: PathBuf) -> Result<()> {
+    let home = Home::of(&own_process)?;
     own(home.path()).map_err(|cause| {
         Error::io(format_args!("use the state directory {}", home.path().display()), cause)
             .hint("Set ECHOLOT_HOME to a folder that you own and can write to.")
     })?;
     let _lock = take_lock(&home)?;
-    let socket = home.socket();
-    let listener = bind(&socket).map_err(|cause| Error::io(format_args!("listen on {}", socket.display()), cause))?;
+    log::start(&home);
+    serve(home, own_process, program).await.inspect_err(|error| tracing::error!("{error}"))
+}
+
+async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> {
     let watch = |kind| signal(kind).map_err(|cause| Error::io("watch for signals", cause));
     let (mut terminate, mut interrupt) = (watch(SignalKind::terminate())?, watch(SignalKind::interrupt())?);
+    let mut signalled = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
+    allow_open_files();
+    let socket = home.socket();
+    let listener = bind(&socket).map_err(|cause| Error::io(format_args!("listen on {}", socket.display()), cause))?;
     tracing::info!("echolotd {VERSION} (pid {}) is listening on {}", std::process::id(), socket.display());
-    if let Err(error) = Config::load(&home) {
-        tracing::warn!("Agents go headless until this is mended. {error}");
-    }
 
-    let engine = Engine::new(home.clone(), program, Some(Approvals::default()));
-    let host = Arc::new(Host { engine, home, stop: CancellationToken::new() });
-    let connections = TaskTracker::new();
+    let config = Arc::new(ConfigFile::of(&home));
+    config.current();
+    let tuned = config.clone();
+    let engine = Engine::for_daemon(home, program, Box::new(move || tuned.current().tuning()));
+    let (host, connections) = (Host::new(engine, Some(config.clone())), TaskTracker::new());
     tokio::select! {
         () = accept(&listener, &host, &connections) => {}
-        () = host.stop.cancelled() => {}
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+        () = notifications::run(host.clone(), own_process) => {}
+        () = host.tidy.run(&host.engine) => {}
+        () = host.stopping.cancelled() => {}
+        () = signalled() => {}
     }
     // Removes the socket, so that commands go headless from now on.
     drop(listener);
-    host.stop.cancel();
+    host.stopping.cancel();
     connections.close();
-    let _ = tokio::time::timeout(DRAIN, connections.wait()).await;
+    tokio::select! {
+        () = connections.wait() => {}
+        () = tokio::time::sleep(config.current().drain()) => tracing::warn!("Cancelling the calls that are still under way"),
+        () = signalled() => {}
+    }
+    host.stop.cancel();
+    let _ = tokio::time::timeout(LAST_WORDS, connections.wait()).await;
+    host.engine.shut_down().await;
     tracing::info!("echolotd stopped");
     Ok(())
+}
+
+fn allow_open_files() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    if current.is_some_and(|current| current < OPEN_FILES) {
+        let current = Some(maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
+    }
 }
 
 async fn accept(listener: &Listener, host: &Arc<Host>, connections: &TaskTracker) {
@@ -73,14 +99,6 @@ async fn accept(listener: &Listener, host: &Arc<Host>, connections: &TaskTracker
     }
 }
 
-/// Only Echolot's own lines: its libraries log messages and URLs, which are not redacted.
-fn start_logging() {
-    use tracing_subscriber::prelude::*;
-    let own = tracing_subscriber::filter::Targets::new().with_target("echolot", tracing::Level::INFO);
-    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(io::stderr);
-    let _ = tracing_subscriber::registry().with(lines).with(own).try_init();
-}
-
 fn own(directory: &Path) -> io::Result<()> {
     if fs::symlink_metadata(directory).is_ok_and(|metadata| metadata.uid() != own_uid()) {
         return Err(io::Error::other("it belongs to another user"));
@@ -92,7 +110,9 @@ fn own(directory: &Path) -> io::Result<()> {
 fn take_lock(home: &Home) -> Result<File> {
     let failed = |cause| Error::io(format_args!("lock {}", home.lock().display()), cause);
     let file = File::options().create(true).append(true).open(home.lock()).map_err(failed)?;
-    match file.try_lock() {
+    // A command that looks whether the lock is taken holds it for a moment itself.
+    let attempts = std::iter::repeat_with(|| file.try_lock().inspect_err(|_| std::thread::sleep(LOCK_PAUSE)));
+    match attempts.take(LOCK_ATTEMPTS).find(Result::is_ok).unwrap_or_else(|| file.try_lock()) {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(cause)) => Err(failed(cause)),
         Err(TryLockError::WouldBlock) => {

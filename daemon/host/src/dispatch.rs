@@ -20,6 +20,15 @@ pub(crate) struct Session {
     pub person: Person,
 }
 
+impl Session {
+    /// For a call that would go on for ever, and so must not hold up a daemon that stops.
+    pub async fn while_wanted(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
+        let stopping =
+            || Error::new(Code::NoDaemon, "The daemon stopped.").hint("Start it with `echolot daemon start`.");
+        self.host.stopping.run_until_cancelled(work).await.unwrap_or_else(|| Err(stopping()))
+    }
+}
+
 /// Implemented by a method's parameters, in `methods/<noun>.rs`.
 pub(crate) trait Handle: Method {
     fn handle(
@@ -36,7 +45,7 @@ async fn route(
     params: Value,
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
-    use echolot_proto::{approvals, daemon, inspect, run, send, serve, workspace};
+    use echolot_proto::{agents, approvals, daemon, inspect, run, send, workspace};
 
     macro_rules! table {
         ($($params:ty,)+) => {
@@ -46,16 +55,23 @@ async fn route(
                     wire::encode(Box::pin(wire::decode::<$params>(params)?.handle(session, events)).await?)
                 })+
                 _ => Err(Error::new(Code::Unsupported, format!("The daemon, version {VERSION}, does not know `{method}`."))
-                    .hint("After an upgrade, run `echolot daemon stop` and `echolot daemon start`.")),
+                    .hint("After an upgrade, run `echolot daemon restart`.")),
             }
         };
     }
 
     table! {
+        agents::BlockAgent,
+        agents::ListAgents,
+        agents::ListCalls,
         approvals::AnswerApproval,
         approvals::ListApprovals,
+        approvals::ListStanding,
+        approvals::RevokeStanding,
         approvals::WatchApprovals,
+        daemon::CloseWorkspace,
         daemon::GetStatus,
+        daemon::OpenWorkspace,
         daemon::Stop,
         inspect::call::AnswerServer,
         inspect::call::CallServer,
@@ -66,9 +82,11 @@ async fn route(
         inspect::servers::ListServers,
         inspect::servers::RemoveServer,
         inspect::servers::TrustServer,
+        inspect::watch::ReadServerLog,
+        inspect::watch::UnwatchServer,
+        inspect::watch::WatchServer,
         run::Run,
         send::SendRequest,
-        serve::ServeHttp,
         workspace::Describe,
         workspace::Init,
         workspace::Validate,

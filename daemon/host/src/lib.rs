@@ -2,13 +2,16 @@
 //!
 //! It offers two things: [`run_daemon`], and [`serve_connection`] for a process without one.
 
+mod agent;
 mod config;
 mod connection;
 mod daemon;
 mod dispatch;
 mod lines;
-mod listener;
+mod log;
 mod methods;
+mod notifications;
+mod tidy;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -20,25 +23,30 @@ use echolot_proto::Home;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 
+use config::ConfigFile;
 pub use daemon::run_daemon;
 
 struct Host {
     engine: Arc<Engine>,
-    home: Home,
-    /// Ends every connection, and the daemon with them.
+    /// `None` when headless.
+    config: Option<Arc<ConfigFile>>,
+    /// Nothing new is begun, and what is under way may end.
+    stopping: CancellationToken,
+    /// Cancels what is left.
     stop: CancellationToken,
+    tidy: tidy::Tidy,
 }
 
 impl Host {
-    fn is_daemon(&self) -> bool {
-        self.engine.approvals().is_some()
+    fn new(engine: Arc<Engine>, config: Option<Arc<ConfigFile>>) -> Arc<Self> {
+        let (stopping, stop, tidy) = Default::default();
+        Arc::new(Self { engine, config, stopping, stop, tidy })
     }
 }
 
 /// Serves one connection headless, with nobody to ask. `program` is the running binary.
 pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
-    let host = Host { engine: Engine::new(home.clone(), program, None), home, stop: CancellationToken::new() };
-    connection::serve(Arc::new(host), stream).await;
+    connection::serve(Host::new(Engine::headless(home, program), None), stream).await;
 }
 
 /// The host starts its own binary again for work that needs a process of its own, so each `main` calls this first.

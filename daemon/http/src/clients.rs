@@ -63,6 +63,11 @@ impl ClientOptions {
 }
 
 impl Clients {
+    /// Closes the connections that no request is using.
+    pub fn clear(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     /// A client for URLs of the same scheme as `url`. It follows no redirect and retries nothing.
     pub fn for_url(&self, url: &Url, options: &ClientOptions) -> Result<Client> {
         let proxy_has_tls = options.network.http_proxy.as_ref().is_some_and(|proxy| proxy.starts_with("https:"));

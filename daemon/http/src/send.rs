@@ -78,7 +78,13 @@ pub async fn send(
 async fn exchange(client: &reqwest::Client, request: &Outgoing, spool_directory: &Path) -> Result<Response> {
     let started = Instant::now();
     let failed = |error: reqwest::Error| failure::explain(&error, &request.url);
-    let not_stored = |cause| Error::io("store the response", cause).hint(failure::NOT_REPEATED);
+    let not_stored = |cause| {
+        let hint = format!(
+            "The request was answered, and not repeated. Check that the disk of {} has room.",
+            spool_directory.display()
+        );
+        Error::io("store the response", cause).hint(hint)
+    };
     let (method, mut headers) = request.head()?;
     // Some servers answer 411 to a POST that has no length at all.
     if request.body.as_ref().is_none_or(String::is_empty)

@@ -17,6 +17,7 @@ const MAX_EVENTS: usize = 10_000;
 const MAX_TIMEOUTS: u32 = 20;
 /// Revision 2025-11-25's way to say "send the person to these pages, then ask again".
 const PAGES_REQUIRED: i64 = -32042;
+const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
 
 /// Whoever made a call and hears from the server while it runs.
 pub trait Attendant: Sync {
@@ -158,7 +159,12 @@ impl<A: Attendant> Calling<'_, A> {
         if self.connection.is_stateless() && matches!(self.call.subject, Subject::Tool(_)) {
             extras.headers = param_headers::mirrored(&self.call.definition["inputSchema"], &params["arguments"]);
         }
-        let mut pending = link.start(method, self.connection.stamped(params), extras);
+        let mut params = self.connection.stamped(params);
+        // A stateless server logs only for a request that asks for it.
+        if self.connection.is_stateless() && self.connection.greeting.capabilities["logging"].is_object() {
+            params["_meta"][LOG_LEVEL] = params["_meta"].get(LOG_LEVEL).cloned().unwrap_or("debug".into());
+        }
+        let mut pending = link.start(method, params, extras);
         let mut since = Instant::now();
         loop {
             match link.bounded(method, async { Ok(self.hear(&mut pending, &mut asides).await) }).await? {

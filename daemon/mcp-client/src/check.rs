@@ -6,32 +6,33 @@ use echolot_proto::inspect::check::{Report, Status, Step, StepName};
 use echolot_proto::text::count;
 
 use crate::failure::METHOD_NOT_FOUND;
-use crate::{Cause, Connection, Failure, Kind, Listing, Options, Target, handshake};
+use crate::{Cause, Connection, Failure, Kind, Listing, Log};
 
 const AFTER_OPENING: [StepName; 4] = [StepName::Liveness, StepName::Tools, StepName::Resources, StepName::Prompts];
 const MAX_NAMED_FLAWS: usize = 10;
 
-/// Connects, lists what the server offers, and closes. Whatever goes wrong is in the report.
-pub async fn check(target: &Target, options: &Options) -> Report {
-    let started = Instant::now();
-    let opened = handshake::open(target, options).await.map(|(link, greeting)| Connection { link, greeting });
-    let mut report = Report { steps: opening_steps(target, &opened), ..Report::default() };
+/// Lists what the server offers, or says why it could not be reached. Whatever goes wrong is in the report.
+pub async fn check(opened: Result<&Connection, &Failure>, is_local: bool) -> Report {
+    let mut report = Report { steps: opening_steps(is_local, opened), ..Report::default() };
     if let Ok(connection) = opened {
-        report.connect_ms = Some(started.elapsed().as_millis() as u64);
-        Checker { connection: &connection, report: &mut report, silences: 0 }.run().await;
-        connection.close().await;
+        report.connect_ms = Some(connection.time_to_open.as_millis() as u64);
+        Checker { connection, report: &mut report, silences: 0 }.run().await;
     }
     for name in AFTER_OPENING.into_iter().skip(report.steps.len() - 4) {
         report.steps.push(step(name, Status::Skipped, "An earlier step failed."));
     }
     report.ok = report.steps.iter().all(|step| step.status != Status::Failed);
-    (report.warnings, report.notes) = (options.log.take_warnings(), options.log.take_notes());
     report
 }
 
-fn opening_steps(target: &Target, opened: &Result<Connection, Failure>) -> Vec<Step> {
-    let local = matches!(target, Target::Command(_));
-    let failed = opened.as_ref().err().map(|failure| {
+/// Call it last: how a server ends is worth a remark too.
+pub fn add_remarks(report: &mut Report, log: &Log) {
+    log.recall();
+    (report.warnings, report.notes) = (log.take_warnings(), log.take_notes());
+}
+
+fn opening_steps(local: bool, opened: Result<&Connection, &Failure>) -> Vec<Step> {
+    let failed = opened.err().map(|failure| {
         let name = match failure.cause {
             Cause::NotStarted | Cause::Exited => StepName::ServerStarts,
             Cause::Unreachable | Cause::Silent => StepName::Reachable,
@@ -40,7 +41,7 @@ fn opening_steps(target: &Target, opened: &Result<Connection, Failure>) -> Vec<S
         };
         failed(name, failure)
     });
-    let version = opened.as_ref().map(|connection| format!("MCP {}", connection.greeting.version)).unwrap_or_default();
+    let version = opened.map(|connection| format!("MCP {}", connection.greeting.version)).unwrap_or_default();
     let steps = [
         (StepName::ServerStarts, local, if local { "The command runs." } else { "The server is not a local command." }),
         (StepName::Reachable, true, "The server answers."),

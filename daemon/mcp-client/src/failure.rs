@@ -81,7 +81,7 @@ impl Failure {
         )
     }
 
-    pub(crate) fn cancelled() -> Self {
+    pub fn cancelled() -> Self {
         Self::new(Cause::Cancelled, "Cancelled.", "The server was told to stop.")
     }
 

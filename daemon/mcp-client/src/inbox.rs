@@ -1,11 +1,13 @@
 //! Sorts what a server sends: answers to their requests, and the rest to whoever attends to it.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use echolot_proto::inspect::LogKind;
 use serde_json::Value;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{broadcast, mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
 
 use crate::transport::framing::{self, Piece};
 use crate::{Cause, Failure, Log, lock};
@@ -17,6 +19,11 @@ pub(crate) struct Inbox {
     state: Mutex<State>,
     /// The server's requests that no call attends to.
     unclaimed: mpsc::Sender<Value>,
+    /// Every notification but progress, for whoever watches.
+    pub announcements: broadcast::Sender<Arc<Value>>,
+    /// Counts the moments after which a list may differ.
+    edition: AtomicU64,
+    has_closed: CancellationToken,
 }
 
 #[derive(Default)]
@@ -37,7 +44,16 @@ struct Waiter {
 
 impl Inbox {
     pub fn new(log: Log, unclaimed: mpsc::Sender<Value>) -> Self {
-        Self { log, state: Mutex::default(), unclaimed }
+        let (state, edition, has_closed) = Default::default();
+        Self { log, state, unclaimed, announcements: broadcast::Sender::new(256), edition, has_closed }
+    }
+
+    pub fn edition(&self) -> u64 {
+        self.edition.load(Ordering::SeqCst)
+    }
+
+    pub fn outdate_lists(&self) {
+        self.edition.fetch_add(1, Ordering::SeqCst);
     }
 
     /// Gives a new request its id.
@@ -75,6 +91,12 @@ impl Inbox {
         for waiter in std::mem::take(&mut state.waiters).into_values() {
             let _ = waiter.answer.send(Err(failure.clone()));
         }
+        self.has_closed.cancel();
+    }
+
+    pub async fn closed(&self) -> Failure {
+        self.has_closed.cancelled().await;
+        lock(&self.state).closed.clone().unwrap_or_else(Failure::cancelled)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -200,6 +222,13 @@ impl Inbox {
 
     fn pass_aside(&self, message: Value, stream: Option<u64>) {
         let is_request = !message["id"].is_null();
+        let method = message["method"].as_str().unwrap_or_default();
+        if method.ends_with("/list_changed") {
+            self.outdate_lists();
+        }
+        if !is_request && method != "notifications/progress" && self.announcements.receiver_count() > 0 {
+            let _ = self.announcements.send(Arc::new(message.clone()));
+        }
         let attendant = {
             let state = lock(&self.state);
             let asides = |waiter: &Waiter| waiter.asides.clone();

@@ -1,8 +1,8 @@
 //! An MCP client over raw JSON, which shows what a server really sent and names the cause when it misbehaves.
 //!
 //! From the bottom up: a `transport` moves bytes, the `inbox` sorts what arrives, a `link` pairs requests with
-//! answers, the `handshake` finds the server's era, and a [`Connection`] speaks it. [`check`] and
-//! [`Connection::call`] are built on that.
+//! answers, the `handshake` finds the server's era, and a [`Connection`] speaks it. [`check`],
+//! [`Connection::call`] and [`Connection::watch`] are built on that.
 //!
 //! The crate knows nothing of workspaces or policy. A child's environment and the HTTP client come in as data.
 
@@ -23,6 +23,7 @@ mod questions;
 pub mod schema;
 mod shape;
 mod transport;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,13 +31,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use call::{Attendant, Outcome};
-pub use check::check;
+pub use check::{add_remarks, check};
 pub use connection::Connection;
 pub use failure::{Cause, Failure};
 pub use listing::{Kind, Listing};
 pub use log::{Log, Sink};
 pub use prepare::{Call, Prepared};
 use tokio_util::sync::CancellationToken;
+pub use watch::Lists;
 
 /// The longest message that a server may send.
 const MAX_MESSAGE: usize = 32_000_000;

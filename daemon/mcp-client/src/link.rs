@@ -21,12 +21,13 @@ use crate::{Cause, Command, Endpoint, Failure, Options, questions};
 /// How long a cancellation or the end of a session may take to send.
 pub(crate) const FAREWELL: Duration = Duration::from_secs(1);
 
+#[derive(Clone)]
 pub(crate) struct Link {
     pub transport: Arc<Transport>,
     pub inbox: Arc<Inbox>,
     pub options: Options,
     cancellations: TaskTracker,
-    _responder: AbortOnDropHandle<()>,
+    _responder: Arc<AbortOnDropHandle<()>>,
 }
 
 /// A request on its way. Dropping it before the answer cancels it.
@@ -76,7 +77,7 @@ impl Link {
                 }
             }
         });
-        let (options, _responder) = (options.clone(), AbortOnDropHandle::new(responder));
+        let (options, _responder) = (options.clone(), Arc::new(AbortOnDropHandle::new(responder)));
         Self { transport, inbox, options, cancellations: TaskTracker::new(), _responder }
     }
 

@@ -1,13 +1,15 @@
 //! Reads a server's lists, page by page.
 
-use std::collections::HashSet;
-use std::time::Instant;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use echolot_proto::inspect::check::Transport;
 use echolot_proto::text::{self, count};
 use serde_json::{Value, json};
 
-use crate::{Cause, Connection, Failure, param_headers, shape};
+use crate::transport::streamable::OwnStream;
+use crate::{Cause, Connection, Failure, lock, param_headers, shape};
 
 const MAX_PAGES: usize = 1_000;
 const MAX_ITEMS: usize = 50_000;
@@ -15,7 +17,7 @@ const MAX_BYTES: usize = 64_000_000;
 /// All pages of a list together may take this many timeouts.
 const MAX_TIMEOUTS: u32 = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Tools,
     Resources,
@@ -24,6 +26,12 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub(crate) const ALL: [Self; 4] = [Self::Tools, Self::Resources, Self::ResourceTemplates, Self::Prompts];
+
+    pub(crate) fn capability(self) -> &'static str {
+        ["tools", "resources", "resources", "prompts"][self as usize]
+    }
+
     pub(crate) fn method(self) -> &'static str {
         ["tools/list", "resources/list", "resources/templates/list", "prompts/list"][self as usize]
     }
@@ -53,7 +61,12 @@ pub struct Listing {
     pub failure: Option<Failure>,
     /// Paging was stopped at a limit, so there may be more.
     pub cut_short: bool,
+    /// How long a stateless server lets it be used: the shortest `ttlMs` of its pages.
+    lifetime: Option<Duration>,
 }
+
+/// The latest reading of each list, with its time and the inbox's edition at its start.
+pub(crate) type Remembered = Mutex<HashMap<Kind, (Arc<Listing>, Instant, u64)>>;
 
 impl Listing {
     /// The well-formed items and the others.
@@ -63,6 +76,27 @@ impl Listing {
 }
 
 impl Connection {
+    /// A list that was read before, if the server has promised to say when it changes, or how long it holds.
+    pub(crate) fn remembered(&self, kind: Kind) -> Option<Arc<Listing>> {
+        let (listing, read, edition) = lock(&self.lists).get(&kind).cloned()?;
+        let holds = if self.is_stateless() {
+            read.elapsed() < listing.lifetime?
+        } else {
+            let can_hear = self.http_session().is_none_or(|it| it.own_stream() == OwnStream::Open);
+            can_hear && self.greeting.capabilities[kind.capability()]["listChanged"] == true
+        };
+        (holds && edition == self.link.inbox.edition()).then_some(listing)
+    }
+
+    pub(crate) async fn list_and_remember(&self, kind: Kind) -> Arc<Listing> {
+        let (read, edition) = (Instant::now(), self.link.inbox.edition());
+        let listing = Arc::new(self.list(kind).await);
+        if listing.failure.is_none() {
+            lock(&self.lists).insert(kind, (listing.clone(), read, edition));
+        }
+        listing
+    }
+
     pub async fn list(&self, kind: Kind) -> Listing {
         let mut listing = Listing::default();
         listing.failure = self.read_pages(kind, &mut listing).await.err();
@@ -81,6 +115,8 @@ impl Connection {
         let (mut cursors, mut seen, mut bytes, mut params) = (HashSet::new(), HashSet::new(), 0, json!({}));
         loop {
             let mut page = self.request(method, params).await?;
+            let lifetime = Duration::from_millis(page["ttlMs"].as_u64().unwrap_or(0));
+            listing.lifetime = Some(listing.lifetime.map_or(lifetime, |shortest| shortest.min(lifetime)));
             for item in self.take_items(kind, &mut page)? {
                 let text = item.to_string();
                 bytes += text.len();

@@ -4,7 +4,7 @@ use echolot_proto::inspect::call::Subject;
 use serde_json::{Map, Value, json};
 
 use crate::arguments::{parameter, suggestion, typed};
-use crate::{Cause, Connection, Failure, Kind, schema};
+use crate::{Cause, Connection, Failure, Kind, Listing, schema};
 
 const SEND_ANYWAY: &str = "To send it as it is, add --unchecked.";
 
@@ -61,10 +61,24 @@ impl Prepared {
 impl Connection {
     /// Looks the subject up, and types and checks its arguments. It calls nothing.
     pub async fn prepare(&self, call: Call) -> Result<Prepared, Failure> {
+        let kind = match call.subject {
+            Subject::Tool(_) => Kind::Tools,
+            Subject::Prompt(_) => Kind::Prompts,
+            Subject::Resource(_) | Subject::Method(_) => return self.prepare_with(call, &Listing::default()),
+        };
+        // Only today's list may refuse a call, or leave it without a definition.
+        let from_memory = self.remembered(kind).and_then(|listing| self.prepare_with(call.clone(), &listing).ok());
+        match from_memory.filter(|prepared| prepared.definition.is_object()) {
+            Some(prepared) => Ok(prepared),
+            None => self.prepare_with(call, &*self.list_and_remember(kind).await),
+        }
+    }
+
+    fn prepare_with(&self, call: Call, listing: &Listing) -> Result<Prepared, Failure> {
         let Call { subject, mut arguments, texts, unchecked } = call;
         let definition = match &subject {
-            Subject::Tool(name) => self.definition(Kind::Tools, name, unchecked).await?,
-            Subject::Prompt(name) => self.definition(Kind::Prompts, name, unchecked).await?,
+            Subject::Tool(name) => definition(listing, Kind::Tools, name, unchecked)?,
+            Subject::Prompt(name) => definition(listing, Kind::Prompts, name, unchecked)?,
             Subject::Resource(_) if !arguments.is_empty() || !texts.is_empty() => {
                 return Err(Failure::new(
                     Cause::Input,
@@ -91,22 +105,6 @@ impl Connection {
         Ok(Prepared { subject, arguments, definition })
     }
 
-    async fn definition(&self, kind: Kind, name: &str, unchecked: bool) -> Result<Value, Failure> {
-        let mut listing = self.list(kind).await;
-        let found = listing.all().find(|item| item["name"] == name).cloned();
-        match (found, listing.failure.take()) {
-            (Some(definition), _) => Ok(definition),
-            (None, Some(failure)) if !unchecked || failure.rpc_error().is_none() => Err(failure),
-            (None, _) if unchecked || listing.cut_short => Ok(Value::Null),
-            (None, _) => {
-                let names = listing.all().filter_map(|item| item["name"].as_str());
-                let nearest = suggestion(name, names).unwrap_or_else(|| "`echolot mcp check` lists them.".to_owned());
-                let message = format!("The server lists no {} called `{name}`.", kind.noun());
-                Err(Failure::new(Cause::Unfit, message, format!("{nearest} {SEND_ANYWAY}")))
-            }
-        }
-    }
-
     fn check_arguments(&self, name: &str, schema: &Value, arguments: &Map<String, Value>) -> Result<(), Failure> {
         let unknown = arguments.keys().find(|key| schema["properties"].is_object() && parameter(schema, key).is_none());
         let unknown = unknown.map(|key| {
@@ -129,6 +127,21 @@ impl Connection {
             self.log().warn("unknown-argument", || unknown);
         }
         Ok(())
+    }
+}
+
+fn definition(listing: &Listing, kind: Kind, name: &str, unchecked: bool) -> Result<Value, Failure> {
+    let found = listing.all().find(|item| item["name"] == name).cloned();
+    match (found, listing.failure.clone()) {
+        (Some(definition), _) => Ok(definition),
+        (None, Some(failure)) if !unchecked || failure.rpc_error().is_none() => Err(failure),
+        (None, _) if unchecked || listing.cut_short => Ok(Value::Null),
+        (None, _) => {
+            let names = listing.all().filter_map(|item| item["name"].as_str());
+            let nearest = suggestion(name, names).unwrap_or_else(|| "`echolot mcp check` lists them.".to_owned());
+            let message = format!("The server lists no {} called `{name}`.", kind.noun());
+            Err(Failure::new(Cause::Unfit, message, format!("{nearest} {SEND_ANYWAY}")))
+        }
     }
 }
 

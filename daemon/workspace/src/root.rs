@@ -24,6 +24,11 @@ impl Root {
         fs::canonicalize(folder).map(Self).map_err(|cause| Error::io(format_args!("open {}", folder.display()), cause))
     }
 
+    /// From the [`Root::path`] of an earlier one. The folder may be gone since.
+    pub fn remembered(path: PathBuf) -> Self {
+        Self(path)
+    }
+
     /// Holds no files. It stands in for a workspace when a URL is sent from outside of one.
     pub fn nowhere() -> Self {
         Self("/dev/null".into())

@@ -167,4 +167,6 @@ pub struct Called {
     pub warnings: Vec<String>,
     /// The file that `save` wrote, relative to the workspace.
     pub saved: Option<String>,
+    /// It went over a connection that the daemon held.
+    pub reused: bool,
 }

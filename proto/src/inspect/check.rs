@@ -41,7 +41,10 @@ pub struct Report {
     pub protocol: Option<Protocol>,
     pub capabilities: Value,
     pub instructions: Option<String>,
+    /// Of the connection's first use, if it is `reused`.
     pub connect_ms: Option<u64>,
+    /// The check went over a connection that the daemon held.
+    pub reused: bool,
     pub round_trip_ms: Option<u64>,
     pub steps: Vec<Step>,
     /// What is wrong with the server, though Echolot could work around it.

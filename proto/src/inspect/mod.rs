@@ -4,6 +4,7 @@ pub mod call;
 pub mod check;
 pub mod models;
 pub mod servers;
+pub mod watch;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,8 @@ pub struct Connect {
     pub trust: bool,
     /// The person agreed to connect in a protected environment.
     pub confirmed: bool,
+    /// Replaces the connection that the daemon holds.
+    pub fresh: bool,
 }
 
 impl Connect {
@@ -36,6 +39,7 @@ impl Connect {
             verbose: false,
             trust: false,
             confirmed: false,
+            fresh: false,
         }
     }
 }

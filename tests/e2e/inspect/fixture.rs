@@ -70,7 +70,14 @@ impl World {
     /// Adds the fixture as the server `shop`, which writes a journal.
     pub fn add_shop(&self, words: &[&str]) {
         let journal = format!("journal={}", self.path().join("journal").display());
-        self.inspect(&["add", "shop"], &[words, &[&journal]].concat()).is(0, &["Added mcp-servers/shop.toml"]);
+        let pids = format!("pids={}", self.path().join("pids").display());
+        self.inspect(&["add", "shop"], &[words, &[&journal, &pids]].concat()).is(0, &["Added mcp-servers/shop.toml"]);
+    }
+
+    /// Every process that `shop` has been, oldest first.
+    pub fn shop_pids(&self) -> Vec<u32> {
+        let text = std::fs::read_to_string(self.path().join("pids")).unwrap_or_default();
+        text.lines().map(|pid| pid.parse().unwrap()).collect()
     }
 
     /// What a fixture with `journal=journal` has received.

@@ -3,7 +3,8 @@
 mod agents;
 mod call;
 mod check;
-mod fixture;
+pub mod fixture;
+mod held;
 mod http;
 mod import;
 mod processes;
@@ -13,3 +14,4 @@ mod requests;
 mod servers;
 mod stdio;
 mod try_prompt;
+mod watch;

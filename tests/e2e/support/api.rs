@@ -114,6 +114,12 @@ async fn respond(
                 (0..number("count", 3)).map(|id| format!(r#"{{"id":{id},"name":"item {id}"}}"#)).collect();
             reply.body(format!(r#"{{"items":[{}],"for":{}}}"#, items.join(","), json!(token)).into())
         }
+        "/held" => {
+            while !log.lock().unwrap().iter().any(|request| request.path == "/release") {
+                tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+            }
+            as_json(reply, json!({"released": true}))
+        }
         "/hang" => std::future::pending().await,
         "/break" => {
             let chunks = [Ok(Bytes::from("half of")), Err(std::io::Error::other("on purpose"))];

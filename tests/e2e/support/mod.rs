@@ -32,3 +32,19 @@ pub fn assert_has(text: impl ToString, parts: &[&str]) {
         assert!(text.contains(part), "`{part}` is not in:\n{text}");
     }
 }
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    wait_for(what, || holds().then_some(()));
+}
+
+/// A process that has ended counts as gone, also while nobody has collected it.
+pub fn is_running(pid: u32) -> bool {
+    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|state| *state != b'Z')
+}
+
+/// Only for a process that the test has started, directly or through the binaries.
+pub fn signal(pid: u32, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(), signal).unwrap();
+}

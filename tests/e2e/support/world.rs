@@ -6,10 +6,11 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use rustix::process::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Agent, Api, Era, Terminal, assert_has, leaks, wait_for};
+use super::{Agent, Api, Era, Terminal, assert_has, leaks, signal, wait_for};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -154,11 +155,25 @@ impl World {
 
     /// The daemon gets no secret of its own: they come with each connection.
     pub fn start_daemon(&mut self) {
+        self.start_daemon_as(self.program(env!("CARGO_BIN_EXE_echolotd"), &[]).env_clear());
+    }
+
+    pub fn start_daemon_as(&mut self, command: &mut Command) {
         let log = File::options().create(true).append(true).open(self.path().join("echolotd.log")).unwrap();
-        let mut command = self.program(env!("CARGO_BIN_EXE_echolotd"), &[]);
-        self.daemon =
-            Some(command.env_clear().env("ECHOLOT_HOME", self.home()).current_dir("/").stderr(log).spawn().unwrap());
+        self.daemon = Some(command.env("ECHOLOT_HOME", self.home()).current_dir("/").stderr(log).spawn().unwrap());
         wait_for("the daemon", || (self.run(&["daemon", "status"]).code == 0).then_some(()));
+    }
+
+    /// Returns once it has ended.
+    pub fn end_daemon(&mut self, with: Signal) {
+        let mut daemon = self.daemon.take().unwrap();
+        signal(daemon.id(), with);
+        let exit = wait_for("the daemon's end", || daemon.try_wait().unwrap());
+        assert_eq!(exit.success(), with != Signal::KILL);
+    }
+
+    pub fn status(&self) -> Value {
+        self.run(&["daemon", "status", "--json"]).json()
     }
 
     /// `mcp serve` with `options`, before any handshake.

@@ -1,14 +1,15 @@
 //! An agent connection, and what its tool calls can do. Everything public here passes the gate.
 
+mod audit;
 mod read;
 mod send;
+mod snapshot;
 mod write;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
 
-use echolot_proto::daemon::AgentStatus;
+use echolot_proto::agents::AgentStatus;
 use echolot_proto::policy::{Action, Verdict};
 use echolot_proto::serve::{ServeOptions, Serving};
 use echolot_proto::text::{shorten, visible_line};
@@ -22,6 +23,8 @@ use tokio_util::sync::CancellationToken;
 pub use read::{Opened, Policies, RequestView};
 pub use send::SendOrder;
 
+use self::audit::Audit;
+use self::snapshot::{Changes, Identity, Resumed};
 use crate::captures::Captures;
 use crate::gate::reach::Survey;
 use crate::gate::{Concern, Grants, SendCount, verdict};
@@ -37,27 +40,21 @@ pub struct Agent {
     pub(crate) root: Root,
     /// Its `environment` is a slug.
     pub options: ServeOptions,
-    pub patience: Patience,
     pub(crate) open: Arc<OpenWorkspace>,
     caller: Arc<Caller>,
     client: Mutex<String>,
     /// The workspace's reach when the agent connected.
     survey: OnceLock<Result<Mutex<Survey>>>,
+    /// From a snapshot. It takes the new survey's place, which is then only good for the credentials that it finds.
+    earlier_survey: Mutex<Option<Survey>>,
     /// What the survey is taken of.
     at_connect: Scope,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     captures: Mutex<Captures>,
     pub(crate) gone: CancellationToken,
-}
-
-/// How long a question is waited for.
-#[derive(Clone, Copy)]
-pub struct Patience {
-    /// Until the call answers with a pending id.
-    pub call: Duration,
-    /// Until the question is denied.
-    pub expiry: Duration,
+    pub(crate) blocked: watch::Sender<bool>,
+    changes: Changes,
 }
 
 /// One tool call.
@@ -70,6 +67,7 @@ pub struct Call {
     pub waiting: watch::Sender<Option<Waiting>>,
     /// What a person approved ahead of a run, each good for one send.
     pub(crate) passes: Mutex<Vec<(String, BTreeSet<Concern>)>>,
+    audit: Mutex<Audit>,
 }
 
 #[derive(Clone)]
@@ -83,37 +81,43 @@ impl Agent {
         engine: &Arc<Engine>,
         caller: Arc<Caller>,
         mut options: ServeOptions,
-        patience: Patience,
     ) -> Result<(Arc<Self>, Serving)> {
-        let root = locate(options.workspace.as_deref(), &caller)?;
-        let rules = read_rules(&root)?;
+        let Resumed { identity, survey, mut sends, captures } = Resumed::from(&options.snapshot)?;
+        sends.total += options.lost_calls;
+        // A connection that goes on is taken whatever has become of its workspace. Its calls then say what is wrong.
+        let (identity, warnings) = match identity {
+            Some(identity) => (identity, Vec::new()),
+            None => admit(&caller, &options)?,
+        };
+        let root = Root::remembered(identity.workspace);
+        options.environment = identity.environment;
         let workspace = Workspace::load(root.clone());
-        if let Some(wanted) = &options.environment {
-            options.environment = Some(workspace.environment(wanted)?.slug.clone());
-        }
-        let warnings = verdict::ignored_rules(options.policy, &rules, options.trust_workspace_policy);
         let serving = Serving { workspace: workspace.name(), warnings };
         let scope = Scope::new(engine, workspace, caller.clone(), options.environment.clone());
         scope.redactor(&[])?;
 
-        let (survey, grants, sends, captures, gone) = Default::default();
+        let (grants, gone, changes) = Default::default();
         let agent = Self {
-            id: short_id(),
+            id: identity.id,
             engine: engine.clone(),
             root,
             options,
-            patience,
             open: scope.open.clone(),
             caller,
-            client: Mutex::new("an unnamed client".to_owned()),
-            survey,
+            client: Mutex::new(identity.client),
+            survey: OnceLock::new(),
+            earlier_survey: Mutex::new(survey),
             at_connect: scope,
             grants,
-            sends,
-            captures,
+            sends: Mutex::new(sends),
+            captures: Mutex::new(captures),
             gone,
+            blocked: watch::Sender::new(identity.blocked),
+            changes,
         };
         tracing::info!("Agent {} connected to {}", agent.id, agent.root.path().display());
+        agent.keep_identity();
+        agent.keep_sends();
         let agent = remember(&engine.agents, Arc::new(agent));
         // A large workspace must not hold up the handshake. No tool call starts before the survey is done.
         let surveyed = agent.clone();
@@ -126,13 +130,18 @@ impl Agent {
     }
 
     pub(crate) fn survey(&self) -> Result<&Mutex<Survey>> {
-        let take = || Survey::take(&self.engine, &self.at_connect).map(Mutex::new);
+        let take = || {
+            let now = Survey::take(&self.engine, &self.at_connect)?;
+            let survey = lock(&self.earlier_survey).take().unwrap_or(now);
+            self.keep_survey(&survey);
+            Ok(Mutex::new(survey))
+        };
         self.survey.get_or_init(take).as_ref().map_err(Clone::clone)
     }
 
     pub fn call(self: &Arc<Self>, declared: Action, cancel: CancellationToken) -> Call {
-        let (waiting, passes) = Default::default();
-        Call { agent: self.clone(), declared, cancel, waiting, passes }
+        let (waiting, passes, audit) = Default::default();
+        Call { agent: self.clone(), declared, cancel, waiting, passes, audit }
     }
 
     /// Withdraws its questions. A request that is under way still ends and is recorded.
@@ -141,7 +150,20 @@ impl Agent {
     }
 
     pub fn set_client(&self, name: &str) {
-        *lock(&self.client) = visible_line(&shorten(name, 60));
+        let name = visible_line(&shorten(&self.redactor().text(name), 60));
+        if std::mem::replace(&mut *lock(&self.client), name.clone()) != name {
+            self.keep_identity();
+        }
+    }
+
+    pub(crate) fn set_blocked(&self, blocked: bool) {
+        self.blocked.send_replace(blocked);
+        self.keep_identity();
+    }
+
+    /// How long a call waits for a person before it answers with a pending id.
+    pub fn patience(&self) -> std::time::Duration {
+        self.engine.tuning().wait
     }
 
     pub(crate) fn client(&self) -> String {
@@ -152,18 +174,30 @@ impl Agent {
         self.open.secrets.redactor()
     }
 
-    pub(crate) fn status(&self) -> Option<AgentStatus> {
-        (!self.gone.is_cancelled()).then(|| AgentStatus {
+    pub(crate) fn status(&self) -> AgentStatus {
+        AgentStatus {
             id: self.id.clone(),
             client: self.client(),
             workspace: self.root.path().to_owned(),
             environment: self.options.environment.clone(),
             policy: self.options.policy,
-        })
+            pid: self.caller.pid,
+            sends: lock(&self.sends).total,
+            blocked: *self.blocked.borrow(),
+        }
+    }
+
+    pub(crate) fn ensure_not_blocked(&self) -> Result<()> {
+        if !*self.blocked.borrow() {
+            return Ok(());
+        }
+        Err(Error::new(Code::Refused, "Refused: a person has blocked this agent connection.")
+            .hint("Stop, and tell the user. Do not reconnect."))
     }
 
     /// Read anew for every effect, so that a change counts at once.
     pub(crate) fn rules(&self) -> Result<AgentRules> {
+        self.ensure_not_blocked()?;
         read_rules(&self.root)
     }
 
@@ -183,13 +217,32 @@ impl Agent {
     }
 }
 
+/// Also returns warnings about the workspace's rules.
+fn admit(caller: &Caller, options: &ServeOptions) -> Result<(Identity, Vec<String>)> {
+    let root = locate(options.workspace.as_deref(), caller)?;
+    let warnings = verdict::ignored_rules(options.policy, &read_rules(&root)?, options.trust_workspace_policy);
+    let slug = |wanted: &String| Workspace::load(root.clone()).environment(wanted).map(|found| found.slug.clone());
+    let identity = Identity {
+        id: short_id(),
+        client: "an unnamed client".to_owned(),
+        workspace: root.path().to_owned(),
+        environment: options.environment.as_ref().map(slug).transpose()?,
+        blocked: false,
+    };
+    Ok((identity, warnings))
+}
+
 /// Fails closed: rules that cannot be read keep agents out.
 fn read_rules(root: &Root) -> Result<AgentRules> {
     let manifest = Workspace::load_manifest(root);
-    let manifest = manifest.usable().map_err(|error| Error {
-        code: Code::AgentsOff,
-        message: format!("Agents are kept out until workspace.toml is mended. {}", error.message),
-        hint: error.hint,
+    let manifest = manifest.usable().map_err(|error| match root.path().exists() {
+        true => Error {
+            code: Code::AgentsOff,
+            message: format!("Agents are kept out until workspace.toml is mended. {}", error.message),
+            hint: error.hint,
+        },
+        false => Error::new(Code::NoWorkspace, format!("The workspace {} is gone.", root.path().display()))
+            .hint("Tell the user. Calls work again once the folder is back."),
     })?;
     if manifest.agents.disabled {
         return Err(Error::new(Code::AgentsOff, "This workspace turns agents off.")

@@ -23,8 +23,11 @@ impl Call {
         let headers = order.overrides.headers.iter().map(|header| &header.value);
         refuse_mask([target].into_iter().chain(headers).chain(&order.overrides.body).map(String::as_str))?;
         let draft = Draft::new(&scope, &order.target, order.overrides, false)?;
-        let sent =
-            send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, &self.agent.captures).await?;
+        let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, &self.agent.captures).await;
+        if !draft.request.captures.is_empty() {
+            self.agent.keep_captures();
+        }
+        let sent = sent?;
         Ok((sent.exchange, self.opened(sent.body)))
     }
 
@@ -38,7 +41,10 @@ impl Call {
     ) -> Result<RunSummary> {
         let (engine, scope) = (&self.agent.engine, self.sending_scope(environment, variables)?);
         let mut runner = Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, bail };
-        let report = |step| {
+        let report = |step: RunStep| {
+            if step.response.as_ref().is_none_or(|response| !response.captured.is_empty()) {
+                self.agent.keep_captures();
+            }
             report(step);
             async {}
         };

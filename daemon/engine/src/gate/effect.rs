@@ -7,6 +7,7 @@ use echolot_redact::Redactor;
 use echolot_workspace::edit::Change;
 use echolot_workspace::template::SecretUse;
 
+use super::standing::Repeatable;
 use crate::send::Prepared;
 
 const MAX_SHOWN_BODY: usize = 20_000;
@@ -21,6 +22,8 @@ pub(crate) struct Effect {
     pub environment: Option<String>,
     /// Set for a send.
     pub origin: Option<String>,
+    /// Set if it is of the kind that a person can allow for always.
+    pub repeatable: Option<Repeatable>,
     pub what: What,
 }
 
@@ -55,7 +58,7 @@ impl Effect {
 
     fn of_one(action: Action, reason: &str, subject: String, what: What) -> Self {
         let concerns = [Concern { action, reason: reason.into() }].into();
-        Self { subject, concerns, inherited: BTreeSet::new(), environment: None, origin: None, what }
+        Self { subject, concerns, inherited: BTreeSet::new(), environment: None, origin: None, repeatable: None, what }
     }
 
     pub fn is_send(&self) -> bool {

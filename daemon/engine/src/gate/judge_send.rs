@@ -11,6 +11,7 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::effect::What;
+use super::standing::Repeatable;
 use super::{Approved, Concern, Effect, Permit};
 use crate::scope::Scope;
 use crate::send::{Draft, Prepared};
@@ -62,6 +63,7 @@ pub(super) fn effect(
     let label = if before.is_some() { Some("a redirect".to_owned()) } else { draft.path.clone() };
     Ok(Effect {
         subject: format!("{} {same} in {:?}", outgoing.method, scope.slug()),
+        repeatable: saved.and_then(|path| Repeatable::of(scope, draft, path, &origin, &concerns)),
         concerns,
         inherited: inherited.map(|before| before.concerns.clone()).unwrap_or_default(),
         environment: scope.slug().map(str::to_owned),

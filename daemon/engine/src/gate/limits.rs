@@ -1,17 +1,18 @@
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
 use echolot_proto::text::count;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::AgentRules;
+use serde::{Deserialize, Serialize};
 
-const MINUTE: Duration = Duration::from_secs(60);
+const MINUTE: i64 = 60;
 
 /// How much one agent connection has sent. Each redirect counts.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct SendCount {
     pub total: usize,
-    last_minute: VecDeque<Instant>,
+    /// How many in each second, by the clock that all processes share.
+    last_minute: VecDeque<(i64, usize)>,
 }
 
 impl SendCount {
@@ -33,18 +34,26 @@ impl SendCount {
 
     pub fn count(&mut self, rules: &AgentRules) -> Result<()> {
         self.ensure_room(1, rules)?;
-        while self.last_minute.front().is_some_and(|sent| sent.elapsed() >= MINUTE) {
-            self.last_minute.pop_front();
-        }
-        if let Some(most) = rules.max_requests_per_minute.filter(|most| self.last_minute.len() >= *most) {
-            let oldest_that_counts = self.last_minute.get(self.last_minute.len() - most);
-            let wait = oldest_that_counts.map_or(MINUTE, |sent| MINUTE.saturating_sub(sent.elapsed())).as_secs() + 1;
+        let now = jiff::Timestamp::now().as_second();
+        // Also drops what lies ahead, after the clock was set back.
+        self.last_minute.retain(|(second, _)| (now - MINUTE..=now).contains(second));
+        let recent: usize = self.last_minute.iter().map(|(_, sends)| sends).sum();
+        if let Some(most) = rules.max_requests_per_minute.filter(|most| recent >= *most) {
+            let mut left = recent;
+            let frees_room = self.last_minute.iter().find(|(_, sends)| {
+                left -= sends;
+                left < most
+            });
+            let wait = frees_room.map_or(MINUTE, |(second, _)| second + MINUTE + 1 - now);
             let limit = format!("{} a minute (`max-requests-per-minute`)", count(most, "request"));
             return Err(Error::new(Code::Limit, format!("Refused: this connection may send {limit}."))
                 .hint(format!("Try again in {wait} s. A person can raise it under [agents] in workspace.toml.")));
         }
         self.total += 1;
-        self.last_minute.push_back(Instant::now());
+        match self.last_minute.back_mut() {
+            Some((second, sends)) if *second == now => *sends += 1,
+            _ => self.last_minute.push_back((now, 1)),
+        }
         Ok(())
     }
 }

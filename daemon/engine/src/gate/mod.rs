@@ -7,6 +7,7 @@ mod limits;
 mod permit;
 mod question;
 pub(crate) mod reach;
+pub(crate) mod standing;
 pub(crate) mod verdict;
 
 use std::collections::{BTreeSet, HashMap};
@@ -22,12 +23,13 @@ pub(crate) use judge_call::Nature;
 pub(crate) use limits::SendCount;
 pub(crate) use permit::{Approved, Permit, client};
 
+use crate::approvals::Decision;
 use crate::scope::Scope;
 use crate::send::{Draft, Prepared};
 use crate::{Call, Engine, lock};
 
-/// What a person has approved, by what it was approved for.
-pub(crate) type Grants = HashMap<String, BTreeSet<Concern>>;
+/// What a person has approved for a connection, and who, by what it was approved for.
+pub(crate) type Grants = HashMap<String, (BTreeSet<Concern>, String)>;
 
 /// Who wants something done.
 #[derive(Clone, Copy)]
@@ -106,36 +108,51 @@ impl Sender<'_> {
                 effects.push((effect, open));
             }
         }
-        let must_ask = effects.iter().any(|(_, open)| !open.is_empty());
-        if must_ask {
+        let Some((first, _)) = effects.iter().find(|(_, open)| !open.is_empty()) else { return Ok(false) };
+        let asked = async {
             lock(&call.agent.sends).ensure_room(effects.len(), &rules)?;
-            call.ask(&effects).await?;
-            lock(&call.passes).extend(effects.into_iter().map(|(effect, open)| (effect.subject, open)));
-        }
-        Ok(must_ask)
+            call.ask(&effects.iter().map(|(effect, open)| (effect, open)).collect::<Vec<_>>()).await
+        };
+        asked.await.inspect_err(|error| call.note_ruling(first, Err(error)))?;
+        lock(&call.passes).extend(effects.into_iter().map(|(effect, open)| (effect.subject, open)));
+        Ok(true)
     }
 }
 
 impl Call {
     /// Allows an effect, asks a person about it, or refuses it.
     pub(crate) async fn pass(&self, effect: Effect) -> Result<Permit> {
+        let judged = self.judge(&effect).await;
+        self.note_ruling(&effect, judged.as_ref().map(|(_, needed_approval)| *needed_approval));
+        Ok(Permit::for_agent(self.cancel.clone(), judged?.0))
+    }
+
+    /// Also says whether the effect rests on a person's approval.
+    async fn judge(&self, effect: &Effect) -> Result<(Approved, bool)> {
         let mut rules = self.agent.rules()?;
-        let open = self.open_concerns(&effect, &rules)?;
-        let asked = [(effect, open)];
-        let [(effect, open)] = &asked;
-        if !open.is_empty() && !self.use_pass(&effect.subject, open) {
+        let open = self.open_concerns(effect, &rules)?;
+        if !open.is_empty() && !self.use_pass(&effect.subject, &open) {
             lock(&self.agent.sends).ensure_room(usize::from(effect.is_send()), &rules)?;
-            self.ask(&asked).await?;
+            self.ask(&[(effect, &open)]).await?;
             // Minutes may have passed, and a rule that was tightened meanwhile counts at once.
             rules = self.agent.rules()?;
             self.open_concerns(effect, &rules)?;
         }
         if effect.is_send() {
             lock(&self.agent.sends).count(&rules)?;
+            self.agent.keep_sends();
         }
-        let granted = lock(&self.agent.grants).get(&effect.subject).cloned().unwrap_or_default();
-        let concerns = open.iter().chain(&granted).chain(&effect.inherited).cloned().collect();
-        Ok(Permit::for_agent(self.cancel.clone(), Approved { origin: effect.origin.clone(), concerns }))
+        let (granted, by) = lock(&self.agent.grants).get(&effect.subject).cloned().unzip();
+        let needs_approval = effect.concerns.iter().any(|it| self.agent.verdict(it.action, &rules) == Verdict::Ask);
+        if needs_approval && open.is_empty() {
+            let of_connection = by.map(|by| Decision { answer: Answer::Session, by });
+            of_connection
+                .or_else(|| self.agent.standing_decision(effect))
+                .into_iter()
+                .for_each(|it| self.note_decision(it));
+        }
+        let concerns = open.iter().chain(granted.iter().flatten()).chain(&effect.inherited).cloned().collect();
+        Ok((Approved { origin: effect.origin.clone(), concerns }, needs_approval))
     }
 
     /// What a person would still have to approve. Fails if the policy refuses any part of the effect.
@@ -147,6 +164,9 @@ impl Call {
         let with =
             |wanted| effect.concerns.iter().filter(move |concern| self.agent.verdict(concern.action, rules) == wanted);
         let mut refused: Vec<_> = with(Verdict::Refuse).collect();
+        if refused.is_empty() && with(Verdict::Ask).next().is_some() && self.agent.standing_decision(effect).is_some() {
+            return Ok(BTreeSet::new());
+        }
         if refused.is_empty() && !can_ask {
             refused = with(Verdict::Ask).collect();
         }
@@ -154,7 +174,7 @@ impl Call {
             return Err(question::refusal(&self.agent, effect, &refused, rules));
         }
         let grants = lock(&self.agent.grants);
-        let is_granted = |concern| grants.get(&effect.subject).is_some_and(|granted| granted.contains(concern));
+        let is_granted = |concern| grants.get(&effect.subject).is_some_and(|(granted, _)| granted.contains(concern));
         Ok(with(Verdict::Ask).filter(|it| !is_granted(*it) && !effect.inherited.contains(*it)).cloned().collect())
     }
 
@@ -165,11 +185,19 @@ impl Call {
         index.map(|index| passes.remove(index)).is_some()
     }
 
-    async fn ask(&self, effects: &[(Effect, BTreeSet<Concern>)]) -> Result<()> {
-        if question::put(self, effects).await? == Answer::Session {
-            let mut grants = lock(&self.agent.grants);
-            for (effect, open) in effects {
-                grants.entry(effect.subject.clone()).or_default().extend(open.iter().cloned());
+    async fn ask(&self, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Result<()> {
+        let Decision { answer, by } = question::put(self, effects).await?;
+        for (effect, open) in effects.iter().filter(|(_, open)| !open.is_empty()) {
+            match answer {
+                Answer::Session => {
+                    let mut grants = lock(&self.agent.grants);
+                    let (granted, _) = grants.entry(effect.subject.clone()).or_insert((BTreeSet::new(), by.clone()));
+                    granted.extend(open.iter().cloned());
+                }
+                Answer::Always => self.agent.always_allow(effect, &by).unwrap_or_else(|cause| {
+                    tracing::warn!("An approval for always could not be stored, and counts once. {cause}");
+                }),
+                Answer::Once | Answer::Deny => {}
             }
         }
         Ok(())

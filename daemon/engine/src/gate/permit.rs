@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use echolot_http::{ClientOptions, Network, Outgoing, Protocol, Response};
-use echolot_mcp_client::{Attendant, Cause, Connection, Options, Outcome, Prepared, Target};
+use echolot_mcp_client::{Attendant, Cause, Connection, Failure, Options, Outcome, Prepared, Target};
 use echolot_proto::inspect::call::Answers;
-use echolot_proto::inspect::check::Report;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Root;
 use echolot_workspace::edit::{self, Change};
@@ -67,13 +66,8 @@ impl Permit {
     }
 
     /// Starts or reaches an MCP server. On the connection, only lists can be read without a further permit.
-    pub async fn connect(&self, target: &Target, options: &Options) -> Result<Connection> {
-        self.ensure_wanted()?;
-        Ok(Connection::open(target, options).await?)
-    }
-
-    pub async fn check(self, target: &Target, options: &Options) -> Report {
-        echolot_mcp_client::check(target, options).await
+    pub async fn connect(&self, target: &Target, options: &Options) -> Result<Connection, Failure> {
+        if self.cancel.is_cancelled() { Err(Failure::cancelled()) } else { Connection::open(target, options).await }
     }
 
     pub async fn call(

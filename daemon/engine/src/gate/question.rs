@@ -9,41 +9,52 @@ use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::AgentRules;
 
 use super::{Concern, Effect, verdict};
+use crate::approvals::Decision;
 use crate::{Agent, Call, Waiting, short_id};
 
 /// Waits for a person. Returns only an answer that allows.
-pub(super) async fn put(call: &Call, effects: &[(Effect, BTreeSet<Concern>)]) -> Result<Answer> {
+pub(super) async fn put(call: &Call, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Result<Decision> {
     let agent = &call.agent;
     let approvals = agent.engine.approvals.as_ref().ok_or_else(|| Error::internal("there is nobody to ask"))?;
     let question = compose(agent, effects);
     let (id, summary) = (question.id.clone(), question.summary.clone());
-    let withdrawn = || Error::new(Code::Cancelled, "The question was withdrawn, and nothing was done.");
+    let withdrawn = || {
+        Error::new(Code::Cancelled, "The question was withdrawn, and nothing was done.")
+            .hint("That happens when the daemon stops. The call can be made again.")
+    };
     if agent.gone.is_cancelled() {
         return Err(withdrawn());
     }
-    let ticket = approvals.post(question, agent.patience.expiry)?;
+    let (tuning, mut blocked) = (agent.engine.tuning(), agent.blocked.subscribe());
+    let ticket = approvals.post(question, tuning)?;
     call.waiting.send_replace(Some(Waiting { id: id.clone(), is_answered: false }));
     let answer = tokio::select! {
         answer = ticket.answer() => answer,
         () = call.cancel.cancelled() => return Err(withdrawn()),
         () = agent.gone.cancelled() => return Err(withdrawn()),
+        _ = async { blocked.wait_for(|blocked| *blocked).await.is_ok() } => {
+            return agent.ensure_not_blocked().and(Err(withdrawn()));
+        }
     };
     call.waiting.send_replace(Some(Waiting { id, is_answered: true }));
+    answer.iter().for_each(|decision| call.note_decision(decision.clone()));
     match answer {
-        Some(Answer::Deny) => Err(Error::new(Code::Denied, format!("The person denied this: {summary}."))
-            .hint("Do not try it another way. Ask them what they want instead.")),
+        Some(Decision { answer: Answer::Deny, .. }) => {
+            Err(Error::new(Code::Denied, format!("The person denied this: {summary}."))
+                .hint("Do not try it another way. Ask them what they want instead."))
+        }
         Some(allowed) => Ok(allowed),
         None => {
-            let seconds = agent.patience.expiry.as_secs_f64();
+            let seconds = tuning.expiry.as_secs_f64();
             Err(Error::new(Code::Denied, format!("Denied, since nobody answered within {seconds} s: {summary}."))
                 .hint("Ask the person to run `echolot approvals` in a terminal, then try again."))
         }
     }
 }
 
-fn compose(agent: &Agent, effects: &[(Effect, BTreeSet<Concern>)]) -> Question {
+fn compose(agent: &Agent, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question {
     let redactor = agent.open.secrets.redactor_for_question(effects.iter().flat_map(|(effect, _)| effect.secrets()));
-    let open: BTreeSet<_> = effects.iter().flat_map(|(_, open)| open).collect();
+    let open: BTreeSet<_> = effects.iter().flat_map(|(_, open)| *open).collect();
     let summary = match effects {
         [(only, _)] => only.summary(&redactor),
         several => {
@@ -52,7 +63,7 @@ fn compose(agent: &Agent, effects: &[(Effect, BTreeSet<Concern>)]) -> Question {
         }
     };
     // What needs no approval is named, and the rest is shown whole.
-    let detail = |(effect, open): &(Effect, BTreeSet<_>)| {
+    let detail = |(effect, open): &(&Effect, &BTreeSet<_>)| {
         if open.is_empty() { effect.summary(&redactor) } else { effect.detail(&redactor) }
     };
     Question {
@@ -65,7 +76,8 @@ fn compose(agent: &Agent, effects: &[(Effect, BTreeSet<Concern>)]) -> Question {
         summary: visible_line(&summary),
         reasons: open.iter().map(|concern| visible_line(&redactor.text(&concern.reason))).collect(),
         detail: visible(&effects.iter().map(detail).collect::<Vec<_>>().join("\n\n")),
-        expires_in_seconds: agent.patience.expiry.as_secs(),
+        expires_in_seconds: agent.engine.tuning().expiry.as_secs(),
+        can_always: effects.iter().all(|(effect, open)| open.is_empty() || agent.can_always_allow(effect)),
     }
 }
 
@@ -99,7 +111,7 @@ pub(super) fn refusal(agent: &Agent, effect: &Effect, refused: &[&Concern], rule
         };
         format!(
             "It needs a person's approval, and this server is headless, so nobody can be asked. \
-             A person can run `echolot daemon start` and reconnect this server{other_way}."
+             A person can run `echolot daemon start`, which this server joins unless it has --headless{other_way}."
         )
     };
     Error::new(Code::Refused, format!("Refused ({names}): {}. {reasons}", effect.summary(&agent.redactor()))).hint(hint)

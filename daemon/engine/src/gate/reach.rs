@@ -59,6 +59,17 @@ impl Survey {
         Ok(survey)
     }
 
+    /// Each reach, and whether it is only proposed.
+    pub fn entries(&self) -> Vec<(&Reach, &bool)> {
+        self.reaches.values().flatten().collect()
+    }
+
+    pub fn of(entries: Vec<(Reach, bool)>) -> Self {
+        let mut survey = Self::default();
+        entries.into_iter().for_each(|(reach, is_proposed)| survey.add([reach], is_proposed));
+        survey
+    }
+
     fn add(&mut self, reaches: impl IntoIterator<Item = Reach>, is_proposed: bool) {
         for reach in reaches {
             *self.reaches.entry(reach.origin.clone()).or_default().entry(reach).or_insert(true) &= is_proposed;
@@ -113,6 +124,7 @@ impl Agent {
             // Once a person vouches for it, this connection need not reconnect.
             lock(self.survey()?).add((!is_known).then_some(reach), true);
         }
+        self.keep_survey(&lock(self.survey()?));
         history.add_agents_text(&key, &request.url)
     }
 }

@@ -17,7 +17,7 @@ use tokio::sync::oneshot;
 use super::log_sink;
 use crate::gate::Sender;
 use crate::scope::Scope;
-use crate::send::mcp::Calling;
+use crate::send::mcp::{Calling, Made};
 use crate::{Person, lock};
 
 /// By an id that only the person who made the call is told.
@@ -45,7 +45,7 @@ impl Person {
             Ok(())
         };
         let called = calling.run(log_sink(&order.connect, &events, CallEvent::Log), plan_file).await;
-        let (sent, outcome) = called.map_err(|error| scope.redact_error(error))?;
+        let Made { sent, outcome, reused } = called.map_err(|error| scope.redact_error(error))?;
 
         let (mut warnings, mut saved) = (sent.exchange.warnings, None);
         if let Some(change) = change {
@@ -56,7 +56,15 @@ impl Person {
         }
         let failure = failure(&outcome, &scope.open.secrets.redactor());
         let answer = outcome.answer.unwrap_or_else(|failure| serde_json::json!({"error": failure.rpc_error()}));
-        Ok(Called { handle: sent.exchange.handle, answer, time_ms: sent.exchange.time_ms, failure, warnings, saved })
+        Ok(Called {
+            handle: sent.exchange.handle,
+            answer,
+            time_ms: sent.exchange.time_ms,
+            failure,
+            warnings,
+            saved,
+            reused,
+        })
     }
 
     pub fn answer_server(&self, AnswerServer { id, reply }: AnswerServer) -> Result<()> {

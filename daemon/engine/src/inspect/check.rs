@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use echolot_mcp_client::baseline;
+use echolot_mcp_client::{Sink, add_remarks, baseline, check};
 use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
 use echolot_proto::inspect::models::{Provider, Severity};
 use echolot_proto::inspect::{LogEntry, Server};
@@ -12,20 +12,26 @@ use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{log_sink, mask_definitions};
-use crate::send::mcp::Approach;
+use crate::scope::Scope;
+use crate::send::Draft;
+use crate::send::mcp::{Approach, Sharing};
 use crate::{Person, blocking};
 
 impl Person {
     pub async fn check_server(&self, order: CheckServer, events: UnboundedSender<LogEntry>) -> Result<Report> {
         let pinned = order.baseline.as_ref().map(|file| read_baseline(&self.caller.resolve(file))).transpose()?;
-        let (scope, draft) = self.draft_listing(&order.connect)?;
-        let request = draft.prepare(&scope).map_err(|error| scope.redact_error(error))?;
-        let permit = self.permit();
-        let log = log_sink(&order.connect, &events, std::convert::identity);
-        let approach =
-            Approach { engine: &self.engine, permit: &permit, scope: &scope, draft: &draft, request: &request };
-        let (target, options) = approach.settings(log)?;
-        let mut report = permit.check(&target, &options).await;
+        let (scope, mut draft) = self.draft_listing(&order.connect)?;
+        // Who checks a bare URL wants to see it connect.
+        if matches!(order.connect.server, Server::Typed(_)) {
+            draft.share(Sharing::None);
+        }
+        let log = || log_sink(&order.connect, &events, std::convert::identity);
+        let mut report = self.examine(&scope, &draft, log()).await?;
+        // The fault may lie with the old connection, or have been mended since its process started.
+        if report.reused && !report.ok && !self.cancel.is_cancelled() {
+            draft.share(Sharing::Replace);
+            report = self.examine(&scope, &draft, log()).await?;
+        }
         if self.cancel.is_cancelled() {
             return Err(Error::new(Code::Cancelled, "The check was cancelled."));
         }
@@ -44,6 +50,20 @@ impl Person {
             }
             Ok(report)
         })
+    }
+
+    async fn examine(&self, scope: &Scope, draft: &Draft, sink: Option<Sink>) -> Result<Report> {
+        let (request, permit) = (&draft.prepare(scope).map_err(|error| scope.redact_error(error))?, &self.permit());
+        let lease = Approach { engine: &self.engine, permit, scope, draft, request }.connect(sink).await?;
+        let is_local = request.mcp.as_ref().is_some_and(|mcp| mcp.command.is_some());
+        let mut report = Report { reused: lease.reused, ..check(lease.opened.as_ref(), is_local).await };
+        if !report.ok {
+            lease.retire();
+        }
+        let log = lease.log.clone();
+        lease.release().await;
+        add_remarks(&mut report, &log);
+        Ok(report)
     }
 }
 

@@ -3,8 +3,11 @@
 mod call;
 mod check;
 mod import;
+mod kept;
+mod server_log;
 mod servers;
 mod try_prompt;
+mod watch;
 
 use std::time::Duration;
 
@@ -18,13 +21,15 @@ use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_workspace::Workspace;
 use echolot_workspace::model::{Auth, Kind, Request, Server};
+pub(crate) use kept::{KeptWatches, WatchOrder};
 use serde_json::Value;
+pub(crate) use server_log::ServerLogs;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::Person;
 use crate::scope::Scope;
 use crate::send::Draft;
-use crate::send::mcp::McpDraft;
+use crate::send::mcp::{McpDraft, Sharing};
 
 impl Person {
     /// A call of `subject` on the server that `connect` names, without arguments so far.
@@ -38,8 +43,9 @@ impl Person {
         };
         let mut scope = self.scope(workspace, connect.environment.as_deref(), variables)?;
         scope.reviews.waive(&self.engine, connect.trust)?;
+        let sharing = if connect.fresh { Sharing::Replace } else { Sharing::Reuse };
         let mcp = match &connect.server {
-            inspect::Server::Saved(name) => McpDraft::saved(&scope, name, subject)?,
+            inspect::Server::Saved(name) => McpDraft { sharing, ..McpDraft::saved(&scope, name, subject)? },
             inspect::Server::Typed(Launch::Stdio { .. }) if self.engine.approvals.is_some() => {
                 return Err(
                     Error::usage("The daemon starts only a workspace's reviewed servers.").hint("Add --headless.")
@@ -47,7 +53,7 @@ impl Person {
             }
             inspect::Server::Typed(launch) => {
                 let server = Server { slug: "command".to_owned(), launch: launch.clone(), ..Server::default() };
-                McpDraft { server, is_saved: false, subject, named: Vec::new(), unchecked: true }
+                McpDraft { server, is_saved: false, subject, named: Vec::new(), unchecked: true, sharing }
             }
         };
         mcp.ensure_reviewed(&scope)?;

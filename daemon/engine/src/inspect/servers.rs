@@ -31,14 +31,9 @@ impl Person {
     }
 
     pub fn trust_server(&self, order: &TrustServer) -> Result<()> {
-        // An agent's shell usually has no terminal. That deters the casual case, and is no proof of a person.
-        if !self.caller.terminal {
-            return Err(Error::new(
-                Code::Refused,
-                "A review needs a terminal, so that a script or an agent does not do it.",
-            )
-            .hint("Run `echolot trust` in a terminal. In CI, pass --trust to the command that uses the server."));
-        }
+        self.ensure_terminal("A review").map_err(|refusal| {
+            refusal.hint("Run `echolot trust` in a terminal. In CI, pass --trust to the command that uses the server.")
+        })?;
         let workspace = self.load(&order.workspace)?;
         let server = workspace.server(&order.server)?;
         if workspace.review(server.usable()?).digest != order.digest {
@@ -83,7 +78,7 @@ impl Person {
         Ok((added, workspace, server))
     }
 
-    pub fn remove_server(&self, order: &RemoveServer) -> Result<Removed> {
+    pub async fn remove_server(&self, order: &RemoveServer) -> Result<Removed> {
         let workspace = self.load(&order.workspace)?;
         let slug = workspace.server(&order.server)?.value.slug;
         let names_it = |name: &str| workspace.server(name).is_ok_and(|server| server.value.slug == slug);
@@ -92,6 +87,11 @@ impl Person {
             requests.filter(|saved| saved.request.value.mcp.as_ref().is_some_and(|call| names_it(&call.server)));
         let used_by = users.map(|saved| saved.path).collect();
         let trash = self.permit().discard(&self.engine, &workspace.root, &Server::file_of(&slug))?;
+        let (engine, root) = (&self.engine, &workspace.root);
+        if !engine.watches.end(|order| order.workspace == root.path() && order.server == slug).is_empty() {
+            engine.record_open()?;
+        }
+        engine.connections.close(|place| place.root == *root && place.server == slug).await;
         Ok(Removed { slug, trash, used_by })
     }
 }

@@ -13,7 +13,7 @@ use crate::Person;
 use crate::gate::client;
 use crate::scope::Scope;
 use crate::send::Draft;
-use crate::send::mcp::{Approach, release};
+use crate::send::mcp::Approach;
 
 impl Person {
     pub async fn try_prompt(&self, order: TryPrompt, events: UnboundedSender<LogEntry>) -> Result<Trial> {
@@ -48,16 +48,17 @@ impl Person {
     ) -> Result<(Vec<Value>, Vec<String>)> {
         let (permit, log) = (self.permit(), log_sink(&order.connect, events, std::convert::identity));
         let request = &draft.prepare(scope)?;
-        let connection = Approach { engine: &self.engine, permit: &permit, scope, draft, request }.connect(log).await?;
+        let lease = Approach { engine: &self.engine, permit: &permit, scope, draft, request }.connect(log).await?;
+        let (connection, log) = (lease.connection()?, lease.log.clone());
         let listing = if connection.offers("tools") { connection.list(Kind::Tools).await } else { Default::default() };
-        release(scope, &connection).await;
+        lease.release().await;
         listing.failure.map_or(Ok(()), Err)?;
         if listing.items.is_empty() {
             return Err(Error::new(Code::NotFound, "The server has no usable tools to choose from.")
                 .hint("`echolot mcp check` shows what it offers."));
         }
         let left_out = listing.malformed.into_iter().map(|(_, flaw)| format!("{flaw} The model did not get it."));
-        Ok((listing.items, connection.log().take_warnings().into_iter().chain(left_out).collect()))
+        Ok((listing.items, log.take_warnings().into_iter().chain(left_out).collect()))
     }
 }
 

@@ -33,7 +33,7 @@ impl Runner<'_> {
     ) -> Result<RunSummary> {
         let held = self.scope.held.insert(Arc::default()).clone();
         let summary = self.run_in_order(paths, report).await;
-        held.close().await;
+        held.close(|_| true).await;
         summary
     }
 

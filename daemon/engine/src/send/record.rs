@@ -96,6 +96,8 @@ impl<'a> Recorder<'a> {
             }
         };
 
+        warnings.extend(self.engine.history.take_warnings());
+
         // An agent writes checks too, and on the raw answer they would let it guess a secret piece by piece.
         let headers = redacted.headers.clone();
         let seen = if self.sender.is_person() { raw } else { redacted };

@@ -50,7 +50,7 @@ impl Handle for AddServer {
 
 impl Handle for RemoveServer {
     async fn handle(self, session: &Session, _: Events<()>) -> Result<Removed> {
-        blocking(|| session.person.remove_server(&self))
+        session.person.remove_server(&self).await
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use serde_json::Value;
-use tokio::sync::oneshot;
+use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -27,12 +27,26 @@ pub(crate) struct Streamable {
     /// The session's id and revision, which every later request repeats.
     session: Mutex<HeaderMap>,
     listener: Mutex<Option<AbortOnDropHandle<()>>>,
+    pub own_stream: watch::Sender<OwnStream>,
+}
+
+/// The stream that a GET opens.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum OwnStream {
+    #[default]
+    NotAsked,
+    Asked,
+    Open,
+    Ended,
+    /// The server has none.
+    Refused,
 }
 
 impl Streamable {
     pub fn new(endpoint: &Endpoint, inbox: &Arc<Inbox>) -> Self {
         let http = Arc::new(Http::new(endpoint.clone(), &inbox.log));
-        Self { http, inbox: Arc::clone(inbox), session: Mutex::default(), listener: Mutex::default() }
+        let (session, listener, own_stream) = Default::default();
+        Self { http, inbox: Arc::clone(inbox), session, listener, own_stream }
     }
 
     pub fn agree_on(&self, version: &str) {
@@ -53,8 +67,7 @@ impl Streamable {
         let response = self.http.post(message, headers).await?;
         if !response.status().is_success() {
             let failure = self.http.refusal(method, response).await;
-            if in_session && failure.status == Some(404) && failure.rpc_code() != Some(crate::failure::METHOD_NOT_FOUND)
-            {
+            if in_session && is_about_the_session(&failure) {
                 let message = format!("The server no longer knows the session that it opened. {}", failure.message);
                 let fix = "Behind a load balancer, share sessions between instances or run the server without them.";
                 return Err(Failure { cause: Cause::SessionGone, message, fix: fix.to_owned(), ..failure });
@@ -151,14 +164,22 @@ impl Streamable {
     /// Opens the session's own stream, on which the server may send requests and notifications at any time.
     pub async fn listen(&self) {
         let (http, inbox, headers) = (Arc::clone(&self.http), Arc::clone(&self.inbox), self.stream_headers());
-        let (opened, has_opened) = oneshot::channel::<()>();
+        let state = self.own_stream.clone();
+        state.send_replace(OwnStream::Asked);
         let listener = tokio::spawn(async move {
-            let Ok(response) = http.exchange(Method::GET, headers, None).await else { return };
+            let Ok(response) = http.exchange(Method::GET, headers, None).await else {
+                state.send_replace(OwnStream::Ended);
+                return;
+            };
             let status = response.status();
             if is_event_stream(&response) {
-                drop(opened);
+                inbox.outdate_lists();
+                state.send_replace(OwnStream::Open);
                 let _ = pump(&mut EventStream::new(response, &[]), &inbox, None).await;
-            } else if status != StatusCode::METHOD_NOT_ALLOWED {
+                state.send_replace(OwnStream::Ended);
+                return;
+            }
+            if status != StatusCode::METHOD_NOT_ALLOWED {
                 inbox.log.note("get", || {
                     format!(
                         "A GET for the server's event stream got HTTP {status}. \
@@ -166,13 +187,15 @@ impl Streamable {
                     )
                 });
             }
+            state.send_replace(OwnStream::Refused);
         });
         *lock(&self.listener) = Some(AbortOnDropHandle::new(listener));
-        let _ = timeout(LISTEN_PATIENCE, has_opened).await;
+        let _ =
+            timeout(LISTEN_PATIENCE, self.own_stream.subscribe().wait_for(|state| *state != OwnStream::Asked)).await;
     }
 
-    pub fn is_listening(&self) -> bool {
-        lock(&self.listener).is_some()
+    pub fn own_stream(&self) -> OwnStream {
+        *self.own_stream.borrow()
     }
 
     fn stream_headers(&self) -> HeaderMap {
@@ -187,6 +210,16 @@ impl Streamable {
         if session.contains_key(SESSION) {
             let _ = timeout(FAREWELL, self.http.exchange(Method::DELETE, session, None)).await;
         }
+    }
+}
+
+/// The specification asks for a 404. Servers built from the TypeScript SDK's examples answer 400, and say why.
+fn is_about_the_session(refusal: &Failure) -> bool {
+    let says = |words| refusal.message.to_lowercase().contains(words);
+    match refusal.status {
+        Some(404) => refusal.rpc_code() != Some(crate::failure::METHOD_NOT_FOUND),
+        Some(400) => says("valid session") || says("not initialized"),
+        _ => false,
     }
 }
 

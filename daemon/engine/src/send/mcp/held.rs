@@ -1,42 +1,61 @@
-//! Connections to MCP servers: opened for one call, or held for several.
+//! How a call gets its connection to an MCP server: one that is held, or one of its own.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::time::Duration;
 
-use echolot_mcp_client::{Command, Connection, Endpoint, Log, Options, Sink, Target};
+use echolot_http::Network;
+use echolot_mcp_client::{Connection, Endpoint, Failure, Log, Options, Sink, Target};
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use url::Url;
 
+use super::pool::{Key, Place, Pool, Use};
+use crate::Engine;
 use crate::gate::{Permit, client};
 use crate::scope::Scope;
 use crate::send::{Draft, Prepared};
-use crate::{Engine, lock};
 
-#[derive(Default)]
-pub(crate) struct Held(Mutex<Vec<(Key, Arc<Connection>)>>);
-
-/// Everything that a connection was opened with, credentials included.
-#[derive(PartialEq)]
-struct Key {
-    url: Url,
-    headers: Vec<Pair>,
-    command: Option<Command>,
-    timeout: std::time::Duration,
-    verify_tls: bool,
+/// What a call wants of the daemon's connections.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sharing {
+    Reuse,
+    /// A new connection takes the place of the held one.
+    Replace,
+    /// It makes its own, and closes it.
+    None,
 }
 
-impl Held {
-    pub async fn close(&self) {
-        let all = std::mem::take(&mut *lock(&self.0));
-        for (_, connection) in all {
-            connection.close().await;
-        }
+/// One call's share of a connection.
+pub(crate) struct Lease {
+    pub opened: Result<Connection, Failure>,
+    pub log: Log,
+    /// An earlier call opened it.
+    pub reused: bool,
+    slot: Use,
+    /// Set when nothing else can use the connection.
+    own_pool: Option<Arc<Pool>>,
+}
+
+impl Lease {
+    pub fn connection(&self) -> Result<&Connection> {
+        self.opened.as_ref().map_err(|failure| failure.clone().into())
     }
 
-    fn find(&self, key: &Key) -> Option<Arc<Connection>> {
-        let all = lock(&self.0);
-        all.iter().find(|(held, connection)| held == key && connection.is_open()).map(|(_, it)| it.clone())
+    /// The next call gets a new connection.
+    pub fn retire(&self) {
+        self.slot.0.retired.cancel();
+    }
+
+    pub async fn retired(&self) {
+        self.slot.0.retired.cancelled().await;
+    }
+
+    /// Unlike dropping it, this waits until a connection of the call's own has been closed in order.
+    pub async fn release(self) {
+        drop(self.slot);
+        if let Some(pool) = self.own_pool {
+            pool.close(|_| true).await;
+        }
     }
 }
 
@@ -50,50 +69,59 @@ pub(crate) struct Approach<'a> {
 }
 
 impl Approach<'_> {
-    /// Hand the connection to [`release`] afterwards.
-    pub async fn connect(&self, log: Option<Sink>) -> Result<Arc<Connection>> {
-        let (key, held) = (self.key(), self.scope.held.as_ref());
-        if let Some(connection) = held.and_then(|held| held.find(&key)) {
-            return Ok(connection);
-        }
-        let (target, options) = self.settings(log)?;
-        let connection = Arc::new(self.permit.connect(&target, &options).await?);
-        if let Some(held) = held {
-            lock(&held.0).push((key, connection.clone()));
-        }
-        Ok(connection)
+    /// A server that cannot be reached is no error here: the lease says why.
+    pub async fn connect(&self, sink: Option<Sink>) -> Result<Lease> {
+        let Self { engine, permit, scope, draft, .. } = *self;
+        let (key, target) = (self.key(), self.target()?);
+        let sharing = draft.mcp.as_ref().map_or(Sharing::None, |mcp| mcp.sharing);
+        let is_daemon = engine.approvals.is_some();
+        let (pool, idle, is_own) = match &scope.held {
+            Some(of_run) => (of_run.clone(), Duration::MAX, false),
+            None if is_daemon && sharing != Sharing::None => (engine.connections.clone(), engine.tuning().idle, false),
+            None => (Arc::default(), Duration::MAX, true),
+        };
+        let (open, journal) = (scope.open.clone(), (is_daemon && key.file.is_some()).then(|| key.place.clone()));
+        let new_log = || {
+            let journal = journal.map(|place| open.server_logs.sink(place));
+            Log::lasting(move |text| open.secrets.redactor().text(text), journal)
+        };
+        let slot = pool.take(key, sharing == Sharing::Replace, idle, new_log);
+
+        let log = slot.0.log.visit(sink);
+        let options = |log| Options { timeout: draft.request.settings.timeout, log, cancel: permit.cancellation() };
+        let reused = slot.0.connection.initialized();
+        let opening = || async {
+            slot.0.wait_for_turn().await;
+            permit.connect(&target, &options(slot.0.log.clone())).await
+        };
+        let opened = slot.0.connection.get_or_try_init(opening).await.map(|it| it.view(options(log.clone())));
+        Ok(Lease { opened, log, reused, slot, own_pool: is_own.then_some(pool) })
     }
 
-    /// What the client needs to connect.
-    pub fn settings(&self, log: Option<Sink>) -> Result<(Target, Options)> {
-        let Key { url, headers, command, timeout, .. } = self.key();
-        let target = match command {
+    fn target(&self) -> Result<Target> {
+        let Key { url, headers, command, .. } = self.key();
+        Ok(match command {
             Some(command) => Target::Command(command),
             None => {
                 let client = client(self.engine, self.scope, &url, &self.draft.request.settings)?;
                 Target::Url(Endpoint { url, headers: header_map(&headers)?, client })
             }
-        };
-        let open = self.scope.open.clone();
-        let log = Log::new(move |text| open.secrets.redactor().text(text), log);
-        Ok((target, Options { timeout, log, cancel: self.permit.cancellation() }))
+        })
     }
 
     fn key(&self) -> Key {
-        let (outgoing, settings) = (&self.request.outgoing, &self.draft.request.settings);
+        let Self { scope, draft, request, .. } = *self;
+        let saved = draft.mcp.as_ref().filter(|mcp| mcp.is_saved).map(|mcp| &mcp.server);
+        let server = saved.map_or_else(|| scope.open.secrets.redactor().text(&request.origin()), |it| it.slug.clone());
         Key {
-            url: outgoing.url.clone(),
-            headers: outgoing.headers.clone(),
-            command: self.request.mcp.as_ref().and_then(|mcp| mcp.command.clone()),
-            timeout: settings.timeout,
-            verify_tls: settings.verify_tls,
+            place: Place { root: scope.workspace.root.clone(), environment: scope.slug().map(str::to_owned), server },
+            file: saved.map(|server| server.launch.clone()),
+            url: request.outgoing.url.clone(),
+            headers: request.outgoing.headers.clone(),
+            command: request.mcp.as_ref().and_then(|mcp| mcp.command.clone()),
+            network: Network::of(&scope.caller),
+            verify_tls: draft.request.settings.verify_tls,
         }
-    }
-}
-
-pub(crate) async fn release(scope: &Scope, connection: &Connection) {
-    if scope.held.is_none() {
-        connection.close().await;
     }
 }
 

@@ -1,17 +1,19 @@
 //! One MCP call from its templates to its checked and recorded answer.
 
 mod held;
+mod pool;
 mod render;
 
 use echolot_http::{Body, Response};
 use echolot_mcp_client::{Attendant, Connection, Outcome, Prepared as Call, Sink};
-use echolot_proto::Result;
 use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
 use echolot_proto::send::McpError;
+use echolot_proto::{Code, Result};
 use serde_json::json;
 
-pub(crate) use held::{Approach, Held, release};
-pub(crate) use render::{McpDraft, McpRequest};
+pub(crate) use held::{Approach, Lease, Sharing};
+pub(crate) use pool::{Place, Pool};
+pub(crate) use render::{McpDraft, McpRequest, is_basic};
 
 use super::record::Recorder;
 use super::{Draft, Journey, Prepared, Sent};
@@ -36,10 +38,17 @@ pub(crate) struct Calling<'a, A> {
     pub attendant: &'a A,
 }
 
+pub(crate) struct Made {
+    pub sent: Sent,
+    pub outcome: Outcome,
+    /// It went over a connection that was open already.
+    pub reused: bool,
+}
+
 /// Sends a saved request. Whatever the server asks meanwhile is declined.
 pub(super) async fn send(engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Sent> {
     let calling = Calling { engine, sender, scope, draft, answers: &Answers::Nobody, attendant: &Nobody };
-    Ok(calling.run(None, |_| Ok(())).await?.0)
+    Ok(calling.run(None, |_| Ok(())).await?.sent)
 }
 
 /// Finds out what a planned call does, so that a run can ask about all its calls at once. It asks nobody itself.
@@ -57,8 +66,8 @@ pub(crate) async fn look_ahead(
     }
     let nature = async {
         let permit = sender.permit_step(scope, draft, request, Approved::default()).await.ok()?;
-        let connection = Approach { engine, permit: &permit, scope, draft, request }.connect(None).await.ok()?;
-        connection.prepare(mcp.call).await.ok().map(|call| Nature::of(&call))
+        let lease = Approach { engine, permit: &permit, scope, draft, request }.connect(None).await.ok()?;
+        lease.connection().ok()?.prepare(mcp.call).await.ok().map(|call| Nature::of(&call))
     };
     // A failure shows again when the call's turn comes.
     if let Some(nature) = nature.await {
@@ -68,21 +77,23 @@ pub(crate) async fn look_ahead(
 
 impl<A: Attendant> Calling<'_, A> {
     /// `before_call` sees the call as it will go out, and can still stop it.
-    pub async fn run(
-        &self,
-        log: Option<Sink>,
-        before_call: impl FnOnce(&Call) -> Result<()>,
-    ) -> Result<(Sent, Outcome)> {
+    pub async fn run(&self, log: Option<Sink>, before_call: impl FnOnce(&Call) -> Result<()>) -> Result<Made> {
         let Self { engine, sender, scope, draft, .. } = *self;
         let mut request = draft.prepare(scope)?;
         sender.assume_worst_if_asking(scope, draft, &mut request);
         let permit = sender.permit_send(engine, scope, draft, &request, None).await?;
         let recorder = Recorder::start(engine, sender, scope, draft, &request);
-        let connection = Approach { engine, permit: &permit, scope, draft, request: &request }.connect(log).await;
-        let connection = connection.map_err(|error| blocking(|| recorder.failed(error)))?;
-        let called = self.call(&connection, request, permit, before_call).await;
-        release(scope, &connection).await;
-        called
+        let lease = Approach { engine, permit: &permit, scope, draft, request: &request }.connect(log).await;
+        let lease = lease.and_then(|lease| lease.connection().map(drop).map(|()| lease));
+        let lease = lease.map_err(|error| blocking(|| recorder.failed(error)))?;
+        let (called, reused) = (self.call(lease.connection()?, request, permit, before_call).await, lease.reused);
+        // A server that has hung or broken off must not take the next call down too.
+        let is_servers_fault = |code| matches!(code, Code::OutcomeUnknown | Code::Server | Code::Network);
+        if called.as_ref().is_err_and(|error| is_servers_fault(error.code)) && !sender.cancellation().is_cancelled() {
+            lease.retire();
+        }
+        lease.release().await;
+        called.map(|(sent, outcome)| Made { sent, outcome, reused })
     }
 
     async fn call(
@@ -116,6 +127,12 @@ impl<A: Attendant> Calling<'_, A> {
         let response = Response { status: 200, reason: "OK", headers: Vec::new(), body, time: outcome.time };
         let journey = Journey { last: request.clone(), response, cookies: Vec::new(), stopped: None };
         Ok((blocking(|| recorder.answered(journey, Some(answer)))?, outcome))
+    }
+}
+
+impl Draft {
+    pub fn share(&mut self, sharing: Sharing) {
+        self.mcp.iter_mut().for_each(|mcp| mcp.sharing = sharing);
     }
 }
 

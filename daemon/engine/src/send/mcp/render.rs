@@ -17,6 +17,7 @@ use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component}
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::Sharing;
 use crate::gate::Nature;
 use crate::scope::Scope;
 use crate::send::address::parse_url;
@@ -46,6 +47,7 @@ pub(crate) struct McpDraft {
     pub subject: Subject,
     pub named: Vec<(String, Argument)>,
     pub unchecked: bool,
+    pub sharing: Sharing,
 }
 
 #[derive(Clone)]
@@ -61,7 +63,7 @@ impl McpDraft {
     /// A saved request goes out unchecked: it may be there to test how the server takes wrong arguments.
     pub fn saved(scope: &Scope, server: &str, subject: Subject) -> Result<Self> {
         let server = scope.workspace.server(server)?.usable()?.clone();
-        Ok(Self { server, is_saved: true, subject, named: Vec::new(), unchecked: true })
+        Ok(Self { server, is_saved: true, subject, named: Vec::new(), unchecked: true, sharing: Sharing::Reuse })
     }
 
     pub fn ensure_reviewed(&self, scope: &Scope) -> Result<()> {
@@ -187,8 +189,6 @@ impl McpDraft {
     }
 
     fn inherited_environment(&self, scope: &Scope) -> BTreeMap<String, String> {
-        let is_basic =
-            |name: &str| BASICS.contains(&name) || name.starts_with("LC_") || name.to_uppercase().ends_with("_PROXY");
         let mut environment = scope.caller.environment.clone();
         environment.retain(|name, _| !self.is_saved || is_basic(name));
         environment
@@ -218,6 +218,11 @@ impl McpDraft {
         }
         Ok(Call { subject, arguments, texts, unchecked: self.unchecked })
     }
+}
+
+/// Whether a workspace's server gets this variable from the caller's environment.
+pub(crate) fn is_basic(name: &str) -> bool {
+    BASICS.contains(&name) || name.starts_with("LC_") || name.to_uppercase().ends_with("_PROXY")
 }
 
 fn parse(what_is: &str, text: &str, draft: &Draft) -> Result<Value> {

@@ -1,12 +1,14 @@
-//! Starting, stopping and losing the daemon, and how the shim finds it.
+//! Starting and stopping the daemon, its settings and its log, and how the shim finds it.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Mode, World, assert_has, wait_for};
+use crate::support::{Mode, World, assert_has, wait_for, wait_until};
 
 /// Ends a daemon that `daemon start` detached, also when the test fails.
 struct Detached<'a>(&'a World);
@@ -64,22 +66,103 @@ fn the_shim_says_which_way_it_went() {
 }
 
 #[test]
-fn a_killed_daemon_fails_open_calls_as_unknown_and_leaves_no_obstacle() {
-    let mut world = World::new(Mode::Daemon);
-    let mut agent = world.agent(&[]);
-    let handle = agent.send(json!({"path": "ping"})).ok()["handle"].take();
-    let id = agent.begin_call("send_request", json!({"url": "{{base}}/hang"}));
-    wait_for("the request", || (world.api.received().len() == 2).then_some(()));
-    let mut daemon = world.daemon.take().unwrap();
-    daemon.kill().and_then(|()| daemon.wait()).unwrap();
-    assert_has(&agent.receive(|message| message["id"] == id)["error"], &["outcome is unknown"]);
-    assert_eq!(agent.exit_code(), Some(1));
+fn of_ten_started_at_once_one_runs() {
+    let world = World::new(Mode::Headless);
+    let _daemon = Detached(&world);
+    let started =
+        [(); 10].map(|()| world.command(&["daemon", "start", "--json"]).stdout(Stdio::piped()).spawn().unwrap());
+    let answers: [Value; 10] =
+        started.map(|it| serde_json::from_slice(&it.wait_with_output().unwrap().stdout).unwrap());
+    assert_eq!(answers.iter().filter(|answer| answer["started"] == true).count(), 1, "{answers:?}");
+    assert!(answers.iter().all(|answer| answer["pid"] == world.status()["pid"]));
+}
 
-    assert!(world.home().join("daemon.sock").exists());
-    assert_has(world.agent(&[]).stderr(), &["Running headless"]);
+#[test]
+fn a_daemon_that_cannot_start_says_why() {
+    let world = World::new(Mode::Headless);
+    fs::create_dir_all(world.home().join("daemon.sock/in-the-way")).unwrap();
+    world.run(&["daemon", "start"]).is(1, &["did not start", "listen on", "daemon.sock"]);
+    world.run(&["daemon", "logs"]).is(0, &["ERROR", "listen on"]);
+}
+
+#[test]
+fn open_workspaces_come_back_after_a_restart_until_they_are_closed() {
+    let world = World::new(Mode::Headless);
+    let _daemon = Detached(&world);
+    world.run(&["open"]).is(1, &["not running"]);
+    world.run(&["daemon", "restart"]).is(0, &["daemon started"]);
+    for other in ["Other", "Deleted"] {
+        world.run(&["init", other]).is(0, &[]);
+        world.run(&["open", other]).is(0, &["is open"]);
+    }
+    world.run(&["open"]).is(0, &["Shop.echolot is open"]);
+    world.run(&["open", "Nowhere"]).is(64, &["no folder"]);
+    world.run(&["close", "Other"]).is(0, &["Other is closed"]);
+    world.run(&["close", "Other"]).is(0, &["was not open"]);
+    fs::remove_dir_all(world.path().join("Deleted")).unwrap();
+    world.run(&["daemon", "status"]).is(0, &["2 open workspaces", "Deleted is gone", "echolot close"]);
+
+    let before = world.status()["pid"].take();
+    world.run(&["daemon", "restart"]).is(0, &["restarted"]);
+    assert_ne!(world.status()["pid"], before);
+    assert_eq!(world.status()["workspaces"], json!([world.workspace()]));
+    fs::remove_dir_all(world.workspace()).unwrap();
+    world.run(&["close", "Shop.echolot"]).is(0, &["is closed"]);
+}
+
+#[test]
+fn closing_forgets_a_persons_captures_and_no_secret_that_an_agent_could_meet() {
+    let world = World::new(Mode::Daemon);
+    world.request("login", "GET", "/login", r#"captures = [{variable = "grant", path = "grant", secret = true}]"#);
+    world.request("use", "GET", "/ping?g={{grant}}", "");
+    let mut agent = world.agent(&[]);
+    world.run(&["send", "login"]).is(0, &[]);
+    world.run(&["close"]).is(0, &["1 connected agent"]);
+    world.run(&["send", "use"]).is(1, &["grant"]);
+    agent.send(json!({"url": "{{base}}/login"})).ok();
+}
+
+#[test]
+fn the_log_is_rotated_and_read_across_its_files() {
+    let mut world = World::new(Mode::Headless);
+    world.run(&["daemon", "logs"]).is(0, &["Nothing has been logged"]);
+    fs::create_dir_all(world.home()).unwrap();
+    for (file, text) in
+        [("", "full\n".repeat(200_000)), (".1", "one\n".into()), (".2", "two\n".into()), (".3", "three\n".into())]
+    {
+        fs::write(world.home().join(format!("daemon.log{file}")), text).unwrap();
+    }
     world.start_daemon();
-    world.agent(&[]).call("query_response", json!({"handle": handle})).ok();
-    assert_eq!(world.api.lines(), ["GET /ping", "GET /hang"]);
+    assert!(world.home().join("daemon.log").metadata().unwrap().len() < 1_000);
+    assert_eq!(fs::read_to_string(world.home().join("daemon.log.3")).unwrap(), "two\n");
+    assert!(world.run(&["daemon", "logs", "-n", "2"]).is(0, &["is listening"]).stdout.starts_with("full\n"));
+    assert_eq!(world.run(&["daemon", "logs", "-n", "1", "--json"]).json()["level"], "info");
+
+    let mut following = world.terminal(&["daemon", "logs", "-n", "1", "--follow"]);
+    following.expect("is listening");
+    world.agent(&[]).send(json!({"path": "ping"})).ok();
+    following.expect("connected to");
+}
+
+#[test]
+fn a_change_to_the_settings_counts_for_agents_that_are_connected() {
+    let world = World::new(Mode::Daemon);
+    world.request("order", "POST", "/order", "");
+    let mut agent = world.agent(&[]);
+    world.configure("\u{feff}[approvals]\r\nwait-seconds = 0\r\nmax-waiting = 1\r\n");
+    assert!(agent.send(json!({"path": "order"})).ok()["pending"].is_string());
+    agent.send(json!({"path": "order"})).fails(&["1 question waiting already"]);
+    world.run(&["daemon", "status"]).is(0, &["1 waiting question", "test-agent: POST"]);
+
+    world.configure("[approvals]\nmax-waiting = \"many\"");
+    world.run(&["daemon", "status"]).is(0, &["config.toml:2"]);
+    agent.send(json!({"path": "order"})).fails(&["1 question waiting already"]);
+
+    world.configure("[agents]\nenabled = false");
+    wait_until("the agent to go headless", || agent.stderr().contains("Running headless"));
+    agent.send(json!({"path": "order"})).fails(&["headless"]);
+    world.configure("[approvals]\nwait-seconds = 0");
+    assert!(agent.send(json!({"path": "order"})).ok()["pending"].is_string());
 }
 
 #[test]

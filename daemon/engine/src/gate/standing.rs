@@ -1,0 +1,88 @@
+//! "Always, until this request changes": for a sign-in or a search by POST, which an agent needs every day.
+
+use std::collections::BTreeSet;
+
+use echolot_history::Fingerprint;
+use echolot_proto::Result;
+use echolot_proto::approvals::{Answer, Standing};
+use echolot_proto::policy::Action;
+use echolot_workspace::Workspace;
+
+use super::{Concern, Effect};
+use crate::approvals::Decision;
+use crate::captures::recipe;
+use crate::scope::Scope;
+use crate::send::Draft;
+use crate::{Agent, short_id};
+
+/// A saved request at one place, with any values.
+pub(crate) struct Repeatable {
+    path: String,
+    origin: String,
+    request: Fingerprint,
+    send: Fingerprint,
+}
+
+impl Repeatable {
+    pub(super) fn of(
+        scope: &Scope,
+        draft: &Draft,
+        path: &str,
+        origin: &str,
+        concerns: &BTreeSet<Concern>,
+    ) -> Option<Self> {
+        if !concerns.iter().all(|concern| matches!(concern.action, Action::SafeSend | Action::UnsafeSend)) {
+            return None;
+        }
+        // A variable can choose the method or the tool, and the reasons name those.
+        let reasons = concerns.iter().map(|concern| concern.reason.as_str());
+        let base = draft.base(scope);
+        let send = Fingerprint::of([path, scope.slug().unwrap_or_default(), origin, &base].into_iter().chain(reasons));
+        Some(Self { path: path.to_owned(), origin: origin.to_owned(), request: fingerprint(draft), send })
+    }
+}
+
+/// Of all that decides what goes out and what is kept from the answer. A name, a comment or a check does not count.
+fn fingerprint(draft: &Draft) -> Fingerprint {
+    let request = &draft.request;
+    let call = request.mcp.iter().flat_map(|call| [&call.server, call.subject.key(), call.subject.name()]);
+    let variables = request.variables.iter().flat_map(|variable| [&*variable.name, &*variable.value]);
+    let described: Vec<_> = request.captures.iter().map(recipe).chain([format!("{:?}", draft.auth.0)]).collect();
+    let texts = [request.method.as_str()].into_iter().chain(request.templates()).chain(call).chain(variables);
+    Fingerprint::of(texts.chain(draft.scripts.iter().chain(&described).map(String::as_str)))
+}
+
+pub(crate) fn fingerprint_of_saved(scope: &Scope, path: &str) -> Option<Fingerprint> {
+    Some(fingerprint(&Draft::saved(scope, &scope.workspace.request(path).ok()?).ok()?))
+}
+
+impl Agent {
+    /// Not if the call changed the request: the person could not tell later what they had allowed.
+    pub(super) fn can_always_allow(&self, effect: &Effect) -> bool {
+        effect.repeatable.as_ref().is_some_and(|Repeatable { path, request, .. }| {
+            let scope = Scope::new(&self.engine, Workspace::load(self.root.clone()), Default::default(), None);
+            fingerprint_of_saved(&scope, path) == Some(*request)
+        })
+    }
+
+    pub(super) fn always_allow(&self, effect: &Effect, by: &str) -> Result<()> {
+        let Some(Repeatable { path, origin, request, send }) = &effect.repeatable else { return Ok(()) };
+        let standing = Standing {
+            id: short_id(),
+            workspace: self.root.path().to_owned(),
+            path: path.clone(),
+            environment: effect.environment.clone(),
+            origin: self.redactor().text(origin),
+            approved_by: by.to_owned(),
+            time: crate::now(),
+        };
+        self.engine.history.add_standing(&standing, *request, *send)
+    }
+
+    /// If the record cannot be read, the person is only asked again.
+    pub(super) fn standing_decision(&self, effect: &Effect) -> Option<Decision> {
+        let Repeatable { request, send, .. } = effect.repeatable.as_ref()?;
+        let found = self.engine.history.find_standing(&self.root.path().to_string_lossy(), *request, *send);
+        Some(Decision { answer: Answer::Always, by: found.ok()??.approved_by })
+    }
+}

@@ -1,0 +1,128 @@
+//! The open workspaces. One opens when it is first used, and costs a few empty maps until something is sent.
+
+mod record;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use echolot_proto::daemon::Closed;
+use echolot_proto::workspace::Location;
+use echolot_proto::{Error, Result};
+use echolot_workspace::{MANIFEST, Root, locate};
+
+use crate::captures::Captures;
+use crate::inspect::ServerLogs;
+use crate::known_secrets::KnownSecrets;
+use crate::{Engine, Person, lock};
+use record::Record;
+
+/// What is remembered of a workspace between calls. Its files are not: they are read each time.
+#[derive(Default)]
+pub(crate) struct OpenWorkspace {
+    pub secrets: KnownSecrets,
+    pub persons_captures: Mutex<Captures>,
+    pub server_logs: ServerLogs,
+}
+
+#[derive(Default)]
+pub(crate) struct Workspaces {
+    /// With whether it is open. A closed one stays while an agent uses it, whose redaction needs its secrets.
+    all: Mutex<HashMap<Root, (Arc<OpenWorkspace>, bool)>>,
+    /// Held while the record is written. It holds why the last reading or writing failed.
+    recording: Mutex<Option<Error>>,
+}
+
+impl Engine {
+    pub fn workspaces(&self) -> Vec<PathBuf> {
+        let all = lock(&self.workspaces.all);
+        let open = all.iter().filter(|(root, (_, is_open))| *is_open && **root != Root::nowhere());
+        let mut paths: Vec<_> = open.map(|(root, _)| root.path().into()).collect();
+        paths.sort();
+        paths
+    }
+
+    pub(crate) fn open(&self, root: &Root) -> Arc<OpenWorkspace> {
+        let (open, was_open) = {
+            let mut all = lock(&self.workspaces.all);
+            let (open, is_open) = all.entry(root.clone()).or_default();
+            (open.clone(), std::mem::replace(is_open, true))
+        };
+        if !was_open && *root != Root::nowhere() {
+            // A failure shows in the daemon's status, and must not fail the command that opened it in passing.
+            let _ = self.record_open();
+        }
+        open
+    }
+
+    /// Writes down what the next daemon takes up.
+    pub(crate) fn record_open(&self) -> Result<()> {
+        if self.approvals.is_none() {
+            return Ok(());
+        }
+        let mut failure = lock(&self.workspaces.recording);
+        let written = Record::new(self.workspaces(), self.watches.orders()).write(&self.home);
+        *failure = written.clone().inspect_err(|error| tracing::warn!("{error}")).err();
+        written
+    }
+
+    pub(crate) fn reopen(self: &Arc<Self>) {
+        let Record { workspaces, watches, .. } = Record::read(&self.home).unwrap_or_else(|error| {
+            tracing::warn!("{error}");
+            *lock(&self.workspaces.recording) = Some(error);
+            Record::default()
+        });
+        for path in workspaces {
+            // One with a watch may be on a disk that is mounted later.
+            if path.join(MANIFEST).exists() || watches.iter().any(|watch| watch.workspace == path) {
+                lock(&self.workspaces.all).insert(Root::remembered(path), (Arc::default(), true));
+            } else {
+                tracing::info!("{} is gone, so it is not opened again", path.display());
+            }
+        }
+        self.resume_watches(watches);
+    }
+
+    pub(crate) fn workspace_problems(&self) -> Vec<String> {
+        let gone = self.workspaces().into_iter().filter(|path| !path.join(MANIFEST).exists());
+        let gone = gone.map(|path| format!("The workspace {} is gone. `echolot close` forgets it.", path.display()));
+        gone.chain(lock(&self.workspaces.recording).iter().map(Error::to_string)).collect()
+    }
+}
+
+impl Person {
+    pub fn open_workspace(&self, location: &Location) -> Result<PathBuf> {
+        let workspace = self.load(location)?;
+        workspace.manifest.usable()?;
+        self.engine.open(&workspace.root);
+        self.engine.record_open().map(|()| workspace.root.path().to_owned())
+    }
+
+    pub async fn close_workspace(&self, location: &Location) -> Result<Closed> {
+        let (engine, root) = (&self.engine, self.find_open(location)?);
+        let watches = engine.watches.end(|order| order.workspace == root.path()).len();
+        engine.connections.close(|place| place.root == root).await;
+        let was_open = {
+            let mut all = lock(&engine.workspaces.all);
+            let was_open = all.get_mut(&root).is_some_and(|(open, is_open)| {
+                *lock(&open.persons_captures) = Captures::default();
+                std::mem::take(is_open)
+            });
+            all.retain(|_, (open, is_open)| *is_open || Arc::strong_count(open) > 1);
+            was_open
+        };
+        engine.record_open()?;
+        let agents = engine.agents().iter().filter(|agent| agent.workspace == root.path()).count();
+        Ok(Closed { workspace: root.path().to_owned(), was_open, watches, agents })
+    }
+
+    /// Also finds an open workspace whose folder is gone.
+    pub(crate) fn find_open(&self, location: &Location) -> Result<Root> {
+        locate(location.as_deref(), &self.caller).or_else(|error| {
+            let named = self.caller.resolve(location.as_deref().unwrap_or(".".as_ref()));
+            let beside = named.parent().and_then(|parent| parent.canonicalize().ok()).zip(named.file_name());
+            let path = beside.map_or(named.clone(), |(parent, name)| parent.join(name));
+            self.engine.workspaces().contains(&path).then(|| Root::remembered(path)).ok_or(error)
+        })
+    }
+}

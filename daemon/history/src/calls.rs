@@ -1,0 +1,43 @@
+//! Agents' tool calls, each with its verdict.
+
+use echolot_proto::agents::AgentCall;
+use echolot_proto::{Error, Result};
+use rusqlite::params;
+
+use crate::History;
+
+const KEPT: i64 = 100_000;
+const PRUNE_EVERY: i64 = 1_000;
+
+impl History {
+    /// Returns the call's row. Pass that the next time, to replace what was stored.
+    pub fn put_call(&self, row: Option<i64>, call: &AgentCall) -> Result<i64> {
+        let text = serde_json::to_string(call).map_err(Error::internal)?;
+        self.past.with(|connection| {
+            let update = "UPDATE agent_calls SET call = ? WHERE sequence = ? AND agent = ?";
+            if let Some(row) = row
+                && connection.prepare_cached(update)?.execute(params![text, row, call.agent])? == 1
+            {
+                return Ok(row);
+            }
+            let insert = "INSERT INTO agent_calls (agent, workspace, call) VALUES (?, ?, ?)";
+            let row = connection.prepare_cached(insert)?.insert(params![call.agent, call.workspace.to_str(), text])?;
+            if row % PRUNE_EVERY == 0 {
+                connection.execute("DELETE FROM agent_calls WHERE sequence <= ?", [row - KEPT])?;
+            }
+            Ok(row)
+        })
+    }
+
+    /// The latest, oldest first.
+    pub fn calls(&self, agent: Option<&str>, workspace: Option<&str>, limit: u32) -> Result<Vec<AgentCall>> {
+        let select = "SELECT call FROM agent_calls
+                      WHERE agent = coalesce(?, agent) AND workspace = coalesce(?, workspace)
+                      ORDER BY sequence DESC LIMIT ?";
+        let texts: Vec<String> = self.past.with(|connection| {
+            connection.prepare_cached(select)?.query_map(params![agent, workspace, limit], |row| row.get(0))?.collect()
+        })?;
+        // A row from a newer version may use words that this one lacks.
+        Ok(texts.iter().rev().filter_map(|text| serde_json::from_str(text).ok()).collect())
+    }
+}

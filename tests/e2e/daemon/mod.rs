@@ -1,0 +1,8 @@
+//! The daemon as something that runs all day, and sometimes does not.
+
+mod damage;
+mod handover;
+mod life;
+mod load;
+mod oversight;
+mod service;
