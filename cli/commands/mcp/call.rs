@@ -2,7 +2,7 @@ use std::io::{self, Read};
 use std::process::ExitCode;
 
 use echolot_proto::inspect::Connect;
-use echolot_proto::inspect::call::{AnswerServer, Answers, Argument, CallEvent, CallServer, Called, Subject};
+use echolot_proto::inspect::call::{AnswerServer, Answers, Argument, CallEvent, CallServer, Called, Given, Subject};
 use echolot_proto::send::Pair;
 use echolot_proto::text::bytes;
 use echolot_proto::{Error, Result};
@@ -159,9 +159,10 @@ fn read(file: &str) -> Result<String> {
 
 fn parse_answers(answers: &[String], has_terminal: bool) -> Result<Answers> {
     let parse = |answer: &String| match answer.as_str() {
-        "decline" | "cancel" | "accept" => Ok(json!({"action": answer})),
-        "defaults" => Ok(json!({"action": "accept"})),
-        _ => serde_json::from_str(answer).map_err(|cause| {
+        "decline" => Ok(Given::Decline),
+        "cancel" => Ok(Given::Cancel),
+        "accept" | "defaults" => Ok(Given::Accept),
+        _ => serde_json::from_str(answer).map(Given::Json).map_err(|cause| {
             Error::usage(format!("--answer is not JSON: {cause}."))
                 .hint(r#"Give a form as '{"name": "value"}', a model reply as '"text"', or `defaults` or `decline`."#)
         }),

@@ -19,6 +19,9 @@ const SIDE_BY_SIDE: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Only there to be told which option it needs.
+    #[arg(hide = true)]
+    bare: Option<String>,
     /// One of the workspace's servers
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
@@ -52,7 +55,13 @@ pub fn provider_parser() -> impl TypedValueParser<Value = Provider> {
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { server, all, target, quality, strict, max_tokens, provider, baseline, save_baseline } = options;
+    if let Some(word) = &options.bare {
+        let option = if word.contains("://") { "--url" } else { "--server" };
+        return Err(Error::usage("`mcp check` takes its server after an option.")
+            .hint(format!("Write `{option}` before it, or `--` before a command.")));
+    }
+    let Options { bare: _, server, all, target, quality, strict, max_tokens, provider, baseline, save_baseline } =
+        options;
     // With --all, each server's name takes the place of the empty one.
     let connect = target.connect(server.or(all.then(String::new)), "--server NAME, --all")?;
     let order =
@@ -69,6 +78,10 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         None if invocation.json => output::print_json(&report)?,
         None if provider.is_none() => output::print(render::check::report(&report))?,
         None => {}
+    }
+    if invocation.json && report.provider_tools.is_some() && !report.ok {
+        let failed = report.steps.iter().filter(|step| step.fix.is_some()).map(|step| &step.detail);
+        return Err(Error::new(Code::Server, failed.chain(&report.unmet).cloned().collect::<Vec<_>>().join(" ")));
     }
     if !invocation.json {
         if provider.is_some() && !report.ok {

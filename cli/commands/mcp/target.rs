@@ -144,7 +144,7 @@ fn parse_process_variable(text: &str) -> Result<Pair, String> {
 }
 
 /// In milliseconds.
-fn parse_timeout(text: &str) -> Result<u64, String> {
+pub fn parse_timeout(text: &str) -> Result<u64, String> {
     let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0 && *seconds <= MAX_TIMEOUT_SECONDS);
     let seconds = seconds.ok_or(format!("give seconds, above 0 and at most {MAX_TIMEOUT_SECONDS}"))?;
     Ok((seconds * 1000.0).ceil() as u64)

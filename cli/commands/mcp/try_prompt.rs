@@ -26,15 +26,18 @@ pub struct Options {
     /// Another address for the provider's API, such as http://localhost:11434/v1
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// Seconds to wait for the model. --timeout is for the server
+    #[arg(long = "model-timeout", value_name = "SECONDS", default_value = "180", value_parser = target::parse_timeout)]
+    model_timeout_ms: u64,
     #[command(flatten)]
     target: Target,
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { mut words, provider, model, base_url, target } = options;
+    let Options { mut words, provider, model, base_url, model_timeout_ms, target } = options;
     let prompt = words.pop().unwrap_or_default();
     let connect = target.connect(words.pop(), "a workspace server's name before the prompt")?;
-    let order = TryPrompt { connect: connect.clone(), prompt, provider, model, base_url };
+    let order = TryPrompt { connect: connect.clone(), prompt, provider, model, base_url, model_timeout_ms };
     let attempt = async |connect: Connect| {
         let (mut client, is_verbose) = (target::client(invocation, &connect).await?, connect.verbose);
         let show = |entry| {

@@ -26,6 +26,7 @@ pub fn read(text: &str, file: &Path) -> Result<Vec<Entry>, String> {
                 entries.extend(servers.iter().map(|(name, server)| Entry::read(name, server, project)))
             }
             Value::Null => {}
+            Value::Array(none) if none.is_empty() => {}
             _ => return Err("its servers are not listed by name".to_owned()),
         }
     }

@@ -119,10 +119,11 @@ impl Checker<'_> {
         }
         let (mut counts, mut flaws) = (Vec::new(), Vec::new());
         for &kind in kinds {
-            let Listing { items, malformed, failure, .. } = self.connection.list(kind).await;
+            let Listing { items, malformed, failure, cut_short, .. } = self.connection.list(kind).await;
             counts.push(count(items.len() + malformed.len(), kind.noun()));
             let (malformed, sentences): (Vec<_>, Vec<_>) = malformed.into_iter().unzip();
             flaws.extend(sentences);
+            self.report.cut_short |= cut_short && kind == Kind::Tools;
             match kind {
                 Kind::Tools => (self.report.tools, self.report.malformed_tools) = (items, malformed),
                 Kind::Resources => self.report.resources = items,

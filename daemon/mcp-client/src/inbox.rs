@@ -1,6 +1,6 @@
 //! Sorts what a server sends: answers to their requests, and the rest to whoever attends to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -11,6 +11,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::transport::framing::{self, Piece};
 use crate::{Cause, Failure, Log, lock};
+
+const MAX_ABANDONED: usize = 1_000;
 
 pub(crate) type Answer = Result<Value, Failure>;
 
@@ -30,7 +32,10 @@ pub(crate) struct Inbox {
 struct State {
     last_id: u64,
     waiters: BTreeMap<u64, Waiter>,
+    /// The latest requests that were given up on, and may still be answered.
+    abandoned: BTreeSet<u64>,
     closed: Option<Failure>,
+    echoes: bool,
     /// The latest thing that came and was no answer, which may explain a silence.
     oddity: Option<String>,
 }
@@ -40,6 +45,17 @@ struct Waiter {
     answer: oneshot::Sender<Answer>,
     /// Gets the server's notifications and requests meanwhile.
     asides: Option<mpsc::Sender<Value>>,
+}
+
+impl State {
+    fn abandon(&mut self, id: u64) -> Option<Waiter> {
+        let waiter = self.waiters.remove(&id)?;
+        self.abandoned.insert(id);
+        if self.abandoned.len() > MAX_ABANDONED {
+            self.abandoned.pop_first();
+        }
+        Some(waiter)
+    }
 }
 
 impl Inbox {
@@ -75,11 +91,11 @@ impl Inbox {
 
     /// Says whether the request was still unanswered.
     pub fn forget(&self, id: u64) -> bool {
-        lock(&self.state).waiters.remove(&id).is_some()
+        lock(&self.state).abandon(id).is_some()
     }
 
     pub fn fail(&self, id: u64, failure: Failure) {
-        if let Some(waiter) = lock(&self.state).waiters.remove(&id) {
+        if let Some(waiter) = lock(&self.state).abandon(id) {
             let _ = waiter.answer.send(Err(failure));
         }
     }
@@ -117,7 +133,7 @@ impl Inbox {
     /// `place` completes "The server wrote … that is no MCP message".
     pub fn receive(&self, piece: Piece, stream: Option<u64>, place: &str) {
         match piece {
-            Piece::Message { text, value } if !is_echo(&value) => {
+            Piece::Message { text, value } if !self.is_echo(&value) => {
                 self.log.record(LogKind::Received, &text);
                 self.sort(&text, value, stream);
             }
@@ -135,6 +151,16 @@ impl Inbox {
             },
             Piece::Flaw(flaw) => self.log.warn(flaw, || flaw.to_owned()),
         }
+    }
+
+    /// Whether the server is printing what it receives: a request that only a client sends, or a ping after such a one.
+    fn is_echo(&self, message: &Value) -> bool {
+        let Some(method) = message["method"].as_str() else { return false };
+        let is_clients =
+            is_opening(method) || ["tools/", "resources/", "prompts/"].iter().any(|it| method.starts_with(it));
+        let mut state = lock(&self.state);
+        state.echoes |= is_clients;
+        is_clients || (state.echoes && method == "ping")
     }
 
     fn stray(&self, text: &str, place: &str) {
@@ -197,7 +223,15 @@ impl Inbox {
                     format!("The server answered the id {number} as {id}. Clients that compare ids exactly hang.")
                 });
             }
-            return state.waiters.remove(&number);
+            let waiter = state.waiters.remove(&number);
+            if waiter.is_none() && !state.abandoned.remove(&number) {
+                drop(state);
+                self.remember(text);
+                self.log.warn("answered-twice", || {
+                    format!("The server answered the id {number}, which has had its answer. Each request gets one, with its own id.")
+                });
+            }
+            return waiter;
         }
         // A server that could not read a request cannot name it. Later on, such an error is more likely the reply
         // of a sloppy server to a notification.
@@ -229,6 +263,9 @@ impl Inbox {
         if !is_request && method != "notifications/progress" && self.announcements.receiver_count() > 0 {
             let _ = self.announcements.send(Arc::new(message.clone()));
         }
+        if !is_request && stream.is_none() {
+            self.remember(&format!("the notification {method}"));
+        }
         let attendant = {
             let state = lock(&self.state);
             let asides = |waiter: &Waiter| waiter.asides.clone();
@@ -257,11 +294,4 @@ fn numeric_id(id: &Value) -> Option<u64> {
 
 pub(crate) fn is_opening(method: &str) -> bool {
     matches!(method, "initialize" | "server/discover")
-}
-
-/// A request that only a client sends: the server is printing what it receives.
-fn is_echo(message: &Value) -> bool {
-    message["method"].as_str().is_some_and(|method| {
-        is_opening(method) || ["tools/", "resources/", "prompts/"].iter().any(|prefix| method.starts_with(prefix))
-    })
 }

@@ -138,6 +138,11 @@ impl Connection {
             // An empty string is a cursor like any other.
             let cursor = page["nextCursor"].take();
             if cursor.is_null() {
+                if let Some(key) = ["next_cursor", "cursor"].into_iter().find(|key| page[key].is_string()) {
+                    log.warn(method, || {
+                        format!("{method} has `{key}`. Clients know only nextCursor, and read one page.")
+                    });
+                }
                 return Ok(());
             }
             bytes += cursor.to_string().len();

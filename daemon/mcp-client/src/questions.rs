@@ -2,7 +2,7 @@
 //!
 //! Both eras word a question as `{method, params}` and take the same result, so this knows neither.
 
-use echolot_proto::inspect::call::{Answers, Field, Reply, ServerQuestion};
+use echolot_proto::inspect::call::{Answers, Field, Given, Reply, ServerQuestion};
 use echolot_proto::send::Pair;
 use serde_json::{Map, Value, json};
 use url::Url;
@@ -74,8 +74,8 @@ impl<'a, A: Attendant> Interview<'a, A> {
         let (reply, fate) = match self.answers {
             Answers::Ask => return Ok(self.ask(request, question).await),
             Answers::Given(answers) => {
-                let answer = answers.get(self.asked - 1).or(answers.last()).unwrap_or(&Value::Null);
-                (given(&question, answer), "Answered from --answer.")
+                let answer = answers.get(self.asked - 1).or(answers.last());
+                (answer.and_then(|answer| given(&question, answer)), "Answered from --answer.")
             }
             Answers::Defaults if matches!(question, ServerQuestion::Form { .. }) => {
                 (Some(Reply::Fields(Map::new())), "Answered with its defaults.")
@@ -121,7 +121,15 @@ impl<'a, A: Attendant> Interview<'a, A> {
 }
 
 /// Reads a scripted answer. An MCP result with its `action` is understood too.
-fn given(question: &ServerQuestion, answer: &Value) -> Option<Reply> {
+fn given(question: &ServerQuestion, answer: &Given) -> Option<Reply> {
+    let answer = match (answer, question) {
+        (Given::Decline, _) => return Some(Reply::Decline),
+        (Given::Cancel, _) => return Some(Reply::Cancel),
+        (Given::Accept, ServerQuestion::Form { .. }) => return Some(Reply::Fields(Map::new())),
+        (Given::Accept, ServerQuestion::Page { .. }) => return Some(Reply::Done),
+        (Given::Accept, ServerQuestion::ModelReply { .. }) => return None,
+        (Given::Json(answer), _) => answer,
+    };
     let has_action_field =
         matches!(question, ServerQuestion::Form { fields, .. } if fields.iter().any(|field| field.name == "action"));
     let action = answer["action"].as_str().filter(|_| !has_action_field);

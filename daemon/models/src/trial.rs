@@ -12,7 +12,6 @@ use url::Url;
 
 use crate::providers::{facts, tool_list};
 
-const TIMEOUT: Duration = Duration::from_secs(180);
 const MAX_RESPONSE: usize = 8_000_000;
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 const ANTHROPIC_MAX_TOKENS: u32 = 4_096;
@@ -49,9 +48,10 @@ impl Consultation {
         client: &Client,
         prompt: &str,
         tools: &[Value],
+        timeout: Duration,
         mask: impl Fn(&str) -> String,
     ) -> Result<Trial> {
-        let mut request = client.post(self.url.clone()).timeout(TIMEOUT).header("content-type", "application/json");
+        let mut request = client.post(self.url.clone()).timeout(timeout).header("content-type", "application/json");
         let (key_header, prefix) = match self.provider {
             Provider::Anthropic => ("x-api-key", ""),
             Provider::OpenAi => ("authorization", "Bearer "),

@@ -1,8 +1,11 @@
 //! Finds the credentials that someone wrote into a server's settings as they are.
 
+use std::sync::LazyLock;
+
 use echolot_proto::inspect::servers::Launch;
 use echolot_redact::Redactor;
 use echolot_redact::names::{looks_like_credential, split_scheme};
+use regex::{Captures, Regex};
 
 /// How the keys of well-known services begin.
 const KEY_PREFIXES: [&str; 14] =
@@ -40,6 +43,8 @@ fn in_argument(option: &str, argument: &str, replace: Replace) -> String {
     let separator =
         ["=", ": ", ":"].into_iter().find(|separator| rest.starts_with(separator) && !rest.starts_with("://"));
     match separator {
+        // A script for a shell. Its commands must stay in the file, where they are reviewed.
+        _ if ["c", "lc"].contains(&option) => among_words(argument, replace),
         _ if is_credential_name(option) && !argument.starts_with('-') => in_value(option, argument, replace),
         Some("=") if name.starts_with('-') && !is_credential_name(name) && !rest[1..].starts_with('-') => {
             let value = &rest[1..];
@@ -66,16 +71,39 @@ fn in_value(name: &str, value: &str, replace: Replace) -> String {
     if bare.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['"', ' '])) {
         return in_url(value, replace);
     }
-    let is_setting = ["", "true", "false", "none", "0", "1"].contains(&bare) || is_path(bare);
     // Such as a JSON text of headers, or a connection string.
     let holds_one = || Redactor::default().text(bare) != bare || bare.to_lowercase().contains("password=");
     if !is_template(bare)
-        && !is_setting
+        && !is_setting(bare)
         && (is_credential_name(name) || !scheme.is_empty() || is_key(bare) || holds_one())
     {
         return format!("{space}{scheme}{}", replace(name, bare));
     }
-    value.to_owned()
+    among_words(value, replace)
+}
+
+/// In a longer text, such as JSON or a command line: `NAME=value`, `"name": "value"` and `--name value`.
+fn among_words(text: &str, replace: Replace) -> String {
+    static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+        let value = r#"(?:(?i-u:bearer|basic) )?[^ \t\r\n"'`,;&|$(){}\[\]<>-][^ \t\r\n"'`,;&|(){}]*"#;
+        let named = format!(r#"(--[A-Za-z0-9_.-]+ +["']?|[A-Za-z0-9_.-]+(?:=|["']? *: *)["']?)({value})"#);
+        Regex::new(&named).expect("a constant pattern")
+    });
+    // Most values are one plain word, and compiling the pattern takes longer than a call.
+    if !text.contains([' ', '=', ':']) {
+        return text.to_owned();
+    }
+    let replaced = PAIR.replace_all(text, |pair: &Captures| {
+        let name = pair[1].trim_matches(|c: char| !c.is_ascii_alphanumeric());
+        let (scheme, bare) = split_scheme(&pair[2]);
+        let is_credential = is_credential_name(name) && !is_setting(bare) && !["Bearer", "Basic"].contains(&bare);
+        if is_credential { format!("{}{scheme}{}", &pair[1], replace(name, bare)) } else { pair[0].to_owned() }
+    });
+    replaced.into_owned()
+}
+
+fn is_setting(text: &str) -> bool {
+    ["", "true", "false", "none", "null", "0", "1"].contains(&text) || is_path(text)
 }
 
 /// Works on text, since a URL with variables in it cannot be parsed.
@@ -143,7 +171,16 @@ mod tests {
 
     #[test]
     fn credentials_are_found_in_arguments() {
-        let cases: [(&[&str], &str); 8] = [
+        let cases: [(&[&str], &str); 11] = [
+            (
+                &["--config", r#"{"braveApiKey":"abc","depth":2}"#],
+                r#"--config {"braveApiKey":"<braveApiKey>","depth":2}"#,
+            ),
+            (&["-c", "API_KEY=abc run {{home}} --token 'abc'"], "-c API_KEY=<API_KEY> run {{home}} --token '<token>'"),
+            (
+                &["-c", "API_KEY=$KEY run --token {{t}} --auth --fast"],
+                "-c API_KEY=$KEY run --token {{t}} --auth --fast",
+            ),
             (&["--api-key", "abc=", "--port", "80"], "--api-key <api-key> --port 80"),
             (&["--token=abc", "--no-auth", "shop"], "--token=<token> --no-auth shop"),
             (

@@ -34,7 +34,11 @@ pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -
     let distance = |name: &S| {
         let name = fold(name.as_ref());
         let last_part = name.rsplit('/').next().unwrap_or_default();
-        strsim::osa_distance(&typed, &name).min(strsim::osa_distance(&typed, last_part))
+        // Such as `args` or `env`.
+        let rest = name.strip_prefix(typed.strip_suffix('s').unwrap_or(&typed));
+        let is_short_for = typed.len() >= 3 && rest.is_some_and(|rest| rest.chars().all(char::is_alphabetic));
+        let edits = strsim::osa_distance(&typed, &name).min(strsim::osa_distance(&typed, last_part));
+        if is_short_for { edits.min(allowed) } else { edits }
     };
     let scored = known.into_iter().map(|name| (distance(&name), name));
     scored.filter(|(distance, _)| *distance <= allowed).min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
@@ -63,6 +67,7 @@ mod tests {
         let known = ["auth/sign-in", "orders/list"];
         assert_eq!(nearest("signin", known), Some("auth/sign-in"));
         assert_eq!(nearest("order/list", known), Some("orders/list"));
+        assert_eq!(nearest("args", ["command", "arguments"]), Some("arguments"));
         assert_eq!(nearest("health", known), None);
     }
 }

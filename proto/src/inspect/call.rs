@@ -84,11 +84,21 @@ pub enum Answers {
     /// Sends a [`CallEvent::Question`] and waits for an [`AnswerServer`].
     Ask,
     /// Used in order; the last one also answers every later question.
-    Given(Vec<Value>),
+    Given(Vec<Given>),
     Defaults,
     Decline,
     /// There is nobody to ask, so the question is declined and the result says so.
     Nobody,
+}
+
+/// One scripted answer. A word is kept apart from JSON, which a form would take for its fields.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Given {
+    Accept,
+    Decline,
+    Cancel,
+    Json(Value),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -52,6 +52,9 @@ pub struct Report {
     /// What is unusual, but harmless.
     pub notes: Vec<String>,
     pub tools: Vec<Value>,
+    /// Paging through the tools was stopped at a limit, so there may be more.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cut_short: bool,
     /// The tools that failed the `tools` step.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub malformed_tools: Vec<Value>,

@@ -89,6 +89,7 @@ pub struct TryPrompt {
     pub provider: Provider,
     pub model: String,
     pub base_url: Option<String>,
+    pub model_timeout_ms: u64,
 }
 method!(TryPrompt, "mcp.try" -> Trial, LogEntry);
 

@@ -90,3 +90,11 @@ fn a_forgotten_session_is_opened_again_once() {
         .fails("tools", &["no longer knows"]);
     assert_eq!(world.received("initialize").len(), 2);
 }
+
+#[test]
+fn an_answer_that_arrives_in_the_wrong_way_is_not_called_silence() {
+    let world = World::new(Mode::Headless);
+    world.check_http(&["http", "stays-open"]).passes(&["leaves its response open"]);
+    world.check_http(&["sse", "inline"]).passes(&["in the POST's response"]);
+    world.check_http(&["sse", "streams-on-post"]).passes(&[]).speaks("2025-11-25", "session", "sse");
+}

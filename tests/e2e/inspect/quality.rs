@@ -99,3 +99,12 @@ fn a_baseline_is_never_lost_or_misread() {
     world.inspect(&["check", "--save-baseline", "Shop.echolot/workspace.toml"], &[]).is(1, &["is no baseline"]);
     world.run(&["validate"]).is(0, &[]);
 }
+
+#[test]
+fn a_list_that_was_cut_short_is_not_pinned_and_a_failure_always_says_why() {
+    let world = World::new(Mode::Headless);
+    world.inspect(&["check", "--save-baseline", "pinned.json"], &["pages=endless"]).is(1, &["cut short"]);
+    assert!(!world.path().join("pinned.json").exists());
+    let output = world.inspect(&["check", "--as", "openai", "--json", "--max-tokens", "1"], &[]).is(1, &[]);
+    assert!(output.stderr.starts_with(r#"{"error":"#) && output.stderr.contains("--max-tokens"), "{output:?}");
+}

@@ -94,3 +94,12 @@ fn a_person_writes_the_model_reply() {
     terminal.enter("Leek\nand potato\n");
     terminal.expect(r#""text": "Leek\nand potato""#);
 }
+
+#[test]
+fn a_refusal_is_never_taken_for_a_forms_field() {
+    let world = World::new(Mode::Headless);
+    for word in ["cancel", "decline"] {
+        let arguments = ["call", "--tool", "ask", "-a", "kind=form", "--answer", word, "--answer", word];
+        assert_eq!(answer(world.inspect(&arguments, &["action-field"]), "--answer"), json!({"action": word}));
+    }
+}

@@ -108,3 +108,25 @@ fn a_broken_request_is_reported_with_its_line() {
     save(&world, "both", "total", "prompt = 'greet'");
     assert_has(world.run(&["send", "both"]).is(1, &[]).stderr, &["requests/both.mcp.toml:3", "exactly one thing"]);
 }
+
+#[test]
+fn only_a_call_that_can_be_sent_again_is_saved() {
+    let world = World::new(Mode::Headless);
+    world.add_shop(&[]);
+    let save = |more: &[&str]| world.run(&[&["mcp", "call", "shop", "--tool", "echo", "--save", "it"], more].concat());
+    save(&["-a", "text=a", "-a", "tags={{t}}", "--var", "t=a,b"]).is(64, &["`tags` cannot be saved"]);
+    save(&["-a", "text=a", "-a", "loud={{t}}", "--var", "t=yes"]).is(64, &["`loud` cannot be saved"]);
+    save(&["--args", r#"{"text": "a", "count": 1}"#, "-a", "count={{t}}", "--var", "t=2"]).is(0, &[]);
+    assert_eq!(world.read("requests/it.mcp.toml").matches("count").count(), 1);
+    world.run(&["send", "it", "--var", "t=3"]).is(0, &[r#""count":3"#]);
+}
+
+#[test]
+fn mistakes_in_files_show_without_a_call() {
+    let world = World::new(Mode::Headless);
+    world.write("mcp-servers/shop.toml", format!("command = '{}'\nargs = ['stateless']", *super::fixture::FIXTURE));
+    world.check(&["--server", "shop", "--trust"]).passes(&["Did you mean `arguments`"]);
+    world.write("requests/bad.mcp.toml", "server = 'shop'\ntool = ''\narguments = '{bad'");
+    world.run(&["validate"]).is(1, &["`tool` is empty", "bad.mcp.toml:3", "not valid JSON"]);
+    world.run(&["mcp", "check", "shop"]).is(64, &["--server"]);
+}

@@ -6,7 +6,9 @@ use crate::support::{Mode, World, assert_has};
 #[test]
 fn sloppy_framing_is_survived_and_named() {
     let world = World::new(Mode::Headless);
-    let cases: [(&str, &[&str]); 8] = [
+    let cases: [(&str, &[&str]); 10] = [
+        ("batch", &["no batches"]),
+        ("twice", &["has had its answer"]),
         ("text-before", &["It began: working..."]),
         ("json-logs", &["level"]),
         ("echoes-input", &["It began: received"]),

@@ -9,8 +9,8 @@ use echolot_proto::{Code, Error, Result};
 use echolot_redact::{Redactor, names};
 use echolot_workspace::edit::Change;
 use echolot_workspace::model::Body;
-use echolot_workspace::template::{Syntax, variable_names};
-use serde_json::Value;
+use echolot_workspace::template::{Renderer, Syntax};
+use serde_json::{Map, Value};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
@@ -118,7 +118,7 @@ fn failure(outcome: &Outcome, redactor: &Redactor) -> Option<Error> {
 }
 
 fn request_file(scope: &Scope, order: &CallServer, path: &str, server: &str, call: &Prepared) -> Result<Change> {
-    let arguments = saved_arguments(order, call)?;
+    let arguments = saved_arguments(scope, order, call)?;
     let redactor = scope.open.secrets.redactor();
     let holds_credential = |text: &str| redactor.text(text) != text;
     let is_credential = |(name, argument): &(String, Argument)| {
@@ -140,20 +140,24 @@ fn request_file(scope: &Scope, order: &CallServer, path: &str, server: &str, cal
 }
 
 /// The arguments as one template of JSON text: variables stay variables, and typed text keeps the type it got.
-fn saved_arguments(order: &CallServer, call: &Prepared) -> Result<Option<String>> {
+fn saved_arguments(scope: &Scope, order: &CallServer, call: &Prepared) -> Result<Option<String>> {
+    let variables = scope.variables(None);
+    let as_json = |template: &str| {
+        serde_json::from_str::<Value>(&Renderer::lenient(&variables).render(template, Syntax::Json).ok()?).ok()
+    };
     let member = |(name, argument): &(String, Argument)| {
         let value = match (argument, &call.arguments[name]) {
             (Argument::Json(template), _) => template.clone(),
             (Argument::Text(template), typed) if template.contains("{{") => match typed {
                 Value::String(_) => Value::from(template.as_str()).to_string(),
-                // A list that was typed with commas is no JSON without its value.
-                Value::Array(_)
-                    if variable_names(template).is_ok_and(|names| template.len() > names.concat().len() + 4) =>
-                {
-                    return Err(Error::usage(format!("The list `{name}` cannot be saved like this."))
-                        .hint(format!("Write it as {name}:=[…].")));
+                _ if as_json(template).as_ref() == Some(typed) => template.clone(),
+                // Such as a list with commas, or `yes`: only the schema made JSON of it.
+                _ => {
+                    return Err(Error::usage(format!(
+                        "The argument `{name}` cannot be saved like this. Nothing was sent."
+                    ))
+                    .hint(format!("Write it as {name}:=JSON, with values that are JSON too.")));
                 }
-                _ => template.clone(),
             },
             (_, typed) => literal_template(&typed.to_string()),
         };
@@ -161,6 +165,11 @@ fn saved_arguments(order: &CallServer, call: &Prepared) -> Result<Option<String>
     };
     let members = order.named.iter().map(member).collect::<Result<Vec<_>>>()?;
     let given = order.arguments.as_deref().map(str::trim);
+    let without_overridden = given.and_then(|text| serde_json::from_str::<Map<_, _>>(text).ok()).and_then(|mut all| {
+        let overridden = order.named.iter().filter_map(|(name, _)| all.shift_remove(name)).count();
+        (overridden > 0).then(|| Value::from(all).to_string())
+    });
+    let given = without_overridden.as_deref().or(given);
     if members.is_empty() {
         return Ok(given.map(str::to_owned));
     }

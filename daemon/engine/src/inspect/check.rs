@@ -6,6 +6,7 @@ use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName
 use echolot_proto::inspect::models::{Provider, Severity};
 use echolot_proto::inspect::{LogEntry, Server};
 use echolot_proto::text::count;
+use echolot_proto::workspace::Diagnostic;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use serde_json::Value;
@@ -36,12 +37,20 @@ impl Person {
             return Err(Error::new(Code::Cancelled, "The check was cancelled."));
         }
         blocking(|| {
+            if let Server::Saved(name) = &order.connect.server {
+                let describe =
+                    |it: Diagnostic| format!("{}:{}: {} {}", it.file, it.line.unwrap_or(1), it.message, it.remedy);
+                report.warnings.splice(..0, scope.workspace.server(name)?.diagnostics.into_iter().map(describe));
+            }
+            if report.cut_short && (pinned.is_some() || order.save_baseline.is_some()) {
+                report.unmet.push("The list of tools was cut short, so it cannot be pinned or compared.".to_owned());
+            }
             mask(&mut report, &scope.open.secrets.redactor());
             // Against a list that broke off, every missing tool would seem removed.
             let is_listed =
                 !report.malformed_tools.is_empty() || report.status(StepName::Tools) == Some(Status::Passed);
             if is_listed || report.ok {
-                judge(&order, pinned.as_deref(), &mut report);
+                judge(&order, pinned.as_deref().filter(|_| !report.cut_short), &mut report);
             }
             match order.save_baseline.as_ref().map(|file| self.caller.resolve(file)) {
                 Some(file) if report.ok => write_baseline(&file, &report.tools)?,

@@ -27,7 +27,8 @@ impl Person {
         let redactor = scope.redactor(&model.key.iter().map(key).collect::<Vec<_>>())?;
         mask_definitions(&mut tools, &redactor);
         let client = client(&self.engine, &scope, &model.url, &Settings::default())?;
-        let asking = model.ask(&client, &order.prompt, &tools, |text| redactor.text(text));
+        let timeout = std::time::Duration::from_millis(order.model_timeout_ms);
+        let asking = model.ask(&client, &order.prompt, &tools, timeout, |text| redactor.text(text));
         let cancelled = || Error::new(Code::Cancelled, "Cancelled.");
         let mut trial = self.cancel.run_until_cancelled(asking).await.ok_or_else(cancelled)??;
         trial.warnings = warnings;

@@ -1,5 +1,6 @@
 //! Pins a server's tools, and grades what changed since.
 
+mod keywords;
 mod schemas;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -40,7 +41,8 @@ pub fn compare(pinned: &[Value], current: &[Value]) -> Vec<Change> {
             _ => changes.add(Grade::Compatible, "$", "the tool is new"),
         }
     }
-    all.sort_by_key(|change| change.grade);
+    all.sort_by(|a, b| (a.grade, &a.tool, &a.path).cmp(&(b.grade, &b.tool, &b.path)));
+    all.dedup();
     all
 }
 
@@ -64,6 +66,7 @@ impl Changes<'_> {
                 "outputSchema" if old.is_null() => self.add(Grade::Compatible, &path, "results have a schema now"),
                 "outputSchema" => schemas::compare(self, Flow::Output, old, new, &path),
                 "description" | "title" => self.changed(Grade::Wording, &path, old, new),
+                "execution" if new["taskSupport"] == "required" => self.changed(Grade::Breaking, &path, old, new),
                 "annotations" => self.compare_annotations(old, new, &path),
                 _ => self.changed(Grade::Compatible, &path, old, new),
             }

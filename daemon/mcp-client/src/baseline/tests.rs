@@ -22,6 +22,10 @@ fn narrowing_breaks_an_input_and_widening_breaks_an_output() {
         (json!({}), json!({"additionalProperties": false})),
         (json!({"items": {}}), json!({"items": {"type": "string"}})),
         (json!({"anyOf": [{"type": "string"}, {"type": "null"}]}), json!({"anyOf": [{"type": "string"}]})),
+        (json!({"anyOf": [{"type": "string"}, {"type": "null"}]}), json!({"type": "string"})),
+        (json!({"type": "string", "nullable": true}), json!({"type": "string"})),
+        (json!({"enum": ["a", "b"]}), json!({"const": "a"})),
+        (json!({"minimum": 0}), json!({"exclusiveMinimum": 0})),
     ];
     for (wide, narrow) in &wide_then_narrow {
         assert_eq!(worst("inputSchema", wide, narrow), Some(Breaking), "{narrow}");
@@ -61,4 +65,29 @@ fn a_sentence_added_to_a_long_description_is_shown() {
 fn a_tool_that_stops_being_read_only_breaks() {
     let old = json!({"name": "t", "annotations": {"readOnlyHint": true}});
     assert_eq!(compare(&[old], &[json!({"name": "t"})])[0].grade, Breaking);
+}
+
+#[test]
+fn another_spelling_is_no_change() {
+    let optional = json!({"anyOf": [{"type": "string"}, {"type": "null"}]});
+    let same = [(json!({}), json!({"uniqueItems": false})), (json!({"type": ["string", "null"]}), optional)];
+    for (one, other) in &same {
+        assert_eq!((worst("inputSchema", one, other), worst("inputSchema", other, one)), (None, None), "{other}");
+    }
+}
+
+#[test]
+fn a_new_branch_beside_a_reworded_one_breaks_nothing() {
+    let old = json!({"anyOf": [{"type": "string", "description": "A name."}]});
+    let new = json!({"anyOf": [{"type": "integer"}, {"type": "string", "description": "The name."}]});
+    assert_eq!(worst("inputSchema", &old, &new), Some(Wording));
+}
+
+#[test]
+fn keywords_beside_a_new_reference_count() {
+    let tool = |p: Value| json!({"name": "t", "inputSchema": {"properties": {"p": p}, "$defs": {"A": {"type": "string", "description": "a"}}}});
+    let old = [tool(json!({"type": "string", "description": "a"}))];
+    assert_eq!(compare(&old, &[tool(json!({"$ref": "#/$defs/A"}))]), []);
+    let changes = compare(&old, &[tool(json!({"$ref": "#/$defs/A", "description": "b", "maxLength": 1}))]);
+    assert_eq!(changes.iter().map(|change| change.grade).collect::<Vec<_>>(), [Breaking, Wording]);
 }

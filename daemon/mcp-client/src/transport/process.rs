@@ -39,17 +39,19 @@ impl Group {
     }
 
     /// Ends a group whose input was closed: first by waiting, then with SIGTERM, then with SIGKILL.
-    pub async fn end<F: Future>(&self, gone: impl Fn() -> F, log: &Log) {
+    pub async fn end<F: Future>(&self, gone: impl Fn() -> F, has_exited: impl Fn() -> bool, log: &Log) {
         if timeout(AFTER_CLOSE, gone()).await.is_err() {
             log.event("the server still runs after its input closed; sending SIGTERM");
             if let Some(id) = *lock(&self.id) {
                 let _ = kill_process_group(id, Signal::TERM);
             }
             if timeout(AFTER_TERM, gone()).await.is_err() {
+                let who = if has_exited() { "A process that the server started" } else { "The server" };
                 log.note("stubborn", || {
-                    "The server ignores both the end of its input and SIGTERM, so it was killed. \
-                     Other clients may leave it running."
-                        .to_owned()
+                    format!(
+                        "{who} ignores both the end of its input and SIGTERM, so its process group was killed. \
+                         Other clients may leave it running."
+                    )
                 });
             }
         }

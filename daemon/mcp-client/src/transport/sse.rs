@@ -11,13 +11,14 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use super::events::EventStream;
-use super::http::{CHECK_URL, EVENT_STREAM, Http};
+use super::http::{self, CHECK_URL, EVENT_STREAM, Http, JSON};
 use super::streamable::{is_event_stream, pump};
 use crate::inbox::Inbox;
 use crate::{Cause, Endpoint, Failure};
 
 pub(crate) struct Sse {
     messages: Http,
+    inbox: Arc<Inbox>,
     reader: AbortOnDropHandle<()>,
 }
 
@@ -42,7 +43,7 @@ impl Sse {
             let message = format!("The server wants messages sent to another origin: {}", inbox.log.quote(&named));
             Failure::new(Cause::Malformed, message, "Let the `endpoint` event name a path, such as /messages.")
         })?;
-        let inbox = Arc::clone(inbox);
+        let (inbox, own) = (Arc::clone(inbox), Arc::clone(inbox));
         let messages = Http::new(Endpoint { url, ..endpoint.clone() }, &inbox.log);
         let reader = tokio::spawn(async move {
             let failure = pump(&mut stream, &inbox, None).await.err().unwrap_or_else(|| {
@@ -52,12 +53,23 @@ impl Sse {
             inbox.log.event("the event stream ended");
             inbox.close(failure);
         });
-        Ok(Self { messages, reader: AbortOnDropHandle::new(reader) })
+        Ok(Self { messages, inbox: own, reader: AbortOnDropHandle::new(reader) })
     }
 
     pub async fn send(&self, message: &Value) -> Result<(), Failure> {
-        let response = self.messages.post(message, HeaderMap::new()).await?;
+        let mut response = self.messages.post(message, HeaderMap::new()).await?;
         if response.status().is_success() {
+            let id =
+                message["id"].as_u64().filter(|_| message["method"].is_string() && http::media_type(&response) == JSON);
+            let body = if id.is_some() { http::read_body(&mut response, Vec::new()).await? } else { Vec::new() };
+            let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
+            if id.is_some_and(|id| answer["id"] == id && answer["jsonrpc"].is_string() && self.inbox.is_waiting(id)) {
+                self.inbox.log.warn("inline", || {
+                    "The server answers in the POST's response. Over HTTP+SSE, clients read only the event stream."
+                        .to_owned()
+                });
+                self.inbox.receive_whole(&body, id);
+            }
             return Ok(());
         }
         Err(self.messages.refusal(message["method"].as_str().unwrap_or("a reply"), response).await)

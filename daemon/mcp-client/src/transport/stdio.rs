@@ -34,6 +34,7 @@ pub(crate) struct Stdio {
     group: Group,
     /// Ends when the child has exited and nothing holds its output open.
     running: TaskTracker,
+    exited: CancellationToken,
     _tasks: [AbortOnDropHandle<()>; 3],
 }
 
@@ -47,15 +48,15 @@ impl Stdio {
             unreachable!("all three streams are piped");
         };
         let (lines, queue) = mpsc::channel(16);
-        let (stderr, running) = (Stderr::new(&inbox.log), TaskTracker::new());
+        let (stderr, running, exited) = (Stderr::new(&inbox.log), TaskTracker::new(), CancellationToken::new());
         let tasks = [
             tokio::spawn(write(input, queue)),
             running.spawn(stderr.clone().drain(errors)),
-            running.spawn(supervise(child, output, Arc::clone(inbox), stderr.clone())),
+            running.spawn(supervise(child, output, Arc::clone(inbox), stderr.clone(), exited.clone())),
         ];
         running.close();
         let (inbox, lines) = (Arc::clone(inbox), Mutex::new(Some(lines)));
-        Ok(Self { inbox, lines, stderr, group, running, _tasks: tasks.map(AbortOnDropHandle::new) })
+        Ok(Self { inbox, lines, stderr, group, running, exited, _tasks: tasks.map(AbortOnDropHandle::new) })
     }
 
     /// A server that is gone is not reported here: the inbox learns how it ended, which says more.
@@ -76,7 +77,7 @@ impl Stdio {
 
     pub async fn close(&self) {
         lock(&self.lines).take();
-        self.group.end(|| self.running.wait(), &self.inbox.log).await;
+        self.group.end(|| self.running.wait(), || self.exited.is_cancelled(), &self.inbox.log).await;
     }
 }
 
@@ -90,8 +91,14 @@ async fn write(mut input: ChildStdin, mut queue: mpsc::Receiver<String>) {
 }
 
 /// Closes the inbox with the reason once no answer can come any more.
-async fn supervise(mut child: Child, output: ChildStdout, inbox: Arc<Inbox>, stderr: Stderr) {
-    let (output_ended, exited) = (CancellationToken::new(), CancellationToken::new());
+async fn supervise(
+    mut child: Child,
+    output: ChildStdout,
+    inbox: Arc<Inbox>,
+    stderr: Stderr,
+    exited: CancellationToken,
+) {
+    let output_ended = CancellationToken::new();
     let reading = async {
         if let Err(failure) = read(output, &inbox).await {
             inbox.close(failure);

@@ -14,7 +14,7 @@ use super::events::EventStream;
 use super::http::{self, CHECK_URL, EVENT_STREAM, Http, JSON};
 use crate::inbox::Inbox;
 use crate::link::FAREWELL;
-use crate::{Cause, Endpoint, Failure, lock, param_headers};
+use crate::{Cause, Endpoint, Failure, MAX_MESSAGE, lock, param_headers};
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
@@ -107,7 +107,7 @@ impl Streamable {
             mislabelled();
             return self.read_stream(id, method, EventStream::new(response, &start)).await;
         }
-        let body = http::read_body(&mut response, start).await?;
+        let body = self.read_json(&mut response, start).await?;
         let text = String::from_utf8_lossy(&body);
         if ["\"jsonrpc\"", "\"result\""].iter().any(|key| text.contains(key)) {
             self.inbox.receive_whole(&body, Some(id));
@@ -124,6 +124,29 @@ impl Streamable {
         };
         let message = format!("Instead of an MCP answer to {method}, the server sent HTTP {status}{what}");
         Err(Failure::new(Cause::Malformed, message, fix).with_status(status))
+    }
+
+    /// A whole message is enough, also if the response does not end after it.
+    async fn read_json(&self, response: &mut Response, mut body: Vec<u8>) -> Result<Vec<u8>, Failure> {
+        let mut is_judged = false;
+        loop {
+            let next =
+                if is_judged { Ok(response.chunk().await) } else { timeout(LISTEN_PATIENCE, response.chunk()).await };
+            is_judged = next.is_err();
+            match next.ok().transpose().map_err(http::broken)? {
+                Some(Some(bytes)) if body.len() + bytes.len() > MAX_MESSAGE => return Err(Failure::too_long()),
+                Some(Some(bytes)) => body.extend(bytes),
+                Some(None) => return Ok(body),
+                None if serde_json::from_slice::<Value>(&body).is_ok() => {
+                    self.inbox.log.warn("unended", || {
+                        "The server leaves its response open after a JSON answer. Most clients wait for the end."
+                            .to_owned()
+                    });
+                    return Ok(body);
+                }
+                None => {}
+            }
+        }
     }
 
     async fn read_stream(&self, id: u64, method: &str, mut stream: EventStream) -> Result<(), Failure> {
@@ -227,6 +250,12 @@ fn is_about_the_session(refusal: &Failure) -> bool {
 pub(super) async fn pump(stream: &mut EventStream, inbox: &Inbox, request: Option<u64>) -> Result<(), Failure> {
     while request.is_none_or(|id| inbox.is_waiting(id)) {
         let Some(event) = stream.next().await? else { break };
+        if event.name == "endpoint" && request.is_some() {
+            let message = "The server answers a POST with the `endpoint` event of HTTP+SSE.";
+            let failure = Failure::new(Cause::Status, message, "An HTTP+SSE server opens its stream on a GET.");
+            // What such a server should have said, and what leads to trying HTTP+SSE.
+            return Err(failure.with_status(StatusCode::METHOD_NOT_ALLOWED));
+        }
         if !event.is_message() {
             if !String::from_utf8_lossy(&event.data).contains("\"jsonrpc\"") {
                 continue;

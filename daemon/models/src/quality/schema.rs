@@ -107,6 +107,15 @@ impl<'a> Walk<'a, '_> {
         for keyword in ["items", "additionalProperties"] {
             self.visit(&schema[keyword], &child_path(path, keyword), level, false);
         }
+        for keyword in ["not", "if", "then", "else", "contains", "propertyNames"] {
+            self.visit(&schema[keyword], &child_path(path, keyword), level, true);
+        }
+        for (index, item) in schema["prefixItems"].as_array().into_iter().flatten().enumerate() {
+            self.visit(item, &format!("{path}.prefixItems[{index}]"), level, false);
+        }
+        for (pattern, property) in schema["patternProperties"].as_object().into_iter().flatten() {
+            self.visit(property, &child_path(&child_path(path, "patternProperties"), pattern), level + 1, false);
+        }
         for (keyword, index, branch) in branches(schema) {
             self.visit(
                 branch,
@@ -123,8 +132,18 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn judge_node(&mut self, schema: &Value, path: &str, is_branch: bool) {
-        for keyword in ["description", "title"] {
-            judge_text(&schema[keyword], &child_path(path, keyword), self.findings);
+        for keyword in ["description", "title", "default", "const", "enum", "examples", "$comment"] {
+            let mut open = vec![&schema[keyword]];
+            while let Some(value) = open.pop() {
+                judge_text(value, &child_path(path, keyword), self.findings);
+                open.extend(
+                    value
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .chain(value.as_object().into_iter().flat_map(|it| it.values())),
+                );
+            }
         }
         if has_type(schema, "array") && schema.get("items").is_none() {
             self.findings.add(&rules::ARRAY_WITHOUT_ITEMS, path, "The array does not say what it holds.");

@@ -147,7 +147,19 @@ impl Request {
                 "Give one of `tool`, `resource`, `prompt` and `method`.",
             );
         }
+        for subject in subjects.iter().filter(|subject| subject.name().trim().is_empty()) {
+            table.error(
+                subject.key(),
+                format!("`{}` is empty.", subject.key()),
+                "`echolot mcp check` lists the names.",
+            );
+        }
         let (server, arguments) = (table.required_text("server"), table.text("arguments"));
+        let fixed = arguments.as_deref().filter(|text| !text.trim().is_empty() && !text.contains("{{"));
+        if let Some(Err(cause)) = fixed.map(serde_json::from_str::<serde_json::Map<_, _>>) {
+            let remedy = r#"Write them as in '{"query": "{{text}}", "limit": 5}'."#;
+            table.error("arguments", format!("The arguments are not valid JSON for an object: {cause}."), remedy);
+        }
         self.body = arguments.filter(|text| !text.trim().is_empty()).map(|text| Body { syntax: Syntax::Json, text });
         self.mcp = subjects.pop().map(|subject| McpCall { server, subject });
         self.method = self.mcp.as_ref().map(|call| call.subject.method().to_owned()).unwrap_or_default();

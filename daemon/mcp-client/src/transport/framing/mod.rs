@@ -3,12 +3,18 @@
 //! It follows braces instead of lines. That way it also reads a message that comes after text on the same line, is
 //! spread over several lines, or has no newline after it.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 const NO_NEWLINE: &str = "The server does not end its messages with a newline. Most clients wait for one forever.";
 const SEVERAL_LINES: &str = "The server spreads a message over several lines. Most clients read one message a line.";
 const NOT_UTF8: &str = "The server's messages are not valid UTF-8, so some characters were replaced. \
                         Set its output encoding to UTF-8.";
+const HALF_CHARACTER: &str = "The server sent half of a character, such as an emoji that was cut in two. It was \
+                              replaced. Clients that are not written in JavaScript or Python may reject the message.";
+const BATCH: &str = "The server sends its messages in a JSON array. MCP has no batches, and most clients reject them.";
 /// Bounds the work on a line that is full of false starts.
 const MAX_RESCANS: usize = 8;
 const BOM: &str = "\u{feff}";
@@ -39,6 +45,8 @@ pub(crate) struct Framer {
     object: Option<Object>,
     rescans: usize,
     after_message: bool,
+    /// The last message stood in an array.
+    in_batch: bool,
 }
 
 /// An object whose end has not come yet.
@@ -64,7 +72,7 @@ impl Framer {
         while let Some(&byte) = self.buffer.get(self.scanned) {
             let at = self.scanned;
             self.scanned += 1;
-            if std::mem::take(&mut self.after_message) && !byte.is_ascii_whitespace() {
+            if std::mem::take(&mut self.after_message) && !byte.is_ascii_whitespace() && !self.in_batch {
                 pieces.push(Piece::Flaw(NO_NEWLINE));
             }
             let starts_line = at > 0 && self.buffer[at - 1] == b'\n';
@@ -112,11 +120,14 @@ impl Framer {
         let lossy = String::from_utf8_lossy(&self.buffer[start..self.scanned]);
         let replaced = matches!(lossy, std::borrow::Cow::Owned(_));
         let text = lossy.into_owned();
-        let piece = match serde_json::from_str(&text) {
+        let before = self.buffer[self.taken..start].trim_ascii();
+        let (parsed, was_mended) = parse(&text);
+        let piece = match parsed {
             Ok(value) if is_message(&value) => Piece::Message { text, value },
             // A JSON log line. A message inside it is only being quoted.
             Ok(_) => return,
-            Err(problem) => match answer_id(&text) {
+            // After other text, it is a log line that quotes the start of an answer.
+            Err(problem) => match answer_id(&text).filter(|_| before.is_empty()) {
                 Some(id) => Piece::Broken { text, id: Some(id), problem: problem.to_string() },
                 None => {
                     self.rescans += 1;
@@ -125,11 +136,17 @@ impl Framer {
                 }
             },
         };
+        self.in_batch = before == b"[" || (self.in_batch && before == b",");
+        if self.in_batch {
+            pieces.push(Piece::Flaw(BATCH));
+            self.taken = start;
+        }
         self.take_stray(start, pieces);
         self.taken = self.scanned;
         if let Piece::Message { text, .. } = &piece {
             pieces.extend(text.contains('\n').then_some(Piece::Flaw(SEVERAL_LINES)));
             pieces.extend(replaced.then_some(Piece::Flaw(NOT_UTF8)));
+            pieces.extend(was_mended.then_some(Piece::Flaw(HALF_CHARACTER)));
             self.after_message = true;
         }
         pieces.push(piece);
@@ -137,7 +154,8 @@ impl Framer {
 
     fn take_stray(&mut self, end: usize, pieces: &mut Vec<Piece>) {
         let text = String::from_utf8_lossy(&self.buffer[self.taken..end]);
-        if !text.trim().is_empty() {
+        let ends_batch = self.in_batch && text.trim() == "]";
+        if !text.trim().is_empty() && !ends_batch {
             pieces.push(Piece::Stray(text.trim_end().to_owned()));
         }
         self.taken = end;
@@ -169,7 +187,8 @@ impl Object {
 pub(crate) fn split_whole(bytes: &[u8]) -> Vec<Piece> {
     let lossy = String::from_utf8_lossy(bytes);
     let text = lossy.trim_start_matches(BOM).trim();
-    let mut pieces = match serde_json::from_str(text) {
+    let (parsed, was_mended) = parse(text);
+    let mut pieces = match parsed {
         Ok(Value::Array(batch)) if batch.iter().all(is_message) => {
             batch.into_iter().map(|value| Piece::Message { text: value.to_string(), value }).collect()
         }
@@ -188,7 +207,22 @@ pub(crate) fn split_whole(bytes: &[u8]) -> Vec<Piece> {
     if matches!(lossy, std::borrow::Cow::Owned(_)) && matches!(pieces.first(), Some(Piece::Message { .. })) {
         pieces.insert(0, Piece::Flaw(NOT_UTF8));
     }
+    pieces.splice(..0, was_mended.then_some(Piece::Flaw(HALF_CHARACTER)));
     pieces
+}
+
+/// Also says whether an escaped surrogate stood alone. JSON allows that, and a Rust string cannot hold it.
+fn parse(text: &str) -> (serde_json::Result<Value>, bool) {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pair = r"\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}";
+        Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F][[:xdigit:]]{{2}})")).expect("a constant pattern")
+    });
+    let parsed = serde_json::from_str(text);
+    if parsed.is_ok() || !text.contains("\\u") {
+        return (parsed, false);
+    }
+    let mended = ESCAPE.replace_all(text, |found: &Captures| found.get(1).map_or(&found[0], |_| "\\ufffd").to_owned());
+    serde_json::from_str(&mended).map_or((parsed, false), |value| (Ok(value), true))
 }
 
 fn is_message(value: &Value) -> bool {
@@ -210,82 +244,4 @@ fn answer_id(text: &str) -> Option<u64> {
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-    use serde_json::json;
-
-    use super::*;
-
-    const ANSWER: &str = r#"{"jsonrpc":"2.0","id":1,"result":{"text":"a } \" {"}}"#;
-
-    fn messages(pieces: Vec<Piece>) -> Vec<Value> {
-        pieces
-            .into_iter()
-            .filter_map(|piece| if let Piece::Message { value, .. } = piece { Some(value) } else { None })
-            .collect()
-    }
-
-    #[test]
-    fn a_message_is_found_after_any_kind_of_noise() {
-        let noises = [
-            "Loading...",
-            "config { port: 1,\n",
-            "{\"level\":\"info\"}",
-            "{\"cut\":\"short",
-            "{\"cut\":\n",
-            "Content-Length: 53\r\n\r\n",
-            "\u{feff}",
-            "{{{{{{{{{{{{{{{{",
-            "{\"quoted\":{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":0}}\n",
-        ];
-        for noise in noises {
-            let pieces = Framer::default().push(format!("{noise}{ANSWER}\n").as_bytes());
-            assert!(matches!(pieces[0], Piece::Stray(_)), "{noise}");
-            assert_eq!(messages(pieces), [serde_json::from_str::<Value>(ANSWER).unwrap()], "{noise}");
-        }
-    }
-
-    #[test]
-    fn an_answer_that_is_not_json_still_names_its_request() {
-        let deep = format!(r#"{{"jsonrpc":"2.0","id":7,"result":{}{}}}"#, "[".repeat(200), "]".repeat(200));
-        let answers = [
-            r#"{"jsonrpc": "2.0", "id": 7, "result": {"id": 3, "x": NaN}}"#,
-            r#"{"result":{"id":3,"x":Infinity},"jsonrpc":"2.0","id":7}"#,
-            "{\"jsonrpc\":\"2.0\",\"id\":7,\"result\":\"raw\nnewline\"}",
-            &deep,
-        ];
-        for answer in answers {
-            let pieces = Framer::default().push(format!("{answer}\n").as_bytes());
-            assert!(matches!(pieces[0], Piece::Broken { id: Some(7), .. }), "{pieces:?}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn messages_survive_noise_and_any_chunking(
-            lines in prop::collection::vec(("[a-z{}:, \\[\n]{0,20}", ".{0,20}", any::<bool>()), 0..6),
-            chunk in 1..40usize,
-        ) {
-            let (mut stream, mut expected) = (String::new(), Vec::new());
-            for (noise, text, pretty) in lines {
-                let message = json!({"jsonrpc": "2.0", "id": 1, "result": {"list": [{"text": text}]}});
-                stream += &if pretty { format!("{noise}{message:#}\r\n") } else { format!("{noise}{message}") };
-                expected.push(message);
-            }
-            let mut framer = Framer::default();
-            let pieces = stream.as_bytes().chunks(chunk).flat_map(|bytes| framer.push(bytes)).collect();
-            prop_assert_eq!(messages(pieces), expected);
-        }
-
-        #[test]
-        fn no_bytes_panic(bytes in prop::collection::vec(prop::sample::select(b"{}\"\\\n:id\xff1".to_vec()), 0..80)) {
-            let mut framer = Framer::default();
-            bytes.chunks(7).for_each(|bytes| drop(framer.push(bytes)));
-            prop_assert!(framer.held() <= bytes.len());
-            prop_assert_eq!(messages(split_whole(&bytes)), Vec::<Value>::new());
-        }
-    }
-}
+mod tests;
