@@ -59,8 +59,10 @@ fn collect<'a>(
         let header = annotation.as_str().filter(|name| !name.is_empty());
         let header = header.and_then(|name| HeaderName::try_from(format!("mcp-param-{name}")).ok());
         let header = header.ok_or_else(|| wrong("is no valid header name"))?;
-        let types = crate::schema::own_types(schema);
-        if types.is_empty() || !types.iter().all(|kind| ["string", "integer", "boolean", "null"].contains(kind)) {
+        let mut types = crate::schema::own_types(schema);
+        // A parameter may be nullable, but null is no type that a header can carry.
+        types.retain(|kind| *kind != "null");
+        if types.is_empty() || !types.iter().all(|kind| ["string", "integer", "boolean"].contains(kind)) {
             return Err(wrong("is on a parameter that is no string, integer or boolean"));
         }
         if found.iter().any(|mirror| mirror.header == header) {
@@ -127,6 +129,7 @@ mod tests {
             (json!({"a": text("two words")}), "no valid header name"),
             (json!({"a": text("Zone"), "b": text("zone")}), "another parameter"),
             (json!({"a": {"type": "number", "x-mcp-header": "A"}}), "no string"),
+            (json!({"a": {"type": "null", "x-mcp-header": "A"}}), "no string"),
             (json!({"a": {"type": "array", "items": text("A")}}), "only `properties`"),
             (json!({"a": {"anyOf": [text("A")]}}), "only `properties`"),
         ];
