@@ -93,9 +93,11 @@ impl ServerHandler for Server {
     }
 
     /// rmcp also comes here with a method that it knows, when the parameters have the wrong shape.
-    async fn on_custom_request(&self, custom: CustomRequest, _: Request) -> Answer<CustomResult> {
+    async fn on_custom_request(&self, custom: CustomRequest, request: Request) -> Answer<CustomResult> {
         let method = custom.method;
-        if SERVED_METHODS.contains(&method.as_str()) {
+        // Only a stateless request names its revision, and that revision has no handshake.
+        let is_removed = method == "initialize" && request.meta.protocol_version().is_some();
+        if SERVED_METHODS.contains(&method.as_str()) && !is_removed {
             return Err(self
                 .exit()
                 .error(&Error::usage(format!("The parameters of `{method}` are not as MCP defines them."))));
