@@ -34,6 +34,12 @@ pub enum Code {
     Unconfirmed,
     /// A workspace's MCP server waits for `echolot trust`.
     Unreviewed,
+    /// A person has to sign in first, or again.
+    SignInRequired,
+    /// An authorization server refused, or cannot be used as it describes itself.
+    Authorization,
+    /// The system keyring is turned off, missing, locked or silent.
+    Keyring,
     /// A person said no, or nobody answered in time.
     Denied,
     Cancelled,

@@ -1,0 +1,58 @@
+//! The small files under `auth/` in the state directory, and the locks on them.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use echolot_proto::{Code, Error, Home, Result};
+
+/// Longer than a renewal can take.
+const LOCK_PATIENCE: Duration = Duration::from_secs(45);
+
+pub(crate) fn path(home: &Home, name: &str, ending: &str) -> PathBuf {
+    home.path().join("auth").join(format!("{name}.{ending}"))
+}
+
+pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(file) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io(format_args!("read {}", file.display()), cause)),
+    }
+}
+
+/// Replaces the file at once, and on the disk: it may be all that leads to a token which cannot be had again.
+pub(crate) fn write(file: &Path, bytes: &[u8]) -> Result<()> {
+    let written = || {
+        let mut temporary = tempfile::NamedTempFile::new_in(folder_of(file)?)?;
+        temporary.write_all(bytes)?;
+        temporary.as_file().sync_data()?;
+        temporary.persist(file).map(drop).map_err(|failed| failed.error)
+    };
+    written().map_err(|cause| Error::io(format_args!("write {}", file.display()), cause))
+}
+
+/// Held until the result is dropped, against other processes and other tasks of this one.
+pub(crate) async fn lock(home: &Home, name: &str) -> Result<File> {
+    let path = path(home, name, "lock");
+    let failed = |cause| Error::io(format_args!("lock {}", path.display()), cause);
+    let file = folder_of(&path).and_then(|_| File::options().create(true).append(true).open(&path)).map_err(failed)?;
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+            Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
+                let message = format!("Another Echolot process has held {} for too long.", path.display());
+                return Err(Error::new(Code::Conflict, message).hint("Look for one that was suspended, and end it."));
+            }
+            Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(10)).await,
+        }
+    }
+}
+
+fn folder_of(file: &Path) -> io::Result<&Path> {
+    let folder = file.parent().unwrap_or(file);
+    Home::create_private(folder).map(|()| folder)
+}
