@@ -1,5 +1,6 @@
 //! `echolot`: parses the command line, connects to a host, and prints what comes back.
 
+mod browser;
 mod client;
 mod commands;
 mod demo;

@@ -4,10 +4,14 @@ use std::io::{self, Write};
 use std::sync::LazyLock;
 
 use echolot_proto::approvals::Answer;
-use rustix::termios::{QueueSelector, tcflush};
+use echolot_proto::{Code, Error, Result};
+use rustix::termios::{LocalModes, OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
 use tokio::sync::{Mutex, mpsc};
 
 use crate::output::{STRONG, paint};
+
+/// A terminal cuts a longer line short, and says nothing.
+const MAX_TYPED: usize = if cfg!(target_os = "macos") { 1_023 } else { 4_095 };
 
 /// The lines that are typed, read on a thread so that waiting for one can be given up.
 pub struct Keyboard(&'static Mutex<mpsc::UnboundedReceiver<String>>);
@@ -40,6 +44,19 @@ impl Keyboard {
         self.0.lock().await.recv().await
     }
 
+    /// For a secret: the terminal does not show it.
+    pub async fn unseen_line(&mut self, prompt: &str) -> Result<String> {
+        let _unseen = Unseen::start().map_err(|cause| Error::io("turn the terminal's echo off", cause))?;
+        let line = self.line(prompt).await.unwrap_or_default();
+        // A paste arrives at once, and its other lines must not go on to the shell.
+        let more = tokio::time::timeout(std::time::Duration::from_millis(50), self.line("")).await;
+        if line.len() >= MAX_TYPED || more.is_ok_and(|more| more.is_some_and(|more| !more.is_empty())) {
+            return Err(Error::new(Code::Limit, "That is more than a terminal takes as one line, so it was not used.")
+                .hint("Pipe the value in instead."));
+        }
+        Ok(line)
+    }
+
     /// Anything but a yes is a no.
     pub async fn confirm(&mut self, question: &str) -> bool {
         self.discard_typed();
@@ -62,5 +79,24 @@ impl Keyboard {
                 _ => {}
             }
         }
+    }
+}
+
+/// Puts the terminal back as it was when it is dropped, also after Ctrl-C.
+struct Unseen(Termios);
+
+impl Unseen {
+    fn start() -> io::Result<Self> {
+        let before = tcgetattr(io::stdin())?;
+        let mut quiet = before.clone();
+        quiet.local_modes = (quiet.local_modes - LocalModes::ECHO) | LocalModes::ECHONL;
+        tcsetattr(io::stdin(), OptionalActions::Now, &quiet)?;
+        Ok(Self(before))
+    }
+}
+
+impl Drop for Unseen {
+    fn drop(&mut self) {
+        let _ = tcsetattr(io::stdin(), OptionalActions::Flush, &self.0);
     }
 }

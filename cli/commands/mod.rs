@@ -7,7 +7,9 @@ mod init;
 mod mcp;
 mod open;
 mod run;
+mod secret;
 mod send;
+mod sign_in;
 mod trust;
 mod validate;
 
@@ -16,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use echolot_proto::send::Pair;
+use echolot_proto::sign_in::Account;
 use echolot_proto::{Error, Result};
 
 use crate::invocation::Invocation;
@@ -50,6 +53,23 @@ pub enum Command {
     /// Serve a workspace to agents, or inspect an MCP server
     #[command(subcommand)]
     Mcp(Box<mcp::Command>),
+    /// Keep a workspace's secrets in the system keyring
+    #[command(subcommand)]
+    Secret(secret::Command),
+    /// Sign in for a request whose auth is of type oauth2
+    SignIn {
+        /// A request that has or inherits the auth
+        request: String,
+        #[command(flatten)]
+        options: sign_in::InOptions,
+    },
+    /// Forget the sign-in of a request's oauth2 auth
+    SignOut {
+        /// A request that has or inherits the auth
+        request: String,
+        #[command(flatten)]
+        options: sign_in::OutOptions,
+    },
     /// Review the commands that a workspace's MCP servers run, so that they may run
     Trust(trust::Options),
     /// Answer what agents ask. With no subcommand, wait and show each question
@@ -84,6 +104,9 @@ impl Command {
             Self::Send(options) => send::run(options, invocation).await,
             Self::Run(options) => run::run(options, invocation).await,
             Self::Mcp(command) => command.run(invocation).await,
+            Self::Secret(command) => command.run(invocation).await,
+            Self::SignIn { request, options } => options.run(Account::Request(request), invocation).await,
+            Self::SignOut { request, options } => options.run(Account::Request(request), invocation).await,
             Self::Trust(options) => trust::run(options, invocation).await,
             Self::Approvals(options) => approvals::run(options, invocation).await,
             Self::Agents(command) => command.run(invocation).await,

@@ -7,10 +7,12 @@ pub mod check;
 pub mod daemon;
 mod quality;
 pub mod run;
+pub mod secrets;
 pub mod send;
 pub mod serve;
 pub mod servers;
 pub mod setup;
+pub mod sign_in;
 pub mod watch;
 pub mod workspace;
 

@@ -74,8 +74,13 @@ pub fn added(added: &Added) -> String {
 
 fn secrets(added: &Added) -> impl Iterator<Item = String> {
     added.secrets.iter().map(|secret| {
-        let text = format!("The secret `{}` stands for {}, which was not written down.", secret.name, secret.replaces);
-        format!("{} Set {} to it.", visible_line(&text), paint(STRONG, &secret.set_with))
+        let stands = format!("The secret `{}` stands for {}", secret.name, secret.replaces);
+        if secret.stored {
+            return visible_line(&format!("{stands}, which is now in the keyring."));
+        }
+        let why = secret.not_stored.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
+        let text = visible_line(&format!("{stands}, which was not written down.{why}"));
+        format!("{text} Set {} to it, or use `echolot secret set`.", paint(STRONG, &secret.set_with))
     })
 }
 

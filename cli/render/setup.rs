@@ -80,7 +80,7 @@ impl Launch {
                 }
                 _ => "Secrets come from the client's environment, so start it from a shell that has",
             };
-            lines.push(format!("{how}: {}.", plain.join(", ")));
+            lines.push(format!("{how}: {}. Those stored with `echolot secret set` need none.", plain.join(", ")));
         }
         lines.push(
             "To be asked for approval, run `echolot daemon start` first, and keep `echolot approvals` open.".into(),

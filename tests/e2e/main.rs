@@ -16,6 +16,7 @@ mod secrets;
 mod send;
 mod serve_http;
 mod setup;
+mod sign_in;
 mod support;
 mod workspace;
 mod writes;

@@ -119,10 +119,10 @@ fn what_cannot_go_out_whole_is_not_sent() {
         ("elsewhere", "/{{tenant}}", "", "Choose an environment that defines it: dev"),
         ("cycle", "/{{a}}", "variables = [{name = \"a\", value = \"{{a}}\"}]", "a → a"),
         (
-            "oauth",
+            "digest",
             "/",
-            "auth = {type = \"oauth2\", grant = \"client-credentials\"}",
-            "`oauth2` (in requests/oauth.req.toml) is not supported",
+            "auth = {type = \"digest\", username = \"ada\"}",
+            "`digest` (in requests/digest.req.toml) is not supported",
         ),
         ("multipart", "/", "body = {syntax = \"multipart\"}", "not supported"),
         ("scripted", "/", "", "scripted.pre.js) is not supported"),

@@ -1,13 +1,11 @@
 //! Puts a server's question to the person at the terminal.
 
-use std::process::Stdio;
-
 use echolot_proto::inspect::call::{Field, Reply, ServerQuestion};
 use serde_json::Map;
 
 use crate::invocation::Invocation;
 use crate::prompt::Keyboard;
-use crate::{output, render};
+use crate::{browser, output, render};
 
 /// Closing the terminal's input cancels.
 pub async fn ask(question: &ServerQuestion, invocation: &Invocation) -> Reply {
@@ -43,20 +41,7 @@ async fn visit(keyboard: &mut Keyboard, url: &str, invocation: &Invocation) -> O
     if let Some(refusal) = refusal(keyboard, "Open it?").await? {
         return Some(refusal);
     }
-    let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-    let words = shlex::split(invocation.caller.variable("ECHOLOT_BROWSER").unwrap_or(usual)).unwrap_or_default();
-    let opened = words.split_first().is_some_and(|(program, arguments)| {
-        let mut browser = tokio::process::Command::new(program);
-        browser
-            .args(arguments)
-            .arg(url)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .is_ok()
-    });
-    if !opened {
+    if browser::open(url, invocation).is_none() {
         output::note("No browser could be started. Open the address yourself.");
     }
     keyboard.line("Press Enter when you have finished there: ").await.map(|_| Reply::Done)

@@ -4,14 +4,16 @@ mod interview;
 mod serve;
 mod servers;
 mod setup;
-mod target;
+pub(super) mod target;
 mod try_prompt;
 mod watch;
 
 use std::process::ExitCode;
 
 use echolot_proto::Result;
+use echolot_proto::sign_in::Account;
 
+use super::sign_in;
 use crate::invocation::Invocation;
 
 #[derive(clap::Subcommand)]
@@ -32,6 +34,20 @@ pub enum Command {
     Log(watch::Log),
     /// Ask a model which of a server's tools it would call for a prompt. Calls none
     Try(try_prompt::Options),
+    /// Sign in to one of the workspace's MCP servers that asks for OAuth
+    SignIn {
+        /// The server, by its slug or name
+        server: String,
+        #[command(flatten)]
+        options: sign_in::InOptions,
+    },
+    /// Forget that sign-in on this machine
+    SignOut {
+        /// The server, by its slug or name
+        server: String,
+        #[command(flatten)]
+        options: sign_in::OutOptions,
+    },
     /// List the workspace's MCP servers
     List(servers::In),
     /// Add an MCP server to the workspace
@@ -53,6 +69,8 @@ impl Command {
             Self::Unwatch(options) => watch::unwatch(options, invocation).await,
             Self::Log(options) => watch::log(options, invocation).await,
             Self::Try(options) => try_prompt::run(options, invocation).await,
+            Self::SignIn { server, options } => options.run(Account::Server(server), invocation).await,
+            Self::SignOut { server, options } => options.run(Account::Server(server), invocation).await,
             Self::List(options) => servers::list(options, invocation).await,
             Self::Add(options) => servers::add(options, invocation).await,
             Self::Remove(options) => servers::remove(options, invocation).await,

@@ -10,8 +10,8 @@ use crate::placeholders::{Translator, process_variable};
 const LEFT_OUT: [(&str, &str); 4] = [
     ("headersHelper", "Its headersHelper was not run. Add the headers that it prints to the server's file."),
     ("envFile", "Its envFile was not read. Add the variables that it holds to the server's file."),
-    ("oauth", "Its OAuth settings were left out."),
-    ("auth", "Its OAuth settings were left out."),
+    ("oauth", "Its OAuth settings were left out. If `mcp sign-in` needs them, add them under [oauth]."),
+    ("auth", "Its OAuth settings were left out. If `mcp sign-in` needs them, add them under [oauth]."),
 ];
 
 /// One server of a client's file. Its texts are templates, and its credentials are still in them.

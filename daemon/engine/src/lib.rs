@@ -13,7 +13,10 @@ mod person;
 mod reviews;
 mod run;
 mod scope;
+mod secrets;
 mod send;
+mod sign_in;
+mod stored;
 mod validate;
 
 use std::net::SocketAddr;
@@ -21,6 +24,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
+use echolot_auth::store::Vault;
 use echolot_history::History;
 use echolot_http::Clients;
 use echolot_proto::Home;
@@ -46,7 +50,8 @@ pub struct Engine {
     /// The running binary, which is started again for work that needs a process of its own.
     program: PathBuf,
     history: History,
-    clients: Clients,
+    clients: Arc<Clients>,
+    vault: Arc<Vault>,
     /// `None` when headless: there is nobody to ask.
     approvals: Option<Approvals>,
     tuning: Tuner,
@@ -58,6 +63,7 @@ pub struct Engine {
     listeners: Mutex<Vec<Weak<SocketAddr>>>,
     /// What MCP servers have asked, and a person has yet to answer.
     server_questions: inspect::Questions,
+    sign_ins: sign_in::Waiting,
 }
 
 /// What the daemon's settings decide.
@@ -92,6 +98,8 @@ impl Engine {
         let (clients, workspaces, connections, watches, agents, listeners, server_questions) = Default::default();
         Arc::new(Self {
             history: History::new(home.clone()),
+            vault: Vault::new(home.clone()),
+            sign_ins: Default::default(),
             home,
             program,
             clients,
@@ -155,6 +163,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// For work on the disk or the processor that may take long.
 pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
     tokio::task::block_in_place(work)
+}
+
+/// For the few places where code that is otherwise synchronous needs the keyring.
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    blocking(|| tokio::runtime::Handle::current().block_on(work))
 }
 
 /// Eight random hex digits: short enough to type, and only ever compared among a few.

@@ -16,6 +16,7 @@ use crate::known_secrets::Kind;
 use crate::reviews::Reviews;
 use crate::send::Draft;
 use crate::send::mcp::Pool;
+use crate::stored::Stored;
 use crate::{Engine, OpenWorkspace};
 
 #[derive(Clone)]
@@ -29,6 +30,9 @@ pub(crate) struct Scope {
     /// A copy, so that nothing changes between a question and the send that it was about.
     pub captures: Captures,
     supplied: Vec<(String, Binding)>,
+    /// Whether a person made the call, and so supplied and captured its values.
+    pub is_persons: bool,
+    pub stored: Arc<Stored>,
     pub reviews: Reviews,
     /// Set in a run, whose calls share connections with one another and with nothing else.
     pub held: Option<Arc<Pool>>,
@@ -40,6 +44,8 @@ impl Scope {
         let (captures, supplied, held) = Default::default();
         let reviews = Reviews::of(&engine.home);
         Self {
+            stored: Arc::new(Stored::of(engine, &workspace, &caller)),
+            is_persons: false,
             workspace: Arc::new(workspace),
             open,
             caller,
@@ -76,6 +82,7 @@ impl Scope {
 
     /// What an agent typed is no secret. Masking it would let the agent hide text from the person who approves.
     pub fn supply(&mut self, variables: &[Pair], by_person: bool) {
+        self.is_persons = by_person;
         for Pair { name, value } in variables {
             let secret = by_person && (looks_like_credential(name) || self.workspace_declares_secret(name));
             self.supplied.push((name.trim().to_owned(), Binding::Supplied { template: value.clone(), secret }));
@@ -109,6 +116,11 @@ impl Scope {
         self.workspace.manifest.value.variables.iter().chain(environments)
     }
 
+    /// From here on, the keyring's secrets have their values, and they and every stored token are masked.
+    pub fn open_keyring(&self) {
+        self.stored.open(&self.caller);
+    }
+
     /// A redactor for every secret that this call could meet, `uses` among them.
     pub fn redactor(&self, uses: &[SecretUse]) -> Result<Redactor> {
         let given = self.caller.environment.iter().filter(|(name, _)| name.starts_with(Variable::SECRET_PREFIX));
@@ -116,7 +128,7 @@ impl Scope {
         let is_written = |it: &&Variable| it.masked && !it.value.contains("{{") && (it.secret || !is_short(&it.value));
         let declared = given.map(|(_, value)| value).chain(self.declared().filter(is_written).map(|it| &it.value));
         let captured = self.captures.all().filter(|it| it.secret).filter_map(|it| it.text.as_deref());
-        let mut values: Vec<_> = declared.map(|value| (Kind::Declared, value.as_str())).collect();
+        let mut values: Vec<_> = declared.chain(self.stored.masked()).map(|it| (Kind::Declared, it.as_str())).collect();
         values.extend(captured.map(|value| (Kind::Captured, value)));
         values.extend(uses.iter().map(|secret| (Kind::of(secret), secret.value.as_str())));
         self.open.secrets.learn(&values)
@@ -168,25 +180,39 @@ impl Scope {
         if !variable.secret {
             return written;
         }
-        let keys = self.secret_keys(&variable.name, in_environment);
-        match keys.iter().find_map(|key| self.caller.variable(key)) {
-            Some(text) => {
-                Binding::Data { text: text.trim_end_matches(['\r', '\n']).into(), secret: true, issuer: None }
-            }
+        let (name, places) = (&variable.name, self.secret_places(&variable.name, in_environment));
+        let keys: Vec<_> = places.iter().map(|place| Variable::secret_key(name, *place)).collect();
+        if let Some(text) = keys.iter().find_map(|key| self.caller.variable(key)) {
+            return Binding::Data { text: text.trim_end_matches(['\r', '\n']).into(), secret: true, issuer: None };
+        }
+        match places.iter().find_map(|place| self.stored.binding(*place, name)) {
+            Some(stored) => stored,
             None if !variable.value.is_empty() => written,
-            None => Binding::Unset { remedy: format!("Set {} where Echolot is started.", keys.join(" or ")) },
+            None => {
+                let command = self.command(&["secret", "set", name], self.slug().filter(|_| in_environment));
+                Binding::Unset {
+                    remedy: format!("Set {} where Echolot is started, or run `{command}`.", keys.join(" or ")),
+                }
+            }
         }
     }
 
-    /// The process variables that can give a secret its value here, the strongest first.
-    fn secret_keys(&self, name: &str, in_environment: bool) -> Vec<String> {
+    /// Whose value of a secret counts here, the strongest first: this environment's, and the whole workspace's.
+    pub fn secret_places(&self, name: &str, in_environment: bool) -> Vec<Option<&str>> {
         let plain = Variable::secret_key(name, None);
         // A secret named `prod__token` must not read the token of `prod`.
         let mut environments = self.workspace.environments.iter().map(|parsed| &parsed.value.slug);
         let is_anothers = environments.any(|slug| plain.starts_with(&Variable::secret_key("", Some(slug))));
         let plain_counts = !is_anothers && (!in_environment || self.slug() == self.started_with.as_deref());
-        let own = self.slug().map(|slug| Variable::secret_key(name, Some(slug)));
-        own.into_iter().chain(plain_counts.then_some(plain)).collect()
+        self.slug().map(Some).into_iter().chain(plain_counts.then_some(None)).collect()
+    }
+
+    /// A command line for a person to copy. It names the workspace, since an agent's person may be anywhere.
+    pub fn command(&self, words: &[&str], environment: Option<&str>) -> String {
+        let root = self.workspace.root.path().to_string_lossy();
+        let options = environment.map(|slug| ["--env", slug]).into_iter().flatten().chain(["-w", &root]);
+        let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+        ["echolot"].into_iter().chain(words.iter().copied()).chain(options).map(quote).collect::<Vec<_>>().join(" ")
     }
 
     /// Says where to define a variable that has no value.

@@ -45,7 +45,7 @@ async fn route(
     params: Value,
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
-    use echolot_proto::{agents, approvals, daemon, inspect, run, send, workspace};
+    use echolot_proto::{agents, approvals, daemon, inspect, run, secrets, send, sign_in, workspace};
 
     macro_rules! table {
         ($($params:ty,)+) => {
@@ -86,7 +86,13 @@ async fn route(
         inspect::watch::UnwatchServer,
         inspect::watch::WatchServer,
         run::Run,
+        secrets::ListSecrets,
+        secrets::RemoveSecret,
+        secrets::SetSecret,
         send::SendRequest,
+        sign_in::PasteRedirect,
+        sign_in::SignIn,
+        sign_in::SignOut,
         workspace::Describe,
         workspace::Init,
         workspace::Validate,

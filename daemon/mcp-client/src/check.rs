@@ -152,9 +152,15 @@ impl Checker<'_> {
 }
 
 fn step(name: StepName, status: Status, detail: &str) -> Step {
-    Step { name, status, detail: detail.to_owned(), fix: None }
+    Step { name, status, detail: detail.to_owned(), fix: None, http_status: None, challenge: None }
 }
 
 fn failed(name: StepName, failure: &Failure) -> Step {
-    Step { fix: Some(failure.fix.clone()), ..step(name, Status::Failed, &failure.message) }
+    let challenge = if let Cause::Unauthorized { challenge, .. } = &failure.cause { challenge.clone() } else { None };
+    Step {
+        fix: Some(failure.fix.clone()),
+        http_status: failure.status,
+        challenge,
+        ..step(name, Status::Failed, &failure.message)
+    }
 }

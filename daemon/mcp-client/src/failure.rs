@@ -21,9 +21,10 @@ pub enum Cause {
     Exited,
     /// Nothing reached the server.
     Unreachable,
-    /// HTTP 401 or 403, with the `WWW-Authenticate` header.
+    /// HTTP 401 or 403 with its `WWW-Authenticate` header, or else no token could be had and nothing was sent.
     Unauthorized {
         challenge: Option<String>,
+        code: Code,
     },
     /// An HTTP status that carries no MCP answer.
     Status,
@@ -81,6 +82,11 @@ impl Failure {
         )
     }
 
+    pub(crate) fn no_token(error: Error) -> Self {
+        let cause = Cause::Unauthorized { challenge: None, code: error.code };
+        Self::new(cause, error.message, error.hint.unwrap_or_default())
+    }
+
     pub fn cancelled() -> Self {
         Self::new(Cause::Cancelled, "Cancelled.", "The server was told to stop.")
     }
@@ -101,6 +107,7 @@ impl Failure {
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         let code = match failure.cause {
+            Cause::Unauthorized { code, .. } => code,
             Cause::Limit => Code::Limit,
             Cause::Input => Code::Usage,
             Cause::Unfit => Code::Unfit,

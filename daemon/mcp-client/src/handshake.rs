@@ -128,9 +128,14 @@ async fn detect(link: &Link) -> Result<Detected, Failure> {
     let patience = PROBE_PATIENCE.min(link.options.timeout / 2);
     let early = link.options.cancel.run_until_cancelled(timeout(patience, probe.answer())).await;
     if let Ok(answer) = early.ok_or_else(Failure::cancelled)? {
+        let refusal = answer.clone().err().filter(|failure| matches!(failure.cause, Cause::Unauthorized { .. }));
         return match discovered(link, answer).await? {
             Some(greeting) => Ok(only(greeting)),
-            None => initialize(link).await.map(only),
+            // A stateless server may let `initialize` past its guard, and then not know it.
+            None => initialize(link).await.map(only).map_err(|failure| match failure.cause {
+                Cause::Rpc(_) | Cause::Status => refusal.unwrap_or(failure),
+                _ => failure,
+            }),
         };
     }
     let mut opening = link.start("initialize", initialize_params(), Extras::default());

@@ -22,12 +22,13 @@ mod prepare;
 mod questions;
 pub mod schema;
 mod shape;
+mod tokens;
 mod transport;
 mod watch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use call::{Attendant, Outcome};
@@ -37,6 +38,7 @@ pub use failure::{Cause, Failure};
 pub use listing::{Kind, Listing};
 pub use log::{Log, Sink};
 pub use prepare::{Call, Prepared};
+pub use tokens::{Refusal, Token, TokenSource};
 use tokio_util::sync::CancellationToken;
 pub use watch::Lists;
 
@@ -63,6 +65,7 @@ pub struct Command {
 pub struct Endpoint {
     pub url: url::Url,
     pub headers: reqwest::header::HeaderMap,
+    pub tokens: Option<Arc<dyn TokenSource>>,
     /// Must not follow redirects.
     pub client: reqwest::Client,
 }

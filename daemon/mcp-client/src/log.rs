@@ -124,6 +124,11 @@ impl Log {
         is_heard || visited.as_ref().is_some_and(Self::is_recording)
     }
 
+    /// Takes an entry of another log, with this one's time.
+    pub fn pass_on(&self, entry: &LogEntry) {
+        self.record(entry.kind, &entry.text);
+    }
+
     pub fn event(&self, text: &str) {
         self.record(LogKind::Event, text);
     }

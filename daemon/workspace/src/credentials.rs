@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use echolot_proto::inspect::servers::Launch;
 use echolot_redact::Redactor;
 use echolot_redact::names::{looks_like_credential, split_scheme};
+use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
 /// How the keys of well-known services begin.
@@ -17,7 +18,8 @@ type Replace<'a> = &'a mut dyn FnMut(&str, &str) -> String;
 pub fn replace_credentials(launch: &mut Launch, replace: Replace) {
     match launch {
         Launch::Http { url, headers } => {
-            *url = in_url(url, replace);
+            // A variable in an HTTP address is escaped when it is filled in.
+            *url = in_url(url, &mut |name, value| replace(name, &percent_decode_str(value).decode_utf8_lossy()));
             headers.iter_mut().for_each(|header| header.value = in_value(&header.name, &header.value, replace));
         }
         Launch::Stdio { arguments, environment, .. } => {

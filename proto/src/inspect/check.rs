@@ -117,6 +117,11 @@ pub struct Step {
     pub status: Status,
     pub detail: String,
     pub fix: Option<String>,
+    #[serde(default, rename = "httpStatus", skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
+    /// Set when the step failed with HTTP 401 or 403: the `WWW-Authenticate` header, or nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<String>,
 }
 
 /// In the order of a check.

@@ -103,6 +103,12 @@ pub struct NewSecret {
     pub set_with: String,
     /// Where the value stood, in words.
     pub replaces: String,
+    /// The value was moved to the keyring.
+    #[serde(default)]
+    pub stored: bool,
+    /// Why the keyring did not take it.
+    #[serde(default)]
+    pub not_stored: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -48,7 +48,7 @@ pub struct Agent {
     /// From a snapshot. It takes the new survey's place, which is then only good for the credentials that it finds.
     earlier_survey: Mutex<Option<Survey>>,
     /// What the survey is taken of.
-    at_connect: Scope,
+    pub(crate) at_connect: Scope,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     captures: Mutex<Captures>,

@@ -81,9 +81,10 @@ impl Call {
     }
 
     pub async fn history(&self, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<Entry>> {
-        let folder = self.read("the history").await?.key().folder;
+        let scope = self.read("the history").await?;
+        scope.open_keyring();
         // A secret that became known after an exchange was stored must not be searchable in it.
-        let redactor = self.agent.redactor();
+        let (folder, redactor) = (scope.key().folder, scope.redactor(&[])?);
         let is_shown = |entry: &Entry| search.is_empty() || !redactor.finds_secret(entry.record.url.as_bytes());
         let entries = blocking(|| self.agent.engine.history.list(&folder, search, before, limit))?;
         Ok(entries.into_iter().filter(is_shown).collect())
@@ -100,6 +101,7 @@ impl Call {
             return Err(Error::new(Code::NotFound, format!("That request got no response. {error}")));
         }
         // Redacted again, since more secrets may be known now than when it was stored.
+        scope.open_keyring();
         Ok(self.opened(Content::stored(body, Some(scope.redactor(&[])?))?))
     }
 

@@ -14,7 +14,7 @@ use super::effect::What;
 use super::standing::Repeatable;
 use super::{Approved, Concern, Effect, Permit};
 use crate::scope::Scope;
-use crate::send::{Draft, Prepared};
+use crate::send::{Bearer, Draft, Prepared};
 use crate::{Call, Engine, lock};
 
 const OVERRIDE_HEADERS: [&str; 3] = ["x-http-method-override", "x-http-method", "x-method-override"];
@@ -50,6 +50,12 @@ pub(super) fn effect(
                 add(Action::NewHost, format!("When this agent connected, no request that a person saved {sends}."));
             }
         }
+    }
+    if let Some(issuer) = request.bearer.as_ref().and_then(Bearer::token_origin)
+        && !call.agent.known(scope, &issuer)?.issues_tokens()
+    {
+        let reason = format!("When this agent connected, no request that a person saved got its token from {issuer}.");
+        add(Action::NewHost, reason);
     }
 
     let saved = draft.path.as_ref().filter(|_| before.is_none());

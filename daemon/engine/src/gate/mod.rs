@@ -1,5 +1,6 @@
 //! The one gate. Every effect of an agent is judged by [`Call::pass`], and only a [`Permit`] can send or write.
 
+mod courier;
 mod effect;
 mod judge_call;
 mod judge_send;

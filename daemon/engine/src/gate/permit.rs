@@ -67,7 +67,11 @@ impl Permit {
 
     /// Starts or reaches an MCP server. On the connection, only lists can be read without a further permit.
     pub async fn connect(&self, target: &Target, options: &Options) -> Result<Connection, Failure> {
-        if self.cancel.is_cancelled() { Err(Failure::cancelled()) } else { Connection::open(target, options).await }
+        if self.cancel.is_cancelled() {
+            Err(Failure::cancelled())
+        } else {
+            Box::pin(Connection::open(target, options)).await
+        }
     }
 
     pub async fn call(
@@ -105,8 +109,12 @@ impl Permit {
 
 /// With the caller's proxies and certificates, and the request's settings.
 pub(crate) fn client(engine: &Engine, scope: &Scope, url: &Url, settings: &Settings) -> Result<reqwest::Client> {
+    engine.clients.for_url(url, &client_options(scope, settings))
+}
+
+pub(super) fn client_options(scope: &Scope, settings: &Settings) -> ClientOptions {
     let network = Network::of(&scope.caller);
-    let options = ClientOptions {
+    ClientOptions {
         network: if scope.workspace.manifest.value.no_proxy { network.without_proxies() } else { network },
         verify_tls: settings.verify_tls,
         decompress: settings.decompress,
@@ -115,6 +123,5 @@ pub(crate) fn client(engine: &Engine, scope: &Scope, url: &Url, settings: &Setti
             HttpVersion::Http1 => Protocol::Http1,
             HttpVersion::Http2 => Protocol::Http2,
         },
-    };
-    engine.clients.for_url(url, &options)
+    }
 }

@@ -16,14 +16,26 @@ use url::Url;
 
 use crate::captures::recipe;
 use crate::scope::Scope;
-use crate::send::{Draft, Prepared, origin, origin_of};
+use crate::send::{Bearer, Draft, Prepared, origin, origin_of};
 use crate::{Agent, Engine, lock};
+
+/// Stands for a variable in the reach of a token endpoint, which makes that no host to send requests to.
+const OAUTH_CLIENT: &str = "an OAuth client's credentials";
 
 /// A workspace's reach at one moment.
 #[derive(Default)]
 pub(crate) struct Survey {
     /// By origin, and whether it is only proposed.
     reaches: HashMap<String, HashMap<Reach, bool>>,
+    /// Kept while the keyring is yet to be opened, since an address can be made of its secrets.
+    files: Option<Files>,
+}
+
+/// What a survey is taken of.
+struct Files {
+    proposing: Vec<Saved>,
+    peoples: Vec<Saved>,
+    servers: Vec<String>,
 }
 
 /// What is known of one origin.
@@ -45,18 +57,24 @@ impl Survey {
             .requests
             .into_iter()
             .partition(|saved| agents_texts.contains(&saved.request.value.url));
-        let (mut survey, mut credentials) = (Self::default(), Vec::new());
-        each_sketch(scope, &proposing, |scope, request| survey.add(reaches(scope, &request), true));
-        each_sketch(scope, &peoples, |scope, request| {
-            survey.add(reaches(scope, &request), false);
+        let (mut survey, files) =
+            (Self::default(), Files { proposing, peoples, servers: scope.workspace.server_urls() });
+        survey.cover(scope, &files)?;
+        survey.files = scope.stored.has_secrets().then_some(files);
+        Ok(survey)
+    }
+
+    fn cover(&mut self, scope: &Scope, files: &Files) -> Result<()> {
+        let mut credentials = Vec::new();
+        each_sketch(scope, &files.proposing, |scope, request| self.add(reaches(scope, &request), true));
+        each_sketch(scope, &files.peoples, |scope, request| {
+            self.add(reaches(scope, &request), false);
             credentials.extend(request.credentials());
         });
-        let servers = scope.workspace.server_urls();
         for scope in scope.without_call().in_each_environment() {
-            survey.add(named_origins(&scope, &servers).iter().map(|origin| scope.reach(origin, "")), false);
+            self.add(named_origins(&scope, &files.servers).iter().map(|origin| scope.reach(origin, "")), false);
         }
-        scope.redactor(&credentials)?;
-        Ok(survey)
+        scope.redactor(&credentials).map(drop)
     }
 
     /// Each reach, and whether it is only proposed.
@@ -87,7 +105,14 @@ impl Survey {
 
 impl Agent {
     pub(super) fn known<'a>(&'a self, scope: &'a Scope, origin: &'a str) -> Result<Known<'a>> {
-        lock(self.survey()?).known(&self.engine, scope, origin)
+        let mut survey = lock(self.survey()?);
+        if let Some(files) = survey.files.take_if(|_| scope.stored.is_readable()) {
+            let mut at_connect = self.at_connect.clone();
+            at_connect.stored = scope.stored.clone();
+            survey.cover(&at_connect, &files)?;
+            self.keep_survey(&survey);
+        }
+        survey.known(&self.engine, scope, origin)
     }
 
     pub(crate) fn known_origins(&self, scope: &Scope) -> Result<Vec<String>> {
@@ -110,6 +135,7 @@ impl Agent {
         if request.templates().eq(before.templates()) && request.auth == before.auth {
             return Ok(());
         }
+        scope.open_keyring();
         // Requests are told apart by their URL, which survives a rename. So those that share it must keep their reach.
         let mut affected = scope.workspace.tree().requests;
         affected.retain(|other| other.request.value.url == request.url);
@@ -132,6 +158,10 @@ impl Agent {
 impl Known<'_> {
     pub fn has_origin(&self) -> bool {
         self.reaches.iter().any(|reach| reach.variable.is_empty())
+    }
+
+    pub fn issues_tokens(&self) -> bool {
+        self.reaches.contains(&self.scope.reach(self.origin, OAUTH_CLIENT))
     }
 
     pub fn may_receive(&self, secret: &SecretUse) -> Result<bool> {
@@ -175,12 +205,16 @@ pub(super) fn vouch(engine: &Engine, scope: &Scope, request: &Prepared) {
         .iter()
         .flat_map(|secret| [Some(secret.name.as_str()), scope.captures.recipe_of(secret, scope.slug())]);
     let variables: HashSet<_> = names.flatten().chain([""]).collect();
-    for (origin, _) in destinations(&request.outgoing) {
-        let record = |variable: &&str| engine.history.set_vouched(&scope.key(), &scope.reach(&origin, variable), true);
-        if let Err(cause) = variables.iter().try_for_each(record) {
-            tracing::warn!("A host could not be recorded as approved. {cause}");
-        }
+    let destinations = destinations(&request.outgoing);
+    let sent = destinations.iter().flat_map(|(origin, _)| variables.iter().map(|name| scope.reach(origin, name)));
+    let record = |reach| engine.history.set_vouched(&scope.key(), &reach, true);
+    if let Err(cause) = sent.chain(token_reach(scope, request)).try_for_each(record) {
+        tracing::warn!("A host could not be recorded as approved. {cause}");
     }
+}
+
+fn token_reach(scope: &Scope, request: &Prepared) -> Option<Reach> {
+    request.bearer.as_ref().and_then(Bearer::token_origin).map(|origin| scope.reach(&origin, OAUTH_CLIENT))
 }
 
 /// The URL's origin, and also the one that a `Host` header names, since a shared front end routes by that.
@@ -201,7 +235,8 @@ fn each_sketch(scope: &Scope, requests: &[Saved], mut visit: impl FnMut(&Scope, 
 fn reaches(scope: &Scope, request: &Prepared) -> Vec<Reach> {
     let variables = || request.variables.iter().map(String::as_str).chain([""]);
     let destinations = destinations(&request.outgoing);
-    destinations.iter().flat_map(|(origin, _)| variables().map(|variable| scope.reach(origin, variable))).collect()
+    let sent = destinations.iter().flat_map(|(origin, _)| variables().map(|variable| scope.reach(origin, variable)));
+    sent.chain(token_reach(scope, request)).collect()
 }
 
 /// The origins in the scope's variables, and in `templates`.

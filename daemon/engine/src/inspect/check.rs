@@ -72,6 +72,10 @@ impl Person {
         let log = lease.log.clone();
         lease.release().await;
         add_remarks(&mut report, &log);
+        // A held connection that fails is checked again anyway.
+        if !report.reused {
+            self.explain_refusal(scope, request, &log, &mut report).await;
+        }
         Ok(report)
     }
 }

@@ -83,7 +83,7 @@ impl Person {
             return Ok(Err(format!("It is in the workspace already, as {}.", same.value.slug)));
         }
         let slug = names::unique_slug(name, |slug| root.holds(&Server::file_of(slug)));
-        let server = Server { slug, name: name.to_owned(), launch, agent_tools: false };
+        let server = Server { slug, name: name.to_owned(), launch, ..Server::default() };
         Ok(Ok(self.write_server(&workspace, server, inputs)?.0))
     }
 }

@@ -72,7 +72,7 @@ impl Person {
     }
 
     /// For what only lists a server's offers.
-    fn draft_listing(&self, connect: &Connect) -> Result<(Scope, Draft)> {
+    pub(crate) fn draft_listing(&self, connect: &Connect) -> Result<(Scope, Draft)> {
         self.draft_call(connect, Subject::Method("tools/list".to_owned()), &[])
     }
 }

@@ -24,7 +24,7 @@ impl Person {
             if review.is_none() {
                 replace_credentials(&mut server.launch, &mut |_, _| MASK.to_owned());
             }
-            let Server { slug, name, launch, agent_tools } = server;
+            let Server { slug, name, launch, agent_tools, .. } = server;
             SavedServer { file: Server::file_of(&slug), slug, name, launch, agent_tools, review, error }
         };
         Ok(scope.workspace.servers().into_iter().map(describe).collect())
@@ -55,7 +55,7 @@ impl Person {
                 *directory = working_directory(&workspace.root, &self.caller.directory);
             }
         }
-        let server = Server { slug: names::slug(&name), name, launch, agent_tools };
+        let server = Server { slug: names::slug(&name), name, launch, oauth: None, agent_tools };
         let (added, workspace, server) = self.write_server(&workspace, server, &[])?;
         Reviews::of(&self.engine.home).record(&workspace, &server)?;
         Ok(Added { needs_review: false, ..added })
@@ -73,8 +73,8 @@ impl Person {
         self.permit().write(&planned.change)?;
         let workspace = Workspace::load(workspace.root.clone());
         let server = workspace.server(&slug)?.usable()?.clone();
-        let added =
-            Added { file: Server::file_of(&slug), slug, secrets: planned.secrets, needs_review: server.needs_review() };
+        let secrets = self.store_new_secrets(&workspace, planned.secrets);
+        let added = Added { file: Server::file_of(&slug), slug, secrets, needs_review: server.needs_review() };
         Ok((added, workspace, server))
     }
 

@@ -25,7 +25,7 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
     let credential = draft.auth.0.credential().map(|it| if is_reference(it) { it } else { MASK }).unwrap_or_default();
     let has_header = |name: &str| request.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
     match &draft.auth.0 {
-        Auth::Basic { .. } | Auth::Bearer { .. } if has_header("authorization") => {}
+        Auth::Basic { .. } | Auth::Bearer { .. } | Auth::OAuth2(_) if has_header("authorization") => {}
         Auth::ApiKey { name, in_query: false, .. } if has_header(name) => {}
         Auth::Basic { password, .. } if password.is_empty() => options.push(("-u", format!("{credential}:"))),
         Auth::Basic { username, .. } => {
@@ -34,6 +34,7 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
         Auth::Bearer { prefix, .. } => {
             options.push(("-H", format!("Authorization: {} {credential}", prefix.as_deref().unwrap_or("Bearer"))));
         }
+        Auth::OAuth2(_) => options.push(("-H", format!("Authorization: Bearer {MASK}"))),
         Auth::ApiKey { name, in_query: false, .. } => options.push(("-H", format!("{name}: {credential}"))),
         Auth::ApiKey { name, .. } => {
             url = format!("{url}{}{name}={credential}", if url.contains('?') { '&' } else { '?' })

@@ -50,6 +50,7 @@ pub(crate) enum Shown {
 
 impl Draft {
     pub fn new(scope: &Scope, target: &Target, overrides: Overrides, by_person: bool) -> Result<Self> {
+        scope.open_keyring();
         let mut draft = match target {
             Target::Saved(path) => Self::saved(scope, &scope.workspace.request(path)?)?,
             Target::Url(url) => Self::unsaved(scope, url, overrides.body.is_some())?,

@@ -3,12 +3,14 @@
 mod address;
 mod answer;
 mod auth;
+pub(crate) mod bearer;
 mod curl;
 mod draft;
 pub(crate) mod mcp;
 mod prepare;
 mod record;
 mod redirect;
+mod tokens;
 
 use std::sync::Mutex;
 
@@ -18,10 +20,12 @@ use echolot_proto::{Code, Error, Result};
 
 pub(crate) use address::{origin, origin_of};
 pub(crate) use answer::{Answer, Content};
+pub(crate) use bearer::Bearer;
 pub(crate) use curl::curl;
 pub(crate) use draft::{Draft, Shown};
 pub use draft::{Overrides, Target};
 pub(crate) use prepare::Prepared;
+pub(crate) use tokens::{SIGN_IN_REQUIRED, Tokens};
 
 use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};
@@ -50,15 +54,20 @@ pub(crate) async fn send(
         lock(kept).keep(&sent.captured);
         return Ok(sent);
     }
-    let first = draft.prepare(scope)?;
+    let mut first = draft.prepare(scope)?;
     let permit = sender.permit_send(engine, scope, draft, &first, None).await?;
+    let token = get_token(engine, &permit, scope, draft, &mut first).await?;
     let recorder = Recorder::start(engine, sender, scope, draft, &first);
     let journey = match travel(engine, sender, scope, draft, &first, permit).await {
         Ok(journey) => journey,
         Err(error) => return Err(blocking(|| recorder.failed(error))),
     };
     let stopped = journey.stopped.clone();
-    let sent = blocking(|| recorder.answered(journey, None))?;
+    let is_refused = journey.response.status == 401 && journey.last.outgoing.header("authorization").is_some();
+    let mut sent = blocking(|| recorder.answered(journey, None))?;
+    if let Some((tokens, token)) = token.filter(|_| is_refused) {
+        sent.exchange.warnings.push(tokens.after_refusal(&token).await);
+    }
     scope.captures.keep(&sent.captured);
     lock(kept).keep(&sent.captured);
     match stopped {
@@ -71,6 +80,23 @@ pub(crate) async fn send(
             Err(Error { message: format!("{message} {}", error.message), ..error })
         }
     }
+}
+
+/// Gives a request with `oauth2` auth its token, and returns that with where it came from.
+async fn get_token(
+    engine: &Engine,
+    permit: &Permit,
+    scope: &Scope,
+    draft: &Draft,
+    request: &mut Prepared,
+) -> Result<Option<(Tokens, String)>> {
+    let Some(bearer) = request.bearer.clone() else { return Ok(None) };
+    let courier = permit.courier(engine, scope, &request.outgoing.url, &draft.request.settings, |_| {});
+    let tokens = Tokens::new(bearer, courier);
+    let token = permit.cancellation().run_until_cancelled(tokens.required()).await;
+    let token = token.ok_or_else(|| Error::new(Code::Cancelled, "The call was cancelled."))??;
+    request.fill_token(&token);
+    Ok(Some((tokens, token)))
 }
 
 /// How a request ended up.

@@ -10,7 +10,7 @@ use echolot_workspace::template::{Renderer, SecretUse, Syntax};
 
 use super::address::{ensure_secrets_stay_whole, origin, origin_of, parse_url};
 use super::mcp::McpRequest;
-use super::{Draft, Shown, auth, draft};
+use super::{Bearer, Draft, Shown, auth, draft};
 use crate::scope::Scope;
 
 #[derive(Clone)]
@@ -24,6 +24,8 @@ pub(crate) struct Prepared {
     pub masked: BTreeSet<String>,
     /// Set for an MCP call, which `outgoing` then only describes.
     pub mcp: Option<McpRequest>,
+    /// The OAuth token that it is yet to get.
+    pub bearer: Option<Bearer>,
 }
 
 impl Draft {
@@ -33,6 +35,7 @@ impl Draft {
         }
         self.ensure_supported(scope)?;
         self.mcp.iter().try_for_each(|mcp| mcp.ensure_reviewed(scope))?;
+        scope.open_keyring();
         let variables = scope.variables(Some(self));
         let remedy = |name: &str| scope.remedy(name, &variables);
         let mut renderer = Renderer::new(&variables, &remedy);
@@ -42,7 +45,8 @@ impl Draft {
         };
         // An error may quote what was rendered, so the secrets in it must be known first.
         scope.redactor(&renderer.secrets)?;
-        let (outgoing, mcp) = rendered?;
+        let (mut outgoing, mcp) = rendered?;
+        let bearer = self.bearer(scope, &mut outgoing, &mut renderer)?;
         let host = outgoing.url.host_str().unwrap_or_default();
         let is_for_host = |pattern: &String| {
             let pattern = pattern.split(':').next().unwrap_or_default();
@@ -52,18 +56,20 @@ impl Draft {
         {
             return Err(draft::unsupported(&format!("The entry of [[certificates]] for {host}")));
         }
-        Ok(Prepared { outgoing, secrets: renderer.secrets, variables: renderer.names, masked: renderer.masked, mcp })
+        let Renderer { secrets, names: variables, masked, .. } = renderer;
+        Ok(Prepared { outgoing, secrets, variables, masked, mcp, bearer })
     }
 
     /// Like [`Self::prepare`], but what has no value stays as `{{name}}`. `None` if not even the origin is known.
     pub fn sketch(&self, scope: &Scope) -> Option<Prepared> {
         let variables = scope.variables(Some(self));
         let mut renderer = Renderer::lenient(&variables);
-        let outgoing = match &self.mcp {
+        let mut outgoing = match &self.mcp {
             Some(mcp) => mcp.render(self, scope, &mut renderer).ok()?.0,
             None => self.render(&mut renderer).ok()?,
         };
         Some(Prepared {
+            bearer: self.bearer(scope, &mut outgoing, &mut renderer).ok().flatten(),
             outgoing,
             secrets: renderer.secrets,
             variables: renderer.names,

@@ -68,7 +68,10 @@ impl Handle for ImportServers {
 
 /// The MCP client never waits for the caller, or a slow terminal would count against the server's timeout. It
 /// limits how many events it makes.
-async fn relay<E: Serialize, F: Future>(events: Events<E>, work: impl FnOnce(UnboundedSender<E>) -> F) -> F::Output {
+pub(super) async fn relay<E: Serialize, F: Future>(
+    events: Events<E>,
+    work: impl FnOnce(UnboundedSender<E>) -> F,
+) -> F::Output {
     let (sender, mut queue) = unbounded_channel();
     let (done, mut is_done) = tokio::sync::oneshot::channel::<()>();
     let working = async {

@@ -5,6 +5,8 @@ mod approvals;
 mod daemon;
 mod inspect;
 mod run;
+mod secrets;
 mod send;
+mod sign_in;
 mod watch;
 mod workspace;

@@ -3,12 +3,13 @@
 use std::sync::Mutex;
 
 use echolot_proto::inspect::LogKind;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION, WWW_AUTHENTICATE};
+use echolot_proto::{Code, Error};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION, WWW_AUTHENTICATE};
 use reqwest::{Method, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use crate::{Cause, Endpoint, Failure, Log, MAX_MESSAGE, lock};
+use crate::{Cause, Endpoint, Failure, Log, MAX_MESSAGE, Refusal, lock};
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_ERROR_BODY: usize = 64 << 10;
@@ -23,6 +24,10 @@ pub(super) struct Http {
     log: Log,
 }
 
+/// On a response: the token that its request had.
+#[derive(Clone)]
+struct SentWith(String);
+
 impl Http {
     pub fn new(endpoint: Endpoint, log: &Log) -> Self {
         Self { url: Mutex::new(endpoint.url.clone()), endpoint, log: log.clone() }
@@ -35,15 +40,46 @@ impl Http {
         self.exchange(Method::POST, headers, Some(body)).await
     }
 
-    /// Follows only redirects that keep the method and the origin: headers may hold credentials.
     pub async fn exchange(&self, method: Method, own: HeaderMap, body: Option<String>) -> Result<Response, Failure> {
         let mut headers = self.endpoint.headers.clone();
         headers.extend(own);
+        let Some(source) = &self.endpoint.tokens else { return self.follow(&method, headers, &body).await };
+        let Some(token) = source.token().await.map_err(Failure::no_token)? else {
+            return self.follow(&method, headers, &body).await;
+        };
+        let response = self.follow_with(&token, &method, headers.clone(), &body).await?;
+        if response.status() != StatusCode::UNAUTHORIZED {
+            return Ok(response);
+        }
+        match source.replace(&token).await.map_err(Failure::no_token)? {
+            Some(token) => self.follow_with(&token, &method, headers, &body).await,
+            None => Ok(response),
+        }
+    }
+
+    async fn follow_with(
+        &self,
+        token: &str,
+        method: &Method,
+        mut headers: HeaderMap,
+        body: &Option<String>,
+    ) -> Result<Response, Failure> {
+        let value = HeaderValue::from_bytes(format!("Bearer {token}").as_bytes());
+        let mut value = value.map_err(|cause| Failure::no_token(Error::internal(cause)))?;
+        value.set_sensitive(true);
+        headers.insert(AUTHORIZATION, value);
+        let mut response = self.follow(method, headers, body).await?;
+        response.extensions_mut().insert(SentWith(token.to_owned()));
+        Ok(response)
+    }
+
+    /// Follows only redirects that keep the method and the origin: headers may hold credentials.
+    async fn follow(&self, method: &Method, headers: HeaderMap, body: &Option<String>) -> Result<Response, Failure> {
         let mut url = lock(&self.url).clone();
         for _ in 0..=MAX_REDIRECTS {
             self.log.event(&format!("{method} {url}{}", shown(&headers)));
             let mut request = self.endpoint.client.request(method.clone(), url.clone()).headers(headers.clone());
-            if let Some(body) = &body {
+            if let Some(body) = body {
                 request = request.body(body.clone());
             }
             let response = request.send().await.map_err(|error| unsent(error, &url))?;
@@ -96,18 +132,24 @@ impl Http {
     }
 
     fn unauthorized(&self, mut message: String, response: &Response) -> Failure {
-        let challenge = header(response, WWW_AUTHENTICATE).map(str::to_owned);
-        if let Some(challenge) = &challenge {
-            message += &format!("\nIt asks for: {}", self.log.quote(challenge));
+        let challenges = response.headers().get_all(WWW_AUTHENTICATE).iter();
+        let challenges: Vec<_> = challenges.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+        let challenge = self.log.mask(&challenges.join(", "));
+        if !challenge.is_empty() {
+            message += &format!("\nIt asks for: {}", self.log.quote(&challenge));
         }
-        let fix = if self.endpoint.headers.contains_key("authorization") {
-            "The server refused the Authorization header. Check that the token is current and has the right scopes."
-        } else if challenge.as_ref().is_some_and(|challenge| challenge.contains("resource_metadata")) {
-            "The server uses OAuth. Pass an access token with --header 'Authorization: Bearer …'."
-        } else {
-            "Pass the credentials that the server expects, such as --header 'Authorization: Bearer …'."
-        };
-        Failure::new(Cause::Unauthorized { challenge }, message, fix)
+        let token = response.extensions().get::<SentWith>().map(|SentWith(token)| token.as_str());
+        let refusal = Refusal { status: response.status().as_u16(), challenge: &challenge, token };
+        let explained = self.endpoint.tokens.as_ref().and_then(|source| source.explain(&refusal));
+        let Error { code, message: first, hint } = explained.unwrap_or_else(|| {
+            Error::new(Code::Server, "").hint(if self.endpoint.headers.contains_key(AUTHORIZATION) {
+                "The server refused the Authorization header. Check that the token is current and has the right scopes."
+            } else {
+                "Pass the credentials that the server expects, such as --header 'Authorization: Bearer …'."
+            })
+        });
+        let message = format!("{first}\n{message}").trim_start().to_owned();
+        Failure::new(Cause::Unauthorized { challenge: Some(challenge), code }, message, hint.unwrap_or_default())
     }
 
     /// Completes a sentence about a response whose body is no MCP message.

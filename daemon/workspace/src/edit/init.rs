@@ -11,7 +11,7 @@ const FIRST_MANIFEST: &str = r#"
 name = "baseUrl"
 value = "http://localhost:3000"
 
-# A secret's value stays out of the files. This one would come from ECHOLOT_SECRET_TOKEN.
+# A secret's value stays out of the files. Give it with `echolot secret set token`, or in ECHOLOT_SECRET_TOKEN.
 #
 # [[variables]]
 # name = "token"

@@ -16,7 +16,8 @@ use crate::{MANIFEST, Root, Workspace, names, replace_credentials};
 
 pub struct ServerChange {
     pub change: Change,
-    pub secrets: Vec<NewSecret>,
+    /// Each with the value that was taken out, if there was one.
+    pub secrets: Vec<(NewSecret, Option<String>)>,
 }
 
 impl Workspace {
@@ -27,32 +28,34 @@ impl Workspace {
         let file = Server::file_of(&server.slug);
         refuse_existing(&self.root, &file)?;
         let (mut taken, mut secrets, mut by_value) = (self.secret_keys_in_use(), Vec::new(), BTreeMap::new());
-        let mut declare = |label: &str, value: &str, replaces: String| {
+        let mut declare = |label: &str, value: &str, is_literal: bool, replaces: String| {
             let new_name = || {
                 let label = names::slug(label);
                 let wanted = if label.starts_with(&server.slug) { label } else { format!("{}-{label}", server.slug) };
                 let name = names::unique_slug(&wanted, |name| taken.contains(&Variable::secret_key(name, None)));
                 let set_with = Variable::secret_key(&name, None);
                 taken.insert(set_with.clone());
-                secrets.push(NewSecret { name: name.clone(), set_with, replaces });
+                let secret = NewSecret { name: name.clone(), set_with, replaces, stored: false, not_stored: None };
+                secrets.push((secret, is_literal.then(|| value.replace("{{'{'}}", "{"))));
                 format!("{{{{{name}}}}}")
             };
             by_value.entry(value.to_owned()).or_insert_with(new_name).clone()
         };
         for input in inputs {
             let (placeholder, id) = (format!("{{{{{input}}}}}"), input.trim_start_matches("input-"));
-            let secret = declare(id, &placeholder, format!("the input {id}"));
+            let secret = declare(id, &placeholder, false, format!("the input {id}"));
             server.launch.texts_mut().into_iter().for_each(|text| *text = text.replace(&placeholder, &secret));
         }
         replace_credentials(&mut server.launch, &mut |label, value| {
-            declare(label, value, format!("the value of {label}"))
+            declare(label, value, true, format!("the value of {label}"))
         });
 
         let mut change = Change::new(&self.root);
         if !secrets.is_empty() {
             let mut manifest = Document::open(&self.root, MANIFEST)?;
-            let entry =
-                |secret: &NewSecret| vec![("name", Some(secret.name.as_str().into())), ("secret", Some(true.into()))];
+            let entry = |(secret, _): &(NewSecret, _)| {
+                vec![("name", Some(secret.name.as_str().into())), ("secret", Some(true.into()))]
+            };
             manifest.set_list("variables", &["name"], secrets.iter().map(entry).collect(), true);
             manifest.add_to(&mut change);
         }

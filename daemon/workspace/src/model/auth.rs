@@ -1,7 +1,8 @@
+use super::OAuth2;
 use crate::names;
 use crate::table::Table;
 
-const TYPES: &[&str] = &["inherit", "none", "basic", "bearer", "api-key"];
+const TYPES: &[&str] = &["inherit", "none", "basic", "bearer", "api-key", "oauth2"];
 
 /// An `[auth]` table. Its values are templates.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub enum Auth {
         value: String,
         in_query: bool,
     },
+    OAuth2(Box<OAuth2>),
     /// A type that this version cannot apply. A request that needs it is not sent.
     Unsupported(String),
 }
@@ -46,9 +48,11 @@ impl Auth {
                 value: table.required_text("value"),
                 in_query: table.choice("in", &[("header", false), ("query", true)]).unwrap_or(false),
             },
+            "oauth2" => Self::OAuth2(Box::new(OAuth2::read(table))),
             other => {
-                let remedy = names::did_you_mean(other, TYPES)
-                    .unwrap_or_else(|| "Requests that need it are not sent. Use bearer, basic or api-key.".into());
+                let remedy = names::did_you_mean(other, TYPES).unwrap_or_else(|| {
+                    "Requests that need it are not sent. Use bearer, basic, api-key or oauth2.".into()
+                });
                 table.warning("type", format!("Auth of type `{other}` is not supported."), remedy);
                 table.skip_rest(Self::Unsupported(other.to_owned()))
             }
@@ -62,6 +66,7 @@ impl Auth {
             Self::Basic { .. } => "basic",
             Self::Bearer { .. } => "bearer",
             Self::ApiKey { .. } => "api-key",
+            Self::OAuth2(_) => "oauth2",
             Self::Unsupported(name) => name,
         }
     }
@@ -76,6 +81,7 @@ impl Auth {
             Self::ApiKey { name, value, in_query } => {
                 vec![("name", Some(&**name)), ("value", Some(&**value)), ("in", in_query.then_some("query"))]
             }
+            Self::OAuth2(settings) => settings.fields(),
             Self::Inherit | Self::None | Self::Unsupported(_) => Vec::new(),
         };
         fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
@@ -88,6 +94,7 @@ impl Auth {
             Self::Basic { password: credential, .. }
             | Self::Bearer { token: credential, .. }
             | Self::ApiKey { value: credential, .. } => Some(credential),
+            Self::OAuth2(settings) => settings.client_secret.as_deref(),
             Self::Inherit | Self::None | Self::Unsupported(_) => None,
         }
     }

@@ -1,6 +1,7 @@
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
 
+use super::ServerOAuth;
 use crate::Root;
 use crate::table::{Parsed, Table};
 use crate::template::reads_process;
@@ -11,13 +12,14 @@ pub struct Server {
     pub slug: String,
     pub name: String,
     pub launch: Launch,
+    pub oauth: Option<ServerOAuth>,
     pub agent_tools: bool,
 }
 
 impl Default for Server {
     fn default() -> Self {
         let launch = Launch::Http { url: String::new(), headers: Vec::new() };
-        Self { slug: String::new(), name: String::new(), launch, agent_tools: false }
+        Self { slug: String::new(), name: String::new(), launch, oauth: None, agent_tools: false }
     }
 }
 
@@ -44,7 +46,7 @@ impl Server {
 
     fn read(table: &mut Table) -> Self {
         // A file may keep the settings of the transport that it does not use.
-        table.allow(&["url", "headers", "command", "arguments", "working-directory", "environment", "oauth"]);
+        table.allow(&["url", "headers", "command", "arguments", "working-directory", "environment"]);
         let transports = [("http", false), ("streamable-http", false), ("sse", false), ("stdio", true)];
         let is_local = table.choice("transport", &transports).unwrap_or_else(|| table.has("command"));
         let pair =
@@ -60,6 +62,6 @@ impl Server {
             Launch::Http { url: table.required_text("url").trim().to_owned(), headers: table.list("headers", pair) }
         };
         let (name, agent_tools) = (table.text("name").unwrap_or_default(), table.flag("agent-tools").unwrap_or(false));
-        Self { slug: String::new(), name, launch, agent_tools }
+        Self { slug: String::new(), name, launch, oauth: table.table("oauth", ServerOAuth::read), agent_tools }
     }
 }

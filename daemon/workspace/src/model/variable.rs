@@ -27,7 +27,7 @@ impl Variable {
             );
         }
         if secret == Some(true) && !value.is_empty() {
-            let remedy = format!("Remove `value`, and set {}.", Self::secret_key(&name, None));
+            let remedy = format!("Remove `value`. Use `echolot secret set`, or {}.", Self::secret_key(&name, None));
             table.warning("value", format!("The secret `{name}` has its value in this file."), remedy);
         }
         Self {

@@ -13,7 +13,7 @@ use super::pool::{Key, Place, Pool, Use};
 use crate::Engine;
 use crate::gate::{Permit, client};
 use crate::scope::Scope;
-use crate::send::{Draft, Prepared};
+use crate::send::{Bearer, Draft, Prepared, Tokens};
 
 /// What a call wants of the daemon's connections.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +72,7 @@ impl Approach<'_> {
     /// A server that cannot be reached is no error here: the lease says why.
     pub async fn connect(&self, sink: Option<Sink>) -> Result<Lease> {
         let Self { engine, permit, scope, draft, .. } = *self;
-        let (key, target) = (self.key(), self.target()?);
+        let (key, mut target) = (self.key(), self.target()?);
         let sharing = draft.mcp.as_ref().map_or(Sharing::None, |mcp| mcp.sharing);
         let is_daemon = engine.approvals.is_some();
         let (pool, idle, is_own) = match &scope.held {
@@ -86,6 +86,10 @@ impl Approach<'_> {
             Log::lasting(move |text| open.secrets.redactor().text(text), journal)
         };
         let slot = pool.take(key, sharing == Sharing::Replace, idle, new_log);
+
+        if let (Target::Url(endpoint), Some(bearer)) = (&mut target, &self.request.bearer) {
+            endpoint.tokens = Some(self.tokens(bearer, slot.0.log.clone()));
+        }
 
         let log = slot.0.log.visit(sink);
         let options = |log| Options { timeout: draft.request.settings.timeout, log, cancel: permit.cancellation() };
@@ -104,9 +108,15 @@ impl Approach<'_> {
             Some(command) => Target::Command(command),
             None => {
                 let client = client(self.engine, self.scope, &url, &self.draft.request.settings)?;
-                Target::Url(Endpoint { url, headers: header_map(&headers)?, client })
+                Target::Url(Endpoint { url, headers: header_map(&headers)?, tokens: None, client })
             }
         })
+    }
+
+    fn tokens(&self, bearer: &Bearer, log: Log) -> Arc<Tokens> {
+        let (url, settings) = (&self.request.outgoing.url, &self.draft.request.settings);
+        let courier = self.permit.courier(self.engine, self.scope, url, settings, move |step| log.event(step));
+        Arc::new(Tokens::new(bearer.clone(), courier))
     }
 
     fn key(&self) -> Key {
@@ -118,6 +128,7 @@ impl Approach<'_> {
             file: saved.map(|server| server.launch.clone()),
             url: request.outgoing.url.clone(),
             headers: request.outgoing.headers.clone(),
+            bearer: request.bearer.clone(),
             command: request.mcp.as_ref().and_then(|mcp| mcp.command.clone()),
             network: Network::of(&scope.caller),
             verify_tls: draft.request.settings.verify_tls,

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::lock;
+use crate::send::Bearer;
 
 /// Beyond this, the one that has been idle longest is closed.
 const MAX_HELD: usize = 32;
@@ -40,6 +41,8 @@ pub(super) struct Key {
     pub file: Option<Launch>,
     pub url: Url,
     pub headers: Vec<Pair>,
+    /// Which sign-in it uses. The token itself changes while the connection lasts.
+    pub bearer: Option<Bearer>,
     pub command: Option<Command>,
     pub network: Network,
     pub verify_tls: bool,

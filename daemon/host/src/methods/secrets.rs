@@ -1,0 +1,23 @@
+use echolot_engine::blocking;
+use echolot_proto::Result;
+use echolot_proto::secrets::{ChangedSecret, ListSecrets, ListedSecret, RemoveSecret, SetSecret};
+
+use crate::dispatch::{Events, Handle, Session};
+
+impl Handle for SetSecret {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<ChangedSecret> {
+        session.person.set_secret(self).await
+    }
+}
+
+impl Handle for RemoveSecret {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<ChangedSecret> {
+        session.person.remove_secret(self.secret).await
+    }
+}
+
+impl Handle for ListSecrets {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<ListedSecret>> {
+        blocking(|| session.person.list_secrets(&self))
+    }
+}

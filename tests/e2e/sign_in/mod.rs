@@ -1,0 +1,11 @@
+//! OAuth and `echolot secret`, without a keyring. `tests/interop` has the real one, and servers that others wrote.
+
+mod agents;
+mod browser;
+mod discovery;
+mod provider;
+mod renewal;
+mod requests;
+mod secrets;
+mod servers;
+mod visit;

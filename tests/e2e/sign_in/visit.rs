@@ -1,0 +1,91 @@
+//! A `sign-in` that is under way, with the test as its browser.
+
+use std::fs;
+use std::io::Write;
+use std::process::{Child, Stdio};
+
+use crate::support::{Output, World, leaks, wait_for};
+
+pub const SIGN_IN: [&str; 3] = ["mcp", "sign-in", "shop"];
+
+pub struct Visit {
+    pub child: Child,
+    /// What `ECHOLOT_BROWSER` was given.
+    pub url: String,
+}
+
+impl Visit {
+    pub fn start(world: &World, arguments: &[&str]) -> Self {
+        let mut command = world.command(arguments);
+        command.env("ECHOLOT_BROWSER", r#"sh -c 'printf %s "$0" > opening && mv opening opened'"#);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let opened = world.path().join("opened");
+        let url = wait_for("the browser", || {
+            let ended = child.try_wait().unwrap().map(|_| std::io::read_to_string(child.stderr.take().unwrap()));
+            assert!(ended.is_none(), "no browser was opened: {ended:?}");
+            fs::read_to_string(&opened).ok()
+        });
+        fs::remove_file(opened).unwrap();
+        Self { child, url }
+    }
+
+    /// Where the authorization server sends the browser.
+    pub fn redirect(&self, world: &World) -> String {
+        world.get(&self.url).0
+    }
+
+    pub fn paste(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    /// Follows the redirect, as a browser on this machine does.
+    pub fn consent(self, world: &World) -> Output {
+        let page = world.get(&self.redirect(world)).1;
+        assert!(page.contains("You can close this page"), "{page}");
+        self.end()
+    }
+
+    /// Standard output is not searched for secrets: printing the sign-in is its job.
+    pub fn end(self) -> Output {
+        let output = self.child.wait_with_output().unwrap();
+        leaks::assert_none_in("standard error", &output.stderr);
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl World {
+    /// Runs a sign-in through. Headless, it also sets the variable that was printed.
+    pub fn sign_in(&mut self, arguments: &[&str]) -> Output {
+        let output = Visit::start(self, arguments).consent(self).is(0, &["Signed in"]);
+        if self.daemon.is_none() {
+            self.export(&output);
+        }
+        output
+    }
+
+    pub fn export(&mut self, printed: &Output) {
+        let (name, value) = printed.stdout.trim_end().split_once('=').unwrap();
+        self.set(name, value.strip_prefix('\'').and_then(|value| value.strip_suffix('\'')).unwrap());
+    }
+
+    /// A person's `mcp call` prints the result as it came, token and all.
+    pub fn call_shop(&self, tool: &str, options: &[&str]) -> Output {
+        let mut command = self.command(&[&["mcp", "call", "shop", "--tool", tool], options].concat());
+        Visit { child: command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), url: String::new() }
+            .end()
+    }
+
+    /// The `Location` header and the body.
+    pub fn get(&self, url: &str) -> (String, String) {
+        #[expect(deprecated, reason = "the product's provider")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+        let client = builder.redirect(reqwest::redirect::Policy::none()).build().unwrap();
+        self.api.runtime.block_on(async {
+            let response = client.get(url).send().await.unwrap();
+            let location = response.headers().get("location").map_or("", |it| it.to_str().unwrap()).to_owned();
+            (location, response.text().await.unwrap())
+        })
+    }
+}
