@@ -2,9 +2,11 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const target = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, "../../target");
 export const ECHOLOT = join(target, "debug/echolot");
@@ -25,7 +27,9 @@ export class World {
       ECHOLOT_SECRET_API_KEY: API_KEY,
     };
     test.after(async () => {
-      const running = this.#children.filter((child) => child.exitCode === null && child.kill());
+      const running = this.#children.filter((child) => child.kill());
+      // One that a test has stopped could not end.
+      running.forEach((child) => child.kill("SIGCONT"));
       await Promise.all(running.map((child) => once(child, "exit")));
       rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
     });
@@ -41,6 +45,33 @@ export class World {
   }
 
   /**
+   * Runs `echolot` to its end, whether or not it succeeds.
+   * @param {string[]} args
+   * @param {string} input
+   * @returns {Promise<{code: number, stdout: string, stderr: string}>}
+   */
+  async attempt(args, input = "") {
+    const child = this.spawn(ECHOLOT, args);
+    // A command that fails early reads none of it.
+    child.stdin.on("error", () => {}).end(input);
+    const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+    return { code, stdout, stderr };
+  }
+
+  /**
+   * Starts a program that ends with the test at the latest.
+   * @param {string} program
+   * @param {string[]} args
+   * @param {Record<string, string>} env
+   * @returns {import("node:child_process").ChildProcessWithoutNullStreams}
+   */
+  spawn(program, args, env = {}) {
+    const child = spawn(program, args, { cwd: this.folder, env: { ...this.env, ...env } });
+    this.#children.push(child);
+    return child;
+  }
+
+  /**
    * Starts a program, and waits until its output matches `ready`.
    * @param {string} program
    * @param {string[]} args
@@ -49,8 +80,7 @@ export class World {
    * @returns {Promise<RegExpMatchArray>}
    */
   start(program, args, ready, env = {}) {
-    const child = spawn(program, args, { cwd: this.folder, env: { ...this.env, ...env } });
-    this.#children.push(child);
+    const child = this.spawn(program, args, env);
     return new Promise((resolve, reject) => {
       let output = "";
       const read = (chunk) => {
@@ -61,6 +91,25 @@ export class World {
       child.stderr.on("data", read);
       child.on("exit", () => reject(new Error(`${program} ended early:\n${output}`)));
     });
+  }
+
+  /**
+   * @param {string} file Relative to the workspace.
+   * @param {string} content
+   */
+  write(file, content) {
+    mkdirSync(dirname(join(this.workspace, file)), { recursive: true });
+    writeFileSync(join(this.workspace, file), content);
+  }
+
+  /**
+   * @param {string[]} secrets
+   * @returns {string[]} The files that hold one of them, a keyring's own included.
+   */
+  filesWith(secrets) {
+    const files = readdirSync(this.folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const paths = files.map((entry) => join(entry.parentPath, entry.name));
+    return paths.filter((path) => secrets.some((secret) => readFileSync(path).includes(secret)));
   }
 
   /** Writes the example workspace, pointed at a sample API of this test's own. */
@@ -74,4 +123,18 @@ export class World {
   async startDaemon() {
     await this.start(ECHOLOT, ["daemon", "run"], /is listening/);
   }
+}
+
+/** @param {() => unknown} holds Is asked until it is true. An exception counts as false. */
+export async function eventually(holds) {
+  for (let tries = 0; tries < 600; tries++) {
+    if (
+      await Promise.resolve()
+        .then(holds)
+        .catch(() => false)
+    )
+      return;
+    await sleep(100);
+  }
+  throw new Error(`It never held that ${holds}`);
 }
