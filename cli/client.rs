@@ -69,18 +69,25 @@ impl Client {
     /// Fails with [`Code::NoDaemon`] or [`Code::Declined`] when going headless would help.
     pub async fn to_daemon(invocation: &Invocation, role: Role) -> Result<Self> {
         let socket = invocation.home()?.socket();
-        let stream = UnixStream::connect(&socket).await.map_err(|_| {
-            Error::new(Code::NoDaemon, "The daemon is not running.").hint("Start it with `echolot daemon start`.")
-        })?;
+        let not_running =
+            || Error::new(Code::NoDaemon, "The daemon is not running.").hint("Start it with `echolot daemon start`.");
+        let stream = UnixStream::connect(&socket).await.map_err(|_| not_running())?;
         let declined = |what: &str| Error::new(Code::Declined, format!("The daemon at {} {what}.", socket.display()));
         // The hello carries this process's environment, secrets included.
-        if !stream.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw()) {
+        let Some(peer) = stream.peer_cred().ok().filter(|peer| peer.uid() == rustix::process::geteuid().as_raw())
+        else {
             return Err(declined("belongs to another user").hint("Set ECHOLOT_HOME to a folder of your own."));
-        }
+        };
         match tokio::time::timeout(HELLO_TIMEOUT, Self::greet(stream, true, invocation, role)).await {
             Ok(Err(error)) if !matches!(error.code, Code::OutcomeUnknown | Code::Unsupported) => Err(error),
             Ok(Ok(client)) => Ok(client),
-            _ => Err(declined("does not answer as it should").hint("End its process, and run `echolot daemon start`.")),
+            // It was dying just then.
+            Ok(Err(_)) if UnixStream::connect(&socket).await.is_err() => Err(not_running()),
+            _ => {
+                let process = peer.pid().map_or("its process".to_owned(), |pid| format!("process {pid}"));
+                Err(declined("does not answer as it should")
+                    .hint(format!("End {process}, and run `echolot daemon start`.")))
+            }
         }
     }
 

@@ -53,9 +53,9 @@ pub fn standing(all: &[Standing], verb: &str) -> String {
     if all.is_empty() {
         return "Nothing is allowed for always.".to_owned();
     }
-    let line = |Standing { id, workspace, path, environment, origin, approved_by, time }: &Standing| {
+    let line = |Standing { id, workspace, path, environment, address, approved_by, time }: &Standing| {
         let environment = environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default();
-        let what = visible_line(&format!("{path} at {origin}, in {}{environment}", workspace.display()));
+        let what = visible_line(&format!("{path} at {address}, in {}{environment}", workspace.display()));
         format!(
             "{verb}{}  {what}  {}",
             paint(STRONG, id),

@@ -63,7 +63,8 @@ pub struct Standing {
     /// The saved request.
     pub path: String,
     pub environment: Option<String>,
-    pub origin: String,
+    /// Its URL without the query.
+    pub address: String,
     pub approved_by: String,
     /// In UTC.
     pub time: String,

@@ -101,7 +101,8 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.hint {
-            Some(hint) => write!(f, "{} {hint}", self.message),
+            Some(hint) if self.message.ends_with(['.', '?', ':']) => write!(f, "{} {hint}", self.message),
+            Some(hint) => write!(f, "{}. {hint}", self.message),
             None => f.write_str(&self.message),
         }
     }

@@ -54,11 +54,7 @@ impl Service {
 
     pub async fn install(&self, invocation: &Invocation) -> Result<Status> {
         let failed = |cause| Error::io(format_args!("write {}", self.shown()), cause);
-        if self.file.exists() && !self.is_installed() {
-            let earlier = self.file.with_added_extension("bak");
-            fs::rename(&self.file, &earlier).map_err(failed)?;
-            output::note(visible_line(&format!("The file that was there is now {}.", earlier.display())));
-        }
+        self.set_other_aside()?;
         self.file
             .parent()
             .map_or(Ok(()), fs::create_dir_all)
@@ -98,11 +94,24 @@ impl Service {
         let service = format!("{}/{LABEL}", domain());
         let stopping: &[&str] = if IS_LAUNCHD { &["bootout", &service] } else { &["disable", "--now", UNIT] };
         self.manage(stopping).await.unwrap_or_else(|error| output::warn(error.message));
-        fs::remove_file(&self.file).map_err(|cause| Error::io(format_args!("remove {}", self.shown()), cause))?;
+        self.set_other_aside()?;
+        if self.file.exists() {
+            fs::remove_file(&self.file).map_err(|cause| Error::io(format_args!("remove {}", self.shown()), cause))?;
+        }
         if !IS_LAUNCHD {
             let _ = self.manage(&["daemon-reload"]).await;
         }
         Ok(true)
+    }
+
+    /// One that was edited, or written for another binary or state directory.
+    fn set_other_aside(&self) -> Result<()> {
+        if self.file.exists() && !self.is_installed() {
+            let aside = self.file.with_added_extension("bak");
+            fs::rename(&self.file, &aside).map_err(|cause| Error::io(format_args!("move {}", self.shown()), cause))?;
+            output::note(visible_line(&format!("The file that was there differs, and is now {}.", aside.display())));
+        }
+        Ok(())
     }
 
     async fn manage(&self, arguments: &[&str]) -> Result<()> {

@@ -5,7 +5,7 @@ use echolot_proto::hello::Role;
 use echolot_proto::inspect::Connect;
 use echolot_proto::inspect::watch::{ReadServerLog, UnwatchServer, WatchEvent, WatchServer};
 use echolot_proto::text::{count, visible_line};
-use echolot_proto::{Result, wire};
+use echolot_proto::{Code, Result, wire};
 
 use super::target::{self, Target};
 use crate::client::Client;
@@ -74,7 +74,15 @@ pub async fn watch(Watch { server, keep, target }: Watch, invocation: &Invocatio
         };
         client.stream(WatchServer { connect, keep }, show).await
     };
-    target::confirming(invocation, target.connect(server, "a workspace server's name")?, attempt).await?;
+    let mut connect = target.connect(server, "a workspace server's name")?;
+    while let Err(error) = target::confirming(invocation, connect.clone(), &attempt).await {
+        if keep || !matches!(error.code, Code::NoDaemon | Code::OutcomeUnknown) || invocation.interrupted.is_cancelled()
+        {
+            return Err(error);
+        }
+        output::warn("The daemon has gone. Connecting again.");
+        (connect.confirmed, connect.fresh) = (false, false);
+    }
     if keep && !invocation.json {
         output::note(format_args!(
             "The daemon keeps this watch. `echolot mcp log {name}` shows what it hears, and `echolot mcp unwatch {name}` ends it."

@@ -1,12 +1,11 @@
 //! Tool calls under way. Each runs as a task of its own, so that it can outlast the request that started it.
 
-use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::{Call, Waiting, lock};
-use echolot_proto::{Code, Error, Result};
+use echolot_engine::{Agent, Call, Waiting};
+use echolot_proto::{Error, Result};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -16,17 +15,15 @@ use tokio_util::task::TaskTracker;
 
 use crate::Server;
 use crate::exit::Reply;
+use crate::pending::Pending;
 use crate::registry::Tool;
 
-/// How many pending ids can be collected. Well above the number of questions that may wait at once.
-const MAX_PENDING: usize = 100;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
-#[derive(Default)]
 pub(crate) struct Calls {
     tasks: TaskTracker,
     closing: CancellationToken,
-    pending: Mutex<VecDeque<(String, Running)>>,
+    pub pending: Pending,
 }
 
 /// What a tool works with.
@@ -51,35 +48,38 @@ impl Server {
         let (finished, outcome) = watch::channel(None);
         let (call, work) =
             (context.call.clone(), AssertUnwindSafe((tool.run)(context.clone(), arguments)).catch_unwind());
+        let calls = self.calls.clone();
         self.calls.tasks.spawn(async move {
             let panicked = |_| Err(Error::internal(format_args!("{} stopped short", tool.name)));
             finished.send_replace(Some(call.recorded(tool.name, work.map(|it| it.unwrap_or_else(panicked))).await));
+            calls.pending.settle(&call.agent);
         });
         Running { context, outcome }
     }
 }
 
 impl Calls {
-    pub fn pending(&self, id: &str) -> Result<Running> {
-        let found = lock(&self.pending).iter().find(|(pending, _)| pending == id).map(|(_, running)| running.clone());
-        found.ok_or_else(|| {
-            Error::new(Code::NotFound, format!("No call is pending under the id `{id}`.")).hint(
-                "Use the id from a {\"pending\": ID} answer of this connection. If the daemon has stopped since, \
-                 the question went with it. list_history shows what was sent.",
-            )
-        })
+    pub fn of(agent: &Agent) -> Self {
+        Self { tasks: TaskTracker::new(), closing: CancellationToken::new(), pending: Pending::of(agent) }
+    }
+
+    pub async fn ended(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
     }
 
     pub async fn cancel_all(&self) {
         self.closing.cancel();
-        self.tasks.close();
-        self.tasks.wait().await;
-        // Each of them refers back to this list.
-        lock(&self.pending).clear();
+        self.ended().await;
+        self.pending.clear();
     }
 }
 
 impl Running {
+    pub fn outcome(&self) -> Option<Result<Reply>> {
+        self.outcome.borrow().clone()
+    }
+
     /// Waits for the outcome. A call that has had to ask a person answers with a pending id before clients give up.
     pub async fn attend<Reported: Future<Output = ()>>(
         mut self,
@@ -119,13 +119,7 @@ impl Running {
     }
 
     fn park(&self, question: &Waiting) -> Value {
-        let mut pending = lock(&self.context.calls.pending);
-        pending.retain(|(id, _)| *id != question.id);
-        if pending.len() == MAX_PENDING {
-            let finished = pending.iter().position(|(_, running)| running.outcome.borrow().is_some());
-            pending.remove(finished.unwrap_or(0));
-        }
-        pending.push_back((question.id.clone(), self.clone()));
+        self.context.calls.pending.park(&self.context.call.agent, &question.id, self.clone());
         let state = still_waiting(question).unwrap_or_else(|| "Approved, and still running.".to_owned());
         json!({"pending": question.id, "hint": format!("{state} Call await_approval with this id. Do not repeat the call.")})
     }

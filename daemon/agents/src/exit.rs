@@ -7,12 +7,13 @@ use rmcp::model::{
     CallToolResult, ContentBlock, GetPromptResult, ProgressNotificationParam, ProgressToken, ReadResourceResult,
 };
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::budget;
 
 /// What a tool answers.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Reply {
     pub value: Value,
     pub is_error: bool,
@@ -33,9 +34,14 @@ impl Exit {
 
     /// One text block of compact JSON. Some clients drop the text when there is `structuredContent` too.
     pub fn tool_result(&self, outcome: Result<Reply>) -> CallToolResult {
-        let reply = outcome.unwrap_or_else(|error| Reply { value: json!({"error": error}), is_error: true });
-        let content = vec![ContentBlock::text(self.json(reply.value))];
+        let reply = self.reply(outcome);
+        let content = vec![ContentBlock::text(reply.value.to_string())];
         if reply.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+    }
+
+    pub fn reply(&self, outcome: Result<Reply>) -> Reply {
+        let reply = outcome.unwrap_or_else(|error| Reply { value: json!({"error": error}), is_error: true });
+        Reply { value: self.json(reply.value), ..reply }
     }
 
     pub fn prompt(&self, outcome: Result<String>) -> Result<GetPromptResult, ErrorData> {
@@ -44,7 +50,7 @@ impl Exit {
     }
 
     pub fn resource(&self, uri: &str, outcome: Result<Value>) -> Result<ReadResourceResult, ErrorData> {
-        let text = self.json(outcome.map_err(|error| self.error(&error))?);
+        let text = self.json(outcome.map_err(|error| self.error(&error))?).to_string();
         self.typed(json!({"contents": [{"uri": uri, "mimeType": "application/json", "text": text}]}))
     }
 
@@ -66,9 +72,9 @@ impl Exit {
     }
 
     /// Redacted before it is cut, so that no cut can leave half a secret.
-    fn json(&self, mut value: Value) -> String {
+    fn json(&self, mut value: Value) -> Value {
         self.0.json(&mut value);
-        budget::fit_result(value).to_string()
+        budget::fit_result(value)
     }
 
     pub fn typed<T: DeserializeOwned>(&self, value: Value) -> Result<T, ErrorData> {

@@ -9,6 +9,7 @@ mod handler;
 mod http;
 mod lines;
 mod outlet;
+mod pending;
 mod policies;
 mod prompts;
 mod registry;
@@ -16,8 +17,11 @@ mod requests;
 mod sessions;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use echolot_engine::Agent;
+use echolot_proto::serve::Notice;
 use futures_util::Stream;
 use tokio::sync::mpsc;
 
@@ -25,16 +29,19 @@ use http::ClientGone;
 pub use lines::Line;
 use outlet::Outlet;
 
+const NOTICE_PATIENCE: Duration = Duration::from_secs(1);
+
 /// Serves one agent connection, in any transport and era. Clones share it.
 #[derive(Clone)]
 pub struct Server {
     agent: Arc<Agent>,
     calls: Arc<calls::Calls>,
+    is_handing_over: Arc<AtomicBool>,
 }
 
 impl Server {
     pub fn new(agent: Arc<Agent>) -> Self {
-        Self { agent, calls: Arc::default() }
+        Self { calls: Arc::new(calls::Calls::of(&agent)), agent, is_handing_over: Arc::default() }
     }
 
     /// Serves the shim's lines until they end, and gives calls under way a few seconds to answer after that.
@@ -45,6 +52,11 @@ impl Server {
                 None => self.serve_lines(incoming, &outlet).await,
                 Some(address) => self.serve_http(address.port(), incoming, &outlet).await,
             }
+            // The shim does not wait for a call that has answered "pending", and the next host needs its result.
+            if self.is_handing_over.load(Ordering::SeqCst) {
+                self.calls.ended().await;
+                outlet.wait_for_room().await;
+            }
         };
         tokio::select! {
             biased;
@@ -53,8 +65,11 @@ impl Server {
         }
     }
 
-    /// Withdraws its questions, and asks no more. Calls under way go on.
-    pub fn withdraw(&self) {
+    /// Tells the shim why this host leaves, and withdraws the questions. Calls under way may end.
+    pub async fn hand_over(&self, reason: String, outgoing: &mpsc::Sender<String>) {
+        self.is_handing_over.store(true, Ordering::SeqCst);
+        // Before the questions' calls fail, so that what the agent does about that goes to the next host.
+        let _ = tokio::time::timeout(NOTICE_PATIENCE, outgoing.send(Notice::Leaving(reason).into_line())).await;
         self.agent.disconnect();
     }
 

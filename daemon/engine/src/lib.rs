@@ -7,6 +7,7 @@ mod checks;
 mod gate;
 mod inspect;
 mod known_secrets;
+mod lasting;
 mod open;
 mod oversight;
 mod person;
@@ -29,6 +30,7 @@ use echolot_history::History;
 use echolot_http::Clients;
 use echolot_proto::Home;
 use echolot_proto::daemon::HeldConnection;
+use tokio::sync::watch;
 
 pub use agent::{Agent, Call, Opened, Policies, RequestView, SendOrder, Waiting};
 pub use approvals::Approvals;
@@ -38,6 +40,7 @@ pub use echolot_redact as redact;
 pub use echolot_workspace::edit::RequestEdit;
 pub use echolot_workspace::template::Syntax;
 pub use echolot_workspace::{Parsed, Saved, Tree, model, names, read_named};
+pub use lasting::lasting_variables;
 pub use person::Person;
 pub use send::{Overrides, Target};
 
@@ -55,6 +58,7 @@ pub struct Engine {
     /// `None` when headless: there is nobody to ask.
     approvals: Option<Approvals>,
     tuning: Tuner,
+    changed: watch::Sender<()>,
     workspaces: open::Workspaces,
     /// Empty when headless, where a connection ends with its command.
     connections: Arc<Pool>,
@@ -105,6 +109,7 @@ impl Engine {
             clients,
             approvals,
             tuning,
+            changed: watch::Sender::default(),
             workspaces,
             connections,
             watches,
@@ -123,6 +128,15 @@ impl Engine {
     /// Closes the connections to APIs that were kept for the next request.
     pub fn hang_up(&self) {
         self.clients.clear();
+    }
+
+    /// Moves on whenever agents, workspaces, watches, approvals for always or history may have changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    fn note_change(&self) {
+        self.changed.send_replace(());
     }
 
     pub fn approvals(&self) -> Option<&Approvals> {

@@ -81,6 +81,7 @@ impl Person {
                 .hint(suggestion.unwrap_or_else(|| "See `echolot approvals always`.".into())));
         }
         revoked.iter().try_for_each(|it| self.engine.history.remove_standing(&it.id))?;
+        self.engine.note_change();
         Ok(revoked)
     }
 }

@@ -27,11 +27,13 @@ pub struct WorkspaceKey {
 }
 
 /// Texts that agents wrote, such as a request's URL template. They are kept as digests, since a URL may hold a key.
-pub struct AgentsTexts(HashSet<Vec<u8>>);
+///
+/// `None` while a damaged record lies set aside: any text may then be an agent's.
+pub struct AgentsTexts(Option<HashSet<Vec<u8>>>);
 
 impl AgentsTexts {
     pub fn contains(&self, text: &str) -> bool {
-        !self.0.is_empty() && self.0.contains(Sha256::digest(text).as_slice())
+        self.0.as_ref().is_none_or(|all| !all.is_empty() && all.contains(Sha256::digest(text).as_slice()))
     }
 }
 
@@ -39,13 +41,13 @@ impl History {
     /// Found by the folder or by the id, so that neither moving the one nor changing the other clears them.
     pub fn agents_texts(&self, workspace: &WorkspaceKey) -> Result<AgentsTexts> {
         if !self.trust.exists() {
-            return Ok(AgentsTexts(HashSet::new()));
+            return Ok(AgentsTexts(Some(HashSet::new())));
         }
         let select = "SELECT digest FROM agents_texts WHERE workspace = ? OR workspace_id = ?";
         let key = params![workspace.folder, workspace.id];
         self.trust
             .with(|connection| connection.prepare_cached(select)?.query_map(key, |row| row.get(0))?.collect())
-            .map(AgentsTexts)
+            .map(|all| AgentsTexts(self.trust.damaged().is_empty().then_some(all)))
     }
 
     pub fn add_agents_text(&self, workspace: &WorkspaceKey, text: &str) -> Result<()> {

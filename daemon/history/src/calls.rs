@@ -38,6 +38,8 @@ impl History {
             connection.prepare_cached(select)?.query_map(params![agent, workspace, limit], |row| row.get(0))?.collect()
         })?;
         // A row from a newer version may use words that this one lacks.
-        Ok(texts.iter().rev().filter_map(|text| serde_json::from_str(text).ok()).collect())
+        let mut calls: Vec<AgentCall> = texts.iter().rev().filter_map(|text| serde_json::from_str(text).ok()).collect();
+        calls.sort_by(|a, b| a.time.cmp(&b.time));
+        Ok(calls)
     }
 }

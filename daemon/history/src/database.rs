@@ -99,6 +99,7 @@ impl Database {
                 })?;
             }
         }
+        tracing::warn!("{}", self.describe(&aside));
         *lock(&self.warning) = Some(self.describe(&aside));
         Ok(())
     }

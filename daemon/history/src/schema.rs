@@ -14,7 +14,8 @@ pub(crate) const HISTORY: Schema = Schema {
 
 pub(crate) const TRUST: Schema = Schema {
     name: "trust",
-    loss: "Approvals given for always are gone, and hosts that agents wrote into requests now count as yours.",
+    loss: "Approvals for always are gone, and so is the record of what agents wrote. Every request counts as an \
+           agent's until you have looked through your workspaces and removed that file.",
     steps: TRUST_STEPS,
 };
 
@@ -66,7 +67,7 @@ const TRUST_STEPS: &[&str] = &["
         send_digest BLOB NOT NULL,
         path TEXT NOT NULL,
         environment TEXT,
-        origin TEXT NOT NULL,
+        address TEXT NOT NULL,
         approved_by TEXT NOT NULL,
         time TEXT NOT NULL,
         PRIMARY KEY (workspace, request_digest, send_digest)

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::History;
 
-const COLUMNS: &str = "id, workspace, path, environment, origin, approved_by, time";
+const COLUMNS: &str = "id, workspace, path, environment, address, approved_by, time";
 
 /// Stands for a list of texts, which may hold credentials.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,11 +24,11 @@ impl Fingerprint {
 impl History {
     /// `request` is the saved request, and `send` where it goes and what it does there.
     pub fn add_standing(&self, standing: &Standing, request: Fingerprint, send: Fingerprint) -> Result<()> {
-        let Standing { id, workspace, path, environment, origin, approved_by, time } = standing;
+        let Standing { id, workspace, path, environment, address, approved_by, time } = standing;
         let insert = format!(
             "INSERT OR REPLACE INTO standing ({COLUMNS}, request_digest, send_digest) VALUES (?,?,?,?,?,?,?,?,?)"
         );
-        let values = params![id, workspace.to_str(), path, environment, origin, approved_by, time, request.0, send.0];
+        let values = params![id, workspace.to_str(), path, environment, address, approved_by, time, request.0, send.0];
         self.trust.with(|connection| connection.execute(&insert, values).map(drop))
     }
 
@@ -63,7 +63,7 @@ fn standing(row: &Row) -> rusqlite::Result<Standing> {
         workspace: row.get::<_, String>("workspace")?.into(),
         path: row.get("path")?,
         environment: row.get("environment")?,
-        origin: row.get("origin")?,
+        address: row.get("address")?,
         approved_by: row.get("approved_by")?,
         time: row.get("time")?,
     })

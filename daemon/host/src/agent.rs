@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use echolot_agents::{Line, Server};
 use echolot_engine::Agent;
-use echolot_proto::serve::{Notice, ServeOptions, Serving};
+use echolot_proto::serve::{ServeOptions, Serving};
 use echolot_proto::{Caller, Code, Error, Result};
 use futures_util::Stream;
 use tokio::sync::mpsc;
@@ -36,9 +36,7 @@ pub(crate) async fn serve(
         let Some(config) = &host.config else { return std::future::pending().await };
         let reason = host.stopping.run_until_cancelled(until_turned_off(config)).await;
         let reason = reason.map_or("The daemon is stopping.".to_owned(), |error| error.message);
-        // Before the questions' calls fail, so that what the agent does about that goes to the next host.
-        let _ = tokio::time::timeout(CONFIG_INTERVAL, outgoing.send(Notice::Leaving(reason).into_line())).await;
-        server.withdraw();
+        server.hand_over(reason, &outgoing).await;
         tokio::time::sleep(config.current().drain()).await;
     };
     tokio::select! {

@@ -10,8 +10,8 @@ use echolot_proto::{Code, Error, Home, Result};
 use serde::Deserialize;
 
 const FORMAT_VERSION: u32 = 1;
-/// Service managers kill a daemon that takes 90 s to stop.
-const LONGEST_DRAIN: u16 = 60;
+/// Clients give up on a call near 60 s, and service managers kill a daemon that takes 90 s to stop.
+const LONGEST_WAIT: u16 = 60;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -41,8 +41,7 @@ macro_rules! table {
 }
 
 table!(Agents { enabled: bool = true });
-// Clients give up on a call near 60 s.
-table!(Approvals { wait_seconds: u16 = 45, expire_seconds: u16 = 300, max_waiting: u16 = 25, notify: bool = true });
+table!(Approvals { wait_seconds: u16 = 45, expire_seconds: u32 = 300, max_waiting: u16 = 25, notify: bool = true });
 table!(Connections { idle_seconds: u32 = 600 });
 table!(Daemon { drain_seconds: u16 = 15 });
 
@@ -58,7 +57,7 @@ impl Config {
 
     /// How long calls under way get to end when their host leaves.
     pub fn drain(&self) -> Duration {
-        Duration::from_secs(self.daemon.drain_seconds.min(LONGEST_DRAIN).into())
+        Duration::from_secs(self.daemon.drain_seconds.into())
     }
 }
 
@@ -115,11 +114,28 @@ impl ConfigFile {
         };
         let config: Config = toml::from_str(&text).map_err(|cause| {
             let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            invalid(format!(":{}", 1 + before.matches('\n').count()), cause.message())
+            invalid(format!(":{}", 1 + before.matches('\n').count()), &in_plain_words(cause.message()))
         })?;
         if config.echolot > FORMAT_VERSION {
             return Err(invalid(String::new(), "it was written by a newer version of Echolot"));
         }
+        for (key, seconds) in
+            [("wait-seconds", config.approvals.wait_seconds), ("drain-seconds", config.daemon.drain_seconds)]
+        {
+            if seconds > LONGEST_WAIT {
+                return Err(invalid(String::new(), &format!("`{key}` may be at most {LONGEST_WAIT}")));
+            }
+        }
         Ok(config)
+    }
+}
+
+/// serde names what it expected by its Rust type.
+fn in_plain_words(message: &str) -> String {
+    match message.rsplit_once("expected ") {
+        Some((found, "u16")) => format!("{found}expected a whole number from 0 to {}", u16::MAX),
+        Some((found, "u32")) => format!("{found}expected a whole number from 0 to {}", u32::MAX),
+        Some((found, kind)) if kind.starts_with("struct ") => format!("{found}expected a [table]"),
+        _ => message.to_owned(),
     }
 }

@@ -23,8 +23,7 @@ pub(crate) struct Session {
 impl Session {
     /// For a call that would go on for ever, and so must not hold up a daemon that stops.
     pub async fn while_wanted(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
-        let stopping =
-            || Error::new(Code::NoDaemon, "The daemon stopped.").hint("Start it with `echolot daemon start`.");
+        let stopping = || Error::new(Code::NoDaemon, "The daemon stopped.").hint("Run this again once it is back.");
         self.host.stopping.run_until_cancelled(work).await.unwrap_or_else(|| Err(stopping()))
     }
 }

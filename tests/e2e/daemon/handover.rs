@@ -119,3 +119,27 @@ fn a_call_that_outlasts_the_drain_ends_as_unknown() {
     agent.end_call(call).fails(&["outcome-unknown"]);
     assert_has(agent.call("list_history", json!({})).ok(), &["/hang", "cancelled"]);
 }
+
+#[test]
+fn an_approved_pending_call_keeps_its_result_over_a_stop_and_is_unknown_after_a_kill() {
+    for end in [Signal::TERM, Signal::KILL] {
+        let mut world = World::new(Mode::Daemon);
+        world.configure("[approvals]\nwait-seconds = 0");
+        world.request("held", "POST", "/held", "");
+        let mut agent = world.agent(&[]);
+        let pending = json!({"id": agent.send(json!({"path": "held"})).ok()["pending"]});
+        world.answer(&["allow"]);
+        wait_until("the request", || world.api.received().len() == 1);
+        let mut daemon = world.daemon.take().unwrap();
+        signal(daemon.id(), end);
+        wait_until("the shim to notice", || agent.stderr().lines().count() > 2);
+        world.run(&["send", "{{base}}/release"]).is(0, &[]);
+        daemon.wait().unwrap();
+        let collected = agent.call("await_approval", pending);
+        if end == Signal::TERM {
+            assert_eq!(collected.ok()["body"]["released"], true);
+        } else {
+            collected.fails(&["outcome-unknown", "may have been carried out"]);
+        }
+    }
+}

@@ -79,7 +79,10 @@ fn always_is_only_for_a_saved_request_that_deletes_nothing_at_a_known_unprotecte
     }
     asked(&world, &mut agent, with("verb", "PATCH"), &["deny"]);
     asked(&world, &mut agent, with("base", &format!("{}/admin", world.api.url)), &["deny"]);
-    assert_eq!(world.api.received().len(), 1);
+    world.request("any", "POST", "/{{op}}", "variables = [{name = 'op', value = 'search'}]");
+    asked(&world, &mut agent, json!({"path": "any"}), &["allow", "--always"]);
+    asked(&world, &mut agent, json!({"path": "any", "variables": [{"name": "op", "value": "refund"}]}), &["deny"]);
+    assert_eq!(world.api.received().len(), 2);
 }
 
 #[test]

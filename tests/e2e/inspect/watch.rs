@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use super::fixture::Listening;
+use super::fixture::{FIXTURE, Listening};
 use crate::support::{Mode, World, assert_has, is_running, signal, wait_until};
 
 fn restock(world: &World) {
@@ -143,4 +143,39 @@ fn the_message_log_is_bounded_and_can_be_followed() {
     following.expect("prompts/list");
     assert_eq!(world.run(&["mcp", "log", "shop", "-n", "9999", "--json"]).stdout.lines().count(), 2_000);
     world.run(&["mcp", "log", "shoop"]).is(1, &["shop"]);
+}
+
+#[test]
+fn a_resumed_watch_pauses_rather_than_run_with_other_settings() {
+    let mut world = World::new(Mode::Daemon);
+    world.set("SHOP_MODE", "live-and-well");
+    world.write(
+        "mcp-servers/shop.toml",
+        format!("command = '{}'\narguments = [\"{{{{$env('SHOP_MODE', 'x')}}}}\"]", *FIXTURE),
+    );
+    let mut review = world.terminal(&["trust"]);
+    review.expect("[y/N]");
+    review.enter("y");
+    assert_eq!(review.exit_code(), Some(0));
+    world.run(&["mcp", "watch", "shop", "--keep"]).is(0, &[]);
+    world.end_daemon(Signal::TERM);
+    world.start_daemon();
+    wait_until("the pause", || watch_of(&world)["state"] == "paused");
+    assert_has(watch_of(&world), &["SHOP_MODE", "--keep"]);
+}
+
+#[test]
+fn a_watch_on_a_terminal_outlives_the_daemon_and_ends_with_its_workspace() {
+    let mut world = World::new(Mode::Daemon);
+    world.add_shop(&["live"]);
+    let mut watch = world.terminal(&["mcp", "watch", "shop"]);
+    watch.expect("watching: ");
+    world.run(&["close"]).is(0, &[]);
+    watch.expect("workspace was closed");
+    assert_eq!(watch.exit_code(), Some(1));
+
+    let mut watch = world.terminal(&["mcp", "watch", "shop"]);
+    watch.expect("watching: ");
+    world.end_daemon(Signal::TERM);
+    watch.expect("watching: ");
 }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::calls::Context;
 use crate::exit::Reply;
+use crate::pending::{Parked, lost};
 
 pub(crate) const DESCRIPTION: &str = "Keeps waiting for a call that answered {\"pending\": ID} because a person has \
     not decided yet. Returns that call's own result, or the pending id again. It never repeats the action.";
@@ -20,5 +21,8 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply
         context.progress.send_replace(message);
         async {}
     };
-    context.calls.pending(arguments.id.trim())?.attend(context.call.cancel.cancelled(), pass_on).await
+    match context.calls.pending.find(arguments.id.trim())? {
+        Parked::Running(running) => running.attend(context.call.cancel.cancelled(), pass_on).await,
+        Parked::Ended(reply) => reply.ok_or_else(lost),
+    }
 }

@@ -85,6 +85,8 @@ impl Call {
         let without_effect = match error {
             None => Ruling::Allowed,
             Some(Code::Refused | Code::AgentsOff | Code::Unreviewed) => Ruling::Refused,
+            Some(Code::Denied) => Ruling::Denied,
+            Some(Code::Cancelled) => Ruling::Withdrawn,
             Some(_) => Ruling::Invalid,
         };
         let (verdict, summary) = audit.ruling.clone().unzip();
@@ -109,5 +111,6 @@ impl Call {
             Ok(row) => audit.row = Some(row),
             Err(cause) => tracing::warn!("A call of agent {} is missing from the log. {cause}", call.agent),
         }
+        self.agent.engine.note_change();
     }
 }

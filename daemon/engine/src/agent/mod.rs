@@ -116,9 +116,9 @@ impl Agent {
             changes,
         };
         tracing::info!("Agent {} connected to {}", agent.id, agent.root.path().display());
+        let agent = remember(&engine.agents, Arc::new(agent));
         agent.keep_identity();
         agent.keep_sends();
-        let agent = remember(&engine.agents, Arc::new(agent));
         // A large workspace must not hold up the handshake. No tool call starts before the survey is done.
         let surveyed = agent.clone();
         if agent.at_connect.workspace.has_more_files_than(MAX_FILES_SURVEYED_FIRST) {
@@ -147,6 +147,7 @@ impl Agent {
     /// Withdraws its questions. A request that is under way still ends and is recorded.
     pub fn disconnect(&self) {
         self.gone.cancel();
+        self.engine.note_change();
     }
 
     pub fn set_client(&self, name: &str) {

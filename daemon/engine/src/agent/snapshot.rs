@@ -97,6 +97,7 @@ impl Agent {
             environment: self.options.environment.clone(),
             blocked: *self.blocked.borrow(),
         });
+        self.engine.note_change();
     }
 
     pub(crate) fn keep_survey(&self, survey: &Survey) {

@@ -69,7 +69,7 @@ pub(super) fn effect(
     let label = if before.is_some() { Some("a redirect".to_owned()) } else { draft.path.clone() };
     Ok(Effect {
         subject: format!("{} {same} in {:?}", outgoing.method, scope.slug()),
-        repeatable: saved.and_then(|path| Repeatable::of(scope, draft, path, &origin, &concerns)),
+        repeatable: saved.and_then(|path| Repeatable::of(scope, draft, path, &outgoing.url, &concerns)),
         concerns,
         inherited: inherited.map(|before| before.concerns.clone()).unwrap_or_default(),
         environment: scope.slug().map(str::to_owned),

@@ -111,7 +111,7 @@ pub(super) fn refusal(agent: &Agent, effect: &Effect, refused: &[&Concern], rule
         };
         format!(
             "It needs a person's approval, and this server is headless, so nobody can be asked. \
-             A person can run `echolot daemon start`, which this server joins unless it has --headless{other_way}."
+             A person can run `echolot daemon start`, which this server joins unless its standard error says otherwise{other_way}."
         )
     };
     Error::new(Code::Refused, format!("Refused ({names}): {}. {reasons}", effect.summary(&agent.redactor()))).hint(hint)

@@ -7,18 +7,19 @@ use echolot_proto::Result;
 use echolot_proto::approvals::{Answer, Standing};
 use echolot_proto::policy::Action;
 use echolot_workspace::Workspace;
+use url::Url;
 
 use super::{Concern, Effect};
 use crate::approvals::Decision;
 use crate::captures::recipe;
 use crate::scope::Scope;
-use crate::send::Draft;
+use crate::send::{Draft, origin};
 use crate::{Agent, short_id};
 
-/// A saved request at one place, with any values.
+/// A saved request at one address, with any values in its query, headers and body.
 pub(crate) struct Repeatable {
     path: String,
-    origin: String,
+    address: String,
     request: Fingerprint,
     send: Fingerprint,
 }
@@ -28,7 +29,7 @@ impl Repeatable {
         scope: &Scope,
         draft: &Draft,
         path: &str,
-        origin: &str,
+        url: &Url,
         concerns: &BTreeSet<Concern>,
     ) -> Option<Self> {
         if !concerns.iter().all(|concern| matches!(concern.action, Action::SafeSend | Action::UnsafeSend)) {
@@ -36,9 +37,10 @@ impl Repeatable {
         }
         // A variable can choose the method or the tool, and the reasons name those.
         let reasons = concerns.iter().map(|concern| concern.reason.as_str());
-        let base = draft.base(scope);
-        let send = Fingerprint::of([path, scope.slug().unwrap_or_default(), origin, &base].into_iter().chain(reasons));
-        Some(Self { path: path.to_owned(), origin: origin.to_owned(), request: fingerprint(draft), send })
+        // A variable in the path can make it another endpoint.
+        let address = if url.origin().is_tuple() { origin(url) + url.path() } else { origin(url) };
+        let send = Fingerprint::of([path, scope.slug().unwrap_or_default(), &address].into_iter().chain(reasons));
+        Some(Self { path: path.to_owned(), address, request: fingerprint(draft), send })
     }
 }
 
@@ -61,18 +63,25 @@ impl Agent {
     pub(super) fn can_always_allow(&self, effect: &Effect) -> bool {
         effect.repeatable.as_ref().is_some_and(|Repeatable { path, request, .. }| {
             let scope = Scope::new(&self.engine, Workspace::load(self.root.clone()), Default::default(), None);
-            fingerprint_of_saved(&scope, path) == Some(*request)
+            let saved = fingerprint_of_saved(&scope, path);
+            // What has lapsed must not come back when the change is undone.
+            let all = self.engine.history.all_standing().unwrap_or_default();
+            let has_lapsed = |(it, was): &&(Standing, _)| {
+                it.workspace == self.root.path() && it.path == *path && Some(*was) != saved
+            };
+            all.iter().filter(has_lapsed).for_each(|(it, _)| drop(self.engine.history.remove_standing(&it.id)));
+            saved == Some(*request)
         })
     }
 
     pub(super) fn always_allow(&self, effect: &Effect, by: &str) -> Result<()> {
-        let Some(Repeatable { path, origin, request, send }) = &effect.repeatable else { return Ok(()) };
+        let Some(Repeatable { path, address, request, send }) = &effect.repeatable else { return Ok(()) };
         let standing = Standing {
             id: short_id(),
             workspace: self.root.path().to_owned(),
             path: path.clone(),
             environment: effect.environment.clone(),
-            origin: self.redactor().text(origin),
+            address: self.redactor().text(address),
             approved_by: by.to_owned(),
             time: crate::now(),
         };

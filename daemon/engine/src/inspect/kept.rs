@@ -12,11 +12,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::send::mcp::{Place, is_basic};
+use crate::lasting::{is_proxy_with_password, lasting_variables};
+use crate::send::mcp::Place;
 use crate::{Engine, Person, lock};
-
-/// What decides whether and where secrets are looked for in the keyring.
-const KEYRING_VARIABLES: [&str; 4] = ["ECHOLOT_KEYCHAIN", "CI", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
 
 #[derive(Default)]
 pub(crate) struct KeptWatches(Mutex<Vec<Kept>>);
@@ -30,6 +28,8 @@ pub(crate) struct WatchOrder {
     timeout_ms: u64,
     /// The person's `PATH` and the like. Their secrets stay in memory, and end with the daemon.
     variables: BTreeMap<String, String>,
+    /// The names of those that it uses besides. Without them it would go on with a default, or around a proxy.
+    withheld: Vec<String>,
 }
 
 struct Kept {
@@ -71,17 +71,32 @@ impl Kept {
         let root = Root::remembered(order.workspace.clone());
         let open = engine.open(&root);
         let place = Place { root, environment: order.environment.clone(), server: order.server.clone() };
+        let withheld = (is_resumed && !order.withheld.is_empty()).then(|| {
+            Error::new(
+                Code::Unresolved,
+                format!("It needs {}, which Echolot does not write down.", order.withheld.join(", ")),
+            )
+        });
+        let environment = order.environment.as_ref().map(|slug| format!(" --environment {slug}")).unwrap_or_default();
+        let again = format!("Start it again with `echolot mcp watch {}{environment} --keep`.", order.server);
         tokio::spawn(async move {
             let tell = |heard: Heard| {
                 open.server_logs.add_event(place.clone(), heard.to_string());
                 match heard {
                     Heard::Watching { .. } => drop(states.send_replace(State::Watching(heard))),
                     Heard::Disconnected { cause, .. } => drop(states.send_replace(State::Retrying(cause))),
-                    _ => {}
+                    _ => return std::future::ready(()),
                 }
-                async {}
+                person.engine.note_change();
+                std::future::ready(())
             };
-            if let Err(error) = person.follow(connect, is_resumed, || None, tell).await {
+            let followed = async {
+                withheld.map_or(Ok(()), Err)?;
+                person.follow(connect, is_resumed, || None, tell).await
+            };
+            if let Err(error) = followed.await {
+                let has_paused = is_resumed || !matches!(*states.borrow(), State::Connecting);
+                let error = if has_paused { error.hint(again) } else { error };
                 open.server_logs.add_event(place, error.to_string());
                 states.send_replace(State::Ended(error));
             }
@@ -141,18 +156,19 @@ impl Person {
             return Err(Error::usage("Only the daemon keeps a watch, and only of a workspace's server.")
                 .hint("Add the server with `echolot mcp add`, and watch it by its name."));
         };
-        let mut variables = self.caller.environment.clone();
-        // A proxy's address may hold a password.
-        let has_password = |name: &str, value: &str| name.to_uppercase().ends_with("_PROXY") && value.contains('@');
-        variables.retain(|name, value| {
-            (is_basic(name) || KEYRING_VARIABLES.contains(&&**name)) && !has_password(name, value)
-        });
+        let (variables, texts) = (lasting_variables(&self.caller), mcp.server.launch.texts().join(" "));
+        let is_read = |name: &str| ['\'', '"'].iter().any(|quote| texts.contains(&format!("{quote}{name}{quote}")));
+        let is_withheld = |(name, value): &(&String, &String)| {
+            !variables.contains_key(*name) && (is_read(name) || is_proxy_with_password(name, value))
+        };
+        let withheld = self.caller.environment.iter().filter(is_withheld).map(|(name, _)| name.clone()).collect();
         let order = WatchOrder {
             workspace: scope.workspace.root.path().to_owned(),
             server: mcp.server.slug,
             environment: scope.slug().map(str::to_owned),
             timeout_ms: connect.timeout_ms,
             variables,
+            withheld,
         };
         let connect = Connect { confirmed: connect.confirmed, fresh: connect.fresh, ..order.connect() };
         let mut kept = Kept::start(&self.engine, self.caller.clone(), order, connect, false);
@@ -169,7 +185,10 @@ impl Person {
         unless_kept.disarm();
         self.engine.watches.end(|order| order.is_for(&kept.order));
         lock(&self.engine.watches.0).push(kept);
-        self.engine.record_open()
+        if let Err(error) = self.engine.record_open() {
+            let _ = events.send(WatchEvent::Heard(crate::now(), Heard::Warning { text: error.to_string() })).await;
+        }
+        Ok(())
     }
 
     /// The server's file and the workspace's folder may be gone.

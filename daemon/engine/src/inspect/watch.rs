@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use echolot_mcp_client::{Lists, Sink};
+use echolot_proto::inspect::Connect;
 use echolot_proto::inspect::watch::{Heard, WatchEvent, WatchServer};
-use echolot_proto::inspect::{Connect, Server};
 use echolot_proto::{Code, Error, Result};
 use tokio::sync::mpsc;
 
@@ -54,7 +54,7 @@ impl Person {
             match ended {
                 _ if self.cancel.is_cancelled() => return Ok(()),
                 Ok(()) => continue,
-                Err(error) if !has_worked => return Err(error),
+                Err(error) if !has_worked || error.code == Code::Cancelled => return Err(error),
                 Err(error) if error.code == Code::Unconfirmed => return Err(not_by_itself(&connect, error)),
                 Err(error) => {
                     pause = if started.elapsed() > STEADY { FIRST_PAUSE } else { pause };
@@ -82,6 +82,9 @@ impl Person {
             let lease = Approach { engine: &self.engine, permit, scope, draft, request }.connect(log).await?;
             let ended = self.cancel.run_until_cancelled(hear(&lease, lists, &heard)).await;
             lease.release().await;
+            if !self.engine.is_open(&scope.workspace.root) {
+                return Err(Error::new(Code::Cancelled, "The workspace was closed, and this watch with it."));
+            }
             ended.unwrap_or(Ok(()))
         };
         watched.await.map_err(|error| scope.redact_error(error))
@@ -97,11 +100,10 @@ async fn hear(lease: &Lease, lists: &mut Lists, heard: &mpsc::Sender<Heard>) -> 
 }
 
 fn not_by_itself(connect: &Connect, error: Error) -> Error {
-    let server = if let Server::Saved(name) = &connect.server { name } else { "…" };
     let environment = connect.environment.as_deref().unwrap_or_default();
     Error::new(
         error.code,
         format!("The environment `{environment}` is protected, so Echolot does not reconnect by itself."),
     )
-    .hint(format!("Run `echolot mcp watch {server} --environment {environment}` again."))
+    .hint("Start the watch again.")
 }

@@ -42,6 +42,10 @@ impl Engine {
         paths
     }
 
+    pub(crate) fn is_open(&self, root: &Root) -> bool {
+        lock(&self.workspaces.all).get(root).is_some_and(|(_, is_open)| *is_open)
+    }
+
     pub(crate) fn open(&self, root: &Root) -> Arc<OpenWorkspace> {
         let (open, was_open) = {
             let mut all = lock(&self.workspaces.all);
@@ -60,6 +64,7 @@ impl Engine {
         if self.approvals.is_none() {
             return Ok(());
         }
+        self.note_change();
         let mut failure = lock(&self.workspaces.recording);
         let written = Record::new(self.workspaces(), self.watches.orders()).write(&self.home);
         *failure = written.clone().inspect_err(|error| tracing::warn!("{error}")).err();
@@ -101,16 +106,12 @@ impl Person {
     pub async fn close_workspace(&self, location: &Location) -> Result<Closed> {
         let (engine, root) = (&self.engine, self.find_open(location)?);
         let watches = engine.watches.end(|order| order.workspace == root.path()).len();
+        let was_open = lock(&engine.workspaces.all).get_mut(&root).is_some_and(|(open, is_open)| {
+            *lock(&open.persons_captures) = Captures::default();
+            std::mem::take(is_open)
+        });
         engine.connections.close(|place| place.root == root).await;
-        let was_open = {
-            let mut all = lock(&engine.workspaces.all);
-            let was_open = all.get_mut(&root).is_some_and(|(open, is_open)| {
-                *lock(&open.persons_captures) = Captures::default();
-                std::mem::take(is_open)
-            });
-            all.retain(|_, (open, is_open)| *is_open || Arc::strong_count(open) > 1);
-            was_open
-        };
+        lock(&engine.workspaces.all).retain(|_, (open, is_open)| *is_open || Arc::strong_count(open) > 1);
         engine.record_open()?;
         let agents = engine.agents().iter().filter(|agent| agent.workspace == root.path()).count();
         Ok(Closed { workspace: root.path().to_owned(), was_open, watches, agents })

@@ -53,6 +53,7 @@ impl<'a> Recorder<'a> {
             record.time_ms = self.started.elapsed().as_millis() as u64;
             self.engine.history.add(&record, &messages, std::io::empty())
         });
+        self.engine.note_change();
         if let Err(cause) = stored {
             tracing::warn!("A failed request is missing from history. {cause}");
         }
@@ -85,6 +86,7 @@ impl<'a> Recorder<'a> {
         (record.status, record.time_ms, record.size) = (Some(raw.status), raw.time_ms, raw.size);
         messages.response_headers.clone_from(&redacted.headers);
         let stored = self.engine.history.add(&record, &messages, redacted.body.open());
+        self.engine.note_change();
         let handle = match stored {
             Ok((handle, stored)) => {
                 redacted.body = Content::stored(stored, None)?;
@@ -96,7 +98,9 @@ impl<'a> Recorder<'a> {
             }
         };
 
-        warnings.extend(self.engine.history.take_warnings());
+        if self.sender.is_person() {
+            warnings.extend(self.engine.history.take_warnings());
+        }
 
         // An agent writes checks too, and on the raw answer they would let it guess a secret piece by piece.
         let headers = redacted.headers.clone();

@@ -71,7 +71,9 @@ impl Pool {
         let mut slots = lock(&self.0);
         let is_replaced = |slot: &&Arc<Slot>| {
             let is_dead = slot.connection.get().is_some_and(|connection| !connection.is_open());
-            let is_outdated = slot.key.place == key.place && slot.key.file != key.file;
+            // A caller with another `PATH` has another process, which runs the same old code.
+            let is_outdated =
+                slot.key.place == key.place && (slot.key.file != key.file || (fresh && key.file.is_some()));
             is_outdated || (slot.key == key && (fresh || is_dead || slot.retired.is_cancelled()))
         };
         let replaces = retire(slots.iter().filter(is_replaced));
