@@ -20,13 +20,17 @@ fn main() {
     for size in [10, 1_000] {
         write_workspace(&folder.join(size.to_string()), &url, size);
     }
-    measure_mode(folder, "headless", None);
-    let started = echolot(folder, &["daemon", "start", "--json"]).output().unwrap();
-    measure_mode(folder, "daemon", serde_json::from_slice::<Value>(&started.stdout).unwrap()["pid"].as_u64());
+    measure_start(folder, "headless");
+    measure_sends(folder, "headless", None);
+    echolot(folder, &["daemon", "start"]).output().unwrap();
+    measure_start(folder, "daemon");
+    // A new process, since the peak counts from its start.
+    let started = echolot(folder, &["daemon", "restart", "--json"]).output().unwrap();
+    measure_sends(folder, "daemon", serde_json::from_slice::<Value>(&started.stdout).unwrap()["pid"].as_u64());
     echolot(folder, &["daemon", "stop"]).output().unwrap();
 }
 
-fn measure_mode(folder: &Path, mode: &str, daemon: Option<u64>) {
+fn measure_start(folder: &Path, mode: &str) {
     for size in ["10", "1000"] {
         report(&format!("{mode}: start to tools/list, {size} requests"), 51, || {
             let started = Instant::now();
@@ -35,6 +39,9 @@ fn measure_mode(folder: &Path, mode: &str, daemon: Option<u64>) {
             started.elapsed()
         });
     }
+}
+
+fn measure_sends(folder: &Path, mode: &str, daemon: Option<u64>) {
     let mut server = Server::start(folder, "10");
     report(&format!("{mode}: send_request round trip"), 501, || server.timed("send_request", json!({"path": "r0"})).1);
 

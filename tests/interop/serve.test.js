@@ -86,6 +86,16 @@ async function meetThePerson(world, tool) {
   await waitForQuestions(world, 0);
 }
 
+async function outliveTheDaemon(world, tool) {
+  const open = tool("send_request", { path: "bookings/create" });
+  await waitForQuestions(world, 1);
+  process.kill(JSON.parse(world.run("daemon", "status", "--json")).pid, "SIGKILL");
+  assert.equal((await open).error.code, "outcome-unknown");
+  assert.equal((await tool("send_request", { path: "bookings/create" })).error.code, "refused");
+  await world.startDaemon();
+  await meetThePerson(world, tool);
+}
+
 for (const [name, sdk] of Object.entries(CLIENTS)) {
   for (const kind of ["stdio", "http"]) {
     for (const mode of ["headless", "daemon"]) {
@@ -105,6 +115,7 @@ for (const [name, sdk] of Object.entries(CLIENTS)) {
           await useEverything(client, tool);
           if (mode === "daemon") await meetThePerson(world, tool);
           else assert.equal((await tool("send_request", { path: "bookings/create" })).error.code, "refused");
+          if (mode === "daemon") await outliveTheDaemon(world, tool);
           assert.ok((await tool("send_request", { path: "berths/list" })).body.berths.every((berth) => berth.free));
         } finally {
           await client.close();

@@ -7,6 +7,8 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 
 import { BOOKING, listen, offerShop, text } from "./shop.js";
 
+let hasSpecial = false;
+
 function shop() {
   const server = offerShop(new McpServer({ name: "sdk2", version: "1.0.0" }));
   server.registerTool("book", { description: "Reserves a table after asking for the party's size." }, (context) => {
@@ -14,8 +16,18 @@ function shop() {
     if (!answer) return inputRequired({ inputRequests: { party: inputRequired.elicit(BOOKING) } });
     return text(`${answer.action} ${answer.content?.seats}`);
   });
+  const offerSpecial = () => server.registerTool("special", { description: "Names today's dish." }, () => text("leek"));
+  if (hasSpecial) offerSpecial();
+  server.registerTool("add_special", { description: "Puts one more tool on the list." }, () => {
+    hasSpecial = true;
+    // Over HTTP each request has a server of its own, so the handler tells the subscribers.
+    if (handler) handler.notify.toolsChanged();
+    else offerSpecial();
+    return text("added");
+  });
   return server;
 }
 
-if (process.argv[2] === "http") listen(createServer(toNodeHandler(createMcpHandler(shop))));
+const handler = process.argv[2] === "http" ? createMcpHandler(shop) : undefined;
+if (handler) listen(createServer(toNodeHandler(handler)));
 else serveStdio(shop);
