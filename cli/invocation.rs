@@ -29,6 +29,15 @@ impl Invocation {
         Home::of(&self.caller)
     }
 
+    /// Package managers link to a path with the version in it. The link outlives an upgrade, and that path does not.
+    pub fn lasting_program(&self) -> PathBuf {
+        let (caller, typed) = (&self.caller, PathBuf::from(std::env::args_os().next().unwrap_or_default()));
+        let folders = std::env::split_paths(caller.variable("PATH").unwrap_or_default());
+        let mut candidates = folders.map(|folder| caller.resolve(folder.join(&typed))).chain([caller.resolve(&typed)]);
+        let is_this = |path: &PathBuf| path.canonicalize().ok() == self.program.canonicalize().ok();
+        candidates.find(|path| is_this(path) && !path.iter().any(|part| part == "..")).unwrap_or(self.program.clone())
+    }
+
     /// From here on, a first signal sets `interrupted`, and a second one ends the process.
     pub fn catch_signals(&self) -> Result<()> {
         let watch = |kind| signal(kind).map_err(|cause| Error::io("watch for signals", cause));

@@ -33,7 +33,7 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    let runtime = tokio::runtime::Runtime::new().map_err(Error::internal)?;
+    let runtime = echolot_host::runtime().map_err(Error::internal)?;
     let invocation = Invocation::new(cli.json, cli.headless)?;
     let outcome = runtime.block_on(cli.command.run(&invocation));
     // A read of standard input cannot be cancelled, and must not keep the process alive.

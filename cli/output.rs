@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
+pub use echolot_proto::text::shell_word as quoted;
 use echolot_proto::text::{visible, visible_line};
 use echolot_proto::{Error, Result};
 use serde::Serialize;
@@ -93,12 +94,6 @@ pub fn fail(error: &Error, json: bool) -> ExitCode {
 
 pub fn status(succeeded: bool) -> ExitCode {
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-/// A word as a shell needs it.
-pub fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-,=:+@".contains(c));
-    if is_plain { word.to_owned() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
 }
 
 /// A command's result: `value` under `--json`, and otherwise `text`.

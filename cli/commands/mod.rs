@@ -11,6 +11,7 @@ mod secret;
 mod send;
 mod sign_in;
 mod trust;
+pub mod ui;
 mod validate;
 
 use std::path::PathBuf;
@@ -77,6 +78,8 @@ pub enum Command {
     /// See which agents are connected and what they did, or block one
     #[command(subcommand)]
     Agents(agents::Command),
+    /// Open the page: MCP servers, approvals, agents and history in your browser
+    Ui(ui::Options),
     /// Open a workspace in the daemon. Using one does that too
     Open(open::Options),
     /// End a workspace's watches and connections in the daemon, and forget what you captured there
@@ -110,6 +113,7 @@ impl Command {
             Self::Trust(options) => trust::run(options, invocation).await,
             Self::Approvals(options) => approvals::run(options, invocation).await,
             Self::Agents(command) => command.run(invocation).await,
+            Self::Ui(options) => ui::run(options, invocation).await,
             Self::Open(options) => open::open(options, invocation).await,
             Self::Close(options) => open::close(options, invocation).await,
             Self::Man { folder } => std::fs::create_dir_all(&folder)

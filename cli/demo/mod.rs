@@ -3,6 +3,7 @@
 mod agent;
 mod api;
 mod mcp;
+mod on_page;
 mod tour;
 
 use std::process::ExitCode;
@@ -12,7 +13,7 @@ use echolot_proto::{Caller, Code, Error, Result};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::Client;
-use crate::commands::daemon;
+use crate::commands::{daemon, ui};
 use crate::invocation::Invocation;
 use crate::{example, output};
 use agent::Agent;
@@ -23,6 +24,9 @@ pub struct Options {
     /// Only serve the sample API, for the workspace of `init --example`, until Ctrl-C [default port: 4010]
     #[arg(long, value_name = "PORT", num_args = 0..=1)]
     api: Option<Option<u16>>,
+    /// Open the page on the demo, and keep it running until Ctrl-C
+    #[arg(long, conflicts_with = "api")]
+    ui: bool,
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
@@ -46,20 +50,25 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
     let interrupted = || Error::new(Code::Cancelled, "The demo was interrupted. Nothing of it is left.");
     let outcome = tokio::select! {
         biased;
-        () = invocation.interrupted.cancelled() => Err(interrupted()),
+        () = invocation.interrupted.cancelled() => if options.ui { Ok(()) } else { Err(interrupted()) },
         _ = hangup.recv() => Err(interrupted()),
-        outcome = show(&private, &key) => outcome,
+        outcome = show(&private, &key, options.ui.then_some(invocation)) => outcome,
     };
     let _ = daemon::stop(&private).await;
     let _ = daemon.kill().await;
     outcome.map(|()| ExitCode::SUCCESS)
 }
 
-async fn show(private: &Invocation, key: &str) -> Result<()> {
+/// `browser` is the person's own invocation, if they want the page.
+async fn show(private: &Invocation, key: &str, browser: Option<&Invocation>) -> Result<()> {
     let api = Api::start(0).await?;
     let mut person = Client::to_daemon(private, Role::Control).await?;
     let workspace = person.call(example::init(None, api.port)).await?;
     let agent = Agent::connect(private, &workspace.path).await?;
+    if let Some(invocation) = browser {
+        ui::show(&ui::link(Some(workspace.path), private).await?, true, invocation).await?;
+        return on_page::play(agent).await;
+    }
     let mut tour = tour::Tour { agent, api, person, invocation: private, key };
     let outcome = tour.give().await;
     tour.agent.disconnect().await;

@@ -114,7 +114,7 @@ impl Tour<'_> {
             ("init --example", "this workspace, to keep; plain `init` starts your own"),
             ("daemon start", "holds the questions for you"),
             ("mcp setup claude-code", "or claude-desktop, cursor, vscode, codex, mcpb"),
-            ("approvals", "answer them here"),
+            ("approvals", "answer them here, or in the browser with `ui`"),
         ];
         for (command, why) in steps {
             print(format_args!("  {} {command:22} {}", visible_line(&echolot), paint(FAINT, format_args!("# {why}"))))?;

@@ -11,7 +11,6 @@ pub mod secrets;
 pub mod send;
 pub mod serve;
 pub mod servers;
-pub mod setup;
 pub mod sign_in;
 pub mod watch;
 pub mod workspace;

@@ -14,6 +14,11 @@ use crate::workspace::Location;
 pub struct GetStatus {}
 method!(GetStatus, "daemon.status" -> Status);
 
+/// Sends the status now, and whenever it or the history may have changed.
+#[derive(Serialize, Deserialize)]
+pub struct WatchDaemon {}
+method!(WatchDaemon, "daemon.watch" -> (), Status);
+
 /// Answers with the process id, then lets the calls under way end, and the daemon after them.
 #[derive(Serialize, Deserialize)]
 pub struct Stop {}

@@ -37,7 +37,22 @@ pub struct Description {
     pub path: PathBuf,
     /// Every `ECHOLOT_SECRET_…` variable that the workspace can read.
     pub secret_variables: Vec<String>,
+    pub environments: Vec<EnvironmentSummary>,
 }
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct EnvironmentSummary {
+    pub slug: String,
+    pub name: String,
+    pub protected: bool,
+}
+
+/// Sends an event now, and whenever the workspace's own file, an environment or a server has changed on disk.
+#[derive(Serialize, Deserialize)]
+pub struct WatchFiles {
+    pub workspace: Location,
+}
+method!(WatchFiles, "workspace.watch" -> ());
 
 #[derive(Serialize, Deserialize)]
 pub struct Validate {

@@ -30,7 +30,7 @@ impl Service {
         let user =
             caller.variable("HOME").ok_or_else(|| Error::usage("HOME is not set, and a service's file goes there."))?;
         let state = caller.variable("ECHOLOT_HOME").map(|home| plain(&caller.resolve(home))).transpose()?;
-        let program = plain(&lasting_path(invocation))?;
+        let program = plain(&invocation.lasting_program())?;
         let (file, text) = if IS_LAUNCHD {
             (
                 caller.resolve(user).join(format!("Library/LaunchAgents/{LABEL}.plist")),
@@ -136,15 +136,6 @@ impl Service {
 
 fn domain() -> String {
     format!("gui/{}", rustix::process::getuid().as_raw())
-}
-
-/// A package manager links a binary from a folder that each upgrade replaces, so the link on `PATH` lasts longer.
-fn lasting_path(invocation: &Invocation) -> PathBuf {
-    let on_path =
-        std::env::split_paths(invocation.caller.variable("PATH").unwrap_or_default()).map(|it| it.join("echolot"));
-    let is_this =
-        |path: &PathBuf| path.is_absolute() && path.canonicalize().ok() == invocation.program.canonicalize().ok();
-    on_path.into_iter().find(is_this).unwrap_or_else(|| invocation.program.clone())
 }
 
 fn plain(path: &Path) -> Result<String> {

@@ -1,14 +1,17 @@
-//! Finds and reads the MCP servers that other clients are set up with. It runs nothing and writes nothing.
+//! Finds and reads the MCP servers that other clients are set up with, and words Echolot's own entry for each.
+//! It runs nothing and writes nothing.
 
 mod entry;
 mod placeholders;
 mod places;
+mod setup;
 
 use std::path::Path;
 
 pub use entry::Entry;
 pub use places::{CLIENTS, candidates};
 use serde_json::Value;
+pub use setup::Serve;
 
 /// Reads any client's file, told apart by its content. Fails with the reason.
 pub fn read(text: &str, file: &Path) -> Result<Vec<Entry>, String> {

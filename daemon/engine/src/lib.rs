@@ -10,12 +10,14 @@ mod known_secrets;
 mod lasting;
 mod open;
 mod oversight;
+mod past;
 mod person;
 mod reviews;
 mod run;
 mod scope;
 mod secrets;
 mod send;
+mod setup;
 mod sign_in;
 mod stored;
 mod validate;
@@ -141,6 +143,10 @@ impl Engine {
 
     pub fn approvals(&self) -> Option<&Approvals> {
         self.approvals.as_ref()
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
     }
 
     pub fn tuning(&self) -> Tuning {

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use echolot_proto::run::{Run, RunStep, RunSummary};
 use echolot_proto::send::{Exchange, Pair, SendRequest};
-use echolot_proto::workspace::{Describe, Description, Init, Location, Validate, Validation};
+use echolot_proto::workspace::{Describe, Description, EnvironmentSummary, Init, Location, Validate, Validation};
 use echolot_proto::{Caller, Code, Result};
-use echolot_workspace::model::{Kind, Variable};
+use echolot_workspace::model::{Environment, Kind, Variable};
 use echolot_workspace::{MANIFEST, Root, Workspace, edit, locate, names};
 use tokio_util::sync::CancellationToken;
 
@@ -167,10 +167,13 @@ fn describe(workspace: &Workspace) -> Description {
         }
     }
     let name = workspace.name();
+    let summary =
+        |it: &Environment| EnvironmentSummary { slug: it.slug.clone(), name: it.name.clone(), protected: it.protected };
     Description {
         slug: names::slug(&name),
         name,
         path: workspace.root.path().to_owned(),
         secret_variables: keys.into_iter().collect(),
+        environments: workspace.environments.iter().map(|parsed| summary(&parsed.value)).collect(),
     }
 }

@@ -129,6 +129,12 @@ impl History {
         Ok(Some((entry, body)))
     }
 
+    pub fn messages(&self, id: &str) -> Result<Messages> {
+        let select = "SELECT messages FROM exchanges WHERE id = ?";
+        let text: String = self.past.with(|connection| connection.query_row(select, [id], |row| row.get(0)))?;
+        serde_json::from_str(&text).map_err(|cause| Error::io(format_args!("read the headers of {id}"), cause))
+    }
+
     fn store_body(&self, id: &str, mut body: impl Read) -> io::Result<StoredBody> {
         let mut start = Vec::new();
         if body.by_ref().take(MAX_INLINE_BODY).read_to_end(&mut start)? < MAX_INLINE_BODY as usize {

@@ -1,6 +1,7 @@
 //! One connection: its hello, then control calls or an agent's MCP messages.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,7 +51,7 @@ async fn converse(host: Arc<Host>, mut reader: BufReader<impl AsyncRead + Unpin>
     let _ = outgoing.send(Frame::Answer { id, outcome }.into_line()).await;
     let is_agent = matches!(greeted, Ok((_, Guest::Agent(..))));
     match greeted {
-        Ok((_, Guest::Person(caller))) => control(host.clone(), caller, lines(reader, MAX_FRAME), outgoing).await,
+        Ok((_, Guest::Person(caller))) => control(host.clone(), caller, None, lines(reader, MAX_FRAME), outgoing).await,
         Ok((_, Guest::Agent(server, listener))) => {
             // Over HTTP a message comes wrapped, and the shim has held it to the limit.
             let limit = if listener.is_some() { MAX_FRAME } else { MAX_MCP_MESSAGE };
@@ -87,14 +88,15 @@ fn greet(host: &Host, params: serde_json::Value) -> Result<(Welcome, Guest)> {
 }
 
 /// Calls run side by side. When the connection ends they are cancelled, and get to record what they did.
-async fn control(
+pub(crate) async fn control(
     host: Arc<Host>,
     caller: Arc<Caller>,
+    program: Option<PathBuf>,
     incoming: impl Stream<Item = Line>,
     outgoing: mpsc::Sender<String>,
 ) {
     let person = Person { engine: host.engine.clone(), caller, cancel: host.stop.child_token() };
-    let session = Arc::new(Session { host, person });
+    let session = Arc::new(Session { host, person, program });
     let (calls, room) = (TaskTracker::new(), Arc::new(Semaphore::new(MAX_CALLS)));
     let reading = async {
         let mut incoming = std::pin::pin!(incoming);

@@ -14,10 +14,9 @@ use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::task::TaskTracker;
 
 use crate::config::ConfigFile;
-use crate::{Host, connection, log, notifications};
+use crate::{Host, connection, log, notifications, page};
 
 /// How long cancelled calls get to record what they did.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -51,9 +50,11 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     config.current();
     let tuned = config.clone();
     let engine = Engine::for_daemon(home, program, Box::new(move || tuned.current().tuning()));
-    let (host, connections) = (Host::new(engine, Some(config.clone())), TaskTracker::new());
+    let host = Host::new(engine, Some(config.clone()));
+    let connections = &host.connections;
+    page::resume(&host).await;
     tokio::select! {
-        () = accept(&listener, &host, &connections) => {}
+        () = accept(&listener, &host) => {}
         () = notifications::run(host.clone(), own_process) => {}
         () = host.tidy.run(&host.engine) => {}
         () = host.stopping.cancelled() => {}
@@ -83,11 +84,11 @@ fn allow_open_files() {
     }
 }
 
-async fn accept(listener: &Listener, host: &Arc<Host>, connections: &TaskTracker) {
+async fn accept(listener: &Listener, host: &Arc<Host>) {
     loop {
         match listener.accept().await {
             Ok(stream) if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(own_uid())) => {
-                connections.spawn(connection::serve(host.clone(), stream));
+                host.connections.spawn(connection::serve(host.clone(), stream));
             }
             Ok(_) => tracing::warn!("Turned away a connection from another user"),
             Err(cause) => {

@@ -18,6 +18,8 @@ use crate::Host;
 pub(crate) struct Session {
     pub host: Arc<Host>,
     pub person: Person,
+    /// Set for the page: the binary that opened it.
+    pub program: Option<std::path::PathBuf>,
 }
 
 impl Session {
@@ -25,6 +27,11 @@ impl Session {
     pub async fn while_wanted(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
         let stopping = || Error::new(Code::NoDaemon, "The daemon stopped.").hint("Run this again once it is back.");
         self.host.stopping.run_until_cancelled(work).await.unwrap_or_else(|| Err(stopping()))
+    }
+
+    /// For such a call that has nothing to tidy up when its caller goes.
+    pub async fn while_heard(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
+        self.while_wanted(self.person.cancel.run_until_cancelled(work).map(|ended| ended.unwrap_or(Ok(())))).await
     }
 }
 
@@ -44,7 +51,9 @@ async fn route(
     params: Value,
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
-    use echolot_proto::{agents, approvals, daemon, inspect, run, secrets, send, sign_in, workspace};
+    use echolot_proto::{
+        agents, approvals, daemon, history, inspect, page, run, secrets, send, setup, sign_in, workspace,
+    };
 
     macro_rules! table {
         ($($params:ty,)+) => {
@@ -72,11 +81,16 @@ async fn route(
         daemon::GetStatus,
         daemon::OpenWorkspace,
         daemon::Stop,
+        daemon::WatchDaemon,
+        history::ListHistory,
+        history::OpenExchange,
         inspect::call::AnswerServer,
         inspect::call::CallServer,
+        inspect::call::SaveCall,
         inspect::check::CheckServer,
         inspect::models::TryPrompt,
         inspect::servers::AddServer,
+        inspect::servers::EditServer,
         inspect::servers::ImportServers,
         inspect::servers::ListServers,
         inspect::servers::RemoveServer,
@@ -84,17 +98,20 @@ async fn route(
         inspect::watch::ReadServerLog,
         inspect::watch::UnwatchServer,
         inspect::watch::WatchServer,
+        page::OpenPage,
         run::Run,
         secrets::ListSecrets,
         secrets::RemoveSecret,
         secrets::SetSecret,
         send::SendRequest,
+        setup::SetUp,
         sign_in::PasteRedirect,
         sign_in::SignIn,
         sign_in::SignOut,
         workspace::Describe,
         workspace::Init,
         workspace::Validate,
+        workspace::WatchFiles,
     }
 }
 

@@ -11,6 +11,7 @@ mod lines;
 mod log;
 mod methods;
 mod notifications;
+mod page;
 mod tidy;
 
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ use echolot_engine::query::jq;
 use echolot_proto::Home;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use config::ConfigFile;
 pub use daemon::run_daemon;
@@ -35,18 +37,26 @@ struct Host {
     /// Cancels what is left.
     stop: CancellationToken,
     tidy: tidy::Tidy,
+    /// What the daemon waits for before it stops.
+    connections: TaskTracker,
+    page: page::Page,
 }
 
 impl Host {
     fn new(engine: Arc<Engine>, config: Option<Arc<ConfigFile>>) -> Arc<Self> {
-        let (stopping, stop, tidy) = Default::default();
-        Arc::new(Self { engine, config, stopping, stop, tidy })
+        let (stopping, stop, tidy, connections, page) = Default::default();
+        Arc::new(Self { engine, config, stopping, stop, tidy, connections, page })
     }
 }
 
 /// Serves one connection headless, with nobody to ask. `program` is the running binary.
 pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
     connection::serve(Host::new(Engine::headless(home, program), None), stream).await;
+}
+
+/// A send with a sign-in has deep futures, which in a debug build come close to the usual 2 MB of stack.
+pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()
 }
 
 /// The host starts its own binary again for work that needs a process of its own, so each `main` calls this first.

@@ -27,7 +27,7 @@ pub(crate) async fn run(host: Arc<Host>, daemon: Caller) {
         if let Some(Question { client, summary, .. }) = new.first().filter(|_| config.current().approvals.notify) {
             let more =
                 if new.len() > 1 { format!(" (and {})", count(new.len() - 1, "more question")) } else { String::new() };
-            let body = format!("{summary}{more}\nAnswer with: echolot approvals");
+            let body = format!("{summary}{more}\nAnswer on the page of echolot ui, or with: echolot approvals");
             show(&daemon, &format!("{client} asks for approval"), &body).await;
             tokio::time::sleep(PAUSE).await;
         }

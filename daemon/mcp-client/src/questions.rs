@@ -188,17 +188,24 @@ fn fields(form: &Value) -> Vec<Field> {
         name: name.clone(),
         description: property["description"].as_str().or(property["title"].as_str()).map(str::to_owned),
         expects: expects(form, property),
+        choices: match property["type"].as_str() {
+            Some("boolean") => vec!["true".to_owned(), "false".to_owned()],
+            Some("array") => Vec::new(),
+            _ => listed(form, property),
+        },
         default: property.get("default").filter(|default| !default.is_null()).cloned(),
         required: form["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name)),
     };
     form["properties"].as_object().into_iter().flatten().map(field).collect()
 }
 
-fn expects(form: &Value, property: &Value) -> String {
+fn listed(form: &Value, property: &Value) -> Vec<String> {
     let variants = schema::variants(form, property.get("items").unwrap_or(property));
-    let listed: Vec<_> =
-        choices(&variants).map(|choice| choice.as_str().map_or_else(|| choice.to_string(), str::to_owned)).collect();
-    match (property["type"].as_str(), listed.join(", ")) {
+    choices(&variants).map(|choice| choice.as_str().map_or_else(|| choice.to_string(), str::to_owned)).collect()
+}
+
+fn expects(form: &Value, property: &Value) -> String {
+    match (property["type"].as_str(), listed(form, property).join(", ")) {
         (Some("array"), listed) => format!("any of {listed}, separated by commas"),
         (_, listed) if !listed.is_empty() => format!("one of {listed}"),
         (Some("boolean"), _) => "yes or no".to_owned(),

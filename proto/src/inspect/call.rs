@@ -7,6 +7,7 @@ use super::{Connect, LogEntry};
 use crate::Error;
 use crate::send::Pair;
 use crate::wire::method;
+use crate::workspace::Location;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct CallServer {
@@ -24,6 +25,19 @@ pub struct CallServer {
     pub save: Option<String>,
 }
 method!(CallServer, "mcp.call" -> Called, CallEvent);
+
+/// Saves a call as a request without making it, and answers with the file.
+#[derive(Serialize, Deserialize)]
+pub struct SaveCall {
+    pub workspace: Location,
+    pub server: String,
+    pub subject: Subject,
+    /// JSON text, which may hold `{{variables}}`.
+    pub arguments: Option<String>,
+    pub has_output_schema: bool,
+    pub path: String,
+}
+method!(SaveCall, "mcp.save-call" -> String);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -141,6 +155,8 @@ pub struct Field {
     pub description: Option<String>,
     /// What to type, in words.
     pub expects: String,
+    /// All that may be typed, if that is a short list.
+    pub choices: Vec<String>,
     pub default: Option<Value>,
     pub required: bool,
 }

@@ -85,6 +85,19 @@ pub struct AddServer {
 }
 method!(AddServer, "mcp.add" -> Added);
 
+/// A text that was listed with a mask, and comes back unchanged, keeps its value.
+#[derive(Serialize, Deserialize)]
+pub struct EditServer {
+    pub workspace: Location,
+    pub server: String,
+    /// As it was listed. The edit fails if the file has changed since.
+    pub seen: Launch,
+    pub name: String,
+    pub launch: Launch,
+    pub agent_tools: bool,
+}
+method!(EditServer, "mcp.edit" -> Added);
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Added {

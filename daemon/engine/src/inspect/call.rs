@@ -3,7 +3,9 @@ use std::sync::Mutex;
 
 use echolot_mcp_client::{Attendant, Outcome, Prepared};
 use echolot_proto::inspect::Server;
-use echolot_proto::inspect::call::{AnswerServer, Argument, CallEvent, CallServer, Called, Reply, ServerQuestion};
+use echolot_proto::inspect::call::{
+    AnswerServer, Argument, CallEvent, CallServer, Called, Reply, SaveCall, ServerQuestion, Subject,
+};
 use echolot_proto::text::{literal_template, shorten};
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::{Redactor, names};
@@ -67,6 +69,20 @@ impl Person {
         })
     }
 
+    pub fn save_call(&self, order: SaveCall) -> Result<String> {
+        let scope = self.scope(self.load(&order.workspace)?, None, &[])?;
+        let server = scope.workspace.server(&order.server)?.value.slug;
+        let arguments = order.arguments.as_deref().map(str::trim).filter(|text| !["", "{}"].contains(text));
+        if let Some(text) = arguments.filter(|template| !template.contains("{{")) {
+            serde_json::from_str::<Map<_, _>>(text)
+                .map_err(|cause| Error::usage(format!("The arguments are not a JSON object: {cause}.")))?;
+        }
+        refuse_credentials(&scope.redactor(&[])?, &order.subject, arguments)?;
+        let change =
+            scope.workspace.save_call(&order.path, &server, &order.subject, arguments, order.has_output_schema)?;
+        self.permit().write(&change).map(|()| change.files().collect())
+    }
+
     pub fn answer_server(&self, AnswerServer { id, reply }: AnswerServer) -> Result<()> {
         let waiting = lock(&self.engine.server_questions).remove(&id);
         let delivered = waiting.and_then(|waiting| waiting.send(reply).ok());
@@ -119,24 +135,26 @@ fn failure(outcome: &Outcome, redactor: &Redactor) -> Option<Error> {
 
 fn request_file(scope: &Scope, order: &CallServer, path: &str, server: &str, call: &Prepared) -> Result<Change> {
     let arguments = saved_arguments(scope, order, call)?;
-    let redactor = scope.open.secrets.redactor();
-    let holds_credential = |text: &str| redactor.text(text) != text;
+    refuse_credentials(&scope.open.secrets.redactor(), &order.subject, arguments.as_deref())?;
     let is_credential = |(name, argument): &(String, Argument)| {
         names::looks_like_credential(name)
             && !matches!(argument, Argument::Text(text) | Argument::Json(text) if text.contains("{{"))
     };
-    if arguments.as_deref().is_some_and(holds_credential)
-        || holds_credential(order.subject.name())
-        || order.named.iter().any(is_credential)
-    {
-        return Err(Error::new(
-            Code::Refused,
-            "The call holds a credential, and none is written to a file. Nothing was sent.",
-        )
-        .hint("Use a {{variable}} that is declared as a secret."));
+    if order.named.iter().any(is_credential) {
+        return Err(holds_credential());
     }
     let has_schema = call.definition["outputSchema"].is_object();
     scope.workspace.save_call(path, server, &order.subject, arguments.as_deref(), has_schema)
+}
+
+fn refuse_credentials(redactor: &Redactor, subject: &Subject, arguments: Option<&str>) -> Result<()> {
+    let mut texts = arguments.into_iter().chain([subject.name()]);
+    if texts.any(|text| redactor.text(text) != text) { Err(holds_credential()) } else { Ok(()) }
+}
+
+fn holds_credential() -> Error {
+    Error::new(Code::Refused, "The call holds a credential, and none is written to a file. Nothing was sent.")
+        .hint("Use a {{variable}} that is declared as a secret.")
 }
 
 /// The arguments as one template of JSON text: variables stay variables, and typed text keeps the type it got.

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use echolot_proto::inspect::servers::{
-    AddServer, Added, Launch, ListServers, RemoveServer, Removed, SavedServer, TrustServer,
+    AddServer, Added, EditServer, Launch, ListServers, RemoveServer, Removed, SavedServer, TrustServer,
 };
 use echolot_proto::text::literal_template;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
+use echolot_workspace::edit::ServerChange;
 use echolot_workspace::model::Server;
 use echolot_workspace::{Parsed, Root, Workspace, names, replace_credentials};
 
@@ -69,7 +70,45 @@ impl Person {
         inputs: &[String],
     ) -> Result<(Added, Workspace, Server)> {
         let slug = server.slug.clone();
-        let planned = workspace.add_server(server, inputs)?;
+        self.apply(workspace, slug, workspace.add_server(server, inputs)?)
+    }
+
+    /// A server that waited for a review goes on waiting: the person has not seen its variables.
+    pub fn edit_server(&self, mut order: EditServer) -> Result<Added> {
+        let (workspace, reviews) = (self.load(&order.workspace)?, Reviews::of(&self.engine.home));
+        let before = workspace.server(&order.server)?.value;
+        let mut listed = before.launch.clone();
+        replace_credentials(&mut listed, &mut |_, _| MASK.to_owned());
+        if ![&before.launch, &listed].contains(&&order.seen) {
+            return Err(Error::new(
+                Code::Conflict,
+                format!("{} changed after it was read.", Server::file_of(&before.slug)),
+            )
+            .hint("Nothing was written. Open it again, and repeat the change if it still applies."));
+        }
+        let places: Vec<_> = labelled(&listed).into_iter().zip(before.launch.texts()).collect();
+        for (place, text) in
+            labelled(&order.launch).into_iter().zip(order.launch.texts_mut()).filter(|(_, it)| it.contains(MASK))
+        {
+            let mut same = places.iter().filter(|(old, _)| *old == place);
+            let (Some((_, value)), None) = (same.next(), same.next()) else {
+                return Err(Error::usage(format!("A setting holds {MASK}, which only stands for a hidden value."))
+                    .hint("Type the value again, or use a {{variable}}."));
+            };
+            *text = (*value).to_owned();
+        }
+        let was_reviewed = reviews.due(&workspace, &before).is_none() && before.needs_review();
+        let was_local = matches!(before.launch, Launch::Stdio { .. });
+        let server = Server { name: order.name, launch: order.launch, agent_tools: order.agent_tools, ..before };
+        let (added, workspace, server) =
+            self.apply(&workspace, server.slug.clone(), workspace.save_server(server, &[])?)?;
+        if was_reviewed && was_local == matches!(server.launch, Launch::Stdio { .. }) {
+            reviews.record(&workspace, &server)?;
+        }
+        Ok(Added { needs_review: reviews.due(&workspace, &server).is_some(), ..added })
+    }
+
+    fn apply(&self, workspace: &Workspace, slug: String, planned: ServerChange) -> Result<(Added, Workspace, Server)> {
         self.permit().write(&planned.change)?;
         let workspace = Workspace::load(workspace.root.clone());
         let server = workspace.server(&slug)?.usable()?.clone();
@@ -94,6 +133,18 @@ impl Person {
         engine.connections.close(|place| place.root == *root && place.server == slug).await;
         Ok(Removed { slug, trash, used_by })
     }
+}
+
+/// Each of [`Launch::texts`], after the name or the word before it, which tells two masks apart.
+fn labelled(launch: &Launch) -> Vec<(String, String)> {
+    let (Launch::Http { headers: pairs, .. } | Launch::Stdio { environment: pairs, .. }) = launch;
+    let texts = launch.texts();
+    let words = [""].into_iter().chain(texts.iter().copied()).take(texts.len() - pairs.len());
+    words
+        .chain(pairs.iter().map(|pair| &*pair.name))
+        .zip(&texts)
+        .map(|(label, text)| (label.into(), (*text).into()))
+        .collect()
 }
 
 /// `folder` as a server's file names it: relative if it is around the workspace, so that it holds in every clone.

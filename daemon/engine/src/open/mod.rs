@@ -118,7 +118,7 @@ impl Person {
     }
 
     /// Also finds an open workspace whose folder is gone.
-    pub(crate) fn find_open(&self, location: &Location) -> Result<Root> {
+    pub fn find_open(&self, location: &Location) -> Result<Root> {
         locate(location.as_deref(), &self.caller).or_else(|error| {
             let named = self.caller.resolve(location.as_deref().unwrap_or(".".as_ref()));
             let beside = named.parent().and_then(|parent| parent.canonicalize().ok()).zip(named.file_name());

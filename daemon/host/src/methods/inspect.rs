@@ -1,11 +1,11 @@
 use echolot_engine::blocking;
 use echolot_proto::Result;
 use echolot_proto::inspect::LogEntry;
-use echolot_proto::inspect::call::{AnswerServer, CallEvent, CallServer, Called};
+use echolot_proto::inspect::call::{AnswerServer, CallEvent, CallServer, Called, SaveCall};
 use echolot_proto::inspect::check::{CheckServer, Report};
 use echolot_proto::inspect::models::{Trial, TryPrompt};
 use echolot_proto::inspect::servers::{
-    AddServer, Added, Import, ImportServers, ListServers, RemoveServer, Removed, SavedServer, TrustServer,
+    AddServer, Added, EditServer, Import, ImportServers, ListServers, RemoveServer, Removed, SavedServer, TrustServer,
 };
 use serde::Serialize;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
@@ -45,6 +45,18 @@ impl Handle for ListServers {
 impl Handle for AddServer {
     async fn handle(self, session: &Session, _: Events<()>) -> Result<Added> {
         blocking(|| session.person.add_server(self))
+    }
+}
+
+impl Handle for EditServer {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<Added> {
+        blocking(|| session.person.edit_server(self))
+    }
+}
+
+impl Handle for SaveCall {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<String> {
+        blocking(|| session.person.save_call(self))
     }
 }
 

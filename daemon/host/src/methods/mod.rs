@@ -3,7 +3,9 @@
 mod agents;
 mod approvals;
 mod daemon;
+mod history;
 mod inspect;
+mod page;
 mod run;
 mod secrets;
 mod send;

@@ -24,7 +24,6 @@ impl Handle for UnwatchServer {
 
 impl Handle for ReadServerLog {
     async fn handle(self, session: &Session, events: Events<LoggedMessage>) -> Result<()> {
-        let reading = session.while_wanted(session.person.read_server_log(self, |entry| events.send(entry)));
-        session.person.cancel.run_until_cancelled(reading).await.unwrap_or(Ok(()))
+        session.while_heard(session.person.read_server_log(self, |entry| events.send(entry))).await
     }
 }

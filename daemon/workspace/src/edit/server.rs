@@ -23,10 +23,15 @@ pub struct ServerChange {
 impl Workspace {
     /// Each literal credential in `server`, and each variable in `inputs`, becomes a secret with a name of its own.
     /// No name in use is taken again, since the server would then get a secret that was not meant for it.
-    pub fn add_server(&self, mut server: Server, inputs: &[String]) -> Result<ServerChange> {
+    pub fn add_server(&self, server: Server, inputs: &[String]) -> Result<ServerChange> {
+        refuse_existing(&self.root, &Server::file_of(&server.slug))?;
+        self.save_server(server, inputs)
+    }
+
+    /// Like [`Workspace::add_server`], also over a file that exists. Its comments and other keys stay.
+    pub fn save_server(&self, mut server: Server, inputs: &[String]) -> Result<ServerChange> {
         self.manifest.usable()?;
         let file = Server::file_of(&server.slug);
-        refuse_existing(&self.root, &file)?;
         let (mut taken, mut secrets, mut by_value) = (self.secret_keys_in_use(), Vec::new(), BTreeMap::new());
         let mut declare = |label: &str, value: &str, is_literal: bool, replaces: String| {
             let new_name = || {

@@ -1,24 +1,12 @@
 //! How each MCP client wants to be told about a stdio server.
 
-use echolot_proto::text::visible_line;
+use echolot_proto::setup::McpClient;
+use echolot_proto::text::{shell_word, visible_line};
 use echolot_proto::workspace::Description;
 use echolot_proto::{Error, Result};
 use serde_json::{Value, json};
 
-use crate::output::{FAINT, paint, quoted};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum McpClient {
-    ClaudeCode,
-    ClaudeDesktop,
-    Cursor,
-    Vscode,
-    Codex,
-    /// The manifest.json of a Claude Desktop extension
-    Mcpb,
-}
-
-pub struct Launch {
+pub struct Serve {
     pub name: String,
     pub version: String,
     pub program: String,
@@ -29,7 +17,7 @@ pub struct Launch {
     pub home: Option<String>,
 }
 
-impl Launch {
+impl Serve {
     pub fn snippet(&self, client: McpClient) -> Result<String> {
         let mut entry = self.entry(&self.program);
         let pretty = |value: Value| serde_json::to_string_pretty(&value).map_err(Error::internal);
@@ -38,7 +26,7 @@ impl Launch {
                 // After the name, since `-e` takes every word up to the next option.
                 let home = self.home.iter().flat_map(|home| ["-e".to_owned(), format!("ECHOLOT_HOME={home}")]);
                 let words = [self.name.clone()].into_iter().chain(home).chain(["--".into(), self.program.clone()]);
-                let words: Vec<_> = words.chain(self.arguments()).map(|word| quoted(&word)).collect();
+                let words: Vec<_> = words.chain(self.arguments()).map(|word| shell_word(&word)).collect();
                 Ok(format!("claude mcp add --scope user {}", words.join(" ")))
             }
             McpClient::ClaudeDesktop | McpClient::Cursor => pretty(json!({"mcpServers": {&self.name: entry}})),
@@ -59,7 +47,7 @@ impl Launch {
     }
 
     /// Where the snippet goes, and what else the server needs.
-    pub fn advice(&self, client: McpClient) -> String {
+    pub fn advice(&self, client: McpClient) -> Vec<String> {
         let place = match client {
             McpClient::ClaudeCode => "Run this command.",
             McpClient::ClaudeDesktop => "Add this to claude_desktop_config.json (Settings, Developer, Edit Config).",
@@ -82,10 +70,7 @@ impl Launch {
             };
             lines.push(format!("{how}: {}. Those stored with `echolot secret set` need none.", plain.join(", ")));
         }
-        lines.push(
-            "To be asked for approval, run `echolot daemon start` first, and keep `echolot approvals` open.".into(),
-        );
-        lines.iter().map(|line| paint(FAINT, line)).collect::<Vec<_>>().join("\n")
+        lines
     }
 
     fn secret_variables(&self) -> &[String] {

@@ -1,0 +1,34 @@
+//! `mcp setup`: a client's entry for a workspace.
+
+use echolot_client_configs::Serve;
+use echolot_proto::setup::{McpClient, SetUp, Snippet};
+use echolot_proto::workspace::Describe;
+use echolot_proto::{Result, VERSION};
+
+use crate::Person;
+
+/// Cursor wants a server's name and a tool's together under 60 characters.
+const MAX_DEFAULT_NAME: usize = 32;
+
+impl Person {
+    pub fn set_up(&self, order: SetUp) -> Result<Snippet> {
+        let SetUp { client, workspace, name, version, program, environment, policy, toolsets } = order;
+        let asks_for_one = client == McpClient::Mcpb && workspace.is_none();
+        let wanted = Describe { workspace, environment: environment.clone() };
+        let workspace = (!asks_for_one).then(|| self.describe(&wanted)).transpose()?;
+        let mut usual = workspace.as_ref().map_or("echolot".into(), |workspace| format!("echolot-{}", workspace.slug));
+        usual.truncate(MAX_DEFAULT_NAME);
+        let passed_on =
+            [("--env", environment), ("--policy", policy.map(|it| it.to_string())), ("--toolsets", toolsets)];
+        let options = passed_on.into_iter().filter_map(|(option, value)| Some([option.to_owned(), value?]));
+        let serve = Serve {
+            name: name.unwrap_or_else(|| usual.trim_end_matches('-').into()),
+            version: version.unwrap_or(VERSION.into()),
+            program: program.map_or("echolot".into(), |program| program.to_string_lossy().into_owned()),
+            workspace,
+            options: options.flatten().collect(),
+            home: self.caller.variable("ECHOLOT_HOME").map(|home| self.caller.resolve(home).to_string_lossy().into()),
+        };
+        Ok(Snippet { snippet: serve.snippet(client)?, advice: serve.advice(client), name: serve.name })
+    }
+}
