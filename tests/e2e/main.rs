@@ -9,6 +9,7 @@ mod daemon;
 mod demo;
 mod hosts;
 mod inspect;
+mod page;
 mod policy;
 mod protocol;
 mod run;

@@ -1,4 +1,9 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-export default [{ ignores: [".node", ".venv"] }, js.configs.recommended, { languageOptions: { globals: globals.node } }];
+export default [
+  { ignores: ["**/.node", "**/.venv"] },
+  js.configs.recommended,
+  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+  { files: ["daemon/host/page/**"], languageOptions: { globals: globals.browser } },
+];
