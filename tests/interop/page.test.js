@@ -186,7 +186,7 @@ test("markup from a server stays text, and of 1,000 tools only a screenful is bu
 
   assert.equal(await tools.locator(".offer").count(), 30);
   await button(tools, "Show all 1,000 tools").click();
-  assert.equal(await tools.locator(".offer").count(), 1000);
+  await eventually(async () => (await tools.locator(".offer").count()) === 1000);
   await page.getByLabel("Filter tools").fill("case 999");
   assert.deepEqual(await tools.locator(".offer .name").allTextContents(), ["tool_999"]);
   assert.equal(await card(page, "Messages").locator("li").count(), 12);

@@ -68,6 +68,8 @@ await page.getByText("Watching 7").waitFor();
 world.run("mcp", "call", "shop", "--tool", "restock");
 await page.getByText("+ special").waitFor();
 await page.waitForTimeout(1000);
+await page.getByRole("region", { name: "Prompts" }).evaluate((card) => card.scrollIntoView());
+await shoot("quality");
 await page.getByRole("region", { name: "Messages" }).evaluate((card) => card.scrollIntoView());
 await shoot("cards");
 

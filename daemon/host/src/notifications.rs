@@ -27,7 +27,7 @@ pub(crate) async fn run(host: Arc<Host>, daemon: Caller) {
         if let Some(Question { client, summary, .. }) = new.first().filter(|_| config.current().approvals.notify) {
             let more =
                 if new.len() > 1 { format!(" (and {})", count(new.len() - 1, "more question")) } else { String::new() };
-            let body = format!("{summary}{more}\nAnswer on the page of echolot ui, or with: echolot approvals");
+            let body = format!("{summary}{more}\nAnswer with “echolot ui” or “echolot approvals”.");
             show(&daemon, &format!("{client} asks for approval"), &body).await;
             tokio::time::sleep(PAUSE).await;
         }
@@ -64,9 +64,10 @@ fn commands(daemon: &Caller, title: &str, body: &str) -> Vec<Vec<String>> {
     let body = html_escape::encode_text(body);
     let [quoted_title, quoted_body] = [title, &body].map(|text| serde_json::Value::from(text).to_string());
     let service = ["--dest=org.freedesktop.Notifications", "--object-path=/org/freedesktop/Notifications"];
-    let notify = ["--method=org.freedesktop.Notifications.Notify", "Echolot", "0", "''", &quoted_title, &quoted_body];
+    let method = "--method=org.freedesktop.Notifications.Notify";
+    let notify = [method, "Echolot", "uint32 0", "''", &quoted_title, &quoted_body, "@as []", "@a{sv} {}", "int32 -1"];
     vec![
         words(&["notify-send", "--app-name=Echolot", "--", title, &body.replace('\\', "\\\\")]),
-        words(&[&["gdbus", "call", "--session"][..], &service, &notify, &["[]", "{}", "int32 -1"]].concat()),
+        words(&[&["gdbus", "call", "--session"][..], &service, &notify].concat()),
     ]
 }

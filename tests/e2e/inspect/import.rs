@@ -25,7 +25,7 @@ fn the_files_of_all_six_clients_are_found() {
         settings.join("Claude/claude_desktop_config.json"),
         one("desktop", json!({"command": "a", "env": {"PORT": 80}})),
     );
-    put(home.path().join(".claude.json"), json!({"projects": {"/work/shop": one("code", json!({"command": "b"}))}}));
+    put(home.path().join(".claude.json"), json!({"projects": {"/projects/shop": one("code", json!({"command": "b"}))}}));
     put(world.path().join(".mcp.json"), one("project", json!({"command": "c", "args": ["${MODE:-fast}"]})));
     put(home.path().join(".cursor/mcp.json"), one("cursor", json!({"command": "npx -y 'a b'"})));
     put(
@@ -41,7 +41,7 @@ fn the_files_of_all_six_clients_are_found() {
     world.run(&["mcp", "import"]).is(0, &["Imported 7 servers", "echolot trust", "Set ECHOLOT_SECRET_VSCODE_KEY"]);
     let expected: [(&str, &[&str]); 7] = [
         ("desktop", &["name = \"PORT\"\nvalue = \"80\""]),
-        ("code", &["working-directory = \"/work/shop\""]),
+        ("code", &["working-directory = \"/projects/shop\""]),
         ("project", &["{{$env('MODE', 'fast')}}", "working-directory = \"..\""]),
         ("cursor", &["command = \"npx\"\narguments = [\"-y\", \"a b\"]"]),
         ("windsurf", &["url = \"https://w.example/mcp\""]),

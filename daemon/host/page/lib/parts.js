@@ -8,6 +8,7 @@ import { count, shorten } from "./format.js";
 
 /** More than this would stall the page. Copying still gets all of it. */
 const MAX_SHOWN = 200_000;
+const ROWS_A_FRAME = 50;
 
 /**
  * @param {string} title
@@ -129,8 +130,13 @@ export function switcher(options, chosen, choose) {
  */
 export function someOf(items, first, noun, row) {
   const list = h("ul", "rows", items.slice(0, first).map(row));
+  /** @param {number} start */
+  const addFrom = (start) => {
+    list.append(...items.slice(start, start + ROWS_A_FRAME).map(row));
+    if (start + ROWS_A_FRAME < items.length && list.isConnected) requestAnimationFrame(() => addFrom(start + ROWS_A_FRAME));
+  };
   const more = button(`Show all ${count(items.length, noun)}`, () => {
-    items.slice(first).forEach((item) => list.append(row(item)));
+    addFrom(first);
     list.children[first]?.querySelector("button")?.focus();
     more.remove();
   }, { class: "quiet more" });

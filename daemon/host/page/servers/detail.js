@@ -29,7 +29,7 @@ export function detail(server, session, open) {
   const heading = h("header", "heading", h("div", {}, h("h1", {}, server.name), h("p", { class: "mono muted", title: address }, address)), actions);
   const isUsable = !server.review && !server.error;
   const check = async () => session.check(await session.connectAsking("Check", { fresh: true }));
-  /** @type {{report?: unknown, failure?: unknown, idle?: boolean, announcements?: unknown}} */
+  /** @type {{report?: unknown, failure?: unknown, idle?: boolean, announcements?: unknown[]}} */
   let shown = {};
 
   const cards = () => {
@@ -66,6 +66,7 @@ export function detail(server, session, open) {
       fill(messages, session.messages.length > 0 && messagesCard(session.messages));
     }
     if (announcements !== shown.announcements) fill(live, announcements.length > 0 && liveCard(announcements));
+    if (announcements.length > 0 && shown.announcements?.length === 0) live.scrollIntoView({ block: "nearest", behavior: "smooth" });
     shown = { report, failure, idle, announcements };
   };
   return { element: [heading, checked, live, messages], update };

@@ -28,6 +28,8 @@ export function serversView(signal) {
   let shown = {};
   on(["workspace", "server"], () => {
     const server = state.servers.find((it) => it.slug === chosen) ?? state.servers[0];
+    // So that a server which is added elsewhere does not take the place of the one that is shown.
+    chosen = server?.slug ?? chosen;
     fill(list, state.servers.map((it) => row(it, it === server)));
     const session = server && sessionOf(server);
     if (session && session === shown.session) return shown.update?.();

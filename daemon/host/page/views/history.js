@@ -31,8 +31,8 @@ export function historyView(signal) {
       h("td", {}, status(it)),
       h("td", "mono wide", h("button", { type: "button", class: "plain", "data-key": it.id, title: it.url }, h("strong", {}, it.method), ` ${it.url}`)),
       h("td", {}, sender(it)),
-      h("td", "muted numbers end", `${it.time_ms} ms`),
-      h("td", "muted numbers end", bytes(it.size)));
+      h("td", "muted numbers", `${it.time_ms} ms`),
+      h("td", "muted numbers", bytes(it.size)));
   /** @param {{all: Exchange[], query: string}} found */
   const show = ({ all, query }) => {
     const older = () => [(limit += PAGE), read()];
