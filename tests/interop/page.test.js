@@ -76,6 +76,46 @@ test("a server is added, called through its form, saved as a request, edited and
   assert.ok(!existsSync(file));
 });
 
+test("the form follows the schema, and a result changes only in its white space", async (context) => {
+  const properties = {
+    text: { type: "string" },
+    ids: { type: "array", items: { type: "integer" } },
+    size: { oneOf: [{ const: "s" }, { const: "m" }] },
+    box: { type: "object", properties: { depth: { type: "integer", minimum: 1 } } },
+  };
+  const { page } = await open(context, (world) => [toolsFile(world, [{ name: "echo", inputSchema: { type: "object", properties } }])]);
+  const panel = await choose(page, "echo");
+  assert.equal(await panel.getByLabel("box").getAttribute("placeholder"), '{"depth":1}');
+  await panel.getByLabel("text").fill("a\nb");
+  await panel.getByLabel("ids").fill("1, 2");
+  await panel.getByLabel("size").selectOption("m");
+  await panel.getByLabel("box").fill('{"price":10.50,"pi":3.141592653589793238462,"2":"[,]","1":{ }}');
+  await button(panel, "Call").click();
+  const result = await card(page, "Result").locator("pre").first().innerText();
+  assert.equal(result.replace(/\s/g, ""), '{"text":"a\\nb","ids":[1,2],"size":"m","box":{"price":10.50,"pi":3.141592653589793238462,"2":"[,]","1":{}}}');
+  assert.equal(await card(page, "Result").locator("pre").count(), 1);
+});
+
+test("a call outlasts another view and a broken file, and a provider keeps its own address", async (context) => {
+  const { world, page } = await open(context, () => []);
+  const trial = card(page, "Try with a model");
+  await trial.getByLabel("Base URL").fill("http://127.0.0.1:1/");
+  await trial.getByLabel("Provider").selectOption("gemini");
+  assert.equal(await trial.getByLabel("Base URL").inputValue(), "");
+
+  const panel = await choose(page, "work");
+  await panel.getByLabel("forever").selectOption("true");
+  await button(panel, "Call").click();
+  await sees(panel, "step 2");
+  await page.getByRole("link", { name: "Approvals" }).click();
+  await sees(page, "Nothing is waiting");
+  world.write("workspace.toml", "name = ");
+  await sees(page.locator(".banner"), "workspace.toml");
+  await page.getByRole("link", { name: "Servers" }).click();
+  await button(panel, "Cancel").click();
+  await sees(panel, "Cancelled");
+});
+
 test("an edit keeps a credential that it showed masked, and moves it out of the file", async (context) => {
   const { world, page } = await open(context);
   const file = join(world.workspace, "mcp-servers/marina.toml");

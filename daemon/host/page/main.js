@@ -11,11 +11,18 @@ import { bar } from "./views/bar.js";
 import { historyView } from "./views/history.js";
 
 /** @type {Record<string, (signal: AbortSignal) => HTMLElement>} Each listens for changes until `signal` ends it. */
-const VIEWS = { servers: serversView, approvals: approvalsView, agents: agentsView, history: historyView };
+const VIEWS = { servers: keptServersView, approvals: approvalsView, agents: agentsView, history: historyView };
 
 const main = h("main");
 const banner = h("div", { class: "banner", role: "status" });
 let shown = new AbortController();
+/** @type {{element?: HTMLElement, end: AbortController}} */
+let kept = { end: new AbortController() };
+
+/** It lasts while other views are shown, so that answering an agent cancels no call and loses nothing typed. */
+function keptServersView() {
+  return (kept.element ??= serversView(kept.end.signal));
+}
 
 function currentView() {
   const name = location.hash.slice(1);
@@ -58,13 +65,17 @@ let wasShownFor = "";
 on(["place", "connection"], () => {
   // A daemon that restarts must not cost what was typed.
   const situation = JSON.stringify([state.path || state.connection, state.environment, state.connection === "unknown"]);
-  if (situation !== wasShownFor) showView();
+  if (situation === wasShownFor) return;
   wasShownFor = situation;
+  kept.end.abort();
+  kept = { end: new AbortController() };
+  showView();
 });
-on(["status", "connection"], () => {
+on(["status", "connection", "workspace"], () => {
   const waiting = state.status.questions.length;
   document.title = waiting ? `(${waiting}) Approval needed · Echolot` : "Echolot";
   const isDown = state.connection === "down";
-  const texts = isDown ? ["The daemon is not running. This page goes on by itself after `echolot daemon start`."] : state.status.problems;
+  const unreadable = state.failure && state.servers.length > 0 ? [`${state.failure.message} ${state.failure.hint ?? ""}`] : [];
+  const texts = isDown ? ["The daemon is not running. This page goes on by itself after `echolot daemon start`."] : [...unreadable, ...state.status.problems];
   fill(banner, texts.map((text) => h("p", {}, prose(text))));
 });

@@ -21,7 +21,8 @@ const USUAL: &str = "http://127.0.0.1/callback";
 /// How long the browser gets to take its page.
 const LINGER: Duration = Duration::from_secs(1);
 const RECEIVED: &str = "Echolot has your sign-in. You can close this page.\n";
-const FAILED: &str = "The sign-in did not succeed, and the terminal says why. You can close this page.\n";
+const FAILED: &str =
+    "The sign-in did not succeed, and Echolot says why where you started it. You can close this page.\n";
 
 pub(super) struct Redirect {
     /// As it is sent, which is how it was written: servers compare it letter by letter.

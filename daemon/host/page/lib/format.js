@@ -1,4 +1,4 @@
-import { parse } from "./rpc.js";
+const MAX_INDENT = 40;
 
 /** @type {(number: number, noun: string) => string} */
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -26,12 +26,20 @@ export function when(utc) {
 }
 
 /**
- * Indents JSON, and leaves other text as it is.
+ * Indents JSON, and leaves other text as it is. Only white space changes: parsing would round numbers and reorder keys.
  * @param {string} text
  */
 export function indented(text) {
   try {
-    return /^\s*[[{]/.test(text) ? JSON.stringify(parse(text), null, 2) : text;
+    if (typeof JSON.parse(text) !== "object") return text;
+    let depth = 0;
+    const line = () => `\n${"  ".repeat(Math.min(depth, MAX_INDENT))}`;
+    return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[[{]\s*[\]}]|[[\]{},:]|\s+/g, (token) => {
+      if (token.startsWith('"')) return token;
+      if (token === "{" || token === "[") return (depth++, token + line());
+      if (token === "}" || token === "]") return (depth--, line() + token);
+      return token === "," ? token + line() : token === ":" ? ": " : token.replace(/\s+/, "");
+    });
   } catch {
     return text;
   }

@@ -29,7 +29,9 @@ export function prose(text) {
 
 /** @param {Failure} failure */
 export function problem({ message, hint }) {
-  return h("div", { class: "notice bad", role: "alert" }, h("p", {}, prose(message)), hint && h("p", "hint", prose(hint)));
+  // The page has no flags to offer, unless they are part of a whole command.
+  const advice = hint?.split(/(?<=\.) /).filter((sentence) => !/(^|[ `])--[a-z]/.test(sentence) || /\becholot /.test(sentence)).join(" ");
+  return h("div", { class: "notice bad", role: "alert" }, h("p", {}, prose(message)), advice && h("p", "hint", prose(advice)));
 }
 
 /** @param {string} text */

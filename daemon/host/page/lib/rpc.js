@@ -61,9 +61,19 @@ export function call(method, params = {}, { onEvent, signal } = {}) {
  */
 export function parse(text) {
   const raw = /** @type {any} */ (JSON).rawJSON;
-  if (!raw || !/\d{16}/.test(text)) return JSON.parse(text);
+  if (!raw || !/[\d.]{16}|\de\+?\d{3}/i.test(text)) return JSON.parse(text);
   /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
   const keep = (_, value, context) =>
-    Number.isInteger(value) && !Number.isSafeInteger(value) && context?.source ? raw(context.source) : value;
+    typeof value === "number" && context?.source && isRounded(value, context.source) ? raw(context.source) : value;
   return JSON.parse(text, keep);
+}
+
+/**
+ * No double takes more than 17 digits to write, so the daemon's own numbers stay numbers.
+ * @param {number} value
+ * @param {string} source
+ */
+function isRounded(value, source) {
+  const digits = source.replace(/e.*/i, "").replace(/\D/g, "").replace(/^0+/, "");
+  return !Number.isFinite(value) || (Number.isInteger(value) && !Number.isSafeInteger(value)) || digits.length > 17;
 }

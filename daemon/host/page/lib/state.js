@@ -61,7 +61,8 @@ export async function readWorkspace() {
   const workspace = state.path;
   const read = await Promise.all([call("workspace.describe", { workspace }), call("mcp.list", { workspace })]).then(
     ([described, servers]) => ({ workspace: described, servers, failure: undefined }),
-    (failure) => (failure.code === "no-daemon" ? {} : { servers: [], failure }),
+    // The servers stay, or a file saved in the middle of an edit would end their watches and calls.
+    (failure) => (failure.code === "no-daemon" ? {} : { failure }),
   );
   if (workspace !== state.path) return;
   Object.assign(state, read);

@@ -14,6 +14,8 @@ import { result } from "./result.js";
 /** @import {Session} from "./session.js" */
 
 const MAX_REMARKS = 20;
+/** Long, since the person has a button to cancel. */
+const CALL_TIMEOUT_MS = 3_600_000;
 
 /**
  * Returns what closes it, which also cancels a call under way.
@@ -30,9 +32,15 @@ export function callPanel(panel, session, offer) {
 
   const close = () => {
     running?.abort();
+    removeEventListener("keydown", closeOnEscape);
     if (panel.contains(document.activeElement) && opener instanceof HTMLElement) opener.focus();
     panel.hidden = true;
     fill(panel);
+  };
+  /** @param {KeyboardEvent} event */
+  const closeOnEscape = (event) => {
+    const isElsewhere = event.target instanceof Element && event.target.closest("dialog, input[type=search]");
+    if (event.key === "Escape" && panel.isConnected && !isElsewhere) close();
   };
   const showButtons = () =>
     fill(buttons, running ? button("Cancel", () => running?.abort(), { "data-key": "go" }) : h("button", { class: "primary", "data-key": "go" }, "Call"),
@@ -40,7 +48,7 @@ export function callPanel(panel, session, offer) {
   /** @param {Event} event */
   const onsubmit = async (event) => {
     event.preventDefault();
-    const connect = !running && (await session.connectAsking("Call"));
+    const connect = !running && (await session.connectAsking("Call", { timeout_ms: CALL_TIMEOUT_MS }));
     if (!connect) return;
     const { signal } = (running = new AbortController());
     [fill(remarks), fill(outcome, h("p", "muted", "Waiting for the server…")), showButtons()];
@@ -51,7 +59,7 @@ export function callPanel(panel, session, offer) {
       if (message && remarks.childElementCount < MAX_REMARKS) remarks.append(h("p", {}, `${message.level}: ${message.text}`));
     };
     const order = { connect, ...read(), named: [], variables: [], unchecked: false, answers: "ask" };
-    fill(outcome, await call("mcp.call", order, { onEvent, signal }).then(result, (failure) => problem(withoutFlags(failure))));
+    fill(outcome, await call("mcp.call", order, { onEvent, signal }).then(result, problem));
     // Closes a question that the server has given up on.
     running.abort();
     running = undefined;
@@ -59,8 +67,8 @@ export function callPanel(panel, session, offer) {
   };
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
-    if (event.key === "Escape") close();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) onsubmit(event);
+    const isInText = /** @type {Element} */ (event.target).matches("textarea.text") && !event.shiftKey && !event.isComposing;
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey || isInText)) onsubmit(event);
   };
 
   showButtons();
@@ -69,6 +77,8 @@ export function callPanel(panel, session, offer) {
     h("header", {}, h("h2", "mono", nameOf(offer)), button("Close", close, { class: "quiet", title: "Esc" })),
     h("form", { class: "stack", onsubmit }, description && h("p", "long muted", description), inputs, buttons, remarks, outcome)));
   panel.hidden = false;
+  addEventListener("keydown", closeOnEscape);
+  opener?.scrollIntoView({ block: "nearest" });
   /** @type {HTMLElement | null} */ (panel.querySelector("input, select, textarea") ?? panel.querySelector(".primary"))?.focus();
   return close;
 }
@@ -88,23 +98,17 @@ function argumentsOf(offer) {
   const ofPrompt = (it) => ({ name: asText(it.name), required: it.required === true, kind: "string", description: asText(it.description), initial: undefined });
   const parameters = kind === "tool" ? parametersOf(item.inputSchema) : (item.arguments ?? []).map(ofPrompt);
   const [fields, json] = [form(parameters), h("textarea", { rows: 10, "aria-label": "Arguments as JSON", spellcheck: "false", hidden: true })];
+  const unused = h("p", { class: "muted", hidden: true }, "Your JSON is kept until you change the form. A call from here sends the form.");
   let madeFrom = "";
   /** @param {string} mode */
   const choose = (mode) => {
     // JSON that was edited stays, unless the form has changed since.
     if (mode === "json" && madeFrom !== (madeFrom = fields.text(true))) json.value = madeFrom;
     [json.hidden, fields.element.hidden] = [mode !== "json", mode === "json"];
+    unused.hidden = mode === "json" || json.value === madeFrom;
   };
   const heading = h("div", "row between", h("h3", {}, parameters.length > 0 ? "Arguments" : "No arguments"), switcher([["form", "Form"], ["json", "JSON"]], "form", choose));
-  return { element: h("div", "stack", heading, fields.element, json), read: () => ({ subject: { [kind]: name }, arguments: json.hidden ? fields.text() : json.value }) };
-}
-
-/**
- * The page has no flags to offer.
- * @param {import("../lib/types.js").Failure} failure
- */
-function withoutFlags(failure) {
-  return { ...failure, hint: failure.hint?.replace(/To send it as it is, add --\S+/, "") };
+  return { element: h("div", "stack", heading, unused, fields.element, json), read: () => ({ subject: { [kind]: name }, arguments: json.hidden ? fields.text() : json.value }) };
 }
 
 /**

@@ -58,7 +58,7 @@ export function detail(server, session, open) {
       button("Check", check, { class: "primary", disabled: !isUsable, title: "Connects anew, which restarts a local server" }),
       button(watching ? "Watching" : "Watch", watch, { "data-key": "watch", "aria-pressed": String(Boolean(watching)), disabled: !isUsable }),
       canSignIn && [button("Sign in", () => signIn(session), { class: "quiet" }), button("Sign out", () => signOut(session), { class: "quiet" })],
-      button("Edit", () => editServer(server), { class: "quiet" }),
+      button("Edit", () => editServer(server), { class: "quiet", disabled: Boolean(server.error) }),
       button("Delete", () => deleteServer(server), { class: "quiet" }));
     const idle = !report && !checking;
     if (report !== shown.report || failure !== shown.failure || idle !== shown.idle) {

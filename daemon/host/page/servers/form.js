@@ -5,10 +5,9 @@ import { asText } from "../lib/format.js";
 import { select } from "../lib/parts.js";
 
 /** @import {Json} from "../lib/types.js" */
-/** @typedef {{name: string, required: boolean, kind: string, choices?: unknown[], description: string, initial: unknown}} Parameter */
+/** @typedef {{name: string, required: boolean, kind: string, choices?: unknown[], description: string, initial: unknown, sample?: unknown, items?: string}} Parameter */
 
-/** @type {Record<string, string>} */
-const BLANKS = { string: '""', number: "0", integer: "0", boolean: "false", array: "[]", object: "{}" };
+const SAMPLE_DEPTH = 3;
 
 /**
  * @param {Json | undefined} schema
@@ -19,10 +18,44 @@ export function parametersOf(schema) {
   const required = Array.isArray(root.required) ? root.required : [];
   return Object.entries(root.properties ?? {}).map(([name, property]) => {
     const own = unwrapped(schema, property);
-    const kind = [own.type].flat().find((it) => typeof it === "string" && it !== "null") ?? "any";
-    const choices = Array.isArray(own.enum) ? own.enum : kind === "boolean" ? [true, false] : undefined;
-    return { name, required: required.includes(name), kind, choices, description: asText(own.description), initial: own.default };
+    const [kind, items, sample] = [kindOf(own), kindOf(unwrapped(schema, own.items)), sampleOf(schema, own, SAMPLE_DEPTH)];
+    return { name, required: required.includes(name), kind, choices: choicesOf(own), description: asText(own.description), initial: own.default, sample, items };
   });
+}
+
+/** @type {(schema: Json) => string} */
+const kindOf = (schema) => [schema.type].flat().find((it) => typeof it === "string" && it !== "null") ?? "any";
+
+/**
+ * @param {Json} schema
+ * @returns {unknown[] | undefined}
+ */
+function choicesOf(schema) {
+  const branches = schema.oneOf ?? schema.anyOf ?? [schema];
+  if (Array.isArray(schema.enum)) return schema.enum;
+  if (Array.isArray(branches) && branches.length > 0 && branches.every((it) => it?.const !== undefined)) return branches.map((it) => it.const);
+  return kindOf(schema) === "boolean" ? [true, false] : undefined;
+}
+
+/**
+ * A value to start from, which shows the shape.
+ * @param {Json | undefined} root
+ * @param {Json} schema
+ * @param {number} depth
+ * @returns {unknown}
+ */
+function sampleOf(root, schema, depth) {
+  /** @param {unknown} inner */
+  const sample = (inner) => sampleOf(root, unwrapped(root, inner), depth - 1);
+  if (schema.default !== undefined) return schema.default;
+  switch (choicesOf(schema) ? "choice" : kindOf(schema)) {
+    case "choice": return choicesOf(schema)?.[0] ?? null;
+    case "string": return "";
+    case "number": case "integer": return schema.minimum ?? 0;
+    case "array": return depth > 0 && unwrapped(root, schema.items).properties ? [sample(schema.items)] : [];
+    case "object": return Object.fromEntries(Object.entries(depth > 0 ? (schema.properties ?? {}) : {}).map(([name, inner]) => [name, sample(inner)]));
+    default: return null;
+  }
 }
 
 /**
@@ -58,7 +91,7 @@ export function form(parameters) {
     /** @param {boolean} withBlanks Also the fields that are empty, for a person to fill in as JSON. */
     text(withBlanks = false) {
       const members = fields.filter(({ control }) => withBlanks || control.value !== "").map(({ parameter, control }) => {
-        const blank = parameter.initial === undefined ? (BLANKS[parameter.kind] ?? "null") : JSON.stringify(parameter.initial);
+        const blank = JSON.stringify(parameter.sample === undefined ? "" : parameter.sample);
         return `  ${JSON.stringify(parameter.name)}: ${control.value === "" ? blank : asJson(parameter, control.value)}`;
       });
       return members.length > 0 ? `{\n${members.join(",\n")}\n}` : "{}";
@@ -67,30 +100,35 @@ export function form(parameters) {
 }
 
 /** @param {Parameter} parameter */
-function control({ name, required, kind, choices, initial }) {
-  const placeholder = initial === undefined ? (BLANKS[kind]?.match(/^[[{].*/)?.[0] ?? "") : asText(initial);
+function control({ name, required, kind, choices, initial, sample }) {
+  const isNested = ["array", "object"].includes(kind);
+  const placeholder = asText(isNested ? sample : initial);
   const attributes = { "aria-label": name, "aria-required": String(required), placeholder, spellcheck: "false" };
   if (choices) {
     /** @type {[string, string][]} */
     const options = choices.map((choice) => [JSON.stringify(choice), asText(choice) || JSON.stringify(choice)]);
     return select([["", initial === undefined ? "" : `Default: ${asText(initial)}`], ...options], "", attributes);
   }
-  return ["array", "object"].includes(kind) ? h("textarea", { ...attributes, rows: 2 }) : h("input", attributes);
+  // An input would drop the line breaks of pasted text.
+  if (kind === "string") return h("textarea", { ...attributes, class: "text", rows: 1 });
+  return isNested ? h("textarea", { ...attributes, rows: 2 }) : h("input", attributes);
 }
 
 /**
  * What is no JSON goes as text, and the check against the schema then says what was expected.
- * @param {Parameter} parameter
+ * @param {Pick<Parameter, "kind" | "choices" | "items">} parameter
  * @param {string} typed
+ * @returns {string}
  */
-function asJson({ kind, choices }, typed) {
+function asJson({ kind, choices, items }, typed) {
   if (choices) return typed;
   if (kind === "string") return quoted(typed);
+  if (kind === "array" && !/^\s*[[{]/.test(typed)) return `[${typed.split(",").map((item) => asJson({ kind: items ?? "any" }, item.trim())).join(", ")}]`;
   try {
     JSON.parse(typed.replace(/\{\{[^{}]+\}\}/g, "0"));
     return typed.trim();
   } catch {
-    return kind === "array" && !/^\s*\[/.test(typed) ? `[${typed.split(",").map((item) => quoted(item.trim())).join(", ")}]` : quoted(typed);
+    return quoted(typed);
   }
 }
 

@@ -13,7 +13,7 @@ const CLIENTS = [["", "All clients on this machine"], ["claude-code", "Claude Co
   ["vscode", "VS Code"], ["windsurf", "Windsurf"], ["codex", "Codex"]];
 
 export async function importServers() {
-  const [client, file] = [select(CLIENTS, ""), h("input", { placeholder: "/path/to/mcp.json", spellcheck: "false" })];
+  const [client, file] = [select(CLIENTS, ""), h("input", { placeholder: "/the/whole/path/to/mcp.json", spellcheck: "false" })];
   const run = () => call("mcp.import", { workspace: state.path, source: file.value.trim() || client.value || null });
   const about = h("p", "muted", "Nothing is run, and no client's file is changed. A local server waits for your review.");
   const imported = await dialog("Import MCP servers", [field("From", client), field("Or from a file", file), about], [{ label: "Cancel" }, { label: "Import", tone: "primary", run }]);

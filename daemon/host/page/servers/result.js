@@ -3,6 +3,7 @@
 import { fill, h, link } from "../lib/dom.js";
 import { asText, bytes, indented } from "../lib/format.js";
 import { badge, code, problem, switcher, warning } from "../lib/parts.js";
+import { parse } from "../lib/rpc.js";
 
 /** @import {Called, Json} from "../lib/types.js" */
 
@@ -34,9 +35,23 @@ function blocks(answer) {
     ...items(answer.messages).map((message) => h("div", "stack", h("h3", {}, asText(message.role)), block(Object(message.content)))),
   ];
   const structured = answer.structuredContent && JSON.stringify(answer.structuredContent, null, 2);
-  const isRepeated = items(answer.content).some((it) => indented(asText(it.text)) === structured);
+  const isRepeated = items(answer.content).some((it) => isSameJson(asText(it.text), answer.structuredContent));
   if (structured && !isRepeated) shown.push(h("div", "stack", h("h3", {}, "Structured content"), code(structured)));
+  const most = Math.max(...[answer.content, answer.contents, answer.messages].map((list) => (Array.isArray(list) ? list.length : 0)));
+  if (most > MAX_BLOCKS) shown.unshift(warning(`These are the first ${MAX_BLOCKS} of ${most} blocks. The raw result has them all.`));
   return shown.length > 0 || answer.error ? shown : h("p", "muted", "The result has no content.");
+}
+
+/**
+ * @param {string} text
+ * @param {unknown} value
+ */
+function isSameJson(text, value) {
+  try {
+    return JSON.stringify(parse(text)) === JSON.stringify(value);
+  } catch {
+    return false;
+  }
 }
 
 /**

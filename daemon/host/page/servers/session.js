@@ -118,6 +118,12 @@ on(["connection"], () => {
   announce("server");
 });
 
+// An edit elsewhere, such as a new variable, may have removed what kept a check from starting.
+on(["workspace"], () => {
+  for (const session of sessions.values()) session.failure = undefined;
+  announce("server");
+});
+
 // A watch that no view can show any more must not keep a server running.
 on(["workspace", "place"], () => {
   const current = new Set(state.servers.map(sessionOf));

@@ -31,6 +31,7 @@ export async function signIn(session) {
     const { url, scopes } = event.invitation.invitation;
     fill(content, facts([["Host", h("strong", {}, new URL(url).host)], ["Scopes", scopes.join(" ")]]),
       h("div", "row", link(url, "Open the sign-in page", { class: "button primary" })), h("p", "muted", "This closes once you have finished there."));
+    content.querySelector("a")?.focus();
   };
   dialog("Sign in", content, [{ label: "Cancel" }], ended.signal).then(() => ended.abort());
   const order = { account: { server: session.slug }, ...session.place, force: true, print: false, verbose: false, timeout_ms: 300_000 };

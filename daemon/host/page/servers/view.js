@@ -1,12 +1,13 @@
 import { button, fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { empty, problem } from "../lib/parts.js";
-import { announce, on, state } from "../lib/state.js";
+import { announce, isProtected, on, state } from "../lib/state.js";
 import { callPanel } from "./call.js";
 import { detail } from "./detail.js";
 import { deleteServer, editServer } from "./editor.js";
 import { importServers } from "./import.js";
 import { sessionOf } from "./session.js";
+import { needsSignIn } from "./sign-in.js";
 
 /** @import {Offer, Server} from "../lib/types.js" */
 /** @import {Session} from "./session.js" */
@@ -48,6 +49,11 @@ export function serversView(signal) {
     update();
   }, signal);
   signal.addEventListener("abort", () => shown.closePanel?.());
+  // The person may be back from signing in at a terminal.
+  addEventListener("focus", () => {
+    const { session } = shown;
+    if (session?.report && needsSignIn(session.report) && !session.checking && !isProtected()) session.check(session.connect());
+  }, { signal });
   const tools = h("div", "tools", button("Import", importServers, { class: "quiet" }), button("Add", add, { class: "quiet" }));
   return h("div", "split", h("nav", { class: "sidebar", "aria-label": "Servers" }, h("header", {}, h("h2", {}, "Servers"), tools), list), content, panel);
 }
@@ -66,7 +72,7 @@ function row(server, isChosen) {
   const [tone, words] = checking ? ["busy", "being checked"] : server.review ? ["caution", "waits for a review"]
     : report?.ok ? ["good", "works"] : report || failure || server.error ? ["bad", "has a problem"] : ["", "not checked"];
   const where = server.transport === "http" ? server.url.replace(/^\w+:\/\/([^/]*).*/, "$1") : server.command.split("/").at(-1);
-  const subtitle = `${server.transport} · ${report?.protocol ? count(report.tools.length + (report.malformedTools?.length ?? 0), "tool") : where}`;
+  const subtitle = server.error ? "cannot be read" : `${server.transport} · ${report?.protocol ? count(report.tools.length + (report.malformedTools?.length ?? 0), "tool") : where}`;
   /** @param {MouseEvent} event */
   const oncontextmenu = (event) => {
     event.preventDefault();
@@ -97,7 +103,7 @@ function menu({ clientX, clientY }, server) {
   const check = async () => [choose(server.slug), session.check(await session.connectAsking("Check", { fresh: true }))];
   /** @type {HTMLDialogElement} */
   const element = h("dialog", { class: "menu", "aria-label": server.name, onclick: () => element.close(), onclose: () => element.remove() },
-    button("Edit…", () => editServer(server)),
+    button("Edit…", () => editServer(server), { disabled: Boolean(server.error) }),
     button("Check connection", check, { disabled: Boolean(server.review || server.error) }),
     button("Delete…", () => deleteServer(server)));
   Object.assign(element.style, { left: `${clientX}px`, top: `${Math.min(clientY, innerHeight - 110)}px` });

@@ -1,4 +1,4 @@
-import { fill, h } from "../../lib/dom.js";
+import { button, fill, h } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
 import { badge, card, code, field, problem, select, warning } from "../../lib/parts.js";
 import { call } from "../../lib/rpc.js";
@@ -11,10 +11,15 @@ const PROVIDERS = [["anthropic", "Anthropic"], ["openai", "OpenAI or compatible"
 
 /** @param {Session} session */
 export function trialCard(session) {
-  const last = JSON.parse(localStorage.getItem("model") ?? "{}");
-  const provider = select(PROVIDERS, last.provider);
-  const model = h("input", { required: true, value: last.model, placeholder: "As the provider names it" });
-  const address = h("input", { type: "url", value: last.base_url ?? "", placeholder: "The provider's own" });
+  const model = h("input", { required: true, placeholder: "As the provider names it" });
+  const address = h("input", { type: "url", placeholder: "The provider's own" });
+  // Each provider has its own address, since its key is sent there.
+  const recall = () => {
+    const last = JSON.parse(localStorage.getItem(`model.${provider.value}`) ?? "{}");
+    [model.value, address.value] = [last.model ?? "", last.base_url ?? ""];
+  };
+  const provider = select(PROVIDERS, localStorage.getItem("provider") ?? "", { onchange: () => recall() });
+  recall();
   const prompt = h("input", { required: true, placeholder: "What a user would ask" });
   const [ask, result] = [h("button", "primary", "Ask"), h("div", "stack")];
 
@@ -24,10 +29,13 @@ export function trialCard(session) {
     const connect = await session.connectAsking("Try");
     if (!connect) return;
     const settings = { provider: provider.value, model: model.value.trim(), base_url: address.value.trim() || null };
-    localStorage.setItem("model", JSON.stringify(settings));
+    localStorage.setItem("provider", provider.value);
+    localStorage.setItem(`model.${provider.value}`, JSON.stringify(settings));
+    const asking = new AbortController();
     ask.disabled = true;
-    fill(result, h("p", "muted", "Asking the model…"));
-    fill(result, await call("mcp.try", { connect, prompt: prompt.value, model_timeout_ms: 180_000, ...settings }).then(outcome, problem));
+    fill(result, h("div", "row", h("p", "muted", "Asking the model…"), button("Cancel", () => asking.abort())));
+    const order = { connect, prompt: prompt.value, model_timeout_ms: 180_000, ...settings };
+    fill(result, await call("mcp.try", order, { signal: asking.signal }).then(outcome, problem));
     ask.disabled = false;
   };
   return card("Try with a model", h("span", "muted", "No tool is called. The key comes from the shell that opened this page."),
@@ -48,5 +56,5 @@ function outcome({ calls, text, inputTokens, warnings }) {
     ]),
     text && h("p", "long", text),
     warnings.map(warning),
-    inputTokens && h("p", "muted", `The provider counted ${count(inputTokens, "input token")}.`));
+    inputTokens !== null && h("p", "muted", `The provider counted ${count(inputTokens, "input token")}.`));
 }
