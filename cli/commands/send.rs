@@ -51,7 +51,10 @@ pub struct Options {
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
+    // Piped, the body streams through untouched. Otherwise it is needed whole, to be escaped.
+    let streams = !invocation.json && !io::stdout().is_terminal();
     let order = SendRequest {
+        as_text: !streams,
         workspace: options.workspace,
         target: options.target,
         environment: options.env,
@@ -62,8 +65,6 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         save_captures: options.save_captures,
         trust: options.trust,
     };
-    // Piped, the body streams through untouched. Otherwise it is needed whole, to be escaped.
-    let streams = !invocation.json && !io::stdout().is_terminal();
     let (mut answered, mut body) = (None, Vec::new());
     let take = |event| match event {
         SendEvent::Response(exchange) => {

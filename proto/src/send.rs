@@ -34,6 +34,9 @@ pub struct SendRequest {
     /// Runs MCP servers that nobody reviewed. Only a headless host accepts it.
     #[serde(default)]
     pub trust: bool,
+    /// Converts a text in another charset to UTF-8.
+    #[serde(default)]
+    pub as_text: bool,
 }
 method!(SendRequest, "send" -> (), SendEvent);
 

@@ -7,6 +7,7 @@ mod architecture;
 mod budget;
 mod daemon;
 mod demo;
+mod format;
 mod hosts;
 mod inspect;
 mod page;

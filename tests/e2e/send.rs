@@ -119,12 +119,12 @@ fn what_cannot_go_out_whole_is_not_sent() {
         ("elsewhere", "/{{tenant}}", "", "Choose an environment that defines it: dev"),
         ("cycle", "/{{a}}", "variables = [{name = \"a\", value = \"{{a}}\"}]", "a → a"),
         (
-            "digest",
+            "ntlm",
             "/",
-            "auth = {type = \"digest\", username = \"ada\"}",
-            "`digest` (in requests/digest.req.toml) is not supported",
+            "auth = {type = \"ntlm\", username = \"ada\"}",
+            "`ntlm` (in requests/ntlm.req.toml) is not supported",
         ),
-        ("multipart", "/", "body = {syntax = \"multipart\"}", "not supported"),
+        ("multipart", "/", "body = {syntax = \"multipart\"}", "has no parts"),
         ("scripted", "/", "", "scripted.pre.js) is not supported"),
     ] {
         world.request(path, "POST", url, more);

@@ -4,6 +4,7 @@ mod agent;
 mod approvals;
 mod captures;
 mod checks;
+mod cookies;
 mod gate;
 mod inspect;
 mod known_secrets;

@@ -53,7 +53,7 @@ impl Person {
         blocking(|| validate::validate(&scope))
     }
 
-    /// Returns the response's body as it came.
+    /// Returns the response's body as it came, or in UTF-8 for `as_text`.
     pub async fn send(&self, order: SendRequest) -> Result<(Exchange, Box<dyn Read + Send>)> {
         let (workspace, target) = self.find_target(&order)?;
         let mut scope = self.scope(workspace, order.environment.as_deref(), &order.variables)?;
@@ -68,7 +68,7 @@ impl Person {
         if order.save_captures {
             sent.exchange.warnings.extend(self.save(&scope, &sent.captured));
         }
-        Ok((sent.exchange, sent.body.body.reader()))
+        Ok((sent.exchange, if order.as_text { sent.body.reader() } else { sent.body.body.reader() }))
     }
 
     pub async fn run<Reported: Future<Output = ()>>(
@@ -104,6 +104,7 @@ impl Person {
         let mut scope = Scope::new(&self.engine, workspace, self.caller.clone(), slug).enter(None)?;
         let captures = lock(&scope.open.persons_captures).clone();
         scope.captures = captures;
+        scope.cookies = scope.open.persons_cookies.clone();
         scope.supply(variables, true);
         Ok(scope)
     }

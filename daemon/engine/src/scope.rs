@@ -1,6 +1,6 @@
 //! What one command or tool call sees: a workspace as it was when the call began, an environment, and variables.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use echolot_history::{Reach, WorkspaceKey};
 use echolot_proto::send::Pair;
@@ -12,6 +12,7 @@ use echolot_workspace::template::{Binding, SecretUse, Variables};
 use echolot_workspace::{Root, Workspace, names};
 
 use crate::captures::{Captured, Captures, is_secret, recipe};
+use crate::cookies::Jar;
 use crate::known_secrets::Kind;
 use crate::reviews::Reviews;
 use crate::send::Draft;
@@ -29,6 +30,7 @@ pub(crate) struct Scope {
     started_with: Option<String>,
     /// A copy, so that nothing changes between a question and the send that it was about.
     pub captures: Captures,
+    pub cookies: Arc<Mutex<Jar>>,
     supplied: Vec<(String, Binding)>,
     /// Whether a person made the call, and so supplied and captured its values.
     pub is_persons: bool,
@@ -41,7 +43,7 @@ pub(crate) struct Scope {
 impl Scope {
     pub fn new(engine: &Engine, workspace: Workspace, caller: Arc<Caller>, started_with: Option<String>) -> Self {
         let open = engine.open(&workspace.root);
-        let (captures, supplied, held) = Default::default();
+        let (captures, cookies, supplied, held) = Default::default();
         let reviews = Reviews::of(&engine.home);
         Self {
             stored: Arc::new(Stored::of(engine, &workspace, &caller)),
@@ -52,6 +54,7 @@ impl Scope {
             environment: None,
             started_with,
             captures,
+            cookies,
             supplied,
             reviews,
             held,

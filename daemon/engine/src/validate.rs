@@ -6,7 +6,7 @@ use echolot_proto::workspace::{Diagnostic, Severity, Validation};
 use echolot_proto::{Error, Result};
 use echolot_query::{JsonPath, text};
 use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
-use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Kind, Request, Variable};
+use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Kind, Proxy, Request, Variable};
 use echolot_workspace::template::{Renderer, Syntax, variable_names};
 use echolot_workspace::{MANIFEST, Saved, names};
 use serde_json::Value;
@@ -27,6 +27,12 @@ pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
     review.found.extend(tree.diagnostics.iter().cloned());
 
     review.auth(MANIFEST, &manifest.auth);
+    let of_proxy = if let Proxy::Manual { password, .. } = &manifest.proxy { Some(password) } else { None };
+    for secret in
+        manifest.certificates.iter().map(|entry| &entry.passphrase).chain(of_proxy).filter(|it| !it.contains("{{"))
+    {
+        review.credential(MANIFEST, secret);
+    }
     review.cycles(MANIFEST, scope, &manifest.variables);
     for scope in scope.in_each_environment() {
         if let Some(environment) = &scope.environment {

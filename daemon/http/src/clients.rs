@@ -6,6 +6,8 @@ use echolot_proto::{Caller, Code, Error, Result, VERSION};
 use reqwest::{Certificate, Client, NoProxy, Proxy};
 use url::Url;
 
+use crate::{ClientCertificate, PemFile};
+
 const MAX_CLIENTS: usize = 64;
 
 /// One client, and so one pool of open connections, for each way of connecting.
@@ -27,7 +29,7 @@ pub enum Protocol {
     Http2,
 }
 
-/// The proxies and trusted certificates that a caller's environment names.
+/// The proxies and trusted certificates that a caller's environment names, and what a workspace adds.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Network {
     http_proxy: Option<String>,
@@ -35,6 +37,8 @@ pub struct Network {
     no_proxy: Option<String>,
     certificate_file: Option<PathBuf>,
     certificate_folder: Option<PathBuf>,
+    pub trusted: Vec<PemFile>,
+    pub client_certificate: Option<ClientCertificate>,
 }
 
 impl Network {
@@ -47,6 +51,18 @@ impl Network {
             no_proxy: first(&["no_proxy", "NO_PROXY"]),
             certificate_file: caller.variable("SSL_CERT_FILE").map(|path| caller.resolve(path)),
             certificate_folder: caller.variable("SSL_CERT_DIR").map(|path| caller.resolve(path)),
+            ..Self::default()
+        }
+    }
+
+    /// `bypass` is written like `NO_PROXY`.
+    #[must_use]
+    pub fn with_proxy(self, proxy: &Url, bypass: String) -> Self {
+        Self {
+            http_proxy: Some(proxy.to_string()),
+            https_proxy: Some(proxy.to_string()),
+            no_proxy: Some(bypass),
+            ..self
         }
     }
 
@@ -107,11 +123,17 @@ fn build(options: &ClientOptions, needs_roots: bool) -> Result<Client> {
             builder = builder.proxy(proxy.no_proxy(network.no_proxy.as_deref().and_then(NoProxy::from_string)));
         }
     }
+    let trusted = network.trusted.iter().map(PemFile::certificates).collect::<Result<Vec<_>>>()?.concat();
+    if let Some(certificate) = &network.client_certificate {
+        builder = builder.identity(certificate.identity()?);
+    }
     // Loading root certificates takes longer than a whole request on loopback, so plain HTTP does without.
     if !needs_roots {
         builder = builder.tls_certs_only([]);
     } else if network.certificate_file.is_some() || network.certificate_folder.is_some() {
-        builder = builder.tls_certs_only(named_roots(network));
+        builder = builder.tls_certs_only(named_roots(network).into_iter().chain(trusted));
+    } else {
+        builder = builder.tls_certs_merge(trusted);
     }
     if !options.decompress {
         builder = builder.no_gzip().no_brotli().no_deflate().no_zstd();
@@ -122,8 +144,11 @@ fn build(options: &ClientOptions, needs_roots: bool) -> Result<Client> {
         Protocol::Http2 => builder.http2_prior_knowledge(),
     };
     builder.build().map_err(|cause| {
-        Error::new(Code::Network, format!("Could not set up TLS: {}.", crate::failure::root_cause(&cause)))
-            .hint("Install the system's CA certificates, or name a PEM file in SSL_CERT_FILE.")
+        let hint = match network.client_certificate {
+            Some(_) => "Check that the `key` of [[certificates]] belongs to its `certificate`.",
+            None => "Install the system's CA certificates, or name a PEM file in SSL_CERT_FILE.",
+        };
+        Error::new(Code::Network, format!("Could not set up TLS: {}.", crate::failure::root_cause(&cause))).hint(hint)
     })
 }
 

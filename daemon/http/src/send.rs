@@ -1,17 +1,13 @@
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use echolot_proto::send::Pair;
-use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use tokio::time::Instant;
 use url::Url;
 
-use crate::body::Spool;
-use crate::{Body, failure};
-
-/// After decompression, so that it also stops a compression bomb.
-const MAX_RESPONSE: u64 = 2_000_000_000;
+use crate::{Attachment, Body, Limits, failure, receive};
 
 /// A request exactly as it will go out.
 #[derive(Clone)]
@@ -20,6 +16,8 @@ pub struct Outgoing {
     pub url: Url,
     pub headers: Vec<Pair>,
     pub body: Option<String>,
+    /// In the order of their places in `body`.
+    pub files: Vec<Attachment>,
 }
 
 pub struct Response {
@@ -28,9 +26,15 @@ pub struct Response {
     pub headers: Vec<Pair>,
     pub body: Body,
     pub time: Duration,
+    /// Set for a stream that was still going at this limit.
+    pub closed_after: Option<Duration>,
 }
 
 impl Outgoing {
+    pub fn new(method: impl Into<String>, url: Url, headers: Vec<Pair>) -> Self {
+        Self { method: method.into(), url, headers, body: None, files: Vec::new() }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name)).map(|header| &*header.value)
     }
@@ -60,6 +64,12 @@ impl Outgoing {
                 headers.try_append(key, value).map_err(|_| wrong("is one too many", "Send fewer headers."))?;
             }
         }
+        // HTTP/1 allows one such header.
+        let cookies: Vec<_> = headers.get_all(http::header::COOKIE).iter().map(HeaderValue::as_bytes).collect();
+        if cookies.len() > 1 {
+            let joined = HeaderValue::from_bytes(&cookies.join(&b"; "[..])).map_err(Error::internal)?;
+            headers.insert(http::header::COOKIE, joined);
+        }
         Ok((method, headers))
     }
 }
@@ -68,49 +78,24 @@ impl Outgoing {
 pub async fn send(
     client: &reqwest::Client,
     request: &Outgoing,
-    timeout: Duration,
+    limits: Limits,
     spool_directory: &Path,
 ) -> Result<Response> {
-    let exchange = tokio::time::timeout(timeout, exchange(client, request, spool_directory));
-    exchange.await.unwrap_or_else(|_| Err(failure::timed_out(&request.url, timeout)))
-}
-
-async fn exchange(client: &reqwest::Client, request: &Outgoing, spool_directory: &Path) -> Result<Response> {
     let started = Instant::now();
-    let failed = |error: reqwest::Error| failure::explain(&error, &request.url);
-    let not_stored = |cause| {
-        let hint = format!(
-            "The request was answered, and not repeated. Check that the disk of {} has room.",
-            spool_directory.display()
-        );
-        Error::io("store the response", cause).hint(hint)
-    };
     let (method, mut headers) = request.head()?;
     // Some servers answer 411 to a POST that has no length at all.
-    if request.body.as_ref().is_none_or(String::is_empty)
-        && [Method::POST, Method::PUT, Method::PATCH].contains(&method)
-    {
-        headers.insert(http::header::CONTENT_LENGTH, HeaderValue::from(0));
+    if !request.files.is_empty() || [Method::POST, Method::PUT, Method::PATCH].contains(&method) {
+        headers.insert(http::header::CONTENT_LENGTH, HeaderValue::from(request.length()));
     }
     let mut builder = client.request(method, request.url.clone()).headers(headers);
-    if let Some(body) = &request.body {
-        builder = builder.body(body.clone());
+    if let Some(payload) = request.payload().await? {
+        builder = builder.body(payload);
     }
-    let mut response = builder.send().await.map_err(failed)?;
-
-    let mut spool = Spool::new(spool_directory);
-    let mut size = 0;
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        size += chunk.len() as u64;
-        if size > MAX_RESPONSE {
-            return Err(Error::new(
-                Code::Limit,
-                format!("The response is larger than the limit of {}.", bytes(MAX_RESPONSE)),
-            )
-            .hint(format!("{} Ask the server for less.", failure::NOT_REPEATED)));
-        }
-        spool.write(&chunk).await.map_err(not_stored)?;
-    }
+    let mut response = tokio::time::timeout(limits.timeout, builder.send())
+        .await
+        .map_err(|_| failure::timed_out(&request.url, limits.timeout))?
+        .map_err(|error| failure::explain(&error, &request.url))?;
+    let (body, closed_after) = receive::body(&mut response, limits, started, spool_directory).await?;
     let pair = |(name, value): (&HeaderName, &HeaderValue)| {
         Pair::new(name.as_str(), String::from_utf8_lossy(value.as_bytes()))
     };
@@ -118,7 +103,8 @@ async fn exchange(client: &reqwest::Client, request: &Outgoing, spool_directory:
         status: response.status().as_u16(),
         reason: response.status().canonical_reason().unwrap_or_default(),
         headers: response.headers().iter().map(pair).collect(),
-        body: spool.finish().await.map_err(not_stored)?,
+        body,
+        closed_after,
         time: started.elapsed(),
     })
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use echolot_proto::workspace::{Diagnostic, Severity};
 use echolot_proto::{Code, Error, Result};
 
-use crate::model::{Folder, Kind, Request};
+use crate::model::{Beside, Folder, Kind, Request};
 use crate::table::{Parsed, unreadable};
 use crate::{Root, Workspace, names};
 
@@ -50,9 +50,8 @@ impl Saved {
 
     fn load(root: &Root, folders: &[Arc<Parsed<Folder>>], path: &str, kind: Kind) -> Self {
         let file = format!("{REQUESTS}/{path}{}", kind.ending());
-        let directory = file.rsplit_once('/').map_or(REQUESTS, |(directory, _)| directory);
-        let read_body = |name: &str| root.read_text(&format!("{directory}/{name}"));
-        let mut request = Parsed::read(root, &file, |table| Request::read(table, kind, &read_body));
+        let beside = Beside { root, file: &file, unwritten: None };
+        let mut request = Parsed::read(root, &file, |table| Request::read(table, kind, &beside));
         request.value.kind = kind;
         if request.value.name.is_empty() {
             request.value.name = path.rsplit('/').next().unwrap_or(path).to_owned();

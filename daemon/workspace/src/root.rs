@@ -52,13 +52,18 @@ impl Root {
         self.0.join(file).symlink_metadata().is_ok()
     }
 
-    pub(crate) fn read(&self, file: &str) -> io::Result<Vec<u8>> {
+    pub(crate) fn regular_file(&self, file: &str) -> io::Result<(PathBuf, fs::Metadata)> {
         let real = self.confine(file)?;
         let metadata = fs::metadata(&real)?;
         // Opening a named pipe would wait for ever.
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
+        Ok((real, metadata))
+    }
+
+    pub(crate) fn read(&self, file: &str) -> io::Result<Vec<u8>> {
+        let (real, metadata) = self.regular_file(file)?;
         if metadata.len() > MAX_FILE {
             return Err(io::Error::other(format!("it is larger than the limit of {}", bytes(MAX_FILE))));
         }

@@ -25,7 +25,10 @@ fn the_files_of_all_six_clients_are_found() {
         settings.join("Claude/claude_desktop_config.json"),
         one("desktop", json!({"command": "a", "env": {"PORT": 80}})),
     );
-    put(home.path().join(".claude.json"), json!({"projects": {"/projects/shop": one("code", json!({"command": "b"}))}}));
+    put(
+        home.path().join(".claude.json"),
+        json!({"projects": {"/projects/shop": one("code", json!({"command": "b"}))}}),
+    );
     put(world.path().join(".mcp.json"), one("project", json!({"command": "c", "args": ["${MODE:-fast}"]})));
     put(home.path().join(".cursor/mcp.json"), one("cursor", json!({"command": "npx -y 'a b'"})));
     put(

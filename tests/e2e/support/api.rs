@@ -22,6 +22,7 @@ pub struct Received {
     pub path: String,
     pub headers: HeaderMap,
     pub body: String,
+    pub bytes: Bytes,
     /// The client's port, which tells connections apart.
     pub connection: u16,
 }
@@ -72,9 +73,10 @@ async fn respond(
     request: Request,
 ) -> Response {
     let (parts, body) = request.into_parts();
-    let body = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
+    let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+    let body = String::from_utf8_lossy(&bytes).into_owned();
     let (method, path) = (parts.method.to_string(), parts.uri.to_string());
-    let received = Received { method, path, headers: parts.headers, body, connection: peer.port() };
+    let received = Received { method, path, headers: parts.headers, body, bytes, connection: peer.port() };
     log.lock().unwrap().push(received.clone());
 
     let number = |name: &str, default: usize| query.get(name).map_or(default, |value| value.parse().unwrap());
@@ -120,6 +122,23 @@ async fn respond(
             }
             as_json(reply, json!({"released": true}))
         }
+        "/mirror" => reply.header("content-type", &query["type"]).body(received.bytes.into()),
+        "/endless" => {
+            let start = futures_util::stream::iter([Ok::<_, std::io::Error>("data: one\n\ndata: ha")]);
+            let body = futures_util::StreamExt::chain(start, futures_util::stream::pending());
+            reply.header("content-type", &query["type"]).body(Body::from_stream(body))
+        }
+        "/bomb" => {
+            let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+            encoder.write_all(&vec![0; 2_000_000]).unwrap();
+            reply.header("content-encoding", "gzip").body(encoder.finish().unwrap().into())
+        }
+        "/challenge" if !token.contains("response=") || query.contains_key("always") => reply
+            .status(401)
+            .header("www-authenticate", &query["with"])
+            .header("set-cookie", "try=1")
+            .body(Body::empty()),
+        "/challenge" => reply.body(token.into()),
         "/hang" => std::future::pending().await,
         "/break" => {
             let chunks = [Ok(Bytes::from("half of")), Err(std::io::Error::other("on purpose"))];

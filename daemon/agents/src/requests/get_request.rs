@@ -1,7 +1,7 @@
 use echolot_engine::RequestView;
-use echolot_engine::model::{Assertion, Auth, Capture, Kind, Variable, Word};
+use echolot_engine::model::{Assertion, Auth, Capture, Kind, Part, Upload, Variable, Word};
 use echolot_engine::redact::MASK;
-use echolot_engine::redact::names::is_reference;
+use echolot_engine::redact::names::{is_credential_field, is_reference};
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
 use schemars::JsonSchema;
@@ -42,6 +42,8 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         "headers": request.headers.iter().map(header).collect::<Vec<_>>(),
         "syntax": request.body.as_ref().map(|body| body.syntax.word()),
         "body": request.body.as_ref().map(|body| &body.text),
+        "stream_from": if let Some(Upload::File(file)) = &request.upload { Some(&file.name) } else { None },
+        "parts": request.upload.iter().flat_map(Upload::parts).map(describe_part).collect::<Vec<_>>(),
         "auth": describe_auth(&auth.0),
         "auth_from": (request.auth == Auth::Inherit && auth.0 != Auth::None).then_some(&auth.1),
         "variables": variables.map(describe_variable).collect::<Vec<_>>(),
@@ -56,6 +58,12 @@ fn describe_auth(auth: &Auth) -> Value {
     let is_literal = |value: &str| auth.credential() == Some(value) && !is_reference(value);
     let fields = auth.fields().into_iter().map(|(key, value)| (key, if is_literal(value) { MASK } else { value }));
     [("type", auth.type_name())].into_iter().chain(fields).collect()
+}
+
+fn describe_part(Part { name, value, file, content_type }: &Part) -> Value {
+    let value = if is_credential_field(name) && !is_reference(value) { MASK } else { value };
+    let (value, file) = (file.is_none().then_some(value), file.as_ref().map(|file| &file.name));
+    without_empty(json!({"name": name, "value": value, "file": file, "content_type": content_type}))
 }
 
 fn describe_variable(variable: &Variable) -> Value {

@@ -26,6 +26,7 @@ pub use send::SendOrder;
 use self::audit::Audit;
 use self::snapshot::{Changes, Identity, Resumed};
 use crate::captures::Captures;
+use crate::cookies::Jar;
 use crate::gate::reach::Survey;
 use crate::gate::{Concern, Grants, SendCount, verdict};
 use crate::scope::Scope;
@@ -33,7 +34,7 @@ use crate::{Engine, OpenWorkspace, lock, remember, short_id};
 
 const MAX_FILES_SURVEYED_FIRST: usize = 100;
 
-/// One `serve` process. Captures, grants and send limits belong to it.
+/// One `serve` process. Captures, cookies, grants and send limits belong to it.
 pub struct Agent {
     pub(crate) id: String,
     pub(crate) engine: Arc<Engine>,
@@ -52,6 +53,7 @@ pub struct Agent {
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     captures: Mutex<Captures>,
+    cookies: Arc<Mutex<Jar>>,
     pub(crate) gone: CancellationToken,
     pub(crate) blocked: watch::Sender<bool>,
     changes: Changes,
@@ -82,7 +84,7 @@ impl Agent {
         caller: Arc<Caller>,
         mut options: ServeOptions,
     ) -> Result<(Arc<Self>, Serving)> {
-        let Resumed { identity, survey, mut sends, captures } = Resumed::from(&options.snapshot)?;
+        let Resumed { identity, survey, mut sends, captures, cookies } = Resumed::from(&options.snapshot)?;
         sends.total += options.lost_calls;
         // A connection that goes on is taken whatever has become of its workspace. Its calls then say what is wrong.
         let (identity, warnings) = match identity {
@@ -111,6 +113,7 @@ impl Agent {
             grants,
             sends: Mutex::new(sends),
             captures: Mutex::new(captures),
+            cookies: Arc::new(Mutex::new(cookies)),
             gone,
             blocked: watch::Sender::new(identity.blocked),
             changes,
@@ -213,6 +216,7 @@ impl Agent {
         let workspace = Workspace::load(self.root.clone());
         let mut scope = Scope::new(&self.engine, workspace, self.caller.clone(), self.options.environment.clone());
         scope.captures = lock(&self.captures).clone();
+        scope.cookies = self.cookies.clone();
         scope.redactor(&[])?;
         Ok(scope)
     }

@@ -64,7 +64,7 @@ impl Call {
         let draft = Draft::saved(&scope, &saved)?;
         // Credentials that were written into the file since the agent connected become known here.
         scope.redactor(&draft.sketch(&scope).map(|request| request.secrets).unwrap_or_default())?;
-        let unsupported = draft.ensure_supported(&scope).err();
+        let unsupported = draft.ensure_supported().err();
         Ok(RequestView { curl: curl(&scope, &draft), unsupported, auth: draft.auth, saved })
     }
 

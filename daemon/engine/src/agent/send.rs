@@ -27,6 +27,7 @@ impl Call {
         if !draft.request.captures.is_empty() {
             self.agent.keep_captures();
         }
+        self.agent.keep_cookies();
         let sent = sent?;
         Ok((sent.exchange, self.opened(sent.body)))
     }
@@ -45,6 +46,7 @@ impl Call {
             if step.response.as_ref().is_none_or(|response| !response.captured.is_empty()) {
                 self.agent.keep_captures();
             }
+            self.agent.keep_cookies();
             report(step);
             async {}
         };

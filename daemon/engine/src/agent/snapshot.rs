@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use crate::captures::{Captured, Captures};
+use crate::cookies::Jar;
 use crate::gate::SendCount;
 use crate::gate::reach::Survey;
 use crate::{Agent, lock};
@@ -21,6 +22,7 @@ const IDENTITY: &str = "identity";
 const SURVEY: &str = "survey";
 const SENDS: &str = "sends";
 const CAPTURES: &str = "captures";
+const COOKIES: &str = "cookies";
 
 /// The parts that the shim has yet to get.
 #[derive(Default)]
@@ -44,6 +46,7 @@ pub(super) struct Resumed {
     pub survey: Option<Survey>,
     pub sends: SendCount,
     pub captures: Captures,
+    pub cookies: Jar,
 }
 
 impl Resumed {
@@ -55,6 +58,7 @@ impl Resumed {
             survey: part(snapshot, SURVEY)?.map(Survey::of),
             sends: part(snapshot, SENDS)?.unwrap_or_default(),
             captures,
+            cookies: part(snapshot, COOKIES)?.unwrap_or_default(),
         })
     }
 }
@@ -106,6 +110,13 @@ impl Agent {
 
     pub(crate) fn keep_sends(&self) {
         self.keep(SENDS, || lock(&self.sends).clone());
+    }
+
+    pub(super) fn keep_cookies(&self) {
+        let has_changed = std::mem::take(&mut lock(&self.cookies).has_changed);
+        if has_changed {
+            self.keep(COOKIES, || lock(&self.cookies).clone());
+        }
     }
 
     pub(super) fn keep_captures(&self) {

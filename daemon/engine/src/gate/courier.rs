@@ -6,9 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use echolot_auth::Courier;
-use echolot_http::{ClientOptions, Clients, Outgoing, Response};
+use echolot_http::{Clients, Limits, Outgoing, Response};
 use echolot_proto::send::Pair;
-use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::Settings;
 use futures_util::future::BoxFuture;
@@ -16,20 +15,20 @@ use url::{Origin, Url};
 
 use super::Permit;
 use super::permit::client_options;
+use crate::Engine;
 use crate::known_secrets::Kind;
 use crate::scope::Scope;
-use crate::{Engine, OpenWorkspace};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_ANSWER: u64 = 1_000_000;
 
 struct Permitted {
     clients: Arc<Clients>,
-    options: ClientOptions,
+    /// For the proxy and the certificates of each address.
+    scope: Scope,
     /// `verify-tls = false` speaks of the request's own origin, and of no other.
     unverified: Option<Origin>,
     spool: PathBuf,
-    open: Arc<OpenWorkspace>,
     note: Box<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -43,12 +42,14 @@ impl Permit {
         settings: &Settings,
         note: impl Fn(&str) + Send + Sync + 'static,
     ) -> Arc<dyn Courier> {
+        // A connection in a run's pool holds its courier, which must not hold the pool in turn.
+        let mut scope = scope.without_call();
+        scope.held = None;
         Arc::new(Permitted {
             clients: engine.clients.clone(),
-            options: client_options(scope, &Settings::default()),
             unverified: (!settings.verify_tls).then(|| url.origin()),
             spool: engine.home.path().to_owned(),
-            open: scope.open.clone(),
+            scope,
             note: Box::new(note),
         })
     }
@@ -60,8 +61,10 @@ impl Courier for Permitted {
         Box::pin(async move {
             let request = outgoing(&request)?;
             let verify_tls = self.unverified != Some(request.url.origin());
-            let client = self.clients.for_url(&request.url, &ClientOptions { verify_tls, ..self.options.clone() })?;
-            let response = echolot_http::send(&client, &request, TIMEOUT, &self.spool).await;
+            let settings = Settings { verify_tls, ..Settings::default() };
+            let client = self.clients.for_url(&request.url, &client_options(&self.scope, &request.url, &settings)?)?;
+            let limits = Limits { timeout: TIMEOUT, stream: None, size: MAX_ANSWER };
+            let response = echolot_http::send(&client, &request, limits, &self.spool).await;
             // Its hint would be about the settings of a request.
             incoming(response.map_err(|error| match error.code {
                 Code::OutcomeUnknown => Error::new(Code::Network, error.message).hint("Try again."),
@@ -71,11 +74,15 @@ impl Courier for Permitted {
     }
 
     fn learn(&self, secrets: &[&str]) -> Result<()> {
-        self.open.secrets.learn(&secrets.iter().map(|secret| (Kind::Declared, *secret)).collect::<Vec<_>>()).map(drop)
+        self.scope
+            .open
+            .secrets
+            .learn(&secrets.iter().map(|secret| (Kind::Declared, *secret)).collect::<Vec<_>>())
+            .map(drop)
     }
 
     fn mask(&self, text: &str) -> String {
-        self.open.secrets.redactor().text(text)
+        self.scope.open.secrets.redactor().text(text)
     }
 
     fn note(&self, step: &str) {
@@ -94,13 +101,11 @@ fn outgoing(request: &http::Request<Vec<u8>>) -> Result<Outgoing> {
             .map(|(name, value)| Pair::new(name.as_str(), text(value.as_bytes())))
             .collect(),
         body: (!request.body().is_empty()).then(|| text(request.body())),
+        files: Vec::new(),
     })
 }
 
 fn incoming(response: Response) -> Result<http::Response<Vec<u8>>> {
-    if response.body.size() > MAX_ANSWER {
-        return Err(Error::new(Code::Limit, format!("The answer is larger than the limit of {}.", bytes(MAX_ANSWER))));
-    }
     let mut body = Vec::new();
     response.body.reader().read_to_end(&mut body).map_err(|cause| Error::io("read the answer", cause))?;
     let head = http::Response::builder().status(response.status);

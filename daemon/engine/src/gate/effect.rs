@@ -95,7 +95,16 @@ impl Effect {
                 lines.extend(
                     headers.map(|it| format!("{}: {}", redactor.text(&it.name), redactor.header(&it.name, &it.value))),
                 );
-                lines.extend(request.outgoing.body.iter().map(|body| format!("\n{}", cut(&redactor.text(body)))));
+                lines.extend(request.digest.iter().map(|login| {
+                    format!("Authorization: Digest, as {}, once the server asks for it", redactor.text(&login.username))
+                }));
+                lines.extend(request.outgoing.shown_body().map(|body| format!("\n{}", cut(&redactor.text(&body)))));
+                // A long text before a file must not push it out of sight.
+                if lines.last().is_some_and(|body| body.ends_with("NOT SHOWN]")) {
+                    lines.extend(
+                        request.outgoing.files.iter().map(|file| format!("It carries the file {}.", file.name)),
+                    );
+                }
                 lines
                     .extend(request.masked.iter().map(|what| format!("\nMasked above: {}", cut(&redactor.text(what)))));
                 lines.join("\n")

@@ -90,8 +90,11 @@ fn method_concerns(request: &Outgoing) -> BTreeSet<Concern> {
         .filter(|body| body.contains("method"))
         .and_then(|body| serde_json::from_str::<Value>(body).ok());
     let in_json = json.and_then(|json| json["_method"].as_str().map(str::to_owned));
-    let overrides =
-        headers.map(|header| header.value.clone()).chain(fields.map(|(_, value)| value.into_owned())).chain(in_json);
+    let overrides = headers
+        .map(|header| header.value.clone())
+        .chain(fields.map(|(_, value)| value.into_owned()))
+        .chain(in_json)
+        .chain(method_parts(request.body.as_deref().unwrap_or_default()));
     let concerns_of = |method: String| {
         // An override can be any text, also part of a secret, so it is quoted only when it is a well-known method.
         let is_known = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"].contains(&method.as_str());
@@ -111,6 +114,12 @@ fn method_concerns(request: &Outgoing) -> BTreeSet<Concern> {
         .map(|it| it.trim().to_uppercase())
         .flat_map(concerns_of)
         .collect()
+}
+
+/// The values of a multipart body's parts that are named `_method`.
+fn method_parts(body: &str) -> impl Iterator<Item = String> {
+    let starts = ["name=\"_method\"", "name=_method"].into_iter().flat_map(|name| body.split(name).skip(1));
+    starts.filter_map(|part| part.lines().skip(1).skip_while(|line| !line.is_empty()).nth(1)).map(str::to_owned)
 }
 
 pub(super) async fn pass(call: &Call, url: &Url, effect: Effect) -> Result<Permit> {

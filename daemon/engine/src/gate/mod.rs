@@ -96,6 +96,19 @@ impl Sender<'_> {
             .await
     }
 
+    /// For the same request once more, with the answer to a digest challenge. It counts as a send of its own.
+    pub async fn permit_answer(
+        self,
+        scope: &Scope,
+        draft: &Draft,
+        request: &Prepared,
+        before: Approved,
+    ) -> Result<Permit> {
+        let Self::Agent(call) = self else { return Ok(Permit::for_person(self.cancellation())) };
+        let effect = judge_send::effect(call, scope, draft, request, None)?;
+        judge_send::pass(call, &request.outgoing.url, Effect { inherited: before.concerns, ..effect }).await
+    }
+
     /// Asks once for all that a run will send. Each request still passes the gate when its turn comes.
     /// Says whether a person was asked.
     pub async fn ask_ahead(self, scope: &Scope, requests: &[(&Draft, Prepared)]) -> Result<bool> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use echolot_http::{ClientOptions, Network, Outgoing, Protocol, Response};
+use echolot_http::{ClientOptions, Limits, Outgoing, Protocol, Response};
 use echolot_mcp_client::{Attendant, Cause, Connection, Failure, Options, Outcome, Prepared, Target};
 use echolot_proto::inspect::call::Answers;
 use echolot_proto::{Code, Error, Result};
@@ -15,6 +15,7 @@ use url::Url;
 
 use super::Concern;
 use crate::scope::Scope;
+use crate::send::network;
 use crate::{Engine, blocking};
 
 /// Leave to do one thing. Using it uses it up.
@@ -58,7 +59,8 @@ impl Permit {
     ) -> Result<Response> {
         self.ensure_wanted()?;
         let client = client(engine, scope, &request.url, settings)?;
-        let sending = echolot_http::send(&client, request, settings.timeout, engine.home.path());
+        let limits = Limits { timeout: settings.timeout, stream: settings.stream_limit, size: settings.max_size };
+        let sending = echolot_http::send(&client, request, limits, engine.home.path());
         self.cancel.run_until_cancelled(sending).await.unwrap_or_else(|| {
             Err(Error::new(Code::OutcomeUnknown, "The call was cancelled while its request was under way.")
                 .hint("It may have been carried out. Check on the server before you send it again."))
@@ -107,15 +109,14 @@ impl Permit {
     }
 }
 
-/// With the caller's proxies and certificates, and the request's settings.
+/// With the proxies and certificates of the caller and the workspace, and the request's settings.
 pub(crate) fn client(engine: &Engine, scope: &Scope, url: &Url, settings: &Settings) -> Result<reqwest::Client> {
-    engine.clients.for_url(url, &client_options(scope, settings))
+    engine.clients.for_url(url, &client_options(scope, url, settings)?)
 }
 
-pub(super) fn client_options(scope: &Scope, settings: &Settings) -> ClientOptions {
-    let network = Network::of(&scope.caller);
-    ClientOptions {
-        network: if scope.workspace.manifest.value.no_proxy { network.without_proxies() } else { network },
+pub(super) fn client_options(scope: &Scope, url: &Url, settings: &Settings) -> Result<ClientOptions> {
+    Ok(ClientOptions {
+        network: network(scope, url)?,
         verify_tls: settings.verify_tls,
         decompress: settings.decompress,
         protocol: match settings.http_version {
@@ -123,5 +124,5 @@ pub(super) fn client_options(scope: &Scope, settings: &Settings) -> ClientOption
             HttpVersion::Http1 => Protocol::Http1,
             HttpVersion::Http2 => Protocol::Http2,
         },
-    }
+    })
 }

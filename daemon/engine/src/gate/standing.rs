@@ -49,7 +49,12 @@ fn fingerprint(draft: &Draft) -> Fingerprint {
     let request = &draft.request;
     let call = request.mcp.iter().flat_map(|call| [&call.server, call.subject.key(), call.subject.name()]);
     let variables = request.variables.iter().flat_map(|variable| [&*variable.name, &*variable.value]);
-    let described: Vec<_> = request.captures.iter().map(recipe).chain([format!("{:?}", draft.auth.0)]).collect();
+    let described: Vec<_> = request
+        .captures
+        .iter()
+        .map(recipe)
+        .chain([format!("{:?}", draft.auth.0), format!("{:?}", request.upload), format!("{:?}", request.settings)])
+        .collect();
     let texts = [request.method.as_str()].into_iter().chain(request.templates()).chain(call).chain(variables);
     Fingerprint::of(texts.chain(draft.scripts.iter().chain(&described).map(String::as_str)))
 }

@@ -12,6 +12,7 @@ use echolot_proto::{Error, Result};
 use echolot_workspace::{MANIFEST, Root, locate};
 
 use crate::captures::Captures;
+use crate::cookies::Jar;
 use crate::inspect::ServerLogs;
 use crate::known_secrets::KnownSecrets;
 use crate::{Engine, Person, lock};
@@ -22,6 +23,7 @@ use record::Record;
 pub(crate) struct OpenWorkspace {
     pub secrets: KnownSecrets,
     pub persons_captures: Mutex<Captures>,
+    pub persons_cookies: Arc<Mutex<Jar>>,
     pub server_logs: ServerLogs,
 }
 
@@ -108,6 +110,7 @@ impl Person {
         let watches = engine.watches.end(|order| order.workspace == root.path()).len();
         let was_open = lock(&engine.workspaces.all).get_mut(&root).is_some_and(|(open, is_open)| {
             *lock(&open.persons_captures) = Captures::default();
+            *lock(&open.persons_cookies) = Jar::default();
             std::mem::take(is_open)
         });
         engine.connections.close(|place| place.root == root).await;

@@ -19,7 +19,10 @@ impl Runner<'_> {
                 draft.request.captures.iter().map(|it| scope.captured(it, None, issuer.clone())).collect();
             promised.extend(pending.iter().map(|captured| captured.variable.clone()));
             scope.captures.keep(&pending);
-            plan.extend(request.map(|request| (draft, request)));
+            if let Some(mut request) = request {
+                request.add_cookies(&scope, draft)?;
+                plan.push((draft, request));
+            }
         }
         for (draft, request) in &mut plan {
             send::mcp::look_ahead(self.engine, self.sender, &self.scope, draft, request).await;

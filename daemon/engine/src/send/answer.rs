@@ -1,7 +1,7 @@
 use std::io::Read;
 
 use echolot_history::StoredBody;
-use echolot_http::Body;
+use echolot_http::{Body, Charset};
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
 use echolot_query::Source;
@@ -21,10 +21,11 @@ pub(crate) struct Answer {
     pub mcp: Option<McpAnswer>,
 }
 
-/// A body, redacted as it is read if it has a redactor.
+/// A body, converted to UTF-8 and redacted as it is read.
 #[derive(Clone)]
 pub(crate) struct Content {
     pub body: Body,
+    pub charset: Option<Charset>,
     pub redactor: Option<Redactor>,
 }
 
@@ -45,7 +46,7 @@ impl Answer {
         Self {
             headers: redact_headers(&self.headers, redactor),
             cookies: self.cookies.iter().map(|cookie| redactor.header("set-cookie", cookie)).collect(),
-            body: Content { body: self.body.body.clone(), redactor: Some(redactor.clone()) },
+            body: Content { redactor: Some(redactor.clone()), ..self.body.clone() },
             mcp: self.mcp.clone(),
             ..*self
         }
@@ -62,16 +63,27 @@ impl Content {
             StoredBody::Inline(bytes) => Body::in_memory(bytes),
             StoredBody::File(file) => Body::in_file(file).map_err(|cause| Error::io("read the stored body", cause))?,
         };
-        Ok(Self { body, redactor })
+        Ok(Self { body, charset: None, redactor })
+    }
+
+    pub fn reader(&self) -> Box<dyn Read + Send> {
+        let redact = |source| -> Box<dyn Read + Send> {
+            match &self.redactor {
+                Some(redactor) => Box::new(redactor.reader(source)),
+                None => source,
+            }
+        };
+        let bytes = self.body.reader();
+        let Some(charset) = self.charset else { return redact(bytes) };
+        // A wrong charset would turn a secret into other characters, from which it can be had back.
+        let bytes = if self.redactor.is_some() && charset.may_disguise(&self.body) { redact(bytes) } else { bytes };
+        redact(Box::new(charset.decode(bytes)))
     }
 }
 
 impl Source for Content {
     fn open(&self) -> Box<dyn Read + Send + '_> {
-        match &self.redactor {
-            Some(redactor) => Box::new(redactor.reader(self.body.reader())),
-            None => self.body.reader(),
-        }
+        self.reader()
     }
 
     fn size(&self) -> u64 {

@@ -12,6 +12,8 @@ use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component,
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::digest::Login;
+
 /// A header that the request has already is left as it is, and the auth's secret is then not read at all.
 pub(super) fn apply(auth: &Auth, file: &str, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
     match auth {
@@ -47,6 +49,22 @@ pub(super) fn apply(auth: &Auth, file: &str, outgoing: &mut Outgoing, renderer: 
         _ => {}
     }
     Ok(())
+}
+
+/// The password counts as going to the request's origin, although only a proof of it does.
+pub(super) fn digest_login(
+    auth: &Auth,
+    file: &str,
+    outgoing: &Outgoing,
+    renderer: &mut Renderer,
+) -> Result<Option<Login>> {
+    match auth {
+        Auth::Digest { username, password } if outgoing.header("authorization").is_none() => Ok(Some(Login {
+            username: renderer.render(username, Syntax::Text)?,
+            password: render_credential(renderer, password, file)?,
+        })),
+        _ => Ok(None),
+    }
 }
 
 /// Turns `user:password@` in the URL into the header that it stands for, so that the gate and the person see it.
@@ -100,10 +118,15 @@ fn treat_as_secret(renderer: &mut Renderer, name: String, value: &str, derived: 
 }
 
 fn add_basic(outgoing: &mut Outgoing, renderer: &mut Renderer, pair: &str, first_use: usize) {
+    outgoing.headers.push(Pair::new("Authorization", format!("Basic {}", note_basic(renderer, pair, first_use))));
+}
+
+/// Returns `pair` in Base64.
+pub(super) fn note_basic(renderer: &mut Renderer, pair: &str, first_use: usize) -> String {
     // A short password is not found inside a longer text, but the whole pair is, in any of its forms.
     let encoded = STANDARD.encode(pair);
     let uses = first_use..renderer.secrets.len();
     renderer.derive(uses.clone(), pair);
     renderer.derive(uses, &encoded);
-    outgoing.headers.push(Pair::new("Authorization", format!("Basic {encoded}")));
+    encoded
 }

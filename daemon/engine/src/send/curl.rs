@@ -1,10 +1,10 @@
 use echolot_proto::Result;
 use echolot_redact::MASK;
-use echolot_redact::names::is_reference;
-use echolot_workspace::model::Auth;
+use echolot_redact::names::{is_credential_field, is_reference};
+use echolot_workspace::model::{Auth, Upload};
 use echolot_workspace::template::{Renderer, Syntax};
 
-use super::Draft;
+use super::{Draft, upload};
 use crate::scope::Scope;
 
 /// The request as a cURL command. Secrets, credentials and what has no value stay as `{{name}}`.
@@ -25,11 +25,15 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
     let credential = draft.auth.0.credential().map(|it| if is_reference(it) { it } else { MASK }).unwrap_or_default();
     let has_header = |name: &str| request.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
     match &draft.auth.0 {
-        Auth::Basic { .. } | Auth::Bearer { .. } | Auth::OAuth2(_) if has_header("authorization") => {}
+        Auth::Basic { .. } | Auth::Digest { .. } | Auth::Bearer { .. } | Auth::OAuth2(_)
+            if has_header("authorization") => {}
         Auth::ApiKey { name, in_query: false, .. } if has_header(name) => {}
         Auth::Basic { password, .. } if password.is_empty() => options.push(("-u", format!("{credential}:"))),
         Auth::Basic { username, .. } => {
             options.push(("-u", format!("{}:{credential}", render(username, Syntax::Text)?)))
+        }
+        Auth::Digest { username, .. } => {
+            options.push(("--digest -u", format!("{}:{credential}", render(username, Syntax::Text)?)));
         }
         Auth::Bearer { prefix, .. } => {
             options.push(("-H", format!("Authorization: {} {credential}", prefix.as_deref().unwrap_or("Bearer"))));
@@ -47,11 +51,32 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
         }
         options.push(("--data-raw", render(&body.text, body.syntax)?));
     }
+    if let Some(Upload::File(file)) = &request.upload {
+        if !has_header("content-type") {
+            options.push(("-H", format!("Content-Type: {}", upload::content_type_of(file))));
+        }
+        options.push(("--data-binary", format!("@{}", file.name)));
+    }
+    for part in request.upload.iter().flat_map(Upload::parts) {
+        let name = render(&part.name, Syntax::Text)?;
+        let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+        let value = if is_credential_field(&name) && !is_reference(&part.value) {
+            MASK.to_owned()
+        } else {
+            redactor.text(&render(&part.value, Syntax::Text)?)
+        };
+        let kind = part.content_type.as_ref().map(|kind| render(kind, Syntax::Text)).transpose()?;
+        options.push(match (&part.file, kind.map(|kind| format!(";type={kind}"))) {
+            (Some(file), kind) => ("-F", format!("{name}=@{}{}", quoted(&file.name), kind.unwrap_or_default())),
+            (None, Some(kind)) => ("-F", format!("{name}={}{kind}", quoted(&value))),
+            (None, None) => ("--form-string", format!("{name}={value}")),
+        });
+    }
 
     // Redacted before quoting, which would spell a secret in a way that nothing else does.
     let quote = |text: &str| shlex::try_quote(&redactor.text(text).replace('\0', "")).unwrap_or_default().into_owned();
     let method = match request.method.as_str() {
-        "GET" if request.body.is_none() => String::new(),
+        "GET" if request.body.is_none() && request.upload.is_none() => String::new(),
         "HEAD" => " -I".to_owned(),
         method => format!(" -X {}", quote(method)),
     };

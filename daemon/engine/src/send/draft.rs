@@ -68,6 +68,7 @@ impl Draft {
         request.headers.extend(overrides.headers.iter().cloned());
         if let Some(text) = overrides.body {
             request.body = Some(Body::infer(text, &request.headers, request.body.as_ref()));
+            request.upload = None;
         }
         if !by_person {
             draft.agents_headers = overrides.headers;
@@ -129,19 +130,19 @@ impl Draft {
     }
 
     /// A request is never sent without a part that it was written with.
-    pub fn ensure_supported(&self, scope: &Scope) -> Result<()> {
+    pub fn ensure_supported(&self) -> Result<()> {
         let what = match (&self.request.unsupported, &self.auth, self.scripts.first()) {
             (Some(what), ..) => what.clone(),
             (_, (Auth::Unsupported(kind), file), _) => format!("Auth of type `{kind}` (in {file})"),
             (.., Some(script)) => format!("A script ({script})"),
-            _ if scope.workspace.manifest.value.manual_proxy => format!("A manual [proxy] (in {MANIFEST})"),
+            (_, (Auth::Digest { .. }, _), _) if self.mcp.is_some() => "Digest auth for an MCP server".to_owned(),
             _ => return Ok(()),
         };
         Err(unsupported(&what))
     }
 }
 
-pub(super) fn unsupported(what: &str) -> Error {
+fn unsupported(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("{what} is not supported by this version of Echolot."))
         .hint("The request was not sent, since it would go out incomplete.")
 }

@@ -5,16 +5,19 @@ mod answer;
 mod auth;
 pub(crate) mod bearer;
 mod curl;
+mod digest;
 mod draft;
+mod journey;
 pub(crate) mod mcp;
+mod network;
 mod prepare;
 mod record;
 mod redirect;
 mod tokens;
+mod upload;
 
 use std::sync::Mutex;
 
-use echolot_http::Response;
 use echolot_proto::send::Exchange;
 use echolot_proto::{Code, Error, Result};
 
@@ -24,6 +27,7 @@ pub(crate) use bearer::Bearer;
 pub(crate) use curl::curl;
 pub(crate) use draft::{Draft, Shown};
 pub use draft::{Overrides, Target};
+pub(crate) use network::network;
 pub(crate) use prepare::Prepared;
 pub(crate) use tokens::{SIGN_IN_REQUIRED, Tokens};
 
@@ -31,6 +35,7 @@ use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};
 use crate::scope::Scope;
 use crate::{Engine, blocking, lock};
+use journey::{Journey, travel};
 use record::Recorder;
 
 pub(crate) struct Sent {
@@ -55,6 +60,7 @@ pub(crate) async fn send(
         return Ok(sent);
     }
     let mut first = draft.prepare(scope)?;
+    first.add_cookies(scope, draft)?;
     let permit = sender.permit_send(engine, scope, draft, &first, None).await?;
     let token = get_token(engine, &permit, scope, draft, &mut first).await?;
     let recorder = Recorder::start(engine, sender, scope, draft, &first);
@@ -75,8 +81,10 @@ pub(crate) async fn send(
         Some(error) => {
             let Exchange { status, handle, .. } = sent.exchange;
             let recorded = handle.map(|handle| format!(" (handle {handle})")).unwrap_or_default();
-            let message =
-                format!("The request was sent and got a {status}{recorded}, but its redirect was not followed.");
+            let message = format!(
+                "The request was sent and got a {status}{recorded}, but its {}.",
+                if status == 401 { "digest challenge was not answered" } else { "redirect was not followed" }
+            );
             Err(Error { message: format!("{message} {}", error.message), ..error })
         }
     }
@@ -97,55 +105,4 @@ async fn get_token(
     let token = token.ok_or_else(|| Error::new(Code::Cancelled, "The call was cancelled."))??;
     request.fill_token(&token);
     Ok(Some((tokens, token)))
-}
-
-/// How a request ended up.
-struct Journey {
-    last: Prepared,
-    response: Response,
-    /// The `Set-Cookie` values of every hop.
-    cookies: Vec<String>,
-    /// Why the last response's redirect was not followed.
-    stopped: Option<Error>,
-}
-
-async fn travel(
-    engine: &Engine,
-    sender: Sender<'_>,
-    scope: &Scope,
-    draft: &Draft,
-    first: &Prepared,
-    mut permit: Permit,
-) -> Result<Journey> {
-    let settings = draft.request.settings;
-    let (mut hop, mut cookies, mut time, mut redirects) = (first.clone(), Vec::new(), std::time::Duration::ZERO, 0);
-    loop {
-        let approved = permit.approved();
-        let mut response =
-            permit.send(engine, scope, &hop.outgoing, &settings).await.map_err(|error| match error.code {
-                // "Nothing was sent" would be true of this hop only.
-                Code::Network if redirects > 0 => Error {
-                    message: format!("The request was sent and redirected. {}", error.message),
-                    hint: None,
-                    ..error
-                },
-                _ => error,
-            })?;
-        time += response.time;
-        response.time = time;
-        cookies.extend(response.headers.iter().filter(|header| header.name == "set-cookie").map(|it| it.value.clone()));
-        let next = match redirect::next(&hop, &response).filter(|_| settings.follow_redirects) {
-            None => return Ok(Journey { last: hop, response, cookies, stopped: None }),
-            Some(_) if redirects == settings.max_redirects => Err(redirect::too_many(redirects)),
-            Some(Ok(next)) => {
-                sender.permit_send(engine, scope, draft, &next, Some(&approved)).await.map(|it| (next, it))
-            }
-            Some(Err(error)) => Err(error),
-        };
-        match next {
-            Ok(next) => (hop, permit) = next,
-            Err(error) => return Ok(Journey { last: hop, response, cookies, stopped: Some(error) }),
-        }
-        redirects += 1;
-    }
 }

@@ -10,7 +10,7 @@ use echolot_workspace::template::{Renderer, SecretUse, Syntax};
 
 use super::address::{ensure_secrets_stay_whole, origin, origin_of, parse_url};
 use super::mcp::McpRequest;
-use super::{Bearer, Draft, Shown, auth, draft};
+use super::{Bearer, Draft, Shown, auth, digest, network, upload};
 use crate::scope::Scope;
 
 #[derive(Clone)]
@@ -26,6 +26,10 @@ pub(crate) struct Prepared {
     pub mcp: Option<McpRequest>,
     /// The OAuth token that it is yet to get.
     pub bearer: Option<Bearer>,
+    /// What answers a digest challenge.
+    pub digest: Option<digest::Login>,
+    /// The header among `outgoing`'s that has the kept cookies.
+    pub jar_header: Option<Pair>,
 }
 
 impl Draft {
@@ -33,7 +37,7 @@ impl Draft {
         if let Some(Shown::Exactly(request)) = &self.shown {
             return Ok(Prepared::clone(request));
         }
-        self.ensure_supported(scope)?;
+        self.ensure_supported()?;
         self.mcp.iter().try_for_each(|mcp| mcp.ensure_reviewed(scope))?;
         scope.open_keyring();
         let variables = scope.variables(Some(self));
@@ -47,17 +51,11 @@ impl Draft {
         scope.redactor(&renderer.secrets)?;
         let (mut outgoing, mcp) = rendered?;
         let bearer = self.bearer(scope, &mut outgoing, &mut renderer)?;
-        let host = outgoing.url.host_str().unwrap_or_default();
-        let is_for_host = |pattern: &String| {
-            let pattern = pattern.split(':').next().unwrap_or_default();
-            pattern.strip_prefix('*').map_or(host == pattern, |ending| host.ends_with(ending))
-        };
-        if outgoing.url.scheme() == "https" && scope.workspace.manifest.value.certificate_hosts.iter().any(is_for_host)
-        {
-            return Err(draft::unsupported(&format!("The entry of [[certificates]] for {host}")));
-        }
+        let digest = auth::digest_login(&self.auth.0, &self.auth.1, &outgoing, &mut renderer)?;
+        // Nobody is asked about a request whose proxy or certificate is missing.
+        network(scope, &outgoing.url)?;
         let Renderer { secrets, names: variables, masked, .. } = renderer;
-        Ok(Prepared { outgoing, secrets, variables, masked, mcp, bearer })
+        Ok(Prepared { outgoing, secrets, variables, masked, mcp, bearer, digest, jar_header: None })
     }
 
     /// Like [`Self::prepare`], but what has no value stays as `{{name}}`. `None` if not even the origin is known.
@@ -70,6 +68,8 @@ impl Draft {
         };
         Some(Prepared {
             bearer: self.bearer(scope, &mut outgoing, &mut renderer).ok().flatten(),
+            digest: auth::digest_login(&self.auth.0, &self.auth.1, &outgoing, &mut renderer).ok().flatten(),
+            jar_header: None,
             outgoing,
             secrets: renderer.secrets,
             variables: renderer.names,
@@ -98,8 +98,10 @@ impl Draft {
         if self.file.is_some() {
             auth::note_keys_in_query(&url, &request.url, renderer, self.source());
         }
-        let mut outgoing =
-            Outgoing { method: request.method.clone(), url, headers: self.render_headers(renderer)?, body: None };
+        let mut outgoing = Outgoing::new(&request.method, url, self.render_headers(renderer)?);
+        if let Some(upload) = &request.upload {
+            upload::render(upload, self.source(), &mut outgoing, renderer)?;
+        }
         if let Some(body) = &request.body {
             let text = renderer.render(&body.text, body.syntax)?;
             // An editor's last newline would become part of the last field.

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use echolot_history::{Messages, Record};
+use echolot_http::Charset;
 use echolot_proto::send::Exchange;
 use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
@@ -14,13 +15,12 @@ use super::answer::redact_headers;
 use super::mcp::McpAnswer;
 use super::{Answer, Content, Draft, Journey, Prepared, Sent};
 use crate::captures::{self, Captured};
+use crate::cookies::SESSION_LENGTH;
 use crate::gate::Sender;
 use crate::scope::Scope;
 use crate::{Engine, checks};
 
 const MAX_STORED_REQUEST_BODY: usize = 256_000;
-/// A shorter cookie is a setting, such as a language, and browsers keep no longer one.
-const SESSION_LENGTH: std::ops::RangeInclusive<usize> = 16..=4_096;
 const MAX_SESSIONS: usize = 20;
 
 pub(super) struct Recorder<'a> {
@@ -63,17 +63,25 @@ impl<'a> Recorder<'a> {
     pub fn answered(self, journey: Journey, mcp: Option<McpAnswer>) -> Result<Sent> {
         let issuer = journey.last.origin();
         let response = journey.response;
+        let content_type = response.headers.iter().find(|header| header.name == "content-type");
+        let charset = content_type.and_then(|header| Charset::of(&header.value, &response.body));
         let raw = Answer {
             status: response.status,
             headers: response.headers,
             cookies: journey.cookies,
             time_ms: response.time.as_millis() as u64,
             size: response.body.size(),
-            body: Content { body: response.body, redactor: None },
+            body: Content { body: response.body, charset, redactor: None },
             mcp,
         };
         let mcp_error = raw.mcp.as_ref().and_then(|mcp| mcp.error);
         let mut warnings = raw.mcp.as_ref().map(|mcp| mcp.warnings.clone()).unwrap_or_default();
+        warnings.extend(response.closed_after.map(|limit| {
+            format!(
+                "The stream was closed after {} s. `stream-limit` under [settings] sets that time.",
+                limit.as_secs_f64()
+            )
+        }));
         let captured = if raw.status < 400 && mcp_error.is_none() {
             self.capture(&raw, &issuer, &mut warnings)?
         } else {
@@ -176,7 +184,7 @@ impl<'a> Recorder<'a> {
         };
         let messages = Messages {
             request_headers: redact_headers(&outgoing.headers, redactor),
-            request_body: outgoing.body.as_ref().map(|body| shorten(&redactor.text(body), MAX_STORED_REQUEST_BODY)),
+            request_body: outgoing.shown_body().map(|body| shorten(&redactor.text(&body), MAX_STORED_REQUEST_BODY)),
             response_headers: Vec::new(),
         };
         (record, messages)

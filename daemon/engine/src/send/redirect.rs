@@ -32,10 +32,15 @@ pub(super) fn next(hop: &Prepared, response: &Response) -> Option<Result<Prepare
     outgoing.url.set_fragment(None);
     let _ = (outgoing.url.set_username(""), outgoing.url.set_password(None));
     if becomes_get {
-        (outgoing.method, outgoing.body) = ("GET".to_owned(), None);
+        (outgoing.method, outgoing.body, outgoing.files) = ("GET".to_owned(), None, Vec::new());
         outgoing.headers.retain(|header| !header.name.to_lowercase().starts_with("content-"));
     }
+    // A digest answer is good for one address.
+    if hop.digest.is_some() {
+        outgoing.headers.retain(|header| header.name != "Authorization");
+    }
     if outgoing.url.origin() != hop.outgoing.url.origin() {
+        next.digest = None;
         let secrets = Redactor::of(hop.secrets.iter().map(|secret| secret.value.as_str()));
         outgoing.headers.retain(|header| {
             let is_secret = is_credential_header(&header.name) || secrets.finds_secret(header.value.as_bytes());

@@ -4,7 +4,7 @@ use toml_edit::Value;
 
 use super::change::{Change, current};
 use super::document::{Document, Entry, set_all};
-use crate::model::{Assertion, Auth, Body, Capture, CaptureScope, Kind, Request, Target, Word};
+use crate::model::{Assertion, Auth, Beside, Body, Capture, CaptureScope, Kind, Request, Target, Word};
 use crate::requests::{REQUESTS, join};
 use crate::table::Parsed;
 use crate::template::Syntax;
@@ -111,12 +111,10 @@ impl Workspace {
             document.set_list("captures", &["variable"], captures.into_iter().map(capture_entry).collect(), false);
         }
 
-        let read_body = |name: &str| match &body {
-            Some(body) => Ok(body.text.clone()),
-            None => self.root.read_text(&join(directory, name)),
-        };
+        let unwritten = body.as_ref().map(|body| body.text.as_str());
+        let beside = Beside { root: &self.root, file: &saved.file, unwritten };
         let text = document.toml.to_string();
-        saved.request = Parsed::parse(&saved.file, &text, |table| Request::read(table, Kind::Http, &read_body));
+        saved.request = Parsed::parse(&saved.file, &text, |table| Request::read(table, Kind::Http, &beside));
         saved.request.usable().map_err(|error| Error {
             message: format!("Nothing was written, since the request would be broken. {}", error.message),
             ..error

@@ -2,7 +2,7 @@ use super::OAuth2;
 use crate::names;
 use crate::table::Table;
 
-const TYPES: &[&str] = &["inherit", "none", "basic", "bearer", "api-key", "oauth2"];
+const TYPES: &[&str] = &["inherit", "none", "basic", "digest", "bearer", "api-key", "oauth2"];
 
 /// An `[auth]` table. Its values are templates.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,6 +11,10 @@ pub enum Auth {
     Inherit,
     None,
     Basic {
+        username: String,
+        password: String,
+    },
+    Digest {
         username: String,
         password: String,
     },
@@ -42,6 +46,10 @@ impl Auth {
                 username: table.required_text("username"),
                 password: table.text("password").unwrap_or_default(),
             },
+            "digest" => Self::Digest {
+                username: table.required_text("username"),
+                password: table.text("password").unwrap_or_default(),
+            },
             "bearer" => Self::Bearer { token: table.required_text("token"), prefix: table.text("prefix") },
             "api-key" | "apikey" => Self::ApiKey {
                 name: table.required_text("name"),
@@ -51,7 +59,7 @@ impl Auth {
             "oauth2" => Self::OAuth2(Box::new(OAuth2::read(table))),
             other => {
                 let remedy = names::did_you_mean(other, TYPES).unwrap_or_else(|| {
-                    "Requests that need it are not sent. Use bearer, basic, api-key or oauth2.".into()
+                    "Requests that need it are not sent. Use bearer, basic, digest, api-key or oauth2.".into()
                 });
                 table.warning("type", format!("Auth of type `{other}` is not supported."), remedy);
                 table.skip_rest(Self::Unsupported(other.to_owned()))
@@ -64,6 +72,7 @@ impl Auth {
             Self::Inherit => "inherit",
             Self::None => "none",
             Self::Basic { .. } => "basic",
+            Self::Digest { .. } => "digest",
             Self::Bearer { .. } => "bearer",
             Self::ApiKey { .. } => "api-key",
             Self::OAuth2(_) => "oauth2",
@@ -74,7 +83,7 @@ impl Auth {
     /// The keys after `type`, in the order that they are written, without defaults.
     pub fn fields(&self) -> Vec<(&'static str, &str)> {
         let fields = match self {
-            Self::Basic { username, password } => {
+            Self::Basic { username, password } | Self::Digest { username, password } => {
                 vec![("username", Some(&**username)), ("password", Some(&**password))]
             }
             Self::Bearer { token, prefix } => vec![("token", Some(&**token)), ("prefix", prefix.as_deref())],
@@ -92,6 +101,7 @@ impl Auth {
         match self {
             Self::Basic { username, password } if password.is_empty() => Some(username),
             Self::Basic { password: credential, .. }
+            | Self::Digest { password: credential, .. }
             | Self::Bearer { token: credential, .. }
             | Self::ApiKey { value: credential, .. } => Some(credential),
             Self::OAuth2(settings) => settings.client_secret.as_deref(),

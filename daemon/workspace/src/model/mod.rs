@@ -7,10 +7,12 @@ mod capture;
 mod environment;
 mod folder;
 mod manifest;
+mod network;
 mod oauth;
 mod request;
 mod server;
 mod settings;
+mod upload;
 mod variable;
 
 pub use agents::{AgentRules, AllowedHost};
@@ -20,10 +22,13 @@ pub use capture::{Capture, CaptureScope, CaptureSource};
 pub use environment::Environment;
 pub use folder::Folder;
 pub use manifest::Manifest;
+pub use network::{Certificates, Proxy};
 pub use oauth::{GrantKind, OAuth2, ServerOAuth};
 pub use request::{Body, Kind, McpCall, Request};
 pub use server::Server;
 pub use settings::{HttpVersion, Settings};
+pub(crate) use upload::Beside;
+pub use upload::{BodyFile, Part, Upload};
 pub use variable::Variable;
 
 /// An enum whose variants are words in a file.

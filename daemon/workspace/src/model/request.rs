@@ -1,7 +1,7 @@
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::send::Pair;
 
-use super::{Assertion, Auth, Capture, Settings, Variable, Word};
+use super::{Assertion, Auth, Beside, Capture, Settings, Upload, Variable, Word};
 use crate::table::Table;
 use crate::template::Syntax;
 
@@ -15,6 +15,8 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<Pair>,
     pub body: Option<Body>,
+    /// A body that carries files, in place of `body`.
+    pub upload: Option<Upload>,
     /// Set for an MCP call, whose arguments are the `body`.
     pub mcp: Option<McpCall>,
     pub auth: Auth,
@@ -97,11 +99,8 @@ impl Body {
     }
 }
 
-/// Gives the text of a body file, by the name that the request has for it.
-pub(crate) type ReadBody<'a> = &'a dyn Fn(&str) -> std::io::Result<String>;
-
 impl Request {
-    pub(crate) fn read(table: &mut Table, kind: Kind, read_body: ReadBody) -> Self {
+    pub(crate) fn read(table: &mut Table, kind: Kind, beside: &Beside) -> Self {
         table.allow(&["spec", "spec-operation", "disabled-params"]);
         let mut request =
             Self { kind, name: table.text("name").unwrap_or_default(), docs: table.text("docs"), ..Self::default() };
@@ -122,7 +121,7 @@ impl Request {
                 );
             }
             request.url = table.required_text("url").trim().to_owned();
-            request.body = table.table("body", |body| request.read_body(body, read_body)).flatten();
+            request.body = table.table("body", |body| request.read_body(body, beside)).flatten();
         }
         request.headers = table.list("headers", |header| {
             Pair::new(header.required_text("name").trim(), header.text("value").unwrap_or_default())
@@ -165,21 +164,36 @@ impl Request {
         self.method = self.mcp.as_ref().map(|call| call.subject.method().to_owned()).unwrap_or_default();
     }
 
-    fn read_body(&mut self, table: &mut Table, read_file: ReadBody) -> Option<Body> {
-        if table.has("stream-from") || table.has("parts") || table.text("syntax").as_deref() == Some("multipart") {
-            self.lacks(table, "syntax", "A multipart or streamed body".into());
-            return table.skip_rest(None);
+    fn read_body(&mut self, table: &mut Table, beside: &Beside) -> Option<Body> {
+        let syntaxes = Syntax::WORDS.iter().map(|(word, syntax)| (*word, Some(*syntax))).chain([("multipart", None)]);
+        let syntax = table.choice("syntax", &syntaxes.collect::<Vec<_>>());
+        let sources = [table.has("file"), table.has("stream-from"), table.has("parts") || syntax == Some(None)];
+        match sources {
+            [_, false, false] => {}
+            [false, true, false] => self.upload = Upload::read_streamed(table, beside),
+            [false, false, true] => self.upload = Some(Upload::read_parts(table, beside)),
+            _ => table.error("syntax", "This body has two sources.", "Keep one of `file`, `stream-from` and `parts`."),
         }
-        let syntax = table.choice("syntax", Syntax::WORDS);
+        if sources[1] || sources[2] {
+            return None;
+        }
         let file = table.required_text("file");
         if !table.has("file") {
             return None;
         }
         let by_ending = || Syntax::from_word(file.rsplit('.').next()?);
-        match read_file(&file.replace('\\', "/")) {
-            Ok(text) => Some(Body { syntax: syntax.or_else(by_ending).unwrap_or(Syntax::Text), text }),
+        match beside.text(&file) {
+            Ok(mut text) => {
+                let syntax = syntax.flatten().or_else(by_ending).unwrap_or(Syntax::Text);
+                if syntax == Syntax::Form {
+                    // A form's file may have a field on each line.
+                    let lines = text.lines().map(|line| line.trim().trim_matches('&')).filter(|line| !line.is_empty());
+                    text = lines.collect::<Vec<_>>().join("&");
+                }
+                Some(Body { syntax, text })
+            }
             Err(cause) => {
-                let remedy = "Name a text file inside the workspace, relative to this request.";
+                let remedy = "Name a text file inside the workspace, relative to this request. For a binary or large one, use `stream-from`.";
                 table.error("file", format!("The body file `{file}` cannot be read: {cause}."), remedy);
                 None
             }
@@ -198,6 +212,7 @@ impl Request {
     /// Every template that goes into the request itself, its own auth aside.
     pub fn templates(&self) -> impl Iterator<Item = &str> {
         let headers = self.headers.iter().flat_map(|header| [&header.name, &header.value]);
-        [&self.url].into_iter().chain(headers).chain(self.body.iter().map(|body| &body.text)).map(String::as_str)
+        let body = self.body.iter().map(|body| &body.text).chain(self.upload.iter().flat_map(Upload::templates));
+        [&self.url].into_iter().chain(headers).chain(body).map(String::as_str)
     }
 }

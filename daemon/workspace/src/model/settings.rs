@@ -4,6 +4,7 @@ use crate::table::Table;
 
 const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 const MAX_REDIRECTS: usize = 50;
+const MAX_SIZE: u64 = 2_000_000_000;
 
 /// A request's `[settings]`.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +16,11 @@ pub struct Settings {
     pub max_redirects: usize,
     pub decompress: bool,
     pub http_version: HttpVersion,
+    pub cookies: bool,
+    /// How long to listen to a response that goes on, before taking what has come.
+    pub stream_limit: Option<Duration>,
+    /// Of a response, in bytes after decompression.
+    pub max_size: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,29 +39,20 @@ impl Default for Settings {
             max_redirects: 10,
             decompress: true,
             http_version: HttpVersion::Automatic,
+            cookies: true,
+            stream_limit: None,
+            max_size: MAX_SIZE,
         }
     }
 }
 
 impl Settings {
     pub(crate) fn read(table: &mut Table) -> Self {
-        table.allow(&["stream-limit"]);
-        if table.flag("cookies") == Some(true) {
-            table.warning(
-                "cookies",
-                "Cookies are not kept between requests.",
-                "Capture the cookie, and set it in a header.",
-            );
-        }
         let default = Self::default();
-        let timeout = table.number::<f64>("timeout").filter(|seconds| {
-            let in_range = *seconds > 0.0 && *seconds <= MAX_TIMEOUT_SECONDS;
-            if !in_range {
-                let remedy = format!("Give seconds, above 0 and at most {MAX_TIMEOUT_SECONDS}.");
-                table.error("timeout", "`timeout` is out of range.", remedy);
-            }
-            in_range
-        });
+        let max_size = table.number("max-size").unwrap_or(default.max_size);
+        if max_size > MAX_SIZE {
+            table.error("max-size", "`max-size` is too high.", format!("The limit is {MAX_SIZE} bytes."));
+        }
         let max_redirects = table.number("max-redirects").unwrap_or(default.max_redirects);
         if max_redirects > MAX_REDIRECTS {
             table.error("max-redirects", "`max-redirects` is too high.", format!("The limit is {MAX_REDIRECTS}."));
@@ -63,7 +60,10 @@ impl Settings {
         let versions =
             [("automatic", HttpVersion::Automatic), ("http1", HttpVersion::Http1), ("http2", HttpVersion::Http2)];
         Self {
-            timeout: timeout.map_or(default.timeout, Duration::from_secs_f64),
+            timeout: seconds(table, "timeout").unwrap_or(default.timeout),
+            stream_limit: seconds(table, "stream-limit"),
+            cookies: table.flag("cookies").unwrap_or(default.cookies),
+            max_size,
             verify_tls: table.flag("verify-tls").unwrap_or(default.verify_tls),
             follow_redirects: table.flag("follow-redirects").unwrap_or(default.follow_redirects),
             max_redirects,
@@ -71,4 +71,14 @@ impl Settings {
             http_version: table.choice("http-version", &versions).unwrap_or(default.http_version),
         }
     }
+}
+
+fn seconds(table: &mut Table, key: &'static str) -> Option<Duration> {
+    let seconds = table.number::<f64>(key)?;
+    let is_in_range = seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS;
+    if !is_in_range {
+        let remedy = format!("Give seconds, above 0 and at most {MAX_TIMEOUT_SECONDS}.");
+        table.error(key, format!("`{key}` is out of range."), remedy);
+    }
+    is_in_range.then(|| Duration::from_secs_f64(seconds))
 }

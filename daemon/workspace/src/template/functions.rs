@@ -12,6 +12,7 @@ use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
 use super::escape::{encode_component, json_escape};
+use super::fake::FAKES;
 use crate::names;
 
 const MAX_RANDOM_LENGTH: usize = 65_536;
@@ -63,10 +64,20 @@ pub(super) fn call(name: &str, arguments: &[String], from_secret: bool) -> Resul
         )
         .hint("Declare a variable with `secret = true`, and set ECHOLOT_SECRET_<NAME>."));
     }
+    if let Some((_, make)) = FAKES.iter().find(|(known, _)| *known == name) {
+        return arguments.is_empty().then(make).ok_or_else(|| {
+            Error::new(Code::Unresolved, format!("`${name}` takes no arguments.")).hint(format!("Call it as ${name}."))
+        });
+    }
     let Some((_, usage, function)) = FUNCTIONS.iter().find(|(known, ..)| *known == name) else {
         let known = FUNCTIONS.iter().map(|(known, ..)| format!("${known}"));
-        let hint = names::did_you_mean(&format!("${name}"), known.clone())
-            .unwrap_or_else(|| format!("There are: {}.", known.collect::<Vec<_>>().join(", ")));
+        let hint = names::did_you_mean(
+            &format!("${name}"),
+            known.clone().chain(FAKES.iter().map(|(known, _)| format!("${known}"))),
+        )
+        .unwrap_or_else(|| {
+            format!("There are: {}, and fake data such as $randomEmail.", known.collect::<Vec<_>>().join(", "))
+        });
         return Err(Error::new(Code::Unresolved, format!("There is no dynamic value `${name}`.")).hint(hint));
     };
     function(&arguments.iter().map(String::as_str).collect::<Vec<_>>()).ok_or_else(|| {

@@ -1,6 +1,7 @@
 //! Text with `{{variables}}` and `{{$calls(…)}}` in it.
 
 mod escape;
+mod fake;
 mod functions;
 mod parse;
 mod render;

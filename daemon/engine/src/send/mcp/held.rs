@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_http::Network;
 use echolot_mcp_client::{Connection, Endpoint, Failure, Log, Options, Sink, Target};
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
@@ -130,7 +129,7 @@ impl Approach<'_> {
             headers: request.outgoing.headers.clone(),
             bearer: request.bearer.clone(),
             command: request.mcp.as_ref().and_then(|mcp| mcp.command.clone()),
-            network: Network::of(&scope.caller),
+            network: crate::send::network(scope, &request.outgoing.url).ok(),
             verify_tls: draft.request.settings.verify_tls,
         }
     }

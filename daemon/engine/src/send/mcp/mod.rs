@@ -13,7 +13,7 @@ use serde_json::json;
 
 pub(crate) use held::{Approach, Lease, Sharing};
 pub(crate) use pool::{Place, Pool};
-pub(crate) use render::{McpDraft, McpRequest, is_basic};
+pub(crate) use render::{McpDraft, McpRequest, from_home, is_basic};
 
 use super::record::Recorder;
 use super::{Draft, Journey, Prepared, Sent};
@@ -124,7 +124,8 @@ impl<A: Attendant> Calling<'_, A> {
         let warnings = [connection.log().take_warnings(), outcome.reports.clone()].concat();
         let answer = McpAnswer { error, output_violations: outcome.output_violations.clone(), warnings };
         let body = Body::in_memory(body.into_bytes());
-        let response = Response { status: 200, reason: "OK", headers: Vec::new(), body, time: outcome.time };
+        let response =
+            Response { status: 200, reason: "OK", headers: Vec::new(), body, time: outcome.time, closed_after: None };
         let journey = Journey { last: request.clone(), response, cookies: Vec::new(), stopped: None };
         Ok((blocking(|| recorder.answered(journey, Some(answer)))?, outcome))
     }

@@ -44,7 +44,7 @@ pub(super) struct Key {
     /// Which sign-in it uses. The token itself changes while the connection lasts.
     pub bearer: Option<Bearer>,
     pub command: Option<Command>,
-    pub network: Network,
+    pub network: Option<Network>,
     pub verify_tls: bool,
 }
 

@@ -133,7 +133,7 @@ impl McpDraft {
 
     fn render_server(&self, scope: &Scope, renderer: &mut Renderer) -> Result<(Outgoing, Option<Command>)> {
         self.note_credentials(scope, renderer);
-        let outgoing = |url, headers| Outgoing { method: "POST".to_owned(), url, headers, body: None };
+        let outgoing = |url, headers| Outgoing::new("POST", url, headers);
         match &self.server.launch {
             Launch::Http { url, headers } => {
                 let url = parse_url(&renderer.render(url, Syntax::Url)?)?;
@@ -236,7 +236,7 @@ fn unreadable(draft: &Draft, message: String) -> Error {
 }
 
 /// No shell stands between the file and the process to do this.
-fn from_home(path: &str, scope: &Scope) -> PathBuf {
+pub(crate) fn from_home(path: &str, scope: &Scope) -> PathBuf {
     match (path.strip_prefix("~/").or((path == "~").then_some("")), scope.caller.variable("HOME")) {
         (Some(rest), Some(home)) => PathBuf::from(home).join(rest),
         _ => path.into(),

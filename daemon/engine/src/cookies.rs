@@ -1,0 +1,141 @@
+//! The cookies that servers have set, kept in memory for each environment.
+
+use cookie_store::{Cookie, CookieDomain};
+use echolot_proto::Result;
+use echolot_proto::send::Pair;
+use echolot_workspace::template::SecretUse;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::lock;
+use crate::scope::Scope;
+use crate::send::{Draft, Prepared, origin};
+
+const MAX_COOKIES: usize = 300;
+const MAX_LENGTH: usize = 4_096;
+/// A shorter cookie is a setting, such as a language.
+pub(crate) const SESSION_LENGTH: std::ops::RangeInclusive<usize> = 16..=MAX_LENGTH;
+const SECRET_NAME: &str = "the cookie ";
+
+/// The oldest comes first. It is part of an agent's snapshot.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Jar {
+    cookies: Vec<Kept>,
+    #[serde(skip)]
+    pub has_changed: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Kept {
+    environment: Option<String>,
+    issuer: String,
+    port: Option<u16>,
+    cookie: Cookie<'static>,
+}
+
+impl Jar {
+    /// `header` is a `Set-Cookie` value in the response to `url`.
+    pub fn keep(&mut self, environment: Option<&str>, url: &Url, header: &str) {
+        let Some(cookie) = Cookie::parse(header.to_owned(), url).ok().filter(|_| header.len() <= MAX_LENGTH) else {
+            return;
+        };
+        if matches!(&cookie.domain, CookieDomain::Suffix(name) if !name.contains('.') && url.host_str() != Some(name)) {
+            return;
+        }
+        self.put(Kept { environment: environment.map(str::to_owned), issuer: origin(url), port: url.port(), cookie });
+    }
+
+    fn put(&mut self, new: Kept) {
+        self.cookies.retain(|old| old.identity() != new.identity() && !old.cookie.is_expired());
+        self.cookies.extend((!new.cookie.is_expired()).then_some(new));
+        self.cookies.drain(..self.cookies.len().saturating_sub(MAX_COOKIES));
+        self.has_changed = true;
+    }
+
+    fn for_url(&self, environment: Option<&str>, url: &Url) -> Vec<Kept> {
+        let applies = |kept: &&Kept| {
+            kept.environment.as_deref() == environment
+                && kept.only_port().is_none_or(|port| port == url.port())
+                && kept.cookie.matches(url)
+                && !kept.cookie.is_expired()
+        };
+        let mut found: Vec<_> = self.cookies.iter().filter(applies).cloned().collect();
+        found.sort_by_key(|kept| std::cmp::Reverse(kept.cookie.path.len()));
+        found
+    }
+}
+
+impl Kept {
+    /// Browsers ignore the port, but on a developer's machine another port is another program.
+    fn only_port(&self) -> Option<Option<u16>> {
+        matches!(self.cookie.domain, CookieDomain::HostOnly(_)).then_some(self.port)
+    }
+
+    fn identity(&self) -> impl PartialEq {
+        (&self.environment, self.only_port(), &self.cookie.domain, &*self.cookie.path, self.cookie.name())
+    }
+}
+
+impl Prepared {
+    /// Replaces the cookies that the jar gave it before. A cookie in a header of the request's own wins.
+    pub fn add_cookies(&mut self, scope: &Scope, draft: &Draft) -> Result<()> {
+        if let Some(added) = self.jar_header.take() {
+            self.outgoing.headers.retain(|header| *header != added);
+            self.secrets.retain(|secret| !(secret.value.is_empty() && secret.name.starts_with(SECRET_NAME)));
+        }
+        let mut cookies = lock(&scope.cookies).for_url(scope.slug(), &self.outgoing.url);
+        let own = self.outgoing.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("cookie"));
+        let own: Vec<_> = own.flat_map(|header| header.value.split(';')).filter_map(|it| it.split_once('=')).collect();
+        cookies.retain(|kept| own.iter().all(|(name, _)| name.trim() != kept.cookie.name()));
+        if cookies.is_empty() || !draft.request.settings.cookies || self.mcp.is_some() {
+            return Ok(());
+        }
+        let secret = |kept: &Kept, value: &str| SecretUse {
+            name: format!("{SECRET_NAME}{}", kept.cookie.name()),
+            value: value.to_owned(),
+            issuer: Some(kept.issuer.clone()),
+            derived: true,
+        };
+        let sessions = cookies.iter().filter(|kept| SESSION_LENGTH.contains(&kept.cookie.value().len()));
+        scope.redactor(&sessions.map(|kept| secret(kept, kept.cookie.value())).collect::<Vec<_>>())?;
+        // The gate needs only their issuers. With the values, a cookie could hide any text of a question.
+        self.secrets.extend(cookies.iter().map(|kept| secret(kept, "")));
+        let pairs: Vec<_> = cookies.iter().map(|it| format!("{}={}", it.cookie.name(), it.cookie.value())).collect();
+        self.outgoing.headers.push(self.jar_header.insert(Pair::new("Cookie", pairs.join("; "))).clone());
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cookie_goes_only_where_its_issuer_may_send_it() {
+        let mut jar = Jar::default();
+        let headers = [
+            "host=1; Path=/",
+            "wide=1; Domain=example.com; Path=/",
+            "deep=1; Path=/v1",
+            "tls=1; Secure; Path=/",
+            "top=1; Domain=com; Path=/",
+            "foreign=1; Domain=example.org; Path=/",
+            "gone=1; Path=/",
+            "gone=; Path=/; Max-Age=0",
+        ];
+        headers.iter().for_each(|it| jar.keep(None, &"https://api.example.com/login".parse().unwrap(), it));
+        let jar: Jar = serde_json::from_value(serde_json::to_value(jar).unwrap()).unwrap();
+        for (environment, url, expected) in [
+            (None, "https://api.example.com/v1/a", "deep host wide tls"),
+            (None, "http://api.example.com/v10", "host wide"),
+            (None, "https://api.example.com:8443/", "wide"),
+            (None, "https://www.example.com/", "wide"),
+            (None, "https://example.org/", ""),
+            (None, "https://badexample.com/", ""),
+            (Some("prod"), "https://api.example.com/", ""),
+        ] {
+            let found = jar.for_url(environment, &url.parse().unwrap());
+            assert_eq!(found.iter().map(|it| it.cookie.name()).collect::<Vec<_>>().join(" "), expected, "{url}");
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! `[proxy]`, `[[certificates]]` and HTTP/2.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rcgen::{CertifiedKey, KeyPair};
+use serde_json::json;
+use tokio::net::TcpListener;
+
+use crate::support::{Api, Mode, World, assert_has, leaks};
+
+#[test]
+fn the_workspaces_proxy_carries_requests_and_mcp_servers_and_no_call_can_change_it() {
+    let (world, proxy) = (World::new(Mode::Headless), Api::start());
+    let table = |more: &str| {
+        world.manifest(&format!("[proxy]\nurl = '{{{{via}}}}'\nusername = 'ada'\npassword = '{{{{token}}}}'\n{more}"));
+    };
+    table("");
+    world.write("environments/dev.toml", format!("variables = [{{name = 'via', value = '{}'}}]", proxy.url));
+    world.run(&["send", "ping"]).is(1, &["`via` is not defined"]);
+    let mut agent = world.agent(&["--env", "dev"]);
+    let sent = agent.send(json!({"url": "{{base}}/echo", "variables": [{"name": "via", "value": world.api.url}]})).ok();
+    let login = STANDARD.encode(format!("ada:{}", leaks::TOKEN));
+    assert_eq!(proxy.last().header("proxy-authorization"), Some(format!("Basic {login}")));
+    assert!(!sent.to_string().contains(&login));
+    world.write("mcp-servers/shop.toml", "transport = 'http'\nurl = '{{base}}/mcp'");
+    world.run(&["mcp", "check", "--server", "shop", "--environment", "dev"]);
+    assert!(proxy.lines().contains(&format!("POST {}/mcp", world.api.url)) && world.api.received().is_empty());
+    table("bypass = ['*.example.com', '127.0.0.1']");
+    world.run(&["send", "ping", "--env", "dev"]).is(0, &[]);
+    assert_eq!(world.api.lines(), ["GET /ping"]);
+}
+
+async fn serve_h2(socket: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin) -> Option<()> {
+    let mut connection = h2::server::handshake(socket).await.ok()?;
+    loop {
+        let (request, mut reply) = connection.accept().await?.ok()?;
+        let mut body = reply.send_response(axum::http::Response::new(()), false).ok()?;
+        body.send_data(format!("{:?}", request.version()).into(), true).ok()?;
+    }
+}
+
+#[test]
+fn http2_needs_no_tls_when_a_request_asks_for_it() {
+    let world = World::new(Mode::Headless);
+    let listener = world.api.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    world.api.runtime.spawn(async move { serve_h2(listener.accept().await.unwrap().0).await });
+    world.write("requests/two.req.toml", format!("url = '{url}'\nsettings = {{http-version = 'http2'}}"));
+    assert_eq!(world.run(&["send", "two"]).is(0, &[]).stdout, "HTTP/2.0");
+}
+
+/// A server that speaks only HTTP/2, and only to `client`. Returns its port and its certificate.
+fn with_mutual_tls(api: &Api, client: &CertifiedKey<KeyPair>) -> (u16, String) {
+    #[expect(deprecated, reason = "the provider that the product uses")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(client.cert.der().clone()).unwrap();
+    let clients = rustls::server::WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
+    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    let config = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let mut config = config
+        .with_client_cert_verifier(clients.build().unwrap())
+        .with_single_cert(vec![made.cert.der().clone()], made.signing_key.serialize_der().try_into().unwrap())
+        .unwrap();
+    config.alpn_protocols = vec![b"h2".to_vec()];
+    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+    let listener = api.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    api.runtime.spawn(async move {
+        while let Ok((socket, _)) = listener.accept().await {
+            let accepted = acceptor.accept(socket);
+            tokio::spawn(async move { serve_h2(accepted.await.ok()?).await });
+        }
+    });
+    (port, made.cert.pem())
+}
+
+#[test]
+fn certificates_count_for_their_host_alone() {
+    let world = World::new(Mode::Headless);
+    let client = rcgen::generate_simple_self_signed(["client".to_owned()]).unwrap();
+    let (port, authority) = with_mutual_tls(&world.api, &client);
+    world.write("ca.pem", authority.replace('\n', "\r\n"));
+    world.write("me.pem", client.cert.pem());
+    world.write("me.key", client.signing_key.serialize_pem());
+    world.write("both.pem", client.signing_key.serialize_pem() + &client.cert.pem());
+    let send = |host: &str, more: &str| {
+        world.manifest(&format!("[[certificates]]\nhost = '{host}'\ntrust = 'ca.pem'\n{more}"));
+        world.run(&["send", &format!("https://localhost:{port}/")])
+    };
+    let identity = "certificate = 'me.pem'\nkey = 'me.key'";
+    send("localhost", identity).is(0, &["HTTP/2.0"]);
+    send(&format!("localhost:{port}"), "certificate = 'both.pem'").is(0, &["HTTP/2.0"]);
+    send("localhost:1", identity).is(1, &["Could not connect", "[[certificates]]"]);
+    assert_eq!(send("localhost", "").code, 1);
+    send("localhost", "certificate = 'me.pem'").is(1, &["`me.pem` of [[certificates]] holds no private key"]);
+    assert_has(send("localhost", "certificate = 'gone.pem'").stderr, &["`gone.pem`", "cannot be read"]);
+}
