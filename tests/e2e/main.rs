@@ -8,6 +8,7 @@ mod budget;
 mod daemon;
 mod demo;
 mod format;
+mod graphql;
 mod hosts;
 mod inspect;
 mod page;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Era, Mode, World, assert_has, wait_for};
 
-const TOOLS: [&str; 10] = [
+const TOOLS: [&str; 12] = [
     "list_requests",
     "get_request",
     "list_environments",
@@ -14,6 +14,8 @@ const TOOLS: [&str; 10] = [
     "run_requests",
     "query_response",
     "list_history",
+    "check_graphql",
+    "fetch_graphql_schema",
     "await_approval",
 ];
 
@@ -78,7 +80,8 @@ fn every_parameter_has_one_type_and_a_description_and_annotations_are_honest() {
     for tool in world.agent(&[]).request("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
         let name = tool["name"].as_str().unwrap();
         check(name, &tool["inputSchema"]);
-        let has_effects = ["create_request", "update_request", "send_request", "run_requests"].contains(&name);
+        let has_effects = ["create_request", "update_request", "send_request", "run_requests", "fetch_graphql_schema"]
+            .contains(&name);
         assert_eq!(tool["annotations"]["readOnlyHint"], !has_effects, "{name}");
         assert_eq!(tool["annotations"]["idempotentHint"], !has_effects, "{name}");
     }

@@ -43,16 +43,18 @@ macro_rules! tool {
 
 #[rustfmt::skip]
 const TOOLS: &[Tool] = &[
-    tool!(Requests, requests::list_requests,     Read,           "List requests"),
-    tool!(Requests, requests::get_request,       Read,           "Read a request"),
-    tool!(Requests, requests::list_environments, Read,           "List environments"),
-    tool!(Requests, requests::create_request,    WorkspaceWrite, "Create a request").only_adds(),
-    tool!(Requests, requests::update_request,    WorkspaceWrite, "Change a request"),
-    tool!(Requests, requests::send_request,      UnsafeSend,     "Send a request"),
-    tool!(Requests, requests::run_requests,      UnsafeSend,     "Run requests"),
-    tool!(Requests, requests::query_response,    Read,           "Query a response"),
-    tool!(Requests, requests::list_history,      Read,           "List history"),
-    tool!(Requests, requests::await_approval,    Read,           "Wait for an approval"),
+    tool!(Requests, requests::list_requests,        Read,           "List requests"),
+    tool!(Requests, requests::get_request,          Read,           "Read a request"),
+    tool!(Requests, requests::list_environments,    Read,           "List environments"),
+    tool!(Requests, requests::create_request,       WorkspaceWrite, "Create a request").only_adds(),
+    tool!(Requests, requests::update_request,       WorkspaceWrite, "Change a request"),
+    tool!(Requests, requests::send_request,         UnsafeSend,     "Send a request"),
+    tool!(Requests, requests::run_requests,         UnsafeSend,     "Run requests"),
+    tool!(Requests, requests::query_response,       Read,           "Query a response"),
+    tool!(Requests, requests::list_history,         Read,           "List history"),
+    tool!(Requests, requests::check_graphql,        Read,           "Check a GraphQL query"),
+    tool!(Requests, requests::fetch_graphql_schema, UnsafeSend,     "Fetch a GraphQL schema").only_adds(),
+    tool!(Requests, requests::await_approval,       Read,           "Wait for an approval"),
 ];
 
 pub(crate) fn offered(toolsets: &[Toolset]) -> impl Iterator<Item = &'static Tool> {

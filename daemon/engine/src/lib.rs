@@ -6,6 +6,7 @@ mod captures;
 mod checks;
 mod cookies;
 mod gate;
+mod graphql;
 mod inspect;
 mod known_secrets;
 mod lasting;
@@ -35,7 +36,7 @@ use echolot_proto::Home;
 use echolot_proto::daemon::HeldConnection;
 use tokio::sync::watch;
 
-pub use agent::{Agent, Call, Opened, Policies, RequestView, SendOrder, Waiting};
+pub use agent::{Agent, Call, GraphqlCheck, Opened, Policies, RequestView, SendOrder, Waiting};
 pub use approvals::Approvals;
 pub use echolot_history::Entry;
 pub use echolot_query as query;

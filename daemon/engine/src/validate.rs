@@ -12,6 +12,7 @@ use echolot_workspace::{MANIFEST, Saved, names};
 use serde_json::Value;
 
 use crate::checks::is_type;
+use crate::graphql;
 use crate::scope::Scope;
 use crate::send::{Draft, origin_of};
 
@@ -75,7 +76,7 @@ pub(crate) fn static_errors(request: &Request) -> Vec<(Option<usize>, Error)> {
         CaptureSource::Body => (capture.line, pattern(&capture.path)),
         _ => (capture.line, None),
     });
-    let is_no_address = request.kind == Kind::Http
+    let is_no_address = matches!(request.kind, Kind::Http | Kind::Graphql)
         && !request.url.is_empty()
         && !request.url.contains("{{")
         && origin_of(&request.url).is_none();
@@ -106,6 +107,7 @@ impl Review<'_> {
         let Ok(draft) = Draft::saved(self.scope, saved) else { return };
         let (file, request) = (saved.file.as_str(), &draft.request);
         self.auth(file, &request.auth);
+        self.graphql(file, &draft);
         for header in request.headers.iter().filter(|it| {
             is_credential_header(&it.name) && holds_credential(&it.name, &it.value) && !it.value.contains("{{")
         }) {
@@ -136,6 +138,25 @@ impl Review<'_> {
                     );
                 }
             }
+        }
+    }
+
+    fn graphql(&mut self, file: &str, draft: &Draft) {
+        let Some(saved) = &draft.request.graphql else { return };
+        let found =
+            graphql::saved_schema(self.scope, draft).and_then(|it| graphql::problems(self.scope, draft, it.as_ref()));
+        for problem in
+            found.inspect_err(|error| self.add(Severity::Error, file, None, error.clone())).unwrap_or_default()
+        {
+            let place = if problem.line.is_some() { &saved.query_file } else { file };
+            let error = Error::usage(format!("GraphQL: {}.", problem.message.trim_end_matches('.')));
+            // A warning, since the schema may be the one that is out of date.
+            self.add(
+                Severity::Warning,
+                place,
+                problem.line,
+                error.hint("Correct the query or its variables, or update the schema."),
+            );
         }
     }
 

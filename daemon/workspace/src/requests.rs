@@ -35,6 +35,7 @@ pub struct Tree {
     pub folders: Vec<Arc<Parsed<Folder>>>,
     pub diagnostics: Vec<Diagnostic>,
     visited: HashSet<PathBuf>,
+    only: Option<Kind>,
 }
 
 impl Saved {
@@ -110,6 +111,13 @@ impl Workspace {
         tree
     }
 
+    /// It reads no request of another kind.
+    pub fn requests_of(&self, kind: Kind) -> Vec<Saved> {
+        let mut tree = Tree { only: Some(kind), ..Tree::default() };
+        tree.walk(&self.root, "", &mut Vec::new());
+        tree.requests
+    }
+
     /// `requests/` itself, then each folder on the way to `folder`.
     pub fn folders_to(&self, folder: &str) -> Vec<Arc<Parsed<Folder>>> {
         let mut directory = String::new();
@@ -163,6 +171,7 @@ impl Tree {
         chain.push(folder.clone());
         for (slug, kind) in entries {
             match kind {
+                Some(kind) if self.only.is_some_and(|only| only != kind) => {}
                 Some(kind) => self.requests.push(Saved::load(root, chain, &join(path, slug), kind)),
                 None => self.walk(root, &join(path, slug), chain),
             }

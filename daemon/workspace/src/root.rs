@@ -70,7 +70,7 @@ impl Root {
         fs::read(real)
     }
 
-    pub(crate) fn read_text(&self, file: &str) -> io::Result<String> {
+    pub fn read_text(&self, file: &str) -> io::Result<String> {
         decode(&self.read(file)?)
     }
 

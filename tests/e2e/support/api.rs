@@ -139,6 +139,12 @@ async fn respond(
             .header("set-cookie", "try=1")
             .body(Body::empty()),
         "/challenge" => reply.body(token.into()),
+        "/graphql" if received.body.contains("__schema") => {
+            let text = json!({"kind": "SCALAR", "name": "String"});
+            let field = json!({"name": "password", "type": text, "args": [{"name": "id", "type": text}]});
+            let types = [json!({"kind": "OBJECT", "name": "Root", "fields": [field]})];
+            as_json(reply, json!({"data": {"__schema": {"queryType": {"name": "Root"}, "types": types}}}))
+        }
         "/hang" => std::future::pending().await,
         "/break" => {
             let chunks = [Ok(Bytes::from("half of")), Err(std::io::Error::other("on purpose"))];

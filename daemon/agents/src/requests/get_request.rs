@@ -39,6 +39,8 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         "method": request.method,
         "url": request.url,
         "mcp": super::describe_call(request),
+        "query": request.graphql.as_ref().map(|graphql| &graphql.query),
+        "operation": request.graphql.as_ref().map(|graphql| &graphql.operation),
         "headers": request.headers.iter().map(header).collect::<Vec<_>>(),
         "syntax": request.body.as_ref().map(|body| body.syntax.word()),
         "body": request.body.as_ref().map(|body| &body.text),

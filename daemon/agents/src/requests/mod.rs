@@ -1,7 +1,9 @@
 //! The `requests` toolset, which is always offered.
 
 pub(crate) mod await_approval;
+pub(crate) mod check_graphql;
 pub(crate) mod create_request;
+pub(crate) mod fetch_graphql_schema;
 pub(crate) mod get_request;
 pub(crate) mod list_environments;
 pub(crate) mod list_history;

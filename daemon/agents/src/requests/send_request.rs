@@ -51,7 +51,7 @@ pub(crate) struct Arguments {
     method: Option<String>,
     /// Headers to add or replace.
     headers: Option<Vec<NameValue>>,
-    /// Replaces the body. May hold {{variables}}.
+    /// Replaces the body, or a GraphQL request's variables. May hold {{variables}}.
     body: Option<Text>,
     /// Values for {{variables}}, for this send only.
     variables: Option<Vec<NameValue>>,

@@ -1,6 +1,7 @@
 //! An agent connection, and what its tool calls can do. Everything public here passes the gate.
 
 mod audit;
+mod graphql;
 mod read;
 mod send;
 mod snapshot;
@@ -20,6 +21,7 @@ use echolot_workspace::{Root, Workspace, locate};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+pub use graphql::GraphqlCheck;
 pub use read::{Opened, Policies, RequestView};
 pub use send::SendOrder;
 
@@ -54,6 +56,7 @@ pub struct Agent {
     pub(crate) sends: Mutex<SendCount>,
     captures: Mutex<Captures>,
     cookies: Arc<Mutex<Jar>>,
+    schemas: Mutex<graphql::Schemas>,
     pub(crate) gone: CancellationToken,
     pub(crate) blocked: watch::Sender<bool>,
     changes: Changes,
@@ -114,6 +117,7 @@ impl Agent {
             sends: Mutex::new(sends),
             captures: Mutex::new(captures),
             cookies: Arc::new(Mutex::new(cookies)),
+            schemas: Mutex::default(),
             gone,
             blocked: watch::Sender::new(identity.blocked),
             changes,

@@ -43,7 +43,7 @@ pub struct Opened {
 }
 
 impl Call {
-    async fn read(&self, what: &str) -> Result<Scope> {
+    pub(super) async fn read(&self, what: &str) -> Result<Scope> {
         drop(self.pass(Effect::read(what)).await?);
         self.agent.scope()
     }

@@ -53,7 +53,7 @@ impl Call {
         runner.run(paths, report).await
     }
 
-    fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+    pub(super) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
         refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let mut scope = self.agent.scope()?.enter(environment)?;
         scope.supply(variables, false);

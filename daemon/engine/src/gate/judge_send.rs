@@ -27,7 +27,8 @@ pub(super) fn effect(
     before: Option<&Approved>,
 ) -> Result<Effect> {
     let (outgoing, origin) = (&request.outgoing, request.origin());
-    let mut concerns = request.mcp.as_ref().map_or_else(|| method_concerns(outgoing), super::judge_call::concerns);
+    let mut concerns =
+        request.mcp.as_ref().map_or_else(|| method_concerns(scope, draft, outgoing), super::judge_call::concerns);
     let mut add = |action, reason| concerns.insert(Concern { action, reason });
 
     if let Some(environment) = scope.environment.as_ref().filter(|environment| environment.protected) {
@@ -79,7 +80,7 @@ pub(super) fn effect(
 }
 
 /// Many frameworks let a header or a `_method` field say which method is meant, so those count too.
-fn method_concerns(request: &Outgoing) -> BTreeSet<Concern> {
+fn method_concerns(scope: &Scope, draft: &Draft, request: &Outgoing) -> BTreeSet<Concern> {
     let headers =
         request.headers.iter().filter(|it| OVERRIDE_HEADERS.contains(&&*it.name.to_lowercase().replace('_', "-")));
     let form = url::form_urlencoded::parse(request.body.as_deref().unwrap_or_default().as_bytes());
@@ -108,12 +109,9 @@ fn method_concerns(request: &Outgoing) -> BTreeSet<Concern> {
             _ => vec![concern(Action::UnsafeSend, "can change data")],
         }
     };
-    [request.method.clone()]
-        .into_iter()
-        .chain(overrides)
-        .map(|it| it.trim().to_uppercase())
-        .flat_map(concerns_of)
-        .collect()
+    let own =
+        super::judge_graphql::concerns(scope, draft, request).unwrap_or_else(|| concerns_of(request.method.clone()));
+    overrides.map(|it| it.trim().to_uppercase()).flat_map(concerns_of).chain(own).collect()
 }
 
 /// The values of a multipart body's parts that are named `_method`.

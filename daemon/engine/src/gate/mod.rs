@@ -3,6 +3,7 @@
 mod courier;
 mod effect;
 mod judge_call;
+mod judge_graphql;
 mod judge_send;
 mod limits;
 mod permit;

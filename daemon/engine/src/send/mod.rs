@@ -7,6 +7,7 @@ pub(crate) mod bearer;
 mod curl;
 mod digest;
 mod draft;
+pub(crate) mod graphql;
 mod journey;
 pub(crate) mod mcp;
 mod network;

@@ -8,9 +8,9 @@ use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::is_credential_header;
 use echolot_workspace::template::{Renderer, SecretUse, Syntax};
 
-use super::address::{ensure_secrets_stay_whole, origin, origin_of, parse_url};
+use super::address::{ensure_secrets_stay_whole, origin, parse_url};
 use super::mcp::McpRequest;
-use super::{Bearer, Draft, Shown, auth, digest, network, upload};
+use super::{Bearer, Draft, Shown, auth, digest, graphql, network, upload};
 use crate::scope::Scope;
 
 #[derive(Clone)]
@@ -79,7 +79,11 @@ impl Draft {
     }
 
     pub fn origin(&self, scope: &Scope) -> Option<String> {
-        origin_of(&Renderer::lenient(&scope.variables(Some(self))).render(&self.request.url, Syntax::Url).ok()?)
+        self.address(scope).map(|url| origin(&url))
+    }
+
+    pub fn address(&self, scope: &Scope) -> Option<url::Url> {
+        parse_url(&Renderer::lenient(&scope.variables(Some(self))).render(&self.request.url, Syntax::Url).ok()?).ok()
     }
 
     /// What the URL's template gives before its own path starts. A variable there can bring any path with it.
@@ -102,7 +106,9 @@ impl Draft {
         if let Some(upload) = &request.upload {
             upload::render(upload, self.source(), &mut outgoing, renderer)?;
         }
-        if let Some(body) = &request.body {
+        if let Some(query) = &request.graphql {
+            graphql::put(graphql::operation(request, query, renderer)?, &mut outgoing);
+        } else if let Some(body) = &request.body {
             let text = renderer.render(&body.text, body.syntax)?;
             // An editor's last newline would become part of the last field.
             outgoing.body = Some(if body.syntax == Syntax::Form { text.trim_end().to_owned() } else { text });

@@ -1,7 +1,7 @@
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::send::Pair;
 
-use super::{Assertion, Auth, Beside, Capture, Settings, Upload, Variable, Word};
+use super::{Assertion, Auth, Beside, Capture, Graphql, Settings, Upload, Variable, Word};
 use crate::table::Table;
 use crate::template::Syntax;
 
@@ -19,6 +19,7 @@ pub struct Request {
     pub upload: Option<Upload>,
     /// Set for an MCP call, whose arguments are the `body`.
     pub mcp: Option<McpCall>,
+    pub graphql: Option<Graphql>,
     pub auth: Auth,
     pub variables: Vec<Variable>,
     pub assertions: Vec<Assertion>,
@@ -72,7 +73,7 @@ impl Kind {
     }
 
     pub fn is_supported(self) -> bool {
-        matches!(self, Self::Http | Self::Mcp)
+        matches!(self, Self::Http | Self::Graphql | Self::Mcp)
     }
 }
 
@@ -111,6 +112,8 @@ impl Request {
         }
         if kind == Kind::Mcp {
             request.read_call(table);
+        } else if kind == Kind::Graphql {
+            request.read_graphql(table, beside);
         } else {
             request.method = table.text("method").map_or("GET".into(), |method| method.trim().to_uppercase());
             if !Self::is_method(&request.method) {
@@ -213,6 +216,7 @@ impl Request {
     pub fn templates(&self) -> impl Iterator<Item = &str> {
         let headers = self.headers.iter().flat_map(|header| [&header.name, &header.value]);
         let body = self.body.iter().map(|body| &body.text).chain(self.upload.iter().flat_map(Upload::templates));
-        [&self.url].into_iter().chain(headers).chain(body).map(String::as_str)
+        let query = self.graphql.iter().flat_map(|graphql| [&graphql.query].into_iter().chain(&graphql.operation));
+        [&self.url].into_iter().chain(headers).chain(query).chain(body).map(String::as_str)
     }
 }

@@ -47,7 +47,7 @@ impl Beside<'_> {
         self.unwritten.map_or_else(|| self.root.read_text(&self.path(name)), |text| Ok(text.to_owned()))
     }
 
-    fn path(&self, name: &str) -> String {
+    pub fn path(&self, name: &str) -> String {
         format!("{}/{}", self.file.rsplit_once('/').unwrap_or_default().0, name.replace('\\', "/"))
     }
 

@@ -1,0 +1,37 @@
+use echolot_engine::GraphqlCheck;
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::arguments::Text;
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Checks a GraphQL query and its variables against the schema that was fetched or \
+    that the saved request names. Nothing is sent.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A saved GraphQL request. Without it, the schema fetched last is used.
+    path: Option<String>,
+    /// A query to check in place of the saved one.
+    query: Option<String>,
+    /// The operation's name, if there are several.
+    operation: Option<String>,
+    /// The operation's variables, as a JSON object.
+    graphql_variables: Option<Text>,
+    /// An environment other than the default.
+    environment: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let Arguments { path, query, operation, graphql_variables, environment } = arguments;
+    let check = GraphqlCheck { path, query, operation, variables: graphql_variables.map(|text| text.0), environment };
+    let (problems, had_schema) = context.call.check_graphql(check).await?;
+    let mut result = json!({"ok": problems.is_empty(), "problems": problems});
+    if !had_schema {
+        result["note"] = "Only the syntax was checked, since no schema is known. Call fetch_graphql_schema.".into();
+    }
+    Ok(result)
+}

@@ -1,0 +1,50 @@
+use echolot_engine::Target;
+use echolot_engine::names::did_you_mean;
+use echolot_proto::{Code, Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::budget;
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Fetches a GraphQL server's schema by introspection and returns its types in \
+    SDL, the root types first. check_graphql then uses it.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A saved request to the endpoint. Give this or url.
+    path: Option<String>,
+    /// The endpoint, such as {{baseUrl}}/graphql.
+    url: Option<String>,
+    /// Only the types of these names.
+    types: Option<Vec<String>>,
+    /// An environment other than the default.
+    environment: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let target = match (arguments.path, arguments.url) {
+        (Some(path), None) => Target::Saved(path),
+        (None, Some(url)) => Target::Url(url),
+        _ => return Err(Error::usage("Give either `path` or `url`.").hint("list_requests shows the saved paths.")),
+    };
+    let schema = context.call.fetch_graphql_schema(&target, arguments.environment.as_deref()).await?;
+    let (mut definitions, wanted) = (schema.definitions(), arguments.types.unwrap_or_default());
+    if let Some(unknown) = wanted.iter().find(|wanted| definitions.iter().all(|(name, _)| name != wanted)) {
+        let hint = did_you_mean(unknown, definitions.iter().map(|(name, _)| *name));
+        return Err(Error::new(Code::NotFound, format!("The schema has no type `{unknown}`."))
+            .hint(hint.unwrap_or("Leave `types` out to see which there are.".into())));
+    }
+    definitions.retain(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name));
+    let shown = budget::take_fitting(definitions.iter().map(|(_, text)| text.as_str().into()), budget::CONTENT * 2 / 3);
+    let mut result = json!({"types": shown});
+    if shown.len() < definitions.len() {
+        let names = definitions[shown.len()..].iter().map(|(name, _)| Value::from(*name));
+        result["other_types"] = budget::take_fitting(names, budget::CONTENT / 3).into();
+        result["cut"] =
+            format!("{} of {} types are shown. Name others in `types`.", shown.len(), definitions.len()).into();
+    }
+    Ok(result)
+}
