@@ -7,8 +7,10 @@ mod demo;
 mod example;
 mod invocation;
 mod output;
+mod progress;
 mod prompt;
 mod render;
+mod reports;
 mod shim;
 mod spinner;
 

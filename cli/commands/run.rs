@@ -1,12 +1,16 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::value_parser;
 use echolot_proto::Result;
-use echolot_proto::run::Run;
+use echolot_proto::run::{Outcome, Run, RunStep};
 use echolot_proto::send::Pair;
 
 use super::{WorkspaceArgument, parse_variable};
 use crate::client::Client;
 use crate::invocation::Invocation;
+use crate::progress::Progress;
+use crate::reports::{Reporter, Reports};
 use crate::{output, render};
 
 #[derive(clap::Args)]
@@ -25,9 +29,24 @@ pub struct Options {
     /// Stop at the first failure
     #[arg(long)]
     bail: bool,
-    /// How to report
-    #[arg(long, value_enum, default_value_t)]
-    reporter: Reporter,
+    /// A CSV or JSON file. Each row gives the variables of one iteration
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+    /// How often to run the requests [default: once, or once for each row]
+    #[arg(short = 'n', long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    iterations: Option<u32>,
+    /// How many iterations run at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=100))]
+    concurrency: u32,
+    /// Further tries for a failed request that only reads, or that never reached its server
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=20))]
+    retries: u32,
+    /// How to report. Repeat it for several [default: console]
+    #[arg(long = "reporter", value_enum, value_delimiter = ',', value_name = "REPORTER")]
+    reporters: Vec<Reporter>,
+    /// The file for each junit or json report, in their order [default: standard output]
+    #[arg(long = "out", value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Write captured values into the workspace, unless they are secret
     #[arg(long)]
     save_captures: bool,
@@ -36,22 +55,53 @@ pub struct Options {
     trust: bool,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Reporter {
-    #[default]
-    Console,
+pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
+    let mut reports = Reports::plan(options.reporters, options.files)?;
+    let order = Run {
+        workspace: options.workspace.location(),
+        paths: options.paths,
+        environment: options.env,
+        variables: options.variables,
+        bail: options.bail,
+        save_captures: options.save_captures,
+        trust: options.trust,
+        data: options.data,
+        iterations: options.iterations,
+        concurrency: options.concurrency,
+        retries: options.retries,
+    };
+    let console = Console { json: invocation.json, is_displaced: reports.take_standard_output() };
+    let mut progress = Progress::new(invocation);
+    let show = |step: RunStep| {
+        progress.clear();
+        console.show(&step, || render::run::step(&step))?;
+        progress.advance(step.total, step.outcome == Outcome::Failed);
+        reports.add(step);
+        Ok(())
+    };
+    let summary = Client::for_commands(invocation, options.trust).await?.stream(order, show).await;
+    progress.clear();
+    let summary = summary.inspect_err(|error| reports.write_unfinished(error))?;
+    if !invocation.json {
+        summary.warnings.iter().for_each(output::warn);
+    }
+    console.show(&summary, || render::run::summary(&summary))?;
+    reports.write(&summary)?;
+    Ok(output::status(summary.ok))
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { workspace, paths, env, variables, bail, reporter: Reporter::Console, save_captures, trust } = options;
-    let order = Run { workspace: workspace.location(), paths, environment: env, variables, bail, save_captures, trust };
-    let show = |step| if invocation.json { output::print_json(&step) } else { output::print(render::run::step(&step)) };
-    let summary = Client::for_commands(invocation, trust).await?.stream(order, show).await?;
-    if invocation.json {
-        output::print_json(&summary)?;
-    } else {
-        summary.warnings.iter().for_each(output::warn);
-        output::print(render::run::summary(&summary))?;
+struct Console {
+    json: bool,
+    /// A report has standard output, so this goes to standard error.
+    is_displaced: bool,
+}
+
+impl Console {
+    fn show(&self, value: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.is_displaced {
+            output::report(self.json, value, text());
+            return Ok(());
+        }
+        output::result(self.json, value, text).map(drop)
     }
-    Ok(output::status(summary.ok))
 }

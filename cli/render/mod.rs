@@ -5,6 +5,7 @@ pub mod approvals;
 pub mod call;
 pub mod check;
 pub mod daemon;
+pub mod junit;
 mod quality;
 pub mod run;
 pub mod secrets;

@@ -10,7 +10,8 @@ pub fn step(step: &RunStep) -> String {
         Outcome::Failed => paint(BAD, '✗'),
         Outcome::Skipped => paint(FAINT, '-'),
     };
-    let path = visible_line(&step.path);
+    let retried = if step.retries > 0 { format!(" (try {})", step.retries + 1) } else { String::new() };
+    let path = visible_line(&label(step)) + &retried;
     let lines = match (&step.response, &step.error) {
         (Some(response), _) => {
             let head = format!("{mark} {path}  {} {}", paint(FAINT, &response.method), send::status(response));
@@ -23,6 +24,10 @@ pub fn step(step: &RunStep) -> String {
         _ => vec![format!("{mark} {path}  {}", paint(FAINT, "skipped"))],
     };
     lines.join("\n    ")
+}
+
+pub fn label(step: &RunStep) -> String {
+    step.iteration.map_or_else(|| step.path.clone(), |number| format!("{} #{number}", step.path))
 }
 
 pub fn summary(summary: &RunSummary) -> String {

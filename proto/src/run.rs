@@ -1,5 +1,7 @@
 //! Sending saved requests in order.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -19,6 +21,17 @@ pub struct Run {
     /// Runs MCP servers that nobody reviewed. Only a headless host accepts it.
     #[serde(default)]
     pub trust: bool,
+    /// A CSV or JSON file with the variables of each iteration.
+    #[serde(default)]
+    pub data: Option<PathBuf>,
+    /// By default one, or one for each row of `data`.
+    #[serde(default)]
+    pub iterations: Option<u32>,
+    /// How many iterations run at once.
+    #[serde(default)]
+    pub concurrency: u32,
+    #[serde(default)]
+    pub retries: u32,
 }
 method!(Run, "run" -> RunSummary, RunStep);
 
@@ -26,6 +39,17 @@ method!(Run, "run" -> RunSummary, RunStep);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunStep {
     pub path: String,
+    #[serde(default)]
+    pub name: String,
+    /// From 1, in a run that has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iteration: Option<u32>,
+    /// How many steps the whole run has.
+    #[serde(default)]
+    pub total: usize,
+    /// How many failed tries came before this outcome.
+    #[serde(default)]
+    pub retries: u32,
     pub outcome: Outcome,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub response: Option<Exchange>,
@@ -54,4 +78,21 @@ pub struct RunSummary {
     pub checks_skipped: usize,
     pub time_ms: u64,
     pub warnings: Vec<String>,
+}
+
+impl RunSummary {
+    pub fn count(&mut self, step: &RunStep) {
+        *match step.outcome {
+            Outcome::Passed => &mut self.passed,
+            Outcome::Failed => &mut self.failed,
+            Outcome::Skipped => &mut self.skipped,
+        } += 1;
+        for check in step.response.iter().flat_map(|response| &response.checks) {
+            *match (check.skipped, check.passed) {
+                (true, _) => &mut self.checks_skipped,
+                (_, true) => &mut self.checks_passed,
+                _ => &mut self.checks_failed,
+            } += 1;
+        }
+    }
 }

@@ -15,6 +15,7 @@ mod page;
 mod policy;
 mod protocol;
 mod run;
+mod run_in_ci;
 mod secrets;
 mod send;
 mod serve_http;

@@ -9,12 +9,12 @@ use echolot_proto::send::{Exchange, Pair, SendRequest};
 use echolot_proto::workspace::{Describe, Description, EnvironmentSummary, Init, Location, Validate, Validation};
 use echolot_proto::{Caller, Code, Result};
 use echolot_workspace::model::{Environment, Kind, Variable};
-use echolot_workspace::{MANIFEST, Root, Workspace, edit, locate, names};
+use echolot_workspace::{Data, MANIFEST, Root, Workspace, edit, locate, names};
 use tokio_util::sync::CancellationToken;
 
 use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};
-use crate::run::Runner;
+use crate::run::{Pace, Runner};
 use crate::scope::Scope;
 use crate::send::{self, Draft, Overrides, Target};
 use crate::{Engine, blocking, lock, validate};
@@ -78,15 +78,24 @@ impl Person {
     ) -> Result<RunSummary> {
         let mut scope = self.scope(self.load(&order.workspace)?, order.environment.as_deref(), &order.variables)?;
         scope.reviews.waive(&self.engine, order.trust)?;
+        let data = order.data.map(|file| blocking(|| Data::read(&self.caller.resolve(file)))).transpose()?;
+        let Data { rows, mut warnings } = data.unwrap_or_default();
+        let iterations = order.iterations.unwrap_or(rows.len() as u32).max(1);
+        if order.concurrency > 1 && iterations == 1 {
+            warnings.push("--concurrency runs iterations side by side, and this run had one. Add -n or --data.".into());
+        }
+        let concurrency = order.concurrency.clamp(1, iterations);
+        let pace = Pace { bail: order.bail, rows, iterations, concurrency, retries: order.retries };
         let kept = Mutex::<Captures>::default();
         let mut runner =
-            Runner { engine: &self.engine, sender: Sender::Person(&self.cancel), scope, kept: &kept, bail: order.bail };
+            Runner { engine: &self.engine, sender: Sender::Person(&self.cancel), scope, kept: &kept, pace };
         let mut summary = runner.run(&order.paths, report).await?;
         let captured: Vec<_> = lock(&kept).all().cloned().collect();
         lock(&runner.scope.open.persons_captures).keep(&captured);
         if order.save_captures {
-            summary.warnings = self.save(&runner.scope, &captured);
+            warnings.extend(self.save(&runner.scope, &captured));
         }
+        summary.warnings = warnings;
         Ok(summary)
     }
 

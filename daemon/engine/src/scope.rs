@@ -92,6 +92,14 @@ impl Scope {
         }
     }
 
+    /// A data file's row, which ranks just below the call's own variables and is never read as a template.
+    pub fn add_row(&mut self, row: &[Pair]) {
+        for Pair { name, value } in row {
+            let secret = looks_like_credential(name) || self.workspace_declares_secret(name);
+            self.supplied.insert(0, (name.clone(), Binding::Data { text: value.clone(), secret, issuer: None }));
+        }
+    }
+
     fn workspace_declares_secret(&self, name: &str) -> bool {
         self.declared().any(|variable| variable.name == name && variable.masked)
     }

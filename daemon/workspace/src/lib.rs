@@ -3,6 +3,7 @@
 //! Nothing is cached. Each call reads the few files that it needs, so an edit on disk shows at once.
 
 mod credentials;
+mod data;
 pub mod edit;
 mod locate;
 pub mod model;
@@ -15,6 +16,7 @@ pub mod template;
 mod workspace;
 
 pub use credentials::replace_credentials;
+pub use data::Data;
 pub use locate::locate;
 pub use requests::{Saved, Tree};
 pub use root::{Root, read_named};

@@ -145,6 +145,7 @@ async fn respond(
             let types = [json!({"kind": "OBJECT", "name": "Root", "fields": [field]})];
             as_json(reply, json!({"data": {"__schema": {"queryType": {"name": "Root"}, "types": types}}}))
         }
+        "/flaky" if log.lock().unwrap().len() < 3 => reply.status(503).header("retry-after", "0").body(Body::empty()),
         "/hang" => std::future::pending().await,
         "/break" => {
             let chunks = [Ok(Bytes::from("half of")), Err(std::io::Error::other("on purpose"))];

@@ -61,7 +61,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply
     Ok(Reply { value, is_error: steps.iter().any(was_stopped) })
 }
 
-fn describe(RunStep { path, outcome, response, error }: &RunStep) -> Value {
+fn describe(RunStep { path, outcome, response, error, .. }: &RunStep) -> Value {
     let mut step = json!({"path": path, "outcome": outcome, "error": error});
     if let Some(Exchange { handle, status, time_ms, checks, warnings, .. }) = response {
         let open_checks: Vec<_> = checks.iter().filter(|check| !check.passed).collect();

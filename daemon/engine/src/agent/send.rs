@@ -4,7 +4,7 @@ use echolot_proto::{Error, Result};
 use echolot_redact::MASK;
 
 use crate::gate::Sender;
-use crate::run::Runner;
+use crate::run::{Pace, Runner};
 use crate::scope::Scope;
 use crate::send::{self, Draft};
 use crate::{Call, Opened, Overrides, Target};
@@ -41,7 +41,8 @@ impl Call {
         mut report: impl FnMut(RunStep),
     ) -> Result<RunSummary> {
         let (engine, scope) = (&self.agent.engine, self.sending_scope(environment, variables)?);
-        let mut runner = Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, bail };
+        let mut runner =
+            Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, pace: Pace::once(bail) };
         let report = |step: RunStep| {
             if step.response.as_ref().is_none_or(|response| !response.captured.is_empty()) {
                 self.agent.keep_captures();

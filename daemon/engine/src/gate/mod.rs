@@ -22,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use effect::{Concern, Effect};
 pub(crate) use judge_call::Nature;
+pub(crate) use judge_send::only_reads;
 pub(crate) use limits::SendCount;
 pub(crate) use permit::{Approved, Permit, client};
 

@@ -1,19 +1,27 @@
-//! Saved requests in order, each with what the ones before it captured.
+//! Saved requests in order, once or for each row of a data file.
 
+mod iteration;
 mod plan;
+mod retry;
 
-use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use echolot_proto::run::{Outcome, RunStep, RunSummary};
+use echolot_proto::run::{RunStep, RunSummary};
+use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
+use echolot_workspace::Saved;
+use futures_util::future::join_all;
+use tokio::sync::mpsc;
 
 use crate::captures::Captures;
 use crate::gate::Sender;
 use crate::scope::Scope;
-use crate::send::{self, Draft, Shown};
+use crate::send::Draft;
 use crate::{Engine, blocking};
+use iteration::Iteration;
 
 pub(crate) struct Runner<'a> {
     pub engine: &'a Engine,
@@ -21,7 +29,32 @@ pub(crate) struct Runner<'a> {
     pub scope: Scope,
     /// Where captures go beside the run's own scope.
     pub kept: &'a Mutex<Captures>,
+    pub pace: Pace,
+}
+
+/// How often and how hard a run tries.
+pub(crate) struct Pace {
     pub bail: bool,
+    pub rows: Vec<Vec<Pair>>,
+    pub iterations: u32,
+    pub concurrency: u32,
+    pub retries: u32,
+}
+
+impl Pace {
+    /// An agent's, since a question about a run shows one pass.
+    pub fn once(bail: bool) -> Self {
+        Self { bail, rows: Vec::new(), iterations: 1, concurrency: 1, retries: 0 }
+    }
+}
+
+/// What the iterations of a run share.
+struct Course<'a> {
+    paths: &'a [String],
+    requests: Vec<Saved>,
+    drafts: Vec<Result<Draft>>,
+    next_iteration: AtomicU32,
+    has_ended: AtomicBool,
 }
 
 impl Runner<'_> {
@@ -52,66 +85,34 @@ impl Runner<'_> {
             self.ask_ahead(&mut drafts).await?;
         }
 
-        let mut not_captured = HashSet::new();
-        let (started, mut summary, mut has_ended) = (Instant::now(), RunSummary::default(), false);
-        for (saved, draft) in requests.iter().zip(&drafts) {
-            let mut step = RunStep { path: saved.path.clone(), outcome: Outcome::Skipped, response: None, error: None };
-            has_ended |= self.sender.cancellation().is_cancelled();
-            if !has_ended {
-                match self.send(draft, &mut not_captured).await {
-                    Ok(sent) => step.response = Some(sent.exchange),
-                    Err(error) => step.error = Some(self.scope.redact_error(error)),
-                }
-                // A kind that Echolot cannot send would fail every run of its folder, so only naming it fails.
-                let is_passed_over = !saved.request.value.kind.is_supported() && !paths.contains(&saved.path);
-                step.outcome = match &step.response {
-                    Some(response) if response.passed() => Outcome::Passed,
-                    None if is_passed_over => Outcome::Skipped,
-                    _ => Outcome::Failed,
-                };
-                let was_denied =
-                    step.error.as_ref().is_some_and(|error| matches!(error.code, Code::Denied | Code::Cancelled));
-                has_ended = was_denied || (self.bail && step.outcome == Outcome::Failed);
+        let (next_iteration, has_ended) = Default::default();
+        let course = Course { paths, requests, drafts, next_iteration, has_ended };
+        let (started, mut summary) = (Instant::now(), RunSummary::default());
+        let (steps, mut finished) = mpsc::channel(1);
+        let lanes: Vec<_> = (0..self.pace.concurrency).map(|_| self.run_lane(&course, steps.clone())).collect();
+        drop(steps);
+        let reporting = async {
+            while let Some(step) = finished.recv().await {
+                summary.count(&step);
+                report(step).await;
             }
-            tally(&mut summary, &step);
-            report(step).await;
-        }
-        summary.ok = summary.failed == 0 && summary.passed > 0 && !has_ended;
+        };
+        tokio::join!(join_all(lanes), reporting);
+        let never_begun = self.pace.iterations.saturating_sub(course.next_iteration.into_inner());
+        summary.skipped += never_begun as usize * course.requests.len();
+        summary.ok = summary.failed == 0 && summary.passed > 0 && !course.has_ended.into_inner();
         summary.time_ms = started.elapsed().as_millis() as u64;
         Ok(summary)
     }
 
-    async fn send(&mut self, draft: &Result<Draft>, not_captured: &mut HashSet<String>) -> Result<send::Sent> {
-        let draft = draft.as_ref().map_err(Clone::clone)?;
-        let missing = match &draft.shown {
-            Some(Shown::Awaiting(names)) => names.iter().find(|name| not_captured.contains(*name)).cloned(),
-            _ => None,
-        };
-        not_captured.extend(draft.request.captures.iter().map(|capture| capture.variable.clone()));
-        if let Some(name) = missing {
-            return Err(Error::new(
-                Code::Unresolved,
-                format!("Not sent: it was approved with the `{name}` that this run would capture."),
-            )
-            .hint("That capture failed, and an older value is not what the person saw."));
+    /// Takes one iteration after another, for as long as there are any.
+    async fn run_lane(&self, course: &Course<'_>, steps: mpsc::Sender<RunStep>) {
+        while !course.has_ended.load(Relaxed) {
+            let index = course.next_iteration.fetch_add(1, Relaxed);
+            if index >= self.pace.iterations {
+                return;
+            }
+            Iteration::new(self, index).run(course, &steps).await;
         }
-        let sent = send::send(self.engine, self.sender, &mut self.scope, draft, self.kept).await?;
-        not_captured.retain(|name| !sent.exchange.captured.contains(name));
-        Ok(sent)
-    }
-}
-
-fn tally(summary: &mut RunSummary, step: &RunStep) {
-    *match step.outcome {
-        Outcome::Passed => &mut summary.passed,
-        Outcome::Failed => &mut summary.failed,
-        Outcome::Skipped => &mut summary.skipped,
-    } += 1;
-    for check in step.response.iter().flat_map(|response| &response.checks) {
-        *match (check.skipped, check.passed) {
-            (true, _) => &mut summary.checks_skipped,
-            (_, true) => &mut summary.checks_passed,
-            _ => &mut summary.checks_failed,
-        } += 1;
     }
 }

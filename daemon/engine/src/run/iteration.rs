@@ -1,0 +1,109 @@
+//! One pass through a run's requests, each with what the ones before it captured.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use echolot_proto::run::{Outcome, RunStep};
+use echolot_proto::send::Exchange;
+use echolot_proto::{Code, Error, Result};
+use tokio::sync::mpsc;
+
+use super::{Course, Runner, retry};
+use crate::lock;
+use crate::scope::Scope;
+use crate::send::{self, Draft, Shown};
+
+pub(super) struct Iteration<'a> {
+    runner: &'a Runner<'a>,
+    /// `None` if it is the only one.
+    number: Option<u32>,
+    scope: Scope,
+    not_captured: HashSet<String>,
+}
+
+impl<'a> Iteration<'a> {
+    /// Each starts from the same captures and cookies, so that no outcome depends on how many run at once.
+    pub fn new(runner: &'a Runner<'a>, index: u32) -> Self {
+        let (mut scope, pace) = (runner.scope.clone(), &runner.pace);
+        let number = (pace.iterations > 1).then_some(index + 1);
+        if number.is_some() {
+            scope.cookies = Arc::new(Mutex::new(lock(&runner.scope.cookies).clone()));
+        }
+        if !pace.rows.is_empty() {
+            scope.add_row(&pace.rows[index as usize % pace.rows.len()]);
+        }
+        Self { runner, number, scope, not_captured: HashSet::new() }
+    }
+
+    pub async fn run(mut self, course: &Course<'_>, steps: &mpsc::Sender<RunStep>) {
+        let Runner { sender, pace, .. } = self.runner;
+        for (saved, draft) in course.requests.iter().zip(&course.drafts) {
+            let mut step = RunStep {
+                path: saved.path.clone(),
+                name: self.scope.open.secrets.redactor().text(&saved.request.value.name),
+                iteration: self.number,
+                total: course.requests.len() * pace.iterations as usize,
+                retries: 0,
+                outcome: Outcome::Skipped,
+                response: None,
+                error: None,
+            };
+            course.has_ended.fetch_or(sender.cancellation().is_cancelled(), Relaxed);
+            if !course.has_ended.load(Relaxed) {
+                match self.send_with_retries(draft, &mut step.retries).await {
+                    Ok(response) => step.response = Some(response),
+                    Err(error) => step.error = Some(self.scope.redact_error(error)),
+                }
+                // A kind that Echolot cannot send would fail every run of its folder, so only naming it fails.
+                let is_passed_over = !saved.request.value.kind.is_supported() && !course.paths.contains(&saved.path);
+                step.outcome = match &step.response {
+                    Some(response) if response.passed() => Outcome::Passed,
+                    None if is_passed_over => Outcome::Skipped,
+                    _ => Outcome::Failed,
+                };
+                let was_denied =
+                    step.error.as_ref().is_some_and(|error| matches!(error.code, Code::Denied | Code::Cancelled));
+                course.has_ended.fetch_or(was_denied || (pace.bail && step.outcome == Outcome::Failed), Relaxed);
+            }
+            // The receiver outlives every iteration.
+            let _ = steps.send(step).await;
+        }
+    }
+
+    async fn send_with_retries(&mut self, draft: &Result<Draft>, retries: &mut u32) -> Result<Exchange> {
+        let draft = draft.as_ref().map_err(Clone::clone)?;
+        let cancel = self.runner.sender.cancellation();
+        loop {
+            // What a failed try captured must not make the next one another request.
+            let captures = (*retries < self.runner.pace.retries).then(|| self.scope.captures.clone());
+            let mut outcome = self.send(draft).await;
+            let Some(captures) = captures else { return outcome };
+            let Some(pause) = retry::pause(&self.scope, draft, &mut outcome, *retries) else { return outcome };
+            if cancel.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
+                return outcome;
+            }
+            self.scope.captures = captures;
+            *retries += 1;
+        }
+    }
+
+    async fn send(&mut self, draft: &Draft) -> Result<Exchange> {
+        let missing = match &draft.shown {
+            Some(Shown::Awaiting(names)) => names.iter().find(|name| self.not_captured.contains(*name)).cloned(),
+            _ => None,
+        };
+        self.not_captured.extend(draft.request.captures.iter().map(|capture| capture.variable.clone()));
+        if let Some(name) = missing {
+            return Err(Error::new(
+                Code::Unresolved,
+                format!("Not sent: it was approved with the `{name}` that this run would capture."),
+            )
+            .hint("That capture failed, and an older value is not what the person saw."));
+        }
+        let Runner { engine, sender, kept, .. } = *self.runner;
+        let exchange = send::send(engine, sender, &mut self.scope, draft, kept).await?.exchange;
+        self.not_captured.retain(|name| !exchange.captured.contains(name));
+        Ok(exchange)
+    }
+}
