@@ -39,6 +39,7 @@ cp "$checkout/LICENSE" "$stage/bundle"
 # With this machine's ECHOLOT_HOME set, the manifest would carry it to everyone.
 (cd "$stage" && env -u ECHOLOT_HOME HOME="$stage" "$built/echolot" mcp setup mcpb) >"$stage/bundle/manifest.json"
 rm -f "$out/$name.mcpb"
-(cd "$stage/bundle" && zip -qrX "$out/$name.mcpb" .)
+# With no entries for folders, which the mcpb tool cannot unpack.
+(cd "$stage/bundle" && zip -qrXD "$out/$name.mcpb" .)
 
 printf '%s\n' "$out/$name.tar.gz" "$out/$name.mcpb"

@@ -12,12 +12,17 @@ const target = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, "../
 export const ECHOLOT = join(target, "debug/echolot");
 export const API_KEY = "interop-key-5f1c9e27";
 
+// Only at the very end, since an agent outlives its test's daemon and goes on writing until its client is closed.
+const folders = [];
+process.on("exit", () => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 })));
+
 export class World {
   #children = [];
 
   /** @param {import("node:test").TestContext} test Cleans up when it ends. */
   constructor(test) {
     this.folder = mkdtempSync(join(tmpdir(), "echolot-interop-"));
+    folders.push(this.folder);
     this.workspace = join(this.folder, "Marina.echolot");
     this.env = {
       PATH: process.env.PATH,
@@ -31,7 +36,6 @@ export class World {
       // One that a test has stopped could not end.
       running.forEach((child) => child.kill("SIGCONT"));
       await Promise.all(running.map((child) => once(child, "exit")));
-      rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
     });
   }
 
