@@ -11,6 +11,7 @@ use futures_util::{Stream, StreamExt};
 use http_body_util::{BodyExt, Full};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::sessions::Sessions;
@@ -30,6 +31,7 @@ impl Server {
     pub(crate) async fn serve_http(&self, port: u16, incoming: impl Stream<Item = Line>, outlet: &Outlet) {
         let ended = CancellationToken::new();
         let (service, sessions) = self.http_service(port, ended.clone());
+        let restoring = Arc::new(Mutex::new(sessions.clone()));
         let _ends = Ending { sessions, _ended: ended.drop_guard() };
         let (mut open, mut incoming) = (HashMap::<u64, DropGuard>::new(), std::pin::pin!(incoming));
         while let Some(Line::Whole(line)) = incoming.next().await {
@@ -42,7 +44,8 @@ impl Server {
                     let head = http::Request::builder().method(&*method).uri(uri).extension(ClientGone(gone.clone()));
                     let head = headers.into_iter().fold(head, |head, (name, value)| head.header(name, value));
                     let body = BASE64_STANDARD.decode(body).unwrap_or_default();
-                    let exchange = Exchange { id, service: service.clone(), outlet: outlet.clone() };
+                    let exchange =
+                        Exchange { id, service: service.clone(), restoring: restoring.clone(), outlet: outlet.clone() };
                     tokio::spawn(async move {
                         gone.run_until_cancelled(exchange.run(head, body)).await;
                         gone.cancel();
@@ -85,6 +88,9 @@ impl Drop for Ending {
 struct Exchange {
     id: u64,
     service: Service,
+    /// rmcp lists a session before it has replayed its handshake, and a request that overtakes that ends the session.
+    /// So the request that restores one holds this lock until it is answered.
+    restoring: Arc<Mutex<Arc<LocalSessionManager>>>,
     outlet: Outlet,
 }
 
@@ -96,7 +102,14 @@ impl Exchange {
             self.send(HttpResponse::Head { id, status: 400, headers: Vec::new() }).await?;
             return self.send(HttpResponse::End { id }).await;
         };
+        let manager = self.restoring.lock().await;
+        let restores = match request.headers().get("mcp-session-id").and_then(|id| id.to_str().ok()) {
+            Some(session) => !manager.sessions.read().await.contains_key(session),
+            None => false,
+        };
+        let held = restores.then_some(manager);
         let (head, body) = self.service.handle(request).await.into_parts();
+        drop(held);
         let headers =
             head.headers.iter().filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())));
         self.send(HttpResponse::Head { id, status: head.status.as_u16(), headers: headers.collect() }).await?;
