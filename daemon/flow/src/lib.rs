@@ -1,0 +1,1 @@
+//! Reads, checks and runs flows, and keeps their journals.

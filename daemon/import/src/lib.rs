@@ -1,0 +1,1 @@
+//! Reads Postman collections and cURL commands.

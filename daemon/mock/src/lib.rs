@@ -1,0 +1,1 @@
+//! Mock HTTP servers, from routes and OpenAPI documents.

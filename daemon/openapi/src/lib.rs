@@ -1,0 +1,1 @@
+//! Reads, lints and checks against OpenAPI documents.

@@ -1,0 +1,1 @@
+//! Runs JavaScript in QuickJS, within limits of time and memory.

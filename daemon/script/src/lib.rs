@@ -1,0 +1,1 @@
+//! Runs a request's scripts, with Postman's pm API.
