@@ -2,15 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::send::Pair;
+use crate::send::{McpError, Pair};
 use crate::wire::method;
 use crate::workspace::Location;
+
+/// History keeps this many exchanges and bytes of all workspaces together. The oldest go first.
+pub const MAX_EXCHANGES: u32 = 20_000;
+pub const MAX_HISTORY_BYTES: u64 = 1_000_000_000;
 
 /// Newest first.
 #[derive(Serialize, Deserialize)]
 pub struct ListHistory {
     pub workspace: Location,
-    /// Looked for in the method, the URL and the saved request's path.
+    /// Looked for in the method, the URL, the saved request's path, what an MCP call named, and the sender.
     pub search: String,
     pub limit: u32,
 }
@@ -27,6 +31,12 @@ pub struct PastExchange {
     pub path: Option<String>,
     pub method: String,
     pub url: String,
+    /// The tool, resource or prompt of an MCP call.
+    #[serde(default)]
+    pub subject: Option<String>,
+    /// Set when an MCP call was answered with an error. Its status is 200 all the same.
+    #[serde(default)]
+    pub mcp_error: Option<McpError>,
     /// One of these two is set.
     pub status: Option<u16>,
     pub error: Option<String>,
@@ -52,4 +62,31 @@ pub struct OpenedExchange {
     pub body: Option<String>,
     /// `body` is only its start.
     pub is_cut: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CompareExchanges {
+    pub workspace: Location,
+    pub first: String,
+    pub second: String,
+}
+method!(CompareExchanges, "history.compare" -> Difference);
+
+/// Unified diffs, each empty if the two agree. JSON is indented first.
+#[derive(Serialize, Deserialize)]
+pub struct Difference {
+    pub same: bool,
+    pub request: String,
+    pub response: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ClearHistory {
+    pub workspace: Location,
+}
+method!(ClearHistory, "history.clear" -> Cleared);
+
+#[derive(Serialize, Deserialize)]
+pub struct Cleared {
+    pub deleted: usize,
 }

@@ -11,6 +11,7 @@ mod error;
 pub mod hello;
 pub mod history;
 mod home;
+pub mod import;
 pub mod inspect;
 pub mod page;
 pub mod policy;

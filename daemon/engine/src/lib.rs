@@ -151,6 +151,11 @@ impl Engine {
         &self.home
     }
 
+    /// Where what is deleted from a workspace goes.
+    fn trash(&self) -> echolot_proto::Result<PathBuf> {
+        self.home.create().map(|()| self.home.path().join("trash"))
+    }
+
     pub fn tuning(&self) -> Tuning {
         (self.tuning)()
     }

@@ -50,5 +50,5 @@ impl Person {
 fn summary(Entry { id, record }: Entry, redactor: &Redactor) -> PastExchange {
     let (time, url) = (record.started(), redactor.text(&record.url));
     let Record { sender, environment, path, method, status, error, time_ms, size, .. } = record;
-    PastExchange { id, time, sender, environment, path, method, url, status, error, time_ms, size }
+    PastExchange { id, time, sender, environment, path, method, url, subject: None, mcp_error: None, status, error, time_ms, size }
 }

@@ -11,6 +11,7 @@ use super::standing::Repeatable;
 use crate::send::Prepared;
 
 const MAX_SHOWN_BODY: usize = 20_000;
+const WRITES: &str = "It changes the workspace's files.";
 
 /// Something that an agent is about to cause.
 pub(crate) struct Effect {
@@ -38,7 +39,7 @@ pub(crate) struct Concern {
 pub(crate) enum What {
     Read(String),
     Send { label: Option<String>, request: Box<Prepared> },
-    Write { files: String, diff: String },
+    Write { summary: String, diff: String },
 }
 
 impl Effect {
@@ -51,9 +52,18 @@ impl Effect {
         )
     }
 
-    pub fn write(file: &str, change: &Change) -> Self {
-        let what = What::Write { files: change.files().collect::<Vec<_>>().join(", "), diff: change.diff() };
-        Self::of_one(Action::WorkspaceWrite, "It changes the workspace's files.", format!("write {file}"), what)
+    /// It is destructive if it deletes something.
+    pub fn write(subject: &str, change: &Change) -> Self {
+        let what = What::Write { summary: change.summary(), diff: change.diff() };
+        match change.trash() {
+            None => Self::of_one(Action::WorkspaceWrite, WRITES, format!("write {subject}"), what),
+            Some(_) => {
+                let mut effect = Self::of_one(Action::WorkspaceWrite, WRITES, format!("delete {subject}"), what);
+                let reason = "It deletes files, which go to the trash folder in the state directory.".into();
+                effect.concerns.insert(Concern { action: Action::Destructive, reason });
+                effect
+            }
+        }
     }
 
     fn of_one(action: Action, reason: &str, subject: String, what: What) -> Self {
@@ -79,7 +89,7 @@ impl Effect {
             What::Send { label: Some(label), request } => {
                 format!("{} ({label})", request_line(&request.outgoing, redactor))
             }
-            What::Write { files, .. } => format!("Write {files}"),
+            What::Write { summary, .. } => redactor.text(summary),
         };
         shorten(&summary, 300)
     }

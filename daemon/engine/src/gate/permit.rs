@@ -8,7 +8,7 @@ use echolot_mcp_client::{Attendant, Cause, Connection, Failure, Options, Outcome
 use echolot_proto::inspect::call::Answers;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Root;
-use echolot_workspace::edit::{self, Change};
+use echolot_workspace::edit::Change;
 use echolot_workspace::model::{HttpVersion, Settings};
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -93,10 +93,12 @@ impl Permit {
         })
     }
 
+    /// Deletes one file, and says where in the trash it is.
     pub fn discard(self, engine: &Engine, root: &Root, file: &str) -> Result<PathBuf> {
-        self.ensure_wanted()?;
-        engine.home.create()?;
-        edit::discard(root, file, &engine.home.path().join("trash"))
+        let mut change = Change::new(root);
+        change.delete(file, &engine.trash()?)?;
+        self.write(&change)?;
+        Ok(change.trash().map(|folder| folder.join(file)).unwrap_or_default())
     }
 
     pub fn write(self, change: &Change) -> Result<()> {

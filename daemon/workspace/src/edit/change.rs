@@ -1,108 +1,185 @@
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+//! Files to write, move and delete: all of them, or none.
 
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use echolot_proto::text::{bytes, count};
 use echolot_proto::{Code, Error, Result};
 
 use crate::Root;
 use crate::root::decode;
 
-/// New contents for some files, with what each held when it was read.
+const MAX_FILES_IN_FOLDER: usize = 100_000;
+
+/// Worked out in memory, with what each file held when it was read. Paths are relative to the workspace.
+///
+/// Writes happen first, in the order that they were added, then moves, then deletions. So add a file before the one
+/// that names it, and edit a file that moves under its old name.
 pub struct Change {
-    root: Root,
-    files: Vec<FileChange>,
+    pub(super) root: Root,
+    pub(super) writes: Vec<Write>,
+    pub(super) moves: Vec<(String, String)>,
+    pub(super) deletions: Vec<(String, Contents)>,
+    pub(super) trash: Option<PathBuf>,
 }
 
-struct FileChange {
-    file: String,
-    before: Option<Vec<u8>>,
-    after: String,
+pub(super) struct Write {
+    pub file: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Vec<u8>,
+}
+
+/// All that lies at or under a path, hidden files too. Links are not followed.
+#[derive(Default, PartialEq)]
+pub(super) struct Contents {
+    pub files: Vec<(String, u64, SystemTime)>,
+    /// Each before those in it.
+    pub folders: Vec<String>,
 }
 
 impl Change {
-    pub(crate) fn new(root: &Root) -> Self {
-        Self { root: root.clone(), files: Vec::new() }
+    pub fn new(root: &Root) -> Self {
+        Self { root: root.clone(), writes: Vec::new(), moves: Vec::new(), deletions: Vec::new(), trash: None }
     }
 
-    /// Files are written in the order that they are added, so add a file before the one that names it.
-    pub(crate) fn add(&mut self, file: &str, before: Option<Vec<u8>>, after: String) {
-        if before.as_deref() != Some(after.as_bytes()) {
-            self.files.push(FileChange { file: file.to_owned(), before, after });
-        }
-    }
-
-    pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(|change| change.file.as_str())
-    }
-
-    /// A unified diff.
-    pub fn diff(&self) -> String {
-        let diff = |change: &FileChange| {
-            let before = change.before.as_deref().and_then(|bytes| decode(bytes).ok()).unwrap_or_default();
-            let old_name = if change.before.is_some() { &change.file } else { "/dev/null" };
-            let after = change.after.trim_start_matches('\u{feff}');
-            let lines = similar::TextDiff::from_lines(before.as_str(), after);
-            lines.unified_diff().missing_newline_hint(false).header(old_name, &change.file).to_string()
-        };
-        self.files.iter().map(diff).collect()
-    }
-
-    /// Replaces each file atomically, unless one of them changed since it was read.
-    pub fn apply(&self) -> Result<()> {
-        let failed = |file: &str, cause: io::Error| Error::io(format_args!("write {file}"), cause);
-        // Keeps other Echolot processes out between the check and the write. Not every file system can lock.
-        let _lock = File::open(self.root.path()).inspect(|folder| drop(folder.lock()));
-        for change in &self.files {
-            if current(&self.root, &change.file)? != change.before {
-                return Err(Error::new(Code::Conflict, format!("{} changed after it was read.", change.file))
-                    .hint("Nothing was written. Read it again, and repeat the change if it still applies."));
-            }
-        }
-        // Everything that can run out of space happens before the first file is replaced.
-        let staged = self.files.iter().map(|change| self.stage(change).map_err(|cause| failed(&change.file, cause)));
-        for ((temporary, target), change) in staged.collect::<Result<Vec<_>>>()?.into_iter().zip(&self.files) {
-            temporary.persist(target).map_err(|cause| failed(&change.file, cause.error))?;
-        }
+    /// A new file, in folders that are made as needed. Fails if the name is taken.
+    pub fn create(&mut self, file: &str, content: impl Into<Vec<u8>>) -> Result<()> {
+        refuse_existing(&self.root, plain(file)?)?;
+        self.add(file, None, content);
         Ok(())
     }
 
-    fn stage(&self, change: &FileChange) -> io::Result<(tempfile::NamedTempFile, PathBuf)> {
-        let (directory, name) = change.file.rsplit_once('/').unwrap_or(("", &change.file));
-        let directory = self.make_directory(directory)?;
-        let target = directory.join(name);
-        let mut temporary = tempfile::Builder::new()
-            .prefix(".echolot-")
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(directory)?;
-        if let Ok(existing) = target.symlink_metadata() {
-            if existing.is_symlink() || existing.permissions().readonly() {
-                return Err(io::Error::other("it is a link or is read-only"));
-            }
-            temporary.as_file().set_permissions(existing.permissions())?;
-        }
-        temporary.write_all(change.after.as_bytes())?;
-        temporary.as_file().sync_data()?;
-        Ok((temporary, target))
+    /// New contents for a file, which need not exist.
+    pub fn replace(&mut self, file: &str, content: impl Into<Vec<u8>>) -> Result<()> {
+        self.add(file, current(&self.root, plain(file)?)?, content);
+        Ok(())
     }
 
-    /// Makes one level at a time, so that nothing is made behind a link that leads outside.
-    fn make_directory(&self, directory: &str) -> io::Result<PathBuf> {
-        let mut real = self.root.path().to_owned();
-        let mut so_far = PathBuf::new();
-        for part in Path::new(directory).components() {
-            so_far.push(part);
-            if !real.join(part).exists() {
-                fs::create_dir(real.join(part))?;
-            }
-            real = self.root.confine(&so_far.to_string_lossy())?;
-        }
-        Ok(real)
+    /// Moves a file or a folder. Fails if `to` is taken.
+    pub fn rename(&mut self, from: &str, to: &str) -> Result<()> {
+        place(&self.root, plain(from)?).map_err(|cause| Error::io(format_args!("move {from}"), cause))?;
+        refuse_existing(&self.root, plain(to)?)?;
+        self.moves.push((from.to_owned(), to.to_owned()));
+        Ok(())
     }
+
+    /// Moves a file or a folder into a new folder under `trash`, which may be on another disk.
+    pub fn delete(&mut self, path: &str, trash: &Path) -> Result<()> {
+        self.deletions.push((path.to_owned(), Contents::of(&self.root, plain(path)?)?));
+        self.trash.get_or_insert_with(|| {
+            let (time, random) = (jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), uuid::Uuid::new_v4().as_fields().0);
+            trash.join(format!("{time}-{random:08x}"))
+        });
+        Ok(())
+    }
+
+    pub(crate) fn add(&mut self, file: &str, before: Option<Vec<u8>>, after: impl Into<Vec<u8>>) {
+        let after = after.into();
+        if before.as_ref() != Some(&after) {
+            self.writes.push(Write { file: file.to_owned(), before, after });
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.writes.is_empty() && self.moves.is_empty() && self.deletions.is_empty()
+    }
+
+    /// The files that it writes.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.writes.iter().map(|write| write.file.as_str())
+    }
+
+    /// Where what it deletes will lie, under the same paths. `None` if it deletes nothing.
+    pub fn trash(&self) -> Option<&Path> {
+        self.trash.as_deref()
+    }
+
+    /// One line, with the gravest part first.
+    pub fn summary(&self) -> String {
+        let deleted: Vec<_> = self.deletions.iter().map(|(path, _)| path.clone()).collect();
+        let moved = self.moves.iter().map(|(from, to)| format!("{from} to {to}")).collect();
+        let written = match self.writes.len() {
+            0..=5 => self.files().map(str::to_owned).collect(),
+            many => vec![count(many, "file")],
+        };
+        let parts = [("Delete", deleted), ("Move", moved), ("Write", written)].into_iter();
+        let parts = parts.filter(|(_, paths)| !paths.is_empty()).map(|(verb, all)| format!("{verb} {}", all.join(", ")));
+        parts.collect::<Vec<_>>().join(". ")
+    }
+
+    /// A line for each file that is deleted or moved, and a unified diff of what is written.
+    pub fn diff(&self) -> String {
+        let deleted = self.deletions.iter().flat_map(|(_, contents)| &contents.files);
+        let deleted = deleted.map(|(file, size, _)| format!("delete {file} ({})\n", bytes(*size)));
+        let moved = self.moves.iter().map(|(from, to)| format!("move {from} to {to}\n"));
+        // Changed files come before new ones, of which there may be more than anyone reads.
+        let (changed, new): (Vec<_>, Vec<_>) = self.writes.iter().partition(|write| write.before.is_some());
+        deleted.chain(moved).chain(changed.into_iter().chain(new).map(Write::diff)).collect()
+    }
+}
+
+impl Write {
+    fn diff(&self) -> String {
+        let Ok(after) = decode(&self.after) else {
+            return format!("write {} ({}, binary)\n", self.file, bytes(self.after.len() as u64));
+        };
+        let before = self.before.as_deref().and_then(|bytes| decode(bytes).ok()).unwrap_or_default();
+        let old_name = if self.before.is_some() { &self.file } else { "/dev/null" };
+        let lines = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&before, &after);
+        lines.unified_diff().missing_newline_hint(false).header(old_name, &self.file).to_string()
+    }
+}
+
+impl Contents {
+    pub fn of(root: &Root, path: &str) -> Result<Self> {
+        let walk = || {
+            let (mut contents, mut open) = (Self::default(), vec![(path.to_owned(), place(root, path)?)]);
+            while let Some((path, real)) = open.pop() {
+                let metadata = real.symlink_metadata()?;
+                if metadata.is_dir() {
+                    let mut names = fs::read_dir(&real)?.map(|it| Ok(it?.file_name())).collect::<io::Result<Vec<_>>>()?;
+                    names.sort();
+                    open.extend(names.iter().rev().map(|name| (format!("{path}/{}", name.display()), real.join(name))));
+                    contents.folders.push(path);
+                } else {
+                    contents.files.push((path, metadata.len(), metadata.modified()?));
+                }
+                if contents.files.len() > MAX_FILES_IN_FOLDER {
+                    return Err(io::Error::other(format!("it holds more than {MAX_FILES_IN_FOLDER} files")));
+                }
+            }
+            Ok(contents)
+        };
+        walk().map_err(|cause| Error::io(format_args!("read {path}"), cause))
+    }
+}
+
+/// The real place of something that exists. Of a link, that is the link itself.
+pub(super) fn place(root: &Root, path: &str) -> io::Result<PathBuf> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let real = root.confine(folder)?.join(name);
+    real.symlink_metadata().map(|_| real)
 }
 
 /// What a file holds now, or `None` if there is none.
 pub(super) fn current(root: &Root, file: &str) -> Result<Option<Vec<u8>>> {
     let read = || root.read(file).map_err(|cause| Error::io(format_args!("read {file}"), cause));
     root.holds(file).then(read).transpose()
+}
+
+pub(super) fn refuse_existing(root: &Root, file: &str) -> Result<()> {
+    if root.holds(file) {
+        return Err(Error::new(Code::Conflict, format!("{file} exists already."))
+            .hint("Nothing was written. Choose another name."));
+    }
+    Ok(())
+}
+
+fn plain(path: &str) -> Result<&str> {
+    if path.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains('\0')) {
+        return Err(Error::usage(format!("`{path}` is not a path inside the workspace."))
+            .hint("Give it from the workspace's folder, without `..`."));
+    }
+    Ok(path)
 }

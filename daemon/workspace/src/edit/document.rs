@@ -1,44 +1,70 @@
 //! Edits a TOML file so that only the lines meant change.
 
 use echolot_proto::{Code, Error, Result};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::change::{Change, current};
+use super::layout;
 use crate::root::decode;
 use crate::{FORMAT_VERSION, Root};
 
 /// A table's known keys, in the order that they are written. `None` leaves a key out.
-pub(super) type Entry = Vec<(&'static str, Option<Value>)>;
+pub type Entry = Vec<(&'static str, Option<Value>)>;
 
-pub(super) struct Document {
+pub struct Document {
     file: String,
-    before: Option<Vec<u8>>,
+    /// `None` for a new file.
+    original: Option<Original>,
     pub toml: DocumentMut,
 }
 
+struct Original {
+    bytes: Vec<u8>,
+    text: String,
+    /// As `toml` printed before any edit.
+    printed: String,
+}
+
 impl Document {
-    /// Starts a new document if the file does not exist.
-    pub fn open(root: &Root, file: &str) -> Result<Self> {
-        let before = current(root, file)?;
-        let text = before.as_deref().map_or_else(|| Ok(format!("echolot = {FORMAT_VERSION}\n")), decode);
-        let toml = text.ok().and_then(|text| text.replace("\r\n", "\n").parse().ok()).ok_or_else(|| {
-            Error::new(Code::InvalidFile, format!("{file} is not valid TOML, so it is left as it is."))
-                .hint("`echolot validate` shows the line.")
-        })?;
-        Ok(Self { file: file.to_owned(), before, toml })
+    /// For a file that must not exist yet.
+    pub fn new(file: &str) -> Self {
+        let mut toml = DocumentMut::new();
+        toml.insert("echolot", toml_edit::value(FORMAT_VERSION));
+        Self { file: file.to_owned(), original: None, toml }
     }
 
-    /// Adds the edited file to `change`, with the line ends and the byte order mark that it had.
+    /// Starts a new document if the file does not exist.
+    pub fn open(root: &Root, file: &str) -> Result<Self> {
+        let Some(bytes) = current(root, file)? else { return Ok(Self::new(file)) };
+        let left = |why: &str, hint| Error::new(Code::InvalidFile, format!("{file} {why}, so it is left as it is.")).hint(hint);
+        let parsed = decode(&bytes).ok().and_then(|text| Some((layout::parse(&text)?, text)));
+        let (toml, text) = parsed.ok_or_else(|| left("is not valid TOML", "`echolot validate` shows the line."))?;
+        if toml.get("echolot").and_then(Item::as_integer).is_some_and(|version| version > FORMAT_VERSION) {
+            return Err(left("was written by a newer version", "Upgrade Echolot."));
+        }
+        Ok(Self { file: file.to_owned(), original: Some(Original { bytes, text, printed: toml.to_string() }), toml })
+    }
+
+    /// Adds the file to `change`, if it is new or was edited.
     pub fn add_to(self, change: &mut Change) {
-        let before = self.before.as_deref().unwrap_or_default();
-        let mut text = self.toml.to_string();
-        if before.windows(2).any(|pair| pair == b"\r\n") {
-            text = text.replace('\n', "\r\n");
+        let after = self.bytes();
+        change.add(&self.file, self.original.map(|original| original.bytes), after);
+    }
+
+    pub(super) fn bytes(&self) -> Vec<u8> {
+        let edited = self.toml.to_string();
+        match &self.original {
+            None => edited.into(),
+            Some(Original { bytes, printed, .. }) if *printed == edited => bytes.clone(),
+            Some(Original { bytes, text, printed }) => {
+                layout::encoded_like(bytes, &layout::with_edit(text, printed, &edited))
+            }
         }
-        if before.starts_with("\u{feff}".as_bytes()) {
-            text.insert(0, '\u{feff}');
-        }
-        change.add(&self.file, self.before, text);
+    }
+
+    /// Sets keys at the top of the file.
+    pub fn set(&mut self, entry: Entry) {
+        set_all(self.toml.as_table_mut(), entry);
     }
 
     /// Sets the known keys of `[key]`, or removes the table.
@@ -58,31 +84,84 @@ impl Document {
     /// Makes `[[key]]` hold `entries`. One that agrees with an old entry on the `identity` keys takes its place, with
     /// its comments and unknown keys. Entries that are switched off stay, and so do all others if `keep_rest` is set.
     pub fn set_list(&mut self, key: &str, identity: &[&str], entries: Vec<Entry>, keep_rest: bool) {
-        let old = self.toml.remove(key).and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
         let mut wanted: Vec<Option<Entry>> = entries.into_iter().map(Some).collect();
-        let mut list = ArrayOfTables::new();
-        for mut table in old {
-            let is_off = table.get("enabled").and_then(Item::as_bool) == Some(false);
+        // Says whether an old entry stays.
+        let mut update = |table: &mut dyn TableLike| {
             let is_same = |entry: &Entry| {
                 let mut keys = entry.iter().filter(|(key, _)| identity.contains(key));
                 keys.all(|(key, value)| table.get(key).and_then(Item::as_value).map(plain) == value.as_ref().map(plain))
             };
-            match wanted.iter_mut().find_map(|entry| entry.take_if(|entry| !is_off && is_same(entry))) {
-                Some(entry) => set_all(&mut table, entry),
-                None if is_off || keep_rest => {}
-                None => continue,
+            let is_off = is_off(table);
+            let entry = wanted.iter_mut().find_map(|entry| entry.take_if(|entry| !is_off && is_same(entry)));
+            entry.map(|entry| set_all(table, entry)).is_some() || is_off || keep_rest
+        };
+        let staying: Vec<_> = self.toml.get_mut(key).map(entries_of).into_iter().flatten().map(&mut update).collect();
+        self.retain(key, staying);
+        append(self.toml.as_table_mut(), key, wanted.into_iter().flatten());
+    }
+
+    /// Takes the entries with this `name` out of `[[key]]`, but for those that are switched off.
+    pub(super) fn remove_named(&mut self, key: &str, name: &str) {
+        let stays = |table: &mut dyn TableLike| is_off(table) || table.get("name").and_then(Item::as_str) != Some(name);
+        let staying = self.toml.get_mut(key).map(entries_of).into_iter().flatten().map(stays).collect();
+        self.retain(key, staying);
+    }
+
+    fn retain(&mut self, key: &str, staying: Vec<bool>) {
+        let mut staying = staying.into_iter();
+        match self.toml.get_mut(key) {
+            Some(Item::ArrayOfTables(tables)) => tables.retain(|_| staying.next().unwrap_or(true)),
+            Some(Item::Value(Value::Array(items))) => {
+                items.retain(|item| !item.is_inline_table() || staying.next().unwrap_or(true));
             }
-            list.push(table);
-        }
-        for entry in wanted.into_iter().flatten() {
-            let mut table = Table::new();
-            set_all(&mut table, entry);
-            list.push(table);
-        }
-        if !list.is_empty() {
-            self.toml.insert(key, Item::ArrayOfTables(list));
+            _ => {}
         }
     }
+}
+
+/// Adds entries to the list `key` of `table`, in the form that the list has.
+pub fn append(table: &mut Table, key: &str, entries: impl IntoIterator<Item = Entry>) {
+    for entry in entries {
+        if !table.get(key).is_some_and(|list| list.is_array() || list.is_array_of_tables()) {
+            table.insert(key, Item::ArrayOfTables(ArrayOfTables::new()));
+        }
+        match &mut table[key] {
+            Item::Value(Value::Array(items)) => insert_like(items, items.len(), filled::<InlineTable>(entry).into()),
+            Item::ArrayOfTables(tables) => tables.push(filled(entry)),
+            _ => {}
+        }
+    }
+}
+
+fn filled<T: TableLike + Default>(entry: Entry) -> T {
+    let mut table = T::default();
+    set_all(&mut table, entry);
+    table
+}
+
+/// On a line of its own, if the last item has one.
+pub(super) fn insert_like(items: &mut Array, at: usize, new: Value) {
+    let prefix = items.iter().last().and_then(|last| last.decor().prefix()?.as_str()).unwrap_or_default();
+    let prefix = match prefix.rfind('\n') {
+        Some(line) => prefix[line..].to_owned(),
+        None => if at == 0 { "" } else { " " }.to_owned(),
+    };
+    items.insert_formatted(at, new.decorated(prefix, ""));
+}
+
+/// The entries of a list, whether it is written as `[[key]]` or inline.
+pub(super) fn entries_of(list: &mut Item) -> Vec<&mut dyn TableLike> {
+    match list {
+        Item::ArrayOfTables(tables) => tables.iter_mut().map(|table| table as _).collect(),
+        Item::Value(Value::Array(items)) => {
+            items.iter_mut().filter_map(|item| Some(item.as_inline_table_mut()? as _)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_off(entry: &dyn TableLike) -> bool {
+    entry.get("enabled").and_then(Item::as_value).is_some_and(|flag| plain(flag).trim().eq_ignore_ascii_case("false"))
 }
 
 pub(super) fn set_all(table: &mut dyn TableLike, entry: Entry) {

@@ -124,11 +124,13 @@ impl Workspace {
     }
 }
 
-fn auth_entry(auth: &Auth) -> Entry {
-    let fields = auth.fields();
-    let value = |key| fields.iter().find(|(name, _)| *name == key).map(|(_, value)| Value::from(*value));
-    let keys = ["username", "password", "token", "prefix", "name", "value", "in"];
-    [("type", Some(auth.type_name().into()))].into_iter().chain(keys.map(|key| (key, value(key)))).collect()
+/// It also takes out the keys of the type that was there before.
+pub fn auth_entry(auth: &Auth) -> Entry {
+    let mut entry = vec![("type", Some(auth.type_name().into()))];
+    entry.extend(auth.fields().into_iter().map(|(key, value)| (key, Some(value.into()))));
+    let others = ["username", "password", "token", "prefix", "name", "value", "in"].into_iter();
+    let others: Vec<_> = others.filter(|key| entry.iter().all(|(own, _)| own != key)).map(|key| (key, None)).collect();
+    [entry, others].concat()
 }
 
 fn assertion_entry(assertion: Assertion) -> Entry {

@@ -1,18 +1,16 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::inspect::servers::{Launch, NewSecret};
 use echolot_proto::send::Pair;
-use echolot_proto::{Code, Error, Home, Result};
+use echolot_proto::{Error, Result};
 use toml_edit::Value;
 
-use super::Change;
+use super::change::{Change, refuse_existing};
 use super::document::{Document, Entry, set_all};
 use crate::model::{Kind, Server, Variable};
 use crate::requests::REQUESTS;
-use crate::{MANIFEST, Root, Workspace, names, replace_credentials};
+use crate::{MANIFEST, Workspace, names, replace_credentials};
 
 pub struct ServerChange {
     pub change: Change,
@@ -70,7 +68,8 @@ impl Workspace {
         Ok(ServerChange { change, secrets })
     }
 
-    fn secret_keys_in_use(&self) -> BTreeSet<String> {
+    /// The `ECHOLOT_SECRET_…` form of every name that is declared or captured.
+    pub fn secret_keys_in_use(&self) -> BTreeSet<String> {
         let tree = self.tree();
         let of_environments = self.environments.iter().flat_map(|environment| &environment.value.variables);
         let of_folders = tree.folders.iter().flat_map(|folder| &folder.value.variables);
@@ -136,26 +135,4 @@ fn write_server(document: &mut Document, server: Server) {
     set_all(document.toml.as_table_mut(), keys);
     let entry = |pair: Pair| vec![("name", Some(pair.name.into())), ("value", Some(pair.value.into()))];
     document.set_list(list, &["name"], pairs.into_iter().map(entry).collect(), false);
-}
-
-fn refuse_existing(root: &Root, file: &str) -> Result<()> {
-    if root.holds(file) {
-        return Err(Error::new(Code::Conflict, format!("{file} exists already."))
-            .hint("Nothing was written. Choose another name."));
-    }
-    Ok(())
-}
-
-/// Moves a file into a new folder under `trash`, which may be on another disk. Returns where it is now.
-pub fn discard(root: &Root, file: &str, trash: &Path) -> Result<PathBuf> {
-    let (folder, name) = file.rsplit_once('/').unwrap_or(("", file));
-    let moved = || {
-        let source = root.confine(folder)?.join(name);
-        Home::create_private(trash)?;
-        let prefix = format!("{}-", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
-        let target = tempfile::Builder::new().prefix(&prefix).tempdir_in(trash)?.keep().join(name);
-        fs::rename(&source, &target).or_else(|_| fs::copy(&source, &target).and_then(|_| fs::remove_file(&source)))?;
-        Ok(target)
-    };
-    moved().map_err(|cause: std::io::Error| Error::io(format_args!("move {file} to the trash"), cause))
 }

@@ -1,0 +1,64 @@
+//! Bringing what another tool has saved into a workspace.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::inspect::servers::{self, NewSecret};
+use crate::wire::method;
+use crate::workspace::Location;
+
+/// The most bytes that are imported at once, from a file, a URL or standard input.
+pub const MAX_IMPORT: u64 = 16_000_000;
+
+/// Makes the workspace if there is none.
+#[derive(Serialize, Deserialize)]
+pub struct Import {
+    pub workspace: Location,
+    pub source: Source,
+}
+method!(Import, "workspace.import" -> Imported);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    File(PathBuf),
+    Url(String),
+    Text(String),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Imported {
+    /// What the source was, such as `Postman collection`.
+    pub kind: String,
+    pub name: String,
+    pub workspace: PathBuf,
+    pub made_workspace: bool,
+    /// The new folders and requests at the top of `requests/`.
+    pub paths: Vec<String>,
+    pub requests: usize,
+    pub scripts: usize,
+    pub variables: usize,
+    /// Slugs.
+    pub environments: Vec<String>,
+    pub secrets: Vec<ImportedSecret>,
+    pub notes: Vec<Note>,
+    /// Set when the source was an MCP client's configuration.
+    pub servers: Option<servers::Import>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ImportedSecret {
+    #[serde(flatten)]
+    pub secret: NewSecret,
+    pub environment: Option<String>,
+}
+
+/// Something that did not carry over, or not as it was.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Note {
+    pub message: String,
+    /// Where it applies, by the source's own names. Empty for the whole.
+    pub places: Vec<String>,
+}
