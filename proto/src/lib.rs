@@ -8,6 +8,7 @@ pub mod approvals;
 mod caller;
 pub mod daemon;
 mod error;
+pub mod flow;
 pub mod hello;
 pub mod history;
 mod home;

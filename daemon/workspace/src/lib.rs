@@ -5,6 +5,7 @@
 mod credentials;
 mod data;
 pub mod edit;
+mod flows;
 mod locate;
 pub mod model;
 pub mod names;
@@ -17,6 +18,7 @@ mod workspace;
 
 pub use credentials::replace_credentials;
 pub use data::Data;
+pub use flows::{FlowFile, FlowForm, parse_flow};
 pub use locate::locate;
 pub use requests::{Saved, Tree};
 pub use root::{Root, read_named};

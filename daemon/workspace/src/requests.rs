@@ -36,6 +36,7 @@ pub struct Tree {
     pub diagnostics: Vec<Diagnostic>,
     visited: HashSet<PathBuf>,
     only: Option<Kind>,
+    only_offered: bool,
 }
 
 impl Saved {
@@ -43,6 +44,11 @@ impl Saved {
     pub fn usable(&self) -> Result<&Request> {
         self.folders.iter().try_for_each(|folder| folder.usable().map(drop))?;
         self.request.usable()
+    }
+
+    /// Whether the nearest folder that has `agent-tools` makes it a tool.
+    pub fn is_offered(&self) -> bool {
+        offers(&self.folders)
     }
 
     pub fn is_under(&self, folder: &str) -> bool {
@@ -118,6 +124,13 @@ impl Workspace {
         tree.requests
     }
 
+    /// Those that are tools for agents. It reads no other.
+    pub fn offered_requests(&self) -> Vec<Saved> {
+        let mut tree = Tree { only_offered: true, ..Tree::default() };
+        tree.walk(&self.root, "", &mut Vec::new());
+        tree.requests
+    }
+
     /// `requests/` itself, then each folder on the way to `folder`.
     pub fn folders_to(&self, folder: &str) -> Vec<Arc<Parsed<Folder>>> {
         let mut directory = String::new();
@@ -169,9 +182,10 @@ impl Tree {
         entries
             .sort_by_cached_key(|(slug, _)| (order.iter().position(|each| each == slug).unwrap_or(usize::MAX), *slug));
         chain.push(folder.clone());
+        let is_left_out = self.only_offered && !offers(chain);
         for (slug, kind) in entries {
             match kind {
-                Some(kind) if self.only.is_some_and(|only| only != kind) => {}
+                Some(kind) if is_left_out || self.only.is_some_and(|only| only != kind) => {}
                 Some(kind) => self.requests.push(Saved::load(root, chain, &join(path, slug), kind)),
                 None => self.walk(root, &join(path, slug), chain),
             }
@@ -191,6 +205,10 @@ impl Tree {
         };
         Error::new(Code::NotFound, format!("There is no {what} `{path}`.")).hint(hint)
     }
+}
+
+fn offers(folders: &[Arc<Parsed<Folder>>]) -> bool {
+    folders.iter().rev().find_map(|folder| folder.value.agent_tools) == Some(true)
 }
 
 /// A TOML file among the requests that has no request's ending would be passed over without a word.

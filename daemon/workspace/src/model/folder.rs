@@ -14,6 +14,8 @@ pub struct Folder {
     pub order: Vec<String>,
     pub variables: Vec<Variable>,
     pub auth: Auth,
+    /// Whether its requests are tools for agents. `None` leaves that to the folder around it.
+    pub agent_tools: Option<bool>,
     /// The script files that run around every request in it.
     pub scripts: Vec<String>,
 }
@@ -31,13 +33,14 @@ impl Folder {
     }
 
     fn read(table: &mut Table) -> Self {
-        table.allow(&["spec", "spec-url", "agent-tools"]);
+        table.allow(&["spec", "spec-url"]);
         Self {
             name: table.text("name"),
             docs: table.text("docs"),
             order: table.texts("order").unwrap_or_default(),
             variables: table.list("variables", Variable::read),
             auth: Auth::read_from(table),
+            agent_tools: table.flag("agent-tools"),
             ..Self::default()
         }
     }

@@ -5,6 +5,7 @@ mod assertion;
 mod auth;
 mod capture;
 mod environment;
+mod flow;
 mod folder;
 mod graphql;
 mod manifest;
@@ -21,6 +22,7 @@ pub use assertion::{Assertion, Comparison, Target};
 pub use auth::Auth;
 pub use capture::{Capture, CaptureScope, CaptureSource};
 pub use environment::Environment;
+pub(crate) use flow::read_flow;
 pub use folder::Folder;
 pub use graphql::Graphql;
 pub use manifest::Manifest;
@@ -31,7 +33,7 @@ pub use server::Server;
 pub use settings::{HttpVersion, Settings};
 pub(crate) use upload::Beside;
 pub use upload::{BodyFile, Part, Upload};
-pub use variable::Variable;
+pub use variable::{Argument, Variable};
 
 /// An enum whose variants are words in a file.
 pub trait Word: Copy + PartialEq + 'static {

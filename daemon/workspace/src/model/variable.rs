@@ -1,5 +1,7 @@
 use echolot_redact::names::looks_like_credential;
 
+use serde_json::Value;
+
 use crate::table::Table;
 
 /// One entry of `[[variables]]`.
@@ -12,6 +14,16 @@ pub struct Variable {
     pub secret: bool,
     /// A secret, or a value in the file under a credential's name. `secret = false` says that it is none.
     pub masked: bool,
+    pub argument: Argument,
+}
+
+/// What a request's own variable is to an agent, when the request is offered as a tool.
+#[derive(Clone, Debug, Default)]
+pub struct Argument {
+    pub description: Option<String>,
+    pub required: bool,
+    /// A JSON Schema. Without one, it is text.
+    pub schema: Option<Value>,
 }
 
 impl Variable {
@@ -19,7 +31,9 @@ impl Variable {
         let name = table.required_text("name").trim().to_owned();
         let value = table.text("value").unwrap_or_default();
         let secret = table.flag("secret");
-        if secret != Some(true) && !table.has("value") {
+        let argument = Argument::read(table);
+        let is_argument = ["description", "required", "schema"].into_iter().any(|key| table.has(key));
+        if secret != Some(true) && !table.has("value") && !is_argument {
             table.warning(
                 "name",
                 format!("`{name}` has no `value`, so it is empty."),
@@ -35,6 +49,7 @@ impl Variable {
             secret: secret == Some(true),
             name,
             value,
+            argument,
         }
     }
 
@@ -45,5 +60,16 @@ impl Variable {
         let key = environment.map_or_else(|| name.to_owned(), |environment| format!("{environment}__{name}"));
         let upper = key.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
         Self::SECRET_PREFIX.chars().chain(upper).collect()
+    }
+}
+
+impl Argument {
+    fn read(table: &mut Table) -> Self {
+        let is_empty = table.text("value").is_none_or(|value| value.is_empty());
+        Self {
+            description: table.text("description"),
+            required: table.flag("required").unwrap_or(is_empty),
+            schema: table.schema("schema"),
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Reads TOML as people type it, and turns each mistake into a diagnostic with its line.
 
-use std::cell::RefCell;
+mod json;
+
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use echolot_proto::workspace::{Diagnostic, Severity};
@@ -33,7 +35,7 @@ impl<T: Default> Parsed<T> {
     }
 
     pub(crate) fn parse(file: &str, text: &str, read: impl FnOnce(&mut Table) -> T) -> Self {
-        let source = Source { file, text, diagnostics: RefCell::default() };
+        let source = Source { file, text, line_feeds: OnceCell::new(), diagnostics: RefCell::default() };
         let value = match Document::parse(text) {
             Ok(document) => source.read(document.as_table(), None, false, |table| {
                 if table.has_known_format() { read(table) } else { table.skip_rest(T::default()) }
@@ -77,6 +79,7 @@ fn syntax_remedy(line: &str) -> &'static str {
 struct Source<'a> {
     file: &'a str,
     text: &'a str,
+    line_feeds: OnceCell<Vec<usize>>,
     diagnostics: RefCell<Vec<Diagnostic>>,
 }
 
@@ -95,8 +98,9 @@ impl Source<'_> {
     }
 
     fn line(&self, span: Option<Range<usize>>) -> Option<usize> {
-        let head = self.text.as_bytes().get(..span?.start)?;
-        Some(1 + head.iter().filter(|byte| **byte == b'\n').count())
+        let start = span?.start;
+        let line_feeds = self.line_feeds.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at).collect());
+        Some(1 + line_feeds.partition_point(|at| *at < start))
     }
 
     fn report(&self, severity: Severity, span: Option<Range<usize>>, message: String, remedy: String) {

@@ -1,0 +1,119 @@
+//! What a run of a flow did. Journals on disk have these shapes too, so fields are only ever added.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Definition;
+use crate::Error;
+use crate::policy::named;
+
+named! {
+    Status {
+        Running = "running",
+        Completed = "completed",
+        Failed = "failed",
+        Cancelled = "cancelled",
+        /// Its process went away.
+        Interrupted = "interrupted",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunSummary {
+    #[serde(rename = "runId")]
+    pub id: String,
+    pub status: Status,
+    /// Its slug, or for inline source its name.
+    pub flow: String,
+    /// `None` for inline source.
+    pub file: Option<String>,
+    pub environment: Option<String>,
+    /// `person`, or `agent:` and the client's name.
+    pub sender: String,
+    /// In UTC.
+    pub started: String,
+    pub time_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun_of: Option<String>,
+    /// The block that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunReport {
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    pub output: Value,
+    /// What `display` blocks showed, and the paths that `write-file` blocks wrote, by block.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub shown: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Journal {
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    pub graph: Definition,
+    pub inputs: Map<String, Value>,
+    /// The inputs that had something masked when they were recorded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masked_inputs: Vec<String>,
+    /// In the order in which they ended, and then those that never did.
+    pub blocks: Vec<BlockRun>,
+    pub output: Value,
+}
+
+/// One run of one block.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BlockRun {
+    pub id: String,
+    /// The rounds of loops and the flows that it ran inside, such as `each[2]/`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub within: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// `failed` also when the failure left by a port.
+    pub status: Status,
+    /// A few words on what it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    pub input: Value,
+    /// By port.
+    pub output: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+    pub time_ms: u64,
+    /// A rerun took it from the earlier run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reused: bool,
+    /// The variables that its request captured. A secret has no value.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub captured: BTreeMap<String, Option<String>>,
+    /// Set when `output` is not as the run had it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub altered: Option<Alteration>,
+    /// Of its kind, settings and wires.
+    pub digest: String,
+}
+
+named! {
+    Alteration {
+        Masked = "masked",
+        Cut = "cut",
+    }
+}
+
+impl BlockRun {
+    /// No other in its run has the same.
+    pub fn key(&self) -> String {
+        format!("{}{}", self.within, self.id)
+    }
+}
