@@ -3,6 +3,8 @@
 mod agents;
 mod approvals;
 pub mod daemon;
+mod history;
+mod import;
 mod init;
 mod mcp;
 mod open;
@@ -45,12 +47,17 @@ pub enum Command {
     Demo(demo::Options),
     /// Make a new workspace
     Init(init::Options),
+    /// Add a Postman collection or environment, cURL commands, or an MCP client's servers to a workspace
+    Import(import::Options),
     /// Report what is wrong in a workspace's files
     Validate(validate::Options),
     /// Send a saved request or a URL, and print the response's body
     Send(send::Options),
     /// Send saved requests in order, and report their checks
     Run(run::Options),
+    /// Look through what you and your agents have sent
+    #[command(subcommand)]
+    History(history::Command),
     /// Serve a workspace to agents, or inspect an MCP server
     #[command(subcommand)]
     Mcp(Box<mcp::Command>),
@@ -103,9 +110,11 @@ impl Command {
         match self {
             Self::Demo(options) => demo::run(options, invocation).await,
             Self::Init(options) => init::run(options, invocation).await,
+            Self::Import(options) => import::run(options, invocation).await,
             Self::Validate(options) => validate::run(options, invocation).await,
             Self::Send(options) => send::run(options, invocation).await,
             Self::Run(options) => run::run(options, invocation).await,
+            Self::History(command) => command.run(invocation).await,
             Self::Mcp(command) => command.run(invocation).await,
             Self::Secret(command) => command.run(invocation).await,
             Self::SignIn { request, options } => options.run(Account::Request(request), invocation).await,
@@ -128,6 +137,13 @@ impl Command {
             }
         }
     }
+}
+
+#[derive(clap::Args)]
+pub struct WorkspaceOption {
+    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    #[arg(short, long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
 }
 
 /// For a command whose subject is the workspace. `-w` works too, as it does everywhere else.

@@ -5,6 +5,8 @@ pub mod approvals;
 pub mod call;
 pub mod check;
 pub mod daemon;
+pub mod history;
+pub mod import;
 pub mod junit;
 mod quality;
 pub mod run;

@@ -6,8 +6,7 @@ use echolot_proto::workspace::{Description, Severity, Validation};
 use crate::output::{BAD, CAUTION, GOOD, STRONG, paint, quoted};
 
 pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> String {
-    let folder = relative(&workspace.path, directory).to_string_lossy();
-    let folder = visible_line(&quoted(if folder.is_empty() { "." } else { &folder }));
+    let folder = as_typed(&workspace.path, directory);
     let next = if is_example {
         format!(
             "  echolot demo --api &                 # the sample API that it calls\n  \
@@ -48,6 +47,12 @@ pub fn validation(found: &Validation, directory: &Path) -> String {
         paint(if found.ok { GOOD } else { BAD }, verdict)
     ));
     lines.join("\n")
+}
+
+/// A folder as someone in `directory` would type it.
+pub(super) fn as_typed(folder: &Path, directory: &Path) -> String {
+    let folder = relative(folder, directory).to_string_lossy();
+    visible_line(&quoted(if folder.is_empty() { "." } else { &folder }))
 }
 
 fn relative<'a>(path: &'a Path, directory: &Path) -> &'a Path {

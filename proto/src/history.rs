@@ -7,7 +7,7 @@ use crate::wire::method;
 use crate::workspace::Location;
 
 /// History keeps this many exchanges and bytes of all workspaces together. The oldest go first.
-pub const MAX_EXCHANGES: u32 = 20_000;
+pub const MAX_EXCHANGES: u32 = 100_000;
 pub const MAX_HISTORY_BYTES: u64 = 1_000_000_000;
 
 /// Newest first.
@@ -34,20 +34,33 @@ pub struct PastExchange {
     /// The tool, resource or prompt of an MCP call.
     #[serde(default)]
     pub subject: Option<String>,
-    /// Set when an MCP call was answered with an error. Its status is 200 all the same.
+    /// One of these three is set.
     #[serde(default)]
     pub mcp_error: Option<McpError>,
-    /// One of these two is set.
     pub status: Option<u16>,
     pub error: Option<String>,
     pub time_ms: u64,
     pub size: u64,
 }
 
+impl PastExchange {
+    /// Such as `200`, `tool error` or `failed`.
+    pub fn outcome(&self) -> String {
+        match (self.mcp_error, self.status) {
+            (Some(kind), _) => format!("{kind} error"),
+            (_, Some(status)) => status.to_string(),
+            _ => "failed".to_owned(),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct OpenExchange {
     pub workspace: Location,
     pub id: String,
+    /// With more of a long body than a page can show.
+    #[serde(default)]
+    pub whole: bool,
 }
 method!(OpenExchange, "history.open" -> OpenedExchange);
 

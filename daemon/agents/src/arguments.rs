@@ -1,5 +1,6 @@
 //! A tool's arguments are one type, which gives both the schema that a model reads and the check of what it sends.
 
+use echolot_engine::Assignment;
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
 use schemars::generate::SchemaSettings;
@@ -10,9 +11,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) fn parse<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
-    // Some models fill every parameter, the unused ones with nothing. Only for these two does nothing mean something.
+    // Some models fill every parameter, the unused ones with nothing. Only for these does nothing mean something.
     if let Some(given) = arguments.as_object_mut() {
-        given.retain(|name, value| value != "" || ["body", "docs"].contains(&name.as_str()));
+        given.retain(|name, value| value != "" || ["body", "docs", "value", "content"].contains(&name.as_str()));
     }
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         let path = error.path().to_string();
@@ -69,4 +70,20 @@ pub(crate) struct NameValue {
 
 pub(crate) fn pairs(list: impl IntoIterator<Item = NameValue>) -> Vec<Pair> {
     list.into_iter().map(|pair| Pair::new(pair.name, pair.value.0)).collect()
+}
+
+/// An empty value beside one of the two switches is only a parameter that a model has filled with nothing.
+pub(crate) fn assignment(
+    name: &str,
+    value: Option<Text>,
+    secret: Option<bool>,
+    remove: Option<bool>,
+) -> Result<Assignment> {
+    match (value.as_ref().map(|text| text.0.as_str()), secret == Some(true), remove == Some(true)) {
+        (Some(value), false, false) => Ok(Assignment::Template(value.to_owned())),
+        (None | Some(""), true, false) => Ok(Assignment::Secret),
+        (None | Some(""), false, true) => Ok(Assignment::Removed),
+        _ => Err(Error::usage(format!("Give `{name}` exactly one of `value`, `secret` and `remove`."))
+            .hint("A person gives a secret its value, with `echolot secret set`.")),
+    }
 }

@@ -4,10 +4,13 @@
 mod arguments;
 mod budget;
 mod calls;
+mod environments;
 mod exit;
 mod handler;
+mod history;
 mod http;
 mod lines;
+mod mcp_servers;
 mod outlet;
 mod pending;
 mod policies;
@@ -15,6 +18,7 @@ mod prompts;
 mod registry;
 mod requests;
 mod sessions;
+mod workspace;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::calls::Context;
 use crate::exit::Reply;
-use crate::{arguments, requests};
+use crate::{arguments, environments, history, mcp_servers, requests, workspace};
 
 pub(crate) struct Tool {
     pub name: &'static str,
@@ -55,6 +55,27 @@ const TOOLS: &[Tool] = &[
     tool!(Requests, requests::check_graphql,        Read,           "Check a GraphQL query"),
     tool!(Requests, requests::fetch_graphql_schema, UnsafeSend,     "Fetch a GraphQL schema").only_adds(),
     tool!(Requests, requests::await_approval,       Read,           "Wait for an approval"),
+
+    tool!(Workspace, workspace::create_folder,    WorkspaceWrite, "Create a folder").only_adds(),
+    tool!(Workspace, workspace::move_item,        WorkspaceWrite, "Move or rename"),
+    tool!(Workspace, workspace::duplicate_item,   WorkspaceWrite, "Copy a request or folder").only_adds(),
+    tool!(Workspace, workspace::delete_item,      Destructive,    "Delete a request or folder"),
+    tool!(Workspace, workspace::save_folder_auth, WorkspaceWrite, "Set a folder's auth"),
+    tool!(Workspace, workspace::set_variable,     WorkspaceWrite, "Set a variable"),
+    tool!(Workspace, workspace::save_file,        WorkspaceWrite, "Save a data file"),
+    tool!(Workspace, workspace::import,           WorkspaceWrite, "Import requests").only_adds(),
+
+    tool!(Environments, environments::save_environment,   WorkspaceWrite, "Save an environment"),
+    tool!(Environments, environments::delete_environment, Destructive,    "Delete an environment"),
+
+    tool!(McpServers, mcp_servers::list_mcp_servers,  Read,           "List MCP servers"),
+    tool!(McpServers, mcp_servers::save_mcp_server,   WorkspaceWrite, "Save an MCP server"),
+    tool!(McpServers, mcp_servers::check_mcp_server,  SafeSend,       "Check an MCP server").only_adds(),
+    tool!(McpServers, mcp_servers::delete_mcp_server, Destructive,    "Delete an MCP server"),
+
+    tool!(History, history::open_exchange,     Read,           "Open an exchange"),
+    tool!(History, history::compare_exchanges, Read,           "Compare exchanges"),
+    tool!(History, history::delete_history,    Destructive,    "Delete history"),
 ];
 
 pub(crate) fn offered(toolsets: &[Toolset]) -> impl Iterator<Item = &'static Tool> {

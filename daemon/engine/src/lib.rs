@@ -2,11 +2,13 @@
 
 mod agent;
 mod approvals;
+mod authorship;
 mod captures;
 mod checks;
 mod cookies;
 mod gate;
 mod graphql;
+mod import;
 mod inspect;
 mod known_secrets;
 mod lasting;
@@ -41,7 +43,7 @@ pub use approvals::Approvals;
 pub use echolot_history::Entry;
 pub use echolot_query as query;
 pub use echolot_redact as redact;
-pub use echolot_workspace::edit::RequestEdit;
+pub use echolot_workspace::edit::{Assignment, Deletion, Destination, RequestEdit};
 pub use echolot_workspace::template::Syntax;
 pub use echolot_workspace::{Parsed, Saved, Tree, model, names, read_named};
 pub use lasting::lasting_variables;

@@ -4,11 +4,13 @@
 use std::collections::HashSet;
 
 use echolot_proto::Result;
-use rusqlite::{Row, params};
+use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::History;
+
+const VOUCH: &str = "INSERT OR IGNORE INTO vouched (workspace, origin, environment, variable) VALUES (?, ?, ?, ?)";
 
 /// That a workspace sends to an origin in an environment, or sends a variable's value there.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -51,10 +53,27 @@ impl History {
     }
 
     pub fn add_agents_text(&self, workspace: &WorkspaceKey, text: &str) -> Result<()> {
-        let insert = "INSERT OR REPLACE INTO agents_texts (workspace, workspace_id, digest) VALUES (?, ?, ?)";
-        let digest = Sha256::digest(text);
-        let values = params![workspace.folder, workspace.id, digest.as_slice()];
-        self.trust.with(|connection| connection.prepare_cached(insert)?.execute(values).map(drop))
+        self.trust.with(|connection| insert_text(connection, workspace, text))
+    }
+
+    /// At once: `texts` become an agent's, and `vouched` becomes all that is vouched for.
+    pub fn note_authorship(&self, workspace: &WorkspaceKey, texts: &[String], vouched: &HashSet<Reach>) -> Result<()> {
+        self.trust.with(|connection| {
+            let transaction = connection.unchecked_transaction()?;
+            transaction.execute("DELETE FROM vouched WHERE workspace = ?", [&workspace.folder])?;
+            for Reach { origin, environment, variable } in vouched {
+                transaction.prepare_cached(VOUCH)?.execute([&workspace.folder, origin, environment, variable])?;
+            }
+            texts.iter().try_for_each(|text| insert_text(&transaction, workspace, text))?;
+            transaction.commit()
+        })
+    }
+
+    pub fn all_vouched(&self, workspace: &WorkspaceKey) -> Result<HashSet<Reach>> {
+        let select = "SELECT origin, environment, variable FROM vouched WHERE workspace = ?";
+        let reach = |row: &Row| Ok(Reach { origin: row.get(0)?, environment: row.get(1)?, variable: row.get(2)? });
+        self.trust
+            .with(|connection| connection.prepare_cached(select)?.query_map([&workspace.folder], reach)?.collect())
     }
 
     /// Found by the folder alone: a copy of a workspace does not inherit what was vouched for in it.
@@ -73,11 +92,17 @@ impl History {
             return Ok(());
         }
         let statement = if is_vouched {
-            "INSERT OR IGNORE INTO vouched (workspace, origin, environment, variable) VALUES (?, ?, ?, ?)"
+            VOUCH
         } else {
             "DELETE FROM vouched WHERE workspace = ? AND origin = ? AND environment = ? AND variable = ?"
         };
         let values = [&workspace.folder, &reach.origin, &reach.environment, &reach.variable];
         self.trust.with(|connection| connection.prepare_cached(statement)?.execute(values).map(drop))
     }
+}
+
+fn insert_text(connection: &Connection, workspace: &WorkspaceKey, text: &str) -> rusqlite::Result<()> {
+    let insert = "INSERT OR REPLACE INTO agents_texts (workspace, workspace_id, digest) VALUES (?, ?, ?)";
+    let digest = Sha256::digest(text);
+    connection.prepare_cached(insert)?.execute(params![workspace.folder, workspace.id, digest.as_slice()]).map(drop)
 }

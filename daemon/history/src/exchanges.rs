@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use echolot_proto::send::Pair;
+use echolot_proto::send::{McpError, Pair};
 use echolot_proto::{Error, Home, Result};
 use rusqlite::{OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,8 @@ use crate::History;
 
 /// A larger body gets a file of its own in `bodies/`.
 const MAX_INLINE_BODY: u64 = 256 << 10;
-const COLUMNS: &str = "id, workspace, environment, sender, path, started_ms, method, url, status, error, time_ms, size";
+const COLUMNS: &str = "id, workspace, environment, sender, path, started_ms, method, url, status, error, time_ms, size, \
+    subject, mcp_error";
 
 /// What a list of exchanges shows of each.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +27,10 @@ pub struct Record {
     pub started_ms: i64,
     pub method: String,
     pub url: String,
-    /// One of these two is set.
+    /// The tool, resource or prompt of an MCP call.
+    pub subject: Option<String>,
+    /// One of these three is set.
+    pub mcp_error: Option<McpError>,
     pub status: Option<u16>,
     pub error: Option<String>,
     pub time_ms: u64,
@@ -74,8 +78,8 @@ impl History {
         let inserted = self.past.with(|connection| {
             let Record { workspace, environment, sender, path, started_ms, method, url, status, error, .. } = record;
             let (time_ms, size) = (record.time_ms.cast_signed(), record.size.cast_signed());
-            let insert = format!("INSERT INTO exchanges ({COLUMNS}, messages, body) VALUES (?{})", ", ?".repeat(13));
-            connection.prepare_cached(&insert)?.execute(params![
+            let insert = format!("INSERT INTO exchanges ({COLUMNS}, messages, body) VALUES (?{})", ", ?".repeat(15));
+            connection.prepare_cached(&insert)?.insert(params![
                 id,
                 workspace,
                 environment,
@@ -88,6 +92,8 @@ impl History {
                 error,
                 time_ms,
                 size,
+                record.subject,
+                record.mcp_error.map(McpError::name),
                 messages,
                 inline
             ])
@@ -95,16 +101,18 @@ impl History {
         if inserted.is_err() && inline.is_none() {
             let _ = std::fs::remove_file(self.body_file(&id));
         }
-        inserted.map(|_| (id, body))
+        self.after_adding(inserted?, inline.is_none());
+        Ok((id, body))
     }
 
-    /// Newest first, starting after the entry `before`. `search` is looked for in the method, URL and path.
+    /// Newest first, starting after the entry `before`. `search` is looked for in the method, URL, path,
+    /// subject and sender.
     pub fn list(&self, workspace: &str, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<Entry>> {
         let select = format!(
             "SELECT {COLUMNS} FROM exchanges
              WHERE workspace = ?1
                AND sequence < coalesce((SELECT sequence FROM exchanges WHERE id = ?3), iif(?3 IS NULL, 1 << 62, 0))
-               AND instr(lower(method || ' ' || url || ' ' || coalesce(path, '')), lower(?2))
+               AND instr(lower(concat_ws(' ', method, url, path, subject, sender)), lower(?2))
              ORDER BY sequence DESC LIMIT ?4"
         );
         self.past.with(|connection| {
@@ -150,7 +158,7 @@ impl History {
         self.home.path().join("bodies")
     }
 
-    fn body_file(&self, id: &str) -> PathBuf {
+    pub(crate) fn body_file(&self, id: &str) -> PathBuf {
         self.bodies().join(id)
     }
 }
@@ -164,6 +172,8 @@ fn entry(row: &Row) -> rusqlite::Result<Entry> {
         started_ms: row.get("started_ms")?,
         method: row.get("method")?,
         url: row.get("url")?,
+        subject: row.get("subject")?,
+        mcp_error: row.get::<_, Option<String>>("mcp_error")?.and_then(|name| McpError::from_name(&name)),
         status: row.get("status")?,
         error: row.get("error")?,
         time_ms: row.get::<_, i64>("time_ms")?.cast_unsigned(),

@@ -4,8 +4,10 @@
 //! It stores what it is given. Redacting comes before.
 
 mod authorship;
+mod bound;
 mod calls;
 mod database;
+mod difference;
 mod exchanges;
 mod schema;
 mod standing;
@@ -14,6 +16,7 @@ use echolot_proto::Home;
 
 pub use authorship::{AgentsTexts, Reach, WorkspaceKey};
 use database::Database;
+pub use difference::difference;
 pub use exchanges::{Entry, Messages, Record, StoredBody};
 pub use standing::Fingerprint;
 

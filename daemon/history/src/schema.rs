@@ -19,7 +19,8 @@ pub(crate) const TRUST: Schema = Schema {
     steps: TRUST_STEPS,
 };
 
-const HISTORY_STEPS: &[&str] = &["
+const HISTORY_STEPS: &[&str] = &[
+    "
     CREATE TABLE exchanges (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,
@@ -44,7 +45,21 @@ const HISTORY_STEPS: &[&str] = &["
         workspace TEXT NOT NULL,
         call TEXT NOT NULL
     );
-"];
+",
+    "
+    ALTER TABLE exchanges ADD COLUMN subject TEXT;
+    ALTER TABLE exchanges ADD COLUMN mcp_error TEXT;
+    -- One row, so that a send need not count the whole table to keep it within its bound.
+    CREATE TABLE totals (exchanges INTEGER NOT NULL, bytes INTEGER NOT NULL);
+    INSERT INTO totals SELECT count(*), coalesce(sum(size + octet_length(messages)), 0) FROM exchanges;
+    CREATE TRIGGER count_added AFTER INSERT ON exchanges BEGIN
+        UPDATE totals SET exchanges = exchanges + 1, bytes = bytes + new.size + octet_length(new.messages);
+    END;
+    CREATE TRIGGER count_deleted AFTER DELETE ON exchanges BEGIN
+        UPDATE totals SET exchanges = exchanges - 1, bytes = bytes - old.size - octet_length(old.messages);
+    END;
+",
+];
 
 const TRUST_STEPS: &[&str] = &["
     CREATE TABLE agents_texts (

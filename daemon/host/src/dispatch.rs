@@ -52,7 +52,7 @@ async fn route(
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
     use echolot_proto::{
-        agents, approvals, daemon, history, inspect, page, run, secrets, send, setup, sign_in, workspace,
+        agents, approvals, daemon, history, import, inspect, page, run, secrets, send, setup, sign_in, workspace,
     };
 
     macro_rules! table {
@@ -82,8 +82,11 @@ async fn route(
         daemon::OpenWorkspace,
         daemon::Stop,
         daemon::WatchDaemon,
+        history::ClearHistory,
+        history::CompareExchanges,
         history::ListHistory,
         history::OpenExchange,
+        import::Import,
         inspect::call::AnswerServer,
         inspect::call::CallServer,
         inspect::call::SaveCall,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use echolot_proto::inspect::servers::Launch;
 use echolot_redact::Redactor;
-use echolot_redact::names::{looks_like_credential, split_scheme};
+use echolot_redact::names::{holds_credential, looks_like_credential, split_scheme};
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
@@ -35,6 +35,22 @@ pub fn replace_credentials(launch: &mut Launch, replace: Replace) {
             }
         }
     }
+}
+
+/// For a value in a request. Narrower than for a server's settings, since ids and sort keys look like keys too.
+pub fn is_credential(name: &str, value: &str) -> bool {
+    let is_named = looks_like_credential(name) && holds_credential(name, value);
+    let is_vaguely_named =
+        is_credential_name(name) && !looks_like_credential(name) && !name.to_lowercase().contains("idempot");
+    let is_well_known = KEY_PREFIXES.iter().any(|prefix| value.starts_with(prefix));
+    let user = value.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
+    let has_password = user.is_some_and(|(user, _)| user.contains(':') && !is_template(user));
+    let is_password = ["pass", "pwd"].iter().any(|word| name.to_lowercase().ends_with(word));
+    has_password
+        || (!is_setting(value)
+            && (is_named
+                || (is_vaguely_named && is_password)
+                || ((is_vaguely_named || is_well_known) && is_key(value))))
 }
 
 /// Takes `--key=value`, `NAME=value` and `Header: value` apart. `option` is the one that the argument follows.

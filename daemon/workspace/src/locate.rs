@@ -7,11 +7,7 @@ use crate::{MANIFEST, Root};
 
 /// Finds the workspace: the named folder or the caller's, or else the one `*.echolot` folder in it.
 pub fn locate(named: Option<&Path>, caller: &Caller) -> Result<Root> {
-    let folder = match named {
-        Some(file) if file.ends_with(MANIFEST) => caller.resolve(file.parent().unwrap_or(file)),
-        Some(folder) => caller.resolve(folder),
-        None => caller.directory.clone(),
-    };
+    let folder = folder_of(named, caller);
     if folder.join(MANIFEST).exists() {
         return Root::at(&folder);
     }
@@ -23,8 +19,7 @@ pub fn locate(named: Option<&Path>, caller: &Caller) -> Result<Root> {
                 .hint("Name a workspace folder, or make one with `echolot init`."))
         }
         [] => {
-            let nearby = folder.parent().map(workspaces_in).unwrap_or_default();
-            let suggestion = crate::names::did_you_mean(&file_name(&folder), nearby.iter().map(|path| file_name(path)));
+            let suggestion = suggestion_for(&folder);
             Err(missing(format!("There is no folder {}.", folder.display()))
                 .hint(suggestion.unwrap_or_else(|| "Check the path, or make a workspace with `echolot init`.".into())))
         }
@@ -34,6 +29,30 @@ pub fn locate(named: Option<&Path>, caller: &Caller) -> Result<Root> {
                 .hint("Name the one to use."))
         }
     }
+}
+
+/// Whether no workspace can be meant: there is none in the folder or around it, and its name is no slip for one.
+pub fn is_vacant(named: Option<&Path>, caller: &Caller) -> bool {
+    let folder = folder_of(named, caller);
+    let is_inside_one = named.is_none() && folder.ancestors().any(|around| around.join(MANIFEST).exists());
+    let is_slip = !folder.exists() && suggestion_for(&folder).is_some();
+    !(folder.join(MANIFEST).exists() || is_inside_one || is_slip) && workspaces_in(&folder).is_empty()
+}
+
+fn folder_of(named: Option<&Path>, caller: &Caller) -> PathBuf {
+    match named {
+        Some(file) if file.ends_with(MANIFEST) => caller.resolve(file.parent().unwrap_or(file)),
+        Some(folder) => caller.resolve(folder),
+        None => caller.directory.clone(),
+    }
+}
+
+/// The ending that all workspaces share would make any two short names look alike.
+fn suggestion_for(folder: &Path) -> Option<String> {
+    let stem = |path: &Path| file_name(path).trim_end_matches(".echolot").to_owned();
+    let nearby = folder.parent().map(workspaces_in).unwrap_or_default();
+    let nearest = crate::names::nearest(&stem(folder), nearby.iter().map(|path| stem(path)))?;
+    Some(format!("Did you mean `{nearest}.echolot`?"))
 }
 
 fn workspaces_in(folder: &Path) -> Vec<PathBuf> {

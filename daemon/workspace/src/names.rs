@@ -1,5 +1,7 @@
 //! Slugs for file names, and suggestions for mistyped names.
 
+pub use crate::credentials::is_credential;
+
 const MAX_SLUG: usize = 80;
 
 /// `a-z`, digits and `-`. Other scripts are transliterated.
@@ -12,14 +14,13 @@ pub fn slug(name: &str) -> String {
 /// The name's slug, numbered if that is taken.
 pub fn unique_slug(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let base = slug(name);
-    let mut candidate = base.clone();
-    let mut number = 1;
-    while is_taken(&candidate) {
-        number += 1;
-        let suffix = format!("-{number}");
-        candidate = cut(&base, MAX_SLUG - suffix.len()) + &suffix;
-    }
-    candidate
+    (1..).map(|number| numbered(&base, number)).find(|candidate| !is_taken(candidate)).unwrap_or(base)
+}
+
+/// The first of a slug has no number.
+pub fn numbered(slug: &str, number: usize) -> String {
+    let suffix = if number > 1 { format!("-{number}") } else { String::new() };
+    cut(slug, MAX_SLUG - suffix.len()) + &suffix
 }
 
 fn cut(slug: &str, length: usize) -> String {

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use echolot_proto::inspect::call::Subject;
 use echolot_proto::inspect::servers::Review;
 use echolot_proto::{Code, Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::model::{Environment, Server};
+use crate::model::{Environment, Kind, McpCall, Request, Server};
 use crate::table::Parsed;
 use crate::template::variable_names;
 use crate::workspace::toml_slugs;
-use crate::{MANIFEST, Workspace, names};
+use crate::{MANIFEST, Saved, Workspace, names};
 
 impl Workspace {
     pub fn servers(&self) -> Vec<Parsed<Server>> {
@@ -36,6 +37,21 @@ impl Workspace {
             None => format!("This workspace has: {}.", slugs.join(", ")),
         };
         Err(Error::new(Code::NotFound, format!("There is no MCP server `{wanted}`.")).hint(hint))
+    }
+
+    /// A request for a server's list of tools. It stands for all that connecting to the server sends.
+    pub fn listing_of(server: &Server) -> Saved {
+        let mcp = McpCall { server: server.slug.clone(), subject: Subject::Method("tools/list".into()) };
+        let value = Request { kind: Kind::Mcp, mcp: Some(mcp), ..Request::default() };
+        let (file, request) = (Server::file_of(&server.slug), Parsed { value, diagnostics: Vec::new() });
+        Saved { path: file.clone(), file, request, folders: Vec::new(), scripts: Vec::new() }
+    }
+
+    /// The paths of the requests that call a server.
+    pub fn callers_of(&self, slug: &str) -> Vec<String> {
+        let names_it = |call: &McpCall| self.server(&call.server).is_ok_and(|server| server.value.slug == slug);
+        let calls = self.requests_of(Kind::Mcp).into_iter();
+        calls.filter(|saved| saved.request.value.mcp.as_ref().is_some_and(names_it)).map(|saved| saved.path).collect()
     }
 
     /// The digest covers the variables that the settings use, in every environment: a command can hide in one.

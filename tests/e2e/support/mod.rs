@@ -1,5 +1,6 @@
 mod agent;
 mod api;
+mod files;
 pub mod leaks;
 mod terminal;
 mod world;

@@ -1,4 +1,3 @@
-use echolot_engine::Target;
 use echolot_engine::names::did_you_mean;
 use echolot_proto::{Code, Error, Result};
 use schemars::JsonSchema;
@@ -25,11 +24,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let target = match (arguments.path, arguments.url) {
-        (Some(path), None) => Target::Saved(path),
-        (None, Some(url)) => Target::Url(url),
-        _ => return Err(Error::usage("Give either `path` or `url`.").hint("list_requests shows the saved paths.")),
-    };
+    let target = super::target(arguments.path, arguments.url)?;
     let schema = context.call.fetch_graphql_schema(&target, arguments.environment.as_deref()).await?;
     let (mut definitions, wanted) = (schema.definitions(), arguments.types.unwrap_or_default());
     if let Some(unknown) = wanted.iter().find(|wanted| definitions.iter().all(|(name, _)| name != wanted)) {

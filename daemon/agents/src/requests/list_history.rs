@@ -18,7 +18,7 @@ const MAX_LIMIT: u32 = 100;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// Only exchanges with this text in their method, URL or path.
+    /// Only exchanges with this text in their method, URL, path, MCP tool or sender.
     query: Option<String>,
     /// How many to list. Default 20, at most 100.
     limit: Option<u32>,
@@ -40,7 +40,9 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
             "path": record.path,
             "method": record.method,
             "url": shorten(&redactor.text(&record.url), 300),
+            "called": record.subject,
             "status": record.status,
+            "mcp_error": record.mcp_error,
             "error": record.error,
             "time_ms": record.time_ms,
             "size": record.size,

@@ -13,17 +13,27 @@ pub(crate) mod run_requests;
 pub(crate) mod send_request;
 pub(crate) mod update_request;
 
-mod parts;
+pub(crate) mod parts;
 
+use echolot_engine::Target;
 use echolot_engine::model::{McpCall, Request};
+use echolot_proto::{Error, Result};
 use serde_json::{Value, json};
 
 /// Leaves out the members that say nothing, which a model would pay for on every turn after this one.
-fn without_empty(mut object: Value) -> Value {
+pub(crate) fn without_empty(mut object: Value) -> Value {
     if let Some(members) = object.as_object_mut() {
         members.retain(|_, member| !member.is_null() && member.as_array().is_none_or(|items| !items.is_empty()));
     }
     object
+}
+
+fn target(path: Option<String>, url: Option<String>) -> Result<Target> {
+    match (path, url) {
+        (Some(path), None) => Ok(Target::Saved(path)),
+        (None, Some(url)) => Ok(Target::Url(url)),
+        _ => Err(Error::usage("Give either `path` or `url`.").hint("list_requests shows the saved paths.")),
+    }
 }
 
 /// The server that an MCP request goes to, and what it calls there.

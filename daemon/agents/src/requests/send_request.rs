@@ -1,8 +1,8 @@
 use echolot_engine::query::{Source, outline, text, whole_json};
-use echolot_engine::{Opened, Overrides, SendOrder, Target, blocking};
+use echolot_engine::{Opened, Overrides, SendOrder, blocking};
+use echolot_proto::Result;
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::text::{bytes, shorten};
-use echolot_proto::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -60,11 +60,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let target = match (arguments.path, arguments.url) {
-        (Some(path), None) => Target::Saved(path),
-        (None, Some(url)) => Target::Url(url),
-        _ => return Err(Error::usage("Give either `path` or `url`.").hint("list_requests shows the saved paths.")),
-    };
+    let target = super::target(arguments.path, arguments.url)?;
     let overrides = Overrides {
         method: arguments.method,
         headers: pairs(arguments.headers.unwrap_or_default()),
@@ -88,7 +84,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     Ok(result)
 }
 
-fn header_object(headers: &[Pair]) -> Value {
+pub(crate) fn header_object(headers: &[Pair]) -> Value {
     let mut object = Map::new();
     for Pair { name, value } in headers.iter().filter(|header| !NOISE.contains(&header.name.as_str())) {
         let value = Value::from(shorten(value, 1_000));

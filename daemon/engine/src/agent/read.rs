@@ -1,3 +1,6 @@
+mod past;
+mod servers;
+
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::PathBuf;
@@ -85,7 +88,10 @@ impl Call {
         scope.open_keyring();
         // A secret that became known after an exchange was stored must not be searchable in it.
         let (folder, redactor) = (scope.key().folder, scope.redactor(&[])?);
-        let is_shown = |entry: &Entry| search.is_empty() || !redactor.finds_secret(entry.record.url.as_bytes());
+        let is_shown = |Entry { record, .. }: &Entry| {
+            search.is_empty()
+                || !record.subject.iter().chain([&record.url]).any(|it| redactor.finds_secret(it.as_bytes()))
+        };
         let entries = blocking(|| self.agent.engine.history.list(&folder, search, before, limit))?;
         Ok(entries.into_iter().filter(is_shown).collect())
     }

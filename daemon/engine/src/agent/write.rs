@@ -1,14 +1,20 @@
+mod import;
+mod items;
+mod servers;
+mod variables;
+
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::JsonPath;
 use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
 use echolot_redact::{Redactor, is_short};
-use echolot_workspace::edit::{RequestChange, RequestEdit};
+use echolot_workspace::edit::{Change, RequestChange, RequestEdit};
 use echolot_workspace::model::{Auth, Capture, CaptureSource, Request};
 use echolot_workspace::template::variable_names;
 use echolot_workspace::{Saved, Workspace};
 
 use super::send::refuse_mask;
+use crate::authorship::Authored;
 use crate::captures::recipe;
 use crate::gate::Effect;
 use crate::validate::static_errors;
@@ -41,6 +47,27 @@ impl Call {
         permit.write(&change)?;
         Ok((saved, change.files().map(str::to_owned).collect()))
     }
+
+    /// Passes the gate, and makes the change. `authored` is what in it can decide where a request or a secret goes.
+    pub(crate) async fn write(&self, subject: &str, change: &Change, authored: &[Authored<'_>]) -> Result<()> {
+        if change.is_empty() {
+            return self.pass(Effect::read(subject)).await.map(drop);
+        }
+        let permit = self.pass(blocking(|| Effect::write(subject, change))).await?;
+        // Against the files as they are now, since the question may have waited.
+        blocking(|| self.agent.write_as_author(&self.agent.scope()?, authored, || permit.write(change)))
+    }
+}
+
+/// For what no policy or approval allows.
+fn refused(why: String) -> Error {
+    Error::new(Code::Refused, format!("Refused: {why}."))
+        .hint("Only a person can change that, in the workspace's files.")
+}
+
+fn literal_credential(place: &str) -> Error {
+    Error::new(Code::Refused, format!("Refused: {place} holds a literal credential, and none is written to a file."))
+        .hint("Use a {{variable}}, and ask the person to declare it as a secret.")
 }
 
 /// Judges only what is new: a list is replaced whole, so what a person wrote comes back with the agent's change.
@@ -62,11 +89,7 @@ fn refuse_unfit(request: &Request, before: &Request) -> Result<()> {
     let in_url = (request.url != before.url && Redactor::default().text(&request.url) != request.url)
         .then(|| "the URL".to_owned());
     if let Some(place) = in_header.or(in_auth).or(in_url) {
-        return Err(Error::new(
-            Code::Refused,
-            format!("Refused: {place} holds a literal credential, and none is written to a file."),
-        )
-        .hint("Use a {{variable}}, and ask the person to declare it as a secret."));
+        return Err(literal_credential(&place));
     }
     let is_new = |capture: &&Capture| before.captures.iter().all(|old| recipe(old) != recipe(capture));
     if request.captures.iter().filter(is_new).any(searches_values) {

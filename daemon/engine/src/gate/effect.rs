@@ -66,6 +66,13 @@ impl Effect {
         }
     }
 
+    pub fn forget(exchanges: &[String]) -> Self {
+        let (summary, ids) =
+            (format!("Delete {} from history", count(exchanges.len(), "exchange")), exchanges.join(" "));
+        let what = What::Write { diff: format!("{summary}: {}", shorten(&ids, 1_000)), summary };
+        Self::of_one(Action::Destructive, "It deletes history for good.", format!("forget {ids}"), what)
+    }
+
     fn of_one(action: Action, reason: &str, subject: String, what: What) -> Self {
         let concerns = [Concern { action, reason: reason.into() }].into();
         Self { subject, concerns, inherited: BTreeSet::new(), environment: None, origin: None, repeatable: None, what }

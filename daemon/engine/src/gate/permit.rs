@@ -106,6 +106,12 @@ impl Permit {
         blocking(|| change.apply())
     }
 
+    /// Deletes exchanges from a workspace's history, and says how many.
+    pub fn forget(self, engine: &Engine, workspace: &str, ids: &[String]) -> Result<usize> {
+        self.ensure_wanted()?;
+        blocking(|| engine.history.delete(workspace, ids)).inspect(|_| engine.note_change())
+    }
+
     fn ensure_wanted(&self) -> Result<()> {
         if self.cancel.is_cancelled() { Err(Error::new(Code::Cancelled, "The call was cancelled.")) } else { Ok(()) }
     }

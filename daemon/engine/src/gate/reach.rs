@@ -4,16 +4,17 @@
 //! reach, in whatever environment and however its template renders, and each part of that counts once a person has
 //! vouched for it: by sending it, by approving it, or because it was known before the agent wrote.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use echolot_history::Reach;
+use echolot_history::{AgentsTexts, Reach};
 use echolot_http::Outgoing;
 use echolot_proto::Result;
-use echolot_workspace::Saved;
 use echolot_workspace::model::Request;
 use echolot_workspace::template::{Renderer, SecretUse, Syntax};
+use echolot_workspace::{Saved, Workspace};
 use url::Url;
 
+use crate::authorship::{wrote_any, wrote_request};
 use crate::captures::recipe;
 use crate::scope::Scope;
 use crate::send::{Bearer, Draft, Prepared, origin, origin_of};
@@ -36,6 +37,7 @@ struct Files {
     proposing: Vec<Saved>,
     peoples: Vec<Saved>,
     servers: Vec<String>,
+    agents_texts: AgentsTexts,
 }
 
 /// What is known of one origin.
@@ -51,14 +53,12 @@ impl Survey {
     /// people have typed into those files on the way.
     pub fn take(engine: &Engine, scope: &Scope) -> Result<Self> {
         let agents_texts = engine.history.agents_texts(&scope.key())?;
-        let (proposing, peoples): (Vec<_>, Vec<_>) = scope
-            .workspace
-            .tree()
-            .requests
-            .into_iter()
-            .partition(|saved| agents_texts.contains(&saved.request.value.url));
+        let listings = scope.workspace.servers().into_iter().map(|server| Workspace::listing_of(&server.value));
+        let requests = scope.workspace.tree().requests.into_iter().chain(listings);
+        let (proposing, peoples): (Vec<_>, Vec<_>) =
+            requests.partition(|saved| wrote_request(&agents_texts, &scope.workspace, saved));
         let (mut survey, files) =
-            (Self::default(), Files { proposing, peoples, servers: scope.workspace.server_urls() });
+            (Self::default(), Files { proposing, peoples, servers: scope.workspace.server_urls(), agents_texts });
         survey.cover(scope, &files)?;
         survey.files = scope.stored.has_secrets().then_some(files);
         Ok(survey)
@@ -68,11 +68,15 @@ impl Survey {
         let mut credentials = Vec::new();
         each_sketch(scope, &files.proposing, |scope, request| self.add(reaches(scope, &request), true));
         each_sketch(scope, &files.peoples, |scope, request| {
-            self.add(reaches(scope, &request), false);
+            self.add(reaches(scope, &request), wrote_any(&files.agents_texts, scope, &request.variables));
             credentials.extend(request.credentials());
         });
         for scope in scope.without_call().in_each_environment() {
-            self.add(named_origins(&scope, &files.servers).iter().map(|origin| scope.reach(origin, "")), false);
+            for (origin, template, names) in named_origins(&scope, &files.servers) {
+                let is_agents =
+                    files.agents_texts.contains(&template) || wrote_any(&files.agents_texts, &scope, &names);
+                self.add([scope.reach(&origin, "")], is_agents);
+            }
         }
         scope.redactor(&credentials).map(drop)
     }
@@ -189,8 +193,9 @@ impl Known<'_> {
         }
         owners.min().cloned().or_else(|| {
             let as_saved = self.scope.without_call();
-            let naming =
-                as_saved.in_each_environment().filter(|it| named_origins(it, &[]).iter().any(|it| it == self.origin));
+            let naming = as_saved
+                .in_each_environment()
+                .filter(|it| named_origins(it, &[]).iter().any(|(it, ..)| it == self.origin));
             let naming: Vec<_> = naming.collect();
             naming.first()?.slug().filter(|_| naming.iter().all(Scope::is_protected)).map(str::to_owned)
         })
@@ -239,9 +244,13 @@ fn reaches(scope: &Scope, request: &Prepared) -> Vec<Reach> {
     sent.chain(token_reach(scope, request)).collect()
 }
 
-/// The origins in the scope's variables, and in `templates`.
-fn named_origins(scope: &Scope, templates: &[String]) -> Vec<String> {
+/// The origins in the scope's variables, and in `templates`, each with its template and the variables that it used.
+fn named_origins(scope: &Scope, templates: &[String]) -> Vec<(String, String, BTreeSet<String>)> {
     let variables = scope.variables(None);
     let all = variables.names().map(|name| format!("{{{{{name}}}}}")).chain(templates.iter().cloned());
-    all.filter_map(|template| origin_of(&Renderer::lenient(&variables).render(&template, Syntax::Url).ok()?)).collect()
+    let named = |template: String| {
+        let mut renderer = Renderer::lenient(&variables);
+        Some((origin_of(&renderer.render(&template, Syntax::Url).ok()?)?, template, renderer.names))
+    };
+    all.filter_map(named).collect()
 }

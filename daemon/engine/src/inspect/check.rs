@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use echolot_mcp_client::{Sink, add_remarks, baseline, check};
+use echolot_mcp_client::{Log, Sink, add_remarks, baseline, check};
 use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
 use echolot_proto::inspect::models::{Provider, Severity};
 use echolot_proto::inspect::{LogEntry, Server};
@@ -63,21 +63,27 @@ impl Person {
 
     async fn examine(&self, scope: &Scope, draft: &Draft, sink: Option<Sink>) -> Result<Report> {
         let (request, permit) = (&draft.prepare(scope).map_err(|error| scope.redact_error(error))?, &self.permit());
-        let lease = Approach { engine: &self.engine, permit, scope, draft, request }.connect(sink).await?;
-        let is_local = request.mcp.as_ref().is_some_and(|mcp| mcp.command.is_some());
-        let mut report = Report { reused: lease.reused, ..check(lease.opened.as_ref(), is_local).await };
-        if !report.ok {
-            lease.retire();
-        }
-        let log = lease.log.clone();
-        lease.release().await;
-        add_remarks(&mut report, &log);
+        let (mut report, log) = examine(Approach { engine: &self.engine, permit, scope, draft, request }, sink).await?;
         // A held connection that fails is checked again anyway.
         if !report.reused {
             self.explain_refusal(scope, request, &log, &mut report).await;
         }
         Ok(report)
     }
+}
+
+/// Connects, and lists what the server offers.
+pub(crate) async fn examine(approach: Approach<'_>, sink: Option<Sink>) -> Result<(Report, Log)> {
+    let is_local = approach.request.mcp.as_ref().is_some_and(|mcp| mcp.command.is_some());
+    let lease = approach.connect(sink).await?;
+    let mut report = Report { reused: lease.reused, ..check(lease.opened.as_ref(), is_local).await };
+    if !report.ok {
+        lease.retire();
+    }
+    let log = lease.log.clone();
+    lease.release().await;
+    add_remarks(&mut report, &log);
+    Ok((report, log))
 }
 
 fn mask(report: &mut Report, redactor: &Redactor) {

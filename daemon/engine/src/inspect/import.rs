@@ -20,14 +20,27 @@ impl Person {
         let root = self.load(&order.workspace)?.root;
         let mut import = Import { ok: true, files: Vec::new() };
         for path in self.config_files(order.source.as_deref())? {
-            let (entries, error) =
-                read(&path).map_or_else(|error| (Vec::new(), Some(error)), |entries| (entries, None));
-            import.ok &= error.is_none() && entries.iter().all(|entry| entry.launch.is_ok());
-            let servers = entries.into_iter().map(|entry| self.import_entry(&root, entry)).collect::<Result<_>>()?;
-            import.files.push(ImportedFile { path, error, servers });
+            let entries =
+                echolot_workspace::read_named(&path).map_err(unreadable).and_then(|it| parse_config(&it, &path));
+            self.import_entries(&root, path, entries, &mut import)?;
         }
         import.ok &= import.files.iter().any(|file| !file.servers.is_empty());
         Ok(import)
+    }
+
+    /// Adds what became of one file to `import`.
+    pub(crate) fn import_entries(
+        &self,
+        root: &Root,
+        path: PathBuf,
+        entries: Result<Vec<Entry>>,
+        import: &mut Import,
+    ) -> Result<()> {
+        let (entries, error) = entries.map_or_else(|error| (Vec::new(), Some(error)), |entries| (entries, None));
+        import.ok &= error.is_none() && entries.iter().all(|entry| entry.launch.is_ok());
+        let servers = entries.into_iter().map(|entry| self.import_entry(root, entry)).collect::<Result<_>>()?;
+        import.files.push(ImportedFile { path, error, servers });
+        Ok(())
     }
 
     fn config_files(&self, source: Option<&str>) -> Result<Vec<PathBuf>> {
@@ -88,17 +101,15 @@ impl Person {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<Entry>> {
-    let text = echolot_workspace::read_named(path).map_err(|cause| cause.to_string());
-    let entries =
-        text.and_then(|text| echolot_client_configs::read(&text, path)).and_then(|entries| match entries.len() {
-            0..=MAX_SERVERS_PER_FILE => Ok(entries),
-            _ => Err(format!("it lists more than {MAX_SERVERS_PER_FILE} servers")),
-        });
-    entries.map_err(|cause| {
-        Error::new(Code::InvalidFile, format!("The file cannot be read: {cause}."))
-            .hint("Correct it, and import again.")
-    })
+pub(crate) fn parse_config(text: &str, path: &Path) -> Result<Vec<Entry>> {
+    match echolot_client_configs::read(text, path).map_err(unreadable)? {
+        entries if entries.len() <= MAX_SERVERS_PER_FILE => Ok(entries),
+        _ => Err(unreadable(format!("it lists more than {MAX_SERVERS_PER_FILE} servers"))),
+    }
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::InvalidFile, format!("The file cannot be read: {cause}.")).hint("Correct it, and import again.")
 }
 
 fn serves_a_workspace(launch: &Launch) -> bool {

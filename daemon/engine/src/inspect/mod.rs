@@ -12,6 +12,7 @@ mod watch;
 use std::time::Duration;
 
 pub(crate) use call::Questions;
+pub(crate) use check::examine;
 use echolot_mcp_client::Sink;
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::inspect::servers::Launch;
@@ -19,17 +20,18 @@ use echolot_proto::inspect::{self, Connect, LogEntry};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
-use echolot_workspace::Workspace;
 use echolot_workspace::model::{Auth, Kind, Request, Server};
+use echolot_workspace::{Root, Workspace};
+pub(crate) use import::parse_config;
 pub(crate) use kept::{KeptWatches, WatchOrder};
 use serde_json::Value;
 pub(crate) use server_log::ServerLogs;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::Person;
 use crate::scope::Scope;
 use crate::send::Draft;
 use crate::send::mcp::{McpDraft, Sharing};
+use crate::{Engine, Person};
 
 impl Person {
     /// A call of `subject` on the server that `connect` names, without arguments so far.
@@ -74,6 +76,17 @@ impl Person {
     /// For what only lists a server's offers.
     pub(crate) fn draft_listing(&self, connect: &Connect) -> Result<(Scope, Draft)> {
         self.draft_call(connect, Subject::Method("tools/list".to_owned()), &[])
+    }
+}
+
+impl Engine {
+    /// Ends the watches and connections of a server that was removed.
+    pub(crate) async fn let_go_of_server(&self, root: &Root, slug: &str) -> Result<()> {
+        if !self.watches.end(|order| order.workspace == root.path() && order.server == slug).is_empty() {
+            self.record_open()?;
+        }
+        self.connections.close(|place| place.root == *root && place.server == slug).await;
+        Ok(())
     }
 }
 

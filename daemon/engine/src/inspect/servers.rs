@@ -120,17 +120,9 @@ impl Person {
     pub async fn remove_server(&self, order: &RemoveServer) -> Result<Removed> {
         let workspace = self.load(&order.workspace)?;
         let slug = workspace.server(&order.server)?.value.slug;
-        let names_it = |name: &str| workspace.server(name).is_ok_and(|server| server.value.slug == slug);
-        let requests = workspace.tree().requests.into_iter();
-        let users =
-            requests.filter(|saved| saved.request.value.mcp.as_ref().is_some_and(|call| names_it(&call.server)));
-        let used_by = users.map(|saved| saved.path).collect();
+        let used_by = workspace.callers_of(&slug);
         let trash = self.permit().discard(&self.engine, &workspace.root, &Server::file_of(&slug))?;
-        let (engine, root) = (&self.engine, &workspace.root);
-        if !engine.watches.end(|order| order.workspace == root.path() && order.server == slug).is_empty() {
-            engine.record_open()?;
-        }
-        engine.connections.close(|place| place.root == *root && place.server == slug).await;
+        self.engine.let_go_of_server(&workspace.root, &slug).await?;
         Ok(Removed { slug, trash, used_by })
     }
 }

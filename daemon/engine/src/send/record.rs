@@ -91,7 +91,9 @@ impl<'a> Recorder<'a> {
         let mut redacted = raw.redacted(&redactor);
 
         let (mut record, mut messages) = self.request_side(&redactor);
-        (record.status, record.time_ms, record.size) = (Some(raw.status), raw.time_ms, raw.size);
+        // An MCP error comes with status 200, which would read as a success.
+        (record.status, record.mcp_error) = (mcp_error.is_none().then_some(raw.status), mcp_error);
+        (record.time_ms, record.size) = (raw.time_ms, raw.size);
         messages.response_headers.clone_from(&redacted.headers);
         let stored = self.engine.history.add(&record, &messages, redacted.body.open());
         self.engine.note_change();
@@ -180,6 +182,7 @@ impl<'a> Recorder<'a> {
             started_ms: self.started_ms,
             method: redactor.text(&outgoing.method),
             url: redactor.text(outgoing.url.as_str()),
+            subject: self.request.mcp.as_ref().map(|mcp| redactor.text(mcp.call.subject.name())),
             ..Record::default()
         };
         let messages = Messages {

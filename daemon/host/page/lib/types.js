@@ -100,6 +100,8 @@
  * @property {string | null} path
  * @property {string} method
  * @property {string} url
+ * @property {string | null} subject
+ * @property {"tool" | "protocol" | null} mcp_error
  * @property {number | null} status
  * @property {string | null} error
  * @property {number} time_ms

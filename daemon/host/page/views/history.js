@@ -13,7 +13,7 @@ const PAGE = 100;
 export function historyView(signal) {
   const [list, panel] = [h("div"), h("aside", { class: "panel", "aria-label": "Exchange", hidden: true })];
   let [limit, opened] = [PAGE, ""];
-  const search = h("input", { type: "search", placeholder: "Search by method, URL or request", "aria-label": "Search history" });
+  const search = h("input", { type: "search", placeholder: "Search by method, URL, request, tool or sender", "aria-label": "Search history" });
 
   /** @param {string} id Empty to close. */
   const open = async (id) => {
@@ -29,7 +29,7 @@ export function historyView(signal) {
     h("tr", { class: it.id === opened ? "clickable chosen" : "clickable", "data-id": it.id, onclick: () => open(it.id) },
       h("td", "muted numbers", when(it.time)),
       h("td", {}, status(it)),
-      h("td", "mono wide", h("button", { type: "button", class: "plain", "data-key": it.id, title: it.url }, h("strong", {}, it.method), ` ${it.url}`)),
+      h("td", "mono wide", h("button", { type: "button", class: "plain", "data-key": it.id, title: it.url }, h("strong", {}, it.method), ` ${target(it)}`)),
       h("td", {}, sender(it)),
       h("td", "muted numbers", `${it.time_ms} ms`),
       h("td", "muted numbers", bytes(it.size)));
@@ -37,7 +37,7 @@ export function historyView(signal) {
   const show = ({ all, query }) => {
     const older = () => [(limit += PAGE), read()];
     const nothing = query
-      ? empty("Nothing matches", "The search looks at the method, the URL and the saved request's path.")
+      ? empty("Nothing matches", "The search looks at the method, the URL, the saved request's path, the MCP tool and the sender.")
       : empty("Nothing has been sent yet", "Every request of this workspace shows here, yours and your agents', with secrets masked.");
     fill(list, all.length === 0 ? nothing : table(["Time", "Status", "Request", "Sent by", "Took", "Size"], all.map(row)),
       all.length === limit && button("Show older", older, { class: "quiet more" }));
@@ -54,8 +54,14 @@ export function historyView(signal) {
 }
 
 /** @param {Exchange} it */
-function status({ status }) {
+function status({ status, mcp_error }) {
+  if (mcp_error) return badge(`${mcp_error} error`, "bad");
   return badge(String(status ?? "failed"), status === null || status >= 400 ? "bad" : status >= 300 ? "" : "good");
+}
+
+/** @param {Exchange} it */
+function target({ subject, url }) {
+  return subject ? `${subject} at ${url}` : url;
 }
 
 /** @param {Exchange} it */
@@ -67,7 +73,7 @@ function sender({ sender }) {
 function exchange(it) {
   /** @param {Pair[]} pairs */
   const headers = (pairs) => pairs.map(({ name, value }) => `${name}: ${value}`);
-  const request = [`${it.method} ${it.url}`, ...headers(it.request_headers)].join("\n");
+  const request = [`${it.method} ${target(it)}`, ...headers(it.request_headers)].join("\n");
   return h("div", "stack",
     facts([["Status", [status(it), ` in ${it.time_ms} ms, ${bytes(it.size)}`]], ["Sent", `${when(it.time)}, by ${sender(it)}`],
       ["Saved request", it.path], ["Environment", it.environment], ["Handle", h("code", {}, it.id)]]),

@@ -1,6 +1,8 @@
 use echolot_engine::blocking;
 use echolot_proto::Result;
-use echolot_proto::history::{ListHistory, OpenExchange, OpenedExchange, PastExchange};
+use echolot_proto::history::{
+    ClearHistory, Cleared, CompareExchanges, Difference, ListHistory, OpenExchange, OpenedExchange, PastExchange,
+};
 
 use crate::dispatch::{Events, Handle, Session};
 
@@ -13,5 +15,17 @@ impl Handle for ListHistory {
 impl Handle for OpenExchange {
     async fn handle(self, session: &Session, _: Events<()>) -> Result<OpenedExchange> {
         blocking(|| session.person.open_exchange(&self))
+    }
+}
+
+impl Handle for CompareExchanges {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<Difference> {
+        blocking(|| session.person.compare_exchanges(&self))
+    }
+}
+
+impl Handle for ClearHistory {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<Cleared> {
+        blocking(|| session.person.clear_history(&self))
     }
 }

@@ -4,6 +4,7 @@ mod agents;
 mod approvals;
 mod daemon;
 mod history;
+mod import;
 mod inspect;
 mod page;
 mod run;

@@ -77,7 +77,8 @@ impl<'a> Journal<'a> {
             moved.map_err(|cause| Error::io(format_args!("move {from}"), cause))?;
         }
         for ((path, contents), trash) in change.deletions.iter().zip(change.trash.iter().cycle()) {
-            self.discard(contents, trash).map_err(|cause| Error::io(format_args!("move {path} to the trash"), cause))?;
+            self.discard(contents, trash)
+                .map_err(|cause| Error::io(format_args!("move {path} to the trash"), cause))?;
         }
         Ok(())
     }

@@ -104,7 +104,8 @@ impl Change {
             many => vec![count(many, "file")],
         };
         let parts = [("Delete", deleted), ("Move", moved), ("Write", written)].into_iter();
-        let parts = parts.filter(|(_, paths)| !paths.is_empty()).map(|(verb, all)| format!("{verb} {}", all.join(", ")));
+        let parts =
+            parts.filter(|(_, paths)| !paths.is_empty()).map(|(verb, all)| format!("{verb} {}", all.join(", ")));
         parts.collect::<Vec<_>>().join(". ")
     }
 
@@ -138,7 +139,8 @@ impl Contents {
             while let Some((path, real)) = open.pop() {
                 let metadata = real.symlink_metadata()?;
                 if metadata.is_dir() {
-                    let mut names = fs::read_dir(&real)?.map(|it| Ok(it?.file_name())).collect::<io::Result<Vec<_>>>()?;
+                    let mut names =
+                        fs::read_dir(&real)?.map(|it| Ok(it?.file_name())).collect::<io::Result<Vec<_>>>()?;
                     names.sort();
                     open.extend(names.iter().rev().map(|name| (format!("{path}/{}", name.display()), real.join(name))));
                     contents.folders.push(path);

@@ -36,7 +36,9 @@ impl Document {
     /// Starts a new document if the file does not exist.
     pub fn open(root: &Root, file: &str) -> Result<Self> {
         let Some(bytes) = current(root, file)? else { return Ok(Self::new(file)) };
-        let left = |why: &str, hint| Error::new(Code::InvalidFile, format!("{file} {why}, so it is left as it is.")).hint(hint);
+        let left = |why: &str, hint| {
+            Error::new(Code::InvalidFile, format!("{file} {why}, so it is left as it is.")).hint(hint)
+        };
         let parsed = decode(&bytes).ok().and_then(|text| Some((layout::parse(&text)?, text)));
         let (toml, text) = parsed.ok_or_else(|| left("is not valid TOML", "`echolot validate` shows the line."))?;
         if toml.get("echolot").and_then(Item::as_integer).is_some_and(|version| version > FORMAT_VERSION) {
@@ -102,9 +104,18 @@ impl Document {
 
     /// Takes the entries with this `name` out of `[[key]]`, but for those that are switched off.
     pub(super) fn remove_named(&mut self, key: &str, name: &str) {
-        let stays = |table: &mut dyn TableLike| is_off(table) || table.get("name").and_then(Item::as_str) != Some(name);
-        let staying = self.toml.get_mut(key).map(entries_of).into_iter().flatten().map(stays).collect();
+        let staying = self.are_named(key, name).into_iter().map(|is_named| !is_named).collect();
         self.retain(key, staying);
+    }
+
+    pub(super) fn count_named(&mut self, key: &str, name: &str) -> usize {
+        self.are_named(key, name).into_iter().filter(|is_named| *is_named).count()
+    }
+
+    fn are_named(&mut self, key: &str, name: &str) -> Vec<bool> {
+        let is_named =
+            |entry: &mut dyn TableLike| !is_off(entry) && entry.get("name").and_then(Item::as_str) == Some(name);
+        self.toml.get_mut(key).map(entries_of).into_iter().flatten().map(is_named).collect()
     }
 
     fn retain(&mut self, key: &str, staying: Vec<bool>) {

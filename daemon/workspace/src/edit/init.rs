@@ -6,11 +6,10 @@ use echolot_proto::{Code, Error, Result};
 use super::Change;
 use crate::{FORMAT_VERSION, MANIFEST, Root};
 
-const FIRST_MANIFEST: &str = r#"
-[[variables]]
-name = "baseUrl"
-value = "http://localhost:3000"
+/// The name and the value of the one variable in an empty workspace.
+pub const FIRST_VARIABLE: (&str, &str) = ("baseUrl", "http://localhost:3000");
 
+const ABOUT_SECRETS: &str = r#"
 # A secret's value stays out of the files. Give it with `echolot secret set token`, or in ECHOLOT_SECRET_TOKEN.
 #
 # [[variables]]
@@ -33,7 +32,9 @@ const FIRST_FOLDER: &str = r#"echolot = 1
 /// Makes a workspace from `files`, or an empty one. Their `workspace.toml` gets its version, id and name here.
 pub fn init(folder: &Path, mut files: Vec<(String, String)>) -> Result<Root> {
     if files.is_empty() {
-        files = vec![("requests/_folder.toml".into(), FIRST_FOLDER.into()), (MANIFEST.into(), FIRST_MANIFEST.into())];
+        let (name, value) = FIRST_VARIABLE;
+        let manifest = format!("\n[[variables]]\nname = \"{name}\"\nvalue = \"{value}\"\n{ABOUT_SECRETS}");
+        files = vec![("requests/_folder.toml".into(), FIRST_FOLDER.into()), (MANIFEST.into(), manifest)];
     }
     if let Some((taken, _)) = files.iter().rev().find(|(file, _)| folder.join(file).symlink_metadata().is_ok()) {
         return Err(Error::new(Code::Conflict, format!("{} exists already.", folder.join(taken).display()))

@@ -1,24 +1,42 @@
 //! Gives an edited text the form that its file had: the encoding, and every untouched line byte for byte.
 
+use std::collections::HashMap;
+
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use toml_edit::DocumentMut;
 
 /// `original` with the edit that turned `unedited` into `edited`. Those two are as `toml_edit` prints them, which
-/// evens out line ends and the spaces in repeated keys.
+/// evens out line ends and the spelling of repeated keys, and gathers dotted keys that lay apart.
 pub(super) fn with_edit(original: &str, unedited: &str, edited: &str) -> String {
     let line_end = if original.contains("\r\n") { "\r\n" } else { "\n" };
     let as_saved: Vec<_> = original.split_inclusive('\n').collect();
     let (old, new): (Vec<_>, Vec<_>) = (unedited.lines().collect(), edited.lines().collect());
-    let mut text = String::new();
+    let places = places_in(&as_saved, &old);
+    // What stands in the place of each saved line, after what comes before them all.
+    let mut slots: Vec<_> = [""].iter().chain(&as_saved).map(|line| (*line).to_owned()).collect();
+    let mut passed = 0;
     for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
         let (tag, old_range, new_range) = operation.as_tag_tuple();
-        let untouched = as_saved.get(old_range).filter(|_| tag == DiffTag::Equal);
-        for line in untouched.unwrap_or(&new[new_range]) {
-            text.push_str(line);
-            text.push_str(if line.ends_with('\n') { "" } else { line_end });
+        let touched = &places[passed..passed + old_range.len()];
+        passed += touched.len();
+        if tag == DiffTag::Equal {
+            continue;
+        }
+        touched.iter().for_each(|place| slots[place + 1].clear());
+        for (number, line) in new[new_range].iter().enumerate() {
+            let place = touched.get(number).or(places[..passed].last());
+            // A changed line keeps its end too.
+            let neighbour = place.and_then(|place| as_saved.get(*place)).filter(|it| it.ends_with('\n'));
+            let line_end = neighbour.map_or(line_end, |it| if it.ends_with("\r\n") { "\r\n" } else { "\n" });
+            let slot = &mut slots[place.map_or(0, |place| place + 1)];
+            if !slot.is_empty() && !slot.ends_with('\n') {
+                slot.push_str(line_end);
+            }
+            slot.extend([line, line_end]);
         }
     }
-    // It also gathers dotted keys that lay apart, and then lines cannot be matched by their number.
+    let mut text = slots.concat();
+    // Lines are only matched by their look, so the result is checked.
     let meaning = |text: &str| Some(parse(text)?.to_string().replace([' ', '\t', '\n'], ""));
     if meaning(&text) != meaning(edited) {
         text = edited.replace('\n', line_end);
@@ -27,6 +45,19 @@ pub(super) fn with_edit(original: &str, unedited: &str, edited: &str) -> String 
         text.truncate(text.trim_end_matches(['\r', '\n']).len());
     }
     text
+}
+
+/// For each printed line, its number among the saved ones.
+fn places_in(as_saved: &[&str], printed: &[&str]) -> Vec<usize> {
+    let look = |line: &str| line.replace([' ', '\t', '\r', '\n', '"', '\''], "");
+    let mut unmatched: HashMap<_, Vec<_>> = HashMap::new();
+    for (number, line) in as_saved.iter().enumerate().rev() {
+        unmatched.entry(look(line)).or_default().push(number);
+    }
+    let last = as_saved.len().saturating_sub(1);
+    let place =
+        |(number, line): (usize, &&str)| unmatched.get_mut(&look(line)).and_then(Vec::pop).unwrap_or(number.min(last));
+    printed.iter().enumerate().map(place).collect()
 }
 
 pub(super) fn parse(text: &str) -> Option<DocumentMut> {

@@ -2,16 +2,25 @@
 
 mod apply;
 mod change;
+mod data_file;
 mod document;
+mod folder;
 mod init;
+mod item;
 mod layout;
+mod references;
 mod request;
 mod server;
+#[cfg(test)]
+mod tests;
 mod variable;
 
 pub use change::Change;
 pub use document::{Document, Entry, append};
-pub use init::init;
-pub use request::{RequestChange, RequestEdit, auth_entry};
+pub use init::{FIRST_VARIABLE, init};
+pub use item::{Deletion, Destination, Relocation};
+pub use request::{RequestChange, RequestEdit, auth_entry, body_file};
 pub use server::ServerChange;
-pub use variable::save_variable;
+pub use variable::{Assignment, save_variable};
+
+pub use crate::locate::is_vacant;

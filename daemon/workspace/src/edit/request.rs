@@ -36,19 +36,10 @@ pub struct RequestChange {
 impl Workspace {
     /// Folders that do not exist are made, under their slugs.
     pub fn create_request(&self, folder: &str, edit: RequestEdit) -> Result<RequestChange> {
-        let mut path = String::new();
-        for part in self.tidy_path(folder)?.split('/').filter(|part| !part.is_empty()) {
-            let exists = self.root.holds(&format!("{REQUESTS}/{}", join(&path, part)));
-            path = join(&path, &if exists { part.to_owned() } else { names::slug(part) });
-        }
-        let directory = join(REQUESTS, &path);
-        let listing = self.root.list(&directory).map_err(|cause| Error::io(format_args!("read {directory}"), cause))?;
-        // Any file of that slug counts: a script or a body left behind would become part of the new request.
-        let is_taken = |slug: &str| {
-            let mut stems = listing.files.iter().chain(&listing.folders).filter_map(|name| name.split('.').next());
-            stems.any(|stem| stem.eq_ignore_ascii_case(slug))
-        };
-        let slug = names::unique_slug(edit.name.as_deref().unwrap_or_default(), is_taken);
+        let path = self.folder_path(folder)?;
+        let (directory, taken) = (join(REQUESTS, &path), self.slugs_in(&path)?);
+        let slug =
+            names::unique_slug(edit.name.as_deref().unwrap_or_default(), |slug| taken.iter().any(|it| it == slug));
         let folders = self.folders_to(&path);
         let scripts = folders.iter().flat_map(|folder| folder.value.scripts.clone()).collect();
         let file = format!("{directory}/{slug}{}", Kind::Http.ending());
@@ -89,7 +80,7 @@ impl Workspace {
         if let Some(body) = &body {
             // Always the request's own body file, whichever file it named before: that one may be anything.
             let slug = saved.path.rsplit('/').next().unwrap_or_default();
-            let name = format!("{slug}.body.{}", body.syntax.file_ending());
+            let name = body_file(slug, body.syntax);
             let file = join(directory, &name);
             let entry = (!body.text.is_empty()).then(|| {
                 let replaced = [("stream-from", None), ("parts", None)];
@@ -122,6 +113,10 @@ impl Workspace {
         document.add_to(&mut change);
         Ok(RequestChange { change, saved, before: old })
     }
+}
+
+pub fn body_file(slug: &str, syntax: Syntax) -> String {
+    format!("{slug}.body.{}", syntax.file_ending())
 }
 
 /// It also takes out the keys of the type that was there before.

@@ -1,0 +1,22 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Says how two earlier exchanges differ, as unified diffs of their requests and \
+    of their responses.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// The older exchange's handle.
+    first: String,
+    /// The newer exchange's handle.
+    second: String,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    Ok(json!(context.call.compare_exchanges(&arguments.first, &arguments.second).await?))
+}

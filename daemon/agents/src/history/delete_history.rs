@@ -1,0 +1,26 @@
+use echolot_proto::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Erases some exchanges, or all, from this workspace's history for good. Needs \
+    approval.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// The exchanges to erase. Give this or all.
+    handles: Option<Vec<String>>,
+    /// Erases every exchange.
+    all: Option<bool>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let handles = arguments.handles.filter(|handles| !handles.is_empty());
+    if handles.is_some() == (arguments.all == Some(true)) {
+        return Err(Error::usage("Give either `handles` or `all`.").hint("list_history shows the handles."));
+    }
+    Ok(json!({"deleted": context.call.delete_history(handles).await?}))
+}

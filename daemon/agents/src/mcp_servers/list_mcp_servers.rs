@@ -1,0 +1,29 @@
+use echolot_engine::Parsed;
+use echolot_engine::model::Server;
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+use crate::requests::without_empty;
+
+pub(crate) const DESCRIPTION: &str = "Lists the workspace's MCP servers, how each is reached, and whether it waits \
+    for a person's review.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {}
+
+pub(crate) async fn run(context: &Context, _: Arguments) -> Result<Value> {
+    Ok(json!({"servers": context.call.servers().await?.into_iter().map(describe).collect::<Vec<_>>()}))
+}
+
+fn describe((parsed, needs_review): (Parsed<Server>, bool)) -> Value {
+    let mut described = json!(parsed.value.launch);
+    described["slug"] = parsed.value.slug.as_str().into();
+    described["name"] = parsed.value.name.as_str().into();
+    described["needs_review"] = needs_review.then_some(true).into();
+    described["problem"] = parsed.usable().err().map(|error| error.to_string()).into();
+    without_empty(described)
+}

@@ -1,0 +1,48 @@
+use echolot_proto::inspect::servers::Launch;
+use echolot_proto::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::arguments::{NameValue, pairs};
+use crate::calls::Context;
+use crate::requests::without_empty;
+
+pub(crate) const DESCRIPTION: &str = "Adds an MCP server, or replaces its address or command. Credentials must be \
+    {{variables}}. A command runs only after a person has reviewed it.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// The server's slug or name.
+    name: String,
+    /// The endpoint of an HTTP server. Give this or command.
+    url: Option<String>,
+    /// Headers, for url.
+    headers: Option<Vec<NameValue>>,
+    /// The program that starts a local server.
+    command: Option<String>,
+    /// The command's arguments.
+    arguments: Option<Vec<String>>,
+    /// The command's process variables.
+    environment: Option<Vec<NameValue>>,
+    /// Where the command starts. Default: the workspace's folder.
+    directory: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let Arguments { name, url, headers, command, arguments, environment, directory } = arguments;
+    let (headers, environment) = (pairs(headers.into_iter().flatten()), pairs(environment.into_iter().flatten()));
+    let arguments = arguments.unwrap_or_default();
+    let launch = match (url, command) {
+        (Some(url), None) if arguments.is_empty() && environment.is_empty() => Launch::Http { url, headers },
+        (None, Some(command)) if headers.is_empty() => Launch::Stdio { command, arguments, directory, environment },
+        _ => {
+            return Err(Error::usage("Give either `url` or `command`.")
+                .hint("`headers` go with the first, and `arguments` and `environment` with the second."));
+        }
+    };
+    let (slug, needs_review) = context.call.save_server(&name, launch).await?;
+    let hint = needs_review.then_some("Ask the person to review it with `echolot trust`.");
+    Ok(without_empty(json!({"slug": slug, "needs_review": needs_review, "hint": hint})))
+}

@@ -1,0 +1,24 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Makes an empty folder for requests and returns its path.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A short name. The path is made from it.
+    name: String,
+    /// The folder to make it in. Default: the top.
+    parent: Option<String>,
+    /// What the folder is for.
+    docs: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let Arguments { name, parent, docs } = arguments;
+    Ok(json!({"path": context.call.create_folder(&parent.unwrap_or_default(), &name, docs).await?}))
+}

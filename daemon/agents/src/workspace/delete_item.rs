@@ -1,0 +1,23 @@
+use echolot_engine::Deletion;
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+use crate::requests::without_empty;
+
+pub(crate) const DESCRIPTION: &str = "Deletes a saved request, or a folder with all in it. The files go to a trash \
+    folder. Needs approval.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A request or a folder, such as orders/list.
+    path: String,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let Deletion { path, requests, used_by, .. } = context.call.delete_item(&arguments.path).await?;
+    Ok(without_empty(json!({"deleted": path, "requests": requests, "still_named_in": used_by})))
+}

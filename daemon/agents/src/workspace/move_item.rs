@@ -1,0 +1,30 @@
+use echolot_engine::Destination;
+use echolot_proto::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Moves or renames a request or a folder, with its files, and updates the flows \
+    that name it. In another folder it inherits other auth and variables.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A request or a folder, such as orders/list.
+    path: String,
+    /// Where it goes, or / for the top. Made if needed.
+    folder: Option<String>,
+    /// A new name, which changes the path too.
+    name: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let Arguments { path, folder, name } = arguments;
+    if folder.is_none() && name.is_none() {
+        return Err(Error::usage("Nothing would change.").hint("Give `folder`, `name` or both."));
+    }
+    let (path, updated) = context.call.move_item(&path, &Destination { folder, name }).await?;
+    Ok(json!({"path": path, "updated": updated}))
+}

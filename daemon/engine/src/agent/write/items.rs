@@ -1,0 +1,90 @@
+//! Folders, requests as a whole, and data files.
+
+use std::slice;
+
+use echolot_proto::Result;
+use echolot_redact::Redactor;
+use echolot_workspace::Workspace;
+use echolot_workspace::edit::{Deletion, Destination, Relocation};
+use echolot_workspace::model::Auth;
+use echolot_workspace::template::variable_names;
+
+use super::{has_literal, literal_credential, refuse_mask, refused};
+use crate::authorship::Authored;
+use crate::{Call, blocking};
+
+impl Call {
+    /// Returns its path.
+    pub async fn create_folder(&self, parent: &str, name: &str, docs: Option<String>) -> Result<String> {
+        refuse_mask([name].into_iter().chain(docs.as_deref()))?;
+        let (change, path) = self.agent.scope()?.workspace.create_folder(parent, name, docs)?;
+        self.write(&format!("the folder {path}"), &change, &[]).await.map(|()| path)
+    }
+
+    /// Returns the new path, and the files in which something was changed.
+    pub async fn move_item(&self, path: &str, to: &Destination) -> Result<(String, Vec<String>)> {
+        let Relocation { change, path, .. } = self.relocate(to, |workspace| workspace.move_item(path, to)).await?;
+        Ok((path, change.files().map(str::to_owned).collect()))
+    }
+
+    /// Returns the copy's path.
+    pub async fn duplicate_item(&self, path: &str, to: &Destination) -> Result<String> {
+        Ok(self.relocate(to, |workspace| workspace.duplicate_item(path, to)).await?.path)
+    }
+
+    async fn relocate(
+        &self,
+        to: &Destination,
+        work_out: impl FnOnce(&Workspace) -> Result<Relocation>,
+    ) -> Result<Relocation> {
+        refuse_mask(to.name.as_deref().into_iter())?;
+        let scope = self.agent.scope()?;
+        let relocation = blocking(|| work_out(&scope.workspace))?;
+        let authored: Vec<_> = relocation.rehomed.iter().map(|it| Authored::Url(&it.request.value.url)).collect();
+        self.write(&relocation.change.summary(), &relocation.change, &authored).await?;
+        Ok(relocation)
+    }
+
+    pub async fn delete_item(&self, path: &str) -> Result<Deletion> {
+        let (scope, trash) = (self.agent.scope()?, self.agent.engine.trash()?);
+        let deletion = blocking(|| scope.workspace.delete_item(path, &trash))?;
+        self.write(&deletion.change.summary(), &deletion.change, &[]).await.map(|()| deletion)
+    }
+
+    /// Returns how many requests lie under the folder.
+    pub async fn save_folder_auth(&self, path: &str, auth: &Auth) -> Result<usize> {
+        let texts = || auth.fields().into_iter().map(|(_, value)| value);
+        refuse_mask(texts())?;
+        texts().try_for_each(|text| variable_names(text).map(drop))?;
+        if has_literal(auth) {
+            return Err(literal_credential("auth"));
+        }
+        let workspace = self.agent.scope()?.workspace;
+        let (change, before) = workspace.save_folder_auth(path, auth)?;
+        if matches!(before.auth, Auth::OAuth2(_) | Auth::Digest { .. } | Auth::Unsupported(_)) {
+            return Err(refused(format!("this folder has auth of type `{}`", before.auth.type_name())));
+        }
+        let requests = blocking(|| workspace.select(slice::from_ref(&before.directory)))?;
+        let inheriting = requests.iter().map(|saved| &saved.request.value).filter(|it| it.auth == Auth::Inherit);
+        let authored: Vec<_> =
+            inheriting.map(|it| Authored::Url(&it.url)).chain([Authored::FolderAuth(auth)]).collect();
+        self.write(&format!("the auth of {}", before.directory), &change, &authored).await.map(|()| requests.len())
+    }
+
+    /// Returns its path. It replaces only what an agent saved, and nobody has changed since.
+    pub async fn save_file(&self, name: &str, content: &str) -> Result<String> {
+        refuse_mask([name, content].into_iter())?;
+        if Redactor::default().text(content) != content {
+            return Err(literal_credential("the content").hint("Leave the fields with credentials out."));
+        }
+        let (scope, history) = (self.agent.scope()?, &self.agent.engine.history);
+        let (change, file) = blocking(|| scope.workspace.save_data(name, content))?;
+        let (root, texts) = (&scope.workspace.root, history.agents_texts(&scope.key())?);
+        if root.holds(&file) && !root.read_text(&file).is_ok_and(|old| Authored::File(&file, &old).is_among(&texts)) {
+            return Err(refused(format!("{file} is a person's file")).hint("Choose another name."));
+        }
+        self.write(&file, &change, &[]).await?;
+        let saved = Authored::File(&file, content.strip_prefix('\u{feff}').unwrap_or(content));
+        history.add_agents_text(&scope.key(), &saved.text()).map(|()| file)
+    }
+}

@@ -1,0 +1,28 @@
+use std::collections::HashMap;
+
+use echolot_proto::import::Note;
+
+/// What did not carry over: each message once, with all the places that it is about.
+#[derive(Default)]
+pub struct Notes {
+    notes: Vec<Note>,
+    by_message: HashMap<String, usize>,
+}
+
+impl Notes {
+    /// `place` is empty for the whole import. No message may quote a value, which could be a credential.
+    pub fn add(&mut self, place: &str, message: impl Into<String>) {
+        let index = *self.by_message.entry(message.into()).or_insert_with_key(|message| {
+            self.notes.push(Note { message: message.clone(), places: Vec::new() });
+            self.notes.len() - 1
+        });
+        let places = &mut self.notes[index].places;
+        if !place.is_empty() && places.last().is_none_or(|last| last != place) {
+            places.push(place.to_owned());
+        }
+    }
+
+    pub(crate) fn into_list(self) -> Vec<Note> {
+        self.notes
+    }
+}

@@ -1,0 +1,78 @@
+//! `echolot history`, and the toolset of that name.
+
+use serde_json::{Value, json};
+
+use crate::support::{Mode, World, assert_has};
+
+fn list(world: &World, search: &str) -> Vec<Value> {
+    world.run(&["history", "list", search, "--json"]).json().as_array().unwrap().clone()
+}
+
+fn say(world: &World, body: &str) -> String {
+    let sent = world.run(&["send", "{{base}}/mirror?type=application/json", "-d", body, "--json"]).json();
+    sent["handle"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_person_lists_searches_shows_compares_and_clears() {
+    for mode in Mode::BOTH {
+        let world = World::new(mode);
+        world.run(&["history", "list"]).is(0, &["Nothing has been sent yet."]);
+        let [first, same, other] =
+            [r#"{"a":1,"b":2}"#, r#"{"b":2,"a":1}"#, r#"{"a":1,"b":3}"#].map(|it| say(&world, it));
+        let long = world.agent(&[]).send(json!({"url": "{{base}}/items?count=20000"})).ok()["handle"].clone();
+
+        world.run(&["history", "list"]).is(0, &["agent:test-agent  GET", "person            POST", &first]);
+        assert_eq!([list(&world, "").len(), list(&world, "MIRROR").len(), list(&world, "agent:").len()], [4, 3, 1]);
+        assert_eq!(world.run(&["history", "list", "-n", "1", "--json"]).json()[0]["id"], long);
+        world
+            .run(&["history", "show", &first])
+            .is(0, &["by person", "Authorization: Bearer ", r#"{"a":1,"b":2}"#, "200"]);
+        world.run(&["history", "show", long.as_str().unwrap()]).is(0, &["item 19999"]);
+        world.run(&["history", "show", "h_0"]).is(1, &["no exchange `h_0`"]);
+        assert_eq!(world.run(&["history", "diff", &first, &same, "--json"]).json()["same"], true);
+        world.run(&["history", "diff", &first, &other]).is(0, &["responses differ", "-  \"b\": 2\n+  \"b\": 3"]);
+
+        world.run(&["init", "elsewhere"]).is(0, &[]);
+        world.run(&["history", "clear", "-w", "elsewhere"]).is(0, &["Deleted 0 exchanges."]);
+        world.run(&["history", "clear"]).is(0, &["Deleted 4 exchanges."]);
+        assert_eq!(list(&world, "").len() + std::fs::read_dir(world.home().join("bodies")).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn an_mcp_call_shows_its_tool_and_its_error() {
+    let world = World::new(Mode::Headless);
+    world.add_shop(&[]);
+    world.write("requests/wrong.mcp.toml", "server = 'shop'\ntool = 'no_such_tool'\n");
+    world.run(&["send", "wrong"]);
+    world.run(&["history", "list", "no_such"]).is(0, &[" error  person  tools/call no_such_tool at stdio://shop"]);
+    let listed = world.agent(&[]).call("list_history", json!({"query": "no_such"})).ok();
+    assert!(
+        listed["history"][0]["called"] == "no_such_tool" && listed["history"][0]["mcp_error"].is_string(),
+        "{listed}"
+    );
+    assert!(listed["history"][0]["status"].is_null() && list(&world, "")[0]["status"].is_null(), "{listed}");
+}
+
+#[test]
+fn an_agent_opens_and_compares_and_deletes_only_with_approval() {
+    let mut world = World::new(Mode::Headless);
+    let [first, second] = ["1", "2"].map(|body| say(&world, body));
+    let mut agent = world.agent(&["--toolsets", "history", "--policy", "permissive"]);
+    let opened = agent.call("open_exchange", json!({"handle": first})).ok();
+    assert_eq!([&opened["by"], &opened["request"]["body"], &opened["response"]["body"]], ["person", "1", "1"]);
+    let compared = agent.call("compare_exchanges", json!({"first": first, "second": second})).ok();
+    assert_has(compared["response"].as_str().unwrap(), &["-1\n+2"]);
+    agent.call("delete_history", json!({})).fails(&["either"]);
+    agent.call("delete_history", json!({"all": true})).fails(&["Refused (destructive)"]);
+
+    world.start_daemon();
+    let mut agent = world.agent(&["--toolsets", "history"]);
+    let call = agent.begin_call("delete_history", json!({"all": true}));
+    world.question();
+    let later = say(&world, "3");
+    assert_eq!(world.answer(&["allow"])["summary"], "Delete 2 exchanges from history");
+    assert_eq!(agent.end_call(call).ok()["deleted"], 2);
+    assert_eq!(list(&world, "").iter().map(|it| &it["id"]).collect::<Vec<_>>(), [&json!(later)]);
+}
