@@ -38,7 +38,8 @@ impl FlowFile {
 impl FlowForm {
     /// For text that has no file name.
     pub fn of_text(text: &str) -> Self {
-        let starts_a_line = |starts: &[&str]| text.lines().any(|line| starts.iter().any(|it| line.trim().starts_with(it)));
+        let starts_a_line =
+            |starts: &[&str]| text.lines().any(|line| starts.iter().any(|it| line.trim().starts_with(it)));
         let is_module = starts_a_line(&["import ", "import{", "export "]) || text.contains("workflow(");
         if is_module && !starts_a_line(&["[[blocks]]"]) { Self::Fluent } else { Self::Toml }
     }
@@ -78,7 +79,8 @@ impl Workspace {
                 let slugs: Vec<_> = all.iter().map(|file| file.slug.as_str()).collect();
                 let hint = names::did_you_mean(by_name.as_ref().map_or(name, |named| &named.slug), &slugs);
                 let place = "A flow is a file in flows/ that ends in .flow.toml or .flow.js.";
-                Err(Error::new(Code::NotFound, format!("There is no flow `{wanted}`.")).hint(hint.unwrap_or(place.into())))
+                Err(Error::new(Code::NotFound, format!("There is no flow `{wanted}`."))
+                    .hint(hint.unwrap_or(place.into())))
             }
         }
     }

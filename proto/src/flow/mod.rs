@@ -77,8 +77,14 @@ pub enum FlowEvent {
     Started(RunSummary),
     /// Without its input and output.
     Block(Box<BlockRun>),
-    Display { block: String, value: Value },
-    Question { id: String, question: FlowQuestion },
+    Display {
+        block: String,
+        value: Value,
+    },
+    Question {
+        id: String,
+        question: FlowQuestion,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -93,10 +99,17 @@ pub struct FlowQuestion {
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Wants {
     /// `problems` says what was wrong with the previous answer.
-    Fields { fields: Vec<Input>, problems: Vec<String> },
+    Fields {
+        fields: Vec<Input>,
+        problems: Vec<String>,
+    },
     Approval,
     /// Without `waits`, the flow notices by itself when it can go on.
-    Attention { code: Option<String>, link: Option<String>, waits: bool },
+    Attention {
+        code: Option<String>,
+        link: Option<String>,
+        waits: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
