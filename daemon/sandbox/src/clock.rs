@@ -35,6 +35,11 @@ impl Clock {
         self.0.deadline.get().saturating_duration_since(Instant::now())
     }
 
+    /// Uses up the time at once, for work that is known to need more than is left.
+    pub fn expire(&self) {
+        self.0.deadline.set(Instant::now());
+    }
+
     /// Fails once the time is up or the work is cancelled, and the current `run` then ends with that fault.
     pub fn check(&self) -> Result<(), Fault> {
         let mut stopped = self.0.stopped.borrow_mut();

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use rquickjs::context::EvalOptions;
 use rquickjs::loader::{Loader, Resolver};
+use rquickjs::runtime::RejectionTracker;
 use rquickjs::{Context, Ctx, Runtime, Value};
 
 pub use clock::Clock;
@@ -75,6 +76,11 @@ impl Sandbox {
     /// For host functions that wait.
     pub fn clock(&self) -> Clock {
         self.clock.clone()
+    }
+
+    /// `tracker` gets each promise that is rejected with no handler, and gets it again if it is handled later.
+    pub fn track_rejections(&self, tracker: RejectionTracker) {
+        self.context.runtime().set_host_promise_rejection_tracker(Some(tracker));
     }
 
     /// Lets code `import` modules. Without it, there are none.

@@ -1,0 +1,117 @@
+// Digests and encodings, as CryptoJS offers them. The host computes them, and so can follow a secret through.
+
+import { call } from "./host.js";
+
+/** @typedef {"utf8" | "latin1" | "hex" | "base64" | "base64url"} Encoding */
+
+/** @type {(text: unknown, from: Encoding, to: Encoding) => string} */
+export const convert = (text, from, to) => call("convert", { text: String(text).toWellFormed(), from, to });
+
+/** @param {unknown} text */
+export const btoa = (text) => convert(text, "latin1", "base64");
+/** @param {unknown} text */
+export const atob = (text) => convert(text, "base64", "latin1");
+
+/** Bytes, four to a word. */
+class WordArray {
+  /**
+   * @param {number[]} words
+   * @param {number} sigBytes
+   */
+  constructor(words = [], sigBytes = words.length * 4) {
+    this.words = words;
+    this.sigBytes = sigBytes;
+  }
+
+  /** @param {{stringify: (bytes: WordArray) => string}} [encoder] */
+  toString(encoder) {
+    if (encoder) return encoder.stringify(this);
+    return this.words
+      .map((word) => (word >>> 0).toString(16).padStart(8, "0"))
+      .join("")
+      .slice(0, this.sigBytes * 2);
+  }
+
+  /** @param {WordArray} other */
+  concat(other) {
+    return Object.assign(this, ofHex(`${this}${other}`));
+  }
+
+  clone() {
+    return ofHex(String(this));
+  }
+}
+
+/** @param {string} hex */
+const ofHex = (hex) =>
+  new WordArray(
+    (hex.match(/.{1,8}/g) ?? []).map((word) => parseInt(word.padEnd(8, "0"), 16) | 0),
+    hex.length / 2,
+  );
+
+/** @param {unknown} data */
+function toHex(data) {
+  if (data instanceof WordArray) return String(data);
+  if (typeof data !== "string")
+    throw new TypeError(`CryptoJS takes a string or a WordArray, and this is ${typeof data}`);
+  return convert(data, "utf8", "hex");
+}
+
+/** @param {Encoding} encoding */
+const encoder = (encoding) => ({
+  parse: (/** @type {string} */ text) => ofHex(convert(text, encoding, "hex")),
+  stringify: (/** @type {WordArray} */ bytes) => convert(bytes, "hex", encoding),
+});
+
+/** @type {(algorithm: string, data: string, key?: string) => WordArray} */
+const digest = (algorithm, data, key) => ofHex(call("digest", { algorithm, data, key }));
+
+/**
+ * @param {string} algorithm
+ * @param {string} [key]
+ */
+function hasher(algorithm, key) {
+  let data = "";
+  return {
+    /** @param {unknown} more */
+    update(more) {
+      data += toHex(more);
+      return this;
+    },
+    finalize: (/** @type {unknown} */ last = "") => digest(algorithm, data + toHex(last), key),
+    reset: () => void (data = ""),
+  };
+}
+
+/** @type {Record<string, any>} */
+const provided = {
+  enc: {
+    Utf8: encoder("utf8"),
+    Latin1: encoder("latin1"),
+    Hex: encoder("hex"),
+    Base64: encoder("base64"),
+    Base64url: encoder("base64url"),
+  },
+  lib: {
+    WordArray: {
+      create: (/** @type {number[]} */ words, /** @type {number} */ length) => new WordArray(words, length),
+      random: (/** @type {number} */ length) => ofHex(call("random", { length })),
+    },
+  },
+  algo: {
+    HMAC: { create: (/** @type {{name: string}} */ { name }, /** @type {unknown} */ key) => hasher(name, toHex(key)) },
+  },
+};
+for (const name of ["MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512"]) {
+  provided.algo[name] = { name, create: () => hasher(name) };
+  provided[name] = (/** @type {unknown} */ data) => hasher(name).finalize(data);
+  provided[`Hmac${name}`] = (/** @type {unknown} */ data, /** @type {unknown} */ key) =>
+    hasher(name, toHex(key)).finalize(data);
+}
+
+export const CryptoJS = new Proxy(provided, {
+  get(target, name) {
+    if (typeof name === "symbol" || name in target || !/^[A-Z]/.test(name)) return Reflect.get(target, name);
+    throw new Error(`CryptoJS.${name} is not available. There are MD5, SHA-1 and SHA-2, their HMACs, and the encoders`);
+  },
+});

@@ -1,0 +1,246 @@
+// `pm.expect`, with the words of Chai's BDD style.
+
+import { AssertionError, Chain, atPath, define, isDeepEqual, methods, properties, typeOf } from "./assertion.js";
+import { call } from "./host.js";
+import { show } from "./show.js";
+
+/** @typedef {import("./assertion.js").Word} Word */
+
+/** @type {(subject: unknown, message?: string) => any} */
+const start = (subject, message) => new Chain(subject, message).words();
+
+export const expect = Object.assign(start, {
+  fail(/** @type {any[]} */ ...values) {
+    throw new AssertionError((values.length < 2 ? values[0] : values[2]) ?? "expect.fail()");
+  },
+});
+
+/** @type {(flag: string) => Word} */
+const flag = (name) => (chain) => void (chain.flags[name] = true);
+
+/** @type {(expected: unknown) => Word} */
+const is = (expected) => (chain) =>
+  chain.assert(Object.is(chain.subject, expected), () => `be ${expected}`, { expected, actual: chain.subject });
+
+/** @type {(claim: string, holds: (subject: any) => unknown) => Word} */
+const claims = (claim, holds) => (chain) => chain.assert(holds(chain.subject), () => claim);
+
+/** @type {(chain: Chain) => (a: unknown, b: unknown) => boolean} */
+const equality = (chain) => (a, b) => (chain.flags.deep ? isDeepEqual(a, b) : a === b);
+
+/** @param {Chain} chain */
+function lengthOf(chain) {
+  const { subject } = chain;
+  const length = subject instanceof Set || subject instanceof Map ? subject.size : subject?.length;
+  chain.require(length !== undefined, "something with a length");
+  return length;
+}
+
+/** @type {(claim: string, holds: (value: any, ...bounds: any[]) => boolean, arity?: number) => Word} */
+const compares =
+  (claim, holds, arity = 1) =>
+  (chain, ...values) => {
+    chain.message = values[arity] ?? chain.message;
+    const bounds = values.slice(0, arity);
+    const value = chain.flags.length ? lengthOf(chain) : chain.subject;
+    chain.require(["number", "date"].includes(typeOf(value)), "a number or a date");
+    if (bounds.some((it) => typeOf(it) !== typeOf(value))) chain.fail(`the bounds must each be a ${typeOf(value)}`);
+    const shown = () => bounds.map((bound) => show(bound)).join("..");
+    chain.assert(holds(value, ...bounds), () => `${chain.flags.length ? "have a length" : "be"} ${claim} ${shown()}`);
+  };
+
+/** @type {(word: Word) => Word} Takes the message that may follow a word's one argument. */
+const unary = (word) => (chain, value, message) => {
+  chain.message = message ?? chain.message;
+  word(chain, value);
+};
+
+/** @type {Word} */
+function equal(chain, expected) {
+  const claim = () => `${chain.flags.deep ? "deeply " : ""}equal ${show(expected)}`;
+  chain.assert(equality(chain)(chain.subject, expected), claim, { expected, actual: chain.subject });
+}
+
+/** @type {(chain: Chain, name: any) => unknown[]} */
+function find({ subject, flags }, name) {
+  if (flags.nested) return atPath(subject, name);
+  return (flags.own ? Object.hasOwn(Object(subject), name) : name in Object(subject)) ? [subject[name]] : [];
+}
+
+/** @type {Word} */
+function property(chain, name, ...rest) {
+  chain.message = rest[1] ?? chain.message;
+  chain.require(chain.subject != null, "something with properties");
+  const found = find(chain, name);
+  const compared = found.length > 0 && rest.length > 0;
+  chain.assert(
+    compared ? equality(chain)(found[0], rest[0]) : found.length > 0,
+    () => `have property ${show(name)}${compared ? ` of ${show(rest[0])}` : ""}`,
+    compared ? { expected: rest[0], actual: found[0] } : undefined,
+  );
+  chain.subject = found[0];
+}
+
+/** @type {Word} */
+function include(chain, wanted) {
+  const [{ subject }, same] = [chain, equality(chain)];
+  const claim = () => `${chain.flags.deep ? "deep " : ""}include ${show(wanted)}`;
+  if (typeof subject === "string") return chain.assert(subject.includes(wanted), claim);
+  if (Array.isArray(subject) || subject instanceof Set || subject instanceof Map) {
+    return chain.assert(
+      [...subject.values()].some((item) => same(item, wanted)),
+      claim,
+    );
+  }
+  chain.require(subject != null && wanted === Object(wanted), `something that can include ${show(wanted)}`);
+  chain.assert(
+    Object.keys(wanted).every((key) => find(chain, key).some((item) => same(item, wanted[key]))),
+    claim,
+  );
+}
+
+/** @type {Word} */
+function keys(chain, ...values) {
+  const { subject, flags } = chain;
+  const hasOwnKeys = subject instanceof Set || subject instanceof Map;
+  const listed = Array.isArray(values[0]) ? values[0] : values;
+  const named = !hasOwnKeys && typeOf(values[0]) === "object" ? Object.keys(values[0]) : listed;
+  const [actual, wanted] = hasOwnKeys ? [[...subject.keys()], named] : [Object.keys(subject), named.map(String)];
+  if (wanted.length === 0) chain.fail("keys required");
+  /** @param {unknown} key */
+  const has = (key) => actual.some((other) => equality(chain)(key, other));
+  const holds = flags.any ? wanted.some(has) : wanted.every(has) && (flags.include || wanted.length === actual.length);
+  chain.assert(
+    holds,
+    () => `${flags.include ? "contain" : "have"} ${flags.any ? "any of the " : ""}keys ${show(wanted)}`,
+  );
+}
+
+/** @type {Word} */
+function members(chain, wanted) {
+  const [{ subject, flags }, same] = [chain, equality(chain)];
+  chain.require(Array.isArray(subject) && Array.isArray(wanted), "an array, compared with an array");
+  const left = [...subject];
+  /** @type {(item: unknown, index: number) => boolean} */
+  const matches = (item, index) => {
+    if (flags.ordered) return index < subject.length && same(subject[index], item);
+    const at = left.findIndex((other) => same(other, item));
+    if (at >= 0 && !flags.include) left.splice(at, 1);
+    return at >= 0;
+  };
+  chain.assert(
+    (flags.include || subject.length === wanted.length) && wanted.every(matches),
+    () => `${flags.include ? "be a superset of" : "have the same members as"} ${show(wanted)}`,
+    { expected: wanted, actual: subject },
+  );
+}
+
+/** @type {Word} */
+function throws(chain, ...wanted) {
+  chain.require(typeof chain.subject === "function", "a function");
+  /** @type {any[]} */
+  const thrown = [];
+  try {
+    chain.subject();
+  } catch (error) {
+    thrown.push(error);
+  }
+  const message = String(thrown[0]?.message ?? thrown[0]);
+  /** @param {any} it */
+  const fits = (it) => {
+    if (typeof it === "function") return thrown[0] instanceof it;
+    if (it instanceof RegExp) return it.test(message);
+    return typeof it === "string" ? message.includes(it) : it == null || it === thrown[0];
+  };
+  chain.assert(thrown.length > 0 && wanted.slice(0, 2).every(fits), () => `throw ${show(wanted[0] ?? "an error")}`);
+  chain.subject = thrown[0];
+}
+
+define(properties, {
+  "to be been is that which and has have with at of same but does still also itself a an": () => {},
+  ...Object.fromEntries(["not", "deep", "nested", "own", "ordered", "any"].map((name) => [name, flag(name)])),
+  all: (chain) => void (chain.flags.any = false),
+  "include includes contain contains": flag("include"),
+  "length lengthOf": flag("length"),
+  true: is(true),
+  false: is(false),
+  null: is(null),
+  undefined: is(undefined),
+  NaN: is(NaN),
+  ok: claims("be truthy", (it) => it),
+  "exist exists": claims("exist", (it) => it != null),
+  finite: claims("be a finite number", Number.isFinite),
+  extensible: claims("be extensible", Object.isExtensible),
+  sealed: claims("be sealed", Object.isSealed),
+  frozen: claims("be frozen", Object.isFrozen),
+  empty(chain) {
+    const { subject } = chain;
+    chain.require(typeof subject === "string" || (subject && typeof subject === "object"), "a string or an object");
+    const isCounted = ["string", "array", "set", "map"].includes(typeOf(subject));
+    chain.assert((isCounted ? lengthOf(chain) : Object.keys(subject).length) === 0, () => "be empty");
+  },
+});
+
+define(methods, {
+  "a an": unary((chain, type) =>
+    chain.assert(
+      typeOf(chain.subject) === type.toLowerCase(),
+      () => `be ${/^[aeiou]/i.test(type) ? "an" : "a"} ${type}`,
+    ),
+  ),
+  "equal equals eq": unary(equal),
+  "eql eqls": unary((chain, expected) =>
+    equal(Object.assign(new Chain(null), chain, { flags: { ...chain.flags, deep: true } }), expected),
+  ),
+  "above gt greaterThan": compares("above", (value, bound) => value > bound),
+  "least gte greaterThanOrEqual": compares("at least", (value, bound) => value >= bound),
+  "below lt lessThan": compares("below", (value, bound) => value < bound),
+  "most lte lessThanOrEqual": compares("at most", (value, bound) => value <= bound),
+  within: compares("within", (value, low, high) => value >= low && value <= high, 2),
+  "closeTo approximately"(chain, expected, delta, message) {
+    chain.message = message ?? chain.message;
+    chain.require(
+      [chain.subject, expected, delta].every((it) => typeof it === "number"),
+      "a number, compared with numbers",
+    );
+    chain.assert(Math.abs(chain.subject - expected) <= delta, () => `be close to ${expected} +/- ${delta}`);
+  },
+  "instanceof instanceOf": unary((chain, type) =>
+    chain.assert(chain.subject instanceof type, () => `be an instance of ${type.name}`),
+  ),
+  "length lengthOf": unary((chain, expected) => {
+    const actual = lengthOf(chain);
+    chain.assert(actual == expected, () => `have a length of ${expected}`, { expected, actual });
+  }),
+  "match matches": unary((chain, pattern) => chain.assert(pattern.exec(chain.subject), () => `match ${pattern}`)),
+  string: unary((chain, part) => {
+    chain.require(typeof chain.subject === "string", "a string");
+    include(chain, part);
+  }),
+  oneOf: unary((chain, /** @type {unknown[]} */ list) => {
+    const { subject, flags } = chain;
+    const holds = list.some((item) => (flags.include ? subject.includes(item) : equality(chain)(subject, item)));
+    chain.assert(holds, () => `${flags.include ? "contain" : "be"} one of ${show(list)}`);
+  }),
+  "satisfy satisfies": unary((chain, holds) => chain.assert(holds(chain.subject), () => `satisfy ${show(holds)}`)),
+  "respondTo respondsTo": unary((chain, name) =>
+    chain.assert(typeof chain.subject[name] === "function", () => `respond to ${show(name)}`),
+  ),
+  "ownProperty haveOwnProperty"(chain, ...values) {
+    chain.flags.own = true;
+    property(chain, ...values);
+  },
+  "include includes contain contains": unary(include),
+  "keys key": keys,
+  "throw throws Throw": throws,
+  members: unary(members),
+  property,
+  jsonSchema(chain, schema) {
+    const value = typeof chain.subject?.json === "function" ? chain.subject.json() : chain.subject;
+    /** @type {{path: string, message: string}[]} */
+    const violations = call("validate", { schema, value: value ?? null });
+    chain.assert(violations.length === 0, () =>
+      ["fit the schema", ...violations.map(({ path, message }) => `At ${path || "/"}: ${message}`)].join(". "),
+    );
+  },
+});

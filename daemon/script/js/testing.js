@@ -1,0 +1,74 @@
+// `pm.test`, and the older `tests[…]`.
+
+import { call, load, world } from "./host.js";
+
+/** @type {Set<(error?: unknown) => void>} */
+const unfinished = new Set();
+let count = 0;
+
+/** @param {unknown} value */
+const text = (value) => String(value).toWellFormed();
+
+/**
+ * @param {unknown} name
+ * @param {(done: (error?: unknown) => void) => any} [body]
+ */
+export function test(name, body = () => {}) {
+  count += 1;
+  const declared = new Error().stack;
+  /** @param {any} [error] */
+  const done = (error) => {
+    if (unfinished.delete(done)) call("test", { name: text(name), failure: error ? failure(error, declared) : null });
+  };
+  /** @param {unknown} error */
+  const fail = (error) => done(error || `It threw ${error}`);
+  unfinished.add(done);
+  try {
+    const result = body(done);
+    const succeed = () => body.length === 0 && done();
+    if (typeof result?.then === "function") result.then(succeed, fail);
+    else succeed();
+  } catch (error) {
+    fail(error);
+  }
+  return world.pm;
+}
+
+/** @param {unknown} name */
+test.skip = (name) => {
+  count += 1;
+  call("test", { name: text(name), skipped: true });
+  return world.pm;
+};
+
+test.index = () => count;
+
+/**
+ * @param {any} error
+ * @param {string | undefined} declared
+ */
+function failure(error, declared) {
+  const kind = error.name && error.name !== "AssertionError" ? `${error.name}: ` : "";
+  /** @param {unknown} value */
+  const shown = (value) => (error.showDiff ? text(load("show").show(value)) : null);
+  return {
+    message: text(kind + (error.message ?? error)),
+    expected: shown(error.expected),
+    actual: shown(error.actual),
+    stack: text(`${error.stack}\n${declared}`),
+  };
+}
+
+export function clear() {
+  unfinished.clear();
+  count = 0;
+}
+
+/** @param {Record<string, unknown>} legacy */
+export function finish(legacy) {
+  for (const done of unfinished) done("The script ended before this test did");
+  for (const [name, value] of Object.entries(legacy ?? {})) {
+    const message = `expected ${load("show").show(value)} to be truthy`;
+    call("test", { name: text(name), failure: value ? null : { message, stack: "" } });
+  }
+}

@@ -1,0 +1,67 @@
+// One level of variables, or all of them. The host holds the values, and so knows which secrets a script reads.
+
+import { call, lazily } from "./host.js";
+
+export class Variables {
+  #level;
+
+  /** @param {"global" | "collection" | "environment" | "data" | null} level Null reads every level, and sets locals. */
+  constructor(level) {
+    this.#level = level;
+  }
+
+  /** @param {unknown} name */
+  get(name) {
+    return call("get", { level: this.#level, name: String(name) })[0];
+  }
+
+  /** @param {unknown} name */
+  has(name) {
+    return this.#names().includes(String(name));
+  }
+
+  /**
+   * @param {unknown} name
+   * @param {unknown} value
+   */
+  set(name, value) {
+    const held = value === undefined ? [] : [typeof value === "function" ? String(value) : value];
+    const text = held.map(String).join("");
+    call("set", { level: this.#level ?? "local", name: String(name), to: { value: held, text } });
+  }
+
+  /** @param {unknown} name */
+  unset(name) {
+    call("set", { level: this.#level ?? "local", name: String(name), to: null });
+  }
+
+  clear() {
+    for (const name of call("names", { level: this.#level ?? "local" })) this.unset(name);
+  }
+
+  /**
+   * @param {any} template
+   * @returns {any}
+   */
+  replaceIn(template) {
+    if (typeof template === "string") return call("replace", { level: this.#level, template });
+    if (Array.isArray(template)) return template.map((item) => this.replaceIn(item));
+    if (template === null || typeof template !== "object") return template;
+    const plain = template.toJSON?.() ?? template;
+    return Object.fromEntries(Object.entries(plain).map(([key, value]) => [key, this.replaceIn(value)]));
+  }
+
+  /** A secret in it is read only when it is used. */
+  toObject() {
+    return lazily({}, Object.fromEntries(this.#names().map((name) => [name, () => this.get(name)])));
+  }
+
+  toJSON() {
+    return { values: this.#names().map((key) => ({ key, value: this.get(key) })) };
+  }
+
+  /** @returns {string[]} */
+  #names() {
+    return call("names", { level: this.#level });
+  }
+}

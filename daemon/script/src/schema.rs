@@ -1,0 +1,16 @@
+//! JSON Schema, for `jsonSchema`, `tv4` and `ajv`.
+
+use echolot_proto::{Error, Result};
+use jsonschema::Draft;
+use serde_json::{Value, json};
+
+const MAX_VIOLATIONS: usize = 10;
+
+/// As in Postman, a schema that names no draft is draft 7, and formats are checked. No message quotes the value.
+pub(crate) fn violations(schema: &Value, value: &Value) -> Result<Value> {
+    let options = jsonschema::options().should_validate_formats(true);
+    let options = if schema.get("$schema").is_some() { options } else { options.with_draft(Draft::Draft7) };
+    let validator = options.build(schema).map_err(|cause| Error::usage(format!("The schema is not valid: {cause}")))?;
+    let found = validator.iter_errors(value).take(MAX_VIOLATIONS);
+    Ok(found.map(|it| json!({"path": it.instance_path().to_string(), "message": it.masked().to_string()})).collect())
+}

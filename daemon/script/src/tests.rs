@@ -1,0 +1,258 @@
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Result};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::bytes::Encoding;
+
+const BODY: &str = r#"{"ok":true,"mail":"no","list":[{"a":1},{"a":2}]}"#;
+const AMPLE: Limits = Limits { time: Duration::from_secs(60), ..Limits::DEFAULT };
+
+#[derive(Default)]
+struct Fake {
+    variables: BTreeMap<String, Vec<Value>>,
+    sent: Vec<Request>,
+}
+
+impl Host for Fake {
+    fn variable(&mut self, _: Option<Level>, name: &str) -> Option<Value> {
+        self.variables.get(name)?.first().cloned()
+    }
+
+    fn variable_names(&self, _: Option<Level>) -> Vec<String> {
+        self.variables.keys().cloned().collect()
+    }
+
+    fn set_variable(&mut self, _: Level, name: &str, to: Option<Assigned>) -> Result<()> {
+        self.variables.remove(name);
+        self.variables.extend(to.map(|to| (name.to_owned(), to.value)));
+        Ok(())
+    }
+
+    fn replace_in(&mut self, _: Option<Level>, template: &str) -> Result<String> {
+        Ok(template.to_owned())
+    }
+
+    fn body(&mut self) -> Result<String> {
+        Ok(BODY.to_owned())
+    }
+
+    fn cookies(&mut self, _: Option<&str>) -> Result<Vec<Pair>> {
+        Ok(vec![Pair::new("sid", "abc")])
+    }
+
+    fn put_cookie(&mut self, _: &str, _: &str, _: Option<&str>) -> Result<()> {
+        Err(Error::usage("There is no jar"))
+    }
+
+    fn computed(&mut self, _: &[&str], _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    async fn send(&mut self, request: Request) -> Result<Response> {
+        if request.url.ends_with("down") {
+            return Err(Error::new(Code::Network, "It is down."));
+        }
+        self.sent.push(request);
+        Ok(Response { code: 201, body: Some(BODY.to_owned()), ..Response::default() })
+    }
+}
+
+fn before(url: &str) -> Scene {
+    let request = Request { method: "GET".into(), url: url.into(), headers: vec![Pair::new("X-A", "1")], body: None };
+    Scene { request, may_eval: true, ..Scene::default() }
+}
+
+fn after() -> Scene {
+    let headers = [("content-type", "application/json"), ("x-two", "a"), ("x-two", "b")];
+    let headers = headers.map(|(name, value)| Pair::new(name, value)).into();
+    let response = Response { code: 200, status: "OK".into(), headers, time: 3, size: 48, body: None };
+    Scene { response: Some(response), ..before("http://api.test/a") }
+}
+
+fn script(source: &str) -> Script {
+    Script { file: "a.js".into(), source: source.into() }
+}
+
+fn run_all(limits: Limits, scene: &Scene, sources: &[&str]) -> (Vec<Outcome>, Fake) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+    let (mut session, mut host) = (Session::new(limits), Fake::default());
+    let run = |source: &&str| runtime.block_on(session.run(&script(source), scene, &mut host)).unwrap();
+    (sources.iter().map(run).collect(), host)
+}
+
+fn run(scene: &Scene, source: &str) -> Outcome {
+    run_all(AMPLE, scene, &[source]).0.remove(0)
+}
+
+#[track_caller]
+fn logged(scene: &Scene, source: &str) -> Vec<String> {
+    let outcome = run(scene, source);
+    assert!(outcome.stop.is_none(), "{source}: {:?}", outcome.stop);
+    outcome.console.into_iter().map(|line| line.text).collect()
+}
+
+#[test]
+fn assertions_hold_and_fail_as_in_newman() {
+    let lines: Vec<_> = include_str!("assertions.txt").lines().skip(1).map(|it| it.split_once("  ").unwrap()).collect();
+    let tests: String = lines.iter().map(|(_, test)| format!("pm.test('', () => {{ {test} }});")).collect();
+    let outcome = run(&after(), &format!("const {{ expect, response }} = pm; {tests}"));
+    assert_eq!(outcome.tests.len(), lines.len(), "{:?}", outcome.stop);
+    let judged = lines.iter().zip(&outcome.tests).map(|(line, test)| (line, &test.failure));
+    let wrong: Vec<_> = judged.filter(|((verdict, _), failure)| failure.is_none() != (*verdict == "holds")).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_test_ends_with_its_function_its_promise_or_its_done() {
+    let source = "pm.test('done', done => setTimeout(done, 2));
+        pm.test('late', async () => { await new Promise(go => setTimeout(go, 1));
+            pm.expect({a: 1}, 'the cart').to.eql({a: 2}) });
+        pm.test('never', done => {}); pm.test.skip('skipped'); tests.old = responseBody.has('ok')";
+    let outcome = run(&after(), source);
+    let seen: Vec<_> = outcome.tests.iter().map(|it| (&*it.name, it.is_skipped, it.failure.is_some())).collect();
+    let expected = [("skipped", true, false), ("late", false, true), ("done", false, false), ("never", false, true)];
+    assert_eq!(seen, [&expected[..], &[("old", false, false)]].concat());
+    let Failure { message, expected, actual, at } = outcome.tests[1].failure.as_ref().unwrap();
+    assert_eq!(message, "the cart: expected { a: 1 } to deeply equal { a: 2 }");
+    assert_eq!((expected.as_deref(), actual.as_deref()), (Some("{ a: 2 }"), Some("{ a: 1 }")));
+    assert_eq!(at.as_ref().unwrap().line, 3);
+}
+
+#[test]
+fn expressions_give_what_they_give_in_newman() {
+    for (expression, expected) in [
+        ("[btoa('héllo'), atob('aGk')]", json!(["aOlsbG8=", "hi"])),
+        ("CryptoJS.MD5('').toString()", json!("d41d8cd98f00b204e9800998ecf8427e")),
+        (
+            "require('crypto-js').HmacSHA1('what do ya want for nothing?', 'Jefe').toString(CryptoJS.enc.Base64)",
+            json!("7/zfauXrL6LSdBbV8YTfnCWafHk="),
+        ),
+        ("CryptoJS.enc.Utf8.parse('abcde')", json!({"words": [1_633_837_924, 1_694_498_816], "sigBytes": 5})),
+        ("Buffer.from('é').toString('base64')", json!("w6k=")),
+        ("[tv4.validate(1, {type: 'array'}), new (require('ajv'))().validate({}, 1)]", json!([false, true])),
+        ("[responseCode.code, responseHeaders.hasOwnProperty('Content-Type')]", json!([200, true])),
+        ("[pm.response.headers.get('X-Two'), postman.getResponseCookie('sid').value]", json!(["b", "abc"])),
+        ("(pm.globals.set('a', {b: 1}), pm.globals.get('a').b)", json!(1)),
+        (
+            "(pm.globals.set('a', undefined), [typeof pm.globals.get('a'), pm.globals.has('a')])",
+            json!(["undefined", true]),
+        ),
+        ("(postman.setEnvironmentVariable('n', 5), [pm.environment.get('n'), environment.n])", json!(["5", "5"])),
+    ] {
+        assert_eq!(logged(&after(), &format!("console.log(JSON.stringify({expression}))")), [expected.to_string()]);
+    }
+}
+
+#[test]
+fn scripts_share_their_globals_and_not_their_declarations() {
+    let sources = ["const own = 1; shared = 2; missing()", "const own = 3; console.log(own, shared); return; x"];
+    let (outcomes, _) = run_all(AMPLE, &after(), &sources);
+    let stop = outcomes[0].stop.as_ref().unwrap();
+    assert_eq!(stop.to_string(), "ReferenceError: missing is not defined");
+    assert_eq!(stop.at.as_ref().unwrap().to_string(), "a.js:1:28");
+    assert_eq!(outcomes[1].console[0].text, "3 2");
+}
+
+#[test]
+fn requests_go_out_in_order_to_a_callback_or_a_promise() {
+    let source = "pm.sendRequest('http://api.test/down', error => console.log(error.message));
+        const body = {mode: 'urlencoded', urlencoded: [{key: 'a', value: 'b {{c}}'}]};
+        const answer = await pm.sendRequest({url: 'http://api.test/b', method: 'post', header: {A: 1}, body});
+        console.log(answer.code, answer.json().ok)";
+    let (outcomes, host) = run_all(AMPLE, &before(""), &[source]);
+    assert_eq!(outcomes[0].console.iter().map(|it| &it.text).collect::<Vec<_>>(), ["It is down.", "201 true"]);
+    let body = Some(Body::Urlencoded { urlencoded: "a=b%20%7B%7Bc%7D%7D".into() });
+    let (method, url) = ("POST".into(), "http://api.test/b".into());
+    assert_eq!(host.sent, [Request { method, url, headers: vec![Pair::new("A", "1")], body }]);
+}
+
+#[test]
+fn what_is_not_there_is_named() {
+    let guarded = Scene { may_eval: false, ..after() };
+    for (source, cause) in [
+        ("require('moment')", "'moment' is not available"),
+        ("_.map([])", "'lodash' is not available"),
+        ("CryptoJS.AES.encrypt()", "CryptoJS.AES is not available"),
+        ("Promise.reject(new Error('unheard'))", "unheard"),
+        ("setTimeout(() => pm.cookies.jar().set('a.test', 'a', 'b'))", "no jar"),
+        ("await import('./host.js')", "scripts use require"),
+        ("eval('1')", "eval and Function"),
+        ("new Function('1')", "eval and Function"),
+        ("(async () => {}).constructor('1')", "eval and Function"),
+    ] {
+        let stop = run(&guarded, source).stop.unwrap_or_else(|| panic!("{source} ran"));
+        assert!(stop.to_string().contains(cause), "{source}: {stop}");
+    }
+    assert_eq!(logged(&after(), "console.log(eval('1 + 1'))"), ["2"]);
+}
+
+#[test]
+fn nothing_runs_after_skip_request() {
+    let source = "try { pm.execution.skipRequest() } catch {} pm.globals.set('after', 1)";
+    let (outcomes, host) = run_all(AMPLE, &before(""), &[source]);
+    assert!(outcomes[0].skips_request && outcomes[0].stop.is_none() && host.variables.is_empty());
+}
+
+#[test]
+fn every_limit_stops_a_script_and_the_next_one_runs() {
+    let brief = Limits { time: Duration::from_millis(300), ..AMPLE };
+    let small = Limits { memory: 16 << 20, ..AMPLE };
+    for (limits, source, cause) in [
+        (brief, "for (;;) try { pm.test('', () => { for (;;); }) } catch {}", "time limit"),
+        (brief, "setInterval(() => {}, 1)", "time limit"),
+        (brief, "for (;;) 'a'.repeat(1e6).toUpperCase()", "time limit"),
+        (AMPLE, "setTimeout(() => {}, 1e9)", "time limit"),
+        (small, "const all = []; for (;;) all.push('a'.repeat(1e4) + all.length)", "memory limit"),
+        (AMPLE, "(function again() { again() })()", "nest too deeply"),
+        (AMPLE, "(function again() { pm.sendRequest('a.test', again) })()", "at most 100 requests"),
+        (AMPLE, "for (;;) pm.test.skip('')", "at most 5000 tests"),
+    ] {
+        let (outcomes, _) = run_all(limits, &after(), &[source, "console.log('on')"]);
+        assert!(
+            outcomes[0].stop.as_ref().is_some_and(|it| it.to_string().contains(cause)),
+            "{source}: {:?}",
+            outcomes[0].stop
+        );
+        assert!(limits.time == brief.time || outcomes[1].console.len() == 1, "{source}");
+    }
+    let lines = logged(&after(), "for (let i = 0; i < 2000; i++) console.log(i)");
+    assert!(lines.len() == 1001 && lines[1000].contains("left out"));
+}
+
+#[test]
+fn checking_finds_a_syntax_error_and_runs_nothing() {
+    let found = check(&["for (;;) await 1; return", "1;\nlet = = 2", "if (a) {\n"].map(script)).unwrap();
+    let lines: Vec<_> = found.iter().map(|stop| Some(stop.as_ref()?.at.as_ref()?.line)).collect();
+    assert_eq!(lines, [None, Some(2), Some(1)]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_url_comes_back_as_it_was_written(
+        url in r"(https?://)?([a-z]{1,3}\.[a-z]{1,3}|\{\{a\.b\}\})(:80|:\{\{port\}\})?(/[a-z%2:{}]{0,4}){0,3}(\?[a-z]=[a-z%+=]{0,3}(&[a-z])?)?",
+    ) {
+        prop_assert_eq!(logged(&before(&url), "console.log(`${pm.request.url}`)"), [url]);
+    }
+
+    #[test]
+    fn a_request_that_is_only_read_stays_the_same(url: String, form: String) {
+        let mut scene = before(&url);
+        scene.request.body = Some(Body::Urlencoded { urlencoded: form });
+        prop_assert_eq!(run(&scene, "pm.request.toJSON()").request, Some(scene.request));
+    }
+
+    #[test]
+    fn encodings_lose_no_byte(bytes: Vec<u8>) {
+        for encoding in [Encoding::Latin1, Encoding::Hex, Encoding::Base64, Encoding::Base64Url] {
+            prop_assert_eq!(encoding.decode(&encoding.encode(&bytes)), Ok(bytes.clone()));
+        }
+    }
+}
