@@ -1,13 +1,15 @@
 //! `[proxy]`, `[[certificates]]` and HTTP/2.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rcgen::{CertifiedKey, KeyPair};
 use serde_json::json;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
 
+use crate::inspect::fixture::Listening;
 use crate::support::{Api, Mode, World, assert_has, leaks};
 
 #[test]
@@ -32,6 +34,37 @@ fn the_workspaces_proxy_carries_requests_and_mcp_servers_and_no_call_can_change_
     assert_eq!(world.api.lines(), ["GET /ping"]);
 }
 
+/// Takes one SOCKS 5 client with a password, and connects it to `target` whatever it asks for.
+async fn serve_socks(mut client: TcpStream, target: String, seen: mpsc::Sender<String>) -> std::io::Result<()> {
+    async fn counted(client: &mut TcpStream, after: usize) -> std::io::Result<String> {
+        client.read_exact(&mut vec![0; after]).await?;
+        let mut text = vec![0; client.read_u8().await?.into()];
+        client.read_exact(&mut text).await?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+    counted(&mut client, 1).await?;
+    client.write_all(&[5, 2]).await?;
+    let (user, password) = (counted(&mut client, 1).await?, counted(&mut client, 0).await?);
+    client.write_all(&[1, 0]).await?;
+    let (host, port) = (counted(&mut client, 4).await?, client.read_u16().await?);
+    seen.send(format!("{user}:{password}@{host}:{port}")).unwrap();
+    client.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
+    tokio::io::copy_bidirectional(&mut client, &mut TcpStream::connect(target).await?).await.map(drop)
+}
+
+#[test]
+fn a_socks_proxy_gets_the_login_and_the_name_of_the_host() {
+    let (world, (seen, asked)) = (World::new(Mode::Headless), mpsc::channel());
+    let listener = world.api.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    let (proxy, target) = (listener.local_addr().unwrap(), world.api.url.replace("http://", ""));
+    let host = target.replace("127.0.0.1", "localhost");
+    world.api.runtime.spawn(async move { serve_socks(listener.accept().await?.0, target, seen).await });
+    world.manifest(&format!("[proxy]\nurl = 'socks5h://{proxy}'\nusername = 'ada'\npassword = '{{{{token}}}}'"));
+    world.run(&["send", &format!("http://{host}/far")]).is(0, &[r#"{"ok":true}"#]);
+    assert_eq!(asked.try_recv().unwrap(), format!("ada:{}@{host}", leaks::TOKEN));
+    assert_eq!(world.api.lines(), ["GET /far"]);
+}
+
 async fn serve_h2(socket: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin) -> Option<()> {
     let mut connection = h2::server::handshake(socket).await.ok()?;
     loop {
@@ -51,8 +84,9 @@ fn http2_needs_no_tls_when_a_request_asks_for_it() {
     assert_eq!(world.run(&["send", "two"]).is(0, &[]).stdout, "HTTP/2.0");
 }
 
-/// A server that speaks only HTTP/2, and only to `client`. Returns its port and its certificate.
-fn with_mutual_tls(api: &Api, client: &CertifiedKey<KeyPair>) -> (u16, String) {
+/// A server that speaks only to `client`: for the plain server at `behind`, or else HTTP/2 itself.
+/// Returns its port and its certificate.
+fn with_mutual_tls(api: &Api, client: &CertifiedKey<KeyPair>, behind: Option<String>) -> (u16, String) {
     #[expect(deprecated, reason = "the provider that the product uses")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let mut roots = rustls::RootCertStore::empty();
@@ -64,14 +98,21 @@ fn with_mutual_tls(api: &Api, client: &CertifiedKey<KeyPair>) -> (u16, String) {
         .with_client_cert_verifier(clients.build().unwrap())
         .with_single_cert(vec![made.cert.der().clone()], made.signing_key.serialize_der().try_into().unwrap())
         .unwrap();
-    config.alpn_protocols = vec![b"h2".to_vec()];
+    config.alpn_protocols.extend(behind.is_none().then(|| b"h2".to_vec()));
     let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
     let listener = api.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let port = listener.local_addr().unwrap().port();
     api.runtime.spawn(async move {
         while let Ok((socket, _)) = listener.accept().await {
-            let accepted = acceptor.accept(socket);
-            tokio::spawn(async move { serve_h2(accepted.await.ok()?).await });
+            let (accepted, behind) = (acceptor.accept(socket), behind.clone());
+            tokio::spawn(async move {
+                let mut socket = accepted.await.ok()?;
+                let Some(behind) = behind else { return serve_h2(socket).await };
+                tokio::io::copy_bidirectional(&mut socket, &mut TcpStream::connect(behind).await.ok()?)
+                    .await
+                    .ok()
+                    .map(drop)
+            });
         }
     });
     (port, made.cert.pem())
@@ -81,7 +122,7 @@ fn with_mutual_tls(api: &Api, client: &CertifiedKey<KeyPair>) -> (u16, String) {
 fn certificates_count_for_their_host_alone() {
     let world = World::new(Mode::Headless);
     let client = rcgen::generate_simple_self_signed(["client".to_owned()]).unwrap();
-    let (port, authority) = with_mutual_tls(&world.api, &client);
+    let (port, authority) = with_mutual_tls(&world.api, &client, None);
     world.write("ca.pem", authority.replace('\n', "\r\n"));
     world.write("me.pem", client.cert.pem());
     world.write("me.key", client.signing_key.serialize_pem());
@@ -97,4 +138,26 @@ fn certificates_count_for_their_host_alone() {
     assert_eq!(send("localhost", "").code, 1);
     send("localhost", "certificate = 'me.pem'").is(1, &["`me.pem` of [[certificates]] holds no private key"]);
     assert_has(send("localhost", "certificate = 'gone.pem'").stderr, &["`gone.pem`", "cannot be read"]);
+}
+
+#[test]
+fn certificates_count_for_an_mcp_server_too() {
+    let world = World::new(Mode::Headless);
+    let server = Listening::start(&world, &["http"]);
+    let plain: url::Url = server.url.parse().unwrap();
+    let client = rcgen::generate_simple_self_signed(["client".to_owned()]).unwrap();
+    let (port, authority) = with_mutual_tls(&world.api, &client, Some(plain.authority().to_owned()));
+    world.write("ca.pem", authority);
+    world.write("me.pem", client.signing_key.serialize_pem() + &client.cert.pem());
+    world.write(
+        "mcp-servers/shop.toml",
+        format!("transport = 'http'\nurl = 'https://localhost:{port}{}'", plain.path()),
+    );
+    world.write("requests/echo.mcp.toml", "server = 'shop'\ntool = 'echo'\narguments = '{\"text\": \"over TLS\"}'");
+    world.check(&["--server", "shop"]).fails("reachable", &["certificate"]);
+    world.manifest("[[certificates]]\nhost = 'localhost'\ntrust = 'ca.pem'");
+    assert_eq!(world.run(&["send", "echo"]).code, 1);
+    world.manifest("[[certificates]]\nhost = 'localhost'\ntrust = 'ca.pem'\ncertificate = 'me.pem'");
+    world.check(&["--server", "shop"]).passes(&[]);
+    world.run(&["send", "echo"]).is(0, &["over TLS"]);
 }
