@@ -78,7 +78,7 @@ pub enum Command {
         #[command(flatten)]
         options: sign_in::OutOptions,
     },
-    /// Review the commands that a workspace's MCP servers run, so that they may run
+    /// Review a workspace's scripts and the commands that its MCP servers run
     Trust(trust::Options),
     /// Answer what agents ask. With no subcommand, wait and show each question
     Approvals(approvals::Options),

@@ -52,10 +52,12 @@ fn cases(step: &RunStep) -> Vec<Case> {
 fn of_check(check: &Check) -> Case {
     let parts = [("expected:", &check.expected), ("actual:", &check.actual), ("at", &check.at)];
     let lines = parts.into_iter().filter_map(|(label, text)| Some(format!("{label} {}", text.as_ref()?)));
-    Case {
-        name: check.name.clone(),
-        problem: (!check.passed).then(|| ("failure", lines.collect::<Vec<_>>().join("\n"))),
-    }
+    let problem = match (check.skipped, check.passed) {
+        (true, _) => Some(("skipped", "Its script skips it.".to_owned())),
+        (_, true) => None,
+        _ => Some(("failure", check.message.iter().cloned().chain(lines).collect::<Vec<_>>().join("\n"))),
+    };
+    Case { name: check.name.clone(), problem }
 }
 
 fn counts(cases: &[&Case], time_ms: u64) -> String {

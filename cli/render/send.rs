@@ -1,4 +1,4 @@
-use echolot_proto::send::{Check, Exchange};
+use echolot_proto::send::{Check, ConsoleLine, Exchange};
 use echolot_proto::text::{bytes, visible_line};
 
 use crate::output::{BAD, CAUTION, FAINT, GOOD, paint};
@@ -20,28 +20,37 @@ pub fn status(exchange: &Exchange) -> String {
     )
 }
 
-/// Checks, captures and warnings, a line each.
+/// What scripts logged, checks, captures and warnings, a line each.
 pub fn findings(exchange: &Exchange) -> Vec<String> {
-    let mut lines: Vec<_> = exchange.checks.iter().flat_map(check).collect();
+    let mut lines: Vec<_> =
+        exchange.console.iter().flat_map(logged).chain(exchange.checks.iter().flat_map(check)).collect();
     if !exchange.captured.is_empty() {
-        lines.push(paint(FAINT, format_args!("captured {}", exchange.captured.join(", "))));
+        lines.push(paint(FAINT, format_args!("captured {}", visible_line(&exchange.captured.join(", ")))));
     }
     lines.extend(exchange.warnings.iter().map(|text| format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))));
     lines
 }
 
+fn logged(ConsoleLine { level, text }: &ConsoleLine) -> impl Iterator<Item = String> {
+    let style = if matches!(level.as_str(), "warn" | "error") { CAUTION } else { FAINT };
+    text.lines()
+        .map(move |line| format!("{} {}", paint(style, format_args!("{}:", visible_line(level))), visible_line(line)))
+}
+
 fn check(check: &Check) -> Vec<String> {
-    if check.passed {
-        return vec![format!("{} {}", paint(GOOD, '✓'), paint(FAINT, &check.name))];
+    if check.passed || check.skipped {
+        let mark = if check.passed { paint(GOOD, '✓') } else { paint(FAINT, '-') };
+        return vec![format!("{mark} {}", paint(FAINT, visible_line(&check.name)))];
     }
     let head = format!(
         "{} {}  {}",
         paint(BAD, '✗'),
         visible_line(&check.name),
-        paint(FAINT, check.at.as_deref().unwrap_or_default())
+        paint(FAINT, visible_line(check.at.as_deref().unwrap_or_default()))
     );
     let values = [("expected:", &check.expected), ("actual:", &check.actual)];
     let values =
         values.into_iter().filter_map(|(label, value)| Some(format!("  {label:9} {}", visible_line(value.as_ref()?))));
-    [head].into_iter().chain(values).collect()
+    let message = check.message.iter().map(|message| format!("  {}", visible_line(message)));
+    [head].into_iter().chain(message).chain(values).collect()
 }

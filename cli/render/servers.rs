@@ -54,14 +54,6 @@ pub fn review(server: &SavedServer, review: &Review) -> String {
     format!("\n{}  {}{facts}", paint(STRONG, &server.slug), paint(FAINT, &server.file))
 }
 
-pub fn reviewed(trusted: usize, left: usize) -> String {
-    match (trusted, left) {
-        (0, 0) => "Nothing waits for a review.".to_owned(),
-        (_, 0) => format!("Trusted {}.", count(trusted, "server")),
-        _ => format!("Trusted {}, and left {left} unreviewed.", count(trusted, "server")),
-    }
-}
-
 pub fn added(added: &Added) -> String {
     let next = format!("Check it with `echolot mcp check --server {}`.", added.slug);
     [visible_line(&format!("Added {}.", added.file))]

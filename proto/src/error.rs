@@ -55,6 +55,10 @@ pub enum Code {
     Server,
     /// A call does not fit the names or schemas that its MCP server lists, and was not sent.
     Unfit,
+    /// A pre-request script threw an error, or changed what it cannot.
+    Script,
+    /// A pre-request script chose not to send its request.
+    Skipped,
     Io,
     NoDaemon,
     /// The daemon does not take this connection; the caller serves itself instead.

@@ -51,6 +51,7 @@ named! {
         Destructive = "destructive",
         NewHost = "new-host",
         ProtectedSend = "protected-send",
+        NewScript = "new-script",
     }
 }
 

@@ -62,7 +62,7 @@ pub struct RunStep {
 pub enum Outcome {
     Passed,
     Failed,
-    /// Not sent: the run ended early, or it is of a kind that Echolot cannot send.
+    /// Not sent: the run ended early, a script skipped it, or it is of a kind that Echolot cannot send.
     Skipped,
 }
 
@@ -74,7 +74,7 @@ pub struct RunSummary {
     pub skipped: usize,
     pub checks_passed: usize,
     pub checks_failed: usize,
-    /// Those of an agent on a value that is masked for it.
+    /// Those of an agent on a value that is masked for it, and tests that a script skips.
     pub checks_skipped: usize,
     pub time_ms: u64,
     pub warnings: Vec<String>,

@@ -67,9 +67,19 @@ pub struct Exchange {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mcp_error: Option<McpError>,
     pub checks: Vec<Check>,
-    /// The names of the variables that captures set.
+    /// The names of the variables that captures and scripts set.
     pub captured: Vec<String>,
     pub warnings: Vec<String>,
+    /// What its scripts logged. Only a person gets it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub console: Vec<ConsoleLine>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ConsoleLine {
+    /// The method of `console`, such as `log` or `warn`.
+    pub level: String,
+    pub text: String,
 }
 
 named! {
@@ -91,15 +101,18 @@ impl Exchange {
     }
 }
 
-/// The outcome of one assertion.
+/// The outcome of one assertion, or of a script's test.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {
     /// The assertion in words, such as `status equals 200`.
     pub name: String,
     pub passed: bool,
-    /// The value is masked for whoever sent the request, so the check could not be made.
+    /// The value is masked for whoever sent the request, or the script skips the test.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
+    /// Why a script's test failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
     /// These three are set unless the check passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
@@ -108,4 +121,11 @@ pub struct Check {
     /// `file:line` of the assertion.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<String>,
+}
+
+impl Check {
+    pub fn failed(name: impl Into<String>, message: impl Into<String>) -> Self {
+        let (name, message) = (name.into(), Some(message.into()));
+        Self { name, passed: false, skipped: false, message, expected: None, actual: None, at: None }
+    }
 }

@@ -70,6 +70,30 @@ pub struct Validation {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// The scripts that no person has reviewed as they are now.
+#[derive(Serialize, Deserialize)]
+pub struct ListScripts {
+    pub workspace: Location,
+}
+method!(ListScripts, "scripts.list" -> Vec<UnreviewedScript>);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct UnreviewedScript {
+    pub file: String,
+    /// Whole, since anything that is masked could hide code.
+    pub source: String,
+    pub digest: String,
+}
+
+/// Fails when the script no longer has the digest that was shown.
+#[derive(Serialize, Deserialize)]
+pub struct TrustScript {
+    pub workspace: Location,
+    pub file: String,
+    pub digest: String,
+}
+method!(TrustScript, "scripts.trust" -> ());
+
 /// One problem in one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {

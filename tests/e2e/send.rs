@@ -113,7 +113,7 @@ fn the_nearest_variable_wins() {
 fn what_cannot_go_out_whole_is_not_sent() {
     let world = World::new(Mode::Headless);
     world.write("environments/dev.toml", "variables = [{name = \"tenant\", value = \"a\"}]");
-    world.write("requests/scripted.pre.js", "pm.variables.set('a', 1)");
+    world.write("requests/scripted.pre.js", "throw new Error('no signature')");
     for (path, url, more, cause) in [
         ("undefined", "/{{nothing}}", "", "Define it under [[variables]] in workspace.toml"),
         ("elsewhere", "/{{tenant}}", "", "Choose an environment that defines it: dev"),
@@ -125,7 +125,7 @@ fn what_cannot_go_out_whole_is_not_sent() {
             "`ntlm` (in requests/ntlm.req.toml) is not supported",
         ),
         ("multipart", "/", "body = {syntax = \"multipart\"}", "has no parts"),
-        ("scripted", "/", "", "scripted.pre.js) is not supported"),
+        ("scripted", "/", "", "scripted.pre.js:1: Error: no signature"),
     ] {
         world.request(path, "POST", url, more);
         world.run(&["send", path]).is(1, &[cause]);

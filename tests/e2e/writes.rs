@@ -38,6 +38,24 @@ fn a_created_request_is_tidy_and_reads_back_and_sends() {
 }
 
 #[test]
+fn the_curl_command_shows_the_auth_that_would_be_sent() {
+    let world = World::new(Mode::Headless);
+    let mut agent = world.agent(&[]);
+    for (query, auth, expected) in [
+        ("", "type = 'basic', username = 'ada', password = '{{token}}'", "/a -u ada:{{token}}"),
+        ("", "type = 'digest', username = 'ada', password = 'typed-in-file'", "/a --digest -u ada:[REDACTED]"),
+        ("", "type = 'bearer', prefix = 'Token', token = '{{token}}'", "/a -H Authorization: Token {{token}}"),
+        ("?b=1", "type = 'api-key', name = 'k y', value = '{{token}}', in = 'query'", "/a?b=1&k%20y={{token}}"),
+        ("?k=own", "type = 'api-key', name = 'k', value = '{{token}}', in = 'query'", "/a?k=own"),
+    ] {
+        world.request("shown", "GET", &format!("/a{query}"), &format!("auth = {{{auth}}}"));
+        let curl = agent.call("get_request", json!({"path": "shown"})).ok()["curl"].take();
+        let words = shlex::split(curl.as_str().unwrap()).unwrap().join(" ");
+        assert!(words.ends_with(expected), "{words}");
+    }
+}
+
+#[test]
 fn an_update_changes_only_its_own_lines() {
     let world = World::new(Mode::Headless);
     let before = "\u{feff}# Why this exists\r\nurl   = '{{base}}/a'  # old\r\nowner = \"team\"\r\n\r\n# Tracing\r\n[[headers]]\r\nname = \"X-A\"\r\n\

@@ -89,7 +89,7 @@ impl Agent {
         let new =
             after.entries().into_iter().filter(|(reach, _)| !known.contains(*reach)).map(|(reach, _)| (reach, &true));
         let all = survey.entries().into_iter().chain(new).map(|(reach, is_proposed)| (reach.clone(), *is_proposed));
-        *survey = Survey::of(all.collect());
+        *survey = Survey::of(all.collect(), survey.scripts.clone());
         self.keep_survey(&survey);
         Ok(())
     }

@@ -1,22 +1,27 @@
-//! Values taken from responses, kept in memory for later requests.
+//! Values taken from responses or set by scripts, kept in memory for later requests.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::{JsonPath, Window, text};
 use echolot_redact::names::{is_credential_field, is_credential_header, looks_like_credential};
+use echolot_script::Level;
 use echolot_workspace::model::{Capture, CaptureSource, Word};
 use echolot_workspace::template::{Binding, SecretUse};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::send::Answer;
+use crate::send::scripts::split_user;
 
 const MAX_VALUE: usize = 64_000;
 
 #[derive(Clone, Default)]
-pub(crate) struct Captures(BTreeMap<(Option<String>, String), Captured>);
+pub(crate) struct Captures(BTreeMap<Key, Captured>);
+
+/// Ordered by strength.
+type Key = (Level, Option<String>, String);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Captured {
@@ -29,17 +34,51 @@ pub(crate) struct Captured {
     pub issuer: Option<String>,
     /// See [`recipe`].
     pub recipe: String,
+    #[serde(default)]
+    pub level: Level,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scripted: Option<Scripted>,
+}
+
+/// What else there is to a value that a script set.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Scripted {
+    /// What a script gets back, unless that is the text. It is one value, or none for `undefined`.
+    pub value: Option<Vec<Value>>,
+    pub is_template: bool,
+    /// It hides what the files say at its level.
+    pub is_unset: bool,
+    pub sources: Vec<Source>,
+}
+
+/// A secret that went into a value without the script naming it. It counts as sent wherever the value is.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub name: String,
+    pub issuer: Option<String>,
 }
 
 impl Captures {
     pub fn keep(&mut self, captured: &[Captured]) {
-        self.0.extend(captured.iter().map(|each| ((each.environment.clone(), each.variable.clone()), each.clone())));
+        self.0.extend(captured.iter().map(|each| (each.key(), each.clone())));
     }
 
     /// How a secret was captured, if it was.
     pub fn recipe_of(&self, secret: &SecretUse, environment: Option<&str>) -> Option<&str> {
-        let at = |level: Option<&str>| self.0.get(&(level.map(str::to_owned), secret.name.clone()));
-        secret.issuer.as_ref().and(at(environment).or_else(|| at(None))).map(|captured| captured.recipe.as_str())
+        secret
+            .issuer
+            .as_ref()
+            .and(self.nearest(split_user(&secret.name).0, environment))
+            .map(|captured| captured.recipe.as_str())
+    }
+
+    /// See [`Source`].
+    pub fn sources_of(&self, names: &BTreeSet<String>, environment: Option<&str>) -> Vec<SecretUse> {
+        names.iter().filter_map(|name| self.nearest(name, environment)).flat_map(Captured::sources).collect()
+    }
+
+    fn nearest(&self, name: &str, environment: Option<&str>) -> Option<&Captured> {
+        self.0.values().rfind(|it| it.variable == name && it.is_visible_in(environment) && !it.is_unset())
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Captured> {
@@ -48,9 +87,40 @@ impl Captures {
 }
 
 impl Captured {
+    pub fn key(&self) -> Key {
+        (self.level, self.environment.clone(), self.variable.clone())
+    }
+
+    pub fn is_visible_in(&self, environment: Option<&str>) -> bool {
+        self.environment.is_none() || self.environment.as_deref() == environment
+    }
+
+    /// What `pm.variables` sets ends with its send or run.
+    pub fn is_lasting(&self) -> bool {
+        self.level != Level::Local
+    }
+
+    pub fn is_unset(&self) -> bool {
+        self.scripted.as_ref().is_some_and(|it| it.is_unset)
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = SecretUse> {
+        let sources = self.scripted.iter().flat_map(|it| &it.sources).cloned();
+        sources.map(|Source { name, issuer }| SecretUse { name, value: String::new(), issuer, derived: true })
+    }
+
+    /// In bytes, roughly.
+    pub fn size(&self) -> usize {
+        let typed = self.scripted.iter().flat_map(|it| it.value.iter().flatten()).map(|value| value.to_string().len());
+        self.variable.len() + self.text.as_ref().map_or(0, String::len) + typed.sum::<usize>()
+    }
+
     pub fn binding(&self) -> Binding {
         let (secret, issuer) = (self.secret, self.issuer.clone());
         match self.text.clone() {
+            Some(template) if self.scripted.as_ref().is_some_and(|it| it.is_template) => {
+                Binding::Authored { template, secret }
+            }
             Some(text) => Binding::Data { text, secret, issuer },
             None => Binding::Pending { secret, issuer },
         }

@@ -52,6 +52,19 @@ impl Jar {
         self.has_changed = true;
     }
 
+    /// Each with the origin that set it.
+    pub fn values_for(&self, environment: Option<&str>, url: &Url) -> Vec<(Pair, String)> {
+        let found = self.for_url(environment, url).into_iter();
+        found.map(|kept| (Pair::new(kept.cookie.name(), kept.cookie.value()), kept.issuer)).collect()
+    }
+
+    pub fn remove(&mut self, environment: Option<&str>, url: &Url, name: &str) {
+        for gone in self.for_url(environment, url).iter().filter(|kept| kept.cookie.name() == name) {
+            self.cookies.retain(|kept| kept.identity() != gone.identity());
+            self.has_changed = true;
+        }
+    }
+
     fn for_url(&self, environment: Option<&str>, url: &Url) -> Vec<Kept> {
         let applies = |kept: &&Kept| {
             kept.environment.as_deref() == environment

@@ -79,13 +79,13 @@ impl Person {
         let mut scope = self.scope(self.load(&order.workspace)?, order.environment.as_deref(), &order.variables)?;
         scope.reviews.waive(&self.engine, order.trust)?;
         let data = order.data.map(|file| blocking(|| Data::read(&self.caller.resolve(file)))).transpose()?;
-        let Data { rows, mut warnings } = data.unwrap_or_default();
+        let Data { rows, values, mut warnings } = data.unwrap_or_default();
         let iterations = order.iterations.unwrap_or(rows.len() as u32).max(1);
         if order.concurrency > 1 && iterations == 1 {
             warnings.push("--concurrency runs iterations side by side, and this run had one. Add -n or --data.".into());
         }
         let concurrency = order.concurrency.clamp(1, iterations);
-        let pace = Pace { bail: order.bail, rows, iterations, concurrency, retries: order.retries };
+        let pace = Pace { bail: order.bail, rows, values, iterations, concurrency, retries: order.retries };
         let kept = Mutex::<Captures>::default();
         let mut runner =
             Runner { engine: &self.engine, sender: Sender::Person(&self.cancel), scope, kept: &kept, pace };
@@ -153,6 +153,10 @@ impl Person {
     fn save(&self, scope: &Scope, captured: &[Captured]) -> Vec<String> {
         let save = |captured: &Captured| {
             let (name, environment) = (&captured.variable, captured.environment.as_deref());
+            // Scripts keep working state in variables, which has no place in a file.
+            if captured.scripted.is_some() {
+                return None;
+            }
             if captured.secret {
                 return Some(format!("`{name}` was not saved: it is a secret, and no secret is written to a file."));
             }

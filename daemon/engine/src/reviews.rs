@@ -1,4 +1,8 @@
-//! Which of the workspaces' MCP servers a person has reviewed: one file for each digest, in the state directory.
+//! Which MCP servers and scripts a person has reviewed: one file for each digest, in the state directory.
+
+mod scripts;
+
+use std::path::Path;
 
 use echolot_proto::inspect::servers::Review;
 use echolot_proto::{Error, Home, Result};
@@ -30,16 +34,24 @@ impl Reviews {
     /// What a person has yet to review before `server` may be used.
     pub fn due(&self, workspace: &Workspace, server: &Server) -> Option<Review> {
         let review = (server.needs_review() && !self.is_waived).then(|| workspace.review(server));
-        review.filter(|review| !self.folder().join(&review.digest).is_file())
+        review.filter(|review| !self.has(&review.digest))
+    }
+
+    pub fn has(&self, digest: &str) -> bool {
+        self.folder().join(digest).is_file()
     }
 
     pub fn record(&self, workspace: &Workspace, server: &Server) -> Result<()> {
         let Some(review) = self.due(workspace, server) else { return Ok(()) };
+        self.note(&review.digest, &workspace.root.path().join(Server::file_of(&server.slug)))
+    }
+
+    fn note(&self, digest: &str, file: &Path) -> Result<()> {
         self.home.create()?;
         // Only the name counts. The content helps a person who wants to take a review back.
-        let about = format!("{}\n", workspace.root.path().join(Server::file_of(&server.slug)).display());
-        let written = Home::create_private(&self.folder())
-            .and_then(|()| std::fs::write(self.folder().join(review.digest), about));
+        let about = format!("{}\n", file.display());
+        let written =
+            Home::create_private(&self.folder()).and_then(|()| std::fs::write(self.folder().join(digest), about));
         written.map_err(|cause| Error::io("record the review", cause))
     }
 

@@ -1,5 +1,7 @@
 //! What one command or tool call sees: a workspace as it was when the call began, an environment, and variables.
 
+mod definitions;
+
 use std::sync::{Arc, Mutex};
 
 use echolot_history::{Reach, WorkspaceKey};
@@ -7,16 +9,19 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Caller, Error, Result};
 use echolot_redact::names::looks_like_credential;
 use echolot_redact::{Redactor, is_short};
+use echolot_script::Level;
 use echolot_workspace::model::{Capture, CaptureScope, Environment, Variable};
 use echolot_workspace::template::{Binding, SecretUse, Variables};
 use echolot_workspace::{Root, Workspace, names};
 
-use crate::captures::{Captured, Captures, is_secret, recipe};
+pub(crate) use definitions::{Definition, Place};
+
+use crate::captures::{Captured, Captures, Scripted, is_secret, recipe};
 use crate::cookies::Jar;
 use crate::known_secrets::Kind;
 use crate::reviews::Reviews;
-use crate::send::Draft;
 use crate::send::mcp::Pool;
+use crate::send::scripts::Cues;
 use crate::stored::Stored;
 use crate::{Engine, OpenWorkspace};
 
@@ -38,12 +43,13 @@ pub(crate) struct Scope {
     pub reviews: Reviews,
     /// Set in a run, whose calls share connections with one another and with nothing else.
     pub held: Option<Arc<Pool>>,
+    pub cues: Cues,
 }
 
 impl Scope {
     pub fn new(engine: &Engine, workspace: Workspace, caller: Arc<Caller>, started_with: Option<String>) -> Self {
         let open = engine.open(&workspace.root);
-        let (captures, cookies, supplied, held) = Default::default();
+        let (captures, cookies, supplied, held, cues) = Default::default();
         let reviews = Reviews::of(&engine.home);
         Self {
             stored: Arc::new(Stored::of(engine, &workspace, &caller)),
@@ -58,6 +64,7 @@ impl Scope {
             supplied,
             reviews,
             held,
+            cues,
         }
     }
 
@@ -160,30 +167,24 @@ impl Scope {
             secret: is_secret(capture) || self.workspace_declares_secret(&capture.variable),
             issuer,
             recipe: recipe(capture),
+            level: if is_shared { Level::Collection } else { Level::Environment },
+            scripted: None,
         }
     }
 
-    pub fn variables(&self, draft: Option<&Draft>) -> Variables {
-        let mut variables = Variables::default();
-        let declare = |variables: &mut Variables, declared: &[Variable], in_environment: bool| {
-            declared.iter().for_each(|each| variables.bind(&each.name, self.binding(each, in_environment)));
-        };
-        let add_captures = |variables: &mut Variables, environment: Option<&str>| {
-            let captured = self.captures.all().filter(|each| each.environment.as_deref() == environment);
-            captured.for_each(|each| variables.bind(&each.variable, each.binding()));
-        };
-        declare(&mut variables, &self.workspace.manifest.value.variables, false);
-        add_captures(&mut variables, None);
-        if let Some(environment) = &self.environment {
-            declare(&mut variables, &environment.variables, true);
-            add_captures(&mut variables, Some(&environment.slug));
+    /// The same for a variable that the script in `file` sets. It starts out unset.
+    pub fn set_by_script(&self, level: Level, name: &str, file: &str) -> Captured {
+        let is_shared = level < Level::Environment && !self.is_protected();
+        Captured {
+            variable: name.to_owned(),
+            environment: self.slug().filter(|_| !is_shared).map(str::to_owned),
+            text: None,
+            secret: looks_like_credential(name) || self.workspace_declares_secret(name),
+            issuer: Some(file.to_owned()),
+            recipe: format!("{name} from {file}"),
+            level,
+            scripted: Some(Scripted { is_unset: true, ..Scripted::default() }),
         }
-        if let Some(draft) = draft {
-            draft.folders.iter().for_each(|folder| declare(&mut variables, &folder.value.variables, false));
-            declare(&mut variables, &draft.request.variables, false);
-        }
-        self.supplied.iter().for_each(|(name, binding)| variables.bind(name, binding.clone()));
-        variables
     }
 
     pub fn binding(&self, variable: &Variable, in_environment: bool) -> Binding {

@@ -6,6 +6,7 @@ use echolot_proto::workspace::{Diagnostic, Severity, Validation};
 use echolot_proto::{Error, Result};
 use echolot_query::{JsonPath, text};
 use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
+use echolot_script::Script;
 use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Kind, Proxy, Request, Variable};
 use echolot_workspace::template::{Renderer, Syntax, variable_names};
 use echolot_workspace::{MANIFEST, Saved, names};
@@ -14,7 +15,7 @@ use serde_json::Value;
 use crate::checks::is_type;
 use crate::graphql;
 use crate::scope::Scope;
-use crate::send::{Draft, origin_of};
+use crate::send::{Draft, origin_of, scripts};
 
 pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
     let workspace = &scope.workspace;
@@ -24,7 +25,14 @@ pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
     let declared =
         manifest.variables.iter().chain(environments().flat_map(|it| &it.variables)).map(|it| it.name.as_str());
     let captured = tree.requests.iter().flat_map(|saved| &saved.request.value.captures).map(|it| it.variable.as_str());
-    let mut review = Review { scope, shared: declared.chain(captured).collect(), found: workspace.diagnostics() };
+    let (mut scripts, mut unreadable) = (Vec::new(), Vec::new());
+    for file in scripts::all_files(&tree) {
+        scripts::read(&workspace.root, file).map_or_else(|error| unreadable.push((file, error)), |it| scripts.push(it));
+    }
+    let shared = declared.chain(captured).chain(scripts.iter().flat_map(scripts::assigned_names)).collect();
+    let mut review = Review { scope, shared, found: workspace.diagnostics() };
+    unreadable.into_iter().for_each(|(file, error)| review.add(Severity::Error, file, None, error));
+    review.scripts(&scripts)?;
     review.found.extend(tree.diagnostics.iter().cloned());
 
     review.auth(MANIFEST, &manifest.auth);
@@ -87,7 +95,7 @@ pub(crate) fn static_errors(request: &Request) -> Vec<(Option<usize>, Error)> {
 
 struct Review<'a> {
     scope: &'a Scope,
-    /// The variables that some environment or capture gives to every request.
+    /// The variables that some environment, capture or script gives to every request.
     shared: HashSet<&'a str>,
     found: Vec<Diagnostic>,
 }
@@ -95,11 +103,6 @@ struct Review<'a> {
 impl Review<'_> {
     fn request(&mut self, saved: &Saved) {
         self.found.extend(saved.request.diagnostics.iter().cloned());
-        for script in &saved.scripts {
-            let problem =
-                Error::usage("Scripts are not supported.").hint("The requests that it belongs to are not sent.");
-            self.add(Severity::Warning, script, None, problem);
-        }
         if let Some(Err(error)) = saved.request.value.mcp.as_ref().map(|call| self.scope.workspace.server(&call.server))
         {
             self.add(Severity::Error, &saved.file, self.scope.workspace.line_of(&saved.file, "server"), error);
@@ -139,6 +142,16 @@ impl Review<'_> {
                 }
             }
         }
+    }
+
+    fn scripts(&mut self, scripts: &[Script]) -> Result<()> {
+        let stops = echolot_script::check(scripts).map_err(|cause| Error::io("check the scripts", cause))?;
+        for (script, stop) in scripts.iter().zip(stops).filter_map(|(script, stop)| Some((script, stop?))) {
+            let column = stop.at.as_ref().map(|at| format!(", at column {}", at.column)).unwrap_or_default();
+            let problem = Error::usage(format!("{stop}{column}.")).hint("Mend the script.");
+            self.add(Severity::Error, &script.file, stop.at.map(|at| at.line as usize), problem);
+        }
+        Ok(())
     }
 
     fn graphql(&mut self, file: &str, draft: &Draft) {

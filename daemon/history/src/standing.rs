@@ -21,6 +21,13 @@ impl Fingerprint {
     }
 }
 
+/// In hex.
+impl std::fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
 impl History {
     /// `request` is the saved request, and `send` where it goes and what it does there.
     pub fn add_standing(&self, standing: &Standing, request: Fingerprint, send: Fingerprint) -> Result<()> {

@@ -113,6 +113,8 @@ async fn route(
         sign_in::SignOut,
         workspace::Describe,
         workspace::Init,
+        workspace::ListScripts,
+        workspace::TrustScript,
         workspace::Validate,
         workspace::WatchFiles,
     }

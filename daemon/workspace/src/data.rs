@@ -5,7 +5,7 @@ use std::path::Path;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use encoding_rs::WINDOWS_1252;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::Root;
 use crate::root::decode;
@@ -16,6 +16,8 @@ const SEPARATORS: [u8; 3] = *b",;\t";
 pub struct Data {
     /// The variables of each iteration.
     pub rows: Vec<Vec<Pair>>,
+    /// The same with their types, for scripts.
+    pub values: Vec<Map<String, Value>>,
     pub warnings: Vec<String>,
 }
 
@@ -39,8 +41,20 @@ impl Data {
         let rows = parse(&text, is_json).map_err(|(what, remedy)| {
             Error::new(Code::InvalidFile, format!("The data file {name} cannot be used: {what}.")).hint(remedy)
         })?;
-        Ok(Self { rows, warnings })
+        let values = serde_json::from_str(&text).unwrap_or_else(|_| rows.iter().map(|row| with_numbers(row)).collect());
+        Ok(Self { rows, values, warnings })
     }
+}
+
+/// A cell is a number if JavaScript would write it back the same, so `007` and a long id stay texts.
+fn with_numbers(row: &[Pair]) -> Map<String, Value> {
+    let number = |text: &str| {
+        let is_exact = text.parse::<f64>().is_ok_and(|it| it.abs() < 1e15 && it.to_string() == text);
+        is_exact.then(|| text.parse().ok()).flatten()
+    };
+    row.iter()
+        .map(|Pair { name, value }| (name.clone(), number(value).unwrap_or_else(|| value.as_str().into())))
+        .collect()
 }
 
 fn parse(text: &str, is_json: bool) -> Result<Vec<Vec<Pair>>, Fault> {

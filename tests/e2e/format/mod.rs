@@ -3,4 +3,8 @@
 mod bodies;
 mod network;
 mod responses;
+mod script_runs;
+mod script_secrets;
+mod script_trust;
+mod scripts;
 mod sessions;

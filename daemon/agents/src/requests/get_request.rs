@@ -51,6 +51,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         "variables": variables.map(describe_variable).collect::<Vec<_>>(),
         "assertions": request.assertions.iter().map(describe_assertion).collect::<Vec<_>>(),
         "captures": request.captures.iter().map(describe_capture).collect::<Vec<_>>(),
+        "scripts": saved.scripts,
         "curl": curl.as_ref().ok().filter(|_| request.kind == Kind::Http),
         "problems": problems.chain(errors).collect::<Vec<_>>(),
     })))

@@ -20,6 +20,7 @@ use crate::{Agent, lock};
 
 const IDENTITY: &str = "identity";
 const SURVEY: &str = "survey";
+const SCRIPTS: &str = "scripts";
 const SENDS: &str = "sends";
 const CAPTURES: &str = "captures";
 const COOKIES: &str = "cookies";
@@ -53,9 +54,10 @@ impl Resumed {
     pub fn from(snapshot: &Snapshot) -> Result<Self> {
         let mut captures = Captures::default();
         captures.keep(&part::<Vec<Captured>>(snapshot, CAPTURES)?.unwrap_or_default());
+        let scripts = part(snapshot, SCRIPTS)?.unwrap_or_default();
         Ok(Self {
             identity: part(snapshot, IDENTITY)?,
-            survey: part(snapshot, SURVEY)?.map(Survey::of),
+            survey: part(snapshot, SURVEY)?.map(|entries| Survey::of(entries, scripts)),
             sends: part(snapshot, SENDS)?.unwrap_or_default(),
             captures,
             cookies: part(snapshot, COOKIES)?.unwrap_or_default(),
@@ -105,6 +107,7 @@ impl Agent {
     }
 
     pub(crate) fn keep_survey(&self, survey: &Survey) {
+        self.keep(SCRIPTS, || &survey.scripts);
         self.keep(SURVEY, || survey.entries());
     }
 
@@ -119,7 +122,7 @@ impl Agent {
         }
     }
 
-    pub(super) fn keep_captures(&self) {
+    pub(crate) fn keep_captures(&self) {
         self.keep(CAPTURES, || lock(&self.captures).all().cloned().collect::<Vec<_>>());
     }
 }

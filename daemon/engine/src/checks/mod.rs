@@ -50,6 +50,7 @@ pub(crate) fn evaluate(scope: &Scope, draft: &Draft, answer: &Answer, masked: bo
             name: shorten(&redactor.text(&assertion.to_string()), MAX_SHOWN),
             passed: finding.passed,
             skipped,
+            message: None,
             expected: expected.ok().filter(|_| assertion.expected.is_some()).and_then(|text| detail(show(&text))),
             actual: detail(show(&finding.actual)),
             at: detail(assertion.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))),

@@ -60,10 +60,11 @@ pub(super) fn effect(
     }
 
     let saved = draft.path.as_ref().filter(|_| before.is_none());
-    let same = saved.map_or_else(
-        || outgoing.url.to_string(),
-        |path| format!("{path} {} {} {origin}", draft.request.url, draft.base(scope)),
-    );
+    // What a script adds to the query is a value, like a header. Another path makes another request.
+    let (written, now) = (&draft.as_written().url, &draft.request.url);
+    let template = if written.split('?').next() == now.split('?').next() { written } else { now };
+    let same = saved
+        .map_or_else(|| outgoing.url.to_string(), |path| format!("{path} {template} {} {origin}", draft.base(scope)));
     // Having approved a request, a person expects its answer, also when that is a GET further on at the same origin.
     let is_safe = concerns.iter().all(|concern| concern.action != Action::UnsafeSend);
     let inherited = before.filter(|before| is_safe && before.origin.as_ref() == Some(&origin));

@@ -4,6 +4,7 @@ mod courier;
 mod effect;
 mod judge_call;
 mod judge_graphql;
+mod judge_script;
 mod judge_send;
 mod limits;
 mod permit;
@@ -84,7 +85,7 @@ impl Sender<'_> {
         Ok(permit)
     }
 
-    /// For a step of an MCP call that counts as one send elsewhere. What was approved `before` holds for it too.
+    /// For a step of an MCP call that counts as one send elsewhere.
     pub async fn permit_step(
         self,
         scope: &Scope,
@@ -92,10 +93,12 @@ impl Sender<'_> {
         request: &Prepared,
         before: Approved,
     ) -> Result<Permit> {
-        let Self::Agent(call) = self else { return Ok(Permit::for_person(self.cancellation())) };
-        let effect = judge_send::effect(call, scope, draft, request, None)?;
-        judge_send::pass(call, &request.outgoing.url, Effect { inherited: before.concerns, origin: None, ..effect })
-            .await
+        self.permit_further(scope, draft, request, |effect| Effect {
+            inherited: before.concerns,
+            origin: None,
+            ..effect
+        })
+        .await
     }
 
     /// For the same request once more, with the answer to a digest challenge. It counts as a send of its own.
@@ -106,9 +109,27 @@ impl Sender<'_> {
         request: &Prepared,
         before: Approved,
     ) -> Result<Permit> {
+        self.permit_further(scope, draft, request, |effect| Effect { inherited: before.concerns, ..effect }).await
+    }
+
+    async fn permit_further(
+        self,
+        scope: &Scope,
+        draft: &Draft,
+        request: &Prepared,
+        adjust: impl FnOnce(Effect) -> Effect,
+    ) -> Result<Permit> {
         let Self::Agent(call) = self else { return Ok(Permit::for_person(self.cancellation())) };
-        let effect = judge_send::effect(call, scope, draft, request, None)?;
-        judge_send::pass(call, &request.outgoing.url, Effect { inherited: before.concerns, ..effect }).await
+        let effect = adjust(judge_send::effect(call, scope, draft, request, None)?);
+        judge_send::pass(call, &request.outgoing.url, effect).await
+    }
+
+    /// Takes back what was approved ahead for a request that will no longer go out as it was shown.
+    pub fn withdraw_pass(self, scope: &Scope, draft: &Draft, shown: &Prepared) -> Result<()> {
+        let Self::Agent(call) = self else { return Ok(()) };
+        let subject = judge_send::effect(call, scope, draft, shown, None)?.subject;
+        lock(&call.passes).retain(|(passed, _)| *passed != subject);
+        Ok(())
     }
 
     /// Asks once for all that a run will send. Each request still passes the gate when its turn comes.
@@ -118,15 +139,16 @@ impl Sender<'_> {
         let rules = call.agent.rules()?;
         let mut effects = Vec::new();
         for (draft, request) in requests {
-            let effect = judge_send::effect(call, scope, draft, request, None)?;
+            let of_scripts = judge_script::effect(call, scope, draft)?;
+            let both = [judge_send::effect(call, scope, draft, request, None)?].into_iter().chain(of_scripts);
+            let judged = both.map(|effect| call.open_concerns(&effect, &rules).map(|open| (effect, open)));
             // What the policy refuses fails by itself later, and is nothing to ask about.
-            if let Ok(open) = call.open_concerns(&effect, &rules) {
-                effects.push((effect, open));
-            }
+            effects.extend(judged.collect::<Result<Vec<_>>>().unwrap_or_default());
         }
         let Some((first, _)) = effects.iter().find(|(_, open)| !open.is_empty()) else { return Ok(false) };
         let asked = async {
-            lock(&call.agent.sends).ensure_room(effects.len(), &rules)?;
+            lock(&call.agent.sends)
+                .ensure_room(effects.iter().filter(|(effect, _)| effect.is_send()).count(), &rules)?;
             call.ask(&effects.iter().map(|(effect, open)| (effect, open)).collect::<Vec<_>>()).await
         };
         asked.await.inspect_err(|error| call.note_ruling(first, Err(error)))?;

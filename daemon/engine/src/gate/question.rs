@@ -6,8 +6,10 @@ use echolot_proto::approvals::{Answer, Question};
 use echolot_proto::policy::{Action, Policy, Verdict};
 use echolot_proto::text::{count, visible, visible_line};
 use echolot_proto::{Code, Error, Result};
+use echolot_redact::Redactor;
 use echolot_workspace::model::AgentRules;
 
+use super::effect::What;
 use super::{Concern, Effect, verdict};
 use crate::approvals::Decision;
 use crate::{Agent, Call, Waiting, short_id};
@@ -58,14 +60,25 @@ fn compose(agent: &Agent, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question
     let summary = match effects {
         [(only, _)] => only.summary(&redactor),
         several => {
-            let held = several.iter().filter(|(_, open)| !open.is_empty()).count();
-            format!("Run {}, with approval needed for {held}", count(several.len(), "request"))
+            // The effect of a request's new scripts follows the request's own.
+            let requests: Vec<_> = several.chunk_by(|_, (next, _)| is_of_scripts(next)).collect();
+            let held = requests.iter().filter(|effects| effects.iter().any(|(_, open)| !open.is_empty())).count();
+            format!("Run {}, with approval needed for {held}", count(requests.len(), "request"))
         }
     };
     // What needs no approval is named, and the rest is shown whole.
-    let detail = |(effect, open): &(&Effect, &BTreeSet<_>)| {
-        if open.is_empty() { effect.summary(&redactor) } else { effect.detail(&redactor) }
-    };
+    let mut paragraphs = Vec::new();
+    for (effect, open) in effects {
+        if effects.len() == 1 || !is_of_scripts(effect) {
+            paragraphs.push(if open.is_empty() { effect.summary(&redactor) } else { effect.detail(&redactor) });
+        }
+        if let What::Send { request, .. } = &effect.what
+            && !open.is_empty()
+        {
+            let notes = request.notes.iter().map(|note| without_secrets(note, &redactor));
+            paragraphs.extend(notes.filter(|note| !paragraphs.contains(note)).collect::<Vec<_>>());
+        }
+    }
     Question {
         id: short_id(),
         client: agent.client(),
@@ -75,10 +88,20 @@ fn compose(agent: &Agent, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question
         actions: actions(open.iter().copied()),
         summary: visible_line(&summary),
         reasons: open.iter().map(|concern| visible_line(&redactor.text(&concern.reason))).collect(),
-        detail: visible(&effects.iter().map(detail).collect::<Vec<_>>().join("\n\n")),
+        detail: visible(&paragraphs.join("\n\n")),
         expires_in_seconds: agent.engine.tuning().expiry.as_secs(),
         can_always: effects.iter().all(|(effect, open)| open.is_empty() || agent.can_always_allow(effect)),
     }
+}
+
+fn is_of_scripts(effect: &Effect) -> bool {
+    effect.concerns.iter().any(|concern| concern.action == Action::NewScript)
+}
+
+/// Masking by a field's name could hide a script's code, so only a line with a known secret in it is masked.
+fn without_secrets(text: &str, redactor: &Redactor) -> String {
+    let line = |line: &str| if redactor.finds_secret(line.as_bytes()) { redactor.text(line) } else { line.to_owned() };
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn actions<'a>(concerns: impl Iterator<Item = &'a Concern>) -> Vec<Action> {
@@ -104,6 +127,8 @@ pub(super) fn refusal(agent: &Agent, effect: &Effect, refused: &[&Concern], rule
             |action: &Action| verdict::of(Policy::Permissive, *action, rules, false) == Verdict::Allow;
         let other_way = if actions.iter().all(permissive_allows) {
             ", or serve with `--policy permissive`"
+        } else if actions.contains(&Action::NewScript) {
+            ", or review the script with `echolot trust`"
         } else if actions.contains(&Action::NewHost) {
             ", or save a request to that host (or list it in `allowed-hosts`, if no secret goes there) and reconnect"
         } else {

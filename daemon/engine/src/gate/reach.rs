@@ -17,6 +17,7 @@ use url::Url;
 use crate::authorship::{wrote_any, wrote_request};
 use crate::captures::recipe;
 use crate::scope::Scope;
+use crate::send::scripts::{self, split_user};
 use crate::send::{Bearer, Draft, Prepared, origin, origin_of};
 use crate::{Agent, Engine, lock};
 
@@ -30,6 +31,8 @@ pub(crate) struct Survey {
     reaches: HashMap<String, HashMap<Reach, bool>>,
     /// Kept while the keyring is yet to be opened, since an address can be made of its secrets.
     files: Option<Files>,
+    /// The digest of each script.
+    pub scripts: HashSet<String>,
 }
 
 /// What a survey is taken of.
@@ -53,12 +56,14 @@ impl Survey {
     /// people have typed into those files on the way.
     pub fn take(engine: &Engine, scope: &Scope) -> Result<Self> {
         let agents_texts = engine.history.agents_texts(&scope.key())?;
+        let (root, tree) = (&scope.workspace.root, scope.workspace.tree());
+        let readable = scripts::all_files(&tree).into_iter().filter_map(|file| scripts::read(root, file).ok());
+        let mut survey = Self::of(Vec::new(), readable.map(|script| scripts::digest(root, &script)).collect());
         let listings = scope.workspace.servers().into_iter().map(|server| Workspace::listing_of(&server.value));
-        let requests = scope.workspace.tree().requests.into_iter().chain(listings);
+        let requests = tree.requests.into_iter().chain(listings);
         let (proposing, peoples): (Vec<_>, Vec<_>) =
             requests.partition(|saved| wrote_request(&agents_texts, &scope.workspace, saved));
-        let (mut survey, files) =
-            (Self::default(), Files { proposing, peoples, servers: scope.workspace.server_urls(), agents_texts });
+        let files = Files { proposing, peoples, servers: scope.workspace.server_urls(), agents_texts };
         survey.cover(scope, &files)?;
         survey.files = scope.stored.has_secrets().then_some(files);
         Ok(survey)
@@ -86,8 +91,8 @@ impl Survey {
         self.reaches.values().flatten().collect()
     }
 
-    pub fn of(entries: Vec<(Reach, bool)>) -> Self {
-        let mut survey = Self::default();
+    pub fn of(entries: Vec<(Reach, bool)>, scripts: HashSet<String>) -> Self {
+        let mut survey = Self { scripts, ..Self::default() };
         entries.into_iter().for_each(|(reach, is_proposed)| survey.add([reach], is_proposed));
         survey
     }
@@ -174,11 +179,14 @@ impl Known<'_> {
         }
         // An agent can capture any secret under any name, so there the name proves nothing.
         let (history, key) = (&self.engine.history, self.scope.key());
+        let (name, script) = split_user(&secret.name);
         match self.scope.captures.recipe_of(secret, self.scope.slug()) {
             Some(recipe) if history.agents_texts(&key)?.contains(recipe) => {
                 Ok(history.vouched(&key, self.origin)?.contains(&self.scope.reach(self.origin, recipe)))
             }
-            _ => Ok(self.reaches.contains(&self.scope.reach(self.origin, &secret.name))),
+            _ => {
+                Ok(script.into_iter().chain([name]).any(|it| self.reaches.contains(&self.scope.reach(self.origin, it))))
+            }
         }
     }
 
@@ -205,10 +213,10 @@ impl Known<'_> {
 /// A person sent this request or approved its new host. That vouches for its origin and for the secrets that were
 /// really in it. If it cannot be recorded, they are only asked again.
 pub(super) fn vouch(engine: &Engine, scope: &Scope, request: &Prepared) {
-    let names = request
-        .secrets
-        .iter()
-        .flat_map(|secret| [Some(secret.name.as_str()), scope.captures.recipe_of(secret, scope.slug())]);
+    let names = request.secrets.iter().flat_map(|secret| {
+        let (name, script) = split_user(&secret.name);
+        [script.or(Some(name)), scope.captures.recipe_of(secret, scope.slug())]
+    });
     let variables: HashSet<_> = names.flatten().chain([""]).collect();
     let destinations = destinations(&request.outgoing);
     let sent = destinations.iter().flat_map(|(origin, _)| variables.iter().map(|name| scope.reach(origin, name)));
@@ -233,7 +241,11 @@ pub(super) fn destinations(request: &Outgoing) -> Vec<(String, Url)> {
 fn each_sketch(scope: &Scope, requests: &[Saved], mut visit: impl FnMut(&Scope, Prepared)) {
     let drafts: Vec<_> = requests.iter().filter_map(|saved| Draft::saved(scope, saved).ok()).collect();
     for scope in scope.without_call().in_each_environment() {
-        drafts.iter().filter_map(|draft| draft.sketch(&scope)).for_each(|request| visit(&scope, request));
+        for (draft, mut request) in drafts.iter().filter_map(|draft| Some((draft, draft.sketch(&scope)?))) {
+            // A script's file stands for the secrets that it names, which may go where its request goes.
+            request.variables.extend(draft.scripts.all().map(|script| script.file.clone()));
+            visit(&scope, request);
+        }
     }
 }
 

@@ -1,12 +1,15 @@
 //! "Always, until this request changes": for a sign-in or a search by POST, which an agent needs every day.
 
 use std::collections::BTreeSet;
+use std::time::UNIX_EPOCH;
 
 use echolot_history::Fingerprint;
 use echolot_proto::Result;
 use echolot_proto::approvals::{Answer, Standing};
 use echolot_proto::policy::Action;
 use echolot_workspace::Workspace;
+use echolot_workspace::model::{BodyFile, HttpVersion, Settings, Upload};
+use serde_json::{Value, json};
 use url::Url;
 
 use super::{Concern, Effect};
@@ -45,18 +48,59 @@ impl Repeatable {
 }
 
 /// Of all that decides what goes out and what is kept from the answer. A name, a comment or a check does not count.
+///
+/// Fingerprints are stored, so a change to this form makes every approval for always lapse.
 fn fingerprint(draft: &Draft) -> Fingerprint {
-    let request = &draft.request;
-    let call = request.mcp.iter().flat_map(|call| [&call.server, call.subject.key(), call.subject.name()]);
-    let variables = request.variables.iter().flat_map(|variable| [&*variable.name, &*variable.value]);
-    let described: Vec<_> = request
-        .captures
-        .iter()
-        .map(recipe)
-        .chain([format!("{:?}", draft.auth.0), format!("{:?}", request.upload), format!("{:?}", request.settings)])
-        .collect();
-    let texts = [request.method.as_str()].into_iter().chain(request.templates()).chain(call).chain(variables);
-    Fingerprint::of(texts.chain(draft.scripts.iter().chain(&described).map(String::as_str)))
+    let (request, auth) = (draft.as_written(), &draft.auth.0);
+    let described = json!({
+        "method": request.method,
+        "templates": request.templates().collect::<Vec<_>>(),
+        "syntax": request.body.as_ref().map(|body| body.syntax.content_type()),
+        "call": request.mcp.as_ref().map(|call| [&call.server, call.subject.key(), call.subject.name()]),
+        "variables": request.variables.iter().map(|it| [&it.name, &it.value]).collect::<Vec<_>>(),
+        "captures": request.captures.iter().map(recipe).collect::<Vec<_>>(),
+        "auth": [auth.type_name(), auth.fields()],
+        "files": request.upload.as_ref().map(describe_files),
+        "settings": describe_settings(request.settings),
+        "scripts": draft.scripts.all().map(|script| [&script.file, &script.source]).collect::<Vec<_>>(),
+    });
+    Fingerprint::of([described.to_string().as_str()])
+}
+
+fn describe_files(upload: &Upload) -> Value {
+    let describe = |BodyFile { path, size, modified, .. }: &BodyFile| {
+        json!([
+            path.to_string_lossy(),
+            size,
+            modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_string()
+        ])
+    };
+    match upload {
+        Upload::File(file) => describe(file),
+        Upload::Parts(parts) => parts.iter().map(|part| json!([part.name, part.file.as_ref().map(describe)])).collect(),
+    }
+}
+
+/// It names every field, so that a new one cannot be forgotten.
+fn describe_settings(settings: Settings) -> Value {
+    let Settings {
+        timeout,
+        verify_tls,
+        follow_redirects,
+        max_redirects,
+        decompress,
+        http_version,
+        cookies,
+        stream_limit,
+        max_size,
+    } = settings;
+    let version = match http_version {
+        HttpVersion::Automatic => 0,
+        HttpVersion::Http1 => 1,
+        HttpVersion::Http2 => 2,
+    };
+    let seconds = [Some(timeout), stream_limit].map(|time| time.map(|time| time.as_secs_f64()));
+    json!([seconds, verify_tls, follow_redirects, max_redirects, decompress, version, cookies, max_size])
 }
 
 pub(crate) fn fingerprint_of_saved(scope: &Scope, path: &str) -> Option<Fingerprint> {

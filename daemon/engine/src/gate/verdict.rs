@@ -9,7 +9,7 @@ fn of_policy(policy: Policy, action: Action) -> Verdict {
         Action::Read => [Allow, Allow, Allow],
         Action::SafeSend => [Refuse, Allow, Allow],
         Action::UnsafeSend | Action::WorkspaceWrite => [Refuse, Ask, Allow],
-        Action::Destructive | Action::NewHost | Action::ProtectedSend => [Refuse, Ask, Ask],
+        Action::Destructive | Action::NewHost | Action::ProtectedSend | Action::NewScript => [Refuse, Ask, Ask],
     };
     match policy {
         Policy::Readonly => readonly,
@@ -18,11 +18,11 @@ fn of_policy(policy: Policy, action: Action) -> Verdict {
     }
 }
 
-/// A rule always tightens. It loosens only when `trusted`, and never to allow a new host or a protected send.
+/// A rule always tightens. It loosens only when `trusted`, and never to allow a new host, a protected send or a new script.
 pub(crate) fn of(policy: Policy, action: Action, rules: &AgentRules, trusted: bool) -> Verdict {
     let loosest = match action {
         _ if !trusted => of_policy(policy, action),
-        Action::NewHost | Action::ProtectedSend => Ask,
+        Action::NewHost | Action::ProtectedSend | Action::NewScript => Ask,
         _ => Allow,
     };
     rules.rules.get(&action).map_or(of_policy(policy, action), |rule| loosest.max(*rule))
@@ -45,7 +45,7 @@ pub(crate) fn ignored_rules(policy: Policy, rules: &AgentRules, trusted: bool) -
 pub(super) fn is_within(action: Action, declared: Action) -> bool {
     match action {
         Action::Read => true,
-        Action::SafeSend | Action::NewHost | Action::ProtectedSend => {
+        Action::SafeSend | Action::NewHost | Action::ProtectedSend | Action::NewScript => {
             matches!(declared, Action::SafeSend | Action::UnsafeSend)
         }
         Action::UnsafeSend => declared == Action::UnsafeSend,
@@ -79,7 +79,7 @@ mod tests {
                 prop_assert!(verdict >= rule.unwrap_or(base));
                 prop_assert!(trusted || verdict >= base);
                 prop_assert!(verdict <= base.max(rule.unwrap_or(Allow)));
-                prop_assert!(verdict != Allow || !matches!(action, Action::NewHost | Action::ProtectedSend));
+                prop_assert!(verdict != Allow || !matches!(action, Action::NewHost | Action::ProtectedSend | Action::NewScript));
                 not_as_written += usize::from(rule.is_some_and(|rule| rule != verdict));
             }
             prop_assert_eq!(ignored_rules(policy, &rules, trusted).len(), not_as_written);

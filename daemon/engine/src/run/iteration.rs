@@ -1,15 +1,18 @@
 //! One pass through a run's requests, each with what the ones before it captured.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use echolot_proto::run::{Outcome, RunStep};
-use echolot_proto::send::Exchange;
+use echolot_proto::send::{Check, Exchange};
 use echolot_proto::{Code, Error, Result};
 use tokio::sync::mpsc;
 
+use super::order::Order;
 use super::{Course, Runner, retry};
+use crate::captures::Captures;
 use crate::lock;
 use crate::scope::Scope;
 use crate::send::{self, Draft, Shown};
@@ -23,22 +26,27 @@ pub(super) struct Iteration<'a> {
 }
 
 impl<'a> Iteration<'a> {
-    /// Each starts from the same captures and cookies, so that no outcome depends on how many run at once.
-    pub fn new(runner: &'a Runner<'a>, index: u32) -> Self {
+    /// Each starts from the same cookies, so that no outcome depends on how many run at once.
+    pub fn new(runner: &'a Runner<'a>, index: u32, captures: Captures) -> Self {
         let (mut scope, pace) = (runner.scope.clone(), &runner.pace);
+        (scope.captures, scope.cues.iteration, scope.cues.iterations) = (captures, index, pace.iterations);
         let number = (pace.iterations > 1).then_some(index + 1);
         if number.is_some() {
             scope.cookies = Arc::new(Mutex::new(lock(&runner.scope.cookies).clone()));
         }
         if !pace.rows.is_empty() {
-            scope.add_row(&pace.rows[index as usize % pace.rows.len()]);
+            let row = index as usize % pace.rows.len();
+            scope.add_row(&pace.rows[row]);
+            scope.cues.row = pace.values.get(row).cloned().unwrap_or_default();
         }
         Self { runner, number, scope, not_captured: HashSet::new() }
     }
 
-    pub async fn run(mut self, course: &Course<'_>, steps: &mpsc::Sender<RunStep>) {
+    /// Returns the captures that it ends with.
+    pub async fn run(mut self, course: &Course<'_>, steps: &mpsc::Sender<RunStep>) -> Captures {
         let Runner { sender, pace, .. } = self.runner;
-        for (saved, draft) in course.requests.iter().zip(&course.drafts) {
+        let mut order = Order::default();
+        while let Some((saved, draft)) = course.requests.get(order.index).zip(course.drafts.get(order.index)) {
             let mut step = RunStep {
                 path: saved.path.clone(),
                 name: self.scope.open.secrets.redactor().text(&saved.request.value.name),
@@ -57,18 +65,23 @@ impl<'a> Iteration<'a> {
                 }
                 // A kind that Echolot cannot send would fail every run of its folder, so only naming it fails.
                 let is_passed_over = !saved.request.value.kind.is_supported() && !course.paths.contains(&saved.path);
+                let was_skipped = step.error.as_ref().is_some_and(|error| error.code == Code::Skipped);
                 step.outcome = match &step.response {
                     Some(response) if response.passed() => Outcome::Passed,
-                    None if is_passed_over => Outcome::Skipped,
+                    None if is_passed_over || was_skipped => Outcome::Skipped,
                     _ => Outcome::Failed,
                 };
-                let was_denied =
-                    step.error.as_ref().is_some_and(|error| matches!(error.code, Code::Denied | Code::Cancelled));
-                course.has_ended.fetch_or(was_denied || (pace.bail && step.outcome == Outcome::Failed), Relaxed);
             }
+            if let Err(error) = order.advance(&course.requests, self.scope.cues.next.take()) {
+                note_dead_end(&mut step, self.scope.redact_error(error));
+            }
+            let was_denied =
+                step.error.as_ref().is_some_and(|error| matches!(error.code, Code::Denied | Code::Cancelled));
+            course.has_ended.fetch_or(was_denied || (pace.bail && step.outcome == Outcome::Failed), Relaxed);
             // The receiver outlives every iteration.
             let _ = steps.send(step).await;
         }
+        self.scope.captures
     }
 
     async fn send_with_retries(&mut self, draft: &Result<Draft>, retries: &mut u32) -> Result<Exchange> {
@@ -102,8 +115,32 @@ impl<'a> Iteration<'a> {
             .hint("That capture failed, and an older value is not what the person saw."));
         }
         let Runner { engine, sender, kept, .. } = *self.runner;
-        let exchange = send::send(engine, sender, &mut self.scope, draft, kept).await?.exchange;
+        let mut draft = Cow::Borrowed(draft);
+        // A script can set a variable in ways that no plan foresees.
+        if let Some(Shown::Exactly(shown)) = &draft.shown
+            && !shown.variables.is_disjoint(&self.scope.cues.changed)
+        {
+            sender.withdraw_pass(&self.scope, &draft, shown)?;
+            draft.to_mut().shown = None;
+        }
+        let exchange = send::send(engine, sender, &mut self.scope, &draft, kept).await?.exchange;
         self.not_captured.retain(|name| !exchange.captured.contains(name));
         Ok(exchange)
+    }
+}
+
+/// Naming no request is a common way to end an iteration in Postman, so only passing the limit is a failure.
+fn note_dead_end(step: &mut RunStep, error: Error) {
+    let is_failure = error.code == Code::Limit;
+    match &mut step.response {
+        Some(response) if is_failure => {
+            response.checks.push(Check::failed("setNextRequest comes to an end", error.to_string()))
+        }
+        Some(response) => response.warnings.push(error.message),
+        None if step.outcome == Outcome::Skipped => step.error = Some(error),
+        None => {}
+    }
+    if is_failure {
+        step.outcome = Outcome::Failed;
     }
 }

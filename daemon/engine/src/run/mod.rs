@@ -1,6 +1,7 @@
 //! Saved requests in order, once or for each row of a data file.
 
 mod iteration;
+mod order;
 mod plan;
 mod retry;
 
@@ -14,6 +15,7 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Saved;
 use futures_util::future::join_all;
+use serde_json::{Map, Value};
 use tokio::sync::mpsc;
 
 use crate::captures::Captures;
@@ -36,6 +38,8 @@ pub(crate) struct Runner<'a> {
 pub(crate) struct Pace {
     pub bail: bool,
     pub rows: Vec<Vec<Pair>>,
+    /// The same rows, as scripts get them.
+    pub values: Vec<Map<String, Value>>,
     pub iterations: u32,
     pub concurrency: u32,
     pub retries: u32,
@@ -44,7 +48,7 @@ pub(crate) struct Pace {
 impl Pace {
     /// An agent's, since a question about a run shows one pass.
     pub fn once(bail: bool) -> Self {
-        Self { bail, rows: Vec::new(), iterations: 1, concurrency: 1, retries: 0 }
+        Self { bail, rows: Vec::new(), values: Vec::new(), iterations: 1, concurrency: 1, retries: 0 }
     }
 }
 
@@ -107,12 +111,17 @@ impl Runner<'_> {
 
     /// Takes one iteration after another, for as long as there are any.
     async fn run_lane(&self, course: &Course<'_>, steps: mpsc::Sender<RunStep>) {
+        let mut captures = self.scope.captures.clone();
         while !course.has_ended.load(Relaxed) {
             let index = course.next_iteration.fetch_add(1, Relaxed);
             if index >= self.pace.iterations {
                 return;
             }
-            Iteration::new(self, index).run(course, &steps).await;
+            let left = Iteration::new(self, index, captures.clone()).run(course, &steps).await;
+            // Postman's scripts count on this. Side by side, it would be chance which iteration sees what.
+            if self.pace.concurrency == 1 {
+                captures.keep(&left.all().filter(|it| it.scripted.is_some()).cloned().collect::<Vec<_>>());
+            }
         }
     }
 }

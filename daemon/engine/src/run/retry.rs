@@ -16,10 +16,17 @@ const MAX_PAUSE: Duration = Duration::from_secs(30);
 pub(super) fn pause(scope: &Scope, draft: &Draft, outcome: &mut Result<Exchange>, retries: u32) -> Option<Duration> {
     let doubled = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(retries));
     let wanted = match outcome {
+        Ok(response) if response.passed() => return None,
+        // Trying again runs its scripts again.
+        _ if scope.cues.may_have_changed_data => {
+            outcome
+                .iter_mut()
+                .for_each(|it| it.warnings.push("It was not retried, since its scripts may have changed data.".into()));
+            return None;
+        }
         // This code means that nothing reached the server.
         Err(error) if error.code == Code::Network => doubled,
         Err(_) => return None,
-        Ok(response) if response.passed() => return None,
         Ok(response) if only_reads(scope, draft) => {
             let header = response.headers.iter().find(|header| header.name == "retry-after");
             header.and_then(|header| header.value.trim().parse().ok()).map_or(doubled, Duration::from_secs)

@@ -14,39 +14,82 @@ use url::Url;
 
 use super::digest::Login;
 
-/// A header that the request has already is left as it is, and the auth's secret is then not read at all.
+/// Where an auth's [`Auth::credential`] goes, with what stands around it.
+pub(super) enum Slot {
+    /// In the pair of a user and a password.
+    Basic {
+        before: String,
+        after: &'static str,
+    },
+    Digest {
+        username: String,
+    },
+    Header {
+        name: String,
+        before: String,
+    },
+    Parameter {
+        name: String,
+    },
+    /// A token is fetched with it.
+    OAuth2,
+}
+
+impl Slot {
+    /// `None` without auth, or if the request has that header or parameter already. Its secret is then not read at all.
+    pub fn of(
+        auth: &Auth,
+        headers: &[Pair],
+        has_parameter: impl Fn(&str) -> bool,
+        renderer: &mut Renderer,
+    ) -> Result<Option<Self>> {
+        let has_header = |name: &str| headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
+        let mut render = |template: &str| renderer.render(template, Syntax::Text);
+        Ok(match auth {
+            Auth::Inherit | Auth::None | Auth::Unsupported(_) => None,
+            Auth::ApiKey { name, in_query: true, .. } => {
+                Some(render(name)?).filter(|name| !has_parameter(name)).map(|name| Self::Parameter { name })
+            }
+            Auth::ApiKey { name, .. } => Some(render(name)?)
+                .filter(|name| !has_header(name))
+                .map(|name| Self::Header { name, before: String::new() }),
+            _ if has_header("authorization") => None,
+            Auth::Basic { password, .. } if password.is_empty() => {
+                Some(Self::Basic { before: String::new(), after: ":" })
+            }
+            Auth::Basic { username, .. } => Some(Self::Basic { before: render(username)? + ":", after: "" }),
+            Auth::Digest { username, .. } => Some(Self::Digest { username: render(username)? }),
+            Auth::Bearer { prefix, .. } => {
+                let before = format!("{} ", render(prefix.as_deref().unwrap_or("Bearer"))?.trim());
+                Some(Self::Header { name: "Authorization".to_owned(), before })
+            }
+            Auth::OAuth2(_) => Some(Self::OAuth2),
+        })
+    }
+
+    fn on(outgoing: &Outgoing, auth: &Auth, renderer: &mut Renderer) -> Result<Option<Self>> {
+        let has_parameter = |name: &str| outgoing.url.query_pairs().any(|(present, _)| present == name);
+        Self::of(auth, &outgoing.headers, has_parameter, renderer)
+    }
+}
+
 pub(super) fn apply(auth: &Auth, file: &str, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
-    match auth {
-        Auth::Basic { username, password } if outgoing.header("authorization").is_none() => {
-            let first_use = renderer.secrets.len();
-            let pair = if password.is_empty() {
-                format!("{}:", render_credential(renderer, username, file)?)
-            } else {
-                format!("{}:{}", renderer.render(username, Syntax::Text)?, render_credential(renderer, password, file)?)
-            };
+    let first_use = renderer.secrets.len();
+    let credential = |renderer: &mut Renderer| render_credential(renderer, auth.credential().unwrap_or_default(), file);
+    match Slot::on(outgoing, auth, renderer)? {
+        Some(Slot::Basic { before, after }) => {
+            let pair = format!("{before}{}{after}", credential(renderer)?);
             add_basic(outgoing, renderer, &pair, first_use);
         }
-        Auth::Bearer { token, prefix } if outgoing.header("authorization").is_none() => {
-            let prefix = renderer.render(prefix.as_deref().unwrap_or("Bearer"), Syntax::Text)?;
-            let token = render_credential(renderer, token, file)?;
-            outgoing.headers.push(Pair::new("Authorization", format!("{} {token}", prefix.trim()).trim()));
+        Some(Slot::Header { name, before }) => {
+            outgoing.headers.push(Pair::new(name, (before + &credential(renderer)?).trim()))
         }
-        Auth::ApiKey { name, value, in_query } => {
-            let name = renderer.render(name, Syntax::Text)?;
-            if *in_query && !outgoing.url.query_pairs().any(|(present, _)| present == name) {
-                let key = format!(
-                    "{}={}",
-                    encode_component(&name),
-                    encode_component(&render_credential(renderer, value, file)?)
-                );
-                let query = outgoing.url.query().filter(|query| !query.is_empty());
-                outgoing.url.set_query(Some(&query.map_or(key.clone(), |query| format!("{query}&{key}"))));
-            } else if !*in_query && outgoing.header(&name).is_none() {
-                let value = render_credential(renderer, value, file)?;
-                outgoing.headers.push(Pair::new(name, value));
-            }
+        Some(Slot::Parameter { name }) => {
+            let key = format!("{}={}", encode_component(&name), encode_component(&credential(renderer)?));
+            let query = outgoing.url.query().filter(|query| !query.is_empty());
+            outgoing.url.set_query(Some(&query.map_or(key.clone(), |query| format!("{query}&{key}"))));
         }
-        _ => {}
+        Some(Slot::Digest { .. } | Slot::OAuth2) | None => {}
     }
     Ok(())
 }
@@ -58,13 +101,9 @@ pub(super) fn digest_login(
     outgoing: &Outgoing,
     renderer: &mut Renderer,
 ) -> Result<Option<Login>> {
-    match auth {
-        Auth::Digest { username, password } if outgoing.header("authorization").is_none() => Ok(Some(Login {
-            username: renderer.render(username, Syntax::Text)?,
-            password: render_credential(renderer, password, file)?,
-        })),
-        _ => Ok(None),
-    }
+    let Auth::Digest { password, .. } = auth else { return Ok(None) };
+    let Some(Slot::Digest { username }) = Slot::on(outgoing, auth, renderer)? else { return Ok(None) };
+    Ok(Some(Login { username, password: render_credential(renderer, password, file)? }))
 }
 
 /// Turns `user:password@` in the URL into the header that it stands for, so that the gate and the person see it.

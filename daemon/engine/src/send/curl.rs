@@ -1,9 +1,10 @@
 use echolot_proto::Result;
 use echolot_redact::MASK;
 use echolot_redact::names::{is_credential_field, is_reference};
-use echolot_workspace::model::{Auth, Upload};
-use echolot_workspace::template::{Renderer, Syntax};
+use echolot_workspace::model::Upload;
+use echolot_workspace::template::{Renderer, Syntax, encode_component};
 
+use super::auth::Slot;
 use super::{Draft, upload};
 use crate::scope::Scope;
 
@@ -13,10 +14,13 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
     variables.veil_secrets();
     let redactor = scope.redactor(&[])?;
     let mut renderer = Renderer::lenient(&variables);
-    let mut render = |template: &str, syntax| renderer.render(template, syntax);
     let request = &draft.request;
+    let mut url = renderer.render(&request.url, Syntax::Url)?;
+    let query = url.split_once('?').unwrap_or_default().1;
+    let has_parameter = |name: &str| url::form_urlencoded::parse(query.as_bytes()).any(|(present, _)| present == name);
+    let slot = Slot::of(&draft.auth.0, &request.headers, has_parameter, &mut renderer)?;
+    let mut render = |template: &str, syntax| renderer.render(template, syntax);
 
-    let mut url = render(&request.url, Syntax::Url)?;
     let mut options = Vec::new();
     for header in &request.headers {
         let value = redactor.header(&header.name, &render(&header.value, Syntax::Text)?);
@@ -24,26 +28,15 @@ pub(crate) fn curl(scope: &Scope, draft: &Draft) -> Result<String> {
     }
     let credential = draft.auth.0.credential().map(|it| if is_reference(it) { it } else { MASK }).unwrap_or_default();
     let has_header = |name: &str| request.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
-    match &draft.auth.0 {
-        Auth::Basic { .. } | Auth::Digest { .. } | Auth::Bearer { .. } | Auth::OAuth2(_)
-            if has_header("authorization") => {}
-        Auth::ApiKey { name, in_query: false, .. } if has_header(name) => {}
-        Auth::Basic { password, .. } if password.is_empty() => options.push(("-u", format!("{credential}:"))),
-        Auth::Basic { username, .. } => {
-            options.push(("-u", format!("{}:{credential}", render(username, Syntax::Text)?)))
+    match slot {
+        Some(Slot::Basic { before, after }) => options.push(("-u", format!("{before}{credential}{after}"))),
+        Some(Slot::Digest { username }) => options.push(("--digest -u", format!("{username}:{credential}"))),
+        Some(Slot::Header { name, before }) => options.push(("-H", format!("{name}: {before}{credential}"))),
+        Some(Slot::OAuth2) => options.push(("-H", format!("Authorization: Bearer {MASK}"))),
+        Some(Slot::Parameter { name }) => {
+            url = format!("{url}{}{}={credential}", if url.contains('?') { '&' } else { '?' }, encode_component(&name));
         }
-        Auth::Digest { username, .. } => {
-            options.push(("--digest -u", format!("{}:{credential}", render(username, Syntax::Text)?)));
-        }
-        Auth::Bearer { prefix, .. } => {
-            options.push(("-H", format!("Authorization: {} {credential}", prefix.as_deref().unwrap_or("Bearer"))));
-        }
-        Auth::OAuth2(_) => options.push(("-H", format!("Authorization: Bearer {MASK}"))),
-        Auth::ApiKey { name, in_query: false, .. } => options.push(("-H", format!("{name}: {credential}"))),
-        Auth::ApiKey { name, .. } => {
-            url = format!("{url}{}{name}={credential}", if url.contains('?') { '&' } else { '?' })
-        }
-        Auth::Inherit | Auth::None | Auth::Unsupported(_) => {}
+        None => {}
     }
     if let Some(body) = &request.body {
         if !has_header("content-type") {

@@ -7,6 +7,7 @@ use echolot_workspace::{MANIFEST, Parsed, Saved};
 
 use super::Prepared;
 use super::mcp::McpDraft;
+use super::scripts::Scripts;
 use crate::scope::Scope;
 
 pub enum Target {
@@ -30,7 +31,7 @@ pub(crate) struct Draft {
     pub file: Option<String>,
     pub request: Request,
     pub folders: Vec<Arc<Parsed<Folder>>>,
-    pub scripts: Vec<String>,
+    pub scripts: Scripts,
     /// The auth that applies, and the file that says so.
     pub auth: (Auth, String),
     /// The headers that an agent typed. Their values are no secret from it.
@@ -91,7 +92,7 @@ impl Draft {
             file: Some(saved.file.clone()),
             request,
             folders: saved.folders.clone(),
-            scripts: saved.scripts.clone(),
+            scripts: Scripts::read(&scope.workspace.root, &saved.scripts)?,
             auth,
             agents_headers: Vec::new(),
             mcp,
@@ -112,7 +113,7 @@ impl Draft {
             file: None,
             request,
             folders,
-            scripts: vec![],
+            scripts: Scripts::default(),
             auth,
             agents_headers: vec![],
             mcp: None,
@@ -129,13 +130,17 @@ impl Draft {
         Ok(draft)
     }
 
+    /// The request before scripts changed it.
+    pub fn as_written(&self) -> &Request {
+        self.scripts.written.as_deref().unwrap_or(&self.request)
+    }
+
     /// A request is never sent without a part that it was written with.
     pub fn ensure_supported(&self) -> Result<()> {
-        let what = match (&self.request.unsupported, &self.auth, self.scripts.first()) {
-            (Some(what), ..) => what.clone(),
-            (_, (Auth::Unsupported(kind), file), _) => format!("Auth of type `{kind}` (in {file})"),
-            (.., Some(script)) => format!("A script ({script})"),
-            (_, (Auth::Digest { .. }, _), _) if self.mcp.is_some() => "Digest auth for an MCP server".to_owned(),
+        let what = match (&self.request.unsupported, &self.auth) {
+            (Some(what), _) => what.clone(),
+            (_, (Auth::Unsupported(kind), file)) => format!("Auth of type `{kind}` (in {file})"),
+            (_, (Auth::Digest { .. }, _)) if self.mcp.is_some() => "Digest auth for an MCP server".to_owned(),
             _ => return Ok(()),
         };
         Err(unsupported(&what))

@@ -14,6 +14,7 @@ mod network;
 mod prepare;
 mod record;
 mod redirect;
+pub(crate) mod scripts;
 mod tokens;
 mod upload;
 
@@ -37,7 +38,7 @@ use crate::gate::{Permit, Sender};
 use crate::scope::Scope;
 use crate::{Engine, blocking, lock};
 use journey::{Journey, travel};
-use record::Recorder;
+use record::{Arrival, Recorder};
 
 pub(crate) struct Sent {
     pub exchange: Exchange,
@@ -46,7 +47,8 @@ pub(crate) struct Sent {
     pub captured: Vec<Captured>,
 }
 
-/// Sends `draft` and follows its redirects, each through the gate. What it captures goes into `scope` and `kept`.
+/// Runs `draft`'s scripts, sends it and follows its redirects, each through the gate. What it captures, and what its
+/// scripts set, goes into `scope` and `kept`.
 pub(crate) async fn send(
     engine: &Engine,
     sender: Sender<'_>,
@@ -54,11 +56,22 @@ pub(crate) async fn send(
     draft: &Draft,
     kept: &Mutex<Captures>,
 ) -> Result<Sent> {
+    (scope.cues.next, scope.cues.may_have_changed_data) = (None, false);
+    if !draft.scripts.is_empty() {
+        return Box::pin(scripts::send(engine, sender, scope, draft, kept)).await;
+    }
+    let arrival = deliver(engine, sender, scope, draft).await?;
+    let captured = arrival.captured.clone();
+    let sent = blocking(|| arrival.record(engine, sender, scope, draft));
+    scope.captures.keep(&captured);
+    lock(kept).keep(&captured);
+    sent
+}
+
+/// Gets the answer to `draft` as it stands. The caller records it.
+async fn deliver(engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Arrival> {
     if draft.mcp.is_some() {
-        let sent = mcp::send(engine, sender, scope, draft).await?;
-        scope.captures.keep(&sent.captured);
-        lock(kept).keep(&sent.captured);
-        return Ok(sent);
+        return mcp::deliver(engine, sender, scope, draft).await;
     }
     let mut first = draft.prepare(scope)?;
     first.add_cookies(scope, draft)?;
@@ -69,26 +82,12 @@ pub(crate) async fn send(
         Ok(journey) => journey,
         Err(error) => return Err(blocking(|| recorder.failed(error))),
     };
-    let stopped = journey.stopped.clone();
     let is_refused = journey.response.status == 401 && journey.last.outgoing.header("authorization").is_some();
-    let mut sent = blocking(|| recorder.answered(journey, None))?;
+    let mut arrival = blocking(|| recorder.answered(journey, None))?;
     if let Some((tokens, token)) = token.filter(|_| is_refused) {
-        sent.exchange.warnings.push(tokens.after_refusal(&token).await);
+        arrival.warnings.push(tokens.after_refusal(&token).await);
     }
-    scope.captures.keep(&sent.captured);
-    lock(kept).keep(&sent.captured);
-    match stopped {
-        None => Ok(sent),
-        Some(error) => {
-            let Exchange { status, handle, .. } = sent.exchange;
-            let recorded = handle.map(|handle| format!(" (handle {handle})")).unwrap_or_default();
-            let message = format!(
-                "The request was sent and got a {status}{recorded}, but its {}.",
-                if status == 401 { "digest challenge was not answered" } else { "redirect was not followed" }
-            );
-            Err(Error { message: format!("{message} {}", error.message), ..error })
-        }
-    }
+    Ok(arrival)
 }
 
 /// Gives a request with `oauth2` auth its token, and returns that with where it came from.

@@ -30,6 +30,8 @@ pub(crate) struct Prepared {
     pub digest: Option<digest::Login>,
     /// The header among `outgoing`'s that has the kept cookies.
     pub jar_header: Option<Pair>,
+    /// Paragraphs about its scripts, for the person who approves.
+    pub notes: Vec<String>,
 }
 
 impl Draft {
@@ -43,6 +45,7 @@ impl Draft {
         let variables = scope.variables(Some(self));
         let remedy = |name: &str| scope.remedy(name, &variables);
         let mut renderer = Renderer::new(&variables, &remedy);
+        renderer.secrets.clone_from(&self.scripts.secrets);
         let rendered = match &self.mcp {
             Some(mcp) => mcp.render(self, scope, &mut renderer).and_then(|(outgoing, mcp)| Ok((outgoing, Some(mcp?)))),
             None => self.render(&mut renderer).and_then(|outgoing| outgoing.validate().map(|()| (outgoing, None))),
@@ -54,8 +57,12 @@ impl Draft {
         let digest = auth::digest_login(&self.auth.0, &self.auth.1, &outgoing, &mut renderer)?;
         // Nobody is asked about a request whose proxy or certificate is missing.
         network(scope, &outgoing.url)?;
-        let Renderer { secrets, names: variables, masked, .. } = renderer;
-        Ok(Prepared { outgoing, secrets, variables, masked, mcp, bearer, digest, jar_header: None })
+        let Renderer { mut secrets, names: variables, mut masked, .. } = renderer;
+        secrets.extend(scope.captures.sources_of(&variables, scope.slug()));
+        let computed = self.scripts.secrets.iter().filter(|secret| secret.derived && !secret.value.is_empty());
+        masked.extend(computed.map(|secret| format!("what a script made of `{}`", secret.name)));
+        let notes = self.scripts.author.iter().map(|file| format!("The script {file} sends it.")).collect();
+        Ok(Prepared { outgoing, secrets, variables, masked, mcp, bearer, digest, jar_header: None, notes })
     }
 
     /// Like [`Self::prepare`], but what has no value stays as `{{name}}`. `None` if not even the origin is known.
@@ -69,12 +76,10 @@ impl Draft {
         Some(Prepared {
             bearer: self.bearer(scope, &mut outgoing, &mut renderer).ok().flatten(),
             digest: auth::digest_login(&self.auth.0, &self.auth.1, &outgoing, &mut renderer).ok().flatten(),
-            jar_header: None,
-            outgoing,
             secrets: renderer.secrets,
             variables: renderer.names,
             masked: renderer.masked,
-            mcp: None,
+            ..Prepared::bare(outgoing)
         })
     }
 
@@ -100,11 +105,11 @@ impl Draft {
         let url = parse_url(&typed)?;
         ensure_secrets_stay_whole(&typed, &url, &renderer.secrets)?;
         if self.file.is_some() {
-            auth::note_keys_in_query(&url, &request.url, renderer, self.source());
+            auth::note_keys_in_query(&url, &self.as_written().url, renderer, self.source());
         }
         let mut outgoing = Outgoing::new(&request.method, url, self.render_headers(renderer)?);
         if let Some(upload) = &request.upload {
-            upload::render(upload, self.source(), &mut outgoing, renderer)?;
+            upload::render(upload, self, &mut outgoing, renderer)?;
         }
         if let Some(query) = &request.graphql {
             graphql::put(graphql::operation(request, query, renderer)?, &mut outgoing);
@@ -127,11 +132,13 @@ impl Draft {
             let name = renderer.render(&header.name, Syntax::Text)?.trim().to_owned();
             let first_use = renderer.secrets.len();
             let value = if is_credential_header(&name) && !self.agents_headers.contains(header) {
-                auth::render_credential(renderer, &header.value, self.source())?
+                self.render_credential(&header.value, renderer)?
             } else {
                 renderer.render(&header.value, Syntax::Text)?
             };
-            if name.eq_ignore_ascii_case("host") && renderer.secrets.len() > first_use {
+            let is_from_script =
+                || self.scripts.secrets.iter().any(|it| !it.value.is_empty() && value.contains(&it.value));
+            if name.eq_ignore_ascii_case("host") && (renderer.secrets.len() > first_use || is_from_script()) {
                 return Err(Error::new(Code::Unresolved, "The Host header cannot hold a secret.")
                     .hint("Put the host in the URL."));
             }
@@ -140,12 +147,25 @@ impl Draft {
         Ok(headers)
     }
 
+    pub(super) fn render_credential(&self, template: &str, renderer: &mut Renderer) -> Result<String> {
+        if self.scripts.credentials.iter().any(|it| it == template) {
+            return renderer.render(template, Syntax::Text);
+        }
+        auth::render_credential(renderer, template, self.source())
+    }
+
     fn source(&self) -> &str {
         self.file.as_deref().unwrap_or("the command")
     }
 }
 
 impl Prepared {
+    /// With no secrets, variables or auth to it.
+    pub fn bare(outgoing: Outgoing) -> Self {
+        let (secrets, variables, masked, mcp, bearer, digest, jar_header, notes) = Default::default();
+        Self { outgoing, secrets, variables, masked, mcp, bearer, digest, jar_header, notes }
+    }
+
     pub fn origin(&self) -> String {
         origin(&self.outgoing.url)
     }

@@ -1,4 +1,6 @@
 //! What happens to a response, in the order that keeps secrets in: capture, redact, store, check.
+//!
+//! Test scripts run after the first step, between [`Recorder::answered`] and [`Arrival::record`].
 
 use std::time::Instant;
 
@@ -33,6 +35,36 @@ pub(super) struct Recorder<'a> {
     started_ms: i64,
 }
 
+/// An answer that nothing has masked or stored yet.
+pub(super) struct Arrival {
+    pub request: Prepared,
+    /// The hop that was answered.
+    pub last: Prepared,
+    pub raw: Answer,
+    pub reason: &'static str,
+    pub captured: Vec<Captured>,
+    pub warnings: Vec<String>,
+    /// Why its redirect or challenge was not taken up.
+    pub stopped: Option<Error>,
+    started_ms: i64,
+}
+
+impl Arrival {
+    /// Fails after recording if the request was stopped on its way.
+    pub fn record(mut self, engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Sent> {
+        let (stopped, warnings) = (self.stopped.take(), std::mem::take(&mut self.warnings));
+        let recorder =
+            Recorder { started_ms: self.started_ms, ..Recorder::start(engine, sender, scope, draft, &self.request) };
+        let sent = recorder.store(&self, warnings)?;
+        let Some(error) = stopped else { return Ok(sent) };
+        let Exchange { status, handle, .. } = sent.exchange;
+        let recorded = handle.map(|handle| format!(" (handle {handle})")).unwrap_or_default();
+        let what = if status == 401 { "digest challenge was not answered" } else { "redirect was not followed" };
+        let message = format!("The request was sent and got a {status}{recorded}, but its {what}. {}", error.message);
+        Err(Error { message, ..error })
+    }
+}
+
 impl<'a> Recorder<'a> {
     pub fn start(
         engine: &'a Engine,
@@ -60,7 +92,7 @@ impl<'a> Recorder<'a> {
         error
     }
 
-    pub fn answered(self, journey: Journey, mcp: Option<McpAnswer>) -> Result<Sent> {
+    pub fn answered(self, journey: Journey, mcp: Option<McpAnswer>) -> Result<Arrival> {
         let issuer = journey.last.origin();
         let response = journey.response;
         let content_type = response.headers.iter().find(|header| header.name == "content-type");
@@ -87,10 +119,25 @@ impl<'a> Recorder<'a> {
         } else {
             Vec::new()
         };
-        let redactor = self.redactor(&raw, &captured)?;
+        Ok(Arrival {
+            request: self.request.clone(),
+            last: journey.last,
+            raw,
+            reason: response.reason,
+            captured,
+            warnings,
+            stopped: journey.stopped,
+            started_ms: self.started_ms,
+        })
+    }
+
+    fn store(&self, arrival: &Arrival, mut warnings: Vec<String>) -> Result<Sent> {
+        let Arrival { raw, captured, .. } = arrival;
+        let redactor = self.redactor(raw, captured)?;
         let mut redacted = raw.redacted(&redactor);
 
         let (mut record, mut messages) = self.request_side(&redactor);
+        let mcp_error = raw.mcp.as_ref().and_then(|mcp| mcp.error);
         // An MCP error comes with status 200, which would read as a success.
         (record.status, record.mcp_error) = (mcp_error.is_none().then_some(raw.status), mcp_error);
         (record.time_ms, record.size) = (raw.time_ms, raw.size);
@@ -114,14 +161,14 @@ impl<'a> Recorder<'a> {
 
         // An agent writes checks too, and on the raw answer they would let it guess a secret piece by piece.
         let headers = redacted.headers.clone();
-        let seen = if self.sender.is_person() { raw } else { redacted };
-        let checks = checks::evaluate(self.scope, self.draft, &seen, !self.sender.is_person());
+        let seen = if self.sender.is_person() { raw } else { &redacted };
+        let checks = checks::evaluate(self.scope, self.draft, seen, !self.sender.is_person());
         let exchange = Exchange {
             handle,
             method: record.method,
-            url: redactor.text(journey.last.outgoing.url.as_str()),
+            url: redactor.text(arrival.last.outgoing.url.as_str()),
             status: seen.status,
-            reason: response.reason.to_owned(),
+            reason: arrival.reason.to_owned(),
             time_ms: seen.time_ms,
             size: seen.size,
             headers,
@@ -129,8 +176,9 @@ impl<'a> Recorder<'a> {
             checks,
             captured: captured.iter().map(|each| each.variable.clone()).collect(),
             warnings: warnings.iter().map(|warning| redactor.text(warning)).collect(),
+            console: Vec::new(),
         };
-        Ok(Sent { exchange, body: seen.body, captured })
+        Ok(Sent { exchange, body: seen.body.clone(), captured: captured.clone() })
     }
 
     fn capture(&self, raw: &Answer, issuer: &str, warnings: &mut Vec<String>) -> Result<Vec<Captured>> {

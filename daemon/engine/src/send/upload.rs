@@ -7,12 +7,11 @@ use echolot_redact::names::is_credential_field;
 use echolot_workspace::model::{BodyFile, Part, Upload};
 use echolot_workspace::template::{Renderer, Syntax};
 
-use super::auth::render_credential;
+use super::Draft;
 
-/// `source` is the request's file.
-pub(super) fn render(upload: &Upload, source: &str, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
+pub(super) fn render(upload: &Upload, draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
     match upload {
-        Upload::Parts(parts) => render_parts(parts, source, outgoing, renderer)?,
+        Upload::Parts(parts) => render_parts(parts, draft, outgoing, renderer)?,
         Upload::File(file) => {
             if outgoing.header("content-type").is_none() {
                 outgoing.headers.push(Pair::new("Content-Type", content_type_of(file)));
@@ -23,7 +22,7 @@ pub(super) fn render(upload: &Upload, source: &str, outgoing: &mut Outgoing, ren
     Ok(())
 }
 
-fn render_parts(parts: &[Part], source: &str, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
+fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
     // Nobody can know it beforehand, so no value can end its part.
     let boundary = format!("echolot-{}", uuid::Uuid::new_v4().simple());
     let mut body = String::new();
@@ -48,7 +47,7 @@ fn render_parts(parts: &[Part], source: &str, outgoing: &mut Outgoing, renderer:
         match &part.file {
             Some(file) => outgoing.files.push(attach(file, body.len())),
             // Masking by name does not see through a part's headers.
-            None if is_credential_field(&name) => body += &render_credential(renderer, &part.value, source)?,
+            None if is_credential_field(&name) => body += &draft.render_credential(&part.value, renderer)?,
             None => {
                 body +=
                     &renderer.render(&part.value, declared.map_or(Syntax::Text, |it| Syntax::of_content_type(&it)))?

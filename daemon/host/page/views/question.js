@@ -10,7 +10,7 @@ import { state } from "../lib/state.js";
 
 /** A click that was meant for what stood there before is no answer. */
 const ARMING_MS = 700;
-const GRAVE = ["destructive", "protected-send", "new-host"];
+const GRAVE = ["destructive", "protected-send", "new-host", "new-script"];
 
 /**
  * Shows `questions` in `container`. One that is there already keeps its place in the page, its focus and its scrolling.

@@ -1,7 +1,9 @@
 use std::time::Duration;
 
 use echolot_proto::setup::{SetUp, Snippet};
-use echolot_proto::workspace::{Describe, Description, Init, Validate, Validation, WatchFiles};
+use echolot_proto::workspace::{
+    Describe, Description, Init, ListScripts, TrustScript, UnreviewedScript, Validate, Validation, WatchFiles,
+};
 use echolot_proto::{Error, Result};
 use notify::{RecursiveMode, Watcher};
 use tokio::sync::watch;
@@ -26,6 +28,18 @@ impl Handle for Describe {
 impl Handle for Validate {
     async fn handle(self, session: &Session, _: Events<()>) -> Result<Validation> {
         session.person.validate(&self)
+    }
+}
+
+impl Handle for ListScripts {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<UnreviewedScript>> {
+        session.person.unreviewed_scripts(&self)
+    }
+}
+
+impl Handle for TrustScript {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<()> {
+        session.person.trust_script(&self)
     }
 }
 

@@ -15,7 +15,7 @@ pub(crate) use held::{Approach, Lease, Sharing};
 pub(crate) use pool::{Place, Pool};
 pub(crate) use render::{McpDraft, McpRequest, from_home, is_basic};
 
-use super::record::Recorder;
+use super::record::{Arrival, Recorder};
 use super::{Draft, Journey, Prepared, Sent};
 use crate::gate::{Approved, Nature, Permit, Sender};
 use crate::scope::Scope;
@@ -46,9 +46,9 @@ pub(crate) struct Made {
 }
 
 /// Sends a saved request. Whatever the server asks meanwhile is declined.
-pub(super) async fn send(engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Sent> {
+pub(super) async fn deliver(engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Arrival> {
     let calling = Calling { engine, sender, scope, draft, answers: &Answers::Nobody, attendant: &Nobody };
-    Ok(calling.run(None, |_| Ok(())).await?.sent)
+    Ok(calling.deliver(None, |_| Ok(())).await?.0)
 }
 
 /// Finds out what a planned call does, so that a run can ask about all its calls at once. It asks nobody itself.
@@ -78,6 +78,17 @@ pub(crate) async fn look_ahead(
 impl<A: Attendant> Calling<'_, A> {
     /// `before_call` sees the call as it will go out, and can still stop it.
     pub async fn run(&self, log: Option<Sink>, before_call: impl FnOnce(&Call) -> Result<()>) -> Result<Made> {
+        let (arrival, outcome, reused) = self.deliver(log, before_call).await?;
+        let sent = blocking(|| arrival.record(self.engine, self.sender, self.scope, self.draft))?;
+        Ok(Made { sent, outcome, reused })
+    }
+
+    /// Also says whether the connection was open already.
+    async fn deliver(
+        &self,
+        log: Option<Sink>,
+        before_call: impl FnOnce(&Call) -> Result<()>,
+    ) -> Result<(Arrival, Outcome, bool)> {
         let Self { engine, sender, scope, draft, .. } = *self;
         let mut request = draft.prepare(scope)?;
         sender.assume_worst_if_asking(scope, draft, &mut request);
@@ -93,7 +104,7 @@ impl<A: Attendant> Calling<'_, A> {
             lease.retire();
         }
         lease.release().await;
-        called.map(|(sent, outcome)| Made { sent, outcome, reused })
+        called.map(|(arrival, outcome)| (arrival, outcome, reused))
     }
 
     async fn call(
@@ -102,7 +113,7 @@ impl<A: Attendant> Calling<'_, A> {
         mut request: Prepared,
         mut permit: Permit,
         before_call: impl FnOnce(&Call) -> Result<()>,
-    ) -> Result<(Sent, Outcome)> {
+    ) -> Result<(Arrival, Outcome)> {
         let Self { engine, sender, scope, draft, answers, attendant } = *self;
         let assumed = request.mcp.clone().expect("an MCP draft prepares an MCP request");
         let call = connection.prepare(assumed.call).await?;

@@ -1,0 +1,43 @@
+//! Which request of a run comes next, when scripts have a say.
+
+use echolot_proto::{Code, Error, Result};
+use echolot_script::Next;
+use echolot_workspace::Saved;
+
+/// In one iteration.
+const MAX_JUMPS: usize = 1_000;
+
+#[derive(Default)]
+pub(super) struct Order {
+    pub index: usize,
+    jumps: usize,
+}
+
+impl Order {
+    /// After an error the iteration is over.
+    pub fn advance(&mut self, requests: &[Saved], next: Option<Next>) -> Result<()> {
+        let following = std::mem::replace(&mut self.index, requests.len()) + 1;
+        self.index = match next {
+            None => following,
+            Some(Next::End) => requests.len(),
+            Some(Next::Request(name)) => self.jump(requests, &name)?,
+        };
+        Ok(())
+    }
+
+    fn jump(&mut self, requests: &[Saved], name: &str) -> Result<usize> {
+        self.jumps += 1;
+        if self.jumps > MAX_JUMPS {
+            let message = format!("setNextRequest was used more than the limit of {MAX_JUMPS} times in one iteration.");
+            return Err(Error::new(Code::Limit, message).hint("Give the loop an end."));
+        }
+        // Of requests that share a name, Postman takes the last.
+        let by_name = || requests.iter().rposition(|saved| saved.request.value.name == name);
+        requests.iter().position(|saved| saved.path == name).or_else(by_name).ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("setNextRequest ended this iteration, since the run has no request `{name}`."),
+            )
+        })
+    }
+}

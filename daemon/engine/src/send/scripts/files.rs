@@ -1,0 +1,76 @@
+//! The script files of a request.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
+
+use echolot_history::Fingerprint;
+use echolot_proto::text::bytes;
+use echolot_proto::{Code, Error, Result};
+use echolot_script::Script;
+use echolot_workspace::model::Request;
+use echolot_workspace::template::SecretUse;
+use echolot_workspace::{Root, Tree};
+use regex::Regex;
+
+const MAX_SOURCE: usize = 1_000_000;
+
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:(?:variables|environment|collectionVariables|globals)\.set|\.set[A-Za-z]+Variable)\( *["'`]([^"'`$]+)["'`] *,"#)
+        .expect("a constant pattern")
+});
+
+/// A draft's scripts, outermost first, and what they have done to it.
+#[derive(Clone, Default)]
+pub(crate) struct Scripts {
+    pub pre: Vec<Script>,
+    pub test: Vec<Script>,
+    /// The request before scripts changed it.
+    pub written: Option<Arc<Request>>,
+    /// The secrets that scripts may have put into it.
+    pub secrets: Vec<SecretUse>,
+    /// The credentials that scripts wrote into it. `secrets` accounts for them, and no file holds them.
+    pub credentials: Vec<String>,
+    /// The file of the script that made it, for `pm.sendRequest`.
+    pub author: Option<String>,
+}
+
+impl Scripts {
+    pub fn read(root: &Root, files: &[String]) -> Result<Self> {
+        let all = files.iter().map(|file| read(root, file)).collect::<Result<Vec<_>>>()?;
+        let (pre, test) = all.into_iter().partition(|script| script.file.ends_with(".pre.js"));
+        Ok(Self { pre, test, ..Self::default() })
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Script> {
+        self.pre.iter().chain(&self.test)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all().next().is_none()
+    }
+}
+
+pub(crate) fn read(root: &Root, file: &str) -> Result<Script> {
+    let cause = match root.read_text(file) {
+        Ok(source) if source.len() <= MAX_SOURCE => return Ok(Script { file: file.to_owned(), source }),
+        Ok(_) => format!("it is larger than the limit of {}", bytes(MAX_SOURCE as u64)),
+        Err(cause) => cause.to_string(),
+    };
+    Err(Error::new(Code::InvalidFile, format!("The script {file} cannot be read: {cause}."))
+        .hint("Mend or remove it. No request is sent without its script."))
+}
+
+pub(crate) fn all_files(tree: &Tree) -> BTreeSet<&String> {
+    let of_folders = tree.folders.iter().flat_map(|folder| &folder.value.scripts);
+    of_folders.chain(tree.requests.iter().flat_map(|saved| &saved.scripts)).collect()
+}
+
+/// Of a script in its place. A copy elsewhere is another script.
+pub(crate) fn digest(root: &Root, script: &Script) -> String {
+    Fingerprint::of(["script", &root.path().to_string_lossy(), &script.file, &script.source]).to_string()
+}
+
+/// The variables that a script plainly sets. It misses a name that is computed.
+pub(crate) fn assigned_names(script: &Script) -> impl Iterator<Item = &str> {
+    ASSIGNMENT.captures_iter(&script.source).filter_map(|found| Some(found.get(1)?.as_str()))
+}

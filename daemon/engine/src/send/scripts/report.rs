@@ -1,0 +1,99 @@
+//! What scripts say, masked: their tests as checks, their console, and why one stopped.
+
+use echolot_proto::send::{Check, ConsoleLine};
+use echolot_proto::text::shorten;
+use echolot_proto::{Code, Error, Result};
+use echolot_script::{Fault, Outcome, Position, Script, Stop};
+
+use super::stage::Stage;
+use crate::send::Sent;
+
+const MAX_NAME: usize = 200;
+const MAX_MESSAGE: usize = 500;
+const MAX_LINE: usize = 10_000;
+const LINES_IN_ERROR: usize = 10;
+
+/// Nothing in it is masked until the end, when every secret of the send is known.
+#[derive(Default)]
+pub(super) struct Report {
+    checks: Vec<Check>,
+    console: Vec<ConsoleLine>,
+    pub warnings: Vec<String>,
+}
+
+impl Stage<'_> {
+    pub fn add_output(&mut self, script: &Script, outcome: &Outcome) {
+        for test in &outcome.tests {
+            let failure = test.failure.as_ref();
+            self.report.checks.push(Check {
+                name: test.name.clone(),
+                passed: failure.is_none() && !test.is_skipped,
+                skipped: test.is_skipped,
+                message: failure.map(|it| it.message.clone()),
+                expected: failure.and_then(|it| it.expected.clone()),
+                actual: failure.and_then(|it| it.actual.clone()),
+                at: failure.map(|it| place(script, it.at.as_ref())),
+            });
+        }
+        // Scripts log what they debug, tokens among it, and no mask is sure to catch all that.
+        if self.sender.is_person() {
+            let lines = outcome.console.iter().map(|it| ConsoleLine { level: it.level.clone(), text: it.text.clone() });
+            self.report.console.extend(lines);
+        }
+    }
+
+    pub fn add_failure(&mut self, script: &Script, cause: &str, at: Option<&Position>) {
+        let check = Check::failed(format!("{} runs to its end", script.file), cause);
+        self.report.checks.push(Check { at: Some(place(script, at)), ..check });
+    }
+
+    pub fn not_sent(&self, script: &Script, stop: &Stop) -> Error {
+        let (code, hint) = match stop.fault {
+            Fault::Thrown(_) => (Code::Script, "Mend the script."),
+            _ => (Code::Limit, "Look for a loop, a timer or a call that does not end."),
+        };
+        let cause = self.mask(&stop.to_string(), MAX_MESSAGE);
+        Error::new(code, format!("{}: {}.", place(script, stop.at.as_ref()), cause.trim_end_matches('.')))
+            .hint(format!("The request was not sent. {hint}"))
+    }
+
+    /// Adds the report to the exchange. Without one, the error tells what would be lost.
+    pub fn conclude(mut self, sent: Result<Sent>) -> Result<Sent> {
+        let Report { mut checks, mut console, mut warnings } = std::mem::take(&mut self.report);
+        console.iter_mut().for_each(|line| line.text = self.mask(&line.text, MAX_LINE));
+        warnings.dedup();
+        warnings.iter_mut().for_each(|warning| *warning = self.mask(warning, MAX_LINE));
+        let mut sent = sent.map_err(|error| {
+            let last = console[console.len().saturating_sub(LINES_IN_ERROR)..].iter();
+            let logged = last.map(|line| shorten(&line.text, MAX_MESSAGE)).collect::<Vec<_>>().join(" | ");
+            let logged = (!logged.is_empty()).then(|| format!("Its scripts logged: {logged}"));
+            let hint = error
+                .hint
+                .into_iter()
+                .chain(warnings.clone())
+                .chain(logged)
+                .reduce(|all, next| format!("{all} {next}"));
+            Error { code: error.code, message: self.traces.mask(&error.message), hint }
+        })?;
+        for check in &mut checks {
+            check.name = self.mask(&check.name, MAX_NAME);
+            for text in [&mut check.message, &mut check.expected, &mut check.actual].into_iter().flatten() {
+                *text = self.mask(text, MAX_MESSAGE);
+            }
+        }
+        sent.captured = self.changes.iter().filter(|it| it.text.is_some()).cloned().collect();
+        sent.exchange.captured = sent.captured.iter().map(|it| self.mask(&it.variable, MAX_NAME)).collect();
+        sent.exchange.checks.extend(checks);
+        sent.exchange.warnings.extend(warnings);
+        sent.exchange.console = console;
+        Ok(sent)
+    }
+
+    fn mask(&self, text: &str, length: usize) -> String {
+        shorten(&self.scope.open.secrets.redactor().text(&self.traces.mask(text)), length)
+    }
+}
+
+fn place(script: &Script, at: Option<&Position>) -> String {
+    at.map_or_else(|| script.file.clone(), |at| format!("{}:{}", at.file, at.line))
+}

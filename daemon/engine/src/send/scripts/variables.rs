@@ -1,0 +1,142 @@
+//! Variables as scripts read and set them. What they set is kept like a capture.
+
+use std::collections::BTreeSet;
+
+use echolot_proto::text::bytes;
+use echolot_proto::{Code, Error, Result};
+use echolot_script::{Assigned, Level, Script};
+use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax, Variables};
+use serde_json::Value;
+
+use super::stage::Stage;
+use super::traces::is_stray;
+use crate::captures::{Captured, Scripted, Source};
+use crate::scope::{Definition, Place};
+
+const MAX_VARIABLES: usize = 1_000;
+/// Of all the values that scripts have set, which an agent's snapshot carries.
+const MAX_BYTES: usize = 4_000_000;
+
+impl Stage<'_> {
+    /// Those that a level of `pm` shows, the strongest last.
+    fn definitions(&self, level: Option<Level>) -> Vec<Definition<'_>> {
+        let mut all = self.scope.definitions(Some(self.draft));
+        let Some(level) = level else { return all };
+        // Two levels of Postman's have no file here, and fall back on what is nearest to them.
+        let fallback = match level {
+            Level::Environment => Some(Place::Call),
+            Level::Global => Some(Place::Level(Level::Collection)),
+            _ => None,
+        };
+        all.retain(|it| it.place == Place::Level(level) || (Some(it.place) == fallback && it.kept.is_none()));
+        all.sort_by_key(|it| it.kept.is_some());
+        all
+    }
+
+    pub fn variable_names(&self, level: Option<Level>) -> Vec<String> {
+        let with_value = self.definitions(level).into_iter().filter(|it| text_of(&it.binding).is_some());
+        with_value.map(|it| it.name.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    pub fn variable(&mut self, level: Option<Level>, name: &str, script: &Script) -> Option<Value> {
+        let Definition { place, binding, kept, .. } =
+            self.definitions(level).into_iter().rfind(|it| it.name == name)?;
+        let (text, is_secret) = text_of(&binding)?;
+        let value = match (place, kept.and_then(|it| it.scripted.as_ref()?.value.as_ref())) {
+            (_, Some(typed)) => typed.first()?.clone(),
+            (Place::Level(Level::Data), _) => self.scope.cues.row.get(name).cloned().unwrap_or_else(|| text.into()),
+            _ => text.into(),
+        };
+        let mut secrets: Vec<_> = kept.iter().flat_map(|it| it.sources()).collect();
+        if is_secret && !text.is_empty() {
+            let issuer = kept.and_then(|it| it.issuer.clone());
+            secrets.push(SecretUse { name: name.to_owned(), value: text.to_owned(), issuer, derived: false });
+        }
+        // A secret that cannot be masked is not handed out.
+        self.note_read(secrets, script).ok().map(|()| value)
+    }
+
+    pub fn replace_in(&mut self, level: Option<Level>, template: &str, script: &Script) -> Result<String> {
+        let mut variables = Variables::default();
+        self.definitions(level).into_iter().for_each(|it| variables.bind(it.name, it.binding));
+        let mut renderer = Renderer::lenient(&variables);
+        let text = renderer.render(template, Syntax::Text);
+        let sources = self.scope.captures.sources_of(&renderer.names, self.scope.slug());
+        self.note_read([renderer.secrets, sources].concat(), script)?;
+        text
+    }
+
+    fn note_read(&mut self, secrets: Vec<SecretUse>, script: &Script) -> Result<()> {
+        if !secrets.is_empty() {
+            self.scope.redactor(&secrets)?;
+        }
+        secrets.into_iter().for_each(|secret| self.traces.note_read(secret, script));
+        Ok(())
+    }
+
+    pub fn set_variable(&mut self, level: Level, name: &str, to: Option<Assigned>, script: &Script) -> Result<()> {
+        let mut captured = self.scope.set_by_script(level, name, &script.file);
+        match to {
+            Some(assigned) => self.assign(&mut captured, assigned, script)?,
+            None => captured.secret = false,
+        }
+        let others = self.scope.captures.all().filter(|it| it.scripted.is_some() && it.key() != captured.key());
+        let (count, size) = others.chain([&captured]).fold((0, 0), |(count, size), it| (count + 1, size + it.size()));
+        if count > MAX_VARIABLES || size > MAX_BYTES {
+            let limit = format!("{MAX_VARIABLES} variables, with {} in all", bytes(MAX_BYTES as u64));
+            return Err(Error::new(Code::Limit, format!("Scripts may keep at most {limit}")));
+        }
+        let text_now = |stage: &Self| {
+            let nearest = stage.definitions(None).into_iter().rfind(|it| it.name == name)?;
+            text_of(&nearest.binding).map(|(text, _)| text.to_owned())
+        };
+        let before = text_now(self);
+        self.scope.captures.keep(std::slice::from_ref(&captured));
+        if text_now(self) != before {
+            self.scope.cues.changed.insert(name.to_owned());
+        }
+        self.changes.retain(|it| it.key() != captured.key());
+        self.changes.push(captured);
+        Ok(())
+    }
+
+    /// A value with a secret in it is a secret, under any name.
+    fn assign(&self, captured: &mut Captured, Assigned { value, text }: Assigned, script: &Script) -> Result<()> {
+        let compound = value.first().filter(|it| it.is_object() || it.is_array());
+        let whole = compound.map_or_else(|| text.clone(), Value::to_string);
+        let mut inside = self.traces.within(&whole);
+        captured.secret |= !inside.is_empty() || self.scope.open.secrets.redactor().finds_secret(whole.as_bytes());
+        // Only what the script's author typed is read as a template, as `{{$guid}}` is.
+        let is_template = text.contains("{{") && script.source.contains(&text);
+        let text = if captured.secret { whole } else { text };
+
+        let sources = inside
+            .iter()
+            .filter(|it| is_stray(it))
+            .map(|it| Source { name: it.name.clone(), issuer: it.issuer.clone() });
+        let sources = sources.collect();
+        let typed = (!value.iter().any(Value::is_string)).then_some(value);
+        captured.scripted = Some(Scripted { value: typed, is_template, is_unset: false, sources });
+        // A response's origin may have back what it issued, but no secret from elsewhere.
+        let issuer = self.issuer.clone().filter(|it| inside.iter().all(|secret| secret.issuer.as_ref() == Some(it)));
+        captured.issuer = issuer.or(captured.issuer.take());
+        if captured.secret && !is_template {
+            let (name, issuer) = (captured.variable.clone(), captured.issuer.clone());
+            inside.push(SecretUse { name, value: text.clone(), issuer, derived: false });
+            self.scope.redactor(&inside)?;
+        }
+        captured.secret &= !is_template;
+        captured.text = Some(text);
+        Ok(())
+    }
+}
+
+/// As in Postman, a value that holds `{{variables}}` comes as it is written. Also says whether it is a secret.
+fn text_of(binding: &Binding) -> Option<(&str, bool)> {
+    match binding {
+        Binding::Authored { template: text, secret }
+        | Binding::Supplied { template: text, secret }
+        | Binding::Data { text, secret, .. } => Some((text, *secret)),
+        Binding::Unset { .. } | Binding::Pending { .. } => None,
+    }
+}
