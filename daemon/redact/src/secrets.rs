@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
@@ -13,6 +13,8 @@ use crate::{MASK, Span, names};
 
 const VALUE_OPENERS: &[u8] = b"\"'=>/\n";
 const VALUE_CLOSERS: &[u8] = b"\"'&;<#?/\\,]}\r\n";
+/// The crate's first choice searches fastest, but building it is quadratic in the length of a form that repeats itself.
+const MAX_DFA_FORM: usize = 512;
 
 /// A short secret matches whole values only, or `1234` would be masked in every longer number.
 pub fn is_short(secret: &str) -> bool {
@@ -75,8 +77,10 @@ impl Secrets {
 
 fn compile(forms: BTreeSet<Vec<u8>>, any_case: bool) -> Option<AhoCorasick> {
     (!forms.is_empty()).then(|| {
+        let is_long = forms.iter().any(|form| form.len() > MAX_DFA_FORM);
+        let kind = is_long.then_some(AhoCorasickKind::ContiguousNFA);
         // Going on without the search would leak, so this one failure is a panic, which fails only its call.
-        let built = AhoCorasick::builder().ascii_case_insensitive(any_case).build(forms);
+        let built = AhoCorasick::builder().kind(kind).ascii_case_insensitive(any_case).build(forms);
         built.expect("the secrets together are far smaller than the automaton's limit of 2 GiB")
     })
 }

@@ -69,6 +69,12 @@ fn what_only_resembles_a_credential_stays() {
 }
 
 #[test]
+fn a_long_secret_that_repeats_itself_is_masked_too() {
+    let secret = "ab".repeat(10_000);
+    assert_eq!(masked(&secret, &format!("<{secret}> <{}>", hex::encode_upper(&secret))), "<#> <#>");
+}
+
+#[test]
 fn a_short_secret_matches_whole_values_only() {
     assert_eq!(masked("1234", r#"{"1234":"1234","a":1234,"b":912345}"#), r##"{"1234":"#","a":"#","b":912345}"##);
     assert_eq!(masked("abc", "/x?pin=abc&a=abcd and abc too"), "/x?pin=#&a=abcd and abc too");
