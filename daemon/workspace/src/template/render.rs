@@ -62,11 +62,16 @@ impl<'a> Renderer<'a> {
         let mut short_secrets = Vec::new();
         self.write(template, &mut output, &mut short_secrets)?;
         // A short secret is masked as a whole value only, so the value that it now stands in must be known too.
-        for (span, uses) in short_secrets.iter().cloned() {
+        let mut seen = BTreeSet::new();
+        let texts = short_secrets.iter().map(|(span, _)| &output.text[span.clone()]);
+        let texts: Vec<_> = texts.filter(|text| seen.insert(*text)).collect();
+        for (span, uses) in short_secrets {
             let whole = enclosing_value(&output.text, span);
-            let around = short_secrets
-                .iter()
-                .fold(whole.to_owned(), |text, (span, _)| text.replace(&output.text[span.clone()], MASK));
+            let mut around = whole.to_owned();
+            for text in &texts {
+                self.spend(around.len())?;
+                around = around.replace(text, MASK);
+            }
             self.masked.extend((around != MASK).then_some(around));
             self.derive(uses, whole);
         }

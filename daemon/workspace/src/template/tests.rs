@@ -64,6 +64,15 @@ fn cycles_and_explosions_are_errors() {
 }
 
 #[test]
+fn many_uses_of_a_short_secret_render_or_stop_at_the_limit() {
+    let variables = with_data(Variables::default(), "pin", "1234", true);
+    let apart = render(&variables, &r#""{{pin}}","#.repeat(50_000), Syntax::Json).unwrap();
+    assert_eq!(apart, r#""1234","#.repeat(50_000));
+    // Each of these stands in the whole text, and would be recorded with a copy of it.
+    assert_eq!(render(&variables, &"{{pin}}".repeat(50_000), Syntax::Text).unwrap_err().code, Code::Limit);
+}
+
+#[test]
 fn functions_give_the_published_values() {
     let call = |call: &str| render(&Variables::default(), &format!("{{{{{call}}}}}"), Syntax::Text);
     // RFC 4231 test case 2, RFC 1321 and RFC 7617.
