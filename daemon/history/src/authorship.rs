@@ -86,6 +86,20 @@ impl History {
         })
     }
 
+    /// Every send of a person comes here, so it reads once for each origin, and writes only what is new.
+    pub fn vouch(&self, workspace: &WorkspaceKey, reaches: impl IntoIterator<Item = Reach>) -> Result<()> {
+        let (mut origins, mut known) = (HashSet::new(), HashSet::new());
+        for reach in reaches {
+            if origins.insert(reach.origin.clone()) {
+                known.extend(self.vouched(workspace, &reach.origin)?);
+            }
+            if !known.contains(&reach) {
+                self.set_vouched(workspace, &reach, true)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn set_vouched(&self, workspace: &WorkspaceKey, reach: &Reach, is_vouched: bool) -> Result<()> {
         // Nearly always nothing changes, and reading takes no lock.
         if self.vouched(workspace, &reach.origin)?.contains(reach) == is_vouched {

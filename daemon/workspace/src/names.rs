@@ -31,14 +31,18 @@ fn cut(slug: &str, length: usize) -> String {
 pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let fold = |name: &str| name.chars().take(200).collect::<String>().to_lowercase().replace(['_', ' '], "-");
     let typed = fold(typed);
-    let allowed = (typed.chars().count() / 3).max(1);
+    let length = typed.chars().count();
+    let allowed = (length / 3).max(1);
     let distance = |name: &S| {
         let name = fold(name.as_ref());
         let last_part = name.rsplit('/').next().unwrap_or_default();
         // Such as `args` or `env`.
         let rest = name.strip_prefix(typed.strip_suffix('s').unwrap_or(&typed));
         let is_short_for = typed.len() >= 3 && rest.is_some_and(|rest| rest.chars().all(char::is_alphabetic));
-        let edits = strsim::osa_distance(&typed, &name).min(strsim::osa_distance(&typed, last_part));
+        // Reading workspace.toml compares each key with the safety settings, and most differ in length alone.
+        let is_near = |text: &&str| text.chars().count().abs_diff(length) <= allowed;
+        let texts = [name.as_str()].into_iter().chain((last_part != name).then_some(last_part)).filter(is_near);
+        let edits = texts.map(|text| strsim::osa_distance(&typed, text)).min().unwrap_or(usize::MAX);
         if is_short_for { edits.min(allowed) } else { edits }
     };
     let scored = known.into_iter().map(|name| (distance(&name), name));

@@ -1,6 +1,7 @@
 //! The tree under `requests/`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -35,9 +36,12 @@ pub struct Tree {
     pub folders: Vec<Arc<Parsed<Folder>>>,
     pub diagnostics: Vec<Diagnostic>,
     visited: HashSet<PathBuf>,
-    only: Option<Kind>,
-    only_offered: bool,
 }
+
+/// The folders around a request, from `requests/` itself inwards.
+type Chain = [Arc<Parsed<Folder>>];
+/// Gets a request's folders, path and kind, before its file is read.
+type Visit<'a> = &'a mut dyn FnMut(&Chain, &str, Kind) -> ControlFlow<()>;
 
 impl Saved {
     /// A broken folder file spoils the requests below it, since it may hold their auth.
@@ -52,10 +56,10 @@ impl Saved {
     }
 
     pub fn is_under(&self, folder: &str) -> bool {
-        folder.is_empty() || self.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+        is_under(&self.path, folder)
     }
 
-    fn load(root: &Root, folders: &[Arc<Parsed<Folder>>], path: &str, kind: Kind) -> Self {
+    fn load(root: &Root, folders: &Chain, path: &str, kind: Kind) -> Self {
         let file = format!("{REQUESTS}/{path}{}", kind.ending());
         let beside = Beside { root, file: &file, unwritten: None };
         let mut request = Parsed::read(root, &file, |table| Request::read(table, kind, &beside));
@@ -84,17 +88,17 @@ impl Workspace {
 
     /// The requests at or under each path, in the order given. With no path, all of them.
     pub fn select(&self, paths: &[String]) -> Result<Vec<Saved>> {
-        let tree = self.tree();
         if paths.is_empty() {
-            return Ok(tree.requests);
+            return Ok(self.tree().requests);
         }
+        let paths = paths.iter().map(|wanted| self.tidy_path(wanted)).collect::<Result<Vec<_>>>()?;
+        let tree = self.tree_of(|_, path, _| paths.iter().any(|wanted| path == wanted || is_under(path, wanted)));
         let mut selected = Vec::new();
-        for wanted in paths {
-            let path = self.tidy_path(wanted)?;
+        for path in paths {
             let before = selected.len();
             selected.extend(tree.requests.iter().filter(|saved| saved.path == path || saved.is_under(&path)).cloned());
             if selected.len() == before && !self.root.path().join(REQUESTS).join(&path).is_dir() {
-                return Err(tree.not_found("folder or request", &path));
+                return Err(self.tree().not_found("folder or request", &path));
             }
         }
         Ok(selected)
@@ -112,23 +116,36 @@ impl Workspace {
     }
 
     pub fn tree(&self) -> Tree {
-        let mut tree = Tree::default();
-        tree.walk(&self.root, "", &mut Vec::new());
-        tree
+        self.tree_of(|_, _, _| true)
     }
 
     /// It reads no request of another kind.
     pub fn requests_of(&self, kind: Kind) -> Vec<Saved> {
-        let mut tree = Tree { only: Some(kind), ..Tree::default() };
-        tree.walk(&self.root, "", &mut Vec::new());
-        tree.requests
+        self.tree_of(|_, _, found| found == kind).requests
     }
 
     /// Those that are tools for agents. It reads no other.
     pub fn offered_requests(&self) -> Vec<Saved> {
-        let mut tree = Tree { only_offered: true, ..Tree::default() };
-        tree.walk(&self.root, "", &mut Vec::new());
-        tree.requests
+        self.tree_of(|folders, _, _| offers(folders)).requests
+    }
+
+    /// It reads none after the first of which `holds` is true.
+    pub fn any_request(&self, holds: impl Fn(&Saved) -> bool) -> bool {
+        let visit: Visit = &mut |folders, path, kind| match holds(&Saved::load(&self.root, folders, path, kind)) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        };
+        Tree::default().walk(&self.root, "", &mut Vec::new(), visit).is_break()
+    }
+
+    /// With every folder, and only the requests that are wanted.
+    fn tree_of(&self, is_wanted: impl Fn(&Chain, &str, Kind) -> bool) -> Tree {
+        let (mut tree, mut requests) = (Tree::default(), Vec::new());
+        let _ = tree.walk(&self.root, "", &mut Vec::new(), &mut |folders, path, kind| {
+            requests.extend(is_wanted(folders, path, kind).then(|| Saved::load(&self.root, folders, path, kind)));
+            ControlFlow::Continue(())
+        });
+        Tree { requests, ..tree }
     }
 
     /// `requests/` itself, then each folder on the way to `folder`.
@@ -158,16 +175,15 @@ impl Workspace {
 }
 
 impl Tree {
-    fn walk(&mut self, root: &Root, path: &str, chain: &mut Vec<Arc<Parsed<Folder>>>) {
+    fn walk(&mut self, root: &Root, path: &str, chain: &mut Vec<Arc<Parsed<Folder>>>, visit: Visit) -> ControlFlow<()> {
         let directory = join(REQUESTS, path);
         let is_new = root.confine(&directory).map_or(true, |real| self.visited.insert(real));
         let listing = match root.list(&directory) {
             Ok(listing) if is_new && chain.len() < MAX_DEPTH => listing,
             outcome => {
                 let cause = format!("it links to a folder listed already, or lies more than {MAX_DEPTH} deep");
-                return self
-                    .diagnostics
-                    .push(unreadable(&directory, &outcome.err().unwrap_or(std::io::Error::other(cause))));
+                self.diagnostics.push(unreadable(&directory, &outcome.err().unwrap_or(std::io::Error::other(cause))));
+                return ControlFlow::Continue(());
             }
         };
         let folder = Arc::new(Folder::load(root, &directory));
@@ -178,19 +194,19 @@ impl Tree {
         let requests =
             listing.files.iter().filter_map(|file| Kind::of_file(file)).map(|(slug, kind)| (slug, Some(kind)));
         let mut entries: Vec<_> = requests.chain(listing.folders.iter().map(|name| (name.as_str(), None))).collect();
-        let order = &folder.value.order;
-        entries
-            .sort_by_cached_key(|(slug, _)| (order.iter().position(|each| each == slug).unwrap_or(usize::MAX), *slug));
+        // Backwards, so that a slug that is listed twice keeps its first place.
+        let order: HashMap<_, _> =
+            folder.value.order.iter().enumerate().rev().map(|(n, it)| (it.as_str(), n)).collect();
+        entries.sort_by_cached_key(|(slug, _)| (order.get(slug).copied().unwrap_or(usize::MAX), *slug));
         chain.push(folder.clone());
-        let is_left_out = self.only_offered && !offers(chain);
         for (slug, kind) in entries {
             match kind {
-                Some(kind) if is_left_out || self.only.is_some_and(|only| only != kind) => {}
-                Some(kind) => self.requests.push(Saved::load(root, chain, &join(path, slug), kind)),
-                None => self.walk(root, &join(path, slug), chain),
+                Some(kind) => visit(chain, &join(path, slug), kind)?,
+                None => self.walk(root, &join(path, slug), chain, visit)?,
             }
         }
         chain.pop();
+        ControlFlow::Continue(())
     }
 
     fn not_found(&self, what: &str, path: &str) -> Error {
@@ -207,7 +223,11 @@ impl Tree {
     }
 }
 
-fn offers(folders: &[Arc<Parsed<Folder>>]) -> bool {
+fn is_under(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+fn offers(folders: &Chain) -> bool {
     folders.iter().rev().find_map(|folder| folder.value.agent_tools) == Some(true)
 }
 

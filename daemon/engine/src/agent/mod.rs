@@ -16,8 +16,8 @@ use echolot_proto::serve::{ServeOptions, Serving};
 use echolot_proto::text::{shorten, visible_line};
 use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::Redactor;
-use echolot_workspace::model::AgentRules;
-use echolot_workspace::{Root, Workspace, locate};
+use echolot_workspace::model::{AgentRules, Manifest};
+use echolot_workspace::{Parsed, Root, Workspace, locate};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -215,9 +215,10 @@ impl Agent {
 
     /// Outside of any environment.
     fn scope(&self) -> Result<Scope> {
-        self.rules()?;
-        self.survey()?;
+        self.ensure_not_blocked()?;
         let workspace = Workspace::load(self.root.clone());
+        rules_in(&workspace.manifest, &self.root)?;
+        self.survey()?;
         let mut scope = Scope::new(&self.engine, workspace, self.caller.clone(), self.options.environment.clone());
         scope.captures = lock(&self.captures).clone();
         scope.cookies = self.cookies.clone();
@@ -241,9 +242,12 @@ fn admit(caller: &Caller, options: &ServeOptions) -> Result<(Identity, Vec<Strin
     Ok((identity, warnings))
 }
 
-/// Fails closed: rules that cannot be read keep agents out.
 fn read_rules(root: &Root) -> Result<AgentRules> {
-    let manifest = Workspace::load_manifest(root);
+    rules_in(&Workspace::load_manifest(root), root)
+}
+
+/// Fails closed: rules that cannot be read keep agents out.
+fn rules_in(manifest: &Parsed<Manifest>, root: &Root) -> Result<AgentRules> {
     let manifest = manifest.usable().map_err(|error| match root.path().exists() {
         true => Error {
             code: Code::AgentsOff,

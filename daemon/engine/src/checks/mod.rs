@@ -42,7 +42,7 @@ pub(crate) fn evaluate(scope: &Scope, draft: &Draft, answer: &Answer, masked: bo
         let mut finding = finding.unwrap_or_else(|error| Finding { passed: false, actual: error.to_string() });
         let skipped = masked && expected.as_ref().is_ok_and(|expected| is_hidden(assertion, expected, &finding));
         finding.passed &= !skipped;
-        let is_credential = subject_is_credential(assertion) && finding.actual != NOTHING;
+        let is_credential = !finding.passed && finding.actual != NOTHING && subject_is_credential(assertion);
         let show = |text: &str| if is_credential { MASK.to_owned() } else { shorten(&redactor.text(text), MAX_SHOWN) };
         let detail = |text: String| (!finding.passed).then_some(text);
         let file = draft.file.as_deref().unwrap_or_default();
@@ -73,7 +73,7 @@ fn subject_is_credential(assertion: &Assertion) -> bool {
 
 /// Whether the outcome on the redacted answer says nothing about the real one.
 fn is_hidden(assertion: &Assertion, expected: &str, finding: &Finding) -> bool {
-    let is_whole_value = finding.actual == MASK || (subject_is_credential(assertion) && finding.actual.contains(MASK));
+    let is_whole_value = finding.actual == MASK || (finding.actual.contains(MASK) && subject_is_credential(assertion));
     match assertion.check {
         Comparison::Exists | Comparison::NotExists => false,
         Comparison::IsType => is_whole_value && !finding.passed,

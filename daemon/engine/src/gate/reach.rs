@@ -220,8 +220,7 @@ pub(super) fn vouch(engine: &Engine, scope: &Scope, request: &Prepared) {
     let variables: HashSet<_> = names.flatten().chain([""]).collect();
     let destinations = destinations(&request.outgoing);
     let sent = destinations.iter().flat_map(|(origin, _)| variables.iter().map(|name| scope.reach(origin, name)));
-    let record = |reach| engine.history.set_vouched(&scope.key(), &reach, true);
-    if let Err(cause) = sent.chain(token_reach(scope, request)).try_for_each(record) {
+    if let Err(cause) = engine.history.vouch(&scope.key(), sent.chain(token_reach(scope, request))) {
         tracing::warn!("A host could not be recorded as approved. {cause}");
     }
 }

@@ -122,8 +122,8 @@ impl Draft {
         if shared.0 != Auth::None {
             let (origin, as_saved) = (draft.origin(scope), scope.without_call());
             let sends_it_there = |other: Self| other.auth == shared && other.origin(&as_saved) == origin;
-            let mut requests = scope.workspace.tree().requests.into_iter();
-            if origin.is_some() && requests.any(|saved| Self::saved(scope, &saved).is_ok_and(sends_it_there)) {
+            let is_such = |saved: &Saved| Self::saved(scope, saved).is_ok_and(sends_it_there);
+            if origin.is_some() && scope.workspace.any_request(is_such) {
                 draft.auth = shared;
             }
         }

@@ -83,7 +83,9 @@ async fn deliver(engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Dra
         Err(error) => return Err(blocking(|| recorder.failed(error))),
     };
     let is_refused = journey.response.status == 401 && journey.last.outgoing.header("authorization").is_some();
-    let mut arrival = blocking(|| recorder.answered(journey, None))?;
+    // Only captures read the whole body, and `blocking` costs a change of threads.
+    let answered = || recorder.answered(journey, None);
+    let mut arrival = if draft.request.captures.is_empty() { answered() } else { blocking(answered) }?;
     if let Some((tokens, token)) = token.filter(|_| is_refused) {
         arrival.warnings.push(tokens.after_refusal(&token).await);
     }

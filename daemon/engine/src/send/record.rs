@@ -114,7 +114,7 @@ impl<'a> Recorder<'a> {
                 limit.as_secs_f64()
             )
         }));
-        let captured = if raw.status < 400 && mcp_error.is_none() {
+        let captured = if raw.status < 400 && mcp_error.is_none() && !self.draft.request.captures.is_empty() {
             self.capture(&raw, &issuer, &mut warnings)?
         } else {
             Vec::new()
