@@ -110,3 +110,6 @@ pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
             .hint("After an upgrade, run `echolot daemon restart`.")
     })
 }
+
+#[cfg(test)]
+mod fuzz;

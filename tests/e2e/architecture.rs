@@ -61,8 +61,13 @@ fn tools_reach_neither_the_disk_nor_the_network_by_themselves() {
 fn only_the_gate_and_a_person_hold_a_permit() {
     let issuers = ["daemon/engine/src/gate/mod.rs", "daemon/engine/src/person.rs"];
     assert_eq!(files_with("daemon", &["Permit::for_"]), issuers);
-    let exempt =
-        ["daemon/engine/src/gate/courier.rs", "daemon/engine/src/gate/permit.rs", "daemon/workspace/src/edit/init.rs"];
+    let exempt = [
+        "daemon/engine/src/gate/courier.rs",
+        "daemon/engine/src/gate/permit.rs",
+        // Compiled only for tests.
+        "daemon/import/src/fuzz.rs",
+        "daemon/workspace/src/edit/init.rs",
+    ];
     assert_eq!(files_with("daemon", &["clippy::disallowed_methods"]), exempt);
     assert_eq!(files_with("daemon", &["Courier for"]), ["daemon/engine/src/gate/courier.rs"]);
     assert!(!dependencies(&root().join("daemon/auth")).contains(&"reqwest".to_owned()));

@@ -8,6 +8,7 @@ mod budget;
 mod daemon;
 mod demo;
 mod format;
+mod fuzz;
 mod graphql;
 mod history;
 mod hosts;

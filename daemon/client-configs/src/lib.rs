@@ -2,6 +2,8 @@
 //! It runs nothing and writes nothing.
 
 mod entry;
+#[cfg(test)]
+mod fuzz;
 mod placeholders;
 mod places;
 mod setup;

@@ -4,6 +4,8 @@
 //! writes or sends.
 
 mod curl;
+#[cfg(test)]
+mod fuzz;
 mod notes;
 pub mod plan;
 mod postman;

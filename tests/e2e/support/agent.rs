@@ -116,6 +116,11 @@ impl Agent {
         }
     }
 
+    /// Drops what arrived and was not waited for.
+    pub fn forget(&mut self) {
+        self.inbox.clear();
+    }
+
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.begin(method, params);
         self.receive(|message| message["id"] == id)

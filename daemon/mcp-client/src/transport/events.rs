@@ -120,6 +120,23 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn fuzzed_streams_give_the_same_events_in_any_chunks_and_end_at_a_blank_line() {
+        let samples =
+            ["\u{feff}id: 7\r\nretry: 250\r\nevent:a\r\ndata: {\r\ndata:}\r\n\r\n", ": é\ndata\n\nid\rdata: x\r\r"];
+        echolot_fuzz::bytes(&samples, |noise| {
+            let stream = [noise, b"\n\n\ndata: next\n\n"].concat();
+            let parsed = |chunk| {
+                let mut parser = Parser::default();
+                stream.chunks(chunk).for_each(|bytes| parser.push(bytes));
+                (parser.events, parser.last_id, parser.retry)
+            };
+            let whole = parsed(stream.len());
+            assert_eq!(whole, parsed(1 + noise.len() % 7));
+            assert_eq!(whole.0.back(), Some(&Event { name: String::new(), data: b"next".into() }));
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

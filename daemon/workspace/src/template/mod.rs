@@ -3,6 +3,8 @@
 mod escape;
 mod fake;
 mod functions;
+#[cfg(test)]
+mod fuzz;
 mod parse;
 mod render;
 #[cfg(test)]

@@ -15,7 +15,7 @@ const NOT_UTF8: &str = "The server's messages are not valid UTF-8, so some chara
 const HALF_CHARACTER: &str = "The server sent half of a character, such as an emoji that was cut in two. It was \
                               replaced. Clients that are not written in JavaScript or Python may reject the message.";
 const BATCH: &str = "The server sends its messages in a JSON array. MCP has no batches, and most clients reject them.";
-/// Bounds the work on a line that is full of false starts.
+/// Bounds the work on a text that is full of false starts.
 const MAX_RESCANS: usize = 8;
 const BOM: &str = "\u{feff}";
 
@@ -44,6 +44,8 @@ pub(crate) struct Framer {
     scanned: usize,
     object: Option<Object>,
     rescans: usize,
+    /// How far the false starts reached. Lines before that do not get rescans of their own.
+    rescanned_to: usize,
     after_message: bool,
     /// The last message stood in an array.
     in_batch: bool,
@@ -63,6 +65,8 @@ enum Scan {
     Open,
     Closed,
     NoJson,
+    /// It ended before this byte.
+    CutShort,
 }
 
 impl Framer {
@@ -79,6 +83,10 @@ impl Framer {
             match self.object.as_mut().map(|object| (object.start, object.scan(byte, starts_line))) {
                 Some((_, Scan::Open)) => {}
                 Some((start, Scan::Closed | Scan::NoJson)) => self.judge(start, &mut pieces),
+                Some((start, Scan::CutShort)) => {
+                    self.scanned = at;
+                    self.judge(start, &mut pieces);
+                }
                 None if byte == b'\n' => self.take_stray(self.scanned, &mut pieces),
                 None if byte == b'{' && self.rescans < MAX_RESCANS => {
                     self.object = Some(Object { start: at, depth: 1, ..Object::default() });
@@ -88,6 +96,7 @@ impl Framer {
         }
         self.buffer.drain(..self.taken);
         self.scanned -= self.taken;
+        self.rescanned_to = self.rescanned_to.saturating_sub(self.taken);
         if let Some(object) = &mut self.object {
             object.start -= self.taken;
         }
@@ -131,6 +140,7 @@ impl Framer {
                 Some(id) => Piece::Broken { text, id: Some(id), problem: problem.to_string() },
                 None => {
                     self.rescans += 1;
+                    self.rescanned_to = self.rescanned_to.max(self.scanned);
                     self.scanned = start + 1;
                     return;
                 }
@@ -159,7 +169,9 @@ impl Framer {
             pieces.push(Piece::Stray(text.trim_end().to_owned()));
         }
         self.taken = end;
-        self.rescans = 0;
+        if end >= self.rescanned_to {
+            self.rescans = 0;
+        }
     }
 }
 
@@ -173,7 +185,7 @@ impl Object {
             _ if self.in_string || byte.is_ascii_whitespace() => {}
             _ if !self.has_key => return Scan::NoJson,
             // Nested objects are indented, so this is the next message and the open one was cut short.
-            b'{' if starts_line => return Scan::NoJson,
+            b'{' if starts_line => return Scan::CutShort,
             b'{' => self.depth += 1,
             b'}' if self.depth == 1 => return Scan::Closed,
             b'}' => self.depth -= 1,
@@ -243,5 +255,7 @@ fn answer_id(text: &str) -> Option<u64> {
     value.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
+#[cfg(test)]
+mod fuzz;
 #[cfg(test)]
 mod tests;

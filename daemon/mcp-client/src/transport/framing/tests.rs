@@ -35,6 +35,13 @@ fn a_message_is_found_after_any_kind_of_noise() {
 }
 
 #[test]
+fn many_lines_that_open_an_object_are_not_each_scanned_to_the_end() {
+    let pieces = Framer::default().push(format!("{}{ANSWER}\n", " {\"a\":\n".repeat(200_000)).as_bytes());
+    assert_eq!(pieces.len(), 200_001);
+    assert_eq!(messages(pieces), [serde_json::from_str::<Value>(ANSWER).unwrap()]);
+}
+
+#[test]
 fn an_answer_that_is_not_json_still_names_its_request() {
     let deep = format!(r#"{{"jsonrpc":"2.0","id":7,"result":{}{}}}"#, "[".repeat(200), "]".repeat(200));
     let answers = [
@@ -47,6 +54,13 @@ fn an_answer_that_is_not_json_still_names_its_request() {
         let pieces = Framer::default().push(format!("{answer}\n").as_bytes());
         assert!(matches!(pieces[0], Piece::Broken { id: Some(7), .. }), "{pieces:?}");
     }
+}
+
+#[test]
+fn an_answer_that_is_cut_short_takes_nothing_from_the_next() {
+    let pieces =
+        Framer::default().push(format!("{{\"jsonrpc\":\"2.0\",\"id\":7,\"result\":[1,\n{ANSWER}\n").as_bytes());
+    assert!(matches!(pieces[..], [Piece::Broken { id: Some(7), .. }, Piece::Message { .. }]), "{pieces:?}");
 }
 
 #[test]
