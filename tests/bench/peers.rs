@@ -1,0 +1,131 @@
+//! The same work by Echolot and by another program. Every run's answer is checked, so that none is fast by failing.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use crate::api::SECRET;
+use crate::client::Client;
+use crate::figures::{self, median, memory_beside, processor_time, resident, time_beside};
+use crate::lab::{Background, Lab, finish};
+
+const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
+const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/peers");
+const IDLE: Duration = Duration::from_secs(30);
+
+pub fn check(lab: &Lab) {
+    let (_server, url) = everything(lab);
+    let own = lab.time(lab.echolot(&["mcp", "check", "--url", &url, "--json"]), "get-sum");
+    let theirs = lab.time(npm(lab, "mcp-inspector", &["--cli", &url, "--method", "tools/list"]), "get-sum");
+    time_beside("`mcp check --url` on server-everything", own, "Inspector `--cli --method tools/list`", theirs);
+}
+
+pub fn call(lab: &Lab) {
+    let (_server, url) = everything(lab);
+    lab.write_workspace(10, 3);
+    lab.write("mcp-servers/everything.toml", format!("url = '{url}'"));
+    lab.write("mcp.json", json!({"mcpServers": {"everything": {"type": "http", "url": url}}}));
+    let (daemon, mcpdo) = (lab.daemon(), Mcpdo(lab));
+    let pids = [daemon.0.id(), mcpdo.connect()];
+
+    let own = lab.echolot(&["mcp", "call", "everything", "--tool", "get-sum", "-a", "a=2", "-a", "b=3"]);
+    let theirs = npm(lab, "mcpdo", &["@everything", "tools/call", "get-sum", "a:=2", "b:=3"]);
+    let [own, theirs] = [own, theirs].map(|command| lab.time(command, "is 5"));
+    time_beside("Warm `mcp call` through the daemon", own, "`mcpdo`", theirs);
+
+    let memory =
+        |when| memory_beside(&format!("The daemon's memory {when}"), resident(pids[0]), "`mcpdo`", resident(pids[1]));
+    memory("after those calls");
+    // Both tidy up for a while after their last client.
+    std::thread::sleep(IDLE);
+    let before = pids.map(processor_time);
+    std::thread::sleep(IDLE);
+    memory("after an idle minute");
+    let [own, theirs] = [0, 1].map(|n| figures::time(processor_time(pids[n]).saturating_sub(before[n])));
+    println!("| Its processor time in the last 30 s of that | {own} | `mcpdo` | {theirs} | |");
+}
+
+pub fn serve(lab: &Lab) {
+    const PEER: &str = "`FastMCP.from_openapi`";
+    lab.write_workspace(10, 3);
+    let answers = json!({"200": {"description": "The items"}});
+    let operation = |n| (format!("/items/{n}"), json!({"get": {"operationId": format!("r{n}"), "responses": answers}}));
+    let (info, paths) = (json!({"title": "Items", "version": "1"}), (0..10).map(operation).collect::<Map<_, _>>());
+    lab.write("openapi.json", json!({"openapi": "3.1.0", "info": info, "servers": [{"url": lab.api}], "paths": paths}));
+    let script = format!("{PEERS}/from_openapi.py");
+    let peer = || Client::start(lab.program(format!("{PEERS}/.venv/bin/python"), &[&script, "openapi.json", SECRET]));
+
+    let (their_start, mut client) = (median(lab.runs, || peer().ready_after), peer());
+    let their_call = median(lab.runs * 25, || {
+        let (answer, time) = client.call("r3", json!({}));
+        assert_eq!(answer["items"][2]["id"], 2, "{answer}");
+        time
+    });
+    drop(client);
+    let measure = |mode: &str| {
+        let (start, mut client) = (median(lab.runs, || lab.agent().ready_after), lab.agent());
+        time_beside(&format!("`serve`, from its start to `tools/list`, {mode}"), start, PEER, their_start);
+        let send = median(lab.runs * 25, || client.send("r3").1);
+        time_beside(&format!("`send_request` round trip, {mode}"), send, PEER, their_call);
+    };
+    measure("headless");
+    let _daemon = lab.daemon();
+    measure("with the daemon");
+}
+
+pub fn run(lab: &Lab) {
+    const REQUESTS: usize = 200;
+    lab.write_workspace(REQUESTS, 3);
+    let urls: Vec<_> = (0..REQUESTS).map(|n| format!("{}/items/3?r{n}", lab.api)).collect();
+    let test = "pm.test('three items', () => pm.expect(pm.response.json().items.length).to.equal(3));";
+    let item = |url| json!({"request": {"method": "GET", "url": url}, "event": [{"listen": "test", "script": {"exec": [test]}}]});
+    let auth = json!({"type": "bearer", "bearer": [{"key": "token", "value": SECRET}]});
+    let items: Vec<_> = urls.iter().map(item).collect();
+    lab.write("collection.json", json!({"info": {"name": "Items"}, "auth": auth, "item": items}));
+
+    let mut curl = lab.program("curl", &["--silent", "--fail", "--fail-early", "--oauth2-bearer", SECRET]);
+    curl.args(&urls);
+    assert_eq!(finish(&mut curl, "item 2").0.matches("item 2").count(), REQUESTS);
+    let mut newman = npm(lab, "newman", &["run", "collection.json"]);
+    assert_eq!(finish(&mut newman, "assertions").0.matches("three items").count(), REQUESTS);
+    let peers = [("curl, without checks", lab.time(curl, "item 2")), ("newman", lab.time(newman, "assertions"))];
+    let measure = |mode: &str| {
+        let own = lab.time(lab.echolot(&["run"]), &format!("{REQUESTS} passed"));
+        for (peer, theirs) in peers {
+            time_beside(&format!("`run`, {REQUESTS} GETs with a check each, {mode}"), own, peer, theirs);
+        }
+    };
+    measure("headless");
+    let _daemon = lab.daemon();
+    measure("with the daemon");
+}
+
+fn npm(lab: &Lab, program: &str, arguments: &[&str]) -> Command {
+    lab.program(format!("{PEERS}/node_modules/.bin/{program}"), arguments)
+}
+
+/// With its URL.
+fn everything(lab: &Lab) -> (Background, String) {
+    let loopback = format!("{TESTS}/interop/servers/loopback.js");
+    let server = format!("{PEERS}/node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+    Background::start(lab.program("node", &["--import", &loopback, &server, "streamableHttp"]), "http://127.0.0.1")
+}
+
+/// Its daemon detaches itself, so it is asked to stop.
+struct Mcpdo<'a>(&'a Lab);
+
+impl Mcpdo<'_> {
+    /// Returns the daemon's process id.
+    fn connect(&self) -> u32 {
+        finish(&mut npm(self.0, "mcpdo", &["connect", "everything", "--config", "mcp.json"]), "@everything");
+        let (status, _) = finish(&mut npm(self.0, "mcpdo", &["daemon", "status", "--format", "json"]), "pid");
+        serde_json::from_value(serde_json::from_str::<Value>(&status).unwrap()["pid"].take()).unwrap()
+    }
+}
+
+impl Drop for Mcpdo<'_> {
+    fn drop(&mut self) {
+        let _ = npm(self.0, "mcpdo", &["daemon", "stop"]).output();
+    }
+}
