@@ -26,5 +26,6 @@ mod setup;
 mod sign_in;
 mod support;
 mod toolsets;
+mod versions;
 mod workspace;
 mod writes;

@@ -57,7 +57,10 @@ impl Output {
 impl World {
     /// The workspace has bearer auth, the environments `dev` and (protected) `prod`, and the request `ping`.
     pub fn new(mode: Mode) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::in_folder(tempfile::tempdir().unwrap(), mode)
+    }
+
+    pub fn in_folder(folder: TempDir, mode: Mode) -> Self {
         let home = folder.path().join("state").to_string_lossy().into_owned();
         let variables = [
             ("ECHOLOT_HOME", home.as_str()),
