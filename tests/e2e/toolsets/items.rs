@@ -68,7 +68,7 @@ fn copies_have_files_of_their_own() {
 #[test]
 fn deleting_is_destructive_and_goes_to_the_trash() {
     let mut world = with_orders(Mode::Headless);
-    world.editor().call("delete_item", json!({"path": "orders"})).fails(&["Refused (destructive)"]);
+    world.editor().call("delete_item", json!({"path": "orders"})).fails(&["Refused (destructive)", "change the files"]);
     world.start_daemon();
     let mut agent = world.editor();
     let (question, result) = world.approve(&mut agent, "delete_item", json!({"path": "orders/create"}));
@@ -123,4 +123,21 @@ fn an_edit_that_is_denied_or_fails_halfway_changes_nothing() {
         agent.call("move_item", arguments).fails(&[expected]);
     }
     assert_eq!(world.files(), before);
+}
+
+#[test]
+fn a_script_still_jumps_to_a_request_that_was_renamed_or_moved() {
+    let world = World::new(Mode::Headless);
+    world.request("run/a", "GET", "/a", "");
+    world.request("run/b", "GET", "/b", "");
+    world.request("run/c", "GET", "/c", "name = 'The end'");
+    world.write("requests/run/a.test.js", "postman.setNextRequest('The end') // The end\r\n");
+    world.write("requests/run/c.test.js", "if (false) pm.execution.setNextRequest(`run/c`)");
+    let mut agent = world.editor();
+    agent.call("move_item", json!({"path": "run/c", "name": "Last'); x('"})).ok();
+    agent.call("move_item", json!({"path": "run", "name": "Tour"})).ok();
+    assert_eq!(world.read("requests/tour/a.test.js"), "postman.setNextRequest('tour/last-x') // The end\r\n");
+    assert_has(world.read("requests/tour/last-x.test.js"), &["(`tour/last-x`)"]);
+    world.run(&["run", "--folder", "tour"]).is(0, &[]);
+    assert_eq!(world.api.lines(), ["GET /a", "GET /c"]);
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::calls::Context;
 
 pub(crate) const DESCRIPTION: &str = "Moves or renames a request or a folder, with its files, and updates the flows \
-    that name it. In another folder it inherits other auth and variables.";
+    and scripts that name it. In another folder it inherits other auth and variables.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -131,6 +131,8 @@ pub(super) fn refusal(agent: &Agent, effect: &Effect, refused: &[&Concern], rule
             ", or review the script with `echolot trust`"
         } else if actions.contains(&Action::NewHost) {
             ", or save a request to that host (or list it in `allowed-hosts`, if no secret goes there) and reconnect"
+        } else if matches!(effect.what, What::Write { .. }) {
+            ", or change the files themselves"
         } else {
             ", or send it themselves with `echolot send`"
         };

@@ -29,7 +29,7 @@ pub struct Deletion {
     pub change: Change,
     pub path: String,
     pub requests: usize,
-    /// The flows, and the other requests, that still name something of it.
+    /// The flows, scripts and other requests that still name something of it.
     pub used_by: Vec<String>,
 }
 
@@ -66,6 +66,22 @@ impl Item {
         self.requests.iter().map(|it| (it.path.clone(), format!("{path}{}", &it.path[self.path.len()..]))).collect()
     }
 
+    fn everyone(&self) -> impl Iterator<Item = &Saved> {
+        self.requests.iter().chain(&self.others)
+    }
+
+    /// A request's name, if no other has it.
+    fn own_name(&self) -> Option<&String> {
+        let name = &self.requests.first().filter(|it| it.file == self.file)?.request.value.name;
+        self.others.iter().all(|it| it.request.value.name != *name).then_some(name)
+    }
+
+    /// What scripts must say to `setNextRequest` instead. A path, since a name is any text and goes into code.
+    fn jumps(&self, path: &str, loses_name: bool) -> Renamed {
+        let by_name = self.own_name().filter(|_| loses_name).map(|name| (name.clone(), path.to_owned()));
+        by_name.into_iter().chain(self.renamed(path)).collect()
+    }
+
     fn relocation(self, change: Change, path: String) -> Result<Relocation> {
         self.renamed(&path).values().try_for_each(|path| ensure_shallow(path))?;
         let is_rehomed = self.folder_and_slug().0 != split(&path).0;
@@ -82,8 +98,7 @@ impl Workspace {
         let stays = (old_folder, old_slug) == (&folder, &slug);
         let path = if stays { item.path.clone() } else { self.free_path(&folder, &slug)? };
 
-        let files =
-            item.requests.iter().chain(&item.others).map(|saved| &saved.file).filter(|file| **file != item.file);
+        let files = item.everyone().map(|saved| &saved.file).filter(|file| **file != item.file);
         for file in files.chain([&item.file]) {
             match self.carried(&item, file, &path, to.name.as_deref()) {
                 Ok(document) if self.root.holds(file) || to.name.is_some() => document.add_to(&mut change),
@@ -91,6 +106,8 @@ impl Workspace {
                 _ => {}
             }
         }
+        let loses_name = to.name.as_ref().is_some_and(|name| item.own_name().is_some_and(|old| old != name));
+        self.rename_in_scripts(item.everyone(), &item.jumps(&path, loses_name), &mut change);
         if !stays {
             item.parts.iter().try_for_each(|part| change.rename(part, &item.carry(part, &path)))?;
             self.rename_in_flows(&item.renamed(&path), &mut change)?;
@@ -138,10 +155,11 @@ impl Workspace {
         let (folder, slug) = item.folder_and_slug();
         edit_order(&self.root, folder, &mut change, OrderEdit::Remove(slug))?;
 
-        // The flows that a rename would touch are those that name it.
-        let mut flows = Change::new(&self.root);
-        self.rename_in_flows(&item.renamed(&format!("{}-gone", item.path)), &mut flows)?;
-        let used_by = flows.files().chain(lost.iter().map(|(_, user)| user.file.as_str())).map(str::to_owned).collect();
+        // The flows and scripts that a rename would touch are those that name it.
+        let (mut users, gone) = (Change::new(&self.root), format!("{}-gone", item.path));
+        self.rename_in_flows(&item.renamed(&gone), &mut users)?;
+        self.rename_in_scripts(item.others.iter(), &item.jumps(&gone, true), &mut users);
+        let used_by = users.files().chain(lost.iter().map(|(_, user)| user.file.as_str())).map(str::to_owned).collect();
         Ok(Deletion { change, used_by, requests: item.requests.len(), path: item.path })
     }
 

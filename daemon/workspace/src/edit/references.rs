@@ -1,6 +1,6 @@
-//! What names a request or its files: the folder's `order`, other requests' bodies, and flows.
+//! What names a request or its files: the folder's `order`, other requests' bodies, flows and scripts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use echolot_proto::Result;
@@ -105,6 +105,26 @@ impl Workspace {
         file_names(&mut document).into_iter().filter_map(|name| resolve(&saved.file, name.as_str()?)).collect()
     }
 
+    /// Points each `setNextRequest` whose text is a key of `renamed` at the new path.
+    pub(super) fn rename_in_scripts<'a>(
+        &self,
+        requests: impl Iterator<Item = &'a Saved>,
+        renamed: &Renamed,
+        change: &mut Change,
+    ) {
+        static NEXT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(\bsetNextRequest\s*\(\s*["'`])([^"'`\n]+)"#).expect("a constant pattern"));
+        for file in requests.flat_map(|saved| &saved.scripts).collect::<BTreeSet<_>>() {
+            let Some(bytes) = current(&self.root, file).ok().flatten() else { continue };
+            let Ok(text) = decode(&bytes) else { continue };
+            let new = in_code(&NEXT, &text, |old| renamed.get(old).cloned());
+            if new != text {
+                let after = layout::encoded_like(&bytes, &new);
+                change.add(file, Some(bytes), after);
+            }
+        }
+    }
+
     /// A broken flow that may name one of them is an error, since it would be left behind.
     pub(super) fn rename_in_flows(&self, renamed: &Renamed, change: &mut Change) -> Result<()> {
         let by_id: Renamed = renamed.iter().map(|(old, new)| (old.replace('/', "."), new.replace('/', "."))).collect();
@@ -146,9 +166,14 @@ impl Workspace {
 fn in_steps(script: &str, new_id: impl Fn(&str) -> Option<String>) -> String {
     static STEP: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(\bstep\s*\(\s*["'`])([^"'`\n]+)"#).expect("a constant pattern"));
-    let rename = |step: &Captures| {
-        let new = new_id(&step[2]).filter(|id| !id.contains(['"', '\'', '`', '\\', '$']));
-        format!("{}{}", &step[1], new.as_deref().unwrap_or(&step[2]))
+    in_code(&STEP, script, new_id)
+}
+
+/// Replaces the second group of `call`, which lies in a string, and never with what could end that string.
+fn in_code(call: &Regex, code: &str, new_text: impl Fn(&str) -> Option<String>) -> String {
+    let rename = |found: &Captures| {
+        let new = new_text(&found[2]).filter(|text| !text.contains(['"', '\'', '`', '\\', '$']));
+        format!("{}{}", &found[1], new.as_deref().unwrap_or(&found[2]))
     };
-    STEP.replace_all(script, rename).into_owned()
+    call.replace_all(code, rename).into_owned()
 }
