@@ -51,6 +51,9 @@ pub(super) const FAKES: &[(&str, Maker)] = &[
     ("randomBsNoun", || company::en::BsNoun().fake()),
     ("randomNoun", || company::en::BsNoun().fake()),
     ("randomCatchPhrase", || company::en::CatchPhrase().fake()),
+    ("randomCatchPhraseAdjective", || company::en::Buzzword().fake()),
+    ("randomCatchPhraseDescriptor", || company::en::BuzzwordMiddle().fake()),
+    ("randomCatchPhraseNoun", || company::en::BuzzwordTail().fake()),
     ("randomPhrase", || company::en::CatchPhrase().fake()),
     ("randomDepartment", || company::en::Industry().fake()),
     ("randomBankAccount", || number::en::NumberWithFormat("^#######").fake()),
@@ -69,6 +72,20 @@ pub(super) const FAKES: &[(&str, Maker)] = &[
     ("randomLongitude", || format!("{:.4}", rand::random_range(-180.0..180.0))),
     ("randomDomainName", || format!("{}.example", words(1))),
     ("randomUrl", || format!("https://{}.example", words(1))),
+    ("randomImageUrl", image_url),
+    ("randomAbstractImage", image_url),
+    ("randomAnimalsImage", image_url),
+    ("randomAvatarImage", image_url),
+    ("randomBusinessImage", image_url),
+    ("randomCatsImage", image_url),
+    ("randomCityImage", image_url),
+    ("randomFashionImage", image_url),
+    ("randomFoodImage", image_url),
+    ("randomNatureImage", image_url),
+    ("randomNightlifeImage", image_url),
+    ("randomPeopleImage", image_url),
+    ("randomSportsImage", image_url),
+    ("randomTransportImage", image_url),
     ("randomProtocol", || one_of("http https")),
     ("randomPassword", || characters(15)),
     ("randomAlphaNumeric", || characters(1).to_lowercase()),
@@ -78,6 +95,23 @@ pub(super) const FAKES: &[(&str, Maker)] = &[
     ("randomLocale", || one_of("de en es fr it ja ko nl pl pt sv zh")),
     ("randomPrice", || format!("{}.{:02}", between(0, 999), between(0, 99))),
     ("randomCurrencyCode", || one_of("AUD BRL CAD CHF CNY EUR GBP INR JPY SEK USD")),
+    ("randomCurrencyName", || one_of("Euro Franc Krona Peso Real Rupee Won Yen Zloty")),
+    ("randomCurrencySymbol", || one_of("$ € £ ¥ ₹ ₩ kr zł")),
+    ("randomBankAccountName", || one_of("Checking Credit Investment Loan Savings") + " Account"),
+    ("randomBankAccountIban", iban),
+    ("randomBankAccountBic", || {
+        [(); 4].map(|()| char::from(rand::random_range(b'A'..=b'Z'))).iter().collect::<String>() + "DEF0"
+    }),
+    ("randomBitcoin", || format!("1{}", characters(33).replace(['0', 'O', 'I', 'l'], "x"))),
+    ("randomDatabaseColumn", || one_of("id name title status email comment createdAt updatedAt")),
+    ("randomDatabaseType", || one_of("bigint boolean date decimal float int text timestamp varchar")),
+    ("randomDatabaseCollation", || one_of("ascii_bin ascii_general_ci utf8_bin utf8_general_ci utf8_unicode_ci")),
+    ("randomDatabaseEngine", || one_of("ARCHIVE CSV InnoDB MEMORY MyISAM")),
+    ("randomAbbreviation", || one_of("API CSS DNS HTTP JSON PDF RAM SQL TCP USB XML")),
+    ("randomIngverb", || one_of("copying indexing linking loading parsing sending sorting")),
+    ("randomFileType", || one_of("application audio font image message model text video")),
+    ("randomCommonFileType", || one_of("application audio image text video")),
+    ("randomImageDataUri", image_data),
     ("randomTransactionType", || one_of("deposit invoice payment withdrawal")),
     ("randomProduct", || one_of(PRODUCTS)),
     ("randomProductAdjective", || one_of(QUALITIES)),
@@ -116,6 +150,23 @@ fn words(count: usize) -> String {
 
 fn sentences() -> Vec<String> {
     lorem::en::Sentences(2..6).fake()
+}
+
+/// German in form, with right check digits and a bank code that starts with 0, as no real one does.
+fn iban() -> String {
+    let account = rand::random_range(0..10_u128.pow(17));
+    // The check is over the account, then D and E as 13 and 14, then 00.
+    format!("DE{:02}{account:018}", 98 - (account * 1_000_000 + 131_400) % 97)
+}
+
+fn image_url() -> String {
+    format!("https://images.example/640/480/{}.jpg", words(1))
+}
+
+fn image_data() -> String {
+    let colour = between(0, 0xff_ffff);
+    let image = format!("<svg xmlns='http://www.w3.org/2000/svg'><path d='M0 0h64v64H0z' fill='#{colour:06x}'/></svg>");
+    format!("data:image/svg+xml;charset=UTF-8,{}", super::encode_component(&image))
 }
 
 fn date(seconds_ahead: i64) -> String {
