@@ -45,6 +45,12 @@ fn the_curl_command_shows_the_auth_that_would_be_sent() {
         ("", "type = 'basic', username = 'ada', password = '{{token}}'", "/a -u ada:{{token}}"),
         ("", "type = 'digest', username = 'ada', password = 'typed-in-file'", "/a --digest -u ada:[REDACTED]"),
         ("", "type = 'bearer', prefix = 'Token', token = '{{token}}'", "/a -H Authorization: Token {{token}}"),
+        ("", "type = 'api-key', name = 'X-Key', value = '{{token}}'", "/a -H X-Key: {{token}}"),
+        (
+            "",
+            "type = 'oauth2', grant = 'client-credentials', token-url = '{{base}}/token', client-id = 'a'",
+            "/a -H Authorization: Bearer [REDACTED]",
+        ),
         ("?b=1", "type = 'api-key', name = 'k y', value = '{{token}}', in = 'query'", "/a?b=1&k%20y={{token}}"),
         ("?k=own", "type = 'api-key', name = 'k', value = '{{token}}', in = 'query'", "/a?k=own"),
     ] {

@@ -121,7 +121,7 @@ impl Captured {
             Some(template) if self.scripted.as_ref().is_some_and(|it| it.is_template) => {
                 Binding::Authored { template, secret }
             }
-            Some(text) => Binding::Data { text, secret, issuer },
+            Some(text) => Binding::Data { text, secret, issuer, scripted: self.scripted.is_some() },
             None => Binding::Pending { secret, issuer },
         }
     }

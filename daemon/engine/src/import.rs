@@ -61,7 +61,11 @@ impl Person {
 
     fn import_into(&self, workspace: &Workspace, found: Found, file: Option<PathBuf>) -> Result<Imported> {
         match found {
-            Found::Plan(plan) => {
+            Found::Plan(mut plan) => {
+                plan.review_scripts(|source| {
+                    let word = |name| format!("A script uses `{name}`, which is not available, and will stop there.");
+                    echolot_script::lacks(source).into_iter().map(|lack| word(lack.name)).collect()
+                });
                 let Staged { change, report, secrets, .. } =
                     plan.stage(workspace, file.as_deref().and_then(Path::parent))?;
                 self.permit().write(&change)?;

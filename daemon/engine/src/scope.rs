@@ -101,9 +101,12 @@ impl Scope {
 
     /// A data file's row, which ranks just below the call's own variables and is never read as a template.
     pub fn add_row(&mut self, row: &[Pair]) {
-        for Pair { name, value } in row {
+        for Pair { name, value } in row.iter().rev() {
             let secret = looks_like_credential(name) || self.workspace_declares_secret(name);
-            self.supplied.insert(0, (name.clone(), Binding::Data { text: value.clone(), secret, issuer: None }));
+            self.supplied.insert(
+                0,
+                (name.clone(), Binding::Data { text: value.clone(), secret, issuer: None, scripted: false }),
+            );
         }
     }
 
@@ -195,7 +198,12 @@ impl Scope {
         let (name, places) = (&variable.name, self.secret_places(&variable.name, in_environment));
         let keys: Vec<_> = places.iter().map(|place| Variable::secret_key(name, *place)).collect();
         if let Some(text) = keys.iter().find_map(|key| self.caller.variable(key)) {
-            return Binding::Data { text: text.trim_end_matches(['\r', '\n']).into(), secret: true, issuer: None };
+            return Binding::Data {
+                text: text.trim_end_matches(['\r', '\n']).into(),
+                secret: true,
+                issuer: None,
+                scripted: false,
+            };
         }
         match places.iter().find_map(|place| self.stored.binding(*place, name)) {
             Some(stored) => stored,

@@ -62,7 +62,7 @@ impl Stored {
             places.find(|it| it.kind == Kind::Secret && it.name == name && it.environment.as_deref() == environment)?;
         let Some(contents) = self.contents.get() else { return Some(Binding::Pending { secret: true, issuer: None }) };
         Some(match &contents.secrets.iter().find(|(read, _)| read == place)?.1 {
-            Ok(text) => Binding::Data { text: text.clone(), secret: true, issuer: None },
+            Ok(text) => Binding::Data { text: text.clone(), secret: true, issuer: None, scripted: false },
             Err(error) => Binding::Unset { remedy: error.to_string() },
         })
     }

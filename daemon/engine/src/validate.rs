@@ -6,7 +6,7 @@ use echolot_proto::workspace::{Diagnostic, Severity, Validation};
 use echolot_proto::{Error, Result};
 use echolot_query::{JsonPath, text};
 use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
-use echolot_script::Script;
+use echolot_script::{Lack, Script};
 use echolot_workspace::model::{Auth, CaptureSource, Comparison, Environment, Folder, Kind, Proxy, Request, Variable};
 use echolot_workspace::template::{Renderer, Syntax, variable_names};
 use echolot_workspace::{MANIFEST, Saved, names};
@@ -150,6 +150,13 @@ impl Review<'_> {
             let column = stop.at.as_ref().map(|at| format!(", at column {}", at.column)).unwrap_or_default();
             let problem = Error::usage(format!("{stop}{column}.")).hint("Mend the script.");
             self.add(Severity::Error, &script.file, stop.at.map(|at| at.line as usize), problem);
+        }
+        for script in scripts {
+            for Lack { name, line } in echolot_script::lacks(&script.source) {
+                let problem = Error::usage(format!("`{name}` is not available to scripts."))
+                    .hint("The script stops where it uses that. Write that part without it.");
+                self.add(Severity::Warning, &script.file, Some(line), problem);
+            }
         }
         Ok(())
     }

@@ -21,6 +21,16 @@ pub struct Plan {
     pub notes: Notes,
 }
 
+impl Plan {
+    /// Notes each message that `review` has about a script's source.
+    pub fn review_scripts(&mut self, review: impl Fn(&str) -> Vec<String>) {
+        walk(&mut self.items, "", &mut |place, item| {
+            let messages = [&item.scripts.pre, &item.scripts.test].into_iter().flat_map(|source| review(source));
+            messages.for_each(|message| self.notes.add(place, message));
+        });
+    }
+}
+
 /// A folder or a request.
 pub struct Item {
     pub name: String,

@@ -125,3 +125,13 @@ export function atPath(value, path) {
   }
   return [value];
 }
+
+/**
+ * Whether `value` has at least what `part` has, at any depth.
+ * @type {(value: any, part: any) => boolean}
+ */
+export function isMatch(value, part) {
+  if (part === null || typeof part !== "object") return isDeepEqual(value, part);
+  if (Array.isArray(part)) return Array.isArray(value) && part.every((item) => value.some((it) => isMatch(it, item)));
+  return value === Object(value) && Object.keys(part).every((key) => key in value && isMatch(value[key], part[key]));
+}

@@ -19,6 +19,8 @@
  * @property {typeof import("./crypto.js")} crypto
  * @property {typeof import("./libraries.js")} libraries
  * @property {typeof import("./legacy.js")} legacy
+ * @property {typeof import("./lodash.js")} lodash
+ * @property {typeof import("./moment.js")} moment
  * @property {typeof import("./show.js")} show
  */
 
@@ -56,3 +58,20 @@ export function lazily(target, makers) {
   }
   return target;
 }
+
+/**
+ * For a library that is here only in part: what it lacks is named, where it would be `undefined`.
+ * @type {<T extends object>(name: string, target: T) => T}
+ */
+export const inPart = (name, target) =>
+  new Proxy(target, {
+    get(target, key) {
+      if (typeof key === "symbol" || key in target || ["then", "toJSON", "default"].includes(key))
+        return Reflect.get(target, key);
+      throw new Error(`${name}.${key} is not available. Write that part in plain JavaScript`);
+    },
+  });
+
+/** @type {(prototype: object, name: string, method: Function) => void} Adds or replaces a method. */
+export const extend = (prototype, name, value) =>
+  void Object.defineProperty(prototype, name, { value, writable: true, configurable: true });

@@ -1,7 +1,7 @@
 // What `require` gives.
 
 import { CryptoJS, atob, btoa, convert } from "./crypto.js";
-import { call, load } from "./host.js";
+import { call, inPart, load } from "./host.js";
 
 /** @type {Record<string, import("./crypto.js").Encoding>} */
 const ALIASES = { "utf-8": "utf8", binary: "latin1", ascii: "latin1" };
@@ -9,16 +9,17 @@ const ALIASES = { "utf-8": "utf8", binary: "latin1", ascii: "latin1" };
 /** @param {any} name */
 const encoding = (name) => ALIASES[name.toLowerCase()] ?? name.toLowerCase();
 
-/** Enough of Node's to change a text's encoding. */
-export const Buffer = {
-  /** @param {string} text */
-  from(text, from = "utf8") {
-    if (typeof text !== "string") throw new TypeError("Buffer.from takes only a string here");
-    const hex = convert(text, encoding(from), "hex");
-    return { length: hex.length / 2, toString: (to = "utf8") => convert(hex, "hex", encoding(to)) };
-  },
-  byteLength: (/** @type {string} */ text, from = "utf8") => Buffer.from(text, from).length,
-};
+/** @param {string} text */
+function bytesOf(text, from = "utf8") {
+  if (typeof text !== "string") throw new TypeError("Buffer takes only a string here");
+  const hex = convert(text, encoding(from), "hex");
+  return { length: hex.length / 2, toString: (to = "utf8") => convert(hex, "hex", encoding(to)) };
+}
+
+const byteLength = (/** @type {string} */ text, from = "utf8") => bytesOf(text, from).length;
+
+/** Enough of Node's to change a text's encoding. Older scripts call it with `new`. */
+export const Buffer = inPart("Buffer", Object.assign(bytesOf, { from: bytesOf, byteLength }));
 
 /** @type {(schema: unknown, value: unknown) => {dataPath: string, message: string}[]} */
 const violations = (schema, value) =>
@@ -48,6 +49,10 @@ export const tv4 = {
 class Ajv {
   /** @type {{dataPath: string, message: string}[] | null} */
   errors = null;
+
+  constructor() {
+    return inPart("ajv", this);
+  }
 
   /**
    * @param {unknown} schema
@@ -83,8 +88,10 @@ const MODULES = {
   atob: () => atob,
   btoa: () => btoa,
   buffer: () => ({ Buffer }),
-  chai: () => ({ expect: load("expect").expect }),
+  chai: () => inPart("chai", { expect: load("expect").expect }),
   "crypto-js": () => CryptoJS,
+  lodash: () => load("lodash").lodash,
+  moment: () => load("moment").moment,
   tv4: () => tv4,
   uuid: () => Object.assign(() => v4(), { v4 }),
 };

@@ -1,6 +1,7 @@
 // What every script finds around it. The scripts of one request share one global object.
 
-import { call, lazily, load, world } from "./host.js";
+import { call, extend, lazily, load, world } from "./host.js";
+import { forbidLocales, localeCompare } from "./locales.js";
 import * as tasks from "./tasks.js";
 import * as testing from "./testing.js";
 import { Variables } from "./variables.js";
@@ -20,7 +21,7 @@ const LEGACY = /** @type {const} */ ([
   "responseTime",
   "responseCookies",
 ]);
-const MISSING = { _: "lodash", cheerio: "cheerio", xml2Json: "xml2js" };
+const MODULES = { _: "lodash", cheerio: "cheerio", xml2Json: "xml2js" };
 
 /** @type {import("./request.js").Request | undefined} */
 let request;
@@ -45,13 +46,12 @@ lazily(world, {
   CryptoJS: () => load("crypto").CryptoJS,
   Buffer: () => load("libraries").Buffer,
   tv4: () => load("libraries").tv4,
-  ...Object.fromEntries(Object.entries(MISSING).map(([name, module]) => [name, () => world.require(module)])),
+  ...Object.fromEntries(Object.entries(MODULES).map(([name, module]) => [name, () => world.require(module)])),
 });
-Object.defineProperty(String.prototype, "has", {
-  value: String.prototype.includes,
-  writable: true,
-  configurable: true,
-});
+extend(String.prototype, "has", String.prototype.includes);
+extend(String.prototype, "localeCompare", localeCompare);
+for (const name of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) forbidLocales(Date.prototype, name);
+forbidLocales(Number.prototype, "toLocaleString");
 
 /** @param {import("./host.js").Scene} scene */
 export function begin(scene) {

@@ -41,11 +41,17 @@ class Body {
 
   /** @param {any} body */
   constructor(body) {
-    this.update(body);
+    this.#take(body);
+  }
+
+  /** @param {any} body As in Postman, it does not inherit the language of the body that it replaces. */
+  update(body) {
+    this.#take(body);
+    this.options ??= { raw: { language: "text" } };
   }
 
   /** @param {any} body */
-  update(body) {
+  #take(body) {
     const { mode, raw, urlencoded, formdata, graphql, file, options } =
       typeof body === "string" ? { mode: "raw", raw: body } : (body ?? {});
     Object.assign(this, { mode, raw, graphql, file, options, formdata: formdata && new List(formdata) });

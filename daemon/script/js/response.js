@@ -1,6 +1,6 @@
 // `pm.response`, and the words that assertions have for it.
 
-import { NAME, atPath, define, isDeepEqual, methods, properties } from "./assertion.js";
+import { NAME, atPath, define, isDeepEqual, isMatch, methods, properties } from "./assertion.js";
 import { expect } from "./expect.js";
 import { call, load } from "./host.js";
 import { headerList } from "./list.js";
@@ -106,16 +106,6 @@ function parsed(chain) {
   }
 }
 
-/**
- * Whether `value` has at least what `part` has, at any depth.
- * @type {(value: any, part: any) => boolean}
- */
-function matches(value, part) {
-  if (part === null || typeof part !== "object") return isDeepEqual(value, part);
-  if (Array.isArray(part)) return Array.isArray(value) && part.every((item) => value.some((it) => matches(it, item)));
-  return value === Object(value) && Object.keys(part).every((key) => key in value && matches(value[key], part[key]));
-}
-
 const STATUSES = {
   accepted: 202,
   withoutContent: 204,
@@ -167,7 +157,7 @@ define(methods, {
     const [json] = parsed(chain);
     if (typeof wanted[0] !== "string") {
       const difference = { expected: wanted[0], actual: json };
-      return chain.assert(matches(json, wanted[0]), () => `have a JSON body with ${show(wanted[0])}`, difference);
+      return chain.assert(isMatch(json, wanted[0]), () => `have a JSON body with ${show(wanted[0])}`, difference);
     }
     const found = atPath(json, wanted[0]);
     if (wanted.length === 1) chain.assert(found.length > 0, () => `have a value at ${show(wanted[0])}`);

@@ -5,6 +5,7 @@
 mod bytes;
 mod call;
 mod host;
+mod lacks;
 mod message;
 mod prelude;
 mod schema;
@@ -16,6 +17,7 @@ mod worker;
 
 pub use echolot_sandbox::{Fault, Limits, Position};
 pub use host::{Assigned, Host, Level};
+pub use lacks::{Lack, lacks};
 pub use message::{Body, FormPart, Graphql, Request, Response, Source};
 pub use session::{Failure, Line, Next, Outcome, Scene, Session, Test};
 pub use syntax::{Stop, check};

@@ -176,8 +176,16 @@ fn requests_go_out_in_order_to_a_callback_or_a_promise() {
 fn what_is_not_there_is_named() {
     let guarded = Scene { may_eval: false, ..after() };
     for (source, cause) in [
-        ("require('moment')", "'moment' is not available"),
-        ("_.map([])", "'lodash' is not available"),
+        (
+            "require('xml2js')",
+            &*format!("'xml2js' is not available. Scripts can require {}", lacks::MODULES.join(", ")),
+        ),
+        ("new Date().toLocaleDateString('en-CA')", "takes no locale"),
+        ("require('chai').assert", "chai.assert is not available"),
+        ("_.debounce()", "_.debounce is not available"),
+        ("require('moment')().fromNow()", "moment().fromNow is not available"),
+        ("require('moment')('1.2.2020', 'D.M.YYYY')", "only ISO 8601"),
+        ("require('moment')().format('YYYY-ww')", "format ww is not available"),
         ("CryptoJS.AES.encrypt()", "CryptoJS.AES is not available"),
         ("Promise.reject(new Error('unheard'))", "unheard"),
         ("setTimeout(() => pm.cookies.jar().set('a.test', 'a', 'b'))", "no jar"),
@@ -190,6 +198,13 @@ fn what_is_not_there_is_named() {
         assert!(stop.to_string().contains(cause), "{source}: {stop}");
     }
     assert_eq!(logged(&after(), "console.log(eval('1 + 1'))"), ["2"]);
+}
+
+#[test]
+fn what_is_not_there_is_found_without_running() {
+    let source = "require('uuid'); CryptoJS.SHA384('')\n// require('fs')\nconst cheerio = require(\"cheerio\")
+        cheerio.load(CryptoJS.AES.encrypt())";
+    assert_eq!(lacks(source), [Lack { name: "cheerio", line: 3 }, Lack { name: "CryptoJS.AES", line: 4 }]);
 }
 
 #[test]

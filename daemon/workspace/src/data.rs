@@ -1,5 +1,6 @@
 //! A run's data file: CSV as spreadsheets save it, or a JSON list of objects. No error quotes a value.
 
+use std::iter::repeat;
 use std::path::Path;
 
 use echolot_proto::send::Pair;
@@ -21,6 +22,8 @@ pub struct Data {
     pub warnings: Vec<String>,
 }
 
+/// Each variable with its value for scripts.
+type Row = Vec<(Pair, Value)>;
 /// What is wrong, and what to do.
 type Fault = (String, &'static str);
 
@@ -41,23 +44,31 @@ impl Data {
         let rows = parse(&text, is_json).map_err(|(what, remedy)| {
             Error::new(Code::InvalidFile, format!("The data file {name} cannot be used: {what}.")).hint(remedy)
         })?;
-        let values = serde_json::from_str(&text).unwrap_or_else(|_| rows.iter().map(|row| with_numbers(row)).collect());
+        let split = |(pair, value): (Pair, Value)| (pair.clone(), (pair.name, value));
+        let (rows, values) = rows.into_iter().map(|row| row.into_iter().map(split).unzip()).unzip();
         Ok(Self { rows, values, warnings })
     }
 }
 
-/// A cell is a number if JavaScript would write it back the same, so `007` and a long id stay texts.
-fn with_numbers(row: &[Pair]) -> Map<String, Value> {
-    let number = |text: &str| {
-        let is_exact = text.parse::<f64>().is_ok_and(|it| it.abs() < 1e15 && it.to_string() == text);
-        is_exact.then(|| text.parse().ok()).flatten()
-    };
-    row.iter()
-        .map(|Pair { name, value }| (name.clone(), number(value).unwrap_or_else(|| value.as_str().into())))
-        .collect()
+/// As in Postman, a number without quotes is a number. Not `007` or a long id, which would lose digits.
+fn typed(cell: &str, is_quoted: bool) -> Value {
+    let bare = if cell.contains('.') { cell.trim_end_matches('0').trim_end_matches('.') } else { cell };
+    let is_exact = bare.parse::<f64>().is_ok_and(|it| it.abs() < 1e15 && it.to_string() == bare);
+    let number = (is_exact && !is_quoted && cell.parse::<f64>().is_ok()).then(|| bare.parse().ok());
+    number.flatten().unwrap_or_else(|| cell.into())
 }
 
-fn parse(text: &str, is_json: bool) -> Result<Vec<Vec<Pair>>, Fault> {
+/// For each cell of the record with which `text` starts. The reader does not tell.
+fn quoted_cells(text: &[u8], separator: u8) -> impl Iterator<Item = bool> {
+    let mut is_inside = false;
+    let cells = text.split(move |byte| {
+        is_inside ^= *byte == b'"';
+        *byte == separator && !is_inside
+    });
+    cells.map(|cell| cell.trim_ascii_start().starts_with(b"\""))
+}
+
+fn parse(text: &str, is_json: bool) -> Result<Vec<Row>, Fault> {
     if text.contains('\0') {
         return Err(("it is not text".into(), "Save the sheet as CSV UTF-8."));
     }
@@ -68,12 +79,12 @@ fn parse(text: &str, is_json: bool) -> Result<Vec<Vec<Pair>>, Fault> {
     Ok(rows)
 }
 
-fn json_rows(text: &str) -> Result<Vec<Vec<Pair>>, Fault> {
+fn json_rows(text: &str) -> Result<Vec<Row>, Fault> {
     let remedy = r#"Write it as in [{"id": 1}, {"id": 2}]."#;
     let list = serde_json::from_str(text).map_err(|cause| (format!("it is not valid JSON: {cause}"), remedy))?;
     let Value::Array(items) = list else { return Err(("it is not a list".into(), remedy)) };
     let pair = |(name, value): (&String, &Value)| {
-        Pair::new(name.trim(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        (Pair::new(name.trim(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)), value.clone())
     };
     let row = |(item, number): (&Value, usize)| match item.as_object() {
         Some(members) => Ok(members.iter().map(pair).collect()),
@@ -82,7 +93,7 @@ fn json_rows(text: &str) -> Result<Vec<Vec<Pair>>, Fault> {
     items.iter().zip(1..).map(row).collect()
 }
 
-fn csv_rows(text: &str) -> Result<Vec<Vec<Pair>>, Fault> {
+fn csv_rows(text: &str) -> Result<Vec<Row>, Fault> {
     let declared = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
     let records = |separator| records(text, separator).skip(usize::from(declared.is_some()));
     // The one that splits the header most. Of equals, the last wins.
@@ -97,6 +108,8 @@ fn csv_rows(text: &str) -> Result<Vec<Vec<Pair>>, Fault> {
     // Typed as `id, name`, the space belongs to the separator.
     let is_spaced = header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' '));
     let row = |(line, mut cells): (u64, csv::StringRecord)| {
+        let start = cells.position().map_or(0, |at| at.byte() as usize);
+        let quoted = quoted_cells(text.as_bytes().get(start..).unwrap_or_default(), separator).chain(repeat(false));
         if is_spaced {
             cells = cells.iter().map(|cell| cell.strip_prefix(' ').unwrap_or(cell)).collect();
         }
@@ -110,12 +123,8 @@ fn csv_rows(text: &str) -> Result<Vec<Vec<Pair>>, Fault> {
                           quote in it goes in quotes. A first line such as sep=, fixes the separator.";
             return Err((format!("line {line} does not fit the column names in line {first}"), remedy));
         }
-        Ok(names
-            .iter()
-            .zip(&cells)
-            .filter(|(name, _)| !name.is_empty())
-            .map(|(name, cell)| Pair::new(*name, cell))
-            .collect())
+        let named = names.iter().zip(&cells).zip(quoted).filter(|((name, _), _)| !name.is_empty());
+        Ok(named.map(|((name, cell), is_quoted)| (Pair::new(*name, cell), typed(cell, is_quoted))).collect())
     };
     records.map(row).collect()
 }
@@ -161,6 +170,14 @@ mod tests {
         assert_eq!(parse("id, name\n1, a b", false), parse("id,name\n1,a b", false));
     }
 
+    #[test]
+    fn scripts_get_numbers_where_no_digit_is_lost_and_no_quote_says_otherwise() {
+        let rows = parse("a,b,c,d,e,f,g\r\n\"x,\"\"y\",19.90,\"12\",007,100,12345678901234567890,-3.0", false).unwrap();
+        let values: Value = rows[0].iter().map(|(_, value)| value.clone()).collect();
+        assert_eq!(values.to_string(), r#"["x,\"y",19.9,"12","007",100,"12345678901234567890",-3]"#);
+        assert_eq!(rows[0][1].0.value, "19.90");
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
 
@@ -169,7 +186,7 @@ mod tests {
             let lines = ["id| name |".to_owned(), "||".into(), format!("007|\"{}\"|", value.replace('"', "\"\"")), String::new()];
             let start = if declares { format!("sep=|{end}") } else { String::new() };
             let text = (start + &lines.join(&end)).replace('|', &char::from(SEPARATORS[kind]).to_string());
-            prop_assert_eq!(parse(&text, false), Ok(vec![vec![Pair::new("id", "007"), Pair::new("name", value)]]));
+            prop_assert_eq!(parse(&text, false), Ok(vec![vec![(Pair::new("id", "007"), "007".into()), (Pair::new("name", &value), value.into())]]));
         }
     }
 }

@@ -18,6 +18,8 @@ pub fn locate(named: Option<&Path>, caller: &Caller) -> Result<Root> {
             Err(missing(format!("{} holds no workspace: it has no {MANIFEST}.", folder.display()))
                 .hint("Name a workspace folder, or make one with `echolot init`."))
         }
+        [] if folder.is_file() => Err(missing(format!("{} is a file, and a workspace is a folder.", folder.display()))
+            .hint("If it is a collection, `echolot import` makes a workspace of it.")),
         [] => {
             let suggestion = suggestion_for(&folder);
             Err(missing(format!("There is no folder {}.", folder.display()))

@@ -82,3 +82,13 @@ fn what_the_question_could_not_foresee_is_asked_again() {
     agent.end_call(call).ok();
     assert_eq!(world.api.lines(), ["POST /a", "POST /b/all", "POST /c/2"]);
 }
+
+#[test]
+fn a_session_from_the_first_iteration_serves_the_later_ones() {
+    let world = World::new(Mode::Headless);
+    world.request("login", "GET", "/login", "captures = [{variable = 'accessToken', path = 'grant'}]");
+    world.write("requests/login.pre.js", "if (pm.info.iteration > 0) pm.execution.skipRequest()");
+    world.run(&["run", "-n", "2"]).is(0, &[]);
+    assert_eq!(world.api.lines(), ["GET /login", "GET /ping", "GET /ping"]);
+    assert!(world.api.last().header("cookie").is_some());
+}

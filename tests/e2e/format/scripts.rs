@@ -122,7 +122,7 @@ fn a_script_that_does_not_end_well_keeps_its_request_back_and_harms_nothing() {
         ("for (;;) {}", "time limit of 5 s"),
         ("const all = []; for (;;) all.push(new ArrayBuffer(1e7))", "memory limit of 128 MB"),
         ("const again = () => [again()]; again()", "nest too deeply"),
-        ("console.log('so far');\nrequire('lodash')", "ping.pre.js:2: Error: The module 'lodash' is not available"),
+        ("console.log('so far');\nrequire('fs')", "ping.pre.js:2: Error: The module 'fs' is not available"),
         ("console.log('so far'); throw 1", "Its scripts logged: so far"),
         ("for (let i = 0; ; i++) pm.globals.set(i, 'a'.repeat(1e6))", "4.0 MB in all"),
     ] {
@@ -145,4 +145,16 @@ fn validate_finds_what_keeps_a_script_from_running() {
         .is(1, &["requests/_folder.test.js:2", "SyntaxError", "column 11", "ping.pre.js cannot be read"]);
     world.run(&["send", "ping"]).is(1, &["ping.pre.js cannot be read"]);
     assert!(world.api.received().is_empty());
+}
+
+#[test]
+fn what_a_script_has_encoded_is_not_encoded_again_and_adds_no_parameter() {
+    let world = World::new(Mode::Headless);
+    world.request("ping", "GET", "/ping?a={{a}}&b={{b}}", "");
+    world.write(
+        "requests/ping.pre.js",
+        "pm.globals.set('a', encodeURIComponent('1+1=')); pm.globals.set('b', '%20&c=#')",
+    );
+    world.run(&["send", "ping"]).is(0, &[]);
+    assert_eq!(world.api.lines(), ["GET /ping?a=1%2B1%3D&b=%20%26c%3D%23"]);
 }

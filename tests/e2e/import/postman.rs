@@ -138,3 +138,15 @@ fn a_new_user_gets_a_workspace_with_or_without_init() {
     world.run(&["send", "other/same", "-w", "second.echolot"]).is(0, &[]);
     world.import(&export, &[]).is(64, &["several workspaces"]);
 }
+
+#[test]
+fn what_a_script_will_miss_is_told_at_the_import_and_by_validate() {
+    let world = World::new(Mode::Headless);
+    let script = json!({"listen": "test", "script": {"exec": ["require('moment');", "xml2Json(responseBody);"]}});
+    let items = json!([{"name": "Soap", "request": "{{base}}/{{path_{{stage}}}}", "event": [script]}]);
+    let output = world.import(collection(items), &[]).is(0, &["uses `xml2Json`", "Other / Soap", "only the inner one"]);
+    assert!(!output.stdout.contains("moment"));
+    world.run(&["validate"]).is(0, &["soap.test.js:2: warning: `xml2Json` is not available"]);
+    std::fs::write(world.path().join("export.json"), "{}").unwrap();
+    world.run(&["run", "export.json"]).is(64, &["is a file", "echolot import"]);
+}

@@ -26,12 +26,12 @@ pub(super) struct Iteration<'a> {
 }
 
 impl<'a> Iteration<'a> {
-    /// Each starts from the same cookies, so that no outcome depends on how many run at once.
+    /// Side by side, each has a copy of the cookies, or it would be chance which iteration sees what.
     pub fn new(runner: &'a Runner<'a>, index: u32, captures: Captures) -> Self {
         let (mut scope, pace) = (runner.scope.clone(), &runner.pace);
         (scope.captures, scope.cues.iteration, scope.cues.iterations) = (captures, index, pace.iterations);
         let number = (pace.iterations > 1).then_some(index + 1);
-        if number.is_some() {
+        if number.is_some() && pace.concurrency > 1 {
             scope.cookies = Arc::new(Mutex::new(lock(&runner.scope.cookies).clone()));
         }
         if !pace.rows.is_empty() {

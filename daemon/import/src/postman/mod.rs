@@ -6,9 +6,11 @@ mod body;
 mod url;
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{self, Auth};
+use regex::Regex;
 use serde_json::Value;
 
 use crate::plan::{Content, Environment, Field, Item, Plan, Request, Scripts, Variable, place_in};
@@ -51,7 +53,11 @@ fn environment(export: &Value) -> Plan {
 }
 
 fn collection(export: &Value, source: &str) -> Result<Plan> {
-    let mentioned = source.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0.trim())).collect();
+    static IN_SCRIPT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"variables\.(?:get|set|has)\( *\\?["'`]([\w-]+)"#).expect("a constant pattern"));
+    let in_templates = source.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0.trim()));
+    let in_scripts = IN_SCRIPT.captures_iter(source).filter_map(|found| Some(found.get(1)?.as_str()));
+    let mentioned = in_templates.chain(in_scripts).collect();
     let mut reader = Reader { notes: Notes::default(), mentioned };
     let top = Around { place: String::new(), auth: &Auth::None, behavior: Behavior::default(), depth: 0 };
     let mut folder = reader.item(export, named(&export["info"]["name"], "Collection"), &top)?;
@@ -68,7 +74,7 @@ fn collection(export: &Value, source: &str) -> Result<Plan> {
 
 struct Reader<'a> {
     notes: Notes,
-    /// Every `{{name}}` in the collection.
+    /// Every `{{name}}` in the collection, and the names that its scripts give to `pm.variables`.
     mentioned: HashSet<&'a str>,
 }
 

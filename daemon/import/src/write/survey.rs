@@ -23,6 +23,8 @@ impl Survey {
     pub fn take(plan: &mut Plan, workspace: &Workspace) -> Self {
         static SETTER: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"\.set(?:\w+Variable)?\(\s*["'`]([^"'`]+)"#).expect("a constant pattern"));
+        static NESTED: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\{\{[\w.-]*\{\{[\w.-]+\}\}[\w.-]*\}\}").expect("a constant pattern"));
         let mut survey = Self::of(workspace);
         let (nothing, mut used) = (Variables::default(), BTreeSet::new());
         walk(&mut plan.items, "", &mut |place, item| {
@@ -35,6 +37,10 @@ impl Survey {
                 templates.extend(request.templates());
             }
             for template in templates.into_iter().filter(|template| template.contains("{{")) {
+                if NESTED.is_match(template) {
+                    let message = "A variable's name is made of another variable, and only the inner one is filled in.";
+                    plan.notes.add(place, format!("{message} Look the value up in a pre-request script."));
+                }
                 let mut renderer = Renderer::lenient(&nothing);
                 if let Err(error) = renderer.render(template, Syntax::Text) {
                     plan.notes.add(place, format!("{} These are not sent until it is replaced.", error.message));

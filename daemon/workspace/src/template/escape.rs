@@ -108,13 +108,17 @@ impl Output {
         }
     }
 
+    pub fn is_url(&self) -> bool {
+        self.syntax == Syntax::Url
+    }
+
     /// Whether a variable from a file may add structure here, as `baseUrl` does.
     pub fn takes_structure(&self) -> bool {
         !matches!(self.place, Place::JsonString | Place::JsonEscape | Place::ParameterValue)
     }
 
     /// A value, escaped for this place. `None` if it would climb out of a URL's path.
-    pub fn escaped(&self, value: &str, authored: bool) -> Option<String> {
+    pub fn escaped(&self, value: &str, may_be_encoded: bool) -> Option<String> {
         Some(match self.place {
             Place::Open | Place::ParameterName => value.to_owned(),
             Place::JsonString | Place::JsonEscape => json_escape(value),
@@ -122,7 +126,7 @@ impl Output {
                 .iter()
                 .fold(value.to_owned(), |text, (plain, entity)| text.replace(plain, entity)),
             // People paste encoded values into files.
-            Place::ParameterValue if authored && percent_decode_str(value).count() < value.len() => {
+            Place::ParameterValue if may_be_encoded && percent_decode_str(value).count() < value.len() => {
                 utf8_percent_encode(value, COMPONENT_KEEPING_ESCAPES).to_string()
             }
             Place::ParameterValue => encode_component(value),

@@ -118,7 +118,10 @@ impl<'a> Renderer<'a> {
                 (None, ..) => source.to_owned(),
                 (Some(value), Expression::Call("urlEncode", _), Place::ParameterValue)
                 | (Some(value), Expression::Call("jsonEscape", _), Place::JsonString) => value,
-                (Some(value), ..) => output.escaped(&value, authored.is_some()).ok_or_else(|| climbs(source))?,
+                (Some(value), ..) => {
+                    let may_be_encoded = authored.is_some() || (output.is_url() && self.is_scripted(&expression));
+                    output.escaped(&value, may_be_encoded).ok_or_else(|| climbs(source))?
+                }
             };
             output.push(&text);
             match (&expression, self.secrets.get(first_use).map(|secret| &secret.issuer)) {
@@ -140,6 +143,12 @@ impl<'a> Renderer<'a> {
             Binding::Authored { template, secret: false } => Some((name, template)),
             _ => None,
         }
+    }
+
+    /// Postman puts a value into a query as it is, so its scripts call `encodeURIComponent` themselves.
+    fn is_scripted(&self, expression: &Expression) -> bool {
+        let Expression::Variable(name) = expression else { return false };
+        matches!(self.variables.get(name), Some(Binding::Data { scripted: true, .. }))
     }
 
     /// `None` when the value is not known yet.
@@ -210,7 +219,7 @@ impl<'a> Renderer<'a> {
             (Some(Binding::Authored { template, secret } | Binding::Supplied { template, secret }), _) => {
                 (Some(self.render(template, Syntax::Text)?), *secret, None)
             }
-            (Some(Binding::Data { text, secret, issuer }), _) => (Some(text.clone()), *secret, issuer.clone()),
+            (Some(Binding::Data { text, secret, issuer, .. }), _) => (Some(text.clone()), *secret, issuer.clone()),
             (Some(Binding::Pending { secret, issuer }), _) => (None, *secret, issuer.clone()),
             (_, None) => (None, false, None),
             (Some(Binding::Unset { remedy }), Some(_)) => {

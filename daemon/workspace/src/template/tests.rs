@@ -15,7 +15,7 @@ fn authored(pairs: &[(&str, &str)]) -> Variables {
 }
 
 fn with_data(mut variables: Variables, name: &str, text: &str, secret: bool) -> Variables {
-    variables.bind(name, Binding::Data { text: text.into(), secret, issuer: None });
+    variables.bind(name, Binding::Data { text: text.into(), secret, issuer: None, scripted: false });
     variables
 }
 

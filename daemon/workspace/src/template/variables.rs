@@ -10,8 +10,8 @@ pub enum Binding {
     Authored { template: String, secret: bool },
     /// Given with one call. It may hold other variables.
     Supplied { template: String, secret: bool },
-    /// Came from outside, and is never read as a template.
-    Data { text: String, secret: bool, issuer: Option<String> },
+    /// Came from outside, and is never read as a template. What is `scripted` may be percent-encoded already.
+    Data { text: String, secret: bool, issuer: Option<String>, scripted: bool },
     /// A secret without a value, and how to give it one.
     Unset { remedy: String },
     /// Will be captured before it is needed. It stays as `{{name}}`.

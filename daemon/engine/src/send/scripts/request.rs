@@ -81,10 +81,6 @@ pub(super) fn draft_of(wanted: script::Request, around: &Draft, file: &str) -> R
     request.settings.timeout = around.request.settings.timeout;
     request.settings.max_size = super::host::MAX_BODY;
     set_body(&mut request, wanted.body, literal_template)?;
-    let has_type = request.headers.iter().any(|header| header.name.eq_ignore_ascii_case("content-type"));
-    if !has_type && request.body.as_ref().is_some_and(|body| body.syntax == Syntax::Text) {
-        request.headers.push(Pair::new("Content-Type", "text/plain"));
-    }
     Ok(Draft {
         path: None,
         file: None,
@@ -112,9 +108,17 @@ fn set_body(request: &mut Request, body: Option<script::Body>, template: fn(&str
         None => {}
         Some(script::Body::Raw { raw, language }) => {
             let declared = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
-            let syntax = language.and_then(|word| Syntax::from_word(&word));
-            let syntax = syntax.or(declared.map(|it| Syntax::of_content_type(&it.value))).or(old.map(|it| it.syntax));
-            request.body = Some(Body { syntax: syntax.unwrap_or(Syntax::Text), text: template(&raw) });
+            let named = language.and_then(|word| Syntax::from_word(&word));
+            let syntax = match declared {
+                _ if request.mcp.is_some() => Syntax::Json,
+                Some(header) => Syntax::of_content_type(&header.value),
+                None => named.or(old.map(|it| it.syntax)).unwrap_or(Syntax::Text),
+            };
+            // Postman names no charset.
+            if declared.is_none() && syntax == Syntax::Text {
+                request.headers.push(Pair::new("Content-Type", "text/plain"));
+            }
+            request.body = Some(Body { syntax, text: template(&raw) });
         }
         Some(script::Body::Urlencoded { urlencoded }) => {
             request.body = Some(Body { syntax: Syntax::Form, text: template(&urlencoded) });

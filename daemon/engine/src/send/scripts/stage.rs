@@ -117,7 +117,7 @@ impl<'a> Stage<'a> {
                 "requestName": draft.request.name,
                 "requestId": draft.path,
             }),
-            location: [scope.workspace.name()].into_iter().chain(folders).chain([draft.request.name.clone()]).collect(),
+            location: folders.chain([draft.request.name.clone()]).collect(),
             environment: scope.environment.as_ref().map(|environment| environment.name.clone()),
             request,
             response: None,

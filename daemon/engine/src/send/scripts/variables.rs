@@ -1,6 +1,6 @@
 //! Variables as scripts read and set them. What they set is kept like a capture.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
@@ -34,8 +34,9 @@ impl Stage<'_> {
     }
 
     pub fn variable_names(&self, level: Option<Level>) -> Vec<String> {
-        let with_value = self.definitions(level).into_iter().filter(|it| text_of(&it.binding).is_some());
-        with_value.map(|it| it.name.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
+        let (mut all, mut seen) = (self.definitions(level), HashSet::new());
+        all.retain(|it| text_of(&it.binding).is_some() && seen.insert(it.name));
+        all.into_iter().map(|it| it.name.to_owned()).collect()
     }
 
     pub fn variable(&mut self, level: Option<Level>, name: &str, script: &Script) -> Option<Value> {
