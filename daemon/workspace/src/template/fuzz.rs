@@ -19,7 +19,7 @@ fn variables() -> Variables {
     for (name, text, secret) in
         [("id", "é/&\"", false), ("first name", "", false), ("pin", "é123", true), ("key", "a-longer-secret", true)]
     {
-        variables.bind(name, Binding::Data { text: text.into(), secret, issuer: None });
+        variables.bind(name, Binding::Data { text: text.into(), secret, issuer: None, scripted: false });
     }
     variables
 }
