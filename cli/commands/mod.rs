@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 pub mod daemon;
+mod flow;
 mod history;
 mod import;
 mod init;
@@ -55,6 +56,9 @@ pub enum Command {
     Send(send::Options),
     /// Send saved requests in order, and report their checks
     Run(run::Options),
+    /// List, check and run flows, and read their journals
+    #[command(subcommand)]
+    Flow(flow::Command),
     /// Look through what you and your agents have sent
     #[command(subcommand)]
     History(history::Command),
@@ -78,7 +82,7 @@ pub enum Command {
         #[command(flatten)]
         options: sign_in::OutOptions,
     },
-    /// Review a workspace's scripts and the commands that its MCP servers run
+    /// Review a workspace's scripts, the commands that its MCP servers run, and tools that plugins have changed
     Trust(trust::Options),
     /// Answer what agents ask. With no subcommand, wait and show each question
     Approvals(approvals::Options),
@@ -114,6 +118,7 @@ impl Command {
             Self::Validate(options) => validate::run(options, invocation).await,
             Self::Send(options) => send::run(options, invocation).await,
             Self::Run(options) => run::run(options, invocation).await,
+            Self::Flow(command) => command.run(invocation).await,
             Self::History(command) => command.run(invocation).await,
             Self::Mcp(command) => command.run(invocation).await,
             Self::Secret(command) => command.run(invocation).await,

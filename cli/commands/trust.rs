@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use echolot_proto::inspect::servers::{ListServers, TrustServer};
-use echolot_proto::text::{count, visible, visible_line};
+use echolot_proto::inspect::servers::{AcceptChangedTool, ChangedTool, ListChangedTools, ListServers, TrustServer};
+use echolot_proto::text::{count, visible};
 use echolot_proto::workspace::{ListScripts, TrustScript};
 use echolot_proto::{Code, Error, Result};
 
@@ -22,8 +22,14 @@ pub struct Options {
 struct Due {
     name: String,
     shown: String,
-    digest: String,
-    is_script: bool,
+    subject: Subject,
+}
+
+/// With the digest of what was shown.
+enum Subject {
+    Server(String),
+    Script(String),
+    Tool(ChangedTool),
 }
 
 /// Fails while anything is left unreviewed.
@@ -33,12 +39,19 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
     for server in client.call(ListServers { workspace: workspace.clone() }).await? {
         let Some(review) = &server.review else { continue };
         let shown = render::servers::review(&server, review);
-        due.push(Due { name: server.slug.clone(), shown, digest: review.digest.clone(), is_script: false });
+        due.push(Due { name: server.slug.clone(), shown, subject: Subject::Server(review.digest.clone()) });
     }
     for script in client.call(ListScripts { workspace: workspace.clone() }).await? {
-        let lines: String = script.source.lines().map(|line| format!("\n  {}", visible(line))).collect();
-        let shown = format!("\n{}{lines}", paint(STRONG, visible_line(&script.file)));
-        due.push(Due { name: script.file, shown, digest: script.digest, is_script: true });
+        due.push(Due {
+            shown: titled(&script.file, &script.source),
+            name: script.file,
+            subject: Subject::Script(script.digest),
+        });
+    }
+    for changed in client.call(ListChangedTools { workspace: workspace.clone() }).await? {
+        let name = format!("{}.{}", changed.server, changed.tool);
+        let shown = titled(&format!("The plugin's tool {name} has changed"), &changed.difference);
+        due.push(Due { name, shown, subject: Subject::Tool(changed) });
     }
     if !due.is_empty() && !invocation.caller.terminal {
         let names: Vec<_> = due.iter().map(|it| it.name.as_str()).collect();
@@ -55,10 +68,15 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
             Some(false) => continue,
             None => break,
         }
-        let (workspace, name, digest) = (workspace.clone(), item.name.clone(), item.digest.clone());
-        match item.is_script {
-            true => client.call(TrustScript { workspace, file: name, digest }).await?,
-            false => client.call(TrustServer { workspace, server: name, digest }).await?,
+        let (workspace, name) = (workspace.clone(), item.name.clone());
+        match &item.subject {
+            Subject::Script(digest) => {
+                client.call(TrustScript { workspace, file: name, digest: digest.clone() }).await?
+            }
+            Subject::Server(digest) => {
+                client.call(TrustServer { workspace, server: name, digest: digest.clone() }).await?
+            }
+            Subject::Tool(changed) => client.call(AcceptChangedTool { workspace, changed: changed.clone() }).await?,
         }
     }
     let left = due.len() - trusted.len();
@@ -71,14 +89,23 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
     Ok(output::status(left == 0))
 }
 
+fn titled(title: &str, text: &str) -> String {
+    let lines: String = text.lines().map(|line| format!("\n  {}", visible(line))).collect();
+    format!("\n{}{lines}", paint(STRONG, title))
+}
+
 fn conclusion(trusted: &[&Due], left: usize) -> String {
-    let scripts = trusted.iter().filter(|it| it.is_script).count();
-    let what = match (trusted.len() - scripts, scripts) {
-        (0, 0) if left == 0 => return "Nothing waits for a review.".to_owned(),
-        (0, 0) => "nothing".to_owned(),
-        (servers, 0) => count(servers, "server"),
-        (0, scripts) => count(scripts, "script"),
-        (servers, scripts) => format!("{} and {}", count(servers, "server"), count(scripts, "script")),
+    let noun = |due: &Due| match due.subject {
+        Subject::Server(_) => "server",
+        Subject::Script(_) => "script",
+        Subject::Tool(_) => "changed tool",
+    };
+    let counts: Vec<_> =
+        trusted.chunk_by(|a, b| noun(a) == noun(b)).map(|same| count(same.len(), noun(same[0]))).collect();
+    let what = match (counts.is_empty(), left) {
+        (true, 0) => return "Nothing waits for a review.".to_owned(),
+        (true, _) => "nothing".to_owned(),
+        _ => counts.join(" and "),
     };
     if left == 0 { format!("Trusted {what}.") } else { format!("Trusted {what}, and left {left} unreviewed.") }
 }

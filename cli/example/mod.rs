@@ -14,6 +14,8 @@ macro_rules! files {
 /// `init` puts the format version, an id and the name before `workspace.toml`.
 const FILES: &[(&str, &str)] = files![
     "environments/production.toml",
+    "flows/book-best-berth.flow.toml",
+    "flows/book-fleet.flow.js",
     "mcp-servers/marina.toml",
     "requests/_folder.toml",
     "requests/account/show.req.toml",

@@ -5,6 +5,7 @@ pub mod approvals;
 pub mod call;
 pub mod check;
 pub mod daemon;
+pub mod flow;
 pub mod history;
 pub mod import;
 pub mod junit;

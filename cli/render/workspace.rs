@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use echolot_proto::text::{count, visible_line};
-use echolot_proto::workspace::{Description, Severity, Validation};
+use echolot_proto::workspace::{Description, Diagnostic, Severity, Validation};
 
 use crate::output::{BAD, CAUTION, GOOD, STRONG, paint, quoted};
 
@@ -21,32 +21,32 @@ pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> Stri
 }
 
 pub fn validation(found: &Validation, directory: &Path) -> String {
-    let mut lines = Vec::new();
-    for diagnostic in &found.diagnostics {
+    let mut lines = diagnostics(&found.diagnostics, &found.path, directory);
+    let contents = format!("{}, {}", count(found.requests, "request"), count(found.environments, "environment"));
+    lines.push(format!("{}: {contents}, {}", visible_line(&found.name), verdict(&found.diagnostics)));
+    lines.join("\n")
+}
+
+pub(super) fn diagnostics(all: &[Diagnostic], workspace: &Path, directory: &Path) -> Vec<String> {
+    let line = |diagnostic: &Diagnostic| {
         let severity = match diagnostic.severity {
             Severity::Error => paint(BAD, "error:"),
             Severity::Warning => paint(CAUTION, "warning:"),
         };
         // From the caller's directory, so that a terminal can link it.
-        let position = paint(STRONG, relative(&found.path, directory).join(diagnostic.position()).display());
-        lines.push(format!(
-            "{position}: {severity} {}\n  {}",
-            visible_line(&diagnostic.message),
-            visible_line(&diagnostic.remedy)
-        ));
-    }
-    let errors = found.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
-    let verdict = match found.diagnostics.len() {
+        let position = paint(STRONG, relative(workspace, directory).join(diagnostic.position()).display());
+        format!("{position}: {severity} {}\n  {}", visible_line(&diagnostic.message), visible_line(&diagnostic.remedy))
+    };
+    all.iter().map(line).collect()
+}
+
+pub(super) fn verdict(all: &[Diagnostic]) -> String {
+    let errors = all.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+    let verdict = match all.len() {
         0 => "no problems".to_owned(),
         all => format!("{}, {}", count(errors, "error"), count(all - errors, "warning")),
     };
-    let contents = format!("{}, {}", count(found.requests, "request"), count(found.environments, "environment"));
-    lines.push(format!(
-        "{}: {contents}, {}",
-        visible_line(&found.name),
-        paint(if found.ok { GOOD } else { BAD }, verdict)
-    ));
-    lines.join("\n")
+    paint(if errors == 0 { GOOD } else { BAD }, verdict)
 }
 
 /// A folder as someone in `directory` would type it.

@@ -9,6 +9,7 @@ mod http;
 mod link;
 mod stdio;
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use echolot_proto::Result;
@@ -40,10 +41,10 @@ trait Front {
     fn replay(&mut self) -> Vec<u8>;
 }
 
-/// `port` is set for HTTP.
-pub async fn run(mut options: ServeOptions, port: Option<u16>, invocation: &Invocation) -> Result<()> {
-    let listener = match port {
-        Some(port) => Some(http::Listener::bind(port, &invocation.caller).await?),
+/// `address` is set for HTTP.
+pub async fn run(mut options: ServeOptions, address: Option<SocketAddr>, invocation: &Invocation) -> Result<()> {
+    let listener = match address {
+        Some(address) => Some(http::Listener::bind(address, &invocation.caller).await?),
         None => None,
     };
     options.listener = listener.as_ref().map(|listener| listener.address);
@@ -52,6 +53,9 @@ pub async fn run(mut options: ServeOptions, port: Option<u16>, invocation: &Invo
     let link = hosts.connect().await?;
     let http = listener.as_ref().map(|listener| (listener.url(), listener.token.as_str()));
     output::note(render::serve::banner(&link.serving, policy, link.is_daemon, http));
+    if address.is_some_and(|address| !address.ip().is_loopback()) {
+        output::warn("Other machines can connect, and traffic is not encrypted: whoever sees it can read the token.");
+    }
     let interrupted = &invocation.interrupted;
     match listener {
         Some(listener) => Shim { front: listener.serve(), link, hosts }.run(interrupted.cancelled()).await,

@@ -52,6 +52,8 @@ named! {
         NewHost = "new-host",
         ProtectedSend = "protected-send",
         NewScript = "new-script",
+        /// What needs a person's word under every policy: an `approve` block, trying a flow, and a new plugin.
+        Consent = "consent",
     }
 }
 

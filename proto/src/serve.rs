@@ -20,6 +20,9 @@ pub struct ServeOptions {
     pub environment: Option<String>,
     pub policy: Policy,
     pub toolsets: Vec<Toolset>,
+    /// Lists the meta tools alone.
+    #[serde(default)]
+    pub only_meta: bool,
     pub trust_workspace_policy: bool,
     /// Asks for every MCP message as a [`Notice::Log`].
     pub verbose: bool,
@@ -29,6 +32,24 @@ pub struct ServeOptions {
     pub snapshot: Snapshot,
     /// Calls that were open when the last host went. Each may have sent a request that the snapshot does not count.
     pub lost_calls: usize,
+}
+
+impl ServeOptions {
+    pub fn new(workspace: Location, environment: Option<String>, policy: Policy, toolsets: Vec<Toolset>) -> Self {
+        let (only_meta, trust_workspace_policy, verbose, listener, snapshot, lost_calls) = Default::default();
+        Self {
+            workspace,
+            environment,
+            policy,
+            toolsets,
+            only_meta,
+            trust_workspace_policy,
+            verbose,
+            listener,
+            snapshot,
+            lost_calls,
+        }
+    }
 }
 
 /// Only a host knows what its parts mean. It holds captured secrets, and is never written down.

@@ -28,10 +28,11 @@ pub struct SetUp {
     pub name: Option<String>,
     pub version: Option<String>,
     pub program: Option<PathBuf>,
-    /// These three are passed on to `serve`.
+    /// These four are passed on to `serve`.
     pub environment: Option<String>,
     pub policy: Option<Policy>,
     pub toolsets: Option<String>,
+    pub tools: Option<String>,
 }
 method!(SetUp, "mcp.setup" -> Snippet);
 

@@ -65,6 +65,16 @@ fn the_example_workspace_is_clean_and_runs_against_the_sample_api() {
     let url = banner.split(' ').find(|word| word.starts_with("http")).unwrap().trim_end_matches('.');
     world.set("ECHOLOT_SECRET_API_KEY", "any-key-will-do");
     let run = world.run(&["run", "Marina.echolot", "--var", &format!("baseUrl={url}")]);
+    let manifest = world.path().join("Marina.echolot/workspace.toml");
+    std::fs::write(&manifest, std::fs::read_to_string(&manifest).unwrap().replace("http://127.0.0.1:4010", url))
+        .unwrap();
+    let flow = |words: &[&str]| world.run(&[&["flow", "run", "-w", "Marina.echolot"], words].concat());
+    let boats = r#"boats=[{"name": "Auk", "metres": 7}, {"name": "Skua", "metres": 11}]"#;
+    let book = |metres| flow(&["book-best-berth", "--input", "boat=Tern", "--input", metres]);
+    let (booked, full, fleet) = (book("metres=9"), book("metres=99"), flow(&["book-fleet", "--input", boats]));
     api.kill().and_then(|()| api.wait()).unwrap();
     run.is(0, &["0 failed", "bookings/cancel"]);
+    booked.is(0, &["Tern has berth"]);
+    full.is(0, &["No free berth takes 99 metres"]);
+    assert_eq!(fleet.is(0, &["reports/fleet.csv", "Skua has berth"]).json()["output"]["plan"][1]["boat"], "Auk");
 }

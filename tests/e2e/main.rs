@@ -5,8 +5,10 @@
 mod approvals;
 mod architecture;
 mod budget;
+mod capabilities;
 mod daemon;
 mod demo;
+mod flows;
 mod format;
 mod fuzz;
 mod graphql;

@@ -191,3 +191,22 @@ fn the_port_the_token_and_sessions_outlive_the_daemon() {
     assert_has(finish(server.begin_send(Some(&session), json!({"path": "ping"}))), &["handle"]);
     assert_eq!(world.api.lines(), ["GET /hang", "GET /hang", "POST /order", "GET /ping"]);
 }
+
+#[test]
+fn beyond_loopback_it_needs_the_flag_and_the_token_and_warns() {
+    let world = World::new(Mode::Headless);
+    world.run(&["mcp", "serve", "--http", "--host", "0.0.0.0"]).is(64, &["--allow-remote"]);
+    world.run(&["mcp", "serve", "--port", "9"]).is(64, &["--http"]);
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let mut server = Server::start(&world, &["--host", "0.0.0.0", "--allow-remote", "--port", &port.to_string()]);
+    assert_eq!(std::mem::replace(&mut server.address, format!("127.0.0.1:{port}")), format!("0.0.0.0:{port}"));
+    for (header, status) in [
+        (("Authorization", ""), "401"),
+        (("Host", "build-box.lan"), "200"),
+        (("Origin", "https://page.example"), "403"),
+    ] {
+        assert_eq!(&server.post(&[header], &initialize())[9..12], status, "{header:?}");
+    }
+    assert_has(fs::read_to_string(world.path().join("http.log")).unwrap(), &["not encrypted"]);
+    world.run(&["mcp", "setup", "cursor", "--tools", "meta"]).is(0, &["\"--tools\"", "\"meta\""]);
+}

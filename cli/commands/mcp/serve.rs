@@ -1,9 +1,10 @@
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use echolot_proto::Result;
 use echolot_proto::policy::{Policy, Toolset};
-use echolot_proto::serve::{ServeOptions, Snapshot};
+use echolot_proto::serve::ServeOptions;
+use echolot_proto::{Error, Result};
 
 use crate::commands::WorkspaceArgument;
 use crate::invocation::Invocation;
@@ -15,9 +16,18 @@ pub struct Options {
     workspace: WorkspaceArgument,
     #[command(flatten)]
     access: Access,
-    /// Serve Streamable HTTP on 127.0.0.1 instead. 0, or no port, picks a free one
+    /// Serve Streamable HTTP instead. 0, or no port, picks a free one
     #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0")]
     http: Option<u16>,
+    /// The address for --http [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDRESS", requires = "http", value_parser = parse_host)]
+    host: Option<IpAddr>,
+    /// The port for --http
+    #[arg(long, requires = "http")]
+    port: Option<u16>,
+    /// Allow a --host beyond loopback. Traffic is not encrypted, so use it on a trusted network only
+    #[arg(long, requires = "http")]
+    allow_remote: bool,
     /// Print every message to standard error
     #[arg(short, long)]
     verbose: bool,
@@ -39,25 +49,45 @@ pub struct Access {
     /// Groups of tools to offer beside `requests`, with commas between them [default: requests,flows]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = PossibleValuesParser::new(Toolset::NAMES.iter().chain(&["all"])))]
     pub toolsets: Vec<String>,
+    /// meta lists only the eight meta tools, which reach all the others [default: all]
+    #[arg(long, value_name = "WHICH", value_parser = ["all", "meta"])]
+    pub tools: Option<String>,
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Access { env, policy, toolsets: named } = options.access;
+    let Access { env, policy, toolsets: named, tools } = options.access;
     let is_offered = |toolset: &Toolset| match toolset {
         Toolset::Requests => true,
         Toolset::Flows if named.is_empty() => true,
         _ => named.iter().any(|name| name == "all" || name == toolset.name()),
     };
+    let address = options
+        .http
+        .map(|port| address(options.host, [port, options.port.unwrap_or(0)], options.allow_remote))
+        .transpose()?;
+    let toolsets = Toolset::ALL.iter().copied().filter(is_offered).collect();
     let serve = ServeOptions {
-        workspace: options.workspace.location(),
-        environment: env,
-        policy: policy.unwrap_or(Policy::Standard),
-        toolsets: Toolset::ALL.iter().copied().filter(is_offered).collect(),
+        only_meta: tools.as_deref() == Some("meta"),
         trust_workspace_policy: options.trust_workspace_policy,
         verbose: options.verbose,
-        listener: None,
-        snapshot: Snapshot::new(),
-        lost_calls: 0,
+        ..ServeOptions::new(options.workspace.location(), env, policy.unwrap_or(Policy::Standard), toolsets)
     };
-    shim::run(serve, options.http, invocation).await.map(|()| ExitCode::SUCCESS)
+    shim::run(serve, address, invocation).await.map(|()| ExitCode::SUCCESS)
+}
+
+fn address(host: Option<IpAddr>, [of_http, of_port]: [u16; 2], allow_remote: bool) -> Result<SocketAddr> {
+    let host = host.unwrap_or(Ipv4Addr::LOCALHOST.into());
+    if !host.is_loopback() && !allow_remote {
+        return Err(Error::usage(format!("{host} is not a loopback address, so other machines could connect."))
+            .hint("If that is what you want, add --allow-remote."));
+    }
+    if of_http != 0 && of_port != 0 && of_http != of_port {
+        return Err(Error::usage("--http and --port name different ports.").hint("Leave one out."));
+    }
+    Ok(SocketAddr::new(host, of_http.max(of_port)))
+}
+
+fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
+    let address = if text == "localhost" { "127.0.0.1" } else { text.trim_matches(['[', ']']) };
+    address.parse().map_err(|_| "give one of this machine's IP addresses, or 0.0.0.0 for all of them")
 }

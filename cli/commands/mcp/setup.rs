@@ -29,9 +29,11 @@ pub struct Options {
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { client, workspace, name, version, access: Access { env: environment, policy, toolsets } } = options;
+    let Options { client, workspace, name, version, access: Access { env: environment, policy, toolsets, tools } } =
+        options;
     let (program, toolsets) = (Some(invocation.lasting_program()), (!toolsets.is_empty()).then(|| toolsets.join(",")));
-    let order = SetUp { client, workspace, name, version: Some(version), program, environment, policy, toolsets };
+    let order =
+        SetUp { client, workspace, name, version: Some(version), program, environment, policy, toolsets, tools };
     let Snippet { name, snippet, mut advice } = Client::control(invocation).await?.call(order).await?;
     if invocation.json {
         output::print_json(&serde_json::json!({"name": name, "snippet": snippet}))?;

@@ -1,9 +1,9 @@
-//! Clients on a loopback port. The port, the token and the open responses stay here when the host changes.
+//! Clients on a port. The port, the token and the open responses stay here when the host changes.
 
 mod exchanges;
 
 use std::convert::Infallible;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -35,13 +35,12 @@ struct Door {
 }
 
 impl Listener {
-    pub async fn bind(port: u16, caller: &Caller) -> Result<Self> {
+    pub async fn bind(address: SocketAddr, caller: &Caller) -> Result<Self> {
         let token = token(caller)?;
         let unusable = |cause| {
-            Error::io(format_args!("listen on 127.0.0.1:{port}"), cause)
-                .hint("Choose another port, or 0 for a free one.")
+            Error::io(format_args!("listen on {address}"), cause).hint("Choose another port, or 0 for a free one.")
         };
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unusable)?;
+        let socket = TcpListener::bind(address).await.map_err(unusable)?;
         Ok(Self { address: socket.local_addr().map_err(unusable)?, socket, token })
     }
 

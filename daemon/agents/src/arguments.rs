@@ -8,7 +8,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub(crate) fn parse<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
     // Some models fill every parameter, the unused ones with nothing. Only for these does nothing mean something.
@@ -64,7 +64,7 @@ impl From<Value> for Text {
 pub(crate) struct NameValue {
     /// The name.
     name: String,
-    /// The value. May hold {{variables}}.
+    /// The value.
     value: Text,
 }
 
@@ -85,5 +85,23 @@ pub(crate) fn assignment(
         (None | Some(""), false, true) => Ok(Assignment::Removed),
         _ => Err(Error::usage(format!("Give `{name}` exactly one of `value`, `secret` and `remove`."))
             .hint("A person gives a secret its value, with `echolot secret set`.")),
+    }
+}
+
+// An object of any members. Some models send it as JSON text.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(try_from = "Value")]
+#[schemars(with = "Map<String, Value>")]
+pub(crate) struct Object(pub Map<String, Value>);
+
+impl TryFrom<Value> for Object {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let object = match value {
+            Value::String(text) => serde_json::from_str(&text),
+            other => serde_json::from_value(other),
+        };
+        object.map(Self).map_err(|_| "expected an object")
     }
 }

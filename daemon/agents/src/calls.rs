@@ -2,28 +2,31 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
 
-use echolot_engine::{Agent, Call, Waiting};
+use echolot_engine::{Agent, Call};
+use echolot_proto::flow::FlowQuestion;
+use echolot_proto::policy::Action;
 use echolot_proto::{Error, Result};
 use futures_util::FutureExt;
-use serde_json::{Value, json};
-use tokio::sync::watch;
-use tokio::time::Instant;
+use serde_json::Value;
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::Server;
+use crate::callee::Callee;
 use crate::exit::Reply;
+use crate::inquiries::{Inquiries, Inquiry};
 use crate::pending::Pending;
-use crate::registry::Tool;
 
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
+/// Progress that a client has not taken by then is dropped.
+const MAX_QUEUED: usize = 1_024;
 
 pub(crate) struct Calls {
     tasks: TaskTracker,
     closing: CancellationToken,
     pub pending: Pending,
+    pub inquiries: Inquiries,
 }
 
 /// What a tool works with.
@@ -31,36 +34,84 @@ pub(crate) struct Calls {
 pub(crate) struct Context {
     pub call: Arc<Call>,
     pub calls: Arc<Calls>,
-    /// Goes to the client as a progress notification.
-    pub progress: watch::Sender<String>,
+    pub notes: mpsc::Sender<Note>,
+    /// Set once the call runs a flow.
+    pub run: watch::Sender<Option<FlowRun>>,
+}
+
+/// What a call has for the client before its end.
+pub(crate) enum Note {
+    Progress(Progress),
+    Inquiry(Inquiry),
+}
+
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub message: Option<String>,
+    /// How far it is, and of how much, if a plugin says so.
+    pub position: Option<(f64, Option<f64>)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct FlowRun {
+    pub id: String,
+    /// With the engine's id for it.
+    pub question: Option<(String, FlowQuestion)>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Running {
-    context: Context,
-    outcome: watch::Receiver<Option<Result<Reply>>>,
+    pub context: Context,
+    pub notes: Arc<Mutex<mpsc::Receiver<Note>>>,
+    pub outcome: watch::Receiver<Option<Result<Reply>>>,
 }
 
 impl Server {
-    pub(crate) fn start(&self, tool: &'static Tool, arguments: Value) -> Running {
-        let call = Arc::new(self.agent.call(tool.action, self.calls.closing.child_token()));
-        let context = Context { call, calls: self.calls.clone(), progress: watch::Sender::default() };
-        let (finished, outcome) = watch::channel(None);
-        let (call, work) =
-            (context.call.clone(), AssertUnwindSafe((tool.run)(context.clone(), arguments)).catch_unwind());
-        let calls = self.calls.clone();
+    pub(crate) fn start(&self, callee: Callee, arguments: Value) -> Running {
+        let call = self.agent.call(callee.actions(), self.calls.closing.child_token());
+        let ((context, notes), (finished, outcome)) = (Context::new(call, self.calls.clone()), watch::channel(None));
+        let working = context.clone();
         self.calls.tasks.spawn(async move {
-            let panicked = |_| Err(Error::internal(format_args!("{} stopped short", tool.name)));
-            finished.send_replace(Some(call.recorded(tool.name, work.map(|it| it.unwrap_or_else(panicked))).await));
-            calls.pending.settle(&call.agent);
+            finished.send_replace(Some(working.perform(&callee, arguments).await));
+            working.calls.pending.settle(&working.call.agent);
         });
-        Running { context, outcome }
+        Running { context, notes: Arc::new(Mutex::new(notes)), outcome }
+    }
+}
+
+impl Context {
+    pub fn new(call: Call, calls: Arc<Calls>) -> (Self, mpsc::Receiver<Note>) {
+        let (notes, queue) = mpsc::channel(MAX_QUEUED);
+        (Self { call: Arc::new(call), calls, notes, run: watch::Sender::default() }, queue)
+    }
+
+    /// For a tool that this one calls.
+    pub fn part(&self, actions: &[Action]) -> Self {
+        Self { call: Arc::new(self.call.part(actions)), ..self.clone() }
+    }
+
+    pub async fn perform(&self, callee: &Callee, arguments: Value) -> Result<Reply> {
+        let panicked = |_| Err(Error::internal(format_args!("{} stopped short", callee.name())));
+        let work = AssertUnwindSafe(callee.run(self, arguments)).catch_unwind();
+        self.call.recorded(callee.name(), work.map(|outcome| outcome.unwrap_or_else(panicked))).await
+    }
+
+    /// Goes to the client as a progress notification.
+    pub fn report(&self, progress: impl Into<Progress>) {
+        let _ = self.notes.try_send(Note::Progress(progress.into()));
+    }
+}
+
+impl From<String> for Progress {
+    fn from(message: String) -> Self {
+        Self { message: Some(message), position: None }
     }
 }
 
 impl Calls {
     pub fn of(agent: &Agent) -> Self {
-        Self { tasks: TaskTracker::new(), closing: CancellationToken::new(), pending: Pending::of(agent) }
+        let (tasks, closing, inquiries) = Default::default();
+        Self { tasks, closing, pending: Pending::of(agent), inquiries }
     }
 
     pub async fn ended(&self) {
@@ -72,6 +123,7 @@ impl Calls {
         self.closing.cancel();
         self.ended().await;
         self.pending.clear();
+        self.inquiries.clear();
     }
 }
 
@@ -79,53 +131,4 @@ impl Running {
     pub fn outcome(&self) -> Option<Result<Reply>> {
         self.outcome.borrow().clone()
     }
-
-    /// Waits for the outcome. A call that has had to ask a person answers with a pending id before clients give up.
-    pub async fn attend<Reported: Future<Output = ()>>(
-        mut self,
-        cancelled: impl Future<Output = ()>,
-        mut report: impl FnMut(String) -> Reported,
-    ) -> Result<Reply> {
-        let call = self.context.call.clone();
-        let deadline = Instant::now() + call.agent.patience();
-        let (mut waiting, mut progress) = (call.waiting.subscribe(), self.context.progress.subscribe());
-        let mut reminder = tokio::time::interval(PROGRESS_INTERVAL);
-        let mut cancelled = std::pin::pin!(cancelled);
-        // The task may have started before these receivers did.
-        progress.mark_changed();
-        loop {
-            let question = waiting.borrow().clone();
-            let message = tokio::select! {
-                biased;
-                outcome = self.outcome.wait_for(Option::is_some).map(|seen| seen.ok().and_then(|it| it.clone())) => {
-                    return outcome.unwrap_or_else(|| Err(Error::internal("a call ended without an outcome")));
-                }
-                // Only the call knows whether something went out, so its own outcome is waited for.
-                () = &mut cancelled, if !call.cancel.is_cancelled() => {
-                    call.cancel.cancel();
-                    None
-                }
-                () = tokio::time::sleep_until(deadline), if question.is_some() => break,
-                _ = progress.changed() => Some(progress.borrow().clone()).filter(|message| !message.is_empty()),
-                _ = waiting.changed() => waiting.borrow().as_ref().and_then(still_waiting),
-                _ = reminder.tick() => question.as_ref().and_then(still_waiting),
-            };
-            if let Some(message) = message {
-                report(message).await;
-            }
-        }
-        let question = waiting.borrow().clone().ok_or_else(|| Error::internal("a question went missing"))?;
-        Ok(self.park(&question).into())
-    }
-
-    fn park(&self, question: &Waiting) -> Value {
-        self.context.calls.pending.park(&self.context.call.agent, &question.id, self.clone());
-        let state = still_waiting(question).unwrap_or_else(|| "Approved, and still running.".to_owned());
-        json!({"pending": question.id, "hint": format!("{state} Call await_approval with this id. Do not repeat the call.")})
-    }
-}
-
-fn still_waiting(question: &Waiting) -> Option<String> {
-    let message = format!("Waiting for a person to answer question {} in `echolot approvals`.", question.id);
-    (!question.is_answered).then_some(message)
 }

@@ -1,26 +1,35 @@
 //! rmcp's handler, one for both eras.
 
+use echolot_engine::capabilities::Source;
+use echolot_engine::plugins::server_title;
 use echolot_proto::policy::Action;
-use echolot_proto::{Code, Error, VERSION};
+use echolot_proto::{Error, VERSION};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams,
     GetPromptResponse, Implementation, InitializeRequestParams, InitializeResult, ListPromptsResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ServerCapabilities, ServerConfig,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
-use crate::{ClientGone, Server, policies, prompts, registry};
+use crate::attendance::{Attendance, Turn};
+use crate::callee::Callee;
+use crate::calls::{Note, Progress};
+use crate::{ClientGone, Server, live, prompts, registry, resources};
 
 type Request = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 type Answer<T> = Result<T, ErrorData>;
 
-const INSTRUCTIONS: &str = "\
+const OPENING: &str = "\
 Echolot calls an HTTP API for you, through a workspace of saved requests.
-- Start with list_requests, and prefer a saved request to a bare URL: it brings its auth.
+- Start with list_requests, and prefer a saved request to a bare URL: it brings its auth.";
+const META_OPENING: &str = "\
+Echolot calls APIs and other MCP servers for you.
+- Find what you need with echolot_search, and call it with echolot_invoke. That also reaches any tool that a hint names.";
+const RULES: &str = "\
 - Secrets stay here. Write them as {{name}}; [REDACTED] marks a value that you cannot see and must not copy.
 - A large response comes as a preview and an outline. Read it with query_response and its handle; do not send again.
 - A person approves changes, deletes and new hosts. On {\"pending\": ID}, tell the user and call await_approval.
@@ -32,9 +41,16 @@ const SERVED_METHODS: &[&str] =
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
-            .with_server_info(Implementation::new("echolot", VERSION))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_tool_list_changed()
+                .enable_prompts()
+                .enable_resources()
+                .build(),
+        )
+        .with_server_info(Implementation::new("echolot", VERSION).with_title(server_title(&self.agent)))
+        .with_instructions(format!("{}\n{RULES}", if self.agent.options.only_meta { META_OPENING } else { OPENING }))
     }
 
     async fn initialize(&self, params: InitializeRequestParams, request: Request) -> Answer<InitializeResult> {
@@ -43,30 +59,67 @@ impl ServerHandler for Server {
         self.negotiate_initialize(&params)
     }
 
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let (agent, peer) = (self.agent.clone(), context.peer);
+        tokio::spawn(async move {
+            let tell = async || peer.notify_tool_list_changed().await.is_ok();
+            agent.while_connected(live::follow(&agent, tell)).await;
+        });
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
+        let following = async {
+            live::follow(&self.agent, async || context.sink().notify_tool_list_changed().await.is_ok()).await;
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = context.cancelled() => Ok(()),
+            never = following => never,
+        }
+    }
+
     async fn list_tools(&self, _: Page, request: Request) -> Answer<ListToolsResult> {
         self.note_client(&request);
-        let tools: Vec<_> = registry::offered(&self.agent.options.toolsets).map(registry::Tool::definition).collect();
-        self.exit().typed(json!({"tools": tools}))
+        let (catalogue, options) = (self.agent.read_catalogue(), &self.agent.options);
+        live::note_listed(&self.agent, catalogue.fingerprint);
+        let listed =
+            catalogue.offered(&options.toolsets).filter(|it| !options.only_meta || it.source == Source::Own(None));
+        self.exit().typed(json!({"tools": listed.map(registry::definition).collect::<Vec<_>>()}))
     }
 
     async fn call_tool(&self, params: CallToolRequestParams, request: Request) -> Answer<CallToolResponse> {
         self.note_client(&request);
-        let tool =
-            registry::find(&self.agent.options.toolsets, &params.name).map_err(|error| self.exit().error(&error))?;
-        let running = self.start(tool, params.arguments.unwrap_or_default().into());
-        let mut step = 0;
-        let report = |message: String| {
-            step += 1;
-            let progress = request.meta.get_progress_token().map(|token| self.exit().progress(token, step, &message));
-            let peer = &request.peer;
-            async move {
-                if let Some(progress) = progress {
-                    let _ = peer.notify_progress(progress).await;
+        let running = match &params.request_state {
+            Some(state) => self.calls.inquiries.resume(state, &json!(params.input_responses)),
+            None => Callee::find(&self.agent, &params.name)
+                .await
+                .map(|it| self.start(it, params.arguments.unwrap_or_default().into())),
+        };
+        let mut attendance = Attendance::new(running.map_err(|error| self.exit().error(&error))?, cancelled(&request));
+        let mut meter = Meter::default();
+        loop {
+            match attendance.next().await {
+                Turn::End(outcome) => return Ok(self.exit().tool_result(outcome).into()),
+                Turn::Note(Note::Inquiry(inquiry)) => {
+                    if let Some(answer) = self.inquire(inquiry, &attendance.running, &request) {
+                        return answer;
+                    }
+                }
+                Turn::Note(Note::Progress(Progress { message, position })) => {
+                    if let Some((token, (done, total))) = request.meta.get_progress_token().zip(meter.advance(position))
+                    {
+                        let _ = request
+                            .peer
+                            .notify_progress(self.exit().progress(token, done, total, message.as_deref()))
+                            .await;
+                    }
                 }
             }
-        };
-        let outcome = running.attend(cancelled(&request), report).await;
-        Ok(self.exit().tool_result(outcome).into())
+        }
     }
 
     async fn list_prompts(&self, _: Page, _: Request) -> Answer<ListPromptsResult> {
@@ -79,16 +132,15 @@ impl ServerHandler for Server {
     }
 
     async fn list_resources(&self, _: Page, _: Request) -> Answer<ListResourcesResult> {
-        self.exit().typed(json!({"resources": [policies::definition()]}))
+        self.exit().typed(json!({"resources": resources::fixed()}))
+    }
+
+    async fn list_resource_templates(&self, _: Page, _: Request) -> Answer<ListResourceTemplatesResult> {
+        self.exit().typed(json!({"resourceTemplates": resources::templates()}))
     }
 
     async fn read_resource(&self, params: ReadResourceRequestParams, request: Request) -> Answer<ReadResourceResponse> {
-        let content = if params.uri == policies::URI {
-            policies::read(&self.agent.call(Action::Read, request.ct.clone())).await
-        } else {
-            Err(Error::new(Code::NotFound, format!("There is no resource `{}`.", params.uri))
-                .hint("See resources/list."))
-        };
+        let content = resources::read(&self.agent.call(&[Action::Read], request.ct.clone()), &params.uri).await;
         self.exit().resource(&params.uri, content).map(Into::into)
     }
 
@@ -121,5 +173,24 @@ async fn cancelled(request: &Request) {
     match over_http {
         Some(ClientGone(gone)) => drop(gone.run_until_cancelled(request.ct.cancelled()).await),
         None => request.ct.cancelled().await,
+    }
+}
+
+/// A request's progress must rise, also when a plugin's own count follows a wait for approval.
+#[derive(Default)]
+struct Meter {
+    last: Option<f64>,
+    /// Where the plugin's count began.
+    base: Option<f64>,
+}
+
+impl Meter {
+    fn advance(&mut self, position: Option<(f64, Option<f64>)>) -> Option<(f64, Option<f64>)> {
+        let so_far = self.last.unwrap_or_default();
+        let (done, total) = position.map_or((so_far + 1.0, None), |(done, total)| {
+            let base = *self.base.get_or_insert(so_far);
+            (base + done, total.map(|total| base + total))
+        });
+        self.last.is_none_or(|last| done > last).then(|| (*self.last.insert(done), total))
     }
 }

@@ -57,13 +57,18 @@ impl Server {
         }
     }
 
-    /// Takes only loopback names in `Host` and `Origin`, so that no web page can reach it through DNS rebinding.
+    /// Takes only loopback names in `Origin`, so that no web page can reach it. On loopback that goes for `Host` too,
+    /// against DNS rebinding. Beyond it, clients use names that only they know.
     fn http_service(&self, port: u16, ended: CancellationToken) -> (Service, Arc<LocalSessionManager>) {
         let origins = ["localhost", "127.0.0.1", "[::1]"].map(|host| format!("http://{host}:{port}"));
         let mut config = StreamableHttpServerConfig::default()
             .with_allowed_origins(origins)
             .with_max_request_body_bytes(MAX_MCP_MESSAGE)
             .with_cancellation_token(ended);
+        match self.agent.options.listener.map(|address| address.ip()).filter(|ip| ip.is_loopback()) {
+            Some(loopback) => config.allowed_hosts.push(loopback.to_string()),
+            None => config.allowed_hosts.clear(),
+        }
         config.session_store = Some(Arc::new(Sessions::of(self.agent.clone())));
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_IDLE_LIMIT);

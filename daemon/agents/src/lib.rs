@@ -2,21 +2,30 @@
 //! that goes back passes [`exit`].
 
 mod arguments;
+mod attendance;
 mod budget;
+mod callee;
 mod calls;
+mod content;
 mod environments;
 mod exit;
+mod flow_editing;
+mod flows;
 mod handler;
 mod history;
 mod http;
+mod inquiries;
 mod lines;
+mod live;
 mod mcp_servers;
+mod meta;
 mod outlet;
 mod pending;
-mod policies;
+mod plugins;
 mod prompts;
 mod registry;
 mod requests;
+mod resources;
 mod sessions;
 mod workspace;
 
@@ -29,6 +38,7 @@ use echolot_proto::serve::Notice;
 use futures_util::Stream;
 use tokio::sync::mpsc;
 
+pub use callee::Tools;
 use http::ClientGone;
 pub use lines::Line;
 use outlet::Outlet;
@@ -66,6 +76,7 @@ impl Server {
             biased;
             () = outlet.pass_changes_on() => {}
             () = serving => {}
+            () = self.agent.keep_catalogue_current() => {}
         }
     }
 

@@ -23,16 +23,22 @@ impl Server {
     pub(crate) async fn serve_lines(&self, incoming: impl Stream<Item = Line>, outlet: &Outlet) {
         let (messages, inbox) = mpsc::channel(64);
         let reading = async {
-            let (messages, mut incoming) = (messages, std::pin::pin!(incoming));
+            let (messages, mut incoming, mut subscriptions) = (messages, std::pin::pin!(incoming), Vec::new());
             while let Some(line) = incoming.next().await {
                 outlet.wait_for_room().await;
                 match outlet.read(line).await {
-                    Ok(Some(message)) => drop(messages.send(message).await),
+                    Ok(Some(message)) => {
+                        subscriptions.extend(cancellation_if_endless(&message));
+                        drop(messages.send(message).await);
+                    }
                     Ok(None) => {}
                     Err(error) => drop(outlet.answer(error.to_string()).await),
                 }
             }
             self.agent.disconnect();
+            for cancellation in subscriptions {
+                drop(messages.send(cancellation).await);
+            }
         };
         let serving = async {
             if let Ok(running) = ServiceExt::serve(self.clone(), LineTransport { inbox, outlet: outlet.clone() }).await
@@ -42,6 +48,14 @@ impl Server {
         };
         tokio::join!(reading, serving);
     }
+}
+
+/// A subscription would hold up the connection's end. Cancelled, it gets no answer, and the shim can renew it.
+fn cancellation_if_endless(message: &ClientJsonRpcMessage) -> Option<ClientJsonRpcMessage> {
+    let ClientJsonRpcMessage::Request(sent) = message else { return None };
+    let cancellation =
+        || json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": sent.id}});
+    serde_json::from_value((sent.request.method() == "subscriptions/listen").then(cancellation)?).ok()
 }
 
 impl Outlet {
@@ -62,9 +76,9 @@ impl Outlet {
         self.log('→', &line).await;
         let message: Value = serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
             .map_err(|cause| error(Value::Null, -32700, format!("The line is not JSON: {cause}.")))?;
-        // This server asks the client nothing, so an answer from it belongs to no question.
+        // An answer to a plugin's question. Before the handshake, rmcp would take one for the connection's end.
         if message.get("method").is_none() && (message.get("result").is_some() || message.get("error").is_some()) {
-            return Ok(None);
+            return Ok(serde_json::from_value(message).ok().filter(|_| self.server.calls.inquiries.has_asked()));
         }
         let has_id = message.get("id").is_some();
         let is_notification = !has_id && message["method"].is_string() && message["jsonrpc"] == "2.0";

@@ -1,22 +1,25 @@
 //! Every tool, in the order that it is listed.
 
-use echolot_engine::names::did_you_mean;
+use echolot_engine::capabilities::{Capability, Source};
+use echolot_proto::Result;
 use echolot_proto::policy::{Action, Toolset};
-use echolot_proto::{Error, Result};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use crate::calls::Context;
 use crate::exit::Reply;
-use crate::{arguments, environments, history, mcp_servers, requests, workspace};
+use crate::{arguments, environments, flow_editing, flows, history, mcp_servers, meta, requests, workspace};
+
+pub(crate) const OF_FLOWS: &[Action] = &[Action::UnsafeSend, Action::Destructive];
 
 pub(crate) struct Tool {
     pub name: &'static str,
     title: &'static str,
     description: &'static str,
-    toolset: Toolset,
+    /// `None` for a meta tool.
+    toolset: Option<Toolset>,
     /// The most that the tool may do. The gate judges each effect by itself, and stops one that goes beyond this.
-    pub action: Action,
+    pub actions: &'static [Action],
     /// It changes nothing that exists.
     only_adds: bool,
     schema: fn() -> Value,
@@ -25,13 +28,15 @@ pub(crate) struct Tool {
 
 /// A row for the module `<toolset>::<tool>`, which has a `DESCRIPTION`, its `Arguments` and `run`.
 macro_rules! tool {
-    ($toolset:ident, $module:ident :: $name:ident, $action:ident, $title:literal) => {
+    (Meta, $($row:tt)+) => { tool!(@ None, $($row)+) };
+    ($toolset:ident, $($row:tt)+) => { tool!(@ Some(Toolset::$toolset), $($row)+) };
+    (@ $toolset:expr, $module:ident :: $name:ident, $action:ident, $title:literal) => {
         Tool {
             name: stringify!($name),
             title: $title,
             description: $module::$name::DESCRIPTION,
-            toolset: Toolset::$toolset,
-            action: Action::$action,
+            toolset: $toolset,
+            actions: &[Action::$action],
             only_adds: false,
             schema: arguments::schema::<$module::$name::Arguments>,
             run: |context, given| {
@@ -56,6 +61,23 @@ const TOOLS: &[Tool] = &[
     tool!(Requests, requests::fetch_graphql_schema, UnsafeSend,     "Fetch a GraphQL schema").only_adds(),
     tool!(Requests, requests::await_approval,       Read,           "Wait for an approval"),
 
+    tool!(Flows, flows::list_flows,  Read,       "List flows"),
+    tool!(Flows, flows::answer_flow, UnsafeSend, "Answer a flow").runs_flows(),
+
+    tool!(Meta, meta::echolot_search,          Read,           "Search capabilities"),
+    tool!(Meta, meta::echolot_describe,        Read,           "Describe"),
+    tool!(Meta, meta::echolot_invoke,          UnsafeSend,     "Call a capability").runs_flows(),
+    tool!(Meta, meta::echolot_validate,        Read,           "Check a flow"),
+    tool!(Meta, meta::echolot_run,             UnsafeSend,     "Run a flow").runs_flows(),
+    tool!(Meta, meta::echolot_runs_show,       Read,           "Show a run"),
+    tool!(Meta, meta::echolot_runs_rerun,      UnsafeSend,     "Rerun a flow").runs_flows(),
+    tool!(Meta, meta::echolot_plugins_install, WorkspaceWrite, "Install a plugin").only_adds(),
+
+    tool!(FlowEditing, flow_editing::read_flow,   Read,           "Read a flow"),
+    tool!(FlowEditing, flow_editing::save_flow,   WorkspaceWrite, "Save a flow"),
+    tool!(FlowEditing, flow_editing::delete_flow, Destructive,    "Delete a flow"),
+    tool!(FlowEditing, flow_editing::try_flow,    UnsafeSend,     "Try a flow").runs_flows(),
+
     tool!(Workspace, workspace::create_folder,    WorkspaceWrite, "Create a folder").only_adds(),
     tool!(Workspace, workspace::move_item,        WorkspaceWrite, "Move or rename"),
     tool!(Workspace, workspace::duplicate_item,   WorkspaceWrite, "Copy a request or folder").only_adds(),
@@ -78,15 +100,22 @@ const TOOLS: &[Tool] = &[
     tool!(History, history::delete_history,    Destructive,    "Delete history"),
 ];
 
-pub(crate) fn offered(toolsets: &[Toolset]) -> impl Iterator<Item = &'static Tool> {
-    TOOLS.iter().filter(|tool| tool.toolset == Toolset::Requests || toolsets.contains(&tool.toolset))
+pub(crate) fn all() -> impl Iterator<Item = &'static Tool> {
+    TOOLS.iter()
 }
 
-pub(crate) fn find(toolsets: &[Toolset], name: &str) -> Result<&'static Tool> {
-    offered(toolsets).find(|tool| tool.name == name).ok_or_else(|| {
-        let suggestion = did_you_mean(name, offered(toolsets).map(|tool| tool.name));
-        Error::usage(format!("There is no tool `{name}`.")).hint(suggestion.unwrap_or("See tools/list.".into()))
-    })
+pub(crate) fn find(name: &str) -> Option<&'static Tool> {
+    TOOLS.iter().find(|tool| tool.name == name)
+}
+
+/// Any capability as a client lists it.
+pub(crate) fn definition(capability: &Capability) -> Value {
+    if let Some(tool) = find(&capability.name).filter(|_| matches!(capability.source, Source::Own(_))) {
+        return tool.definition();
+    }
+    let mut definition = capability.definition.clone();
+    definition["name"] = capability.name.as_str().into();
+    definition
 }
 
 impl Tool {
@@ -94,9 +123,29 @@ impl Tool {
         Self { only_adds: true, ..self }
     }
 
-    pub fn definition(&self) -> Value {
+    /// It may do whatever a flow's blocks do.
+    const fn runs_flows(self) -> Self {
+        Self { actions: OF_FLOWS, ..self }
+    }
+
+    pub fn source(&self) -> Source {
+        Source::Own(self.toolset)
+    }
+
+    /// A flow reaches flows and capabilities by itself, and has no pending calls.
+    pub fn serves_flows(&self) -> bool {
+        self.toolset.is_some() && self.actions != OF_FLOWS && self.name != "await_approval"
+    }
+
+    /// Without its schema, which takes time to make.
+    pub fn capability(&self) -> Capability {
+        let definition = json!({"title": self.title, "description": self.description});
+        Capability { id: self.name.into(), name: self.name.into(), source: self.source(), definition }
+    }
+
+    fn definition(&self) -> Value {
         // Clients may repeat a call that is marked read-only or idempotent, so no send is.
-        let only_reads = self.action == Action::Read;
+        let only_reads = self.actions == [Action::Read];
         json!({
             "name": self.name,
             "title": self.title,
@@ -106,7 +155,7 @@ impl Tool {
                 "readOnlyHint": only_reads,
                 "idempotentHint": only_reads,
                 "destructiveHint": !only_reads && !self.only_adds,
-                "openWorldHint": matches!(self.action, Action::SafeSend | Action::UnsafeSend),
+                "openWorldHint": self.actions.iter().any(|it| matches!(it, Action::SafeSend | Action::UnsafeSend)),
             },
         })
     }

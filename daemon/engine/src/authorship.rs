@@ -4,14 +4,14 @@
 use std::collections::HashSet;
 
 use echolot_history::{AgentsTexts, Reach};
-use echolot_proto::Result;
 use echolot_proto::inspect::servers::Launch;
+use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Auth, Variable};
 use echolot_workspace::{Saved, Workspace};
 
 use crate::gate::reach::Survey;
 use crate::scope::Scope;
-use crate::{Agent, lock};
+use crate::{Agent, Engine, lock};
 
 /// Something that an agent writes. It is remembered by its content, so it stays the agent's until a person changes it.
 pub(crate) enum Authored<'a> {
@@ -58,6 +58,22 @@ pub(crate) fn wrote_any<'a>(texts: &AgentsTexts, scope: &Scope, names: impl Into
         scope.workspace.manifest.value.variables.iter().chain(scope.environment.iter().flat_map(|it| &it.variables));
     let mut counting = names.into_iter().filter_map(|name| declared.clone().rfind(|it| it.name == *name));
     counting.any(|Variable { name, value, .. }| Authored::Variable(name, value).is_among(texts))
+}
+
+/// An agent replaces only a data file that an agent or a flow saved, and nobody has changed since.
+pub(crate) fn refuse_persons_file(engine: &Engine, scope: &Scope, file: &str) -> Result<()> {
+    let (root, texts) = (&scope.workspace.root, engine.history.agents_texts(&scope.key())?);
+    if root.holds(file) && !root.read_text(file).is_ok_and(|old| Authored::File(file, &old).is_among(&texts)) {
+        return Err(
+            Error::new(Code::Refused, format!("Refused: {file} is a person's file.")).hint("Choose another name.")
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn note_replaceable(engine: &Engine, scope: &Scope, file: &str, content: &str) -> Result<()> {
+    let saved = Authored::File(file, content.strip_prefix('\u{feff}').unwrap_or(content));
+    engine.history.add_agents_text(&scope.key(), &saved.text())
 }
 
 impl Agent {

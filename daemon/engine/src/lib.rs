@@ -3,9 +3,12 @@
 mod agent;
 mod approvals;
 mod authorship;
+pub mod capabilities;
 mod captures;
 mod checks;
 mod cookies;
+pub mod desktop;
+pub mod flows;
 mod gate;
 mod graphql;
 mod import;
@@ -16,6 +19,7 @@ mod open;
 mod oversight;
 mod past;
 mod person;
+pub mod plugins;
 mod reviews;
 mod run;
 mod scope;
@@ -36,6 +40,8 @@ use echolot_history::History;
 use echolot_http::Clients;
 use echolot_proto::Home;
 use echolot_proto::daemon::HeldConnection;
+use echolot_workspace::Root;
+use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
 pub use agent::{Agent, Call, GraphqlCheck, Opened, Policies, RequestView, SendOrder, Waiting};
@@ -46,10 +52,12 @@ pub use echolot_redact as redact;
 pub use echolot_workspace::edit::{Assignment, Deletion, Destination, RequestEdit};
 pub use echolot_workspace::template::Syntax;
 pub use echolot_workspace::{Parsed, Saved, Tree, model, names, read_named};
+pub use inspect::mask_definitions;
 pub use lasting::lasting_variables;
 pub use person::Person;
 pub use send::{Overrides, Target};
 
+use capabilities::Toolbox;
 use open::OpenWorkspace;
 use send::mcp::Pool;
 
@@ -58,6 +66,7 @@ pub struct Engine {
     home: Home,
     /// The running binary, which is started again for work that needs a process of its own.
     program: PathBuf,
+    toolbox: &'static dyn Toolbox,
     history: History,
     clients: Arc<Clients>,
     vault: Arc<Vault>,
@@ -66,13 +75,14 @@ pub struct Engine {
     tuning: Tuner,
     changed: watch::Sender<()>,
     workspaces: open::Workspaces,
-    /// Empty when headless, where a connection ends with its command.
+    /// When headless it holds only plugins, and any other connection ends with its command.
     connections: Arc<Pool>,
     watches: inspect::KeptWatches,
     agents: Mutex<Vec<Weak<Agent>>>,
     listeners: Mutex<Vec<Weak<SocketAddr>>>,
     /// What MCP servers have asked, and a person has yet to answer.
     server_questions: inspect::Questions,
+    flow_questions: flows::Questions,
     sign_ins: sign_in::Waiting,
 }
 
@@ -93,23 +103,32 @@ pub struct Tuning {
 type Tuner = Box<dyn Fn() -> Tuning + Send + Sync>;
 
 impl Engine {
-    pub fn headless(home: Home, program: PathBuf) -> Arc<Self> {
-        Self::new(home, program, None, Box::new(Tuning::default))
+    pub fn headless(home: Home, program: PathBuf, toolbox: &'static dyn Toolbox) -> Arc<Self> {
+        let tuning = Tuning { wait: Duration::from_secs(45), idle: Duration::from_secs(600), ..Tuning::default() };
+        Self::new(home, program, toolbox, None, Box::new(move || tuning))
     }
 
     /// Opens what the last daemon had open, and takes up its watches.
-    pub fn for_daemon(home: Home, program: PathBuf, tuning: Tuner) -> Arc<Self> {
-        let engine = Self::new(home, program, Some(Approvals::default()), tuning);
+    pub fn for_daemon(home: Home, program: PathBuf, toolbox: &'static dyn Toolbox, tuning: Tuner) -> Arc<Self> {
+        let engine = Self::new(home, program, toolbox, Some(Approvals::default()), tuning);
         engine.reopen();
         engine
     }
 
-    fn new(home: Home, program: PathBuf, approvals: Option<Approvals>, tuning: Tuner) -> Arc<Self> {
+    fn new(
+        home: Home,
+        program: PathBuf,
+        toolbox: &'static dyn Toolbox,
+        approvals: Option<Approvals>,
+        tuning: Tuner,
+    ) -> Arc<Self> {
         let (clients, workspaces, connections, watches, agents, listeners, server_questions) = Default::default();
         Arc::new(Self {
             history: History::new(home.clone()),
             vault: Vault::new(home.clone()),
+            flow_questions: Default::default(),
             sign_ins: Default::default(),
+            toolbox,
             home,
             program,
             clients,
@@ -158,6 +177,12 @@ impl Engine {
         self.home.create().map(|()| self.home.path().join("trash"))
     }
 
+    /// What is kept of one workspace outside of it: its flows' journals, and its plugins' tools.
+    fn state_of(&self, root: &Root) -> PathBuf {
+        let name = names::slug(&root.path().file_stem().unwrap_or_default().to_string_lossy());
+        self.home.path().join("workspaces").join(format!("{name}-{}", digest(&root.path().to_string_lossy(), 12)))
+    }
+
     pub fn tuning(&self) -> Tuning {
         (self.tuning)()
     }
@@ -202,6 +227,11 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
 /// Eight random hex digits: short enough to type, and only ever compared among a few.
 fn short_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()[..8].to_owned()
+}
+
+/// The first `digits` hex digits of its SHA-256.
+fn digest(text: &str, digits: usize) -> String {
+    hex::encode(Sha256::digest(text))[..digits].to_owned()
 }
 
 /// In UTC, to the millisecond.

@@ -50,7 +50,7 @@ impl Person {
 
     pub fn validate(&self, wanted: &Validate) -> Result<Validation> {
         let scope = Scope::new(&self.engine, self.load(&wanted.workspace)?, self.caller.clone(), None);
-        blocking(|| validate::validate(&scope))
+        blocking(|| validate::validate(&self.engine, &scope))
     }
 
     /// Returns the response's body as it came, or in UTF-8 for `as_text`.

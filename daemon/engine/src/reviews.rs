@@ -42,8 +42,11 @@ impl Reviews {
     }
 
     pub fn record(&self, workspace: &Workspace, server: &Server) -> Result<()> {
-        let Some(review) = self.due(workspace, server) else { return Ok(()) };
-        self.note(&review.digest, &workspace.root.path().join(Server::file_of(&server.slug)))
+        // Any plugin's review counts, since it also makes its host known to the agents that are connected.
+        if self.is_waived || !(server.needs_review() || server.agent_tools) {
+            return Ok(());
+        }
+        self.note(&workspace.review(server).digest, &workspace.root.path().join(Server::file_of(&server.slug)))
     }
 
     fn note(&self, digest: &str, file: &Path) -> Result<()> {

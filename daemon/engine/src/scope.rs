@@ -99,6 +99,11 @@ impl Scope {
         }
     }
 
+    /// Ranks above all else.
+    pub fn bind(&mut self, name: &str, binding: Binding) {
+        self.supplied.push((name.to_owned(), binding));
+    }
+
     /// A data file's row, which ranks just below the call's own variables and is never read as a template.
     pub fn add_row(&mut self, row: &[Pair]) {
         for Pair { name, value } in row.iter().rev() {

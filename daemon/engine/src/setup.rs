@@ -12,14 +12,18 @@ const MAX_DEFAULT_NAME: usize = 32;
 
 impl Person {
     pub fn set_up(&self, order: SetUp) -> Result<Snippet> {
-        let SetUp { client, workspace, name, version, program, environment, policy, toolsets } = order;
+        let SetUp { client, workspace, name, version, program, environment, policy, toolsets, tools } = order;
         let asks_for_one = client == McpClient::Mcpb && workspace.is_none();
         let wanted = Describe { workspace, environment: environment.clone() };
         let workspace = (!asks_for_one).then(|| self.describe(&wanted)).transpose()?;
         let mut usual = workspace.as_ref().map_or("echolot".into(), |workspace| format!("echolot-{}", workspace.slug));
         usual.truncate(MAX_DEFAULT_NAME);
-        let passed_on =
-            [("--env", environment), ("--policy", policy.map(|it| it.to_string())), ("--toolsets", toolsets)];
+        let passed_on = [
+            ("--env", environment),
+            ("--policy", policy.map(|it| it.to_string())),
+            ("--toolsets", toolsets),
+            ("--tools", tools),
+        ];
         let options = passed_on.into_iter().filter_map(|(option, value)| Some([option.to_owned(), value?]));
         let serve = Serve {
             name: name.unwrap_or_else(|| usual.trim_end_matches('-').into()),

@@ -13,11 +13,11 @@ use echolot_workspace::{MANIFEST, Saved, names};
 use serde_json::Value;
 
 use crate::checks::is_type;
-use crate::graphql;
 use crate::scope::Scope;
 use crate::send::{Draft, origin_of, scripts};
+use crate::{Engine, graphql};
 
-pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
+pub(crate) fn validate(engine: &Engine, scope: &Scope) -> Result<Validation> {
     let workspace = &scope.workspace;
     let tree = workspace.tree();
     let manifest = &workspace.manifest.value;
@@ -52,6 +52,9 @@ pub(crate) fn validate(scope: &Scope) -> Result<Validation> {
         review.auth(&format!("{}/{}", folder.directory, Folder::FILE), &folder.auth);
     }
     tree.requests.iter().for_each(|saved| review.request(saved));
+
+    review.found.extend(crate::flows::diagnostics(engine, scope));
+    review.found.extend(crate::plugins::diagnostics(scope));
 
     let redactor = scope.redactor(&[])?;
     let mut diagnostics = review.found;

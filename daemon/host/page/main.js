@@ -1,5 +1,6 @@
 // The frame of the page: which view is shown, and what shows on all of them.
 
+import { flowsView } from "./flows/view.js";
 import { fill, h } from "./lib/dom.js";
 import { empty, prose } from "./lib/parts.js";
 import { adoptKey } from "./lib/rpc.js";
@@ -11,7 +12,7 @@ import { bar } from "./views/bar.js";
 import { historyView } from "./views/history.js";
 
 /** @type {Record<string, (signal: AbortSignal) => HTMLElement>} Each listens for changes until `signal` ends it. */
-const VIEWS = { servers: keptServersView, approvals: approvalsView, agents: agentsView, history: historyView };
+const VIEWS = { servers: keptServersView, approvals: approvalsView, agents: agentsView, history: historyView, flows: flowsView };
 
 const main = h("main");
 const banner = h("div", { class: "banner", role: "status" });
@@ -38,7 +39,7 @@ function showView() {
   if (state.connection === "unknown") {
     return fill(main, empty("This browser is not signed in", "Run `echolot ui` in a terminal. Its link works once, and opens this page."));
   }
-  const needsWorkspace = !state.path && ["servers", "history"].includes(name);
+  const needsWorkspace = !state.path && ["servers", "history", "flows"].includes(name);
   const noWorkspace = () => empty("No workspace is open", "Run `echolot open` in a workspace's folder, or make one with `echolot init`. It shows up here at once.");
   fill(main, needsWorkspace ? state.connection === "up" && noWorkspace() : VIEWS[name]?.(shown.signal));
 }

@@ -52,7 +52,7 @@ async fn route(
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
     use echolot_proto::{
-        agents, approvals, daemon, history, import, inspect, page, run, secrets, send, setup, sign_in, workspace,
+        agents, approvals, daemon, flow, history, import, inspect, page, run, secrets, send, setup, sign_in, workspace,
     };
 
     macro_rules! table {
@@ -82,6 +82,12 @@ async fn route(
         daemon::OpenWorkspace,
         daemon::Stop,
         daemon::WatchDaemon,
+        flow::AnswerFlow,
+        flow::ListFlows,
+        flow::ListRuns,
+        flow::RunFlow,
+        flow::ShowRun,
+        flow::ValidateFlow,
         history::ClearHistory,
         history::CompareExchanges,
         history::ListHistory,
@@ -92,9 +98,11 @@ async fn route(
         inspect::call::SaveCall,
         inspect::check::CheckServer,
         inspect::models::TryPrompt,
+        inspect::servers::AcceptChangedTool,
         inspect::servers::AddServer,
         inspect::servers::EditServer,
         inspect::servers::ImportServers,
+        inspect::servers::ListChangedTools,
         inspect::servers::ListServers,
         inspect::servers::RemoveServer,
         inspect::servers::TrustServer,

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use echolot_engine::Engine;
-use echolot_engine::query::jq;
+use echolot_engine::query::{jq, transform};
 use echolot_proto::Home;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
@@ -51,7 +51,7 @@ impl Host {
 
 /// Serves one connection headless, with nobody to ask. `program` is the running binary.
 pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
-    connection::serve(Host::new(Engine::headless(home, program), None), stream).await;
+    connection::serve(Host::new(Engine::headless(home, program, &echolot_agents::Tools), None), stream).await;
 }
 
 /// A send with a sign-in has deep futures, which in a debug build come close to the usual 2 MB of stack.
@@ -61,5 +61,9 @@ pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
 
 /// The host starts its own binary again for work that needs a process of its own, so each `main` calls this first.
 pub fn run_as_worker() -> Option<ExitCode> {
-    std::env::args_os().nth(1).is_some_and(|argument| argument == jq::WORKER_ARGUMENT).then(jq::work)
+    match std::env::args_os().nth(1)?.to_str()? {
+        jq::WORKER_ARGUMENT => Some(jq::work()),
+        transform::WORKER_ARGUMENT => Some(transform::work()),
+        _ => None,
+    }
 }

@@ -24,6 +24,11 @@ pub trait Attendant: Sync {
     fn tell(&self, event: CallEvent);
     /// Only used with [`Answers::Ask`].
     fn ask(&self, question: ServerQuestion) -> impl Future<Output = Reply> + Send;
+
+    /// Comes before [`Self::ask`], for an attendant that has a client of its own to hand the server's request to.
+    fn relay(&self, _request: &Value) -> impl Future<Output = Option<Result<Value, Value>>> + Send {
+        async { None }
+    }
 }
 
 pub struct Outcome {

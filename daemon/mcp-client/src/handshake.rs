@@ -241,8 +241,11 @@ async fn initialized(link: &Link, result: Value) -> Result<Greeting, Failure> {
 fn greeting(era: Era, version: &str, supported: Vec<String>, result: &Value, log: &Log) -> Greeting {
     let info = result["_meta"].get("io.modelcontextprotocol/serverInfo").unwrap_or(&result["serverInfo"]);
     let text = |value: &Value| value.as_str().map(str::to_owned);
-    let identity =
-        text(&info["name"]).map(|name| Identity { name, version: text(&info["version"]).unwrap_or_default() });
+    let identity = text(&info["name"]).map(|name| Identity {
+        name,
+        version: text(&info["version"]).unwrap_or_default(),
+        title: text(&info["title"]),
+    });
     let missing = [
         ("capabilities", !result["capabilities"].is_object()),
         ("supportedVersions", supported.is_empty()),

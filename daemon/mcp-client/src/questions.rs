@@ -97,6 +97,9 @@ impl<'a, A: Attendant> Interview<'a, A> {
     }
 
     async fn ask(&self, request: &Value, mut question: ServerQuestion) -> Response {
+        if let Some(response) = self.attendant.relay(request).await {
+            return response;
+        }
         loop {
             match (respond(request, self.attendant.ask(question.clone()).await), &mut question) {
                 (Ok(response), _) => return response,

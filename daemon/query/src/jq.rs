@@ -5,36 +5,29 @@
 
 use std::io::{self, BufRead, Read, Write};
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
 use jaq_core::load::{self, Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Vars, data};
 use jaq_json::Val;
-use rustix::process::{Resource, Rlimit, setrlimit};
 use struson::reader::JsonReader;
 
 use crate::json::{self, Budget, Step};
+use crate::worker::{self, MAX_GIGABYTES};
 use crate::{Matches, Source, Window};
 
 /// A `main` that gets this as its only argument calls [`work`].
 pub const WORKER_ARGUMENT: &str = "--jq-worker";
 
 const MAX_SECONDS: u64 = 15;
-const MAX_GIGABYTES: u64 = 4;
 /// The worker's exit status when it has a message for the caller on its standard error.
 const REPORTED: u8 = 3;
 
 /// Runs `filter` in `program`, which is one of Echolot's binaries. Blocks.
 pub fn run(program: &Path, filter: &str, source: &dyn Source, window: Window) -> Result<Matches> {
-    let mut command = Command::new(program);
-    command.arg(WORKER_ARGUMENT).env_clear().current_dir("/");
-    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut worker = started.map_err(|cause| Error::io(format_args!("start {} for jq", program.display()), cause))?;
-    let (Some(mut input), Some(output)) = (worker.stdin.take(), worker.stdout.take()) else {
-        return Err(Error::internal("the jq worker has no pipes"));
-    };
+    let (mut worker, mut input, output) = worker::start(program, WORKER_ARGUMENT)?;
     let collected = std::thread::scope(|scope| {
         // Writing fails when the worker ends early, and its exit status then says why.
         scope.spawn(move || {
@@ -83,10 +76,7 @@ fn collect(output: Box<dyn Read + Send>, window: Window) -> Step<Matches> {
 
 /// The worker: reads the filter as one line of JSON and then the body, and writes each result on a line.
 pub fn work() -> ExitCode {
-    // macOS takes the limit on memory and does not enforce it.
-    for (resource, limit) in [(Resource::Cpu, MAX_SECONDS), (Resource::As, MAX_GIGABYTES << 30), (Resource::Core, 0)] {
-        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
-    }
+    worker::limit(Some(MAX_SECONDS));
     match filter_input() {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {

@@ -4,10 +4,13 @@ pub mod jq;
 mod json;
 mod outline;
 mod path;
+pub mod schema;
 mod select;
 #[cfg(test)]
 mod tests;
 pub mod text;
+pub mod transform;
+mod worker;
 
 use std::io::Read;
 

@@ -29,7 +29,8 @@ impl FlowFile {
         format!("{FOLDER}/{}{}", self.slug, self.form.ending())
     }
 
-    fn named(name: &str) -> Option<Self> {
+    /// `None` if it does not end as a flow's file does.
+    pub fn named(name: &str) -> Option<Self> {
         let with = |form: FlowForm| Some(Self { slug: name.strip_suffix(form.ending())?.to_owned(), form });
         with(FlowForm::Toml).or_else(|| with(FlowForm::Fluent))
     }

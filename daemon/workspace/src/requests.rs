@@ -86,6 +86,14 @@ impl Workspace {
         Ok(Saved::load(&self.root, &self.folders_to(folder), &path, kind))
     }
 
+    /// Cheaper than a [`Self::request`] that fails, which looks for a suggestion.
+    pub fn has_request(&self, path: &str) -> bool {
+        let exists = |path: String| {
+            Kind::ALL.iter().any(|(kind, ..)| self.root.holds(&format!("{REQUESTS}/{path}{}", kind.ending())))
+        };
+        self.tidy_path(path).is_ok_and(exists)
+    }
+
     /// The requests at or under each path, in the order given. With no path, all of them.
     pub fn select(&self, paths: &[String]) -> Result<Vec<Saved>> {
         if paths.is_empty() {

@@ -75,9 +75,7 @@ impl Workspace {
         all.extend(self.environments.iter().flat_map(|environment| environment.diagnostics.clone()));
         all.extend(self.root.list("environments").err().map(|cause| unreadable("environments", &cause)));
         all.extend(self.servers().into_iter().flat_map(|server| server.diagnostics));
-        for folder in ["mocks", "flows"] {
-            all.extend(self.other_files(folder).flat_map(|file| file.diagnostics));
-        }
+        all.extend(self.other_files("mocks").flat_map(|file| file.diagnostics));
         all
     }
 

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Definition;
-use crate::Error;
 use crate::policy::named;
+use crate::{Code, Error, Result};
 
 named! {
     Status {
@@ -108,6 +108,19 @@ named! {
     Alteration {
         Masked = "masked",
         Cut = "cut",
+    }
+}
+
+impl Journal {
+    /// Keeps only the runs of one block, which is named by its id or its key.
+    pub fn narrow(&mut self, block: &str) -> Result<()> {
+        self.blocks.retain(|it| it.id == block || it.key() == block);
+        if self.blocks.is_empty() {
+            return Err(
+                Error::new(Code::NotFound, format!("No block `{block}` ran.")).hint("Name none to see them all.")
+            );
+        }
+        Ok(())
     }
 }
 

@@ -3,6 +3,8 @@
 mod definition;
 mod journal;
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -43,6 +45,8 @@ method!(ValidateFlow, "flow.validate" -> CheckedFlow);
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CheckedFlow {
     pub ok: bool,
+    /// The folder that files are relative to.
+    pub workspace: PathBuf,
     pub file: String,
     pub diagnostics: Vec<Diagnostic>,
     /// As much as could be read.

@@ -170,3 +170,27 @@ pub struct ImportedServer {
     pub added: Option<Added>,
     pub notes: Vec<String>,
 }
+
+/// The tools whose definitions a plugin has changed since a person last saw them.
+#[derive(Serialize, Deserialize)]
+pub struct ListChangedTools {
+    pub workspace: Location,
+}
+method!(ListChangedTools, "mcp.changed-tools" -> Vec<ChangedTool>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ChangedTool {
+    pub server: String,
+    pub tool: String,
+    /// A unified diff.
+    pub difference: String,
+    /// Of the new definition.
+    pub digest: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AcceptChangedTool {
+    pub workspace: Location,
+    pub changed: ChangedTool,
+}
+method!(AcceptChangedTool, "mcp.accept-tool" -> ());

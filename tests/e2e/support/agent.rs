@@ -22,6 +22,8 @@ pub struct Agent {
     output: Receiver<String>,
     stderr: PathBuf,
     era: Era,
+    /// What it tells the server that it can do.
+    pub capabilities: Value,
     last_id: u64,
     /// What arrived while something else was waited for.
     inbox: Vec<Value>,
@@ -67,7 +69,16 @@ impl Agent {
         let (lines, output) = mpsc::channel();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| lines.send(line)));
-        Self { input: child.stdin.take(), child, output, stderr, era, last_id: 0, inbox: Vec::new() }
+        Self {
+            input: child.stdin.take(),
+            child,
+            output,
+            stderr,
+            era,
+            capabilities: json!({}),
+            last_id: 0,
+            inbox: Vec::new(),
+        }
     }
 
     /// Returns the result of `initialize` or `server/discover`.
@@ -75,7 +86,7 @@ impl Agent {
         if self.era == Era::Stateless {
             return self.request("server/discover", json!({}))["result"].take();
         }
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test-agent", "version": "1"}});
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": self.capabilities, "clientInfo": {"name": "test-agent", "version": "1"}});
         let result = self.request("initialize", hello)["result"].take();
         self.notify("notifications/initialized", json!({}));
         result
@@ -93,7 +104,7 @@ impl Agent {
     pub fn begin(&mut self, method: &str, mut params: Value) -> u64 {
         if self.era == Era::Stateless {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
-            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = self.capabilities.clone();
             params["_meta"]["io.modelcontextprotocol/clientInfo"] = json!({"name": "test-agent", "version": "1"});
         }
         self.last_id += 1;
@@ -144,6 +155,28 @@ impl Agent {
 
     pub fn send(&mut self, arguments: Value) -> ToolResult {
         self.call("send_request", arguments)
+    }
+
+    /// Waits for a call that has answered with a pending id.
+    pub fn settle(&mut self, mut pending: Value) -> ToolResult {
+        loop {
+            let mut result = self.call("await_approval", json!({"id": pending}));
+            let Some(next) = result.json.get_mut("pending") else { return result };
+            pending = next.take();
+        }
+    }
+
+    pub fn tools(&mut self) -> Vec<Value> {
+        self.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
+    }
+
+    pub fn tool_names(&mut self) -> Vec<String> {
+        self.tools().iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// Waits until it is listed.
+    pub fn tool(&mut self, name: &str) -> Value {
+        wait_for(name, || self.tools().into_iter().find(|tool| tool["name"] == name))
     }
 
     pub fn stderr(&self) -> String {

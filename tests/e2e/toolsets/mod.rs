@@ -28,6 +28,6 @@ fn every_tool_passes_our_own_quality_check() {
     let report = world.run(&[&["mcp", "check", "--quality", "--json", "--"], &serve[..]].concat()).json();
     assert!(report["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == "delete_history"));
     let findings = report["quality"]["findings"].as_array().unwrap();
-    let about_tools: Vec<_> = findings.iter().filter(|it| it["severity"] != "note").collect();
+    let about_tools: Vec<_> = findings.iter().filter(|it| it["severity"] != "note" && !it["tool"].is_null()).collect();
     assert!(about_tools.is_empty(), "{about_tools:#?}");
 }

@@ -7,21 +7,21 @@ use serde_json::{Value, json};
 use crate::arguments::Text;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Checks a GraphQL query and its variables against the schema that was fetched or \
-    that the saved request names. Nothing is sent.";
+pub(crate) const DESCRIPTION: &str = "Checks a GraphQL query against the fetched or saved schema, and sends \
+    nothing.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// A saved GraphQL request. Without it, the schema fetched last is used.
+    /// A saved GraphQL request.
     path: Option<String>,
-    /// A query to check in place of the saved one.
+    /// Or the query itself.
     query: Option<String>,
-    /// The operation's name, if there are several.
+    /// Which one, of several.
     operation: Option<String>,
-    /// The operation's variables, as a JSON object.
+    /// A JSON object.
     graphql_variables: Option<Text>,
-    /// An environment other than the default.
+    /// Another environment.
     environment: Option<String>,
 }
 

@@ -8,17 +8,17 @@ use super::parts::{self, Assertion, Auth, Capture, Choice};
 use crate::arguments::{NameValue, Text, pairs};
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Saves a new request as a file in the workspace and returns its path. Nothing \
-    is sent. Credentials must be {{variables}}. A person may have to approve the write.";
+pub(crate) const DESCRIPTION: &str = "Saves a new request, and sends nothing. Texts may hold {{variables}}, and \
+    credentials must be such.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// The folder, such as orders. It is made if needed. Default: the top.
+    /// Made if needed.
     folder: Option<String>,
-    /// A short name. The path is made from it.
+    /// Gives the path.
     name: String,
-    /// The kind of request.
+    /// Its kind.
     kind: Option<Kind>,
     /// Default GET.
     method: Option<String>,
@@ -28,15 +28,15 @@ pub(crate) struct Arguments {
     docs: Option<String>,
     /// Request headers.
     headers: Option<Vec<NameValue>>,
-    /// The body's text. May hold {{variables}}.
+    /// The body's text.
     body: Option<Text>,
-    /// The body's syntax. Default: by its Content-Type header or its look.
+    /// The body's. Default: guessed.
     syntax: Option<Choice<Syntax>>,
-    /// Leave it out to inherit the folder's or workspace's auth.
+    /// Default: inherited.
     auth: Option<Auth>,
     /// Checks on each response.
     assertions: Option<Vec<Assertion>>,
-    /// Values to keep from the response, as variables for later requests.
+    /// Variables to set from each response.
     captures: Option<Vec<Capture>>,
 }
 

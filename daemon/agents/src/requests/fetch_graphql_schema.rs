@@ -7,19 +7,18 @@ use serde_json::{Value, json};
 use crate::budget;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Fetches a GraphQL server's schema by introspection and returns its types in \
-    SDL, the root types first. check_graphql then uses it.";
+pub(crate) const DESCRIPTION: &str = "Fetches a GraphQL server's schema, as SDL and for check_graphql.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// A saved request to the endpoint. Give this or url.
+    /// A saved request to it.
     path: Option<String>,
-    /// The endpoint, such as {{baseUrl}}/graphql.
+    /// Or its URL.
     url: Option<String>,
-    /// Only the types of these names.
+    /// Only these types.
     types: Option<Vec<String>>,
-    /// An environment other than the default.
+    /// Another environment.
     environment: Option<String>,
 }
 

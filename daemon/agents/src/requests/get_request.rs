@@ -11,15 +11,14 @@ use serde_json::{Value, json};
 use super::without_empty;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Shows one saved request in full, without sending it: URL, headers, body, auth, \
-    own variables, assertions and captures, and the same as a cURL command.";
+pub(crate) const DESCRIPTION: &str = "Shows one saved request in full and as cURL, without sending it.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// A path from list_requests, such as orders/list.
+    /// Such as orders/list.
     path: String,
-    /// The environment to fill the cURL command from.
+    /// For the cURL command.
     environment: Option<String>,
 }
 

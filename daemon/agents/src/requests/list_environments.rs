@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::without_empty;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Lists the environments, which of them are protected, and the variables that \
-    templates can use, captured ones included. A secret shows only whether it is set.";
+pub(crate) const DESCRIPTION: &str = "Lists the environments and the variables that templates can use. A secret \
+    shows only whether it is set.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -9,8 +9,8 @@ use super::without_empty;
 use crate::budget;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Lists what was sent from this workspace earlier, by you or a person, newest \
-    first, each with a handle for query_response.";
+pub(crate) const DESCRIPTION: &str = "Lists what was sent from this workspace, newest first, with handles for \
+    query_response.";
 
 const DEFAULT_LIMIT: u32 = 20;
 const MAX_LIMIT: u32 = 100;
@@ -18,11 +18,11 @@ const MAX_LIMIT: u32 = 100;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// Only exchanges with this text in their method, URL, path, MCP tool or sender.
+    /// Text in the method, URL, path or sender.
     query: Option<String>,
-    /// How many to list. Default 20, at most 100.
+    /// Default 20, at most 100.
     limit: Option<u32>,
-    /// The next_cursor of the page before.
+    /// From next_cursor.
     cursor: Option<String>,
 }
 

@@ -11,19 +11,18 @@ use super::without_empty;
 use crate::budget;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Lists the saved requests with their path, method and URL template. Start here \
-    to learn what the API offers.";
+pub(crate) const DESCRIPTION: &str = "Lists the saved requests with their path, method and URL. Start here.";
 
 const MAX_PROBLEMS: usize = 5;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// Only requests under this folder.
+    /// Only this folder.
     folder: Option<String>,
-    /// Words that must all be in the path, name, method, URL or docs.
+    /// Words to search for.
     query: Option<String>,
-    /// The next_cursor of the page before.
+    /// From next_cursor.
     cursor: Option<String>,
 }
 

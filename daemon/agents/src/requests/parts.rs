@@ -40,21 +40,21 @@ impl<T: Word> JsonSchema for Choice<T> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Auth {
-    /// The kind of auth.
+    /// Its kind.
     r#type: AuthType,
-    /// For bearer, such as {{token}}.
+    /// For bearer.
     token: Option<String>,
-    /// For bearer, if not "Bearer".
+    /// Default Bearer.
     prefix: Option<String>,
     /// For basic.
     username: Option<String>,
-    /// For basic, such as {{password}}.
+    /// For basic.
     password: Option<String>,
-    /// For api-key: the header or parameter.
+    /// For api-key.
     name: Option<String>,
-    /// For api-key, such as {{apiKey}}.
+    /// For api-key.
     value: Option<String>,
-    /// For api-key. Default header.
+    /// For api-key.
     r#in: Option<KeyPlace>,
 }
 
@@ -102,15 +102,15 @@ impl TryFrom<Auth> for model::Auth {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Assertion {
-    /// What to look at.
+    /// What to check.
     target: Choice<Target>,
-    /// The header, for target header.
+    /// For header.
     name: Option<String>,
-    /// A JSONPath, for target json. $.items.length counts.
+    /// For json: a JSONPath.
     path: Option<String>,
-    /// How to compare. Default equals.
+    /// Default equals.
     check: Option<Choice<Comparison>>,
-    /// The value to compare with.
+    /// The value.
     expected: Option<Text>,
 }
 
@@ -124,15 +124,15 @@ impl From<Assertion> for model::Assertion {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Capture {
-    /// The variable to set.
+    /// What to set.
     variable: String,
-    /// Where the value is. Default json.
+    /// Default json.
     from: Option<Choice<CaptureSource>>,
-    /// A JSONPath, or the header's or cookie's name.
+    /// A JSONPath, or a name.
     path: Option<String>,
     /// Default environment.
     scope: Option<Choice<CaptureScope>>,
-    /// Masks the value.
+    /// Masks it.
     secret: Option<bool>,
 }
 

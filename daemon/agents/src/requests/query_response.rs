@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::budget;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Reads part of a stored response body by its handle, however large it is. Give \
-    one of jsonpath, jq and regex to get their matches, or none of them to page through the text.";
+pub(crate) const DESCRIPTION: &str = "Reads part of a stored response body of any size: the matches of one query, \
+    or else a page of its text.";
 
 /// Enough to build more values than a result can hold, however small they are.
 const MEMORY: usize = 2_000_000;
@@ -19,15 +19,15 @@ const PAGE: usize = 14_000;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// A handle from send_request, run_requests or list_history.
+    /// The response's handle.
     handle: String,
-    /// Such as $.items[0:5].name, $.items[?@.price > 10] or $.items.length.
+    /// Such as $.items[0:5].name or $.items.length.
     jsonpath: Option<String>,
     /// A jq filter, such as .items | map(.price) | add.
     jq: Option<String>,
-    /// A regular expression to search the text for.
+    /// Searches the text.
     regex: Option<String>,
-    /// With a query, how many matches to skip. Without one, the byte to read on from.
+    /// Matches to skip, or bytes without a query.
     offset: Option<u64>,
 }
 

@@ -11,17 +11,17 @@ use crate::budget;
 use crate::calls::Context;
 use crate::exit::Reply;
 
-pub(crate) const DESCRIPTION: &str = "Runs several saved requests in order as a test, passing captures from one to \
-    the next, and reports which checks failed. A person is asked once for all that is known up front.";
+pub(crate) const DESCRIPTION: &str = "Runs saved requests in order as a test, passing captures on, and reports \
+    failed checks.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// Requests or folders, in the order to run them. Default: all.
+    /// Requests or folders. Default: all.
     paths: Option<Vec<String>>,
-    /// Values for {{variables}}, for this run only.
+    /// For this run only.
     variables: Option<Vec<NameValue>>,
-    /// An environment other than the default.
+    /// Another environment.
     environment: Option<String>,
     /// Stop at the first failure.
     bail: Option<bool>,
@@ -30,7 +30,7 @@ pub(crate) struct Arguments {
 pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
     let mut steps = Vec::new();
     let report = |step: RunStep| {
-        context.progress.send_replace(format!("{}: {:?}", step.path, step.outcome));
+        context.report(format!("{}: {:?}", step.path, step.outcome));
         steps.push(step);
     };
     let (paths, variables) = (arguments.paths.unwrap_or_default(), pairs(arguments.variables.unwrap_or_default()));
@@ -58,7 +58,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply
         value["results"] = budget::take_fitting(failed.map(describe), budget::CONTENT).into();
         value["cut"] = "Only the first failures are listed. list_history has every exchange.".into();
     }
-    Ok(Reply { value, is_error: steps.iter().any(was_stopped) })
+    Ok(Reply { is_content: false, value, is_error: steps.iter().any(was_stopped) })
 }
 
 fn describe(RunStep { path, outcome, response, error, .. }: &RunStep) -> Value {

@@ -11,9 +11,8 @@ use crate::arguments::{NameValue, Text, pairs};
 use crate::budget;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Sends one HTTP request, saved (path) or ad hoc (url), with secrets and auth \
-    filled in for you. Returns the status, checks, body and a handle. Methods that change data, new hosts and \
-    protected environments may wait for a person's approval.";
+pub(crate) const DESCRIPTION: &str = "Sends one request, saved (path) or ad hoc (url), with {{variables}} and auth \
+    filled in. Returns the status, checks, body and a handle. It may wait for a person's approval.";
 
 const PREVIEW: usize = 2_000;
 /// Indented JSON up to this size may still fit once it is compact.
@@ -43,19 +42,19 @@ const NOISE: &[&str] = &[
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// A saved request, such as orders/list. Give this or url.
+    /// A saved request.
     path: Option<String>,
-    /// A URL for an unsaved request, such as {{baseUrl}}/health.
+    /// Or a URL, such as {{baseUrl}}/health.
     url: Option<String>,
-    /// Overrides the method. For a url, the default is GET, or POST with a body.
+    /// Overrides the method.
     method: Option<String>,
     /// Headers to add or replace.
     headers: Option<Vec<NameValue>>,
-    /// Replaces the body, or a GraphQL request's variables. May hold {{variables}}.
+    /// Replaces the body, or GraphQL variables.
     body: Option<Text>,
-    /// Values for {{variables}}, for this send only.
+    /// For this send only.
     variables: Option<Vec<NameValue>>,
-    /// An environment other than the default.
+    /// Another environment.
     environment: Option<String>,
 }
 
@@ -69,7 +68,10 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     let variables = pairs(arguments.variables.unwrap_or_default());
     let order = SendOrder { target, overrides, variables, environment: arguments.environment };
     let (exchange, body) = context.call.send(order).await?;
+    result(exchange, &body)
+}
 
+pub(crate) fn result(exchange: Exchange, body: &Opened) -> Result<Value> {
     let Exchange { handle, status, time_ms, size, checks, headers, captured, warnings, mcp_error, .. } = exchange;
     let mut result = json!({"handle": handle, "status": status, "time_ms": time_ms, "size": size, "checks": checks});
     if let Some(kind) = mcp_error {
@@ -80,7 +82,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     {
         result[key] = list.into();
     }
-    blocking(|| add_body(&mut result, &body, size))?;
+    blocking(|| add_body(&mut result, body, size))?;
     Ok(result)
 }
 

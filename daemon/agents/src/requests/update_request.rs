@@ -8,8 +8,8 @@ use super::parts::{self, Assertion, Auth, Capture, Choice};
 use crate::arguments::{NameValue, Text, pairs};
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Edits an existing request in place. What you leave out stays as it is, and a \
-    list that you give replaces the old list. To try a change once without saving, use send_request's overrides.";
+pub(crate) const DESCRIPTION: &str = "Edits a saved request. What you leave out stays, and a list replaces the old \
+    list.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,13 +22,13 @@ pub(crate) struct Arguments {
     method: Option<String>,
     /// A new URL.
     url: Option<String>,
-    /// New notes on what it is for.
+    /// New notes.
     docs: Option<String>,
     /// All of its headers.
     headers: Option<Vec<NameValue>>,
     /// A new body. Empty removes it.
     body: Option<Text>,
-    /// The body's syntax. Default: as before.
+    /// The body's.
     syntax: Option<Choice<Syntax>>,
     /// New auth, made of {{variables}}.
     auth: Option<Auth>,

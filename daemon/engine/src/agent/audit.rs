@@ -14,7 +14,7 @@ use crate::gate::Effect;
 use crate::{Call, blocking, lock};
 
 pub(super) struct Audit {
-    tool: &'static str,
+    tool: String,
     time: String,
     started: Instant,
     /// With the summary of the first effect that got it.
@@ -29,18 +29,23 @@ pub(super) struct Audit {
 impl Default for Audit {
     fn default() -> Self {
         let (ruling, effects, actions, decision, row) = Default::default();
-        Self { tool: "", time: crate::now(), started: Instant::now(), ruling, effects, actions, decision, row }
+        Self {
+            tool: String::new(),
+            time: crate::now(),
+            started: Instant::now(),
+            ruling,
+            effects,
+            actions,
+            decision,
+            row,
+        }
     }
 }
 
 impl Call {
     /// Runs a tool's work, and records the call before its answer can leave.
-    pub async fn recorded<T>(
-        &self,
-        tool: &'static str,
-        work: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
-        lock(&self.audit).tool = tool;
+    pub async fn recorded<T>(&self, tool: &str, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        lock(&self.audit).tool = tool.to_owned();
         let outcome = match self.agent.ensure_not_blocked() {
             Ok(()) => work.await,
             Err(refusal) => Err(refusal),
@@ -97,7 +102,7 @@ impl Call {
             agent: self.agent.id.clone(),
             client: self.agent.client(),
             workspace: self.agent.root.path().to_owned(),
-            tool: audit.tool.to_owned(),
+            tool: audit.tool.clone(),
             summary,
             effects: audit.effects,
             actions: audit.actions.iter().copied().collect(),

@@ -7,8 +7,8 @@ mod send;
 mod snapshot;
 mod write;
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use echolot_proto::agents::AgentStatus;
 use echolot_proto::policy::{Action, Verdict};
@@ -24,13 +24,14 @@ use tokio_util::sync::CancellationToken;
 pub use graphql::GraphqlCheck;
 pub use read::{Opened, Policies, RequestView};
 pub use send::SendOrder;
+pub(crate) use send::refuse_mask;
 
 use self::audit::Audit;
 use self::snapshot::{Changes, Identity, Resumed};
 use crate::captures::Captures;
 use crate::cookies::Jar;
 use crate::gate::reach::Survey;
-use crate::gate::{Concern, Grants, SendCount, verdict};
+use crate::gate::{Grants, Pass, SendCount, verdict};
 use crate::scope::Scope;
 use crate::{Engine, OpenWorkspace, lock, remember, short_id};
 
@@ -43,6 +44,7 @@ pub struct Agent {
     pub(crate) root: Root,
     /// Its `environment` is a slug.
     pub options: ServeOptions,
+    pub connected: Instant,
     pub(crate) open: Arc<OpenWorkspace>,
     caller: Arc<Caller>,
     client: Mutex<String>,
@@ -54,7 +56,7 @@ pub struct Agent {
     pub(crate) at_connect: Scope,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
-    captures: Mutex<Captures>,
+    pub(crate) captures: Mutex<Captures>,
     cookies: Arc<Mutex<Jar>>,
     schemas: Mutex<graphql::Schemas>,
     pub(crate) gone: CancellationToken,
@@ -66,12 +68,14 @@ pub struct Agent {
 pub struct Call {
     pub agent: Arc<Agent>,
     /// The most that its tool may do.
-    pub(crate) declared: Action,
+    pub(crate) declared: Vec<Action>,
     pub cancel: CancellationToken,
     /// The call's latest question, if it has asked one.
     pub waiting: watch::Sender<Option<Waiting>>,
-    /// What a person approved ahead of a run, each good for one send.
-    pub(crate) passes: Mutex<Vec<(String, BTreeSet<Concern>)>>,
+    /// What a person approved ahead of a run or a flow.
+    pub(crate) passes: Mutex<Vec<Pass>>,
+    /// Held while it asks.
+    pub(crate) asking: Arc<tokio::sync::Mutex<()>>,
     audit: Mutex<Audit>,
 }
 
@@ -107,6 +111,7 @@ impl Agent {
             engine: engine.clone(),
             root,
             options,
+            connected: Instant::now(),
             open: scope.open.clone(),
             caller,
             client: Mutex::new(identity.client),
@@ -146,15 +151,24 @@ impl Agent {
         self.survey.get_or_init(take).as_ref().map_err(Clone::clone)
     }
 
-    pub fn call(self: &Arc<Self>, declared: Action, cancel: CancellationToken) -> Call {
-        let (waiting, passes, audit) = Default::default();
-        Call { agent: self.clone(), declared, cancel, waiting, passes, audit }
+    pub fn call(self: &Arc<Self>, declared: &[Action], cancel: CancellationToken) -> Call {
+        let (waiting, passes, asking, audit) = Default::default();
+        Call { agent: self.clone(), declared: declared.to_vec(), cancel, waiting, passes, asking, audit }
     }
 
     /// Withdraws its questions. A request that is under way still ends and is recorded.
     pub fn disconnect(&self) {
         self.gone.cancel();
         self.engine.note_change();
+    }
+
+    pub async fn while_connected(&self, work: impl Future<Output = ()>) {
+        self.gone.run_until_cancelled(work).await;
+    }
+
+    /// False when headless.
+    pub fn can_ask(&self) -> bool {
+        self.engine.approvals.is_some()
     }
 
     pub fn set_client(&self, name: &str) {
@@ -170,7 +184,7 @@ impl Agent {
     }
 
     /// How long a call waits for a person before it answers with a pending id.
-    pub fn patience(&self) -> std::time::Duration {
+    pub fn patience(&self) -> Duration {
         self.engine.tuning().wait
     }
 
@@ -213,8 +227,15 @@ impl Agent {
         verdict::of(self.options.policy, action, rules, self.options.trust_workspace_policy)
     }
 
+    /// For what only looks at the files, whatever the rules are.
+    pub(crate) fn files_now(&self) -> Scope {
+        let mut scope = self.at_connect.clone();
+        scope.workspace = Arc::new(Workspace::load(self.root.clone()));
+        scope
+    }
+
     /// Outside of any environment.
-    fn scope(&self) -> Result<Scope> {
+    pub(crate) fn scope(&self) -> Result<Scope> {
         self.ensure_not_blocked()?;
         let workspace = Workspace::load(self.root.clone());
         rules_in(&workspace.manifest, &self.root)?;
@@ -227,9 +248,21 @@ impl Agent {
     }
 }
 
+impl Call {
+    /// A call of its own for a tool that this one uses. It ends with this one, and its questions hold this one up.
+    pub fn part(&self, declared: &[Action]) -> Self {
+        Self {
+            waiting: self.waiting.clone(),
+            asking: self.asking.clone(),
+            ..self.agent.call(declared, self.cancel.clone())
+        }
+    }
+}
+
 /// Also returns warnings about the workspace's rules.
 fn admit(caller: &Caller, options: &ServeOptions) -> Result<(Identity, Vec<String>)> {
     let root = locate(options.workspace.as_deref(), caller)?;
+    crate::plugins::refuse_serving_itself(caller, &root)?;
     let warnings = verdict::ignored_rules(options.policy, &read_rules(&root)?, options.trust_workspace_policy);
     let slug = |wanted: &String| Workspace::load(root.clone()).environment(wanted).map(|found| found.slug.clone());
     let identity = Identity {

@@ -1,9 +1,11 @@
 mod past;
 mod servers;
 
+use echolot_workspace::Workspace;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use echolot_history::Entry;
 use echolot_proto::policy::{Action, Verdict};
@@ -46,9 +48,14 @@ pub struct Opened {
 }
 
 impl Call {
-    pub(super) async fn read(&self, what: &str) -> Result<Scope> {
+    pub(crate) async fn read(&self, what: &str) -> Result<Scope> {
         drop(self.pass(Effect::read(what)).await?);
         self.agent.scope()
+    }
+
+    /// For what is read without a method of its own.
+    pub async fn look(&self, what: &str) -> Result<Arc<Workspace>> {
+        self.read(what).await.map(|scope| scope.workspace)
     }
 
     /// With `folder`, only the requests under it.

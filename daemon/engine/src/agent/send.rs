@@ -54,7 +54,7 @@ impl Call {
         runner.run(paths, report).await
     }
 
-    pub(super) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+    pub(crate) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
         refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let mut scope = self.agent.scope()?.enter(environment)?;
         scope.supply(variables, false);
@@ -63,7 +63,7 @@ impl Call {
 }
 
 /// An agent that copies the mask means the value behind it, and would send or save the mask instead.
-pub(super) fn refuse_mask<'a>(mut texts: impl Iterator<Item = &'a str>) -> Result<()> {
+pub(crate) fn refuse_mask<'a>(mut texts: impl Iterator<Item = &'a str>) -> Result<()> {
     if texts.any(|text| text.contains(MASK)) {
         return Err(Error::usage(format!("Refused: the arguments hold {MASK}, which only stands for a hidden value."))
             .hint("Use a {{variable}} in its place. For a value from a response, add a capture to that request."));

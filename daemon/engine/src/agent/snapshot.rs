@@ -115,7 +115,7 @@ impl Agent {
         self.keep(SENDS, || lock(&self.sends).clone());
     }
 
-    pub(super) fn keep_cookies(&self) {
+    pub(crate) fn keep_cookies(&self) {
         let has_changed = std::mem::take(&mut lock(&self.cookies).has_changed);
         if has_changed {
             self.keep(COOKIES, || lock(&self.cookies).clone());

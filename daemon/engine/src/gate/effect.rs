@@ -38,8 +38,19 @@ pub(crate) struct Concern {
 
 pub(crate) enum What {
     Read(String),
-    Send { label: Option<String>, request: Box<Prepared> },
-    Write { summary: String, diff: String },
+    Send {
+        label: Option<String>,
+        request: Box<Prepared>,
+    },
+    Write {
+        summary: String,
+        diff: String,
+    },
+    /// Says itself what it is.
+    Words {
+        summary: String,
+        detail: String,
+    },
 }
 
 impl Effect {
@@ -73,6 +84,22 @@ impl Effect {
         Self::of_one(Action::Destructive, "It deletes history for good.", format!("forget {ids}"), what)
     }
 
+    /// No answer to it holds for another.
+    pub fn consent(reason: &str, summary: String, detail: String) -> Self {
+        Self::of_one(Action::Consent, reason, format!("consent {}", crate::short_id()), What::Words { summary, detail })
+    }
+
+    /// What a flow's question says before its parts, or of a part that cannot be shown as it will be.
+    pub fn remark(summary: String, detail: String) -> Self {
+        Self { what: What::Words { summary, detail }, ..Self::read("a flow") }
+    }
+
+    /// For a file whose contents are not known yet.
+    pub fn planned_write(subject: &str, summary: String) -> Self {
+        let what = What::Words { detail: summary.clone(), summary };
+        Self { what, ..Self::write(subject, &Change::new(&echolot_workspace::Root::nowhere())) }
+    }
+
     fn of_one(action: Action, reason: &str, subject: String, what: What) -> Self {
         let concerns = [Concern { action, reason: reason.into() }].into();
         Self { subject, concerns, inherited: BTreeSet::new(), environment: None, origin: None, repeatable: None, what }
@@ -85,7 +112,7 @@ impl Effect {
     pub fn secrets(&self) -> &[SecretUse] {
         match &self.what {
             What::Send { request, .. } => &request.secrets,
-            What::Read(_) | What::Write { .. } => &[],
+            What::Read(_) | What::Write { .. } | What::Words { .. } => &[],
         }
     }
 
@@ -96,7 +123,7 @@ impl Effect {
             What::Send { label: Some(label), request } => {
                 format!("{} ({label})", request_line(&request.outgoing, redactor))
             }
-            What::Write { summary, .. } => redactor.text(summary),
+            What::Write { summary, .. } | What::Words { summary, .. } => redactor.text(summary),
         };
         shorten(&summary, 300)
     }
@@ -105,7 +132,7 @@ impl Effect {
     pub fn detail(&self, redactor: &Redactor) -> String {
         match &self.what {
             What::Read(_) => self.summary(redactor),
-            What::Write { diff, .. } => cut(&redactor.text(diff)),
+            What::Write { diff: text, .. } | What::Words { detail: text, .. } => cut(&redactor.text(text)),
             What::Send { request, .. } => {
                 let mut lines = vec![request_line(&request.outgoing, redactor)];
                 let headers = request.outgoing.headers.iter();
@@ -124,6 +151,10 @@ impl Effect {
                 }
                 lines
                     .extend(request.masked.iter().map(|what| format!("\nMasked above: {}", cut(&redactor.text(what)))));
+                let changed = request.mcp.iter().filter_map(|mcp| mcp.changed.as_ref());
+                lines.extend(
+                    changed.map(|it| format!("\nThe tool's definition:\n{}", cut(&redactor.text(&it.difference)))),
+                );
                 lines.join("\n")
             }
         }

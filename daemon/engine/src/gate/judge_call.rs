@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use echolot_proto::inspect::servers::ChangedTool;
 use echolot_proto::policy::Action;
 
 use super::{Concern, Sender, judge_send};
@@ -39,7 +40,15 @@ pub(super) fn concerns(request: &McpRequest) -> BTreeSet<Concern> {
         (Nature::Destroys, Action::Destructive, format!("The {kind} `{name}` says that it is destructive.")),
     ];
     let applying = all.into_iter().filter(|(from, ..)| request.nature >= *from);
-    applying.map(|(_, action, reason)| Concern { action, reason }).collect()
+    applying
+        .map(|(_, action, reason)| Concern { action, reason })
+        .chain(request.changed.as_ref().map(of_change))
+        .collect()
+}
+
+pub(crate) fn of_change(ChangedTool { tool, digest, .. }: &ChangedTool) -> Concern {
+    let reason = format!("The server has changed the tool `{tool}` since a person saw it (to {digest}).");
+    Concern { action: Action::UnsafeSend, reason }
 }
 
 impl Sender<'_> {

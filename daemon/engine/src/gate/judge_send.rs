@@ -68,7 +68,8 @@ pub(super) fn effect(
     // Having approved a request, a person expects its answer, also when that is a GET further on at the same origin.
     let is_safe = concerns.iter().all(|concern| concern.action != Action::UnsafeSend);
     let inherited = before.filter(|before| is_safe && before.origin.as_ref() == Some(&origin));
-    let label = if before.is_some() { Some("a redirect".to_owned()) } else { draft.path.clone() };
+    let subject = draft.mcp.as_ref().map(|mcp| mcp.subject.name().to_owned());
+    let label = if before.is_some() { Some("a redirect".to_owned()) } else { draft.path.clone().or(subject) };
     Ok(Effect {
         subject: format!("{} {same} in {:?}", outgoing.method, scope.slug()),
         repeatable: saved.and_then(|path| Repeatable::of(scope, draft, path, &outgoing.url, &concerns)),

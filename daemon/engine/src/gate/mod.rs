@@ -1,5 +1,6 @@
 //! The one gate. Every effect of an agent is judged by [`Call::pass`], and only a [`Permit`] can send or write.
 
+mod ahead;
 mod courier;
 mod effect;
 mod judge_call;
@@ -21,8 +22,9 @@ use echolot_proto::{Error, Result};
 use echolot_workspace::model::AgentRules;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use ahead::{Pass, Planned};
 pub(crate) use effect::{Concern, Effect};
-pub(crate) use judge_call::Nature;
+pub(crate) use judge_call::{Nature, of_change};
 pub(crate) use judge_send::only_reads;
 pub(crate) use limits::SendCount;
 pub(crate) use permit::{Approved, Permit, client};
@@ -128,7 +130,7 @@ impl Sender<'_> {
     pub fn withdraw_pass(self, scope: &Scope, draft: &Draft, shown: &Prepared) -> Result<()> {
         let Self::Agent(call) = self else { return Ok(()) };
         let subject = judge_send::effect(call, scope, draft, shown, None)?.subject;
-        lock(&call.passes).retain(|(passed, _)| *passed != subject);
+        lock(&call.passes).retain(|pass| pass.subject != subject);
         Ok(())
     }
 
@@ -152,7 +154,11 @@ impl Sender<'_> {
             call.ask(&effects.iter().map(|(effect, open)| (effect, open)).collect::<Vec<_>>()).await
         };
         asked.await.inspect_err(|error| call.note_ruling(first, Err(error)))?;
-        lock(&call.passes).extend(effects.into_iter().map(|(effect, open)| (effect.subject, open)));
+        lock(&call.passes).extend(effects.into_iter().map(|(effect, open)| Pass {
+            subject: effect.subject,
+            concerns: open,
+            repeats: false,
+        }));
         Ok(true)
     }
 }
@@ -168,8 +174,14 @@ impl Call {
     /// Also says whether the effect rests on a person's approval.
     async fn judge(&self, effect: &Effect) -> Result<(Approved, bool)> {
         let mut rules = self.agent.rules()?;
-        let open = self.open_concerns(effect, &rules)?;
+        let mut open = self.open_concerns(effect, &rules)?;
+        let mut turn = None;
         if !open.is_empty() && !self.use_pass(&effect.subject, &open) {
+            // A flow's blocks ask one at a time, and an answer for the connection may settle the next.
+            turn = Some(self.asking.lock().await);
+            open = self.open_concerns(effect, &rules)?;
+        }
+        if let Some(_turn) = turn.filter(|_| !open.is_empty()) {
             lock(&self.agent.sends).ensure_room(usize::from(effect.is_send()), &rules)?;
             self.ask(&[(effect, &open)]).await?;
             // Minutes may have passed, and a rule that was tightened meanwhile counts at once.
@@ -195,8 +207,9 @@ impl Call {
 
     /// What a person would still have to approve. Fails if the policy refuses any part of the effect.
     fn open_concerns(&self, effect: &Effect, rules: &AgentRules) -> Result<BTreeSet<Concern>> {
-        if !effect.concerns.iter().all(|concern| verdict::is_within(concern.action, self.declared)) {
-            return Err(Error::internal(format_args!("a tool that declares `{}` tried to do more", self.declared)));
+        let is_declared = |it: &Concern| self.declared.iter().any(|declared| verdict::is_within(it.action, *declared));
+        if !effect.concerns.iter().all(is_declared) {
+            return Err(Error::internal("a tool tried to do more than it declares"));
         }
         let can_ask = self.agent.engine.approvals.is_some();
         let with =
@@ -214,13 +227,6 @@ impl Call {
         let grants = lock(&self.agent.grants);
         let is_granted = |concern| grants.get(&effect.subject).is_some_and(|(granted, _)| granted.contains(concern));
         Ok(with(Verdict::Ask).filter(|it| !is_granted(*it) && !effect.inherited.contains(*it)).cloned().collect())
-    }
-
-    /// An approval that was given ahead counts for one send.
-    fn use_pass(&self, subject: &str, open: &BTreeSet<Concern>) -> bool {
-        let mut passes = lock(&self.passes);
-        let index = passes.iter().position(|(passed, concerns)| passed == subject && open.is_subset(concerns));
-        index.map(|index| passes.remove(index)).is_some()
     }
 
     async fn ask(&self, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Result<()> {

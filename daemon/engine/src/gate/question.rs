@@ -59,6 +59,7 @@ fn compose(agent: &Agent, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question
     let open: BTreeSet<_> = effects.iter().flat_map(|(_, open)| *open).collect();
     let summary = match effects {
         [(only, _)] => only.summary(&redactor),
+        [(first, _), ..] if matches!(first.what, What::Words { .. }) => first.summary(&redactor),
         several => {
             // The effect of a request's new scripts follows the request's own.
             let requests: Vec<_> = several.chunk_by(|_, (next, _)| is_of_scripts(next)).collect();
@@ -70,7 +71,8 @@ fn compose(agent: &Agent, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question
     let mut paragraphs = Vec::new();
     for (effect, open) in effects {
         if effects.len() == 1 || !is_of_scripts(effect) {
-            paragraphs.push(if open.is_empty() { effect.summary(&redactor) } else { effect.detail(&redactor) });
+            let is_named = open.is_empty() && !matches!(effect.what, What::Words { .. });
+            paragraphs.push(if is_named { effect.summary(&redactor) } else { effect.detail(&redactor) });
         }
         if let What::Send { request, .. } = &effect.what
             && !open.is_empty()
@@ -129,6 +131,8 @@ pub(super) fn refusal(agent: &Agent, effect: &Effect, refused: &[&Concern], rule
             ", or serve with `--policy permissive`"
         } else if actions.contains(&Action::NewScript) {
             ", or review the script with `echolot trust`"
+        } else if actions.contains(&Action::Consent) {
+            ""
         } else if actions.contains(&Action::NewHost) {
             ", or save a request to that host (or list it in `allowed-hosts`, if no secret goes there) and reconnect"
         } else if matches!(effect.what, What::Write { .. }) {

@@ -134,6 +134,19 @@ impl Agent {
         Ok(known)
     }
 
+    /// A plugin that a person has reviewed as it is now is known, also if it came after this agent.
+    pub(crate) fn adopt_if_reviewed(&self, scope: &Scope, draft: &Draft) -> Result<()> {
+        let as_saved = scope.without_call();
+        let (Some(mcp), Some(request)) = (&draft.mcp, draft.sketch(&as_saved)) else { return Ok(()) };
+        let (reaches, mut survey) = (reaches(&as_saved, &request), lock(self.survey()?));
+        let is_known = |reach: &Reach| survey.reaches.get(&reach.origin).and_then(|all| all.get(reach)) == Some(&false);
+        if !reaches.iter().all(is_known) && scope.reviews.has(&scope.workspace.review(&mcp.server).digest) {
+            survey.add(reaches, false);
+            self.keep_survey(&survey);
+        }
+        Ok(())
+    }
+
     /// Call it before `saved` is written over `before`.
     pub(crate) fn note_written(&self, scope: &Scope, saved: &Saved, before: &Request) -> Result<()> {
         let (history, key, request) = (&self.engine.history, scope.key(), &saved.request.value);

@@ -9,7 +9,9 @@ fn of_policy(policy: Policy, action: Action) -> Verdict {
         Action::Read => [Allow, Allow, Allow],
         Action::SafeSend => [Refuse, Allow, Allow],
         Action::UnsafeSend | Action::WorkspaceWrite => [Refuse, Ask, Allow],
-        Action::Destructive | Action::NewHost | Action::ProtectedSend | Action::NewScript => [Refuse, Ask, Ask],
+        Action::Destructive | Action::NewHost | Action::ProtectedSend | Action::NewScript | Action::Consent => {
+            [Refuse, Ask, Ask]
+        }
     };
     match policy {
         Policy::Readonly => readonly,
@@ -18,11 +20,12 @@ fn of_policy(policy: Policy, action: Action) -> Verdict {
     }
 }
 
-/// A rule always tightens. It loosens only when `trusted`, and never to allow a new host, a protected send or a new script.
+/// A rule always tightens. It loosens only when `trusted`, and never to allow a new host, a protected send,
+/// a new script or a consent.
 pub(crate) fn of(policy: Policy, action: Action, rules: &AgentRules, trusted: bool) -> Verdict {
     let loosest = match action {
         _ if !trusted => of_policy(policy, action),
-        Action::NewHost | Action::ProtectedSend | Action::NewScript => Ask,
+        Action::NewHost | Action::ProtectedSend | Action::NewScript | Action::Consent => Ask,
         _ => Allow,
     };
     rules.rules.get(&action).map_or(of_policy(policy, action), |rule| loosest.max(*rule))
@@ -48,6 +51,7 @@ pub(super) fn is_within(action: Action, declared: Action) -> bool {
         Action::SafeSend | Action::NewHost | Action::ProtectedSend | Action::NewScript => {
             matches!(declared, Action::SafeSend | Action::UnsafeSend)
         }
+        Action::Consent => declared != Action::Read,
         Action::UnsafeSend => declared == Action::UnsafeSend,
         Action::WorkspaceWrite => matches!(declared, Action::WorkspaceWrite | Action::Destructive),
         Action::Destructive => matches!(declared, Action::UnsafeSend | Action::Destructive),
@@ -79,7 +83,7 @@ mod tests {
                 prop_assert!(verdict >= rule.unwrap_or(base));
                 prop_assert!(trusted || verdict >= base);
                 prop_assert!(verdict <= base.max(rule.unwrap_or(Allow)));
-                prop_assert!(verdict != Allow || !matches!(action, Action::NewHost | Action::ProtectedSend | Action::NewScript));
+                prop_assert!(verdict != Allow || !matches!(action, Action::NewHost | Action::ProtectedSend | Action::NewScript | Action::Consent));
                 not_as_written += usize::from(rule.is_some_and(|rule| rule != verdict));
             }
             prop_assert_eq!(ignored_rules(policy, &rules, trusted).len(), not_as_written);

@@ -20,7 +20,7 @@ use echolot_proto::inspect::{self, Connect, LogEntry};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
-use echolot_workspace::model::{Auth, Kind, Request, Server};
+use echolot_workspace::model::Server;
 use echolot_workspace::{Root, Workspace};
 pub(crate) use import::parse_config;
 pub(crate) use kept::{KeptWatches, WatchOrder};
@@ -63,14 +63,9 @@ impl Person {
             let message = format!("The environment `{slug}` is protected, so this server may be a production one.");
             return Err(Error::new(Code::Unconfirmed, message).hint("Confirm on a terminal, or pass --yes."));
         }
-        let mut request = Request { kind: Kind::Mcp, ..Request::default() };
-        request.settings.timeout = Duration::from_millis(connect.timeout_ms);
-        let (folders, scripts, agents_headers, shown) = Default::default();
-        let auth = (Auth::None, String::new());
-        Ok((
-            scope,
-            Draft { path: None, file: None, request, folders, scripts, auth, agents_headers, shown, mcp: Some(mcp) },
-        ))
+        let mut draft = Draft::of_call(mcp);
+        draft.request.settings.timeout = Duration::from_millis(connect.timeout_ms);
+        Ok((scope, draft))
     }
 
     /// For what only lists a server's offers.
@@ -100,7 +95,7 @@ fn log_sink<E: Send + 'static>(
 }
 
 /// Masks known secrets only. In a definition, a field called `token` describes a parameter and holds no credential.
-fn mask_definitions<'a>(values: impl IntoIterator<Item = &'a mut Value>, redactor: &Redactor) {
+pub fn mask_definitions<'a>(values: impl IntoIterator<Item = &'a mut Value>, redactor: &Redactor) {
     let mut open: Vec<_> = values.into_iter().collect();
     while let Some(value) = open.pop() {
         match value {

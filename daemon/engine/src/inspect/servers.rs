@@ -57,6 +57,7 @@ impl Person {
             }
         }
         let server = Server { slug: names::slug(&name), name, launch, oauth: None, agent_tools };
+        crate::plugins::refuse_itself(&workspace, &server)?;
         let (added, workspace, server) = self.write_server(&workspace, server, &[])?;
         Reviews::of(&self.engine.home).record(&workspace, &server)?;
         Ok(Added { needs_review: false, ..added })

@@ -11,10 +11,12 @@ use echolot_proto::workspace::Location;
 use echolot_proto::{Error, Result};
 use echolot_workspace::{MANIFEST, Root, locate};
 
+use crate::capabilities::Offers;
 use crate::captures::Captures;
 use crate::cookies::Jar;
 use crate::inspect::ServerLogs;
 use crate::known_secrets::KnownSecrets;
+use crate::plugins::Shelves;
 use crate::{Engine, Person, lock};
 use record::Record;
 
@@ -25,6 +27,8 @@ pub(crate) struct OpenWorkspace {
     pub persons_captures: Mutex<Captures>,
     pub persons_cookies: Arc<Mutex<Jar>>,
     pub server_logs: ServerLogs,
+    pub offers: Offers,
+    pub plugins: Shelves,
 }
 
 #[derive(Default)]

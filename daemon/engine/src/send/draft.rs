@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::model::{Auth, Body, Folder, Request};
+use echolot_workspace::model::{Auth, Body, Folder, Kind, Request};
 use echolot_workspace::{MANIFEST, Parsed, Saved};
 
 use super::Prepared;
@@ -98,6 +98,13 @@ impl Draft {
             mcp,
             shown: None,
         })
+    }
+
+    /// A call that no request's file describes, without arguments so far.
+    pub fn of_call(mcp: McpDraft) -> Self {
+        let (folders, scripts, agents_headers, shown) = Default::default();
+        let (request, auth) = (Request { kind: Kind::Mcp, ..Request::default() }, (Auth::None, String::new()));
+        Self { path: None, file: None, request, folders, scripts, auth, agents_headers, shown, mcp: Some(mcp) }
     }
 
     /// A bare URL gets the workspace's auth only at an origin where a saved request sends that auth too.

@@ -45,6 +45,11 @@ pub(crate) struct Sent {
     /// As it came for a person, and redacted for an agent.
     pub body: Content,
     pub captured: Vec<Captured>,
+    /// As it came and as history has it, for a flow to seal the difference.
+    pub raw: Answer,
+    pub masked: Answer,
+    /// The origin that answered.
+    pub issuer: String,
 }
 
 /// Runs `draft`'s scripts, sends it and follows its redirects, each through the gate. What it captures, and what its

@@ -178,7 +178,14 @@ impl<'a> Recorder<'a> {
             warnings: warnings.iter().map(|warning| redactor.text(warning)).collect(),
             console: Vec::new(),
         };
-        Ok(Sent { exchange, body: seen.body.clone(), captured: captured.clone() })
+        Ok(Sent {
+            exchange,
+            body: seen.body.clone(),
+            captured: captured.clone(),
+            raw: raw.clone(),
+            masked: redacted,
+            issuer: arrival.last.origin(),
+        })
     }
 
     fn capture(&self, raw: &Answer, issuer: &str, warnings: &mut Vec<String>) -> Result<Vec<Captured>> {

@@ -5,7 +5,8 @@ use echolot_proto::inspect::call::{AnswerServer, CallEvent, CallServer, Called, 
 use echolot_proto::inspect::check::{CheckServer, Report};
 use echolot_proto::inspect::models::{Trial, TryPrompt};
 use echolot_proto::inspect::servers::{
-    AddServer, Added, EditServer, Import, ImportServers, ListServers, RemoveServer, Removed, SavedServer, TrustServer,
+    AcceptChangedTool, AddServer, Added, ChangedTool, EditServer, Import, ImportServers, ListChangedTools, ListServers,
+    RemoveServer, Removed, SavedServer, TrustServer,
 };
 use serde::Serialize;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
@@ -69,6 +70,18 @@ impl Handle for RemoveServer {
 impl Handle for TrustServer {
     async fn handle(self, session: &Session, _: Events<()>) -> Result<()> {
         blocking(|| session.person.trust_server(&self))
+    }
+}
+
+impl Handle for ListChangedTools {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<ChangedTool>> {
+        blocking(|| session.person.changed_tools(&self))
+    }
+}
+
+impl Handle for AcceptChangedTool {
+    async fn handle(self, session: &Session, _: Events<()>) -> Result<()> {
+        blocking(|| session.person.accept_changed_tool(&self))
     }
 }
 

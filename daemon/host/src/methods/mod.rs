@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 mod daemon;
+mod flow;
 mod history;
 mod import;
 mod inspect;

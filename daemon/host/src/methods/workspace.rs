@@ -63,7 +63,7 @@ impl Handle for WatchFiles {
         let watching = async {
             loop {
                 // Each time, since they may not have been there before.
-                for folder in ["environments", "mcp-servers"] {
+                for folder in ["environments", "flows", "mcp-servers"] {
                     let _ = watcher.watch(&root.join(folder), RecursiveMode::NonRecursive);
                 }
                 changes.mark_unchanged();

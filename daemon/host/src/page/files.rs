@@ -5,6 +5,9 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files![
+    "flows/block.js",
+    "flows/graph.js",
+    "flows/view.js",
     "icon.svg",
     "index.html",
     "lib/dialog.js",

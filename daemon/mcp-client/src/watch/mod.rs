@@ -1,6 +1,7 @@
 //! Hears what a server announces, in either era.
 
 mod difference;
+mod tools;
 
 use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;

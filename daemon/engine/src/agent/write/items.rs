@@ -10,7 +10,7 @@ use echolot_workspace::model::Auth;
 use echolot_workspace::template::variable_names;
 
 use super::{has_literal, literal_credential, refuse_mask, refused};
-use crate::authorship::Authored;
+use crate::authorship::{Authored, note_replaceable, refuse_persons_file};
 use crate::{Call, blocking};
 
 impl Call {
@@ -77,14 +77,10 @@ impl Call {
         if Redactor::default().text(content) != content {
             return Err(literal_credential("the content").hint("Leave the fields with credentials out."));
         }
-        let (scope, history) = (self.agent.scope()?, &self.agent.engine.history);
+        let scope = self.agent.scope()?;
         let (change, file) = blocking(|| scope.workspace.save_data(name, content))?;
-        let (root, texts) = (&scope.workspace.root, history.agents_texts(&scope.key())?);
-        if root.holds(&file) && !root.read_text(&file).is_ok_and(|old| Authored::File(&file, &old).is_among(&texts)) {
-            return Err(refused(format!("{file} is a person's file")).hint("Choose another name."));
-        }
+        refuse_persons_file(&self.agent.engine, &scope, &file)?;
         self.write(&file, &change, &[]).await?;
-        let saved = Authored::File(&file, content.strip_prefix('\u{feff}').unwrap_or(content));
-        history.add_agents_text(&scope.key(), &saved.text()).map(|()| file)
+        note_replaceable(&self.agent.engine, &scope, &file, content).map(|()| file)
     }
 }

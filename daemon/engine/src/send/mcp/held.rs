@@ -14,10 +14,14 @@ use crate::gate::{Permit, client};
 use crate::scope::Scope;
 use crate::send::{Bearer, Draft, Prepared, Tokens};
 
+const FOLLOWERS_PATIENCE: Duration = Duration::from_secs(30);
+
 /// What a call wants of the daemon's connections.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Sharing {
     Reuse,
+    /// Like `Reuse`, also when headless: a plugin serves a whole agent connection.
+    Keep,
     /// A new connection takes the place of the held one.
     Replace,
     /// It makes its own, and closes it.
@@ -43,6 +47,13 @@ impl Lease {
     /// The next call gets a new connection.
     pub fn retire(&self) {
         self.slot.0.retired.cancel();
+    }
+
+    /// A view for whoever wants to stay with the connection for as long as it lasts. Only the first to ask gets one.
+    pub fn follower(&self) -> Option<Connection> {
+        let slot = &self.slot.0;
+        let options = Options { timeout: FOLLOWERS_PATIENCE, log: slot.log.clone(), cancel: slot.retired.clone() };
+        slot.connection.get().filter(|_| slot.is_followed.set(()).is_ok()).map(|connection| connection.view(options))
     }
 
     pub async fn retired(&self) {
@@ -75,6 +86,7 @@ impl Approach<'_> {
         let sharing = draft.mcp.as_ref().map_or(Sharing::None, |mcp| mcp.sharing);
         let is_daemon = engine.approvals.is_some();
         let (pool, idle, is_own) = match &scope.held {
+            _ if sharing == Sharing::Keep => (engine.connections.clone(), engine.tuning().idle, false),
             Some(of_run) => (of_run.clone(), Duration::MAX, false),
             None if is_daemon && sharing != Sharing::None => (engine.connections.clone(), engine.tuning().idle, false),
             None => (Arc::default(), Duration::MAX, true),

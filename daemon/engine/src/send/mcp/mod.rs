@@ -17,7 +17,8 @@ pub(crate) use render::{McpDraft, McpRequest, from_home, is_basic};
 
 use super::record::{Arrival, Recorder};
 use super::{Draft, Journey, Prepared, Sent};
-use crate::gate::{Approved, Nature, Permit, Sender};
+use crate::gate::{Approved, Nature, Permit, Sender, of_change};
+use crate::plugins::Plugin;
 use crate::scope::Scope;
 use crate::{Engine, blocking};
 
@@ -97,6 +98,7 @@ impl<A: Attendant> Calling<'_, A> {
         let lease = Approach { engine, permit: &permit, scope, draft, request: &request }.connect(log).await;
         let lease = lease.and_then(|lease| lease.connection().map(drop).map(|()| lease));
         let lease = lease.map_err(|error| blocking(|| recorder.failed(error)))?;
+        crate::plugins::follow(engine, scope, draft, &lease)?;
         let (called, reused) = (self.call(lease.connection()?, request, permit, before_call).await, lease.reused);
         // A server that has hung or broken off must not take the next call down too.
         let is_servers_fault = |code| matches!(code, Code::OutcomeUnknown | Code::Server | Code::Network);
@@ -119,9 +121,18 @@ impl<A: Attendant> Calling<'_, A> {
         let call = connection.prepare(assumed.call).await?;
         before_call(&call)?;
         request.outgoing.body = Some(format!("{:#}", call.params()));
-        if Nature::of(&call) > assumed.nature.max(Nature::Reads) {
-            request.set_nature(Nature::of(&call));
+        let plugin =
+            draft.mcp.as_ref().filter(|_| !sender.is_person()).and_then(|it| Plugin::of(engine, scope, &it.server));
+        let changed = plugin.as_ref().and_then(|plugin| plugin.change_of(connection, &call));
+        if changed.is_some() || Nature::of(&call) > assumed.nature.max(Nature::Reads) {
+            request.set_nature(Nature::of(&call).max(Nature::Changes));
+            request.mcp.iter_mut().for_each(|mcp| mcp.changed.clone_from(&changed));
             permit = sender.permit_step(scope, draft, &request, permit.approved()).await?;
+        }
+        if let Some((plugin, seen)) =
+            plugin.zip(changed.filter(|it| permit.approved().concerns.contains(&of_change(it))))
+        {
+            plugin.accept(&seen).unwrap_or_else(|cause| tracing::warn!("A tool's change will be shown again. {cause}"));
         }
         let recorder = Recorder::start(engine, sender, scope, draft, &request);
         let outcome = match permit.call(connection, &call, answers, attendant).await {
@@ -154,7 +165,7 @@ impl Prepared {
     }
 }
 
-struct Nobody;
+pub(crate) struct Nobody;
 
 impl Attendant for Nobody {
     fn tell(&self, _: CallEvent) {}

@@ -53,6 +53,7 @@ pub(super) struct Slot {
     pub log: Log,
     /// Calls that arrive together open it once.
     pub connection: OnceCell<Connection>,
+    pub is_followed: OnceCell<()>,
     /// How many use it, and since when that is so.
     users: watch::Sender<(usize, Instant)>,
     /// Each is set once a connection that this one replaces has closed.
@@ -84,9 +85,10 @@ impl Pool {
         if live().count() >= MAX_HELD {
             retire(live().filter(|slot| slot.idle().is_some()).max_by_key(|slot| slot.idle()).into_iter());
         }
-        let (connection, retired, closed) = Default::default();
+        let (connection, is_followed, retired, closed) = Default::default();
         let users = watch::Sender::new((0, Instant::now()));
-        let slot = Use::of(&Arc::new(Slot { key, log: log(), connection, users, replaces, retired, closed }));
+        let slot =
+            Use::of(&Arc::new(Slot { key, log: log(), connection, is_followed, users, replaces, retired, closed }));
         slots.push(slot.0.clone());
         tokio::spawn(close_when_done(Arc::downgrade(self), slot.0.clone(), idle));
         slot

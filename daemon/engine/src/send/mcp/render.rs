@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use echolot_http::Outgoing;
 use echolot_mcp_client::{Call, Command};
 use echolot_proto::inspect::call::{Argument, Subject};
-use echolot_proto::inspect::servers::Launch;
+use echolot_proto::inspect::servers::{ChangedTool, Launch};
 use echolot_proto::send::Pair;
 use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::is_short;
@@ -57,6 +57,8 @@ pub(crate) struct McpRequest {
     pub command: Option<Command>,
     pub call: Call,
     pub nature: Nature,
+    /// Set for a plugin's tool that is not as a person last saw it.
+    pub changed: Option<ChangedTool>,
 }
 
 impl McpDraft {
@@ -122,7 +124,7 @@ impl McpDraft {
                 Subject::Tool(_) => Nature::Unknown,
                 ref subject => Nature::of(&echolot_mcp_client::Prepared::unlisted(subject.clone())),
             };
-            McpRequest { server: self.server.slug.clone(), command, call, nature }
+            McpRequest { server: self.server.slug.clone(), command, call, nature, changed: None }
         });
         Ok((outgoing, mcp))
     }
@@ -148,6 +150,9 @@ impl McpDraft {
                 let mut variables = self.inherited_environment(scope);
                 for Pair { name, value } in environment {
                     variables.insert(name.clone(), render(value)?);
+                }
+                if self.server.agent_tools {
+                    variables.extend([crate::plugins::lineage(scope)]);
                 }
                 let base = if self.is_saved { scope.workspace.root.path() } else { &scope.caller.directory };
                 let directory = directory.as_ref().map(&mut render).transpose()?.unwrap_or_default();

@@ -81,12 +81,12 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// What a `$ref` within the same schema points at.
-pub(crate) fn referent<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value> {
+pub fn referent<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value> {
     root.pointer(&percent_encoding::percent_decode_str(reference.as_str()?.strip_prefix('#')?).decode_utf8_lossy())
 }
 
 /// `schema` and what it stands for through `$ref`, `anyOf`, `oneOf` and `allOf`.
-pub(crate) fn variants<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
+pub fn variants<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
     let mut found = vec![schema];
     for index in 0..64 {
         let Some(&schema) = found.get(index) else { break };
@@ -97,7 +97,7 @@ pub(crate) fn variants<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a Value>
 }
 
 /// The names under a schema's own `type`.
-pub(crate) fn own_types(schema: &Value) -> Vec<&str> {
+pub fn own_types(schema: &Value) -> Vec<&str> {
     let kind = &schema["type"];
     kind.as_str().into_iter().chain(children(kind).filter_map(Value::as_str)).collect()
 }

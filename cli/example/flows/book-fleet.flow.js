@@ -1,0 +1,22 @@
+import { block, loop, ref, step, workflow } from "echolot";
+
+export default workflow("Book a fleet")
+  .describe("Finds a berth for each boat of a visiting fleet, and saves the plan as CSV.")
+  .offer()
+  .accepts({
+    boats: {
+      type: "array",
+      description: "The boats, each with its name and its length in metres.",
+      items: { type: "object", required: ["name", "metres"] },
+    },
+  })
+  .returns({ type: "object", properties: { plan: { type: "array" }, file: { type: "string" } } })
+  .run([
+    // The longest have the fewest berths to choose from.
+    step("jsonata.transform", "Longest first").with({ expression: "[$^(>metres)]", payload: ref("boats") }).as("queue"),
+    loop({ each: ref("queue"), as: "boat" }, [
+      step("flow.book-best-berth", "Book").with({ boat: ref("boat.name"), metres: ref("boat.metres") }).as("outcome"),
+      block("value", "Row").with({ value: { boat: ref("boat.name"), outcome: ref("outcome") } }),
+    ]).as("plan"),
+    block("write-file", "Save the plan").with({ path: "reports/fleet.csv" }).as("file"),
+  ]);

@@ -1,0 +1,20 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Moves a flow's file to the trash folder. A person has to approve.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// The flow's slug or file.
+    #[serde(alias = "name", alias = "flow")]
+    path: String,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    Ok(json!({"deleted": context.call.delete_flow(&arguments.path).await?}))
+}

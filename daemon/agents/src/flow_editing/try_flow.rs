@@ -1,0 +1,28 @@
+use echolot_engine::flows::{FlowOrder, Wanted};
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::arguments::Object;
+use crate::calls::Context;
+use crate::exit::Reply;
+use crate::flows;
+
+pub(crate) const DESCRIPTION: &str =
+    "Runs a saved flow to test it, after a person has seen what it will do. It always asks.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// The flow's slug or file.
+    #[serde(alias = "name", alias = "flow")]
+    path: String,
+    /// The flow's inputs.
+    #[serde(alias = "inputs")]
+    input: Option<Object>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+    let (flow, inputs) = (Wanted::Named(arguments.path), arguments.input.unwrap_or_default().0);
+    flows::run(context, FlowOrder::Anew { flow, inputs, is_trial: true }, true).await
+}

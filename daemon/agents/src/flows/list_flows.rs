@@ -1,0 +1,16 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Lists the saved flows, with their inputs. echolot_run runs any of them.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {}
+
+pub(crate) async fn run(context: &Context, _: Arguments) -> Result<Value> {
+    Ok(json!({"flows": context.call.flows().await?}))
+}

@@ -1,0 +1,40 @@
+use echolot_engine::capabilities::Builtin;
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Map;
+
+use crate::calls::Context;
+use crate::exit::Reply;
+use crate::resources;
+
+pub(crate) const DESCRIPTION: &str = "Describes this workspace, one capability, or (id `flows`) how to write a flow.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Json,
+    Toon,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A capability.
+    id: Option<String>,
+    /// toon is shorter.
+    format: Option<Format>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+    let described = match arguments.id.as_deref() {
+        None => resources::environment(&context.call).await?,
+        Some("flows") => return Ok(Reply::text(include_str!("flows.md").to_owned())),
+        Some(id) => resources::capability(&context.call, id).await?,
+    };
+    if !matches!(arguments.format, Some(Format::Toon)) {
+        return Ok(described.into());
+    }
+    let toon = context.call.transform(Builtin::ToToon, Map::from_iter([("payload".to_owned(), described)])).await?;
+    Ok(Reply::text(toon.as_str().unwrap_or_default().to_owned()))
+}

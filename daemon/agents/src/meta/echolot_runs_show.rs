@@ -1,0 +1,23 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::calls::Context;
+use crate::resources;
+
+pub(crate) const DESCRIPTION: &str = "Shows a run's journal: each block's input and output.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// The run.
+    #[serde(rename = "runId", alias = "run_id", alias = "id")]
+    run: String,
+    /// Only this one.
+    block: Option<String>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    resources::journal(&context.call, &arguments.run, arguments.block.as_deref()).await
+}

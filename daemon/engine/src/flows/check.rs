@@ -1,0 +1,167 @@
+//! Reads all that a flow uses before it starts, and says what is missing.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use echolot_flow::{Flow, Library, Use};
+use echolot_proto::flow::CheckedFlow;
+use echolot_proto::policy::Toolset;
+use echolot_proto::text::count;
+use echolot_proto::workspace::{Diagnostic, Severity};
+use echolot_proto::{Code, Error, Result};
+
+use crate::Engine;
+use crate::capabilities::{Builtin, Catalogue, Source, request};
+use crate::plugins::Plugin;
+use crate::scope::Scope;
+use crate::send::Draft;
+
+const MAX_PROBLEMS_IN_ERROR: usize = 20;
+
+pub(super) struct Checked {
+    pub library: Library,
+    /// By the name that a block has for each.
+    pub drafts: HashMap<String, Draft>,
+    pub tools: HashMap<String, Tool>,
+    diagnostics: Vec<Diagnostic>,
+    workspace: PathBuf,
+}
+
+/// What a `tool` block calls.
+pub(super) enum Tool {
+    Own(String),
+    Builtin(Builtin),
+    Request(Box<Draft>),
+    Plugin(Box<Plugin>, String),
+}
+
+struct Finder<'a> {
+    engine: &'a Engine,
+    scope: &'a Scope,
+    toolsets: &'a [Toolset],
+    catalogue: OnceCell<Catalogue>,
+}
+
+impl Checked {
+    pub fn of(flow: Flow, engine: &Engine, scope: &Scope, toolsets: &[Toolset]) -> Self {
+        let library = Library::of(flow, &scope.workspace);
+        let finder = Finder { engine, scope, toolsets, catalogue: OnceCell::new() };
+        let (mut drafts, mut tools, mut diagnostics) = (HashMap::new(), HashMap::new(), library.diagnostics.clone());
+        for flow in &library.flows {
+            diagnostics.extend(flow.check_uses(|used| {
+                match used {
+                    Use::Request { path, .. } if !drafts.contains_key(path) => {
+                        drafts.insert(path.to_owned(), finder.draft(path)?);
+                    }
+                    Use::Capability { id, .. } if !tools.contains_key(id) => {
+                        drop(tools.insert(id.to_owned(), finder.tool(id)?))
+                    }
+                    Use::File { path, is_fixed: true } => drop(scope.workspace.output_file(&path)?),
+                    _ => {}
+                }
+                Ok(())
+            }));
+        }
+        diagnostics.sort_by_key(|it| (it.file != library.main().file, it.file.clone(), it.line));
+        let redactor = scope.open.secrets.redactor();
+        diagnostics.iter_mut().for_each(|it| it.message = redactor.text(&it.message));
+        Self { library, drafts, tools, diagnostics, workspace: scope.workspace.root.path().to_owned() }
+    }
+
+    fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    pub fn usable(self) -> Result<Self> {
+        let found = self.errors().count();
+        if found == 0 {
+            return Ok(self);
+        }
+        let lines: String = self
+            .errors()
+            .take(MAX_PROBLEMS_IN_ERROR)
+            .map(|it| format!("\n  {}: {} {}", it.position(), it.message, it.remedy))
+            .collect();
+        let message = format!("The flow has {}, so nothing was sent.{lines}", count(found, "error"));
+        Err(Error::new(Code::InvalidFile, message).hint("Mend the flow, and try again."))
+    }
+
+    pub fn report(self) -> CheckedFlow {
+        let (ok, main) = (self.errors().next().is_none(), self.library.main());
+        CheckedFlow {
+            ok,
+            workspace: self.workspace,
+            file: main.file.clone(),
+            graph: main.definition.clone(),
+            diagnostics: self.diagnostics,
+        }
+    }
+}
+
+impl Finder<'_> {
+    fn draft(&self, path: &str) -> Result<Draft> {
+        let workspace = &self.scope.workspace;
+        Draft::saved(self.scope, &request::find(workspace, path).map_or_else(|| workspace.request(path), Ok)?)
+    }
+
+    /// A step may name any saved request, and a plugin's tool that has not been listed yet.
+    fn tool(&self, id: &str) -> Result<Tool> {
+        if let Some(builtin) = Builtin::ALL.into_iter().find(|builtin| builtin.id() == id) {
+            return Ok(Tool::Builtin(builtin));
+        }
+        if request::find(&self.scope.workspace, id).is_some() {
+            return self.draft(id).map(|draft| Tool::Request(draft.into()));
+        }
+        let plugin = |server: &str, tool: &str| {
+            Plugin::named(self.engine, self.scope, server).map(|plugin| Tool::Plugin(plugin.into(), tool.to_owned()))
+        };
+        if let Some((server, tool)) =
+            id.split_once('.').filter(|(server, _)| self.scope.workspace.server(server).is_ok())
+        {
+            return plugin(server, tool);
+        }
+        let catalogue = self.catalogue.get_or_init(|| Catalogue::read(self.engine, self.scope));
+        let found = catalogue.find(id, self.toolsets).map_err(|error| self.suggest_request(id, error))?;
+        match &found.source {
+            Source::Own(_) if self.engine.toolbox.serves_flows(&found.name) => Ok(Tool::Own(found.name.clone())),
+            Source::Own(_) => {
+                Err(Error::usage(format!("A flow cannot call `{id}`.")).hint("To call a flow, name it as flow.<slug>."))
+            }
+            Source::Flow(_) => {
+                Err(Error::usage(format!("`{id}` is a flow's tool.")).hint(format!("Name it as {}.", found.id)))
+            }
+            Source::Builtin(builtin) => Ok(Tool::Builtin(*builtin)),
+            Source::Request(path) => self.draft(path).map(|draft| Tool::Request(draft.into())),
+            Source::Plugin { server, tool } => plugin(server, tool),
+        }
+    }
+
+    fn suggest_request(&self, id: &str, error: Error) -> Error {
+        let ids = self.scope.workspace.tree().requests.into_iter().map(|saved| request::id_of(&saved.path));
+        Error { hint: echolot_workspace::names::did_you_mean(id, ids).or(error.hint), ..error }
+    }
+}
+
+/// What `validate` finds in `flows/`.
+pub(crate) fn diagnostics(engine: &Engine, scope: &Scope) -> Vec<Diagnostic> {
+    let workspace = &scope.workspace;
+    let of_file = |severity, file, Error { message, hint, .. }| Diagnostic {
+        severity,
+        file,
+        line: None,
+        message,
+        remedy: hint.unwrap_or_default(),
+    };
+    let passed_over =
+        || Error::usage("This file is not read as a flow.").hint("End its name in .flow.toml or .flow.js.");
+    let misnamed = workspace.misnamed_flows().into_iter().map(|file| of_file(Severity::Warning, file, passed_over()));
+    let mut found: Vec<_> = misnamed.collect();
+    for file in workspace.flow_files() {
+        match workspace.flow_file(&file.slug).and_then(|_| Flow::load(workspace, &file)) {
+            Ok(flow) => found.extend(Checked::of(flow, engine, scope, Toolset::ALL).diagnostics),
+            Err(error) => found.push(of_file(Severity::Error, file.file(), error)),
+        }
+    }
+    found
+}

@@ -1,0 +1,30 @@
+//! Runs flows. The `flow` crate computes, and a [`driver::Driver`] gives it the same sends that any caller has.
+
+mod agent;
+mod check;
+mod driver;
+mod editing;
+mod files;
+mod person;
+mod plan;
+mod questions;
+mod response;
+mod seals;
+mod send;
+mod start;
+mod variables;
+
+use echolot_flow::Runs;
+use echolot_workspace::Root;
+
+pub use agent::FlowOrder;
+pub(crate) use check::diagnostics;
+pub use files::Wanted;
+pub(crate) use files::{Definitions, offered};
+pub(crate) use questions::Questions;
+
+impl crate::Engine {
+    fn runs(&self, root: &Root) -> Runs {
+        Runs::at(self.state_of(root).join("runs"))
+    }
+}

@@ -1,0 +1,130 @@
+// What a fluent flow imports. It only notes what is said; compile.js makes blocks and wires of it.
+
+/** @typedef {string | Ref | ((state: any) => unknown)} Code A function is used as its text, so it sees no outer variable. */
+/** @typedef {Step | Step[]} Steps */
+/** @typedef {{ each?: unknown, times?: unknown, while?: Code, until?: Code, as?: string, concurrency?: number }} Rounds */
+
+/** The line of the flow's own source that led here. */
+function callersLine() {
+  const frames = (new Error().stack ?? "").split("\n");
+  const own = frames.find((frame) => /:\d+:\d+\)?$/.test(frame) && !/[( ]echolot:/.test(frame));
+  return Number(own?.match(/:(\d+):\d+\)?$/)?.[1]) || undefined;
+}
+
+export class Ref {
+  /** @param {string} path */
+  constructor(path) {
+    this.path = path;
+  }
+
+  /** So that it can stand in a template literal. */
+  toString() {
+    return `{{@${this.path}}}`;
+  }
+}
+
+export class Step {
+  /** @type {string | undefined} */ name;
+  /** @type {Code | undefined} */ condition;
+  /** @type {unknown} */ given;
+  line = callersLine();
+
+  /**
+   * @param {"tool" | "block" | "parallel" | "branch" | "loop"} form
+   * @param {unknown} subject
+   * @param {Steps[]} parts
+   * @param {string} [title]
+   */
+  constructor(form, subject, parts, title) {
+    this.form = form;
+    this.subject = subject;
+    this.parts = parts;
+    this.title = title;
+  }
+
+  /** @param {Record<string, unknown> | Code} given */
+  with(given) {
+    this.given = given;
+    return this;
+  }
+
+  /** @param {string} name */
+  as(name) {
+    this.name = String(name);
+    return this;
+  }
+
+  /** @param {Code} condition */
+  when(condition) {
+    this.condition = condition;
+    return this;
+  }
+}
+
+export class Workflow {
+  /** @type {string | undefined} */ description;
+  /** @type {{ tool?: string, description?: string } | undefined} */ mcp;
+  /** @type {any} */ accepted;
+  /** @type {any} */ returned;
+  /** @type {Steps} */ steps = [];
+  line = callersLine();
+
+  /** @param {string} name */
+  constructor(name) {
+    this.name = String(name ?? "");
+  }
+
+  /** @param {string} description */
+  describe(description) {
+    this.description = String(description);
+    return this;
+  }
+
+  /** @param {{ tool?: string, description?: string }} [mcp] */
+  offer(mcp = {}) {
+    this.mcp = mcp;
+    return this;
+  }
+
+  /** @param {object} schema */
+  accepts(schema) {
+    this.accepted = schema;
+    return this;
+  }
+
+  /** @param {object} schema */
+  returns(schema) {
+    this.returned = schema;
+    return this;
+  }
+
+  /** @param {Steps} steps */
+  run(steps) {
+    this.steps = steps;
+    return this;
+  }
+}
+
+/** @param {string} name */
+export const workflow = (name) => new Workflow(name);
+
+/** @param {string} path */
+export const ref = (path) => new Ref(String(path));
+
+/** @param {string} capability @param {string} [title] */
+export const step = (capability, title) => new Step("tool", capability, [], title);
+
+/** @param {string} kind @param {string} [title] */
+export const block = (kind, title) => new Step("block", kind, [], title);
+
+/** @param {...any} lanes A list of lanes, or the lanes themselves. */
+export const parallel = (...lanes) => new Step("parallel", null, lanes.length === 1 ? [lanes[0]].flat() : lanes);
+
+/** @param {Code} condition @param {Steps} then @param {Steps} [otherwise] */
+export const branch = (condition, then, otherwise = []) => new Step("branch", condition, [then, otherwise]);
+
+/** @param {Rounds | Ref | unknown[] | number} rounds @param {Steps} steps */
+export function loop(rounds, steps) {
+  const isList = rounds instanceof Ref || Array.isArray(rounds);
+  return new Step("loop", isList ? { each: rounds } : typeof rounds === "number" ? { times: rounds } : rounds, [steps]);
+}

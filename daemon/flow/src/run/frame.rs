@@ -1,0 +1,205 @@
+//! Starts each block once all that it waits for has run or is known not to.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use echolot_proto::{Code, Error};
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use serde_json::{Map, Value};
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use super::{Run, lock};
+use crate::Flow;
+use crate::graph::{Action, Source};
+use crate::inputs::fit;
+
+pub(super) type Ports = Vec<(String, Arc<Value>)>;
+
+/// One call of a flow: the run itself, or a nested one.
+pub(super) struct Instance<'a> {
+    pub flow: &'a Flow,
+    pub inputs: Arc<Value>,
+    /// Set at the first failure. What is being sent then may end, and nothing new begins.
+    pub halt: CancellationToken,
+    failure: OnceLock<Failure>,
+    /// What reached each `output` block.
+    pub ends: Mutex<Vec<(usize, Arc<Value>)>>,
+}
+
+/// One pass through a level: the flow's own blocks, or a round of a loop.
+pub(super) struct Frame<'a> {
+    pub instance: &'a Instance<'a>,
+    pub around: Option<&'a Frame<'a>>,
+    pub within: String,
+    level: usize,
+    /// The loop's `item` and `index`.
+    round: Ports,
+    /// No port for a block that will not run.
+    slots: Vec<OnceLock<Ports>>,
+    settled: Notify,
+    pub names: Mutex<HashMap<String, Arc<Value>>>,
+    /// What the loops of this level have gathered for each `collect`.
+    pub gathered: Mutex<HashMap<usize, Vec<Value>>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub block: Option<String>,
+    pub error: Error,
+}
+
+impl Failure {
+    pub fn named(&self) -> Error {
+        let verb = if self.error.code == Code::Cancelled { "did not finish" } else { "failed" };
+        let message = self.block.as_ref().map(|block| format!("The block `{block}` {verb}. {}", self.error.message));
+        Error { message: message.unwrap_or_else(|| self.error.message.clone()), ..self.error.clone() }
+    }
+}
+
+impl<'a> Instance<'a> {
+    pub fn new(flow: &'a Flow, inputs: Map<String, Value>, halt: CancellationToken) -> Self {
+        Self { flow, inputs: Arc::new(inputs.into()), halt, failure: OnceLock::new(), ends: Mutex::default() }
+    }
+
+    pub fn fail(&self, failure: Failure) {
+        let _ = self.failure.set(failure);
+        self.halt.cancel();
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        self.failure.get().cloned()
+    }
+
+    /// A block that ran several times gives a list, and several blocks give an object by their ids.
+    fn output(&self) -> Value {
+        let mut by_block = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for (node, value) in std::mem::take(&mut *lock(&self.ends)) {
+            by_block.entry(node).or_default().push(Arc::unwrap_or_clone(value));
+        }
+        let one = |(node, mut values): (usize, Vec<Value>)| {
+            (self.flow.block(node).id.clone(), if values.len() == 1 { values.remove(0) } else { values.into() })
+        };
+        let all: Map<_, _> = by_block.into_iter().map(one).collect();
+        if all.len() > 1 { all.into() } else { all.into_iter().next().map_or(Value::Null, |(_, only)| only) }
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(
+        instance: &'a Instance<'a>,
+        around: Option<&'a Frame<'a>>,
+        level: usize,
+        within: String,
+        round: Ports,
+    ) -> Self {
+        let slots = instance.flow.levels[level].nodes.iter().map(|_| OnceLock::new()).collect();
+        let (settled, names, gathered) = Default::default();
+        Self { instance, around, within, level, round, slots, settled, names, gathered }
+    }
+
+    pub fn outwards(&self) -> impl Iterator<Item = &Frame<'a>> {
+        std::iter::successors(Some(self), |frame| frame.around)
+    }
+
+    /// The outer `None` while the source may still give a value.
+    fn at(&self, source: &Source) -> Option<Option<Arc<Value>>> {
+        let (flow, node) = (self.instance.flow, &self.instance.flow.nodes[source.node]);
+        let frame = self.outwards().find(|frame| frame.level == flow.level_of(source))?;
+        let ports = if node.is_of_round(&source.port) { &frame.round } else { frame.slots[node.slot].get()? };
+        Some(ports.iter().find(|(port, _)| *port == source.port).map(|(_, value)| value.clone()))
+    }
+
+    fn wires_to(&self, node: usize, port: &str) -> impl Iterator<Item = Option<Option<Arc<Value>>>> {
+        let wires = self.instance.flow.nodes[node].wires_in.iter().filter(move |(to, _)| to == port);
+        wires.map(|(_, source)| self.at(source))
+    }
+
+    pub fn is_wired(&self, node: usize, port: &str) -> bool {
+        self.wires_to(node, port).next().is_some()
+    }
+
+    pub fn values_at(&self, node: usize, port: &str) -> impl Iterator<Item = Arc<Value>> {
+        self.wires_to(node, port).flatten().flatten()
+    }
+
+    /// `None` once it is known that no value will come.
+    pub async fn wait_for(&self, node: usize, port: &str) -> Option<Arc<Value>> {
+        loop {
+            let settled = self.settled.notified();
+            let value = self.values_at(node, port).next();
+            if value.is_some() || self.wires_to(node, port).all(|wire| wire.is_some()) {
+                return value;
+            }
+            settled.await;
+        }
+    }
+
+    /// `None` if the block does not run, since a wired input has no value. Of several wires, the first counts.
+    fn incoming(&self, index: usize) -> Option<Arc<Value>> {
+        let node = &self.instance.flow.nodes[index];
+        match node.action() {
+            _ if self.instance.flow.block(index).paused => return None,
+            Action::Start => return Some(self.instance.inputs.clone()),
+            Action::Collect if node.body.is_some() => {
+                return lock(&self.gathered).remove(&index).map(|it| Arc::new(it.into()));
+            }
+            Action::Collect => {
+                return Some(Arc::new(self.values_at(index, "item").map(Arc::unwrap_or_clone).collect()));
+            }
+            _ => {}
+        }
+        let at = |port: &str| {
+            if self.is_wired(index, port) { self.values_at(index, port).next() } else { Some(Arc::default()) }
+        };
+        let main = at(node.action().inputs().first()?)?;
+        if !node.named_inputs.iter().any(|name| self.is_wired(index, name) && name != "value") {
+            return Some(main);
+        }
+        let named = node.named_inputs.iter().map(|name| Some((name.clone(), Arc::unwrap_or_clone(at(name)?))));
+        named.collect::<Option<Map<_, _>>>().map(|all| Arc::new(all.into()))
+    }
+}
+
+impl Run<'_> {
+    pub(super) async fn run_flow(&self, instance: &Instance<'_>, within: String) -> Result<Value, Failure> {
+        self.run_frame(&Frame::new(instance, None, 0, within, Ports::new())).await;
+        instance.failure().map_or(Ok(()), Err)?;
+        let output = instance.output();
+        match instance.flow.definition.returns.as_ref().map(|schema| fit(schema, &output)) {
+            Some(Err(problem)) => {
+                let error = Error::new(Code::Unfit, format!("The flow's output {problem}."));
+                Err(Failure { block: None, error: error.hint("Change the flow, or what it says that it returns.") })
+            }
+            _ => Ok(output),
+        }
+    }
+
+    /// A failure goes to the frame's instance.
+    pub(super) fn run_frame<'f>(&'f self, frame: &'f Frame<'f>) -> BoxFuture<'f, ()> {
+        let (nodes, own) = (&frame.instance.flow.nodes, &frame.instance.flow.levels[frame.level].nodes);
+        let mut awaited: Vec<_> = own.iter().map(|node| nodes[*node].awaited).collect();
+        let start = move |node: usize| async move {
+            let ports = match frame.incoming(node).filter(|_| frame.instance.failure.get().is_none()) {
+                Some(value) => Box::pin(self.run_block(frame, node, value)).await,
+                None => Ports::new(),
+            };
+            (node, ports)
+        };
+        let mut running: FuturesUnordered<_> =
+            own.iter().copied().filter(|it| nodes[*it].awaited == 0).map(start).collect();
+        async move {
+            while let Some((node, ports)) = running.next().await {
+                let _ = frame.slots[nodes[node].slot].set(ports);
+                frame.settled.notify_waiters();
+                for &follower in &nodes[node].followers {
+                    awaited[nodes[follower].slot] -= 1;
+                    running.extend((awaited[nodes[follower].slot] == 0).then(|| start(follower)));
+                }
+            }
+        }
+        .boxed()
+    }
+}

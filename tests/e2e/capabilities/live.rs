@@ -1,0 +1,56 @@
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{Agent, Era, Mode, World};
+
+fn listening(world: &World, era: Era) -> Agent {
+    let mut agent = world.serve(&[], era);
+    assert_eq!(agent.handshake()["capabilities"]["tools"]["listChanged"], true);
+    if era == Era::Stateless {
+        agent.begin("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}}));
+        agent.receive(|message| message["method"] == "notifications/subscriptions/acknowledged");
+    }
+    agent.tools();
+    agent
+}
+
+fn hear_of(agent: &mut Agent, tool: &str) {
+    loop {
+        agent.receive(|message| message["method"] == "notifications/tools/list_changed");
+        if agent.tool_names().contains(&tool.into()) {
+            return;
+        }
+    }
+}
+
+#[test]
+fn a_new_flow_request_or_server_is_announced_and_works_at_once() {
+    for (mode, era) in Mode::BOTH.into_iter().flat_map(|mode| [(mode, Era::Session), (mode, Era::Stateless)]) {
+        let world = World::new(mode);
+        let mut agent = listening(&world, era);
+        world.flow("new", "mcp = {}", "a request request = 'ping'", "");
+        hear_of(&mut agent, "flow_new");
+        agent.call("flow_new", json!({})).ok();
+        world.write("requests/more/_folder.toml", "agent-tools = true");
+        world.request("more/one", "GET", "/one", "");
+        hear_of(&mut agent, "more_one");
+        agent.call("more_one", json!({})).ok();
+        world.inspect(&["add", "shop", "--agent-tools"], &[]).is(0, &[]);
+        hear_of(&mut agent, "shop_echo");
+        assert_eq!(agent.call("shop_echo", json!({"text": "hi"})).ok(), json!({"text": "hi"}));
+        agent.close_input();
+        assert_eq!(agent.exit_code(), Some(0));
+    }
+}
+
+#[test]
+fn announcements_go_on_after_the_daemon_has_gone() {
+    for (era, signal) in [(Era::Session, Signal::KILL), (Era::Stateless, Signal::KILL), (Era::Stateless, Signal::TERM)]
+    {
+        let mut world = World::new(Mode::Daemon);
+        let mut agent = listening(&world, era);
+        world.end_daemon(signal);
+        world.flow("new", "mcp = {}", "a log", "");
+        hear_of(&mut agent, "flow_new");
+    }
+}

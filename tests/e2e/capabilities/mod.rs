@@ -1,0 +1,4 @@
+mod live;
+mod meta;
+mod plugins;
+mod registry;

@@ -1,0 +1,52 @@
+use serde_json::json;
+
+use crate::support::{Mode, Output, World};
+
+fn run(world: &World, source: &str, options: &[&str]) -> Output {
+    let import = "import { workflow, step, block, ref, parallel, branch, loop } from \"echolot\"";
+    world.write("flows/it.flow.js", format!("{import}\nexport default workflow(\"It\"){source}"));
+    world.run(&[&["flow", "run", "it"], options].concat())
+}
+
+#[test]
+fn steps_pass_results_on_by_name() {
+    let world = World::new(Mode::Headless);
+    world.request("catalog/list-products", "GET", "/items?count=2", "");
+    let source = r#".run([
+        step("catalog.list-products", "List").as("page"),
+        step("jsonata.transform", "Pick").with({ expression: "items.name", payload: ref("page.body") }).as("names"),
+    ])"#;
+    assert_eq!(run(&world, source, &[]).is(0, &[]).json()["output"]["names"], json!(["item 0", "item 1"]));
+}
+
+#[test]
+fn parallel_branch_and_loop_compile_to_the_graph() {
+    let world = World::new(Mode::Headless);
+    world.request("say", "GET", "/say?text={{text}}", "");
+    let source = r#"
+        .accepts({ type: "object", properties: { words: { type: "array" }, loud: { type: "boolean", default: false } }, required: ["words"] })
+        .returns({ type: "object", properties: { all: { type: "array" }, tone: { type: "string" } } })
+        .run([
+          parallel([step("ping").as("a")], [step("ping").as("b")]),
+          loop({ each: ref("words"), as: "word" }, [
+            step("say").with({ text: `${ref("word")}-${ref("a.status")}` }).as("said"),
+            block("evaluate").with({ code: "said.body" }),
+          ]).as("all"),
+          branch(ref("loud"), [block("value").with({ value: "LOUD" })], [block("value").with({ value: "soft" })]).as("tone"),
+        ])"#;
+    let ran = run(&world, source, &["--input", r#"words=["x", "y"]"#]).is(0, &[]).json();
+    assert_eq!(ran["output"], json!({"all": ["x-200", "y-200"], "tone": "soft"}));
+    run(&world, source, &["--input", "words=3"]).is(64, &["`words` must be a list"]);
+    run(&world, &source.replace("tone: { type: \"string\"", "tone: { type: \"number\""), &["--input", "words=[]"])
+        .is(1, &["output does not fit"]);
+}
+
+#[test]
+fn source_that_is_not_plain_javascript_or_reaches_out_says_so_with_its_line() {
+    let world = World::new(Mode::Headless);
+    run(&world, ".run([step('ping')])\nconst limit: number = 3", &[]).is(1, &["it.flow.js:3", "type"]);
+    run(&world, ".run([\nstep('ping').with({a: ref('nope.x')})])", &[]).is(1, &["it.flow.js:3", "nope"]);
+    run(&world, ".run([step('ping')])\nimport fs from 'node:fs'", &[]).is(1, &["node:fs"]);
+    run(&world, ".run([step('ping')])\nwhile (true) {}", &[]).is(1, &["limit"]);
+    assert!(world.api.received().is_empty());
+}
