@@ -273,3 +273,23 @@ test("the demo stays open on the page, with a question waiting", async (context)
   await page.getByRole("link", { name: "History" }).click();
   await page.locator("td .badge", { hasText: "201" }).waitFor();
 });
+
+test("a flow is drawn as a graph, and a run shows each block's input and output", async (context) => {
+  const { world, page } = await open(context);
+  await page.getByRole("link", { name: "Flows" }).click();
+  await sees(card(page, "Runs"), "It has not run yet");
+  assert.deepEqual([await page.locator(".node").count(), await page.locator(".wire").count()], [7, 7]);
+
+  const { runId } = JSON.parse(world.run("flow", "run", "book-best-berth", "--input", `boat=${MARKUP}`, "--input", "metres=9"));
+  await button(page, runId).click();
+  await button(page, "book, request, completed").click();
+  const panel = page.getByRole("complementary", { name: "Block" });
+  await sees(panel, "Output at success");
+  assert.match(await panel.innerText(), /Input[^]*"metres"[^]*201[^]*<b>bold<\/b>/);
+  assert.equal(await panel.locator("b, img").count(), 0);
+  assert.equal(await page.locator(".node.idle").count(), 1);
+
+  world.write("flows/broken.flow.toml", "[[blocks]]\nid = 'a'\nkind = 'reqest'");
+  await page.getByRole("button", { name: /^broken/ }).click();
+  await sees(page, "unknown kind");
+});

@@ -49,6 +49,11 @@ await shoot("agents");
 await page.getByRole("link", { name: "History" }).click();
 await click(/POST/);
 await shoot("history");
+const { runId } = JSON.parse(world.run("flow", "run", "book-best-berth", "--input", "boat=Tern", "--input", "metres=9"));
+await page.getByRole("link", { name: "Flows" }).click();
+await click(runId);
+await click(/^book, request/);
+await shoot("flows");
 
 const many = Array.from({ length: 1000 }, (_, n) => ({ name: `tool_${n}`, description: `Handles case ${n}.`, inputSchema: { type: "object" } }));
 writeFileSync(join(world.folder, "many.json"), JSON.stringify(many));

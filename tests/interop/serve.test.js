@@ -63,7 +63,7 @@ async function useEverything(client, tool) {
   assert.equal((await client.listPrompts()).prompts.length, 2);
   const prompt = await client.getPrompt({ name: "debug_request", arguments: { path: "berths/list" } });
   assert.match(prompt.messages[0].content.text, /berths\/list/);
-  const { uri } = (await client.listResources()).resources[0];
+  const { uri } = (await client.listResources()).resources.find((it) => it.name === "policies");
   assert.equal(JSON.parse((await client.readResource({ uri })).contents[0].text).policy, "standard");
 }
 
