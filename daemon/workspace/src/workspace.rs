@@ -75,15 +75,8 @@ impl Workspace {
         all.extend(self.environments.iter().flat_map(|environment| environment.diagnostics.clone()));
         all.extend(self.root.list("environments").err().map(|cause| unreadable("environments", &cause)));
         all.extend(self.servers().into_iter().flat_map(|server| server.diagnostics));
-        all.extend(self.other_files("mocks").flat_map(|file| file.diagnostics));
+        all.extend(self.mocks().into_iter().flat_map(|mock| mock.diagnostics));
         all
-    }
-
-    /// Files of which only the syntax and the format version matter here.
-    fn other_files(&self, folder: &str) -> impl Iterator<Item = Parsed<()>> {
-        toml_slugs(&self.root, folder)
-            .into_iter()
-            .map(move |slug| Parsed::read(&self.root, &format!("{folder}/{slug}.toml"), |table| table.skip_rest(())))
     }
 }
 

@@ -118,7 +118,7 @@ impl Document {
         self.toml.get_mut(key).map(entries_of).into_iter().flatten().map(is_named).collect()
     }
 
-    fn retain(&mut self, key: &str, staying: Vec<bool>) {
+    pub(super) fn retain(&mut self, key: &str, staying: Vec<bool>) {
         let mut staying = staying.into_iter();
         match self.toml.get_mut(key) {
             Some(Item::ArrayOfTables(tables)) => tables.retain(|_| staying.next().unwrap_or(true)),
@@ -171,7 +171,7 @@ pub(super) fn entries_of(list: &mut Item) -> Vec<&mut dyn TableLike> {
     }
 }
 
-fn is_off(entry: &dyn TableLike) -> bool {
+pub(super) fn is_off(entry: &dyn TableLike) -> bool {
     entry.get("enabled").and_then(Item::as_value).is_some_and(|flag| plain(flag).trim().eq_ignore_ascii_case("false"))
 }
 

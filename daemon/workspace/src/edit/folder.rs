@@ -40,7 +40,7 @@ impl Workspace {
     }
 
     /// The parts that do not exist yet become slugs.
-    pub(super) fn folder_path(&self, wanted: &str) -> Result<String> {
+    pub fn folder_path(&self, wanted: &str) -> Result<String> {
         let mut path = String::new();
         for part in self.tidy_path(wanted)?.split('/').filter(|part| !part.is_empty()) {
             let exists = self.root.holds(&format!("{REQUESTS}/{}", join(&path, part)));

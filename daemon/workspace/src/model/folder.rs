@@ -1,4 +1,4 @@
-use super::{Auth, Variable};
+use super::{Auth, Variable, spec_file};
 use crate::Root;
 use crate::table::{Parsed, Table};
 
@@ -16,6 +16,10 @@ pub struct Folder {
     pub auth: Auth,
     /// Whether its requests are tools for agents. `None` leaves that to the folder around it.
     pub agent_tools: Option<bool>,
+    /// The OpenAPI document that it follows, from the workspace's folder.
+    pub spec: Option<String>,
+    /// Where that was fetched from.
+    pub spec_url: Option<String>,
     /// The script files that run around every request in it.
     pub scripts: Vec<String>,
 }
@@ -33,7 +37,6 @@ impl Folder {
     }
 
     fn read(table: &mut Table) -> Self {
-        table.allow(&["spec", "spec-url"]);
         Self {
             name: table.text("name"),
             docs: table.text("docs"),
@@ -41,6 +44,8 @@ impl Folder {
             variables: table.list("variables", Variable::read),
             auth: Auth::read_from(table),
             agent_tools: table.flag("agent-tools"),
+            spec: spec_file(table),
+            spec_url: table.text("spec-url"),
             ..Self::default()
         }
     }

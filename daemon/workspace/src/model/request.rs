@@ -1,7 +1,7 @@
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::send::Pair;
 
-use super::{Assertion, Auth, Beside, Capture, Graphql, Settings, Upload, Variable, Word};
+use super::{Assertion, Auth, Beside, Capture, Graphql, Settings, Upload, Variable, Word, spec_file};
 use crate::table::Table;
 use crate::template::Syntax;
 
@@ -25,6 +25,10 @@ pub struct Request {
     pub assertions: Vec<Assertion>,
     pub captures: Vec<Capture>,
     pub settings: Settings,
+    /// An OpenAPI document other than its folder's.
+    pub spec: Option<String>,
+    /// Such as `POST /pets`, or an `operationId`.
+    pub spec_operation: Option<String>,
     /// Something that it needs and this version lacks. It is then not sent.
     pub unsupported: Option<String>,
 }
@@ -102,9 +106,10 @@ impl Body {
 
 impl Request {
     pub(crate) fn read(table: &mut Table, kind: Kind, beside: &Beside) -> Self {
-        table.allow(&["spec", "spec-operation", "disabled-params"]);
+        table.allow(&["disabled-params"]);
         let mut request =
             Self { kind, name: table.text("name").unwrap_or_default(), docs: table.text("docs"), ..Self::default() };
+        (request.spec, request.spec_operation) = (spec_file(table), table.text("spec-operation"));
         if !kind.is_supported() {
             request.url = table.text("url").unwrap_or_default();
             request.lacks(table, "name", format!("A request of kind {}", kind.name()));

@@ -5,6 +5,7 @@ mod json;
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
+use echolot_proto::send::Pair;
 use echolot_proto::workspace::{Diagnostic, Severity};
 use echolot_proto::{Error, Result};
 use toml_edit::{Document, Item, TableLike, Value};
@@ -209,6 +210,16 @@ impl<'a> Table<'a> {
         };
         let entries = entries.into_iter().flatten();
         entries.filter_map(|(items, span)| self.source.read(items, span, self.strict, &mut read_enabled)).collect()
+    }
+
+    /// A list of entries with `name` and `value`, or a table whose keys are the names.
+    pub fn pairs(&mut self, key: &'static str) -> Vec<Pair> {
+        let Some(named) = self.item(key).and_then(Item::as_table_like) else {
+            return self
+                .list(key, |it| Pair::new(it.required_text("name").trim(), it.text("value").unwrap_or_default()));
+        };
+        let pairs = named.iter().map(|(name, item)| Some(Pair::new(name, self.scalar(item.as_value()?)?))).collect();
+        self.or_wrong_type(pairs, key, "a table of texts").unwrap_or_default()
     }
 
     /// Makes an error of `key` and its misspellings where they would have no effect. A key typed at the end of a file

@@ -55,6 +55,15 @@ pub(super) fn json_escape(text: &str) -> String {
     quoted[1..quoted.len() - 1].to_owned()
 }
 
+/// `text` if it is one JSON value, and else a string of it. Empty is null.
+pub(super) fn json_value(text: String) -> String {
+    match serde_json::from_str::<serde_json::Value>(&text) {
+        Ok(_) => text,
+        Err(_) if text.is_empty() => "null".into(),
+        Err(_) => format!("\"{}\"", json_escape(&text)),
+    }
+}
+
 /// Where in its syntax a text has got to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
@@ -73,6 +82,8 @@ pub(super) struct Output {
     pub text: String,
     pub place: Place,
     syntax: Syntax,
+    /// What stands between the fields, once one of them has been left out.
+    pub gap: Option<&'static str>,
 }
 
 impl Output {
@@ -82,7 +93,26 @@ impl Output {
             Syntax::Form => Place::ParameterName,
             _ => Place::Open,
         };
-        Self { text: String::new(), place, syntax }
+        Self { text: String::new(), place, syntax, gap: None }
+    }
+
+    /// Without the separators of fields that were left out.
+    pub fn finish(self) -> String {
+        let Some(separator) = self.gap else { return self.text };
+        let close = |fields: &str| {
+            let present = fields.split(separator.trim()).map(str::trim).filter(|field| !field.is_empty());
+            present.collect::<Vec<_>>().join(separator)
+        };
+        match self.text.split_once('?').filter(|_| self.syntax == Syntax::Url).map(|(path, query)| (path, close(query)))
+        {
+            Some((path, query)) if query.is_empty() => path.to_owned(),
+            Some((path, query)) => format!("{path}?{query}"),
+            None => close(&self.text),
+        }
+    }
+
+    pub fn is_between_json_strings(&self) -> bool {
+        self.syntax == Syntax::Json && self.place == Place::Open
     }
 
     pub fn push(&mut self, text: &str) {

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::escape::{encode_component, json_escape};
 use super::fake::FAKES;
+use super::parameter;
 use crate::names;
 
 const MAX_RANDOM_LENGTH: usize = 65_536;
@@ -38,6 +39,10 @@ const FUNCTIONS: &[(&str, &str, Function)] = &[
     ("base64Decode", "base64", base64_decode),
     ("urlEncode", "text", |a| Some(encode_component(one(a)?))),
     ("urlDecode", "text", |a| Some(percent_encoding::percent_decode_str(one(a)?).decode_utf8().ok()?.into_owned())),
+    ("path", "value, 'simple'", parameter::path),
+    ("query", "'name', value, 'form*'", parameter::query),
+    ("cookie", "'name', value, 'form'", parameter::cookie),
+    ("optional", "value, 'simple'", parameter::optional),
     ("hex", "text", |a| Some(hex::encode(one(a)?))),
     ("jsonEscape", "text", |a| Some(json_escape(one(a)?))),
     ("basicAuth", "user, password", |a| (a.len() == 2).then(|| format!("Basic {}", STANDARD.encode(a.join(":"))))),
@@ -50,12 +55,30 @@ const FUNCTIONS: &[(&str, &str, Function)] = &[
     ("hmacSha512", "key, text, 'hex'", signature::<Hmac<Sha512>>),
 ];
 
+/// The calls that make a value up, as they are written.
+pub fn made_up_names() -> Vec<String> {
+    let makes_up = |name: &str| name.starts_with("random") || name.to_lowercase().contains("timestamp");
+    let calls = FUNCTIONS.iter().filter(|(name, ..)| makes_up(name)).map(|(name, usage, _)| match *usage {
+        "" => format!("${name}"),
+        usage => format!("${name}({usage})"),
+    });
+    calls.chain(FAKES.iter().map(|(name, _)| format!("${name}"))).collect()
+}
+
 pub(super) fn call(name: &str, arguments: &[String], from_secret: bool) -> Result<String> {
     // Whether `$randomInt(5000, pin)` fails would tell a guesser which half the PIN is in.
     if from_secret && (name.starts_with("random") || name.to_lowercase().contains("timestamp") || name == "httpDate") {
         return Err(
             Error::new(Code::Unresolved, format!("`${name}` does not take a secret.")).hint("Give it a plain value.")
         );
+    }
+    // Its parts would no longer be masked.
+    if from_secret && parameter::has_style(name, arguments.len()) {
+        return Err(Error::new(Code::Unresolved, format!("`${name}` does not spread a secret out in a style."))
+            .hint("Leave the style out."));
+    }
+    if name == "path" && arguments.first().is_some_and(String::is_empty) {
+        return Err(Error::new(Code::Unresolved, "A parameter in the URL's path is empty.").hint("Give it a value."));
     }
     if name == "env" {
         return Err(Error::new(

@@ -5,6 +5,7 @@ mod fake;
 mod functions;
 #[cfg(test)]
 mod fuzz;
+mod parameter;
 mod parse;
 mod render;
 #[cfg(test)]
@@ -12,7 +13,8 @@ mod tests;
 mod variables;
 
 pub use escape::{Syntax, encode_component};
+pub use functions::made_up_names;
 pub(crate) use parse::reads_process;
-pub use parse::variable_names;
+pub use parse::{calls_take, is_optional, variable_names};
 pub use render::{Renderer, SecretUse};
 pub use variables::{Binding, Variables};

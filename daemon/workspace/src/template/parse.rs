@@ -57,6 +57,24 @@ pub fn variable_names(template: &str) -> Result<Vec<&str>> {
     Ok(names)
 }
 
+/// Whether one of the variables that `is_meant` picks is the argument of a call.
+pub fn calls_take(template: &str, is_meant: impl Fn(&str) -> bool) -> bool {
+    let takes = |part: &Part| match part {
+        Part::Expression { expression: Expression::Call(..), source } => {
+            variable_names(source).unwrap_or_default().into_iter().any(&is_meant)
+        }
+        _ => false,
+    };
+    parse(template).unwrap_or_default().iter().any(takes)
+}
+
+/// Whether a header or a part with this value is left out when that comes out empty.
+pub fn is_optional(template: &str) -> bool {
+    let says_so =
+        |part: &Part| matches!(part, Part::Expression { expression: Expression::Call("optional" | "cookie", _), .. });
+    parse(template).unwrap_or_default().iter().any(says_so)
+}
+
 /// Whether a template calls `$env`.
 pub(crate) fn reads_process(template: &str) -> bool {
     fn reads(expression: &Expression) -> bool {

@@ -7,7 +7,7 @@ use echolot_proto::text::bytes;
 use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::{MASK, enclosing_value, is_short};
 
-use super::escape::{Output, Place, Syntax};
+use super::escape::{Output, Place, Syntax, json_value};
 use super::parse::{Expression, Part, parse};
 use super::{Binding, Variables, functions};
 
@@ -39,6 +39,8 @@ pub struct Renderer<'a> {
     bytes: usize,
     /// Lets `$env` read this process's variables. Only for the texts of a reviewed server's file.
     pub process: Option<&'a Caller>,
+    /// Lets nothing but one whole value stand between the strings of JSON.
+    pub only_json_values: bool,
     pub secrets: Vec<SecretUse>,
     /// Every variable that was looked up, bound or not.
     pub names: BTreeSet<String>,
@@ -53,8 +55,19 @@ impl<'a> Renderer<'a> {
 
     /// For looking at a request without sending it: what has no value stays as it was written.
     pub fn lenient(variables: &'a Variables) -> Self {
-        let (open, secrets, names, masked) = Default::default();
-        Self { variables, remedy: None, open, expressions: 0, bytes: 0, process: None, secrets, names, masked }
+        let (open, expressions, bytes, only_json_values, secrets, names, masked) = Default::default();
+        Self {
+            variables,
+            remedy: None,
+            open,
+            expressions,
+            bytes,
+            process: None,
+            only_json_values,
+            secrets,
+            names,
+            masked,
+        }
     }
 
     pub fn render(&mut self, template: &str, syntax: Syntax) -> Result<String> {
@@ -75,7 +88,7 @@ impl<'a> Renderer<'a> {
             self.masked.extend((around != MASK).then_some(around));
             self.derive(uses, whole);
         }
-        Ok(output.text)
+        Ok(output.finish())
     }
 
     pub fn is_supplied(&self, name: &str) -> bool {
@@ -123,6 +136,11 @@ impl<'a> Renderer<'a> {
                 (None, ..) => source.to_owned(),
                 (Some(value), Expression::Call("urlEncode", _), Place::ParameterValue)
                 | (Some(value), Expression::Call("jsonEscape", _), Place::JsonString) => value,
+                (Some(value), Expression::Call(name @ ("query" | "cookie"), _), _) if value.is_empty() => {
+                    output.gap = Some(if *name == "query" { "&" } else { "; " });
+                    value
+                }
+                (Some(value), ..) if self.only_json_values && output.is_between_json_strings() => json_value(value),
                 (Some(value), ..) => {
                     let may_be_encoded = authored.is_some() || (output.is_url() && self.is_scripted(&expression));
                     output.escaped(&value, may_be_encoded).ok_or_else(|| climbs(source))?

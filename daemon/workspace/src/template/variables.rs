@@ -39,6 +39,16 @@ impl Variables {
         }
     }
 
+    /// Gives every secret, set or not, a value that is none.
+    pub fn replace_secrets(&mut self, stand_in: &str) {
+        self.veil_secrets();
+        for binding in self.0.values_mut() {
+            if let Binding::Unset { .. } | Binding::Pending { secret: true, .. } = binding {
+                *binding = Binding::Supplied { template: stand_in.to_owned(), secret: false };
+            }
+        }
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }

@@ -1,0 +1,186 @@
+//! The keys that each kind of object has, in each version.
+
+use crate::Version;
+use Form::{Anything, Flag, List, Named, One, Text, Texts, Word};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Root,
+    Info,
+    Server,
+    ServerVariable,
+    Tag,
+    Components,
+    Paths,
+    PathItem,
+    Operation,
+    Parameter,
+    Header,
+    RequestBody,
+    Responses,
+    Response,
+    Media,
+    Example,
+    SecurityScheme,
+    Schema,
+    /// An object that is not looked into.
+    Other,
+}
+
+/// What a key holds.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Text,
+    Flag,
+    Texts,
+    /// One of these words.
+    Word(&'static [&'static str]),
+    One(Kind),
+    List(Kind),
+    /// By names that the spec chooses.
+    Named(Kind),
+    Anything,
+}
+
+/// Keys with the same form, separated by spaces. A `!` marks one that is required.
+type Keys = &'static [(&'static str, Form)];
+
+const SWAGGER_VALUE: &str = "format items collectionFormat default maximum exclusiveMaximum minimum exclusiveMinimum \
+                             maxLength minLength pattern maxItems minItems uniqueItems enum multipleOf";
+const SWAGGER_TYPES: &[&str] = &["string", "number", "integer", "boolean", "array", "file"];
+const STYLES: &[&str] = &["simple", "label", "matrix", "form", "spaceDelimited", "pipeDelimited", "deepObject"];
+
+const VALUE: Keys = &[
+    ("description", Text),
+    ("required deprecated explode allowReserved allowEmptyValue", Flag),
+    ("style", Word(STYLES)),
+    ("schema", One(Kind::Schema)),
+    ("content", Named(Kind::Media)),
+    ("example", Anything),
+    ("examples", Named(Kind::Example)),
+];
+
+impl Kind {
+    /// Each key, whether it is required, and its form. None for the kinds whose keys are not fixed.
+    pub fn keys(self, version: Version) -> Vec<(&'static str, bool, Form)> {
+        let own = if version == Version::Swagger2 { self.of_swagger() } else { self.of_openapi(version) };
+        let value = matches!(self, Self::Parameter | Self::Header) && version > Version::Swagger2;
+        let rows = self.shared().iter().chain(own).chain(if value { VALUE } else { &[] });
+        let keys = rows.flat_map(|(keys, form)| keys.split_whitespace().map(move |key| (key, *form)));
+        keys.map(|(key, form)| (key.trim_end_matches('!'), key.ends_with('!'), form)).collect()
+    }
+
+    fn shared(self) -> Keys {
+        match self {
+            Self::Root => &[
+                ("info!", One(Self::Info)),
+                ("tags", List(Self::Tag)),
+                ("security", List(Self::Other)),
+                ("externalDocs", One(Self::Other)),
+            ],
+            Self::Info => {
+                &[("title! version! summary description termsOfService", Text), ("contact license", One(Self::Other))]
+            }
+            Self::Tag => &[("name! description", Text), ("externalDocs", One(Self::Other))],
+            Self::PathItem => &[
+                ("get put post delete options head patch trace", One(Self::Operation)),
+                ("parameters", List(Self::Parameter)),
+            ],
+            Self::Operation => &[
+                ("operationId summary description", Text),
+                ("tags", Texts),
+                ("deprecated", Flag),
+                ("parameters", List(Self::Parameter)),
+                ("responses", One(Self::Responses)),
+                ("security", List(Self::Other)),
+                ("externalDocs", One(Self::Other)),
+            ],
+            Self::Response => &[("description!", Text), ("headers", Named(Self::Header))],
+            _ => &[],
+        }
+    }
+
+    fn of_swagger(self) -> Keys {
+        match self {
+            Self::Root => &[
+                ("swagger host basePath", Text),
+                ("schemes consumes produces", Texts),
+                ("paths!", One(Self::Paths)),
+                ("definitions", Named(Self::Schema)),
+                ("parameters", Named(Self::Parameter)),
+                ("responses", Named(Self::Response)),
+                ("securityDefinitions", Named(Self::SecurityScheme)),
+            ],
+            Self::Operation => &[("schemes consumes produces", Texts)],
+            Self::Parameter => &[
+                ("name! description", Text),
+                ("in!", Word(&["path", "query", "header", "formData", "body"])),
+                ("required allowEmptyValue", Flag),
+                ("schema", One(Self::Schema)),
+                ("type", Word(SWAGGER_TYPES)),
+                (SWAGGER_VALUE, Anything),
+            ],
+            Self::Header => &[("description", Text), ("type!", Word(SWAGGER_TYPES)), (SWAGGER_VALUE, Anything)],
+            Self::Response => &[("schema", One(Self::Schema)), ("examples", One(Self::Other))],
+            Self::SecurityScheme => &[
+                ("type!", Word(&["basic", "apiKey", "oauth2"])),
+                ("description name in flow authorizationUrl tokenUrl", Text),
+                ("scopes", One(Self::Other)),
+            ],
+            _ => &[],
+        }
+    }
+
+    fn of_openapi(self, version: Version) -> Keys {
+        match self {
+            Self::Root if version == Version::OpenApi30 => &[
+                ("openapi", Text),
+                ("servers", List(Self::Server)),
+                ("paths!", One(Self::Paths)),
+                ("components", One(Self::Components)),
+            ],
+            Self::Root => &[
+                ("openapi jsonSchemaDialect", Text),
+                ("servers", List(Self::Server)),
+                ("paths", One(Self::Paths)),
+                ("webhooks", Named(Self::PathItem)),
+                ("components", One(Self::Components)),
+            ],
+            Self::Server => &[("url! description", Text), ("variables", Named(Self::ServerVariable))],
+            Self::ServerVariable => &[("default! description", Text), ("enum", Texts)],
+            Self::Components => &[
+                ("schemas", Named(Self::Schema)),
+                ("responses", Named(Self::Response)),
+                ("parameters", Named(Self::Parameter)),
+                ("examples", Named(Self::Example)),
+                ("requestBodies", Named(Self::RequestBody)),
+                ("headers", Named(Self::Header)),
+                ("securitySchemes", Named(Self::SecurityScheme)),
+                ("pathItems", Named(Self::PathItem)),
+                ("links callbacks", Named(Self::Other)),
+            ],
+            Self::PathItem => &[("summary description", Text), ("servers", List(Self::Server))],
+            Self::Operation => &[
+                ("requestBody", One(Self::RequestBody)),
+                ("servers", List(Self::Server)),
+                ("callbacks", Named(Self::Other)),
+            ],
+            Self::Parameter => &[("name!", Text), ("in!", Word(&["path", "query", "header", "cookie"]))],
+            Self::RequestBody => &[("description", Text), ("required", Flag), ("content!", Named(Self::Media))],
+            Self::Response => &[("content", Named(Self::Media)), ("links", Named(Self::Other))],
+            Self::Media => &[
+                ("schema", One(Self::Schema)),
+                ("example", Anything),
+                ("examples", Named(Self::Example)),
+                ("encoding", Named(Self::Other)),
+            ],
+            Self::Example => &[("summary description externalValue", Text), ("value", Anything)],
+            Self::SecurityScheme => &[
+                ("type!", Word(&["apiKey", "http", "oauth2", "openIdConnect", "mutualTLS"])),
+                ("description name in scheme bearerFormat openIdConnectUrl", Text),
+                ("flows", One(Self::Other)),
+            ],
+            _ => &[],
+        }
+    }
+}

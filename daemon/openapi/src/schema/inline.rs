@@ -1,0 +1,245 @@
+//! Makes a schema of the spec into plain JSON Schema, with its references written out.
+//!
+//! In a large spec, nearly every schema leads to every other. To check a value, only the parts that the value reaches
+//! are written out, so the work depends on the value and not on the spec, and a circle of references has an end.
+
+use std::collections::BTreeSet;
+use std::ptr;
+
+use echolot_proto::text::shorten;
+use serde_json::{Map, Value, json};
+
+use super::keywords::{allow_null, constraints};
+use super::{Direction, Shape};
+use crate::json::{afford, entries, field, items, member, text};
+use crate::{Spec, Version};
+
+/// The validator recurses once for each level.
+const MAX_CHECKED_DEPTH: usize = 64;
+const MAX_CHECKED_SCHEMAS: usize = 50_000;
+/// Pairs of a schema and a value.
+const MAX_CHECKED_PAIRS: usize = 20_000_000;
+/// About the most that one argument of a tool takes of a model's context.
+const MAX_READ_BYTES: usize = 12_000;
+const MAX_READ_VALUE: usize = 3_000;
+const MAX_READ_DESCRIPTION: usize = 200;
+
+pub(super) struct Inliner<'a> {
+    spec: &'a Spec,
+    direction: Direction,
+    with_patterns: bool,
+    max_depth: usize,
+    /// The schemas being written out, each with the level of the value that it applies to.
+    open: Vec<(&'a Value, usize)>,
+    /// Schemas when checking, and bytes when reading.
+    allowance: usize,
+    pairs: usize,
+    is_cut: bool,
+}
+
+/// Where in a value a schema applies.
+#[derive(Clone, Copy)]
+struct At<'v> {
+    /// All that stand there. `None` when no value guides the work.
+    values: Option<&'v [&'v Value]>,
+    level: usize,
+    depth: usize,
+}
+
+impl<'a> Inliner<'a> {
+    fn new(spec: &'a Spec, direction: Direction, max_depth: usize, allowance: usize) -> Self {
+        Self { spec, direction, with_patterns: true, max_depth, open: Vec::new(), allowance, pairs: 0, is_cut: false }
+    }
+
+    pub fn for_value(
+        spec: &'a Spec,
+        schema: &'a Value,
+        value: &Value,
+        direction: Direction,
+        with_patterns: bool,
+    ) -> Result<Value, String> {
+        let mut inliner = Self { with_patterns, ..Self::new(spec, direction, MAX_CHECKED_DEPTH, MAX_CHECKED_SCHEMAS) };
+        let inlined = inliner.write(schema, At { values: Some(&[value]), level: 0, depth: 0 });
+        if inliner.is_cut { Err("it is nested too deeply, or would take too long".into()) } else { Ok(inlined) }
+    }
+
+    /// Gives up depth before it gives up any of the outer properties.
+    pub fn for_reading(spec: &'a Spec, schema: &'a Value, direction: Direction) -> Value {
+        let attempt = |max_depth| {
+            let mut inliner = Self::new(spec, direction, max_depth, MAX_READ_BYTES);
+            let inlined = inliner.write(schema, At { values: None, level: 0, depth: 0 });
+            (inliner.allowance > 0 || max_depth == 0).then_some(inlined)
+        };
+        [12, 4, 2, 1, 0].into_iter().find_map(attempt).unwrap_or_default()
+    }
+
+    fn write(&mut self, schema: &'a Value, at: At) -> Value {
+        let is_checking = at.values.is_some();
+        let is_open = |(open, level): &(&Value, usize)| ptr::eq(*open, schema) && (*level == at.level || !is_checking);
+        if schema.is_boolean() {
+            return schema.clone();
+        }
+        if at.values.is_some_and(<[_]>::is_empty) || self.open.iter().any(is_open) {
+            return json!({});
+        }
+        self.pairs += at.values.map_or(0, <[_]>::len);
+        self.allowance = self.allowance.saturating_sub(if is_checking { 1 } else { 30 });
+        let is_too_deep = (is_checking && at.depth > self.max_depth) || self.open.len() > 3 * MAX_CHECKED_DEPTH;
+        if self.allowance == 0 || self.pairs > MAX_CHECKED_PAIRS || is_too_deep {
+            self.is_cut = true;
+            return json!({});
+        }
+        self.open.push((schema, at.level));
+        let written = self.keywords(schema, at);
+        self.open.pop();
+        let is_nullable = field(schema, "nullable") == true || field(schema, "x-nullable") == true;
+        let mut written = if is_nullable { allow_null(written) } else { written };
+        if !is_checking {
+            self.annotate(schema, &mut written);
+        }
+        written.into()
+    }
+
+    fn keywords(&mut self, schema: &'a Value, at: At) -> Map<String, Value> {
+        let mut written = Map::new();
+        let referent = self.spec.referent(schema);
+        // Before 3.1, nothing beside a reference counts.
+        let is_alone = self.spec.version < Version::OpenApi31
+            || entries(schema).all(|(keyword, _)| matches!(keyword, "$ref" | "description" | "summary"));
+        if let Some(referent) = referent.filter(|_| is_alone) {
+            return if let Value::Object(referent) = self.write(referent, at) { referent } else { written };
+        }
+        for (keyword, value) in constraints(schema) {
+            let is_wanted = match (keyword, at.values) {
+                ("pattern", Some(_)) => self.with_patterns,
+                ("pattern", None) => self.affords(&value) && is_portable(value.as_str().unwrap_or_default()),
+                _ => at.values.is_some() || self.affords(&value),
+            };
+            if is_wanted {
+                written.insert(keyword.to_owned(), value.into_owned());
+            }
+        }
+        if at.values.is_none() && at.depth >= self.max_depth {
+            return written;
+        }
+        self.combinations(schema, referent, at, &mut written);
+        self.properties(schema, at, &mut written);
+        self.items(schema, at, &mut written);
+        written
+    }
+
+    fn combinations(
+        &mut self,
+        schema: &'a Value,
+        referent: Option<&'a Value>,
+        at: At,
+        written: &mut Map<String, Value>,
+    ) {
+        let inside = At { depth: at.depth + 1, ..at };
+        for keyword in ["allOf", "anyOf", "oneOf"] {
+            let branches = items(field(schema, keyword)).iter().chain(referent.filter(|_| keyword == "allOf"));
+            let branches: Vec<_> = branches.map(|branch| self.write(branch, inside)).collect();
+            // The branches of a `oneOf` overlap in many specs, to which no answer of their own API would then fit.
+            let keyword = if keyword == "oneOf" && !written.contains_key("anyOf") { "anyOf" } else { keyword };
+            if !branches.is_empty() {
+                written.insert(keyword.into(), branches.into());
+            }
+        }
+        // Cut short, these would forbid more than the spec does.
+        if at.values.is_some() {
+            for keyword in ["not", "if", "then", "else"] {
+                written.extend(member(schema, keyword).map(|inner| (keyword.to_owned(), self.write(inner, inside))));
+            }
+            let dependents = entries(field(schema, "dependentSchemas"));
+            let dependents: Map<_, _> = dependents.map(|(name, it)| (name.into(), self.write(it, inside))).collect();
+            written.extend((!dependents.is_empty()).then(|| ("dependentSchemas".into(), dependents.into())));
+        }
+    }
+
+    fn properties(&mut self, schema: &'a Value, at: At, written: &mut Map<String, Value>) {
+        let (spec, direction, declared) = (self.spec, self.direction, field(schema, "properties"));
+        let mut properties = Map::new();
+        for (name, inner) in entries(declared) {
+            self.pairs += at.values.map_or(0, <[_]>::len);
+            let is_wanted = match at.values {
+                Some(values) => values.iter().any(|value| value.get(name).is_some()),
+                None => !spec.is_left_out(inner, direction),
+            };
+            if self.allowance == 0 || self.pairs > MAX_CHECKED_PAIRS {
+                self.is_cut = true;
+                break;
+            } else if is_wanted {
+                properties.insert(name.into(), self.write_inner(inner, at, |value| Vec::from_iter(value.get(name))));
+            }
+        }
+        written.extend((!properties.is_empty()).then(|| ("properties".into(), properties.into())));
+
+        let mut seen = BTreeSet::new();
+        let mut required: Vec<_> = items(field(schema, "required")).iter().filter_map(text).collect();
+        if !required.is_empty() {
+            // The property may be declared in another branch of an `allOf`, here or around.
+            let around = self.open.iter().filter(|(_, level)| *level == at.level).map(|(open, _)| *open);
+            let shape = Shape::of(spec, around, None);
+            required
+                .retain(|name| seen.insert(*name) && !shape.property(name).any(|it| spec.is_left_out(it, direction)));
+        }
+        written.extend((!required.is_empty()).then(|| ("required".into(), required.into())));
+
+        let mut patterns = Map::new();
+        for (pattern, inner) in entries(field(schema, "patternProperties")) {
+            patterns
+                .insert(pattern.into(), self.write_inner(inner, at, |value| entries(value).map(|it| it.1).collect()));
+        }
+        written.extend((!patterns.is_empty()).then(|| ("patternProperties".into(), patterns.into())));
+        for keyword in ["additionalProperties", "unevaluatedProperties"] {
+            let Some(inner) = member(schema, keyword) else { continue };
+            let inner = self.write_inner(inner, at, |value| {
+                entries(value).filter(|(name, _)| declared.get(name).is_none()).map(|it| it.1).collect()
+            });
+            written.insert(keyword.into(), inner);
+        }
+        if let Some(inner) = member(schema, "propertyNames") {
+            written.insert("propertyNames".into(), self.write_inner(inner, at, |_| vec![&Value::Null]));
+        }
+    }
+
+    fn items(&mut self, schema: &'a Value, at: At, written: &mut Map<String, Value>) {
+        let leading = items(member(schema, "prefixItems").unwrap_or(field(schema, "items"))).iter().enumerate();
+        let leading = leading.map(|(index, it)| self.write_inner(it, at, |value| Vec::from_iter(value.get(index))));
+        let leading: Vec<_> = leading.collect();
+        written.extend((!leading.is_empty()).then(|| ("prefixItems".into(), leading.into())));
+        for keyword in ["items", "contains", "unevaluatedItems"] {
+            if let Some(inner) = member(schema, keyword).filter(|inner| !inner.is_array()) {
+                written.insert(keyword.into(), self.write_inner(inner, at, |value| items(value).iter().collect()));
+            }
+        }
+    }
+
+    /// For a schema that applies to what `children` finds in each value.
+    fn write_inner(&mut self, schema: &'a Value, at: At, children: impl Fn(&Value) -> Vec<&Value>) -> Value {
+        let values = at.values.map(|values| values.iter().flat_map(|value| children(value)).collect::<Vec<_>>());
+        self.write(schema, At { values: values.as_deref(), level: at.level + 1, depth: at.depth + 1 })
+    }
+
+    fn annotate(&mut self, schema: &Value, written: &mut Map<String, Value>) {
+        let description = text(field(schema, "description")).map(|text| shorten(text, MAX_READ_DESCRIPTION).into());
+        let format = member(schema, "format").filter(|format| format.is_string());
+        let notes = [("format", format), ("default", member(schema, "default")), ("description", description.as_ref())];
+        for (keyword, value) in notes {
+            written.extend(value.filter(|value| self.affords(value)).map(|value| (keyword.into(), value.clone())));
+        }
+    }
+
+    /// A long value, such as a list of all time zones, is left out so that the rest has room.
+    fn affords(&mut self, value: &Value) -> bool {
+        let mut rest = MAX_READ_VALUE;
+        let is_short = afford(value, &mut rest);
+        self.allowance = self.allowance.saturating_sub(MAX_READ_VALUE - rest);
+        is_short
+    }
+}
+
+/// Whether any validator can be expected to read the pattern.
+fn is_portable(pattern: &str) -> bool {
+    regex_syntax::ast::parse::Parser::new().parse(pattern).is_ok() && !pattern.contains("\\p")
+}
