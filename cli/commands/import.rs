@@ -18,9 +18,12 @@ pub struct Options {
     /// The workspace's folder, which is made if needed [default: this folder, or the one *.echolot folder in it]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
+    /// Offer each new request to agents as a tool of its own
+    #[arg(long)]
+    agent_tools: bool,
 }
 
-pub async fn run(Options { source, workspace }: Options, invocation: &Invocation) -> Result<ExitCode> {
+pub async fn run(Options { source, workspace, agent_tools }: Options, invocation: &Invocation) -> Result<ExitCode> {
     let source = match source.as_str() {
         "-" => Source::Text(read_input(invocation).await?),
         url if url.starts_with("https://") || url.starts_with("http://") => Source::Url(source),
@@ -31,7 +34,7 @@ pub async fn run(Options { source, workspace }: Options, invocation: &Invocation
         }
         _ => Source::File(source.into()),
     };
-    let imported = Client::control(invocation).await?.call(Import { workspace, source }).await?;
+    let imported = Client::control(invocation).await?.call(Import { workspace, source, agent_tools }).await?;
     output::result(invocation.json, &imported, || render::import::report(&imported, &invocation.caller.directory))?;
     Ok(output::status(imported.servers.is_none_or(|servers| servers.ok)))
 }

@@ -8,11 +8,13 @@ mod history;
 mod import;
 mod init;
 mod mcp;
+mod mock;
 mod open;
 mod run;
 mod secret;
 mod send;
 mod sign_in;
+mod spec;
 mod trust;
 pub mod ui;
 mod validate;
@@ -48,7 +50,7 @@ pub enum Command {
     Demo(demo::Options),
     /// Make a new workspace
     Init(init::Options),
-    /// Add a Postman collection or environment, cURL commands, or an MCP client's servers to a workspace
+    /// Add an OpenAPI document, a Postman collection or environment, cURL commands, or an MCP client's servers to a workspace
     Import(import::Options),
     /// Report what is wrong in a workspace's files
     Validate(validate::Options),
@@ -62,6 +64,12 @@ pub enum Command {
     /// Look through what you and your agents have sent
     #[command(subcommand)]
     History(history::Command),
+    /// Lint an OpenAPI document, or keep a folder in step with one
+    #[command(subcommand)]
+    Spec(spec::Command),
+    /// Answer in an API's place, from routes or an OpenAPI document
+    #[command(subcommand)]
+    Mock(mock::Command),
     /// Serve a workspace to agents, or inspect an MCP server
     #[command(subcommand)]
     Mcp(Box<mcp::Command>),
@@ -93,7 +101,7 @@ pub enum Command {
     Ui(ui::Options),
     /// Open a workspace in the daemon. Using one does that too
     Open(open::Options),
-    /// End a workspace's watches and connections in the daemon, and forget what you captured there
+    /// End a workspace's watches, connections and mocks in the daemon, and forget what you captured there
     Close(open::Options),
     /// Start, stop, install or look at the daemon
     #[command(subcommand)]
@@ -120,6 +128,8 @@ impl Command {
             Self::Run(options) => run::run(options, invocation).await,
             Self::Flow(command) => command.run(invocation).await,
             Self::History(command) => command.run(invocation).await,
+            Self::Spec(command) => command.run(invocation).await,
+            Self::Mock(command) => command.run(invocation).await,
             Self::Mcp(command) => command.run(invocation).await,
             Self::Secret(command) => command.run(invocation).await,
             Self::SignIn { request, options } => options.run(Account::Request(request), invocation).await,

@@ -1,4 +1,4 @@
-//! The example workspace: a marina's API, which `demo` serves.
+//! The example workspace: a marina's API, which `demo` serves, and which its own mock stands in for.
 
 use std::path::PathBuf;
 
@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = files![
     "flows/book-best-berth.flow.toml",
     "flows/book-fleet.flow.js",
     "mcp-servers/marina.toml",
+    "mocks/marina.toml",
     "requests/_folder.toml",
     "requests/account/show.req.toml",
     "requests/berths/find.mcp.toml",
@@ -27,6 +28,7 @@ const FILES: &[(&str, &str)] = files![
     "requests/bookings/create.req.toml",
     "requests/bookings/show.req.toml",
     "requests/soundings/list.req.toml",
+    "specs/marina.yaml",
     "workspace.toml",
 ];
 

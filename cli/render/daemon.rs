@@ -19,6 +19,7 @@ pub fn status(status: &Status) -> String {
     section("agent", status.agents.iter().map(agents::agent).collect());
     section("connection", status.connections.iter().map(connection).collect());
     section("kept watch", status.watches.iter().map(watch).collect());
+    section("running mock", status.mocks.iter().map(super::mock::running).collect());
     section("waiting question", status.questions.iter().map(question).collect());
     lines.extend(status.problems.iter().map(|problem| warning(problem)));
     lines.join("\n")

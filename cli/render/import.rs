@@ -62,12 +62,19 @@ fn secrets(secrets: &[ImportedSecret]) -> Vec<String> {
     lines
 }
 
-fn note(Note { message, places }: &Note) -> Vec<String> {
+pub(super) fn note(Note { message, places }: &Note) -> Vec<String> {
     let places = (!places.is_empty()).then(|| format!("    {}", paint(FAINT, places.join(", "))));
     [format!("  - {}", visible_line(message))].into_iter().chain(places).collect()
 }
 
 fn next_step(imported: &Imported, folder: &str) -> Option<String> {
+    // Running all of an API's operations is nothing to suggest.
+    if let Some(spec) = &imported.spec {
+        let spec = visible_line(&crate::output::quoted(spec));
+        return Some(format!(
+            "echolot mcp setup claude-code -w {folder}\n  To try it without the API: echolot mock serve {spec} -w {folder}"
+        ));
+    }
     Some(match (&imported.paths[..], &imported.environments[..]) {
         ([path], _) if imported.kind != "cURL" => format!("echolot run {folder} --folder {path}"),
         ([path, ..], _) => format!("echolot send {path} -w {folder}"),

@@ -9,6 +9,7 @@ pub mod flow;
 pub mod history;
 pub mod import;
 pub mod junit;
+pub mod mock;
 mod quality;
 pub mod run;
 pub mod secrets;
@@ -16,6 +17,7 @@ pub mod send;
 pub mod serve;
 pub mod servers;
 pub mod sign_in;
+pub mod spec;
 pub mod watch;
 pub mod workspace;
 

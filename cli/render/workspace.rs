@@ -9,7 +9,7 @@ pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> Stri
     let folder = as_typed(&workspace.path, directory);
     let next = if is_example {
         format!(
-            "  echolot demo --api &                 # the sample API that it calls\n  \
+            "  echolot mock serve marina -w {folder} &    # stands in for the API that it calls\n  \
              export ECHOLOT_SECRET_API_KEY=any-key-will-do\n  \
              echolot run {folder}"
         )

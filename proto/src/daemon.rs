@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::agents::AgentStatus;
 use crate::approvals::Question;
 use crate::inspect::watch::KeptWatch;
+use crate::mocks::RunningMock;
 use crate::wire::method;
 use crate::workspace::Location;
 
@@ -32,6 +33,8 @@ pub struct Status {
     pub agents: Vec<AgentStatus>,
     pub connections: Vec<HeldConnection>,
     pub watches: Vec<KeptWatch>,
+    #[serde(default)]
+    pub mocks: Vec<RunningMock>,
     /// How many questions wait.
     pub approvals: usize,
     pub questions: Vec<Question>,
@@ -56,7 +59,7 @@ pub struct OpenWorkspace {
 }
 method!(OpenWorkspace, "workspace.open" -> PathBuf);
 
-/// Ends its watches and connections, and forgets the person's captures. Its folder may be gone.
+/// Ends its watches, connections and mocks, and forgets the person's captures. Its folder may be gone.
 #[derive(Serialize, Deserialize)]
 pub struct CloseWorkspace {
     pub workspace: Location,

@@ -16,6 +16,9 @@ pub const MAX_IMPORT: u64 = 16_000_000;
 pub struct Import {
     pub workspace: Location,
     pub source: Source,
+    /// Offers the new requests to agents as tools.
+    #[serde(default)]
+    pub agent_tools: bool,
 }
 method!(Import, "workspace.import" -> Imported);
 
@@ -37,6 +40,9 @@ pub struct Imported {
     pub made_workspace: bool,
     /// The new folders and requests at the top of `requests/`.
     pub paths: Vec<String>,
+    /// The workspace's copy of an OpenAPI document.
+    #[serde(default)]
+    pub spec: Option<String>,
     pub requests: usize,
     pub scripts: usize,
     pub variables: usize,

@@ -2,6 +2,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 
 use crate::support::{Mode, World, assert_has};
 
@@ -77,4 +78,25 @@ fn the_example_workspace_is_clean_and_runs_against_the_sample_api() {
     booked.is(0, &["Tern has berth"]);
     full.is(0, &["No free berth takes 99 metres"]);
     assert_eq!(fleet.is(0, &["reports/fleet.csv", "Skua has berth"]).json()["output"]["plan"][1]["boat"], "Auk");
+}
+
+#[test]
+fn the_example_workspace_runs_against_its_own_mock() {
+    let mut world = World::new(Mode::Headless);
+    std::fs::remove_dir_all(world.workspace()).unwrap();
+    world.run(&["init", "--example"]).is(0, &["mock serve marina"]);
+    world.run(&["spec", "lint", "--strict", "Marina.echolot/specs/marina.yaml"]).is(0, &["6 operations"]);
+    world.run(&["spec", "check", "."]).is(0, &["in step"]);
+
+    // An agent needs no key for it.
+    let mut agent = world.agent(&["--policy", "permissive"]);
+    let url = agent.call("run_mock", json!({"action": "start", "name": "marina", "port": 0})).ok()["url"].take();
+    let order =
+        json!({"paths": ["account", "berths", "bookings/create"], "variables": [{"name": "baseUrl", "value": url}]});
+    let summary = agent.call("run_requests", order).ok();
+    assert_eq!((&summary["passed"], &summary["failed"]), (&json!(4), &json!(0)), "{summary}");
+
+    let mock = world.mock("marina");
+    world.set("ECHOLOT_SECRET_API_KEY", "any-key-will-do");
+    world.run(&["run", "--var", &format!("baseUrl={}", mock.url)]).is(0, &["7 passed, 0 failed"]);
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Era, Mode, World, assert_has, wait_for};
 
-const FIRST_TOOLS: [&str; 12] = [
+const FIRST_TOOLS: [&str; 13] = [
     "list_requests",
     "get_request",
     "list_environments",
@@ -16,6 +16,7 @@ const FIRST_TOOLS: [&str; 12] = [
     "list_history",
     "check_graphql",
     "fetch_graphql_schema",
+    "run_mock",
     "await_approval",
 ];
 
@@ -89,8 +90,15 @@ fn every_parameter_has_one_type_and_a_description_and_annotations_are_honest() {
         check(name, &tool["inputSchema"]);
         let has_effects = ["create_request", "update_request", "send_request", "run_requests", "fetch_graphql_schema"]
             .contains(&name)
-            || ["answer_flow", "echolot_invoke", "echolot_run", "echolot_runs_rerun", "echolot_plugins_install"]
-                .contains(&name);
+            || [
+                "run_mock",
+                "answer_flow",
+                "echolot_invoke",
+                "echolot_run",
+                "echolot_runs_rerun",
+                "echolot_plugins_install",
+            ]
+            .contains(&name);
         assert_eq!(tool["annotations"]["readOnlyHint"], !has_effects, "{name}");
         assert!(!has_effects || tool["annotations"]["idempotentHint"] == false, "{name}");
     }

@@ -19,6 +19,7 @@ mod lines;
 mod live;
 mod mcp_servers;
 mod meta;
+mod mocks;
 mod outlet;
 mod pending;
 mod plugins;
@@ -27,6 +28,7 @@ mod registry;
 mod requests;
 mod resources;
 mod sessions;
+mod specs;
 mod workspace;
 
 use std::sync::Arc;

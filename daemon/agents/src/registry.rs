@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use crate::calls::Context;
 use crate::exit::Reply;
-use crate::{arguments, environments, flow_editing, flows, history, mcp_servers, meta, requests, workspace};
+use crate::{
+    arguments, environments, flow_editing, flows, history, mcp_servers, meta, mocks, requests, specs, workspace,
+};
 
 pub(crate) const OF_FLOWS: &[Action] = &[Action::UnsafeSend, Action::Destructive];
 
@@ -59,6 +61,7 @@ const TOOLS: &[Tool] = &[
     tool!(Requests, requests::list_history,         Read,           "List history"),
     tool!(Requests, requests::check_graphql,        Read,           "Check a GraphQL query"),
     tool!(Requests, requests::fetch_graphql_schema, UnsafeSend,     "Fetch a GraphQL schema").only_adds(),
+    tool!(Requests, requests::run_mock,             SafeSend,       "Run a mock").only_adds(),
     tool!(Requests, requests::await_approval,       Read,           "Wait for an approval"),
 
     tool!(Flows, flows::list_flows,  Read,       "List flows"),
@@ -89,6 +92,20 @@ const TOOLS: &[Tool] = &[
 
     tool!(Environments, environments::save_environment,   WorkspaceWrite, "Save an environment"),
     tool!(Environments, environments::delete_environment, Destructive,    "Delete an environment"),
+
+    tool!(Specs, specs::read_spec,          Read,           "Read a spec"),
+    tool!(Specs, specs::write_spec,         WorkspaceWrite, "Write a spec"),
+    tool!(Specs, specs::lint_spec,          Read,           "Lint a spec"),
+    tool!(Specs, specs::link_spec,          Destructive,    "Link a folder to a spec"),
+    tool!(Specs, specs::apply_spec_changes, Destructive,    "Apply a spec's changes"),
+
+    tool!(Mocks, mocks::create_mock,               WorkspaceWrite, "Create or change a mock"),
+    tool!(Mocks, mocks::save_mock_route,           WorkspaceWrite, "Save a mock's route"),
+    tool!(Mocks, mocks::delete_mock_route,         WorkspaceWrite, "Delete a mock's route"),
+    tool!(Mocks, mocks::delete_mock,               Destructive,    "Delete a mock"),
+    tool!(Mocks, mocks::generate_fake_data,        Read,           "Generate fake data"),
+    tool!(Mocks, mocks::create_requests_from_mock, WorkspaceWrite, "Create requests from a mock").only_adds(),
+    tool!(Mocks, mocks::save_example,              WorkspaceWrite, "Save a response as an example"),
 
     tool!(McpServers, mcp_servers::list_mcp_servers,  Read,           "List MCP servers"),
     tool!(McpServers, mcp_servers::save_mcp_server,   WorkspaceWrite, "Save an MCP server"),

@@ -1,40 +1,59 @@
 //! A person's `import`.
 
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use echolot_http::Outgoing;
+use echolot_import::openapi::{SpecImport, slug_of};
+use echolot_import::plan::{Content, Item};
 use echolot_import::{FORMATS, Plan, Staged};
-use echolot_proto::import::{Import, Imported, ImportedSecret, MAX_IMPORT, Source};
+use echolot_openapi::{Spec, is_spec};
+use echolot_proto::import::{Import, Imported, ImportedSecret, Source};
 use echolot_proto::inspect::servers::{self, NewSecret};
 use echolot_proto::workspace::{Init, Location};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::edit::is_vacant;
-use echolot_workspace::model::Settings;
+use echolot_workspace::model::SPECS;
 use echolot_workspace::{MANIFEST, Root, Workspace, names, read_named};
-use url::Url;
 
+use crate::specs::Origin;
 use crate::stored::Stored;
 use crate::{Person, block_on, blocking};
 
 enum Found {
     Plan(Box<Plan>),
+    Spec(Box<Spec>, SpecImport),
     Servers(Vec<echolot_client_configs::Entry>),
 }
 
 impl Person {
-    pub async fn import(&self, Import { workspace: location, source }: Import) -> Result<Imported> {
+    pub async fn import(&self, Import { workspace: location, source, agent_tools }: Import) -> Result<Imported> {
         let is_new = is_vacant(location.as_deref(), &self.caller);
         let existing = if is_new { None } else { Some(self.load(&location)?) };
-        let (text, file) = match source {
-            Source::Text(text) => (text, None),
-            Source::File(file) => (read(&self.caller.resolve(&file))?, Some(self.caller.resolve(file))),
-            Source::Url(url) => (self.download(&url, existing.as_ref()).await?, None),
+        let (text, origin) = match &source {
+            Source::Text(text) => (text.trim_start_matches('\u{feff}').to_owned(), Origin::Text),
+            Source::File(file) => (read(&self.caller.resolve(file))?, Origin::File(file.clone())),
+            Source::Url(url) => {
+                self.download(url, existing.as_ref(), false).await.map(|(text, url)| (text, Origin::Url(url)))?
+            }
+        };
+        let spec =
+            if is_spec(&text) { Some(self.load_spec(text.clone(), &origin, existing.as_ref()).await) } else { None };
+        let (file, url) = match source {
+            Source::File(file) => (Some(self.caller.resolve(file)), None),
+            Source::Url(url) => (None, Some(url)),
+            Source::Text(_) => (None, None),
         };
         blocking(|| {
             // Nothing is made before the source is known to be good.
-            let found = recognise(&text, file.as_deref())?;
+            let mut found = match spec {
+                Some(Ok(spec)) => Found::Spec(spec.into(), SpecImport { url, ..SpecImport::default() }),
+                // A cURL command or a collection may only quote one.
+                Some(Err(finding)) => recognise(&text, file.as_deref()).map_err(|_| Error::from(*finding))?,
+                None => recognise(&text, file.as_deref())?,
+            };
+            if agent_tools {
+                found.offer_as_tools()?;
+            }
             match existing {
                 Some(workspace) => self.import_into(&workspace, found, file),
                 None => self.import_into_new(location, found, file),
@@ -47,6 +66,7 @@ impl Person {
         let is_in_place = self.caller.directory.extension().is_some_and(|ending| ending == "echolot");
         let default_name = match &found {
             Found::Plan(plan) if is_named_well(plan) && !is_in_place => Some(names::slug(&plan.name)),
+            Found::Spec(spec, _) if !is_in_place => Some(slug_of(spec)),
             _ => None,
         };
         let was_there = folder.as_ref().map_or(is_in_place, |folder| self.caller.resolve(folder).exists());
@@ -60,16 +80,23 @@ impl Person {
     }
 
     fn import_into(&self, workspace: &Workspace, found: Found, file: Option<PathBuf>) -> Result<Imported> {
+        let write = |Staged { change, report, secrets, .. }| {
+            self.permit().write(&change)?;
+            Ok(Imported { secrets: self.store_imported(workspace, secrets), ..report })
+        };
         match found {
             Found::Plan(mut plan) => {
                 plan.review_scripts(|source| {
                     let word = |name| format!("A script uses `{name}`, which is not available, and will stop there.");
                     echolot_script::lacks(source).into_iter().map(|lack| word(lack.name)).collect()
                 });
-                let Staged { change, report, secrets, .. } =
-                    plan.stage(workspace, file.as_deref().and_then(Path::parent))?;
-                self.permit().write(&change)?;
-                Ok(Imported { secrets: self.store_imported(workspace, secrets), ..report })
+                write(plan.stage(workspace, file.as_deref().and_then(Path::parent))?)
+            }
+            Found::Spec(spec, import) => {
+                let in_place = file.and_then(|file| file.canonicalize().ok()).and_then(|file| {
+                    Some(format!("{SPECS}/{}", file.strip_prefix(workspace.root.path().join(SPECS)).ok()?.to_str()?))
+                });
+                write(SpecImport { in_place, ..import }.stage(&spec, workspace)?)
             }
             Found::Servers(entries) => {
                 let mut import = servers::Import { ok: true, files: Vec::new() };
@@ -104,35 +131,22 @@ impl Person {
         };
         secrets.into_iter().map(store).collect()
     }
+}
 
-    /// It does not go into history, where the credentials in it would be kept.
-    async fn download(&self, url: &str, workspace: Option<&Workspace>) -> Result<String> {
-        let workspace = workspace.map_or_else(Workspace::empty, |it| Workspace::load(it.root.clone()));
-        let (scope, settings) =
-            (self.scope(workspace, None, &[])?, Settings { max_size: MAX_IMPORT, ..Settings::default() });
-        let failed = |code, why: String| Error::new(code, why).hint("Download it in another way, and import the file.");
-        scope.open_keyring();
-        let mut url = Url::parse(url).map_err(|cause| failed(Code::Usage, format!("That is not a URL: {cause}.")))?;
-        for _ in 0..=settings.max_redirects {
-            let request = Outgoing::new("GET", url.clone(), Vec::new());
-            let response = self.permit().send(&self.engine, &scope, &request, &settings).await;
-            let response = response.map_err(|error| failed(error.code, error.message))?;
-            let location = response.headers.iter().find(|header| header.name == "location");
-            match (response.status, location.and_then(|header| url.join(&header.value).ok())) {
-                (300..400, Some(next)) if next.scheme() == "https" || next.scheme() == url.scheme() => url = next,
-                (200, _) => {
-                    let mut text = String::new();
-                    let read = response.body.reader().read_to_string(&mut text);
-                    return read
-                        .map(|_| text)
-                        .map_err(|_| failed(Code::InvalidFile, "The answer is not UTF-8 text.".into()));
-                }
-                (status, _) => {
-                    return Err(failed(Code::Network, format!("The server answered {status} {}.", response.reason)));
-                }
+impl Found {
+    fn offer_as_tools(&mut self) -> Result<()> {
+        let is_folder = |item: &Item| matches!(item.content, Content::Folder(_));
+        match self {
+            Self::Spec(_, import) => import.agent_tools = true,
+            Self::Plan(plan) if !plan.items.is_empty() && plan.items.iter().all(is_folder) => {
+                plan.items.iter_mut().for_each(|folder| folder.keys.push(("agent-tools", Some(true.into()))));
+            }
+            _ => {
+                return Err(Error::usage("--agent-tools needs a source that becomes a folder of requests.")
+                    .hint("Import this without it, and set `agent-tools = true` in a folder's or a server's file."));
             }
         }
-        Err(failed(Code::Limit, format!("The URL redirects more than {} times.", settings.max_redirects)))
+        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ mod captures;
 mod checks;
 mod cookies;
 pub mod desktop;
+mod download;
 pub mod flows;
 mod gate;
 mod graphql;
@@ -15,6 +16,7 @@ mod import;
 mod inspect;
 mod known_secrets;
 mod lasting;
+mod mocks;
 mod open;
 mod oversight;
 mod past;
@@ -27,6 +29,7 @@ mod secrets;
 mod send;
 mod setup;
 mod sign_in;
+mod specs;
 mod stored;
 mod validate;
 
@@ -47,10 +50,11 @@ use tokio::sync::watch;
 pub use agent::{Agent, Call, GraphqlCheck, Opened, Policies, RequestView, SendOrder, Waiting};
 pub use approvals::Approvals;
 pub use echolot_history::Entry;
+pub use echolot_openapi::Spec;
 pub use echolot_query as query;
 pub use echolot_redact as redact;
-pub use echolot_workspace::edit::{Assignment, Deletion, Destination, RequestEdit};
-pub use echolot_workspace::template::Syntax;
+pub use echolot_workspace::edit::{Assignment, Deletion, Destination, MockEdit, MockSettings, RequestEdit};
+pub use echolot_workspace::template::{Syntax, made_up_names};
 pub use echolot_workspace::{Parsed, Saved, Tree, model, names, read_named};
 pub use inspect::mask_definitions;
 pub use lasting::lasting_variables;
@@ -153,6 +157,11 @@ impl Engine {
     /// Closes the connections to APIs that were kept for the next request.
     pub fn hang_up(&self) {
         self.clients.clear();
+    }
+
+    /// Drops the specs that were kept parsed.
+    pub fn forget_specs(&self) {
+        self.opened().iter().for_each(|open| open.specs.clear());
     }
 
     /// Moves on whenever agents, workspaces, watches, approvals for always or history may have changed.

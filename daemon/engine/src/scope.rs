@@ -20,6 +20,7 @@ use crate::captures::{Captured, Captures, Scripted, is_secret, recipe};
 use crate::cookies::Jar;
 use crate::known_secrets::Kind;
 use crate::reviews::Reviews;
+use crate::send::Credentials;
 use crate::send::mcp::Pool;
 use crate::send::scripts::Cues;
 use crate::stored::Stored;
@@ -39,6 +40,7 @@ pub(crate) struct Scope {
     supplied: Vec<(String, Binding)>,
     /// Whether a person made the call, and so supplied and captured its values.
     pub is_persons: bool,
+    pub credentials: Credentials,
     pub stored: Arc<Stored>,
     pub reviews: Reviews,
     /// Set in a run, whose calls share connections with one another and with nothing else.
@@ -54,6 +56,7 @@ impl Scope {
         Self {
             stored: Arc::new(Stored::of(engine, &workspace, &caller)),
             is_persons: false,
+            credentials: Credentials::Real,
             workspace: Arc::new(workspace),
             open,
             caller,
@@ -87,12 +90,13 @@ impl Scope {
 
     /// Without the call's own variables and the captures: what the files alone say.
     pub fn without_call(&self) -> Self {
-        Self { supplied: Vec::new(), captures: Captures::default(), ..self.clone() }
+        Self { supplied: Vec::new(), captures: Captures::default(), credentials: Credentials::Real, ..self.clone() }
     }
 
     /// What an agent typed is no secret. Masking it would let the agent hide text from the person who approves.
     pub fn supply(&mut self, variables: &[Pair], by_person: bool) {
         self.is_persons = by_person;
+        self.credentials = if by_person { Credentials::Real } else { Credentials::RealButForMocks };
         for Pair { name, value } in variables {
             let secret = by_person && (looks_like_credential(name) || self.workspace_declares_secret(name));
             self.supplied.push((name.trim().to_owned(), Binding::Supplied { template: value.clone(), secret }));

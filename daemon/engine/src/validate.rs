@@ -1,5 +1,7 @@
 //! Everything that can be found wrong with a workspace without sending anything.
 
+mod specs;
+
 use std::collections::HashSet;
 
 use echolot_proto::workspace::{Diagnostic, Severity, Validation};
@@ -52,6 +54,7 @@ pub(crate) fn validate(engine: &Engine, scope: &Scope) -> Result<Validation> {
         review.auth(&format!("{}/{}", folder.directory, Folder::FILE), &folder.auth);
     }
     tree.requests.iter().for_each(|saved| review.request(saved));
+    review.specs(&tree);
 
     review.found.extend(crate::flows::diagnostics(engine, scope));
     review.found.extend(crate::plugins::diagnostics(scope));

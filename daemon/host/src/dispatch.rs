@@ -52,7 +52,8 @@ async fn route(
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
     use echolot_proto::{
-        agents, approvals, daemon, flow, history, import, inspect, page, run, secrets, send, setup, sign_in, workspace,
+        agents, approvals, daemon, flow, history, import, inspect, mocks, page, run, secrets, send, setup, sign_in,
+        specs, workspace,
     };
 
     macro_rules! table {
@@ -109,6 +110,9 @@ async fn route(
         inspect::watch::ReadServerLog,
         inspect::watch::UnwatchServer,
         inspect::watch::WatchServer,
+        mocks::ListMocks,
+        mocks::ServeMock,
+        mocks::StopMock,
         page::OpenPage,
         run::Run,
         secrets::ListSecrets,
@@ -119,6 +123,8 @@ async fn route(
         sign_in::PasteRedirect,
         sign_in::SignIn,
         sign_in::SignOut,
+        specs::LintSpec,
+        specs::SyncSpec,
         workspace::Describe,
         workspace::Init,
         workspace::ListScripts,

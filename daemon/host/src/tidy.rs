@@ -30,6 +30,9 @@ impl Tidy {
                 if engine.agents().is_empty() && self.agent_has_left.swap(false, Ordering::Relaxed) {
                     engine.hang_up();
                 }
+                if pause == PAUSES[1] && engine.agents().is_empty() {
+                    engine.forget_specs();
+                }
                 release_free_memory();
             }
         }

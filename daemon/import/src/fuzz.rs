@@ -1,9 +1,16 @@
 //! Whatever is imported must become files that Echolot reads without an error.
 
 use std::fs;
+use std::io::ErrorKind;
 
+use echolot_openapi::Spec;
 use echolot_proto::workspace::Severity;
+use echolot_proto::{Error, Result};
 use echolot_workspace::{MANIFEST, Root, Workspace};
+use tempfile::TempDir;
+
+use crate::Staged;
+use crate::openapi::{Link, SpecImport};
 
 const COMMANDS: [&str; 6] = [
     "curl 'https://u:pass-word@a.test/v1/x?api_key=abcdefgh1&b=2' \\\n  -H 'Authorization: Bearer abc' -b 'sid=1' -L",
@@ -24,6 +31,19 @@ const EXPORTS: [&str; 3] = [
       "body":{"mode":"urlencoded","urlencoded":[{"key":"password","value":"{{$guid}} long enough"}]}}}]}"#,
     r#"{"name":"Staging","values":[{"key":"base","value":"http://a.test"},{"key":"k","value":"1","type":"secret"}]}"#,
 ];
+const SPECS: [&str; 2] = [
+    "openapi: 3.1.0\ninfo: {title: A}\nservers: [{url: 'https://{r}.a.test/v1', variables: {r: {default: eu}}}]\n\
+     security: [{k: []}]\npaths:\n  /a/{id}:\n    put:\n      operationId: putA\n      tags: [T]\n      parameters:\n      \
+     - {name: id, in: path, style: matrix, example: x, schema: {type: string}}\n      \
+     - {name: 'q[]', in: query, required: true, schema: {type: array, items: {enum: [a]}}}\n      \
+     - {name: X-B, in: header}\n      requestBody: {content: {application/json: {schema: &s {$ref: '#/components/schemas/S'}}}}\n\
+     components:\n  securitySchemes: {k: {type: apiKey, in: cookie, name: sid}}\n  \
+     schemas: {S: {required: [a], properties: {a: {pattern: '^a+$'}, b: *s}}}\n",
+    r#"{"swagger":"2.0","host":"a.test","security":[{"o":["r"]}],"securityDefinitions":{"o":{"type":"oauth2",
+      "flow":"application","tokenUrl":"https://a.test/t"}},"paths":{"/b":{"post":{"summary":"B","parameters":[
+      {"name":"f","in":"formData","type":"file"},{"name":"n","in":"formData","type":"integer","required":true}]},
+      "patch":{"parameters":[{"name":"password","in":"formData","type":"string","required":true}]}}}}"#,
+];
 
 #[test]
 fn curl_commands_become_a_sound_workspace_or_an_error_with_a_next_step() {
@@ -37,15 +57,41 @@ fn so_do_postman_exports() {
     echolot_fuzz::text(&EXPORTS, |text| _ = import(text));
 }
 
+#[test]
+fn so_do_specs_whose_folder_is_then_in_step() {
+    assert!(SPECS.iter().all(|text| import_spec(text, true)));
+    let fuzz = || echolot_fuzz::text(&SPECS, |text| _ = import_spec(text, text.len() % 2 == 0));
+    // As much as the daemon's threads have.
+    std::thread::Builder::new().stack_size(8 << 20).spawn(fuzz).unwrap().join().unwrap();
+}
+
+fn import_spec(text: &str, agent_tools: bool) -> bool {
+    let Ok(spec) = Spec::load("api", text.to_owned(), |_| Err(ErrorKind::NotFound.into())) else { return false };
+    let import = SpecImport { agent_tools, ..SpecImport::default() };
+    let Some((folder, workspace)) = write(|workspace| import.stage(&spec, workspace)) else { return false };
+    let (path, file) = workspace.linked_folders().remove(0);
+    let link = Link { spec: &spec, file, folder: path, is_fetched: false, agent_tools, by_agent: false };
+    let synced = link.sync(&workspace, folder.path()).unwrap();
+    assert!(synced.change.is_empty() && synced.comparison.in_step, "{:?}", synced.comparison);
+    true
+}
+
 /// Whether it was taken.
-#[expect(clippy::disallowed_methods, reason = "a test has no gate")]
 fn import(text: &str) -> bool {
-    let has_next_step = |error: &echolot_proto::Error| assert!(error.hint.is_some(), "{error}");
     let Ok(Some(plan)) = super::read(text).inspect_err(has_next_step) else { return false };
+    write(|workspace| plan.stage(workspace, None)).is_some()
+}
+
+fn has_next_step(error: &Error) {
+    assert!(error.hint.is_some(), "{error}");
+}
+
+#[expect(clippy::disallowed_methods, reason = "a test has no gate")]
+fn write(stage: impl FnOnce(&Workspace) -> Result<Staged>) -> Option<(TempDir, Workspace)> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(MANIFEST), "").unwrap();
     let load = || Workspace::load(Root::at(folder.path()).unwrap());
-    let Ok(staged) = plan.stage(&load(), None).inspect_err(has_next_step) else { return false };
+    let staged = stage(&load()).inspect_err(has_next_step).ok()?;
     staged.change.apply().unwrap();
 
     let (workspace, tree) = (load(), load().tree());
@@ -55,5 +101,5 @@ fn import(text: &str) -> bool {
     // What could not be carried over may leave a request unusable, if the report says so.
     let error = found.find(|it| it.severity == Severity::Error).filter(|_| staged.report.notes.is_empty());
     assert!(error.is_none(), "{error:?}");
-    true
+    Some((folder, workspace))
 }

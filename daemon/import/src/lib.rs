@@ -6,7 +6,9 @@
 mod curl;
 #[cfg(test)]
 mod fuzz;
+mod mock;
 mod notes;
+pub mod openapi;
 pub mod plan;
 mod postman;
 mod restrict;
@@ -20,9 +22,10 @@ pub use plan::Plan;
 pub use write::Staged;
 
 /// The formats that are read, for messages.
-pub const FORMATS: &str = "a Postman collection (2.0 or 2.1), environment or globals, or cURL commands";
+pub const FORMATS: &str =
+    "an OpenAPI document, a Postman collection (2.0 or 2.1), environment or globals, or cURL commands";
 
-/// Tells the formats apart by content. `None` for a text that is in none of them.
+/// Tells the formats apart by content, all but [`openapi`]. `None` for a text that is in none of them.
 pub fn read(text: &str) -> Result<Option<Plan>> {
     let text = text.trim_start_matches('\u{feff}');
     if curl::is_command(text) {

@@ -2,6 +2,7 @@ mod agent;
 mod api;
 mod files;
 pub mod leaks;
+mod mock;
 mod terminal;
 mod world;
 
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Era, ToolResult};
 pub use api::Api;
+pub use mock::Mock;
 pub use terminal::Terminal;
 pub use world::{Mode, Output, World};
 

@@ -9,6 +9,7 @@ pub(crate) mod list_environments;
 pub(crate) mod list_history;
 pub(crate) mod list_requests;
 pub(crate) mod query_response;
+pub(crate) mod run_mock;
 pub(crate) mod run_requests;
 pub(crate) mod send_request;
 pub(crate) mod update_request;

@@ -8,15 +8,16 @@ use crate::arguments::Text;
 use crate::calls::Context;
 use crate::requests::without_empty;
 
-pub(crate) const DESCRIPTION: &str = "Adds a Postman collection or environment, or cURL commands, and reports what \
-    did not carry over. Scripts, OAuth and credential values are left out. Nothing is overwritten.";
+pub(crate) const DESCRIPTION: &str = "Adds an OpenAPI document, a Postman collection or environment, or cURL \
+    commands, and reports what did not carry over. Scripts, OAuth and credential values are left out. Nothing is \
+    overwritten.";
 
 const MAX_PLACES: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {
-    /// The export or the commands. Give this or file.
+    /// The document, the export or the commands. Give this or file.
     text: Option<Text>,
     /// A file inside the workspace.
     file: Option<String>,
@@ -44,7 +45,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     })))
 }
 
-fn note(Note { message, mut places }: Note) -> Value {
+pub(crate) fn note(Note { message, mut places }: Note) -> Value {
     let more = places.len().checked_sub(MAX_PLACES).filter(|more| *more > 0);
     places.truncate(MAX_PLACES);
     without_empty(json!({"message": message, "at": places, "and_more": more}))

@@ -2,6 +2,7 @@
 
 mod audit;
 mod graphql;
+mod mocks;
 mod read;
 mod send;
 mod snapshot;

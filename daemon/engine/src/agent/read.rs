@@ -1,5 +1,6 @@
 mod past;
 mod servers;
+mod specs;
 
 use echolot_workspace::Workspace;
 use std::collections::BTreeMap;

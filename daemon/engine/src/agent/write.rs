@@ -1,6 +1,8 @@
 mod import;
 mod items;
+mod mocks;
 mod servers;
+mod specs;
 mod variables;
 
 use echolot_proto::send::Pair;

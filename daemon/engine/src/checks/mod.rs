@@ -2,6 +2,7 @@
 
 mod compare;
 mod number;
+pub(crate) mod openapi;
 
 use echolot_proto::send::Check;
 use echolot_proto::text::shorten;
@@ -38,12 +39,17 @@ pub(crate) fn evaluate(scope: &Scope, draft: &Draft, answer: &Answer, masked: bo
             Ok(redactor) => (expected.map(|text| if masked { redactor.text(&text) } else { text }), redactor),
             Err(error) => (Err(error), scope.open.secrets.redactor()),
         };
-        let finding = expected.clone().and_then(|expected| find(assertion, &expected, answer));
+        let finding = expected.clone().and_then(|expected| match assertion.target {
+            Target::Openapi => openapi::find(scope, draft, answer),
+            _ => find(assertion, &expected, answer),
+        });
+        // That one lists all that is wrong, and quotes no value.
+        let room = if assertion.target == Target::Openapi { 5 * MAX_SHOWN } else { MAX_SHOWN };
         let mut finding = finding.unwrap_or_else(|error| Finding { passed: false, actual: error.to_string() });
         let skipped = masked && expected.as_ref().is_ok_and(|expected| is_hidden(assertion, expected, &finding));
         finding.passed &= !skipped;
         let is_credential = !finding.passed && finding.actual != NOTHING && subject_is_credential(assertion);
-        let show = |text: &str| if is_credential { MASK.to_owned() } else { shorten(&redactor.text(text), MAX_SHOWN) };
+        let show = |text: &str| if is_credential { MASK.to_owned() } else { shorten(&redactor.text(text), room) };
         let detail = |text: String| (!finding.passed).then_some(text);
         let file = draft.file.as_deref().unwrap_or_default();
         Check {

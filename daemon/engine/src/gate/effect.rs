@@ -100,6 +100,12 @@ impl Effect {
         Self { what, ..Self::write(subject, &Change::new(&echolot_workspace::Root::nowhere())) }
     }
 
+    /// Starting or stopping a mock changes no file, and reaches no other machine.
+    pub fn mock(summary: String) -> Self {
+        let what = What::Words { detail: summary.clone(), summary: summary.clone() };
+        Self::of_one(Action::SafeSend, "It runs a mock server on this machine's loopback address.", summary, what)
+    }
+
     fn of_one(action: Action, reason: &str, subject: String, what: What) -> Self {
         let concerns = [Concern { action, reason: reason.into() }].into();
         Self { subject, concerns, inherited: BTreeSet::new(), environment: None, origin: None, repeatable: None, what }

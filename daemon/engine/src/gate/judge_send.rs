@@ -38,7 +38,8 @@ pub(super) fn effect(
         let known = call.agent.known(scope, &origin)?;
         let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
         let mut allowed = scope.workspace.manifest.value.agents.allowed_hosts.iter();
-        if !known.has_origin() && !allowed.any(|entry| entry.matches(url.scheme(), host, port)) {
+        let is_mock = scope.open.mocks.answers_at(&origin);
+        if !known.has_origin() && !is_mock && !allowed.any(|entry| entry.matches(url.scheme(), host, port)) {
             add(Action::NewHost, format!("{origin} is not a host that the workspace knows."));
         }
         if let Some(owner) = known.protected_owner().filter(|_| !scope.is_protected()) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use echolot_http::{ClientOptions, Limits, Outgoing, Protocol, Response};
 use echolot_mcp_client::{Attendant, Cause, Connection, Failure, Options, Outcome, Prepared, Target};
@@ -91,6 +92,12 @@ impl Permit {
             }
             _ => failure.into(),
         })
+    }
+
+    /// Puts a mock on a loopback port.
+    pub async fn listen(self, port: u16, mock: Arc<dyn echolot_mock::Source>) -> Result<echolot_mock::Server> {
+        self.ensure_wanted()?;
+        echolot_mock::Server::start(port, mock).await
     }
 
     /// Deletes one file, and says where in the trash it is.

@@ -16,6 +16,7 @@ use crate::captures::Captures;
 use crate::cookies::Jar;
 use crate::inspect::ServerLogs;
 use crate::known_secrets::KnownSecrets;
+use crate::mocks::Mocks;
 use crate::plugins::Shelves;
 use crate::{Engine, Person, lock};
 use record::Record;
@@ -29,6 +30,8 @@ pub(crate) struct OpenWorkspace {
     pub server_logs: ServerLogs,
     pub offers: Offers,
     pub plugins: Shelves,
+    pub specs: echolot_openapi::Cache,
+    pub mocks: Mocks,
 }
 
 #[derive(Default)]
@@ -46,6 +49,10 @@ impl Engine {
         let mut paths: Vec<_> = open.map(|(root, _)| root.path().into()).collect();
         paths.sort();
         paths
+    }
+
+    pub(crate) fn opened(&self) -> Vec<Arc<OpenWorkspace>> {
+        lock(&self.workspaces.all).values().map(|(open, _)| open.clone()).collect()
     }
 
     pub(crate) fn is_open(&self, root: &Root) -> bool {
@@ -118,6 +125,7 @@ impl Person {
             std::mem::take(is_open)
         });
         engine.connections.close(|place| place.root == root).await;
+        engine.stop_mocks(|mock| mock.workspace.as_deref() == Some(root.path())).await;
         lock(&engine.workspaces.all).retain(|_, (open, is_open)| *is_open || Arc::strong_count(open) > 1);
         engine.record_open()?;
         let agents = engine.agents().iter().filter(|agent| agent.workspace == root.path()).count();

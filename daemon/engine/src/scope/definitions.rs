@@ -28,7 +28,7 @@ impl Scope {
     pub fn variables(&self, draft: Option<&Draft>) -> Variables {
         let mut variables = Variables::default();
         self.definitions(draft).into_iter().for_each(|it| variables.bind(it.name, it.binding));
-        variables
+        self.credentials.apply_to(variables)
     }
 
     /// The strongest comes last.

@@ -15,6 +15,7 @@ mod prepare;
 mod record;
 mod redirect;
 pub(crate) mod scripts;
+mod stand_in;
 mod tokens;
 mod upload;
 
@@ -31,6 +32,7 @@ pub(crate) use draft::{Draft, Shown};
 pub use draft::{Overrides, Target};
 pub(crate) use network::network;
 pub(crate) use prepare::Prepared;
+pub(crate) use stand_in::Credentials;
 pub(crate) use tokens::{SIGN_IN_REQUIRED, Tokens};
 
 use crate::captures::{Captured, Captures};

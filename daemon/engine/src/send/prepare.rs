@@ -6,7 +6,7 @@ use echolot_http::Outgoing;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::is_credential_header;
-use echolot_workspace::template::{Renderer, SecretUse, Syntax};
+use echolot_workspace::template::{Renderer, SecretUse, Syntax, is_optional};
 
 use super::address::{ensure_secrets_stay_whole, origin, parse_url};
 use super::mcp::McpRequest;
@@ -39,6 +39,9 @@ impl Draft {
         if let Some(Shown::Exactly(request)) = &self.shown {
             return Ok(Prepared::clone(request));
         }
+        if let Some((draft, scope)) = self.for_mock(scope) {
+            return draft.prepare(&scope);
+        }
         self.ensure_supported()?;
         self.mcp.iter().try_for_each(|mcp| mcp.ensure_reviewed(scope))?;
         scope.open_keyring();
@@ -67,6 +70,9 @@ impl Draft {
 
     /// Like [`Self::prepare`], but what has no value stays as `{{name}}`. `None` if not even the origin is known.
     pub fn sketch(&self, scope: &Scope) -> Option<Prepared> {
+        if let Some((draft, scope)) = self.for_mock(scope) {
+            return draft.sketch(&scope);
+        }
         let variables = scope.variables(Some(self));
         let mut renderer = Renderer::lenient(&variables);
         let mut outgoing = match &self.mcp {
@@ -142,7 +148,9 @@ impl Draft {
                 return Err(Error::new(Code::Unresolved, "The Host header cannot hold a secret.")
                     .hint("Put the host in the URL."));
             }
-            headers.push(Pair::new(name, value));
+            if !value.is_empty() || !is_optional(&header.value) {
+                headers.push(Pair::new(name, value));
+            }
         }
         Ok(headers)
     }

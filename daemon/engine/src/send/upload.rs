@@ -5,7 +5,7 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::is_credential_field;
 use echolot_workspace::model::{BodyFile, Part, Upload};
-use echolot_workspace::template::{Renderer, Syntax};
+use echolot_workspace::template::{Renderer, Syntax, is_optional};
 
 use super::Draft;
 
@@ -27,7 +27,7 @@ fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut Outgoing, renderer
     let boundary = format!("echolot-{}", uuid::Uuid::new_v4().simple());
     let mut body = String::new();
     for part in parts {
-        let name = renderer.render(&part.name, Syntax::Text)?;
+        let (name, start) = (renderer.render(&part.name, Syntax::Text)?, body.len());
         body += &format!("--{boundary}\r\nContent-Disposition: form-data; name={}", quoted(&name));
         if let Some(file) = &part.file {
             body += &format!("; filename={}", quoted(file.name.rsplit('/').next().unwrap_or_default()));
@@ -44,6 +44,7 @@ fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut Outgoing, renderer
             body += &format!("\r\nContent-Type: {content_type}");
         }
         body += "\r\n\r\n";
+        let content = body.len();
         match &part.file {
             Some(file) => outgoing.files.push(attach(file, body.len())),
             // Masking by name does not see through a part's headers.
@@ -53,7 +54,11 @@ fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut Outgoing, renderer
                     &renderer.render(&part.value, declared.map_or(Syntax::Text, |it| Syntax::of_content_type(&it)))?
             }
         }
-        body += "\r\n";
+        if body.len() == content && is_optional(&part.value) {
+            body.truncate(start);
+        } else {
+            body += "\r\n";
+        }
     }
     outgoing.body = Some(format!("{body}--{boundary}--\r\n"));
 

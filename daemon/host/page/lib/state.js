@@ -11,7 +11,7 @@ export const state = {
   /** @type {"connecting" | "up" | "down" | "unknown"} */
   connection: "connecting",
   /** @type {Status} */
-  status: { workspaces: [], agents: [], questions: [], problems: [] },
+  status: { workspaces: [], agents: [], mocks: [], questions: [], problems: [] },
   /** When the status came, which its times left count from. */
   statusAt: 0,
   path: "",
@@ -108,7 +108,7 @@ export async function follow() {
       setConnection("up");
     };
     await call("daemon.watch", {}, { onEvent }).catch(() => {});
-    setStatus({ ...state.status, agents: [], questions: [] });
+    setStatus({ ...state.status, agents: [], mocks: [], questions: [] });
     setConnection((await probe()) === "unknown" ? "unknown" : "down");
     await new Promise((resolve) => setTimeout(resolve, pause));
   }

@@ -43,7 +43,8 @@
  * @property {string | null} error
  */
 
-/** @typedef {{workspaces: string[], agents: Agent[], questions: Question[], problems: string[]}} Status */
+/** @typedef {{name: string, url: string, workspace: string | null, started_by: string, requests: number}} Mock */
+/** @typedef {{workspaces: string[], agents: Agent[], mocks: Mock[], questions: Question[], problems: string[]}} Status */
 /** @typedef {{id: string, workspace: string, path: string, environment: string | null, address: string, time: string}} Standing */
 
 /** @typedef {{transport: "http", url: string, headers: Pair[]}} HttpLaunch */

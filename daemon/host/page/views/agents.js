@@ -6,7 +6,7 @@ import { badge, card, code, problem, prose, switcher, table } from "../lib/parts
 import { call } from "../lib/rpc.js";
 import { on, state } from "../lib/state.js";
 
-/** @import {Agent, AgentCall} from "../lib/types.js" */
+/** @import {Agent, AgentCall, Mock} from "../lib/types.js" */
 
 const RECENT = 100;
 /** @type {[string, string][]} */
@@ -18,11 +18,17 @@ const EXTENTS = { session: ", for this connection", always: ", always" };
 
 /** @param {AbortSignal} signal */
 export function agentsView(signal) {
-  const [connected, calls] = [h("div"), h("div")];
+  const [connected, mocks, calls] = [h("div"), h("div", { hidden: true }), h("div")];
   const readAgents = latestOnly(async () => state.status.agents, (agents) => fill(connected, agentTable(agents)), showFailure);
   const readCalls = latestOnly(() => call("agents.log", { limit: RECENT }), (all) => fill(calls, callTable(all)), (failure) => fill(calls, problem(failure)));
-  on(["status"], () => [readAgents(), readCalls()], signal);
-  return h("div", "page", card("Connected", null, connected), state.path && setup(), card("Recent calls", h("span", "muted", "in all workspaces"), calls));
+  /** @param {Mock[]} all */
+  const showMocks = (all) => {
+    mocks.hidden = all.length === 0;
+    fill(mocks, card("Running mocks", null, mockTable(all)));
+  };
+  const readMocks = latestOnly(async () => state.status.mocks, showMocks, showFailure);
+  on(["status"], () => [readAgents(), readMocks(), readCalls()], signal);
+  return h("div", "page", card("Connected", null, connected), mocks, state.path && setup(), card("Recent calls", h("span", "muted", "in all workspaces"), calls));
 }
 
 /** @param {Agent[]} agents */
@@ -40,6 +46,20 @@ function agentTable(agents) {
       h("td", "end", button(blocked ? "Unblock" : "Block", toggle, { "data-key": id, class: blocked ? "" : "danger" })));
   };
   return table(["Client", "Id", "Workspace", "Policy", "Sends", ""], agents.map(row));
+}
+
+/** @param {Mock[]} mocks */
+function mockTable(mocks) {
+  /** @param {Mock} mock */
+  const row = ({ name, url, workspace, started_by, requests }) =>
+    h("tr", {},
+      h("td", {}, h("strong", {}, name)),
+      h("td", "mono", url),
+      h("td", { title: workspace ?? "" }, workspace && folderName(workspace)),
+      h("td", {}, started_by),
+      h("td", "numbers", requests),
+      h("td", "end", button("Stop", () => call("mock.stop", { name: url }).catch(showFailure), { "data-key": url })));
+  return table(["Mock", "Address", "Workspace", "Started by", "Requests", ""], mocks.map(row));
 }
 
 /** @param {AgentCall[]} calls */

@@ -45,6 +45,7 @@ fn status(host: &Host) -> Status {
         agents: engine.agents(),
         connections: engine.connections(),
         watches: engine.watches(),
+        mocks: engine.mocks(),
         approvals: questions.len(),
         questions,
         problems: mistake.iter().map(ToString::to_string).chain(engine.problems()).collect(),

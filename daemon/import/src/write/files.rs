@@ -134,7 +134,7 @@ fn field_entry(Field { name, value, enabled }: &Field) -> Entry {
     vec![("name", Some(name.into())), ("value", Some(value.into())), ("enabled", (!enabled).then(|| false.into()))]
 }
 
-fn variable_entry(Variable { field, secret }: &Variable) -> Entry {
+pub(crate) fn variable_entry(Variable { field, secret }: &Variable) -> Entry {
     let mut entry = field_entry(field);
     if *secret {
         entry[1] = ("secret", Some(true.into()));
@@ -147,7 +147,7 @@ fn filled(text: String) -> Option<Value> {
 }
 
 /// So that adding a request changes one line.
-fn one_per_line(slugs: Vec<String>) -> Value {
+pub(crate) fn one_per_line(slugs: Vec<String>) -> Value {
     let mut list = toml_edit::Array::new();
     slugs.into_iter().for_each(|slug| list.push_formatted(Value::from(slug).decorated("\n  ", "")));
     list.set_trailing_comma(true);

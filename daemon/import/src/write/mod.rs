@@ -16,6 +16,8 @@ use echolot_workspace::edit::Change;
 use echolot_workspace::model::Auth;
 
 use crate::plan::{Content, Plan, walk};
+pub(crate) use files::{one_per_line, variable_entry};
+pub(crate) use slugs::Slugs;
 use survey::Survey;
 
 const MAX_ITEMS: usize = 20_000;

@@ -4,7 +4,7 @@ use echolot_workspace::names;
 
 /// Hands out slugs that differ, also for thousands of equal names.
 #[derive(Default)]
-pub(super) struct Slugs {
+pub(crate) struct Slugs {
     taken: HashSet<String>,
     last_number: HashMap<String, usize>,
 }

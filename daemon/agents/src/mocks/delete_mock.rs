@@ -1,0 +1,20 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Stops a mock server and deletes its file, which goes to a trash folder. Needs \
+    approval.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A name from run_mock's list.
+    mock: String,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    Ok(json!({"deleted": context.call.delete_mock(&arguments.mock).await?}))
+}

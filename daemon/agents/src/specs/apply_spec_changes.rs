@@ -1,0 +1,23 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Adds, updates and removes a linked folder's requests after its spec has \
+    changed. What a person edited is kept. Removing needs approval.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A folder that follows a spec.
+    folder: String,
+    /// Only show the differences.
+    dry_run: Option<bool>,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    let apply = arguments.dry_run != Some(true);
+    context.call.apply_spec_changes(&arguments.folder, apply).await.map(super::describe_comparison)
+}

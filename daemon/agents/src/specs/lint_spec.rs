@@ -1,0 +1,21 @@
+use echolot_proto::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::budget;
+use crate::calls::Context;
+
+pub(crate) const DESCRIPTION: &str = "Reports the mistakes in an OpenAPI document, each with its line, column, rule \
+    and fix.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Arguments {
+    /// A file in specs/, such as shop.yaml.
+    name: String,
+}
+
+pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+    Ok(super::describe_lint(context.call.lint_spec(&arguments.name).await?, budget::CONTENT))
+}

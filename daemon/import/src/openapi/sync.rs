@@ -1,0 +1,218 @@
+//! Works out what brings a folder in step with its spec.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use echolot_proto::Result;
+use echolot_proto::specs::{Difference, Verdict};
+use echolot_workspace::edit::{Change, Document};
+use echolot_workspace::model::{Folder, Kind};
+use echolot_workspace::{Saved, Workspace};
+use serde_json::json;
+
+use super::Link;
+use super::folder::{Wanted, WantedRequest};
+use super::lock::{Digests, Lock, Locked, digests};
+use super::merge::{Merged, merge};
+use super::parts::{File, Parts, SAMPLE};
+use super::places::Places;
+
+pub(super) struct Syncer<'a> {
+    link: &'a Link<'a>,
+    workspace: &'a Workspace,
+    change: &'a mut Change,
+    trash: Option<&'a Path>,
+    places: Places<'a>,
+    outcome: Outcome,
+    samples: HashSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub differences: Vec<Difference>,
+    /// Of the requests that are written.
+    pub urls: Vec<String>,
+    /// The variables that the written files use.
+    pub names: HashSet<String>,
+}
+
+impl<'a> Syncer<'a> {
+    pub fn new(link: &'a Link, workspace: &'a Workspace, change: &'a mut Change, trash: Option<&'a Path>) -> Self {
+        let (outcome, samples) = Default::default();
+        Self { link, workspace, change, trash, places: Places::new(link, &workspace.root), outcome, samples }
+    }
+
+    /// `url` is where a new folder's spec came from.
+    pub fn run(mut self, wanted: Wanted, mut lock: Lock, url: Option<String>) -> Result<Outcome> {
+        let (mut existing, mut locked) = (self.existing(&lock), std::mem::take(&mut lock.operations));
+        let keys: HashSet<_> = wanted.requests.iter().map(|request| request.key.clone()).collect();
+        let gone = locked.iter().filter(|(key, _)| !keys.contains(*key));
+        let mut renamed: HashMap<_, _> = gone.filter_map(|(key, it)| Some((it.id.clone()?, key.clone()))).collect();
+        for request in wanted.requests {
+            let earlier =
+                request.id.as_ref().filter(|_| !locked.contains_key(&request.key)).and_then(|id| renamed.remove(id));
+            let key = earlier.as_ref().unwrap_or(&request.key);
+            let (base, mut parts) = (locked.remove(key).map(|it| it.parts), digests(&request.parts));
+            let saved = existing.remove(key).unwrap_or_default();
+            // One that is in the lock and not in the folder was deleted on purpose.
+            if saved.is_empty() && base.is_none() {
+                self.create(&request, &mut parts)?;
+            }
+            saved.iter().try_for_each(|saved| self.update(saved, &request, base.as_ref(), &mut parts))?;
+            lock.operations.insert(request.key, Locked { id: request.id, parts });
+        }
+        for (key, Locked { parts, .. }) in locked {
+            existing.remove(&key).iter().flatten().try_for_each(|saved| self.retire(saved, &key, &parts))?;
+        }
+        lock.folder = self.folder(&wanted.folder, &lock.folder, url)?;
+        self.places.add_tag_folders(self.change);
+        let (file, text) = (Lock::file(&self.link.directory()), lock.text());
+        if !self.workspace.root.read_text(&file).is_ok_and(|current| current.lines().eq(text.lines())) {
+            self.change.replace(&file, text)?;
+        }
+        Ok(self.outcome)
+    }
+
+    /// The folder's requests by their operations. One that names none is taken for the one that its URL matches, if that
+    /// is new and has no other.
+    fn existing(&self, lock: &Lock) -> HashMap<String, Vec<Saved>> {
+        let (Link { spec, folder, .. }, directory) = (self.link, self.link.directory());
+        let is_there = self.workspace.root.holds(&directory);
+        let mut all = if is_there { self.workspace.requests_of(Kind::Http) } else { Vec::new() };
+        all.retain(|saved| {
+            let mut inner = saved.folders.iter().skip_while(|it| it.value.directory != directory).skip(1);
+            let own = saved.request.value.spec.as_ref();
+            saved.is_under(folder)
+                && inner.all(|it| it.value.spec.is_none())
+                && own.is_none_or(|it| *it == self.link.file)
+        });
+        all.sort_by_key(|saved| saved.request.value.spec_operation.is_none());
+        let mut by_key = HashMap::<_, Vec<_>>::new();
+        for saved in all {
+            let request = &saved.request.value;
+            let key = match &request.spec_operation {
+                Some(named) if lock.operations.contains_key(named) => Some(named.clone()),
+                Some(named) => spec.operation(named).map(|operation| operation.key()),
+                None => spec
+                    .operation_at(&request.method, &path_of(&request.url))
+                    .map(|operation| operation.key())
+                    .filter(|key| !by_key.contains_key(key) && !lock.operations.contains_key(key)),
+            };
+            key.into_iter().for_each(|key| by_key.entry(key).or_default().push(saved.clone()));
+        }
+        by_key
+    }
+
+    fn create(&mut self, request: &WantedRequest, record: &mut Digests) -> Result<()> {
+        let stem = self.places.next(request.tag.as_deref(), &request.title);
+        let mut file = File::new(Document::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
+        merge(&mut file, &Vec::new(), &Digests::new(), &request.parts, record, self.link.by_agent);
+        self.note(Verdict::Added, &stem, &request.key, Vec::new());
+        self.write(file, &stem, request)
+    }
+
+    fn update(
+        &mut self,
+        saved: &Saved,
+        request: &WantedRequest,
+        base: Option<&Digests>,
+        record: &mut Digests,
+    ) -> Result<()> {
+        let (stem, named) = (format!("requests/{}", saved.path), saved.request.value.spec_operation.as_ref());
+        if base == Some(record) && named == Some(&request.key) {
+            return Ok(());
+        }
+        let mut file = File::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
+        let current = file.parts(&self.workspace.root);
+        // Without a record, all that differs is the person's.
+        let merged = base.map(|base| merge(&mut file, &current, base, &request.parts, record, self.link.by_agent));
+        let Merged { mut changed, kept } = merged.unwrap_or_default();
+        changed.extend((named != Some(&request.key)).then(|| "spec-operation".into()));
+        if !kept.is_empty() {
+            self.note(Verdict::Kept, &stem, &request.key, kept);
+        }
+        if changed.is_empty() {
+            return Ok(());
+        }
+        self.note(Verdict::Updated, &stem, &request.key, changed);
+        self.write(file, &stem, request)
+    }
+
+    fn write(&mut self, mut file: File, stem: &str, request: &WantedRequest) -> Result<()> {
+        file.set("spec-operation", Some(&request.key.as_str().into()));
+        self.outcome.names.extend(file.variables().map(str::to_owned));
+        self.outcome
+            .urls
+            .extend(file.document.toml.get("url").and_then(|url| url.as_str()).map(|url| url.trim().to_owned()));
+        let uploads = request.parts.iter().any(|(_, part)| part["file"] == SAMPLE || part["stream-from"] == SAMPLE);
+        let sample = format!("{}/{SAMPLE}", stem.rsplit_once('/').unwrap_or_default().0);
+        if uploads && !self.workspace.root.holds(&sample) && self.samples.insert(sample.clone()) {
+            self.change.create(&sample, "This stands in for a file to upload.\n")?;
+        }
+        file.add_to(self.change)
+    }
+
+    /// For a request whose operation is gone.
+    fn retire(&mut self, saved: &Saved, key: &str, base: &Digests) -> Result<()> {
+        let (root, stem) = (&self.workspace.root, format!("requests/{}", saved.path));
+        let file = File::new(Document::open(root, &saved.file)?, &stem);
+        let (parts, mut bare) = (file.parts(root), File::new(Document::new(&saved.file), &stem));
+        parts.iter().for_each(|(part, value)| bare.set(part, Some(value)));
+        bare.set("spec-operation", Some(&key.into()));
+        // A comment, a capture or a script is an edit too.
+        let lines = |file: &File| file.document.toml.to_string().lines().map(str::to_owned).collect::<HashSet<_>>();
+        let has_script = ["pre", "test"].iter().any(|event| root.holds(&format!("{stem}.{event}.js")));
+        let is_untouched = digests(&parts) == *base && lines(&file) == lines(&bare) && !has_script;
+        match self.trash.filter(|_| is_untouched) {
+            Some(trash) => {
+                [saved.file.as_str()]
+                    .into_iter()
+                    .chain(bare.body_file())
+                    .try_for_each(|it| self.change.delete(it, trash))?;
+                self.note(Verdict::Removed, &stem, key, Vec::new());
+            }
+            None => self.note(Verdict::Orphaned, &stem, key, Vec::new()),
+        }
+        Ok(())
+    }
+
+    /// Returns the record of its parts.
+    fn folder(&mut self, wanted: &Parts, base: &Digests, url: Option<String>) -> Result<Digests> {
+        let (root, directory) = (&self.workspace.root, self.link.directory());
+        let mut file = File::new(Document::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
+        let (current, mut record, is_new) = (file.parts(root), digests(wanted), !root.holds(&directory));
+        if is_new || !base.is_empty() {
+            let Merged { changed, kept } = merge(&mut file, &current, base, wanted, &mut record, self.link.by_agent);
+            self.outcome.names.extend(file.variables().filter(|_| !changed.is_empty()).map(str::to_owned));
+            for (verdict, parts) in [(Verdict::Kept, kept), (Verdict::Updated, changed)] {
+                if !is_new && !parts.is_empty() {
+                    self.note(verdict, &directory, "", parts);
+                }
+            }
+        }
+        let linked = self.workspace.folders_to(&self.link.folder).pop().and_then(|folder| folder.value.spec.clone());
+        if linked.as_ref() != Some(&self.link.file) {
+            file.set("spec", Some(&self.link.file.as_str().into()));
+            file.set("spec-url", url.map(|url| json!(url)).as_ref());
+        }
+        if is_new {
+            file.set("agent-tools", self.link.agent_tools.then_some(&json!(true)));
+            self.places.set_order(&mut file.document, &directory);
+        }
+        file.add_to(self.change)?;
+        Ok(record)
+    }
+
+    fn note(&mut self, verdict: Verdict, stem: &str, operation: &str, parts: Vec<String>) {
+        let path = stem.trim_start_matches("requests/").to_owned();
+        self.outcome.differences.push(Difference { verdict, path, operation: operation.to_owned(), parts });
+    }
+}
+
+/// The path of a URL's template, with `1` for each variable.
+fn path_of(url: &str) -> String {
+    let address = url.split('?').next().unwrap_or_default();
+    let address = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let segments = address.split('/').skip(1).map(|segment| if segment.contains("{{") { "1" } else { segment });
+    segments.flat_map(|segment| ["/", segment]).collect()
+}

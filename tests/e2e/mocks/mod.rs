@@ -1,0 +1,4 @@
+//! Mock servers.
+
+mod agents;
+mod serve;

@@ -1,0 +1,75 @@
+use crate::support::{Mode, World, assert_has};
+
+const SPEC: &str = "specs/pets.yaml";
+const SHOW: &str = "requests/pets/pets/show-pet.req.toml";
+
+#[test]
+fn apply_follows_the_spec_and_keeps_what_a_person_wrote() {
+    let world = World::with_pets(Mode::Headless, &[]);
+    world.edit(SHOW, "name = \"Show a pet\"", "# Ours.\nname = \"One pet\"");
+    world.edit(SHOW, "value = \"rex\"", "value = \"tom\"");
+    world.edit("requests/pets/visits/add-note.req.toml", "echolot = 1", "echolot = 1\n# Still needed.");
+    world.run(&["spec", "check", "pets"]).is(0, &["in step"]);
+
+    world.edit(SPEC, "summary: Show a pet", "summary: Look at a pet");
+    world.edit(SPEC, "/pets/{name}:", "/animals/{name}:");
+    let spec = world.read(SPEC);
+    let (paths, rest) = (spec.split_once("  /visits:").unwrap().0, spec.split_once("components:").unwrap().1);
+    world.write(SPEC, format!("{paths}  /health:\n    get: {{responses: {{}}}}\ncomponents:{rest}"));
+    let before = world.files();
+    let told = [
+        "add    pets/get-health",
+        "update pets/pets/show-pet",
+        "your name",
+        "remove pets/visits/book-visit",
+        "you have edited it",
+    ];
+    world.run(&["spec", "check", "pets"]).is(1, &told);
+    assert_eq!(world.files(), before);
+
+    let trash = world.run(&["spec", "apply", "requests/pets/", "--json"]).json()["trash"].take();
+    assert_has(world.read(SHOW), &["# Ours.", "One pet", "\"tom\"", "/animals/", "GET /animals/{name}"]);
+    assert_has(
+        world.read(&format!("{}/requests/pets/visits/book-visit.req.toml", trash.as_str().unwrap())),
+        &["/visits"],
+    );
+    let files = world.files();
+    assert!(
+        !files.keys().any(|file| file.contains("book-visit")) && files.keys().any(|file| file.contains("add-note"))
+    );
+    world.run(&["spec", "check", "pets"]).is(0, &["in step"]);
+    world.run(&["spec", "apply", "pets"]).is(0, &["in step"]);
+    assert_eq!(world.files(), files);
+}
+
+#[test]
+fn a_deleted_request_stays_deleted_and_line_ends_are_no_edit() {
+    let world = World::with_pets(Mode::Headless, &[]);
+    std::fs::remove_file(world.workspace().join(SHOW)).unwrap();
+    for (file, text) in world.files().into_iter().filter(|(_, text)| !text.is_empty()) {
+        world.write(&file, text.replace('\n', "\r\n"));
+    }
+    world.run(&["spec", "check", "pets"]).is(0, &["in step"]);
+    world.edit(SPEC, "example: {name: Rex}", "example: {name: Max}");
+    world.run(&["spec", "apply", "pets"]).is(0, &["update pets/pets/add-pet (POST /pets): body", "1 difference"]);
+    assert_has(world.read("requests/pets/pets/add-pet.body.json"), &["Max"]);
+}
+
+#[test]
+fn a_folder_made_by_hand_can_be_linked() {
+    let world = World::new(Mode::Headless);
+    world.run(&["spec", "check", "mine"]).is(1, &["No folder `mine` follows a spec", "_folder.toml"]);
+    world.write(SPEC, world.pets());
+    world.write("requests/mine/_folder.toml", "spec = 'pets.yaml'\n");
+    world.request("mine/one", "GET", "/v1/pets/{{which}}", "");
+    world
+        .run(&["spec", "apply", "mine"])
+        .is(0, &["update mine/one (GET /pets/{name})", "add    mine/pets/list-pets", "variable baseUrl"]);
+    assert_has(world.read("requests/mine/one.req.toml"), &["{{which}}", "spec-operation"]);
+    world.run(&["spec", "check", "mine"]).is(0, &["in step"]);
+
+    world.write("requests/mine/_spec.lock", "<<<<<<< HEAD");
+    world.run(&["spec", "apply", "mine"]).is(1, &["_spec.lock cannot be read", "Restore it"]);
+    world.write(SPEC, "openapi: [");
+    world.run(&["validate"]).is(1, &["mine/_folder.toml:1", "specs/pets.yaml:1"]);
+}
