@@ -8,6 +8,7 @@ mod figures;
 mod lab;
 mod peers;
 mod scale;
+mod spec;
 
 use std::path::PathBuf;
 
@@ -38,6 +39,7 @@ enum Part {
     History,
     Tools,
     Response,
+    Spec,
 }
 
 fn main() {
@@ -56,6 +58,7 @@ fn main() {
             Part::History => (figures::GROWTH, scale::history, runs.div_ceil(4)),
             Part::Tools => (figures::GROWTH, scale::tools, runs.div_ceil(4)),
             Part::Response => (figures::GROWTH, scale::response, 1),
+            Part::Spec => (figures::GROWTH, spec::import, runs.div_ceil(4)),
         };
         if std::mem::replace(&mut heading, table) != table {
             println!("\n{table}");

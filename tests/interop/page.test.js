@@ -202,6 +202,11 @@ test("an agent's POST is approved from any view, and shows in the agents' calls 
   await sees(card(page, "Recent calls"), "approved");
   await button(page, "Codex").click();
   await sees(page, "[mcp_servers.echolot-marina]");
+  const mock = await tool("run_mock", { action: "start", name: "marina", port: 0 });
+  await sees(card(page, "Running mocks"), mock.url);
+  await button(page, "Stop").click();
+  await card(page, "Running mocks").waitFor({ state: "hidden" });
+  await assert.rejects(fetch(mock.url));
   await button(page, "Block").click();
   await button(page, "Unblock").waitFor();
   assert.match((await tool("list_requests", {})).error.message, /blocked/);
