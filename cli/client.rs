@@ -68,6 +68,7 @@ impl Client {
 
     /// Fails with [`Code::NoDaemon`] or [`Code::Declined`] when going headless would help.
     pub async fn to_daemon(invocation: &Invocation, role: Role) -> Result<Self> {
+        invocation.refuse_headless()?;
         let socket = invocation.home()?.socket();
         let not_running =
             || Error::new(Code::NoDaemon, "The daemon is not running.").hint("Start it with `echolot daemon start`.");

@@ -29,6 +29,15 @@ impl Invocation {
         Home::of(&self.caller)
     }
 
+    /// For what has no meaning without the daemon.
+    pub fn refuse_headless(&self) -> Result<()> {
+        if self.headless {
+            return Err(Error::usage("This command is about the daemon, so it cannot run headless.")
+                .hint("Leave --headless out."));
+        }
+        Ok(())
+    }
+
     /// Package managers link to a path with the version in it. The link outlives an upgrade, and that path does not.
     pub fn lasting_program(&self) -> PathBuf {
         let (caller, typed) = (&self.caller, PathBuf::from(std::env::args_os().next().unwrap_or_default()));

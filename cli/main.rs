@@ -13,6 +13,7 @@ mod render;
 mod reports;
 mod shim;
 mod spinner;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -28,7 +29,7 @@ fn main() -> ExitCode {
     }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) => return report_usage(&error),
+        Err(error) => return usage::report(&error),
     };
     let json = cli.json;
     run(cli).unwrap_or_else(|error| output::fail(&error, json))
@@ -41,17 +42,4 @@ fn run(cli: Cli) -> Result<ExitCode> {
     // A read of standard input cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();
     outcome
-}
-
-/// clap exits with 2, and knows nothing of `--json`.
-fn report_usage(error: &clap::Error) -> ExitCode {
-    let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
-    if error.use_stderr() && wants_json {
-        let text = error.to_string();
-        let (message, rest) = text.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&text, ""));
-        let on_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        return output::fail(&Error::usage(on_one_line(message)).hint(on_one_line(rest)), true);
-    }
-    let _ = error.print();
-    if error.use_stderr() { 64.into() } else { ExitCode::SUCCESS }
 }

@@ -27,7 +27,7 @@ impl Reports {
     pub fn plan(mut reporters: Vec<Reporter>, files: Vec<PathBuf>) -> Result<Self> {
         reporters.retain(|reporter| *reporter != Reporter::Console);
         if reporters.is_empty() {
-            reporters = files.iter().filter_map(|file| by_ending(file)).collect();
+            reporters = files.iter().map(|file| by_ending(file)).collect::<Result<_>>()?;
         }
         let is_repeated = (0..files.len()).any(|at| files[..at].contains(&files[at]));
         if files.len() > reporters.len() || reporters.len() > files.len() + 1 || is_repeated {
@@ -81,11 +81,12 @@ impl Reports {
     }
 }
 
-fn by_ending(file: &Path) -> Option<Reporter> {
-    match file.extension()?.to_str()? {
-        "xml" => Some(Reporter::Junit),
-        "json" => Some(Reporter::Json),
-        _ => None,
+fn by_ending(file: &Path) -> Result<Reporter> {
+    match file.extension().and_then(|ending| ending.to_str()) {
+        Some("xml") => Ok(Reporter::Junit),
+        Some("json") => Ok(Reporter::Json),
+        _ => Err(Error::usage(format!("The name {} does not say which report to write.", file.display()))
+            .hint("End it in .xml for JUnit or in .json, or add --reporter junit or --reporter json.")),
     }
 }
 

@@ -15,7 +15,8 @@ pub enum Command {
     List,
     /// Show agents' latest calls, each with its verdict and who approved it. Headless ones are in it too
     Log {
-        /// Only this agent's
+        /// Only those of the agent with this id, or of the client with this name
+        #[arg(value_name = "ID-OR-CLIENT")]
         id: Option<String>,
         /// Only those in this workspace
         #[arg(short, long, value_name = "DIR")]

@@ -30,8 +30,9 @@ pub enum Command {
     },
     /// Show how two exchanges differ
     Diff {
-        /// From `history list`
+        /// The id of the exchange to compare from, as `history list` shows it
         first: String,
+        /// The id of the exchange to compare it with
         second: String,
         #[command(flatten)]
         place: WorkspaceOption,

@@ -39,7 +39,7 @@ pub struct Cli {
     /// Print JSON, one object a line
     #[arg(long, global = true, display_order = 900)]
     pub json: bool,
-    /// Work without the daemon, even if it runs
+    /// Work without the daemon, even if it runs. Commands that need it refuse this
     #[arg(long, global = true, display_order = 901)]
     pub headless: bool,
 }

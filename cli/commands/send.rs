@@ -98,7 +98,7 @@ fn read_body(given: String) -> Result<String> {
         Some("-") => io::read_to_string(io::stdin()),
         Some(file) => std::fs::read_to_string(file),
     };
-    let text = read.map_err(|cause| Error::io(format_args!("read the body from {}", &given[1..]), cause))?;
+    let text = read.map_err(|cause| Error::unreadable(format_args!("the body from {}", &given[1..]), &cause))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 

@@ -24,7 +24,12 @@ pub fn report(report: &Report) -> String {
             move |item: &Value| format!("{}  {}", paint(STRONG, field(item, key)), visible_line(&field(item, "name")))
         };
         let is_listed = |step| report.status(step) == Some(Status::Passed);
-        lines.extend(list("tool", &report.tools, is_listed(StepName::Tools), described));
+        let flawed = report.malformed_tools.len();
+        let mut tools = list("tool", &report.tools, is_listed(StepName::Tools) || flawed > 0, described);
+        if let Some(heading) = tools.first_mut().filter(|_| flawed > 0) {
+            *heading = format!("{}, {flawed} of them malformed", count(report.tools.len() + flawed, "tool"));
+        }
+        lines.extend(tools);
         lines.extend(list("resource", &report.resources, is_listed(StepName::Resources), named("uri")));
         lines.extend(list("resource template", &report.resource_templates, false, named("uriTemplate")));
         lines.extend(list("prompt", &report.prompts, is_listed(StepName::Prompts), described));

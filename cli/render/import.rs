@@ -56,7 +56,7 @@ fn secrets(secrets: &[ImportedSecret]) -> Vec<String> {
     }
     let reasons: BTreeSet<_> = secrets.iter().filter_map(|it| it.secret.not_stored.as_ref()).collect();
     lines.extend(reasons.into_iter().map(|why| visible_line(&format!("  Not stored: {why}"))));
-    if secrets.iter().any(|it| !it.secret.stored) {
+    if secrets.iter().any(|it| !it.secret.stored) && secrets.iter().all(|it| it.secret.not_stored.is_none()) {
         lines.push("  With a keyring, `echolot secret set NAME` does the same.".to_owned());
     }
     lines

@@ -10,7 +10,7 @@ pub mod history;
 pub mod import;
 pub mod junit;
 pub mod mock;
-mod quality;
+pub mod quality;
 pub mod run;
 pub mod secrets;
 pub mod send;

@@ -20,8 +20,10 @@ pub fn report(quality: &Quality) -> Vec<String> {
     }
     let models: Vec<_> = quality.assumes.iter().map(|assumed| assumed.model.as_str()).collect();
     lines.push(paint(FAINT, format_args!("  assuming {}", models.join(", "))));
-    if quality.findings.iter().all(|finding| finding.severity == Severity::Note) {
+    if quality.findings.is_empty() {
         lines.push("Nothing a model would stumble over.".to_owned());
+    } else if quality.findings.iter().all(|finding| finding.severity == Severity::Note) {
+        lines.push("No problems and no warnings, only notes:".to_owned());
     }
     lines.extend(findings(&quality.findings));
     lines

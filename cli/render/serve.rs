@@ -1,12 +1,17 @@
 use echolot_proto::policy::Policy;
-use echolot_proto::serve::Serving;
 use echolot_proto::text::visible_line;
 
 use crate::output::{CAUTION, paint};
 
 /// `http` is the URL and the token.
-pub fn banner(serving: &Serving, policy: Policy, is_daemon: bool, http: Option<(String, &str)>) -> String {
-    let name = visible_line(&serving.workspace);
+pub fn banner(
+    workspace: &str,
+    policy: Policy,
+    is_daemon: bool,
+    http: Option<(String, &str)>,
+    warnings: &[String],
+) -> String {
+    let name = visible_line(workspace);
     let mut lines = vec![match http {
         None => format!("Echolot MCP server for {name} on stdio (policy {policy})"),
         Some((url, token)) => {
@@ -16,7 +21,7 @@ pub fn banner(serving: &Serving, policy: Policy, is_daemon: bool, http: Option<(
         }
     }];
     lines.push(mode(is_daemon).to_owned());
-    lines.extend(serving.warnings.iter().map(|text| format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))));
+    lines.extend(warnings.iter().map(|text| format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))));
     lines.join("\n")
 }
 

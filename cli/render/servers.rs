@@ -72,7 +72,8 @@ fn secrets(added: &Added) -> impl Iterator<Item = String> {
         }
         let why = secret.not_stored.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
         let text = visible_line(&format!("{stands}, which was not written down.{why}"));
-        format!("{text} Set {} to it, or use `echolot secret set`.", paint(STRONG, &secret.set_with))
+        let or_store = if secret.not_stored.is_some() { "" } else { ", or use `echolot secret set`" };
+        format!("{text} Set {} to it{or_store}.", paint(STRONG, &secret.set_with))
     })
 }
 
@@ -155,7 +156,7 @@ fn row(slug: &str, report: Option<&Report>) -> [String; 8] {
         transport.to_owned(),
         shorten(&protocol.version, 20),
         format!("{} ms", report.connect_ms.unwrap_or_default()),
-        report.tools.len().to_string(),
+        (report.tools.len() + report.malformed_tools.len()).to_string(),
         report.resources.len().to_string(),
         report.prompts.len().to_string(),
         report.quality.as_ref().map_or("-".to_owned(), |quality| quality.tokens.anthropic.to_string()),

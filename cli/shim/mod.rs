@@ -15,6 +15,7 @@ use std::time::Duration;
 use echolot_proto::Result;
 use echolot_proto::serve::{Notice, ServeOptions};
 use echolot_proto::text::visible_line;
+use serde_json::json;
 
 use crate::invocation::Invocation;
 use crate::{output, render};
@@ -52,10 +53,17 @@ pub async fn run(mut options: ServeOptions, address: Option<SocketAddr>, invocat
     let mut hosts = Hosts::new(options, invocation);
     let link = hosts.connect().await?;
     let http = listener.as_ref().map(|listener| (listener.url(), listener.token.as_str()));
-    output::note(render::serve::banner(&link.serving, policy, link.is_daemon, http));
+    let mut warnings = link.serving.warnings.clone();
     if address.is_some_and(|address| !address.ip().is_loopback()) {
-        output::warn("Other machines can connect, and traffic is not encrypted: whoever sees it can read the token.");
+        warnings.push(
+            "Other machines can connect, and traffic is not encrypted: whoever sees it can read the token.".into(),
+        );
     }
+    let ((url, token), name) = (http.clone().unzip(), &link.serving.workspace);
+    let facts = json!({
+        "url": url, "token": token, "workspace": name, "policy": policy, "daemon": link.is_daemon, "warnings": warnings,
+    });
+    output::report(invocation.json, &facts, render::serve::banner(name, policy, link.is_daemon, http, &warnings));
     let interrupted = &invocation.interrupted;
     match listener {
         Some(listener) => Shim { front: listener.serve(), link, hosts }.run(interrupted.cancelled()).await,

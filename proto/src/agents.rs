@@ -39,6 +39,7 @@ method!(BlockAgent, "agents.block" -> AgentStatus);
 /// The latest calls, oldest first.
 #[derive(Serialize, Deserialize)]
 pub struct ListCalls {
+    /// An agent's id, or a client's name.
     pub agent: Option<String>,
     /// `None` means every workspace.
     pub workspace: Location,

@@ -83,6 +83,14 @@ impl Error {
         Self::new(Code::Io, format!("Could not {doing}: {cause}"))
     }
 
+    /// For a file that the command line names. `what` completes "Could not read …".
+    pub fn unreadable(what: impl fmt::Display, cause: &std::io::Error) -> Self {
+        Self::io(format_args!("read {what}"), cause).hint(match cause.kind() {
+            std::io::ErrorKind::NotFound => "Check the path. A relative one starts at the current folder.",
+            _ => "Name a text file that you may read.",
+        })
+    }
+
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new(Code::Internal, format!("Echolot failed unexpectedly: {cause}"))
             .hint("This is a bug in Echolot. Other calls are not affected.")

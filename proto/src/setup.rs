@@ -28,11 +28,15 @@ pub struct SetUp {
     pub name: Option<String>,
     pub version: Option<String>,
     pub program: Option<PathBuf>,
-    /// These four are passed on to `serve`.
+    /// The rest are passed on to `serve`.
     pub environment: Option<String>,
     pub policy: Option<Policy>,
     pub toolsets: Option<String>,
     pub tools: Option<String>,
+    #[serde(default)]
+    pub headless: bool,
+    #[serde(default)]
+    pub trust_workspace_policy: bool,
 }
 method!(SetUp, "mcp.setup" -> Snippet);
 

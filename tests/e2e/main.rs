@@ -30,6 +30,7 @@ mod sign_in;
 mod specs;
 mod support;
 mod toolsets;
+mod usage;
 mod versions;
 mod workspace;
 mod writes;

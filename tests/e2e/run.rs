@@ -113,3 +113,36 @@ fn saved_captures_go_into_the_environment_and_secret_ones_do_not() {
     world.run(&["send", "{{base}}/users/{{id}}", "--env", "dev"]).is(0, &[]);
     assert_has(world.api.last().path, &["/users/7"]);
 }
+
+#[test]
+fn a_missing_capture_is_explained_for_the_mode() {
+    for (mode, advice) in [(Mode::Headless, "--save-captures, give --var id=VALUE"), (Mode::Daemon, "that one first")] {
+        let world = World::new(mode);
+        world.request("login", "POST", "/login", "captures = [{variable = 'id', path = '$.user.id'}]");
+        world.run(&["send", "{{base}}/users/{{id}}"]).is(1, &["`login` captures it", advice]);
+    }
+}
+
+#[test]
+fn a_mistyped_variable_gets_a_suggestion() {
+    let world = World::new(Mode::Headless);
+    let slip = "Nothing here uses the variable `bsae`. Did you mean `base`?";
+    world.run(&["send", "ping", "--var", "bsae=x"]).is(0, &[slip]);
+    world.run(&["run", "--var", "bsae=x"]).is(0, &[slip]);
+    world.inspect(&["call", "--tool", "total", "--var", "bsae=x"], &[]).is(0, &[slip]);
+    world.run(&["send", "{{base}}/{{userId}}", "--var", "userid=1"]).is(1, &["`userid`. Did you mean `userId`?"]);
+    world.request("ping", "GET", "/{{bases}}", "");
+    let quiet = world.run(&["run", "--var", "bases=used", "--var", "unrelated=x"]).is(0, &[]);
+    assert_eq!(quiet.stderr, "");
+}
+
+#[test]
+fn a_request_or_a_subfolder_is_not_taken_for_a_workspace() {
+    let world = World::new(Mode::Headless);
+    world.request("berths/list", "GET", "/ping", "");
+    world.run(&["run", "berths"]).is(64, &["--folder berths."]);
+    world.run(&["run", "berths/list"]).is(64, &["--folder berths/list."]);
+    world.run(&["run", "boats"]).is(64, &["Check the path"]);
+    let inside = world.command(&["send", "ping"]).current_dir(world.workspace().join("requests")).output().unwrap();
+    assert_has(String::from_utf8_lossy(&inside.stderr), &[&format!("-w {}.", world.workspace().display())]);
+}

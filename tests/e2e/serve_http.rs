@@ -210,3 +210,15 @@ fn beyond_loopback_it_needs_the_flag_and_the_token_and_warns() {
     assert_has(fs::read_to_string(world.path().join("http.log")).unwrap(), &["not encrypted"]);
     world.run(&["mcp", "setup", "cursor", "--tools", "meta"]).is(0, &["\"--tools\"", "\"meta\""]);
 }
+
+#[test]
+fn with_json_the_url_and_the_token_are_one_line() {
+    let world = World::new(Mode::Headless);
+    let log = world.path().join("http.log");
+    let child =
+        world.command(&["mcp", "serve", "--http", "--json"]).stderr(File::create(&log).unwrap()).spawn().unwrap();
+    let line: Value = wait_for("the line", || serde_json::from_str(&fs::read_to_string(&log).ok()?).ok());
+    let address = line["url"].as_str().unwrap().trim_start_matches("http://").trim_end_matches("/mcp").to_owned();
+    let server = Server { child, address, token: line["token"].as_str().unwrap().to_owned() };
+    assert_has(server.post(&[], &initialize()), &["200 OK"]);
+}

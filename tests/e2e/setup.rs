@@ -90,3 +90,12 @@ fn a_mistyped_client_or_environment_is_a_usage_error() {
         serde_json::from_str(&world.run(&["mcp", "setup", "curser", "--json"]).is(64, &[]).stderr).unwrap();
     assert_eq!(error["error"]["code"], "usage");
 }
+
+#[test]
+fn flags_are_passed_on_and_a_workspace_without_agents_is_refused() {
+    let world = World::new(Mode::Headless);
+    let line = setup(&world, &["claude-code", "--headless", "--trust-workspace-policy"]);
+    assert!(line.ends_with("Shop.echolot --headless --trust-workspace-policy\n"), "{line}");
+    world.manifest("[agents]\nenabled = false");
+    assert_eq!(world.run(&["mcp", "setup", "cursor"]).is(64, &["turns agents off"]).stdout, "");
+}

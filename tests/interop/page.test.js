@@ -235,6 +235,9 @@ test("markup from a server stays text, and of 1,000 tools only a screenful is bu
   await page.getByLabel("Filter tools").fill("case 999");
   assert.deepEqual(await tools.locator(".offer .name").allTextContents(), ["tool_999"]);
   assert.equal(await card(page, "Messages").locator("li").count(), 12);
+  const sent = card(page, "Messages").locator("button.sent").first();
+  await sent.hover();
+  assert.match(await sent.getAttribute("title") ?? "", /^Kind: sent request\nMethod: \S+\nId: \S+\nSize: /);
 });
 
 test("a file on disk shows at once and waits for its review, and a protected environment asks first", async (context) => {

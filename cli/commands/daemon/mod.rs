@@ -45,6 +45,7 @@ pub enum Command {
 
 impl Command {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
+        invocation.refuse_headless()?;
         let report = |json, text: String| if invocation.json { output::print_json(&json) } else { output::print(text) };
         match self {
             Self::Run { detach } => {

@@ -132,7 +132,11 @@ fn arguments(named: Vec<Pair>) -> Result<Vec<(String, Argument)>> {
             (Some(name), None) => (name, Argument::Json(value)),
             (None, Some(file)) => {
                 let as_text = format!("For text that starts with @, write {name}:='\"{value}\"'.");
-                (&*name, Argument::File(read(file).map_err(|error| error.hint(as_text))?))
+                let explain = |error: Error| {
+                    let hint = error.hint.iter().chain([&as_text]).cloned().collect::<Vec<_>>().join(" ");
+                    error.hint(hint)
+                };
+                (&*name, Argument::File(read(file).map_err(explain)?))
             }
             (None, None) => (&*name, Argument::Text(value)),
         };
@@ -150,7 +154,7 @@ fn read(file: &str) -> Result<String> {
     let source: io::Result<Box<dyn Read>> =
         if file == "-" { Ok(Box::new(io::stdin())) } else { std::fs::File::open(file).map(|file| Box::new(file) as _) };
     let text = source.and_then(|source| io::read_to_string(source.take(MAX_ARGUMENT + 1)));
-    let text = text.map_err(|cause| Error::usage(format!("Could not read {file} as text: {cause}.")))?;
+    let text = text.map_err(|cause| Error::unreadable(file, &cause))?;
     if text.len() as u64 > MAX_ARGUMENT {
         return Err(Error::usage(format!("{file} is larger than the limit of {}.", bytes(MAX_ARGUMENT))));
     }

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use echolot_proto::inspect::check::{CheckServer, Report};
-use echolot_proto::inspect::models::Provider;
+use echolot_proto::inspect::check::{CheckServer, Report, Status, Step, StepName};
+use echolot_proto::inspect::models::{Finding, Provider, Severity};
 use echolot_proto::inspect::servers::ListServers;
 use echolot_proto::inspect::{Connect, Server};
 use echolot_proto::{Code, Error, Result, wire};
@@ -19,14 +19,10 @@ const SIDE_BY_SIDE: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only there to be told which option it needs.
-    #[arg(hide = true)]
-    bare: Option<String>,
     /// One of the workspace's servers
-    #[arg(long, value_name = "NAME")]
     server: Option<String>,
     /// All of the workspace's servers, side by side
-    #[arg(long, conflicts_with_all = ["server", "url", "command", "provider", "baseline", "save_baseline"])]
+    #[arg(long, conflicts_with_all = ["server", "saved", "url", "command", "provider", "baseline", "save_baseline"])]
     all: bool,
     #[command(flatten)]
     target: Target,
@@ -55,15 +51,9 @@ pub fn provider_parser() -> impl TypedValueParser<Value = Provider> {
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    if let Some(word) = &options.bare {
-        let option = if word.contains("://") { "--url" } else { "--server" };
-        return Err(Error::usage("`mcp check` takes its server after an option.")
-            .hint(format!("Write `{option}` before it, or `--` before a command.")));
-    }
-    let Options { bare: _, server, all, target, quality, strict, max_tokens, provider, baseline, save_baseline } =
-        options;
+    let Options { server, all, target, quality, strict, max_tokens, provider, baseline, save_baseline } = options;
     // With --all, each server's name takes the place of the empty one.
-    let connect = target.connect(server.or(all.then(String::new)), "--server NAME, --all")?;
+    let connect = target.connect(server.or(all.then(String::new)), "a workspace server's name, --all")?;
     let order =
         CheckServer { connect: connect.clone(), quality, strict, max_tokens, provider, baseline, save_baseline };
     if all {
@@ -72,7 +62,16 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
     let attempt = async |connect: Connect| {
         spinner::during(invocation, connect.verbose, "Waiting for the server", check(&order, connect, invocation)).await
     };
-    let report = target::confirming(invocation, connect, attempt).await?;
+    let report = match target::confirming(invocation, connect, attempt).await {
+        Err(error) if invocation.json && provider.is_none() && is_about_settings(&error) => {
+            output::print_json(&unchecked(&error)?)?;
+            return Err(error);
+        }
+        outcome => outcome?,
+    };
+    // With --as, standard output has no room for what --strict counts.
+    let findings = report.quality.iter().flat_map(|quality| &quality.findings);
+    let problems: Vec<_> = findings.filter(|it| strict && it.severity == Severity::Problem).cloned().collect();
     match &report.provider_tools {
         Some(tools) => output::print_document(tools)?,
         None if invocation.json => output::print_json(&report)?,
@@ -81,11 +80,15 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
     }
     if invocation.json && report.provider_tools.is_some() && !report.ok {
         let failed = report.steps.iter().filter(|step| step.fix.is_some()).map(|step| &step.detail);
-        return Err(Error::new(Code::Server, failed.chain(&report.unmet).cloned().collect::<Vec<_>>().join(" ")));
+        let named = problems.iter().map(|Finding { tool, path, message, .. }| {
+            tool.as_ref().map_or(message.clone(), |tool| format!("{tool} {path}: {message}"))
+        });
+        let sentences: Vec<_> = failed.chain(&report.unmet).cloned().chain(named).collect();
+        return Err(Error::new(Code::Server, sentences.join(" ")));
     }
     if !invocation.json {
         if provider.is_some() && !report.ok {
-            output::note(render::check::failures(&report).join("\n"));
+            output::note([render::quality::findings(&problems), render::check::failures(&report)].concat().join("\n"));
         }
         render::check::remarks(&report).iter().for_each(output::note);
         if let Some(file) = order.save_baseline.filter(|_| report.ok) {
@@ -93,6 +96,26 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         }
     }
     Ok(output::status(report.ok))
+}
+
+/// Whether it kept the check from connecting, as a secret without a value does.
+fn is_about_settings(error: &Error) -> bool {
+    use Code::{Authorization, InvalidFile, Keyring, SignInRequired, Unresolved, Unreviewed, Unsupported};
+    matches!(error.code, Authorization | InvalidFile | Keyring | SignInRequired | Unresolved | Unreviewed | Unsupported)
+}
+
+/// The report of a check that never connected, so that a script reads one shape.
+fn unchecked(error: &Error) -> Result<serde_json::Value> {
+    let step = |name| {
+        let (status, detail, fix) = match name {
+            StepName::Reachable => (Status::Failed, error.message.clone(), error.hint.clone()),
+            _ => (Status::Skipped, "No connection was tried.".to_owned(), None),
+        };
+        Step { name, status, detail, fix, http_status: None, challenge: None }
+    };
+    let mut report = wire::encode(Report { steps: StepName::ALL.map(step).into(), ..Report::default() })?;
+    report["error"] = wire::encode(error)?;
+    Ok(report)
 }
 
 async fn check(order: &CheckServer, connect: Connect, invocation: &Invocation) -> Result<Report> {
@@ -131,9 +154,7 @@ async fn check_all(order: &CheckServer, invocation: &Invocation) -> Result<ExitC
     let outcomes = target::confirming(invocation, order.connect.clone(), attempt).await?;
     if invocation.json {
         for (name, outcome) in &outcomes {
-            let mut line = outcome
-                .as_ref()
-                .map_or_else(|error| Ok(serde_json::json!({"ok": false, "error": error})), wire::encode)?;
+            let mut line = outcome.as_ref().map_or_else(unchecked, wire::encode)?;
             line["name"] = name.as_str().into();
             output::print_json(&line)?;
         }

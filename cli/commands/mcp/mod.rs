@@ -41,7 +41,7 @@ pub enum Command {
         #[command(flatten)]
         options: sign_in::InOptions,
     },
-    /// Forget that sign-in on this machine
+    /// Forget the OAuth sign-in to one of the workspace's MCP servers on this machine
     SignOut {
         /// The server, by its slug or name
         server: String,

@@ -17,7 +17,7 @@ pub struct Options {
     #[command(flatten)]
     access: Access,
     /// Serve Streamable HTTP instead. 0, or no port, picks a free one
-    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0")]
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0", value_parser = parse_port)]
     http: Option<u16>,
     /// The address for --http [default: 127.0.0.1]
     #[arg(long, value_name = "ADDRESS", requires = "http", value_parser = parse_host)]
@@ -85,6 +85,11 @@ fn address(host: Option<IpAddr>, [of_http, of_port]: [u16; 2], allow_remote: boo
         return Err(Error::usage("--http and --port name different ports.").hint("Leave one out."));
     }
     Ok(SocketAddr::new(host, of_http.max(of_port)))
+}
+
+fn parse_port(text: &str) -> Result<u16, &'static str> {
+    text.parse()
+        .map_err(|_| "give a port up to 65535 or none; a workspace goes first, as in `mcp serve WORKSPACE --http`")
 }
 
 fn parse_host(text: &str) -> Result<IpAddr, &'static str> {

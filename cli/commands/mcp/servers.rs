@@ -24,7 +24,7 @@ pub struct Add {
     name: String,
     #[command(flatten)]
     typed: Typed,
-    /// Mark the server with `agent-tools = true`
+    /// Offer the server's tools to this workspace's agents, behind the policy and your approvals
     #[arg(long)]
     agent_tools: bool,
     #[command(flatten)]

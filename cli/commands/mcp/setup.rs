@@ -26,23 +26,38 @@ pub struct Options {
     version: String,
     #[command(flatten)]
     access: Access,
+    /// Let the workspace's [agents.rules] loosen the policy too
+    #[arg(long)]
+    trust_workspace_policy: bool,
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { client, workspace, name, version, access: Access { env: environment, policy, toolsets, tools } } =
-        options;
+    let Options { client, workspace, name, version, access, trust_workspace_policy } = options;
+    let (Access { env: environment, policy, toolsets, tools }, headless) = (access, invocation.headless);
     let (program, toolsets) = (Some(invocation.lasting_program()), (!toolsets.is_empty()).then(|| toolsets.join(",")));
-    let order =
-        SetUp { client, workspace, name, version: Some(version), program, environment, policy, toolsets, tools };
+    let order = SetUp {
+        client,
+        workspace,
+        name,
+        version: Some(version),
+        program,
+        environment,
+        policy,
+        toolsets,
+        tools,
+        headless,
+        trust_workspace_policy,
+    };
     let Snippet { name, snippet, mut advice } = Client::control(invocation).await?.call(order).await?;
     if invocation.json {
         output::print_json(&serde_json::json!({"name": name, "snippet": snippet}))?;
     } else {
         output::print_bytes(format!("{snippet}\n").as_bytes())?;
-        advice.push(
+        advice.push(String::from(if headless {
+            "With --headless nobody can be asked, so whatever needs approval is refused."
+        } else {
             "To be asked for approval, run `echolot daemon start`, and keep `echolot approvals` or `echolot ui` open."
-                .into(),
-        );
+        }));
         advice.iter().for_each(|line| output::note(paint(FAINT, line)));
     }
     Ok(ExitCode::SUCCESS)

@@ -35,6 +35,9 @@ pub struct Typed {
 
 #[derive(clap::Args)]
 pub struct Target {
+    /// One of the workspace's servers, in place of the argument
+    #[arg(long = "server", value_name = "NAME")]
+    pub saved: Option<String>,
     #[command(flatten)]
     typed: Typed,
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
@@ -78,11 +81,16 @@ impl Typed {
 }
 
 impl Target {
+    /// Whether the options alone name a server.
+    pub fn is_named(&self) -> bool {
+        self.saved.is_some() || self.typed.url.is_some() || !self.typed.command.is_empty()
+    }
+
     /// `saved` is the workspace's server that the command names, and `how` says how it would name one.
     pub fn connect(self, saved: Option<String>, how: &str) -> Result<Connect> {
-        let server = match (saved, self.typed.launch()?) {
-            (Some(name), None) => Server::Saved(name),
-            (None, Some(mut launch)) => {
+        let server = match (saved, self.saved, self.typed.launch()?) {
+            (Some(name), None, None) | (None, Some(name), None) => Server::Saved(server_name(name)?),
+            (None, None, Some(mut launch)) => {
                 // The shell has already done all that a typed command asks for.
                 if matches!(launch, Launch::Stdio { .. }) {
                     launch.texts_mut().into_iter().for_each(|text| *text = literal_template(text));
@@ -97,6 +105,19 @@ impl Target {
         let Self { workspace, environment, timeout: timeout_ms, verbose, trust, yes: confirmed, fresh, .. } = self;
         Ok(Connect { server, workspace, environment, timeout_ms, verbose, trust, confirmed, fresh })
     }
+}
+
+/// No error repeats the word, since a URL may hold a credential.
+fn server_name(word: String) -> Result<String> {
+    if word.contains("://") {
+        return Err(Error::usage("A URL is not the name of a workspace's server.").hint("Write `--url` before it."));
+    }
+    if ["/", "./", "../"].iter().any(|start| word.starts_with(start)) {
+        return Err(
+            Error::usage("A path is not the name of a workspace's server.").hint("Write `--` before a command.")
+        );
+    }
+    Ok(word)
 }
 
 /// The daemon starts only reviewed workspace servers, so anything else runs from this process.

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use echolot_proto::Result;
 use echolot_proto::inspect::Connect;
 use echolot_proto::inspect::models::{Provider, TryPrompt};
+use echolot_proto::{Error, Result};
 
 use super::check::provider_parser;
 use super::target::{self, Target};
@@ -14,9 +14,10 @@ use crate::{output, render, spinner};
     override_usage = "echolot mcp try [OPTIONS] --provider <PROVIDER> --model <MODEL> [SERVER] <PROMPT> [-- <COMMAND>...]"
 )]
 pub struct Options {
-    /// One of the workspace's servers, then what a user would write. With --url or a command, only the latter
-    #[arg(value_name = "WORDS", num_args = 1..=2, required = true)]
-    words: Vec<String>,
+    /// One of the workspace's servers. Leave it out with --server, --url or a command
+    server: Option<String>,
+    /// What a user would write, in quotes
+    prompt: Option<String>,
     /// Whose API to ask. `openai` also serves for any compatible server
     #[arg(long, value_parser = provider_parser())]
     provider: Provider,
@@ -34,9 +35,17 @@ pub struct Options {
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { mut words, provider, model, base_url, model_timeout_ms, target } = options;
-    let prompt = words.pop().unwrap_or_default();
-    let connect = target.connect(words.pop(), "a workspace server's name before the prompt")?;
+    let Options { server, prompt, provider, model, base_url, model_timeout_ms, target } = options;
+    let (server, prompt) = match (server, prompt) {
+        (server, Some(prompt)) => (server, prompt),
+        // A lone argument arrives as the server, though it may be the prompt.
+        (Some(prompt), None) if target.is_named() || prompt.contains(' ') => (None, prompt),
+        _ => {
+            return Err(Error::usage("The prompt is missing.")
+                .hint("Give what a user would write after the server, as in `mcp try shop 'Find a rain jacket'`."));
+        }
+    };
+    let connect = target.connect(server, "a workspace server's name before the prompt")?;
     let order = TryPrompt { connect: connect.clone(), prompt, provider, model, base_url, model_timeout_ms };
     let attempt = async |connect: Connect| {
         let (mut client, is_verbose) = (target::client(invocation, &connect).await?, connect.verbose);

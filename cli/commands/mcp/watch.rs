@@ -54,7 +54,7 @@ struct Named {
 }
 
 pub async fn watch(Watch { server, keep, target }: Watch, invocation: &Invocation) -> Result<ExitCode> {
-    let name = visible_line(&output::quoted(server.as_deref().unwrap_or_default()));
+    let name = visible_line(&output::quoted(server.as_ref().or(target.saved.as_ref()).map_or("", String::as_str)));
     let show = |event| {
         match event {
             WatchEvent::Log(entry) => target::show_log(invocation, &entry),

@@ -54,7 +54,23 @@ impl Person {
     pub fn agents_calls(&self, wanted: &ListCalls) -> Result<Vec<AgentCall>> {
         let root = wanted.workspace.is_some().then(|| self.find_open(&wanted.workspace)).transpose()?;
         let folder = root.as_ref().map(|root| root.path().to_string_lossy());
-        self.engine.history.calls(wanted.agent.as_deref(), folder.as_deref(), wanted.limit)
+        let calls = self.engine.history.calls(wanted.agent.as_deref(), folder.as_deref(), wanted.limit)?;
+        wanted.agent.iter().filter(|_| calls.is_empty()).try_for_each(|name| self.ensure_known_agent(name))?;
+        Ok(calls)
+    }
+
+    /// An empty log for a mistyped name would read as "it did nothing".
+    fn ensure_known_agent(&self, name: &str) -> Result<()> {
+        let (history, agents) = (&self.engine.history, self.engine.agents());
+        let connected = || agents.iter().flat_map(|agent| [&agent.id, &agent.client]);
+        if connected().any(|known| known.eq_ignore_ascii_case(name)) || !history.calls(Some(name), None, 1)?.is_empty()
+        {
+            return Ok(());
+        }
+        let latest = history.calls(None, None, 1_000)?;
+        let known = connected().chain(latest.iter().flat_map(|call| [&call.agent, &call.client]));
+        Err(Error::new(Code::NotFound, format!("No agent on record has the id or name `{name}`."))
+            .hint(names::did_you_mean(name, known).unwrap_or_else(|| "`echolot agents log` shows both.".into())))
     }
 
     /// Drops those whose request has changed. A workspace that cannot be read keeps its own.

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use echolot_proto::run::{Run, RunStep, RunSummary};
 use echolot_proto::send::{Exchange, Pair, SendRequest};
+use echolot_proto::text::shell_word;
 use echolot_proto::workspace::{Describe, Description, EnvironmentSummary, Init, Location, Validate, Validation};
-use echolot_proto::{Caller, Code, Result};
+use echolot_proto::{Caller, Code, Error, Result};
 use echolot_workspace::model::{Environment, Kind, Variable};
 use echolot_workspace::{Data, MANIFEST, Root, Workspace, edit, locate, names};
 use tokio_util::sync::CancellationToken;
@@ -60,11 +61,14 @@ impl Person {
         scope.reviews.waive(&self.engine, order.trust)?;
         let overrides = Overrides { method: order.method, headers: order.headers, body: order.body };
         let open = scope.open.clone();
+        let mut slips = Vec::new();
         let sent = async {
             let draft = Draft::new(&scope, &target, overrides, true)?;
+            slips = scope.slips(&order.variables, || vec![draft.clone()]);
             send::send(&self.engine, Sender::Person(&self.cancel), &mut scope, &draft, &open.persons_captures).await
         };
-        let mut sent = sent.await.map_err(|error| scope.redact_error(error))?;
+        let mut sent = sent.await.map_err(|error| scope.redact_error(with_slips(error, &slips)))?;
+        sent.exchange.warnings.extend(slips);
         if order.save_captures {
             sent.exchange.warnings.extend(self.save(&scope, &sent.captured));
         }
@@ -76,10 +80,16 @@ impl Person {
         order: Run,
         report: impl FnMut(RunStep) -> Reported,
     ) -> Result<RunSummary> {
-        let mut scope = self.scope(self.load(&order.workspace)?, order.environment.as_deref(), &order.variables)?;
+        let workspace = self.load(&order.workspace).map_err(|error| self.suggest_folder(error, &order.workspace))?;
+        let mut scope = self.scope(workspace, order.environment.as_deref(), &order.variables)?;
         scope.reviews.waive(&self.engine, order.trust)?;
         let data = order.data.map(|file| blocking(|| Data::read(&self.caller.resolve(file)))).transpose()?;
         let Data { rows, values, mut warnings } = data.unwrap_or_default();
+        let drafts = || {
+            let requests = scope.workspace.select(&order.paths).unwrap_or_default();
+            requests.iter().filter_map(|saved| Draft::saved(&scope, saved).ok()).collect()
+        };
+        warnings.extend(blocking(|| scope.slips(&order.variables, drafts)));
         let iterations = order.iterations.unwrap_or(rows.len() as u32).max(1);
         if order.concurrency > 1 && iterations == 1 {
             warnings.push("--concurrency runs iterations side by side, and this run had one. Add -n or --data.".into());
@@ -97,6 +107,19 @@ impl Person {
         }
         summary.warnings = warnings;
         Ok(summary)
+    }
+
+    /// `run` takes a workspace where `send` takes a request, which is easy to mix up.
+    fn suggest_folder(&self, error: Error, named: &Location) -> Error {
+        let Some(path) = named.as_ref().map(|path| path.to_string_lossy().into_owned()) else { return error };
+        let selected = self.load(&None).and_then(|workspace| workspace.select(std::slice::from_ref(&path)));
+        if error.code != Code::NoWorkspace || selected.is_err() {
+            return error;
+        }
+        error.hint(format!(
+            "The argument names a workspace. To run a part of one, write --folder {}.",
+            shell_word(&path)
+        ))
     }
 
     pub(crate) fn permit(&self) -> Permit {
@@ -166,6 +189,12 @@ impl Person {
         };
         captured.iter().filter_map(save).collect()
     }
+}
+
+/// A mistyped variable may be why it failed.
+pub(crate) fn with_slips(error: Error, slips: &[String]) -> Error {
+    let hints: Vec<_> = slips.iter().chain(&error.hint).map(String::as_str).collect();
+    Error { hint: (!hints.is_empty()).then(|| hints.join(" ")), ..error }
 }
 
 fn describe(workspace: &Workspace) -> Description {

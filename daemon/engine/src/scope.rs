@@ -1,6 +1,7 @@
 //! What one command or tool call sees: a workspace as it was when the call began, an environment, and variables.
 
 mod definitions;
+mod slips;
 
 use std::sync::{Arc, Mutex};
 
@@ -41,6 +42,7 @@ pub(crate) struct Scope {
     /// Whether a person made the call, and so supplied and captured its values.
     pub is_persons: bool,
     pub credentials: Credentials,
+    is_headless: bool,
     pub stored: Arc<Stored>,
     pub reviews: Reviews,
     /// Set in a run, whose calls share connections with one another and with nothing else.
@@ -57,6 +59,7 @@ impl Scope {
             stored: Arc::new(Stored::of(engine, &workspace, &caller)),
             is_persons: false,
             credentials: Credentials::Real,
+            is_headless: engine.approvals.is_none(),
             workspace: Arc::new(workspace),
             open,
             caller,
@@ -219,9 +222,9 @@ impl Scope {
             None if !variable.value.is_empty() => written,
             None => {
                 let command = self.command(&["secret", "set", name], self.slug().filter(|_| in_environment));
-                Binding::Unset {
-                    remedy: format!("Set {} where Echolot is started, or run `{command}`.", keys.join(" or ")),
-                }
+                let or_store =
+                    self.stored.shelf.ensure_on().map_or(String::new(), |()| format!(", or run `{command}`"));
+                Binding::Unset { remedy: format!("Set {} where Echolot is started{or_store}.", keys.join(" or ")) }
             }
         }
     }
@@ -256,9 +259,18 @@ impl Scope {
             return format!("Choose an environment that defines it: {}.", slugs.join(", "));
         }
         let requests = self.workspace.tree().requests;
-        let sets_it = |capture: &Capture| capture.variable == name;
-        if let Some(saved) = requests.iter().find(|saved| saved.request.value.captures.iter().any(sets_it)) {
-            return format!("The request `{}` captures it, so send or run that one first.", saved.path);
+        let mut captures =
+            requests.iter().flat_map(|saved| saved.request.value.captures.iter().map(move |it| (&saved.path, it)));
+        if let Some((path, capture)) = captures.find(|(_, capture)| capture.variable == name) {
+            if !(self.is_persons && self.is_headless) {
+                return format!("The request `{path}` captures it, so send or run that one first.");
+            }
+            let is_savable = !self.captured(capture, None, None).secret;
+            let save = if is_savable { "send that one with --save-captures, " } else { "" };
+            return format!(
+                "The request `{path}` captures it, but only the daemon keeps a capture between commands. \
+                 Send both in one `echolot run`, {save}give --var {name}=VALUE, or run `echolot daemon start` first."
+            );
         }
         let file = self.slug().map_or_else(|| echolot_workspace::MANIFEST.to_owned(), Environment::file_of);
         names::did_you_mean(name, variables.names())

@@ -83,7 +83,8 @@ impl Person {
         let shelf = Stored::of(&self.engine, workspace, &self.caller).shelf;
         let store = |(secret, value): (NewSecret, Option<String>)| {
             let outcome = value.map(|value| block_on(shelf.set_secret(None, &secret.name, &value)));
-            let not_stored = outcome.clone().and_then(Result::err).map(|error| error.message);
+            let trouble = outcome.clone().unwrap_or_else(|| shelf.ensure_on().map_err(Error::from)).err();
+            let not_stored = trouble.map(|error| error.message);
             NewSecret { stored: outcome == Some(Ok(())), not_stored, ..secret }
         };
         new.into_iter().map(store).collect()

@@ -29,11 +29,12 @@ impl History {
         })
     }
 
-    /// The latest, oldest first.
+    /// The latest, oldest first. `agent` is an id or a client's name.
     pub fn calls(&self, agent: Option<&str>, workspace: Option<&str>, limit: u32) -> Result<Vec<AgentCall>> {
         let select = "SELECT call FROM agent_calls
-                      WHERE agent = coalesce(?, agent) AND workspace = coalesce(?, workspace)
-                      ORDER BY sequence DESC LIMIT ?";
+                      WHERE (?1 IS NULL OR agent = ?1 OR json_extract(call, '$.client') = ?1 COLLATE NOCASE)
+                        AND workspace = coalesce(?2, workspace)
+                      ORDER BY sequence DESC LIMIT ?3";
         let texts: Vec<String> = self.past.with(|connection| {
             connection.prepare_cached(select)?.query_map(params![agent, workspace, limit], |row| row.get(0))?.collect()
         })?;

@@ -28,8 +28,11 @@ pub const FORMATS: &str =
 /// Tells the formats apart by content, all but [`openapi`]. `None` for a text that is in none of them.
 pub fn read(text: &str) -> Result<Option<Plan>> {
     let text = text.trim_start_matches('\u{feff}');
-    if curl::is_command(text) {
-        return curl::read(text).map(Some);
+    // Where line feeds end the lines, a lone carriage return is data.
+    let mended = (text.contains('\r') && !text.trim_end().contains('\n')).then(|| text.trim_end().replace('\r', "\n"));
+    let commands = mended.as_deref().unwrap_or(text);
+    if curl::is_command(commands) {
+        return curl::read(commands).map(Some);
     }
     if !text.trim_start().starts_with('{') {
         return Ok(None);

@@ -142,12 +142,13 @@ impl Checker<'_> {
         if flaws.is_empty() {
             return Ok(step(name, Status::Passed, &counts.join(", ")));
         }
+        let tally = format!("{}, {} of them malformed.", counts.join(", "), flaws.len());
         if flaws.len() > MAX_NAMED_FLAWS {
             let more = flaws.split_off(MAX_NAMED_FLAWS).len();
             flaws.push(format!("{more} more are malformed."));
         }
         let fix = "Correct the definition. Clients on the official SDKs reject the whole list for one such entry.";
-        Err(Failure::new(Cause::Malformed, flaws.join("\n"), fix))
+        Err(Failure::new(Cause::Malformed, format!("{tally}\n{}", flaws.join("\n")), fix))
     }
 }
 

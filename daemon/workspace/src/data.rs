@@ -32,7 +32,7 @@ impl Data {
         let name = file.display();
         let bytes = Root::remembered("/".into())
             .read(&file.to_string_lossy())
-            .map_err(|cause| Error::io(format_args!("read the data file {name}"), cause))?;
+            .map_err(|cause| Error::unreadable(format_args!("the data file {name}"), &cause))?;
         let mut warnings = Vec::new();
         // Excel's plain "CSV" is in the system's code page.
         let text = decode(&bytes).unwrap_or_else(|_| {

@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use echolot_proto::text::shell_word;
 use echolot_proto::{Caller, Code, Error, Result};
 
 use crate::{MANIFEST, Root};
@@ -12,14 +13,20 @@ pub fn locate(named: Option<&Path>, caller: &Caller) -> Result<Root> {
         return Root::at(&folder);
     }
     let missing = |message: String| Error::new(Code::NoWorkspace, message);
+    let or_enclosing = |otherwise: &str| match folder.ancestors().find(|around| around.join(MANIFEST).exists()) {
+        Some(around) => {
+            format!("It lies inside a workspace. Name that with -w {}.", shell_word(&around.to_string_lossy()))
+        }
+        None => otherwise.to_owned(),
+    };
     match workspaces_in(&folder).as_slice() {
         [only] => Root::at(only),
         [] if folder.is_dir() => {
             Err(missing(format!("{} holds no workspace: it has no {MANIFEST}.", folder.display()))
-                .hint("Name a workspace folder, or make one with `echolot init`."))
+                .hint(or_enclosing("Name a workspace folder, or make one with `echolot init`.")))
         }
         [] if folder.is_file() => Err(missing(format!("{} is a file, and a workspace is a folder.", folder.display()))
-            .hint("If it is a collection, `echolot import` makes a workspace of it.")),
+            .hint(or_enclosing("If it is a collection, `echolot import` makes a workspace of it."))),
         [] => {
             let suggestion = suggestion_for(&folder);
             Err(missing(format!("There is no folder {}.", folder.display()))

@@ -140,6 +140,13 @@ pub enum StepName {
     Prompts,
 }
 
+impl StepName {
+    pub const ALL: [Self; 8] = {
+        use StepName::{Authorization, Liveness, Prompts, Protocol, Reachable, Resources, ServerStarts, Tools};
+        [ServerStarts, Reachable, Authorization, Protocol, Liveness, Tools, Resources, Prompts]
+    };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {

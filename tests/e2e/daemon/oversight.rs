@@ -124,6 +124,8 @@ fn the_log_has_every_call_with_its_verdict_and_who_approved() {
     world.run(&["agents", "log"]).is(0, &["/order?key=[REDACTED]", "approved by skipper", "no end on record"]);
     let headless = world.run(&["agents", "log", log[5]["agent"].as_str().unwrap(), "--json"]).json();
     assert_eq!(headless, json!([log[5]]));
+    assert_eq!(world.run(&["agents", "log", "Test-Agent", "--json"]).json(), log);
+    world.run(&["agents", "log", "test-agnet"]).is(1, &["No agent on record", "Did you mean `test-agent`?"]);
 }
 
 #[test]

@@ -79,3 +79,12 @@ fn a_failed_import_says_why_and_leaves_everything_as_it_was() {
     world.import(too_many, &["-w", "new.echolot"]).is(1, &["more than 20000"]);
     assert!(!world.path().join("new.echolot").exists());
 }
+
+#[test]
+fn carriage_returns_alone_end_the_lines_of_a_curl_file() {
+    let world = World::new(Mode::Headless);
+    let lines =
+        ["# Notes", "curl http://a.test/notes \\", "  -H 'Content-Type: application/json' \\", "  -d '{\"a\":1}'", ""];
+    world.import(lines.join("\r"), &[]).is(0, &["1 request"]);
+    assert_has(world.read("requests/post-notes.req.toml"), &["syntax = \"json\""]);
+}

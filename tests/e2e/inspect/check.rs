@@ -50,8 +50,9 @@ fn the_json_report_has_all_eight_steps() {
 #[test]
 fn a_failed_check_shows_its_steps_with_the_cause_and_a_fix() {
     let world = World::new(Mode::Headless);
-    let parts = ["✓ Server starts", "✗ Tools: The tool broken is malformed", "    fix: Correct", "  echo: "];
-    world.inspect(&["check"], &["bad-tool"]).is(1, &parts);
+    let parts = ["✓ Server starts", "\n    The tool broken is malformed", "    fix: Correct", "  echo: "];
+    let counts = ["\n7 tools, 1 of them malformed\n", "✗ Tools: 7 tools, 1 of them malformed."];
+    world.inspect(&["check"], &["bad-tool"]).is(1, &parts).is(1, &counts);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Mode, World};
+use crate::support::{Mode, World, assert_has};
 
 fn offering(tools: &Value) -> World {
     let world = World::new(Mode::Headless);
@@ -45,6 +45,11 @@ fn only_a_problem_fails_a_strict_check() {
     tool["inputSchema"]["properties"]["tags"]["type"] = "array".into();
     offer(&world, &json!([tool]));
     world.inspect(&["check", "--quality"], OFFERED).is(0, &["problem array-without-items (affects OpenAI, VS Code)"]);
+    for format in [&[][..], &["--json"]] {
+        let listed = world.inspect(&[&["check", "--as", "openai", "--strict"], format].concat(), OFFERED).is(1, &[]);
+        assert_has(&listed.stderr, &["1 problem", "$.inputSchema.properties.tags"]);
+        assert_eq!(listed.json().as_array().unwrap().len(), 1);
+    }
     let report = world.inspect(&["check", "--quality", "--strict", "--json"], OFFERED).is(1, &[]).json();
     let finding = ["rule", "severity", "tool", "path"].map(|field| &report["quality"]["findings"][0][field]);
     assert_eq!(finding, ["array-without-items", "problem", "search", "$.inputSchema.properties.tags"]);

@@ -33,6 +33,8 @@ fn a_server_is_added_listed_checked_and_removed() {
         world.inspect(&["add", "Shop"], &[]).is(1, &["exists already"]);
         assert_eq!(world.run(&["mcp", "list", "--json"]).json()[0]["transport"], "stdio");
         world.check(&["--server", "shop"]).passes(&[]);
+        world.check(&["shop"]).passes(&[]);
+        world.run(&["mcp", "call", "--server", "shop", "--tool", "echo", "-a", "text=ahoy"]).is(0, &["ahoy"]);
         world.run(&["mcp", "check", "--server", "shpo"]).is(1, &["Did you mean `shop`?"]);
         world.write("requests/a.mcp.toml", "server = 'shop'\ntool = 'echo'");
         let removed = world.run(&["mcp", "remove", "shop", "--json"]).is(0, &[r#""usedBy":["a"]"#]).json();
@@ -58,7 +60,11 @@ fn a_typed_credential_becomes_a_secret() {
     let header = format!("Authorization: Bearer {}", leaks::ISSUED);
     world
         .run(&["mcp", "add", "far", "--url", &server.url, "-H", &header])
-        .is(0, &["Set ECHOLOT_SECRET_FAR_AUTHORIZATION"]);
+        .is(0, &["Set ECHOLOT_SECRET_FAR_AUTHORIZATION to it."]);
+    for which in ["far", "--all"] {
+        let report = world.check(&[which]).fails("reachable", &["has no value", "ECHOLOT_SECRET_FAR_AUTHORIZATION"]);
+        assert_eq!(report.0["error"]["code"], "unresolved");
+    }
     world.run(&["mcp", "check", "--server", "far"]).is(1, &["has no value", "ECHOLOT_SECRET_FAR_AUTHORIZATION"]);
     world.set("ECHOLOT_SECRET_FAR_AUTHORIZATION", leaks::ISSUED);
     world.check(&["--server", "far", "-v"]).passes(&[]);

@@ -59,5 +59,15 @@ fn the_list_says_where_each_value_comes_from() {
     assert!(
         !world.run(&["secret", "list", "--env", "prod"]).is(0, &["ECHOLOT_SECRET_PROD__TOKEN"]).stdout.contains("key")
     );
-    world.run(&["send", "{{base}}/?k={{key}}", "--env", "dev"]).is(1, &["echolot secret set key --env dev"]);
+}
+
+#[test]
+fn only_with_the_keyring_on_is_storing_a_secret_advised() {
+    let mut world = World::new(Mode::Headless);
+    world.write("environments/dev.toml", "variables = [{name = 'key', secret = true}]");
+    let send = ["send", "{{base}}/?k={{key}}", "--env", "dev"];
+    world.run(&send).is(1, &["ECHOLOT_SECRET_KEY where Echolot is started."]);
+    // With nothing stored, the keyring is not opened.
+    world.set("ECHOLOT_KEYCHAIN", 1);
+    world.run(&send).is(1, &["echolot secret set key --env dev"]);
 }

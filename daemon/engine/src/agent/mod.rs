@@ -276,7 +276,7 @@ fn admit(caller: &Caller, options: &ServeOptions) -> Result<(Identity, Vec<Strin
     Ok((identity, warnings))
 }
 
-fn read_rules(root: &Root) -> Result<AgentRules> {
+pub(crate) fn read_rules(root: &Root) -> Result<AgentRules> {
     rules_in(&Workspace::load_manifest(root), root)
 }
 

@@ -18,6 +18,7 @@ use tokio::sync::oneshot;
 
 use super::log_sink;
 use crate::gate::Sender;
+use crate::person::with_slips;
 use crate::scope::Scope;
 use crate::send::mcp::{Calling, Made};
 use crate::{Person, lock};
@@ -36,6 +37,7 @@ impl Person {
         let mcp = draft.mcp.as_mut().expect("it was drafted as a call");
         (mcp.named, mcp.unchecked) = (order.named.clone(), order.unchecked);
         let server = mcp.server.slug.clone();
+        let slips = scope.slips(&order.variables, || vec![draft.clone()]);
 
         let (sender, attendant) = (Sender::Person(&self.cancel), &Caller { person: self, events: &events });
         let calling =
@@ -47,9 +49,9 @@ impl Person {
             Ok(())
         };
         let called = calling.run(log_sink(&order.connect, &events, CallEvent::Log), plan_file).await;
-        let Made { sent, outcome, reused } = called.map_err(|error| scope.redact_error(error))?;
+        let Made { sent, outcome, reused } = called.map_err(|error| scope.redact_error(with_slips(error, &slips)))?;
 
-        let (mut warnings, mut saved) = (sent.exchange.warnings, None);
+        let (mut warnings, mut saved) = ([sent.exchange.warnings, slips].concat(), None);
         if let Some(change) = change {
             match self.permit().write(&change) {
                 Ok(()) => saved = change.files().next().map(str::to_owned),

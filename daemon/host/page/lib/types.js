@@ -52,7 +52,7 @@
 /** @typedef {HttpLaunch | StdioLaunch} Launch */
 /** @typedef {{digest: string, variables: string[]}} Review */
 /** @typedef {Launch & {slug: string, name: string, file: string, agentTools: boolean, review: Review | null, error: Failure | null}} Server */
-/** @typedef {{slug: string, secrets: {name: string, setWith: string, replaces: string, stored: boolean}[]}} Added */
+/** @typedef {{slug: string, secrets: {name: string, setWith: string, replaces: string, stored: boolean, notStored: string | null}[]}} Added */
 
 /** @typedef {Record<string, any>} Json An object as a server sent it, so any part may be missing or odd. */
 /** @typedef {{name: string, status: "passed" | "failed" | "skipped", detail: string, fix: string | null}} Step */

@@ -57,8 +57,9 @@ export async function editServer(server) {
 
 /** @param {Added} added */
 export function secretNotes({ secrets }) {
-  return secrets.map(({ name, replaces, setWith, stored }) => {
-    const value = stored ? "Its value is in the keyring." : `Give it its value with \`echolot secret set ${name}\`, or set \`${setWith}\` and run \`echolot ui\` again.`;
+  return secrets.map(({ name, replaces, setWith, stored, notStored }) => {
+    const start = notStored ? `${notStored} Set` : `Give it its value with \`echolot secret set ${name}\`, or set`;
+    const value = stored ? "Its value is in the keyring." : `${start} \`${setWith}\` and run \`echolot ui\` again.`;
     return h("p", {}, prose(`The secret \`${name}\` stands for ${replaces}. ${value}`));
   });
 }

@@ -27,7 +27,7 @@ export function connectionCard({ ok, steps, warnings, notes }) {
 }
 
 /** @param {Report} report */
-export function serverCard({ protocol, server, capabilities, instructions, connectMs, roundTripMs, tools }) {
+export function serverCard({ protocol, server, capabilities, instructions, connectMs, roundTripMs, tools, malformedTools = [] }) {
   if (!protocol) return undefined;
   /** @param {[string, unknown]} capability */
   const describe = ([name, options]) => {
@@ -42,7 +42,7 @@ export function serverCard({ protocol, server, capabilities, instructions, conne
     ["Transport", TRANSPORTS[protocol.transport]],
     ["Connect", `${connectMs} ms`],
     ["Ping", roundTripMs !== null && `${roundTripMs} ms`],
-    ["Tools", String(tools.length)],
+    ["Tools", String(tools.length + malformedTools.length)],
     ["Capabilities", declared.length > 0 && h("span", "badges", declared)],
     ["Instructions", instructions && h("div", { class: "long", tabindex: 0 }, asText(instructions))],
   ])));

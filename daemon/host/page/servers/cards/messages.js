@@ -6,6 +6,8 @@ import { card, code, copyButton, facts, someOf } from "../../lib/parts.js";
 /** @import {Json, LogEntry} from "../../lib/types.js" */
 
 const FIRST = 12;
+/** A tooltip cannot scroll. */
+const MAX_PREVIEW = 1500;
 /** @type {Record<string, string>} */
 const MARKS = { sent: "→", received: "←", event: "·" };
 
@@ -29,14 +31,26 @@ export function messagesCard(messages) {
  * @param {LogEntry} entry
  */
 function preview(row, entry) {
-  row.title ||= shorten(indented(entry.text), 1500);
+  if (row.title) return;
+  const about = factsOf(entry).filter(([, value]) => value).map(([label, value]) => `${label}: ${shorten(value, 200)}`);
+  const whole = indented(entry.text);
+  const shown = shorten(whole, MAX_PREVIEW);
+  row.title = [about.join("\n"), shown, shown !== whole && "Click to see it whole."].filter(Boolean).join("\n\n");
 }
 
 /**
  * @param {LogEntry} entry
  * @param {string} time
  */
-function showWhole({ kind, text }, time) {
+function showWhole(entry, time) {
+  dialog("Message", [facts([["Time", time], ...factsOf(entry)]), code(indented(entry.text))], [{ label: "Close", tone: "primary" }]);
+}
+
+/**
+ * @param {LogEntry} entry
+ * @returns {[string, string][]}
+ */
+function factsOf({ kind, text }) {
   /** @type {Json} */
   let message = {};
   try {
@@ -45,6 +59,5 @@ function showWhole({ kind, text }, time) {
     // An event or a line of the server's error output.
   }
   const sort = "error" in Object(message) ? "error" : "result" in Object(message) ? "result" : message.method && ("id" in message ? "request" : "notification");
-  const about = facts([["Time", time], ["Kind", [kind, sort].filter(Boolean).join(" ")], ["Method", asText(message.method)], ["Id", asText(message.id)], ["Size", bytes(new Blob([text]).size)]]);
-  dialog("Message", [about, code(indented(text))], [{ label: "Close", tone: "primary" }]);
+  return [["Kind", [kind, sort].filter(Boolean).join(" ")], ["Method", asText(message.method)], ["Id", asText(message.id)], ["Size", bytes(new Blob([text]).size)]];
 }
