@@ -6,8 +6,15 @@ export default workflow("Book a fleet")
   .accepts({
     boats: {
       type: "array",
-      description: "The boats, each with its name and its length in metres.",
-      items: { type: "object", required: ["name", "metres"] },
+      description: "The boats to find berths for.",
+      items: {
+        type: "object",
+        properties: {
+          name: { type: "string", description: "The boat's name." },
+          metres: { type: "number", description: "Its length." },
+        },
+        required: ["name", "metres"],
+      },
     },
   })
   .returns({ type: "object", properties: { plan: { type: "array" }, file: { type: "string" } } })

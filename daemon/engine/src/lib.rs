@@ -200,6 +200,11 @@ impl Engine {
         self.connections.list()
     }
 
+    /// For work on so many bytes that ends in history, where another call may be at something long.
+    fn recording<T>(&self, bytes: u64, work: impl FnOnce() -> T) -> T {
+        if self.history.is_ready() { blocking_if_large(bytes, work) } else { blocking(work) }
+    }
+
     /// What a person should look at.
     pub fn problems(&self) -> Vec<String> {
         [self.history.damaged(), self.workspace_problems()].concat()
@@ -226,6 +231,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// For work on the disk or the processor that may take long.
 pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
     tokio::task::block_in_place(work)
+}
+
+/// Handing a thread over costs more than work on a small body does.
+pub fn blocking_if_large<T>(bytes: u64, work: impl FnOnce() -> T) -> T {
+    if bytes > 32 << 10 { blocking(work) } else { work() }
 }
 
 /// For the few places where code that is otherwise synchronous needs the keyring.

@@ -18,6 +18,7 @@ function compile(code) {
     const expression = parses(`return (${code.replace(/;\s*$/, '')}\n)`);
     const either = expression instanceof Error ? parses(code) : expression;
     if (either instanceof Error) throw either;
+    if (either !== expression && !/\b(return|throw|while|for)\b/.test(code)) throw new SyntaxError('its statements have no `return`');
     return compiled.push(either) - 1;
 }
 function call(index, names, values, isCondition) {

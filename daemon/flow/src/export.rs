@@ -22,17 +22,40 @@ impl Format {
         Self::WORDS.iter().find(|(word, _)| ending.eq_ignore_ascii_case(word)).map_or(Self::Text, |(_, format)| *format)
     }
 
-    pub fn write(self, value: &Value) -> Result<String> {
+    /// A spreadsheet goes by the file's ending, so text under such a name is made harmless too.
+    pub fn write_as(self, path: &str, value: &Value) -> Result<String> {
+        let delimiter = [(".csv", b','), (".tsv", b'\t')]
+            .into_iter()
+            .find(|(ending, _)| path.trim().to_lowercase().ends_with(ending));
+        match (delimiter, value) {
+            (Some((_, delimiter)), Value::String(text)) => table(&rows_in(text, delimiter)?, delimiter),
+            (Some((_, delimiter)), _) => table(rows_of(value), delimiter),
+            (None, _) => self.write(value),
+        }
+    }
+
+    fn write(self, value: &Value) -> Result<String> {
         match self {
             Self::Json => Ok(format!("{value:#}\n")),
             Self::Text => Ok(text_of(value)),
-            Self::Csv => csv(value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)),
+            Self::Csv => table(rows_of(value), b','),
         }
     }
 }
 
+fn rows_of(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+fn rows_in(text: &str, delimiter: u8) -> Result<Vec<Value>> {
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+    let typed = |cell: &str| cell.parse().map_or_else(|_| cell.into(), Value::Number);
+    reader.records().map(|row| row.map(|row| row.iter().map(typed).collect()).map_err(Error::internal)).collect()
+}
+
 /// Objects give a header of all their keys. A list is a row as it stands.
-fn csv(rows: &[Value]) -> Result<String> {
+fn table(rows: &[Value], delimiter: u8) -> Result<String> {
     let mut seen = std::collections::HashSet::new();
     let keys = rows.iter().filter_map(Value::as_object).flat_map(|row| row.keys());
     let columns: Vec<_> = keys.filter(|key| seen.insert(*key)).collect();
@@ -50,7 +73,7 @@ fn csv(rows: &[Value]) -> Result<String> {
             other => vec![cell(other)],
         }
     };
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(vec![]);
+    let mut writer = csv::WriterBuilder::new().flexible(true).delimiter(delimiter).from_writer(vec![]);
     for record in header.into_iter().chain(rows.iter().map(cells)) {
         writer.write_record(record).map_err(Error::internal)?;
     }

@@ -26,6 +26,11 @@ impl Database {
         Self { home: home.clone(), file, schema, connection, warning }
     }
 
+    /// Whether it is open, and nothing in this process is using it.
+    pub fn is_ready(&self) -> bool {
+        self.connection.try_lock().is_ok_and(|slot| slot.is_some())
+    }
+
     pub fn exists(&self) -> bool {
         self.file.exists()
     }
@@ -70,6 +75,9 @@ impl Database {
         let _turn = self.take_turn();
         let mut connection = Connection::open(&self.file)?;
         connection.busy_timeout(Duration::from_secs(10))?;
+        // A row changes half a dozen pages, each of which is summed and written whole. Only a new file takes this size.
+        connection.pragma_update(None, "page_size", 1_024)?;
+        connection.pragma_update(None, "wal_autocheckpoint", 4_000)?;
         connection.pragma_update(None, "journal_mode", "WAL")?;
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         if steps_applied(&connection)? < self.schema.steps.len() {

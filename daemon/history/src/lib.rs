@@ -32,6 +32,11 @@ impl History {
         Self { past: Database::new(&home, &schema::HISTORY), trust: Database::new(&home, &schema::TRUST), home }
     }
 
+    /// Whether a row would be written without a wait, as far as this process can tell.
+    pub fn is_ready(&self) -> bool {
+        self.past.is_ready()
+    }
+
     /// A sentence for each database that this process has set aside since it was last asked.
     pub fn take_warnings(&self) -> Vec<String> {
         [&self.past, &self.trust].into_iter().filter_map(Database::take_warning).collect()

@@ -54,7 +54,7 @@ impl FlowForm {
 }
 
 pub fn parse_flow(file: &str, text: &str) -> Parsed<Definition> {
-    Parsed::parse(file, text, read_flow)
+    Parsed::parse(file, &text.replace("\r\n", "\n"), read_flow)
 }
 
 impl Workspace {

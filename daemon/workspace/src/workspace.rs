@@ -29,7 +29,7 @@ impl Workspace {
 
     /// Reads `workspace.toml` alone.
     pub fn load_manifest(root: &Root) -> Parsed<Manifest> {
-        Parsed::read(root, MANIFEST, Manifest::read)
+        Parsed::recall(root, MANIFEST, Manifest::read)
     }
 
     /// The first line of `file` that holds `text`.

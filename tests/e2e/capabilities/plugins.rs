@@ -82,7 +82,8 @@ fn progress_cancellation_and_questions_pass_between_any_two_eras() {
 fn a_plugin_that_hangs_crashes_or_lists_nonsense_costs_only_its_own_tools() {
     let world = World::new(Mode::Headless);
     let tools = json!([
-        {"name": "fine", "inputSchema": {"type": "object"}},
+        {"name": "fine", "inputSchema": {"type": "object", "anyOf": [{"properties": {"a": {"type": "array"}, "b": true}}]}},
+        {"name": "spaced", "inputSchema": {"type": "object", "properties": {"a b": {}}}},
         {"name": "no-schema"},
         {"name": "list", "inputSchema": {"type": "array"}},
         {"name": "odd", "description": 7, "annotations": "x", "inputSchema": {"type": "object", "properties": {"a": 1}}},
@@ -94,7 +95,8 @@ fn a_plugin_that_hangs_crashes_or_lists_nonsense_costs_only_its_own_tools() {
     world.add_plugin("dies", &["exits-on=tools/list"]);
     world.add_plugin("shop", &[]);
     let mut agent = world.agent(&["--policy", "permissive"]);
-    agent.tool("odd_fine");
+    let mended = json!({"type": "object", "properties": {"a": {"type": "array", "items": {}}, "b": {}}});
+    assert_eq!(agent.tool("odd_fine")["inputSchema"], mended);
     assert_eq!(
         agent.tool_names().iter().filter(|name| ["odd", "hangs", "dies"].iter().any(|it| name.starts_with(it))).count(),
         1

@@ -30,7 +30,7 @@ fn an_offered_flow_is_a_tool_that_asks_once_for_all_it_sends_and_writes() {
     let id = agent.begin_call("flow_order_many", json!({"count": 3}));
     assert_has(
         &world.question()["detail"],
-        &["Run the flow “Order”", "POST", "/orders/{{n}}", "Write out/orders.json"],
+        &["Run the flow “Order”", "POST", "/orders/{{n}}", "ANY NUMBER OF TIMES", "Write out/orders.json"],
     );
     assert!(world.api.received().is_empty());
     assert_eq!(world.answer(&["allow"])["actions"], json!(["unsafe-send", "workspace-write"]));

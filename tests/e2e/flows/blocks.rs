@@ -38,6 +38,15 @@ fn start_gives_typed_inputs_to_a_request_and_output_takes_its_response() {
 }
 
 #[test]
+fn a_plain_value_is_a_variable_under_the_name_of_its_port() {
+    let world = World::new(Mode::Headless);
+    world.request("one", "GET", "/{{item}}", "variables = [{name = 'item', value = 'default'}]");
+    let blocks = "v value value = ['a', 'b'] \n each for-each \n get request request = 'one'";
+    world.output_of(blocks, "v.value>each.list each.item>get.send");
+    assert_eq!(world.api.lines(), ["GET /a", "GET /b"]);
+}
+
+#[test]
 fn a_failure_leaves_by_fail_when_that_is_wired_and_fails_the_run_when_not() {
     let world = World::new(Mode::Headless);
     world.request("broken", "GET", "/x?status=500", "");
@@ -209,6 +218,11 @@ fn write_file_writes_data_inside_the_workspace_and_no_live_formula() {
     assert_eq!(write("out/rows.csv").is(0, &[]).json()["output"], "out/rows.csv");
     let lines: Vec<_> = world.read("out/rows.csv").trim_start_matches('\u{feff}').lines().map(str::to_owned).collect();
     assert_eq!(lines, ["a,b", "'=1+1,-2", "\"x,\"\"y\",'@cmd"]);
+    world.output_of(
+        "v value value = \"a\\t=1+1\\t-2\" \n w write-file path = 'raw.tsv', format = 'text'",
+        "v.value>w.value",
+    );
+    assert_eq!(world.read("raw.tsv"), "a\t'=1+1\t-2\n");
     write("rows.json").is(0, &[]);
     assert_eq!(serde_json::from_str::<serde_json::Value>(&world.read("rows.json")).unwrap()[0]["a"], "=1+1");
     std::os::unix::fs::symlink(world.path(), world.workspace().join("link")).unwrap();
@@ -221,6 +235,7 @@ fn write_file_writes_data_inside_the_workspace_and_no_live_formula() {
         ".git/x.txt",
         "link/x.json",
         "run.sh",
+        "notes/CLAUDE.md",
     ] {
         write(path).is(1, &["Refused"]);
     }

@@ -40,15 +40,25 @@ fn validation_reports_every_problem_with_its_line_before_anything_is_sent() {
 fn a_flow_is_named_by_its_slug_or_its_file_and_read_as_people_save_it() {
     let world = World::new(Mode::Headless);
     let head = "name = 'Hello'\n[schedule]\ncron = '* * * * *'\n[[notes]]\ntext = 'kept'";
-    let text = toml(head, "v value value = 'hi' \n out output", "v.value>out.value");
+    let text = toml(head, "v template text = \"\"\"hi\"\"\" \n out output", "v.text>out.value").replace("hi", "h\ni");
     world.write("flows/hello.flow.toml", format!("\u{feff}{}", text.replace('\n', "\r\n")));
     std::fs::write(world.path().join("outside.flow.toml"), &text).unwrap();
     for name in ["hello", "flows/hello.flow.toml", "Shop.echolot/flows/hello.flow.toml", "outside.flow.toml"] {
-        assert_eq!(world.run(&["flow", "run", name]).is(0, &[]).json()["output"], "hi", "{name}");
+        assert_eq!(world.run(&["flow", "run", name]).is(0, &[]).json()["output"], "h\ni", "{name}");
     }
     world.run(&["flow", "run", "helo"]).is(1, &["no flow `helo`", "`hello`"]);
     let listed: Value = world.run(&["flow", "list", "--json"]).json();
     assert_eq!((&listed[0]["slug"], &listed[0]["name"]), (&"hello".into(), &"Hello".into()));
     world.write("flows/typed.flow.ts", "");
     world.run(&["validate"]).is(0, &["typed.flow.ts", "not read as a flow"]);
+}
+
+#[test]
+fn a_way_around_a_decision_is_pointed_out() {
+    let world = World::new(Mode::Headless);
+    let blocks = "v value value = 1 \n ok approve \n send request request = 'ping'";
+    world.write("flows/it.flow.toml", toml("", blocks, "ok.approved>send.send").replace("[[wires]]", "[[wire]]"));
+    world.run(&["flow", "run", "it"]).is(1, &["Did you mean `wires`", "nothing was sent"]);
+    world.flow("it", "", blocks, "ok.approved>send.send v.value>send.send");
+    world.run(&["flow", "validate", "it"]).is(0, &["whatever `ok` decides"]);
 }

@@ -50,3 +50,38 @@ fn source_that_is_not_plain_javascript_or_reaches_out_says_so_with_its_line() {
     run(&world, ".run([step('ping')])\nwhile (true) {}", &[]).is(1, &["limit"]);
     assert!(world.api.received().is_empty());
 }
+
+#[test]
+fn a_slip_that_would_send_the_wrong_thing_is_an_error() {
+    let world = World::new(Mode::Headless);
+    world.request("order", "POST", "/orders/{{sku}}", "variables = [{name = 'sku', value = 'default'}]");
+    for (slip, why) in [
+        ("step('order').when(ref('p.status') !== 200)", "always true"),
+        ("branch({if: 'true', then: []})", "condition first"),
+        ("step('order').with({sku: ref('p.status') * 2})", "no value yet"),
+        ("step('order').with({sku: JSON.stringify(ref('p'))})", "no value yet"),
+        ("step('order').with({sku: encodeURIComponent(ref('p.url'))})", "encoded"),
+        ("step('order').with({skuu: 'x'})", "Did you mean `sku`"),
+        ("step('order').with({variables: {sku: 'x'}})", "no variable `variables`"),
+        ("block('evaluate').with({code: 'const x = 1; x'})", "no `return`"),
+    ] {
+        run(&world, &format!(".run([step('ping').as('p'), {slip}])"), &[]).is(1, &[why]);
+    }
+    assert!(world.api.received().is_empty());
+    run(&world, ".run([step('order').with({colour: 'red'})])", &[]).is(0, &["warning:", "no variable `colour`"]);
+}
+
+#[test]
+fn other_likely_spellings_mean_what_they_seem_to() {
+    let world = World::new(Mode::Headless);
+    world.request("pair", "GET", "/{{a}}/{{b}}", "");
+    let source = ".returns({p: 'object'}).run(
+        step('ping').as('p'),
+        loop({times: 1}, step('pair', {a: ref('p').status, b: 1}), step('pair', 'Again').with({a: 2}).with({b: 3})),
+        step('ping').when('false').when('true').as('q'))";
+    assert_eq!(
+        run(&world, source, &[]).is(0, &[]).json()["output"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["p"]
+    );
+    assert_eq!(world.api.lines(), ["GET /ping", "GET /200/1", "GET /2/3"]);
+}

@@ -1,4 +1,6 @@
-use crate::support::{Mode, World};
+use serde_json::json;
+
+use crate::support::{Mode, World, assert_has};
 
 #[test]
 fn what_has_no_end_stops_at_a_limit_with_its_block_named_and_a_journal() {
@@ -28,4 +30,22 @@ fn flows_nest_eight_deep() {
     (0..9).for_each(|depth| world.flow(&format!("f{depth}"), "", &format!("next flow flow = 'f{}'", depth + 1), ""));
     world.run(&["flow", "run", "f1"]).is(0, &[]);
     world.run(&["flow", "run", "f0"]).is(1, &["more than 8 deep"]);
+}
+
+#[test]
+fn an_output_too_long_for_an_agent_can_be_queried() {
+    let world = World::new(Mode::Headless);
+    world.flow(
+        "it",
+        "",
+        "e evaluate code = 'Array.from({length: 9000}, (_, n) => n)' \n out output",
+        "e.result>out.value",
+    );
+    let mut agent = world.agent(&[]);
+    let ran = agent.call("echolot_run", json!({"path": "it"})).ok();
+    assert_has(&ran["cut"], &["query_response"]);
+    assert_eq!(
+        agent.call("query_response", json!({"handle": ran["runId"], "jsonpath": "$[8999]"})).ok()["matches"][0],
+        8999
+    );
 }

@@ -79,3 +79,12 @@ fn a_secret_input_never_passes_through_an_agent() {
     world.agent(&[]).call("flow_it", json!({})).ok();
     assert_eq!(world.api.received().iter().filter(|it| it.header("x-grant").unwrap() == leaks::ISSUED).count(), 3);
 }
+
+#[test]
+fn a_persons_input_under_a_credentials_name_is_masked_everywhere() {
+    let world = world_with_login(Mode::Headless);
+    let blocks = "use request request = 'use', variables = {grant = '{{input.password}}'}";
+    world.flow("it", "inputs = [{name = 'password', type = 'string'}]", blocks, "");
+    world.run(&["flow", "run", "it", "--input", &format!("password={}", leaks::ISSUED)]).is(0, &[]);
+    assert_eq!(world.api.last().header("x-grant").unwrap(), leaks::ISSUED);
+}

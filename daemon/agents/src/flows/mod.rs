@@ -62,7 +62,7 @@ fn reply(RunReport { summary, output, shown, warnings }: RunReport) -> Reply {
         value[key] = extra;
     }
     if crate::budget::length(&value) > crate::budget::MAX_RESULT {
-        value["cut"] = "Have the flow pick out what you need, or read one block with echolot_runs_show.".into();
+        value["cut"] = "Read the output with query_response, and the runId as its handle.".into();
     }
     Reply { is_error: summary.status != Status::Completed, ..value.into() }
 }

@@ -1,5 +1,5 @@
 use echolot_engine::query::{Source, outline, text, whole_json};
-use echolot_engine::{Opened, Overrides, SendOrder, blocking};
+use echolot_engine::{Opened, Overrides, SendOrder, blocking_if_large};
 use echolot_proto::Result;
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::text::{bytes, shorten};
@@ -82,7 +82,7 @@ pub(crate) fn result(exchange: Exchange, body: &Opened) -> Result<Value> {
     {
         result[key] = list.into();
     }
-    blocking(|| add_body(&mut result, body, size))?;
+    blocking_if_large(size, || add_body(&mut result, body, size))?;
     Ok(result)
 }
 

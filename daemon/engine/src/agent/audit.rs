@@ -11,7 +11,7 @@ use echolot_proto::{Code, Error};
 
 use crate::approvals::Decision;
 use crate::gate::Effect;
-use crate::{Call, blocking, lock};
+use crate::{Call, lock};
 
 pub(super) struct Audit {
     tool: String,
@@ -112,7 +112,7 @@ impl Call {
             error,
             time_ms: ending.map(|_| audit.started.elapsed().as_millis() as u64),
         };
-        match blocking(|| self.agent.engine.history.put_call(audit.row, &call)) {
+        match self.agent.engine.recording(0, || self.agent.engine.history.put_call(audit.row, &call)) {
             Ok(row) => audit.row = Some(row),
             Err(cause) => tracing::warn!("A call of agent {} is missing from the log. {cause}", call.agent),
         }

@@ -2,6 +2,7 @@ mod past;
 mod servers;
 mod specs;
 
+use echolot_history::StoredBody;
 use echolot_workspace::Workspace;
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -108,8 +109,13 @@ impl Call {
         let scope = self.read(&format!("the response {handle}")).await?;
         let Some((entry, body)) = blocking(|| self.agent.engine.history.open(&scope.key().folder, handle.trim()))?
         else {
-            return Err(Error::new(Code::NotFound, format!("There is no response with the handle `{handle}`."))
-                .hint("send_request returns a handle, and list_history lists the earlier ones."));
+            // A run's id is the handle of its output.
+            let journal = blocking(|| self.agent.engine.runs(&self.agent.root).read(handle)).map_err(|_| {
+                Error::new(Code::NotFound, format!("There is no response with the handle `{handle}`."))
+                    .hint("send_request returns a handle, and list_history lists the earlier ones.")
+            })?;
+            let output = StoredBody::Inline(journal.output.to_string().into_bytes());
+            return Ok(self.opened(Content::stored(output, Some(scope.redactor(&[])?))?));
         };
         if let Some(error) = entry.record.error {
             return Err(Error::new(Code::NotFound, format!("That request got no response. {error}")));

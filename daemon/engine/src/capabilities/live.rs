@@ -2,11 +2,12 @@
 //!
 //! The catalogue only finds things. A call reads its own files again.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use echolot_proto::Result;
-use echolot_workspace::Root;
+use echolot_workspace::{MANIFEST, Root};
 use notify::{RecursiveMode, Watcher};
 use tokio::sync::watch;
 
@@ -14,6 +15,7 @@ use super::Catalogue;
 use crate::flows::Definitions;
 use crate::{Agent, blocking, lock};
 
+const FOLDERS: [&str; 4] = ["requests", "flows", "mcp-servers", "environments"];
 /// An editor saves in several steps, and an import writes many files.
 const SETTLE: Duration = Duration::from_millis(40);
 /// For when the system has no watch to spare.
@@ -75,9 +77,12 @@ impl Agent {
         let offers = &self.open.offers;
         let (_turn, mut changes) = (offers.watching.lock().await, offers.changes());
         let noted = offers.changes.clone();
-        // Reading a file is an event too.
+        let sources: Vec<_> = FOLDERS.into_iter().chain([MANIFEST]).map(|name| self.root.path().join(name)).collect();
+        // Reading a file is an event too, and a log may well be written beside the manifest.
         let hear = move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| event.kind.is_access()) {
+            let is_other =
+                |path: &PathBuf| sources.iter().all(|source| !path.starts_with(source) && !source.starts_with(path));
+            if !event.is_ok_and(|it| it.kind.is_access() || (!it.need_rescan() && it.paths.iter().all(is_other))) {
                 noted.send_modify(|changes| *changes += 1);
             }
         };
@@ -100,7 +105,6 @@ impl Agent {
 /// Again after each change, since a folder may not have been there before.
 fn watch(watcher: &mut impl Watcher, root: &Root) -> Result<(), notify::Error> {
     watcher.watch(root.path(), RecursiveMode::NonRecursive)?;
-    let mut folders =
-        ["requests", "flows", "mcp-servers", "environments"].into_iter().filter(|folder| root.holds(folder));
+    let mut folders = FOLDERS.into_iter().filter(|folder| root.holds(folder));
     folders.try_for_each(|folder| watcher.watch(&root.path().join(folder), RecursiveMode::Recursive))
 }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 
 use echolot_flow::{Flow, Library, Use};
@@ -10,6 +11,8 @@ use echolot_proto::policy::Toolset;
 use echolot_proto::text::count;
 use echolot_proto::workspace::{Diagnostic, Severity};
 use echolot_proto::{Code, Error, Result};
+use echolot_workspace::names::did_you_mean;
+use serde_json::{Map, Value};
 
 use crate::Engine;
 use crate::capabilities::{Builtin, Catalogue, Source, request};
@@ -49,18 +52,16 @@ impl Checked {
         let finder = Finder { engine, scope, toolsets, catalogue: OnceCell::new() };
         let (mut drafts, mut tools, mut diagnostics) = (HashMap::new(), HashMap::new(), library.diagnostics.clone());
         for flow in &library.flows {
-            diagnostics.extend(flow.check_uses(|used| {
-                match used {
-                    Use::Request { path, .. } if !drafts.contains_key(path) => {
-                        drafts.insert(path.to_owned(), finder.draft(path)?);
-                    }
-                    Use::Capability { id, .. } if !tools.contains_key(id) => {
-                        drop(tools.insert(id.to_owned(), finder.tool(id)?))
-                    }
-                    Use::File { path, is_fixed: true } => drop(scope.workspace.output_file(&path)?),
-                    _ => {}
+            diagnostics.extend(flow.check_uses(|used| match used {
+                Use::Request { path, variables, .. } => {
+                    finder.doubt(found(&mut drafts, path, || finder.draft(path))?, &variables)
                 }
-                Ok(())
+                Use::Capability { id, arguments, .. } => match found(&mut tools, id, || finder.tool(id))? {
+                    Tool::Request(draft) => finder.doubt(draft, &arguments),
+                    _ => Ok(None),
+                },
+                Use::File { path, is_fixed: true } => scope.workspace.output_file(&path).map(|_| None),
+                Use::File { .. } | Use::Flow(_) => Ok(None),
             }));
         }
         diagnostics.sort_by_key(|it| (it.file != library.main().file, it.file.clone(), it.line));
@@ -87,6 +88,13 @@ impl Checked {
         Err(Error::new(Code::InvalidFile, message).hint("Mend the flow, and try again."))
     }
 
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.diagnostics
+            .iter()
+            .take(MAX_PROBLEMS_IN_ERROR)
+            .map(|it| format!("{}: {} {}", it.position(), it.message, it.remedy))
+    }
+
     pub fn report(self) -> CheckedFlow {
         let (ok, main) = (self.errors().next().is_none(), self.library.main());
         CheckedFlow {
@@ -99,7 +107,30 @@ impl Checked {
     }
 }
 
+fn found<'a, T>(all: &'a mut HashMap<String, T>, name: &str, find: impl FnOnce() -> Result<T>) -> Result<&'a T> {
+    Ok(match all.entry(name.to_owned()) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(place) => place.insert(find()?),
+    })
+}
+
 impl Finder<'_> {
+    /// A variable that the request does not use leaves it to go out with a default. Scripts may read any.
+    fn doubt(&self, draft: &Draft, given: &Map<String, Value>) -> Result<Option<Error>> {
+        let is_knowable = !given.is_empty() && draft.scripts.is_empty();
+        let Some(used) = is_knowable.then(|| draft.sketch(self.scope)).flatten().map(|it| it.variables) else {
+            return Ok(None);
+        };
+        let Some(name) = given.keys().find(|name| !used.contains(*name)) else { return Ok(None) };
+        let error = Error::usage(format!("`{}` uses no variable `{name}`.", draft.path.as_deref().unwrap_or_default()));
+        let all = format!("Give only variables that it uses: {}.", used.iter().cloned().collect::<Vec<_>>().join(", "));
+        match did_you_mean(name, used.iter().filter(|name| !given.contains_key(*name))) {
+            Some(suggestion) => Err(error.hint(suggestion)),
+            None if ["variables", "body", "headers", "query"].contains(&name.as_str()) => Err(error.hint(all)),
+            None => Ok(Some(error.hint(all))),
+        }
+    }
+
     fn draft(&self, path: &str) -> Result<Draft> {
         let workspace = &self.scope.workspace;
         Draft::saved(self.scope, &request::find(workspace, path).map_or_else(|| workspace.request(path), Ok)?)
@@ -114,7 +145,14 @@ impl Finder<'_> {
             return self.draft(id).map(|draft| Tool::Request(draft.into()));
         }
         let plugin = |server: &str, tool: &str| {
-            Plugin::named(self.engine, self.scope, server).map(|plugin| Tool::Plugin(plugin.into(), tool.to_owned()))
+            let plugin = Plugin::named(self.engine, self.scope, server)?;
+            let (id, listed) = (format!("{server}.{tool}"), plugin.capabilities());
+            match did_you_mean(&id, listed.iter().map(|it| &it.id)).filter(|_| listed.iter().all(|it| it.id != id)) {
+                Some(suggestion) => {
+                    Err(Error::usage(format!("The plugin `{server}` lists no tool `{tool}`.")).hint(suggestion))
+                }
+                None => Ok(Tool::Plugin(plugin.into(), tool.to_owned())),
+            }
         };
         if let Some((server, tool)) =
             id.split_once('.').filter(|(server, _)| self.scope.workspace.server(server).is_ok())
@@ -139,7 +177,7 @@ impl Finder<'_> {
 
     fn suggest_request(&self, id: &str, error: Error) -> Error {
         let ids = self.scope.workspace.tree().requests.into_iter().map(|saved| request::id_of(&saved.path));
-        Error { hint: echolot_workspace::names::did_you_mean(id, ids).or(error.hint), ..error }
+        Error { hint: did_you_mean(id, ids).or(error.hint), ..error }
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) use files::{Definitions, offered};
 pub(crate) use questions::Questions;
 
 impl crate::Engine {
-    fn runs(&self, root: &Root) -> Runs {
+    pub(crate) fn runs(&self, root: &Root) -> Runs {
         Runs::at(self.state_of(root).join("runs"))
     }
 }

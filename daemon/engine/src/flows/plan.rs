@@ -27,6 +27,9 @@ impl Driver<'_> {
                 let is_nested = index > 0;
                 let part = match used {
                     Use::Flow(_) => continue,
+                    Use::File { path, .. } if path.trim_start().starts_with("{{") => {
+                        remark(format!("Write {path}, which asks when it comes if it has to."))
+                    }
                     Use::File { path, .. } => {
                         Planned { effect: Effect::planned_write(&path, format!("Write {path}")), repeats: true }
                     }
@@ -65,7 +68,7 @@ impl Driver<'_> {
             format!(" with {}", shorten(&inputs.to_string(), 2_000))
         };
         let detail = format!(
-            "{summary}{with}.\nIt may do what follows. Values are filled in as it runs, and may differ from these."
+            "{summary}{with}.\nIt may do what follows. Values are filled in as it runs. They may differ from these, and hold a secret that the host already gets."
         );
         if is_trial {
             Effect::consent("An agent wants to try a flow.", summary, detail)

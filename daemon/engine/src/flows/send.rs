@@ -19,7 +19,7 @@ use crate::captures::Captures;
 use crate::plugins::{Plugin, draft_call};
 use crate::scope::Scope;
 use crate::send::{self, Draft};
-use crate::{blocking, lock};
+use crate::{blocking_if_large, lock};
 
 /// Captures under this name only make a value a secret before its response is stored. No template can name it.
 const ONLY_MASKED: &str = "(kept by a flow)";
@@ -65,7 +65,7 @@ impl Driver<'_> {
         }
         let mut outcome = self.deliver(scope, &draft).await?;
         outcome.value = plugin_result(outcome.value["body"].take());
-        Ok(Outcome { note: None, ..outcome })
+        Ok(outcome)
     }
 
     /// Null is no value, so that the request's own default counts.
@@ -96,12 +96,12 @@ impl Driver<'_> {
             call.agent.keep_cookies();
         }
         let sent = sent?;
-        let value = blocking(|| response::value(&sent, &self.seals))?;
+        let value = blocking_if_large(sent.raw.size, || response::value(&sent, &self.seals))?;
         let captured =
             captured.into_iter().filter(|it| !it.is_unset()).map(|it| (it.variable, it.text.filter(|_| !it.secret)));
         Ok(Outcome {
             failure: response::failure(&sent.exchange, &value),
-            note: Some(format!("{} {}", sent.exchange.status, sent.exchange.reason)),
+            note: response::note(&sent),
             captured: captured.collect(),
             value,
         })

@@ -6,6 +6,8 @@ use echolot_flow::inputs::{Given, complete};
 use echolot_flow::{Effects, Flow, Order, Replay, text_of};
 use echolot_proto::flow::{FlowAnswer, FlowQuestion, Input, InputType, Journal, RunReport, RunSummary, Status, Wants};
 use echolot_proto::{Code, Error, Result};
+use echolot_redact::MASK;
+use echolot_redact::names::looks_like_credential;
 use echolot_workspace::Parsed;
 use futures_util::FutureExt;
 use serde_json::{Map, Value};
@@ -33,7 +35,9 @@ impl Driver<'_> {
         let report = self.run_held(beginning).boxed().await;
         held.close(|_| true).await;
         self.engine.note_change();
-        report.map_err(|error| self.scope().redact_error(error))
+        let mut report = report.map_err(|error| self.scope().redact_error(error))?;
+        report.warnings.extend(self.checked.warnings());
+        Ok(report)
     }
 
     async fn run_held(&self, beginning: Beginning) -> Result<RunReport> {
@@ -50,6 +54,10 @@ impl Driver<'_> {
         };
         let how = if scope.is_persons && replay.is_none() { Given::Loosely } else { Given::AsJson };
         let inputs = self.complete_inputs(given, how).await?;
+        // As with `send --var`, what a person gives under a credential's name is a secret.
+        for (name, value) in inputs.iter().filter(|(name, _)| scope.is_persons && looks_like_credential(name)) {
+            value.as_str().filter(|text| !text.contains(MASK)).map(|text| self.typed_secret(name, text)).transpose()?;
+        }
         if let Actor::Agent(call) = self.actor {
             replay.iter_mut().for_each(Replay::forget_approvals);
             self.ask_ahead(call, &inputs, is_trial).await?;

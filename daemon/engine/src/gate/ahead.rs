@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use echolot_proto::Result;
 use echolot_proto::policy::Action;
 
+use super::effect::What;
 use super::{Concern, Effect, judge_send};
 use crate::scope::Scope;
 use crate::send::{Draft, Prepared};
@@ -33,8 +34,9 @@ impl Call {
         repeats: bool,
     ) -> Result<Planned> {
         let mut effect = judge_send::effect(self, scope, draft, request, None)?;
-        if let super::effect::What::Send { label: Some(label), .. } = &mut effect.what {
-            label.push_str(if repeats { ", any number of times" } else { "" });
+        if let What::Send { label, request } = &mut effect.what {
+            let name = label.as_deref().unwrap_or_default();
+            request.notes.extend(repeats.then(|| format!("`{name}` may be sent ANY NUMBER OF TIMES.")));
         }
         Ok(Planned { effect, repeats })
     }
@@ -59,6 +61,10 @@ impl Call {
             };
             let remark = format!("{}, which {fate}.", part.effect.summary(&redactor));
             all.push((Planned { effect: Effect::remark(remark.clone(), remark), ..part }, BTreeSet::new()));
+        }
+        let repeats = all.iter().any(|(part, open)| part.repeats && part.effect.is_send() && !open.is_empty());
+        if let What::Words { summary, .. } = &mut all[0].0.effect.what {
+            summary.push_str(if repeats { ", which may repeat its requests" } else { "" });
         }
         let (heading, is_asked) = (&all[0].0.effect, all.iter().any(|(_, open)| !open.is_empty()));
         let effects: Vec<_> = all.iter().map(|(part, open)| (&part.effect, open)).collect();

@@ -14,10 +14,43 @@ pub(super) fn tidy(tool: &Value) -> Value {
     for (key, most) in [("title", 200), ("description", MAX_DESCRIPTION)] {
         definition.extend(tool[key].as_str().map(|text| (key.to_owned(), shorten(text, most).into())));
     }
-    definition.insert("inputSchema".into(), tool["inputSchema"].clone());
+    definition.insert("inputSchema".into(), mended(tool["inputSchema"].clone()));
     let hint = |hint: &str| Some((hint.to_owned(), tool["annotations"][hint].as_bool()?.into()));
     definition.insert("annotations".into(), HINTS.into_iter().filter_map(hint).collect::<Map<_, _>>().into());
     definition.into()
+}
+
+/// Model providers refuse a whole request over a union at a schema's root, or an array without `items`. The plugin
+/// still checks its own arguments.
+fn mended(mut schema: Value) -> Value {
+    let Some(root) = schema.as_object_mut().filter(|root| root.get("type").is_some_and(|it| it == "object")) else {
+        return schema;
+    };
+    for keyword in ["allOf", "anyOf", "oneOf"] {
+        let branches = root.shift_remove(keyword).unwrap_or_default();
+        let of_branches =
+            branches.as_array().into_iter().flatten().filter_map(|branch| branch["properties"].as_object());
+        for (name, property) in of_branches.flatten() {
+            let properties = root.entry("properties").or_insert_with(|| json!({})).as_object_mut();
+            properties.into_iter().for_each(|all| _ = all.entry(name).or_insert_with(|| property.clone()));
+        }
+    }
+    let properties = root.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+    properties.filter(|property| **property == true).for_each(|property| *property = json!({}));
+    let mut open = vec![&mut schema];
+    while let Some(value) = open.pop() {
+        match value {
+            Value::Array(items) => open.extend(items),
+            Value::Object(keywords) => {
+                if keywords.get("type").is_some_and(|kind| kind == "array") {
+                    keywords.entry("items").or_insert_with(|| json!({}));
+                }
+                open.extend(keywords.values_mut());
+            }
+            _ => {}
+        }
+    }
+    schema
 }
 
 /// Why it cannot be listed, if it cannot.
@@ -26,6 +59,12 @@ pub(super) fn flaw(definition: &Value) -> Option<String> {
     let mut properties = schema["properties"].as_object().into_iter().flat_map(Map::values);
     if schema["type"] != "object" || !properties.all(Value::is_object) {
         return Some("its inputSchema does not describe an object".to_owned());
+    }
+    let is_plain = |name: &String| {
+        (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+    };
+    if let Some(name) = schema["properties"].as_object().into_iter().flat_map(Map::keys).find(|name| !is_plain(name)) {
+        return Some(format!("model providers refuse the name of its parameter `{}`", shorten(name, 70)));
     }
     if schema.to_string().len() > MAX_SCHEMA || is_deeper_than(schema, 64) {
         return Some(format!(

@@ -38,7 +38,7 @@ pub(crate) use tokens::{SIGN_IN_REQUIRED, Tokens};
 use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};
 use crate::scope::Scope;
-use crate::{Engine, blocking, lock};
+use crate::{Engine, blocking, blocking_if_large, lock};
 use journey::{Journey, travel};
 use record::{Arrival, Recorder};
 
@@ -69,7 +69,7 @@ pub(crate) async fn send(
     }
     let arrival = deliver(engine, sender, scope, draft).await?;
     let captured = arrival.captured.clone();
-    let sent = blocking(|| arrival.record(engine, sender, scope, draft));
+    let sent = engine.recording(arrival.weight(draft), || arrival.record(engine, sender, scope, draft));
     scope.captures.keep(&captured);
     lock(kept).keep(&captured);
     sent
@@ -90,9 +90,7 @@ async fn deliver(engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Dra
         Err(error) => return Err(blocking(|| recorder.failed(error))),
     };
     let is_refused = journey.response.status == 401 && journey.last.outgoing.header("authorization").is_some();
-    // Only captures read the whole body, and `blocking` costs a change of threads.
-    let answered = || recorder.answered(journey, None);
-    let mut arrival = if draft.request.captures.is_empty() { answered() } else { blocking(answered) }?;
+    let mut arrival = blocking_if_large(journey.response.body.size(), || recorder.answered(journey, None))?;
     if let Some((tokens, token)) = token.filter(|_| is_refused) {
         arrival.warnings.push(tokens.after_refusal(&token).await);
     }

@@ -11,6 +11,7 @@ use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
 use echolot_query::Source;
 use echolot_redact::Redactor;
+use echolot_workspace::model::{Assertion, Target};
 use echolot_workspace::template::SecretUse;
 
 use super::answer::redact_headers;
@@ -50,6 +51,13 @@ pub(super) struct Arrival {
 }
 
 impl Arrival {
+    /// How many bytes recording it goes through. A check against a spec or a schema may read far more.
+    pub fn weight(&self, draft: &Draft) -> u64 {
+        let reads_more = |check: &Assertion| matches!(check.target, Target::Openapi | Target::Schema);
+        let sent = self.request.outgoing.body.as_ref().map_or(0, String::len);
+        if draft.request.assertions.iter().any(reads_more) { u64::MAX } else { self.raw.size + sent as u64 }
+    }
+
     /// Fails after recording if the request was stopped on its way.
     pub fn record(mut self, engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Sent> {
         let (stopped, warnings) = (self.stopped.take(), std::mem::take(&mut self.warnings));

@@ -1,6 +1,6 @@
 // Makes a flow's definition of what its source said. Wires carry the order, and names carry the values.
 
-import { Ref, Step, Workflow } from "echolot";
+import { PATH, Ref, Step, Workflow, isPlain } from "echolot";
 
 /** @typedef {string[]} Ends The ports of which one will have the result so far. */
 /** @typedef {import("echolot").Steps} Steps */
@@ -82,9 +82,10 @@ class Graph {
 
   /** @param {unknown} value @param {boolean} keepsBraces For arguments, where only a `ref` is filled in. @returns {unknown} */
   template(value, keepsBraces) {
-    if (value instanceof Ref) return `{{${this.resolve(value.path)}}}`;
+    if (value instanceof Ref) return `{{${this.resolve(value[PATH])}}}`;
     if (typeof value === "function") return this.code(value);
     if (typeof value === "string") {
+      if (value.includes("%7B%7B%40")) this.problem("A ref was encoded before it had a value.", "Pass it as it is. A request encodes its variables.");
       const text = keepsBraces ? value.replace(/\{\{(?![{@])/g, "{{'{{'}}") : value;
       return text.replace(/\{\{@(.*?)\}\}/g, (_, path) => `{{${this.resolve(path)}}}`);
     }
@@ -96,8 +97,13 @@ class Graph {
   /** @param {unknown} code */
   code(code) {
     if (typeof code === "function") return `(${code})(state)`;
+    if (typeof code === "boolean" || isPlain(code)) {
+      const remedy = 'A ref has no value yet to compare. Write it as text, such as "page.status === 200", or as a function of the results.';
+      this.problem(`A condition is ${isPlain(code) ? "an object" : `always ${code}`}.`, remedy);
+      return "false";
+    }
     if (!(code instanceof Ref)) return code === undefined ? undefined : String(code);
-    const steps = this.resolve(code.path).split(/[.[\]?]+/).filter(Boolean);
+    const steps = this.resolve(code[PATH]).split(/[.[\]?]+/).filter(Boolean);
     return `state${steps.map((step) => `?.[${JSON.stringify(step)}]`).join("")}`;
   }
 
@@ -113,10 +119,16 @@ class Graph {
   /** @param {Step} step @param {Ends} ends */
   conditional(step, ends) {
     this.line = step.line;
-    const check = step.condition === undefined ? undefined : this.add("if", "when", { value: ends }, { condition: this.code(step.condition) });
-    const after = this[step.form](step, check ? [`${check}.true`] : ends);
+    /** @type {Ends} */
+    const skipped = [];
+    for (const condition of step.conditions) {
+      const check = this.add("if", "when", { value: ends }, { condition: this.code(condition) });
+      skipped.push(`${check}.false`);
+      ends = [`${check}.true`];
+    }
+    const after = this[step.form](step, ends);
     if (step.name) for (const names of [this.visible, this.results]) names.add(step.name);
-    return check ? [...after, `${check}.false`] : after;
+    return [...after, ...skipped];
   }
 
   /** @param {Step} step @param {Ends} ends @returns {Ends} */
@@ -157,7 +169,7 @@ class Graph {
 
   /** @param {Step} step @param {Ends} ends @returns {Ends} */
   branch(step, ends) {
-    if (step.subject instanceof Step || Array.isArray(step.subject)) {
+    if (step.subject instanceof Step || Array.isArray(step.subject) || isPlain(step.subject)) {
       this.problem("branch() takes its condition first.", "Write branch(condition, [steps], [other steps]).");
       return ends;
     }
@@ -200,6 +212,13 @@ class Graph {
   }
 }
 
+/** Its `properties` alone may stand for a schema. @param {any} returned */
+function schemaOf(returned) {
+  if (!isPlain(returned) || ["type", "properties", "anyOf", "oneOf", "allOf", "$ref"].some((key) => key in returned)) return returned;
+  const properties = Object.entries(returned).map(([name, given]) => [name, typeof given === "string" ? { type: given } : given]);
+  return { type: "object", properties: Object.fromEntries(properties), required: Object.keys(returned) };
+}
+
 /** @param {Workflow} flow */
 function inputsOf({ accepted, line }) {
   const isSchema = accepted?.type === "object" || accepted?.properties;
@@ -223,8 +242,10 @@ export function compile(flow) {
   graph.line = flow.line;
   const last = graph.sequence(flow.steps, [`${graph.add("start", "start", {}, { as: "input" })}.run`]);
   if (graph.blocks.length === 1 && !graph.problems.length) graph.problem("The workflow has no steps.", "List them in .run([…]).");
-  graph.add("output", "output", { value: last }, { names: graph.outputNames(flow.returned) });
-  const { name, description, mcp, returned } = flow;
+  const returned = isPlain(flow.returned) ? schemaOf(flow.returned) : undefined;
+  if (flow.returned !== undefined && !returned) graph.problem(".returns() takes a JSON Schema.", "Name the results in its `properties`.");
+  graph.add("output", "output", { value: last }, { names: graph.outputNames(returned) });
+  const { name, description, mcp } = flow;
   const { blocks, wires, problems } = graph;
   return { definition: { name, description, mcp, inputs, returns: returned, blocks, wires }, problems };
 }

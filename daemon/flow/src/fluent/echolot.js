@@ -11,21 +11,35 @@ function callersLine() {
   return Number(own?.match(/:(\d+):\d+\)?$/)?.[1]) || undefined;
 }
 
+/** Where a `Ref` keeps its path, since each of its plain properties leads further into the value. */
+export const PATH = Symbol("path");
+
+/** It has no value while the source runs, so whatever would compute with it fails. */
 export class Ref {
   /** @param {string} path */
   constructor(path) {
-    this.path = path;
+    this[PATH] = path;
+    const isOwn = (/** @type {string | symbol} */ key) => typeof key === "symbol" || ["toJSON", "then"].includes(key);
+    return new Proxy(this, { get: (own, key) => (isOwn(key) ? Reflect.get(own, key) : new Ref(`${path}.${String(key)}`)) });
   }
 
-  /** So that it can stand in a template literal. */
-  toString() {
-    return `{{@${this.path}}}`;
+  /** In a template literal, it stands for its value. @param {string} hint */
+  [Symbol.toPrimitive](hint) {
+    return hint === "string" ? `{{@${this[PATH]}}}` : this.toJSON();
+  }
+
+  /** @returns {never} */
+  toJSON() {
+    throw new TypeError(`ref("${this[PATH]}") has no value yet, so put it in a template literal, or compute in a function or a step`);
   }
 }
 
+/** @type {(value: unknown) => value is Record<string, unknown>} */
+export const isPlain = (value) => typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
 export class Step {
   /** @type {string | undefined} */ name;
-  /** @type {Code | undefined} */ condition;
+  /** @type {Code[]} */ conditions = [];
   /** @type {unknown} */ given;
   line = callersLine();
 
@@ -44,7 +58,7 @@ export class Step {
 
   /** @param {Record<string, unknown> | Code} given */
   with(given) {
-    this.given = given;
+    this.given = isPlain(this.given) && isPlain(given) ? { ...this.given, ...given } : given;
     return this;
   }
 
@@ -56,7 +70,7 @@ export class Step {
 
   /** @param {Code} condition */
   when(condition) {
-    this.condition = condition;
+    this.conditions.push(condition);
     return this;
   }
 }
@@ -98,9 +112,9 @@ export class Workflow {
     return this;
   }
 
-  /** @param {Steps} steps */
-  run(steps) {
-    this.steps = steps;
+  /** @param {...Steps} steps */
+  run(...steps) {
+    this.steps = [this.steps, ...steps].flat();
     return this;
   }
 }
@@ -111,11 +125,17 @@ export const workflow = (name) => new Workflow(name);
 /** @param {string} path */
 export const ref = (path) => new Ref(String(path));
 
-/** @param {string} capability @param {string} [title] */
-export const step = (capability, title) => new Step("tool", capability, [], title);
+/** @param {"tool" | "block"} form @param {string} subject @param {unknown[]} rest A title, arguments, or both. */
+function single(form, subject, rest) {
+  const title = rest.find((it) => typeof it === "string");
+  return rest.filter(isPlain).reduce((made, given) => made.with(given), new Step(form, subject, [], title));
+}
 
-/** @param {string} kind @param {string} [title] */
-export const block = (kind, title) => new Step("block", kind, [], title);
+/** @param {string} capability @param {...unknown} rest */
+export const step = (capability, ...rest) => single("tool", capability, rest);
+
+/** @param {string} kind @param {...unknown} rest */
+export const block = (kind, ...rest) => single("block", kind, rest);
 
 /** @param {...any} lanes A list of lanes, or the lanes themselves. */
 export const parallel = (...lanes) => new Step("parallel", null, lanes.length === 1 ? [lanes[0]].flat() : lanes);
@@ -123,8 +143,8 @@ export const parallel = (...lanes) => new Step("parallel", null, lanes.length ==
 /** @param {Code} condition @param {Steps} then @param {Steps} [otherwise] */
 export const branch = (condition, then, otherwise = []) => new Step("branch", condition, [then, otherwise]);
 
-/** @param {Rounds | Ref | unknown[] | number} rounds @param {Steps} steps */
-export function loop(rounds, steps) {
+/** @param {Rounds | Ref | unknown[] | number} rounds @param {...Steps} steps */
+export function loop(rounds, ...steps) {
   const isList = rounds instanceof Ref || Array.isArray(rounds);
-  return new Step("loop", isList ? { each: rounds } : typeof rounds === "number" ? { times: rounds } : rounds, [steps]);
+  return new Step("loop", isList ? { each: rounds } : typeof rounds === "number" ? { times: rounds } : rounds, [steps.flat()]);
 }

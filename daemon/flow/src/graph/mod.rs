@@ -103,6 +103,9 @@ impl Flow {
         } else if was_read {
             flow.build(&mut problems);
         }
+        // A mistyped `wires` or `variables` would have the flow send what nobody meant.
+        let mistyped = problems.found.iter_mut().filter(|it| it.remedy.starts_with("Did you mean"));
+        mistyped.for_each(|diagnostic| diagnostic.severity = Severity::Error);
         problems.found.sort_by_key(|diagnostic| diagnostic.line);
         Self { diagnostics: problems.found, ..flow }
     }
@@ -114,6 +117,7 @@ impl Flow {
         }
         self.nodes = self.definition.blocks.iter().map(|block| self.node(block, problems)).collect();
         self.connect(problems);
+        self.warn_of_bypasses(problems);
         self.order(problems);
         self.find_secret_paths();
         for (index, block) in self.definition.blocks.iter().enumerate() {

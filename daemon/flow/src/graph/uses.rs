@@ -67,9 +67,14 @@ impl Flow {
         self.block(node).settings.get("path").map(text_of).unwrap_or_default()
     }
 
-    /// A diagnostic for each use that `check` refuses.
-    pub fn check_uses(&self, mut check: impl FnMut(Use) -> Result<()>) -> Vec<Diagnostic> {
-        let problem = |(index, used)| check(used).err().map(|error| self.problem_of_use(index, error));
+    /// An error for each use that `check` refuses, and a warning for each that it doubts.
+    pub fn check_uses(&self, mut check: impl FnMut(Use) -> Result<Option<Error>>) -> Vec<Diagnostic> {
+        let problem = |(index, used)| match check(used) {
+            Ok(doubt) => {
+                doubt.map(|doubt| Diagnostic { severity: Severity::Warning, ..self.problem_of_use(index, doubt) })
+            }
+            Err(error) => Some(self.problem_of_use(index, error)),
+        };
         self.uses().filter_map(problem).collect()
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use echolot_workspace::names::did_you_mean;
 
-use super::{Action, Flow, Problems, Source, is_name};
+use super::{Action, Flow, Problems, Source, is_name, reachable};
 
 const MAX_WIRES: usize = 50_000;
 /// Each suggestion looks at every block.
@@ -47,6 +47,37 @@ impl Flow {
             if needs_a_value && !is_reached && node.action.is_some() {
                 let remedy = format!("Add a wire to `{}.{}`.", block.id, node.action().inputs()[0]);
                 problems.warning(block.line, format!("No wire leads to the block `{}`.", block.id), remedy);
+            }
+        }
+    }
+
+    /// A second wire into a port takes the place of the first, so it gets around a decision that is not upstream of it.
+    pub(super) fn warn_of_bypasses(&self, problems: &mut Problems) {
+        let decides = |node: usize| {
+            matches!(self.nodes[node].action(), Action::Choose { .. } | Action::Approve { .. } | Action::Assert(_))
+        };
+        let merging = self
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.wires_in.len() > 1 && !matches!(it.action(), Action::Collect));
+        for (index, node) in merging.take(MAX_SUGGESTIONS) {
+            let Some((port, decision)) = node.wires_in.iter().find(|(_, source)| decides(source.node)) else {
+                continue;
+            };
+            let upstream =
+                |node: usize| self.nodes[node].wires_in.iter().map(|(_, source)| source.node).collect::<Vec<_>>();
+            let is_free = |source: &Source| !reachable([source.node], upstream).into_iter().any(decides);
+            if let Some((_, free)) = node.wires_in.iter().find(|(other, source)| other == port && is_free(source)) {
+                let [block, decision, free] = [index, decision.node, free.node].map(|node| &self.block(node).id);
+                let message = format!(
+                    "The block `{block}` runs whatever `{decision}` decides, since `{free}` is wired to the same port."
+                );
+                problems.warning(
+                    self.block(index).line,
+                    message,
+                    format!("Remove that wire. Name the value of `{free}` with `as` instead."),
+                );
             }
         }
     }

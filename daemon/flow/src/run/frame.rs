@@ -125,6 +125,15 @@ impl<'a> Frame<'a> {
         self.wires_to(node, port).flatten().flatten()
     }
 
+    /// The port that a block's value came from, if that names it: an input, a field, or a loop's `item` or `index`.
+    pub fn name_of_incoming(&self, node: usize) -> Option<&str> {
+        let nodes = &self.instance.flow.nodes;
+        let (_, source) = nodes[node].wires_in.iter().find(|(_, source)| matches!(self.at(source), Some(Some(_))))?;
+        let from = &nodes[source.node];
+        let has_named_ports = matches!(from.action(), Action::Start | Action::Ask { .. } | Action::Select(_));
+        (has_named_ports || from.is_of_round(&source.port)).then_some(&source.port)
+    }
+
     /// `None` once it is known that no value will come.
     pub async fn wait_for(&self, node: usize, port: &str) -> Option<Arc<Value>> {
         loop {

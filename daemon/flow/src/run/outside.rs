@@ -27,7 +27,9 @@ impl Step<'_> {
     }
 
     async fn send(&self, sending: &Sending) -> Result<Outcome> {
-        let mut variables = self.value.as_object().cloned().unwrap_or_default();
+        let named =
+            || Some(Map::from_iter([(self.frame.name_of_incoming(self.index)?.to_owned(), Value::clone(&self.value))]));
+        let mut variables = self.value.as_object().cloned().or_else(named).unwrap_or_default();
         // Where the last response came from is not the `{{url}}` that many workspaces start their addresses with.
         if ["status", "headers", "body", "time"].iter().all(|key| variables.contains_key(*key)) {
             variables.shift_remove("url");
@@ -185,7 +187,7 @@ impl Step<'_> {
     pub async fn write_file(&self, path: &Template, format: Option<Format>) -> Result<Done> {
         let (path, mut value) = (self.text(path)?, Value::clone(&self.value));
         self.run.effects.redact(&mut value);
-        let text = format.unwrap_or(Format::of_path(&path)).write(&value)?;
+        let text = format.unwrap_or(Format::of_path(&path)).write_as(&path, &value)?;
         let path = self.run.effects.write(&self.frame.instance.flow.written_path(self.index), &path, text).await?;
         self.show(path.as_str().into());
         Ok(Done::at("path", Value::from(path.as_str())).noting(path))

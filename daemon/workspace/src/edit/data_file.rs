@@ -8,6 +8,8 @@ use crate::Workspace;
 
 const ENDINGS: [&str; 10] = ["json", "jsonl", "ndjson", "csv", "tsv", "txt", "md", "xml", "yaml", "yml"];
 const OWN_FOLDERS: [&str; 6] = ["requests", "environments", "mcp-servers", "flows", "mocks", "specs"];
+/// They have a data file's ending, and other programs follow or run what they say.
+const INSTRUCTIONS: [&str; 4] = ["agents.md", "claude.md", "gemini.md", "package.json"];
 
 impl Workspace {
     /// Under `data/`. Also returns its path.
@@ -41,6 +43,9 @@ impl Workspace {
         }
         if !file.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&&*ending.to_lowercase())) {
             return Err(refused("is no data file"));
+        }
+        if file.rsplit('/').next().is_some_and(|name| INSTRUCTIONS.contains(&&*name.to_lowercase())) {
+            return Err(refused("is a file that other programs take orders from"));
         }
         let path = self.root.path().join(file);
         if path.ancestors().take_while(|it| *it != self.root.path()).any(|it| it.is_symlink()) {

@@ -13,7 +13,7 @@ pub struct Environment {
 
 impl Environment {
     pub(crate) fn load(root: &Root, slug: &str) -> Parsed<Self> {
-        let mut parsed = Parsed::read(root, &Self::file_of(slug), Self::read);
+        let mut parsed = Parsed::recall(root, &Self::file_of(slug), Self::read);
         let is_broken = parsed.usable().is_err();
         let environment = &mut parsed.value;
         environment.slug = slug.to_owned();

@@ -12,6 +12,11 @@ const TYPES: &[(&str, InputType)] = &[
     ("object", InputType::Object),
     ("list", InputType::List),
     ("secret", InputType::Secret),
+    // As JSON Schema has them.
+    ("string", InputType::Text),
+    ("integer", InputType::Number),
+    ("boolean", InputType::Bool),
+    ("array", InputType::List),
 ];
 
 pub(crate) fn read_flow(table: &mut Table) -> Definition {

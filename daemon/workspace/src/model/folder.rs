@@ -29,7 +29,7 @@ impl Folder {
 
     pub(crate) fn load(root: &Root, directory: &str) -> Parsed<Self> {
         let file = format!("{directory}/{}", Self::FILE);
-        let mut parsed = if root.holds(&file) { Parsed::read(root, &file, Self::read) } else { Parsed::default() };
+        let mut parsed = if root.holds(&file) { Parsed::recall(root, &file, Self::read) } else { Parsed::default() };
         parsed.value.directory = directory.to_owned();
         let scripts = SCRIPTS.iter().map(|script| format!("{directory}/{script}"));
         parsed.value.scripts = scripts.filter(|script| root.holds(script)).collect();

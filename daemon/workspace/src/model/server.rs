@@ -36,7 +36,7 @@ impl Server {
     }
 
     pub(crate) fn load(root: &Root, slug: &str) -> Parsed<Self> {
-        let mut parsed = Parsed::read(root, &Self::file_of(slug), Self::read);
+        let mut parsed = Parsed::recall(root, &Self::file_of(slug), Self::read);
         parsed.value.slug = slug.to_owned();
         if parsed.value.name.is_empty() {
             parsed.value.name = slug.to_owned();

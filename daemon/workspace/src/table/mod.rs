@@ -1,6 +1,7 @@
 //! Reads TOML as people type it, and turns each mistake into a diagnostic with its line.
 
 mod json;
+mod recall;
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;

@@ -20,7 +20,7 @@ use super::{Draft, Journey, Prepared, Sent};
 use crate::gate::{Approved, Nature, Permit, Sender, of_change};
 use crate::plugins::Plugin;
 use crate::scope::Scope;
-use crate::{Engine, blocking};
+use crate::{Engine, blocking, blocking_if_large};
 
 /// What checks can ask about an MCP call besides its body.
 #[derive(Clone)]
@@ -80,7 +80,9 @@ impl<A: Attendant> Calling<'_, A> {
     /// `before_call` sees the call as it will go out, and can still stop it.
     pub async fn run(&self, log: Option<Sink>, before_call: impl FnOnce(&Call) -> Result<()>) -> Result<Made> {
         let (arrival, outcome, reused) = self.deliver(log, before_call).await?;
-        let sent = blocking(|| arrival.record(self.engine, self.sender, self.scope, self.draft))?;
+        let sent = self.engine.recording(arrival.weight(self.draft), || {
+            arrival.record(self.engine, self.sender, self.scope, self.draft)
+        })?;
         Ok(Made { sent, outcome, reused })
     }
 
@@ -149,7 +151,7 @@ impl<A: Attendant> Calling<'_, A> {
         let response =
             Response { status: 200, reason: "OK", headers: Vec::new(), body, time: outcome.time, closed_after: None };
         let journey = Journey { last: request.clone(), response, cookies: Vec::new(), stopped: None };
-        Ok((blocking(|| recorder.answered(journey, Some(answer)))?, outcome))
+        Ok((blocking_if_large(journey.response.body.size(), || recorder.answered(journey, Some(answer)))?, outcome))
     }
 }
 
