@@ -43,6 +43,13 @@ impl Client {
         (serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap(), time)
     }
 
+    /// For a result that is not JSON. Its text must hold `expected`.
+    pub fn time_call(&mut self, tool: &str, arguments: Value, expected: &str) -> Duration {
+        let (result, time) = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        assert!(result["content"][0]["text"].as_str().is_some_and(|text| text.contains(expected)), "{result}");
+        time
+    }
+
     /// Its check must pass.
     pub fn send(&mut self, path: &str) -> (Value, Duration) {
         let (sent, time) = self.call("send_request", json!({"path": path}));

@@ -35,11 +35,14 @@ enum Part {
     Call,
     Serve,
     Run,
+    Plugin,
     Requests,
     History,
     Tools,
     Response,
     Spec,
+    Flows,
+    Capabilities,
 }
 
 fn main() {
@@ -54,11 +57,14 @@ fn main() {
             Part::Call => (figures::BESIDE, peers::call, runs),
             Part::Serve => (figures::BESIDE, peers::serve, runs),
             Part::Run => (figures::BESIDE, peers::run, runs),
+            Part::Plugin => (figures::BESIDE, peers::plugin, runs),
             Part::Requests => (figures::GROWTH, scale::requests, runs.div_ceil(4)),
             Part::History => (figures::GROWTH, scale::history, runs.div_ceil(4)),
             Part::Tools => (figures::GROWTH, scale::tools, runs.div_ceil(4)),
             Part::Response => (figures::GROWTH, scale::response, 1),
             Part::Spec => (figures::GROWTH, spec::import, runs.div_ceil(4)),
+            Part::Flows => (figures::GROWTH, scale::flows, runs.div_ceil(4)),
+            Part::Capabilities => (figures::GROWTH, scale::capabilities, runs.div_ceil(4)),
         };
         if std::mem::replace(&mut heading, table) != table {
             println!("\n{table}");

@@ -101,6 +101,26 @@ pub fn run(lab: &Lab) {
     measure("with the daemon");
 }
 
+pub fn plugin(lab: &Lab) {
+    lab.write_workspace(10, 3);
+    let server = everything_file();
+    finish(&mut lab.echolot(&["mcp", "add", "all", "--agent-tools", "--", "node", &server, "stdio"]), "Added");
+    let time =
+        |mut client: Client, tool| median(lab.runs * 25, || client.time_call(tool, json!({"a": 2, "b": 3}), "is 5"));
+    let direct = time(Client::start(lab.program("node", &[&server, "stdio"])), "get-sum");
+    let measure = |mode: &str| {
+        let work = format!("A plugin's call, with gate, redaction and history, {mode}");
+        time_beside(&work, time(lab.agent(), "all_get_sum"), "server-everything itself", direct);
+    };
+    measure("headless");
+    let _daemon = lab.daemon();
+    measure("with the daemon");
+}
+
+fn everything_file() -> String {
+    format!("{PEERS}/node_modules/@modelcontextprotocol/server-everything/dist/index.js")
+}
+
 fn npm(lab: &Lab, program: &str, arguments: &[&str]) -> Command {
     lab.program(format!("{PEERS}/node_modules/.bin/{program}"), arguments)
 }
@@ -108,7 +128,7 @@ fn npm(lab: &Lab, program: &str, arguments: &[&str]) -> Command {
 /// With its URL.
 fn everything(lab: &Lab) -> (Background, String) {
     let loopback = format!("{TESTS}/interop/servers/loopback.js");
-    let server = format!("{PEERS}/node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+    let server = everything_file();
     Background::start(lab.program("node", &["--import", &loopback, &server, "streamableHttp"]), "http://127.0.0.1")
 }
 

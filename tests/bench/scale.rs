@@ -95,6 +95,52 @@ pub fn response(lab: &Lab) {
     growth("10 and 100 MB of JSON", [10, 100].map(measure));
 }
 
+pub fn flows(lab: &Lab) {
+    let measure = |block_runs: usize| {
+        let lab = &lab.another();
+        lab.write_workspace(1, 3);
+        let run = |steps: String| {
+            let source = format!(
+                "import {{ block, loop, workflow }} from 'echolot'; export default workflow('It').run({steps})"
+            );
+            lab.write("flows/it.flow.js", source);
+            lab.cost(&["flow", "run", "it"], "completed")
+        };
+        let (code, text) =
+            ("block('evaluate').with({code: '({n: value})'})", "block('template').with({text: 'Round {{n}}'})");
+        vec![
+            ("a loop of code and a template", run(format!("[loop({}, [{code}, {text}])]", block_runs / 2))),
+            ("a chain of as many blocks", run(format!("Array.from({{length: {block_runs}}}, () => block('log'))"))),
+        ]
+    };
+    growth("500 and 5,000 block runs", [500, 5_000].map(measure));
+}
+
+pub fn capabilities(lab: &Lab) {
+    let measure = |capabilities: usize| {
+        let lab = &lab.another();
+        lab.write_workspace(1, 3);
+        lab.write("requests/offered/_folder.toml", "agent-tools = true");
+        for n in 0..capabilities {
+            let request = format!(
+                "name = 'Read record {n}'\nurl = '{{{{base}}}}/items/3'\ndocs = 'Reads one record of a register.'"
+            );
+            lab.write(&format!("requests/offered/read-record-{n}.req.toml"), request);
+        }
+        // Every capability has two of the words.
+        let search = |agent: &mut Client| {
+            let (found, time) = agent.call("echolot_search", json!({"query": "read record 417"}));
+            assert_eq!(found["results"][0]["id"], "offered.read-record-417", "{found}");
+            time
+        };
+        vec![
+            ("`serve`, to `tools/list`", served(lab, |agent| agent.ready_after)),
+            ("`echolot_search`", served(lab, |agent| median(51, || search(agent)))),
+        ]
+    };
+    growth("500 and 5,000 offered requests", [500, 5_000].map(measure));
+}
+
 /// Each run has a new `mcp serve`.
 fn served(lab: &Lab, mut work: impl FnMut(&mut Client) -> Duration) -> Cost {
     median(lab.runs, || {
