@@ -14,7 +14,16 @@ use crate::support::{assert_has, wait_until};
 use stage::{FIXTURES, Stage, copy};
 
 /// What a version said in answer to these is kept with its files.
-const REPORTS: [&str; 6] = ["validate", "mcp list", "history list", "approvals always", "agents log", "secret list"];
+const REPORTS: [&str; 8] = [
+    "validate",
+    "mcp list",
+    "history list",
+    "approvals always",
+    "agents log",
+    "secret list",
+    "flow runs",
+    "flow show last",
+];
 
 #[test]
 fn what_each_version_wrote_opens_whole() {
@@ -53,7 +62,11 @@ fn what_each_version_wrote_opens_whole() {
         assert_has(&world.question()["actions"], &["new-host"]);
         agent.send(json!({"path": "kept/search", "method": "PUT"})).fails(&["waiting"]);
 
-        assert_eq!(stage.lines(), ["POST /search", "GET /me", "GET /vouched"]);
+        // A plugin's tools are listed from the disk, and a rerun takes its first block from the journal.
+        assert!(world.agent(&["--policy", "readonly"]).tool_names().contains(&"local_echo".into()));
+        world.run(&["flow", "rerun", "last", "--from", "second"]).is(0, &["reused"]);
+
+        assert_eq!(stage.lines(), ["POST /search", "GET /me", "GET /vouched", "GET /vouched"]);
         assert_eq!(stage.world.files(), files);
     }
 }

@@ -24,6 +24,7 @@ fn write_this_version() {
     world.start_daemon();
     work_as_agent(world);
     world.run(&["send", "kept/vouched"]).is(0, &[]);
+    world.run(&["flow", "run", "kept"]).is(0, &[]);
     world.run(&["mcp", "watch", "local", "--keep"]).is(0, &[]);
     let reports: Map<_, _> = REPORTS.iter().map(|command| ((*command).to_owned(), stage.report(command))).collect();
     stage.world.end_daemon(Signal::TERM);
@@ -42,8 +43,10 @@ fn make_workspace(world: &World) {
     world.write("../list.txt", "rope\n");
     world.write("../shop.json", include_str!("../import/shop.postman_collection.json"));
     world.run(&["import", "shop.json"]).is(0, &[]);
-    world.run(&["mcp", "add", "local", "--", "mcp-fixture", "live"]).is(0, &[]);
+    world.run(&["mcp", "add", "local", "--agent-tools", "--", "mcp-fixture", "live"]).is(0, &[]);
     world.write("requests/echo.mcp.toml", "server = 'local'\ntool = 'echo'\narguments = '{\"text\": \"hi\"}'\n");
+    let blocks = "first request request = 'kept/search' \n second request request = 'kept/vouched'";
+    world.flow("kept", "", blocks, "first.success>second.send");
     let url = URLS[0];
     world.write("requests/kept/_folder.toml", "[auth]\ntype = 'none'\n");
     world.write("requests/kept/large.req.toml", format!("url = '{url}/large'\n"));
@@ -71,6 +74,7 @@ fn work_as_agent(world: &World) {
     }
     editor.call("save_environment", json!({"name": "Trial", "variables": [{"name": "page", "value": "2"}]})).ok();
     editor.send(json!({"path": "echo"})).ok();
+    editor.tool("local_echo");
 
     let mut agent = world.agent(&[]);
     let call = agent.begin_call("send_request", json!({"path": "kept/search"}));
