@@ -20,6 +20,7 @@ mod mocks;
 mod page;
 mod policy;
 mod protocol;
+mod reference;
 mod run;
 mod run_in_ci;
 mod secrets;

@@ -1,0 +1,83 @@
+//! `docs/reference.md` is made from the binary's own help and tool list.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use echolot_proto::policy::Toolset;
+use serde_json::Value;
+
+use crate::support::{Mode, World};
+
+const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
+const OPENING: &str = "# Command and tool reference
+
+This page is made from the program by `cargo test --test e2e write_reference -- --ignored`.
+
+## Commands
+
+[Commands](commands.md) has the options and rules that they share.
+";
+
+#[test]
+fn the_reference_is_in_step_with_the_program() {
+    let (written, made) = (std::fs::read_to_string(FILE).unwrap(), reference());
+    let difference = written.lines().zip(made.lines()).find(|(written, made)| written != made);
+    assert!(written == made, "Run the command at the top of docs/reference.md. It differs at {difference:#?}");
+}
+
+#[test]
+#[ignore = "writes into the repository"]
+fn write_reference() {
+    std::fs::write(FILE, reference()).unwrap();
+}
+
+fn reference() -> String {
+    let (world, mut text) = (World::new(Mode::Headless), OPENING.to_owned());
+    add_command(&world, &[], &mut text);
+    text += "\n## Tools\n\nAn argument in bold is required. A workspace adds [tools of its own](capabilities.md).\n";
+    let mut seen = HashSet::new();
+    for toolset in Toolset::NAMES {
+        let heading = if *toolset == "requests" { "Always listed".to_owned() } else { format!("Toolset `{toolset}`") };
+        write!(text, "\n### {heading}\n\n| Tool | Arguments | Does |\n| --- | --- | --- |\n").unwrap();
+        let tools = world.agent(&["--toolsets", toolset]).tools();
+        text.extend(tools.iter().filter(|tool| seen.insert(tool["name"].to_string())).map(tool_row));
+    }
+    text
+}
+
+fn add_command(world: &World, words: &[&str], text: &mut String) {
+    let help = world.run(&[words, &["-h"]].concat()).is(0, &[]).stdout;
+    let section = |title: &str| help.split("\n\n").find_map(|part| part.strip_prefix(title)).unwrap_or_default();
+    let is_shared =
+        |line: &&str| ["--json ", "--headless ", "-h, --help "].iter().any(|it| line.trim().starts_with(it));
+    let entries: Vec<_> = ["Arguments:\n", "Options:\n"]
+        .into_iter()
+        .flat_map(|it| section(it).lines())
+        .filter(|it| !is_shared(it))
+        .collect();
+    let usage = section("Usage: ");
+    if !usage.ends_with("<COMMAND>") {
+        let about = help.split("\n\n").next().unwrap().replace('\n', " ");
+        let lines: String = entries.iter().map(|line| format!("\n{}", line.trim_end())).collect();
+        write!(text, "\n### {}\n\n{about}.\n\n```text\n{usage}{lines}\n```\n", words.join(" ")).unwrap();
+    }
+    let names = section("Commands:\n")
+        .lines()
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next());
+    for name in names.filter(|name| *name != "help") {
+        add_command(world, &[words, &[name]].concat(), text);
+    }
+}
+
+fn tool_row(tool: &Value) -> String {
+    let schema = &tool["inputSchema"];
+    let argument =
+        |name: &String| match schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name)) {
+            true => format!("**`{name}`**"),
+            false => format!("`{name}`"),
+        };
+    let arguments: Vec<_> = schema["properties"].as_object().unwrap().keys().map(argument).collect();
+    let [name, description] = ["name", "description"].map(|key| tool[key].as_str().unwrap().replace('|', "\\|"));
+    format!("| `{name}` | {} | {description} |\n", arguments.join(", "))
+}
