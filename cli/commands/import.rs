@@ -35,7 +35,9 @@ pub async fn run(Options { source, workspace, agent_tools }: Options, invocation
         _ => Source::File(source.into()),
     };
     let imported = Client::control(invocation).await?.call(Import { workspace, source, agent_tools }).await?;
-    output::result(invocation.json, &imported, || render::import::report(&imported, &invocation.caller.directory))?;
+    output::result(invocation.json, &imported, || {
+        render::import::report(&imported, agent_tools, &invocation.caller.directory)
+    })?;
     Ok(output::status(imported.servers.is_none_or(|servers| servers.ok)))
 }
 

@@ -7,7 +7,10 @@ use echolot_proto::text::{count, shorten, visible_line};
 use super::workspace::as_typed;
 use crate::output::{CAUTION, FAINT, STRONG, paint};
 
-pub fn report(imported: &Imported, directory: &Path) -> String {
+/// Above this, models choose among tools worse.
+const MANY_TOOLS: usize = 40;
+
+pub fn report(imported: &Imported, as_tools: bool, directory: &Path) -> String {
     let folder = as_typed(&imported.workspace, directory);
     let mut lines: Vec<_> =
         imported.made_workspace.then(|| format!("Made the workspace {folder}.")).into_iter().collect();
@@ -22,6 +25,9 @@ pub fn report(imported: &Imported, directory: &Path) -> String {
         lines.extend(imported.notes.iter().flat_map(note));
     }
     lines.extend(next_step(imported, &folder).map(|command| format!("\nNext: {command}")));
+    if as_tools && imported.requests > MANY_TOOLS {
+        lines.push("  These are many tools. With `mcp setup --tools meta`, an agent searches them instead.".into());
+    }
     lines.join("\n")
 }
 

@@ -50,7 +50,10 @@ impl Definition {
         allowed.dedup();
         let (name, allowed) = (&self.mock.name, allowed.join(", "));
         if allowed.is_empty() {
-            Reply::problem(404, format!("The mock {name} has no route and no operation for this path."))
+            let of_spec = self.spec.iter().flat_map(|spec| spec.operations()).map(|operation| operation.key());
+            let some: Vec<_> = self.mock.routes.iter().map(|route| route.key()).chain(of_spec).take(3).collect();
+            let hint = if some.is_empty() { String::new() } else { format!(" Try {}.", some.join(", or ")) };
+            Reply::problem(404, format!("The mock {name} has no route and no operation for this path.{hint}"))
         } else {
             Reply::problem(405, format!("At this path, the mock {name} takes {allowed}.")).with("Allow", allowed)
         }

@@ -82,6 +82,7 @@ fn a_spec_answers_and_checks_requests_without_a_workspace() {
     answers("/pets/a", &["-H", "Prefer: code=404"], &["\"status\":404"]);
     answers("/pets?limit=many", &[], &["\"status\":422", "`limit`"]);
     answers("/pets", &["-d", r#"{"age": 1}"#], &["\"status\":422", "required"]);
+    answers("/", &[], &["\"status\":404", "Try GET /pets"]);
     answers("/pets", &["-X", "PUT"], &["\"status\":405", "GET, POST"]);
     std::fs::write(world.path().join("pets.yaml"), world.pets().replace("Rex", "Max")).unwrap();
     answers("/pets/a", &[], &["Max"]);

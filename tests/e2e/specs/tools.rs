@@ -54,3 +54,32 @@ fn each_operation_is_a_tool_whose_arguments_are_typed_and_encoded_for_where_they
         );
     }
 }
+
+#[test]
+fn terse_and_circular_schemas_give_tools_that_providers_take_and_the_mock_accepts() {
+    let world = World::new(Mode::Headless);
+    let own = json!({"$ref": "#/definitions/Node"});
+    let key = json!({"name": "X-Api-Key", "in": "header", "required": true, "type": "string", "pattern": "^[0-9]+$"});
+    let post = |schema| json!({"post": {"parameters": [key, {"name": "b", "in": "body", "schema": schema}]}});
+    let mut paths = json!({
+        "/nodes": post(own.clone()),
+        "/either": post(json!({"oneOf": [{"type": "array"}, own]})),
+        "/form": post(json!({"properties": {"a": {"type": "string"}}, "required": ["b"]})),
+    });
+    paths["/form"]["post"]["consumes"] = json!(["application/x-www-form-urlencoded"]);
+    let node = json!({"properties": {"next": own, "any": {"type": "array"}}});
+    let spec = json!({"swagger": "2.0", "host": "api.invalid", "schemes": ["HTTP"], "paths": paths, "definitions": {"Node": node}});
+    world.write("specs/api.json", spec.to_string());
+    world.run(&["import", "Shop.echolot/specs/api.json", "--agent-tools"]).is(0, &["mock serve specs/api.json"]);
+    assert_has(world.read("workspace.toml"), &["http://api.invalid"]);
+    assert_has(world.read("requests/api/post-form.body.txt"), &["'b'"]);
+    let serve = ["mcp", "check", "--quality", "--strict", "--", env!("CARGO_BIN_EXE_echolot"), "mcp", "serve"];
+    world.run(&serve).is(0, &["api_post_nodes"]);
+
+    let mut agent = world.agent(&["--toolsets", "all", "--policy", "permissive"]);
+    let url = agent.call("run_mock", json!({"action": "start", "name": "api", "port": 0})).ok()["url"].take();
+    agent.call("set_variable", json!({"name": "baseUrl", "value": url})).ok();
+    for body in [json!([1]), json!({"next": {}})] {
+        assert_eq!(agent.call("api_post_either", json!({"body": body})).ok()["status"], 204);
+    }
+}

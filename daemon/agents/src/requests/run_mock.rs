@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::without_empty;
 use crate::calls::Context;
 
-pub(crate) const DESCRIPTION: &str = "Starts, stops or lists local mock servers.";
+pub(crate) const DESCRIPTION: &str = "Runs local mock servers.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -1,6 +1,6 @@
 //! An operation's body as the parts of a request.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use echolot_openapi::{Direction, Media, Operation, Spec, Style, media};
 use echolot_proto::text::literal_template;
@@ -141,7 +141,10 @@ impl Writer<'_, '_, '_> {
 fn fields<'a>(spec: &'a Spec, media: &'a Media) -> Vec<(&'a str, &'a Value, bool)> {
     let shape = spec.shape(&media.schema);
     let required: HashSet<_> = shape.required().collect();
-    let sent = shape.properties().take(MAX_FIELDS).filter(|(_, schema)| !spec.is_left_out(schema, Direction::Request));
+    let declared: HashSet<_> = shape.properties().map(|(name, _)| name).collect();
+    let undeclared = shape.required().filter(|name| !declared.contains(name)).collect::<BTreeSet<_>>();
+    let all = shape.properties().chain(undeclared.into_iter().map(|name| (name, &Value::Null))).take(MAX_FIELDS);
+    let sent = all.filter(|(_, schema)| !spec.is_left_out(schema, Direction::Request));
     sent.map(|(name, schema)| (name, schema, required.contains(name))).collect()
 }
 

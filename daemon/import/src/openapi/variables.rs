@@ -49,7 +49,13 @@ impl<'a> Variables<'a> {
         if let Some(schema) = schema.as_object_mut() {
             schema.shift_remove("description");
             // A variable is text, so the template has to know which type that text spells.
-            schema.insert("type".into(), shape.kind().unwrap_or("string").into());
+            let branches = || schema.get("anyOf").and_then(Value::as_array).into_iter().flatten();
+            if !["object", "array"].iter().all(|kind| branches().any(|branch| branch["type"] == *kind)) {
+                schema.insert("type".into(), shape.kind().unwrap_or("string").into());
+            }
+            if schema.get("type").is_some_and(|kind| kind == "array") {
+                schema.entry("items").or_insert(json!({}));
+            }
         }
         if schema.is_object() && schema != json!({"type": "string"}) {
             keys.insert("schema".into(), schema.to_string().into());

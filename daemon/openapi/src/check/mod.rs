@@ -4,6 +4,7 @@ mod decode;
 
 use echolot_proto::send::Pair;
 use echolot_proto::text::shorten;
+use echolot_redact::names::{is_credential_field, is_credential_header};
 use serde_json::{Map, Value};
 
 use crate::{Direction, Media, Operation, Parameter, Place, media};
@@ -94,6 +95,10 @@ impl Operation<'_> {
         let Some(value) = decode(fields, name, (style, explode), &self.spec.shape(schema)) else {
             return Vec::from_iter(parameter.required.then(|| format!("{subject} is missing")));
         };
+        // What a mock gets in place of a credential fits no pattern.
+        if direction == Direction::Request && (is_credential_header(name) || is_credential_field(name)) {
+            return Vec::new();
+        }
         // On the wire all is text, so `7` may be a number or a string, whichever the schema takes.
         let as_text =
             fields.first(name).filter(|_| value.is_number() || value.is_boolean() || value.is_null()).map(Value::from);

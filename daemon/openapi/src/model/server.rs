@@ -27,7 +27,8 @@ impl Spec {
         let base = format!("/{}", text(&self.root["basePath"]).unwrap_or_default().trim_start_matches('/'));
         let Some(host) = text(&self.root["host"]) else { return vec![self.server(&base, None)] };
         let schemes = items(&self.root["schemes"]);
-        let is_plain = schemes.iter().any(|it| it == "http") && !schemes.iter().any(|it| it == "https");
+        let has = |scheme: &str| schemes.iter().filter_map(text).any(|it| it.eq_ignore_ascii_case(scheme));
+        let is_plain = has("http") && !has("https");
         let scheme = match self.url() {
             Some(url) if schemes.is_empty() => url.scheme().to_owned(),
             _ => if is_plain { "http" } else { "https" }.to_owned(),

@@ -80,7 +80,11 @@ impl<'a> Inliner<'a> {
             return schema.clone();
         }
         if at.values.is_some_and(<[_]>::is_empty) || self.open.iter().any(is_open) {
-            return json!({});
+            let mut written = Map::new();
+            if !is_checking {
+                self.complete(schema, &mut written);
+            }
+            return written.into();
         }
         self.pairs += at.values.map_or(0, <[_]>::len);
         self.allowance = self.allowance.saturating_sub(if is_checking { 1 } else { 30 });
@@ -90,8 +94,11 @@ impl<'a> Inliner<'a> {
             return json!({});
         }
         self.open.push((schema, at.level));
-        let written = self.keywords(schema, at);
+        let mut written = self.keywords(schema, at);
         self.open.pop();
+        if !is_checking {
+            self.complete(schema, &mut written);
+        }
         let is_nullable = field(schema, "nullable") == true || field(schema, "x-nullable") == true;
         let mut written = if is_nullable { allow_null(written) } else { written };
         if !is_checking {
@@ -219,6 +226,16 @@ impl<'a> Inliner<'a> {
     fn write_inner(&mut self, schema: &'a Value, at: At, children: impl Fn(&Value) -> Vec<&Value>) -> Value {
         let values = at.values.map(|values| values.iter().flat_map(|value| children(value)).collect::<Vec<_>>());
         self.write(schema, At { values: values.as_deref(), level: at.level + 1, depth: at.depth + 1 })
+    }
+
+    /// Where a schema was cut off or is terse, since some providers refuse every tool for one list without `items`.
+    fn complete(&self, schema: &Value, written: &mut Map<String, Value>) {
+        if !["type", "anyOf", "oneOf", "allOf", "enum", "const"].iter().any(|keyword| written.contains_key(*keyword)) {
+            written.extend(Shape::of(self.spec, [schema], None).kind().map(|kind| ("type".into(), kind.into())));
+        }
+        if written.get("type").is_some_and(|kind| kind == "array" || items(kind).iter().any(|it| it == "array")) {
+            written.entry("items").or_insert(json!({}));
+        }
     }
 
     fn annotate(&mut self, schema: &Value, written: &mut Map<String, Value>) {
