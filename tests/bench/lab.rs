@@ -33,6 +33,10 @@ impl Lab {
         Self::new(&self.echolot, &self.api, self.runs)
     }
 
+    pub fn with_api(&self, url: &str) -> Self {
+        Self::new(&self.echolot, url, self.runs)
+    }
+
     /// No program gets more of the environment than this, so none reaches a proxy, a keyring or the person's files.
     #[expect(clippy::disallowed_methods, reason = "the peers are found through PATH")]
     pub fn program(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {

@@ -74,7 +74,14 @@ pub fn serve(lab: &Lab) {
     measure("with the daemon");
 }
 
+/// curl's time is nearly all the server's, so the ratio depends on the server.
 pub fn run(lab: &Lab) {
+    run_against(lab, "");
+    let (_server, url) = Background::start(lab.program("node", &[&format!("{PEERS}/express.js"), &lab.api]), "http://");
+    run_against(&lab.with_api(&url), ", from Express");
+}
+
+fn run_against(lab: &Lab, server: &str) {
     const REQUESTS: usize = 200;
     lab.write_workspace(REQUESTS, 3);
     let urls: Vec<_> = (0..REQUESTS).map(|n| format!("{}/items/3?r{n}", lab.api)).collect();
@@ -93,7 +100,7 @@ pub fn run(lab: &Lab) {
     let measure = |mode: &str| {
         let own = lab.time(lab.echolot(&["run"]), &format!("{REQUESTS} passed"));
         for (peer, theirs) in peers {
-            time_beside(&format!("`run`, {REQUESTS} GETs with a check each, {mode}"), own, peer, theirs);
+            time_beside(&format!("`run`, {REQUESTS} GETs with a check each{server}, {mode}"), own, peer, theirs);
         }
     };
     measure("headless");
