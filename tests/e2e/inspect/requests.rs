@@ -128,5 +128,5 @@ fn mistakes_in_files_show_without_a_call() {
     world.check(&["--server", "shop", "--trust"]).passes(&["Did you mean `arguments`"]);
     world.write("requests/bad.mcp.toml", "server = 'shop'\ntool = ''\narguments = '{bad'");
     world.run(&["validate"]).is(1, &["`tool` is empty", "bad.mcp.toml:3", "not valid JSON"]);
-    world.run(&["mcp", "check", "shop"]).is(64, &["--server"]);
+    world.run(&["mcp", "check", "shop"]).is(1, &["nobody has reviewed"]);
 }
