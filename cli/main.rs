@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use echolot_proto::{Error, Result};
 
-use commands::Cli;
+use commands::{Cli, Command};
 use invocation::Invocation;
 
 fn main() -> ExitCode {
@@ -36,7 +36,8 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    let runtime = echolot_host::runtime().map_err(Error::internal)?;
+    let has_many_callers = matches!(cli.command, Command::Daemon(_) | Command::Demo(_) | Command::Mock(_));
+    let runtime = echolot_host::runtime(has_many_callers).map_err(Error::internal)?;
     let invocation = Invocation::new(cli.json, cli.headless)?;
     let outcome = runtime.block_on(cli.command.run(&invocation));
     // A read of standard input cannot be cancelled, and must not keep the process alive.

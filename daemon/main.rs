@@ -29,7 +29,7 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
-    let runtime = echolot_host::runtime().map_err(Error::internal)?;
+    let runtime = echolot_host::runtime(true).map_err(Error::internal)?;
     let outcome = runtime.block_on(echolot_host::run_daemon(Caller::of_this_process(), program));
     // The lock is gone, so nothing may go on that a stuck thread could hold up.
     runtime.shutdown_background();

@@ -82,20 +82,25 @@ impl Frame {
 
     /// The frame as one line, with its newline.
     pub fn into_line(self) -> String {
+        // `json!` would copy the value.
+        let with = |mut object: Value, key: &str, value| {
+            object[key] = value;
+            object
+        };
         let message = match self {
             Self::Call { id, method, params } => {
                 json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
             }
             Self::Event { id, event } => {
-                json!({"jsonrpc": "2.0", "method": "event", "params": {"id": id, "event": event}})
+                with(json!({"jsonrpc": "2.0", "method": "event"}), "params", with(json!({"id": id}), "event", event))
             }
-            Self::Answer { id, outcome: Ok(result) } => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+            Self::Answer { id, outcome: Ok(result) } => with(json!({"jsonrpc": "2.0", "id": id}), "result", result),
             Self::Answer { id, outcome: Err(error) } => {
                 let code = if error.code == Code::Usage { -32602 } else { -32000 };
                 json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": error.message, "data": error}})
             }
         };
-        format!("{message}\n")
+        serde_json::to_string(&message).unwrap_or_default() + "\n"
     }
 }
 

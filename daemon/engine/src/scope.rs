@@ -3,6 +3,7 @@
 mod definitions;
 mod slips;
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use echolot_history::{Reach, WorkspaceKey};
@@ -48,6 +49,8 @@ pub(crate) struct Scope {
     /// Set in a run, whose calls share connections with one another and with nothing else.
     pub held: Option<Arc<Pool>>,
     pub cues: Cues,
+    /// What this call has vouched for, so that a run looks each up once.
+    pub vouched: Arc<Mutex<HashSet<Reach>>>,
 }
 
 impl Scope {
@@ -71,6 +74,7 @@ impl Scope {
             reviews,
             held,
             cues,
+            vouched: Arc::default(),
         }
     }
 

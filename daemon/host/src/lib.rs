@@ -55,8 +55,14 @@ pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRe
 }
 
 /// A send with a sign-in has deep futures, which in a debug build come close to the usual 2 MB of stack.
-pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()
+///
+/// With one caller, a second worker only costs wake-ups. Long work leaves the workers either way.
+pub fn runtime(has_many_callers: bool) -> std::io::Result<tokio::runtime::Runtime> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    if !has_many_callers {
+        builder.worker_threads(1);
+    }
+    builder.enable_all().thread_stack_size(8 << 20).build()
 }
 
 /// The host starts its own binary again for work that needs a process of its own, so each `main` calls this first.

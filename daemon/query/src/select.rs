@@ -11,13 +11,23 @@ use crate::{JsonPath, Matches, Source, Window};
 /// Up to here the library gets the whole body.
 const MAX_UNSTREAMED: u64 = 512 << 10;
 
+/// A body that is small enough is parsed once.
+pub(crate) enum Body<'a> {
+    Parsed(Value),
+    Streamed(&'a dyn Source),
+}
+
 impl JsonPath {
     pub fn select(&self, source: &dyn Source, window: Window) -> Result<Matches> {
-        let streamed = source.size() > MAX_UNSTREAMED;
-        let matches = select(&self.segments, source, window, streamed)?;
+        let body = if source.size() > MAX_UNSTREAMED {
+            Body::Streamed(source)
+        } else {
+            Body::Parsed(json::whole_json(source)?)
+        };
+        let matches = select(&self.segments, &body, window)?;
         match self.segments.split_last() {
             Some((last, parent)) if matches.count == Some(0) && last.step == Step::Name("length".into()) => {
-                let kept: Vec<_> = length(parent, source, streamed)?.into_iter().map(Value::from).collect();
+                let kept: Vec<_> = length(parent, &body)?.into_iter().map(Value::from).collect();
                 Ok(Matches { count: Some(kept.len()), kept, last_is_partial: false })
             }
             _ => Ok(matches),
@@ -26,30 +36,37 @@ impl JsonPath {
 }
 
 /// The length of the one list or text that the path leads to, or else the number of its matches.
-fn length(path: &[Segment], source: &dyn Source, streamed: bool) -> Result<Option<usize>> {
-    let count = |path: &[Segment]| Ok(select(path, source, Window { skip: 0, memory: 0 }, streamed)?.count);
+fn length(path: &[Segment], body: &Body) -> Result<Option<usize>> {
+    let count = |path: &[Segment]| Ok(select(path, body, Window { skip: 0, memory: 0 })?.count);
     if !is_singular(path) {
         return count(path);
     }
-    match select(path, source, Window { skip: 0, memory: 1 << 20 }, streamed)?.kept.first() {
+    let found = select(path, body, Window { skip: 0, memory: 1 << 20 })?;
+    match found.kept.first() {
+        Some(Value::Array(items)) if !found.last_is_partial => Ok(Some(items.len())),
         Some(Value::Array(_) | Value::Object(_)) => count(&JsonPath::parse(&(spelled(path) + "[*]"))?.segments),
         Some(Value::String(text)) => Ok(Some(text.chars().count())),
         _ => Ok(None),
     }
 }
 
-pub(crate) fn select(path: &[Segment], source: &dyn Source, window: Window, streamed: bool) -> Result<Matches> {
+pub(crate) fn select(path: &[Segment], body: &Body, window: Window) -> Result<Matches> {
     let compile =
         |start| serde_json_path::JsonPath::parse(&spelled(&path[start..])).map_err(echolot_proto::Error::internal);
-    let rests = (0..=path.len()).map(compile).collect::<Result<_>>()?;
+    let last_start = if matches!(body, Body::Parsed(_)) { 0 } else { path.len() };
+    let rests = (0..=last_start).map(compile).collect::<Result<_>>()?;
     let mut walk =
         Walk { path, rests, skip: window.skip, budget: Budget::new(window.memory), kept: Vec::new(), count: 0 };
-    if streamed && !path.iter().any(Segment::needs_root) {
-        let mut reader = json::reader(source.open(), false)?;
-        walk.stream(&mut reader, 0)?;
-        reader.consume_trailing_whitespace().map_err(Stop::from)?;
-    } else {
-        walk.in_memory(&json::whole_json(source)?, 0);
+    match body {
+        Body::Parsed(value) => walk.in_memory(value, 0),
+        Body::Streamed(source) if path.iter().any(Segment::needs_root) => {
+            walk.in_memory(&json::whole_json(*source)?, 0)
+        }
+        Body::Streamed(source) => {
+            let mut reader = json::reader(source.open(), false)?;
+            walk.stream(&mut reader, 0)?;
+            reader.consume_trailing_whitespace().map_err(Stop::from)?;
+        }
     }
     Ok(Matches { kept: walk.kept, count: Some(walk.count), last_is_partial: walk.budget.overrun })
 }

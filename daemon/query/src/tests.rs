@@ -79,7 +79,7 @@ proptest! {
         };
         let expected = sorted(serde_json_path::JsonPath::parse(&path).unwrap().query(&body).all());
         let (path, text) = (JsonPath::parse(&path).unwrap(), body.to_string());
-        let found = select::select(&path.segments, &text.as_bytes(), Window::ALL, true).unwrap();
+        let found = select::select(&path.segments, &select::Body::Streamed(&text.as_bytes()), Window::ALL).unwrap();
         prop_assert_eq!(sorted(found.kept.iter().collect()), expected);
     }
 

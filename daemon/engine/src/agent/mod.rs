@@ -8,10 +8,12 @@ mod send;
 mod snapshot;
 mod write;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use echolot_proto::agents::AgentStatus;
+use echolot_proto::inspect::servers::Launch;
 use echolot_proto::policy::{Action, Verdict};
 use echolot_proto::serve::{ServeOptions, Serving};
 use echolot_proto::text::{shorten, visible_line};
@@ -55,6 +57,8 @@ pub struct Agent {
     earlier_survey: Mutex<Option<Survey>>,
     /// What the survey is taken of.
     pub(crate) at_connect: Scope,
+    /// The settings with which each plugin was found to be within the survey.
+    pub(crate) known_plugins: Mutex<HashMap<String, Launch>>,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     pub(crate) captures: Mutex<Captures>,
@@ -119,6 +123,7 @@ impl Agent {
             survey: OnceLock::new(),
             earlier_survey: Mutex::new(survey),
             at_connect: scope,
+            known_plugins: Mutex::default(),
             grants,
             sends: Mutex::new(sends),
             captures: Mutex::new(captures),

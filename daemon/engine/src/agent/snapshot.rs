@@ -111,8 +111,13 @@ impl Agent {
         self.keep(SURVEY, || survey.entries());
     }
 
+    /// One send can wait for its call's answer, since the shim counts a call that it loses as one.
     pub(crate) fn keep_sends(&self) {
-        self.keep(SENDS, || lock(&self.sends).clone());
+        let mut parts = lock(&self.changes.parts);
+        let sends = serde_json::to_value(&*lock(&self.sends)).unwrap_or_default();
+        if parts.insert(SENDS.to_owned(), sends).is_some() {
+            self.changes.any.notify_one();
+        }
     }
 
     pub(crate) fn keep_cookies(&self) {

@@ -136,11 +136,17 @@ impl Agent {
 
     /// A plugin that a person has reviewed as it is now is known, also if it came after this agent.
     pub(crate) fn adopt_if_reviewed(&self, scope: &Scope, draft: &Draft) -> Result<()> {
+        let Some(mcp) = &draft.mcp else { return Ok(()) };
+        if lock(&self.known_plugins).get(&mcp.server.slug) == Some(&mcp.server.launch) {
+            return Ok(());
+        }
         let as_saved = scope.without_call();
-        let (Some(mcp), Some(request)) = (&draft.mcp, draft.sketch(&as_saved)) else { return Ok(()) };
+        let Some(request) = draft.sketch(&as_saved) else { return Ok(()) };
         let (reaches, mut survey) = (reaches(&as_saved, &request), lock(self.survey()?));
         let is_known = |reach: &Reach| survey.reaches.get(&reach.origin).and_then(|all| all.get(reach)) == Some(&false);
-        if !reaches.iter().all(is_known) && scope.reviews.has(&scope.workspace.review(&mcp.server).digest) {
+        if reaches.iter().all(is_known) {
+            lock(&self.known_plugins).insert(mcp.server.slug.clone(), mcp.server.launch.clone());
+        } else if scope.reviews.has(&scope.workspace.review(&mcp.server).digest) {
             survey.add(reaches, false);
             self.keep_survey(&survey);
         }
@@ -233,7 +239,9 @@ pub(super) fn vouch(engine: &Engine, scope: &Scope, request: &Prepared) {
     let variables: HashSet<_> = names.flatten().chain([""]).collect();
     let destinations = destinations(&request.outgoing);
     let sent = destinations.iter().flat_map(|(origin, _)| variables.iter().map(|name| scope.reach(origin, name)));
-    if let Err(cause) = engine.history.vouch(&scope.key(), sent.chain(token_reach(scope, request))) {
+    let new: Vec<_> =
+        sent.chain(token_reach(scope, request)).filter(|it| lock(&scope.vouched).insert(it.clone())).collect();
+    if let Err(cause) = engine.history.vouch(&scope.key(), new) {
         tracing::warn!("A host could not be recorded as approved. {cause}");
     }
 }
