@@ -22,7 +22,7 @@ export function ownerOf({ id, within = "" }) {
 }
 
 /** @type {(run: BlockRun) => string} */
-export const keyOf = ({ id, within = "" }) => within + id;
+const keyOf = ({ id, within = "" }) => within + id;
 
 /**
  * @param {Block} block
