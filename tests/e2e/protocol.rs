@@ -154,11 +154,20 @@ fn wrong_arguments_get_their_cause() {
         ("tools/call", json!({"name": "send_request", "arguments": []}), "parameters"),
         ("prompts/get", json!({"name": "write_tests"}), "`path` is missing"),
         ("resources/read", json!({"uri": "file:///etc/hostname"}), "no resource"),
+        ("tools/list", json!({"cursor": "2"}), "cursor"),
+        ("prompts/list", json!({"cursor": "2"}), "cursor"),
+        ("resources/list", json!({"cursor": "2"}), "cursor"),
+        ("resources/templates/list", json!({"cursor": "2"}), "cursor"),
+        ("subscriptions/listen", json!({"notifications": 2}), "parameters"),
     ] {
         let error = agent.request(method, params)["error"].take();
         assert_eq!(error["code"], -32602, "{error}");
         assert_has(error, &[cause]);
     }
+    assert!(agent.request("tools/list", json!({"cursor": ""}))["result"]["tools"].is_array());
+    let completion =
+        json!({"ref": {"type": "ref/prompt", "name": "write_tests"}, "argument": {"name": "path", "value": ""}});
+    assert_eq!(agent.request("completion/complete", completion)["error"]["code"], -32601);
     assert!(world.api.received().is_empty());
 }
 

@@ -19,8 +19,11 @@ pub(crate) fn fit(mut result: Value, redactor: &Redactor) -> Value {
     let (mut room, mut binary_room, mut was_cut) = (CONTENT, MAX_BINARY, all.len() > MAX_BLOCKS);
     let mut blocks = Vec::new();
     for mut block in all.into_iter().take(MAX_BLOCKS) {
-        let place =
-            ["/data", "/resource/blob"].into_iter().find(|place| block.pointer(place).is_some_and(Value::is_string));
+        // A block with text is cut as text, whatever else it has.
+        let has_text = block["text"].is_string() || block["resource"]["text"].is_string();
+        let place = ["/data", "/resource/blob"]
+            .into_iter()
+            .find(|place| !has_text && block.pointer(place).is_some_and(Value::is_string));
         let binary = place.and_then(|place| block.pointer_mut(place)).map(|data| std::mem::replace(data, "".into()));
         redactor.json(&mut block);
         if ContentBlock::deserialize(&block).is_err() {
@@ -68,6 +71,28 @@ fn objection(base64: &str, room: &mut usize, redactor: &Redactor) -> Option<Stri
         Ok(_) => {
             *room = left;
             None
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_kind_of_content_passes_its_limit() {
+        let image = |size| json!({"type": "image", "mimeType": "image/png", "data": "A".repeat(size)});
+        let long = "word ".repeat(CONTENT);
+        for (blocks, kept, last) in [
+            (vec![text("a".into()); MAX_BLOCKS], MAX_BLOCKS, "a"),
+            (vec![text("a".into()); MAX_BLOCKS + 1], MAX_BLOCKS + 1, "it was cut"),
+            (vec![image(MAX_BINARY), image(4)], 2, "at most 5.0 MB"),
+            (vec![json!({"type": "text", "text": long, "data": ""})], 2, "it was cut"),
+            (vec![json!({"type": "resource", "resource": {"uri": "a:b", "text": long, "blob": ""}})], 2, "it was cut"),
+        ] {
+            let fitted = fit(json!({"content": blocks}), &Redactor::default());
+            assert_eq!(fitted["content"].as_array().unwrap().len(), kept, "{last}");
+            assert!(fitted["content"][kept - 1]["text"].as_str().unwrap().contains(last), "{last}");
         }
     }
 }

@@ -98,10 +98,39 @@ impl Inquiries {
 }
 
 fn can_answer(capabilities: &Value, request: &Value) -> bool {
-    let elicitation = &capabilities["elicitation"];
-    match request["method"].as_str() {
-        Some("sampling/createMessage") => capabilities["sampling"].is_object(),
-        _ if request["params"]["mode"] == "url" => elicitation["url"].is_object(),
-        _ => elicitation.is_object() && (elicitation["form"].is_object() || elicitation["url"].is_null()),
+    let (elicitation, sampling, params) = (&capabilities["elicitation"], &capabilities["sampling"], &request["params"]);
+    if request["method"] == "sampling/createMessage" {
+        let uses_tools = !(params["tools"].is_null() && params["toolChoice"].is_null());
+        return if uses_tools { sampling["tools"].is_object() } else { sampling.is_object() };
+    }
+    match params["mode"].as_str().unwrap_or("form") {
+        "form" => elicitation.is_object() && (elicitation["form"].is_object() || elicitation["url"].is_null()),
+        "url" => elicitation["url"].is_object(),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_client_is_asked_only_what_it_has_declared() {
+        let (sampling, elicitation) = ("sampling/createMessage", "elicitation/create");
+        for (capabilities, method, params, expected) in [
+            (json!({}), sampling, json!({}), false),
+            (json!({"sampling": {}}), sampling, json!({}), true),
+            (json!({"sampling": {}}), sampling, json!({"tools": []}), false),
+            (json!({"sampling": {}}), sampling, json!({"toolChoice": {"mode": "none"}}), false),
+            (json!({"sampling": {"tools": {}}}), sampling, json!({"tools": []}), true),
+            (json!({"elicitation": {}}), elicitation, json!({}), true),
+            (json!({"elicitation": {}}), elicitation, json!({"mode": "url"}), false),
+            (json!({"elicitation": {}}), elicitation, json!({"mode": "voice"}), false),
+            (json!({"elicitation": {"url": {}}}), elicitation, json!({"mode": "url"}), true),
+            (json!({"elicitation": {"url": {}}}), elicitation, json!({"mode": "form"}), false),
+        ] {
+            let request = json!({"method": method, "params": params});
+            assert_eq!(can_answer(&capabilities, &request), expected, "{capabilities} {request}");
+        }
     }
 }
