@@ -16,6 +16,8 @@ mod history;
 mod hosts;
 mod import;
 mod inspect;
+mod limits;
+mod links;
 mod mocks;
 mod page;
 mod policy;

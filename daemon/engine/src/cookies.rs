@@ -124,6 +124,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_jar_keeps_the_latest_cookies_and_no_long_one() {
+        let (mut jar, url) = (Jar::default(), "https://example.com/".parse().unwrap());
+        (0..=MAX_COOKIES).for_each(|number| jar.keep(None, &url, &format!("c{number}=1")));
+        jar.keep(None, &url, &format!("c={}", "x".repeat(MAX_LENGTH - 1)));
+        let names = jar.cookies.iter().map(|kept| kept.cookie.name());
+        assert!(names.eq((1..=MAX_COOKIES).map(|number| format!("c{number}"))));
+    }
+
+    #[test]
     fn a_cookie_goes_only_where_its_issuer_may_send_it() {
         let mut jar = Jar::default();
         let headers = [

@@ -105,6 +105,10 @@ async fn respond(
         "/redirect" => reply.status(number("status", 302) as u16).header("location", &query["to"]).body(Body::empty()),
         "/loop" => reply.status(302).header("location", "/loop").body(Body::empty()),
         path if path.starts_with("/say") => reply.body(query["text"].clone().into()),
+        path if path.starts_with("/filler") => {
+            let kind = query.get("type").map_or("application/json", String::as_str);
+            reply.header("content-type", kind).body(vec![b'.'; number("size", 0)].into())
+        }
         "/binary" => reply.body((0..=255_u8).collect::<Vec<_>>().into()),
         "/gzip" => {
             let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());

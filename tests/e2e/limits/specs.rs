@@ -1,0 +1,50 @@
+use std::fs;
+
+use super::{OVER_16_MB, numbered};
+use crate::support::{Mode, World};
+
+fn spec(members: &str) -> String {
+    format!(r#"{{"openapi": "3.1.0", "info": {{"title": "Wide", "version": "1"}}, {members}}}"#)
+}
+
+#[test]
+fn an_import_past_a_limit_is_refused_or_says_what_it_left_out() {
+    let world = World::new(Mode::Headless);
+    let paths = numbered(10_001, ",", |at| format!(r#""/p{at}": {{"get": {{}}}}"#));
+    let parameters = numbered(501, ",", |at| format!(r#"{{"name": "p{at}", "in": "query"}}"#));
+    let servers = numbered(21, ",", |at| format!(r#"{{"url": "{}/v{at}"}}"#, world.api.url));
+    let wide = format!(r#""servers": [{servers}], "paths": {{"/a": {{"get": {{"parameters": [{parameters}]}}}}}}"#);
+    for (members, code, told) in [
+        (format!(r#""paths": {{{paths}}}"#), 1, &["more than 10000 operations"][..]),
+        (wide, 0, &["first 500 parameters", "first 20 servers"]),
+    ] {
+        fs::write(world.path().join("api.json"), spec(&members)).unwrap();
+        world.run(&["import", "api.json"]).is(code, told);
+    }
+    world.run(&["import", &format!("{}/filler?size={OVER_16_MB}", world.api.url)]).is(1, &["limit of 16.0 MB"]);
+}
+
+#[test]
+fn the_files_of_a_spec_are_read_up_to_a_number_and_a_size() {
+    for (files, size, told) in [(2_000, 0, "up to 2,000 of them"), (3, 11_000_000, "larger than 32.0 MB together")] {
+        let (world, folder) = (World::new(Mode::Headless), tempfile::tempdir().unwrap());
+        let part = format!("{{}}{}", " ".repeat(size));
+        (0..files).for_each(|at| fs::write(folder.path().join(format!("{at}.json")), &part).unwrap());
+        let schemas = numbered(files, ",", |at| format!(r#""S{at}": {{"$ref": "{at}.json"}}"#));
+        let main = folder.path().join("api.json");
+        fs::write(&main, spec(&format!(r#""paths": {{}}, "components": {{"schemas": {{{schemas}}}}}"#))).unwrap();
+        world.run(&["spec", "lint", main.to_str().unwrap()]).is(1, &[told]);
+    }
+}
+
+#[test]
+fn a_body_past_the_limit_is_not_checked_against_its_spec() {
+    let world = World::new(Mode::Headless);
+    let size = format!(r#"{{"name": "size", "in": "query", "required": true, "example": {OVER_16_MB}}}"#);
+    let answers = r#"{"200": {"description": "Any", "content": {"application/json": {"schema": {}}}}}"#;
+    let paths = format!(r#"{{"/filler": {{"get": {{"parameters": [{size}], "responses": {answers}}}}}}}"#);
+    let members = format!(r#""servers": [{{"url": "{}"}}], "paths": {paths}"#, world.api.url);
+    fs::write(world.path().join("api.json"), spec(&members)).unwrap();
+    world.run(&["import", "api.json"]).is(0, &[]);
+    world.run(&["run", "--folder", "wide"]).is(1, &["16.0 MB that are checked against a spec"]);
+}
