@@ -99,7 +99,9 @@ fn ctrl_c_tells_the_server_to_stop() {
         let output = call.wait_with_output().unwrap();
         assert_eq!(output.status.code(), Some(1));
         assert_has(String::from_utf8_lossy(&output.stderr), &["Cancelled"]);
-        assert_eq!(world.received("notifications/cancelled")[0]["params"]["requestId"], request["id"]);
+        // The daemon keeps its connection, and may tell the server after the command has ended.
+        let cancellation = wait_for("the cancellation", || world.received("notifications/cancelled").pop());
+        assert_eq!(cancellation["params"]["requestId"], request["id"]);
     }
 }
 
