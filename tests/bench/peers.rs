@@ -96,10 +96,17 @@ fn run_against(lab: &Lab, server: &str) {
     assert_eq!(finish(&mut curl, "item 2").0.matches("item 2").count(), REQUESTS);
     let mut newman = npm(lab, "newman", &["run", "collection.json"]);
     assert_eq!(finish(&mut newman, "assertions").0.matches("three items").count(), REQUESTS);
-    let peers = [("curl, without checks", lab.time(curl, "item 2")), ("newman", lab.time(newman, "assertions"))];
-    let measure = |mode: &str| {
-        let own = lab.time(lab.echolot(&["run"]), &format!("{REQUESTS} passed"));
-        for (peer, theirs) in peers {
+    let (of_newman, passed) =
+        (median(lab.runs.div_ceil(4), || finish(&mut newman, "assertions").1), format!("{REQUESTS} passed"));
+    // In turns with curl, since a machine's speed drifts by more than the two differ.
+    let mut measure = |mode: &str| {
+        let turn = || [finish(&mut lab.echolot(&["run"]), &passed).1, finish(&mut curl, "item 2").1];
+        let turns: Vec<_> = std::iter::repeat_with(turn).take(lab.runs + 1).collect();
+        let [own, of_curl] = [0, 1].map(|side| {
+            let mut times = turns.iter().map(|turn| turn[side]);
+            median(lab.runs, || times.next().unwrap())
+        });
+        for (peer, theirs) in [("curl, without checks", of_curl), ("newman", of_newman)] {
             time_beside(&format!("`run`, {REQUESTS} GETs with a check each{server}, {mode}"), own, peer, theirs);
         }
     };
