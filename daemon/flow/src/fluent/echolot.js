@@ -16,6 +16,8 @@ export const PATH = Symbol("path");
 
 /** It has no value while the source runs, so whatever would compute with it fails. */
 export class Ref {
+  /** @type {string} */ [PATH];
+
   /** @param {string} path */
   constructor(path) {
     this[PATH] = path;
@@ -34,8 +36,10 @@ export class Ref {
   }
 }
 
-/** @type {(value: unknown) => value is Record<string, unknown>} */
-export const isPlain = (value) => typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+/** @param {unknown} value @returns {value is Record<string, unknown>} */
+export function isPlain(value) {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
 
 export class Step {
   /** @type {string | undefined} */ name;
