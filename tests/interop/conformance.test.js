@@ -107,7 +107,7 @@ for (const mode of ["headless", "daemon"]) {
           const options = ["--scenario", scenario, "--spec-version", revision, "--output-dir", revision];
           const { output } = await runSuite(world, "server", "--url", url, ...options);
           const { succeeded, complaints } = results(world, revision, `server-${scenario}`);
-          const untestable = complaints.map((it) => (it.details?.untestable ? it.id : it));
+          const untestable = complaints.map((it) => (it.details?.untestable || it.status === "WARNING" ? it.id : it));
           assert.deepEqual(untestable, NEED_FIXTURE_TOOLS[scenario] ?? [], output);
           assert.equal(succeeded, count);
         });

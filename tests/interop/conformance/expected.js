@@ -73,7 +73,7 @@ export const REFUSALS = {
 /** @type {Record<string, Record<string, number>>} */
 export const SERVER = {
   "2026-07-28": {
-    "server-stateless": 19,
+    "server-stateless": 22,
     "tools-list": 4,
     "resources-list": 2,
     "prompts-list": 2,
@@ -101,5 +101,7 @@ export const NEED_FIXTURE_TOOLS = {
     "sep-2575-missing-capability-http-400",
     "sep-2575-http-server-no-independent-requests-on-stream",
     "sep-2575-server-no-log-without-loglevel",
+    // It calls `test_trigger_tool_change`, and takes "unknown tool" for a change. plugins.test.js makes a real one.
+    "sep-2575-server-sends-tools-list-changed-on-subscription",
   ],
 };
