@@ -19,6 +19,15 @@ pub fn median<T: PartialOrd>(runs: usize, run: impl FnMut() -> T) -> T {
     all.swap_remove(runs / 2)
 }
 
+/// The medians of two things that take turns, since a machine's speed drifts by more than the two may differ.
+pub fn in_turns(runs: usize, mut own: impl FnMut() -> Duration, mut peer: impl FnMut() -> Duration) -> [Duration; 2] {
+    let turns: Vec<_> = std::iter::repeat_with(|| [own(), peer()]).take(runs + 1).collect();
+    [0, 1].map(|side| {
+        let mut times = turns.iter().map(|turn| turn[side]);
+        median(runs, || times.next().unwrap())
+    })
+}
+
 pub fn time_beside(work: &str, own: Duration, peer: &str, theirs: Duration) {
     println!("| {work} | {} | {peer} | {} | {} |", time(own), time(theirs), ratio(theirs.div_duration_f64(own)));
 }

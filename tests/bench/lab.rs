@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::api::SECRET;
 use crate::client::Client;
-use crate::figures::{Cost, median};
+use crate::figures::{Cost, in_turns, median};
 
 pub struct Lab {
     pub api: String,
@@ -87,12 +87,12 @@ impl Lab {
         }
     }
 
-    /// The median time of a whole process, whose output must hold `expected`.
-    pub fn time(&self, mut command: Command, expected: &str) -> Duration {
-        median(self.runs, || finish(&mut command, expected).1)
+    /// The median times of two whole processes, whose output must hold `expected`.
+    pub fn time(&self, [mut own, mut peer]: [Command; 2], expected: &str) -> [Duration; 2] {
+        in_turns(self.runs, || finish(&mut own, expected).1, || finish(&mut peer, expected).1)
     }
 
-    /// The same for Echolot, with the peak memory of that run.
+    /// The median time of one of Echolot's commands, with the peak memory of that run.
     pub fn cost(&self, arguments: &[&str], expected: &str) -> Cost {
         median(self.runs, || self.cost_once(arguments, expected))
     }

@@ -7,32 +7,40 @@ use serde_json::{Map, Value, json};
 
 use crate::api::SECRET;
 use crate::client::Client;
-use crate::figures::{self, median, memory_beside, processor_time, resident, time_beside};
+use crate::figures::{self, in_turns, median, memory_beside, processor_time, resident, time_beside};
 use crate::lab::{Background, Lab, finish};
 
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/bench/peers");
+/// In one turn.
+const ROUND_TRIPS: usize = 25;
 const IDLE: Duration = Duration::from_secs(30);
 
 pub fn check(lab: &Lab) {
     let (_server, url) = everything(lab);
-    let own = lab.time(lab.echolot(&["mcp", "check", "--url", &url, "--json"]), "get-sum");
-    let theirs = lab.time(npm(lab, "mcp-inspector", &["--cli", &url, "--method", "tools/list"]), "get-sum");
+    let own = lab.echolot(&["mcp", "check", "--url", &url, "--json"]);
+    let theirs = npm(lab, "mcp-inspector", &["--cli", &url, "--method", "tools/list"]);
+    let [own, theirs] = lab.time([own, theirs], "get-sum");
     time_beside("`mcp check --url` on server-everything", own, "Inspector `--cli --method tools/list`", theirs);
 }
 
 pub fn call(lab: &Lab) {
     let (_server, url) = everything(lab);
     lab.write_workspace(10, 3);
-    lab.write("mcp-servers/everything.toml", format!("url = '{url}'"));
-    lab.write("mcp.json", json!({"mcpServers": {"everything": {"type": "http", "url": url}}}));
+    let file = everything_file();
+    finish(&mut lab.echolot(&["mcp", "add", "stdio", "--", "node", &file, "stdio"]), "Added");
+    lab.write("mcp-servers/http.toml", format!("url = '{url}'"));
+    let servers = json!({"stdio": {"command": "node", "args": [file, "stdio"]}, "http": {"type": "http", "url": url}});
+    lab.write("mcp.json", json!({"mcpServers": servers}));
     let (daemon, mcpdo) = (lab.daemon(), Mcpdo(lab));
     let pids = [daemon.0.id(), mcpdo.connect()];
 
-    let own = lab.echolot(&["mcp", "call", "everything", "--tool", "get-sum", "-a", "a=2", "-a", "b=3"]);
-    let theirs = npm(lab, "mcpdo", &["@everything", "tools/call", "get-sum", "a:=2", "b:=3"]);
-    let [own, theirs] = [own, theirs].map(|command| lab.time(command, "is 5"));
-    time_beside("Warm `mcp call` through the daemon", own, "`mcpdo`", theirs);
+    for (server, transport) in [("stdio", "stdio"), ("http", "HTTP")] {
+        let own = lab.echolot(&["mcp", "call", server, "--tool", "get-sum", "-a", "a=2", "-a", "b=3"]);
+        let theirs = npm(lab, "mcpdo", &[&format!("@{server}"), "tools/call", "get-sum", "a:=2", "b:=3"]);
+        let [own, theirs] = lab.time([own, theirs], "is 5");
+        time_beside(&format!("Warm `mcp call` through the daemon, to a server on {transport}"), own, "`mcpdo`", theirs);
+    }
 
     let memory =
         |when| memory_beside(&format!("The daemon's memory {when}"), resident(pids[0]), "`mcpdo`", resident(pids[1]));
@@ -57,17 +65,17 @@ pub fn serve(lab: &Lab) {
     let peer = || Client::start(lab.program(format!("{PEERS}/.venv/bin/python"), &[&script, "openapi.json", SECRET]));
 
     let (their_start, mut client) = (median(lab.runs, || peer().ready_after), peer());
-    let their_call = median(lab.runs * 25, || {
+    let mut their_call = || {
         let (answer, time) = client.call("r3", json!({}));
         assert_eq!(answer["items"][2]["id"], 2, "{answer}");
         time
-    });
-    drop(client);
-    let measure = |mode: &str| {
+    };
+    let mut measure = |mode: &str| {
         let (start, mut client) = (median(lab.runs, || lab.agent().ready_after), lab.agent());
         time_beside(&format!("`serve`, from its start to `tools/list`, {mode}"), start, PEER, their_start);
-        let send = median(lab.runs * 25, || client.send("r3").1);
-        time_beside(&format!("`send_request` round trip, {mode}"), send, PEER, their_call);
+        let sends = || median(ROUND_TRIPS, || client.send("r3").1);
+        let [own, theirs] = in_turns(lab.runs, sends, || median(ROUND_TRIPS, &mut their_call));
+        time_beside(&format!("`send_request` round trip, {mode}"), own, PEER, theirs);
     };
     measure("headless");
     let _daemon = lab.daemon();
@@ -98,14 +106,9 @@ fn run_against(lab: &Lab, server: &str) {
     assert_eq!(finish(&mut newman, "assertions").0.matches("three items").count(), REQUESTS);
     let (of_newman, passed) =
         (median(lab.runs.div_ceil(4), || finish(&mut newman, "assertions").1), format!("{REQUESTS} passed"));
-    // In turns with curl, since a machine's speed drifts by more than the two differ.
     let mut measure = |mode: &str| {
-        let turn = || [finish(&mut lab.echolot(&["run"]), &passed).1, finish(&mut curl, "item 2").1];
-        let turns: Vec<_> = std::iter::repeat_with(turn).take(lab.runs + 1).collect();
-        let [own, of_curl] = [0, 1].map(|side| {
-            let mut times = turns.iter().map(|turn| turn[side]);
-            median(lab.runs, || times.next().unwrap())
-        });
+        let run = || finish(&mut lab.echolot(&["run"]), &passed).1;
+        let [own, of_curl] = in_turns(lab.runs, run, || finish(&mut curl, "item 2").1);
         for (peer, theirs) in [("curl, without checks", of_curl), ("newman", of_newman)] {
             time_beside(&format!("`run`, {REQUESTS} GETs with a check each{server}, {mode}"), own, peer, theirs);
         }
@@ -119,8 +122,9 @@ pub fn plugin(lab: &Lab) {
     lab.write_workspace(10, 3);
     let server = everything_file();
     finish(&mut lab.echolot(&["mcp", "add", "all", "--agent-tools", "--", "node", &server, "stdio"]), "Added");
-    let time =
-        |mut client: Client, tool| median(lab.runs * 25, || client.time_call(tool, json!({"a": 2, "b": 3}), "is 5"));
+    let time = |mut client: Client, tool| {
+        median(lab.runs * ROUND_TRIPS, || client.time_call(tool, json!({"a": 2, "b": 3}), "is 5"))
+    };
     let direct = time(Client::start(lab.program("node", &[&server, "stdio"])), "get-sum");
     let measure = |mode: &str| {
         let work = format!("A plugin's call, with gate, redaction and history, {mode}");
@@ -152,7 +156,9 @@ struct Mcpdo<'a>(&'a Lab);
 impl Mcpdo<'_> {
     /// Returns the daemon's process id.
     fn connect(&self) -> u32 {
-        finish(&mut npm(self.0, "mcpdo", &["connect", "everything", "--config", "mcp.json"]), "@everything");
+        for server in ["stdio", "http"] {
+            finish(&mut npm(self.0, "mcpdo", &["connect", server, "--config", "mcp.json"]), &format!("@{server}"));
+        }
         let (status, _) = finish(&mut npm(self.0, "mcpdo", &["daemon", "status", "--format", "json"]), "pid");
         serde_json::from_value(serde_json::from_str::<Value>(&status).unwrap()["pid"].take()).unwrap()
     }
