@@ -1,5 +1,7 @@
 //! A connection to a host: the daemon if it runs, or else the same code inside this process.
 
+use std::io;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use echolot_proto::hello::{Hello, PROTOCOL, Role};
@@ -8,6 +10,7 @@ use echolot_proto::wire::{self, Frame};
 use echolot_proto::{Code, Error, Method, Result};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
+use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -61,8 +64,15 @@ impl Client {
     }
 
     pub async fn headless(invocation: &Invocation, role: Role) -> Result<Self> {
-        let (ours, hosts) = UnixStream::pair().map_err(|cause| Error::io("make a socket", cause))?;
-        tokio::spawn(echolot_host::serve_connection(invocation.home()?, invocation.program.clone(), hosts));
+        static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| echolot_host::runtime(false));
+        let (home, program) = (invocation.home()?, invocation.program.clone());
+        let no_socket = |cause| Error::io("make a socket", cause);
+        let (ours, hosts) = UnixStream::pair().map_err(no_socket)?;
+        {
+            let _inside = RUNTIME.as_ref().map_err(Error::internal)?.enter();
+            let hosts = hosts.into_std().and_then(UnixStream::from_std).map_err(no_socket)?;
+            tokio::spawn(echolot_host::serve_connection(home, program, hosts));
+        }
         Self::greet(ours, false, invocation, role).await
     }
 

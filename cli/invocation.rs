@@ -48,11 +48,18 @@ impl Invocation {
     }
 
     /// From here on, a first signal sets `interrupted`, and a second one ends the process.
+    ///
+    /// They have a thread of their own, since the command's may be stuck at a pipe that nobody reads.
     pub fn catch_signals(&self) -> Result<()> {
-        let watch = |kind| signal(kind).map_err(|cause| Error::io("watch for signals", cause));
+        let failed = |cause| Error::io("watch for signals", cause);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
+        let watch = |kind| {
+            let _inside = runtime.enter();
+            signal(kind).map_err(failed)
+        };
         let (mut interrupt, mut terminate) = (watch(SignalKind::interrupt())?, watch(SignalKind::terminate())?);
         let interrupted = self.interrupted.clone();
-        tokio::spawn(async move {
+        let watching = async move {
             loop {
                 tokio::select! {
                     _ = interrupt.recv() => {}
@@ -64,7 +71,7 @@ impl Invocation {
                 }
                 interrupted.cancel();
             }
-        });
-        Ok(())
+        };
+        std::thread::Builder::new().spawn(move || runtime.block_on(watching)).map(drop).map_err(failed)
     }
 }

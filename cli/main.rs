@@ -36,8 +36,12 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    let has_many_callers = matches!(cli.command, Command::Daemon(_) | Command::Demo(_) | Command::Mock(_));
-    let runtime = echolot_host::runtime(has_many_callers).map_err(Error::internal)?;
+    // A command only passes messages, and each step from one thread to another costs more than that.
+    let runtime = match cli.command {
+        Command::Daemon(_) | Command::Demo(_) => echolot_host::runtime(true),
+        _ => tokio::runtime::Builder::new_current_thread().enable_all().build(),
+    };
+    let runtime = runtime.map_err(Error::internal)?;
     let invocation = Invocation::new(cli.json, cli.headless)?;
     let outcome = runtime.block_on(cli.command.run(&invocation));
     // A read of standard input cannot be cancelled, and must not keep the process alive.

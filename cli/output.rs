@@ -3,8 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 pub use echolot_proto::text::shell_word as quoted;
 use echolot_proto::text::{visible, visible_line};
@@ -24,7 +26,14 @@ pub fn paint(style: Style, text: impl Display) -> String {
 
 /// `text` is Echolot's own, or has been through [`paint`] or [`visible`].
 pub fn print(text: impl Display) -> Result<()> {
-    written(writeln!(anstream::stdout().lock(), "{text}"))
+    static COLOUR: LazyLock<ColorChoice> = LazyLock::new(|| AutoStream::choice(&io::stdout()));
+    print_bytes(line(text, *COLOUR).as_bytes())
+}
+
+/// Whole, so that it takes one write, and no other process's output can land inside it.
+fn line(text: impl Display, colour: ColorChoice) -> String {
+    let line = format!("{text}\n");
+    if colour == ColorChoice::Never { anstream::adapter::strip_str(&line).collect() } else { line }
 }
 
 pub fn print_bytes(bytes: &[u8]) -> Result<()> {
@@ -75,7 +84,7 @@ fn written(outcome: io::Result<()>) -> Result<()> {
 
 /// Like [`print`], on standard error.
 pub fn note(text: impl Display) {
-    let _ = writeln!(anstream::stderr().lock(), "{text}");
+    let _ = io::stderr().write_all(line(text, AutoStream::choice(&io::stderr())).as_bytes());
 }
 
 pub fn warn(text: impl Display) {

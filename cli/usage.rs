@@ -43,8 +43,10 @@ fn known_slip(error: &clap::Error, words: &[String]) -> Option<Error> {
 
 /// Such as `echolot serve` for `echolot mcp serve`.
 fn without_group(word: &str) -> Option<Error> {
-    let cli = Cli::command();
-    let groups = cli.get_subcommands().filter(|group| group.find_subcommand(word).is_some());
+    let mut cli = Cli::command();
+    cli.build();
+    let groups =
+        cli.get_subcommands().filter(|group| group.get_name() != "help" && group.find_subcommand(word).is_some());
     let meant: Vec<_> = groups.map(|group| format!("`echolot {} {word}`", group.get_name())).collect();
     let error = Error::usage(format!("There is no command `echolot {word}`."));
     (cli.find_subcommand(word).is_none() && !meant.is_empty())

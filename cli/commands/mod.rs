@@ -45,6 +45,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Watch an agent use a sample API. Needs no network, and leaves nothing behind
     Demo(demo::Options),
@@ -161,7 +162,7 @@ pub struct WorkspaceOption {
     workspace: Option<PathBuf>,
 }
 
-/// For a command whose subject is the workspace. `-w` works too, as it does everywhere else.
+// For a command whose subject is the workspace. `-w` works too, as it does everywhere else.
 #[derive(clap::Args)]
 struct WorkspaceArgument {
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]

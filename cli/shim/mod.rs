@@ -6,6 +6,7 @@
 mod envelope;
 mod hosts;
 mod http;
+mod input;
 mod link;
 mod stdio;
 

@@ -3,10 +3,11 @@
 use echolot_proto::Result;
 use echolot_proto::serve::MAX_MCP_MESSAGE;
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Stdin};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::Front;
 use super::envelope::{ACKNOWLEDGED, Envelope, Nature};
+use super::input::{self, Input};
 use crate::output;
 
 /// The id under which a request that has had its answer is replayed.
@@ -14,7 +15,7 @@ const REPLAY_ID: &str = "echolot-replay";
 const MAX_SETUP: usize = 1_000;
 
 pub struct Stdio {
-    input: BufReader<Stdin>,
+    input: BufReader<Input>,
     /// Outlasts a read that is dropped.
     line: Vec<u8>,
     /// In the order in which they were sent.
@@ -31,7 +32,7 @@ struct Sent {
 
 impl Stdio {
     pub fn new() -> Self {
-        Self { input: BufReader::with_capacity(1 << 16, tokio::io::stdin()), line: Vec::new(), sent: Vec::new() }
+        Self { input: BufReader::with_capacity(1 << 16, input::open()), line: Vec::new(), sent: Vec::new() }
     }
 
     /// Says whether the client should get the answer.

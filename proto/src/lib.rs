@@ -28,6 +28,8 @@ pub mod text;
 pub mod wire;
 pub mod workspace;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use caller::Caller;
 pub use error::{Code, Error, Result};
 pub use home::Home;
@@ -35,3 +37,8 @@ pub use wire::Method;
 
 /// The product's version, the same in every crate.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// A panic fails one call, so it must not poison a lock for the others.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -82,19 +82,17 @@ impl Frame {
 
     /// The frame as one line, with its newline.
     pub fn into_line(self) -> String {
-        // `json!` would copy the value.
-        let with = |mut object: Value, key: &str, value| {
-            object[key] = value;
-            object
-        };
         let message = match self {
             Self::Call { id, method, params } => {
                 json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
             }
-            Self::Event { id, event } => {
-                with(json!({"jsonrpc": "2.0", "method": "event"}), "params", with(json!({"id": id}), "event", event))
+            Self::Event { id, event } => return event_line(id, &event).unwrap_or_default(),
+            Self::Answer { id, outcome: Ok(result) } => {
+                // `json!` would copy it.
+                let mut message = json!({"jsonrpc": "2.0", "id": id});
+                message["result"] = result;
+                message
             }
-            Self::Answer { id, outcome: Ok(result) } => with(json!({"jsonrpc": "2.0", "id": id}), "result", result),
             Self::Answer { id, outcome: Err(error) } => {
                 let code = if error.code == Code::Usage { -32602 } else { -32000 };
                 json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": error.message, "data": error}})
@@ -104,9 +102,19 @@ impl Frame {
     }
 }
 
-/// Fails on a path that is not UTF-8, which JSON cannot carry.
+/// The line of a [`Frame::Event`]. A call may have thousands, so they are written without a [`Value`] in between.
+pub fn event_line(id: u64, event: &impl Serialize) -> Result<String> {
+    let event = serde_json::to_string(event).map_err(not_json)?;
+    Ok(format!(r#"{{"jsonrpc":"2.0","method":"event","params":{{"id":{id},"event":{event}}}}}"#) + "\n")
+}
+
 pub fn encode(value: impl Serialize) -> Result<Value> {
-    serde_json::to_value(value).map_err(|cause| Error::usage(format!("This cannot be sent as JSON: {cause}.")))
+    serde_json::to_value(value).map_err(not_json)
+}
+
+/// Such as a path that is not UTF-8.
+fn not_json(cause: serde_json::Error) -> Error {
+    Error::usage(format!("This cannot be sent as JSON: {cause}."))
 }
 
 pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {

@@ -1,5 +1,6 @@
 //! `echolot history`, and the toolset of that name.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::{Mode, World, assert_has};
@@ -38,6 +39,41 @@ fn a_person_lists_searches_shows_compares_and_clears() {
         world.run(&["history", "clear"]).is(0, &["Deleted 4 exchanges."]);
         assert_eq!(list(&world, "").len() + std::fs::read_dir(world.home().join("bodies")).unwrap().count(), 0);
     }
+}
+
+#[test]
+fn a_run_is_stored_in_the_order_in_which_it_was_sent() {
+    let world = World::new(Mode::Headless);
+    for number in 0..50 {
+        let (method, path) = [("POST", "/"), ("GET", "/break")].get(number % 20).copied().unwrap_or(("GET", "/"));
+        world.request(&format!("all/{number:02}"), method, &format!("{path}?n={number}"), "");
+    }
+    world.run(&["run", "--folder", "all"]).is(1, &["47 passed, 3 failed"]);
+    let paths: Vec<_> = list(&world, "").iter().rev().map(|entry| entry["path"].clone()).collect();
+    assert_eq!(paths, (0..50).map(|number| format!("all/{number:02}")).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_step_is_reported_while_the_next_waits_and_is_in_history_by_then() {
+    let mut world = World::new(Mode::Daemon);
+    world.request("all/a", "GET", "/", "");
+    world.request("all/b", "GET", "/held", "");
+    let mut run = world.terminal(&["run", "--folder", "all"]);
+    run.expect("all/a");
+    world.end_daemon(Signal::KILL);
+    assert_ne!(run.exit_code(), Some(0));
+    assert_eq!(list(&world, "all/a").len(), 1);
+}
+
+#[test]
+fn the_log_that_commands_leave_behind_does_not_pile_up() {
+    let world = World::new(Mode::Headless);
+    for _ in 0..40 {
+        world.run(&["send", "{{base}}/filler?size=100000"]).is(0, &[]);
+    }
+    let log = world.home().join("history.sqlite-wal").metadata().map_or(0, |file| file.len());
+    assert!(log < 1_500_000, "{log}");
+    assert_eq!(list(&world, "").len(), 40);
 }
 
 #[test]

@@ -17,6 +17,7 @@ use super::sign_in;
 use crate::invocation::Invocation;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Serve a workspace to an agent, on standard input and output or over HTTP
     Serve(serve::Options),

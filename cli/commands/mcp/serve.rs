@@ -36,7 +36,7 @@ pub struct Options {
     trust_workspace_policy: bool,
 }
 
-/// What the agent gets. `setup` takes the same options, and passes them on.
+// What the agent gets. `setup` takes the same options, and passes them on.
 #[derive(clap::Args)]
 pub struct Access {
     /// The environment for calls that name none

@@ -16,7 +16,7 @@ use crate::{output, render};
 
 const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 
-/// A server that is described on the command line.
+// A server that is described on the command line.
 #[derive(clap::Args)]
 pub struct Typed {
     /// The server's endpoint, such as http://127.0.0.1:3000/mcp

@@ -12,16 +12,11 @@ mod sign_in;
 mod slot;
 pub mod store;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use echolot_proto::lock;
 
 pub use courier::Courier;
 pub use sign_in::SignIn;
 pub use slot::{Found, Kept, Slot};
-
-/// A panic elsewhere leaves these small states usable.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A name for `parts` that does not give them away.
 pub fn digest(parts: &[&str]) -> String {

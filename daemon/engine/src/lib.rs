@@ -35,7 +35,7 @@ mod validate;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use echolot_auth::store::Vault;
@@ -51,6 +51,7 @@ pub use agent::{Agent, Call, GraphqlCheck, Opened, Policies, RequestView, SendOr
 pub use approvals::Approvals;
 pub use echolot_history::Entry;
 pub use echolot_openapi::Spec;
+pub use echolot_proto::lock;
 pub use echolot_query as query;
 pub use echolot_redact as redact;
 pub use echolot_workspace::edit::{Assignment, Deletion, Destination, MockEdit, MockSettings, RequestEdit};
@@ -71,7 +72,7 @@ pub struct Engine {
     /// The running binary, which is started again for work that needs a process of its own.
     program: PathBuf,
     toolbox: &'static dyn Toolbox,
-    history: History,
+    history: Arc<History>,
     clients: Arc<Clients>,
     vault: Arc<Vault>,
     /// `None` when headless: there is nobody to ask.
@@ -128,7 +129,7 @@ impl Engine {
     ) -> Arc<Self> {
         let (clients, workspaces, connections, watches, agents, listeners, server_questions) = Default::default();
         Arc::new(Self {
-            history: History::new(home.clone()),
+            history: Arc::new(History::new(home.clone())),
             vault: Vault::new(home.clone()),
             flow_questions: Default::default(),
             sign_ins: Default::default(),
@@ -221,11 +222,6 @@ fn remember<T>(list: &Mutex<Vec<Weak<T>>>, item: Arc<T>) -> Arc<T> {
     list.retain(|each| each.strong_count() > 0);
     list.push(Arc::downgrade(&item));
     item
-}
-
-/// A panic fails one call, so it must not poison a lock for the others.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// For work on the disk or the processor that may take long.

@@ -6,7 +6,7 @@ mod slips;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use echolot_history::{Reach, WorkspaceKey};
+use echolot_history::{Batch, Reach, WorkspaceKey};
 use echolot_proto::send::Pair;
 use echolot_proto::{Caller, Error, Result};
 use echolot_redact::names::looks_like_credential;
@@ -48,6 +48,8 @@ pub(crate) struct Scope {
     pub reviews: Reviews,
     /// Set in a run, whose calls share connections with one another and with nothing else.
     pub held: Option<Arc<Pool>>,
+    /// Set in a run, which stores its reads several at a time.
+    pub batch: Option<Arc<Batch>>,
     pub cues: Cues,
     /// What this call has vouched for, so that a run looks each up once.
     pub vouched: Arc<Mutex<HashSet<Reach>>>,
@@ -56,7 +58,7 @@ pub(crate) struct Scope {
 impl Scope {
     pub fn new(engine: &Engine, workspace: Workspace, caller: Arc<Caller>, started_with: Option<String>) -> Self {
         let open = engine.open(&workspace.root);
-        let (captures, cookies, supplied, held, cues) = Default::default();
+        let (captures, cookies, supplied, held, batch, cues) = Default::default();
         let reviews = Reviews::of(&engine.home);
         Self {
             stored: Arc::new(Stored::of(engine, &workspace, &caller)),
@@ -73,6 +75,7 @@ impl Scope {
             supplied,
             reviews,
             held,
+            batch,
             cues,
             vouched: Arc::default(),
         }

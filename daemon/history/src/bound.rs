@@ -29,8 +29,8 @@ impl History {
         Ok(deleted)
     }
 
-    pub(crate) fn after_adding(&self, sequence: i64, is_large: bool) {
-        if (is_large || sequence % PRUNE_EVERY == 0)
+    pub(crate) fn after_adding(&self, sequences: &[i64], is_large: bool) {
+        if (is_large || sequences.iter().any(|sequence| sequence % PRUNE_EVERY == 0))
             && let Err(cause) = self.prune(MAX_EXCHANGES, MAX_HISTORY_BYTES)
         {
             tracing::warn!("History could not be pruned. {cause}");

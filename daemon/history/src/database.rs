@@ -3,13 +3,16 @@
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
-use echolot_proto::{Error, Home, Result};
+use echolot_proto::{Error, Home, Result, lock};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use crate::schema::Schema;
+
+/// In pages.
+const MAX_INHERITED_LOG: i64 = 1_000;
 
 pub(crate) struct Database {
     home: Home,
@@ -80,6 +83,11 @@ impl Database {
         connection.pragma_update(None, "wal_autocheckpoint", 4_000)?;
         connection.pragma_update(None, "journal_mode", "WAL")?;
         connection.pragma_update(None, "synchronous", "NORMAL")?;
+        // A process that ends leaves its log, and the next one reads all of it. After this, a write starts it anew.
+        if connection.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get::<_, i64>(1))? > MAX_INHERITED_LOG {
+            // It is only slower without, as on a full disk.
+            let _ = connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
+        }
         if steps_applied(&connection)? < self.schema.steps.len() {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for (number, step) in (1..).zip(self.schema.steps).skip(steps_applied(&transaction)?) {
@@ -148,8 +156,4 @@ fn is_damage(error: &rusqlite::Error) -> bool {
 
 fn steps_applied(connection: &Connection) -> rusqlite::Result<usize> {
     connection.pragma_query_value(None, "user_version", |row| row.get::<_, u16>(0)).map(usize::from)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

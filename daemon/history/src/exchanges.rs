@@ -1,10 +1,11 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use echolot_proto::send::{McpError, Pair};
 use echolot_proto::{Error, Home, Result};
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{OptionalExtension, Row, Statement, Transaction, params};
 use serde::{Deserialize, Serialize};
 
 use crate::History;
@@ -13,6 +14,8 @@ use crate::History;
 const MAX_INLINE_BODY: u64 = 256 << 10;
 const COLUMNS: &str = "id, workspace, environment, sender, path, started_ms, method, url, status, error, time_ms, size, \
     subject, mcp_error";
+static INSERT: LazyLock<String> =
+    LazyLock::new(|| format!("INSERT INTO exchanges ({COLUMNS}, messages, body) VALUES (?{})", ", ?".repeat(15)));
 
 /// What a list of exchanges shows of each.
 #[derive(Clone, Debug, Default)]
@@ -64,45 +67,57 @@ pub enum StoredBody {
     File(File),
 }
 
+/// An exchange that is ready for the database.
+pub(crate) struct NewRow {
+    pub id: String,
+    record: Record,
+    messages: String,
+    /// `None` if it has a file.
+    body: Option<Vec<u8>>,
+}
+
 impl History {
     /// Returns the new id, and the body as it was stored.
     pub fn add(&self, record: &Record, messages: &Messages, body: impl Read) -> Result<(String, StoredBody)> {
+        let (row, body) = self.new_row(record, messages, body)?;
+        self.insert(std::slice::from_ref(&row))?;
+        Ok((row.id, body))
+    }
+
+    pub(crate) fn new_row(
+        &self,
+        record: &Record,
+        messages: &Messages,
+        body: impl Read,
+    ) -> Result<(NewRow, StoredBody)> {
         let random = uuid::Uuid::new_v4().simple().to_string();
         let id = format!("h_{}{}", &random[..8], &random[26..]);
         let messages = serde_json::to_string(messages).map_err(Error::internal)?;
         let body = self.store_body(&id, body).map_err(|cause| Error::io("store the response", cause))?;
         let inline = match &body {
-            StoredBody::Inline(bytes) => Some(bytes),
+            StoredBody::Inline(bytes) => Some(bytes.clone()),
             StoredBody::File(_) => None,
         };
-        let inserted = self.past.with(|connection| {
-            let Record { workspace, environment, sender, path, started_ms, method, url, status, error, .. } = record;
-            let (time_ms, size) = (record.time_ms.cast_signed(), record.size.cast_signed());
-            let insert = format!("INSERT INTO exchanges ({COLUMNS}, messages, body) VALUES (?{})", ", ?".repeat(15));
-            connection.prepare_cached(&insert)?.insert(params![
-                id,
-                workspace,
-                environment,
-                sender,
-                path,
-                started_ms,
-                method,
-                url,
-                status,
-                error,
-                time_ms,
-                size,
-                record.subject,
-                record.mcp_error.map(McpError::name),
-                messages,
-                inline
-            ])
-        });
-        if inserted.is_err() && inline.is_none() {
-            let _ = std::fs::remove_file(self.body_file(&id));
+        Ok((NewRow { id, record: record.clone(), messages, body: inline }, body))
+    }
+
+    /// All of them, or none.
+    pub(crate) fn insert(&self, rows: &[NewRow]) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
         }
-        self.after_adding(inserted?, inline.is_none());
-        Ok((id, body))
+        let inserted = self.past.with(|connection| {
+            let transaction = (rows.len() > 1).then(|| connection.unchecked_transaction()).transpose()?;
+            let mut insert = connection.prepare_cached(&INSERT)?;
+            let sequences = rows.iter().map(|row| row.insert(&mut insert)).collect::<rusqlite::Result<Vec<_>>>()?;
+            transaction.map_or(Ok(()), Transaction::commit).map(|()| sequences)
+        });
+        let mut with_files = rows.iter().filter(|row| row.body.is_none());
+        match &inserted {
+            Ok(sequences) => self.after_adding(sequences, with_files.next().is_some()),
+            Err(_) => with_files.for_each(|row| drop(std::fs::remove_file(self.body_file(&row.id)))),
+        }
+        inserted.map(drop)
     }
 
     /// Newest first, starting after the entry `before`. `search` is looked for in the method, URL, path,
@@ -160,6 +175,32 @@ impl History {
 
     pub(crate) fn body_file(&self, id: &str) -> PathBuf {
         self.bodies().join(id)
+    }
+}
+
+impl NewRow {
+    /// Returns its place in the sequence.
+    fn insert(&self, statement: &mut Statement) -> rusqlite::Result<i64> {
+        let Self { id, record, messages, body } = self;
+        let Record { workspace, environment, sender, path, started_ms, method, url, status, error, .. } = record;
+        statement.insert(params![
+            id,
+            workspace,
+            environment,
+            sender,
+            path,
+            started_ms,
+            method,
+            url,
+            status,
+            error,
+            record.time_ms.cast_signed(),
+            record.size.cast_signed(),
+            record.subject,
+            record.mcp_error.map(McpError::name),
+            messages,
+            body
+        ])
     }
 }
 

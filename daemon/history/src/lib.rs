@@ -4,6 +4,7 @@
 //! It stores what it is given. Redacting comes before.
 
 mod authorship;
+mod batch;
 mod bound;
 mod calls;
 mod database;
@@ -15,6 +16,7 @@ mod standing;
 use echolot_proto::Home;
 
 pub use authorship::{AgentsTexts, Reach, WorkspaceKey};
+pub use batch::Batch;
 use database::Database;
 pub use difference::difference;
 pub use exchanges::{Entry, Messages, Record, StoredBody};

@@ -23,6 +23,8 @@ use crate::{Host, agent};
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 /// Beyond this, a connection's further calls stay unread until one has ended.
 const MAX_CALLS: usize = 64;
+/// Lines that wait are written together, up to about this many bytes.
+const MAX_JOINED: usize = 32 << 10;
 /// How long a command that has just connected gets to make its call when the daemon stops.
 const LAST_CALL: Duration = Duration::from_millis(200);
 
@@ -31,8 +33,14 @@ pub(crate) async fn serve(host: Arc<Host>, stream: impl AsyncRead + AsyncWrite +
     // Bounded, so that a slow reader slows its own calls down and costs no memory.
     let (outgoing, mut queue) = mpsc::channel::<String>(16);
     let writing = async move {
-        while let Some(line) = queue.recv().await {
-            writer.write_all(line.as_bytes()).await?;
+        while let Some(mut lines) = queue.recv().await {
+            // Each write wakes the other side.
+            while lines.len() < MAX_JOINED
+                && let Ok(line) = queue.try_recv()
+            {
+                lines.push_str(&line);
+            }
+            writer.write_all(lines.as_bytes()).await?;
         }
         writer.shutdown().await
     };

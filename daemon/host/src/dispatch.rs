@@ -162,7 +162,7 @@ impl<E> Clone for Events<E> {
 impl<E: Serialize> Events<E> {
     /// Waits while the caller is behind. Fails once it is gone.
     pub async fn send(&self, event: E) -> Result<()> {
-        let line = Frame::Event { id: self.id, event: wire::encode(event)? }.into_line();
+        let line = wire::event_line(self.id, &event)?;
         self.outgoing.send(line).await.map_err(|_| Error::new(Code::Cancelled, "The caller is gone."))
     }
 }

@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use echolot_proto::{Caller, Code, Error, Result, VERSION};
+use echolot_proto::{Caller, Code, Error, Result, VERSION, lock};
 use reqwest::{Certificate, Client, NoProxy, Proxy};
 use url::Url;
 
@@ -81,14 +81,14 @@ impl ClientOptions {
 impl Clients {
     /// Closes the connections that no request is using.
     pub fn clear(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        lock(&self.0).clear();
     }
 
     /// A client for URLs of the same scheme as `url`. It follows no redirect and retries nothing.
     pub fn for_url(&self, url: &Url, options: &ClientOptions) -> Result<Client> {
         let proxy_has_tls = options.network.http_proxy.as_ref().is_some_and(|proxy| proxy.starts_with("https:"));
         let key = (options.clone(), url.scheme() == "https" || proxy_has_tls);
-        let mut clients = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut clients = lock(&self.0);
         if let Some(client) = clients.get(&key) {
             return Ok(client.clone());
         }

@@ -27,12 +27,13 @@ mod watch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use call::{Attendant, Outcome};
 pub use check::{add_remarks, check};
 pub use connection::Connection;
+use echolot_proto::lock;
 pub use echolot_query::schema;
 pub use failure::{Cause, Failure};
 pub use listing::{Kind, Listing};
@@ -77,9 +78,4 @@ pub struct Options {
     pub log: Log,
     /// Ends every wait, so that the server is still shut down in order.
     pub cancel: CancellationToken,
-}
-
-/// A panic elsewhere leaves these small states usable.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

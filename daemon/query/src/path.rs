@@ -55,7 +55,9 @@ impl JsonPath {
             segments.push(segment);
             rest = after.trim_start();
         }
-        serde_json_path::JsonPath::parse(&spelled(&segments)).map_err(|cause| invalid(&cause.message()))?;
+        if !segments.iter().all(Segment::is_plain) {
+            serde_json_path::JsonPath::parse(&spelled(&segments)).map_err(|cause| invalid(&cause.message()))?;
+        }
         Ok(Self { segments })
     }
 
@@ -153,6 +155,15 @@ fn has_second_selector(filter: &str) -> bool {
 }
 
 impl Segment {
+    /// Whether it is one name or index that is valid beyond doubt. Most paths have no other, and need no library.
+    pub(crate) fn is_plain(&self) -> bool {
+        match &self.step {
+            Step::Name(name) => !name.contains(char::is_control) && !self.text.contains(char::is_whitespace),
+            Step::Index(index) => u32::try_from(*index).is_ok() && self.text == format!("[{index}]"),
+            _ => false,
+        }
+    }
+
     /// Whether a filter in it refers to the whole document, which a stream cannot offer.
     pub(crate) fn needs_root(&self) -> bool {
         let refers_to_root = self.text.contains("$.") || self.text.contains("$[") || self.text.contains(" $");

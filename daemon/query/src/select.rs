@@ -41,6 +41,9 @@ fn length(path: &[Segment], body: &Body) -> Result<Option<usize>> {
     if !is_singular(path) {
         return count(path);
     }
+    if let Some(Some(Value::Array(items))) = look_up(path, body) {
+        return Ok(Some(items.len()));
+    }
     let found = select(path, body, Window { skip: 0, memory: 1 << 20 })?;
     match found.kept.first() {
         Some(Value::Array(items)) if !found.last_is_partial => Ok(Some(items.len())),
@@ -53,12 +56,16 @@ fn length(path: &[Segment], body: &Body) -> Result<Option<usize>> {
 pub(crate) fn select(path: &[Segment], body: &Body, window: Window) -> Result<Matches> {
     let compile =
         |start| serde_json_path::JsonPath::parse(&spelled(&path[start..])).map_err(echolot_proto::Error::internal);
-    let last_start = if matches!(body, Body::Parsed(_)) { 0 } else { path.len() };
-    let rests = (0..=last_start).map(compile).collect::<Result<_>>()?;
+    let looked_up = look_up(path, body);
+    let starts = if matches!(body, Body::Parsed(_)) { usize::from(looked_up.is_none()) } else { path.len() + 1 };
+    let rests = (0..starts).map(compile).collect::<Result<_>>()?;
     let mut walk =
         Walk { path, rests, skip: window.skip, budget: Budget::new(window.memory), kept: Vec::new(), count: 0 };
     match body {
-        Body::Parsed(value) => walk.in_memory(value, 0),
+        Body::Parsed(value) => match looked_up {
+            Some(found) => walk.keep(found),
+            None => walk.in_memory(value, 0),
+        },
         Body::Streamed(source) if path.iter().any(Segment::needs_root) => {
             walk.in_memory(&json::whole_json(*source)?, 0)
         }
@@ -69,6 +76,17 @@ pub(crate) fn select(path: &[Segment], body: &Body, window: Window) -> Result<Ma
         }
     }
     Ok(Matches { kept: walk.kept, count: Some(walk.count), last_is_partial: walk.budget.overrun })
+}
+
+/// What a plain path leads to in a parsed body, if anything. `None` for other paths and bodies.
+fn look_up<'a>(path: &[Segment], body: &'a Body) -> Option<Option<&'a Value>> {
+    let Body::Parsed(root) = body else { return None };
+    let enter = |value: &'a Value, segment: &Segment| match &segment.step {
+        Step::Name(name) => value.get(name),
+        Step::Index(index) => value.get(index),
+        _ => None,
+    };
+    path.iter().all(Segment::is_plain).then(|| path.iter().try_fold(root, enter))
 }
 
 struct Walk<'a> {
@@ -115,7 +133,11 @@ impl Walk<'_> {
     }
 
     fn in_memory(&mut self, value: &Value, at: usize) {
-        for found in self.rests[at].query(value) {
+        self.keep(self.rests[at].query(value));
+    }
+
+    fn keep<'a>(&mut self, all: impl IntoIterator<Item = &'a Value>) {
+        for found in all {
             if self.wants_next() {
                 self.budget.charge(found);
                 self.kept.push(found.clone());

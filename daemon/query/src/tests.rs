@@ -68,7 +68,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn a_streamed_path_finds_what_the_library_finds(
+    fn a_path_finds_what_the_library_finds_streamed_or_not(
         body in any_json(),
         path in r"\$(\.a|\['b'\]|\[[01]\]|\[-1\]|\[1:\]|\[:2\]|\[\*\]|\.\.a|\.\.\*|\[\?@\.a\]|\[\?@ > 0, 0\]|\[\?@ == \$\.a\]){0,3}",
     ) {
@@ -79,15 +79,18 @@ proptest! {
         };
         let expected = sorted(serde_json_path::JsonPath::parse(&path).unwrap().query(&body).all());
         let (path, text) = (JsonPath::parse(&path).unwrap(), body.to_string());
-        let found = select::select(&path.segments, &select::Body::Streamed(&text.as_bytes()), Window::ALL).unwrap();
-        prop_assert_eq!(sorted(found.kept.iter().collect()), expected);
+        for body in [select::Body::Streamed(&text.as_bytes()), select::Body::Parsed(body)] {
+            let found = select::select(&path.segments, &body, Window::ALL).unwrap();
+            prop_assert_eq!(&sorted(found.kept.iter().collect()), &expected);
+        }
     }
 
     #[test]
-    fn no_path_panics(path in r#"[$.\[\]()?@'"\\*:,a1é -]{0,16}"#) {
+    fn a_path_that_parses_runs_streamed_or_not(path in r#"[$.\[\]()?@'"\\*:,a1é -]{0,16}"#) {
         if let Ok(path) = JsonPath::parse(&path) {
             let body = r#"{"a":[1]}"#.as_bytes();
             prop_assert!(path.select(&body, Window::ALL).is_ok());
+            prop_assert!(select::select(&path.segments, &select::Body::Streamed(&body), Window::ALL).is_ok());
         }
     }
 

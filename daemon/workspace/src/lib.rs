@@ -10,6 +10,7 @@ mod locate;
 mod mocks;
 pub mod model;
 pub mod names;
+mod recall;
 mod requests;
 mod root;
 mod servers;

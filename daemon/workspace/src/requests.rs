@@ -1,6 +1,7 @@
 //! The tree under `requests/`.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -60,9 +61,19 @@ impl Saved {
     }
 
     fn load(root: &Root, folders: &Chain, path: &str, kind: Kind) -> Self {
+        Self::load_with(root, folders, path, kind, |file| root.read_text(file))
+    }
+
+    fn load_with(
+        root: &Root,
+        folders: &Chain,
+        path: &str,
+        kind: Kind,
+        read_text: impl FnOnce(&str) -> io::Result<String>,
+    ) -> Self {
         let file = format!("{REQUESTS}/{path}{}", kind.ending());
         let beside = Beside { root, file: &file, unwritten: None };
-        let mut request = Parsed::read(root, &file, |table| Request::read(table, kind, &beside));
+        let mut request = Parsed::of(&file, read_text(&file), |table| Request::read(table, kind, &beside));
         request.value.kind = kind;
         if request.value.name.is_empty() {
             request.value.name = path.rsplit('/').next().unwrap_or(path).to_owned();
@@ -83,7 +94,9 @@ impl Workspace {
             return Err(self.tree().not_found("request", &path));
         };
         let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-        Ok(Saved::load(&self.root, &self.folders_to(folder), &path, kind))
+        // Opening a file wakes whatever watches the workspace. Only the text is kept, since a body may lie beside it.
+        let recall = |file: &str| self.root.recall(file, || self.root.read_text(file));
+        Ok(Saved::load_with(&self.root, &self.folders_to(folder), &path, kind, recall))
     }
 
     /// Cheaper than a [`Self::request`] that fails, which looks for a suggestion.
@@ -190,7 +203,7 @@ impl Tree {
             Ok(listing) if is_new && chain.len() < MAX_DEPTH => listing,
             outcome => {
                 let cause = format!("it links to a folder listed already, or lies more than {MAX_DEPTH} deep");
-                self.diagnostics.push(unreadable(&directory, &outcome.err().unwrap_or(std::io::Error::other(cause))));
+                self.diagnostics.push(unreadable(&directory, &outcome.err().unwrap_or(io::Error::other(cause))));
                 return ControlFlow::Continue(());
             }
         };

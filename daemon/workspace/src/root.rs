@@ -1,5 +1,6 @@
 //! The only way to a workspace's files. No path, `..` or link leads out of it.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -63,11 +64,33 @@ impl Root {
     }
 
     pub(crate) fn read(&self, file: &str) -> io::Result<Vec<u8>> {
-        let (real, metadata) = self.regular_file(file)?;
+        let (opened, metadata) = match self.open_without_links(file) {
+            Some(found) => found,
+            None => self.regular_file(file).and_then(|(real, metadata)| Ok((fs::File::open(real)?, metadata)))?,
+        };
         if metadata.len() > MAX_FILE {
             return Err(io::Error::other(format!("it is larger than the limit of {}", bytes(MAX_FILE))));
         }
-        fs::read(real)
+        let mut content = Vec::with_capacity(metadata.len() as usize + 1);
+        opened.take(MAX_FILE).read_to_end(&mut content).map(|_| content)
+    }
+
+    /// The usual case in one step, where [`Self::confine`] takes one for each folder on the way.
+    #[cfg(target_os = "linux")]
+    fn open_without_links(&self, file: &str) -> Option<(fs::File, fs::Metadata)> {
+        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+        if !Path::new(file).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
+            return None;
+        }
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
+        let opened = openat2(CWD, self.0.join(file), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()?;
+        let opened = fs::File::from(opened);
+        opened.metadata().ok().filter(fs::Metadata::is_file).map(|metadata| (opened, metadata))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn open_without_links(&self, _: &str) -> Option<(fs::File, fs::Metadata)> {
+        None
     }
 
     pub fn read_text(&self, file: &str) -> io::Result<String> {

@@ -81,6 +81,6 @@ impl Workspace {
 }
 
 pub(crate) fn toml_slugs(root: &Root, folder: &str) -> Vec<String> {
-    let files = root.list(folder).unwrap_or_default().files;
+    let files = root.recall(folder, || root.list(folder).map(|listing| listing.files)).unwrap_or_default();
     files.iter().filter_map(|file| file.strip_suffix(".toml")).map(str::to_owned).collect()
 }

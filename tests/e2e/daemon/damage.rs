@@ -76,6 +76,10 @@ fn a_full_disk_costs_history_and_not_the_answer() {
     assert_has(&unstored["warnings"], &["missing from history", "disk has room"]);
     agent.send(json!({"url": "{{base}}/items?count=400000"})).fails(&["disk"]);
     agent.send(json!({"path": "ping"})).ok();
+    world.request("long", "GET", "/items?count=4000", "");
+    let run = world.run(&["run", "--folder", "long", "-n", "20", "--json"]).is(0, &[]);
+    let steps: Vec<_> = run.stdout.lines().take(20).collect();
+    assert!(steps.iter().all(|step| step.contains("missing from history") && !step.contains("\"h_")), "{steps:?}");
     world.run(&["daemon", "status"]).is(0, &[]);
 }
 

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::sync::Weak;
 
 use echolot_http::Outgoing;
-use echolot_proto::policy::Action;
+use echolot_proto::policy::{Action, Verdict};
 use echolot_proto::{Code, Error, Result};
 use serde_json::Value;
 use url::{Host, Url};
@@ -71,9 +71,13 @@ pub(super) fn effect(
     let inherited = before.filter(|before| is_safe && before.origin.as_ref() == Some(&origin));
     let subject = draft.mcp.as_ref().map(|mcp| mcp.subject.name().to_owned());
     let label = if before.is_some() { Some("a redirect".to_owned()) } else { draft.path.clone().or(subject) };
+    let rules = &scope.workspace.manifest.value.agents;
+    let needs_approval = concerns.iter().any(|concern| call.agent.verdict(concern.action, rules) == Verdict::Ask);
     Ok(Effect {
         subject: format!("{} {same} in {:?}", outgoing.method, scope.slug()),
-        repeatable: saved.and_then(|path| Repeatable::of(scope, draft, path, &outgoing.url, &concerns)),
+        repeatable: saved
+            .filter(|_| needs_approval)
+            .and_then(|path| Repeatable::of(scope, draft, path, &outgoing.url, &concerns)),
         concerns,
         inherited: inherited.map(|before| before.concerns.clone()).unwrap_or_default(),
         environment: scope.slug().map(str::to_owned),

@@ -1,5 +1,6 @@
 //! Saved requests in order, once or for each row of a data file.
 
+mod group;
 mod iteration;
 mod order;
 mod plan;
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use echolot_history::Batch;
 use echolot_proto::run::{RunStep, RunSummary};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
@@ -89,16 +91,19 @@ impl Runner<'_> {
             self.ask_ahead(&mut drafts).await?;
         }
 
+        let batch = self.scope.batch.insert(Arc::new(Batch::new(self.engine.history.clone()))).clone();
         let (next_iteration, has_ended) = Default::default();
         let course = Course { paths, requests, drafts, next_iteration, has_ended };
         let (started, mut summary) = (Instant::now(), RunSummary::default());
-        let (steps, mut finished) = mpsc::channel(1);
+        let (steps, mut finished) = mpsc::channel(2 * group::MAX_STEPS);
         let lanes: Vec<_> = (0..self.pace.concurrency).map(|_| self.run_lane(&course, steps.clone())).collect();
         drop(steps);
         let reporting = async {
-            while let Some(step) = finished.recv().await {
-                summary.count(&step);
-                report(step).await;
+            while let Some(steps) = self.next_group(&mut finished, &batch).await {
+                for step in steps {
+                    summary.count(&step);
+                    report(step).await;
+                }
             }
         };
         tokio::join!(join_all(lanes), reporting);

@@ -32,6 +32,7 @@ pub(crate) use draft::{Draft, Shown};
 pub use draft::{Overrides, Target};
 pub(crate) use network::network;
 pub(crate) use prepare::Prepared;
+pub(crate) use record::missing_from_history;
 pub(crate) use stand_in::Credentials;
 pub(crate) use tokens::{SIGN_IN_REQUIRED, Tokens};
 
@@ -69,7 +70,7 @@ pub(crate) async fn send(
     }
     let arrival = deliver(engine, sender, scope, draft).await?;
     let captured = arrival.captured.clone();
-    let sent = engine.recording(arrival.weight(draft), || arrival.record(engine, sender, scope, draft));
+    let sent = arrival.record(engine, sender, scope, draft);
     scope.captures.keep(&captured);
     lock(kept).keep(&captured);
     sent

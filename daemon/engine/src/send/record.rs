@@ -2,9 +2,10 @@
 //!
 //! Test scripts run after the first step, between [`Recorder::answered`] and [`Arrival::record`].
 
+use std::io::Read;
 use std::time::Instant;
 
-use echolot_history::{Messages, Record};
+use echolot_history::{Batch, Messages, Record, StoredBody};
 use echolot_http::Charset;
 use echolot_proto::send::Exchange;
 use echolot_proto::text::shorten;
@@ -21,7 +22,7 @@ use crate::captures::{self, Captured};
 use crate::cookies::SESSION_LENGTH;
 use crate::gate::Sender;
 use crate::scope::Scope;
-use crate::{Engine, checks};
+use crate::{Engine, blocking_if_large, checks};
 
 const MAX_STORED_REQUEST_BODY: usize = 256_000;
 const MAX_SESSIONS: usize = 20;
@@ -52,18 +53,26 @@ pub(super) struct Arrival {
 
 impl Arrival {
     /// How many bytes recording it goes through. A check against a spec or a schema may read far more.
-    pub fn weight(&self, draft: &Draft) -> u64 {
+    fn weight(&self, draft: &Draft) -> u64 {
         let reads_more = |check: &Assertion| matches!(check.target, Target::Openapi | Target::Schema);
         let sent = self.request.outgoing.body.as_ref().map_or(0, String::len);
         if draft.request.assertions.iter().any(reads_more) { u64::MAX } else { self.raw.size + sent as u64 }
     }
 
+    /// The batch that it may wait in. Only a run's own reads do: what may have changed data is stored at once.
+    fn batch<'a>(&self, scope: &'a Scope, draft: &Draft) -> Option<&'a Batch> {
+        let is_read = self.request.mcp.is_none() && matches!(&*self.request.outgoing.method, "GET" | "HEAD");
+        scope.batch.as_deref().filter(|_| is_read && draft.path.is_some() && self.stopped.is_none())
+    }
+
     /// Fails after recording if the request was stopped on its way.
     pub fn record(mut self, engine: &Engine, sender: Sender<'_>, scope: &Scope, draft: &Draft) -> Result<Sent> {
+        let (batch, weight) = (self.batch(scope, draft), self.weight(draft));
         let (stopped, warnings) = (self.stopped.take(), std::mem::take(&mut self.warnings));
         let recorder =
             Recorder { started_ms: self.started_ms, ..Recorder::start(engine, sender, scope, draft, &self.request) };
-        let sent = recorder.store(&self, warnings)?;
+        let store = || recorder.store(&self, batch, warnings);
+        let sent = if batch.is_some() { blocking_if_large(weight, store) } else { engine.recording(weight, store) }?;
         let Some(error) = stopped else { return Ok(sent) };
         let Exchange { status, handle, .. } = sent.exchange;
         let recorded = handle.map(|handle| format!(" (handle {handle})")).unwrap_or_default();
@@ -91,9 +100,8 @@ impl<'a> Recorder<'a> {
             let (mut record, messages) = self.request_side(&redactor);
             record.error = Some(redactor.text(&error.message));
             record.time_ms = self.started.elapsed().as_millis() as u64;
-            self.engine.history.add(&record, &messages, std::io::empty())
+            self.add_at_once(&record, &messages, std::io::empty())
         });
-        self.engine.note_change();
         if let Err(cause) = stored {
             tracing::warn!("A failed request is missing from history. {cause}");
         }
@@ -139,7 +147,7 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    fn store(&self, arrival: &Arrival, mut warnings: Vec<String>) -> Result<Sent> {
+    fn store(&self, arrival: &Arrival, batch: Option<&Batch>, mut warnings: Vec<String>) -> Result<Sent> {
         let Arrival { raw, captured, .. } = arrival;
         let redactor = self.redactor(raw, captured)?;
         let mut redacted = raw.redacted(&redactor);
@@ -150,15 +158,17 @@ impl<'a> Recorder<'a> {
         (record.status, record.mcp_error) = (mcp_error.is_none().then_some(raw.status), mcp_error);
         (record.time_ms, record.size) = (raw.time_ms, raw.size);
         messages.response_headers.clone_from(&redacted.headers);
-        let stored = self.engine.history.add(&record, &messages, redacted.body.open());
-        self.engine.note_change();
+        let stored = match batch {
+            Some(batch) => batch.add(&record, &messages, redacted.body.open()),
+            None => self.add_at_once(&record, &messages, redacted.body.open()),
+        };
         let handle = match stored {
             Ok((handle, stored)) => {
                 redacted.body = Content::stored(stored, None)?;
                 Some(handle)
             }
             Err(cause) => {
-                warnings.push(format!("This exchange is missing from history. {cause}"));
+                warnings.push(missing_from_history(&cause));
                 None
             }
         };
@@ -194,6 +204,12 @@ impl<'a> Recorder<'a> {
             masked: redacted,
             issuer: arrival.last.origin(),
         })
+    }
+
+    fn add_at_once(&self, record: &Record, messages: &Messages, body: impl Read) -> Result<(String, StoredBody)> {
+        // What was sent earlier comes first.
+        self.scope.batch.iter().for_each(|batch| batch.write());
+        self.engine.history.add(record, messages, body).inspect(|_| self.engine.note_change())
     }
 
     fn capture(&self, raw: &Answer, issuer: &str, warnings: &mut Vec<String>) -> Result<Vec<Captured>> {
@@ -255,4 +271,8 @@ impl<'a> Recorder<'a> {
         };
         (record, messages)
     }
+}
+
+pub(crate) fn missing_from_history(cause: &Error) -> String {
+    format!("This exchange is missing from history. {cause}")
 }

@@ -8,11 +8,11 @@ mod record;
 mod values;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use echolot_proto::flow::{FlowEvent, InputType, Journal, RunReport, RunSummary, Status};
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Code, Error, Result, lock};
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -184,8 +184,4 @@ impl Run<'_> {
 
 fn out_of_time() -> Error {
     Error::new(Code::Limit, "The run would pass the limit of one hour.").hint("Wait for less, or split the flow.")
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

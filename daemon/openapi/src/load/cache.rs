@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Code, Error, Result, lock};
 use echolot_workspace::Root;
 
 use crate::Spec;
@@ -16,7 +16,7 @@ pub struct Cache(Mutex<HashMap<String, Arc<Spec>>>);
 impl Cache {
     /// `file` is relative to `root`.
     pub fn get(&self, root: &Root, file: &str) -> Result<Arc<Spec>> {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.0);
         let is_current = |spec: &&Arc<Spec>| {
             let read = Spec::neighbours(root, file);
             let is_same = root.read_text(file).is_ok_and(|text| text == spec.text());
@@ -31,7 +31,7 @@ impl Cache {
     }
 
     pub fn clear(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        lock(&self.0).clear();
     }
 }
 

@@ -1,9 +1,9 @@
 //! Reads TOML as people type it, and turns each mistake into a diagnostic with its line.
 
 mod json;
-mod recall;
 
 use std::cell::{OnceCell, RefCell};
+use std::io;
 use std::ops::Range;
 
 use echolot_proto::send::Pair;
@@ -30,7 +30,23 @@ impl<T> Parsed<T> {
 
 impl<T: Default> Parsed<T> {
     pub(crate) fn read(root: &Root, file: &str, read: impl FnOnce(&mut Table) -> T) -> Self {
-        match root.read_text(file) {
+        Self::of(file, root.read_text(file), read)
+    }
+
+    /// Like [`Self::read`], for a `read` that depends on the file alone.
+    pub(crate) fn recall(root: &Root, file: &str, read: fn(&mut Table) -> T) -> Self
+    where
+        T: Clone + Send + Sync + 'static,
+    {
+        root.recall(file, || {
+            let parsed = Self::read(root, file, read);
+            if parsed.diagnostics.is_empty() { Ok(parsed) } else { Err(parsed) }
+        })
+        .unwrap_or_else(|flawed| flawed)
+    }
+
+    pub(crate) fn of(file: &str, text: io::Result<String>, read: impl FnOnce(&mut Table) -> T) -> Self {
+        match text {
             Ok(text) => Self::parse(file, &text, read),
             Err(cause) => Self { value: T::default(), diagnostics: vec![unreadable(file, &cause)] },
         }
@@ -56,7 +72,7 @@ impl<T: Default> Parsed<T> {
     }
 }
 
-pub(crate) fn unreadable(file: &str, cause: &std::io::Error) -> Diagnostic {
+pub(crate) fn unreadable(file: &str, cause: &io::Error) -> Diagnostic {
     Diagnostic {
         severity: Severity::Error,
         file: file.to_owned(),

@@ -80,9 +80,7 @@ impl<A: Attendant> Calling<'_, A> {
     /// `before_call` sees the call as it will go out, and can still stop it.
     pub async fn run(&self, log: Option<Sink>, before_call: impl FnOnce(&Call) -> Result<()>) -> Result<Made> {
         let (arrival, outcome, reused) = self.deliver(log, before_call).await?;
-        let sent = self.engine.recording(arrival.weight(self.draft), || {
-            arrival.record(self.engine, self.sender, self.scope, self.draft)
-        })?;
+        let sent = arrival.record(self.engine, self.sender, self.scope, self.draft)?;
         Ok(Made { sent, outcome, reused })
     }
 

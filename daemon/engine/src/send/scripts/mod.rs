@@ -19,10 +19,10 @@ pub(crate) use files::{Scripts, all_files, assigned_names, digest, read};
 pub(crate) use traces::split_user;
 
 use super::{Draft, Sent, deliver};
+use crate::Engine;
 use crate::captures::Captures;
 use crate::gate::{Sender, only_reads};
 use crate::scope::Scope;
-use crate::{Engine, blocking};
 use stage::Stage;
 
 /// What a run and its scripts tell each other.
@@ -67,5 +67,5 @@ async fn perform(stage: &mut Stage<'_>) -> Result<Sent> {
     let arrival = deliver(engine, sender, stage.scope, &draft).await?;
     let before_tests = stage.scope.clone();
     stage.run_test_scripts(&arrival).await;
-    blocking(|| arrival.record(engine, sender, &before_tests, &draft))
+    arrival.record(engine, sender, &before_tests, &draft)
 }

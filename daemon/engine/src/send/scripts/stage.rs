@@ -17,7 +17,7 @@ use crate::captures::{Captured, Captures};
 use crate::gate::Sender;
 use crate::scope::Scope;
 use crate::send::{Answer, Arrival, Draft};
-use crate::{Engine, blocking, lock};
+use crate::{Engine, lock};
 
 pub(super) struct Stage<'a> {
     pub engine: &'a Engine,
@@ -148,7 +148,7 @@ impl<'a> Stage<'a> {
 
     pub fn record_sends(&mut self) {
         for (arrival, draft) in std::mem::take(&mut self.unrecorded) {
-            match blocking(|| arrival.record(self.engine, self.sender, self.scope, &draft)) {
+            match arrival.record(self.engine, self.sender, self.scope, &draft) {
                 Ok(sent) => self.report.warnings.extend(sent.exchange.warnings),
                 Err(error) => self.report.warnings.push(format!("A script's request failed. {error}")),
             }

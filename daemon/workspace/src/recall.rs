@@ -4,10 +4,11 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::{Parsed, Table};
+use echolot_proto::lock;
+
 use crate::Root;
 
 const MAX_FILES: usize = 256;
@@ -18,35 +19,34 @@ const COARSE_TICK: Duration = Duration::from_secs(3);
 
 /// The device, the inode, the size, and the time of the last change, which no program can set.
 type Stamp = (u64, u64, u64, Duration);
-type AnyParsed = Arc<dyn Any + Send + Sync>;
+type AnyValue = Arc<dyn Any + Send + Sync>;
 
-static KEPT: Mutex<BTreeMap<PathBuf, (Stamp, AnyParsed)>> = Mutex::new(BTreeMap::new());
+static KEPT: Mutex<BTreeMap<PathBuf, (Stamp, AnyValue)>> = Mutex::new(BTreeMap::new());
 
-impl<T: Default + Clone + Send + Sync + 'static> Parsed<T> {
-    /// Like [`Self::read`], for a `read` that depends on the file alone.
-    pub(crate) fn recall(root: &Root, file: &str, read: fn(&mut Table) -> T) -> Self {
-        let path = root.path().join(file);
-        let Some(stamp) = settled_stamp(&path) else { return Self::read(root, file, read) };
-        let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = kept().get(&path).filter(|(then, _)| *then == stamp).map(|(_, parsed)| parsed.clone());
-        if let Some(parsed) = known.as_ref().and_then(|parsed| parsed.downcast_ref::<Self>()) {
-            return parsed.clone();
+impl Root {
+    /// What `read` last made of this file or folder, if that is unchanged. A failure may pass by itself, and is not kept.
+    pub(crate) fn recall<T, E>(&self, file: &str, read: impl FnOnce() -> Result<T, E>) -> Result<T, E>
+    where
+        T: Clone + Send + Sync + 'static,
+    {
+        let path = self.path().join(file);
+        let Some(stamp) = settled_stamp(&path) else { return read() };
+        let known = lock(&KEPT).get(&path).filter(|(then, _)| *then == stamp).map(|(_, value)| value.clone());
+        if let Some(value) = known.as_ref().and_then(|value| value.downcast_ref::<T>()) {
+            return Ok(value.clone());
         }
-        let (parsed, mut kept) = (Self::read(root, file, read), kept());
+        let (value, mut kept) = (read()?, lock(&KEPT));
         if kept.len() >= MAX_FILES {
             kept.clear();
         }
-        // What kept a file from being read may pass without a change to it.
-        if parsed.diagnostics.is_empty() {
-            kept.insert(path, (stamp, Arc::new(parsed.clone())));
-        }
-        parsed
+        kept.insert(path, (stamp, Arc::new(value.clone())));
+        Ok(value)
     }
 }
 
 /// `None` for a link too, since where that leads has to be checked.
 fn settled_stamp(path: &std::path::Path) -> Option<Stamp> {
-    let file = path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SIZE)?;
+    let file = path.symlink_metadata().ok().filter(|file| !file.is_symlink() && file.len() <= MAX_SIZE)?;
     let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
     let tick = if changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
     ((UNIX_EPOCH + changed).elapsed().ok()? > tick).then(|| (file.dev(), file.ino(), file.len(), changed))
@@ -55,6 +55,24 @@ fn settled_stamp(path: &std::path::Path) -> Option<Stamp> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Parsed;
+
+    #[test]
+    fn a_new_or_deleted_file_shows_at_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let (root, file) = (Root::at(folder.path()).unwrap(), folder.path().join("all/it.toml"));
+        std::fs::create_dir(folder.path().join("all")).unwrap();
+        let count_after_pause = || {
+            let at_once = crate::workspace::toml_slugs(&root, "all").len();
+            std::thread::sleep(FINE_TICK * 2);
+            [at_once, crate::workspace::toml_slugs(&root, "all").len()]
+        };
+        assert_eq!(count_after_pause(), [0, 0]);
+        std::fs::write(&file, "").unwrap();
+        assert_eq!(count_after_pause(), [1, 1]);
+        std::fs::remove_file(&file).unwrap();
+        assert_eq!(count_after_pause(), [0, 0]);
+    }
 
     #[test]
     fn a_change_of_the_same_length_shows_at_once() {

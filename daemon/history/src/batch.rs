@@ -1,0 +1,52 @@
+//! Exchanges that are written together, since a transaction costs far more than a row.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::sync::{Arc, Mutex};
+
+use echolot_proto::{Error, Result, lock};
+
+use crate::exchanges::NewRow;
+use crate::{History, Messages, Record, StoredBody};
+
+/// An id from it must reach nobody before [`Self::write`] has run, and [`Self::take_loss`] has been asked.
+pub struct Batch {
+    history: Arc<History>,
+    waiting: Mutex<Vec<NewRow>>,
+    /// Held while rows are written, which keeps them in order.
+    lost: Mutex<HashMap<String, Error>>,
+}
+
+impl Batch {
+    pub fn new(history: Arc<History>) -> Self {
+        Self { history, waiting: Mutex::default(), lost: Mutex::default() }
+    }
+
+    /// Like [`History::add`], but it does not wait for the database.
+    pub fn add(&self, record: &Record, messages: &Messages, body: impl Read) -> Result<(String, StoredBody)> {
+        let (row, body) = self.history.new_row(record, messages, body)?;
+        let id = row.id.clone();
+        lock(&self.waiting).push(row);
+        Ok((id, body))
+    }
+
+    /// When it returns, all that was added before is stored or lost.
+    pub fn write(&self) {
+        let mut lost = lock(&self.lost);
+        let rows = std::mem::take(&mut *lock(&self.waiting));
+        if let Err(cause) = self.history.insert(&rows) {
+            lost.extend(rows.into_iter().map(|row| (row.id, cause.clone())));
+        }
+    }
+
+    /// Why this exchange could not be stored, if so.
+    pub fn take_loss(&self, id: &str) -> Option<Error> {
+        lock(&self.lost).remove(id)
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.write();
+    }
+}
