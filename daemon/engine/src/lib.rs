@@ -160,8 +160,9 @@ impl Engine {
         self.clients.clear();
     }
 
-    /// Drops the specs that were kept parsed.
-    pub fn forget_specs(&self) {
+    /// Drops the specs that were kept parsed, and the databases' cached pages.
+    pub fn drop_caches(&self) {
+        self.history.drop_caches();
         self.opened().iter().for_each(|open| open.specs.clear());
     }
 

@@ -34,6 +34,13 @@ impl Database {
         self.connection.try_lock().is_ok_and(|slot| slot.is_some())
     }
 
+    /// It does nothing while the database is in use.
+    pub fn drop_cache(&self) {
+        if let Ok(Some((connection, _))) = self.connection.try_lock().as_deref() {
+            let _ = connection.execute_batch("PRAGMA shrink_memory");
+        }
+    }
+
     pub fn exists(&self) -> bool {
         self.file.exists()
     }

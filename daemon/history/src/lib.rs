@@ -39,6 +39,11 @@ impl History {
         self.past.is_ready()
     }
 
+    /// Cached pages lie scattered among what calls have freed, and would keep several times their size resident.
+    pub fn drop_caches(&self) {
+        [&self.past, &self.trust].into_iter().for_each(Database::drop_cache);
+    }
+
     /// A sentence for each database that this process has set aside since it was last asked.
     pub fn take_warnings(&self) -> Vec<String> {
         [&self.past, &self.trust].into_iter().filter_map(Database::take_warning).collect()

@@ -7,6 +7,7 @@ mod config;
 mod connection;
 mod daemon;
 mod dispatch;
+mod heap;
 mod lines;
 mod log;
 mod methods;
@@ -59,7 +60,9 @@ pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRe
 /// With one caller, a second worker only costs wake-ups. Long work leaves the workers either way.
 pub fn runtime(has_many_callers: bool) -> std::io::Result<tokio::runtime::Runtime> {
     let mut builder = tokio::runtime::Builder::new_multi_thread();
-    if !has_many_callers {
+    if has_many_callers {
+        heap::limit_arenas();
+    } else {
         builder.worker_threads(1);
     }
     builder.enable_all().thread_stack_size(8 << 20).build()

@@ -6,6 +6,8 @@ use std::time::Duration;
 use echolot_engine::Engine;
 use tokio::sync::Notify;
 
+use crate::heap;
+
 /// The second comes after the runtime has ended its spare threads, which it does after 10 s.
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(11)];
 
@@ -31,22 +33,10 @@ impl Tidy {
                     engine.hang_up();
                 }
                 if pause == PAUSES[1] && engine.agents().is_empty() {
-                    engine.forget_specs();
+                    engine.drop_caches();
                 }
-                release_free_memory();
+                heap::release_free();
             }
         }
-    }
-}
-
-/// glibc keeps freed memory for good unless it is told otherwise. Other systems' allocators return it by themselves.
-fn release_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        #[expect(unsafe_code, reason = "malloc_trim takes a number, and touches only the allocator's free lists")]
-        unsafe extern "C" {
-            safe fn malloc_trim(keep: usize) -> std::ffi::c_int;
-        }
-        malloc_trim(0);
     }
 }

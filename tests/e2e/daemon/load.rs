@@ -123,6 +123,6 @@ fn a_hundred_agents_leave_the_daemon_as_they_found_it() {
     let (memory, files) = footprint(pid);
     crowd(100, 100);
     assert_eq!(world.api.received().len(), 10_010);
-    // What may stay is the database's cache and what the allocator has not handed back.
+    // What may stay is what the allocator cannot hand back.
     wait_until("the starting level", || matches!(footprint(pid), (kib, open) if kib < memory + 4_096 && open <= files));
 }
