@@ -39,6 +39,14 @@ impl History {
         self.past.is_ready()
     }
 
+    /// Opening can take as long as a hundred sends on loopback, so it pays to do it beside other work.
+    pub fn open_ahead(&self) {
+        for database in [&self.trust, &self.past].into_iter().filter(|database| database.exists()) {
+            // Whoever needs it next meets the same failure, and reports it.
+            let _ = database.with(|_| Ok(()));
+        }
+    }
+
     /// Cached pages lie scattered among what calls have freed, and would keep several times their size resident.
     pub fn drop_caches(&self) {
         [&self.past, &self.trust].into_iter().for_each(Database::drop_cache);

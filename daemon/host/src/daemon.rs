@@ -53,15 +53,17 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     let host = Host::new(engine, Some(config.clone()));
     let connections = &host.connections;
     page::resume(&host).await;
+    // On a worker, which saves each connection two steps between threads.
+    let accepting = tokio::spawn(accept(listener, host.clone()));
     tokio::select! {
-        () = accept(&listener, &host) => {}
         () = notifications::run(host.clone(), own_process) => {}
         () = host.tidy.run(&host.engine) => {}
         () = host.stopping.cancelled() => {}
         () = signalled() => {}
     }
     // Removes the socket, so that commands go headless from now on.
-    drop(listener);
+    accepting.abort();
+    let _ = accepting.await;
     host.stopping.cancel();
     connections.close();
     tokio::select! {
@@ -84,7 +86,7 @@ fn allow_open_files() {
     }
 }
 
-async fn accept(listener: &Listener, host: &Arc<Host>) {
+async fn accept(listener: Listener, host: Arc<Host>) {
     loop {
         match listener.accept().await {
             Ok(stream) if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(own_uid())) => {

@@ -81,6 +81,10 @@ impl Runner<'_> {
         paths: &[String],
         mut report: impl FnMut(RunStep) -> Reported,
     ) -> Result<RunSummary> {
+        if !self.engine.history.is_ready() {
+            let history = self.engine.history.clone();
+            tokio::task::spawn_blocking(move || history.open_ahead());
+        }
         let requests = blocking(|| self.scope.workspace.select(paths))?;
         if requests.is_empty() {
             return Err(Error::new(Code::NotFound, "There are no requests to run.")
