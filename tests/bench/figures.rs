@@ -33,7 +33,7 @@ pub fn time_beside(work: &str, own: Duration, peer: &str, theirs: Duration) {
 }
 
 pub fn memory_beside(work: &str, own: f64, peer: &str, theirs: f64) {
-    println!("| {work} | {own:.0} MiB | {peer} | {theirs:.0} MiB | {} |", ratio(theirs / own));
+    println!("| {work} | {own:.1} MiB | {peer} | {theirs:.1} MiB | {} |", ratio(theirs / own));
 }
 
 /// Each list has the same kinds of work, in the same order.

@@ -33,23 +33,25 @@ pub fn call(lab: &Lab) {
     let servers = json!({"stdio": {"command": "node", "args": [file, "stdio"]}, "http": {"type": "http", "url": url}});
     lab.write("mcp.json", json!({"mcpServers": servers}));
     let (daemon, mcpdo) = (lab.daemon(), Mcpdo(lab));
-    let pids = [daemon.0.id(), mcpdo.connect()];
-
-    for (server, transport) in [("stdio", "stdio"), ("http", "HTTP")] {
+    let pids = [daemon.0.id(), mcpdo.connect("stdio")];
+    let memory =
+        |when| memory_beside(&format!("The daemon's memory {when}"), resident(pids[0]), "`mcpdo`", resident(pids[1]));
+    let calls = |server: &str, transport: &str| {
         let own = lab.echolot(&["mcp", "call", server, "--tool", "get-sum", "-a", "a=2", "-a", "b=3"]);
         let theirs = npm(lab, "mcpdo", &[&format!("@{server}"), "tools/call", "get-sum", "a:=2", "b:=3"]);
         let [own, theirs] = lab.time([own, theirs], "is 5");
         time_beside(&format!("Warm `mcp call` through the daemon, to a server on {transport}"), own, "`mcpdo`", theirs);
-    }
+    };
+    calls("stdio", "stdio");
+    memory("with a workspace and that connection");
+    mcpdo.connect("http");
+    calls("http", "HTTP");
 
-    let memory =
-        |when| memory_beside(&format!("The daemon's memory {when}"), resident(pids[0]), "`mcpdo`", resident(pids[1]));
-    memory("after those calls");
     // Both tidy up for a while after their last client.
     std::thread::sleep(IDLE);
     let before = pids.map(processor_time);
     std::thread::sleep(IDLE);
-    memory("after an idle minute");
+    memory("with both connections, after an idle minute");
     let [own, theirs] = [0, 1].map(|n| figures::time(processor_time(pids[n]).saturating_sub(before[n])));
     println!("| Its processor time in the last 30 s of that | {own} | `mcpdo` | {theirs} | |");
 }
@@ -122,13 +124,14 @@ pub fn plugin(lab: &Lab) {
     lab.write_workspace(10, 3);
     let server = everything_file();
     finish(&mut lab.echolot(&["mcp", "add", "all", "--agent-tools", "--", "node", &server, "stdio"]), "Added");
-    let time = |mut client: Client, tool| {
-        median(lab.runs * ROUND_TRIPS, || client.time_call(tool, json!({"a": 2, "b": 3}), "is 5"))
+    let calls = |mut client: Client, tool| {
+        move || median(ROUND_TRIPS, || client.time_call(tool, json!({"a": 2, "b": 3}), "is 5"))
     };
-    let direct = time(Client::start(lab.program("node", &[&server, "stdio"])), "get-sum");
     let measure = |mode: &str| {
+        let direct = Client::start(lab.program("node", &[&server, "stdio"]));
+        let [own, direct] = in_turns(lab.runs, calls(lab.agent(), "all_get_sum"), calls(direct, "get-sum"));
         let work = format!("A plugin's call, with gate, redaction and history, {mode}");
-        time_beside(&work, time(lab.agent(), "all_get_sum"), "server-everything itself", direct);
+        time_beside(&work, own, "server-everything itself", direct);
     };
     measure("headless");
     let _daemon = lab.daemon();
@@ -155,10 +158,8 @@ struct Mcpdo<'a>(&'a Lab);
 
 impl Mcpdo<'_> {
     /// Returns the daemon's process id.
-    fn connect(&self) -> u32 {
-        for server in ["stdio", "http"] {
-            finish(&mut npm(self.0, "mcpdo", &["connect", server, "--config", "mcp.json"]), &format!("@{server}"));
-        }
+    fn connect(&self, server: &str) -> u32 {
+        finish(&mut npm(self.0, "mcpdo", &["connect", server, "--config", "mcp.json"]), &format!("@{server}"));
         let (status, _) = finish(&mut npm(self.0, "mcpdo", &["daemon", "status", "--format", "json"]), "pid");
         serde_json::from_value(serde_json::from_str::<Value>(&status).unwrap()["pid"].take()).unwrap()
     }
