@@ -80,6 +80,9 @@ fn a_bad_query_fails_alone_and_says_why() {
     ] {
         agent.call("query_response", json!({"handle": handle, kind: text})).fails(&[cause]);
     }
+    // Newer than the jq that `tests/interop` compares with.
+    let newer = json!({"handle": handle, "jq": r#"[{a: 1, b: 2}] | pick(.[0].a), ("-a-" | trimstr("-"))"#});
+    assert_eq!(agent.call("query_response", newer).ok()["matches"], json!([[{"a": 1}], "a"]));
     assert_eq!(agent.call("query_response", json!({"handle": handle, "jq": "repeat(1)"})).ok()["count"], Value::Null);
     agent.call("query_response", json!({"handle": handle, "jq": ".", "regex": "."})).fails(&["only one"]);
     agent.call("query_response", json!({"handle": "../history.sqlite"})).fails(&["no response with the handle"]);

@@ -16,7 +16,7 @@ use struson::reader::JsonReader;
 
 use crate::json::{self, Budget, Step};
 use crate::worker::{self, MAX_GIGABYTES};
-use crate::{Matches, Source, Window};
+use crate::{Matches, Source, Window, jq_prelude};
 
 /// A `main` that gets this as its only argument calls [`work`].
 pub const WORKER_ARGUMENT: &str = "--jq-worker";
@@ -93,7 +93,7 @@ fn filter_input() -> Result<(), String> {
     let code: String = serde_json::from_str(&line).map_err(|cause| cause.to_string())?;
 
     let arena = Arena::default();
-    let loader = Loader::new(jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()));
+    let loader = Loader::new(jq_prelude::definitions());
     let modules = loader.load(&arena, File { code: &code, path: () }).map_err(|errors| syntax_message(&errors))?;
     let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
     let filter = Compiler::default().with_funs(functions).compile(modules).map_err(|errors| {

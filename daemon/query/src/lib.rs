@@ -1,6 +1,7 @@
 //! Questions about a response's body, answered in bounded memory whatever its size.
 
 pub mod jq;
+mod jq_prelude;
 mod json;
 mod outline;
 mod path;
