@@ -301,3 +301,14 @@ test("a flow is drawn as a graph, and a run shows each block's input and output"
   await page.getByRole("button", { name: /^broken/ }).click();
   await sees(page, "unknown kind");
 });
+
+test("a call past the page's limit is refused by name, and one just within it is answered", async (context) => {
+  const { page } = await open(context);
+  const outcome = (size) =>
+    page.evaluate(async (size) => {
+      const { call } = await import("/lib/rpc.js");
+      return call("daemon.status", { padding: "é".repeat(size / 2) }).then(() => "answered", (failure) => failure.message);
+    }, size);
+  assert.match(await outcome(16 << 20), /limit of 16 MiB, so nothing was sent/);
+  assert.equal(await outcome((16 << 20) - 100), "answered");
+});

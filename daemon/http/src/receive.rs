@@ -40,6 +40,9 @@ pub(crate) async fn body(
     let has_events = kind.is_some_and(|kind| kind.to_lowercase().starts_with("text/event-stream"));
     let stream = limits.stream.or(has_events.then_some(EVENT_STREAM_LIMIT));
     let deadline = stream.map_or(started + limits.timeout, |limit| Instant::now() + limit);
+    if let Some(announced) = response.content_length().filter(|size| stream.is_none() && *size > limits.size) {
+        return Err(too_large(announced, limits));
+    }
 
     let (mut spool, mut held, mut size) = (Spool::new(spool_directory), Vec::new(), 0);
     let closed_after = loop {

@@ -16,6 +16,11 @@ fn a_flow_past_a_limit_is_told_which() {
         ("a repeat count = 1, concurrency = 17".to_owned(), "", "from 1 to 16"),
         ("a log \n b log".to_owned(), &"a.value>b.value ".repeat(50_001), "more than 50000 wires"),
         (made("\".\".repeat(16000001)", ""), "", "limit of 16.0 MB"),
+        (
+            "a repeat count = 17 \n b evaluate code = '\".\".repeat(15900000)'".to_owned(),
+            "a.index>b.value",
+            "add up to more than the limit of 256.0 MB",
+        ),
         ("a request request = 'large'".to_owned(), "", "16.0 MB for a flow's value"),
         (made("Array(101).fill().reduce((inner) => [inner], 1)", ""), "", "more than 100 deep"),
         (

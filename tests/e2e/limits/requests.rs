@@ -60,6 +60,19 @@ fn a_folder_or_a_data_file_past_its_limit_is_named() {
 }
 
 #[test]
+fn a_folder_with_too_many_files_is_not_copied() {
+    let world = World::new(Mode::Headless);
+    world.request("crowd/ping", "GET", "/", "");
+    let folder = world.workspace().join("requests/crowd");
+    (0..100_000).for_each(|at| drop(std::fs::File::create(folder.join(at.to_string())).unwrap()));
+    let mut agent = world.agent(&["--policy", "permissive", "--toolsets", "workspace"]);
+    agent.call("duplicate_item", json!({"path": "crowd"})).fails(&["more than 100000 files"]);
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 100_001);
+    // The world reads each of its files at its end, to look for secrets.
+    std::fs::remove_dir_all(folder).unwrap();
+}
+
+#[test]
 fn a_response_past_a_limit_fails_what_needs_it_whole() {
     let world = World::new(Mode::Headless);
     world.request("it", "GET", "/filler?size=64001", "captures = [{variable = 'a', from = 'body'}]");
@@ -72,6 +85,7 @@ fn a_response_past_a_limit_fails_what_needs_it_whole() {
             "assertions = [{target = 'json', path = 'items', expected = '1'}]",
             "too large to compare",
         ),
+        ("/endless?type=text/plain&length=2000000001", "", "The response is larger than the limit of 2.0 GB"),
         (&stream, "", "A line of the stream is larger than the limit of 16.0 MB"),
     ] {
         world.request("it", "GET", path, more);

@@ -15,6 +15,22 @@ fn a_server_that_keeps_asking_is_given_up() {
 }
 
 #[test]
+fn paging_stops_at_a_number_of_entries_and_at_a_size() {
+    let world = World::new(Mode::Headless);
+    let file = world.path().join("tools.json");
+    let tool = |at| format!(r#"{{"name": "t{at}", "inputSchema": {{"type": "object"}}}}"#);
+    let large = format!(r#"{{"name": "t", "description": "{}"}}"#, ".".repeat(22_000_000));
+    for (tools, pages, told) in [
+        (numbered(50_000, ",", tool), "pages=endless", "after 1 page "),
+        (large, "pages=copies", "3 pages and 66.0 MB"),
+    ] {
+        fs::write(&file, format!("[{tools}]")).unwrap();
+        let call = ["call", "--tool", "echo", "-a", "text=hi"];
+        world.inspect(&call, &[pages, &format!("tools={}", file.display())]).is(0, &[told]);
+    }
+}
+
+#[test]
 fn a_file_or_a_providers_answer_past_its_limit_is_refused() {
     let world = World::new(Mode::Headless);
     let file = world.path().join("input.json");

@@ -14,8 +14,12 @@ fn an_import_past_a_limit_is_refused_or_says_what_it_left_out() {
     let parameters = numbered(501, ",", |at| format!(r#"{{"name": "p{at}", "in": "query"}}"#));
     let servers = numbered(21, ",", |at| format!(r#"{{"url": "{}/v{at}"}}"#, world.api.url));
     let wide = format!(r#""servers": [{servers}], "paths": {{"/a": {{"get": {{"parameters": [{parameters}]}}}}}}"#);
+    let shared = format!(r#"{{"name": "p", "in": "header", "required": true, "example": "{}"}}"#, ".".repeat(60_000));
+    let sharing =
+        numbered(2_200, ",", |at| format!(r##""/p{at}": {{"get": {{"parameters": [{{"$ref": "#/x-p"}}]}}}}"##));
     for (members, code, told) in [
-        (format!(r#""paths": {{{paths}}}"#), 1, &["more than 10000 operations"][..]),
+        (format!(r#""x-p": {shared}, "paths": {{{sharing}}}"#), 1, &["128.0 MB of requests"][..]),
+        (format!(r#""paths": {{{paths}}}"#), 1, &["more than 10000 operations"]),
         (wide, 0, &["first 500 parameters", "first 20 servers"]),
     ] {
         fs::write(world.path().join("api.json"), spec(&members)).unwrap();

@@ -130,6 +130,7 @@ async fn respond(
         "/endless" => {
             let start = futures_util::stream::iter([Ok::<_, std::io::Error>("data: one\n\ndata: ha")]);
             let body = futures_util::StreamExt::chain(start, futures_util::stream::pending());
+            let reply = query.get("length").into_iter().fold(reply, |reply, it| reply.header("content-length", it));
             reply.header("content-type", &query["type"]).body(Body::from_stream(body))
         }
         "/bomb" => {

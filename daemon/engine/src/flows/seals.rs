@@ -121,6 +121,19 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_secret_past_a_limit_is_only_masked() {
+        let secret = |size| Sealed { name: "token".into(), text: "s".repeat(size), issuer: None, is_variable: false };
+        let mut seals = Seals::default();
+        assert_eq!(seals.seal(secret(MAX_SEALED + 1)), MASK);
+        let first = seals.seal(secret(MAX_SEALED));
+        while seals.0.len() < MAX_SEALS {
+            seals.seal(secret(1));
+        }
+        assert_eq!(seals.seal(secret(1)), MASK);
+        assert!(seals.open(&first).is_some() && seals.open(MASK).is_none());
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

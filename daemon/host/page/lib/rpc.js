@@ -4,6 +4,8 @@
 /** @import {Failure} from "./types.js" */
 
 const KEY = "echolot-key";
+/** Past this, the daemon closes the socket without a word. */
+const MAX_CALL_MIB = 16;
 
 /** Moves the key that came with the link out of the address. Unlike a cookie, it is not sent to other ports. */
 export function adoptKey() {
@@ -27,6 +29,11 @@ export async function probe() {
  * @returns {Promise<any>}
  */
 export function call(method, params = {}, { onEvent, signal } = {}) {
+  const line = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+  if (new Blob([line]).size > MAX_CALL_MIB << 20) {
+    const message = `This is larger than the page's limit of ${MAX_CALL_MIB} MiB, so nothing was sent.`;
+    return Promise.reject({ code: "limit", message, hint: "Shorten the arguments." });
+  }
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(`ws://${location.host}/call`, ["echolot", `key.${localStorage.getItem(KEY)}`]);
     let wasSent = false;
@@ -37,7 +44,7 @@ export function call(method, params = {}, { onEvent, signal } = {}) {
     signal?.addEventListener("abort", cancel, { once: true });
     socket.onopen = () => {
       wasSent = true;
-      socket.send(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
+      socket.send(line);
     };
     socket.onmessage = ({ data }) => {
       const frame = parse(data);

@@ -22,6 +22,7 @@ use crate::{Host, connection};
 
 type Shared = State<(Arc<Host>, Arc<Site>)>;
 
+/// `page/lib/rpc.js` has the same figure, and tells the person.
 const MAX_CALL: usize = 16 << 20;
 
 pub(super) fn router(host: Arc<Host>, site: Arc<Site>) -> Router {
