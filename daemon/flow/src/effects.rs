@@ -5,14 +5,29 @@ use echolot_proto::flow::{FlowAnswer, FlowEvent, FlowQuestion};
 use echolot_proto::{Error, Result};
 use serde_json::{Map, Value};
 
+/// The rounds around a block that run beside other rounds, outermost first. What one of them has set or captured
+/// outranks, for its blocks, what the others set meanwhile.
+pub type Lanes<'a> = &'a [String];
+
 /// All that a run does besides computing. Blocks call these side by side.
 #[async_trait]
 pub trait Effects: Sync {
     /// `secret_paths` lead to what the flow will keep of the response as a secret.
-    async fn send(&self, request: &str, variables: Map<String, Value>, secret_paths: &[String]) -> Result<Outcome>;
+    async fn send(
+        &self,
+        request: &str,
+        variables: Map<String, Value>,
+        secret_paths: &[String],
+        lanes: Lanes<'_>,
+    ) -> Result<Outcome>;
 
-    async fn invoke(&self, capability: &str, arguments: Map<String, Value>, secret_paths: &[String])
-    -> Result<Outcome>;
+    async fn invoke(
+        &self,
+        capability: &str,
+        arguments: Map<String, Value>,
+        secret_paths: &[String],
+        lanes: Lanes<'_>,
+    ) -> Result<Outcome>;
 
     /// `None` when there is nobody to ask. Dropping the future withdraws the question.
     async fn ask(&self, question: FlowQuestion) -> Result<Option<FlowAnswer>>;
@@ -23,16 +38,18 @@ pub trait Effects: Sync {
     async fn notify(&self, title: &str, message: &str);
 
     /// A workspace's variable, or a dynamic value such as `$uuid`. `None` if there is no such variable.
-    fn variable(&self, expression: &str) -> Result<Option<Value>>;
+    fn variable(&self, expression: &str, lanes: Lanes) -> Result<Option<Value>>;
 
     /// Returns the value as the flow may see it from now on.
-    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool) -> Result<Value>;
+    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool, lanes: Lanes) -> Result<Value>;
 
     /// The mask for `given`, or else for the workspace's secret of that name, if that has a value.
     fn secret(&self, name: &str, given: Option<&str>) -> Result<Option<Value>>;
 
     /// Brings back what `block` captured in an earlier run.
-    fn restore(&self, block: &str, captured: &BTreeMap<String, Option<String>>);
+    fn restore(&self, block: &str, captured: &BTreeMap<String, Option<String>>, lanes: Lanes);
+
+    fn end_lane(&self, lane: &str);
 
     /// Makes a value fit to be stored or shown. Says whether it masked what the flow could see.
     fn redact(&self, value: &mut Value) -> bool;

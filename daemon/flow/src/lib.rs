@@ -16,7 +16,7 @@ mod replay;
 mod run;
 mod template;
 
-pub use effects::{Effects, Keep, Outcome};
+pub use effects::{Effects, Keep, Lanes, Outcome};
 pub use graph::{Flow, Use};
 pub use journal::Runs;
 pub use library::Library;

@@ -7,7 +7,7 @@ use echolot_proto::{Code, Error, Result};
 use echolot_workspace::names::did_you_mean;
 
 use crate::graph::{Action, reachable};
-use crate::{Flow, Runs};
+use crate::{Flow, Library, Runs};
 
 /// These cause something, or are a person's words. The others can be computed again.
 const IRREPLACEABLE: [&str; 7] = ["request", "poll", "tool", "write-file", "ask", "approve", "show-and-wait"];
@@ -21,7 +21,8 @@ pub struct Replay {
 
 impl Replay {
     /// Runs `from` and all that follows it again. With none, it goes on where `journal` stopped.
-    pub fn plan(runs: &Runs, journal: Journal, flow: &Flow, from: &[String]) -> Result<Self> {
+    pub fn plan(runs: &Runs, journal: Journal, library: &Library, from: &[String]) -> Result<Self> {
+        let flow = library.main();
         let Journal { summary, blocks, masked_inputs, .. } = journal;
         match (summary.status, from, masked_inputs.first()) {
             (Status::Running, ..) => {
@@ -56,6 +57,8 @@ impl Replay {
             let is_named = node.is_some_and(|node| from.contains(&node));
             if !has_ended(&block) {
                 ensure_repeatable(&block, outermost, is_named, from.is_empty())?;
+            } else if !is_own && digest_now(library, &block) != Some(&block.digest) {
+                return Err(changed(&block.key()));
             } else if block.altered.is_none() {
                 reused.insert(block.key(), block);
             } else if IRREPLACEABLE.contains(&block.kind.as_str()) {
@@ -65,6 +68,16 @@ impl Replay {
             }
         }
         Ok(Self { run: summary.id, reused })
+    }
+
+    /// Whether it takes over what a server once answered.
+    pub fn reuses_answers(&self) -> bool {
+        self.reused.values().any(|block| SENDING.contains(&block.kind.as_str()))
+    }
+
+    /// Whether a block of the flow itself, or a loop around it, is taken as it was.
+    pub fn covers(&self, flow: &Flow, node: usize) -> bool {
+        flow.with_loops(node).any(|around| self.reused.contains_key(&flow.block(around).id))
     }
 
     /// For a run that must not live on what a person once approved.
@@ -117,6 +130,17 @@ fn after(flow: &Flow, node: usize) -> Vec<usize> {
 fn outermost(block: &BlockRun) -> (&str, bool) {
     let nested = block.within.split('/').find(|part| !part.is_empty() && !part.ends_with(']'));
     nested.map_or((&block.id, true), |flow| (flow, false))
+}
+
+/// Of a block inside a nested flow. `None` if that has no such block any more.
+fn digest_now<'a>(library: &'a Library, block: &BlockRun) -> Option<&'a String> {
+    let node = |flow: &'a Flow, id: &str| Some(&flow.nodes[flow.definition.blocks.iter().position(|it| it.id == id)?]);
+    let mut callers = block.within.split('/').filter(|part| !part.is_empty() && !part.ends_with(']'));
+    let flow = callers.try_fold(library.main(), |flow, id| match node(flow, id)?.action() {
+        Action::Flow { flow, .. } => library.called(flow).ok(),
+        _ => None,
+    });
+    Some(&node(flow?, &block.id)?.digest)
 }
 
 /// It left by a port, be that `fail`.

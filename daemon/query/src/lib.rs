@@ -3,6 +3,7 @@
 pub mod jq;
 mod jq_prelude;
 mod json;
+mod long_numbers;
 mod outline;
 mod path;
 pub mod schema;

@@ -15,6 +15,7 @@ use jsonata_core::value::JValue;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::long_numbers::LongNumbers;
 use crate::worker::{self, MAX_GIGABYTES};
 
 /// A `main` that gets this as its only argument calls [`work`].
@@ -109,13 +110,15 @@ pub fn work() -> ExitCode {
 
 fn transform(job: Job) -> Result<Value, String> {
     match job {
-        Job::Jsonata { expression, payload } => {
+        Job::Jsonata { expression, mut payload } => {
+            let long_numbers = LongNumbers::take_from(&mut payload);
             let compiled = Expression::compile(&expression)
                 .map_err(|cause| format!("The JSONata expression is not valid: {cause}"))?;
             let payload = JValue::from_json_str(&payload.to_string()).map_err(|cause| cause.to_string())?;
             let result =
                 compiled.evaluate(&payload).map_err(|cause| format!("The JSONata expression failed: {cause}"))?;
-            result.to_json_string().and_then(|text| serde_json::from_str(&text)).map_err(|cause| cause.to_string())
+            let result = result.to_json_string().and_then(|text| serde_json::from_str(&text));
+            result.map(|result| long_numbers.put_back(result)).map_err(|cause| cause.to_string())
         }
         Job::ToToon(value) => to_toon(&value).map(Value::from),
         Job::FromToon(text) => {

@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use crate::support::{Mode, Output, World};
+use crate::support::{Mode, Output, World, assert_has};
 
-fn run(world: &World, source: &str, options: &[&str]) -> Output {
+pub fn run(world: &World, source: &str, options: &[&str]) -> Output {
     let import = "import { workflow, step, block, ref, parallel, branch, loop } from \"echolot\"";
     world.write("flows/it.flow.js", format!("{import}\nexport default workflow(\"It\"){source}"));
     world.run(&[&["flow", "run", "it"], options].concat())
@@ -84,4 +84,50 @@ fn other_likely_spellings_mean_what_they_seem_to() {
         ["p"]
     );
     assert_eq!(world.api.lines(), ["GET /ping", "GET /200/1", "GET /2/3"]);
+}
+
+#[test]
+fn catch_goes_on_after_a_failure_and_only_then() {
+    let world = World::new(Mode::Headless);
+    world.request("find", "GET", "/thing?status={{code}}", "");
+    world.request("make", "POST", "/thing/{{after}}", "");
+    let source = r#".run([loop([200, 404], [
+        step("find").with({ code: ref("item") }).as("found").catch([step("make").with({ after: ref("found.status") })]),
+        block("approve").catch([]),
+    ])])"#;
+    run(&world, source, &[]).is(0, &[]);
+    assert_eq!(world.api.lines(), ["GET /thing?status=200", "GET /thing?status=404", "POST /thing/404"]);
+    run(&world, ".run([loop(2, [step('ping')]).catch([])])", &[]).is(1, &["no failure to .catch()"]);
+}
+
+#[test]
+fn a_field_may_be_called_type_or_properties() {
+    let source = r#".accepts({ email: "string", properties: { type: "object" } }).returns({ type: "string", id: "number" })
+        .run([block("value").with({ value: ref("email") }).as("type"), block("value").with({ value: 1 }).as("id")])"#;
+    let ran = run(&World::new(Mode::Headless), source, &["-i", "email=a", "-i", "properties={}"]).is(0, &[]);
+    assert_eq!(ran.json()["output"], json!({"type": "a", "id": 1}));
+}
+
+#[test]
+fn the_arguments_of_built_ins_and_plugins_are_checked_ahead() {
+    let world = World::new(Mode::Headless);
+    run(&world, ".run([step('ping'), step('jsonata.transform', { expresion: 'a' })])", &[]).is(1, &["`expression`"]);
+    assert!(world.api.received().is_empty());
+
+    world.inspect(&["add", "shop", "--agent-tools"], &[]).is(0, &[]);
+    let mut agent = world.agent(&[]);
+    agent.call("shop_echo", json!({"text": "listed"})).ok();
+    for (arguments, told) in [("{ txet: 1 }", "no argument `txet`"), ("{}", "needs the argument `text`")] {
+        run(&world, &format!(".run([step('shop.echo', {arguments})])"), &[]);
+        world.run(&["flow", "validate", "it"]).is(0, &[told]);
+    }
+}
+
+#[test]
+fn jsonata_keeps_the_digits_of_a_long_id() {
+    let payload = json!([{"id": 1_234_567_890_123_456_789_u64}, {"id": 1_234_567_890_123_456_790_u64}]);
+    let arguments = json!({"expression": "[$.id, '/a/' & $[0].id]", "payload": payload});
+    let world = World::new(Mode::Headless);
+    let result = world.agent(&[]).call("jsonata_transform", arguments).ok();
+    assert_has(result, &[r#"[1234567890123456789,1234567890123456790,"/a/1234567890123456789"]"#]);
 }

@@ -5,6 +5,8 @@ mod fluent;
 mod journals;
 mod limits;
 mod questions;
+mod reruns;
+mod rounds;
 mod secrets;
 
 use serde_json::Value;

@@ -47,6 +47,11 @@ impl Builtin {
         Capability { id: self.id().into(), name: String::new(), source: Source::Builtin(self), definition }
     }
 
+    /// For arguments whose values are not known yet.
+    pub(crate) fn check_names(self, arguments: &Map<String, Value>) -> Result<()> {
+        self.job(arguments.keys().map(|name| (name.clone(), "".into())).collect()).map(drop)
+    }
+
     fn job(self, mut arguments: Map<String, Value>) -> Result<Job> {
         let takes = if self == Self::Jsonata { "`expression` and `payload`" } else { "`payload`" };
         let wrong = |what: &str| {

@@ -56,8 +56,10 @@ impl Checked {
                 Use::Request { path, variables, .. } => {
                     finder.doubt(found(&mut drafts, path, || finder.draft(path))?, &variables)
                 }
-                Use::Capability { id, arguments, .. } => match found(&mut tools, id, || finder.tool(id))? {
+                Use::Capability { id, arguments, is_fed, .. } => match found(&mut tools, id, || finder.tool(id))? {
                     Tool::Request(draft) => finder.doubt(draft, &arguments),
+                    Tool::Builtin(builtin) if !is_fed => builtin.check_names(&arguments).map(|()| None),
+                    Tool::Plugin(plugin, _) if !is_fed => Ok(doubt_of_plugin(plugin, id, &arguments)),
                     _ => Ok(None),
                 },
                 Use::File { path, is_fixed: true } => scope.workspace.output_file(&path).map(|_| None),
@@ -112,6 +114,22 @@ fn found<'a, T>(all: &'a mut HashMap<String, T>, name: &str, find: impl FnOnce()
         Entry::Occupied(known) => known.into_mut(),
         Entry::Vacant(place) => place.insert(find()?),
     })
+}
+
+/// Only a doubt, since the plugin's list may be out of date.
+fn doubt_of_plugin(plugin: &Plugin, id: &str, given: &Map<String, Value>) -> Option<Error> {
+    let listed = plugin.capabilities();
+    let schema = &listed.iter().find(|it| it.id == id)?.definition["inputSchema"];
+    let known = schema["properties"].as_object()?;
+    let all = || format!("It takes: {}.", known.keys().cloned().collect::<Vec<_>>().join(", "));
+    let is_open = schema["additionalProperties"] == true || schema["additionalProperties"].is_object();
+    if let Some(name) = given.keys().find(|name| !is_open && !known.contains_key(*name)) {
+        let hint = did_you_mean(name, known.keys()).unwrap_or_else(all);
+        return Some(Error::usage(format!("`{id}` has no argument `{name}`.")).hint(hint));
+    }
+    let missing =
+        schema["required"].as_array()?.iter().filter_map(Value::as_str).find(|it| !given.contains_key(*it))?;
+    Some(Error::usage(format!("`{id}` needs the argument `{missing}`.")).hint(all()))
 }
 
 impl Finder<'_> {

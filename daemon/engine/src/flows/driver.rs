@@ -1,10 +1,10 @@
 //! The effects of one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use echolot_flow::{Effects, Keep, Outcome};
+use echolot_flow::{Effects, Keep, Lanes, Outcome};
 use echolot_proto::flow::{FlowAnswer, FlowEvent, FlowQuestion};
 use echolot_proto::policy::{Action, Policy, Toolset};
 use echolot_proto::serve::ServeOptions;
@@ -19,6 +19,7 @@ use super::seals::{Seals, strip_tags};
 use crate::agent::refuse_mask;
 use crate::authorship::{note_replaceable, refuse_persons_file};
 use crate::capabilities::builtin::Transformer;
+use crate::captures::Captures;
 use crate::gate::{Effect, Sender};
 use crate::scope::Scope;
 use crate::{Agent, Call, Engine, OpenWorkspace, Person, blocking, desktop, lock};
@@ -36,6 +37,8 @@ pub(super) struct Driver<'a> {
     pub checked: Checked,
     /// Each send works on a copy, and what it captures comes back here.
     pub scope: Mutex<Scope>,
+    /// The part of that which each lane has set itself.
+    pub lanes: Mutex<HashMap<String, Captures>>,
     pub seals: Mutex<Seals>,
     /// The secrets that an earlier run captured, with the block of each. No journal keeps them.
     pub lost: Mutex<BTreeMap<String, String>>,
@@ -65,12 +68,13 @@ impl<'a> Actor<'a> {
 impl<'a> Driver<'a> {
     pub fn new(actor: Actor<'a>, scope: Scope, checked: Checked, events: UnboundedSender<FlowEvent>) -> Self {
         let (engine, open, scope) = (actor.engine(), scope.open.clone(), Mutex::new(scope));
-        let (seals, lost, persons_call) = Default::default();
+        let (lanes, seals, lost, persons_call) = Default::default();
         Self {
             engine,
             actor,
             checked,
             scope,
+            lanes,
             seals,
             lost,
             events,
@@ -82,6 +86,14 @@ impl<'a> Driver<'a> {
 
     pub fn scope(&self) -> Scope {
         lock(&self.scope).clone()
+    }
+
+    pub fn scope_in(&self, lanes: Lanes) -> Scope {
+        let (mut scope, all) = (self.scope(), lock(&self.lanes));
+        for own in lanes.iter().filter_map(|lane| all.get(lane)) {
+            scope.captures.keep(&own.all().cloned().collect::<Vec<_>>());
+        }
+        scope
     }
 
     async fn call_own(&self, name: &str, arguments: Map<String, Value>) -> Result<Value> {
@@ -106,9 +118,15 @@ impl<'a> Driver<'a> {
 
 #[async_trait]
 impl Effects for Driver<'_> {
-    async fn send(&self, request: &str, variables: Map<String, Value>, secret_paths: &[String]) -> Result<Outcome> {
+    async fn send(
+        &self,
+        request: &str,
+        variables: Map<String, Value>,
+        secret_paths: &[String],
+        lanes: Lanes<'_>,
+    ) -> Result<Outcome> {
         let draft = self.checked.drafts.get(request).ok_or_else(|| Error::internal("a request was not read ahead"))?;
-        self.send_request(draft, &variables, secret_paths).await
+        self.send_request(draft, &variables, secret_paths, lanes).await
     }
 
     async fn invoke(
@@ -116,11 +134,14 @@ impl Effects for Driver<'_> {
         capability: &str,
         arguments: Map<String, Value>,
         secret_paths: &[String],
+        lanes: Lanes<'_>,
     ) -> Result<Outcome> {
         let value =
             match self.checked.tools.get(capability).ok_or_else(|| Error::internal("a tool was not found ahead"))? {
-                Tool::Request(draft) => return self.send_request(draft, &arguments, secret_paths).await,
-                Tool::Plugin(plugin, tool) => return self.call_plugin(plugin, tool, &arguments, secret_paths).await,
+                Tool::Request(draft) => return self.send_request(draft, &arguments, secret_paths, lanes).await,
+                Tool::Plugin(plugin, tool) => {
+                    return self.call_plugin(plugin, tool, &arguments, secret_paths, lanes).await;
+                }
                 Tool::Builtin(builtin) => self.transformer.run(*builtin, arguments).await?,
                 Tool::Own(name) => self.call_own(name, arguments).await?,
             };
@@ -154,20 +175,24 @@ impl Effects for Driver<'_> {
         desktop::show(&self.scope().caller, &visible_line(&title), message).await;
     }
 
-    fn variable(&self, expression: &str) -> Result<Option<Value>> {
-        self.read_variable(expression)
+    fn variable(&self, expression: &str, lanes: Lanes) -> Result<Option<Value>> {
+        self.read_variable(expression, lanes)
     }
 
-    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool) -> Result<Value> {
-        self.assign(name, value, keep, secret)
+    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool, lanes: Lanes) -> Result<Value> {
+        self.assign(name, value, keep, secret, lanes)
     }
 
     fn secret(&self, name: &str, given: Option<&str>) -> Result<Option<Value>> {
         given.map_or_else(|| self.stored_secret(name), |text| self.typed_secret(name, text).map(Some))
     }
 
-    fn restore(&self, block: &str, captured: &BTreeMap<String, Option<String>>) {
-        self.restore_captures(block, captured);
+    fn restore(&self, block: &str, captured: &BTreeMap<String, Option<String>>, lanes: Lanes) {
+        self.restore_captures(block, captured, lanes);
+    }
+
+    fn end_lane(&self, lane: &str) {
+        lock(&self.lanes).remove(lane);
     }
 
     fn redact(&self, value: &mut Value) -> bool {

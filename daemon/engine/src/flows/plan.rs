@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use echolot_flow::Use;
+use echolot_flow::{Replay, Use};
 use echolot_proto::Result;
 use echolot_proto::text::{literal_template, shorten};
 use echolot_workspace::template::Binding;
@@ -19,10 +19,17 @@ use crate::send::{self, Draft};
 
 impl Driver<'_> {
     /// With `is_trial` it asks, whatever the flow does.
-    pub async fn ask_ahead(&self, call: &Call, inputs: &Map<String, Value>, is_trial: bool) -> Result<()> {
+    pub async fn ask_ahead(
+        &self,
+        call: &Call,
+        inputs: &Map<String, Value>,
+        replay: Option<&Replay>,
+        is_trial: bool,
+    ) -> Result<()> {
         let (mut parts, no_variables) = (Vec::new(), Map::new());
         for (index, flow) in self.checked.library.flows.iter().enumerate() {
-            for (_, used) in flow.uses() {
+            let is_done = |node| index == 0 && replay.is_some_and(|replay| replay.covers(flow, node));
+            for (_, used) in flow.uses().filter(|(node, _)| !is_done(*node)) {
                 // How often a nested flow is called is for its caller's run to show.
                 let is_nested = index > 0;
                 let part = match used {
@@ -55,11 +62,16 @@ impl Driver<'_> {
                 parts.push(part);
             }
         }
-        call.ask_for_flow(self.heading(inputs, is_trial), parts).await
+        call.ask_for_flow(self.heading(inputs, replay.is_some(), is_trial), parts).await
     }
 
-    fn heading(&self, inputs: &Map<String, Value>, is_trial: bool) -> Effect {
-        let summary = format!("{} the flow “{}”", if is_trial { "Try" } else { "Run" }, self.title());
+    fn heading(&self, inputs: &Map<String, Value>, is_rerun: bool, is_trial: bool) -> Effect {
+        let verb = match () {
+            () if is_trial => "Try",
+            () if is_rerun => "Rerun",
+            () => "Run",
+        };
+        let summary = format!("{verb} the flow “{}”", self.title());
         let mut inputs = Value::from(inputs.clone());
         strip_tags(&mut inputs);
         let with = if inputs == Value::from(Map::new()) {

@@ -99,5 +99,8 @@ pub(super) fn failure(exchange: &Exchange, response: &Value) -> Option<Error> {
     };
     let recorded =
         exchange.handle.as_ref().map(|handle| format!("History has the response as {handle}. ")).unwrap_or_default();
-    Some(Error::new(Code::Server, message).hint(format!("{recorded}To go on after it, wire the port `fail`.")))
+    Some(
+        Error::new(Code::Server, message)
+            .hint(format!("{recorded}To go on after it, wire the port `fail`, or add .catch() to the step.")),
+    )
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Mutex;
 
-use echolot_flow::{Outcome, text_of};
+use echolot_flow::{Lanes, Outcome, text_of};
 use echolot_proto::send::Pair;
 use echolot_proto::text::child_path;
 use echolot_proto::{Code, Error, Result};
@@ -30,15 +30,16 @@ impl Driver<'_> {
         draft: &Draft,
         variables: &Map<String, Value>,
         secret_paths: &[String],
+        lanes: Lanes<'_>,
     ) -> Result<Outcome> {
-        let mut scope = self.scope();
+        let mut scope = self.scope_in(lanes);
         self.bind_lost(&mut scope);
         self.supply(&mut scope, variables);
         let mut draft = Cow::Borrowed(draft);
         for capture in secret_paths.iter().filter_map(|path| masking_capture(path)) {
             draft.to_mut().request.captures.push(capture);
         }
-        self.deliver(scope, &draft).await
+        self.deliver(scope, &draft, lanes).await
     }
 
     pub async fn call_plugin(
@@ -47,8 +48,9 @@ impl Driver<'_> {
         tool: &str,
         arguments: &Map<String, Value>,
         secret_paths: &[String],
+        lanes: Lanes<'_>,
     ) -> Result<Outcome> {
-        let (mut scope, mut secrets) = (self.scope(), Vec::new());
+        let (mut scope, mut secrets) = (self.scope_in(lanes), Vec::new());
         let template_of = |json: &str| {
             let seals = lock(&self.seals);
             let pieces = seals
@@ -63,7 +65,7 @@ impl Driver<'_> {
         if let Actor::Agent(call) = self.actor {
             call.agent.adopt_if_reviewed(&scope, &draft)?;
         }
-        let mut outcome = self.deliver(scope, &draft).await?;
+        let mut outcome = self.deliver(scope, &draft, lanes).await?;
         outcome.value = plugin_result(outcome.value["body"].take());
         Ok(outcome)
     }
@@ -87,11 +89,11 @@ impl Driver<'_> {
         secrets.into_iter().for_each(|(name, binding)| scope.bind(&name, binding));
     }
 
-    async fn deliver(&self, mut scope: Scope, draft: &Draft) -> Result<Outcome> {
+    async fn deliver(&self, mut scope: Scope, draft: &Draft, lanes: Lanes<'_>) -> Result<Outcome> {
         let kept = Mutex::<Captures>::default();
         let sent = Box::pin(send::send(self.engine, self.actor.sender(), &mut scope, draft, &kept)).await;
         let captured: Vec<_> = lock(&kept).all().filter(|it| it.variable != ONLY_MASKED).cloned().collect();
-        self.keep(&captured, true);
+        self.keep(&captured, true, lanes);
         if let Actor::Agent(call) = self.actor {
             call.agent.keep_cookies();
         }

@@ -49,7 +49,13 @@ impl Driver<'_> {
             Beginning::Again { journal, from } => {
                 let is_open = |name: &String| self.inputs().any(|it| it.name == *name && it.kind != InputType::Secret);
                 let inputs = journal.inputs.clone().into_iter().filter(|(name, _)| is_open(name)).collect();
-                (inputs, Some(Replay::plan(&runs, *journal, library.main(), &from)?), false)
+                let has_moved = journal.summary.environment.as_deref() != scope.slug();
+                let replay = Replay::plan(&runs, *journal, library, &from)?;
+                if has_moved && replay.reuses_answers() {
+                    let message = "That run was in another environment, and its answers do not hold in this one.";
+                    return Err(Error::new(Code::Conflict, message).hint("Leave --env out, or start a new run."));
+                }
+                (inputs, Some(replay), false)
             }
         };
         let how = if scope.is_persons && replay.is_none() { Given::Loosely } else { Given::AsJson };
@@ -60,7 +66,7 @@ impl Driver<'_> {
         }
         if let Actor::Agent(call) = self.actor {
             replay.iter_mut().for_each(Replay::forget_approvals);
-            self.ask_ahead(call, &inputs, is_trial).await?;
+            self.ask_ahead(call, &inputs, replay.as_ref(), is_trial).await?;
         }
         let cancel = self.actor.sender().cancellation();
         echolot_flow::run(Order { library, inputs, replay, summary: self.summary(), cancel }, &runs, self).await

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use echolot_flow::{Keep, text_of};
+use echolot_flow::{Keep, Lanes, text_of};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Capture, CaptureScope, CaptureSource, Variable};
 use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax};
@@ -19,8 +19,8 @@ const NO_ONE_ISSUER: &str = "a flow";
 const MAX_KEPT: usize = 64_000;
 
 impl Driver<'_> {
-    pub fn read_variable(&self, expression: &str) -> Result<Option<Value>> {
-        let mut scope = self.scope();
+    pub fn read_variable(&self, expression: &str, lanes: Lanes) -> Result<Option<Value>> {
+        let mut scope = self.scope_in(lanes);
         self.bind_lost(&mut scope);
         let variables = scope.variables(None);
         if !expression.starts_with('$') && variables.get(expression).is_none() {
@@ -52,7 +52,7 @@ impl Driver<'_> {
                 }
             }
         }
-        self.read_variable(name)
+        self.read_variable(name, &[])
     }
 
     pub fn typed_secret(&self, name: &str, text: &str) -> Result<Value> {
@@ -66,7 +66,7 @@ impl Driver<'_> {
         Ok(lock(&self.seals).seal(Sealed { name, text, issuer: None, is_variable: false }).into())
     }
 
-    pub fn assign(&self, name: &str, value: &Value, keep: Keep, secret: bool) -> Result<Value> {
+    pub fn assign(&self, name: &str, value: &Value, keep: Keep, secret: bool, lanes: Lanes) -> Result<Value> {
         let (text, issuers) = self.opened(name, &text_of(value))?;
         if text.len() > MAX_KEPT {
             return Err(Error::new(
@@ -86,8 +86,8 @@ impl Driver<'_> {
             self.engine.history.add_agents_text(&scope.key(), &captured.recipe)?;
         }
         let is_secret = captured.secret;
-        self.keep(&[captured], keep != Keep::Run);
-        if is_secret { self.read_variable(name).map(Option::unwrap_or_default) } else { Ok(value.clone()) }
+        self.keep(&[captured], keep != Keep::Run, lanes);
+        if is_secret { self.read_variable(name, lanes).map(Option::unwrap_or_default) } else { Ok(value.clone()) }
     }
 
     /// The text with its secrets in it, and the issuer of each.
@@ -110,7 +110,8 @@ impl Driver<'_> {
     }
 
     /// What `lasts` outlives the run, as a capture does.
-    pub fn keep(&self, captured: &[Captured], lasts: bool) {
+    pub fn keep(&self, captured: &[Captured], lasts: bool, lanes: Lanes) {
+        lanes.iter().for_each(|lane| lock(&self.lanes).entry(lane.clone()).or_default().keep(captured));
         let mut scope = lock(&self.scope);
         scope.captures.keep(captured);
         captured.iter().for_each(|it| drop(lock(&self.lost).remove(&it.variable)));
@@ -125,14 +126,16 @@ impl Driver<'_> {
     }
 
     /// A secret that the daemon still holds is taken as it is.
-    pub fn restore_captures(&self, block: &str, earlier: &BTreeMap<String, Option<String>>) {
+    pub fn restore_captures(&self, block: &str, earlier: &BTreeMap<String, Option<String>>, lanes: Lanes) {
         let scope = self.scope();
         for (name, text) in earlier {
             match text {
                 Some(text) => {
-                    self.keep(&[Captured { secret: false, ..captured(&scope, name, text, Keep::Run) }], false)
+                    self.keep(&[Captured { secret: false, ..captured(&scope, name, text, Keep::Run) }], false, lanes)
                 }
-                None if scope.captures.all().any(|it| it.variable == *name && it.is_visible_in(scope.slug())) => {}
+                // In a lane, the one that is held may be another's.
+                None if lanes.is_empty()
+                    && scope.captures.all().any(|it| it.variable == *name && it.is_visible_in(scope.slug())) => {}
                 None => drop(lock(&self.lost).insert(name.clone(), block.to_owned())),
             }
         }
@@ -140,8 +143,10 @@ impl Driver<'_> {
 
     pub fn bind_lost(&self, scope: &mut Scope) {
         for (name, block) in lock(&self.lost).iter() {
-            let remedy =
-                format!("The block `{block}` captured it, and it was masked in the journal. Rerun from `{block}`.");
+            let remedy = format!(
+                "The block `{block}` captured it, and it was masked in the journal. Rerun from `{block}`, which also \
+                 sends all after it again. The daemon keeps such a value for a rerun."
+            );
             scope.bind(name, Binding::Unset { remedy });
         }
     }

@@ -81,6 +81,10 @@ fn compose(agent: &Agent, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question
             paragraphs.extend(notes.filter(|note| !paragraphs.contains(note)).collect::<Vec<_>>());
         }
     }
+    let can_always = effects.iter().all(|(effect, open)| open.is_empty() || agent.can_always_allow(effect));
+    if can_always && effects.len() > 1 {
+        paragraphs.push("“Always” would allow each request that is shown whole by itself, in any call.".to_owned());
+    }
     Question {
         id: short_id(),
         client: agent.client(),
@@ -92,7 +96,7 @@ fn compose(agent: &Agent, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question
         reasons: open.iter().map(|concern| visible_line(&redactor.text(&concern.reason))).collect(),
         detail: visible(&paragraphs.join("\n\n")),
         expires_in_seconds: agent.engine.tuning().expiry.as_secs(),
-        can_always: effects.iter().all(|(effect, open)| open.is_empty() || agent.can_always_allow(effect)),
+        can_always,
     }
 }
 

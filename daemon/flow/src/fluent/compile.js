@@ -27,6 +27,18 @@ const PORTS = new Map(
     "write-file": ["value", "path"],
   }),
 );
+/** The ports by which each kind leaves when it has not gone well. */
+const MISHAPS = new Map(
+  Object.entries({
+    tool: ["fail"],
+    request: ["fail"],
+    poll: ["timeout", "fail"],
+    ask: ["cancelled"],
+    approve: ["declined"],
+    evaluate: ["fail"],
+    "write-file": ["fail"],
+  }),
+);
 const TYPES = new Map(
   Object.entries({ string: "text", number: "number", integer: "number", boolean: "bool", object: "object", array: "list" }),
 );
@@ -128,7 +140,16 @@ class Graph {
     }
     const after = this[step.form](step, ends);
     if (step.name) for (const names of [this.visible, this.results]) names.add(step.name);
-    return [...after, ...skipped];
+    return [...after, ...this.rescued(step, after), ...skipped];
+  }
+
+  /** @param {Step} step @param {Ends} after Where it leaves when all is well. @returns {Ends} */
+  rescued(step, after) {
+    if (!step.rescue) return [];
+    const ports = MISHAPS.get(step.form === "block" ? String(step.subject) : step.form);
+    if (ports) return this.sequence(step.rescue, ports.map((port) => `${after[0].split(".")[0]}.${port}`));
+    this.problem("This has no failure to .catch().", "Put it on a step, or on a block that sends, asks, evaluates or writes.");
+    return [];
   }
 
   /** @param {Step} step @param {Ends} ends @returns {Ends} */
@@ -212,16 +233,23 @@ class Graph {
   }
 }
 
-/** Its `properties` alone may stand for a schema. @param {any} returned */
+/** Whether it has a key that is no keyword and describes a field, so that a `type` beside it is a field too. @param {any} given */
+function listsFields(given) {
+  const isKeyword = /^(type|title|description|default|const|example|items|not|if|then|else|contains|x-.*)$|Items$|[pP]ropert(ies|yNames)$|^\$?def/;
+  const isType = (/** @type {any} */ it) => TYPES.has(it) || ["text", "bool", "list", "secret", "any"].includes(it);
+  return Object.entries(given ?? {}).some(([key, value]) => !isKeyword.test(key) && isType(value?.type ?? value));
+}
+
+/** Its `properties` alone may stand for a schema. @param {Record<string, unknown>} returned */
 function schemaOf(returned) {
-  if (!isPlain(returned) || ["type", "properties", "anyOf", "oneOf", "allOf", "$ref"].some((key) => key in returned)) return returned;
+  if (["type", "properties", "anyOf", "oneOf", "allOf", "$ref"].some((key) => key in returned) && !listsFields(returned)) return returned;
   const properties = Object.entries(returned).map(([name, given]) => [name, typeof given === "string" ? { type: given } : given]);
   return { type: "object", properties: Object.fromEntries(properties), required: Object.keys(returned) };
 }
 
 /** @param {Workflow} flow */
 function inputsOf({ accepted, line }) {
-  const isSchema = accepted?.type === "object" || accepted?.properties;
+  const isSchema = (accepted?.type === "object" || accepted?.properties) && !listsFields(accepted);
   return Object.entries((isSchema ? accepted.properties : accepted) ?? {}).map(([name, given]) => {
     const { description, default: fallback, ...schema } = typeof given === "string" ? { type: given } : { ...given };
     const type = TYPES.get(schema.type) ?? (["text", "bool", "list", "secret"].includes(schema.type) ? schema.type : "any");

@@ -45,6 +45,7 @@ export class Step {
   /** @type {string | undefined} */ name;
   /** @type {Code[]} */ conditions = [];
   /** @type {unknown} */ given;
+  /** @type {Steps | undefined} */ rescue;
   line = callersLine();
 
   /**
@@ -75,6 +76,12 @@ export class Step {
   /** @param {Code} condition */
   when(condition) {
     this.conditions.push(condition);
+    return this;
+  }
+
+  /** @param {...Steps} steps */
+  catch(...steps) {
+    this.rescue = steps.flat();
     return this;
   }
 }

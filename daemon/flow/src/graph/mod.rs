@@ -6,7 +6,7 @@ mod settings;
 mod uses;
 mod wires;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use echolot_proto::flow::{Block, Definition};
 use echolot_proto::workspace::{Diagnostic, Severity};
@@ -41,6 +41,8 @@ pub(crate) struct Node {
     action: Option<Action>,
     /// Later blocks can read its result under this name.
     pub name: Option<String>,
+    /// Only blocks of its own loop's body give that name a value.
+    pub has_rounds_name: bool,
     /// Further input ports, whose values it gets as one object.
     pub named_inputs: Vec<String>,
     pub outputs: Vec<String>,
@@ -120,6 +122,7 @@ impl Flow {
         self.warn_of_bypasses(problems);
         self.order(problems);
         self.find_secret_paths();
+        self.find_rounds_names();
         for (index, block) in self.definition.blocks.iter().enumerate() {
             let wire = |(port, from): &(String, Source)| json!([port, self.definition.blocks[from.node].id, from.port]);
             let wires: Vec<_> = self.nodes[index].wires_in.iter().map(wire).collect();
@@ -128,6 +131,14 @@ impl Flow {
             self.nodes[index].digest = hex::encode(&Sha256::digest(described.to_string())[..6]);
         }
         problems.check_code();
+    }
+
+    fn find_rounds_names(&mut self) {
+        let mut levels = HashMap::<_, HashSet<_>>::new();
+        self.nodes.iter().for_each(|node| _ = levels.entry(node.name.clone()).or_default().insert(node.level));
+        for node in self.nodes.iter_mut().filter(|node| node.level > 0) {
+            node.has_rounds_name = levels[&node.name].len() == 1 && !matches!(node.action(), Action::Loop { .. });
+        }
     }
 
     fn check_inputs(&self, problems: &mut Problems) {

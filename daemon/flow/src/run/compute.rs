@@ -114,10 +114,10 @@ impl Step<'_> {
             let hint = if let Path::Plain(steps) = path { dead_end(&self.value, steps) } else { String::new() };
             Error::new(Code::Unresolved, format!("There is no value for the variable `{name}`.")).hint(hint)
         })?;
-        let seen = self.run.effects.set_variable(name, &value, *keep, *secret)?;
+        let seen = self.run.effects.set_variable(name, &value, *keep, *secret, &self.frame.lanes)?;
         let mut tally = self.run.tally();
         tally.has_new_secrets |= seen != *value;
-        tally.variables.insert(name.clone(), Arc::new(seen));
+        tally.variables.set(name, Some(Arc::new(seen)), &self.frame.lanes);
         Ok(())
     }
 }

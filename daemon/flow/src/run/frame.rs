@@ -34,13 +34,16 @@ pub(super) struct Frame<'a> {
     pub instance: &'a Instance<'a>,
     pub around: Option<&'a Frame<'a>>,
     pub within: String,
+    /// See [`crate::Lanes`].
+    pub lanes: Vec<String>,
     level: usize,
     /// The loop's `item` and `index`.
     round: Ports,
     /// No port for a block that will not run.
     slots: Vec<OnceLock<Ports>>,
     settled: Notify,
-    pub names: Mutex<HashMap<String, Arc<Value>>>,
+    /// `None` for a block that this round has skipped, so that an earlier round's result does not show.
+    pub names: Mutex<HashMap<String, Option<Arc<Value>>>>,
     /// What the loops of this level have gathered for each `collect`.
     pub gathered: Mutex<HashMap<usize, Vec<Value>>>,
 }
@@ -73,14 +76,23 @@ impl<'a> Instance<'a> {
         self.failure.get().cloned()
     }
 
-    /// A block that ran several times gives a list, and several blocks give an object by their ids.
+    /// A block in a loop gives a list, and several blocks give an object by their ids.
     fn output(&self) -> Value {
         let mut by_block = std::collections::BTreeMap::<_, Vec<_>>::new();
+        let nodes = &self.flow.nodes;
+        let outputs: Vec<_> =
+            (0..nodes.len()).filter(|it| matches!(nodes[*it].action(), Action::Output { .. })).collect();
+        if let [only] = outputs[..] {
+            by_block.insert(only, Vec::new());
+        }
         for (node, value) in std::mem::take(&mut *lock(&self.ends)) {
             by_block.entry(node).or_default().push(Arc::unwrap_or_clone(value));
         }
         let one = |(node, mut values): (usize, Vec<Value>)| {
-            (self.flow.block(node).id.clone(), if values.len() == 1 { values.remove(0) } else { values.into() })
+            (
+                self.flow.block(node).id.clone(),
+                if nodes[node].level > 0 { values.into() } else { values.pop().unwrap_or_default() },
+            )
         };
         let all: Map<_, _> = by_block.into_iter().map(one).collect();
         if all.len() > 1 { all.into() } else { all.into_iter().next().map_or(Value::Null, |(_, only)| only) }
@@ -93,11 +105,12 @@ impl<'a> Frame<'a> {
         around: Option<&'a Frame<'a>>,
         level: usize,
         within: String,
+        lanes: Vec<String>,
         round: Ports,
     ) -> Self {
         let slots = instance.flow.levels[level].nodes.iter().map(|_| OnceLock::new()).collect();
         let (settled, names, gathered) = Default::default();
-        Self { instance, around, within, level, round, slots, settled, names, gathered }
+        Self { instance, around, within, lanes, level, round, slots, settled, names, gathered }
     }
 
     pub fn outwards(&self) -> impl Iterator<Item = &Frame<'a>> {
@@ -173,8 +186,13 @@ impl<'a> Frame<'a> {
 }
 
 impl Run<'_> {
-    pub(super) async fn run_flow(&self, instance: &Instance<'_>, within: String) -> Result<Value, Failure> {
-        self.run_frame(&Frame::new(instance, None, 0, within, Ports::new())).await;
+    pub(super) async fn run_flow(
+        &self,
+        instance: &Instance<'_>,
+        within: String,
+        lanes: Vec<String>,
+    ) -> Result<Value, Failure> {
+        self.run_frame(&Frame::new(instance, None, 0, within, lanes, Ports::new())).await;
         instance.failure().map_or(Ok(()), Err)?;
         let output = instance.output();
         match instance.flow.definition.returns.as_ref().map(|schema| fit(schema, &output)) {
@@ -195,6 +213,9 @@ impl Run<'_> {
                 Some(value) => Box::pin(self.run_block(frame, node, value)).await,
                 None => Ports::new(),
             };
+            if let Some(name) = nodes[node].name.as_ref().filter(|_| ports.is_empty() && nodes[node].has_rounds_name) {
+                lock(&frame.names).entry(name.clone()).or_default();
+            }
             (node, ports)
         };
         let mut running: FuturesUnordered<_> =

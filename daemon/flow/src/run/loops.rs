@@ -38,7 +38,7 @@ impl Step<'_> {
         // Once `stop` is set, the rounds that have begun are still waited for.
         let (stop, mut failure) = (self.frame.instance.halt.child_token(), None);
         let rounds = stream::iter((0..total).take_while(|_| !stop.is_cancelled()));
-        let mut rounds = rounds.map(|index| self.round(body, index, before)).buffered(concurrency);
+        let mut rounds = rounds.map(|index| self.round(body, index, before, concurrency > 1)).buffered(concurrency);
         while let Some(round) = rounds.next().await {
             let goes_on = async {
                 let Some(gathered) = round? else { return Ok(false) };
@@ -73,7 +73,13 @@ impl Step<'_> {
     }
 
     /// What it has for each `collect`, or `None` if `condition` ends the loop.
-    async fn round(&self, body: usize, index: usize, condition: Option<&String>) -> Result<Option<Vec<Vec<Value>>>> {
+    async fn round(
+        &self,
+        body: usize,
+        index: usize,
+        condition: Option<&String>,
+        is_lane: bool,
+    ) -> Result<Option<Vec<Vec<Value>>>> {
         if let Some(condition) = condition
             && !self.holds(condition, &self.value).await?
         {
@@ -83,13 +89,20 @@ impl Step<'_> {
         let has_items = self.node().outputs.iter().any(|port| port == "item");
         let item = self.value.get(index).filter(|_| has_items).map_or(position.clone(), |item| Arc::new(item.clone()));
         let ports = vec![("item".to_owned(), item.clone()), ("index".to_owned(), position.clone())];
-        let frame = Frame::new(instance, Some(self.frame), body, format!("{}[{index}]/", self.key()), ports);
+        let within = format!("{}[{index}]/", self.key());
+        let lanes = self.frame.lanes.iter().chain(is_lane.then_some(&within)).cloned().collect();
+        let frame = Frame::new(instance, Some(self.frame), body, within, lanes, ports);
         lock(&frame.names).extend(
-            self.node().name.iter().flat_map(|name| [("index".into(), position.clone()), (name.clone(), item.clone())]),
+            self.node()
+                .name
+                .iter()
+                .flat_map(|name| [("index".into(), Some(position.clone())), (name.clone(), Some(item.clone()))]),
         );
 
         let before = self.run.tally().block_runs;
         self.run.run_frame(&frame).await;
+        self.run.tally().variables.end_lane(&frame.within);
+        self.run.effects.end_lane(&frame.within);
         if let Some(failure) = instance.failure() {
             return Err(Error { message: format!("Round {index} did not finish."), hint: None, ..failure.error });
         }
@@ -123,8 +136,11 @@ impl Step<'_> {
         let inputs =
             complete(inputs, given, Given::Loosely, "input").map_err(|error| Error { code: Code::Unfit, ..error })?;
         let instance = Instance::new(flow, inputs, self.frame.instance.halt.child_token());
-        let output =
-            self.run.run_flow(&instance, format!("{}/", self.key())).await.map_err(|failure| failure.named())?;
+        let output = self
+            .run
+            .run_flow(&instance, format!("{}/", self.key()), self.frame.lanes.clone())
+            .await
+            .map_err(|failure| failure.named())?;
         Ok(Done::at(&self.node().outputs[0], output))
     }
 }

@@ -6,9 +6,9 @@ mod loops;
 mod outside;
 mod record;
 mod values;
+mod variables;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use echolot_proto::flow::{FlowEvent, InputType, Journal, RunReport, RunSummary, Status};
@@ -21,6 +21,7 @@ use crate::code::Evaluator;
 use crate::journal::Recorder;
 use crate::{Effects, Library, MAX_BLOCK_RUNS, Replay, Runs};
 use frame::{Failure, Instance};
+use variables::Variables;
 
 const MAX_TIME: Duration = Duration::from_secs(3_600);
 /// Requests and tools at one time.
@@ -56,8 +57,7 @@ struct Tally {
     bytes_made: usize,
     bytes_recorded: usize,
     notifications: usize,
-    /// With their types, which the workspace's variables do not keep.
-    variables: HashMap<String, Arc<Value>>,
+    variables: Variables,
     /// Something has become a secret that earlier blocks may have had in the clear.
     has_new_secrets: bool,
     failed_assertion: Option<Failure>,
@@ -90,7 +90,7 @@ pub async fn run(order: Order<'_>, runs: &Runs, effects: &dyn Effects) -> Result
         std::future::pending().await
     };
     let outcome = tokio::select! {
-        outcome = run.run_flow(&instance, String::new()) => outcome,
+        outcome = run.run_flow(&instance, String::new(), Vec::new()) => outcome,
         never = time_up => never,
     };
     Ok(run.close(journal, outcome))

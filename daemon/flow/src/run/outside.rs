@@ -36,18 +36,21 @@ impl Step<'_> {
         }
         variables.extend(sending.variables.as_ref().map(|it| self.object(it)).transpose()?.unwrap_or_default());
         let _turn = self.run.unless_halted(self.frame.instance, self.run.sending.acquire()).await?;
-        self.run.effects.send(&sending.request, variables, &self.node().secret_paths).await
+        self.run.effects.send(&sending.request, variables, &self.node().secret_paths, &self.frame.lanes).await
     }
 
     pub async fn tool(&self, capability: &str, arguments: Option<&Template>) -> Result<Done> {
         let arguments =
             arguments.map_or_else(|| Ok(self.value.as_object().cloned().unwrap_or_default()), |it| self.object(it))?;
         let _turn = self.run.unless_halted(self.frame.instance, self.run.sending.acquire()).await?;
-        Ok(self.leave("result", self.run.effects.invoke(capability, arguments, &self.node().secret_paths).await?))
+        Ok(self.leave(
+            "result",
+            self.run.effects.invoke(capability, arguments, &self.node().secret_paths, &self.frame.lanes).await?,
+        ))
     }
 
     fn leave(&self, port: &str, Outcome { mut value, failure, note, captured }: Outcome) -> Done {
-        self.run.forget_variables(&captured);
+        self.forget_variables(&captured);
         if let Some((members, failure)) = value.as_object_mut().zip(failure.as_ref()) {
             members.insert("error".into(), failure.message.as_str().into());
         }

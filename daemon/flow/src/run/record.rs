@@ -101,8 +101,8 @@ impl Run<'_> {
         let is_redone = matches!(action, Action::Loop { .. } | Action::Flow { .. } | Action::SetVariables(_))
             || matches!(action, Action::Start | Action::Output { .. } | Action::Collect | Action::GetVariable(_));
         if let Some(earlier) = earlier.filter(|_| !is_redone).cloned() {
-            self.effects.restore(&earlier.id, &earlier.captured);
-            self.forget_variables(&earlier.captured);
+            self.effects.restore(&earlier.id, &earlier.captured, &step.frame.lanes);
+            step.forget_variables(&earlier.captured);
             let ports = earlier.output.into_iter().map(|(port, value)| (port, Arc::new(value))).collect();
             return Ok(Done { ports, error: earlier.error, note: earlier.note, captured: earlier.captured });
         }
@@ -112,11 +112,6 @@ impl Run<'_> {
             self.journal.note(&Event::Began(began))?;
         }
         step.act().await
-    }
-
-    /// A capture is newer than what the flow set before it.
-    pub(super) fn forget_variables(&self, captured: &BTreeMap<String, Option<String>>) {
-        captured.keys().for_each(|name| drop(self.tally().variables.remove(name)));
     }
 
     fn count_bytes(&self, step: &Step<'_>, done: Done) -> Result<Done> {

@@ -1,6 +1,7 @@
 //! What a block's settings and code can see.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use echolot_proto::{Code, Error, Result};
@@ -40,12 +41,12 @@ impl<'a> Step<'a> {
     pub fn name_result(&self, ports: &Ports) {
         let name = self.node().name.as_ref().filter(|_| !matches!(self.node().action(), Action::Loop { .. }));
         if let Some((name, (_, value))) = name.zip(ports.first()) {
-            self.frame.outwards().for_each(|frame| drop(lock(&frame.names).insert(name.clone(), value.clone())));
+            self.frame.outwards().for_each(|frame| drop(lock(&frame.names).insert(name.clone(), Some(value.clone()))));
         }
     }
 
     pub fn named(&self, name: &str) -> Option<Arc<Value>> {
-        self.frame.outwards().find_map(|frame| lock(&frame.names).get(name).cloned())
+        self.frame.outwards().find_map(|frame| lock(&frame.names).get(name).cloned())?
     }
 
     pub fn fill(&self, template: &Template) -> Result<Value> {
@@ -85,7 +86,7 @@ impl<'a> Step<'a> {
         let missing =
             |hint: String| Error::new(Code::Unresolved, format!("`{{{{{}}}}}` has no value.", hole.source)).hint(hint);
         let steps = match &hole.path {
-            None => return self.run.effects.variable(&hole.source).map(Option::unwrap_or_default),
+            None => return self.run.effects.variable(&hole.source, &self.frame.lanes).map(Option::unwrap_or_default),
             Some(Path::Plain(steps)) => steps,
             Some(query) => {
                 return Ok(query.find(&self.all_visible(&hole.source)).map(Cow::into_owned).unwrap_or_default());
@@ -118,8 +119,13 @@ impl<'a> Step<'a> {
     }
 
     pub fn variable(&self, name: &str) -> Result<Option<Arc<Value>>> {
-        let own = self.run.tally().variables.get(name).cloned();
-        if own.is_some() { Ok(own) } else { Ok(self.run.effects.variable(name)?.map(Arc::new)) }
+        let own = self.run.tally().variables.get(name, &self.frame.lanes);
+        if own.is_some() { Ok(own) } else { Ok(self.run.effects.variable(name, &self.frame.lanes)?.map(Arc::new)) }
+    }
+
+    /// A capture is newer than what the flow set before it.
+    pub fn forget_variables(&self, captured: &BTreeMap<String, Option<String>>) {
+        captured.keys().for_each(|name| self.run.tally().variables.set(name, None, &self.frame.lanes));
     }
 
     /// Only what the code mentions is copied into the sandbox.
@@ -131,12 +137,11 @@ impl<'a> Step<'a> {
         };
         let mut names = members(inputs);
         names.push(("input".into(), inputs.clone()));
-        for frame in self.frame.outwards().collect::<Vec<_>>().into_iter().rev() {
-            let all = lock(&frame.names);
-            names.extend(
-                all.iter().filter(|(name, _)| code.contains(*name)).map(|(name, it)| (name.clone(), it.clone())),
-            );
+        let mut mentioned = BTreeSet::new();
+        for frame in self.frame.outwards() {
+            mentioned.extend(lock(&frame.names).keys().filter(|name| code.contains(*name)).cloned());
         }
+        names.extend(mentioned.into_iter().filter_map(|name| self.named(&name).map(|value| (name, value))));
         names.push(("value".into(), value.clone()));
         if self.node().named_inputs.iter().any(|name| name != "value") {
             names.extend(members(value));
