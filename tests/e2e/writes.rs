@@ -148,3 +148,15 @@ fn honest_credentials_and_a_persons_own_entries_are_written() {
         assert_eq!(agent.call("get_request", json!({"path": "kept", "environment": ""})).ok()["headers"], headers);
     }
 }
+
+#[test]
+fn a_new_body_leaves_a_file_that_another_request_shares() {
+    let world = World::new(Mode::Headless);
+    world.write("requests/a.body.json", "[1]");
+    ["a", "b"].iter().for_each(|it| world.request(it, "POST", "/", "body = {syntax = 'json', file = 'a.body.json'}"));
+    let mut agent = world.agent(&["--policy", "permissive"]);
+    for body in ["[2]", "[3]"] {
+        agent.call("update_request", json!({"path": "a", "body": body})).ok();
+        assert_eq!([world.read("requests/a.body.json"), world.read("requests/a.body.2.json")], ["[1]", body]);
+    }
+}

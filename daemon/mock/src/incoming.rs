@@ -3,7 +3,7 @@ use std::sync::OnceLock;
 use echolot_openapi::{Message, media};
 use echolot_proto::send::Pair;
 use echolot_workspace::model::RuleSource;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 /// A request to a mock.
 pub struct Incoming {
@@ -13,7 +13,7 @@ pub struct Incoming {
     pub query: Vec<Pair>,
     pub headers: Vec<Pair>,
     pub body: Vec<u8>,
-    fields: OnceLock<Value>,
+    json: OnceLock<Option<Value>>,
 }
 
 impl Incoming {
@@ -21,7 +21,7 @@ impl Incoming {
     pub fn new(method: &str, target: &str, headers: Vec<Pair>, body: Vec<u8>) -> Self {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let query = url::form_urlencoded::parse(query.as_bytes()).map(|(name, value)| Pair::new(name, value)).collect();
-        Self { method: method.into(), path: path.into(), query, headers, body, fields: OnceLock::new() }
+        Self { method: method.into(), path: path.into(), query, headers, body, json: OnceLock::new() }
     }
 
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
@@ -52,26 +52,40 @@ impl Incoming {
         pairs.iter().filter(is_named).map(|pair| pair.value.clone()).collect()
     }
 
-    /// Takes `a.b`, `items.0` or `$.items[0]`. With no path, it is the whole body.
-    fn in_body(&self, path: &str) -> Option<String> {
-        let mut keys = path.trim_start_matches('$').split(['.', '[', ']']).filter(|key| !key.is_empty()).peekable();
-        if keys.peek().is_none() {
-            return (!self.body.is_empty()).then(|| String::from_utf8_lossy(&self.body).into_owned());
-        }
-        let fields = self.fields.get_or_init(|| self.read_fields());
-        let inner =
-            keys.try_fold(fields, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)));
-        inner.or(fields.get(path)).map(plain)
+    /// Whether the body is JSON, with a string at `path`.
+    pub(crate) fn has_string_at(&self, path: &str) -> bool {
+        self.json().and_then(|json| at(json, path)).is_some_and(Value::is_string)
     }
 
-    fn read_fields(&self) -> Value {
+    /// With no path, it is the whole body.
+    fn in_body(&self, path: &str) -> Option<String> {
+        if keys(path).next().is_none() {
+            return (!self.body.is_empty()).then(|| String::from_utf8_lossy(&self.body).into_owned());
+        }
         // `curl -d` calls JSON a form.
-        serde_json::from_slice(&self.body).unwrap_or_else(|_| {
-            let is_form = self.header("content-type").is_some_and(media::is_form);
-            let fields = url::form_urlencoded::parse(if is_form { &self.body } else { &[] });
-            fields.map(|(name, value)| (name.into_owned(), value.into())).collect::<Map<_, _>>().into()
-        })
+        if let Some(json) = self.json() {
+            return at(json, path).map(plain);
+        }
+        let is_form = self.header("content-type").is_some_and(media::is_form);
+        let fields = url::form_urlencoded::parse(if is_form { &self.body } else { &[] });
+        let is_named = |name: &str| name == path || keys(path).eq([name]);
+        fields.filter(|(name, _)| is_named(name)).last().map(|(_, value)| value.into_owned())
     }
+
+    fn json(&self) -> Option<&Value> {
+        self.json.get_or_init(|| serde_json::from_slice(&self.body).ok()).as_ref()
+    }
+}
+
+/// Of `a.b`, `items.0` or `$.items[0]`.
+fn keys(path: &str) -> impl Iterator<Item = &str> {
+    path.trim_start_matches('$').split(['.', '[', ']']).filter(|key| !key.is_empty())
+}
+
+fn at<'a>(json: &'a Value, path: &str) -> Option<&'a Value> {
+    let inner =
+        keys(path).try_fold(json, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)));
+    inner.or(json.get(path))
 }
 
 pub(crate) fn plain(value: &Value) -> String {

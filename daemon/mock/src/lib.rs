@@ -33,15 +33,22 @@ pub struct Definition {
 impl Definition {
     /// Routes answer before the spec.
     pub fn answer(&self, request: &Incoming) -> Reply {
-        let routes = routes::matching(&self.mock, &request.path);
+        let servers = self.spec.as_ref().map(|spec| spec.servers()).unwrap_or_default();
+        let below_bases = servers.iter().filter_map(|server| server.below_base(&request.path));
+        let routes = routes::matching(&self.mock, &below_bases.chain([&*request.path]).collect::<Vec<_>>());
         let operations = self.spec.as_ref().map(|spec| spec.route(&request.path)).unwrap_or_default();
         let as_get = (request.method == "HEAD").then_some("GET");
         for method in [request.method.as_str()].into_iter().chain(as_get) {
-            if let Some((route, parameters)) = routes.iter().find(|(route, _)| routes::takes(route, method)) {
-                return routes::answer(route, parameters, request);
+            let taking = || routes.iter().filter(|(route, _)| routes::takes(route, method));
+            if let Some(reply) = taking().find_map(|(route, parameters)| routes::answer(route, parameters, request)) {
+                return reply;
             }
             if let Some((operation, parameters)) = operations.iter().find(|(it, _)| it.has_method(method)) {
                 return spec::answer(&self.mock, *operation, parameters, request);
+            }
+            if let Some((route, _)) = taking().next() {
+                let why = "has no response whose rules hold, and none without rules";
+                return Reply::problem(404, format!("The route {} {why}.", route.key()));
             }
         }
         let of_routes = routes.iter().map(|(route, _)| route.method.clone());

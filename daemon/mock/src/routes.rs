@@ -10,9 +10,10 @@ use echolot_workspace::template::Syntax;
 
 use crate::{Incoming, Reply, template};
 
-/// The routes whose path matches, best first, each with its parameters.
-pub(crate) fn matching<'a>(mock: &'a Mock, path: &str) -> Vec<(&'a Route, Vec<Pair>)> {
-    let with_parameters = |route: &'a Route| Some((route, PathPattern::new(&route.path).matches(path)?));
+/// The routes that match one of the `paths`, best first, each with its parameters.
+pub(crate) fn matching<'a>(mock: &'a Mock, paths: &[&str]) -> Vec<(&'a Route, Vec<Pair>)> {
+    let with_parameters =
+        |route: &'a Route| Some((route, paths.iter().find_map(|path| PathPattern::new(&route.path).matches(path))?));
     let mut found: Vec<_> = mock.routes.iter().filter_map(with_parameters).collect();
     found.sort_by_cached_key(|(route, _)| (Reverse(PathPattern::new(&route.path).rank()), route.method == Route::ANY));
     found
@@ -22,7 +23,8 @@ pub(crate) fn takes(route: &Route, method: &str) -> bool {
     route.method == method || route.method == Route::ANY
 }
 
-pub(crate) fn answer(route: &Route, parameters: &[Pair], request: &Incoming) -> Reply {
+/// `None` if all its responses have rules, and those of none hold.
+pub(crate) fn answer(route: &Route, parameters: &[Pair], request: &Incoming) -> Option<Reply> {
     let (code, name) = (request.preference("code"), request.preference("example"));
     let holds = |rule: &Rule| {
         let values = request.values(rule.source, &rule.name, parameters);
@@ -37,17 +39,19 @@ pub(crate) fn answer(route: &Route, parameters: &[Pair], request: &Incoming) -> 
         let is_asked_for = |it: &&MockResponse| {
             code.is_none_or(|code| code == it.status.to_string()) && name.is_none_or(|_| name == it.name.as_deref())
         };
-        let Some(asked_for) = responses.find(is_asked_for) else { return not_offered(route) };
+        let Some(asked_for) = responses.find(is_asked_for) else { return Some(not_offered(route)) };
         Some(asked_for)
     } else {
         responses.find(|it| !it.rules.is_empty() && it.rules.iter().all(holds)).or(route.default_response())
     };
-    let Some(response) = chosen else { return Reply { status: 204, note: route.key(), ..Reply::default() } };
+    let Some(response) = chosen else {
+        return route.responses.is_empty().then(|| Reply { status: 204, note: route.key(), ..Reply::default() });
+    };
     let note = [Some(route.key()), response.name.clone()].into_iter().flatten().collect::<Vec<_>>().join(", ");
-    match render(response, parameters, request) {
+    Some(match render(response, parameters, request) {
         Ok(reply) => Reply { note, ..reply },
         Err(error) => Reply::problem(500, format!("{note}: {error}")),
-    }
+    })
 }
 
 pub(crate) fn render(response: &MockResponse, parameters: &[Pair], request: &Incoming) -> Result<Reply> {

@@ -103,10 +103,14 @@ fn reply(operation: Operation, status: u16, response: Response, example: Option<
     Reply { body: media.write(spec, &value), ..reply }.with("Content-Type", media::concrete(media.name))
 }
 
-/// The first that `Accept` names, and else the first of all.
+/// The first of those that `Accept` ranks highest, and else the first of all.
 fn negotiate<'m, 'a>(content: &'m [Media<'a>], accept: Option<&str>) -> Option<&'m Media<'a>> {
     let offered = |range| content.iter().find(|it| media::covers(range, media::concrete(it.name)));
-    accept.unwrap_or_default().split(',').find_map(offered).or(content.first())
+    let weight =
+        |range: &str| range.split(';').find_map(|it| it.trim().strip_prefix("q=")?.parse::<f32>().ok()).unwrap_or(1.0);
+    let mut ranges: Vec<_> = accept.unwrap_or_default().split(',').filter(|range| weight(range) > 0.0).collect();
+    ranges.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+    ranges.into_iter().find_map(offered).or(content.first())
 }
 
 fn header_text(value: &Value, explode: bool) -> String {

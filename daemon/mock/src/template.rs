@@ -30,11 +30,12 @@ pub(crate) fn render(template: &str, syntax: Syntax, request: &Incoming, paramet
     let (mut variables, mut names) = (Variables::default(), variable_names(&expanded)?);
     names.sort_unstable();
     names.dedup();
-    for (name, text) in names.into_iter().filter_map(|name| Some((name, part(name)?))) {
+    for (name, text) in names.iter().copied().filter_map(|name| Some((name, part(name)?))) {
         variables.bind(name, Binding::Data { text, secret: false, issuer: None, scripted: false });
     }
     let mut renderer = Renderer::lenient(&variables);
-    renderer.only_json_values = true;
+    names.retain(|name| name.strip_prefix("request.body.").is_some_and(|path| request.has_string_at(path)));
+    renderer.only_json_values = Some(&names);
     renderer.render(&expanded, syntax)
 }
 

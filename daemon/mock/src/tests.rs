@@ -89,11 +89,33 @@ fn the_response_is_the_one_asked_for_else_by_rules_else_the_default() {
 }
 
 #[test]
+fn a_route_answers_under_the_base_path_too_and_only_where_its_rules_hold() {
+    let route = |path: &str| {
+        let gone = "{ status = 410, rules = [{ source = 'path', name = 'id', value = '0' }] }";
+        format!("routes = [{{ path = '{path}/{{id}}', responses = [{gone}] }}]")
+    };
+    let status = |line| ask(&route("/pets"), line, "", "").status;
+    assert_eq!(["GET /pets/0", "GET /v1/pets/0", "GET /pets/1"].map(status), [410, 410, 200]);
+    assert!(ask(&route("/cats"), "GET /cats/1", "", "").body.contains("no response whose rules hold"));
+}
+
+#[test]
+fn a_field_of_a_json_body_keeps_its_type() {
+    let route = r#"routes = [{ path = "/", responses = [{ body = '[{{request.body.a}}, "{{request.body.a}}"]' }] }]"#;
+    for (body, echoed) in
+        [(r#"{"a": "12"}"#, r#"["12","12"]"#), (r#"{"a": 12}"#, r#"[12,"12"]"#), (r#"{"a": ""}"#, r#"["",""]"#)]
+    {
+        assert_eq!(short(&ask(route, "GET /", "", body)), format!("200 {echoed}"));
+    }
+}
+
+#[test]
 fn a_spec_answers_with_an_example_that_fits_or_with_the_one_that_is_named() {
     let reply = ask("", "GET /v1/pets/1", "", "");
     assert_eq!(short(&reply), r#"200 {"name":"Rex"}"#);
     assert_eq!(reply.headers, [Pair::new("X-Left", "5"), Pair::new("Content-Type", "application/json")]);
     assert_eq!(short(&ask("", "GET /pets/1", "accept: text/html, application/xml;q=0.9", "")), "200 <pet/>");
+    assert_eq!(short(&ask("", "GET /pets/1", "accept: application/json; q=0.1, application/xml", "")), "200 <pet/>");
     assert_eq!(short(&ask("", "GET /pets/1", "prefer: example=old", "")), "200 {}");
     assert_eq!(short(&ask("", "GET /pets/1", "prefer: code=404", "")), r#"404 {"error":"text"}"#);
     assert!(ask("", "GET /pets/1", "prefer: example=new", "").body.contains("It has: old, rex"));

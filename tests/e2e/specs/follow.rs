@@ -73,3 +73,55 @@ fn a_folder_made_by_hand_can_be_linked() {
     world.write(SPEC, "openapi: [");
     world.run(&["validate"]).is(1, &["mine/_folder.toml:1", "specs/pets.yaml:1"]);
 }
+
+#[test]
+fn a_body_file_that_another_request_names_is_neither_replaced_nor_removed() {
+    const BODY: &str = "requests/pets/pets/add-pet.body.json";
+    let (replaced, removed) = (("{name: Rex}\n", "{name: Max}\n"), ("    post:", "    x-post:"));
+    for (old, new) in [replaced, removed] {
+        let world = World::with_pets(Mode::Headless, &[]);
+        world.request("mine", "POST", "/", "body = {syntax = 'json', file = 'pets/pets/add-pet.body.json'}");
+        let before = world.read(BODY);
+        world.edit(SPEC, old, new);
+        world.run(&["spec", "apply", "pets"]).is(0, &["add-pet"]);
+        assert_eq!(world.read(BODY), before);
+        assert_eq!(world.files().keys().any(|file| file.ends_with("add-pet.body.2.json")), (old, new) == replaced);
+        world.run(&["validate"]).is(0, &[]);
+    }
+}
+
+#[test]
+fn what_cannot_be_read_does_not_count_as_deleted() {
+    let world = World::with_pets(Mode::Headless, &[]);
+    for (file, old, new, told) in [
+        (SHOW, "echolot = 1", "oops =", "show-pet.req.toml"),
+        (SPEC, "  /visits:", "  /visits:\n    $ref: missing.yaml\n  x-old:", "POST /visits"),
+        (SPEC, "paths:", "Paths:", "cannot be read"),
+    ] {
+        let sound = world.read(file);
+        world.edit(file, old, new);
+        let before = world.files();
+        world.run(&["spec", "apply", "pets"]).is(1, &[told]);
+        assert_eq!(world.files(), before);
+        world.write(file, sound);
+    }
+}
+
+#[test]
+fn a_persons_value_outlasts_its_parameter() {
+    let world = World::with_pets(Mode::Headless, &[]);
+    world.edit(SHOW, "value = \"rex\"", "value = \"tom\"");
+    world.edit(SPEC, "/pets/{name}:", "/pets/{pet}:");
+    world.edit(SPEC, "{name: name, in: path", "{name: pet, in: path");
+    world.run(&["spec", "apply", "pets"]).is(0, &["keep", "value name"]);
+    assert_has(world.read(SHOW), &["\"tom\"", "$path(pet)"]);
+}
+
+#[test]
+fn a_parameter_of_several_types_takes_any_text() {
+    let world = World::with_pets(Mode::Headless, &[]);
+    world.edit(SPEC, "3.0.3", "3.1.0");
+    world.edit(SPEC, "rex, schema: {type: string}", "rex, schema: {type: [integer, string]}");
+    world.run(&["spec", "apply", "pets"]).is(0, &[]);
+    assert!(!world.read(SHOW).contains("integer"), "{}", world.read(SHOW));
+}

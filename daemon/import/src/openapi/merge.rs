@@ -44,7 +44,7 @@ pub(super) fn merge(
             record.remove(part);
             record.extend(none.as_ref().map(digest).or(before.cloned()).map(|digest| (part.clone(), digest)));
             merged.kept.push(part.clone());
-        } else if actual.as_ref() != before || is_needed(file, current, part, new, &staying) {
+        } else if actual.as_ref() != before || is_needed(file, current, base, part, new, &staying) {
             merged.kept.push(part.clone());
         } else {
             file.set(part, new);
@@ -54,10 +54,21 @@ pub(super) fn merge(
     merged
 }
 
-/// Whether a variable that the spec has dropped is still named by something that the person wrote.
-fn is_needed(file: &File, current: &Parts, part: &str, new: Option<&Value>, staying: &HashSet<&String>) -> bool {
+/// Whether a variable that the spec has dropped has the person's value, or is named by what they wrote.
+fn is_needed(
+    file: &File,
+    current: &Parts,
+    base: &Digests,
+    part: &str,
+    new: Option<&Value>,
+    staying: &HashSet<&String>,
+) -> bool {
     let is_dropped = |name: &&str| new.is_none() && !staying.contains(&format!("variable {name}"));
-    variable_of(part).filter(is_dropped).is_some_and(|name| file.uses(name, current))
+    let has_own_value = |name| {
+        let wanted = format!("value {name}");
+        current.iter().any(|(part, value)| *part == wanted && base.get(part) != Some(&digest(value)))
+    };
+    variable_of(part).filter(is_dropped).is_some_and(|name| file.uses(name, current) || has_own_value(name))
 }
 
 fn variable_of(part: &str) -> Option<&str> {

@@ -10,7 +10,7 @@
 
 use echolot_proto::Result;
 use echolot_workspace::Root;
-use echolot_workspace::edit::{Change, Document, body_file};
+use echolot_workspace::edit::{BodyFiles, Change, Document, body_file};
 use echolot_workspace::model::Word;
 use echolot_workspace::template::{Syntax, variable_names};
 use serde_json::{Map, Value};
@@ -33,8 +33,8 @@ pub(super) struct File {
     pub document: Document,
     /// Its path without `.req.toml`.
     stem: String,
-    /// The body's file and text, once they have been set.
-    body: Option<(String, String)>,
+    /// The body's syntax and text, once they have been set.
+    body: Option<(Syntax, String)>,
 }
 
 impl File {
@@ -84,9 +84,8 @@ impl File {
                 let mut keys = keys.clone();
                 if let Some(Value::String(text)) = keys.shift_remove("text") {
                     let syntax = keys["syntax"].as_str().and_then(Syntax::from_word).unwrap_or(Syntax::Text);
-                    let file = body_file(&self.stem, syntax);
-                    keys.insert("file".into(), file.rsplit('/').next().into());
-                    self.body = Some((file, text));
+                    keys.insert("file".into(), body_file(&self.stem, syntax).rsplit('/').next().into());
+                    self.body = Some((syntax, text));
                 }
                 if let Some(table) = top.entry(kind).or_insert_with(toml_edit::table).as_table_like_mut() {
                     set_keys(table, &keys, &["parts"]);
@@ -120,13 +119,18 @@ impl File {
         texts.flat_map(|text| variable_names(text).unwrap_or_default())
     }
 
-    /// The one that was set.
-    pub fn body_file(&self) -> Option<&str> {
-        self.body.as_ref().map(|(file, _)| file.as_str())
+    /// The usual one for the body that was set.
+    pub fn body_file(&self) -> Option<String> {
+        self.body.as_ref().map(|(syntax, _)| body_file(&self.stem, *syntax))
     }
 
-    pub fn add_to(self, change: &mut Change) -> Result<()> {
-        self.body.into_iter().try_for_each(|(file, text)| change.replace(&file, text))?;
+    pub fn add_to(mut self, change: &mut Change, bodies: &BodyFiles) -> Result<()> {
+        let table = self.document.toml.get_mut("body").and_then(Item::as_table_like_mut);
+        if let Some(((syntax, text), table)) = self.body.zip(table) {
+            let file = bodies.place(&self.stem, syntax);
+            set_key(table, "file", Some(&file.rsplit('/').next().into()));
+            change.replace(&file, text)?;
+        }
         self.document.add_to(change);
         Ok(())
     }

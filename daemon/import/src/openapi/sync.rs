@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use echolot_proto::Result;
 use echolot_proto::specs::{Difference, Verdict};
-use echolot_workspace::edit::{Change, Document};
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::edit::{BodyFiles, Change, Document};
 use echolot_workspace::model::{Folder, Kind};
 use echolot_workspace::{Saved, Workspace};
 use serde_json::json;
@@ -23,6 +23,7 @@ pub(super) struct Syncer<'a> {
     change: &'a mut Change,
     trash: Option<&'a Path>,
     places: Places<'a>,
+    bodies: BodyFiles<'a>,
     outcome: Outcome,
     samples: HashSet<String>,
 }
@@ -39,12 +40,13 @@ pub(super) struct Outcome {
 impl<'a> Syncer<'a> {
     pub fn new(link: &'a Link, workspace: &'a Workspace, change: &'a mut Change, trash: Option<&'a Path>) -> Self {
         let (outcome, samples) = Default::default();
-        Self { link, workspace, change, trash, places: Places::new(link, &workspace.root), outcome, samples }
+        let (places, bodies) = (Places::new(link, &workspace.root), BodyFiles::of(workspace));
+        Self { link, workspace, change, trash, places, bodies, outcome, samples }
     }
 
     /// `url` is where a new folder's spec came from.
     pub fn run(mut self, wanted: Wanted, mut lock: Lock, url: Option<String>) -> Result<Outcome> {
-        let (mut existing, mut locked) = (self.existing(&lock), std::mem::take(&mut lock.operations));
+        let (mut existing, mut locked) = (self.existing(&lock)?, std::mem::take(&mut lock.operations));
         let keys: HashSet<_> = wanted.requests.iter().map(|request| request.key.clone()).collect();
         let gone = locked.iter().filter(|(key, _)| !keys.contains(*key));
         let mut renamed: HashMap<_, _> = gone.filter_map(|(key, it)| Some((it.id.clone()?, key.clone()))).collect();
@@ -75,7 +77,7 @@ impl<'a> Syncer<'a> {
 
     /// The folder's requests by their operations. One that names none is taken for the one that its URL matches, if that
     /// is new and has no other.
-    fn existing(&self, lock: &Lock) -> HashMap<String, Vec<Saved>> {
+    fn existing(&self, lock: &Lock) -> Result<HashMap<String, Vec<Saved>>> {
         let (Link { spec, folder, .. }, directory) = (self.link, self.link.directory());
         let is_there = self.workspace.root.holds(&directory);
         let mut all = if is_there { self.workspace.requests_of(Kind::Http) } else { Vec::new() };
@@ -90,6 +92,13 @@ impl<'a> Syncer<'a> {
         let mut by_key = HashMap::<_, Vec<_>>::new();
         for saved in all {
             let request = &saved.request.value;
+            if request.spec_operation.is_none() {
+                // It would count as deleted, and miss what the spec has changed for good.
+                saved.request.usable().map_err(|error| Error {
+                    message: format!("The folder has a request whose operation cannot be told. {}", error.message),
+                    ..error
+                })?;
+            }
             let key = match &request.spec_operation {
                 Some(named) if lock.operations.contains_key(named) => Some(named.clone()),
                 Some(named) => spec.operation(named).map(|operation| operation.key()),
@@ -100,7 +109,7 @@ impl<'a> Syncer<'a> {
             };
             key.into_iter().for_each(|key| by_key.entry(key).or_default().push(saved.clone()));
         }
-        by_key
+        Ok(by_key)
     }
 
     fn create(&mut self, request: &WantedRequest, record: &mut Digests) -> Result<()> {
@@ -149,11 +158,16 @@ impl<'a> Syncer<'a> {
         if uploads && !self.workspace.root.holds(&sample) && self.samples.insert(sample.clone()) {
             self.change.create(&sample, "This stands in for a file to upload.\n")?;
         }
-        file.add_to(self.change)
+        file.add_to(self.change, &self.bodies)
     }
 
     /// For a request whose operation is gone.
     fn retire(&mut self, saved: &Saved, key: &str, base: &Digests) -> Result<()> {
+        if self.link.spec.may_hide(key) {
+            let file = &self.link.file;
+            return Err(Error::new(Code::InvalidFile, format!("The place of {key} in {file} cannot be read."))
+                .hint(format!("`echolot spec lint` shows why. If the operation is gone, delete {}.", saved.file)));
+        }
         let (root, stem) = (&self.workspace.root, format!("requests/{}", saved.path));
         let file = File::new(Document::open(root, &saved.file)?, &stem);
         let (parts, mut bare) = (file.parts(root), File::new(Document::new(&saved.file), &stem));
@@ -165,10 +179,8 @@ impl<'a> Syncer<'a> {
         let is_untouched = digests(&parts) == *base && lines(&file) == lines(&bare) && !has_script;
         match self.trash.filter(|_| is_untouched) {
             Some(trash) => {
-                [saved.file.as_str()]
-                    .into_iter()
-                    .chain(bare.body_file())
-                    .try_for_each(|it| self.change.delete(it, trash))?;
+                let body = bare.body_file().filter(|file| self.bodies.is_only_of(file, &stem));
+                [&saved.file].into_iter().chain(&body).try_for_each(|it| self.change.delete(it, trash))?;
                 self.note(Verdict::Removed, &stem, key, Vec::new());
             }
             None => self.note(Verdict::Orphaned, &stem, key, Vec::new()),
@@ -199,7 +211,7 @@ impl<'a> Syncer<'a> {
             file.set("agent-tools", self.link.agent_tools.then_some(&json!(true)));
             self.places.set_order(&mut file.document, &directory);
         }
-        file.add_to(self.change)?;
+        file.add_to(self.change, &self.bodies)?;
         Ok(record)
     }
 

@@ -51,7 +51,12 @@ impl<'a> Variables<'a> {
             // A variable is text, so the template has to know which type that text spells.
             let branches = || schema.get("anyOf").and_then(Value::as_array).into_iter().flatten();
             if !["object", "array"].iter().all(|kind| branches().any(|branch| branch["type"] == *kind)) {
-                schema.insert("type".into(), shape.kind().unwrap_or("string").into());
+                // Of several plain types, a string can spell every other.
+                let types = schema.get("type").into_iter().chain(branches().map(|branch| &branch["type"]));
+                let may_be_text =
+                    types.flat_map(|it| it.as_array().into_iter().flatten().chain([it])).any(|it| it == "string");
+                let kind = shape.kind().filter(|kind| !may_be_text || matches!(*kind, "object" | "array"));
+                schema.insert("type".into(), kind.unwrap_or("string").into());
             }
             if schema.get("type").is_some_and(|kind| kind == "array") {
                 schema.entry("items").or_insert(json!({}));

@@ -75,6 +75,9 @@ impl Operation<'_> {
             let problem = format!("{} has no status {status}, only {}", self.key(), listed.join(", "));
             return Vec::from_iter((!is_left_open).then_some(problem));
         };
+        if let Some(reference) = response.dangling() {
+            return vec![not_checked("The response", reference)];
+        }
         let headers = response.headers();
         let headers = headers.iter().filter(|header| !header.is_ignored());
         let mut problems: Vec<_> =
@@ -142,12 +145,22 @@ impl Operation<'_> {
     }
 
     fn check_value(&self, subject: &str, schema: &Value, value: &Value, direction: Direction) -> Vec<String> {
-        match self.spec.violations(schema, value, direction) {
-            Ok(violations) => violations
-                .iter()
-                .map(|violation| format!("{subject} at {violation}").replacen(" at $:", ":", 1))
-                .collect(),
+        match self.spec.assess(schema, value, direction) {
+            Ok((violations, dangling)) => {
+                let sentence = |violation: &String| match violation.strip_prefix("$:") {
+                    Some(rest) => format!("{subject}:{rest}"),
+                    None => format!("{subject} at {violation}"),
+                };
+                // A mock takes a request that it cannot judge, but a check must not pass unmade.
+                let unchecked =
+                    dangling.filter(|_| direction == Direction::Response).map(|it| not_checked(subject, it));
+                violations.iter().map(sentence).chain(unchecked).collect()
+            }
             Err(reason) => vec![format!("{subject} cannot be checked: {reason}")],
         }
     }
+}
+
+fn not_checked(subject: &str, reference: &str) -> String {
+    format!("{subject} cannot be checked: the spec's `$ref` to {} leads nowhere", shorten(reference, 200))
 }

@@ -123,6 +123,11 @@ impl<'a> Operation<'a> {
 }
 
 impl<'a> Response<'a> {
+    /// Its reference, if that cannot be followed.
+    pub(crate) fn dangling(&self) -> Option<&'a str> {
+        self.node["$ref"].as_str()
+    }
+
     /// A status that it stands for. `None` for the default.
     pub fn status(&self) -> Option<u16> {
         self.key.to_uppercase().replace('X', "0").parse().ok().filter(|status| (100..600).contains(status))

@@ -44,6 +44,14 @@ impl Spec {
         })
     }
 
+    /// Whether an operation such as `POST /pets`, which is not among them, may lie in a part that cannot be read.
+    pub fn may_hide(&self, key: &str) -> bool {
+        let ((method, path), paths) = (key.split_once(' ').unwrap_or_default(), &self.root["paths"]);
+        let is_hidden =
+            |item| self.resolve(item).is_none_or(|it| !it.is_object() || it.get(method.to_lowercase()).is_some());
+        !paths.is_object() || paths.get(path).is_some_and(is_hidden)
+    }
+
     /// Takes `POST /pets`, or an `operationId`.
     pub fn operation(&self, wanted: &str) -> Option<Operation<'_>> {
         self.operations().find(|operation| operation.is_named(wanted))
@@ -64,9 +72,7 @@ impl Spec {
         let (mut found, shared) = (Vec::new(), self.servers());
         for operation in self.operations() {
             let own = operation.servers();
-            let bases = own.iter().chain(&shared).filter_map(Server::base_path);
-            let rests =
-                bases.filter_map(|base| path.strip_prefix(base).filter(|it| it.is_empty() || it.starts_with('/')));
+            let rests = own.iter().chain(&shared).filter_map(|server| server.below_base(path));
             // `/v1/pets` is `/pets` under `/v1` before it is `/{owner}/pets`.
             let matching = |rest: &str| Some((rest.len(), operation, operation.pattern().matches(rest)?));
             found.extend(rests.chain([path]).find_map(matching));

@@ -12,10 +12,10 @@ pub struct Server<'a> {
 }
 
 impl Server<'_> {
-    /// Such as `/v2`.
-    pub(super) fn base_path(&self) -> Option<&str> {
+    /// What follows its base path, such as `/v2`, in `path`.
+    pub fn below_base<'p>(&self, path: &'p str) -> Option<&'p str> {
         let address = self.url.split_once("//").map_or(&*self.url, |(_, address)| address);
-        Some(&address[address.find('/')?..])
+        path.strip_prefix(&address[address.find('/')?..]).filter(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
 

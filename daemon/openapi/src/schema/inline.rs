@@ -35,6 +35,8 @@ pub(super) struct Inliner<'a> {
     allowance: usize,
     pairs: usize,
     is_cut: bool,
+    /// A reference that was met and leads nowhere. Any value fits there.
+    dangling: Option<&'a str>,
 }
 
 /// Where in a value a schema applies.
@@ -48,19 +50,25 @@ struct At<'v> {
 
 impl<'a> Inliner<'a> {
     fn new(spec: &'a Spec, direction: Direction, max_depth: usize, allowance: usize) -> Self {
-        Self { spec, direction, with_patterns: true, max_depth, open: Vec::new(), allowance, pairs: 0, is_cut: false }
+        let (open, pairs, is_cut, dangling) = Default::default();
+        Self { spec, direction, with_patterns: true, max_depth, open, allowance, pairs, is_cut, dangling }
     }
 
+    /// Also returns a dangling reference that the value reaches.
     pub fn for_value(
         spec: &'a Spec,
         schema: &'a Value,
         value: &Value,
         direction: Direction,
         with_patterns: bool,
-    ) -> Result<Value, String> {
+    ) -> Result<(Value, Option<&'a str>), String> {
         let mut inliner = Self { with_patterns, ..Self::new(spec, direction, MAX_CHECKED_DEPTH, MAX_CHECKED_SCHEMAS) };
         let inlined = inliner.write(schema, At { values: Some(&[value]), level: 0, depth: 0 });
-        if inliner.is_cut { Err("it is nested too deeply, or would take too long".into()) } else { Ok(inlined) }
+        if inliner.is_cut {
+            Err("it is nested too deeply, or would take too long".into())
+        } else {
+            Ok((inlined, inliner.dangling))
+        }
     }
 
     /// Gives up depth before it gives up any of the outer properties.
@@ -110,6 +118,7 @@ impl<'a> Inliner<'a> {
     fn keywords(&mut self, schema: &'a Value, at: At) -> Map<String, Value> {
         let mut written = Map::new();
         let referent = self.spec.referent(schema);
+        self.dangling = self.dangling.or(field(schema, "$ref").as_str().filter(|_| referent.is_none()));
         // Before 3.1, nothing beside a reference counts.
         let is_alone = self.spec.version < Version::OpenApi31
             || entries(schema).all(|(keyword, _)| matches!(keyword, "$ref" | "description" | "summary"));

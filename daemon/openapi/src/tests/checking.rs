@@ -81,3 +81,26 @@ fn a_response_is_checked_by_status_headers_type_and_body() {
     assert_eq!(problems, [r#"The body at $.at: value is not a "date""#, r#"The body: "id" is a required property"#]);
     assert!(response(200, json, "{")[0].starts_with("The body is not JSON"));
 }
+
+fn response_problems(response: &str, body: &str) -> String {
+    let spec = load(&format!("openapi: 3.0.3\npaths: {{/a: {{get: {{responses: {{200: {response}}}}}}}}}"));
+    let message = Message { headers: &pairs("content-type=application/json"), body: body.as_bytes() };
+    spec.route("/a")[0].0.check_response(200, message).join("; ")
+}
+
+#[test]
+fn a_reference_that_leads_nowhere_fails_the_responses_that_reach_it() {
+    let inner = "{content: {application/json: {schema: {properties: {a: {$ref: '#/gone'}}}}}}";
+    assert_eq!(response_problems(inner, r#"{"b": 1}"#), "");
+    for response in [inner, "{$ref: '#/gone'}"] {
+        assert!(response_problems(response, r#"{"a": 1}"#).ends_with("`$ref` to #/gone leads nowhere"));
+    }
+}
+
+#[test]
+fn of_alternatives_the_nearest_names_the_place() {
+    let schema = "{oneOf: [{type: string}, {required: [x, y]}, {properties: {a: {type: string}}}]}";
+    let problems =
+        response_problems(&format!("{{content: {{application/json: {{schema: {schema}}}}}}}"), r#"{"a": 1}"#);
+    assert!(problems.ends_with(r#"The nearest fails at $.a: value is not of type "string""#), "{problems}");
+}

@@ -121,6 +121,13 @@ impl Workspace {
         item.relocation(change, path)
     }
 
+    /// For a request that stays where it is, and loses its name.
+    pub(super) fn keep_jumps_to(&self, path: &str, change: &mut Change) -> Result<()> {
+        let item = self.item(path)?;
+        self.rename_in_scripts(item.everyone(), &item.jumps(&item.path, true), change);
+        Ok(())
+    }
+
     pub fn duplicate_item(&self, path: &str, to: &Destination) -> Result<Relocation> {
         let (item, mut change) = (self.item(path)?, Change::new(&self.root));
         let ((old_folder, old_slug), folder) = (item.folder_and_slug(), self.destination_folder(&item, to)?);

@@ -1,6 +1,7 @@
 //! Changes to a workspace. Each is worked out in memory first, so that it can be shown before it is made.
 
 mod apply;
+mod body_files;
 mod change;
 mod data_file;
 mod document;
@@ -16,6 +17,7 @@ mod server;
 mod tests;
 mod variable;
 
+pub use body_files::BodyFiles;
 pub use change::Change;
 pub use document::{Document, Entry, append};
 pub use init::{FIRST_VARIABLE, init};

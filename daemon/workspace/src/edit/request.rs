@@ -2,6 +2,7 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use toml_edit::Value;
 
+use super::BodyFiles;
 use super::change::{Change, current};
 use super::document::{Document, Entry, set_all};
 use crate::model::{Assertion, Auth, Beside, Body, Capture, CaptureScope, Kind, Request, Target, Word};
@@ -59,7 +60,9 @@ impl Workspace {
     fn edit_request(&self, mut saved: Saved, edit: RequestEdit) -> Result<RequestChange> {
         let mut change = Change::new(&self.root);
         let mut document = Document::open(&self.root, &saved.file)?;
-        let (directory, _) = saved.file.rsplit_once('/').unwrap_or_default();
+        if edit.name.as_ref().is_some_and(|name| *name != saved.request.value.name) && self.root.holds(&saved.file) {
+            self.keep_jumps_to(&saved.path, &mut change)?;
+        }
 
         let texts = [("name", edit.name), ("method", edit.method), ("url", edit.url), ("docs", edit.docs)];
         for (key, text) in texts.into_iter().filter_map(|(key, text)| Some((key, text?))) {
@@ -79,9 +82,8 @@ impl Workspace {
         }
         if let Some(body) = &body {
             // Always the request's own body file, whichever file it named before: that one may be anything.
-            let slug = saved.path.rsplit('/').next().unwrap_or_default();
-            let name = body_file(slug, body.syntax);
-            let file = join(directory, &name);
+            let file = BodyFiles::of(self).place(&join(REQUESTS, &saved.path), body.syntax);
+            let name = file.rsplit('/').next().unwrap_or_default();
             let entry = (!body.text.is_empty()).then(|| {
                 let replaced = [("stream-from", None), ("parts", None)];
                 [("syntax", Some(body.syntax.word().into())), ("file", Some(name.into()))].into_iter().chain(replaced)

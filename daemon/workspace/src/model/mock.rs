@@ -149,10 +149,10 @@ impl Route {
         format!("{} {}", self.method, self.path)
     }
 
-    /// The one that it names, else the first without rules, else the first.
+    /// The one that it names, else the first without rules.
     pub fn default_response(&self) -> Option<&MockResponse> {
         let named = self.responses.iter().find(|it| it.name.is_some() && it.name == self.response);
-        named.or(self.responses.iter().find(|it| it.rules.is_empty())).or(self.responses.first())
+        named.or(self.responses.iter().find(|it| it.rules.is_empty()))
     }
 
     fn read(table: &mut Table) -> Self {

@@ -56,11 +56,11 @@ pub(super) fn json_escape(text: &str) -> String {
 }
 
 /// `text` if it is one JSON value, and else a string of it. Empty is null.
-pub(super) fn json_value(text: String) -> String {
+pub(super) fn json_value(text: String, is_string: bool) -> String {
     match serde_json::from_str::<serde_json::Value>(&text) {
-        Ok(_) => text,
-        Err(_) if text.is_empty() => "null".into(),
-        Err(_) => format!("\"{}\"", json_escape(&text)),
+        Ok(_) if !is_string => text,
+        Err(_) if !is_string && text.is_empty() => "null".into(),
+        _ => format!("\"{}\"", json_escape(&text)),
     }
 }
 

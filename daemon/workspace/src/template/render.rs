@@ -39,8 +39,9 @@ pub struct Renderer<'a> {
     bytes: usize,
     /// Lets `$env` read this process's variables. Only for the texts of a reviewed server's file.
     pub process: Option<&'a Caller>,
-    /// Lets nothing but one whole value stand between the strings of JSON.
-    pub only_json_values: bool,
+    /// Lets nothing but one whole value stand between the strings of JSON. The variables that it lists are
+    /// strings there, whatever they spell.
+    pub only_json_values: Option<&'a [&'a str]>,
     pub secrets: Vec<SecretUse>,
     /// Every variable that was looked up, bound or not.
     pub names: BTreeSet<String>,
@@ -140,7 +141,10 @@ impl<'a> Renderer<'a> {
                     output.gap = Some(if *name == "query" { "&" } else { "; " });
                     value
                 }
-                (Some(value), ..) if self.only_json_values && output.is_between_json_strings() => json_value(value),
+                (Some(value), ..) if self.only_json_values.is_some() && output.is_between_json_strings() => {
+                    let strings = self.only_json_values.unwrap_or_default();
+                    json_value(value, matches!(expression, Expression::Variable(name) if strings.contains(&name)))
+                }
                 (Some(value), ..) => {
                     let may_be_encoded = authored.is_some() || (output.is_url() && self.is_scripted(&expression));
                     output.escaped(&value, may_be_encoded).ok_or_else(|| climbs(source))?
