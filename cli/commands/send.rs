@@ -76,7 +76,8 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
             if streams { output::print_bytes(&std::mem::take(&mut body)) } else { Ok(()) }
         }
     };
-    Client::for_commands(invocation, options.trust).await?.stream(order, take).await?;
+    let mut client = Client::for_commands(invocation, options.trust).await?;
+    client.stream(order, take).await?;
     let exchange = answered.ok_or_else(|| Error::internal("a send ended without a response"))?;
 
     if invocation.json {
@@ -88,6 +89,9 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
             output::print(visible(String::from_utf8_lossy(&body).trim_end()))?;
         }
         output::note(render::send::summary(&exchange, options.include));
+        if !client.is_daemon && !exchange.captured.is_empty() {
+            output::note("Without the daemon, a captured value that is not saved ends with this command.");
+        }
     }
     Ok(if exchange.status >= 400 { HTTP_ERROR.into() } else { output::status(exchange.passed()) })
 }

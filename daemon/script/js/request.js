@@ -101,6 +101,7 @@ export class Request {
   #url;
   #body;
   #given;
+  /** @type {any} */ #auth;
   #unchanged;
 
   /** @param {RequestData} data */
@@ -127,6 +128,17 @@ export class Request {
 
   set body(body) {
     this.#body = new Body(body);
+  }
+
+  /** Only what a script has set, since the saved auth holds secrets. */
+  get auth() {
+    return this.#auth;
+  }
+
+  set auth(auth) {
+    this.#auth = auth ?? { type: "noauth" };
+    if (this.#auth.type === "noauth") return;
+    this.headers.upsert({ key: "Authorization", value: authorization(this.#auth) });
   }
 
   get [Symbol.for("echolot.name")]() {
@@ -167,11 +179,12 @@ export class Request {
   }
 
   /** @param {any} parts */
-  update({ url, method, header, body }) {
+  update({ url, method, header, body, auth }) {
     if (url !== undefined) this.url = url;
     if (method !== undefined) this.method = method;
     if (header !== undefined) this.headers.repopulate(header);
     if (body !== undefined) this.body = body;
+    if (auth !== undefined) this.auth = auth;
   }
 
   toJSON() {
@@ -195,7 +208,7 @@ export class Request {
     const now = this.written(encodeAroundVariables);
     /** @param {"url" | "body"} part */
     const kept = (part) => (asText(now[part]) === asText(this.#unchanged[part]) ? this.#given[part] : now[part]);
-    return { ...now, url: kept("url"), body: kept("body") };
+    return { ...now, url: kept("url"), body: kept("body"), replacesAuth: this.#auth !== undefined };
   }
 }
 
@@ -208,9 +221,7 @@ export function describe(description) {
   if (!parts?.url) throw new TypeError("pm.sendRequest needs a URL, or a request that has one");
   const header = parts instanceof Request ? parts.headers : parts.header;
   const request = new Request({ method: "GET", url: "", headers: [], body: null });
-  request.update({ url: parts.url, method: parts.method, header, body: parts.body });
-  if (parts.auth && parts.auth.type !== "noauth")
-    request.headers.upsert({ key: "Authorization", value: authorization(parts.auth) });
+  request.update({ url: parts.url, method: parts.method, header, body: parts.body, auth: parts.auth });
   return request.written(encode);
 }
 
@@ -218,7 +229,9 @@ export function describe(description) {
 function authorization(auth) {
   const { token, username = "", password = "" } = new List(auth[auth.type]).toObject();
   if (auth.type === "bearer") return `Bearer ${token}`;
+  if (auth.type === "basic" && /\{\{.*\}\}/.test(`${username}:${password}`))
+    throw new TypeError("Basic auth from a script takes no {{variables}}. Use pm.variables.get");
   if (auth.type === "basic")
     return `Basic ${load("libraries").Buffer.from(`${username}:${password}`).toString("base64")}`;
-  throw new TypeError(`pm.sendRequest takes bearer and basic auth, and not ${auth.type}. Set the header yourself`);
+  throw new TypeError(`A script can set bearer and basic auth, and not ${auth.type}. Set the header yourself`);
 }

@@ -26,6 +26,18 @@ export class Parameters extends List {
   }
 }
 
+/** An import has turned these into variables or into the path's own text, so a change here would be lost. */
+class PathVariables extends List {
+  /** @returns {never} */
+  one() {
+    throw new TypeError("url.variables is not supported. `:id` is imported as {{id}}: use pm.variables or url.path");
+  }
+
+  entry() {
+    return this.one();
+  }
+}
+
 export class Url {
   /** @type {string | undefined} */ protocol;
   /** @type {string | undefined} */ userInfo;
@@ -34,7 +46,7 @@ export class Url {
   /** @type {string[] | string | undefined} */ path;
   /** @type {string | undefined} */ hash;
   query = new Parameters([]);
-  variables = new List([]);
+  variables = new PathVariables([]);
 
   /** @param {any} url */
   constructor(url) {

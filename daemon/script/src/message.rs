@@ -9,6 +9,9 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<Pair>,
     pub body: Option<Body>,
+    /// A script has set `auth`. What takes the saved auth's place is among the headers.
+    #[serde(default, rename = "replacesAuth")]
+    pub replaces_auth: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

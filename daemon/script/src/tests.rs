@@ -64,7 +64,8 @@ impl Host for Fake {
 }
 
 fn before(url: &str) -> Scene {
-    let request = Request { method: "GET".into(), url: url.into(), headers: vec![Pair::new("X-A", "1")], body: None };
+    let request =
+        Request { method: "GET".into(), url: url.into(), headers: vec![Pair::new("X-A", "1")], ..Request::default() };
     Scene { request, may_eval: true, ..Scene::default() }
 }
 
@@ -169,7 +170,7 @@ fn requests_go_out_in_order_to_a_callback_or_a_promise() {
     assert_eq!(outcomes[0].console.iter().map(|it| &it.text).collect::<Vec<_>>(), ["It is down.", "201 true"]);
     let body = Some(Body::Urlencoded { urlencoded: "a=b%20%7B%7Bc%7D%7D".into() });
     let (method, url) = ("POST".into(), "http://api.test/b".into());
-    assert_eq!(host.sent, [Request { method, url, headers: vec![Pair::new("A", "1")], body }]);
+    assert_eq!(host.sent, [Request { method, url, headers: vec![Pair::new("A", "1")], body, replaces_auth: false }]);
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn suggestion_for(folder: &Path) -> Option<String> {
     let stem = |path: &Path| file_name(path).trim_end_matches(".echolot").to_owned();
     let nearby = folder.parent().map(workspaces_in).unwrap_or_default();
     let nearest = crate::names::nearest(&stem(folder), nearby.iter().map(|path| stem(path)))?;
-    Some(format!("Did you mean `{nearest}.echolot`?"))
+    Some(format!("Did you mean `{nearest}.echolot`? For a new workspace, make its folder first."))
 }
 
 fn workspaces_in(folder: &Path) -> Vec<PathBuf> {

@@ -92,3 +92,20 @@ fn a_session_from_the_first_iteration_serves_the_later_ones() {
     assert_eq!(world.api.lines(), ["GET /login", "GET /ping", "GET /ping"]);
     assert!(world.api.last().header("cookie").is_some());
 }
+
+#[test]
+fn a_name_is_looked_for_in_the_scripts_own_collection_and_survives_a_new_name() {
+    let world = World::new(Mode::Headless);
+    for collection in ["one", "two"] {
+        world.request(&format!("{collection}/a"), "GET", &format!("/{collection}/a"), "");
+        world.request(&format!("{collection}/b"), "GET", "/skipped", "");
+        world.request(&format!("{collection}/c"), "GET", &format!("/{collection}/c"), "name = 'Cleanup'");
+        world.write(&format!("requests/{collection}/a.test.js"), "postman.setNextRequest('Cleanup')");
+    }
+    world.run(&["run", "--folder", "one", "--folder", "two"]).is(0, &[]);
+    assert_eq!(world.api.lines(), ["GET /one/a", "GET /one/c", "GET /two/a", "GET /two/c"]);
+
+    std::fs::remove_dir_all(world.workspace().join("requests/two")).unwrap();
+    world.agent(&["--policy", "permissive"]).call("update_request", json!({"path": "one/c", "name": "End"})).ok();
+    assert_eq!(world.read("requests/one/a.test.js"), "postman.setNextRequest('one/c')");
+}

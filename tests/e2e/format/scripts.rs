@@ -158,3 +158,29 @@ fn what_a_script_has_encoded_is_not_encoded_again_and_adds_no_parameter() {
     world.run(&["send", "ping"]).is(0, &[]);
     assert_eq!(world.api.lines(), ["GET /ping?a=1%2B1%3D&b=%20%26c%3D%23"]);
 }
+
+#[test]
+fn a_script_can_replace_the_saved_auth() {
+    let world = World::new(Mode::Headless);
+    let viewer = "{type: 'bearer', bearer: [{key: 'token', value: 'viewer'}]}";
+    for (auth, sent) in [(viewer, Some("Bearer viewer")), ("{type: 'noauth'}", None)] {
+        world.write("requests/ping.pre.js", format!("pm.request.auth = {auth}"));
+        world.run(&["send", "ping"]).is(0, &[]);
+        assert_eq!(world.api.last().header("authorization").as_deref(), sent);
+    }
+}
+
+#[test]
+fn what_would_differ_from_postman_unseen_is_said() {
+    let world = World::new(Mode::Headless);
+    for (script, code, told) in [
+        ("pm.request.url.variables.upsert({key: 'id', value: '9'})", 1, "url.variables is not supported"),
+        ("pm.request.auth = {type: 'hawk'}", 1, "not hawk"),
+        ("pm.variables.set('a', 1 + '{{$guid}}')", 0, "is sent as it is"),
+        ("pm.environment.set('id', 2)", 0, "the call's own value outranks it"),
+        ("pm.environment.set('b', 2)", 0, "ends with this command"),
+    ] {
+        world.write("requests/ping.pre.js", script);
+        world.run(&["send", "ping", "--var", "id=1"]).is(code, &[told]);
+    }
+}

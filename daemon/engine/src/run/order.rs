@@ -16,23 +16,25 @@ pub(super) struct Order {
 impl Order {
     /// After an error the iteration is over.
     pub fn advance(&mut self, requests: &[Saved], next: Option<Next>) -> Result<()> {
-        let following = std::mem::replace(&mut self.index, requests.len()) + 1;
+        let current = std::mem::replace(&mut self.index, requests.len());
         self.index = match next {
-            None => following,
+            None => current + 1,
             Some(Next::End) => requests.len(),
-            Some(Next::Request(name)) => self.jump(requests, &name)?,
+            Some(Next::Request(name)) => self.jump(requests, current, &name)?,
         };
         Ok(())
     }
 
-    fn jump(&mut self, requests: &[Saved], name: &str) -> Result<usize> {
+    fn jump(&mut self, requests: &[Saved], from: usize, name: &str) -> Result<usize> {
         self.jumps += 1;
         if self.jumps > MAX_JUMPS {
             let message = format!("setNextRequest was used more than the limit of {MAX_JUMPS} times in one iteration.");
             return Err(Error::new(Code::Limit, message).hint("Give the loop an end."));
         }
-        // Of requests that share a name, Postman takes the last.
-        let by_name = || requests.iter().rposition(|saved| saved.request.value.name == name);
+        // Of requests that share a name, Postman takes the last. It knows only one collection, which is a top folder here.
+        let own = requests.get(from).map(collection);
+        let named = (0..requests.len()).filter(|at| requests[*at].request.value.name == name);
+        let by_name = || named.max_by_key(|at| Some(collection(&requests[*at])) == own);
         requests.iter().position(|saved| saved.path == name).or_else(by_name).ok_or_else(|| {
             Error::new(
                 Code::NotFound,
@@ -40,4 +42,8 @@ impl Order {
             )
         })
     }
+}
+
+fn collection(saved: &Saved) -> &str {
+    saved.path.split_once('/').unwrap_or_default().0
 }

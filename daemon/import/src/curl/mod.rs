@@ -112,14 +112,24 @@ impl Command {
             "data-raw" => self.data.push(value),
             "data" | "data-ascii" | "data-binary" | "json" => {
                 match value.strip_prefix('@') {
-                    Some(file) => self.data_file = Some(file.to_owned()),
+                    Some(file) => {
+                        let kept = "The file is sent with its line ends, which curl takes out.";
+                        self.notes.extend(matches!(&*option, "data" | "data-ascii").then(|| kept.into()));
+                        self.data_file = Some(file.to_owned());
+                    }
                     None => self.data.push(value),
                 }
                 self.flags.push(option);
             }
             "data-urlencode" => self.data.push(url_encoded(&value)?),
             "url-query" => self.query.push(url_encoded(&value)?),
-            "form" | "form-string" => self.parts.push(part(&value, option == "form")?),
+            "form" | "form-string" => {
+                let is_from_file = value.split_once('=').is_some_and(|(_, value)| value.starts_with('<'));
+                if option == "form" && (is_from_file || value.contains(";filename=")) {
+                    self.notes.push("A form's field from a file is sent as an upload, under that file's name.".into());
+                }
+                self.parts.push(part(&value, option == "form")?);
+            }
             "upload-file" => self.upload = Some(value),
             "user" => self.user = Some(with_variables(&value)),
             "oauth2-bearer" => self.auth = Auth::Bearer { token: with_variables(&value), prefix: None },
@@ -146,6 +156,9 @@ impl Command {
     /// To curl, `Name;` is an empty header, and `Name:` takes one of its own away.
     fn header(&mut self, line: &str) {
         match (line.split_once(':'), line.strip_suffix(';')) {
+            (Some((name, value)), _) if name.eq_ignore_ascii_case("content-type") && value.trim().is_empty() => {
+                self.notes.push("A body is sent with a Content-Type, though the command takes that away.".into());
+            }
             (Some((name, value)), _) if name.is_empty() || value.trim().is_empty() => {}
             (Some((name, value)), _) => self.request.headers.push(Field::new(name.trim(), value.trim())),
             (None, Some(name)) => self.request.headers.push(Field::new(name, "")),
@@ -164,7 +177,13 @@ impl Command {
         if !url.contains("://") && !url.starts_with("{{") {
             url.insert_str(0, "http://");
         }
+        if let Some(file) = &self.upload {
+            url = with_file_name(&url, file);
+        }
         if self.has("get") {
+            if self.data_file.is_some() {
+                return Err("it puts the contents of a file into its query".into());
+            }
             self.query.append(&mut self.data);
         }
         if !self.query.is_empty() {
@@ -224,6 +243,17 @@ impl Command {
             };
         }
     }
+}
+
+/// To a URL whose path names no file, curl adds the name of the one that it uploads.
+fn with_file_name(url: &str, file: &str) -> String {
+    let (address, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+    let is_bare_host = address.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
+    if !(address.ends_with('/') || is_bare_host) || matches!(file, "-" | ".") {
+        return url.to_owned();
+    }
+    let name = encode_around_variables(file.rsplit(['/', '\\']).next().unwrap_or(file));
+    format!("{}/{name}{query}", address.strip_suffix('/').unwrap_or(address))
 }
 
 /// Outside a body, `{{name}}` is meant as a variable. In one, it may be a template that the API is to store.

@@ -99,7 +99,7 @@ fn options_mean_what_they_mean_to_curl() {
         ("$ curl -sSLXput https://a.test/x#top > out.json", "PUT https://a.test/x"),
         ("curl -I https://a.test | head", "HEAD https://a.test"),
         ("curl -G -d a=1 --data-urlencode 'q=x y' 'https://a.test?z=0'", "GET https://a.test?z=0&a=1&q=x%20y"),
-        (r"curl 'https://a.test/?ids\[\]=1' \  \n -o out -T a.bin", "PUT https://a.test/?ids[]=1"),
+        (r"curl 'https://a.test/?ids\[\]=1' \  \n -o out -T a.bin", "PUT https://a.test/a.bin?ids[]=1"),
         ("```sh\n# Lists them.\ncurl \"$BASE/v1/${kind}s\"\n```\n", "GET {{BASE}}/v1/{{kind}}s"),
     ];
     for (command, expected) in cases {
@@ -129,5 +129,22 @@ fn what_cannot_be_read_is_named() {
     for (command, expected) in cases {
         let message = read(command).err().unwrap().message;
         assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn what_curl_does_with_a_file_is_done_or_named() {
+    for (url, expected) in [("h/a/?b", "http://h/a/n%201.txt?b"), ("h", "http://h/n%201.txt"), ("h/a", "http://h/a")] {
+        assert_eq!(requests(&format!("curl -T 'in/n 1.txt' '{url}'"))[0].url, expected);
+    }
+    assert!(read("curl -G h -d @f").is_err_and(|error| error.message.contains("into its query")));
+    for (options, told) in [
+        ("-d @f", "line ends"),
+        ("-F 'a=<f'", "as an upload"),
+        ("-F 'a=@f;filename=g'", "that file's name"),
+        ("-H Content-Type: -d a", "takes that away"),
+    ] {
+        let notes = read(&format!("curl h {options}")).unwrap().notes.into_list();
+        assert!(notes.iter().any(|note| note.message.contains(told)), "{options}");
     }
 }

@@ -38,7 +38,11 @@ pub(super) fn settle(plan: &mut Plan, workspace: &Workspace, survey: &Survey, se
         if (name.as_str(), old.value.as_str()) == FIRST_VARIABLE && survey.tree.requests.is_empty() {
             plan.notes.add(name, "The sample value from `echolot init` gave way to the imported one.");
             plan.variables.push(variable);
-        } else if plan.items.is_empty() || survey.set_by_scripts.contains(name) {
+        } else if !plan.items.is_empty() && survey.set_by_scripts.contains(name) {
+            let message = "The workspace has other values for these variables, and keeps them. Since scripts set \
+                           them, all collections share them. Rename one that needs a start of its own.";
+            plan.notes.add(name, message);
+        } else if plan.items.is_empty() {
             plan.notes.add(name, "The workspace has these variables already, and keeps its own values.");
         } else {
             let message = "The workspace has other values for these variables. The imported ones are on the new \

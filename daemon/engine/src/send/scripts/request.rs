@@ -33,7 +33,8 @@ pub(super) fn as_written(request: &Request) -> script::Request {
         (.., Some(Body { syntax: Syntax::Form, .. })) => Some(script::Body::Urlencoded { urlencoded: text() }),
         (.., body) => body.as_ref().map(|_| script::Body::Raw { raw: text(), language: None }),
     };
-    script::Request { method: request.method.clone(), url: request.url.clone(), headers: request.headers.clone(), body }
+    let Request { method, url, headers, .. } = request;
+    script::Request { method: method.clone(), url: url.clone(), headers: headers.clone(), body, replaces_auth: false }
 }
 
 /// As it went out, for a test script.
@@ -48,6 +49,7 @@ pub(super) fn as_sent(outgoing: &Outgoing) -> script::Request {
         url: outgoing.url.to_string(),
         headers: outgoing.headers.clone(),
         body: outgoing.body.clone().map(body),
+        replaces_auth: false,
     }
 }
 
@@ -66,6 +68,9 @@ pub(super) fn change(draft: &mut Draft, left: script::Request) -> Result<()> {
         (request.method, request.url) = (left.method, left.url);
     }
     request.headers = left.headers;
+    if left.replaces_auth {
+        draft.auth.0 = Auth::None;
+    }
     if left.body != before.body {
         set_body(request, left.body, str::to_owned)?;
     }

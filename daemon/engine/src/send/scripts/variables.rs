@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use echolot_proto::text::bytes;
+use echolot_proto::text::{bytes, shorten};
 use echolot_proto::{Code, Error, Result};
 use echolot_script::{Assigned, Level, Script};
-use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax, Variables};
+use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax, Variables, variable_names};
 use serde_json::Value;
 
 use super::stage::Stage;
@@ -96,9 +96,32 @@ impl Stage<'_> {
         if text_now(self) != before {
             self.scope.cues.changed.insert(name.to_owned());
         }
+        self.warn_of_surprise(&captured, script);
         self.changes.retain(|it| it.key() != captured.key());
         self.changes.push(captured);
         Ok(())
+    }
+
+    /// Where `{{name}}` will not be what it would be in Postman.
+    fn warn_of_surprise(&mut self, captured: &Captured, script: &Script) {
+        let (name, Some(text)) = (&captured.variable, &captured.text) else { return };
+        let (all, is_template) = (self.definitions(None), captured.scripted.as_ref().is_some_and(|it| it.is_template));
+        let is_outranked =
+            |it: &Definition| it.place == Place::Call && text_of(&it.binding).is_some_and(|it| it.0 != text);
+        let is_known = |used: &str| all.iter().any(|it| it.name == used);
+        let what = if all.iter().rfind(|it| it.name == name).is_some_and(is_outranked) {
+            "the call's own value outranks it"
+        } else if !is_template
+            && (text.contains("{{$") || variable_names(text).is_ok_and(|it| it.into_iter().any(is_known)))
+        {
+            "the {{…}} in a computed value is sent as it is. Fill it in with pm.variables.replaceIn"
+        } else {
+            return;
+        };
+        let warning = format!("{} sets `{}`, but {what}.", script.file, shorten(name, 100));
+        if !self.report.warnings.contains(&warning) {
+            self.report.warnings.push(warning);
+        }
     }
 
     /// A value with a secret in it is a secret, under any name.
