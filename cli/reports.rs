@@ -24,7 +24,7 @@ pub struct Reports {
 
 impl Reports {
     /// Fails before anything is sent if a report could not be written afterwards.
-    pub fn plan(mut reporters: Vec<Reporter>, files: Vec<PathBuf>) -> Result<Self> {
+    pub fn plan(mut reporters: Vec<Reporter>, files: Vec<PathBuf>, data: Option<&Path>) -> Result<Self> {
         reporters.retain(|reporter| *reporter != Reporter::Console);
         if reporters.is_empty() {
             reporters = files.iter().map(|file| by_ending(file)).collect::<Result<_>>()?;
@@ -34,7 +34,12 @@ impl Reports {
             return Err(Error::usage("The reports and their files do not pair up.")
                 .hint("Give each its own, as in --reporter junit --out run.xml --reporter json --out run.json."));
         }
+        let data = data.and_then(|file| file.canonicalize().ok()).filter(|file| file.is_file());
         for file in &files {
+            if data.is_some() && file.canonicalize().ok() == data {
+                return Err(Error::usage(format!("The report would replace the data file {}.", file.display()))
+                    .hint("Give --out another name."));
+            }
             ensure_writable(file).map_err(|cause| not_written(file, &cause).hint("Nothing was sent."))?;
         }
         let places = files.into_iter().map(Some).chain([None]);

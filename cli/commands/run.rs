@@ -56,7 +56,7 @@ pub struct Options {
 }
 
 pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let mut reports = Reports::plan(options.reporters, options.files)?;
+    let mut reports = Reports::plan(options.reporters, options.files, options.data.as_deref())?;
     let order = Run {
         workspace: options.workspace.location(),
         paths: options.paths,

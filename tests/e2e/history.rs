@@ -112,3 +112,19 @@ fn an_agent_opens_and_compares_and_deletes_only_with_approval() {
     assert_eq!(agent.end_call(call).ok()["deleted"], 2);
     assert_eq!(list(&world, "").iter().map(|it| &it["id"]).collect::<Vec<_>>(), [&json!(later)]);
 }
+
+#[test]
+fn while_another_process_holds_the_database_only_the_call_that_needs_it_waits() {
+    let world = World::new(Mode::Headless);
+    let mut agent = world.agent(&[]);
+    agent.send(json!({"path": "ping"})).ok();
+    let other = rusqlite::Connection::open(world.home().join("history.sqlite")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let id = agent.begin_call("send_request", json!({"path": "ping"}));
+    crate::support::wait_until("the send", || world.api.received().len() == 2);
+    for _ in 0..20 {
+        assert!(agent.request("prompts/list", json!({}))["error"].is_null());
+    }
+    drop(other);
+    assert!(agent.end_call(id).ok()["handle"].is_string());
+}

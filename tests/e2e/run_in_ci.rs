@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Api, Mode, World, assert_has, leaks};
+use crate::support::{Api, Mode, World, assert_has, leaks, wait_until};
 
 fn put(world: &World, file: &str, content: impl AsRef<[u8]>) {
     std::fs::write(world.path().join(file), content).unwrap();
@@ -100,4 +100,20 @@ fn only_a_terminal_gets_a_progress_bar() {
     let world = World::new(Mode::Headless);
     assert_has(world.terminal(&["run", "-n", "2"]).expect("2 passed"), &["░ 1/2, 0 failed"]);
     assert_eq!(world.run(&["run", "-n", "2"]).stderr, "");
+}
+
+#[test]
+fn a_report_never_replaces_the_data_file() {
+    let world = World::new(Mode::Headless);
+    put(&world, "rows.json", "[{}]");
+    world.run(&["run", "--data", "rows.json", "--out", "./rows.json"]).is(64, &["would replace the data file"]);
+}
+
+#[test]
+fn a_try_is_in_history_while_the_run_waits_for_the_next() {
+    let world = World::new(Mode::Headless);
+    world.request("ping", "GET", "/busy?status=503", "");
+    let mut running = world.terminal(&["run", "--retries", "20"]);
+    wait_until("the first try", || world.run(&["history", "list"]).stdout.contains("503"));
+    assert!(running.child.try_wait().unwrap().is_none());
 }

@@ -30,6 +30,10 @@ impl Batch {
         Ok((id, body))
     }
 
+    pub fn is_empty(&self) -> bool {
+        lock(&self.waiting).is_empty()
+    }
+
     /// When it returns, all that was added before is stored or lost.
     pub fn write(&self) {
         let mut lost = lock(&self.lost);

@@ -13,6 +13,8 @@ use crate::schema::Schema;
 
 /// In pages.
 const MAX_INHERITED_LOG: i64 = 1_000;
+/// Together they take about 10 s.
+const MAX_PAUSES: i32 = 410;
 
 pub(crate) struct Database {
     home: Home,
@@ -84,7 +86,7 @@ impl Database {
     fn open(&self) -> rusqlite::Result<Connection> {
         let _turn = self.take_turn();
         let mut connection = Connection::open(&self.file)?;
-        connection.busy_timeout(Duration::from_secs(10))?;
+        connection.busy_handler(Some(wait_for_other_process))?;
         // A row changes half a dozen pages, each of which is summed and written whole. Only a new file takes this size.
         connection.pragma_update(None, "page_size", 1_024)?;
         connection.pragma_update(None, "wal_autocheckpoint", 4_000)?;
@@ -149,6 +151,13 @@ impl Database {
         let is_aside = |name: &str| name.starts_with(&self.aside_prefix()) && name.ends_with(".sqlite");
         names.filter(|it| is_aside(&it.file_name().to_string_lossy())).map(|it| self.describe(&it.path())).collect()
     }
+}
+
+/// A short write runs on a worker of the runtime, whose other calls must go on while it waits.
+fn wait_for_other_process(pauses: i32) -> bool {
+    let pause = Duration::from_millis(u64::from(pauses.unsigned_abs() + 1).min(25));
+    tokio::task::block_in_place(|| std::thread::sleep(pause));
+    pauses < MAX_PAUSES
 }
 
 fn with_ending(file: &Path, ending: &str) -> PathBuf {

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -30,7 +30,8 @@ impl Root {
         T: Clone + Send + Sync + 'static,
     {
         let path = self.path().join(file);
-        let Some(stamp) = settled_stamp(&path) else { return read() };
+        let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != self.path());
+        let Some(stamp) = settled_stamp(&path).filter(|_| !folders.any(Path::is_symlink)) else { return read() };
         let known = lock(&KEPT).get(&path).filter(|(then, _)| *then == stamp).map(|(_, value)| value.clone());
         if let Some(value) = known.as_ref().and_then(|value| value.downcast_ref::<T>()) {
             return Ok(value.clone());
@@ -45,7 +46,7 @@ impl Root {
 }
 
 /// `None` for a link too, since where that leads has to be checked.
-fn settled_stamp(path: &std::path::Path) -> Option<Stamp> {
+fn settled_stamp(path: &Path) -> Option<Stamp> {
     let file = path.symlink_metadata().ok().filter(|file| !file.is_symlink() && file.len() <= MAX_SIZE)?;
     let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
     let tick = if changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
@@ -72,6 +73,19 @@ mod tests {
         assert_eq!(count_after_pause(), [1, 1]);
         std::fs::remove_file(&file).unwrap();
         assert_eq!(count_after_pause(), [0, 0]);
+    }
+
+    #[test]
+    fn a_folder_that_has_become_a_link_to_the_outside_is_noticed() {
+        let (folder, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (root, inner, moved) =
+            (Root::at(folder.path()).unwrap(), folder.path().join("a"), outside.path().join("a"));
+        std::fs::create_dir(&inner).and_then(|()| std::fs::write(inner.join("it"), "text")).unwrap();
+        std::thread::sleep(FINE_TICK * 2);
+        let read = || root.recall("a/it", || root.read_text("a/it"));
+        assert_eq!(read().unwrap(), "text");
+        std::fs::rename(&inner, &moved).and_then(|()| std::os::unix::fs::symlink(&moved, &inner)).unwrap();
+        assert!(read().unwrap_err().to_string().contains("outside the workspace"));
     }
 
     #[test]

@@ -89,7 +89,12 @@ pub(super) fn effect(
 /// Whether sending it again would change nothing. Only its server could say that of an MCP call.
 pub(crate) fn only_reads(scope: &Scope, draft: &Draft) -> bool {
     let request = draft.sketch(scope).filter(|_| draft.mcp.is_none());
-    request.is_some_and(|it| method_concerns(scope, draft, &it.outgoing).iter().all(|it| it.action == Action::SafeSend))
+    request.is_some_and(|it| is_read(scope, draft, &it.outgoing))
+}
+
+/// Of an HTTP request.
+pub(crate) fn is_read(scope: &Scope, draft: &Draft, request: &Outgoing) -> bool {
+    method_concerns(scope, draft, request).iter().all(|it| it.action == Action::SafeSend)
 }
 
 /// Many frameworks let a header or a `_method` field say which method is meant, so those count too.

@@ -25,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use ahead::{Pass, Planned};
 pub(crate) use effect::{Concern, Effect};
 pub(crate) use judge_call::{Nature, of_change};
-pub(crate) use judge_send::only_reads;
+pub(crate) use judge_send::{is_read, only_reads};
 pub(crate) use limits::SendCount;
 pub(crate) use permit::{Approved, Permit, client};
 

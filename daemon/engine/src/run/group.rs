@@ -12,6 +12,7 @@ use crate::send::missing_from_history;
 
 pub(super) const MAX_STEPS: usize = 16;
 const MAX_WAIT: Duration = Duration::from_millis(10);
+const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
 
 impl Runner<'_> {
     /// `None` after the last.
@@ -30,10 +31,7 @@ impl Runner<'_> {
         };
         let _ = tokio::time::timeout(MAX_WAIT, filling).await;
 
-        // On another thread, so that the run goes on, and a busy database adds nothing to a response's time.
-        let written = batch.clone();
-        let _ = tokio::task::spawn_blocking(move || written.write()).await;
-        self.engine.note_change();
+        self.write(batch).await;
         for response in steps.iter_mut().filter_map(|step| step.response.as_mut()) {
             if let Some(cause) = response.handle.as_deref().and_then(|handle| batch.take_loss(handle)) {
                 response.handle = None;
@@ -44,5 +42,22 @@ impl Runner<'_> {
             }
         }
         Some(steps)
+    }
+
+    /// Stores what no group comes for in time, as before a retry or while nobody reads the output. It never ends.
+    pub(super) async fn sweep(&self, batch: &Arc<Batch>) {
+        loop {
+            tokio::time::sleep(SWEEP_INTERVAL).await;
+            if !batch.is_empty() {
+                self.write(batch).await;
+            }
+        }
+    }
+
+    /// On another thread, so that the run goes on, and a busy database adds nothing to a response's time.
+    async fn write(&self, batch: &Arc<Batch>) {
+        let batch = batch.clone();
+        let _ = tokio::task::spawn_blocking(move || batch.write()).await;
+        self.engine.note_change();
     }
 }

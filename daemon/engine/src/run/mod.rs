@@ -16,7 +16,7 @@ use echolot_proto::run::{RunStep, RunSummary};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Saved;
-use futures_util::future::join_all;
+use futures_util::future::{join, join_all};
 use serde_json::{Map, Value};
 use tokio::sync::mpsc;
 
@@ -110,7 +110,10 @@ impl Runner<'_> {
                 }
             }
         };
-        tokio::join!(join_all(lanes), reporting);
+        tokio::select! {
+            _ = join(join_all(lanes), reporting) => {}
+            () = self.sweep(&batch) => {}
+        }
         let never_begun = self.pace.iterations.saturating_sub(course.next_iteration.into_inner());
         summary.skipped += never_begun as usize * course.requests.len();
         summary.ok = summary.failed == 0 && summary.passed > 0 && !course.has_ended.into_inner();

@@ -20,7 +20,7 @@ use super::mcp::McpAnswer;
 use super::{Answer, Content, Draft, Journey, Prepared, Sent};
 use crate::captures::{self, Captured};
 use crate::cookies::SESSION_LENGTH;
-use crate::gate::Sender;
+use crate::gate::{Sender, is_read};
 use crate::scope::Scope;
 use crate::{Engine, blocking_if_large, checks};
 
@@ -61,8 +61,8 @@ impl Arrival {
 
     /// The batch that it may wait in. Only a run's own reads do: what may have changed data is stored at once.
     fn batch<'a>(&self, scope: &'a Scope, draft: &Draft) -> Option<&'a Batch> {
-        let is_read = self.request.mcp.is_none() && matches!(&*self.request.outgoing.method, "GET" | "HEAD");
-        scope.batch.as_deref().filter(|_| is_read && draft.path.is_some() && self.stopped.is_none())
+        let is_plain = self.request.mcp.is_none() && draft.path.is_some() && self.stopped.is_none();
+        scope.batch.as_deref().filter(|_| is_plain && is_read(scope, draft, &self.request.outgoing))
     }
 
     /// Fails after recording if the request was stopped on its way.
