@@ -80,6 +80,12 @@ impl Replay {
         flow.with_loops(node).any(|around| self.reused.contains_key(&flow.block(around).id))
     }
 
+    /// Whether a block lies in a nested flow that went through, and so has nothing left to send.
+    pub(crate) fn has_finished(&self, within: &str) -> bool {
+        let mut callers = within.match_indices('/').filter_map(|(at, _)| self.reused.get(&within[..at]));
+        callers.any(|caller| caller.status == Status::Completed)
+    }
+
     /// For a run that must not live on what a person once approved.
     pub fn forget_approvals(&mut self) {
         self.reused.retain(|_, block| block.kind != "approve");
@@ -162,11 +168,12 @@ fn ensure_repeatable(block: &BlockRun, outermost: &str, is_named: bool, goes_on:
 }
 
 pub(crate) fn changed(id: &str) -> Error {
+    let outermost = id.split('/').find(|part| !part.ends_with(']')).unwrap_or(id);
     Error::new(
         Code::Conflict,
         format!("The flow has changed at the block `{id}` since that run, so its output cannot be reused."),
     )
-    .hint("Rerun from that block or an earlier one, or start a new run.")
+    .hint(format!("Rerun from `{outermost}` or an earlier block, or start a new run."))
 }
 
 /// By its id, or else its title.

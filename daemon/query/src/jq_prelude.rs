@@ -26,10 +26,14 @@ def @tsv: row_("\t"; reduce (["\\", "\\\\"], ["\t", "\\t"], ["\n", "\\n"], ["\r"
     (.; . / $raw | join($escaped)));
 
 def from_entries:
-    map({(.key // .name // .Key // .Name | tostring): if has("value") then .value else .Value end}) | add // {};
+    def name: .key // .name // .Key // .Name // error("an entry has no `key`") | tostring;
+    map({(name): if has("value") then .value else .Value end}) | add // {};
 def with_entries(change): to_entries | map(change) | from_entries;
 def flatten_($depth): flatten($depth);
-def flatten($depth): flatten_($depth) // [];
+def flatten($depth): [.[]] | flatten_($depth) // [];
+def flatten_: flatten;
+def flatten: [.[]] | flatten_;
+def leaf_paths: paths(scalars);
 
 def setpath($path; $value):
     if $path == [] then $value else $path[0] as $step

@@ -118,7 +118,7 @@ fn transform(job: Job) -> Result<Value, String> {
             let result =
                 compiled.evaluate(&payload).map_err(|cause| format!("The JSONata expression failed: {cause}"))?;
             let result = result.to_json_string().and_then(|text| serde_json::from_str(&text));
-            result.map(|result| long_numbers.put_back(result)).map_err(|cause| cause.to_string())
+            long_numbers.put_back(result.map_err(|cause| cause.to_string())?)
         }
         Job::ToToon(value) => to_toon(&value).map(Value::from),
         Job::FromToon(text) => {

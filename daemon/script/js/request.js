@@ -136,9 +136,9 @@ export class Request {
   }
 
   set auth(auth) {
-    this.#auth = auth ?? { type: "noauth" };
-    if (this.#auth.type === "noauth") return;
-    this.headers.upsert({ key: "Authorization", value: authorization(this.#auth) });
+    // It throws now for what cannot be sent, so that the error has the script's line.
+    authorization(auth);
+    this.#auth = auth;
   }
 
   get [Symbol.for("echolot.name")]() {
@@ -193,12 +193,12 @@ export class Request {
 
   /** @param {(text: string) => string} escape */
   written(escape) {
+    const [headers, value] = [new List(this.headers, { ignoresCase: true }), authorization(this.#auth)];
+    if (value !== undefined) headers.upsert({ key: "Authorization", value });
     return {
       method: String(this.method).toUpperCase(),
       url: String(this.url),
-      headers: new List(this.headers)
-        .enabled()
-        .map(({ key, value }) => ({ name: String(key), value: String(value ?? "") })),
+      headers: headers.enabled().map(({ key, value }) => ({ name: String(key), value: String(value ?? "") })),
       body: this.body.toData(escape),
     };
   }
@@ -227,6 +227,7 @@ export function describe(description) {
 
 /** @param {any} auth */
 function authorization(auth) {
+  if (!auth || auth.type === "noauth") return undefined;
   const { token, username = "", password = "" } = new List(auth[auth.type]).toObject();
   if (auth.type === "bearer") return `Bearer ${token}`;
   if (auth.type === "basic" && /\{\{.*\}\}/.test(`${username}:${password}`))

@@ -56,6 +56,11 @@ impl Saved {
         offers(&self.folders)
     }
 
+    /// Its top folder, which is what a Postman collection becomes. Empty if it is in none.
+    pub fn collection(&self) -> &str {
+        self.path.split_once('/').unwrap_or_default().0
+    }
+
     pub fn is_under(&self, folder: &str) -> bool {
         is_under(&self.path, folder)
     }

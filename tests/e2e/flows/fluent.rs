@@ -125,9 +125,14 @@ fn the_arguments_of_built_ins_and_plugins_are_checked_ahead() {
 
 #[test]
 fn jsonata_keeps_the_digits_of_a_long_id() {
-    let payload = json!([{"id": 1_234_567_890_123_456_789_u64}, {"id": 1_234_567_890_123_456_790_u64}]);
-    let arguments = json!({"expression": "[$.id, '/a/' & $[0].id]", "payload": payload});
     let world = World::new(Mode::Headless);
-    let result = world.agent(&[]).call("jsonata_transform", arguments).ok();
-    assert_has(result, &[r#"[1234567890123456789,1234567890123456790,"/a/1234567890123456789"]"#]);
+    let mut agent = world.agent(&[]);
+    let mut transform = |expression: &str, other: &str| {
+        let payload = format!(r#"[{{"id": 1234567890123456789}}, {{"id": {other}}}]"#);
+        let payload: serde_json::Value = serde_json::from_str(&payload).unwrap();
+        agent.call("jsonata_transform", json!({"expression": expression, "payload": payload}))
+    };
+    let result = transform("[$.id, '/a/' & $[id = 1234567890123456789].id, $[1].id > 5]", "123456789012345678901234");
+    assert_has(result.ok(), &[r#"[1234567890123456789,123456789012345678901234,"/a/1234567890123456789",true]"#]);
+    transform("$[0].id", "1234567890123456790").fails(&["long numbers apart"]);
 }

@@ -39,7 +39,27 @@ fn a_change_inside_a_nested_flow_is_noticed_first() {
     world.flow("inner", "", "get request request = 'ping'", "");
     world.flow("it", "", "c flow flow = 'inner' \n end log", "c.output>end.value");
     world.run(&["flow", "run", "it"]).is(0, &[]);
-    world.flow("inner", "", "new request request = 'order' \n get request request = 'ping'", "new.success>get.send");
-    world.run(&["flow", "rerun", "last", "--from", "end"]).is(1, &["changed at the block `c/get`"]);
+    let blocks = "new request request = 'order' \n get request request = 'ping'";
+    for (wire, block) in [("new.success>get.send", "`c/get`"), ("get.success>new.send", "`c/new`")] {
+        world.flow("inner", "", blocks, wire);
+        world.run(&["flow", "rerun", "last", "--from", "end"]).is(1, &["has changed", block, "Rerun from `c`"]);
+    }
     assert_eq!(world.api.lines(), ["GET /ping"]);
+}
+
+#[test]
+fn after_a_loop_the_daemon_still_has_the_secret_that_its_rounds_captured() {
+    let world = World::new(Mode::Daemon);
+    world.request(
+        "login",
+        "POST",
+        "/login",
+        "captures = [{variable = 'session_token', from = 'json', path = 'grant'}]",
+    );
+    world.request("me", "GET", "/me", "headers = [{name = 'X-Session', value = '{{session_token}}'}]");
+    let blocks = "r repeat count = 2, concurrency = 2 \n in request request = 'login' \n me request request = 'me'";
+    world.flow("it", "", blocks, "r.index>in.send r.done>me.send");
+    world.run(&["flow", "run", "it"]).is(0, &[]);
+    world.run(&["flow", "rerun", "last", "--from", "me"]).is(0, &[]);
+    assert_eq!(world.api.lines()[2..], ["GET /me", "GET /me"]);
 }

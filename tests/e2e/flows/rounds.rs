@@ -42,6 +42,17 @@ fn a_step_that_a_round_skips_has_no_result_there_unless_one_was_named_before_the
 }
 
 #[test]
+fn an_inner_loop_starts_without_the_results_of_its_last_time() {
+    let world = World::new(Mode::Headless);
+    let source = r#".run([loop({ each: [[1], []], as: "order" }, [
+        loop(ref("order"), [step("ping").as("line")]),
+        block("value").with({ value: ref("line.status?") }),
+    ]).as("all")])"#;
+    assert_eq!(run(&world, source, &[]).is(0, &[]).json()["output"]["all"], json!([200, null]));
+    run(&world, &source.replace('?', ""), &[]).is(1, &["skipped the block that gives `line`"]);
+}
+
+#[test]
 fn an_output_in_a_loop_is_a_list_however_many_rounds_reach_it() {
     let world = World::new(Mode::Headless);
     for (least, expected) in [(1, json!([1, 2])), (2, json!([2])), (3, json!([]))] {

@@ -105,7 +105,7 @@ fn a_name_is_looked_for_in_the_scripts_own_collection_and_survives_a_new_name() 
     world.run(&["run", "--folder", "one", "--folder", "two"]).is(0, &[]);
     assert_eq!(world.api.lines(), ["GET /one/a", "GET /one/c", "GET /two/a", "GET /two/c"]);
 
-    std::fs::remove_dir_all(world.workspace().join("requests/two")).unwrap();
     world.agent(&["--policy", "permissive"]).call("update_request", json!({"path": "one/c", "name": "End"})).ok();
     assert_eq!(world.read("requests/one/a.test.js"), "postman.setNextRequest('one/c')");
+    assert_eq!(world.read("requests/two/a.test.js"), "postman.setNextRequest('Cleanup')");
 }

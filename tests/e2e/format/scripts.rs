@@ -163,7 +163,13 @@ fn what_a_script_has_encoded_is_not_encoded_again_and_adds_no_parameter() {
 fn a_script_can_replace_the_saved_auth() {
     let world = World::new(Mode::Headless);
     let viewer = "{type: 'bearer', bearer: [{key: 'token', value: 'viewer'}]}";
-    for (auth, sent) in [(viewer, Some("Bearer viewer")), ("{type: 'noauth'}", None)] {
+    let saved = format!("Bearer {}", crate::support::leaks::TOKEN);
+    for (auth, sent) in [
+        (viewer.to_owned(), Some("Bearer viewer")),
+        (format!("{viewer}; pm.request.auth.bearer[0].value = 'later'"), Some("Bearer later")),
+        (format!("{viewer}; pm.request.auth = {{type: 'noauth'}}"), None),
+        ("pm.request.auth".to_owned(), Some(&saved)),
+    ] {
         world.write("requests/ping.pre.js", format!("pm.request.auth = {auth}"));
         world.run(&["send", "ping"]).is(0, &[]);
         assert_eq!(world.api.last().header("authorization").as_deref(), sent);

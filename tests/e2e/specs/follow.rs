@@ -96,6 +96,7 @@ fn what_cannot_be_read_does_not_count_as_deleted() {
     for (file, old, new, told) in [
         (SHOW, "echolot = 1", "oops =", "show-pet.req.toml"),
         (SPEC, "  /visits:", "  /visits:\n    $ref: missing.yaml\n  x-old:", "POST /visits"),
+        (SPEC, "{name: theme, in: cookie, schema: {type: string}}", "$ref: '#/gone'", "a part of GET /pets"),
         (SPEC, "paths:", "Paths:", "cannot be read"),
     ] {
         let sound = world.read(file);

@@ -16,10 +16,10 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::check::{Checked, Tool};
 use super::seals::{Seals, strip_tags};
+use super::variables::Lane;
 use crate::agent::refuse_mask;
 use crate::authorship::{note_replaceable, refuse_persons_file};
 use crate::capabilities::builtin::Transformer;
-use crate::captures::Captures;
 use crate::gate::{Effect, Sender};
 use crate::scope::Scope;
 use crate::{Agent, Call, Engine, OpenWorkspace, Person, blocking, desktop, lock};
@@ -37,8 +37,7 @@ pub(super) struct Driver<'a> {
     pub checked: Checked,
     /// Each send works on a copy, and what it captures comes back here.
     pub scope: Mutex<Scope>,
-    /// The part of that which each lane has set itself.
-    pub lanes: Mutex<HashMap<String, Captures>>,
+    pub lanes: Mutex<HashMap<String, Lane>>,
     pub seals: Mutex<Seals>,
     /// The secrets that an earlier run captured, with the block of each. No journal keeps them.
     pub lost: Mutex<BTreeMap<String, String>>,
@@ -86,14 +85,6 @@ impl<'a> Driver<'a> {
 
     pub fn scope(&self) -> Scope {
         lock(&self.scope).clone()
-    }
-
-    pub fn scope_in(&self, lanes: Lanes) -> Scope {
-        let (mut scope, all) = (self.scope(), lock(&self.lanes));
-        for own in lanes.iter().filter_map(|lane| all.get(lane)) {
-            scope.captures.keep(&own.all().cloned().collect::<Vec<_>>());
-        }
-        scope
     }
 
     async fn call_own(&self, name: &str, arguments: Map<String, Value>) -> Result<Value> {

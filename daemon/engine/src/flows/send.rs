@@ -33,7 +33,6 @@ impl Driver<'_> {
         lanes: Lanes<'_>,
     ) -> Result<Outcome> {
         let mut scope = self.scope_in(lanes);
-        self.bind_lost(&mut scope);
         self.supply(&mut scope, variables);
         let mut draft = Cow::Borrowed(draft);
         for capture in secret_paths.iter().filter_map(|path| masking_capture(path)) {

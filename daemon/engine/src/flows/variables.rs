@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::driver::{Actor, Driver};
 use super::seals::{Piece, Sealed};
-use crate::captures::Captured;
+use crate::captures::{Captured, Captures};
 use crate::lock;
 use crate::scope::Scope;
 
@@ -18,10 +18,27 @@ use crate::scope::Scope;
 const NO_ONE_ISSUER: &str = "a flow";
 const MAX_KEPT: usize = 64_000;
 
+/// What a round that runs beside others has of its own.
+#[derive(Default)]
+pub(super) struct Lane {
+    captures: Captures,
+    /// As the driver's. The value that the daemon holds may be another round's.
+    lost: BTreeMap<String, String>,
+}
+
 impl Driver<'_> {
+    pub fn scope_in(&self, lanes: Lanes) -> Scope {
+        let (mut scope, all) = (self.scope(), lock(&self.lanes));
+        bind_lost(&mut scope, &lock(&self.lost));
+        for lane in lanes.iter().filter_map(|lane| all.get(lane)) {
+            scope.captures.keep(&lane.captures.all().cloned().collect::<Vec<_>>());
+            bind_lost(&mut scope, &lane.lost);
+        }
+        scope
+    }
+
     pub fn read_variable(&self, expression: &str, lanes: Lanes) -> Result<Option<Value>> {
-        let mut scope = self.scope_in(lanes);
-        self.bind_lost(&mut scope);
+        let scope = self.scope_in(lanes);
         let variables = scope.variables(None);
         if !expression.starts_with('$') && variables.get(expression).is_none() {
             return Ok(None);
@@ -111,7 +128,10 @@ impl Driver<'_> {
 
     /// What `lasts` outlives the run, as a capture does.
     pub fn keep(&self, captured: &[Captured], lasts: bool, lanes: Lanes) {
-        lanes.iter().for_each(|lane| lock(&self.lanes).entry(lane.clone()).or_default().keep(captured));
+        self.change_lanes(lanes, |lane| {
+            lane.captures.keep(captured);
+            captured.iter().for_each(|it| drop(lane.lost.remove(&it.variable)));
+        });
         let mut scope = lock(&self.scope);
         scope.captures.keep(captured);
         captured.iter().for_each(|it| drop(lock(&self.lost).remove(&it.variable)));
@@ -133,22 +153,26 @@ impl Driver<'_> {
                 Some(text) => {
                     self.keep(&[Captured { secret: false, ..captured(&scope, name, text, Keep::Run) }], false, lanes)
                 }
-                // In a lane, the one that is held may be another's.
-                None if lanes.is_empty()
-                    && scope.captures.all().any(|it| it.variable == *name && it.is_visible_in(scope.slug())) => {}
+                None if scope.captures.all().any(|it| it.variable == *name && it.is_visible_in(scope.slug())) => {
+                    self.change_lanes(lanes, |lane| drop(lane.lost.insert(name.clone(), block.to_owned())));
+                }
                 None => drop(lock(&self.lost).insert(name.clone(), block.to_owned())),
             }
         }
     }
 
-    pub fn bind_lost(&self, scope: &mut Scope) {
-        for (name, block) in lock(&self.lost).iter() {
-            let remedy = format!(
-                "The block `{block}` captured it, and it was masked in the journal. Rerun from `{block}`, which also \
-                 sends all after it again. The daemon keeps such a value for a rerun."
-            );
-            scope.bind(name, Binding::Unset { remedy });
-        }
+    fn change_lanes(&self, lanes: Lanes, change: impl Fn(&mut Lane)) {
+        lanes.iter().for_each(|lane| change(lock(&self.lanes).entry(lane.clone()).or_default()));
+    }
+}
+
+fn bind_lost(scope: &mut Scope, lost: &BTreeMap<String, String>) {
+    for (name, block) in lost {
+        let remedy = format!(
+            "The block `{block}` captured it, and it was masked in the journal. Rerun from `{block}`, which also \
+             sends all after it again."
+        );
+        scope.bind(name, Binding::Unset { remedy });
     }
 }
 

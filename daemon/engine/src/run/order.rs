@@ -31,10 +31,10 @@ impl Order {
             let message = format!("setNextRequest was used more than the limit of {MAX_JUMPS} times in one iteration.");
             return Err(Error::new(Code::Limit, message).hint("Give the loop an end."));
         }
-        // Of requests that share a name, Postman takes the last. It knows only one collection, which is a top folder here.
-        let own = requests.get(from).map(collection);
+        // Of requests that share a name, Postman takes the last. It knows only one collection.
+        let own = requests.get(from).map(Saved::collection);
         let named = (0..requests.len()).filter(|at| requests[*at].request.value.name == name);
-        let by_name = || named.max_by_key(|at| Some(collection(&requests[*at])) == own);
+        let by_name = || named.max_by_key(|at| Some(requests[*at].collection()) == own);
         requests.iter().position(|saved| saved.path == name).or_else(by_name).ok_or_else(|| {
             Error::new(
                 Code::NotFound,
@@ -42,8 +42,4 @@ impl Order {
             )
         })
     }
-}
-
-fn collection(saved: &Saved) -> &str {
-    saved.path.split_once('/').unwrap_or_default().0
 }

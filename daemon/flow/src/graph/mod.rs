@@ -43,6 +43,8 @@ pub(crate) struct Node {
     pub name: Option<String>,
     /// Only blocks of its own loop's body give that name a value.
     pub has_rounds_name: bool,
+    /// For a loop inside another, such names of all that it holds.
+    pub inner_names: Vec<String>,
     /// Further input ports, whose values it gets as one object.
     pub named_inputs: Vec<String>,
     pub outputs: Vec<String>,
@@ -138,6 +140,13 @@ impl Flow {
         self.nodes.iter().for_each(|node| _ = levels.entry(node.name.clone()).or_default().insert(node.level));
         for node in self.nodes.iter_mut().filter(|node| node.level > 0) {
             node.has_rounds_name = levels[&node.name].len() == 1 && !matches!(node.action(), Action::Loop { .. });
+        }
+        for index in 0..self.nodes.len() {
+            let Some(name) = self.nodes[index].name.clone().filter(|_| self.nodes[index].has_rounds_name) else {
+                continue;
+            };
+            let loops: Vec<_> = self.with_loops(index).skip(1).filter(|it| self.nodes[*it].level > 0).collect();
+            loops.into_iter().for_each(|around| self.nodes[around].inner_names.push(name.clone()));
         }
     }
 

@@ -209,6 +209,7 @@ impl Run<'_> {
         let (nodes, own) = (&frame.instance.flow.nodes, &frame.instance.flow.levels[frame.level].nodes);
         let mut awaited: Vec<_> = own.iter().map(|node| nodes[*node].awaited).collect();
         let start = move |node: usize| async move {
+            lock(&frame.names).extend(nodes[node].inner_names.iter().map(|name| (name.clone(), None)));
             let ports = match frame.incoming(node).filter(|_| frame.instance.failure.get().is_none()) {
                 Some(value) => Box::pin(self.run_block(frame, node, value)).await,
                 None => Ports::new(),

@@ -93,7 +93,13 @@ impl Run<'_> {
         self.spend()?;
         let action = step.node().action();
         let earlier = self.replay.as_ref().and_then(|replay| replay.reused.get(&step.key()));
-        if earlier.is_some_and(|earlier| earlier.digest != record.digest) {
+        let is_added = || {
+            let has_finished = self.replay.as_ref().is_some_and(|replay| replay.has_finished(&step.frame.within));
+            has_finished
+                && reaches_outside(action)
+                && !matches!(action, Action::Approve { .. } | Action::ShowAndWait { .. })
+        };
+        if earlier.map_or_else(is_added, |earlier| earlier.digest != record.digest) {
             return Err(changed(&step.key()));
         }
         record.reused = earlier.is_some();

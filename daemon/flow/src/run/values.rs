@@ -105,7 +105,13 @@ impl<'a> Step<'a> {
                 None => (self.value.clone(), &steps[..]),
             },
         };
-        follow(&root, steps).map(Cow::into_owned).ok_or_else(|| missing(dead_end(&root, steps)))
+        let why = || match self.frame.outwards().find_map(|frame| lock(&frame.names).get(first).cloned()) {
+            Some(None) => {
+                format!("This round has skipped the block that gives `{first}`. End the path in `?` for null.")
+            }
+            _ => dead_end(&root, steps),
+        };
+        follow(&root, steps).map(Cow::into_owned).ok_or_else(|| missing(why()))
     }
 
     /// The incoming value with the names that `text` mentions, for a query to start from.

@@ -38,6 +38,8 @@ pub(super) struct WantedRequest {
     /// What its slug is made from.
     pub title: String,
     pub parts: Parts,
+    /// A parameter or the body is missing from them, since its reference leads nowhere.
+    pub has_gap: bool,
 }
 
 impl Wanted {
@@ -71,7 +73,7 @@ impl Wanted {
                 .or(operation.summary().map(|it| shorten(it, 60)))
                 .unwrap_or(words(&operation.key()));
             let (id, tag) = (operation.id().map(str::to_owned), operation.tag().map(|tag| shorten(tag, 200)));
-            requests.push(WantedRequest { key: operation.key(), id, tag, title, parts });
+            requests.push(WantedRequest { key: operation.key(), id, tag, title, parts, has_gap: operation.has_gap() });
             auths.push(sign_in.auth);
         }
 

@@ -119,16 +119,16 @@ impl File {
         texts.flat_map(|text| variable_names(text).unwrap_or_default())
     }
 
-    /// The usual one for the body that was set.
-    pub fn body_file(&self) -> Option<String> {
-        self.body.as_ref().map(|(syntax, _)| body_file(&self.stem, *syntax))
+    /// Names a file for the body that was set, and returns that.
+    pub fn place_body(&mut self, bodies: &BodyFiles) -> Option<String> {
+        let file = bodies.place(&self.stem, self.body.as_ref()?.0);
+        let table = self.document.toml.get_mut("body")?.as_table_like_mut()?;
+        set_key(table, "file", Some(&file.rsplit('/').next().into()));
+        Some(file)
     }
 
     pub fn add_to(mut self, change: &mut Change, bodies: &BodyFiles) -> Result<()> {
-        let table = self.document.toml.get_mut("body").and_then(Item::as_table_like_mut);
-        if let Some(((syntax, text), table)) = self.body.zip(table) {
-            let file = bodies.place(&self.stem, syntax);
-            set_key(table, "file", Some(&file.rsplit('/').next().into()));
+        if let Some((file, (_, text))) = self.place_body(bodies).zip(self.body) {
             change.replace(&file, text)?;
         }
         self.document.add_to(change);

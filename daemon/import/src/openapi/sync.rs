@@ -131,6 +131,9 @@ impl<'a> Syncer<'a> {
         if base == Some(record) && named == Some(&request.key) {
             return Ok(());
         }
+        if request.has_gap && base.is_some_and(|base| base.keys().any(|part| !record.contains_key(part))) {
+            return Err(self.unreadable(&request.key, saved));
+        }
         let mut file = File::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
         let current = file.parts(&self.workspace.root);
         // Without a record, all that differs is the person's.
@@ -164,22 +167,21 @@ impl<'a> Syncer<'a> {
     /// For a request whose operation is gone.
     fn retire(&mut self, saved: &Saved, key: &str, base: &Digests) -> Result<()> {
         if self.link.spec.may_hide(key) {
-            let file = &self.link.file;
-            return Err(Error::new(Code::InvalidFile, format!("The place of {key} in {file} cannot be read."))
-                .hint(format!("`echolot spec lint` shows why. If the operation is gone, delete {}.", saved.file)));
+            return Err(self.unreadable(key, saved));
         }
         let (root, stem) = (&self.workspace.root, format!("requests/{}", saved.path));
         let file = File::new(Document::open(root, &saved.file)?, &stem);
         let (parts, mut bare) = (file.parts(root), File::new(Document::new(&saved.file), &stem));
         parts.iter().for_each(|(part, value)| bare.set(part, Some(value)));
         bare.set("spec-operation", Some(&key.into()));
+        // With a body that another request shares, the two files differ, and so it stays.
+        let body = bare.place_body(&self.bodies);
         // A comment, a capture or a script is an edit too.
         let lines = |file: &File| file.document.toml.to_string().lines().map(str::to_owned).collect::<HashSet<_>>();
         let has_script = ["pre", "test"].iter().any(|event| root.holds(&format!("{stem}.{event}.js")));
         let is_untouched = digests(&parts) == *base && lines(&file) == lines(&bare) && !has_script;
         match self.trash.filter(|_| is_untouched) {
             Some(trash) => {
-                let body = bare.body_file().filter(|file| self.bodies.is_only_of(file, &stem));
                 [&saved.file].into_iter().chain(&body).try_for_each(|it| self.change.delete(it, trash))?;
                 self.note(Verdict::Removed, &stem, key, Vec::new());
             }
@@ -213,6 +215,12 @@ impl<'a> Syncer<'a> {
         }
         file.add_to(self.change, &self.bodies)?;
         Ok(record)
+    }
+
+    /// What is only unreadable must not be taken for deleted.
+    fn unreadable(&self, key: &str, saved: &Saved) -> Error {
+        Error::new(Code::InvalidFile, format!("In {}, a part of {key} cannot be read.", self.link.file))
+            .hint(format!("`echolot spec lint` shows why. To go on without that operation, delete {}.", saved.file))
     }
 
     fn note(&mut self, verdict: Verdict, stem: &str, operation: &str, parts: Vec<String>) {

@@ -123,9 +123,10 @@ impl<'a> Operation<'a> {
 }
 
 impl<'a> Response<'a> {
-    /// Its reference, if that cannot be followed.
+    /// Its reference or a header's, if that cannot be followed.
     pub(crate) fn dangling(&self) -> Option<&'a str> {
-        self.node["$ref"].as_str()
+        let mut nodes = [self.node].into_iter().chain(entries(&self.node["headers"]).map(|(_, header)| header));
+        nodes.find(|node| self.operation.spec.resolve(node).is_none())?["$ref"].as_str()
     }
 
     /// A status that it stands for. `None` for the default.

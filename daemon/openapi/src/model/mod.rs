@@ -91,6 +91,12 @@ impl Spec {
 }
 
 impl<'a> Operation<'a> {
+    /// Whether the reference of a parameter or of its body leads nowhere.
+    pub fn has_gap(&self) -> bool {
+        let parameters = [self.item, self.node].into_iter().flat_map(|holder| items(&holder["parameters"]));
+        parameters.chain([&self.node["requestBody"]]).any(|node| self.spec.resolve(node).is_none())
+    }
+
     pub fn method(&self) -> String {
         self.method.to_uppercase()
     }

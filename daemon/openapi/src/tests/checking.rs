@@ -92,7 +92,7 @@ fn response_problems(response: &str, body: &str) -> String {
 fn a_reference_that_leads_nowhere_fails_the_responses_that_reach_it() {
     let inner = "{content: {application/json: {schema: {properties: {a: {$ref: '#/gone'}}}}}}";
     assert_eq!(response_problems(inner, r#"{"b": 1}"#), "");
-    for response in [inner, "{$ref: '#/gone'}"] {
+    for response in [inner, "{$ref: '#/gone'}", "{headers: {A: {$ref: '#/gone'}}}"] {
         assert!(response_problems(response, r#"{"a": 1}"#).ends_with("`$ref` to #/gone leads nowhere"));
     }
 }

@@ -1,4 +1,4 @@
-//! Where a request's new body goes, so that it replaces nothing but that request's old one.
+//! Where a request's new body goes, so that it replaces none that another request sends.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -24,11 +24,11 @@ impl<'a> BodyFiles<'a> {
     pub fn place(&self, stem: &str, syntax: Syntax) -> String {
         let numbered = (2..).map(|number| format!("{stem}.body.{number}.{}", syntax.file_ending()));
         let mut candidates = [body_file(stem, syntax)].into_iter().chain(numbered);
-        candidates.find(|file| !self.workspace.root.holds(file) || self.is_only_of(file, stem)).unwrap_or_default()
+        candidates.find(|file| !self.workspace.root.holds(file) || !self.is_anothers(file, stem)).unwrap_or_default()
     }
 
-    /// Whether that request names `file`, and no other does.
-    pub fn is_only_of(&self, file: &str, stem: &str) -> bool {
+    /// Whether a request other than that one names `file`.
+    fn is_anothers(&self, file: &str, stem: &str) -> bool {
         let users = self.users.get_or_init(|| {
             let mut users = HashMap::<_, Vec<_>>::new();
             for saved in self.workspace.tree().requests {
@@ -38,6 +38,6 @@ impl<'a> BodyFiles<'a> {
             }
             users
         });
-        users.get(file).is_some_and(|users| users.iter().all(|user| Kind::of_file(user) == Some((stem, Kind::Http))))
+        users.get(file).is_some_and(|users| users.iter().any(|user| Kind::of_file(user) != Some((stem, Kind::Http))))
     }
 }

@@ -70,16 +70,23 @@ impl Item {
         self.requests.iter().chain(&self.others)
     }
 
-    /// A request's name, if no other has it.
-    fn own_name(&self) -> Option<&String> {
-        let name = &self.requests.first().filter(|it| it.file == self.file)?.request.value.name;
-        self.others.iter().all(|it| it.request.value.name != *name).then_some(name)
+    /// A request's name, if no other has it that a script in its own collection, or else in another, would find.
+    fn own_name(&self, is_from_inside: bool) -> Option<&String> {
+        let own = self.requests.first().filter(|it| it.file == self.file)?;
+        let mut rivals = self.others.iter().filter(|it| !is_from_inside || it.collection() == own.collection());
+        rivals.all(|it| it.request.value.name != own.request.value.name).then_some(&own.request.value.name)
     }
 
-    /// What scripts must say to `setNextRequest` instead. A path, since a name is any text and goes into code.
-    fn jumps(&self, path: &str, loses_name: bool) -> Renamed {
-        let by_name = self.own_name().filter(|_| loses_name).map(|name| (name.clone(), path.to_owned()));
-        by_name.into_iter().chain(self.renamed(path)).collect()
+    /// What a script must say to `setNextRequest` instead. A path, since a name is any text and goes into code.
+    fn jumps<'a>(&'a self, path: &str, loses_name: bool) -> impl Fn(&str, &str) -> Option<String> + 'a {
+        let (by_path, path) = (self.renamed(path), path.to_owned());
+        let names = [false, true].map(|is_from_inside| self.own_name(is_from_inside).filter(|_| loses_name));
+        let collection = self.requests.first().map(Saved::collection);
+        move |script, target| {
+            let folder = script.split('/').nth(1).filter(|_| script.split('/').count() > 2).unwrap_or_default();
+            let name = names[usize::from(collection == Some(folder))];
+            by_path.get(target).or(name.filter(|name| *name == target).map(|_| &path)).cloned()
+        }
     }
 
     fn relocation(self, change: Change, path: String) -> Result<Relocation> {
@@ -106,8 +113,8 @@ impl Workspace {
                 _ => {}
             }
         }
-        let loses_name = to.name.as_ref().is_some_and(|name| item.own_name().is_some_and(|old| old != name));
-        self.rename_in_scripts(item.everyone(), &item.jumps(&path, loses_name), &mut change);
+        let loses_name = to.name.as_ref().is_some_and(|name| item.own_name(true).is_some_and(|old| old != name));
+        self.rename_in_scripts(item.everyone(), item.jumps(&path, loses_name), &mut change);
         if !stays {
             item.parts.iter().try_for_each(|part| change.rename(part, &item.carry(part, &path)))?;
             self.rename_in_flows(&item.renamed(&path), &mut change)?;
@@ -124,7 +131,7 @@ impl Workspace {
     /// For a request that stays where it is, and loses its name.
     pub(super) fn keep_jumps_to(&self, path: &str, change: &mut Change) -> Result<()> {
         let item = self.item(path)?;
-        self.rename_in_scripts(item.everyone(), &item.jumps(&item.path, true), change);
+        self.rename_in_scripts(item.everyone(), item.jumps(&item.path, true), change);
         Ok(())
     }
 
@@ -165,7 +172,7 @@ impl Workspace {
         // The flows and scripts that a rename would touch are those that name it.
         let (mut users, gone) = (Change::new(&self.root), format!("{}-gone", item.path));
         self.rename_in_flows(&item.renamed(&gone), &mut users)?;
-        self.rename_in_scripts(item.others.iter(), &item.jumps(&gone, true), &mut users);
+        self.rename_in_scripts(item.others.iter(), item.jumps(&gone, true), &mut users);
         let used_by = users.files().chain(lost.iter().map(|(_, user)| user.file.as_str())).map(str::to_owned).collect();
         Ok(Deletion { change, used_by, requests: item.requests.len(), path: item.path })
     }

@@ -105,11 +105,11 @@ impl Workspace {
         file_names(&mut document).into_iter().filter_map(|name| resolve(&saved.file, name.as_str()?)).collect()
     }
 
-    /// Points each `setNextRequest` whose text is a key of `renamed` at the new path.
+    /// Points each `setNextRequest` at what `new_target` makes of its script and its text.
     pub(super) fn rename_in_scripts<'a>(
         &self,
         requests: impl Iterator<Item = &'a Saved>,
-        renamed: &Renamed,
+        new_target: impl Fn(&str, &str) -> Option<String>,
         change: &mut Change,
     ) {
         static NEXT: LazyLock<Regex> =
@@ -117,7 +117,7 @@ impl Workspace {
         for file in requests.flat_map(|saved| &saved.scripts).collect::<BTreeSet<_>>() {
             let Some(bytes) = current(&self.root, file).ok().flatten() else { continue };
             let Ok(text) = decode(&bytes) else { continue };
-            let new = in_code(&NEXT, &text, |old| renamed.get(old).cloned());
+            let new = in_code(&NEXT, &text, |old| new_target(file, old));
             if new != text {
                 let after = layout::encoded_like(&bytes, &new);
                 change.add(file, Some(bytes), after);
