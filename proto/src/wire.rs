@@ -118,10 +118,15 @@ fn not_json(cause: serde_json::Error) -> Error {
 }
 
 pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
-    serde_json::from_value(value).map_err(|cause| {
+    typed(&value).map_err(|cause| {
         Error::new(Code::Unsupported, format!("The CLI and the daemon do not understand each other: {cause}."))
             .hint("After an upgrade, run `echolot daemon restart`.")
     })
+}
+
+/// Straight from a `Value`, serde takes no whole number of 65 to 128 bits inside a tagged or flattened type.
+pub fn typed<T: DeserializeOwned>(value: &Value) -> serde_json::Result<T> {
+    T::deserialize(value).or_else(|cause| serde_json::from_str(&value.to_string()).map_err(|_| cause))
 }
 
 #[cfg(test)]

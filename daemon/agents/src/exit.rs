@@ -107,6 +107,6 @@ impl Exit {
     }
 
     pub fn typed<T: DeserializeOwned>(&self, value: Value) -> Result<T, ErrorData> {
-        serde_json::from_value(value).map_err(|cause| self.error(&Error::internal(cause)))
+        echolot_proto::wire::typed(&value).map_err(|cause| self.error(&Error::internal(cause)))
     }
 }

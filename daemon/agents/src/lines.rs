@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use echolot_proto::serve::MAX_MCP_MESSAGE;
+use echolot_proto::wire::typed;
 use futures_util::{Stream, StreamExt};
 use regex::bytes::Regex;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
@@ -78,12 +79,12 @@ impl Outlet {
             .map_err(|cause| error(Value::Null, -32700, format!("The line is not JSON: {cause}.")))?;
         // An answer to a plugin's question. Before the handshake, rmcp would take one for the connection's end.
         if message.get("method").is_none() && (message.get("result").is_some() || message.get("error").is_some()) {
-            return Ok(serde_json::from_value(message).ok().filter(|_| self.server.calls.inquiries.has_asked()));
+            return Ok(typed(&message).ok().filter(|_| self.server.calls.inquiries.has_asked()));
         }
         let has_id = message.get("id").is_some();
         let is_notification = !has_id && message["method"].is_string() && message["jsonrpc"] == "2.0";
         let id = message.get("id").filter(|id| id.is_string() || id.is_number()).cloned().unwrap_or_default();
-        match serde_json::from_value(message) {
+        match typed(&message) {
             Ok(message) if has_id == matches!(message, ClientJsonRpcMessage::Request(_)) => Ok(Some(message)),
             _ if is_notification => Ok(None),
             _ => Err(error(

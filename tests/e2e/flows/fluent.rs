@@ -136,3 +136,11 @@ fn jsonata_keeps_the_digits_of_a_long_id() {
     assert_has(result.ok(), &[r#"[1234567890123456789,123456789012345678901234,"/a/1234567890123456789",true]"#]);
     transform("$[0].id", "1234567890123456790").fails(&["long numbers apart"]);
 }
+
+#[test]
+fn a_number_of_more_than_64_bits_crosses_the_socket() {
+    let (world, long) = (World::new(Mode::Headless), "123456789012345678901234");
+    run(&world, ".accepts({ n: 'number' }).run([block('display')])", &["-i", &format!("n={long}")]).is(0, &[long]);
+    world.run(&["flow", "show", "last", "--json"]).is(0, &[long]);
+    world.inspect(&["call", "--tool", "echo", "-a", "text=a", "-a", &format!("count:={long}")], &[]).is(0, &[long]);
+}

@@ -113,7 +113,7 @@ fn opening(
         }
         recorded.extend(one.as_object().into_iter().flatten().map(|(_, value)| (input.name.clone(), value.clone())));
     }
-    let graph = serde_json::from_value(graph).unwrap_or_default();
+    let graph = echolot_proto::wire::typed(&graph).unwrap_or_default();
     Ok(Journal { summary, graph, inputs: recorded, masked_inputs, blocks: Vec::new(), output: Value::Null })
 }
 
