@@ -12,14 +12,12 @@ const MAX_EXACT: f64 = (1_u64 << 53) as f64;
 pub(crate) struct LongNumbers(HashMap<u64, Option<Number>>);
 
 impl LongNumbers {
-    /// Leaves the doubles in their places.
-    pub fn take_from(payload: &mut Value) -> Self {
+    pub fn of(payload: &mut Value) -> Self {
         let mut all = HashMap::<_, Option<Number>>::new();
         for_leaves(payload, &mut |leaf| {
             let Some(number) = leaf.as_number().filter(|it| !it.as_str().contains(['.', 'e', 'E'])) else { return };
             if let Some(double) = number.as_f64().filter(|double| double.abs() >= MAX_EXACT) {
                 all.entry(double.to_bits()).or_insert(Some(number.clone())).take_if(|known| known != number);
-                *leaf = double.into();
             }
         });
         Self(all)

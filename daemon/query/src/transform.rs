@@ -111,10 +111,11 @@ pub fn work() -> ExitCode {
 fn transform(job: Job) -> Result<Value, String> {
     match job {
         Job::Jsonata { expression, mut payload } => {
-            let long_numbers = LongNumbers::take_from(&mut payload);
+            let long_numbers = LongNumbers::of(&mut payload);
             let compiled = Expression::compile(&expression)
                 .map_err(|cause| format!("The JSONata expression is not valid: {cause}"))?;
-            let payload = JValue::from_json_str(&payload.to_string()).map_err(|cause| cause.to_string())?;
+            // Not through serde, which would give it each decimal as an object.
+            let payload = JValue::from(payload);
             let result =
                 compiled.evaluate(&payload).map_err(|cause| format!("The JSONata expression failed: {cause}"))?;
             let result = result.to_json_string().and_then(|text| serde_json::from_str(&text));

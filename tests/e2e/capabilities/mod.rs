@@ -1,3 +1,4 @@
+mod decimals;
 mod live;
 mod meta;
 mod plugins;
