@@ -115,3 +115,19 @@ fn what_a_script_sets_in_a_protected_environment_stays_there() {
     world.run(&["send", "use", "--env", "dev"]).is(1, &["`seen` is not defined"]);
     world.run(&["send", "use", "--env", "prod"]).is(0, &[]);
 }
+
+#[test]
+fn a_warning_about_a_variable_tells_nothing_of_a_secret() {
+    let world = World::new(Mode::Headless);
+    let script = "const secret = pm.variables.get('token');
+        pm.variables.set('n'.repeat(88) + secret, 1 + '{{$guid}}');
+        pm.environment.set('guess', secret.slice(0, 1));";
+    world.write("requests/ping.pre.js", script);
+    let mut agent = world.agent(&[]);
+    let [right, wrong] = [&leaks::TOKEN[..1], "?"].map(|guess| {
+        agent.send(json!({"path": "ping", "variables": [{"name": "guess", "value": guess}]})).ok()["warnings"]
+            .to_string()
+    });
+    assert_eq!(right, wrong);
+    assert_has(&right, &["n[REDACTED]`", "outranks it"]);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use echolot_proto::text::{bytes, shorten};
+use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_script::{Assigned, Level, Script};
 use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax, Variables, variable_names};
@@ -106,8 +106,8 @@ impl Stage<'_> {
     fn warn_of_surprise(&mut self, captured: &Captured, script: &Script) {
         let (name, Some(text)) = (&captured.variable, &captured.text) else { return };
         let (all, is_template) = (self.definitions(None), captured.scripted.as_ref().is_some_and(|it| it.is_template));
-        let is_outranked =
-            |it: &Definition| it.place == Place::Call && text_of(&it.binding).is_some_and(|it| it.0 != text);
+        // Also when both values are the same, or an agent could tell from the warning whether it has guessed a secret.
+        let is_outranked = |it: &Definition| it.place == Place::Call;
         let is_known = |used: &str| all.iter().any(|it| it.name == used);
         let what = if all.iter().rfind(|it| it.name == name).is_some_and(is_outranked) {
             "the call's own value outranks it"
@@ -118,7 +118,7 @@ impl Stage<'_> {
         } else {
             return;
         };
-        let warning = format!("{} sets `{}`, but {what}.", script.file, shorten(name, 100));
+        let warning = format!("{} sets `{name}`, but {what}.", script.file);
         if !self.report.warnings.contains(&warning) {
             self.report.warnings.push(warning);
         }
