@@ -1,5 +1,8 @@
 //! Checks values against a server's JSON Schemas, within bounds: both may come from a stranger.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
 use echolot_proto::text::{child_path, shorten};
 use serde_json::Value;
 
@@ -9,7 +12,7 @@ const MAX_DEPTH: usize = 200;
 
 /// Where `value` breaks `schema`, as sentences with a JSON path. Fails with the reason when it cannot be checked.
 pub fn violations(schema: &Value, value: &Value) -> Result<Vec<String>, String> {
-    Effort { root: schema, steps: 0 }.measure(schema, value, 0)?;
+    ensure_bounded(schema, value)?;
     let validator =
         jsonschema::validator_for(schema).map_err(|error| format!("it is no valid JSON Schema: {error}"))?;
     let describe = |error: jsonschema::ValidationError| {
@@ -25,9 +28,15 @@ pub fn violations(schema: &Value, value: &Value) -> Result<Vec<String>, String> 
     Ok(validator.iter_errors(value).take(MAX_VIOLATIONS).map(describe).collect())
 }
 
+/// Whoever builds a validator asks this first. Fails with the reason.
+pub fn ensure_bounded(schema: &Value, value: &Value) -> Result<(), String> {
+    Effort { root: schema, named: &OnceCell::new(), steps: 0 }.measure(schema, value, 0)
+}
+
 /// Walks every pair of subschema and value that a validator might visit. A few `$ref`s can make that exponential.
 struct Effort<'a> {
     root: &'a Value,
+    named: &'a OnceCell<HashMap<&'a str, &'a Value>>,
     steps: usize,
 }
 
@@ -37,14 +46,14 @@ impl Effort<'_> {
         if self.steps > MAX_STEPS || depth > MAX_DEPTH {
             return Err("checking against it would take too long".to_owned());
         }
-        let root = self.root;
+        let (root, named) = (self.root, self.named);
         let mut visit = |schema, value| self.measure(schema, value, depth + 1);
         for (keyword, inner) in schema.as_object().into_iter().flatten() {
             match keyword.as_str() {
                 "$ref" | "$dynamicRef" | "$recursiveRef" => {
-                    let target =
-                        referent(root, inner).ok_or_else(|| format!("its reference {inner} cannot be followed"))?;
-                    visit(target, value)?;
+                    let by_name = || named_referent(named.get_or_init(|| names_in(root)), inner.as_str()?);
+                    let target = referent(root, inner).or_else(by_name);
+                    visit(target.ok_or_else(|| format!("its reference {inner} cannot be followed"))?, value)?;
                 }
                 "allOf" | "anyOf" | "oneOf" | "dependentSchemas" | "dependencies" => {
                     children(inner).try_for_each(|schema| visit(schema, value))?;
@@ -80,6 +89,28 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
 }
 
+/// The parts that have an id or an anchor, by its last segment.
+fn names_in(root: &Value) -> HashMap<&str, &Value> {
+    let (mut named, mut open) = (HashMap::new(), vec![root]);
+    while let Some(schema) = open.pop() {
+        let names = ["$id", "id", "$anchor", "$dynamicAnchor"].iter().filter_map(|key| schema[key].as_str());
+        named.extend(names.map(|name| (last_segment(name), schema)));
+        open.extend(children(schema));
+    }
+    named
+}
+
+fn named_referent<'a>(named: &HashMap<&str, &'a Value>, reference: &str) -> Option<&'a Value> {
+    match reference.find("#/") {
+        Some(at) => referent(named.get(last_segment(&reference[..at]))?, &reference[at..].into()),
+        None => named.get(last_segment(reference)).copied(),
+    }
+}
+
+fn last_segment(name: &str) -> &str {
+    name.trim_end_matches('#').rsplit(['/', '#']).next().unwrap_or(name)
+}
+
 /// What a `$ref` within the same schema points at.
 pub fn referent<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value> {
     root.pointer(&percent_encoding::percent_decode_str(reference.as_str()?.strip_prefix('#')?).decode_utf8_lossy())
@@ -113,6 +144,20 @@ mod tests {
         let schema = json!({"properties": {"list": {"items": {"$ref": "#/$defs/n%5B%5D"}}}, "$defs": {"n[]": {"type": "integer"}}});
         let found = violations(&schema, &json!({"list": [1, "hunter2"]})).unwrap();
         assert_eq!(found, ["$.list[1]: value is not of type \"integer\""]);
+    }
+
+    #[test]
+    fn references_by_id_and_by_anchor_are_followed() {
+        let parts = json!({
+            "a": {"$anchor": "whole", "type": "integer"},
+            "b": {"$id": "part.json", "type": "integer", "$defs": {"inner": {"type": "integer"}}},
+            "c": {"$anchor": "endless", "$ref": "#endless"},
+        });
+        let with = |reference| json!({"$id": "https://example.com/all.json", "$ref": reference, "$defs": parts});
+        for reference in ["#whole", "part.json", "https://example.com/part.json#", "part.json#/$defs/inner"] {
+            assert_eq!(violations(&with(reference), &json!("text")).unwrap().len(), 1, "{reference}");
+        }
+        assert!(violations(&with("#endless"), &json!(1)).unwrap_err().contains("too long"));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! JSON Schema, for `jsonSchema`, `tv4` and `ajv`.
 
-use echolot_proto::{Error, Result};
+use echolot_proto::{Code, Error, Result};
 use jsonschema::Draft;
 use serde_json::{Value, json};
 
@@ -8,6 +8,9 @@ const MAX_VIOLATIONS: usize = 10;
 
 /// As in Postman, a schema that names no draft is draft 7, and formats are checked. No message quotes the value.
 pub(crate) fn violations(schema: &Value, value: &Value) -> Result<Value> {
+    // The sandbox's limits on time and memory do not reach this far.
+    echolot_query::schema::ensure_bounded(schema, value)
+        .map_err(|why| Error::new(Code::Limit, format!("The schema cannot be used: {why}")))?;
     let options = jsonschema::options().should_validate_formats(true);
     let options = if schema.get("$schema").is_some() { options } else { options.with_draft(Draft::Draft7) };
     let validator = options.build(schema).map_err(|cause| Error::usage(format!("The schema is not valid: {cause}")))?;

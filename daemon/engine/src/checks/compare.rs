@@ -1,6 +1,6 @@
 use std::cmp::Ordering;
 
-use echolot_proto::{Error, Result};
+use echolot_proto::{Code, Error, Result};
 use echolot_query::text::regex;
 use echolot_workspace::model::Comparison;
 use serde_json::Value;
@@ -84,6 +84,8 @@ pub(crate) fn is_type(value: &Value, expected: &str) -> Result<bool> {
 fn matches_schema(value: &Value, schema: &str) -> Result<Finding> {
     let invalid = |cause: &dyn std::fmt::Display| Error::usage(format!("`expected` is not a JSON Schema: {cause}."));
     let schema: Value = serde_json::from_str(schema).map_err(|cause| invalid(&cause))?;
+    echolot_query::schema::ensure_bounded(&schema, value)
+        .map_err(|why| Error::new(Code::Limit, format!("The schema cannot be used: {why}.")))?;
     let validator = jsonschema::validator_for(&schema).map_err(|cause| invalid(&cause))?;
     let mismatch =
         validator.validate(value).err().map(|error| format!("at `{}`, {}", error.instance_path(), error.masked()));
