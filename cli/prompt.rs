@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::LazyLock;
 
-use echolot_proto::approvals::Answer;
+use echolot_proto::approvals::{Answer, Question};
 use echolot_proto::{Code, Error, Result};
 use rustix::termios::{LocalModes, OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
 use tokio::sync::{Mutex, mpsc};
@@ -65,15 +65,17 @@ impl Keyboard {
     }
 
     /// Asks until the answer is clear. `None` when the terminal is closed.
-    pub async fn answer(&mut self, can_always: bool) -> Option<Answer> {
+    pub async fn answer(&mut self, question: &Question) -> Option<Answer> {
+        let (can_session, can_always) = (question.can_session(), question.can_always);
         let [yes, session, always, no] = ["y", "s", "a", "n"].map(|key| paint(STRONG, key));
+        let session = if can_session { format!("[{session}] for this agent connection  ") } else { String::new() };
         let always =
             if can_always { format!("[{always}] always, until this request changes  ") } else { String::new() };
         loop {
-            let prompt = format!("Allow? [{yes}] once  [{session}] for this agent connection  {always}[{no}] deny: ");
+            let prompt = format!("Allow? [{yes}] once  {session}{always}[{no}] deny: ");
             match self.line(&prompt).await?.trim().to_lowercase().as_str() {
                 "y" | "yes" | "o" | "once" => return Some(Answer::Once),
-                "s" | "session" => return Some(Answer::Session),
+                "s" | "session" if can_session => return Some(Answer::Session),
                 "a" | "always" if can_always => return Some(Answer::Always),
                 "n" | "no" | "d" | "deny" => return Some(Answer::Deny),
                 _ => {}

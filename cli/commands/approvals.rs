@@ -114,7 +114,7 @@ async fn answer_each(daemon: &mut Client, mut queue: watch::Receiver<Vec<Questio
         keyboard.discard_typed();
         output::print(format_args!("\n{}\n", render::approvals::question(&question)))?;
         let answer = tokio::select! {
-            answer = keyboard.answer(question.can_always) => answer,
+            answer = keyboard.answer(&question) => answer,
             () = until(&mut queue, |questions| questions.iter().all(|each| each.id != question.id)) => {
                 output::note(format_args!("\n{}", paint(FAINT, "That question is gone: answered elsewhere, withdrawn or expired.")));
                 tokio::time::sleep(PAUSE_AFTER_WITHDRAWAL).await;

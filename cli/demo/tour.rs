@@ -135,7 +135,7 @@ async fn decide(person: &mut Client, has_terminal: bool) -> Result<()> {
     let question = questions.pop().ok_or_else(|| Error::internal("the POST was not held"))?;
     print(format_args!("\n{}\n", render::approvals::question(&question)))?;
     let answer = if has_terminal {
-        Keyboard::open().answer(question.can_always).await.unwrap_or(Answer::Deny)
+        Keyboard::open().answer(&question).await.unwrap_or(Answer::Deny)
     } else {
         remark("There is no terminal to ask on, so it is denied.")?;
         Answer::Deny

@@ -28,6 +28,13 @@ pub struct Question {
     pub can_always: bool,
 }
 
+impl Question {
+    /// Whether [`Answer::Session`] can be given. A consent is asked for each time.
+    pub fn can_session(&self) -> bool {
+        self.actions != [Action::Consent]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Answer {

@@ -54,7 +54,12 @@ impl Approvals {
 
     /// An answer takes its question out of the queue, so it can be given only once.
     pub fn answer(&self, id: &str, answer: Answer, by: String) -> Result<Question> {
-        if answer == Answer::Always && self.list().iter().any(|question| question.id == id && !question.can_always) {
+        let asked = self.list().into_iter().find(|question| question.id == id);
+        if answer == Answer::Session && asked.as_ref().is_some_and(|question| !question.can_session()) {
+            return Err(Error::new(Code::Refused, "An answer to this holds only once, so the question still waits.")
+                .hint("Allow it without --session."));
+        }
+        if answer == Answer::Always && asked.is_some_and(|question| !question.can_always) {
             return Err(Error::new(Code::Refused, "This cannot be allowed for always, so the question still waits.").hint(
                 "That is for a saved request, sent as it is saved. It is never for a write, a delete, a new host or a \
                  protected environment.",

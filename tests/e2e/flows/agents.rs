@@ -127,7 +127,9 @@ fn only_a_person_answers_an_approve_block_and_anew_for_each_rerun() {
     let pending = agent.call("echolot_run", json!({"path": "it"})).ok()["pending"].take();
     assert_eq!(agent.call("answer_flow", json!({"runId": pending})).ok()["pending"], pending);
     assert!(world.api.received().is_empty());
-    let question = world.answer(&["allow", "--session"]);
+    let mut terminal = world.terminal(&["approvals", "allow", pending.as_str().unwrap(), "--session"]);
+    terminal.expect("holds only once");
+    let question = world.answer(&["allow"]);
     assert_eq!(
         (&question["actions"], question["summary"].as_str().unwrap().ends_with("Ship it?")),
         (&json!(["consent"]), true)
@@ -136,7 +138,7 @@ fn only_a_person_answers_an_approve_block_and_anew_for_each_rerun() {
 
     let pending = agent.call("echolot_runs_rerun", json!({"runId": run, "from": "ship"})).ok()["pending"].take();
     world.answer(&["deny"]);
-    agent.settle(pending).fails(&["declined"]);
+    agent.settle(pending).fails(&["The person denied this", "Do not try it another way"]);
     assert_eq!(world.api.lines().len(), 1);
 }
 

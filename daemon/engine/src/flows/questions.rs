@@ -74,7 +74,6 @@ impl Driver<'_> {
         let summary = format!("The flow “{}” asks: {message}", self.title());
         match call.pass(Effect::consent("The flow has a person decide here.", summary.clone(), summary)).await {
             Ok(_) => Ok(Some(FlowAnswer::Yes(Map::new()))),
-            Err(error) if error.code == Code::Denied => Ok(Some(FlowAnswer::No)),
             Err(error) if error.code == Code::Refused => Ok(None),
             Err(error) => Err(error),
         }

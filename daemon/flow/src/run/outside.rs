@@ -132,20 +132,27 @@ impl Step<'_> {
     }
 
     pub async fn approve(&self, message: &Template) -> Result<Done> {
-        Ok(match self.put(message, Wants::Approval).await? {
-            Some(FlowAnswer::Yes(_)) => Done::at("approved", self.value.clone()).noting("approved"),
-            Some(FlowAnswer::No) => self.refused("declined", "The person declined."),
-            None => self.refused("declined", "It needs a person's approval, and nobody can be asked."),
+        Ok(match self.put(message, Wants::Approval).await {
+            Ok(Some(FlowAnswer::Yes(_))) => Done::at("approved", self.value.clone()).noting("approved"),
+            Ok(Some(FlowAnswer::No)) => self.refused("declined", "The person declined."),
+            Ok(None) => self.refused("declined", "It needs a person's approval, and nobody can be asked."),
+            // An agent gets the gate's own words, and no hint at a way around them.
+            Err(denial) if denial.code == Code::Denied => self.leave_without("declined", denial),
+            Err(error) => return Err(error),
         })
     }
 
-    /// A "no" that the flow expects is no failure.
     fn refused(&self, port: &str, why: &str) -> Done {
-        let done = Done::at(port, self.value.clone()).noting(why);
         let hint = format!(
             "A person answers on a terminal, or for an agent through the daemon. To go on without, wire the port `{port}`."
         );
-        if self.node().is_wired(port) { done } else { done.failing(Error::new(Code::Denied, why).hint(hint)) }
+        self.leave_without(port, Error::new(Code::Denied, why).hint(hint))
+    }
+
+    /// A "no" that the flow expects is no failure.
+    fn leave_without(&self, port: &str, denial: Error) -> Done {
+        let done = Done::at(port, self.value.clone()).noting(&denial.message);
+        if self.node().is_wired(port) { done } else { done.failing(denial) }
     }
 
     pub async fn show_and_wait(

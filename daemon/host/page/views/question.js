@@ -47,7 +47,8 @@ function question(asked) {
       failure,
       h("fieldset", "row",
         button("Allow once", give("once"), { class: "primary" }),
-        button("For this connection", give("session"), { title: "Also the same again, until this agent disconnects" }),
+        asked.actions.some((action) => action !== "consent") &&
+          button("For this connection", give("session"), { title: "Also the same again, until this agent disconnects" }),
         asked.can_always && button("Always", give("always"), { title: "This saved request, for every agent, until the request changes" }),
         button("Deny", give("deny"), { class: "danger last" }))));
 }
