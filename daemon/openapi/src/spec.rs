@@ -67,7 +67,7 @@ impl Spec {
 
     /// `value` itself, or the end of its references. `None` if they have none.
     pub(crate) fn resolve<'a>(&'a self, mut value: &'a Value) -> Option<&'a Value> {
-        for _ in 0..MAX_HOPS {
+        for _ in 0..=MAX_HOPS {
             if !value["$ref"].is_string() {
                 return Some(value);
             }

@@ -18,7 +18,10 @@ export function test(name, body = () => {}) {
   const declared = new Error().stack;
   /** @param {any} [error] */
   const done = (error) => {
-    if (unfinished.delete(done)) call("test", { name: text(name), failure: error ? failure(error, declared) : null });
+    if (!unfinished.has(done)) return;
+    call("test", { name: text(name), failure: error ? failure(error, declared) : null });
+    // Only now, so that a test past a limit fails its script, whoever catches that first error.
+    unfinished.delete(done);
   };
   /** @param {unknown} error */
   const fail = (error) => done(error || `It threw ${error}`);

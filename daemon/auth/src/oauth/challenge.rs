@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// No real server asks for more, and what one asks for is kept on disk.
-const MAX_SCOPES: usize = 200;
+pub(super) const MAX_SCOPES: usize = 200;
 
 /// What a `Bearer` challenge says.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

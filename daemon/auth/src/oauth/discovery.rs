@@ -52,7 +52,8 @@ pub async fn discover(courier: &dyn Courier, server: &Url, challenge: &Challenge
             "A token for another resource must not go here. If that is this server's real address, use it as `url`.",
         ));
     }
-    let scopes = super::scopes(texts(&protected["scopes_supported"]));
+    let offered = texts(&protected["scopes_supported"]).into_iter().flat_map(str::split_whitespace);
+    let scopes = super::scopes(offered.take(super::challenge::MAX_SCOPES));
     let issuers = texts(&protected["authorization_servers"]);
     let mut first_error = None;
     for issuer in issuers.iter().take(MAX_ISSUERS) {

@@ -141,7 +141,7 @@ impl<'a> Linter<'a> {
             return None;
         };
         let mut chain = std::iter::successors(Some(referent), |it| spec.referent(it));
-        if spec.resolve(node).is_none() && chain.nth(MAX_HOPS - 1).is_some() {
+        if spec.resolve(node).is_none() && chain.nth(MAX_HOPS).is_some() {
             self.report(
                 CIRCULAR_REF,
                 at,

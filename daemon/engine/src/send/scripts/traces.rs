@@ -109,8 +109,9 @@ impl Traces {
         }
         let size: usize = self.computed.iter().map(|it| it.value.len()).sum();
         if self.computed.len() > MAX_COMPUTED || size > MAX_COMPUTED_BYTES {
+            let in_all = echolot_proto::text::bytes(MAX_COMPUTED_BYTES as u64);
             return Err(Error::new(Code::Limit, "The scripts compute more from secrets than can be kept masked")
-                .hint(format!("The limit is {MAX_COMPUTED} values for one request")));
+                .hint(format!("The limit is {MAX_COMPUTED} values for one request, with {in_all} in all")));
         }
         Ok(())
     }
