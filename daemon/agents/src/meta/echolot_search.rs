@@ -40,7 +40,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     };
     let best = found.iter().take(arguments.limit.unwrap_or(8).clamp(1, 100)).enumerate().map(result);
     let hint = match found.is_empty() {
-        true => "Try other words. echolot_describe shows what there is.",
+        true => "Try other words, or invoke list_requests: a saved request that is no tool is not searched here.",
         false => "Call one with echolot_invoke. echolot_describe gives any one's schema.",
     };
     Ok(json!({"results": budget::take_fitting(best, budget::CONTENT), "total": found.len(), "hint": hint}))

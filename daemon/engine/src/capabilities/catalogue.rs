@@ -80,7 +80,9 @@ impl Catalogue {
                 }
                 None => {
                     let known = self.offered(toolsets).map(|it| if wanted.contains('.') { &it.id } else { &it.name });
-                    did_you_mean(wanted, known).unwrap_or("echolot_search finds tools by what they do.".into())
+                    did_you_mean(wanted, known).unwrap_or_else(|| {
+                        "echolot_search finds tools by what they do, and send_request sends a saved request.".into()
+                    })
                 }
             };
             Error::usage(format!("There is no tool `{wanted}`.")).hint(hint)

@@ -56,8 +56,7 @@ impl<'a> Settings<'a> {
 
     pub fn required<T: Default>(&mut self, key: &'static str, read: fn(&mut Self, &'static str) -> Option<T>) -> T {
         if self.get(key).is_none() {
-            let place =
-                self.list.map_or("under its [blocks.settings]".into(), |list| format!("to each entry of `{list}`"));
+            let place = self.list.map_or("to the block's settings".into(), |list| format!("to each entry of `{list}`"));
             let message = format!("The block `{}` lacks `{key}`.", self.block.id);
             self.problems.error(self.line(key), message, format!("Add it {place}."));
         }
