@@ -3,18 +3,22 @@
 #
 #   contrib/package.sh [FOLDER]    the default is target/package-out
 #
-# Needs cargo, tar and zip. With PROFILE=dev it packs a debug build, to try the packaging itself.
+# Needs tar, zip and what optimise.sh needs. PROFILE=release packs a plain build, and PROFILE=dev a debug build.
 set -euo pipefail
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$checkout/target}
-profile=${PROFILE:-release}
+target=$(mkdir -p "$target" && cd "$target" && pwd)
 mkdir -p "${1:-$target/package-out}"
 out=$(cd "${1:-$target/package-out}" && pwd)
 command -v zip >/dev/null || { echo "package.sh needs zip, for the bundle." >&2; exit 1; }
 
-cargo build --locked --bins --profile "$profile" --manifest-path "$checkout/Cargo.toml" --target-dir "$target"
-built=$target/${profile/#dev/debug}
+if [ -n "${PROFILE:-}" ]; then
+    cargo build --locked --bins --profile "$PROFILE" --manifest-path "$checkout/Cargo.toml" --target-dir "$target"
+    built=$target/${PROFILE/#dev/debug}
+else
+    built=$("$checkout/contrib/optimise.sh")
+fi
 version=$("$built/echolot" --version | cut -d ' ' -f 2)
 name=echolot-$version-$(rustc -vV | sed -n 's/^host: //p')
 stage=$(mktemp -d)

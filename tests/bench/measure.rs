@@ -61,7 +61,7 @@ fn main() {
             Part::Requests => (figures::GROWTH, scale::requests, runs.div_ceil(4)),
             Part::History => (figures::GROWTH, scale::history, runs.div_ceil(4)),
             Part::Tools => (figures::GROWTH, scale::tools, runs.div_ceil(4)),
-            Part::Response => (figures::GROWTH, scale::response, 1),
+            Part::Response => (figures::GROWTH, scale::response, runs.div_ceil(7)),
             Part::Spec => (figures::GROWTH, spec::import, runs.div_ceil(4)),
             Part::Flows => (figures::GROWTH, scale::flows, runs.div_ceil(4)),
             Part::Capabilities => (figures::GROWTH, scale::capabilities, runs.div_ceil(4)),

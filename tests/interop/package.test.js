@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { World } from "./world.js";
+import { ECHOLOT, World } from "./world.js";
 
 const here = (path) => join(import.meta.dirname, path);
 
@@ -54,4 +54,10 @@ test("the archive and the bundle work where they are unpacked", async (t) => {
     const served = world.run("mcp", "check", "--", "unpacked/server/echolot", "mcp", "serve", world.workspace);
     assert.match(served, /send_request/);
   });
+});
+
+// The optimised build itself takes most of an hour, so only the part that follows the product's commands runs here.
+test("the work that a release is optimised for succeeds", () => {
+  const trained = spawnSync(here("../../contrib/train.sh"), [ECHOLOT, "1"], { encoding: "utf8", timeout: 300_000 });
+  assert.equal(trained.status, 0, trained.stderr);
 });

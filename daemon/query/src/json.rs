@@ -52,7 +52,7 @@ impl From<Stop> for Error {
 }
 
 pub(crate) fn reader<'a>(bytes: Box<dyn Read + Send + 'a>, many: bool) -> Step<Reader<'a>> {
-    let mut bytes = BufReader::with_capacity(1 << 16, bytes);
+    let mut bytes = BufReader::new(bytes);
     if bytes.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
         bytes.consume(3);
     }
