@@ -3,15 +3,21 @@
 #
 #   contrib/train.sh ECHOLOT [ROUNDS]
 #
-# What is missing here is built for size, and starts a little slower.
+# What is missing here is built for size, and starts a little slower. Profiles go to the folder in PROFILES.
 set -euo pipefail
 
 [ $# -gt 0 ] || { echo "Usage: $0 ECHOLOT [ROUNDS]" >&2; exit 2; }
 binary=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 rounds=${2:-100}
 scratch=$(mktemp -d)
-# None of the person's own state, secrets or proxies.
-echolot=(env -i PATH="$PATH" HOME="$scratch" ECHOLOT_KEYCHAIN=0 ECHOLOT_SECRET_API_KEY=a-key-for-training "$binary")
+mode=headless
+
+# Becomes Echolot, without the person's own state, secrets or proxies. Each kind of command gets its own profile.
+become() {
+    local line="$mode${*:1:3}"
+    exec env -i PATH="$PATH" HOME="$scratch" ECHOLOT_KEYCHAIN=0 ECHOLOT_SECRET_API_KEY=a-key-for-training \
+        LLVM_PROFILE_FILE="${PROFILES:-$scratch}/${line//[^a-z]/}-%m.profraw" "$binary" "$@"
+}
 
 # A process writes its profile only if it ends by itself, so each is asked to, and waited for.
 finish() {
@@ -30,7 +36,7 @@ fail() {
 
 run() {
     local output
-    output=$("${echolot[@]}" "$@" 2>&1 </dev/null) || fail "echolot $*" "$output"
+    output=$(become "$@" 2>&1 </dev/null) || fail "echolot $*" "$output"
 }
 
 # Leaves a command running, once its output matches the pattern in the first argument.
@@ -38,7 +44,7 @@ start() {
     local pattern=$1 deadline=$((SECONDS + 60)) log
     shift
     log=$(mktemp "$scratch/log.XXXXXX")
-    "${echolot[@]}" "$@" >"$log" 2>&1 </dev/null &
+    become "$@" >"$log" 2>&1 </dev/null &
     until [[ $(<"$log") =~ $pattern ]]; do
         if ((SECONDS > deadline)) || ! kill -0 $! 2>/dev/null; then
             fail "echolot $*" "$(<"$log")"
@@ -61,7 +67,7 @@ call() {
 # Runs its arguments on an agent connection.
 as_agent() {
     local id=0
-    "${echolot[@]}" mcp serve <"$scratch/in" 2>"$scratch/errors" >"$scratch/out" &
+    become mcp serve <"$scratch/in" 2>"$scratch/errors" >"$scratch/out" &
     {
         ask initialize '{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"training","version":"1"}}'
         echo '{"jsonrpc":"2.0","method":"notifications/initialized"}' >&3
@@ -128,6 +134,7 @@ run mcp add local -- "$binary" --headless mcp serve "$scratch/Imported.echolot"
 
 usual_work
 start 'is listening' daemon run
+mode=daemon
 usual_work
 # Without a daemon, all of that would have gone headless.
 run daemon status
