@@ -90,6 +90,27 @@ fn the_nearest_auth_applies() {
 }
 
 #[test]
+fn a_refusal_names_the_header_that_held_no_credential() {
+    let world = World::new(Mode::Headless);
+    let warning = |auth: &str, status: u16| {
+        let more = format!("variables = [{{name = 'key', value = ''}}]\n{auth}");
+        world.request("mine", "GET", &format!("/echo?status={status}"), &more);
+        let warnings = world.run(&["send", "mine", "--json"]).json()["warnings"].take();
+        warnings[0].as_str().map(str::to_owned)
+    };
+    let bearer = "auth = {type = 'bearer', token = '{{key}}'}";
+    assert_has(warning(bearer, 401).unwrap(), &["`Authorization` was sent without a credential"]);
+    assert_has(
+        warning("auth = {type = 'api-key', name = 'X-Api-Key', value = '{{key}}'}", 403).unwrap(),
+        &["X-Api-Key"],
+    );
+    assert_eq!(warning(bearer, 200), None);
+    assert_eq!(warning("auth = {type = 'bearer', token = 'wrong', prefix = ''}", 401), None);
+    // Whether a value is empty may depend on a secret.
+    assert_eq!(warning("headers = [{name = 'X-Api-Key', value = '{{key}}'}]", 401), None);
+}
+
+#[test]
 fn the_nearest_variable_wins() {
     let world = World::new(Mode::Headless);
     let define = |level: &str, names: &str| {

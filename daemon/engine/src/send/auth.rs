@@ -6,12 +6,13 @@ use echolot_http::Outgoing;
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
 use echolot_redact::is_short;
-use echolot_redact::names::{holds_credential, is_credential_field, split_scheme};
+use echolot_redact::names::{holds_credential, is_credential_field, is_credential_header, split_scheme};
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component, variable_names};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::Prepared;
 use super::digest::Login;
 
 /// Where an auth's [`Auth::credential`] goes, with what stands around it.
@@ -138,6 +139,15 @@ pub(super) fn render_credential(renderer: &mut Renderer, template: &str, file: &
         }
     }
     Ok(value)
+}
+
+/// A likely cause of a refusal. Of a request with secrets it says nothing, or an agent could test a guess at one.
+pub(super) fn empty_credential(request: &Prepared) -> Option<String> {
+    let is_empty = |value: &str| split_scheme(&format!("{} ", value.trim())).1.trim().is_empty();
+    let header = request.outgoing.headers.iter().find(|it| is_credential_header(&it.name) && is_empty(&it.value))?;
+    let warning =
+        format!("`{}` was sent without a credential. Give its variable a value, or sign in first.", header.name);
+    request.secrets.is_empty().then_some(warning)
 }
 
 /// As in `?api_key=…`, typed into a file.

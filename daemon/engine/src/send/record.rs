@@ -16,6 +16,7 @@ use echolot_workspace::model::{Assertion, Target};
 use echolot_workspace::template::SecretUse;
 
 use super::answer::redact_headers;
+use super::auth::empty_credential;
 use super::mcp::McpAnswer;
 use super::{Answer, Content, Draft, Journey, Prepared, Sent};
 use crate::captures::{self, Captured};
@@ -130,6 +131,9 @@ impl<'a> Recorder<'a> {
                 limit.as_secs_f64()
             )
         }));
+        if matches!(raw.status, 400 | 401 | 403) {
+            warnings.extend(empty_credential(self.request));
+        }
         let captured = if raw.status < 400 && mcp_error.is_none() && !self.draft.request.captures.is_empty() {
             self.capture(&raw, &issuer, &mut warnings)?
         } else {
