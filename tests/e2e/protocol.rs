@@ -149,6 +149,7 @@ fn wrong_arguments_get_their_cause() {
     agent.send(json!({"path": "pign"})).fails(&["Did you mean `ping`?"]);
     agent.send(json!({"path": "ping", "environment": "deb"})).fails(&["Did you mean `dev`?"]);
     agent.call("get_request", json!({})).fails(&["missing field `path`"]);
+    agent.call("get_request", json!({"path": ""})).fails(&["`path` must not be empty"]);
     for (method, params, cause) in [
         ("tools/call", json!({"name": "send_requests"}), "Did you mean `send_request`?"),
         ("tools/call", json!({"name": "send_request", "arguments": []}), "parameters"),

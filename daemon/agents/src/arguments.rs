@@ -12,13 +12,20 @@ use serde_json::{Map, Value};
 
 pub(crate) fn parse<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
     // Some models fill every parameter, the unused ones with nothing. Only for these does nothing mean something.
+    let mut emptied = Vec::new();
     if let Some(given) = arguments.as_object_mut() {
-        given.retain(|name, value| value != "" || ["body", "docs", "value", "content"].contains(&name.as_str()));
+        let is_filler =
+            |name: &str, value: &Value| value == "" && !["body", "docs", "value", "content"].contains(&name);
+        emptied.extend(given.iter().filter(|(name, value)| is_filler(name, value)).map(|(name, _)| name.clone()));
+        given.retain(|name, value| !is_filler(name, value));
     }
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         let path = error.path().to_string();
         let place = if path == "." { String::new() } else { format!(" at `{path}`") };
-        Error::usage(format!("Wrong arguments{place}: {}.", error.inner())).hint("Follow the tool's input schema.")
+        let cause = error.inner().to_string();
+        let empty = emptied.iter().find(|name| place.is_empty() && cause == format!("missing field `{name}`"));
+        let cause = empty.map_or(cause, |name| format!("`{name}` must not be empty"));
+        Error::usage(format!("Wrong arguments{place}: {cause}.")).hint("Follow the tool's input schema.")
     })
 }
 
