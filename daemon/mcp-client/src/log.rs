@@ -203,4 +203,15 @@ mod tests {
             assert!(!log.quote(&format!("{}hunter2-hunter2 and more", "x".repeat(padding))).contains("hun"));
         }
     }
+
+    #[test]
+    fn a_few_large_messages_fill_the_log() {
+        let (sender, entries) = std::sync::mpsc::channel();
+        let log = Log::new(str::to_owned, Some(Box::new(move |entry| sender.send(entry.text).unwrap())));
+        for text in [" ".repeat(63_999_999).as_str(), "fits", "does not"] {
+            log.event(text);
+        }
+        let later: Vec<_> = entries.try_iter().skip(1).collect();
+        assert_eq!(later, ["fits", "the log is full; further messages are left out"]);
+    }
 }

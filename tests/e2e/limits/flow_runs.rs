@@ -69,3 +69,15 @@ fn a_journal_leaves_a_large_value_out_and_the_run_has_it_whole() {
     // The world reads each of its files at its end, to look for secrets.
     fs::remove_dir_all(world.home()).unwrap();
 }
+
+#[test]
+fn a_full_journal_leaves_later_values_out_and_the_run_goes_on() {
+    let world = World::new(Mode::Headless);
+    world.flow("it", "", "a repeat count = 650 \n b evaluate code = '\".\".repeat(99000)'", "a.index>b.value");
+    world.run(&["flow", "run", "it"]).is(0, &[]);
+    let journal = world.run(&["flow", "show", "last", "--json"]).json();
+    let results = journal["blocks"].as_array().unwrap().iter().filter_map(|block| block["output"]["result"].as_str());
+    let (left_out, kept): (Vec<_>, Vec<_>) = results.partition(|result| *result == "(too large for the journal)");
+    assert_eq!((kept.len(), left_out.len()), (646, 4));
+    fs::remove_dir_all(world.home()).unwrap();
+}

@@ -52,3 +52,11 @@ fn a_body_past_the_limit_is_not_checked_against_its_spec() {
     world.run(&["import", "api.json"]).is(0, &[]);
     world.run(&["run", "--folder", "wide"]).is(1, &["16.0 MB that are checked against a spec"]);
 }
+
+#[test]
+fn yaml_with_too_many_values_is_refused() {
+    let world = World::new(Mode::Headless);
+    let zeros = "0,".repeat(4_000_000);
+    fs::write(world.path().join("api.yaml"), format!("openapi: 3.1.0\nx-zeros: [{zeros}]")).unwrap();
+    world.run(&["spec", "lint", "api.yaml"]).is(1, &["more than 4000000 values"]);
+}

@@ -173,3 +173,17 @@ fn differences(plain: &Value, masked: &Value, found: &mut Vec<String>) {
         _ => found.push(plain.as_str().map_or_else(|| plain.to_string(), str::to_owned)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // Not through a script, whose own time limit a debug build would reach first.
+    #[test]
+    fn computed_values_are_refused_past_their_size_in_all() {
+        let secret = SecretUse { name: "token".into(), value: "hunter2-hunter2".into(), issuer: None, derived: false };
+        let mut traces = Traces { read: vec![secret], ..Traces::default() };
+        traces.note_computed(&["hunter2-hunter2"], &".".repeat(64_000_000)).unwrap();
+        assert_eq!(traces.note_computed(&["hunter2-hunter2"], "one more").unwrap_err().code, Code::Limit);
+    }
+}
