@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use clap::value_parser;
 use echolot_proto::Result;
-use echolot_proto::run::{Outcome, Run, RunStep};
+use echolot_proto::run::{DryRun, Outcome, Run, RunStep};
 use echolot_proto::send::Pair;
 
 use super::{WorkspaceArgument, parse_variable};
@@ -26,6 +26,12 @@ pub struct Options {
     /// A variable's value for this run
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
     variables: Vec<Pair>,
+    /// Also send the imported operations that change data, with examples for missing values, as to a mock
+    #[arg(long)]
+    examples: bool,
+    /// Show what would be sent, and send nothing
+    #[arg(long, conflicts_with_all = ["reporters", "files", "save_captures"])]
+    dry_run: bool,
     /// Stop at the first failure
     #[arg(long)]
     bail: bool,
@@ -69,6 +75,7 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         iterations: options.iterations,
         concurrency: options.concurrency,
         retries: options.retries,
+        examples: options.examples,
     };
     let console = Console { json: invocation.json, is_displaced: reports.take_standard_output() };
     let mut progress = Progress::new(invocation);
@@ -79,7 +86,9 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         reports.add(step);
         Ok(())
     };
-    let summary = Client::for_commands(invocation, options.trust).await?.stream(order, show).await;
+    let mut client = Client::for_commands(invocation, options.trust).await?;
+    let summary =
+        if options.dry_run { client.stream(DryRun(order), show).await } else { client.stream(order, show).await };
     progress.clear();
     let summary = summary.inspect_err(|error| reports.write_unfinished(error))?;
     if !invocation.json {

@@ -39,6 +39,9 @@ pub struct Options {
     /// A variable's value for this send
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
     variables: Vec<Pair>,
+    /// Send an imported request's examples where it lacks values, also if it changes data
+    #[arg(long)]
+    examples: bool,
     /// Show the response's headers on standard error
     #[arg(short, long)]
     include: bool,
@@ -64,6 +67,7 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         variables: options.variables,
         save_captures: options.save_captures,
         trust: options.trust,
+        examples: options.examples,
     };
     let (mut answered, mut body) = (None, Vec::new());
     let take = |event| match event {

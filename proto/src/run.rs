@@ -32,10 +32,18 @@ pub struct Run {
     pub concurrency: u32,
     #[serde(default)]
     pub retries: u32,
+    /// Sends every imported operation, with the spec's examples where values are missing.
+    #[serde(default)]
+    pub examples: bool,
 }
 method!(Run, "run" -> RunSummary, RunStep);
 
-/// One request of a run. It has a `response` or an `error`.
+/// Shows what a run would send. It is a method of its own, since an older daemon would pass over a flag and send it all.
+#[derive(Serialize, Deserialize)]
+pub struct DryRun(pub Run);
+method!(DryRun, "run.dry" -> RunSummary, RunStep);
+
+/// One request of a run. It has a `response` or an `error`, or in a dry run a `request`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunStep {
     pub path: String,
@@ -55,6 +63,18 @@ pub struct RunStep {
     pub response: Option<Exchange>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<PlannedRequest>,
+}
+
+/// A request as it would go out, with its secrets masked. A value that the run has yet to get stands as `{{name}}`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlannedRequest {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<Pair>,
+    pub body: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,8 +82,11 @@ pub struct RunStep {
 pub enum Outcome {
     Passed,
     Failed,
-    /// Not sent: the run ended early, a script skipped it, or it is of a kind that Echolot cannot send.
+    /// Not sent: the run ended early, a script skipped it, it is an imported change that nobody has edited or named, or
+    /// it is of a kind that Echolot cannot send.
     Skipped,
+    /// A dry run found that it would be sent.
+    Planned,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -72,6 +95,9 @@ pub struct RunSummary {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    /// Only in a dry run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planned: Option<usize>,
     pub checks_passed: usize,
     pub checks_failed: usize,
     /// Those of an agent on a value that is masked for it, and tests that a script skips.
@@ -86,6 +112,7 @@ impl RunSummary {
             Outcome::Passed => &mut self.passed,
             Outcome::Failed => &mut self.failed,
             Outcome::Skipped => &mut self.skipped,
+            Outcome::Planned => self.planned.get_or_insert(0),
         } += 1;
         for check in step.response.iter().flat_map(|response| &response.checks) {
             *match (check.skipped, check.passed) {

@@ -37,6 +37,9 @@ pub struct SendRequest {
     /// Converts a text in another charset to UTF-8.
     #[serde(default)]
     pub as_text: bool,
+    /// Sends the spec's examples where values are missing, also in a request that changes data.
+    #[serde(default)]
+    pub examples: bool,
 }
 method!(SendRequest, "send" -> (), SendEvent);
 
@@ -92,7 +95,8 @@ named! {
 }
 
 impl Exchange {
-    /// Without checks, a status of 400 or more is a failure, and so is an MCP error.
+    /// A status of 400 or more is a failure, and so is an MCP error. Where there are checks and none of them expects
+    /// that, the sender has added one that failed.
     pub fn passed(&self) -> bool {
         if self.checks.is_empty() {
             return self.status < 400 && self.mcp_error.is_none();

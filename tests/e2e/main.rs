@@ -7,6 +7,7 @@ mod architecture;
 mod budget;
 mod capabilities;
 mod daemon;
+mod defaults;
 mod demo;
 mod flows;
 mod format;

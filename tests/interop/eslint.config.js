@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/.node", "**/.venv"] },
+  { ignores: ["**/.gitea", "**/.node", "**/.venv"] },
   js.configs.recommended,
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
   { files: ["daemon/host/page/**"], languageOptions: { globals: globals.browser } },

@@ -15,6 +15,8 @@ import * as scripts from "./postman/scripts.js";
 import { World } from "./world.js";
 
 const THREW = "a script threw";
+/** Echolot's own check, which fails an error status that no test looks at. Newman lets that pass. */
+const UNEXPECTED_STATUS = "status is below 400";
 // A zone with half an hour and summer time.
 process.env.TZ = "America/St_Johns";
 
@@ -73,9 +75,9 @@ async function withEcholot(world, { data, secrets = {} }) {
   return JSON.parse(stdout).results.flatMap(({ name, response, error, outcome }) =>
     error && outcome === "failed"
       ? [`${name}: ${error.message}`]
-      : (response?.checks ?? []).map((it) =>
-          result(name, it.name.endsWith(".js runs to its end") ? THREW : it.name, it),
-        ),
+      : (response?.checks ?? [])
+          .filter((it) => it.name !== UNEXPECTED_STATUS)
+          .map((it) => result(name, it.name.endsWith(".js runs to its end") ? THREW : it.name, it)),
   );
 }
 

@@ -85,12 +85,12 @@ for (const file of files) {
     if (operations.length === 0) return;
     // Should an address have been missed, its request ends at the mock too.
     Object.assign(world.env, { http_proxy: url, https_proxy: url, no_proxy: "127.0.0.1" });
-    let run = await world.attempt(["run"]);
+    let run = await world.attempt(["run", "--examples"]);
     const refused = JSON.parse(world.run("history", "list", "-n", "500", "--json")).filter((it) => it.status === 422);
     assert.equal(refused.length, IMPOSSIBLE[name] ?? 0, run.stdout);
     if (refused.length > 0) {
       world.write("mocks/api.toml", `spec = "${copy}"\nvalidate-requests = false`);
-      run = await world.attempt(["run"]);
+      run = await world.attempt(["run", "--examples"]);
     }
     const failing = UNANSWERABLE[name] ?? 0;
     assert.match(run.stdout, new RegExp(`checks?: ${operations.length - failing} passed, ${failing} failed`));

@@ -18,16 +18,24 @@ use crate::send::scripts::split_user;
 const MAX_VALUE: usize = 64_000;
 
 #[derive(Clone, Default)]
-pub(crate) struct Captures(BTreeMap<Key, Captured>);
+pub(crate) struct Captures {
+    values: BTreeMap<Key, Captured>,
+    /// The variables that this run failed to renew, each with the request that should have set it. Their older values
+    /// count for nothing until they are set again.
+    stale: BTreeMap<String, String>,
+}
 
-/// Ordered by strength.
-type Key = (Level, Option<String>, String);
+/// The level, the environment, the collection and the name. It is ordered by strength.
+type Key = (Level, Option<String>, Option<String>, String);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Captured {
     pub variable: String,
     /// `None` for the whole workspace.
     pub environment: Option<String>,
+    /// The collection whose script set it with `pm.collectionVariables`. Other collections do not see it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub collection: Option<String>,
     /// `None` while a run is planned and the value has not come yet.
     pub text: Option<String>,
     pub secret: bool,
@@ -48,6 +56,9 @@ pub(crate) struct Scripted {
     pub is_template: bool,
     /// It hides what the files say at its level.
     pub is_unset: bool,
+    /// The file of the script, if it set something that no request could mean, such as `undefined`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_undefined_by: Option<String>,
     pub sources: Vec<Source>,
 }
 
@@ -60,7 +71,23 @@ pub(crate) struct Source {
 
 impl Captures {
     pub fn keep(&mut self, captured: &[Captured]) {
-        self.0.extend(captured.iter().map(|each| (each.key(), each.clone())));
+        for each in captured {
+            self.stale.remove(&each.variable);
+            self.values.insert(each.key(), each.clone());
+        }
+    }
+
+    pub fn mark_stale(&mut self, variable: &str, request: &str) {
+        self.stale.insert(variable.to_owned(), request.to_owned());
+    }
+
+    /// Each variable that this run failed to renew, with the binding that says so.
+    pub fn stale(&self) -> impl Iterator<Item = (&str, Binding)> {
+        self.stale.iter().map(|(name, request)| {
+            let cause = format!("Not sent: it needs `{name}`, which `{request}` failed to give in this run.");
+            let remedy = "A value from before could name something else. Mend that request, or give the value.".into();
+            (name.as_str(), Binding::Unset { cause, remedy })
+        })
     }
 
     /// How a secret was captured, if it was.
@@ -74,21 +101,24 @@ impl Captures {
 
     /// See [`Source`].
     pub fn sources_of(&self, names: &BTreeSet<String>, environment: Option<&str>) -> Vec<SecretUse> {
-        names.iter().filter_map(|name| self.nearest(name, environment)).flat_map(Captured::sources).collect()
+        let nearest = names.iter().filter_map(|name| self.nearest(name, environment));
+        // The nearest may be another collection's, so every collection's value of that name counts.
+        let of_collections = self.all().filter(|it| it.collection.is_some() && names.contains(&it.variable));
+        nearest.chain(of_collections).flat_map(Captured::sources).collect()
     }
 
     fn nearest(&self, name: &str, environment: Option<&str>) -> Option<&Captured> {
-        self.0.values().rfind(|it| it.variable == name && it.is_visible_in(environment) && !it.is_unset())
+        self.values.values().rfind(|it| it.variable == name && it.is_visible_in(environment) && !it.is_unset())
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Captured> {
-        self.0.values()
+        self.values.values()
     }
 }
 
 impl Captured {
     pub fn key(&self) -> Key {
-        (self.level, self.environment.clone(), self.variable.clone())
+        (self.level, self.environment.clone(), self.collection.clone(), self.variable.clone())
     }
 
     pub fn is_visible_in(&self, environment: Option<&str>) -> bool {
@@ -116,7 +146,12 @@ impl Captured {
     }
 
     pub fn binding(&self) -> Binding {
-        let (secret, issuer) = (self.secret, self.issuer.clone());
+        if let Some(script) = self.scripted.as_ref().and_then(|it| it.left_undefined_by.as_ref()) {
+            let cause = format!("Not sent: it needs `{}`, which {script} left undefined.", self.variable);
+            return Binding::Unset { cause, remedy: "Look at the value that the script sets.".into() };
+        }
+        let secret = self.secret;
+        let issuer = self.issuer.clone();
         match self.text.clone() {
             Some(template) if self.scripted.as_ref().is_some_and(|it| it.is_template) => {
                 Binding::Authored { template, secret }

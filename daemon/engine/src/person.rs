@@ -15,9 +15,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};
-use crate::run::{Pace, Runner};
+use crate::run::{Pace, Runner, Selection, dry_run};
 use crate::scope::Scope;
-use crate::send::{self, Draft, Overrides, Target};
+use crate::send::{self, Draft, ExampleUse, Overrides, Target};
 use crate::{Engine, blocking, lock, validate};
 
 /// One control connection.
@@ -26,6 +26,14 @@ pub struct Person {
     pub caller: Arc<Caller>,
     /// Set when the connection ends.
     pub cancel: CancellationToken,
+}
+
+/// What a run and a dry run both start from.
+struct RunPlan {
+    scope: Scope,
+    selection: Selection,
+    pace: Pace,
+    warnings: Vec<String>,
 }
 
 impl Person {
@@ -59,12 +67,14 @@ impl Person {
         let (workspace, target) = self.find_target(&order)?;
         let mut scope = self.scope(workspace, order.environment.as_deref(), &order.variables)?;
         scope.reviews.waive(&self.engine, order.trust)?;
+        scope.examples = ExampleUse::on_command_line(order.examples);
+        scope.enforces_spec = true;
         let overrides = Overrides { method: order.method, headers: order.headers, body: order.body };
         let open = scope.open.clone();
         let mut slips = Vec::new();
         let sent = async {
             let draft = Draft::new(&scope, &target, overrides, true)?;
-            slips = scope.slips(&order.variables, || vec![draft.clone()]);
+            slips = scope.typo_warnings(&order.variables, &[&draft]);
             send::send(&self.engine, Sender::Person(&self.cancel), &mut scope, &draft, &open.persons_captures).await
         };
         let mut sent = sent.await.map_err(|error| scope.redact_error(with_slips(error, &slips)))?;
@@ -80,33 +90,51 @@ impl Person {
         order: Run,
         report: impl FnMut(RunStep) -> Reported,
     ) -> Result<RunSummary> {
+        let RunPlan { scope, selection, pace, mut warnings } = blocking(|| self.plan_run(&order))?;
+        let kept = Mutex::<Captures>::default();
+        let mut runner =
+            Runner { engine: &self.engine, sender: Sender::Person(&self.cancel), scope, kept: &kept, pace };
+        let mut summary = runner.run(selection, report).await?;
+        let captured: Vec<_> = lock(&kept).all().cloned().collect();
+        lock(&runner.scope.open.persons_captures).keep(&captured);
+        if order.save_captures {
+            warnings.extend(self.save(&runner.scope, &captured));
+        }
+        summary.warnings.extend(warnings);
+        Ok(summary)
+    }
+
+    pub async fn dry_run<Reported: Future<Output = ()>>(
+        &self,
+        order: Run,
+        report: impl FnMut(RunStep) -> Reported,
+    ) -> Result<RunSummary> {
+        let RunPlan { scope, selection, pace, warnings } = blocking(|| self.plan_run(&order))?;
+        let mut summary = dry_run(&scope, &selection, &pace, report).await;
+        summary.warnings.extend(warnings);
+        Ok(summary)
+    }
+
+    fn plan_run(&self, order: &Run) -> Result<RunPlan> {
         let workspace = self.load(&order.workspace).map_err(|error| self.suggest_folder(error, &order.workspace))?;
         let mut scope = self.scope(workspace, order.environment.as_deref(), &order.variables)?;
         scope.reviews.waive(&self.engine, order.trust)?;
-        let data = order.data.map(|file| blocking(|| Data::read(&self.caller.resolve(file)))).transpose()?;
+        scope.examples = ExampleUse::on_command_line(order.examples);
+        scope.enforces_spec = true;
+        let data = order.data.as_ref().map(|file| Data::read(&self.caller.resolve(file))).transpose()?;
         let Data { rows, values, mut warnings } = data.unwrap_or_default();
-        let drafts = || {
-            let requests = scope.workspace.select(&order.paths).unwrap_or_default();
-            requests.iter().filter_map(|saved| Draft::saved(&scope, saved).ok()).collect()
-        };
-        warnings.extend(blocking(|| scope.slips(&order.variables, drafts)));
+        let selection = Selection::of(&scope, &order.paths)?;
+        let drafts = selection.sendable();
+        let columns = rows.iter().flatten().map(|cell| cell.name.as_str()).collect();
+        scope.ensure_columns_match_in_case(&columns, &drafts)?;
+        warnings.extend(scope.typo_warnings(&order.variables, &drafts));
         let iterations = order.iterations.unwrap_or(rows.len() as u32).max(1);
         if order.concurrency > 1 && iterations == 1 {
             warnings.push("--concurrency runs iterations side by side, and this run had one. Add -n or --data.".into());
         }
         let concurrency = order.concurrency.clamp(1, iterations);
         let pace = Pace { bail: order.bail, rows, values, iterations, concurrency, retries: order.retries };
-        let kept = Mutex::<Captures>::default();
-        let mut runner =
-            Runner { engine: &self.engine, sender: Sender::Person(&self.cancel), scope, kept: &kept, pace };
-        let mut summary = runner.run(&order.paths, report).await?;
-        let captured: Vec<_> = lock(&kept).all().cloned().collect();
-        lock(&runner.scope.open.persons_captures).keep(&captured);
-        if order.save_captures {
-            warnings.extend(self.save(&runner.scope, &captured));
-        }
-        summary.warnings = warnings;
-        Ok(summary)
+        Ok(RunPlan { scope, selection, pace, warnings })
     }
 
     /// `run` takes a workspace where `send` takes a request, which is easy to mix up.

@@ -1,7 +1,7 @@
 //! What one command or tool call sees: a workspace as it was when the call began, an environment, and variables.
 
 mod definitions;
-mod slips;
+mod unused;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -22,9 +22,9 @@ use crate::captures::{Captured, Captures, Scripted, is_secret, recipe};
 use crate::cookies::Jar;
 use crate::known_secrets::Kind;
 use crate::reviews::Reviews;
-use crate::send::Credentials;
 use crate::send::mcp::Pool;
 use crate::send::scripts::Cues;
+use crate::send::{Credentials, ExampleUse};
 use crate::stored::Stored;
 use crate::{Engine, OpenWorkspace};
 
@@ -43,6 +43,9 @@ pub(crate) struct Scope {
     /// Whether a person made the call, and so supplied and captured its values.
     pub is_persons: bool,
     pub credentials: Credentials,
+    pub examples: ExampleUse,
+    /// A response that departs from its spec fails its request. Otherwise that is a warning.
+    pub enforces_spec: bool,
     is_headless: bool,
     pub stored: Arc<Stored>,
     pub reviews: Reviews,
@@ -64,6 +67,8 @@ impl Scope {
             stored: Arc::new(Stored::of(engine, &workspace, &caller)),
             is_persons: false,
             credentials: Credentials::Real,
+            examples: ExampleUse::Never,
+            enforces_spec: false,
             is_headless: engine.approvals.is_none(),
             workspace: Arc::new(workspace),
             open,
@@ -185,6 +190,7 @@ impl Scope {
         Captured {
             variable: capture.variable.clone(),
             environment: self.slug().filter(|_| !is_shared).map(str::to_owned),
+            collection: None,
             text,
             secret: is_secret(capture) || self.workspace_declares_secret(&capture.variable),
             issuer,
@@ -200,6 +206,7 @@ impl Scope {
         Captured {
             variable: name.to_owned(),
             environment: self.slug().filter(|_| !is_shared).map(str::to_owned),
+            collection: None,
             text: None,
             secret: looks_like_credential(name) || self.workspace_declares_secret(name),
             issuer: Some(file.to_owned()),
@@ -231,7 +238,7 @@ impl Scope {
                 let command = self.command(&["secret", "set", name], self.slug().filter(|_| in_environment));
                 let or_store =
                     self.stored.shelf.ensure_on().map_or(String::new(), |()| format!(", or run `{command}`"));
-                Binding::Unset { remedy: format!("Set {} where Echolot is started{or_store}.", keys.join(" or ")) }
+                Binding::unset_secret(name, format!("Set {} where Echolot is started{or_store}.", keys.join(" or ")))
             }
         }
     }

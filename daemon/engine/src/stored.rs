@@ -55,7 +55,7 @@ impl Stored {
     pub fn binding(&self, environment: Option<&str>, name: &str) -> Option<Binding> {
         let entries = match self.entries() {
             Ok(entries) => entries,
-            Err(damage) => return Some(Binding::Unset { remedy: damage.to_string() }),
+            Err(damage) => return Some(Binding::unset_secret(name, damage.to_string())),
         };
         let mut places = entries.iter().map(|entry| &entry.place);
         let place =
@@ -63,7 +63,7 @@ impl Stored {
         let Some(contents) = self.contents.get() else { return Some(Binding::Pending { secret: true, issuer: None }) };
         Some(match &contents.secrets.iter().find(|(read, _)| read == place)?.1 {
             Ok(text) => Binding::Data { text: text.clone(), secret: true, issuer: None, scripted: false },
-            Err(error) => Binding::Unset { remedy: error.to_string() },
+            Err(error) => Binding::unset_secret(name, error.to_string()),
         })
     }
 

@@ -113,7 +113,7 @@ impl Review<'_> {
         {
             self.add(Severity::Error, &saved.file, self.scope.workspace.line_of(&saved.file, "server"), error);
         }
-        let Ok(draft) = Draft::saved(self.scope, saved) else { return };
+        let Ok(draft) = Draft::for_inspection(self.scope, saved) else { return };
         let (file, request) = (saved.file.as_str(), &draft.request);
         self.auth(file, &request.auth);
         self.graphql(file, &draft);

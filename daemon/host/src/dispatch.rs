@@ -114,6 +114,7 @@ async fn route(
         mocks::ServeMock,
         mocks::StopMock,
         page::OpenPage,
+        run::DryRun,
         run::Run,
         secrets::ListSecrets,
         secrets::RemoveSecret,

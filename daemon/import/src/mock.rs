@@ -27,7 +27,7 @@ fn request(route: &Route, base: &str) -> Item {
                 name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
             let name = if is_plain { name.to_owned() } else { format!("parameter{}", variables.len() + 1) };
             url += &format!("{{{{$path({name})}}}}");
-            variables.push(Variable::new(name, "1"));
+            variables.push(Variable::with_example(name, "1"));
         }
     }
     let method = if route.method == Route::ANY { "GET" } else { &route.method }.to_owned();

@@ -11,6 +11,8 @@ pub struct Plan {
     /// What the source was, such as `Postman collection`.
     pub kind: &'static str,
     pub name: String,
+    /// Its one folder is a collection as Postman has them, and `variables` are that collection's own.
+    pub is_collection: bool,
     /// They go to the top of `requests/`.
     pub items: Vec<Item>,
     /// For the whole workspace, so that an environment outranks them.
@@ -95,6 +97,10 @@ pub struct Variable {
     pub field: Field,
     /// The source marks it as one. Others are found by their names and uses.
     pub secret: bool,
+    /// The field's value only shows what one looks like, and a request is not sent without a real one.
+    pub is_example: bool,
+    /// The name of the collection that it belongs to.
+    pub collection: Option<String>,
 }
 
 pub struct Environment {
@@ -133,7 +139,11 @@ impl Field {
 
 impl Variable {
     pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { field: Field::new(name, value), secret: false }
+        Self { field: Field::new(name, value), secret: false, is_example: false, collection: None }
+    }
+
+    pub fn with_example(name: impl Into<String>, example: impl Into<String>) -> Self {
+        Self { is_example: true, ..Self::new(name, example) }
     }
 }
 

@@ -1,6 +1,7 @@
 // The frame of `pm.expect`: a subject, the flags of the chain so far, and the words that can follow.
 
 import { show } from "./show.js";
+import { noteAssertion } from "./status.js";
 
 export class AssertionError extends Error {
   name = "AssertionError";
@@ -40,6 +41,7 @@ export class Chain {
    * @param {{expected: unknown, actual: unknown}} [difference]
    */
   assert(holds, claim, difference) {
+    noteAssertion(this.subject);
     const { not = false } = this.flags;
     if (Boolean(holds) !== not) return;
     const name = this.subject?.[NAME] ?? show(this.subject);

@@ -2,6 +2,7 @@
 
 import { call, extend, lazily, load, world } from "./host.js";
 import { forbidLocales, localeCompare } from "./locales.js";
+import * as status from "./status.js";
 import * as tasks from "./tasks.js";
 import * as testing from "./testing.js";
 import { Variables } from "./variables.js";
@@ -79,7 +80,7 @@ export function begin(scene) {
   world.pm = lazily(pm, {
     expect: () => load("expect").expect,
     request: () => (request = new (load("request").Request)(scene.request)),
-    response: () => (scene.response ? new (load("response").Response)(scene.response) : undefined),
+    response: () => (scene.response ? status.watch(new (load("response").Response)(scene.response)) : undefined),
     cookies: () => load("cookies").ofRequest(),
   });
   world.tests = {};

@@ -1,6 +1,7 @@
 // `pm.test`, and the older `tests[…]`.
 
 import { call, load, world } from "./host.js";
+import * as status from "./status.js";
 
 /** @type {Set<(error?: unknown) => void>} */
 const unfinished = new Set();
@@ -26,6 +27,7 @@ export function test(name, body = () => {}) {
   /** @param {unknown} error */
   const fail = (error) => done(error || `It threw ${error}`);
   unfinished.add(done);
+  status.beginTest();
   try {
     const result = body(done);
     const succeed = () => body.length === 0 && done();
@@ -64,6 +66,7 @@ function failure(error, declared) {
 
 export function clear() {
   unfinished.clear();
+  status.beginScript();
   count = 0;
 }
 
@@ -71,6 +74,7 @@ export function clear() {
 export function finish(legacy) {
   for (const done of unfinished) done("The script ended before this test did");
   for (const [name, value] of Object.entries(legacy ?? {})) {
+    status.noteLegacyTest();
     const message = `expected ${load("show").show(value)} to be truthy`;
     call("test", { name: text(name), failure: value ? null : { message, stack: "" } });
   }

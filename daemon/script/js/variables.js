@@ -2,6 +2,20 @@
 
 import { call, lazily } from "./host.js";
 
+/**
+ * What a request gets for a value. Newman passes it through JSON first, which makes a date its ISO 8601 form.
+ * @param {any} value
+ * @returns {string | null} Null for what is only ever the result of a mistake.
+ */
+function textOf(value) {
+  if (value === undefined || typeof value === "function") return null;
+  if (typeof value === "number" && !Number.isFinite(value)) return null;
+  if (Array.isArray(value)) return value.map((item) => (item == null ? "" : (textOf(item) ?? ""))).join(",");
+  const json = value?.toJSON?.();
+  if (json === null) return null;
+  return typeof json === "string" ? json : String(value);
+}
+
 export class Variables {
   #level;
 
@@ -26,8 +40,7 @@ export class Variables {
    */
   set(name, value) {
     const held = value === undefined ? [] : [typeof value === "function" ? String(value) : value];
-    const text = held.map(String).join("");
-    call("set", { level: this.#level ?? "local", name: String(name), to: { value: held, text } });
+    call("set", { level: this.#level ?? "local", name: String(name), to: { value: held, text: textOf(value) } });
   }
 
   /** @param {unknown} name */

@@ -41,6 +41,7 @@ pub(crate) enum Call {
         name: Option<String>,
     },
     Skip {},
+    ChecksStatus {},
     Log {
         level: String,
         text: String,

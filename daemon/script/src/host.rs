@@ -51,6 +51,6 @@ pub enum Level {
 pub struct Assigned {
     /// What a script gets back: one value, or none for `undefined`.
     pub value: Vec<Value>,
-    /// What a template gets.
-    pub text: String,
+    /// What a template gets. `None` for what no request could mean, such as `undefined` or `NaN`.
+    pub text: Option<String>,
 }

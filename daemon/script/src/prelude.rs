@@ -27,6 +27,7 @@ const MODULES: &[(&str, &str)] = embedded![
     "request.js",
     "response.js",
     "show.js",
+    "status.js",
     "tasks.js",
     "testing.js",
     "url.js",

@@ -49,6 +49,8 @@ pub struct Scene {
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub tests: Vec<Test>,
+    /// It has asserted something about its response's status.
+    pub checks_status: bool,
     pub console: Vec<Line>,
     /// The request as the script left it, if it has used it.
     pub request: Option<Request>,
@@ -160,6 +162,7 @@ impl Turn {
             Call::Next { name } => self.outcome.next = Some(name.map_or(Next::End, Next::Request)),
             Call::Skip {} => self.outcome.skips_request = true,
             Call::Log { level, text } => self.log(Line { level, text }),
+            Call::ChecksStatus {} => self.outcome.checks_status = true,
             Call::Test { name, skipped, failure } => self.add_test(name, skipped == Some(true), failure)?,
             Call::Validate { .. } | Call::Sleep { .. } => unreachable!("the worker answers these itself"),
         }

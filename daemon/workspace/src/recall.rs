@@ -29,9 +29,19 @@ impl Root {
     where
         T: Clone + Send + Sync + 'static,
     {
+        self.recall_up_to(MAX_SIZE, file, read)
+    }
+
+    /// The same for a kind of file of which a workspace has few, and which may have up to `max_size` bytes.
+    pub fn recall_up_to<T, E>(&self, max_size: u64, file: &str, read: impl FnOnce() -> Result<T, E>) -> Result<T, E>
+    where
+        T: Clone + Send + Sync + 'static,
+    {
         let path = self.path().join(file);
         let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != self.path());
-        let Some(stamp) = settled_stamp(&path).filter(|_| !folders.any(Path::is_symlink)) else { return read() };
+        let Some(stamp) = settled_stamp(&path, max_size).filter(|_| !folders.any(Path::is_symlink)) else {
+            return read();
+        };
         let known = lock(&KEPT).get(&path).filter(|(then, _)| *then == stamp).map(|(_, value)| value.clone());
         if let Some(value) = known.as_ref().and_then(|value| value.downcast_ref::<T>()) {
             return Ok(value.clone());
@@ -46,8 +56,8 @@ impl Root {
 }
 
 /// `None` for a link too, since where that leads has to be checked.
-fn settled_stamp(path: &Path) -> Option<Stamp> {
-    let file = path.symlink_metadata().ok().filter(|file| !file.is_symlink() && file.len() <= MAX_SIZE)?;
+fn settled_stamp(path: &Path, max_size: u64) -> Option<Stamp> {
+    let file = path.symlink_metadata().ok().filter(|file| !file.is_symlink() && file.len() <= max_size)?;
     let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
     let tick = if changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
     ((UNIX_EPOCH + changed).elapsed().ok()? > tick).then(|| (file.dev(), file.ino(), file.len(), changed))

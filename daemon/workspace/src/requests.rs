@@ -130,6 +130,11 @@ impl Workspace {
         Ok(selected)
     }
 
+    /// Whether one of `paths` is the request's own, and not just that of a folder around it.
+    pub fn is_named_by(&self, paths: &[String], saved: &Saved) -> bool {
+        paths.iter().any(|wanted| self.tidy_path(wanted).is_ok_and(|path| path == saved.path))
+    }
+
     /// Under `requests/`. It reads none of them.
     pub fn has_more_files_than(&self, limit: usize) -> bool {
         let (mut folders, mut seen) = (vec![REQUESTS.to_owned()], 0);

@@ -117,3 +117,28 @@ export const bodies = {
     request("Not pruned", "GET /kept", { body: raw("kept"), behavior: { disableBodyPruning: true } }),
   ),
 };
+
+export const leftovers = {
+  requests: 13,
+  collection: collection(
+    "Leftovers",
+    { variable: pairs({ "api/version": "1", "boats[0]": "2", "price (net)": "3", $mine: "4", stage: "x", url_x: "5" }) },
+    request("Names", "POST /names", {
+      body: raw("{{api/version}} {{boats[0]}} {{price (net)}} {{$mine}} {{url_{{stage}}}} {{#each boats}}"),
+    }),
+    ...["formdata", "urlencoded"].map((mode) =>
+      request(`A leftover type beside ${mode}`, "POST /form", {
+        header: pairs({ "Content-Type": "application/json" }),
+        body: { mode, [mode]: pairs({ boat: "Tern" }) },
+      }),
+    ),
+    request("A redirected DELETE", "DELETE /old?status=302&to=/new"),
+    request("A moved PUT", "PUT /old?status=301&to=/new", { body: raw("gone") }),
+    request("A redirected HEAD", "HEAD /old?status=303&to=/new"),
+    request("A PUT that stays one", "PUT /old?status=307&to=/new", { body: raw("kept") }),
+    request("Its own method", "POST /old?status=303&to=/new", {
+      body: raw("kept"),
+      behavior: { followOriginalHttpMethod: true },
+    }),
+  ),
+};

@@ -194,3 +194,17 @@ export const json = {
   data: "rows.json",
   files: { "rows.json": JSON.stringify([{ id: 1, name: "Ada", tags: ["a"], on: true, none: null }, { id: 2 }]) },
 };
+
+const STORED = ["null", "1e21", "[1, [2, 3], null]", "[new Date(0)]", "new Date(0)", 'require("moment").utc(0)', "{ a: 1 }"];
+
+export const stored = {
+  requests: STORED.length + 1,
+  secrets: { SIGNING_SECRET: "signing-key-2Vb6Rt" },
+  collection: collection(
+    "Stored",
+    { variable: pairs({ signing_secret: "signing-key-2Vb6Rt" }) },
+    ...[...STORED, '["a", pm.variables.get("signing_secret")]'].map((value, index) =>
+      request(`Value ${index}`, "POST /stored", { pre: `pm.environment.set("it", ${value});`, body: raw("<{{it}}>") }),
+    ),
+  ),
+};

@@ -43,6 +43,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         "headers": request.headers.iter().map(header).collect::<Vec<_>>(),
         "syntax": request.body.as_ref().map(|body| body.syntax.word()),
         "body": request.body.as_ref().map(|body| &body.text),
+        "body_is_example": request.has_example_body.filter(|is_example| *is_example),
         "stream_from": if let Some(Upload::File(file)) = &request.upload { Some(&file.name) } else { None },
         "parts": request.upload.iter().flat_map(Upload::parts).map(describe_part).collect::<Vec<_>>(),
         "auth": describe_auth(&auth.0),
@@ -62,7 +63,7 @@ fn describe_auth(auth: &Auth) -> Value {
     [("type", auth.type_name())].into_iter().chain(fields).collect()
 }
 
-fn describe_part(Part { name, value, file, content_type }: &Part) -> Value {
+fn describe_part(Part { name, value, file, content_type, .. }: &Part) -> Value {
     let value = if is_credential_field(name) && !is_reference(value) { MASK } else { value };
     let (value, file) = (file.is_none().then_some(value), file.as_ref().map(|file| &file.name));
     without_empty(json!({"name": name, "value": value, "file": file, "content_type": content_type}))
@@ -71,6 +72,9 @@ fn describe_part(Part { name, value, file, content_type }: &Part) -> Value {
 fn describe_variable(variable: &Variable) -> Value {
     if variable.masked {
         return json!({"name": variable.name, "secret": true});
+    }
+    if variable.awaits_value() {
+        return without_empty(json!({"name": variable.name, "required": true, "example": variable.example}));
     }
     json!({"name": variable.name, "value": variable.value})
 }

@@ -50,6 +50,9 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply
         "time_ms": summary.time_ms,
         "results": steps.iter().map(describe).collect::<Vec<_>>(),
     });
+    if !summary.warnings.is_empty() {
+        value["warnings"] = summary.warnings.into();
+    }
     if summary.checks_skipped > 0 {
         value["checks_skipped"] = summary.checks_skipped.into();
     }

@@ -72,12 +72,15 @@ impl Call {
 
     pub async fn request(&self, path: &str, environment: Option<&str>) -> Result<RequestView> {
         let scope = self.read(&format!("the request {path}")).await?.enter(environment)?;
-        let saved = scope.workspace.request(path)?;
+        let mut saved = scope.workspace.request(path)?;
         let draft = Draft::saved(&scope, &saved)?;
         // Credentials that were written into the file since the agent connected become known here.
         scope.redactor(&draft.sketch(&scope).map(|request| request.secrets).unwrap_or_default())?;
         let unsupported = draft.ensure_supported().err();
-        Ok(RequestView { curl: curl(&scope, &draft), unsupported, auth: draft.auth, saved })
+        let curl = curl(&scope, &draft);
+        // The draft knows which of its values are examples.
+        saved.request.value = draft.request;
+        Ok(RequestView { curl, unsupported, auth: draft.auth, saved })
     }
 
     /// The workspace's variables, then each environment with its own. A secret says only whether it has a value.

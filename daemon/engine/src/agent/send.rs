@@ -1,13 +1,15 @@
 use echolot_proto::run::{RunStep, RunSummary};
 use echolot_proto::send::{Exchange, Pair};
-use echolot_proto::{Error, Result};
+use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
+use echolot_workspace::model::Variable;
+use echolot_workspace::template::Binding;
 
 use crate::gate::Sender;
-use crate::run::{Pace, Runner};
-use crate::scope::Scope;
-use crate::send::{self, Draft};
-use crate::{Call, Opened, Overrides, Target};
+use crate::run::{Pace, Runner, Selection};
+use crate::scope::{Place, Scope};
+use crate::send::{self, Draft, unused_sentence};
+use crate::{Call, Opened, Overrides, Target, blocking};
 
 pub struct SendOrder {
     pub target: Target,
@@ -23,12 +25,17 @@ impl Call {
         let headers = order.overrides.headers.iter().map(|header| &header.value);
         refuse_mask([target].into_iter().chain(headers).chain(&order.overrides.body).map(String::as_str))?;
         let draft = Draft::new(&scope, &order.target, order.overrides, false)?;
+        let unused = scope.unused_by(&draft);
+        refuse_misnamed_value(&draft, &scope, &unused)?;
         let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, &self.agent.captures).await;
         if !draft.request.captures.is_empty() {
             self.agent.keep_captures();
         }
         self.agent.keep_cookies();
-        let sent = sent?;
+        let mut sent = sent?;
+        if !unused.is_empty() {
+            sent.exchange.warnings.push(unused_sentence(&unused));
+        }
         Ok((sent.exchange, self.opened(sent.body)))
     }
 
@@ -40,7 +47,10 @@ impl Call {
         bail: bool,
         mut report: impl FnMut(RunStep),
     ) -> Result<RunSummary> {
-        let (engine, scope) = (&self.agent.engine, self.sending_scope(environment, variables)?);
+        let engine = &self.agent.engine;
+        let mut scope = self.sending_scope(environment, variables)?;
+        scope.enforces_spec = true;
+        let selection = blocking(|| Selection::of(&scope, paths))?;
         let mut runner =
             Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, pace: Pace::once(bail) };
         let report = |step: RunStep| {
@@ -51,7 +61,7 @@ impl Call {
             report(step);
             async {}
         };
-        runner.run(paths, report).await
+        runner.run(selection, report).await
     }
 
     pub(crate) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
@@ -60,6 +70,24 @@ impl Call {
         scope.supply(variables, false);
         Ok(scope)
     }
+}
+
+/// With `number` given where `index` is needed, an earlier capture of `index` would choose what is changed.
+fn refuse_misnamed_value(draft: &Draft, scope: &Scope, unused: &[String]) -> Result<()> {
+    if unused.is_empty() || draft.request.only_reads() {
+        return Ok(());
+    }
+    let definitions = scope.definitions(Some(draft));
+    let strongest = |variable: &Variable| definitions.iter().rfind(|it| it.name == variable.name);
+    let required: Vec<_> = draft.awaited_variables().filter_map(strongest).collect();
+    // The refusal of a request that lacks a value says more.
+    let is_complete = !required.iter().any(|it| matches!(it.binding, Binding::Required { .. }));
+    let Some(from_elsewhere) = required.iter().find(|it| is_complete && matches!(it.place, Place::Level(_))) else {
+        return Ok(());
+    };
+    let name = from_elsewhere.name;
+    let message = format!("Not sent: `{name}` would have a value from elsewhere. {}", unused_sentence(unused));
+    Err(Error::new(Code::Unresolved, message).hint("Use the names that get_request shows, and give no others."))
 }
 
 /// An agent that copies the mask means the value behind it, and would send or save the mask instead.

@@ -25,7 +25,7 @@ pub(super) fn capability(saved: &Saved) -> Capability {
     let docs = request.docs.as_deref().map(str::trim).filter(|docs| !docs.is_empty());
     let about =
         docs.map_or_else(|| format!("{}.", request.name.trim_end_matches('.')), |docs| shorten(docs, MAX_DESCRIPTION));
-    let only_reads = request.kind == Kind::Http && ["GET", "HEAD", "OPTIONS"].contains(&request.method.as_str());
+    let only_reads = request.kind == Kind::Http && request.only_reads();
     let definition = json!({
         "title": request.name,
         "description": format!("{about} {sends}"),
@@ -64,7 +64,10 @@ fn schema(request: &Request) -> Value {
         property["description"] = description.into();
         (name, property)
     };
-    let required: Vec<_> = arguments(request).filter(|(_, it)| it.argument.required).map(|(name, _)| name).collect();
+    let is_required = |variable: &Variable| {
+        variable.argument.required && !(variable.is_required && request.implied_value(variable).is_some())
+    };
+    let required: Vec<_> = arguments(request).filter(|(_, it)| is_required(it)).map(|(name, _)| name).collect();
     let mut schema = json!({"type": "object", "properties": arguments(request).map(property).collect::<Map<_, _>>()});
     if !required.is_empty() {
         schema["required"] = required.into();

@@ -1,6 +1,7 @@
 //! Evaluates a request's assertions against its answer.
 
 mod compare;
+mod failure;
 mod number;
 pub(crate) mod openapi;
 
@@ -14,6 +15,7 @@ use echolot_workspace::template::{Renderer, Syntax};
 use serde_json::Value;
 
 pub(crate) use compare::is_type;
+pub(crate) use failure::unexpected_failure;
 
 use crate::scope::Scope;
 use crate::send::{Answer, Draft};
@@ -62,7 +64,24 @@ pub(crate) fn evaluate(scope: &Scope, draft: &Draft, answer: &Answer, masked: bo
             at: detail(assertion.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))),
         }
     };
-    draft.request.assertions.iter().map(check).collect()
+    let counts = |assertion: &&Assertion| assertion.target != Target::Openapi || scope.enforces_spec;
+    draft.request.assertions.iter().filter(counts).map(check).collect()
+}
+
+/// Where the spec is not enforced, says in a few words that an answer departs from it.
+///
+/// Real servers depart from their specs in harmless ways all the time, and whoever wants the data should get it.
+pub(crate) fn spec_warning(scope: &Scope, draft: &Draft, answer: &Answer) -> Option<String> {
+    if scope.enforces_spec || draft.request.assertions.iter().all(|assertion| assertion.target != Target::Openapi) {
+        return None;
+    }
+    let problems = match openapi::problems(scope, draft, answer) {
+        Ok(problems) => problems,
+        Err(error) => return Some(format!("The response was not checked against its spec. {}", error.message)),
+    };
+    let first = shorten(&scope.open.secrets.redactor().text(problems.first()?), MAX_SHOWN);
+    let more = if problems.len() > 1 { ", and in other places" } else { "" };
+    Some(format!("The response departs from its spec: {}{more}.", first.trim_end_matches('.')))
 }
 
 const NOTHING: &str = "nothing";

@@ -7,10 +7,16 @@ use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 
 use super::{Finding, MAX_COMPARED_BODY};
+use crate::blocking;
 use crate::scope::Scope;
 use crate::send::{Answer, Draft};
 
 pub(super) fn find(scope: &Scope, draft: &Draft, answer: &Answer) -> Result<Finding> {
+    let problems = problems(scope, draft, answer)?;
+    Ok(Finding { passed: problems.is_empty(), actual: problems.join("; ") })
+}
+
+pub(super) fn problems(scope: &Scope, draft: &Draft, answer: &Answer) -> Result<Vec<String>> {
     let spec = scope.open.specs.get(&scope.workspace.root, spec_of(draft)?)?;
     let mut body = Vec::new();
     // No other kind of body is looked into.
@@ -25,8 +31,16 @@ pub(super) fn find(scope: &Scope, draft: &Draft, answer: &Answer) -> Result<Find
         answer.body.reader().read_to_end(&mut body).map_err(|cause| Error::io("read the body", cause))?;
     }
     let message = Message { headers: &answer.headers, body: &body };
-    let problems = operation_of(&spec, scope, draft)?.check_response(answer.status, message);
-    Ok(Finding { passed: problems.is_empty(), actual: problems.join("; ") })
+    Ok(operation_of(&spec, scope, draft)?.check_response(answer.status, message))
+}
+
+/// True also if the spec cannot tell.
+pub(crate) fn requires_body(scope: &Scope, draft: &Draft) -> bool {
+    let look_up = || {
+        let spec = scope.open.specs.get(&scope.workspace.root, spec_of(draft)?)?;
+        operation_of(&spec, scope, draft).map(|operation| operation.requires_body())
+    };
+    blocking(look_up).unwrap_or(true)
 }
 
 pub(crate) fn spec_of(draft: &Draft) -> Result<&str> {

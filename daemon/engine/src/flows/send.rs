@@ -75,7 +75,7 @@ impl Driver<'_> {
         for (name, value) in variables.iter().filter(|(_, value)| !value.is_null()) {
             let text = text_of(value);
             match seals.open(&text).as_deref() {
-                None => scope.bind(name, Binding::Unset { remedy: MASKED_REMEDY.to_owned() }),
+                None => scope.bind(name, Binding::unset_secret(name, MASKED_REMEDY.to_owned())),
                 Some([Piece::Secret(_, secret)]) if secret.is_variable && secret.name == *name => {}
                 Some(pieces) => {
                     let template =

@@ -61,8 +61,7 @@ impl Driver<'_> {
             Some(Binding::Unset { .. }) => return Ok(None),
             Some(_) => {}
             None => {
-                let (value, argument) = Default::default();
-                let undeclared = Variable { name: name.to_owned(), value, secret: true, masked: true, argument };
+                let undeclared = Variable { name: name.to_owned(), secret: true, masked: true, ..Variable::default() };
                 match scope.binding(&undeclared, false) {
                     Binding::Unset { .. } => return Ok(None),
                     binding => lock(&self.scope).bind(name, binding),
@@ -172,7 +171,7 @@ fn bind_lost(scope: &mut Scope, lost: &BTreeMap<String, String>) {
             "The block `{block}` captured it, and it was masked in the journal. Rerun from `{block}`, which also \
              sends all after it again."
         );
-        scope.bind(name, Binding::Unset { remedy });
+        scope.bind(name, Binding::unset_secret(name, remedy));
     }
 }
 

@@ -8,7 +8,7 @@ use echolot_workspace::edit::Change;
 use echolot_workspace::template::SecretUse;
 
 use super::standing::Repeatable;
-use crate::send::Prepared;
+use crate::send::{Prepared, readable_url};
 
 const MAX_SHOWN_BODY: usize = 20_000;
 const WRITES: &str = "It changes the workspace's files.";
@@ -169,7 +169,7 @@ impl Effect {
 
 fn request_line(request: &Outgoing, redactor: &Redactor) -> String {
     // In a run's plan, a value that is yet to be captured stands as its name.
-    let url = request.url.as_str().replace("%7B%7B", "{{").replace("%7D%7D", "}}");
+    let url = readable_url(request.url.as_str());
     format!("{} {}", redactor.text(&request.method), redactor.text(&url))
 }
 

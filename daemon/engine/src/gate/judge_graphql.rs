@@ -78,5 +78,6 @@ fn is_endpoint(scope: &Scope, draft: &Draft, url: &Url) -> bool {
             && draft.address(&as_saved).is_some_and(|it| it[..Position::AfterPath] == url[..Position::AfterPath])
     };
     let saved = || scope.workspace.requests_of(Kind::Graphql);
-    leads_there(draft) || saved().iter().any(|saved| Draft::saved(scope, saved).is_ok_and(|it| leads_there(&it)))
+    leads_there(draft)
+        || saved().iter().any(|saved| Draft::for_inspection(scope, saved).is_ok_and(|it| leads_there(&it)))
 }

@@ -259,7 +259,7 @@ pub(super) fn destinations(request: &Outgoing) -> Vec<(String, Url)> {
 
 /// Each usable request, as far as the files alone determine it, in each environment.
 fn each_sketch(scope: &Scope, requests: &[Saved], mut visit: impl FnMut(&Scope, Prepared)) {
-    let drafts: Vec<_> = requests.iter().filter_map(|saved| Draft::saved(scope, saved).ok()).collect();
+    let drafts: Vec<_> = requests.iter().filter_map(|saved| Draft::for_inspection(scope, saved).ok()).collect();
     for scope in scope.without_call().in_each_environment() {
         for (draft, mut request) in drafts.iter().filter_map(|draft| Some((draft, draft.sketch(&scope)?))) {
             // A script's file stands for the secrets that it names, which may go where its request goes.

@@ -8,7 +8,7 @@ use echolot_proto::Result;
 use echolot_proto::approvals::{Answer, Standing};
 use echolot_proto::policy::Action;
 use echolot_workspace::Workspace;
-use echolot_workspace::model::{BodyFile, HttpVersion, Settings, Upload};
+use echolot_workspace::model::{BodyFile, HttpVersion, RedirectMethod, Settings, Upload, Variable};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -57,7 +57,7 @@ fn fingerprint(draft: &Draft) -> Fingerprint {
         "templates": request.templates().collect::<Vec<_>>(),
         "syntax": request.body.as_ref().map(|body| body.syntax.content_type()),
         "call": request.mcp.as_ref().map(|call| [&call.server, call.subject.key(), call.subject.name()]),
-        "variables": request.variables.iter().map(|it| [&it.name, &it.value]).collect::<Vec<_>>(),
+        "variables": request.variables.iter().map(describe_variable).collect::<Vec<_>>(),
         "captures": request.captures.iter().map(recipe).collect::<Vec<_>>(),
         "auth": [auth.type_name(), auth.fields()],
         "files": request.upload.as_ref().map(describe_files),
@@ -65,6 +65,12 @@ fn fingerprint(draft: &Draft) -> Fingerprint {
         "scripts": draft.scripts.all().map(|script| [&script.file, &script.source]).collect::<Vec<_>>(),
     });
     Fingerprint::of([described.to_string().as_str()])
+}
+
+/// An example counts as its text, whether the file has it under `example` or under `value`.
+fn describe_variable(variable: &Variable) -> [&str; 2] {
+    let example = variable.example.as_ref().filter(|_| variable.value.is_empty());
+    [&variable.name, example.unwrap_or(&variable.value)]
 }
 
 fn describe_files(upload: &Upload) -> Value {
@@ -88,6 +94,7 @@ fn describe_settings(settings: Settings) -> Value {
         verify_tls,
         follow_redirects,
         max_redirects,
+        redirect_method,
         decompress,
         http_version,
         cookies,
@@ -100,11 +107,18 @@ fn describe_settings(settings: Settings) -> Value {
         HttpVersion::Http2 => 2,
     };
     let seconds = [Some(timeout), stream_limit].map(|time| time.map(|time| time.as_secs_f64()));
-    json!([seconds, verify_tls, follow_redirects, max_redirects, decompress, version, cookies, max_size])
+    let described =
+        json!([seconds, verify_tls, follow_redirects, max_redirects, decompress, version, cookies, max_size]);
+    // The default adds nothing, so that the fingerprints which were stored without this setting still match.
+    match redirect_method {
+        RedirectMethod::Standard => described,
+        RedirectMethod::Get => json!([described, "get"]),
+        RedirectMethod::Keep => json!([described, "keep"]),
+    }
 }
 
 pub(crate) fn fingerprint_of_saved(scope: &Scope, path: &str) -> Option<Fingerprint> {
-    Some(fingerprint(&Draft::saved(scope, &scope.workspace.request(path).ok()?).ok()?))
+    Some(fingerprint(&Draft::for_inspection(scope, &scope.workspace.request(path).ok()?).ok()?))
 }
 
 impl Agent {

@@ -37,7 +37,7 @@ impl Person {
         let mcp = draft.mcp.as_mut().expect("it was drafted as a call");
         (mcp.named, mcp.unchecked) = (order.named.clone(), order.unchecked);
         let server = mcp.server.slug.clone();
-        let slips = scope.slips(&order.variables, || vec![draft.clone()]);
+        let slips = scope.typo_warnings(&order.variables, &[&draft]);
 
         let (sender, attendant) = (Sender::Person(&self.cancel), &Caller { person: self, events: &events });
         let calling =

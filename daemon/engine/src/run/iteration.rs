@@ -1,13 +1,13 @@
 //! One pass through a run's requests, each with what the ones before it captured.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use echolot_proto::run::{Outcome, RunStep};
 use echolot_proto::send::{Check, Exchange};
 use echolot_proto::{Code, Error, Result};
+use echolot_workspace::Saved;
 use tokio::sync::mpsc;
 
 use super::order::Order;
@@ -15,64 +15,47 @@ use super::{Course, Runner, retry};
 use crate::captures::Captures;
 use crate::lock;
 use crate::scope::Scope;
+use crate::send::scripts::{assigned_names, is_requests_own};
 use crate::send::{self, Draft, Shown};
 
 pub(super) struct Iteration<'a> {
     runner: &'a Runner<'a>,
-    /// `None` if it is the only one.
-    number: Option<u32>,
     scope: Scope,
-    not_captured: HashSet<String>,
 }
 
 impl<'a> Iteration<'a> {
     /// Side by side, each has a copy of the cookies, or it would be chance which iteration sees what.
     pub fn new(runner: &'a Runner<'a>, index: u32, captures: Captures) -> Self {
-        let (mut scope, pace) = (runner.scope.clone(), &runner.pace);
-        (scope.captures, scope.cues.iteration, scope.cues.iterations) = (captures, index, pace.iterations);
-        let number = (pace.iterations > 1).then_some(index + 1);
-        if number.is_some() && pace.concurrency > 1 {
+        let mut scope = runner.pace.scope_of_iteration(&runner.scope, index);
+        scope.captures = captures;
+        if runner.pace.iterations > 1 && runner.pace.concurrency > 1 {
             scope.cookies = Arc::new(Mutex::new(lock(&runner.scope.cookies).clone()));
         }
-        if !pace.rows.is_empty() {
-            let row = index as usize % pace.rows.len();
-            scope.add_row(&pace.rows[row]);
-            scope.cues.row = pace.values.get(row).cloned().unwrap_or_default();
-        }
-        Self { runner, number, scope, not_captured: HashSet::new() }
+        Self { runner, scope }
     }
 
     /// Returns the captures that it ends with.
-    pub async fn run(mut self, course: &Course<'_>, steps: &mpsc::Sender<RunStep>) -> Captures {
+    pub async fn run(mut self, course: &Course, steps: &mpsc::Sender<RunStep>) -> Captures {
         let Runner { sender, pace, .. } = self.runner;
+        let selection = &course.selection;
         let mut order = Order::default();
-        while let Some((saved, draft)) = course.requests.get(order.index).zip(course.drafts.get(order.index)) {
-            let mut step = RunStep {
-                path: saved.path.clone(),
-                name: self.scope.open.secrets.redactor().text(&saved.request.value.name),
-                iteration: self.number,
-                total: course.requests.len() * pace.iterations as usize,
-                retries: 0,
-                outcome: Outcome::Skipped,
-                response: None,
-                error: None,
-            };
+        while let Some(draft) = selection.drafts.get(order.index) {
+            let mut step = selection.blank_step(order.index, &self.scope, self.scope.cues.iteration, pace.iterations);
             course.has_ended.fetch_or(sender.cancellation().is_cancelled(), Relaxed);
             if !course.has_ended.load(Relaxed) {
                 match self.send_with_retries(draft, &mut step.retries).await {
-                    Ok(response) => step.response = Some(response),
-                    Err(error) => step.error = Some(self.scope.redact_error(error)),
+                    Ok(response) => {
+                        step.outcome = if response.passed() { Outcome::Passed } else { Outcome::Failed };
+                        step.response = Some(response);
+                    }
+                    Err(error) => {
+                        step.outcome = selection.outcome_of_error(order.index, &error);
+                        step.error = Some(self.scope.redact_error(error));
+                    }
                 }
-                // A kind that Echolot cannot send would fail every run of its folder, so only naming it fails.
-                let is_passed_over = !saved.request.value.kind.is_supported() && !course.paths.contains(&saved.path);
-                let was_skipped = step.error.as_ref().is_some_and(|error| error.code == Code::Skipped);
-                step.outcome = match &step.response {
-                    Some(response) if response.passed() => Outcome::Passed,
-                    None if is_passed_over || was_skipped => Outcome::Skipped,
-                    _ => Outcome::Failed,
-                };
+                self.mark_unrenewed(&selection.requests[order.index], draft.as_ref().ok(), &step);
             }
-            if let Err(error) = order.advance(&course.requests, self.scope.cues.next.take()) {
+            if let Err(error) = order.advance(&selection.requests, self.scope.cues.next.take()) {
                 note_dead_end(&mut step, self.scope.redact_error(error));
             }
             let was_denied =
@@ -82,6 +65,24 @@ impl<'a> Iteration<'a> {
             let _ = steps.send(step).await;
         }
         self.scope.captures
+    }
+
+    /// Keeps later requests from using an older value of a variable that this one should have set.
+    fn mark_unrenewed(&mut self, saved: &Saved, draft: Option<&Draft>, step: &RunStep) {
+        // A script skips a sign-in while its token is still good. But a person who approved the run saw a new value.
+        if step.outcome == Outcome::Skipped && draft.is_none_or(|draft| draft.shown.is_none()) {
+            return;
+        }
+        let mut expected: Vec<_> = saved.request.value.captures.iter().map(|capture| &*capture.variable).collect();
+        // A script that passes may have had its reason to leave a variable alone.
+        if let Some(draft) = draft.filter(|_| step.outcome == Outcome::Failed) {
+            expected.extend(draft.scripts.test.iter().filter(|it| is_requests_own(it)).flat_map(assigned_names));
+        }
+        for name in expected {
+            if !self.scope.cues.renewed.contains(name) || draft.is_none() {
+                self.scope.captures.mark_stale(name, &saved.path);
+            }
+        }
     }
 
     async fn send_with_retries(&mut self, draft: &Result<Draft>, retries: &mut u32) -> Result<Exchange> {
@@ -102,18 +103,6 @@ impl<'a> Iteration<'a> {
     }
 
     async fn send(&mut self, draft: &Draft) -> Result<Exchange> {
-        let missing = match &draft.shown {
-            Some(Shown::Awaiting(names)) => names.iter().find(|name| self.not_captured.contains(*name)).cloned(),
-            _ => None,
-        };
-        self.not_captured.extend(draft.request.captures.iter().map(|capture| capture.variable.clone()));
-        if let Some(name) = missing {
-            return Err(Error::new(
-                Code::Unresolved,
-                format!("Not sent: it was approved with the `{name}` that this run would capture."),
-            )
-            .hint("That capture failed, and an older value is not what the person saw."));
-        }
         let Runner { engine, sender, kept, .. } = *self.runner;
         let mut draft = Cow::Borrowed(draft);
         // A script can set a variable in ways that no plan foresees.
@@ -123,9 +112,7 @@ impl<'a> Iteration<'a> {
             sender.withdraw_pass(&self.scope, &draft, shown)?;
             draft.to_mut().shown = None;
         }
-        let exchange = send::send(engine, sender, &mut self.scope, &draft, kept).await?.exchange;
-        self.not_captured.retain(|name| !exchange.captured.contains(name));
-        Ok(exchange)
+        Ok(send::send(engine, sender, &mut self.scope, &draft, kept).await?.exchange)
     }
 }
 

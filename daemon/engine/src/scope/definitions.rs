@@ -1,5 +1,6 @@
 //! Every definition of a variable that a scope has, in the order of their strength.
 
+use echolot_proto::text::literal_template;
 use echolot_script::Level;
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::{Binding, Variables};
@@ -24,51 +25,120 @@ pub(crate) enum Place {
     Call,
 }
 
+const COLLECTION: Place = Place::Level(Level::Collection);
+const ENVIRONMENT: Place = Place::Level(Level::Environment);
+
 impl Scope {
     pub fn variables(&self, draft: Option<&Draft>) -> Variables {
         let mut variables = Variables::default();
-        self.definitions(draft).into_iter().for_each(|it| variables.bind(it.name, it.binding));
+        variables.takes_any_name = draft.is_some();
+        for definition in self.definitions(draft) {
+            variables.bind(definition.name, definition.binding);
+        }
         self.credentials.apply_to(variables)
     }
 
     /// The strongest comes last.
     pub fn definitions<'a>(&'a self, draft: Option<&'a Draft>) -> Vec<Definition<'a>> {
-        let declared = |place, variables: &'a [Variable]| {
-            let in_environment = place == Place::Level(Level::Environment);
-            variables.iter().map(move |it| Definition {
-                place,
-                name: &it.name,
-                binding: self.binding(it, in_environment),
-                kept: None,
-            })
-        };
-        let visible = || self.captures.all().filter(|it| it.is_visible_in(self.slug()));
-        let kept = |level| visible().filter(move |it| it.level == level).map(Definition::of);
-        let is_shared = |it: &Definition| it.kept.is_some_and(|kept| kept.environment.is_none());
-        let (collection, environment) = (Place::Level(Level::Collection), Place::Level(Level::Environment));
-
-        let mut all: Vec<_> = kept(Level::Global).collect();
-        all.extend(declared(collection, &self.workspace.manifest.value.variables));
-        all.extend(kept(Level::Collection));
-        all.extend(kept(Level::Environment).filter(is_shared));
-        all.extend(self.environment.iter().flat_map(|it| declared(environment, &it.variables)));
-        all.extend(kept(Level::Environment).filter(|it| !is_shared(it)));
+        let mut all = self.shared_definitions(draft);
+        for (name, binding) in self.captures.stale() {
+            all.retain(|it| it.name != name);
+            all.push(Definition { place: ENVIRONMENT, name, binding, kept: None });
+        }
         if let Some(draft) = draft {
-            // A collection that was imported as a folder has its variables there, and its scripts set them.
-            let is_set = |name, it: &Definition| it.name == name && it.kept.is_some_and(|it| it.scripted.is_some());
-            let of_folders = draft.folders.iter().flat_map(|folder| declared(collection, &folder.value.variables));
-            all.extend(of_folders.map(|own| kept(Level::Collection).find(|it| is_set(own.name, it)).unwrap_or(own)));
-            all.extend(declared(Place::Request, &draft.request.variables));
+            let plain_folders = draft.folders.iter().map(|folder| &folder.value).filter(|it| it.collection.is_none());
+            for own in plain_folders.flat_map(|folder| self.declared_at(COLLECTION, &folder.variables)) {
+                // A script sets a folder's variable with `pm.collectionVariables`.
+                let is_set = |it: &Definition| it.name == own.name && it.kept.is_some_and(|it| it.scripted.is_some());
+                let set_by_script = self.kept_at(Level::Collection, Some(draft)).find(is_set);
+                all.push(set_by_script.unwrap_or(own));
+            }
+            all.extend(self.declared_at(Place::Request, &draft.request.variables));
         }
         all.extend(self.supplied.iter().map(|(name, binding)| {
             let place = if matches!(binding, Binding::Data { .. }) { Place::Level(Level::Data) } else { Place::Call };
             Definition { place, name, binding: binding.clone(), kept: None }
         }));
-        all.extend(kept(Level::Local));
-        for unset in visible().filter(|it| it.is_unset()) {
+        let is_stale = |name: &str| self.captures.stale().any(|(stale, _)| stale == name);
+        all.extend(self.kept_at(Level::Local, draft).filter(|it| !is_stale(it.name)));
+
+        for unset in self.kept(draft).filter(|it| it.is_unset()) {
             all.retain(|it| it.name != unset.variable || it.place != Place::Level(unset.level));
         }
+        if let Some(draft) = draft {
+            add_required(&mut all, draft);
+        }
         all
+    }
+
+    /// Those up to the environment's, which is all that a capture can outrank.
+    fn shared_definitions<'a>(&'a self, draft: Option<&'a Draft>) -> Vec<Definition<'a>> {
+        let is_seen = |variable: &&Variable| {
+            // A workspace's secret is meant for its own API, and not for any parameter that happens to have its name.
+            let is_withheld = variable.masked && draft.is_some_and(|draft| draft.awaits(&variable.name));
+            !is_withheld && sees(draft, variable.collection.as_deref(), &variable.name)
+        };
+        let folders = draft.iter().flat_map(|draft| &draft.folders).map(|folder| &folder.value);
+        let of_collections = folders.filter(|folder| folder.collection.is_some()).flat_map(|folder| &folder.variables);
+        let is_for_every_environment = |it: &Definition| it.kept.is_some_and(|kept| kept.environment.is_none());
+
+        let mut all: Vec<_> = self.kept_at(Level::Global, draft).collect();
+        all.extend(self.declared_at(COLLECTION, self.workspace.manifest.value.variables.iter().filter(is_seen)));
+        all.extend(self.declared_at(COLLECTION, of_collections));
+        all.extend(self.kept_at(Level::Collection, draft));
+        all.extend(self.kept_at(Level::Environment, draft).filter(is_for_every_environment));
+        all.extend(self.declared_at(ENVIRONMENT, self.environment.iter().flat_map(|it| &it.variables)));
+        all.extend(self.kept_at(Level::Environment, draft).filter(|it| !is_for_every_environment(it)));
+        all
+    }
+
+    /// A variable that only awaits its value defines nothing.
+    fn declared_at<'a>(
+        &'a self,
+        place: Place,
+        variables: impl IntoIterator<Item = &'a Variable>,
+    ) -> impl Iterator<Item = Definition<'a>> {
+        variables.into_iter().filter(|variable| !variable.awaits_value()).map(move |variable| {
+            let binding = self.binding(variable, place == ENVIRONMENT);
+            Definition { place, name: &variable.name, binding, kept: None }
+        })
+    }
+
+    fn kept_at<'a>(&'a self, level: Level, draft: Option<&'a Draft>) -> impl Iterator<Item = Definition<'a>> {
+        self.kept(draft).filter(move |it| it.level == level).map(Definition::of)
+    }
+
+    /// What captures and scripts have set, as far as `draft` sees it in this environment.
+    fn kept<'a>(&'a self, draft: Option<&'a Draft>) -> impl Iterator<Item = &'a Captured> {
+        let in_environment = self.captures.all().filter(|it| it.is_visible_in(self.slug()));
+        in_environment.filter(move |it| sees(draft, it.collection.as_deref(), &it.variable))
+    }
+}
+
+/// A collection's variable is hidden from other collections, and fills no required parameter outside of its own.
+fn sees(draft: Option<&Draft>, owner: Option<&str>, name: &str) -> bool {
+    let Some((draft, owner)) = draft.zip(owner) else { return true };
+    match draft.collection() {
+        Some(own) => own == owner,
+        None => !draft.awaits(name),
+    }
+}
+
+/// Defines each required variable of the request that nothing has given a value.
+fn add_required<'a>(all: &mut Vec<Definition<'a>>, draft: &'a Draft) {
+    for variable in draft.awaited_variables() {
+        let binding = match all.iter().rfind(|it| it.name == variable.name).map(|it| &it.binding) {
+            None => match draft.request.implied_value(variable) {
+                Some(value) => Binding::Authored { template: literal_template(&value), secret: false },
+                None => Binding::Required { example: variable.example.clone() },
+            },
+            // An empty cell or entry would leave the parameter out, and no example is meant in its place.
+            Some(Binding::Authored { template: text, .. } | Binding::Data { text, .. }) if text.is_empty() => {
+                Binding::Required { example: None }
+            }
+            Some(_) => continue,
+        };
+        all.push(Definition { place: Place::Request, name: &variable.name, binding, kept: None });
     }
 }
 

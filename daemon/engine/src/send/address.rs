@@ -14,6 +14,11 @@ pub(crate) fn origin_of(url: &str) -> Option<String> {
     parse_url(url).ok().map(|url| url.origin().ascii_serialization())
 }
 
+/// Gives the `{{name}}` of a value that is yet to come its braces back.
+pub(crate) fn readable_url(url: &str) -> String {
+    url.replace("%7B%7B", "{{").replace("%7D%7D", "}}")
+}
+
 pub(super) fn parse_url(text: &str) -> Result<Url> {
     let invalid = |cause: &dyn std::fmt::Display| {
         Error::new(Code::Unresolved, format!("`{text}` is not a URL that can be sent to: {cause}."))

@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
+use echolot_import::openapi::Provenance;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::model::{Auth, Body, Folder, Kind, Request};
+use echolot_workspace::model::{Auth, Body, Folder, Kind, Request, Variable};
 use echolot_workspace::{MANIFEST, Parsed, Saved};
 
 use super::Prepared;
@@ -39,14 +40,16 @@ pub(crate) struct Draft {
     pub mcp: Option<McpDraft>,
     /// Set in a run that a person approved.
     pub shown: Option<Shown>,
+    /// An import made it from a spec, and nobody has edited it since.
+    pub is_untouched_import: bool,
 }
 
 /// A run's request as its question showed it.
 #[derive(Clone)]
 pub(crate) enum Shown {
     Exactly(Box<Prepared>),
-    /// With these variables still to be captured.
-    Awaiting(Vec<String>),
+    /// With values that the run had yet to capture, or that a script may change.
+    InOutline,
 }
 
 impl Draft {
@@ -70,6 +73,7 @@ impl Draft {
         if let Some(text) = overrides.body {
             request.body = Some(Body::infer(text, &request.headers, request.body.as_ref()));
             request.upload = None;
+            request.has_example_body = Some(false);
         }
         if !by_person {
             draft.agents_headers = overrides.headers;
@@ -77,7 +81,20 @@ impl Draft {
         Ok(draft)
     }
 
+    /// For sending: what an import made up in it is marked as an example.
     pub fn saved(scope: &Scope, saved: &Saved) -> Result<Self> {
+        let mut draft = Self::for_inspection(scope, saved)?;
+        let Some(provenance) = Provenance::of(&scope.workspace.root, saved)? else { return Ok(draft) };
+        draft.is_untouched_import = !provenance.is_edited;
+        draft.request.has_example_body.get_or_insert(provenance.has_example_body);
+        for variable in draft.request.variables.iter_mut().filter(|it| provenance.example_values.contains(&it.name)) {
+            variable.example = Some(std::mem::take(&mut variable.value));
+        }
+        Ok(draft)
+    }
+
+    /// As its files have it. This is cheaper than [`Self::saved`], for going through a whole workspace.
+    pub fn for_inspection(scope: &Scope, saved: &Saved) -> Result<Self> {
         let request = saved.usable()?.clone();
         let mcp =
             request.mcp.as_ref().map(|call| McpDraft::saved(scope, &call.server, call.subject.clone())).transpose()?;
@@ -97,14 +114,29 @@ impl Draft {
             agents_headers: Vec::new(),
             mcp,
             shown: None,
+            is_untouched_import: false,
         })
     }
 
     /// A call that no request's file describes, without arguments so far.
     pub fn of_call(mcp: McpDraft) -> Self {
-        let (folders, scripts, agents_headers, shown) = Default::default();
-        let (request, auth) = (Request { kind: Kind::Mcp, ..Request::default() }, (Auth::None, String::new()));
-        Self { path: None, file: None, request, folders, scripts, auth, agents_headers, shown, mcp: Some(mcp) }
+        Self { mcp: Some(mcp), ..Self::without_file(Request { kind: Kind::Mcp, ..Request::default() }) }
+    }
+
+    /// It has no folders, scripts or auth.
+    pub fn without_file(request: Request) -> Self {
+        Self {
+            path: None,
+            file: None,
+            request,
+            folders: Vec::new(),
+            scripts: Scripts::default(),
+            auth: (Auth::None, String::new()),
+            agents_headers: Vec::new(),
+            mcp: None,
+            shown: None,
+            is_untouched_import: false,
+        }
     }
 
     /// A bare URL gets the workspace's auth only at an origin where a saved request sends that auth too.
@@ -114,27 +146,31 @@ impl Draft {
         let method = if has_body { "POST" } else { "GET" }.to_owned();
         let request = Request { method, url: url.trim().to_owned(), ..Request::default() };
         let shared = inherited_auth(scope, &folders);
-        let auth = (Auth::None, String::new());
-        let mut draft = Self {
-            path: None,
-            file: None,
-            request,
-            folders,
-            scripts: Scripts::default(),
-            auth,
-            agents_headers: vec![],
-            mcp: None,
-            shown: None,
-        };
+        let mut draft = Self { folders, ..Self::without_file(request) };
         if shared.0 != Auth::None {
             let (origin, as_saved) = (draft.origin(scope), scope.without_call());
             let sends_it_there = |other: Self| other.auth == shared && other.origin(&as_saved) == origin;
-            let is_such = |saved: &Saved| Self::saved(scope, saved).is_ok_and(sends_it_there);
+            let is_such = |saved: &Saved| Self::for_inspection(scope, saved).is_ok_and(sends_it_there);
             if origin.is_some() && scope.workspace.any_request(is_such) {
                 draft.auth = shared;
             }
         }
         Ok(draft)
+    }
+
+    /// The name of the imported collection that it is in.
+    pub fn collection(&self) -> Option<&str> {
+        self.folders.iter().rev().find_map(|folder| folder.value.collection.as_deref())
+    }
+
+    /// The required variables of the request and its folders whose files give them no value.
+    pub fn awaited_variables(&self) -> impl Iterator<Item = &Variable> {
+        let of_folders = self.folders.iter().rev().flat_map(|folder| &folder.value.variables);
+        self.request.variables.iter().chain(of_folders).filter(|variable| variable.awaits_value())
+    }
+
+    pub fn awaits(&self, name: &str) -> bool {
+        self.awaited_variables().any(|variable| variable.name == name)
     }
 
     /// The request before scripts changed it.

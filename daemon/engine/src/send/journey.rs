@@ -42,7 +42,8 @@ pub(super) async fn travel(
                 lock(&scope.cookies).keep(scope.slug(), &hop.outgoing.url, &header.value);
             }
         }
-        let redirected = redirect::next(&hop, &response).filter(|_| settings.follow_redirects);
+        let redirected =
+            redirect::next(&hop, &response, settings.redirect_method).filter(|_| settings.follow_redirects);
         let is_redirect = redirected.is_some();
         let Some(next) = redirected.or_else(|| digest::next(&hop, &response)) else {
             return Ok(Journey { last: hop, response, cookies, stopped: None });

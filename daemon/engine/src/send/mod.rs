@@ -7,6 +7,7 @@ pub(crate) mod bearer;
 mod curl;
 mod digest;
 mod draft;
+mod examples;
 pub(crate) mod graphql;
 mod journey;
 pub(crate) mod mcp;
@@ -24,12 +25,13 @@ use std::sync::Mutex;
 use echolot_proto::send::Exchange;
 use echolot_proto::{Code, Error, Result};
 
-pub(crate) use address::{origin, origin_of};
+pub(crate) use address::{origin, origin_of, readable_url};
 pub(crate) use answer::{Answer, Content};
 pub(crate) use bearer::Bearer;
 pub(crate) use curl::curl;
 pub(crate) use draft::{Draft, Shown};
 pub use draft::{Overrides, Target};
+pub(crate) use examples::{ExampleUse, unused_sentence};
 pub(crate) use network::network;
 pub(crate) use prepare::Prepared;
 pub(crate) use record::missing_from_history;
@@ -39,7 +41,7 @@ pub(crate) use tokens::{SIGN_IN_REQUIRED, Tokens};
 use crate::captures::{Captured, Captures};
 use crate::gate::{Permit, Sender};
 use crate::scope::Scope;
-use crate::{Engine, blocking, blocking_if_large, lock};
+use crate::{Engine, blocking, blocking_if_large, checks, lock};
 use journey::{Journey, travel};
 use record::{Arrival, Recorder};
 
@@ -53,6 +55,8 @@ pub(crate) struct Sent {
     pub masked: Answer,
     /// The origin that answered.
     pub issuer: String,
+    /// One of its scripts has asserted something about the status.
+    pub script_checks_status: bool,
 }
 
 /// Runs `draft`'s scripts, sends it and follows its redirects, each through the gate. What it captures, and what its
@@ -65,13 +69,29 @@ pub(crate) async fn send(
     kept: &Mutex<Captures>,
 ) -> Result<Sent> {
     (scope.cues.next, scope.cues.may_have_changed_data) = (None, false);
-    if !draft.scripts.is_empty() {
-        return Box::pin(scripts::send(engine, sender, scope, draft, kept)).await;
-    }
+    scope.cues.renewed.clear();
+    let mut sent = if draft.scripts.is_empty() {
+        send_without_scripts(engine, sender, scope, draft, kept).await?
+    } else {
+        Box::pin(scripts::send(engine, sender, scope, draft, kept)).await?
+    };
+    let unexpected = blocking_if_large(sent.raw.size, || checks::unexpected_failure(draft, &sent));
+    sent.exchange.checks.extend(unexpected);
+    Ok(sent)
+}
+
+async fn send_without_scripts(
+    engine: &Engine,
+    sender: Sender<'_>,
+    scope: &mut Scope,
+    draft: &Draft,
+    kept: &Mutex<Captures>,
+) -> Result<Sent> {
     let arrival = deliver(engine, sender, scope, draft).await?;
     let captured = arrival.captured.clone();
     let sent = arrival.record(engine, sender, scope, draft);
     scope.captures.keep(&captured);
+    scope.cues.renewed.extend(captured.iter().map(|it| it.variable.clone()));
     lock(kept).keep(&captured);
     sent
 }

@@ -6,11 +6,11 @@ use echolot_http::Outgoing;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::is_credential_header;
-use echolot_workspace::template::{Renderer, SecretUse, Syntax, is_optional};
+use echolot_workspace::template::{Renderer, SecretUse, Syntax};
 
 use super::address::{ensure_secrets_stay_whole, origin, parse_url};
 use super::mcp::McpRequest;
-use super::{Bearer, Draft, Shown, auth, digest, graphql, network, upload};
+use super::{Bearer, Draft, Shown, auth, digest, examples, graphql, network, upload};
 use crate::scope::Scope;
 
 #[derive(Clone)]
@@ -32,6 +32,8 @@ pub(crate) struct Prepared {
     pub jar_header: Option<Pair>,
     /// Paragraphs about its scripts, for the person who approves.
     pub notes: Vec<String>,
+    /// What its sender should know about how it went out.
+    pub warnings: Vec<String>,
 }
 
 impl Draft {
@@ -43,6 +45,11 @@ impl Draft {
             return draft.prepare(&scope);
         }
         self.ensure_supported()?;
+        if let Some(draft) = examples::without_optional_body(self, scope) {
+            let mut request = draft.prepare(scope)?;
+            request.warnings.push(examples::BODY_LEFT_OUT.to_owned());
+            return Ok(request);
+        }
         self.mcp.iter().try_for_each(|mcp| mcp.ensure_reviewed(scope))?;
         scope.open_keyring();
         let variables = scope.variables(Some(self));
@@ -55,6 +62,8 @@ impl Draft {
         };
         // An error may quote what was rendered, so the secrets in it must be known first.
         scope.redactor(&renderer.secrets)?;
+        let outgoing = rendered.as_ref().map(|(outgoing, _)| outgoing);
+        let warnings = examples::ensure_values(self, scope, &variables, &renderer.lacking, outgoing)?;
         let (mut outgoing, mcp) = rendered?;
         let bearer = self.bearer(scope, &mut outgoing, &mut renderer)?;
         let digest = auth::digest_login(&self.auth.0, &self.auth.1, &outgoing, &mut renderer)?;
@@ -65,7 +74,7 @@ impl Draft {
         let computed = self.scripts.secrets.iter().filter(|secret| secret.derived && !secret.value.is_empty());
         masked.extend(computed.map(|secret| format!("what a script made of `{}`", secret.name)));
         let notes = self.scripts.author.iter().map(|file| format!("The script {file} sends it.")).collect();
-        Ok(Prepared { outgoing, secrets, variables, masked, mcp, bearer, digest, jar_header: None, notes })
+        Ok(Prepared { outgoing, secrets, variables, masked, mcp, bearer, digest, jar_header: None, notes, warnings })
     }
 
     /// Like [`Self::prepare`], but what has no value stays as `{{name}}`. `None` if not even the origin is known.
@@ -148,7 +157,7 @@ impl Draft {
                 return Err(Error::new(Code::Unresolved, "The Host header cannot hold a secret.")
                     .hint("Put the host in the URL."));
             }
-            if !value.is_empty() || !is_optional(&header.value) {
+            if !renderer.leaves_out(&header.value, &value) {
                 headers.push(Pair::new(name, value));
             }
         }
@@ -170,8 +179,18 @@ impl Draft {
 impl Prepared {
     /// With no secrets, variables or auth to it.
     pub fn bare(outgoing: Outgoing) -> Self {
-        let (secrets, variables, masked, mcp, bearer, digest, jar_header, notes) = Default::default();
-        Self { outgoing, secrets, variables, masked, mcp, bearer, digest, jar_header, notes }
+        Self {
+            outgoing,
+            secrets: Vec::new(),
+            variables: BTreeSet::new(),
+            masked: BTreeSet::new(),
+            mcp: None,
+            bearer: None,
+            digest: None,
+            jar_header: None,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     pub fn origin(&self) -> String {

@@ -124,7 +124,8 @@ impl<'a> Recorder<'a> {
             mcp,
         };
         let mcp_error = raw.mcp.as_ref().and_then(|mcp| mcp.error);
-        let mut warnings = raw.mcp.as_ref().map(|mcp| mcp.warnings.clone()).unwrap_or_default();
+        let mut warnings = journey.last.warnings.clone();
+        warnings.extend(raw.mcp.iter().flat_map(|mcp| mcp.warnings.clone()));
         warnings.extend(response.closed_after.map(|limit| {
             format!(
                 "The stream was closed after {} s. `stream-limit` under [settings] sets that time.",
@@ -185,6 +186,7 @@ impl<'a> Recorder<'a> {
         let headers = redacted.headers.clone();
         let seen = if self.sender.is_person() { raw } else { &redacted };
         let checks = checks::evaluate(self.scope, self.draft, seen, !self.sender.is_person());
+        warnings.extend(checks::spec_warning(self.scope, self.draft, seen));
         let exchange = Exchange {
             handle,
             method: record.method,
@@ -207,6 +209,7 @@ impl<'a> Recorder<'a> {
             raw: raw.clone(),
             masked: redacted,
             issuer: arrival.last.origin(),
+            script_checks_status: false,
         })
     }
 

@@ -4,16 +4,18 @@ use echolot_http::Response;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_redact::names::is_credential_header;
+use echolot_workspace::model::RedirectMethod;
 
 use super::Prepared;
 
 /// `None` if the response is no redirect.
-pub(super) fn next(hop: &Prepared, response: &Response) -> Option<Result<Prepared>> {
+pub(super) fn next(hop: &Prepared, response: &Response, rule: RedirectMethod) -> Option<Result<Prepared>> {
     let location = response.headers.iter().find(|header| header.name == "location")?;
-    let becomes_get = match response.status {
-        301 | 302 => hop.outgoing.method == "POST",
-        303 => hop.outgoing.method != "HEAD",
-        307 | 308 => false,
+    let method = hop.outgoing.method.as_str();
+    let becomes_get = match (response.status, rule) {
+        (307 | 308, _) | (301..=303, RedirectMethod::Keep) => false,
+        (301 | 302, RedirectMethod::Standard) => method == "POST",
+        (301..=303, _) => method != "HEAD",
         _ => return None,
     };
     let Some(url) = hop.outgoing.url.join(&location.value).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
@@ -27,6 +29,12 @@ pub(super) fn next(hop: &Prepared, response: &Response) -> Option<Result<Prepare
     }
 
     let mut next = hop.clone();
+    // After a POST, a 302 or 303 leads to the result. A 301 says that nothing was done at this address.
+    let may_be_undone = response.status == 301 || (response.status == 302 && method != "POST");
+    if becomes_get && may_be_undone && !matches!(method, "GET" | "OPTIONS") {
+        let status = response.status;
+        next.warnings.push(format!("The {method} got a {status}, and this answers a GET of the new address."));
+    }
     let outgoing = &mut next.outgoing;
     outgoing.url = url;
     outgoing.url.set_fragment(None);

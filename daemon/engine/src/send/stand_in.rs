@@ -23,7 +23,7 @@ pub(crate) enum Credentials {
 impl Credentials {
     pub fn apply_to(self, mut variables: Variables) -> Variables {
         if self == Self::StandIns {
-            variables.bind(TOKEN, Binding::Unset { remedy: String::new() });
+            variables.bind(TOKEN, Binding::unset_secret(TOKEN, String::new()));
             variables.replace_secrets(STAND_IN);
         }
         variables

@@ -95,7 +95,7 @@ impl Attempt<'_> {
         let scope = person.scope(person.load(&order.workspace)?, order.environment.as_deref(), &[])?;
         scope.open_keyring();
         let signing_in = async {
-            let draft = Draft::saved(&scope, &scope.workspace.request(path)?)?;
+            let draft = Draft::for_inspection(&scope, &scope.workspace.request(path)?)?;
             let variables = scope.variables(Some(&draft));
             let (slot, grant) =
                 draft.grant(&scope, &Renderer::new(&variables, &|name| scope.remedy(name, &variables)))?;
@@ -145,7 +145,7 @@ impl Attempt<'_> {
 /// The request's path, and what its auth's sign-in is called in each environment.
 fn slots_of_request(scope: &Scope, path: &str) -> Result<(String, BTreeSet<String>)> {
     let saved = scope.workspace.request(path)?;
-    let (draft, none) = (Draft::saved(scope, &saved)?, Variables::default());
+    let (draft, none) = (Draft::for_inspection(scope, &saved)?, Variables::default());
     scope.open_keyring();
     let name = |scope: Scope| draft.grant(&scope, &Renderer::lenient(&none)).map(|(slot, _)| slot.name);
     let names: BTreeSet<_> = scope.in_each_environment().flat_map(name).collect();

@@ -31,7 +31,9 @@ impl Review<'_> {
         for (saved, request) in tree.requests.iter().map(|saved| (saved, &saved.request.value)) {
             request.spec.iter().for_each(|spec| drop(self.spec(&saved.file, spec, &mut loaded)));
             let assertion = request.assertions.iter().find(|assertion| assertion.target == Target::Openapi);
-            let Some((assertion, Ok(draft))) = assertion.map(|it| (it, Draft::saved(scope, saved))) else { continue };
+            let Some((assertion, Ok(draft))) = assertion.map(|it| (it, Draft::for_inspection(scope, saved))) else {
+                continue;
+            };
             let found = spec_of(&draft).and_then(|spec| match (loaded.get(spec), &request.spec_operation) {
                 (Some(Ok(spec)), Some(operation)) => spec.named_operation(operation).map(drop),
                 _ => Ok(()),

@@ -9,7 +9,7 @@ use echolot_workspace::template::Syntax;
 use serde_json::{Value, json};
 
 use super::parts::{Parts, SAMPLE};
-use super::variables::{Input, Variables, quoted};
+use super::variables::{Input, Serialization, Variables, quoted};
 use crate::Notes;
 
 const MAX_FIELDS: usize = 500;
@@ -60,8 +60,9 @@ impl<'a> Body<'a> {
             () => writer.whole(name, is_tool),
         };
         if parts.iter().any(|(_, part)| part["file"] == SAMPLE || part["stream-from"] == SAMPLE) {
-            let message =
-                format!("These upload {SAMPLE}. Name your own file in its place, and switch an optional part on.");
+            let message = format!(
+                "These name {SAMPLE}, which is only an example. Name your own file, and switch an optional part on."
+            );
             notes.add(&operation.key(), message);
         }
         Self { parts, content_type: (name != implied).then_some(name) }
@@ -86,9 +87,9 @@ impl Writer<'_, '_, '_> {
         };
         let as_type = format!("The body, as {content_type}.");
         let description = self.operation.body_description().or((!is_json).then_some(&*as_type));
-        let value = self.example.as_str().unwrap_or(text.trim_end()).to_owned();
-        // Required even where the spec says otherwise, or leaving it out would send the example.
-        let name = self.variables.add(Input { name: "body", description, required: true, schema, value: Some(value) });
+        let example = Some(self.example.as_str().unwrap_or(text.trim_end()).to_owned());
+        // Required even where the spec says otherwise, or leaving it out would send an empty body of this type.
+        let name = self.variables.add(Input { name: "body", description, required: true, schema, example });
         let quote = if is_json && is_string { "\"" } else { "" };
         (text_body(syntax, format!("{quote}{{{{{name}}}}}{quote}")), syntax.content_type())
     }
@@ -96,12 +97,12 @@ impl Writer<'_, '_, '_> {
     fn form(&mut self) -> Parts {
         let mut lines = Vec::new();
         for (name, schema, required) in fields(self.spec, self.media) {
-            let style = self.variables.style_argument(schema, self.media.style_of(self.spec, name));
+            let style = self.variables.style_argument(schema, self.serialization(name));
             lines.push(format!("{{{{$query({}, {}{style})}}}}\n", quoted(name), self.field(name, schema, required)));
         }
         if lines.is_empty() {
             let (schema, description) = (&json!({"type": "object"}), Some("The form's fields."));
-            let name = self.variables.add(Input { name: "body", description, required: false, schema, value: None });
+            let name = self.variables.add(Input { name: "body", description, required: false, schema, example: None });
             lines.push(format!("{{{{$query('body', {name}, 'form*')}}}}\n"));
         }
         text_body(Syntax::Form, lines.concat())
@@ -114,26 +115,47 @@ impl Writer<'_, '_, '_> {
             let part = if shape.is_file() {
                 if required { json!({"file": SAMPLE}) } else { json!({"file": SAMPLE, "enabled": false}) }
             } else {
-                let (style, explode) = self.media.style_of(self.spec, name);
-                let is_list =
-                    shape.kind() == Some("array") && shape.item().kind() != Some("object") && style != Style::Whole;
-                let style = if is_list && !explode { ", 'simple'" } else { "" };
-                let mut part =
-                    json!({"value": format!("{{{{$optional({}{style})}}}}", self.field(name, schema, required))});
-                if style.is_empty() && matches!(shape.kind(), Some("object" | "array")) {
-                    part["content-type"] = "application/json".into();
-                }
-                part
+                self.value_part(name, schema, required)
             };
             parts.push((format!("part {}", literal_template(name)), part));
         }
         parts
     }
 
+    /// A list is one part for each item, unless the spec joins it with commas or asks for JSON.
+    fn value_part(&mut self, name: &str, schema: &Value, required: bool) -> Value {
+        let serialization = self.serialization(name);
+        let shape = self.spec.shape(schema);
+        let is_list = shape.kind() == Some("array") && serialization.style != Style::Whole;
+        let item_kind = if is_list { shape.item().kind() } else { shape.kind() };
+        let is_structured = matches!(item_kind, Some("object" | "array"));
+        let is_joined = is_list && !serialization.explode && !is_structured;
+        let style = match item_kind {
+            _ if is_joined => ", 'simple'",
+            Some("string") if serialization.is_json => ", 'json'",
+            _ => "",
+        };
+        let variable = self.field(name, schema, required);
+        let mut part = json!({"value": format!("{{{{$optional({variable}{style})}}}}")});
+        if let Some(content_type) = self.media.content_type_of(name).or(is_structured.then_some("application/json")) {
+            part["content-type"] = literal_template(content_type).into();
+        }
+        if is_list && !is_joined {
+            part["explode"] = true.into();
+        }
+        part
+    }
+
+    fn serialization(&self, field: &str) -> Serialization {
+        let (style, explode) = self.media.style_of(self.spec, field);
+        let allows_reserved = self.media.allows_reserved(field);
+        Serialization { style, explode, allows_reserved, is_json: style == Style::Whole }
+    }
+
     /// Returns its variable.
     fn field(&mut self, name: &str, schema: &Value, required: bool) -> String {
-        let value = required.then(|| self.variables.sample(schema, self.example.get(name)));
-        self.variables.add(Input { name, description: None, required, schema, value })
+        let example = required.then(|| self.variables.sample(schema, self.example.get(name)));
+        self.variables.add(Input { name, description: None, required, schema, example })
     }
 }
 

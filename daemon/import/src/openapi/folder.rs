@@ -83,7 +83,7 @@ impl Wanted {
         let shared = shared_auth(&auths, lock.folder.get("auth"));
         for (request, auth) in requests.iter_mut().zip(auths).filter(|(_, auth)| *auth != shared) {
             let first_table =
-                request.parts.iter().position(|(part, value)| value.is_object() || part.starts_with("value "));
+                request.parts.iter().position(|(part, value)| value.is_object() || part.starts_with("example "));
             request.parts.insert(first_table.unwrap_or(request.parts.len()), ("auth".into(), auth));
         }
         let name = spec.title().map(|title| ("name".to_owned(), shorten(title, 200).into()));

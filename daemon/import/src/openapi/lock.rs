@@ -92,6 +92,15 @@ impl Lock {
     }
 }
 
+/// Version 0.1.0 wrote a spec's example as its variable's `value`, and its locks have it under that part.
+pub(super) fn says_the_same(locked: &Digests, wanted: &Digests) -> bool {
+    let locked_digest = |part: &String| {
+        let as_value = || locked.get(&format!("value {}", part.strip_prefix("example ")?));
+        locked.get(part).or_else(as_value)
+    };
+    locked.len() == wanted.len() && wanted.iter().all(|(part, digest)| locked_digest(part) == Some(digest))
+}
+
 pub(super) fn digests(parts: &Parts) -> Digests {
     parts.iter().map(|(name, value)| (name.clone(), digest(value))).collect()
 }

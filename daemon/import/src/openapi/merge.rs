@@ -72,5 +72,5 @@ fn is_needed(
 }
 
 fn variable_of(part: &str) -> Option<&str> {
-    part.strip_prefix("variable ").or(part.strip_prefix("value "))
+    ["variable ", "example ", "value "].into_iter().find_map(|kind| part.strip_prefix(kind))
 }

@@ -12,6 +12,7 @@ mod lock;
 mod merge;
 mod parts;
 mod places;
+mod provenance;
 mod request;
 mod servers;
 mod sync;
@@ -31,6 +32,7 @@ use crate::write::variable_entry;
 use folder::Wanted;
 pub use import::{SpecImport, slug_of};
 use lock::{Lock, Names, digest};
+pub use provenance::{Provenance, is_sample_upload};
 use sync::{Outcome, Syncer};
 
 /// A folder, and what it is to follow.

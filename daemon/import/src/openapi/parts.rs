@@ -6,7 +6,7 @@
 //! | `query NAME` | One field of the query |
 //! | `auth`, `body` | That table. A body has its file's `text` in place of the file's name |
 //! | `header NAME`, `part NAME`, `variable NAME`, `assertion TARGET` | That entry of its list |
-//! | `value NAME` | A variable's value, which is what people change most |
+//! | `example NAME`, `value NAME` | That key of a variable. The spec gives the example, and a person the value |
 
 use echolot_proto::Result;
 use echolot_workspace::Root;
@@ -18,8 +18,12 @@ use toml_edit::{ArrayOfTables, Item, Table, TableLike};
 
 pub(super) type Parts = Vec<(String, Value)>;
 
-/// The file that an upload sends until a person names another. It lies beside the request.
+/// The file that an upload names until a person names another. It lies beside the request.
 pub(super) const SAMPLE: &str = "upload-sample.txt";
+pub(super) const SAMPLE_TEXT: &str = "This stands in for a file to upload.\n";
+
+/// The keys of a variable that are parts of their own.
+const VARIABLE_KEYS: [&str; 2] = ["example", "value"];
 
 /// The kind of part, the key of its list, and the key that tells its entries apart.
 const LISTS: [(&str, &str, &str); 4] = [
@@ -91,11 +95,13 @@ impl File {
                     set_keys(table, &keys, &["parts"]);
                 }
             }
-            ("value", _) => {
-                entry(top, "variable", name, value.is_some()).into_iter().for_each(|it| set_key(it, "value", value))
+            ("example" | "value", _) => {
+                if let Some(variable) = entry(top, "variable", name, value.is_some()) {
+                    set_key(variable, kind, value);
+                }
             }
             (_, Some(keys)) => {
-                let kept: &[_] = if kind == "variable" { &["name", "value"] } else { &["name", "target"] };
+                let kept: &[_] = if kind == "variable" { &["name", "example", "value"] } else { &["name", "target"] };
                 entry(top, kind, name, true).into_iter().for_each(|entry| set_keys(entry, keys, kept));
             }
             (_, None) if name.is_empty() => set_key(top, kind, value),
@@ -156,8 +162,11 @@ fn listed(key: &str, list: &Item) -> Parts {
     for entry in entries(list) {
         let mut keys = object(entry);
         let Some(Value::String(name)) = keys.shift_remove(*identity) else { continue };
-        let value = if *kind == "variable" { keys.shift_remove("value") } else { None };
-        parts.extend(value.map(|value| (format!("value {name}"), value)));
+        if *kind == "variable" {
+            for key in VARIABLE_KEYS {
+                parts.extend(keys.shift_remove(key).map(|value| (format!("{key} {name}"), value)));
+            }
+        }
         parts.push((format!("{kind} {name}"), keys.into()));
     }
     parts

@@ -11,7 +11,7 @@ use super::auth::{Credentials, SignIn};
 use super::body::Body;
 use super::lock::Names;
 use super::parts::{Parts, url_parts};
-use super::variables::{Input, Variables, quoted};
+use super::variables::{Input, Serialization, Variables, quoted};
 use crate::Notes;
 
 const MAX_DOCS: usize = 10_000;
@@ -72,7 +72,9 @@ impl Builder<'_, '_> {
             parameters.truncate(MAX_PARAMETERS);
         }
         for parameter in &parameters {
-            let Parameter { name, place, required, schema, .. } = *parameter;
+            let Parameter {
+                name, place, required, schema, description, style, explode, allows_reserved, is_json, ..
+            } = *parameter;
             if place == Place::Header {
                 let is_repeated = fields.headers.iter().any(|(known, _)| known.eq_ignore_ascii_case(name));
                 if is_repeated || OWN_HEADERS.iter().any(|own| name.eq_ignore_ascii_case(own)) {
@@ -86,10 +88,11 @@ impl Builder<'_, '_> {
                     continue;
                 }
             }
-            let value = required.then(|| variables.sample(schema, parameter.example));
-            let variable = variables.add(Input { name, description: parameter.description, required, schema, value });
-            let arguments = variable + &variables.style_argument(schema, (parameter.style, parameter.explode));
-            fields.add(place, name, &arguments, parameter.style == Style::Matrix, required);
+            let example = required.then(|| variables.sample(schema, parameter.example));
+            let variable = variables.add(Input { name, description, required, schema, example });
+            let serialization = Serialization { style, explode, allows_reserved, is_json };
+            let arguments = variable + &variables.style_argument(schema, serialization);
+            fields.add(place, name, &arguments, style == Style::Matrix, required);
         }
         for (place, name, secret) in &sign_in.more_keys {
             fields.add(*place, name, secret, false, true);

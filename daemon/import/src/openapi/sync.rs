@@ -12,9 +12,9 @@ use serde_json::json;
 
 use super::Link;
 use super::folder::{Wanted, WantedRequest};
-use super::lock::{Digests, Lock, Locked, digests};
+use super::lock::{Digests, Lock, Locked, digests, says_the_same};
 use super::merge::{Merged, merge};
-use super::parts::{File, Parts, SAMPLE};
+use super::parts::{File, Parts, SAMPLE, SAMPLE_TEXT};
 use super::places::Places;
 
 pub(super) struct Syncer<'a> {
@@ -128,7 +128,8 @@ impl<'a> Syncer<'a> {
         record: &mut Digests,
     ) -> Result<()> {
         let (stem, named) = (format!("requests/{}", saved.path), saved.request.value.spec_operation.as_ref());
-        if base == Some(record) && named == Some(&request.key) {
+        if let Some(base) = base.filter(|base| says_the_same(base, record) && named == Some(&request.key)) {
+            record.clone_from(base);
             return Ok(());
         }
         if request.has_gap && base.is_some_and(|base| base.keys().any(|part| !record.contains_key(part))) {
@@ -159,7 +160,7 @@ impl<'a> Syncer<'a> {
         let uploads = request.parts.iter().any(|(_, part)| part["file"] == SAMPLE || part["stream-from"] == SAMPLE);
         let sample = format!("{}/{SAMPLE}", stem.rsplit_once('/').unwrap_or_default().0);
         if uploads && !self.workspace.root.holds(&sample) && self.samples.insert(sample.clone()) {
-            self.change.create(&sample, "This stands in for a file to upload.\n")?;
+            self.change.create(&sample, SAMPLE_TEXT)?;
         }
         file.add_to(self.change, &self.bodies)
     }

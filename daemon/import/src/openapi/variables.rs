@@ -20,8 +20,17 @@ pub(super) struct Input<'a> {
     pub description: Option<&'a str>,
     pub required: bool,
     pub schema: &'a Value,
-    /// What it is until someone gives another value. Only for one that is required.
-    pub value: Option<String>,
+    /// Only for one that is required.
+    pub example: Option<String>,
+}
+
+/// How a parameter or a form's field is written.
+#[derive(Clone, Copy)]
+pub(super) struct Serialization {
+    pub style: Style,
+    pub explode: bool,
+    pub allows_reserved: bool,
+    pub is_json: bool,
 }
 
 pub(super) struct Variables<'a> {
@@ -65,10 +74,10 @@ impl<'a> Variables<'a> {
         if schema.is_object() && schema != json!({"type": "string"}) {
             keys.insert("schema".into(), schema.to_string().into());
         }
-        if let Some(value) = input.value.filter(|value| input.required && !value.is_empty()) {
+        if let Some(example) = input.example.filter(|example| input.required && !example.is_empty()) {
             // A sample is no secret, whatever it is called.
             keys.extend(looks_like_credential(&name).then(|| ("secret".into(), false.into())));
-            self.parts.push((format!("value {name}"), literal_template(&value).into()));
+            self.parts.push((format!("example {name}"), literal_template(&example).into()));
         }
         self.parts.push((format!("variable {name}"), keys.into()));
         name
@@ -84,13 +93,19 @@ impl<'a> Variables<'a> {
         }
     }
 
-    /// As in `, 'form*'`. It is left out for a single value, which is then never taken for JSON.
-    pub fn style_argument(&self, schema: &Value, (style, explode): (Style, bool)) -> String {
-        let is_structured = matches!(self.spec.shape(schema).kind(), Some("array" | "object"));
+    /// As in `, 'form*'`. It is left out for a plain single value, which is then never taken for JSON.
+    pub fn style_argument(&self, schema: &Value, serialization: Serialization) -> String {
+        let Serialization { style, explode, allows_reserved, is_json } = serialization;
+        let kind = self.spec.shape(schema).kind();
+        let is_spread = matches!(kind, Some("array" | "object")) || matches!(style, Style::Label | Style::Matrix);
+        let reserved = if allows_reserved { "+" } else { "" };
         match style.name() {
-            Some(name) if is_structured || matches!(style, Style::Label | Style::Matrix) => {
-                format!(", '{name}{}'", if explode && style != Style::DeepObject { "*" } else { "" })
+            Some(name) if is_spread => {
+                format!(", '{name}{}{reserved}'", if explode && style != Style::DeepObject { "*" } else { "" })
             }
+            // A value of any other type is given as JSON already.
+            _ if is_json && kind == Some("string") => ", 'json'".to_owned(),
+            _ if allows_reserved => ", 'text+'".to_owned(),
             _ => String::new(),
         }
     }

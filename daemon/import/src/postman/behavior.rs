@@ -13,6 +13,7 @@ pub(super) struct Behavior {
     /// Also with GET and the like.
     pub sends_any_body: bool,
     skips_redirects: bool,
+    keeps_method_after_redirect: bool,
     skips_tls_checks: bool,
     skips_cookies: bool,
     max_redirects: Option<i64>,
@@ -25,6 +26,7 @@ impl Behavior {
             match key.as_str() {
                 "disableBodyPruning" => self.sends_any_body = value == true,
                 "followRedirects" => self.skips_redirects = value == false,
+                "followOriginalHttpMethod" => self.keeps_method_after_redirect = value == true,
                 "strictSSL" => self.skips_tls_checks = value == false,
                 "disableCookies" => self.skips_cookies = value == true,
                 "maxRedirects" => self.max_redirects = value.as_i64(),
@@ -39,13 +41,21 @@ impl Behavior {
         self
     }
 
-    pub fn settings(&self) -> Entry {
+    pub fn settings(&self, method: &str) -> Entry {
+        let redirect_method = match method {
+            "GET" | "HEAD" => None,
+            _ if self.keeps_method_after_redirect => Some("keep"),
+            // A POST becomes a GET without the setting too.
+            "POST" => None,
+            _ => Some("get"),
+        };
         let most =
             self.max_redirects.map(|most| most.clamp(0, MAX_REDIRECTS)).filter(|most| *most != DEFAULT_REDIRECTS);
         let all: Entry = vec![
             ("verify-tls", self.skips_tls_checks.then(|| false.into())),
             ("follow-redirects", self.skips_redirects.then(|| false.into())),
             ("max-redirects", most.map(Into::into)),
+            ("redirect-method", redirect_method.map(Into::into)),
             ("cookies", self.skips_cookies.then(|| false.into())),
             ("http-version", self.http_version.map(Into::into)),
         ];

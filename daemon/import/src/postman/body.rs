@@ -41,6 +41,22 @@ pub(super) fn read(json: &Value, sends_any_body: bool, request: &mut Request, no
             Body::None
         }
     };
+    match request.body {
+        Body::Parts(_) => switch_off_other_types(request, "multipart/form-data", note),
+        Body::Text(..) if mode == "urlencoded" => switch_off_other_types(request, Syntax::Form.content_type(), note),
+        _ => {}
+    }
+}
+
+/// A `Content-Type` is often left over from an earlier body, and Postman sends a form with its own all the same.
+fn switch_off_other_types(request: &mut Request, content_type: &str, note: &mut dyn FnMut(&str)) {
+    for header in &mut request.headers {
+        let is_other = !header.value.trim().to_lowercase().starts_with(content_type);
+        if header.enabled && header.name.eq_ignore_ascii_case("content-type") && is_other {
+            header.enabled = false;
+            note("A Content-Type header was switched off, since Postman sends a form's own type in its place.");
+        }
+    }
 }
 
 fn raw(mut text: String, language: Option<&str>, request: &mut Request, note: &mut dyn FnMut(&str)) -> Body {

@@ -65,6 +65,7 @@ fn collection(export: &Value, source: &str) -> Result<Plan> {
     Ok(Plan {
         kind: "Postman collection",
         name: folder.name.clone(),
+        is_collection: true,
         items: vec![folder],
         variables: variables(&export["variable"]),
         notes: reader.notes,
@@ -142,7 +143,8 @@ impl Reader<'_> {
         if !model::Request::is_method(&method) {
             note("The method is not one that can be sent. Correct it in the request's file.");
         }
-        let (headers, settings) = (headers(&json["header"]), around.behavior.settings());
+        let headers = headers(&json["header"]);
+        let settings = around.behavior.settings(&method);
         let mut request = Request { method, url, disabled_params, headers, settings, ..Request::default() };
         if let Some(replaced) = auth::header_of(around.auth) {
             for header in request.headers.iter_mut().filter(|it| it.enabled && it.name.eq_ignore_ascii_case(replaced)) {
@@ -192,7 +194,8 @@ fn headers(json: &Value) -> Vec<Field> {
 fn variables(json: &Value) -> Vec<Variable> {
     let variable = |entry: &Value| {
         let name = named(&entry["key"], &text(&entry["id"]));
-        Variable { field: Field { name, ..field(entry) }, secret: entry["type"] == "secret" || entry["secret"] == true }
+        let secret = entry["type"] == "secret" || entry["secret"] == true;
+        Variable { field: Field { name, ..field(entry) }, secret, is_example: false, collection: None }
     };
     list(json).iter().map(variable).filter(|variable| !variable.field.name.is_empty()).collect()
 }

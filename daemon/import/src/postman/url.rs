@@ -73,17 +73,21 @@ fn fill_path(
         let Some(marked) = segment.strip_prefix(':') else { return segment.to_owned() };
         let (name, ending) = marked.split_at(marked.find('.').unwrap_or(marked.len()));
         let value = values.iter().rfind(|it| it.name == name && it.enabled && !it.value.is_empty());
-        let value = value.map(|it| it.value.clone()).unwrap_or_else(|| {
-            note("A path variable has no value, so it is sent as its `:name`.");
-            format!(":{name}")
-        });
         let is_name =
             name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-        if !is_name || mentioned.contains(name) || value.contains("{{") {
-            return format!("{value}{ending}");
-        }
+        let variable = match value.map(|it| &it.value) {
+            Some(value) if !is_name || mentioned.contains(name) || value.contains("{{") => {
+                return format!("{value}{ending}");
+            }
+            Some(value) => Variable::new(name, value),
+            None if !is_name => return segment.to_owned(),
+            None => {
+                note("A path variable has no value. These are not sent until it has one.");
+                Variable::with_example(name, "")
+            }
+        };
         if variables.iter().all(|variable| variable.field.name != name) {
-            variables.push(Variable::new(name, value));
+            variables.push(variable);
         }
         format!("{{{{{name}}}}}{ending}")
     };

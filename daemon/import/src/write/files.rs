@@ -134,11 +134,16 @@ fn field_entry(Field { name, value, enabled }: &Field) -> Entry {
     vec![("name", Some(name.into())), ("value", Some(value.into())), ("enabled", (!enabled).then(|| false.into()))]
 }
 
-pub(crate) fn variable_entry(Variable { field, secret }: &Variable) -> Entry {
+pub(crate) fn variable_entry(Variable { field, secret, is_example, collection }: &Variable) -> Entry {
     let mut entry = field_entry(field);
     if *secret {
         entry[1] = ("secret", Some(true.into()));
+    } else if *is_example && field.value.is_empty() {
+        entry[1] = ("required", Some(true.into()));
+    } else if *is_example {
+        entry[1].0 = "example";
     }
+    entry.push(("collection", collection.as_ref().map(Value::from)));
     entry
 }
 

@@ -15,7 +15,6 @@ pub(super) struct Survey {
     pub tree: Tree,
     /// The variables that serve as a credential, whatever they are called.
     pub credentials: HashSet<String>,
-    pub set_by_scripts: HashSet<String>,
 }
 
 impl Survey {
@@ -23,13 +22,13 @@ impl Survey {
     pub fn take(plan: &mut Plan, workspace: &Workspace) -> Self {
         static SETTER: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"\.set(?:\w+Variable)?\(\s*["'`]([^"'`]+)"#).expect("a constant pattern"));
-        static NESTED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\{\{[\w.-]*\{\{[\w.-]+\}\}[\w.-]*\}\}").expect("a constant pattern"));
         let mut survey = Self::of(workspace);
-        let (nothing, mut used) = (Variables::default(), BTreeSet::new());
+        let mut set_by_scripts = HashSet::new();
+        let nothing = Variables::default();
+        let mut used = BTreeSet::new();
         walk(&mut plan.items, "", &mut |place, item| {
             let scripts = [&item.scripts.pre, &item.scripts.test].into_iter().filter(|script| !script.is_empty());
-            survey.set_by_scripts.extend(scripts.flat_map(|it| SETTER.captures_iter(it)).map(|set| set[1].to_owned()));
+            set_by_scripts.extend(scripts.flat_map(|it| SETTER.captures_iter(it)).map(|set| set[1].to_owned()));
             let mut templates: Vec<_> = item.auth.fields().into_iter().map(|(_, value)| value).collect();
             survey.note_auth(&item.auth);
             if let Content::Request(request) = &item.content {
@@ -37,10 +36,6 @@ impl Survey {
                 templates.extend(request.templates());
             }
             for template in templates.into_iter().filter(|template| template.contains("{{")) {
-                if NESTED.is_match(template) {
-                    let message = "A variable's name is made of another variable, and only the inner one is filled in.";
-                    plan.notes.add(place, format!("{message} Look the value up in a pre-request script."));
-                }
                 let mut renderer = Renderer::lenient(&nothing);
                 if let Err(error) = renderer.render(template, Syntax::Text) {
                     plan.notes.add(place, format!("{} These are not sent until it is replaced.", error.message));
@@ -52,11 +47,13 @@ impl Survey {
         });
         let of_plan = plan.variables.iter().chain(plan.environments.iter().flat_map(|it| &it.variables));
         let of_environments = workspace.environments.iter().flat_map(|it| &it.value.variables);
-        let of_workspace = workspace.manifest.value.variables.iter().chain(of_environments).map(|it| &it.name);
+        let shared =
+            workspace.manifest.value.variables.iter().filter(|it| it.collection.is_none() || !plan.is_collection);
+        let of_workspace = shared.chain(of_environments).map(|it| &it.name);
         for name in of_plan.filter(|it| it.field.enabled).map(|it| &it.field.name).chain(of_workspace) {
             used.remove(name);
         }
-        for name in used.iter().filter(|name| !survey.set_by_scripts.contains(*name)) {
+        for name in used.iter().filter(|name| !set_by_scripts.contains(*name)) {
             let message =
                 "Nothing defines these variables yet. Import their environment, or add them to workspace.toml.";
             plan.notes.add(name, message);
@@ -66,7 +63,7 @@ impl Survey {
 
     /// An environment is often imported after the requests that show what its values are.
     fn of(workspace: &Workspace) -> Self {
-        let mut survey = Self { tree: Tree::default(), credentials: HashSet::new(), set_by_scripts: HashSet::new() };
+        let mut survey = Self { tree: Tree::default(), credentials: HashSet::new() };
         let tree = workspace.tree();
         survey.note_auth(&workspace.manifest.value.auth);
         tree.folders.iter().for_each(|folder| survey.note_auth(&folder.value.auth));

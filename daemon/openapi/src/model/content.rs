@@ -43,6 +43,16 @@ impl<'a> Media<'a> {
         Style::read(&self.encoding[field], Place::Query, spec.version)
     }
 
+    /// Whether a form's field says `allowReserved`.
+    pub fn allows_reserved(&self, field: &str) -> bool {
+        self.encoding[field]["allowReserved"] == true
+    }
+
+    /// The one type that the spec names for a form's field. A list or a range of types leaves the choice open.
+    pub fn content_type_of(&self, field: &str) -> Option<&str> {
+        text(&self.encoding[field]["contentType"]).filter(|name| !name.contains([',', '*']))
+    }
+
     /// The entry for `content_type`. A type that is named beats a range.
     pub(crate) fn find<'m>(all: &'m [Self], content_type: &str) -> Option<&'m Self> {
         let covering = all.iter().filter(|it| media::covers(it.name, content_type));

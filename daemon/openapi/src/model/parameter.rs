@@ -13,6 +13,10 @@ pub struct Parameter<'a> {
     pub required: bool,
     pub style: Style,
     pub explode: bool,
+    /// Its `allowReserved`, which only a query heeds.
+    pub allows_reserved: bool,
+    /// It has `content` of a JSON type.
+    pub is_json: bool,
     pub description: Option<&'a str>,
     pub schema: &'a Value,
     pub example: Option<&'a Value>,
@@ -111,6 +115,8 @@ impl<'a> Parameter<'a> {
             required: place == Place::Path || node["required"] == true,
             style,
             explode,
+            allows_reserved: place == Place::Query && node["allowReserved"] == true,
+            is_json: entries(&node["content"]).next().is_some_and(|(name, _)| crate::media::is_json(name)),
             description: text(&node["description"]),
             schema: content.unwrap_or(node).get("schema").unwrap_or(own),
             example: examples.map(|example| example.value).next().or(node.get("x-example")),

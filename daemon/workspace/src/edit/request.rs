@@ -85,7 +85,7 @@ impl Workspace {
             let file = BodyFiles::of(self).place(&join(REQUESTS, &saved.path), body.syntax);
             let name = file.rsplit('/').next().unwrap_or_default();
             let entry = (!body.text.is_empty()).then(|| {
-                let replaced = [("stream-from", None), ("parts", None)];
+                let replaced = [("stream-from", None), ("parts", None), ("example", None)];
                 [("syntax", Some(body.syntax.word().into())), ("file", Some(name.into()))].into_iter().chain(replaced)
             });
             if entry.is_some() {

@@ -20,6 +20,8 @@ pub struct Folder {
     pub spec: Option<String>,
     /// Where that was fetched from.
     pub spec_url: Option<String>,
+    /// Makes it a collection as Postman has them, with variables of its own. This is the name that those carry.
+    pub collection: Option<String>,
     /// The script files that run around every request in it.
     pub scripts: Vec<String>,
 }
@@ -46,6 +48,7 @@ impl Folder {
             agent_tools: table.flag("agent-tools"),
             spec: spec_file(table),
             spec_url: table.text("spec-url"),
+            collection: table.text("collection"),
             ..Self::default()
         }
     }

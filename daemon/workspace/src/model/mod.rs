@@ -33,7 +33,7 @@ pub use network::{Certificates, Proxy};
 pub use oauth::{GrantKind, OAuth2, ServerOAuth};
 pub use request::{Body, Kind, McpCall, Request};
 pub use server::Server;
-pub use settings::{HttpVersion, Settings};
+pub use settings::{HttpVersion, RedirectMethod, Settings};
 use spec::spec_file;
 pub use spec::{SPECS, spec_path};
 pub(crate) use upload::Beside;

@@ -3,7 +3,7 @@ use echolot_proto::send::Pair;
 
 use super::{Assertion, Auth, Beside, Capture, Graphql, Settings, Upload, Variable, Word, spec_file};
 use crate::table::Table;
-use crate::template::Syntax;
+use crate::template::{Syntax, variable_names};
 
 /// A request as it is saved, or as someone typed it. Its texts are templates.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<Pair>,
     pub body: Option<Body>,
+    /// What `example` under `[body]` says. Without it, a body is an example for as long as it is the spec's.
+    pub has_example_body: Option<bool>,
     /// A body that carries files, in place of `body`.
     pub upload: Option<Upload>,
     /// Set for an MCP call, whose arguments are the `body`.
@@ -173,6 +175,7 @@ impl Request {
     }
 
     fn read_body(&mut self, table: &mut Table, beside: &Beside) -> Option<Body> {
+        self.has_example_body = table.flag("example");
         let syntaxes = Syntax::WORDS.iter().map(|(word, syntax)| (*word, Some(*syntax))).chain([("multipart", None)]);
         let syntax = table.choice("syntax", &syntaxes.collect::<Vec<_>>());
         let sources = [table.has("file"), table.has("stream-from"), table.has("parts") || syntax == Some(None)];
@@ -211,6 +214,19 @@ impl Request {
     fn lacks(&mut self, table: &Table, key: &str, what: String) {
         table.warning(key, format!("{what} is not supported."), "The file is left as it is, and is not sent.");
         self.unsupported = Some(what);
+    }
+
+    /// By its method alone.
+    pub fn only_reads(&self) -> bool {
+        matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    }
+
+    /// What the schema of one of its required variables gives where nobody gives a value.
+    pub fn implied_value(&self, variable: &Variable) -> Option<String> {
+        // Many specs write an example as `default`. In a path, that would choose which object is changed.
+        let path = self.url.split('?').next().unwrap_or_default();
+        let is_in_path = variable_names(path).is_ok_and(|names| names.contains(&variable.name.as_str()));
+        variable.implied_value(self.only_reads() || !is_in_path)
     }
 
     pub fn is_method(text: &str) -> bool {

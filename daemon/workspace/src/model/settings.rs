@@ -14,6 +14,7 @@ pub struct Settings {
     pub verify_tls: bool,
     pub follow_redirects: bool,
     pub max_redirects: usize,
+    pub redirect_method: RedirectMethod,
     pub decompress: bool,
     pub http_version: HttpVersion,
     pub cookies: bool,
@@ -30,6 +31,16 @@ pub enum HttpVersion {
     Http2,
 }
 
+/// The method that follows a 301, 302 or 303. A 307 or 308 always keeps it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RedirectMethod {
+    /// As in browsers: a POST becomes a GET, and so does any method after a 303.
+    Standard,
+    /// As in Postman: any method becomes a GET.
+    Get,
+    Keep,
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -37,6 +48,7 @@ impl Default for Settings {
             verify_tls: true,
             follow_redirects: true,
             max_redirects: 10,
+            redirect_method: RedirectMethod::Standard,
             decompress: true,
             http_version: HttpVersion::Automatic,
             cookies: true,
@@ -59,6 +71,8 @@ impl Settings {
         }
         let versions =
             [("automatic", HttpVersion::Automatic), ("http1", HttpVersion::Http1), ("http2", HttpVersion::Http2)];
+        let methods =
+            [("standard", RedirectMethod::Standard), ("get", RedirectMethod::Get), ("keep", RedirectMethod::Keep)];
         Self {
             timeout: seconds(table, "timeout").unwrap_or(default.timeout),
             stream_limit: seconds(table, "stream-limit"),
@@ -67,6 +81,7 @@ impl Settings {
             verify_tls: table.flag("verify-tls").unwrap_or(default.verify_tls),
             follow_redirects: table.flag("follow-redirects").unwrap_or(default.follow_redirects),
             max_redirects,
+            redirect_method: table.choice("redirect-method", &methods).unwrap_or(default.redirect_method),
             decompress: table.flag("decompress").unwrap_or(default.decompress),
             http_version: table.choice("http-version", &versions).unwrap_or(default.http_version),
         }

@@ -21,6 +21,8 @@ pub struct Part {
     pub value: String,
     pub file: Option<BodyFile>,
     pub content_type: Option<String>,
+    /// A value that is a JSON list goes out as one part for each item.
+    pub explode: bool,
 }
 
 /// A file that is sent byte for byte, as it was when its request was read.
@@ -79,12 +81,20 @@ impl Upload {
                 value: part.text("value").unwrap_or_default(),
                 file: beside.body_file(part, "file"),
                 content_type: part.text("content-type").filter(|text| !text.trim().is_empty()),
+                explode: part.flag("explode").unwrap_or(false),
             }
         }))
     }
 
     pub fn parts(&self) -> &[Part] {
         if let Self::Parts(parts) = self { parts } else { &[] }
+    }
+
+    pub fn files(&self) -> Vec<&BodyFile> {
+        match self {
+            Self::File(file) => vec![file],
+            Self::Parts(parts) => parts.iter().filter_map(|part| part.file.as_ref()).collect(),
+        }
     }
 
     pub(super) fn templates(&self) -> impl Iterator<Item = &String> {

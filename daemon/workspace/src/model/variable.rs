@@ -5,11 +5,17 @@ use serde_json::Value;
 use crate::table::Table;
 
 /// One entry of `[[variables]]`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Variable {
     pub name: String,
     /// A template.
     pub value: String,
+    /// A template that shows what a value looks like. It is not sent in place of one, unless the sender asks for that.
+    pub example: Option<String>,
+    /// The file says that a request is not sent without a value for it.
+    pub is_required: bool,
+    /// The imported collection that it came with. The requests of other collections do not see it.
+    pub collection: Option<String>,
     /// The value comes from outside the workspace.
     pub secret: bool,
     /// A secret, or a value in the file under a credential's name. `secret = false` says that it is none.
@@ -32,7 +38,9 @@ impl Variable {
         let value = table.text("value").unwrap_or_default();
         let secret = table.flag("secret");
         let argument = Argument::read(table);
-        let is_argument = ["description", "required", "schema"].into_iter().any(|key| table.has(key));
+        let example = table.text("example");
+        let is_required = table.flag("required").unwrap_or(example.is_some());
+        let is_argument = ["description", "required", "schema", "example"].into_iter().any(|key| table.has(key));
         if secret != Some(true) && !table.has("value") && !is_argument {
             table.warning(
                 "name",
@@ -49,8 +57,29 @@ impl Variable {
             secret: secret == Some(true),
             name,
             value,
+            example,
+            is_required,
+            collection: table.text("collection"),
             argument,
         }
+    }
+
+    /// What its schema gives where nobody gives a value: the only value that it allows, or else its default.
+    pub fn implied_value(&self, takes_default: bool) -> Option<String> {
+        let schema = self.argument.schema.as_ref()?;
+        let choices = schema["enum"].as_array().filter(|choices| choices.len() == 1);
+        let only = schema.get("const").or(choices.and_then(|choices| choices.first()));
+        match only.or(schema.get("default").filter(|_| takes_default))? {
+            Value::Null => None,
+            Value::String(text) if text.is_empty() => None,
+            Value::String(text) => Some(text.clone()),
+            other => Some(other.to_string()),
+        }
+    }
+
+    /// Whether its value has to come from elsewhere.
+    pub fn awaits_value(&self) -> bool {
+        self.is_required && self.value.is_empty() && !self.secret
     }
 
     pub const SECRET_PREFIX: &str = "ECHOLOT_SECRET_";

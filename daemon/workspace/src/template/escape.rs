@@ -6,6 +6,21 @@ use crate::model::Word;
 
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const COMPONENT_KEEPING_ESCAPES: &AsciiSet = &COMPONENT.remove(b'%');
+/// OpenAPI's `allowReserved` leaves out `#`, `[` and `]`, which no query may hold, and `&` and `+`, which mean something.
+const COMPONENT_KEEPING_RESERVED: &AsciiSet = &COMPONENT
+    .remove(b':')
+    .remove(b'/')
+    .remove(b'?')
+    .remove(b'@')
+    .remove(b'!')
+    .remove(b'$')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'*')
+    .remove(b',')
+    .remove(b';')
+    .remove(b'=');
 const PATH: &AsciiSet = &CONTROLS.add(b'?').add(b'#').add(b'\\').add(b' ');
 
 /// What a template is written in.
@@ -48,6 +63,18 @@ impl Syntax {
 
 pub fn encode_component(text: &str) -> String {
     utf8_percent_encode(text, COMPONENT).to_string()
+}
+
+/// Escapes that are in `text` already stay as they are, as in RFC 6570's reserved expansion.
+pub(super) fn encode_keeping_reserved(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut encoded = utf8_percent_encode(pieces.next().unwrap_or_default(), COMPONENT_KEEPING_RESERVED).to_string();
+    for piece in pieces {
+        let is_escape = piece.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+        encoded += if is_escape { "%" } else { "%25" };
+        encoded.extend(utf8_percent_encode(piece, COMPONENT_KEEPING_RESERVED));
+    }
+    encoded
 }
 
 pub(super) fn json_escape(text: &str) -> String {

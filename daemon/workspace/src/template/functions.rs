@@ -72,11 +72,6 @@ pub(super) fn call(name: &str, arguments: &[String], from_secret: bool) -> Resul
             Error::new(Code::Unresolved, format!("`${name}` does not take a secret.")).hint("Give it a plain value.")
         );
     }
-    // Its parts would no longer be masked.
-    if from_secret && parameter::has_style(name, arguments.len()) {
-        return Err(Error::new(Code::Unresolved, format!("`${name}` does not spread a secret out in a style."))
-            .hint("Leave the style out."));
-    }
     if name == "path" && arguments.first().is_some_and(String::is_empty) {
         return Err(Error::new(Code::Unresolved, "A parameter in the URL's path is empty.").hint("Give it a value."));
     }

@@ -13,6 +13,7 @@ const SAMPLES: [&str; 6] = [
 
 fn variables() -> Variables {
     let mut variables = Variables::default();
+    variables.takes_any_name = true;
     for (name, template) in [("base", "http://h/{{id}}"), ("signed", "{{$md5(key)}}"), ("loop", "{{loop}}")] {
         variables.bind(name, Binding::Authored { template: template.into(), secret: false });
     }
@@ -32,7 +33,9 @@ fn a_template_renders_with_its_names_and_secrets_on_record_or_fails_with_a_next_
             let mut renderer = Renderer::lenient(&variables);
             match renderer.render(template, syntax) {
                 Ok(text) => {
-                    assert!(variable_names(template).unwrap().iter().all(|name| renderer.names.contains(*name)));
+                    assert!(
+                        variable_names(template).unwrap_or_default().iter().all(|name| renderer.names.contains(*name))
+                    );
                     assert!(!text.contains("a-longer-secret") || renderer.secrets.iter().any(|it| it.name == "key"));
                 }
                 Err(error) => assert!(error.hint.is_some() && !error.to_string().contains("a-longer-secret")),

@@ -15,6 +15,6 @@ mod variables;
 pub use escape::{Syntax, encode_component};
 pub use functions::made_up_names;
 pub(crate) use parse::reads_process;
-pub use parse::{calls_take, is_optional, variable_names};
+pub use parse::{calls_take, variable_names};
 pub use render::{Renderer, SecretUse};
 pub use variables::{Binding, Variables};

@@ -1,24 +1,29 @@
-//! Parameters in OpenAPI's styles. With a style, a value that is a JSON list or object is spread out as that style
-//! says, and a `*` after its name means `explode`. Without one, the value is one text, whatever it looks like.
+//! Parameters in OpenAPI's styles.
+//!
+//! With a style, a value that is a JSON list or object is spread out as that style says. Without one, or with the
+//! style `text`, the value is one text, whatever it looks like, and with `json` it is one JSON string. After the
+//! style's name, `*` means `explode` and `+` means `allowReserved`.
 
 use serde_json::Value;
 
-use super::escape::encode_component;
+use super::escape::{encode_component, encode_keeping_reserved};
+use super::parse::Expression;
 
 /// `$path(value, 'matrix*', 'name')`. Nothing for an empty value, with which the URL would name something else.
 pub(super) fn path(arguments: &[&str]) -> Option<String> {
     let (text, style, name) = match *arguments {
-        [text] => (text, None, ""),
-        [text, style] => (text, Some(style), ""),
-        [text, style, name] => (text, Some(style), name),
+        [text] => (text, Style::TEXT, ""),
+        [text, style] => (text, Style::parse(style), ""),
+        [text, style, name] => (text, Style::parse(style), name),
         _ => return None,
     };
-    let (given, (style, explode)) = (Given::read(text, style, encode_component), split(style, "simple"));
-    let separator = |exploded| if explode { exploded } else { "," };
-    let written = match style {
-        "simple" => given.joined(",", explode),
-        "label" => format!(".{}", given.joined(separator("."), explode)),
-        "matrix" if !name.is_empty() => format!(";{}", given.fields(&encode_component(name), ",", explode).join(";")),
+    let given = Given::read(text, style, encode_component);
+    let written = match style.name {
+        "simple" | "text" | "json" => given.joined(",", style.explode),
+        "label" => format!(".{}", given.joined(if style.explode { "." } else { "," }, style.explode)),
+        "matrix" if !name.is_empty() => {
+            format!(";{}", given.fields(&encode_component(name), ",", style.explode).join(";"))
+        }
         _ => return None,
     };
     (!given.is_empty()).then_some(written)
@@ -30,57 +35,117 @@ pub(super) fn query(arguments: &[&str]) -> Option<String> {
 }
 
 pub(super) fn cookie(arguments: &[&str]) -> Option<String> {
+    // A reserved `;` would start another cookie.
+    if arguments.get(2).is_some_and(|style| Style::parse(style).allows_reserved) {
+        return None;
+    }
     Some(fields(arguments)?.join("; "))
 }
 
 /// `$optional(value, 'simple*')`, for a header or a part of a multipart body.
 pub(super) fn optional(arguments: &[&str]) -> Option<String> {
     let (text, style) = match *arguments {
-        [text] => (text, None),
-        [text, style @ ("simple" | "simple*")] => (text, Some(style)),
+        [text] => (text, Style::TEXT),
+        [text, style @ ("simple" | "simple*" | "json")] => (text, Style::parse(style)),
         _ => return None,
     };
-    Some(Given::read(text, style, str::to_owned).joined(",", style == Some("simple*")))
+    Some(Given::read(text, style, str::to_owned).joined(",", style.explode))
 }
 
-/// Whether the call would take its value apart.
-pub(super) fn has_style(function: &str, arguments: usize) -> bool {
-    matches!((function, arguments), ("path" | "optional", 2..) | ("query" | "cookie", 3..))
+/// What a call gives for an empty text that is meant as a value.
+pub(super) fn empty_field(function: &str, arguments: &[String]) -> String {
+    match (function, arguments) {
+        ("query" | "cookie", [name, _, style]) if Style::parse(style).name == "json" => {
+            format!("{}=%22%22", encode_component(name))
+        }
+        ("query" | "cookie", [name, ..]) => format!("{}=", encode_component(name)),
+        _ => String::new(),
+    }
+}
+
+/// Whether a call may take its value apart.
+pub(super) fn spreads(function: &str, arguments: &[Expression]) -> bool {
+    let style = match function {
+        "path" | "optional" => arguments.get(1),
+        "query" | "cookie" => arguments.get(2),
+        _ => None,
+    };
+    match style {
+        Some(Expression::Literal(style)) => Style::parse(style).spreads(),
+        computed => computed.is_some(),
+    }
+}
+
+/// Every key and plain value of `text` at any depth, if it is a JSON list or object.
+pub(super) fn members(text: &str) -> Vec<String> {
+    let mut members = Vec::new();
+    let mut open = Vec::from_iter(structure(text));
+    while let Some(value) = open.pop() {
+        match value {
+            Value::Array(items) => open.extend(items),
+            Value::Object(object) => {
+                members.extend(object.keys().cloned());
+                open.extend(object.into_values());
+            }
+            Value::Null => {}
+            other => members.push(plain(&other)),
+        }
+    }
+    members
+}
+
+#[derive(Clone, Copy)]
+struct Style<'a> {
+    name: &'a str,
+    explode: bool,
+    allows_reserved: bool,
+}
+
+impl<'a> Style<'a> {
+    const TEXT: Self = Self { name: "text", explode: false, allows_reserved: false };
+
+    fn parse(written: &'a str) -> Self {
+        let name = written.trim_end_matches(['*', '+']);
+        let marks = &written[name.len()..];
+        Self { name, explode: marks.contains('*'), allows_reserved: marks.contains('+') }
+    }
+
+    fn spreads(self) -> bool {
+        !matches!(self.name, "text" | "json")
+    }
 }
 
 fn fields(arguments: &[&str]) -> Option<Vec<String>> {
     let (name, text, style) = match *arguments {
-        [name, text] => (encode_component(name), text, None),
-        [name, text, style] => (encode_component(name), text, Some(style)),
+        [name, text] => (name, text, Style::TEXT),
+        [name, text, style] => (name, text, Style::parse(style)),
         _ => return None,
     };
-    let (given, (style, explode)) = (Given::read(text, style, encode_component), split(style, "form"));
-    let separator = match style {
-        "form" | "deepObject" => ",",
+    let name = encode_component(name);
+    let encode: Encode = if style.allows_reserved { encode_keeping_reserved } else { encode_component };
+    let separator = match style.name {
+        "form" | "deepObject" | "text" | "json" => ",",
         "spaceDelimited" => "%20",
         "pipeDelimited" => "%7C",
         "tabDelimited" => "%09",
         _ => return None,
     };
-    Some(match structure(text).filter(|_| style == "deepObject") {
-        Some(value) => deep_fields(&name, &value),
-        None => given.fields(&name, separator, explode),
+    Some(match structure(text).filter(|_| style.name == "deepObject") {
+        Some(value) => deep_fields(&name, &value, encode),
+        None => Given::read(text, style, encode).fields(&name, separator, style.explode),
     })
 }
 
-fn deep_fields(name: &str, value: &Value) -> Vec<String> {
-    let inside = |key: &str, value| deep_fields(&format!("{name}%5B{}%5D", encode_component(key)), value);
+type Encode = fn(&str) -> String;
+
+fn deep_fields(name: &str, value: &Value, encode: Encode) -> Vec<String> {
+    let inside = |key: &str, value| deep_fields(&format!("{name}%5B{}%5D", encode_component(key)), value, encode);
     match value {
         Value::Null => Vec::new(),
         Value::Object(object) => object.iter().flat_map(|(key, value)| inside(key, value)).collect(),
         Value::Array(list) => list.iter().enumerate().flat_map(|(at, value)| inside(&at.to_string(), value)).collect(),
-        _ => vec![format!("{name}={}", encode_component(&plain(value)))],
+        _ => vec![format!("{name}={}", encode(&plain(value)))],
     }
-}
-
-fn split<'a>(style: Option<&'a str>, usual: &'a str) -> (&'a str, bool) {
-    let style = style.unwrap_or(usual);
-    style.strip_suffix('*').map_or((style, false), |style| (style, true))
 }
 
 fn structure(text: &str) -> Option<Value> {
@@ -95,14 +160,18 @@ fn plain(value: &Value) -> String {
 struct Given(Vec<(Option<String>, String)>);
 
 impl Given {
-    fn read(text: &str, style: Option<&str>, encode: fn(&str) -> String) -> Self {
+    fn read(text: &str, style: Style, encode: Encode) -> Self {
+        // A key ends at `=`, so no reserved character may stay in it.
+        let encode_key = if style.allows_reserved { encode_component } else { encode };
         let member = |key: Option<&String>, value: &Value| {
-            (!value.is_null()).then(|| (key.map(|key| encode(key)), encode(&plain(value))))
+            (!value.is_null()).then(|| (key.map(|key| encode_key(key)), encode(&plain(value))))
         };
-        Self(match style.and_then(|_| structure(text)) {
+        Self(match style.spreads().then(|| structure(text)).flatten() {
             Some(Value::Array(list)) => list.iter().filter_map(|value| member(None, value)).collect(),
             Some(Value::Object(object)) => object.iter().filter_map(|(key, value)| member(Some(key), value)).collect(),
-            _ => Vec::from_iter((!text.is_empty()).then(|| (None, encode(text)))),
+            _ if text.is_empty() => Vec::new(),
+            _ if style.name == "json" => vec![(None, encode(&Value::from(text).to_string()))],
+            _ => vec![(None, encode(text))],
         })
     }
 
@@ -174,13 +243,47 @@ mod tests {
     }
 
     #[test]
-    fn a_path_stays_its_own_and_a_secret_whole() {
+    fn a_path_stays_its_own() {
         for value in ["", "..", "a/../b"] {
             assert!(render("http://h/pets/{{$path(v)}}", value, false, Syntax::Url).is_err(), "{value}");
         }
-        assert!(render("{{$query('a', v)}}", "{\"key\":1}", true, Syntax::Form).is_ok());
-        assert!(
-            render("{{$query('a', v, 'form*')}}", "{\"key\":1}", true, Syntax::Form).unwrap_err().contains("secret")
-        );
+    }
+
+    #[test]
+    fn reserved_characters_stay_unless_they_would_end_the_value() {
+        assert_eq!(url("?{{$query('n', v, 'text+')}}", "a/b:c,d?e=f@%2F"), "?n=a/b:c,d?e=f@%2F");
+        assert_eq!(url("?{{$query('n', v, 'text+')}}", "[a&b#c+d 5%]"), "?n=%5Ba%26b%23c%2Bd%205%25%5D");
+        assert_eq!(url("?{{$query('n', v, 'form*+')}}", r#"["a/b","c:d"]"#), "?n=a/b&n=c:d");
+    }
+
+    #[test]
+    fn a_text_in_the_json_style_is_a_json_string() {
+        assert_eq!(url("?{{$query('n', v, 'json')}}", "a\"b"), "?n=%22a%5C%22b%22");
+        assert_eq!(url("p?{{$query('n', v, 'json')}}", ""), "p");
+    }
+
+    #[test]
+    fn an_empty_text_that_comes_with_the_call_is_sent() {
+        let mut variables = Variables::default();
+        variables.bind("v", Binding::Supplied { template: String::new(), secret: false });
+        let mut renderer = Renderer::lenient(&variables);
+        let form = renderer.render("{{$query('a', v)}}&{{$query('b', v, 'form*')}}", Syntax::Form).unwrap();
+        assert_eq!(form, "a=&b=");
+        assert!(!renderer.leaves_out("{{$optional(v)}}", ""));
+        assert_eq!(renderer.render_items("{{$optional(v)}}").unwrap(), [""]);
+    }
+
+    #[test]
+    fn the_members_of_a_spread_secret_are_secrets_and_their_neighbours_are_not() {
+        let mut variables = Variables::default();
+        let secret = |text: &str| Binding::Data { text: text.into(), secret: true, issuer: None, scripted: false };
+        variables.bind("key", secret("with\"quote"));
+        variables.bind("keys", secret(r#"["first-key","second-key"]"#));
+        variables.bind("v", Binding::Supplied { template: r#"["plain", "{{key}}"]"#.into(), secret: false });
+        let mut renderer = Renderer::lenient(&variables);
+        let form = renderer.render("{{$query('a', v, 'form*')}}&{{$query('b', keys, 'form')}}", Syntax::Form).unwrap();
+        assert_eq!(form, "a=plain&a=with%22quote&b=first-key,second-key");
+        let is_secret = |text: &str| renderer.secrets.iter().any(|secret| secret.value == text);
+        assert_eq!(["with\"quote", "first-key", "second-key", "plain"].map(is_secret), [true, true, true, false]);
     }
 }

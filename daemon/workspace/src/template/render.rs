@@ -6,9 +6,11 @@ use std::ops::Range;
 use echolot_proto::text::bytes;
 use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::{MASK, enclosing_value, is_short};
+use serde_json::Value;
 
 use super::escape::{Output, Place, Syntax, json_value};
-use super::parse::{Expression, Part, parse};
+use super::parameter;
+use super::parse::{Expression, Part, is_optional, parse, parse_with_any_name, sole_variable, variable_names};
 use super::{Binding, Variables, functions};
 
 const MAX_DEPTH: usize = 32;
@@ -47,6 +49,8 @@ pub struct Renderer<'a> {
     pub names: BTreeSet<String>,
     /// What each secret value that is more than a declared variable is made of, without the secrets themselves.
     pub masked: BTreeSet<String>,
+    /// The required variables that had no value. A strict renderer has put in the example of each that has one.
+    pub lacking: BTreeSet<String>,
 }
 
 impl<'a> Renderer<'a> {
@@ -56,18 +60,18 @@ impl<'a> Renderer<'a> {
 
     /// For looking at a request without sending it: what has no value stays as it was written.
     pub fn lenient(variables: &'a Variables) -> Self {
-        let (open, expressions, bytes, only_json_values, secrets, names, masked) = Default::default();
         Self {
             variables,
             remedy: None,
-            open,
-            expressions,
-            bytes,
+            open: Vec::new(),
+            expressions: 0,
+            bytes: 0,
             process: None,
-            only_json_values,
-            secrets,
-            names,
-            masked,
+            only_json_values: None,
+            secrets: Vec::new(),
+            names: BTreeSet::new(),
+            masked: BTreeSet::new(),
+            lacking: BTreeSet::new(),
         }
     }
 
@@ -90,6 +94,38 @@ impl<'a> Renderer<'a> {
             self.derive(uses, whole);
         }
         Ok(output.finish())
+    }
+
+    /// Whether the header or the part whose `template` came out as `rendered` is left out of the request.
+    pub fn leaves_out(&self, template: &str, rendered: &str) -> bool {
+        let is_given_empty =
+            || variable_names(template).unwrap_or_default().iter().any(|name| self.is_given_empty(name));
+        rendered.is_empty() && is_optional(template) && !is_given_empty()
+    }
+
+    /// The items of the JSON list that `template` gives. Any other value is a list of one.
+    pub fn render_items(&mut self, template: &str) -> Result<Vec<Value>> {
+        let text = match sole_variable(template) {
+            Some(name) => self.evaluate_structure(name)?.unwrap_or_else(|| template.to_owned()),
+            None => {
+                let first_use = self.secrets.len();
+                let text = self.render(template, syntax_of_structure(template))?;
+                self.derive_members(first_use, &text, template);
+                text
+            }
+        };
+        if self.leaves_out(template, &text) {
+            return Ok(Vec::new());
+        }
+        Ok(match serde_json::from_str(&text) {
+            Ok(Value::Array(items)) => items.into_iter().filter(|item| !item.is_null()).collect(),
+            _ => vec![text.into()],
+        })
+    }
+
+    /// An empty text that comes with the call is a value, as for clearing a field. One in a file means that there is none.
+    fn is_given_empty(&self, name: &str) -> bool {
+        matches!(self.variables.get(name), Some(Binding::Supplied { template, .. }) if template.is_empty())
     }
 
     pub fn is_supplied(&self, name: &str) -> bool {
@@ -118,14 +154,27 @@ impl<'a> Renderer<'a> {
         output: &mut Output,
         short: &mut Vec<(Range<usize>, Range<usize>)>,
     ) -> Result<()> {
-        for part in parse(template)? {
+        let parts = if self.variables.takes_any_name { parse_with_any_name(template)? } else { parse(template)? };
+        for part in parts {
+            let composed;
             let (expression, source) = match part {
-                Part::Text(text) => {
+                Part::Expression { expression, source } => (expression, source),
+                Part::PossibleName { name, source } if self.variables.get(name).is_some() => {
+                    (Expression::Variable(name), source)
+                }
+                Part::Text(text) | Part::PossibleName { source: text, .. } => {
                     self.spend(text.len())?;
                     output.push(text);
                     continue;
                 }
-                Part::Expression { expression, source } => (expression, source),
+                Part::ComposedName { name, source } => {
+                    composed = self.compose_name(name, source)?;
+                    if composed.contains("{{") {
+                        output.push(source);
+                        continue;
+                    }
+                    (Expression::Variable(&composed), source)
+                }
             };
             let authored = self.authored(&expression);
             if let Some((name, template)) = authored.filter(|_| output.takes_structure()) {
@@ -164,6 +213,17 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
+    fn compose_name(&mut self, template: &str, source: &str) -> Result<String> {
+        let first_use = self.secrets.len();
+        let name = self.render(template, Syntax::Text)?;
+        // The error for an unknown name would quote the secret, and a known name would confirm a guess at it.
+        if self.secrets.len() > first_use {
+            return Err(Error::new(Code::Unresolved, format!("The name in `{source}` cannot be made from a secret."))
+                .hint("Name the variable itself."));
+        }
+        Ok(name)
+    }
+
     fn authored<'e>(&self, expression: &Expression<'e>) -> Option<(&'e str, &'a str)> {
         let Expression::Variable(name) = expression else { return None };
         match self.variables.get(name)? {
@@ -182,25 +242,79 @@ impl<'a> Renderer<'a> {
     fn evaluate(&mut self, expression: &Expression) -> Result<Option<String>> {
         let value = match expression {
             Expression::Literal(text) => Some(text.clone()),
-            Expression::Variable(name) => self.expand(name, |renderer| renderer.value_of(name))?,
-            Expression::Call(name, arguments) => {
-                let first_use = self.secrets.len();
-                let arguments: Vec<_> = arguments.iter().map(|each| self.evaluate(each)).collect::<Result<_>>()?;
-                let Some(arguments) = arguments.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
-                // Not from within a variable, which a request could use as well.
-                if let Some(process) = self.process.filter(|_| *name == "env" && self.open.is_empty()) {
-                    return self.process_variable(process, &arguments);
-                }
-                let value = functions::call(name, &arguments, self.secrets.len() > first_use)?;
-                self.derive(first_use..self.secrets.len(), &value);
-                if self.secrets.len() > first_use {
-                    self.note_supplied();
-                }
-                Some(value)
-            }
+            Expression::Variable(name) => self.expand(name, |renderer| renderer.value_of(name, Syntax::Text))?,
+            Expression::Call(name, arguments) => self.evaluate_call(name, arguments)?,
         };
         self.spend(value.as_ref().map_or(0, String::len))?;
         Ok(value)
+    }
+
+    fn evaluate_call(&mut self, function: &str, arguments: &[Expression]) -> Result<Option<String>> {
+        let as_variable = format!("${function}");
+        if arguments.is_empty() && self.variables.takes_any_name && self.variables.get(&as_variable).is_some() {
+            return self.evaluate(&Expression::Variable(&as_variable));
+        }
+        let first_use = self.secrets.len();
+        let is_spread = parameter::spreads(function, arguments);
+        let mut is_given_empty = false;
+        let mut values = Vec::new();
+        for argument in arguments {
+            is_given_empty |= matches!(argument, Expression::Variable(name) if self.is_given_empty(name));
+            values.push(match argument {
+                Expression::Variable(name) if is_spread => self.evaluate_structure(name)?,
+                other => self.evaluate(other)?,
+            });
+        }
+        let Some(values) = values.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+        // Not from within a variable, which a request could use as well.
+        if let Some(process) = self.process.filter(|_| function == "env" && self.open.is_empty()) {
+            return self.process_variable(process, &values);
+        }
+        let has_secret = self.secrets.len() > first_use;
+        let is_computed = |argument: &Expression| matches!(argument, Expression::Call(..));
+        if has_secret && is_spread && arguments.iter().any(is_computed) {
+            for value in &values {
+                self.derive_members(first_use, value, "");
+            }
+        }
+        let mut value = functions::call(function, &values, has_secret)?;
+        if is_given_empty && value.is_empty() {
+            value = parameter::empty_field(function, &values);
+        }
+        self.derive(first_use..self.secrets.len(), &value);
+        if has_secret {
+            self.note_supplied();
+        }
+        Ok(Some(value))
+    }
+
+    /// The value of a variable that is about to be taken apart, if it is a JSON list or object.
+    fn evaluate_structure(&mut self, name: &str) -> Result<Option<String>> {
+        let written = match self.variables.get(name) {
+            Some(Binding::Authored { template, .. } | Binding::Supplied { template, .. }) => template.as_str(),
+            _ => "",
+        };
+        let syntax = syntax_of_structure(written);
+        let first_use = self.secrets.len();
+        let Some(text) = self.expand(name, |renderer| renderer.value_of(name, syntax))? else { return Ok(None) };
+        self.spend(text.len())?;
+        let is_all_secret = self.secrets[first_use..].iter().any(|secret| secret.value == text);
+        self.derive_members(first_use, &text, if is_all_secret { "" } else { written });
+        Ok(Some(text))
+    }
+
+    /// Once a list or an object with a secret in it is spread out, its members are masked one by one. Those that stand
+    /// in `plain` were written beside the secret, and are none.
+    fn derive_members(&mut self, first_use: usize, text: &str, plain: &str) {
+        let uses = first_use..self.secrets.len();
+        if uses.is_empty() {
+            return;
+        }
+        for member in parameter::members(text) {
+            if !plain.contains(&member) {
+                self.derive(uses.clone(), &member);
+            }
+        }
     }
 
     /// A call's own variables can go into a computed secret, and must not vanish behind its mask.
@@ -241,16 +355,20 @@ impl<'a> Renderer<'a> {
         Renderer { remedy: self.remedy, ..Renderer::lenient(variables) }
     }
 
-    fn value_of(&mut self, name: &str) -> Result<Option<String>> {
+    fn value_of(&mut self, name: &str, syntax: Syntax) -> Result<Option<String>> {
         let (value, secret, issuer) = match (self.variables.get(name), self.remedy) {
             (Some(Binding::Authored { template, secret } | Binding::Supplied { template, secret }), _) => {
-                (Some(self.render(template, Syntax::Text)?), *secret, None)
+                (Some(self.render(template, syntax)?), *secret, None)
             }
             (Some(Binding::Data { text, secret, issuer, .. }), _) => (Some(text.clone()), *secret, issuer.clone()),
             (Some(Binding::Pending { secret, issuer }), _) => (None, *secret, issuer.clone()),
             (_, None) => (None, false, None),
-            (Some(Binding::Unset { remedy }), Some(_)) => {
-                return Err(Error::new(Code::Unresolved, format!("The secret `{name}` has no value.")).hint(remedy));
+            (Some(Binding::Required { example }), Some(_)) => {
+                self.lacking.insert(name.to_owned());
+                (example.as_ref().map(|example| self.render(example, syntax)).transpose()?, false, None)
+            }
+            (Some(Binding::Unset { cause, remedy }), Some(_)) => {
+                return Err(Error::new(Code::Unresolved, cause).hint(remedy));
             }
             (None, Some(remedy)) => {
                 let message = format!("The variable `{name}` is not defined.");
@@ -289,6 +407,13 @@ impl<'a> Renderer<'a> {
         }
         Ok(())
     }
+}
+
+/// A template that spells a JSON list or object is filled in as JSON, so that no value ends the string that it is in.
+fn syntax_of_structure(template: &str) -> Syntax {
+    let start = template.trim_start();
+    let is_json = start.starts_with('[') || (start.starts_with('{') && !start.starts_with("{{"));
+    if is_json { Syntax::Json } else { Syntax::Text }
 }
 
 fn too_much(message: String) -> Error {

@@ -34,6 +34,23 @@ fn braces_around_anything_else_stay_text() {
 }
 
 #[test]
+fn a_name_may_have_signs_and_in_a_request_any_shape() {
+    let names = ["api/version", "boats[0]", "price(net)", "owner@home", "a+b", "price (net)", "7", "$mine", "url_x"];
+    let mut variables = authored(&names.map(|name| (name, "x")));
+    variables.takes_any_name = true;
+    for name in names.into_iter().chain(["url_{{a+b}}"]) {
+        assert_eq!(render(&variables, &format!("<{{{{{name}}}}}>"), Syntax::Text).unwrap(), "<x>", "{name}");
+    }
+    let text = r#"{{#if a}} {{a | b}} {"a":{"b":{{7}}}}"#;
+    assert_eq!(render(&variables, text, Syntax::Text).unwrap(), r#"{{#if a}} {{a | b}} {"a":{"b":x}}"#);
+    for (template, name) in [("{{api/other}}", "`api/other`"), ("{{path_{{a+b}}}}", "`path_x`")] {
+        assert!(render(&variables, template, Syntax::Text).unwrap_err().message.contains(name));
+    }
+    let error = render(&with_data(variables, "pin", "1234", true), "{{url_{{pin}}}}", Syntax::Text).unwrap_err();
+    assert!(error.message.contains("cannot be made from a secret"), "{error}");
+}
+
+#[test]
 fn a_files_variable_may_give_a_url_its_structure() {
     let variables = authored(&[("base", "http://h/api?k={{k}}&v=1"), ("k", "a&b"), ("pasted", "x%20y")]);
     let url = render(&variables, "{{base}}&q={{pasted}}&e={{$urlEncode(k)}}", Syntax::Url).unwrap();

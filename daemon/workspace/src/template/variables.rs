@@ -2,7 +2,12 @@ use std::collections::HashMap;
 
 /// What each name stands for. Levels are added from the outside in, so that the nearest wins.
 #[derive(Clone, Default)]
-pub struct Variables(HashMap<String, Binding>);
+pub struct Variables {
+    bindings: HashMap<String, Binding>,
+    /// Lets `{{any text}}` and `{{url_{{stage}}}}` name a variable, as in Postman. It is set for requests alone, since
+    /// the review of a server or a proxy has to know from the text which variables it covers.
+    pub takes_any_name: bool,
+}
 
 #[derive(Clone)]
 pub enum Binding {
@@ -12,24 +17,33 @@ pub enum Binding {
     Supplied { template: String, secret: bool },
     /// Came from outside, and is never read as a template. What is `scripted` may be percent-encoded already.
     Data { text: String, secret: bool, issuer: Option<String>, scripted: bool },
-    /// A secret without a value, and how to give it one.
-    Unset { remedy: String },
+    /// Has no value. `cause` is a sentence that says why, and `remedy` one that says how to give it a value.
+    Unset { cause: String, remedy: String },
+    /// A request's own variable that nothing has given a value. `example` is a template. The renderer notes each use,
+    /// and whoever sends decides whether an example may go out.
+    Required { example: Option<String> },
     /// Will be captured before it is needed. It stays as `{{name}}`.
     Pending { secret: bool, issuer: Option<String> },
 }
 
+impl Binding {
+    pub fn unset_secret(name: &str, remedy: String) -> Self {
+        Self::Unset { cause: format!("The secret `{name}` has no value."), remedy }
+    }
+}
+
 impl Variables {
     pub fn bind(&mut self, name: &str, binding: Binding) {
-        self.0.insert(name.to_owned(), binding);
+        self.bindings.insert(name.to_owned(), binding);
     }
 
     pub fn get(&self, name: &str) -> Option<&Binding> {
-        self.0.get(name)
+        self.bindings.get(name)
     }
 
     /// Leaves every secret as `{{name}}`, for showing a request.
     pub fn veil_secrets(&mut self) {
-        for binding in self.0.values_mut() {
+        for binding in self.bindings.values_mut() {
             if let Binding::Authored { secret: true, .. }
             | Binding::Supplied { secret: true, .. }
             | Binding::Data { secret: true, .. } = binding
@@ -42,7 +56,7 @@ impl Variables {
     /// Gives every secret, set or not, a value that is none.
     pub fn replace_secrets(&mut self, stand_in: &str) {
         self.veil_secrets();
-        for binding in self.0.values_mut() {
+        for binding in self.bindings.values_mut() {
             if let Binding::Unset { .. } | Binding::Pending { secret: true, .. } = binding {
                 *binding = Binding::Supplied { template: stand_in.to_owned(), secret: false };
             }
@@ -50,6 +64,6 @@ impl Variables {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.bindings.keys().map(String::as_str)
     }
 }

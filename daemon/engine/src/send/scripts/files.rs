@@ -65,6 +65,11 @@ pub(crate) fn all_files(tree: &Tree) -> BTreeSet<&String> {
     of_folders.chain(tree.requests.iter().flat_map(|saved| &saved.scripts)).collect()
 }
 
+/// As against a folder's.
+pub(crate) fn is_requests_own(script: &Script) -> bool {
+    !script.file.rsplit('/').next().is_some_and(|name| name.starts_with("_folder."))
+}
+
 /// Of a script in its place. A copy elsewhere is another script.
 pub(crate) fn digest(root: &Root, script: &Script) -> String {
     Fingerprint::of(["script", &root.path().to_string_lossy(), &script.file, &script.source]).to_string()

@@ -15,7 +15,7 @@ use echolot_proto::Result;
 use echolot_script::Next;
 use serde_json::{Map, Value};
 
-pub(crate) use files::{Scripts, all_files, assigned_names, digest, read};
+pub(crate) use files::{Scripts, all_files, assigned_names, digest, is_requests_own, read};
 pub(crate) use traces::split_user;
 
 use super::{Draft, Sent, deliver};
@@ -39,6 +39,8 @@ pub(crate) struct Cues {
     pub may_have_changed_data: bool,
     /// The variables that scripts have given another value.
     pub changed: BTreeSet<String>,
+    /// The variables that the latest send has captured or that its scripts have set, be it to the value that they had.
+    pub renewed: BTreeSet<String>,
 }
 
 pub(super) async fn send(

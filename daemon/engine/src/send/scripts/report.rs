@@ -19,10 +19,12 @@ pub(super) struct Report {
     checks: Vec<Check>,
     console: Vec<ConsoleLine>,
     pub warnings: Vec<String>,
+    checks_status: bool,
 }
 
 impl Stage<'_> {
     pub fn add_output(&mut self, script: &Script, outcome: &Outcome) {
+        self.report.checks_status |= outcome.checks_status;
         for test in &outcome.tests {
             let failure = test.failure.as_ref();
             self.report.checks.push(Check {
@@ -59,7 +61,7 @@ impl Stage<'_> {
 
     /// Adds the report to the exchange. Without one, the error tells what would be lost.
     pub fn conclude(mut self, sent: Result<Sent>) -> Result<Sent> {
-        let Report { mut checks, mut console, mut warnings } = std::mem::take(&mut self.report);
+        let Report { mut checks, mut console, mut warnings, checks_status } = std::mem::take(&mut self.report);
         console.iter_mut().for_each(|line| line.text = self.mask(&line.text, MAX_LINE));
         warnings.dedup();
         warnings.iter_mut().for_each(|warning| *warning = self.mask(warning, MAX_LINE));
@@ -86,6 +88,7 @@ impl Stage<'_> {
         sent.exchange.checks.extend(checks);
         sent.exchange.warnings.extend(warnings);
         sent.exchange.console = console;
+        sent.script_checks_status = checks_status;
         Ok(sent)
     }
 

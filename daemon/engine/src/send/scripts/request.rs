@@ -54,7 +54,7 @@ pub(super) fn as_sent(outgoing: &Outgoing) -> script::Request {
 }
 
 /// Makes `draft` the request that a pre-request script left.
-pub(super) fn change(draft: &mut Draft, left: script::Request) -> Result<()> {
+pub(super) fn change(draft: &mut Draft, left: script::Request, is_own_script: bool) -> Result<()> {
     let (before, request) = (as_written(&draft.request), &mut draft.request);
     if request.mcp.is_some() && (left.url != before.url || !left.method.eq_ignore_ascii_case(&before.method)) {
         return Err(Error::new(Code::Script, "An MCP request has no URL or method to change.")
@@ -73,6 +73,10 @@ pub(super) fn change(draft: &mut Draft, left: script::Request) -> Result<()> {
     }
     if left.body != before.body {
         set_body(request, left.body, str::to_owned)?;
+        // A folder's script signs or tidies every body alike, which makes no example a value.
+        if is_own_script {
+            request.has_example_body = Some(false);
+        }
     }
     Ok(())
 }
@@ -86,17 +90,8 @@ pub(super) fn draft_of(wanted: script::Request, around: &Draft, file: &str) -> R
     request.settings.timeout = around.request.settings.timeout;
     request.settings.max_size = super::host::MAX_BODY;
     set_body(&mut request, wanted.body, literal_template)?;
-    Ok(Draft {
-        path: None,
-        file: None,
-        request,
-        folders: Vec::new(),
-        scripts: Scripts { author: Some(file.to_owned()), ..Scripts::default() },
-        auth: (Auth::None, String::new()),
-        agents_headers: Vec::new(),
-        mcp: None,
-        shown: None,
-    })
+    let scripts = Scripts { author: Some(file.to_owned()), ..Scripts::default() };
+    Ok(Draft { scripts, ..Draft::without_file(request) })
 }
 
 fn set_body(request: &mut Request, body: Option<script::Body>, template: fn(&str) -> String) -> Result<()> {
@@ -138,7 +133,8 @@ fn set_body(request: &mut Request, body: Option<script::Body>, template: fn(&str
             let part = |part: &FormPart| {
                 let file = part.src.as_deref().map(known_file).transpose()?;
                 let content_type = part.content_type.as_deref().map(template);
-                Ok(Part { name: template(&part.key), value: template(&part.value), file, content_type })
+                let explode = upload.iter().flat_map(Upload::parts).any(|old| old.name == part.key && old.explode);
+                Ok(Part { name: template(&part.key), value: template(&part.value), file, content_type, explode })
             };
             request.upload = Some(Upload::Parts(formdata.iter().map(part).collect::<Result<_>>()?));
         }

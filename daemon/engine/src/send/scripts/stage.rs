@@ -10,6 +10,7 @@ use echolot_workspace::model::{Request, Upload};
 use echolot_workspace::template::SecretUse;
 use serde_json::json;
 
+use super::files::is_requests_own;
 use super::report::Report;
 use super::traces::{Traces, used_by};
 use super::{host, request};
@@ -63,7 +64,7 @@ impl<'a> Stage<'a> {
             }
             let Some(left) = outcome.request else { continue };
             let before = draft.request.clone();
-            request::change(&mut draft, left)
+            request::change(&mut draft, left, is_requests_own(script))
                 .map_err(|error| Error { message: format!("{}: {}", script.file, error.message), ..error })?;
             self.account_for(&mut draft, &before, script);
         }
@@ -157,6 +158,7 @@ impl<'a> Stage<'a> {
 
     /// What scripts set is kept also when their request fails.
     pub fn keep(&mut self, kept: &Mutex<Captures>) {
+        self.scope.cues.renewed.extend(self.changes.iter().map(|it| it.variable.clone()));
         self.changes.retain(Captured::is_lasting);
         lock(kept).keep(&self.changes);
         if let Sender::Agent(call) = self.sender

@@ -35,7 +35,9 @@ impl Stage<'_> {
 
     pub fn variable_names(&self, level: Option<Level>) -> Vec<String> {
         let (mut all, mut seen) = (self.definitions(level), HashSet::new());
-        all.retain(|it| text_of(&it.binding).is_some() && seen.insert(it.name));
+        let is_defined =
+            |it: &Definition| it.kept.is_some_and(|it| it.scripted.is_some()) || text_of(&it.binding).is_some();
+        all.retain(|it| is_defined(it) && seen.insert(it.name));
         all.into_iter().map(|it| it.name.to_owned()).collect()
     }
 
@@ -59,6 +61,7 @@ impl Stage<'_> {
 
     pub fn replace_in(&mut self, level: Option<Level>, template: &str, script: &Script) -> Result<String> {
         let mut variables = Variables::default();
+        variables.takes_any_name = true;
         self.definitions(level).into_iter().for_each(|it| variables.bind(it.name, it.binding));
         let mut renderer = Renderer::lenient(&variables);
         let text = renderer.render(template, Syntax::Text);
@@ -77,6 +80,9 @@ impl Stage<'_> {
 
     pub fn set_variable(&mut self, level: Level, name: &str, to: Option<Assigned>, script: &Script) -> Result<()> {
         let mut captured = self.scope.set_by_script(level, name, &script.file);
+        if level == Level::Collection {
+            captured.collection = self.draft.collection().map(str::to_owned);
+        }
         match to {
             Some(assigned) => self.assign(&mut captured, assigned, script)?,
             None => captured.secret = false,
@@ -126,13 +132,21 @@ impl Stage<'_> {
 
     /// A value with a secret in it is a secret, under any name.
     fn assign(&self, captured: &mut Captured, Assigned { value, text }: Assigned, script: &Script) -> Result<()> {
+        let Some(text) = text else {
+            captured.scripted = Some(Scripted { left_undefined_by: Some(script.file.clone()), ..Scripted::default() });
+            captured.text = Some(String::new());
+            captured.secret = false;
+            return Ok(());
+        };
         let compound = value.first().filter(|it| it.is_object() || it.is_array());
         let whole = compound.map_or_else(|| text.clone(), Value::to_string);
         let mut inside = self.traces.within(&whole);
         captured.secret |= !inside.is_empty() || self.scope.open.secrets.redactor().finds_secret(whole.as_bytes());
         // Only what the script's author typed is read as a template, as `{{$guid}}` is.
         let is_template = text.contains("{{") && script.source.contains(&text);
-        let text = if captured.secret { whole } else { text };
+        // As a secret, the text of an object would mask every `[object Object]`.
+        let is_object = compound.is_some_and(Value::is_object);
+        let text = if captured.secret && is_object { whole.clone() } else { text };
 
         let sources = inside
             .iter()
@@ -140,13 +154,15 @@ impl Stage<'_> {
             .map(|it| Source { name: it.name.clone(), issuer: it.issuer.clone() });
         let sources = sources.collect();
         let typed = (!value.iter().any(Value::is_string)).then_some(value);
-        captured.scripted = Some(Scripted { value: typed, is_template, is_unset: false, sources });
+        captured.scripted = Some(Scripted { value: typed, is_template, sources, ..Scripted::default() });
         // A response's origin may have back what it issued, but no secret from elsewhere.
         let issuer = self.issuer.clone().filter(|it| inside.iter().all(|secret| secret.issuer.as_ref() == Some(it)));
         captured.issuer = issuer.or(captured.issuer.take());
         if captured.secret && !is_template {
-            let (name, issuer) = (captured.variable.clone(), captured.issuer.clone());
-            inside.push(SecretUse { name, value: text.clone(), issuer, derived: false });
+            for value in [whole, text.clone()] {
+                let name = captured.variable.clone();
+                inside.push(SecretUse { name, value, issuer: captured.issuer.clone(), derived: false });
+            }
             self.scope.redactor(&inside)?;
         }
         captured.secret &= !is_template;
@@ -161,6 +177,6 @@ fn text_of(binding: &Binding) -> Option<(&str, bool)> {
         Binding::Authored { template: text, secret }
         | Binding::Supplied { template: text, secret }
         | Binding::Data { text, secret, .. } => Some((text, *secret)),
-        Binding::Unset { .. } | Binding::Pending { .. } => None,
+        Binding::Unset { .. } | Binding::Required { .. } | Binding::Pending { .. } => None,
     }
 }

@@ -1,0 +1,159 @@
+//! Keeps made-up values out of requests.
+//!
+//! An import fills a request with what its spec gives as examples, or with invented values: an id, a body, a file to
+//! upload. Such a value names an object that nobody chose, so a request that has nothing better is refused.
+
+use std::collections::BTreeSet;
+
+use echolot_http::Outgoing;
+use echolot_import::openapi::is_sample_upload;
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::model::Upload;
+use echolot_workspace::template::{Binding, Variables};
+
+use super::Draft;
+use crate::checks::openapi::requires_body;
+use crate::gate::is_read;
+use crate::scope::Scope;
+
+pub(super) const BODY_LEFT_OUT: &str = "It has no body, since that is optional and the saved one is only an example.";
+/// A flow hands a request every key of an object.
+const MAX_UNUSED_NAMED: usize = 10;
+
+/// When an example may go out in the place of a value.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ExampleUse {
+    Never,
+    /// For a person's `send` and `run`, who see the warning.
+    InReads,
+    Always,
+}
+
+/// Something that a request needs, and that nobody has given.
+enum Lack<'a> {
+    Variable { name: &'a str, has_example: bool },
+    Body,
+    Upload(&'a str),
+}
+
+impl ExampleUse {
+    pub fn on_command_line(has_examples_flag: bool) -> Self {
+        if has_examples_flag { Self::Always } else { Self::InReads }
+    }
+}
+
+/// The request without its body, if that is an example and its spec does without one.
+pub(super) fn without_optional_body(draft: &Draft, scope: &Scope) -> Option<Draft> {
+    let is_example = draft.request.body.is_some() && draft.request.has_example_body == Some(true);
+    if !is_example || scope.examples == ExampleUse::Always || requires_body(scope, draft) {
+        return None;
+    }
+    let mut draft = draft.clone();
+    draft.request.body = None;
+    draft.request.headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
+    Some(draft)
+}
+
+/// Fails if the request lacks a value, or if `rendered` is an error. Otherwise it returns the warnings about the
+/// examples that go out. `lacking` has the required variables that had no value while it was rendered.
+pub(super) fn ensure_values(
+    draft: &Draft,
+    scope: &Scope,
+    variables: &Variables,
+    lacking: &BTreeSet<String>,
+    rendered: Result<&Outgoing, &Error>,
+) -> Result<Vec<String>> {
+    let lacks = lacks(draft, variables, lacking);
+    let has_examples = lacks.iter().all(Lack::has_example);
+    let outgoing = match rendered {
+        Ok(outgoing) if has_examples => outgoing,
+        Err(error) if has_examples => return Err(naming_unused(error.clone(), draft, scope)),
+        _ => return Err(refusal(&lacks, draft, scope)),
+    };
+    match scope.examples {
+        _ if lacks.is_empty() => Ok(Vec::new()),
+        ExampleUse::Always => Ok(Vec::new()),
+        ExampleUse::InReads if is_read(scope, draft, outgoing) => {
+            Ok(vec![format!("Nothing gives {}, so the example stands in.", listed(&lacks))])
+        }
+        ExampleUse::InReads | ExampleUse::Never => Err(refusal(&lacks, draft, scope)),
+    }
+}
+
+fn lacks<'a>(draft: &'a Draft, variables: &Variables, lacking: &'a BTreeSet<String>) -> Vec<Lack<'a>> {
+    let request = &draft.request;
+    let mut lacks = Vec::new();
+    for name in lacking {
+        let has_example = matches!(variables.get(name), Some(Binding::Required { example: Some(_) }));
+        lacks.push(Lack::Variable { name, has_example });
+    }
+    let is_example = request.has_example_body == Some(true);
+    if is_example && (request.body.is_some() || request.upload.is_some()) {
+        lacks.push(Lack::Body);
+    } else if let Some(file) = request.upload.iter().flat_map(Upload::files).find(|file| is_sample_upload(file)) {
+        lacks.push(Lack::Upload(&file.name));
+    }
+    lacks
+}
+
+fn refusal(lacks: &[Lack], draft: &Draft, scope: &Scope) -> Error {
+    let mut remedies: Vec<_> = lacks.iter().map(|lack| lack.remedy(draft, scope)).collect();
+    remedies.dedup();
+    if scope.examples == ExampleUse::InReads && lacks.iter().all(Lack::has_example) {
+        remedies.push("To send the examples, as to a mock, add --examples.".into());
+    }
+    let error = Error::new(Code::Unresolved, format!("Not sent: it needs {}.", listed(lacks)));
+    naming_unused(error.hint(remedies.join(" ")), draft, scope)
+}
+
+/// A value under a wrong name is the usual reason why one is missing.
+fn naming_unused(error: Error, draft: &Draft, scope: &Scope) -> Error {
+    let unused = if error.code == Code::Unresolved { scope.unused_by(draft) } else { Vec::new() };
+    if unused.is_empty() {
+        return error;
+    }
+    Error { message: format!("{} {}", error.message, unused_sentence(&unused)), ..error }
+}
+
+pub(crate) fn unused_sentence(unused: &[String]) -> String {
+    let names: Vec<_> = unused.iter().take(MAX_UNUSED_NAMED).map(|name| format!("`{name}`")).collect();
+    format!("Nothing in this request uses the given {}.", names.join(", "))
+}
+
+/// Such as "a value for `owner`, `index` and a body".
+fn listed(lacks: &[Lack]) -> String {
+    let words = |(position, lack): (usize, &Lack)| match lack {
+        Lack::Variable { name, .. } if position == 0 => format!("a value for `{name}`"),
+        Lack::Variable { name, .. } => format!("`{name}`"),
+        Lack::Body => "a body".to_owned(),
+        Lack::Upload(_) => "a file to upload".to_owned(),
+    };
+    let mut words: Vec<_> = lacks.iter().enumerate().map(words).collect();
+    let last = words.pop().unwrap_or_default();
+    if words.is_empty() { last } else { format!("{} and {last}", words.join(", ")) }
+}
+
+impl Lack<'_> {
+    fn has_example(&self) -> bool {
+        !matches!(self, Self::Variable { has_example: false, .. })
+    }
+
+    fn remedy(&self, draft: &Draft, scope: &Scope) -> String {
+        let file = draft.file.as_deref().unwrap_or("the request's file");
+        match self {
+            Self::Variable { .. } if scope.examples == ExampleUse::Never => {
+                "Give each variable with the call. An example is never sent in its place.".into()
+            }
+            Self::Variable { .. } => {
+                format!("Give each variable with --var NAME=VALUE, in an environment, or as its `value` in {file}.")
+            }
+            Self::Body if scope.examples == ExampleUse::Never => {
+                "The saved body is only an example, so give `body` with send_request, or change the saved one.".into()
+            }
+            Self::Body => "The saved body is only an example: give one with `send -d`, edit it, or set \
+                           `example = false` under [body]."
+                .into(),
+            Self::Upload(name) => format!("{name} only stands in for one, so a person names the real file in {file}."),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+// A real Gitea on loopback, offline, with one user and a token.
+
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+
+import { eventually } from "./world.js";
+
+const GITEA = join(import.meta.dirname, ".gitea/bin/gitea");
+export const OWNER = "dev";
+
+/**
+ * @param {import("./world.js").World} world Gitea's files go into its folder, and Gitea ends with its test.
+ * @returns {Promise<{url: string, token: string, api: (path: string) => Promise<any>}>} `api` reads past Echolot.
+ */
+export async function startGitea(world) {
+  const folder = join(world.folder, "gitea");
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  mkdirSync(folder);
+  writeFileSync(join(folder, "app.ini"), settings(folder, port));
+  const where = ["--work-path", folder, "--config", join(folder, "app.ini")];
+  const env = { PATH: process.env.PATH, HOME: folder, USER: OWNER, GITEA_I_AM_BEING_UNSAFE_RUNNING_AS_ROOT: "true" };
+  const gitea = (...args) => execFileSync(GITEA, [...where, ...args], { env, encoding: "utf8" });
+
+  gitea("migrate");
+  gitea("admin", "user", "create", "--username", OWNER, "--random-password", "--email", "dev@example.com", "--must-change-password=false");
+  const printed = gitea("admin", "user", "generate-access-token", "--username", OWNER, "--scopes", "all", "--raw");
+  const [token] = printed.match(/\b[0-9a-f]{40}\b/);
+  const server = world.spawn(GITEA, [...where, "web"], env);
+  server.stdout.resume();
+  server.stderr.resume();
+
+  const api = async (path) => (await fetch(`${url}/api/v1${path}`, { headers: { authorization: `token ${token}` } })).json();
+  await eventually(async () => (await api("/user")).login === OWNER);
+  return { url, token, api };
+}
+
+/** @returns {Promise<number>} */
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** @type {(folder: string, port: number) => string} */
+const settings = (folder, port) => `I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = ${port}
+ROOT_URL = http://127.0.0.1:${port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+PATH = ${folder}/gitea.db
+[security]
+INSTALL_LOCK = true
+[cron.update_checker]
+ENABLED = false
+[actions]
+ENABLED = false
+[log]
+LEVEL = Error
+`;
