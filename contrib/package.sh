@@ -34,7 +34,7 @@ cp "$built/echolot" "$built/echolotd" "$root/bin"
 "$built/echolot" man "$root/share/man/man1"
 echo '.so man1/echolot-daemon-run.1' >"$root/share/man/man1/echolotd.1"
 cp "$checkout/contrib/echolotd.service" "$checkout/contrib/dev.echolot.daemon.plist" "$root/share/echolot"
-cp -R "$checkout/README.md" "$checkout/LICENSE" "$checkout/docs" "$root/share/doc/echolot"
+cp -R "$checkout/README.md" "$checkout/CHANGELOG.md" "$checkout/LICENSE" "$checkout/docs" "$root/share/doc/echolot"
 tar -czf "$out/$name.tar.gz" -C "$stage" "$name"
 
 mkdir -p "$stage/bundle/server"

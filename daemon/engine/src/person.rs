@@ -128,6 +128,7 @@ impl Person {
         let columns = rows.iter().flatten().map(|cell| cell.name.as_str()).collect();
         scope.ensure_columns_match_in_case(&columns, &drafts)?;
         warnings.extend(scope.typo_warnings(&order.variables, &drafts));
+        warnings.extend(rows.first().map(|row| scope.typo_warnings(row, &drafts)).unwrap_or_default());
         let iterations = order.iterations.unwrap_or(rows.len() as u32).max(1);
         if order.concurrency > 1 && iterations == 1 {
             warnings.push("--concurrency runs iterations side by side, and this run had one. Add -n or --data.".into());

@@ -73,6 +73,29 @@ fn a_value_that_a_script_left_undefined_stops_the_request() {
 }
 
 #[test]
+fn a_change_is_not_sent_with_an_empty_segment_in_its_path() {
+    for mode in Mode::BOTH {
+        let world = World::new(mode);
+        world.write("../rows.csv", "id,name\n,Tern\n");
+        for path in ["/boats/{{id}}", "/boats/{{id}}/crew", "/boats/{{id}}?force=1"] {
+            world.request("drop", "DELETE", path, "variables = [{name = 'id', value = ''}]");
+            for command in [
+                &["send", "drop"][..],
+                &["send", "drop", "--var", "id="],
+                &["run", "--folder", "drop", "--data", "rows.csv"],
+            ] {
+                world.run(command).is(1, &["`{{id}}` is empty"]);
+            }
+        }
+        world.run(&["send", "drop", "-X", "GET"]).is(0, &[]);
+        world
+            .run(&["send", "{{base}}/{{old}}boats/7{{ending}}", "-X", "DELETE", "--var", "old=", "--var", "ending="])
+            .is(0, &[]);
+        assert_eq!(world.api.lines(), ["GET /boats/?force=1", "DELETE /boats/7"]);
+    }
+}
+
+#[test]
 fn a_column_that_differs_from_a_variable_in_case_stops_the_run() {
     for mode in Mode::BOTH {
         let world = World::new(mode);

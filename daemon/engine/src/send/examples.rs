@@ -9,7 +9,7 @@ use echolot_http::Outgoing;
 use echolot_import::openapi::is_sample_upload;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::Upload;
-use echolot_workspace::template::{Binding, Variables};
+use echolot_workspace::template::{Binding, Renderer, Variables};
 
 use super::Draft;
 use crate::checks::openapi::requires_body;
@@ -54,22 +54,27 @@ pub(super) fn without_optional_body(draft: &Draft, scope: &Scope) -> Option<Draf
     Some(draft)
 }
 
-/// Fails if the request lacks a value, or if `rendered` is an error. Otherwise it returns the warnings about the
-/// examples that go out. `lacking` has the required variables that had no value while it was rendered.
+/// Fails if the request that `renderer` has filled in lacks a value, or if `rendered` is an error. Otherwise it returns
+/// the warnings about the examples that go out.
 pub(super) fn ensure_values(
     draft: &Draft,
     scope: &Scope,
     variables: &Variables,
-    lacking: &BTreeSet<String>,
+    renderer: &Renderer,
     rendered: Result<&Outgoing, &Error>,
 ) -> Result<Vec<String>> {
-    let lacks = lacks(draft, variables, lacking);
+    let lacks = lacks(draft, variables, &renderer.lacking);
     let has_examples = lacks.iter().all(Lack::has_example);
     let outgoing = match rendered {
         Ok(outgoing) if has_examples => outgoing,
         Err(error) if has_examples => return Err(naming_unused(error.clone(), draft, scope)),
         _ => return Err(refusal(&lacks, draft, scope)),
     };
+    // Without its id, `DELETE /boats/{{id}}` would go to all boats.
+    if let Some(source) = renderer.empty_segment.as_ref().filter(|_| !is_read(scope, draft, outgoing)) {
+        let message = format!("Not sent: `{source}` is empty, so the URL would name something else.");
+        return Err(naming_unused(Error::new(Code::Unresolved, message).hint("Give it a value."), draft, scope));
+    }
     match scope.examples {
         _ if lacks.is_empty() => Ok(Vec::new()),
         ExampleUse::Always => Ok(Vec::new()),

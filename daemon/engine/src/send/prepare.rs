@@ -63,7 +63,7 @@ impl Draft {
         // An error may quote what was rendered, so the secrets in it must be known first.
         scope.redactor(&renderer.secrets)?;
         let outgoing = rendered.as_ref().map(|(outgoing, _)| outgoing);
-        let warnings = examples::ensure_values(self, scope, &variables, &renderer.lacking, outgoing)?;
+        let warnings = examples::ensure_values(self, scope, &variables, &renderer, outgoing)?;
         let (mut outgoing, mcp) = rendered?;
         let bearer = self.bearer(scope, &mut outgoing, &mut renderer)?;
         let digest = auth::digest_login(&self.auth.0, &self.auth.1, &outgoing, &mut renderer)?;

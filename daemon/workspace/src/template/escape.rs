@@ -111,6 +111,8 @@ pub(super) struct Output {
     syntax: Syntax,
     /// What stands between the fields, once one of them has been left out.
     pub gap: Option<&'static str>,
+    /// The expressions that came out empty after a slash in a path, each with its offset in `text`.
+    empty_in_path: Vec<(usize, String)>,
 }
 
 impl Output {
@@ -120,7 +122,7 @@ impl Output {
             Syntax::Form => Place::ParameterName,
             _ => Place::Open,
         };
-        Self { text: String::new(), place, syntax, gap: None }
+        Self { text: String::new(), place, syntax, gap: None, empty_in_path: Vec::new() }
     }
 
     /// Without the separators of fields that were left out.
@@ -136,6 +138,19 @@ impl Output {
             Some((path, query)) => format!("{path}?{query}"),
             None => close(&self.text),
         }
+    }
+
+    /// For the expression `source`, which began at `start` and has just been written.
+    pub fn note_if_empty(&mut self, start: usize, source: &str) {
+        if self.text.len() == start && self.place == Place::Path && self.text.ends_with('/') {
+            self.empty_in_path.push((start, source.to_owned()));
+        }
+    }
+
+    /// The first expression that has left a whole segment of the path empty.
+    pub fn empty_segment(&self) -> Option<&str> {
+        let ends_segment = |offset: usize| matches!(self.text.as_bytes().get(offset), None | Some(b'/' | b'?'));
+        self.empty_in_path.iter().find(|(offset, _)| ends_segment(*offset)).map(|(_, source)| source.as_str())
     }
 
     pub fn is_between_json_strings(&self) -> bool {

@@ -51,6 +51,8 @@ pub struct Renderer<'a> {
     pub masked: BTreeSet<String>,
     /// The required variables that had no value. A strict renderer has put in the example of each that has one.
     pub lacking: BTreeSet<String>,
+    /// The first expression that stood for a whole segment of a URL's path and came out empty, as it is written.
+    pub empty_segment: Option<String>,
 }
 
 impl<'a> Renderer<'a> {
@@ -72,6 +74,7 @@ impl<'a> Renderer<'a> {
             names: BTreeSet::new(),
             masked: BTreeSet::new(),
             lacking: BTreeSet::new(),
+            empty_segment: None,
         }
     }
 
@@ -79,6 +82,9 @@ impl<'a> Renderer<'a> {
         let mut output = Output::new(syntax);
         let mut short_secrets = Vec::new();
         self.write(template, &mut output, &mut short_secrets)?;
+        if let Some(source) = output.empty_segment() {
+            self.empty_segment.get_or_insert_with(|| source.to_owned());
+        }
         // A short secret is masked as a whole value only, so the value that it now stands in must be known too.
         let mut seen = BTreeSet::new();
         let texts = short_secrets.iter().map(|(span, _)| &output.text[span.clone()]);
@@ -176,12 +182,14 @@ impl<'a> Renderer<'a> {
                     (Expression::Variable(&composed), source)
                 }
             };
+            let start = output.text.len();
             let authored = self.authored(&expression);
             if let Some((name, template)) = authored.filter(|_| output.takes_structure()) {
                 self.expand(name, |renderer| renderer.write(template, output, short))?;
+                output.note_if_empty(start, source);
                 continue;
             }
-            let (start, first_use) = (output.text.len(), self.secrets.len());
+            let first_use = self.secrets.len();
             let text = match (self.evaluate(&expression)?, &expression, output.place) {
                 (None, ..) => source.to_owned(),
                 (Some(value), Expression::Call("urlEncode", _), Place::ParameterValue)
@@ -200,6 +208,7 @@ impl<'a> Renderer<'a> {
                 }
             };
             output.push(&text);
+            output.note_if_empty(start, source);
             match (&expression, self.secrets.get(first_use).map(|secret| &secret.issuer)) {
                 (Expression::Call(..), Some(_)) => drop(self.masked.insert(source.to_owned())),
                 (_, Some(Some(issuer))) => drop(self.masked.insert(format!("{source}, captured from {issuer}"))),
