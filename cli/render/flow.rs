@@ -78,7 +78,18 @@ pub fn ending(run: &RunSummary) -> String {
     let mut lines = vec![format!("{}{time}.", status(run.status))];
     let explanation = run.error.iter().flat_map(|error| [&error.message].into_iter().chain(&error.hint));
     lines.extend(explanation.map(|text| format!("  {}", visible(text))));
-    if !matches!(run.status, Status::Completed | Status::Running) {
+    if let Some(block) = run.unfinished_changes.first() {
+        let others = match run.unfinished_changes.len() - 1 {
+            0 => String::new(),
+            more => format!(" and {}", count(more, "other block")),
+        };
+        let caution = format!(
+            "  `{}`{others} may have changed data, so check on the server. \
+             A rerun repeats a change only if --from names its block.",
+            visible_line(block)
+        );
+        lines.push(paint(CAUTION, caution));
+    } else if !matches!(run.status, Status::Completed | Status::Running) {
         lines.push(paint(FAINT, format_args!("  To go on from there: echolot flow rerun {}", run.id)));
     }
     lines.join("\n")

@@ -55,7 +55,7 @@ pub enum Command {
     Rerun {
         /// A run's id, the end of one, or `last`
         run: String,
-        /// The block to start at. Repeat it for several [default: where the run stopped]
+        /// A block to run again. Repeat it to name each change that may go out again [default: where the run stopped]
         #[arg(long, value_name = "BLOCK")]
         from: Vec<String>,
         #[command(flatten)]

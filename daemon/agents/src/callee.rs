@@ -105,6 +105,10 @@ impl Toolbox for Tools {
         registry::find(name).is_some_and(Tool::serves_flows)
     }
 
+    fn actions(&self, name: &str) -> &'static [Action] {
+        registry::find(name).map_or(&[], |tool| tool.actions)
+    }
+
     fn invoke<'a>(&self, call: &'a Arc<Call>, name: &str, arguments: Value) -> BoxFuture<'a, Result<Value>> {
         let callee = registry::find(name).map(Callee::Own);
         Box::pin(async move {

@@ -38,6 +38,9 @@ pub(crate) struct Captured {
     pub level: Level,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scripted: Option<Scripted>,
+    /// Set where a flow keeps an older value from being used. Such a capture never outlives its run.
+    #[serde(skip)]
+    pub withheld: Option<Binding>,
 }
 
 /// What else there is to a value that a script set.
@@ -116,6 +119,9 @@ impl Captured {
     }
 
     pub fn binding(&self) -> Binding {
+        if let Some(withheld) = &self.withheld {
+            return withheld.clone();
+        }
         let (secret, issuer) = (self.secret, self.issuer.clone());
         match self.text.clone() {
             Some(template) if self.scripted.as_ref().is_some_and(|it| it.is_template) => {

@@ -2,6 +2,7 @@
 
 use cookie_store::{Cookie, CookieDomain};
 use echolot_proto::Result;
+use echolot_proto::flow::SetCookie;
 use echolot_proto::send::Pair;
 use echolot_workspace::template::SecretUse;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,16 @@ pub(crate) struct Jar {
     cookies: Vec<Kept>,
     #[serde(skip)]
     pub has_changed: bool,
+    /// Set in a jar that a flow lends to one send.
+    #[serde(skip)]
+    recorded: Option<Vec<CookieChange>>,
+}
+
+/// A cookie that was set or removed, to be applied to other jars.
+#[derive(Clone)]
+pub(crate) struct CookieChange {
+    kept: Kept,
+    is_removal: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -42,14 +53,45 @@ impl Jar {
         if matches!(&cookie.domain, CookieDomain::Suffix(name) if !name.contains('.') && url.host_str() != Some(name)) {
             return;
         }
-        self.put(Kept { environment: environment.map(str::to_owned), issuer: origin(url), port: url.port(), cookie });
+        let kept = Kept { environment: environment.map(str::to_owned), issuer: origin(url), port: url.port(), cookie };
+        self.apply(&CookieChange { kept, is_removal: false });
     }
 
-    fn put(&mut self, new: Kept) {
-        self.cookies.retain(|old| old.identity() != new.identity() && !old.cookie.is_expired());
-        self.cookies.extend((!new.cookie.is_expired()).then_some(new));
+    pub fn apply(&mut self, change: &CookieChange) {
+        self.cookies.retain(|old| old.identity() != change.kept.identity() && !old.cookie.is_expired());
+        if change.value().is_some() {
+            self.cookies.push(change.kept.clone());
+        }
         self.cookies.drain(..self.cookies.len().saturating_sub(MAX_COOKIES));
         self.has_changed = true;
+        if let Some(recorded) = &mut self.recorded {
+            recorded.push(change.clone());
+        }
+    }
+
+    /// From here on, the jar keeps its changes for [`Self::take_changes`].
+    pub fn recording(self) -> Self {
+        Self { recorded: Some(Vec::new()), ..self }
+    }
+
+    pub fn take_changes(&mut self) -> Vec<CookieChange> {
+        self.recorded.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// The change that makes the cookie of `change` what it is in this jar.
+    pub fn undoing(&self, change: &CookieChange) -> CookieChange {
+        match self.cookies.iter().find(|kept| kept.identity() == change.kept.identity()) {
+            Some(kept) => CookieChange { kept: kept.clone(), is_removal: false },
+            None => CookieChange { kept: change.kept.clone(), is_removal: true },
+        }
+    }
+
+    pub fn holds(&self, cookie: &SetCookie) -> bool {
+        self.cookies.iter().any(|kept| kept.is(cookie))
+    }
+
+    pub fn remove_issued(&mut self, cookie: &SetCookie) {
+        self.cookies.retain(|kept| !kept.is(cookie));
     }
 
     /// Each with the origin that set it.
@@ -59,9 +101,8 @@ impl Jar {
     }
 
     pub fn remove(&mut self, environment: Option<&str>, url: &Url, name: &str) {
-        for gone in self.for_url(environment, url).iter().filter(|kept| kept.cookie.name() == name) {
-            self.cookies.retain(|kept| kept.identity() != gone.identity());
-            self.has_changed = true;
+        for kept in self.for_url(environment, url).into_iter().filter(|kept| kept.cookie.name() == name) {
+            self.apply(&CookieChange { kept, is_removal: true });
         }
     }
 
@@ -78,13 +119,38 @@ impl Jar {
     }
 }
 
+impl CookieChange {
+    /// Changes of the same cookie have the same.
+    pub fn identity(&self) -> String {
+        format!("{:?}", self.kept.identity())
+    }
+
+    pub fn cookie(&self) -> SetCookie {
+        SetCookie { name: self.kept.cookie.name().to_owned(), origin: self.kept.issuer.clone() }
+    }
+
+    /// `None` if the cookie is gone.
+    pub fn value(&self) -> Option<&str> {
+        Some(self.kept.cookie.value()).filter(|_| !self.is_removal && !self.kept.cookie.is_expired())
+    }
+
+    /// In bytes, roughly.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.kept.cookie.name().len() + self.kept.cookie.value().len()
+    }
+}
+
 impl Kept {
+    fn is(&self, cookie: &SetCookie) -> bool {
+        self.cookie.name() == cookie.name && self.issuer == cookie.origin
+    }
+
     /// Browsers ignore the port, but on a developer's machine another port is another program.
     fn only_port(&self) -> Option<Option<u16>> {
         matches!(self.cookie.domain, CookieDomain::HostOnly(_)).then_some(self.port)
     }
 
-    fn identity(&self) -> impl PartialEq {
+    fn identity(&self) -> impl PartialEq + std::fmt::Debug {
         (&self.environment, self.only_port(), &self.cookie.domain, &*self.cookie.path, self.cookie.name())
     }
 }

@@ -191,6 +191,7 @@ impl Scope {
             recipe: recipe(capture),
             level: if is_shared { Level::Collection } else { Level::Environment },
             scripted: None,
+            withheld: None,
         }
     }
 
@@ -206,6 +207,7 @@ impl Scope {
             recipe: format!("{name} from {file}"),
             level,
             scripted: Some(Scripted { is_unset: true, ..Scripted::default() }),
+            withheld: None,
         }
     }
 

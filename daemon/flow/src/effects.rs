@@ -1,13 +1,9 @@
-use std::collections::BTreeMap;
-
 use async_trait::async_trait;
-use echolot_proto::flow::{FlowAnswer, FlowEvent, FlowQuestion};
+use echolot_proto::flow::{BlockRun, FlowAnswer, FlowEvent, FlowQuestion};
 use echolot_proto::{Error, Result};
 use serde_json::{Map, Value};
 
-/// The rounds around a block that run beside other rounds, outermost first. What one of them has set or captured
-/// outranks, for its blocks, what the others set meanwhile.
-pub type Lanes<'a> = &'a [String];
+use crate::{BlockState, Lane};
 
 /// All that a run does besides computing. Blocks call these side by side.
 #[async_trait]
@@ -18,7 +14,7 @@ pub trait Effects: Sync {
         request: &str,
         variables: Map<String, Value>,
         secret_paths: &[String],
-        lanes: Lanes<'_>,
+        block: &BlockState,
     ) -> Result<Outcome>;
 
     async fn invoke(
@@ -26,7 +22,7 @@ pub trait Effects: Sync {
         capability: &str,
         arguments: Map<String, Value>,
         secret_paths: &[String],
-        lanes: Lanes<'_>,
+        block: &BlockState,
     ) -> Result<Outcome>;
 
     /// `None` when there is nobody to ask. Dropping the future withdraws the question.
@@ -38,18 +34,22 @@ pub trait Effects: Sync {
     async fn notify(&self, title: &str, message: &str);
 
     /// A workspace's variable, or a dynamic value such as `$uuid`. `None` if there is no such variable.
-    fn variable(&self, expression: &str, lanes: Lanes) -> Result<Option<Value>>;
+    fn variable(&self, expression: &str, block: &BlockState) -> Result<Option<Value>>;
 
     /// Returns the value as the flow may see it from now on.
-    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool, lanes: Lanes) -> Result<Value>;
+    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool, block: &BlockState) -> Result<Value>;
 
     /// The mask for `given`, or else for the workspace's secret of that name, if that has a value.
     fn secret(&self, name: &str, given: Option<&str>) -> Result<Option<Value>>;
 
-    /// Brings back what `block` captured in an earlier run.
-    fn restore(&self, block: &str, captured: &BTreeMap<String, Option<String>>, lanes: Lanes);
+    /// Brings back the captures and cookies that a block got in the earlier run.
+    fn restore(&self, earlier: &BlockRun, block: &BlockState) -> Result<()>;
 
-    fn end_lane(&self, lane: &str);
+    /// Called when a block has ended. What its request should have captured and did not has no value from then on.
+    fn withhold_missed_captures(&self, callee: Callee, block: &BlockState);
+
+    /// Called when the run has ended, with the lanes of all its blocks joined.
+    fn conclude(&self, lane: &Lane);
 
     /// Makes a value fit to be stored or shown. Says whether it masked what the flow could see.
     fn redact(&self, value: &mut Value) -> bool;
@@ -63,8 +63,13 @@ pub struct Outcome {
     pub value: Value,
     pub failure: Option<Error>,
     pub note: Option<String>,
-    /// A secret has no value here.
-    pub captured: BTreeMap<String, Option<String>>,
+}
+
+/// What a block sends or calls, by the name that the block has for it.
+#[derive(Clone, Copy)]
+pub enum Callee<'a> {
+    Request(&'a str),
+    Capability(&'a str),
 }
 
 /// How long a variable lasts.

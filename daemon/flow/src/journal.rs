@@ -3,7 +3,7 @@
 //! `run.json` is its summary, `events.jsonl` grows as it goes, and `journal.json` has the graph and the inputs, and at
 //! the end everything. A live run holds a lock on its events.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -75,6 +75,39 @@ impl Runs {
     pub(crate) fn rounds(&self, id: &str) -> Result<HashSet<String>> {
         let round = |event| if let Event::Round(within) = event { Some(within) } else { None };
         Ok(events(&self.0.join(id))?.into_iter().filter_map(round).collect())
+    }
+
+    /// The other runs that descend from the same first run as `run`, that one included. The latest comes first.
+    pub(crate) fn relatives(&self, run: &RunSummary) -> Vec<RunSummary> {
+        let links = |run: &RunSummary| [Some(run.id.clone()), run.rerun_of.clone(), run.first_run.clone()];
+        let mut all = self.list();
+        let mut related: HashSet<_> = links(run).into_iter().flatten().collect();
+        // Version 1 recorded only the run before each rerun, so the links are followed until none is new.
+        loop {
+            let known = related.len();
+            for other in &all {
+                if links(other).iter().flatten().any(|id| related.contains(id)) {
+                    related.extend(links(other).into_iter().flatten());
+                }
+            }
+            if related.len() == known {
+                break;
+            }
+        }
+        all.retain(|other| other.id != run.id && related.contains(&other.id));
+        all
+    }
+
+    /// Fails if a related run other than `known_relatives` has begun, since the plan does not know what that one sent.
+    pub(crate) fn begin_rerun(&self, journal: &Journal, known_relatives: &BTreeSet<String>) -> Result<Recorder> {
+        // With the folder locked, one of two reruns that begin at the same moment sees the other.
+        let folder = File::open(&self.0).map_err(unwritable)?;
+        folder.lock().map_err(unwritable)?;
+        if let Some(new) = self.relatives(&journal.summary).iter().find(|run| !known_relatives.contains(&run.id)) {
+            let message = format!("Nothing was sent. The rerun {} of the same run has begun meanwhile.", new.id);
+            return Err(Error::new(Code::Conflict, message).hint("See how that one went, and go on from it."));
+        }
+        self.begin(journal)
     }
 
     pub(crate) fn begin(&self, journal: &Journal) -> Result<Recorder> {

@@ -3,6 +3,7 @@
 //! Both forms of a flow become one [`Flow`]. A run computes by itself, and has [`Effects`] do all else. No secret is in
 //! its values: what stands for one is a mask that only the effects can open.
 
+mod block_state;
 mod code;
 mod effects;
 mod export;
@@ -10,17 +11,20 @@ mod fluent;
 mod graph;
 pub mod inputs;
 mod journal;
+mod lane;
 mod library;
 mod path;
 mod replay;
 mod run;
 mod template;
 
-pub use effects::{Effects, Keep, Lanes, Outcome};
+pub use block_state::{BlockState, Traces};
+pub use effects::{Callee, Effects, Keep, Outcome};
 pub use graph::{Flow, Use};
 pub use journal::Runs;
+pub use lane::{Lane, Written};
 pub use library::Library;
-pub use replay::Replay;
+pub use replay::{Replay, Rerun};
 pub use run::{Order, run};
 pub use template::text_of;
 

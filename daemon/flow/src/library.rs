@@ -7,6 +7,7 @@ use echolot_proto::workspace::Diagnostic;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::{FlowFile, Workspace};
 
+use crate::graph::{Action, Node};
 use crate::{Flow, MAX_NESTED_FLOWS, Use};
 
 pub struct Library {
@@ -41,6 +42,12 @@ impl Library {
 
     pub(crate) fn called(&self, name: &str) -> Result<&Flow> {
         self.called.get(name).map(|flow| &**flow).ok_or_else(|| Error::internal("a flow was not read ahead"))
+    }
+
+    /// `None` for a block that calls no flow.
+    pub(crate) fn called_by(&self, node: &Node) -> Option<&Flow> {
+        let Action::Flow { flow, .. } = node.action() else { return None };
+        self.called(flow).ok()
     }
 
     /// Reads what the last of `chain` calls. Returns how deep flows nest below it, which `depths` has for those done.

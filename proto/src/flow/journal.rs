@@ -1,6 +1,6 @@
 //! What a run of a flow did. Journals on disk have these shapes too, so fields are only ever added.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -37,6 +37,12 @@ pub struct RunSummary {
     pub time_ms: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun_of: Option<String>,
+    /// For a rerun, the run that it and all related reruns descend from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_run: Option<String>,
+    /// The blocks that did not finish and yet may have changed data. A rerun goes on only if it names them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfinished_changes: Vec<String>,
     /// The block that failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub block: Option<String>,
@@ -65,6 +71,9 @@ pub struct Journal {
     /// The inputs that had something masked when they were recorded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub masked_inputs: Vec<String>,
+    /// For a rerun, the blocks that may have changed data in related runs before it, each with such a run.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_changes: BTreeMap<String, String>,
     /// In the order in which they ended, and then those that never did.
     pub blocks: Vec<BlockRun>,
     pub output: Value,
@@ -97,11 +106,25 @@ pub struct BlockRun {
     /// The variables that its request captured. A secret has no value.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub captured: BTreeMap<String, Option<String>>,
+    /// The cookies that its requests were given, without their values.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub cookies: BTreeSet<SetCookie>,
+    /// Whether something other than a read was answered or may have arrived. `None` for a block that sends nothing or
+    /// has not ended, and in the journals of version 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub may_have_changed_data: Option<bool>,
     /// Set when `output` is not as the run had it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub altered: Option<Alteration>,
     /// Of its kind, settings and wires.
     pub digest: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SetCookie {
+    pub name: String,
+    /// The origin that set it.
+    pub origin: String,
 }
 
 named! {

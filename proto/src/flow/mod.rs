@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use definition::{Block, Definition, Input, InputType, Offer, Wire};
-pub use journal::{Alteration, BlockRun, Journal, RunReport, RunSummary, Status};
+pub use journal::{Alteration, BlockRun, Journal, RunReport, RunSummary, SetCookie, Status};
 
 use crate::send::Pair;
 use crate::wire::method;

@@ -3,11 +3,15 @@ mod blocks;
 mod checking;
 mod fluent;
 mod journals;
+mod lanes;
 mod limits;
+mod outcomes;
 mod questions;
+mod repeats;
 mod reruns;
 mod rounds;
 mod secrets;
+mod stale_captures;
 
 use serde_json::Value;
 

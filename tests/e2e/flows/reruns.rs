@@ -18,7 +18,7 @@ fn answers_are_not_carried_into_another_environment() {
     let world = world_after_an_order(Mode::Headless);
     world.run(&["flow", "rerun", "last", "--from", "b", "--env", "prod"]).is(1, &["in another environment"]);
     assert_eq!(world.api.lines().len(), 2);
-    world.run(&["flow", "rerun", "last", "--from", "a", "--env", "prod"]).is(0, &[]);
+    world.run(&["flow", "rerun", "last", "--from", "a", "--from", "b", "--env", "prod"]).is(0, &[]);
 }
 
 #[test]

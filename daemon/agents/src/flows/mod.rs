@@ -55,6 +55,7 @@ fn reply(RunReport { summary, output, shown, warnings }: RunReport) -> Reply {
     let extras = [
         ("block", json!(summary.block)),
         ("error", json!(summary.error)),
+        ("unfinished_changes", json!(summary.unfinished_changes)),
         ("shown", shown.into()),
         ("warnings", warnings.into()),
     ];

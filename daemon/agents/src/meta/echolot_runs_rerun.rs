@@ -15,10 +15,24 @@ pub(crate) struct Arguments {
     /// The run.
     #[serde(rename = "runId", alias = "run_id", alias = "id")]
     run: String,
-    /// Default: where it stopped.
-    from: Option<String>,
+    /// Default: where it stopped. A change goes out again only if its block is listed.
+    from: Option<Blocks>,
+}
+
+// A list of blocks, or one block alone.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a list of blocks")]
+#[schemars(with = "Vec<String>")]
+enum Blocks {
+    One(String),
+    Several(Vec<String>),
 }
 
 pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
-    flows::run(context, FlowOrder::Again { run: arguments.run, from: arguments.from.into_iter().collect() }, true).await
+    let from = match arguments.from {
+        Some(Blocks::One(block)) => vec![block],
+        Some(Blocks::Several(blocks)) => blocks,
+        None => Vec::new(),
+    };
+    flows::run(context, FlowOrder::Again { run: arguments.run, from }, true).await
 }

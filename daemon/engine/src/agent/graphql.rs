@@ -43,7 +43,7 @@ impl Call {
         request.graphql = Some(Graphql { query: INTROSPECTION.into(), ..Graphql::default() });
         (request.body, request.upload, request.assertions, request.captures) = Default::default();
         draft.scripts.test.clear();
-        let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, &self.agent.captures).await;
+        let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, self.kept_captures()).await;
         self.agent.keep_cookies();
         let sent = sent?;
         if sent.body.size() > MAX_INTROSPECTION {

@@ -33,6 +33,7 @@ use self::audit::Audit;
 use self::snapshot::{Changes, Identity, Resumed};
 use crate::captures::Captures;
 use crate::cookies::Jar;
+use crate::flows::{LaneLoan, RunMemories};
 use crate::gate::reach::Survey;
 use crate::gate::{Grants, Pass, SendCount, verdict};
 use crate::scope::Scope;
@@ -63,6 +64,7 @@ pub struct Agent {
     pub(crate) sends: Mutex<SendCount>,
     pub(crate) captures: Mutex<Captures>,
     cookies: Arc<Mutex<Jar>>,
+    pub(crate) runs: RunMemories,
     schemas: Mutex<graphql::Schemas>,
     pub(crate) gone: CancellationToken,
     pub(crate) blocked: watch::Sender<bool>,
@@ -81,6 +83,8 @@ pub struct Call {
     pub(crate) passes: Mutex<Vec<Pass>>,
     /// Held while it asks.
     pub(crate) asking: Arc<tokio::sync::Mutex<()>>,
+    /// Set for a tool that a flow calls, which then has its block's captures and cookies in place of the agent's.
+    pub(crate) lane: Option<Arc<LaneLoan>>,
     audit: Mutex<Audit>,
 }
 
@@ -128,6 +132,7 @@ impl Agent {
             sends: Mutex::new(sends),
             captures: Mutex::new(captures),
             cookies: Arc::new(Mutex::new(cookies)),
+            runs: RunMemories::default(),
             schemas: Mutex::default(),
             gone,
             blocked: watch::Sender::new(identity.blocked),
@@ -159,7 +164,7 @@ impl Agent {
 
     pub fn call(self: &Arc<Self>, declared: &[Action], cancel: CancellationToken) -> Call {
         let (waiting, passes, asking, audit) = Default::default();
-        Call { agent: self.clone(), declared: declared.to_vec(), cancel, waiting, passes, asking, audit }
+        Call { agent: self.clone(), declared: declared.to_vec(), cancel, waiting, passes, asking, lane: None, audit }
     }
 
     /// Withdraws its questions. A request that is under way still ends and is recorded.
@@ -260,6 +265,7 @@ impl Call {
         Self {
             waiting: self.waiting.clone(),
             asking: self.asking.clone(),
+            lane: self.lane.clone(),
             ..self.agent.call(declared, self.cancel.clone())
         }
     }

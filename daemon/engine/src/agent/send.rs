@@ -1,8 +1,11 @@
+use std::sync::Mutex;
+
 use echolot_proto::run::{RunStep, RunSummary};
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::{Error, Result};
 use echolot_redact::MASK;
 
+use crate::captures::Captures;
 use crate::gate::Sender;
 use crate::run::{Pace, Runner};
 use crate::scope::Scope;
@@ -23,7 +26,7 @@ impl Call {
         let headers = order.overrides.headers.iter().map(|header| &header.value);
         refuse_mask([target].into_iter().chain(headers).chain(&order.overrides.body).map(String::as_str))?;
         let draft = Draft::new(&scope, &order.target, order.overrides, false)?;
-        let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, &self.agent.captures).await;
+        let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, self.kept_captures()).await;
         if !draft.request.captures.is_empty() {
             self.agent.keep_captures();
         }
@@ -42,7 +45,7 @@ impl Call {
     ) -> Result<RunSummary> {
         let (engine, scope) = (&self.agent.engine, self.sending_scope(environment, variables)?);
         let mut runner =
-            Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, pace: Pace::once(bail) };
+            Runner { engine, sender: Sender::Agent(self), scope, kept: self.kept_captures(), pace: Pace::once(bail) };
         let report = |step: RunStep| {
             if step.response.as_ref().is_none_or(|response| !response.captured.is_empty()) {
                 self.agent.keep_captures();
@@ -58,7 +61,15 @@ impl Call {
         refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let mut scope = self.agent.scope()?.enter(environment)?;
         scope.supply(variables, false);
+        if let Some(lane) = &self.lane {
+            lane.lend_to(&mut scope);
+        }
         Ok(scope)
+    }
+
+    /// Where the sends of this call put what they capture.
+    pub(crate) fn kept_captures(&self) -> &Mutex<Captures> {
+        self.lane.as_ref().map_or(&self.agent.captures, |lane| &lane.kept)
     }
 }
 

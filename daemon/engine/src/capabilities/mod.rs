@@ -12,7 +12,7 @@ mod tool_names;
 use std::sync::Arc;
 
 use echolot_proto::Result;
-use echolot_proto::policy::Toolset;
+use echolot_proto::policy::{Action, Toolset};
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
@@ -54,6 +54,9 @@ pub trait Toolbox: Sync {
 
     /// Whether a flow may call the tool.
     fn serves_flows(&self, name: &str) -> bool;
+
+    /// The most that the tool may do.
+    fn actions(&self, name: &str) -> &'static [Action];
 
     /// Calls a tool as a part of `call`. Its result is as the agent would get it.
     fn invoke<'a>(&self, call: &'a Arc<Call>, name: &str, arguments: Value) -> BoxFuture<'a, Result<Value>>;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 
-use echolot_flow::{Flow, Library, Use};
+use echolot_flow::{Callee, Flow, Library, Use};
 use echolot_proto::flow::CheckedFlow;
 use echolot_proto::policy::Toolset;
 use echolot_proto::text::count;
@@ -70,6 +70,17 @@ impl Checked {
         let redactor = scope.open.secrets.redactor();
         diagnostics.iter_mut().for_each(|it| it.message = redactor.text(&it.message));
         Self { library, drafts, tools, diagnostics, workspace: scope.workspace.root.path().to_owned() }
+    }
+
+    /// `None` for a tool that is no saved request.
+    pub fn draft_of(&self, callee: Callee) -> Option<&Draft> {
+        match callee {
+            Callee::Request(path) => self.drafts.get(path),
+            Callee::Capability(id) => match self.tools.get(id)? {
+                Tool::Request(draft) => Some(draft),
+                _ => None,
+            },
+        }
     }
 
     fn errors(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -1,10 +1,14 @@
 //! Runs flows. The `flow` crate computes, and a [`driver::Driver`] gives it the same sends that any caller has.
 
 mod agent;
+mod captures;
 mod check;
+mod cookies;
 mod driver;
 mod editing;
 mod files;
+mod lanes;
+mod memory;
 mod person;
 mod plan;
 mod questions;
@@ -21,6 +25,8 @@ pub use agent::FlowOrder;
 pub(crate) use check::diagnostics;
 pub use files::Wanted;
 pub(crate) use files::{Definitions, offered};
+pub(crate) use lanes::LaneLoan;
+pub(crate) use memory::RunMemories;
 pub(crate) use questions::Questions;
 
 impl crate::Engine {

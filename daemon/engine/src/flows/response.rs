@@ -68,12 +68,9 @@ pub(super) fn plugin_result(mut result: Value) -> Value {
     texts.and_then(Iterator::collect::<Option<Vec<_>>>).map(|texts| parsed(&texts.join("\n"))).unwrap_or(result)
 }
 
-/// An MCP call has no status, and may have had a question of its server declined.
+/// An MCP call has no status.
 pub(super) fn note(Sent { exchange, raw, .. }: &Sent) -> Option<String> {
-    match &raw.mcp {
-        Some(mcp) => Some(mcp.warnings.join(" ")).filter(|warnings| !warnings.is_empty()),
-        None => Some(format!("{} {}", exchange.status, exchange.reason)),
-    }
+    raw.mcp.is_none().then(|| format!("{} {}", exchange.status, exchange.reason))
 }
 
 pub(super) fn failure(exchange: &Exchange, response: &Value) -> Option<Error> {

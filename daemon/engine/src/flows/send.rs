@@ -1,9 +1,8 @@
 //! A flow's requests and plugin calls, on the pipeline that every send takes.
 
 use std::borrow::Cow;
-use std::sync::Mutex;
 
-use echolot_flow::{Lanes, Outcome, text_of};
+use echolot_flow::{BlockState, Outcome, text_of};
 use echolot_proto::send::Pair;
 use echolot_proto::text::child_path;
 use echolot_proto::{Code, Error, Result};
@@ -11,18 +10,19 @@ use echolot_workspace::model::{Capture, CaptureScope, CaptureSource};
 use echolot_workspace::template::{Binding, variable_names};
 use serde_json::{Map, Value};
 
+use super::captures::warn_of_outranked;
 use super::driver::{Actor, Driver};
+use super::lanes::LaneLoan;
 use super::response::{self, plugin_result};
 use super::seals::{Piece, Sealed, template};
 use super::variables::MASKED_REMEDY;
-use crate::captures::Captures;
 use crate::plugins::{Plugin, draft_call};
 use crate::scope::Scope;
 use crate::send::{self, Draft};
 use crate::{blocking_if_large, lock};
 
 /// Captures under this name only make a value a secret before its response is stored. No template can name it.
-const ONLY_MASKED: &str = "(kept by a flow)";
+pub(super) const ONLY_MASKED: &str = "(kept by a flow)";
 
 impl Driver<'_> {
     pub async fn send_request(
@@ -30,15 +30,17 @@ impl Driver<'_> {
         draft: &Draft,
         variables: &Map<String, Value>,
         secret_paths: &[String],
-        lanes: Lanes<'_>,
+        block: &BlockState,
     ) -> Result<Outcome> {
-        let mut scope = self.scope_in(lanes);
+        let loan = self.lend(block);
+        let mut scope = self.scope();
+        loan.lend_to(&mut scope);
         self.supply(&mut scope, variables);
         let mut draft = Cow::Borrowed(draft);
         for capture in secret_paths.iter().filter_map(|path| masking_capture(path)) {
             draft.to_mut().request.captures.push(capture);
         }
-        self.deliver(scope, &draft, lanes).await
+        self.deliver(scope, &draft, &loan, block).await
     }
 
     pub async fn call_plugin(
@@ -47,15 +49,18 @@ impl Driver<'_> {
         tool: &str,
         arguments: &Map<String, Value>,
         secret_paths: &[String],
-        lanes: Lanes<'_>,
+        block: &BlockState,
     ) -> Result<Outcome> {
-        let (mut scope, mut secrets) = (self.scope_in(lanes), Vec::new());
+        let loan = self.lend(block);
+        let mut scope = self.scope();
+        loan.lend_to(&mut scope);
+        let mut secrets = Vec::new();
         let template_of = |json: &str| {
             let seals = lock(&self.seals);
             let pieces = seals
                 .open(json)
                 .ok_or_else(|| Error::new(Code::Conflict, "An argument is masked.").hint(MASKED_REMEDY))?;
-            Ok(template(&pieces, true, |tag, secret| refer(tag, secret, &Map::new(), &mut secrets)))
+            Ok(template(&pieces, true, |tag, secret| refer(tag, secret, &scope, &Map::new(), &mut secrets)))
         };
         let mut draft = draft_call(plugin, &scope, tool, arguments, template_of)?;
         secrets.into_iter().for_each(|(name, binding)| scope.bind(&name, binding));
@@ -64,7 +69,7 @@ impl Driver<'_> {
         if let Actor::Agent(call) = self.actor {
             call.agent.adopt_if_reviewed(&scope, &draft)?;
         }
-        let mut outcome = self.deliver(scope, &draft, lanes).await?;
+        let mut outcome = self.deliver(scope, &draft, &loan, block).await?;
         outcome.value = plugin_result(outcome.value["body"].take());
         Ok(outcome)
     }
@@ -76,10 +81,11 @@ impl Driver<'_> {
             let text = text_of(value);
             match seals.open(&text).as_deref() {
                 None => scope.bind(name, Binding::Unset { remedy: MASKED_REMEDY.to_owned() }),
-                Some([Piece::Secret(_, secret)]) if secret.is_variable && secret.name == *name => {}
+                Some([Piece::Secret(_, secret)]) if secret.name == *name && is_current(secret, scope) => {}
                 Some(pieces) => {
-                    let template =
-                        template(pieces, !value.is_string(), |tag, secret| refer(tag, secret, variables, &mut secrets));
+                    let template = template(pieces, !value.is_string(), |tag, secret| {
+                        refer(tag, secret, scope, variables, &mut secrets)
+                    });
                     let by_person = scope.is_persons;
                     scope.supply(&[Pair::new(name, template)], by_person);
                 }
@@ -88,32 +94,44 @@ impl Driver<'_> {
         secrets.into_iter().for_each(|(name, binding)| scope.bind(&name, binding));
     }
 
-    async fn deliver(&self, mut scope: Scope, draft: &Draft, lanes: Lanes<'_>) -> Result<Outcome> {
-        let kept = Mutex::<Captures>::default();
-        let sent = Box::pin(send::send(self.engine, self.actor.sender(), &mut scope, draft, &kept)).await;
-        let captured: Vec<_> = lock(&kept).all().filter(|it| it.variable != ONLY_MASKED).cloned().collect();
-        self.keep(&captured, true, lanes);
-        if let Actor::Agent(call) = self.actor {
-            call.agent.keep_cookies();
-        }
+    async fn deliver(&self, mut scope: Scope, draft: &Draft, loan: &LaneLoan, block: &BlockState) -> Result<Outcome> {
+        let mut warnings = loan.check_cookies(&scope, draft)?;
+        warnings.extend(warn_of_outranked(&block.lane(), &scope, draft));
+        // Of a poll, only the last try counts.
+        block.traces().warnings = warnings;
+        block.traces().captured.retain(|name, _| draft.request.captures.iter().all(|it| it.variable != *name));
+        let sent = Box::pin(send::send(self.engine, self.actor.sender(), &mut scope, draft, &loan.kept)).await;
+        self.take_back(loan, block)?;
         let sent = sent?;
+        let warnings = sent.exchange.warnings.iter().filter(|warning| !warning.contains(ONLY_MASKED));
+        block.traces().warnings.extend(warnings.cloned());
         let value = blocking_if_large(sent.raw.size, || response::value(&sent, &self.seals))?;
-        let captured =
-            captured.into_iter().filter(|it| !it.is_unset()).map(|it| (it.variable, it.text.filter(|_| !it.secret)));
-        Ok(Outcome {
-            failure: response::failure(&sent.exchange, &value),
-            note: response::note(&sent),
-            captured: captured.collect(),
-            value,
-        })
+        Ok(Outcome { failure: response::failure(&sent.exchange, &value), note: response::note(&sent), value })
     }
+}
+
+/// Whether a secret that was read from a variable is still that variable's value. It is not after another capture, or
+/// outside of the lane in which it was read.
+fn is_current(secret: &Sealed, scope: &Scope) -> bool {
+    let is_replaced = || match scope.variables(None).get(&secret.name) {
+        Some(Binding::Data { text, .. }) => *text != secret.text,
+        Some(Binding::Unset { .. }) => true,
+        _ => false,
+    };
+    secret.is_variable && !is_replaced()
 }
 
 /// A workspace's secret goes by its own name, unless one of `supplied` hides that. Any other gets a name that no
 /// saved request sends, so the gate lets it go unasked only to its issuer.
-fn refer(tag: &str, secret: &Sealed, supplied: &Map<String, Value>, bindings: &mut Vec<(String, Binding)>) -> String {
+fn refer(
+    tag: &str,
+    secret: &Sealed,
+    scope: &Scope,
+    supplied: &Map<String, Value>,
+    bindings: &mut Vec<(String, Binding)>,
+) -> String {
     let expression = format!("{{{{{}}}}}", secret.name);
-    if secret.is_variable
+    if is_current(secret, scope)
         && variable_names(&expression).is_ok_and(|names| names.iter().all(|it| !supplied.contains_key(*it)))
     {
         return secret.name.clone();

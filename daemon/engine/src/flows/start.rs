@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use echolot_flow::inputs::{Given, complete};
-use echolot_flow::{Effects, Flow, Order, Replay, text_of};
+use echolot_flow::{Effects, Flow, Order, Replay, Rerun, text_of};
 use echolot_proto::flow::{FlowAnswer, FlowQuestion, Input, InputType, Journal, RunReport, RunSummary, Status, Wants};
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use super::driver::{Actor, Driver};
 use super::files::{INLINE, slug_of};
-use crate::lock;
+use crate::{blocking, lock};
 
 pub(super) enum Beginning {
     Anew { inputs: Map<String, Value>, is_trial: bool },
@@ -25,6 +25,17 @@ pub(super) enum Beginning {
 pub(super) fn flow_of(journal: &Journal, read: impl FnOnce(&str) -> Result<Flow>) -> Result<Flow> {
     let as_it_ran = || Ok(Flow::new(INLINE, Parsed { value: journal.graph.clone(), diagnostics: Vec::new() }));
     journal.summary.file.as_deref().map_or_else(as_it_ran, read)
+}
+
+/// The words with which a caller adds blocks to those that a rerun starts at.
+fn how_to_name(blocks: &[String], actor: Actor) -> String {
+    match actor {
+        Actor::Person { .. } => {
+            let option = |block: &String| format!("--from {}", shlex::try_quote(block).unwrap_or_default());
+            blocks.iter().map(option).collect::<Vec<_>>().join(" ")
+        }
+        Actor::Agent(_) => format!("{} to `from`", Value::from(blocks)),
+    }
 }
 
 impl Driver<'_> {
@@ -50,7 +61,16 @@ impl Driver<'_> {
                 let is_open = |name: &String| self.inputs().any(|it| it.name == *name && it.kind != InputType::Secret);
                 let inputs = journal.inputs.clone().into_iter().filter(|(name, _)| is_open(name)).collect();
                 let has_moved = journal.summary.environment.as_deref() != scope.slug();
-                let replay = Replay::plan(&runs, *journal, library, &from)?;
+                if let Some(memory) = self.memories().get(&journal.summary.id) {
+                    self.earlier_memory.get_or_init(|| memory);
+                }
+                let rerun = Rerun {
+                    library,
+                    from: &from,
+                    can_change_data: &|callee| self.can_change_data(callee),
+                    how_to_name: &|blocks| how_to_name(blocks, self.actor),
+                };
+                let replay = blocking(|| Replay::plan(&runs, *journal, &rerun))?;
                 if has_moved && replay.reuses_answers() {
                     let message = "That run was in another environment, and its answers do not hold in this one.";
                     return Err(Error::new(Code::Conflict, message).hint("Leave --env out, or start a new run."));
@@ -131,6 +151,8 @@ impl Driver<'_> {
             started: crate::now(),
             time_ms: None,
             rerun_of: None,
+            first_run: None,
+            unfinished_changes: Vec::new(),
             block: None,
             error: None,
         }

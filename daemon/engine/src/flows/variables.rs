@@ -1,16 +1,15 @@
 //! The workspace's variables and secrets, as a flow reads and sets them.
 
-use std::collections::BTreeMap;
-
-use echolot_flow::{Keep, Lanes, text_of};
+use echolot_flow::{BlockState, Keep, Lane, text_of};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Capture, CaptureScope, CaptureSource, Variable};
 use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax};
 use serde_json::Value;
 
-use super::driver::{Actor, Driver};
+use super::captures;
+use super::driver::Driver;
 use super::seals::{Piece, Sealed};
-use crate::captures::{Captured, Captures};
+use crate::captures::Captured;
 use crate::lock;
 use crate::scope::Scope;
 
@@ -18,27 +17,12 @@ use crate::scope::Scope;
 const NO_ONE_ISSUER: &str = "a flow";
 const MAX_KEPT: usize = 64_000;
 
-/// What a round that runs beside others has of its own.
-#[derive(Default)]
-pub(super) struct Lane {
-    captures: Captures,
-    /// As the driver's. The value that the daemon holds may be another round's.
-    lost: BTreeMap<String, String>,
-}
-
 impl Driver<'_> {
-    pub fn scope_in(&self, lanes: Lanes) -> Scope {
-        let (mut scope, all) = (self.scope(), lock(&self.lanes));
-        bind_lost(&mut scope, &lock(&self.lost));
-        for lane in lanes.iter().filter_map(|lane| all.get(lane)) {
-            scope.captures.keep(&lane.captures.all().cloned().collect::<Vec<_>>());
-            bind_lost(&mut scope, &lane.lost);
+    pub fn read_variable(&self, expression: &str, lane: &Lane) -> Result<Option<Value>> {
+        if let Some(typed) = captures::typed(lane, expression) {
+            return Ok(Some(typed));
         }
-        scope
-    }
-
-    pub fn read_variable(&self, expression: &str, lanes: Lanes) -> Result<Option<Value>> {
-        let scope = self.scope_in(lanes);
+        let scope = self.scope_in(lane);
         let variables = scope.variables(None);
         if !expression.starts_with('$') && variables.get(expression).is_none() {
             return Ok(None);
@@ -69,7 +53,7 @@ impl Driver<'_> {
                 }
             }
         }
-        self.read_variable(name, &[])
+        self.read_variable(name, &Lane::default())
     }
 
     pub fn typed_secret(&self, name: &str, text: &str) -> Result<Value> {
@@ -83,7 +67,7 @@ impl Driver<'_> {
         Ok(lock(&self.seals).seal(Sealed { name, text, issuer: None, is_variable: false }).into())
     }
 
-    pub fn assign(&self, name: &str, value: &Value, keep: Keep, secret: bool, lanes: Lanes) -> Result<Value> {
+    pub fn assign(&self, name: &str, value: &Value, keep: Keep, secret: bool, block: &BlockState) -> Result<Value> {
         let (text, issuers) = self.opened(name, &text_of(value))?;
         if text.len() > MAX_KEPT {
             return Err(Error::new(
@@ -93,7 +77,7 @@ impl Driver<'_> {
             .hint("Pass it along a wire, or name it with `as`."));
         }
         let scope = self.scope();
-        let mut captured = captured(&scope, name, &text, keep);
+        let mut captured = captured_by_flow(&scope, name, &text, keep);
         // Only a name that the workspace declares, or the flow itself, makes a plain value a secret.
         captured.secret |= secret || !issuers.is_empty();
         let is_one = issuers.iter().all(|issuer| Some(issuer) == issuers.first());
@@ -102,9 +86,14 @@ impl Driver<'_> {
         if captured.secret && !scope.is_persons {
             self.engine.history.add_agents_text(&scope.key(), &captured.recipe)?;
         }
-        let is_secret = captured.secret;
-        self.keep(&[captured], keep != Keep::Run, lanes);
-        if is_secret { self.read_variable(name, lanes).map(Option::unwrap_or_default) } else { Ok(value.clone()) }
+        captures::put(block, &captured);
+        if keep != Keep::Run {
+            self.keep_lasting(block, std::slice::from_ref(&captured));
+        }
+        let seen =
+            if captured.secret { self.read_variable(name, &block.lane())?.unwrap_or_default() } else { value.clone() };
+        captures::put_typed(block, name, seen.clone());
+        Ok(seen)
     }
 
     /// The text with its secrets in it, and the issuer of each.
@@ -125,61 +114,12 @@ impl Driver<'_> {
         }
         Ok((text, issuers))
     }
-
-    /// What `lasts` outlives the run, as a capture does.
-    pub fn keep(&self, captured: &[Captured], lasts: bool, lanes: Lanes) {
-        self.change_lanes(lanes, |lane| {
-            lane.captures.keep(captured);
-            captured.iter().for_each(|it| drop(lane.lost.remove(&it.variable)));
-        });
-        let mut scope = lock(&self.scope);
-        scope.captures.keep(captured);
-        captured.iter().for_each(|it| drop(lock(&self.lost).remove(&it.variable)));
-        match self.actor {
-            _ if !lasts || captured.is_empty() => {}
-            Actor::Person { .. } => lock(&scope.open.persons_captures).keep(captured),
-            Actor::Agent(call) => {
-                lock(&call.agent.captures).keep(captured);
-                call.agent.keep_captures();
-            }
-        }
-    }
-
-    /// A secret that the daemon still holds is taken as it is.
-    pub fn restore_captures(&self, block: &str, earlier: &BTreeMap<String, Option<String>>, lanes: Lanes) {
-        let scope = self.scope();
-        for (name, text) in earlier {
-            match text {
-                Some(text) => {
-                    self.keep(&[Captured { secret: false, ..captured(&scope, name, text, Keep::Run) }], false, lanes)
-                }
-                None if scope.captures.all().any(|it| it.variable == *name && it.is_visible_in(scope.slug())) => {
-                    self.change_lanes(lanes, |lane| drop(lane.lost.insert(name.clone(), block.to_owned())));
-                }
-                None => drop(lock(&self.lost).insert(name.clone(), block.to_owned())),
-            }
-        }
-    }
-
-    fn change_lanes(&self, lanes: Lanes, change: impl Fn(&mut Lane)) {
-        lanes.iter().for_each(|lane| change(lock(&self.lanes).entry(lane.clone()).or_default()));
-    }
-}
-
-fn bind_lost(scope: &mut Scope, lost: &BTreeMap<String, String>) {
-    for (name, block) in lost {
-        let remedy = format!(
-            "The block `{block}` captured it, and it was masked in the journal. Rerun from `{block}`, which also \
-             sends all after it again."
-        );
-        scope.bind(name, Binding::Unset { remedy });
-    }
 }
 
 pub(super) const MASKED_REMEDY: &str =
     "It was masked in a journal or a response. Rerun from the block that gave it, or have that request capture it.";
 
-fn captured(scope: &Scope, name: &str, text: &str, keep: Keep) -> Captured {
+pub(super) fn captured_by_flow(scope: &Scope, name: &str, text: &str, keep: Keep) -> Captured {
     let kept = if keep == Keep::Workspace { CaptureScope::Workspace } else { CaptureScope::Environment };
     let capture = Capture {
         variable: name.to_owned(),

@@ -14,6 +14,7 @@ use echolot_workspace::{MANIFEST, Root, locate};
 use crate::capabilities::Offers;
 use crate::captures::Captures;
 use crate::cookies::Jar;
+use crate::flows::RunMemories;
 use crate::inspect::ServerLogs;
 use crate::known_secrets::KnownSecrets;
 use crate::mocks::Mocks;
@@ -27,6 +28,7 @@ pub(crate) struct OpenWorkspace {
     pub secrets: KnownSecrets,
     pub persons_captures: Mutex<Captures>,
     pub persons_cookies: Arc<Mutex<Jar>>,
+    pub persons_runs: RunMemories,
     pub server_logs: ServerLogs,
     pub offers: Offers,
     pub plugins: Shelves,
@@ -122,6 +124,7 @@ impl Person {
         let was_open = lock(&engine.workspaces.all).get_mut(&root).is_some_and(|(open, is_open)| {
             *lock(&open.persons_captures) = Captures::default();
             *lock(&open.persons_cookies) = Jar::default();
+            open.persons_runs.clear();
             std::mem::take(is_open)
         });
         engine.connections.close(|place| place.root == root).await;

@@ -5,8 +5,9 @@ use std::time::Duration;
 use echolot_http::Response;
 use echolot_proto::{Code, Error, Result};
 
+use super::changes::counting;
 use super::{Draft, Prepared, digest, redirect};
-use crate::gate::{Permit, Sender};
+use crate::gate::{Permit, Sender, is_read};
 use crate::scope::Scope;
 use crate::{Engine, lock};
 
@@ -32,7 +33,8 @@ pub(super) async fn travel(
     let (mut hop, mut cookies, mut time, mut redirects) = (first.clone(), Vec::new(), Duration::ZERO, 0);
     loop {
         let approved = permit.approved();
-        let sent = permit.send(engine, scope, &hop.outgoing, &settings).await;
+        let sending = Box::pin(permit.send(engine, scope, &hop.outgoing, &settings));
+        let sent = counting(scope, || is_read(scope, draft, &hop.outgoing), sending).await;
         let mut response = sent.map_err(|error| if redirects > 0 { after_redirect(error) } else { error })?;
         time += response.time;
         response.time = time;

@@ -4,6 +4,7 @@ mod address;
 mod answer;
 mod auth;
 pub(crate) mod bearer;
+mod changes;
 mod curl;
 mod digest;
 mod draft;

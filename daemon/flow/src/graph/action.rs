@@ -7,10 +7,10 @@ use echolot_redact::names::looks_like_credential;
 use serde_json::Value;
 
 use super::settings::Settings;
-use crate::Keep;
 use crate::export::Format;
 use crate::path::Path;
 use crate::template::Template;
+use crate::{Callee, Keep};
 
 const MAX_CONCURRENCY: usize = 16;
 
@@ -228,6 +228,15 @@ impl Action {
             _ => (&["value"], vec![]),
         };
         fixed.iter().map(|port| (*port).to_owned()).chain(named).collect()
+    }
+
+    /// `None` for a block that sends and calls nothing itself.
+    pub fn callee(&self) -> Option<Callee<'_>> {
+        match self {
+            Self::Request(sending) | Self::Poll { sending, .. } => Some(Callee::Request(&sending.request)),
+            Self::Tool { capability, .. } => Some(Callee::Capability(capability)),
+            _ => None,
+        }
     }
 
     /// What comes in leaves as it is.

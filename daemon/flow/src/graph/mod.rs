@@ -41,6 +41,8 @@ pub(crate) struct Node {
     action: Option<Action>,
     /// Later blocks can read its result under this name.
     pub name: Option<String>,
+    /// No other block of its flow gives that name.
+    pub has_unique_name: bool,
     /// Only blocks of its own loop's body give that name a value.
     pub has_rounds_name: bool,
     /// For a loop inside another, such names of all that it holds.
@@ -124,6 +126,7 @@ impl Flow {
         self.warn_of_bypasses(problems);
         self.order(problems);
         self.find_secret_paths();
+        self.find_unique_names();
         self.find_rounds_names();
         for (index, block) in self.definition.blocks.iter().enumerate() {
             let wire = |(port, from): &(String, Source)| json!([port, self.definition.blocks[from.node].id, from.port]);
@@ -133,6 +136,16 @@ impl Flow {
             self.nodes[index].digest = hex::encode(&Sha256::digest(described.to_string())[..6]);
         }
         problems.check_code();
+    }
+
+    fn find_unique_names(&mut self) {
+        let mut givers = HashMap::<_, usize>::new();
+        for node in &self.nodes {
+            *givers.entry(node.name.clone()).or_default() += 1;
+        }
+        for node in &mut self.nodes {
+            node.has_unique_name = givers[&node.name] == 1;
+        }
     }
 
     fn find_rounds_names(&mut self) {

@@ -71,7 +71,7 @@ impl Step<'_> {
     fn output(&self, names: Option<&[String]>) -> Done {
         let named = |name: &String| {
             let input = || self.frame.instance.inputs.get(name).cloned();
-            Some((name.clone(), self.named(name).map(Arc::unwrap_or_clone).or_else(input)?))
+            Some((name.clone(), self.last_named(name).map(Arc::unwrap_or_clone).or_else(input)?))
         };
         let of_names = |names: &[String]| Arc::new(names.iter().filter_map(named).collect::<Map<_, _>>().into());
         let value = names.map_or_else(|| self.value.clone(), of_names);
@@ -114,10 +114,8 @@ impl Step<'_> {
             let hint = if let Path::Plain(steps) = path { dead_end(&self.value, steps) } else { String::new() };
             Error::new(Code::Unresolved, format!("There is no value for the variable `{name}`.")).hint(hint)
         })?;
-        let seen = self.run.effects.set_variable(name, &value, *keep, *secret, &self.frame.lanes)?;
-        let mut tally = self.run.tally();
-        tally.has_new_secrets |= seen != *value;
-        tally.variables.set(name, Some(Arc::new(seen)), &self.frame.lanes);
+        let seen = self.run.effects.set_variable(name, &value, *keep, *secret, &self.state)?;
+        self.run.tally().has_new_secrets |= seen != *value;
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Starts each block once all that it waits for has run or is known not to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use echolot_proto::{Code, Error};
@@ -12,9 +12,9 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::{Run, lock};
-use crate::Flow;
 use crate::graph::{Action, Source};
 use crate::inputs::fit;
+use crate::{Flow, Lane};
 
 pub(super) type Ports = Vec<(String, Arc<Value>)>;
 
@@ -34,15 +34,16 @@ pub(super) struct Frame<'a> {
     pub instance: &'a Instance<'a>,
     pub around: Option<&'a Frame<'a>>,
     pub within: String,
-    /// See [`crate::Lanes`].
-    pub lanes: Vec<String>,
     level: usize,
     /// The loop's `item` and `index`.
     round: Ports,
     /// No port for a block that will not run.
     slots: Vec<OnceLock<Ports>>,
     settled: Notify,
-    /// `None` for a block that this round has skipped, so that an earlier round's result does not show.
+    /// The lanes with which the blocks ended that a `show-and-wait` waits for. It starts without them.
+    awaited_lanes: Mutex<HashMap<usize, Lane>>,
+    /// The loop's own names, and the results of this level that have a unique name. `None` stands for a block that this
+    /// round has skipped, so that an earlier round's result does not show.
     pub names: Mutex<HashMap<String, Option<Arc<Value>>>>,
     /// What the loops of this level have gathered for each `collect`.
     pub gathered: Mutex<HashMap<usize, Vec<Value>>>,
@@ -76,9 +77,21 @@ impl<'a> Instance<'a> {
         self.failure.get().cloned()
     }
 
+    fn outcome(&self) -> Result<Value, Failure> {
+        self.failure().map_or(Ok(()), Err)?;
+        let output = self.output();
+        match self.flow.definition.returns.as_ref().map(|schema| fit(schema, &output)) {
+            Some(Err(problem)) => {
+                let error = Error::new(Code::Unfit, format!("The flow's output {problem}."));
+                Err(Failure { block: None, error: error.hint("Change the flow, or what it says that it returns.") })
+            }
+            _ => Ok(output),
+        }
+    }
+
     /// A block in a loop gives a list, and several blocks give an object by their ids.
     fn output(&self) -> Value {
-        let mut by_block = std::collections::BTreeMap::<_, Vec<_>>::new();
+        let mut by_block = BTreeMap::<_, Vec<_>>::new();
         let nodes = &self.flow.nodes;
         let outputs: Vec<_> =
             (0..nodes.len()).filter(|it| matches!(nodes[*it].action(), Action::Output { .. })).collect();
@@ -105,12 +118,21 @@ impl<'a> Frame<'a> {
         around: Option<&'a Frame<'a>>,
         level: usize,
         within: String,
-        lanes: Vec<String>,
         round: Ports,
     ) -> Self {
         let slots = instance.flow.levels[level].nodes.iter().map(|_| OnceLock::new()).collect();
-        let (settled, names, gathered) = Default::default();
-        Self { instance, around, within, lanes, level, round, slots, settled, names, gathered }
+        Self {
+            instance,
+            around,
+            within,
+            level,
+            round,
+            slots,
+            settled: Notify::new(),
+            awaited_lanes: Mutex::default(),
+            names: Mutex::default(),
+            gathered: Mutex::default(),
+        }
     }
 
     pub fn outwards(&self) -> impl Iterator<Item = &Frame<'a>> {
@@ -138,10 +160,24 @@ impl<'a> Frame<'a> {
         self.wires_to(node, port).flatten().flatten()
     }
 
+    /// The wire that a block's value came by.
+    fn source_of_incoming(&self, node: usize) -> Option<&'a Source> {
+        let mut sources = self.instance.flow.nodes[node].wires_in.iter().map(|(_, source)| source);
+        sources.find(|source| matches!(self.at(source), Some(Some(_))))
+    }
+
+    /// Whether a block's value left another block by `fail`, and has only been passed on since.
+    pub fn is_fed_a_failure(&self, node: usize) -> bool {
+        let passes_on = |source: &&Source| self.instance.flow.nodes[source.node].action().passes_on();
+        let earlier = |source: &&Source| self.source_of_incoming(source.node);
+        let origin = std::iter::successors(self.source_of_incoming(node), earlier).find(|source| !passes_on(source));
+        origin.is_some_and(|source| source.port == "fail")
+    }
+
     /// The port that a block's value came from, if that names it: an input, a field, or a loop's `item` or `index`.
     pub fn name_of_incoming(&self, node: usize) -> Option<&str> {
         let nodes = &self.instance.flow.nodes;
-        let (_, source) = nodes[node].wires_in.iter().find(|(_, source)| matches!(self.at(source), Some(Some(_))))?;
+        let source = self.source_of_incoming(node)?;
         let from = &nodes[source.node];
         let has_named_ports = matches!(from.action(), Action::Start | Action::Ask { .. } | Action::Select(_));
         (has_named_ports || from.is_of_round(&source.port)).then_some(&source.port)
@@ -157,6 +193,23 @@ impl<'a> Frame<'a> {
             }
             settled.await;
         }
+    }
+
+    /// The lane that reaches a `show-and-wait` by `until`. It waits for that, as a block that is reused has not.
+    pub async fn lane_of_until(&self, node: usize) -> Lane {
+        self.wait_for(node, "until").await;
+        let wires = self.instance.flow.nodes[node].wires_in.iter();
+        let mut arrived = wires.filter(|(port, source)| port == "until" && matches!(self.at(source), Some(Some(_))));
+        arrived.next().and_then(|(_, source)| lock(&self.awaited_lanes).get(&source.node).cloned()).unwrap_or_default()
+    }
+
+    fn settle(&self, node: usize, ports: Ports, lane: &Lane) {
+        let nodes = &self.instance.flow.nodes;
+        if nodes[node].wires_out.iter().any(|(_, to)| matches!(nodes[*to].action(), Action::ShowAndWait { .. })) {
+            lock(&self.awaited_lanes).insert(node, lane.clone());
+        }
+        let _ = self.slots[nodes[node].slot].set(ports);
+        self.settled.notify_waiters();
     }
 
     /// `None` if the block does not run, since a wired input has no value. Of several wires, the first counts.
@@ -186,50 +239,55 @@ impl<'a> Frame<'a> {
 }
 
 impl Run<'_> {
+    /// Also returns the lanes of all its blocks, joined.
     pub(super) async fn run_flow(
         &self,
         instance: &Instance<'_>,
         within: String,
-        lanes: Vec<String>,
-    ) -> Result<Value, Failure> {
-        self.run_frame(&Frame::new(instance, None, 0, within, lanes, Ports::new())).await;
-        instance.failure().map_or(Ok(()), Err)?;
-        let output = instance.output();
-        match instance.flow.definition.returns.as_ref().map(|schema| fit(schema, &output)) {
-            Some(Err(problem)) => {
-                let error = Error::new(Code::Unfit, format!("The flow's output {problem}."));
-                Err(Failure { block: None, error: error.hint("Change the flow, or what it says that it returns.") })
-            }
-            _ => Ok(output),
-        }
+        lane: Lane,
+    ) -> (Result<Value, Failure>, Lane) {
+        let lane = self.run_frame(&Frame::new(instance, None, 0, within, Ports::new()), lane).await;
+        (instance.outcome(), lane)
     }
 
-    /// A failure goes to the frame's instance.
-    pub(super) fn run_frame<'f>(&'f self, frame: &'f Frame<'f>) -> BoxFuture<'f, ()> {
-        let (nodes, own) = (&frame.instance.flow.nodes, &frame.instance.flow.levels[frame.level].nodes);
+    /// Returns the lanes of all its blocks, joined. A failure goes to the frame's instance.
+    pub(super) fn run_frame<'f>(&'f self, frame: &'f Frame<'f>, first_lane: Lane) -> BoxFuture<'f, Lane> {
+        let nodes = &frame.instance.flow.nodes;
+        let own = &frame.instance.flow.levels[frame.level].nodes;
         let mut awaited: Vec<_> = own.iter().map(|node| nodes[*node].awaited).collect();
-        let start = move |node: usize| async move {
+        // Lanes are kept by the block that they come from, so that timing has no part in the order of a join.
+        let mut arrived_lanes = vec![BTreeMap::new(); own.len()];
+        let mut last_lanes = BTreeMap::new();
+        let start = move |node: usize, lane: Lane| async move {
             lock(&frame.names).extend(nodes[node].inner_names.iter().map(|name| (name.clone(), None)));
-            let ports = match frame.incoming(node).filter(|_| frame.instance.failure.get().is_none()) {
-                Some(value) => Box::pin(self.run_block(frame, node, value)).await,
-                None => Ports::new(),
+            let (ports, lane) = match frame.incoming(node).filter(|_| frame.instance.failure.get().is_none()) {
+                Some(value) => Box::pin(self.run_block(frame, node, value, lane)).await,
+                None => (Ports::new(), lane),
             };
             if let Some(name) = nodes[node].name.as_ref().filter(|_| ports.is_empty() && nodes[node].has_rounds_name) {
                 lock(&frame.names).entry(name.clone()).or_default();
             }
-            (node, ports)
+            (node, ports, lane)
         };
-        let mut running: FuturesUnordered<_> =
-            own.iter().copied().filter(|it| nodes[*it].awaited == 0).map(start).collect();
+        let first_nodes = own.iter().copied().filter(|node| nodes[*node].awaited == 0);
+        let mut running: FuturesUnordered<_> = first_nodes.map(|node| start(node, first_lane.clone())).collect();
         async move {
-            while let Some((node, ports)) = running.next().await {
-                let _ = frame.slots[nodes[node].slot].set(ports);
-                frame.settled.notify_waiters();
+            while let Some((node, ports, lane)) = running.next().await {
+                frame.settle(node, ports, &lane);
                 for &follower in &nodes[node].followers {
-                    awaited[nodes[follower].slot] -= 1;
-                    running.extend((awaited[nodes[follower].slot] == 0).then(|| start(follower)));
+                    let slot = nodes[follower].slot;
+                    arrived_lanes[slot].insert(node, lane.clone());
+                    awaited[slot] -= 1;
+                    if awaited[slot] == 0 {
+                        let lanes = std::mem::take(&mut arrived_lanes[slot]);
+                        running.push(start(follower, Lane::joined(lanes.into_values())));
+                    }
+                }
+                if nodes[node].followers.is_empty() {
+                    last_lanes.insert(node, lane);
                 }
             }
+            Lane::joined([first_lane].into_iter().chain(last_lanes.into_values()))
         }
         .boxed()
     }

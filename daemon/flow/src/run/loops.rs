@@ -10,14 +10,15 @@ use serde_json::{Map, Value};
 
 use super::frame::{Frame, Instance};
 use super::lock;
+use super::names::NamedResult;
 use super::record::Done;
 use super::values::{Step, size_of};
-use crate::MAX_VALUE;
 use crate::graph::Rounds;
 use crate::inputs::{Given, complete};
 use crate::journal::Event;
 use crate::path::kind_of;
 use crate::template::{Template, too_large};
+use crate::{Lane, MAX_VALUE};
 
 impl Step<'_> {
     pub async fn run_loop(&self, over: &Rounds, concurrency: usize) -> Result<Done> {
@@ -38,8 +39,18 @@ impl Step<'_> {
         // Once `stop` is set, the rounds that have begun are still waited for.
         let (stop, mut failure) = (self.frame.instance.halt.child_token(), None);
         let rounds = stream::iter((0..total).take_while(|_| !stop.is_cancelled()));
-        let mut rounds = rounds.map(|index| self.round(body, index, before, concurrency > 1)).buffered(concurrency);
-        while let Some(round) = rounds.next().await {
+        // Rounds that run side by side each start from what came before the loop, and others from the round before.
+        let lane_before_loop = self.state.lane();
+        let start_round = |index| {
+            let mut lane = if concurrency > 1 { lane_before_loop.clone() } else { self.state.lane() };
+            async move {
+                let gathered = self.round(body, index, before, &mut lane).await;
+                (gathered, lane)
+            }
+        };
+        let mut rounds = rounds.map(start_round).buffered(concurrency);
+        while let Some((round, lane)) = rounds.next().await {
+            self.state.join(lane);
             let goes_on = async {
                 let Some(gathered) = round? else { return Ok(false) };
                 for (list, values) in lists.iter_mut().zip(gathered) {
@@ -78,7 +89,7 @@ impl Step<'_> {
         body: usize,
         index: usize,
         condition: Option<&String>,
-        is_lane: bool,
+        lane: &mut Lane,
     ) -> Result<Option<Vec<Vec<Value>>>> {
         if let Some(condition) = condition
             && !self.holds(condition, &self.value).await?
@@ -90,8 +101,7 @@ impl Step<'_> {
         let item = self.value.get(index).filter(|_| has_items).map_or(position.clone(), |item| Arc::new(item.clone()));
         let ports = vec![("item".to_owned(), item.clone()), ("index".to_owned(), position.clone())];
         let within = format!("{}[{index}]/", self.key());
-        let lanes = self.frame.lanes.iter().chain(is_lane.then_some(&within)).cloned().collect();
-        let frame = Frame::new(instance, Some(self.frame), body, within, lanes, ports);
+        let frame = Frame::new(instance, Some(self.frame), body, within, ports);
         lock(&frame.names).extend(
             self.node()
                 .name
@@ -100,9 +110,7 @@ impl Step<'_> {
         );
 
         let before = self.run.tally().block_runs;
-        self.run.run_frame(&frame).await;
-        self.run.tally().variables.end_lane(&frame.within);
-        self.run.effects.end_lane(&frame.within);
+        *lane = self.run.run_frame(&frame, std::mem::take(lane)).await;
         if let Some(failure) = instance.failure() {
             return Err(Error { message: format!("Round {index} did not finish."), hint: None, ..failure.error });
         }
@@ -136,11 +144,11 @@ impl Step<'_> {
         let inputs =
             complete(inputs, given, Given::Loosely, "input").map_err(|error| Error { code: Code::Unfit, ..error })?;
         let instance = Instance::new(flow, inputs, self.frame.instance.halt.child_token());
-        let output = self
-            .run
-            .run_flow(&instance, format!("{}/", self.key()), self.frame.lanes.clone())
-            .await
-            .map_err(|failure| failure.named())?;
+        let within = format!("{}/", self.key());
+        let (outcome, mut lane) = self.run.run_flow(&instance, within.clone(), self.state.lane()).await;
+        lane.forget::<NamedResult>(&within);
+        self.state.join(lane);
+        let output = outcome.map_err(|failure| failure.named())?;
         Ok(Done::at(&self.node().outputs[0], output))
     }
 }

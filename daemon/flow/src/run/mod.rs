@@ -3,11 +3,13 @@
 mod compute;
 mod frame;
 mod loops;
+mod names;
 mod outside;
 mod record;
 mod values;
-mod variables;
+mod warnings;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -19,9 +21,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::code::Evaluator;
 use crate::journal::Recorder;
-use crate::{Effects, Library, MAX_BLOCK_RUNS, Replay, Runs};
+use crate::{Effects, Lane, Library, MAX_BLOCK_RUNS, Replay, Runs};
 use frame::{Failure, Instance};
-use variables::Variables;
+use warnings::Warnings;
 
 const MAX_TIME: Duration = Duration::from_secs(3_600);
 /// Requests and tools at one time.
@@ -57,7 +59,11 @@ struct Tally {
     bytes_made: usize,
     bytes_recorded: usize,
     notifications: usize,
-    variables: Variables,
+    /// How many block runs have been given a number, which tells them apart in a lane.
+    numbered: usize,
+    /// The keys of the blocks that may have changed data and left by no port.
+    unfinished_changes: BTreeSet<String>,
+    warnings: Warnings,
     /// Something has become a secret that earlier blocks may have had in the clear.
     has_new_secrets: bool,
     failed_assertion: Option<Failure>,
@@ -68,13 +74,21 @@ struct Tally {
 pub async fn run(order: Order<'_>, runs: &Runs, effects: &dyn Effects) -> Result<RunReport> {
     let Order { library, inputs, replay, mut summary, cancel } = order;
     summary.rerun_of = replay.as_ref().map(|replay| replay.run.clone());
-    let journal = opening(library, &inputs, summary, effects)?;
+    summary.first_run = replay.as_ref().map(|replay| replay.first_run.clone());
+    let mut journal = opening(library, &inputs, summary, effects)?;
+    let recorder = match &replay {
+        Some(replay) => {
+            journal.earlier_changes.clone_from(&replay.earlier_changes);
+            runs.begin_rerun(&journal, &replay.relatives)?
+        }
+        None => runs.begin(&journal)?,
+    };
     let halt = cancel.child_token();
     let run = Run {
         effects,
         library,
         replay,
-        journal: runs.begin(&journal)?,
+        journal: recorder,
         code: Evaluator::new(cancel),
         started: Instant::now(),
         sending: Semaphore::new(MAX_AT_ONCE),
@@ -89,10 +103,11 @@ pub async fn run(order: Order<'_>, runs: &Runs, effects: &dyn Effects) -> Result
         halt.cancel();
         std::future::pending().await
     };
-    let outcome = tokio::select! {
-        outcome = run.run_flow(&instance, String::new(), Vec::new()) => outcome,
+    let (outcome, lane) = tokio::select! {
+        ended = run.run_flow(&instance, String::new(), Lane::default()) => ended,
         never = time_up => never,
     };
+    effects.conclude(&lane);
     Ok(run.close(journal, outcome))
 }
 
@@ -114,12 +129,21 @@ fn opening(
         recorded.extend(one.as_object().into_iter().flatten().map(|(_, value)| (input.name.clone(), value.clone())));
     }
     let graph = echolot_proto::wire::typed(&graph).unwrap_or_default();
-    Ok(Journal { summary, graph, inputs: recorded, masked_inputs, blocks: Vec::new(), output: Value::Null })
+    Ok(Journal {
+        summary,
+        graph,
+        inputs: recorded,
+        masked_inputs,
+        earlier_changes: BTreeMap::new(),
+        blocks: Vec::new(),
+        output: Value::Null,
+    })
 }
 
 impl Run<'_> {
     fn close(&self, mut journal: Journal, outcome: Result<Value, Failure>) -> RunReport {
-        let Tally { failed_assertion, mut shown, has_new_secrets, .. } = std::mem::take(&mut *self.tally());
+        let Tally { failed_assertion, mut shown, has_new_secrets, unfinished_changes, warnings, .. } =
+            std::mem::take(&mut *self.tally());
         let (mut output, failure) = match outcome {
             Ok(output) => (output, failed_assertion),
             Err(failure) => (Value::Null, Some(failure)),
@@ -130,8 +154,10 @@ impl Run<'_> {
         summary.time_ms = Some(self.started.elapsed().as_millis() as u64);
         summary.error = failure.as_ref().map(|failure| self.redact_error(failure.named()));
         summary.block = failure.and_then(|failure| failure.block);
+        summary.unfinished_changes = Vec::from_iter(unfinished_changes);
 
-        let mut report = RunReport { summary: summary.clone(), output: output.clone(), shown, warnings: Vec::new() };
+        let warnings = warnings.into_list().into_iter().map(|warning| self.redact_text(warning)).collect();
+        let mut report = RunReport { summary: summary.clone(), output: output.clone(), shown, warnings };
         if has_new_secrets {
             let masked =
                 journal.inputs.iter_mut().filter_map(|(name, value)| self.effects.redact(value).then_some(name));
@@ -144,6 +170,12 @@ impl Run<'_> {
 
     fn tally(&self) -> MutexGuard<'_, Tally> {
         lock(&self.tally)
+    }
+
+    fn number_block_run(&self) -> usize {
+        let mut tally = self.tally();
+        tally.numbered += 1;
+        tally.numbered
     }
 
     /// Counts one block run.

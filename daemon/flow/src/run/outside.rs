@@ -20,6 +20,10 @@ const MAX_NOTIFICATIONS: usize = 10;
 const MAX_MESSAGE: usize = 4_000;
 /// With these, servers say "not yet".
 const NOT_YET: [u64; 7] = [400, 404, 409, 425, 428, 429, 503];
+/// A success and an error that no server gives. A condition that holds for both does not single out an error status.
+const OTHER_STATUSES: [u64; 2] = [200, 599];
+/// An object with all of these members is taken for a response.
+const RESPONSE_MEMBERS: [&str; 4] = ["status", "headers", "body", "time"];
 
 impl Step<'_> {
     pub async fn request(&self, sending: &Sending) -> Result<Done> {
@@ -29,33 +33,36 @@ impl Step<'_> {
     async fn send(&self, sending: &Sending) -> Result<Outcome> {
         let named =
             || Some(Map::from_iter([(self.frame.name_of_incoming(self.index)?.to_owned(), Value::clone(&self.value))]));
-        let mut variables = self.value.as_object().cloned().or_else(named).unwrap_or_default();
-        // Where the last response came from is not the `{{url}}` that many workspaces start their addresses with.
-        if ["status", "headers", "body", "time"].iter().all(|key| variables.contains_key(*key)) {
-            variables.shift_remove("url");
-        }
+        let mut variables = self.incoming_members().or_else(named).unwrap_or_default();
         variables.extend(sending.variables.as_ref().map(|it| self.object(it)).transpose()?.unwrap_or_default());
         let _turn = self.run.unless_halted(self.frame.instance, self.run.sending.acquire()).await?;
-        self.run.effects.send(&sending.request, variables, &self.node().secret_paths, &self.frame.lanes).await
+        self.run.effects.send(&sending.request, variables, &self.node().secret_paths, &self.state).await
+    }
+
+    /// The members of an incoming object, as variables or arguments. A response and a failure give none: their
+    /// `status`, `body`, `url` or `code` is not what the next request means by that name.
+    fn incoming_members(&self) -> Option<Map<String, Value>> {
+        let members = self.value.as_object()?;
+        let is_response = RESPONSE_MEMBERS.iter().all(|name| members.contains_key(*name));
+        Some(if is_response || self.frame.is_fed_a_failure(self.index) { Map::new() } else { members.clone() })
     }
 
     pub async fn tool(&self, capability: &str, arguments: Option<&Template>) -> Result<Done> {
         let arguments =
-            arguments.map_or_else(|| Ok(self.value.as_object().cloned().unwrap_or_default()), |it| self.object(it))?;
+            arguments.map_or_else(|| Ok(self.incoming_members().unwrap_or_default()), |it| self.object(it))?;
         let _turn = self.run.unless_halted(self.frame.instance, self.run.sending.acquire()).await?;
         Ok(self.leave(
             "result",
-            self.run.effects.invoke(capability, arguments, &self.node().secret_paths, &self.frame.lanes).await?,
+            self.run.effects.invoke(capability, arguments, &self.node().secret_paths, &self.state).await?,
         ))
     }
 
-    fn leave(&self, port: &str, Outcome { mut value, failure, note, captured }: Outcome) -> Done {
-        self.forget_variables(&captured);
+    fn leave(&self, port: &str, Outcome { mut value, failure, note }: Outcome) -> Done {
         if let Some((members, failure)) = value.as_object_mut().zip(failure.as_ref()) {
             members.insert("error".into(), failure.message.as_str().into());
         }
         let port = if failure.is_some() { "fail" } else { port };
-        Done { error: failure, note, captured, ..Done::at(port, value) }
+        Done { error: failure, note, ..Done::at(port, value) }
     }
 
     pub async fn poll(&self, sending: &Sending, until: &str, interval: Duration, deadline: Duration) -> Result<Done> {
@@ -66,7 +73,10 @@ impl Step<'_> {
             outcome.note = outcome.note.map(|note| format!("{note}, at try {tries}"));
             let status = outcome.value["status"].as_u64().unwrap_or_default();
             match self.holds(until, &Arc::new(outcome.value.clone())).await {
-                Ok(true) => return Ok(self.leave("success", Outcome { failure: None, ..outcome })),
+                Ok(true) if status < 400 || outcome.failure.is_none() => return Ok(self.leave("success", outcome)),
+                Ok(true) if self.waits_for_status(until, &outcome.value).await? => {
+                    return Ok(self.leave("success", Outcome { failure: None, ..outcome }));
+                }
                 Err(error) if status < 400 || error.code != Code::Unresolved => return Err(error),
                 _ if status >= 400 && !NOT_YET.contains(&status) && outcome.failure.is_some() => {
                     return Ok(self.leave("success", outcome));
@@ -83,6 +93,21 @@ impl Step<'_> {
             self.run.sleep(self.frame.instance, interval.min(left)).await?;
             self.run.spend()?;
         }
+    }
+
+    /// Whether `until` holds for an error because of its status, as `value.status === 404` does. A condition such as
+    /// `value.body.state !== "pending"` holds for an error page only by accident.
+    async fn waits_for_status(&self, until: &str, response: &Value) -> Result<bool> {
+        for status in OTHER_STATUSES {
+            let mut other = response.clone();
+            other["status"] = status.into();
+            match self.holds(until, &Arc::new(other)).await {
+                Ok(true) => {}
+                Err(error) if error.code != Code::Unresolved => return Err(error),
+                _ => return Ok(true),
+            }
+        }
+        Ok(false)
     }
 
     async fn put(&self, message: &Template, wants: Wants) -> Result<Option<FlowAnswer>> {

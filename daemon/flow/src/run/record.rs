@@ -1,6 +1,6 @@
 //! What surrounds each block: the limits, reuse in a rerun, the journal, and where a failure goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -15,6 +15,7 @@ use super::values::{Step, size_of};
 use crate::graph::Action;
 use crate::journal::Event;
 use crate::replay::changed;
+use crate::{BlockState, Lane, Traces};
 
 const MAX_BYTES_MADE: usize = 256_000_000;
 /// What a journal keeps of a value that cannot be had again, of any other, and of all together.
@@ -29,7 +30,6 @@ pub(super) struct Done {
     /// With it, the run fails unless one of `ports` is wired.
     pub error: Option<Error>,
     pub note: Option<String>,
-    pub captured: BTreeMap<String, Option<String>>,
 }
 
 impl Done {
@@ -55,35 +55,90 @@ impl Done {
 }
 
 impl Run<'_> {
-    pub(super) async fn run_block(&self, frame: &Frame<'_>, index: usize, value: Arc<Value>) -> Ports {
+    /// Also returns the lane that the blocks after it inherit.
+    pub(super) async fn run_block(
+        &self,
+        frame: &Frame<'_>,
+        index: usize,
+        value: Arc<Value>,
+        lane: Lane,
+    ) -> (Ports, Lane) {
         // Blocks that only compute would never let a cancellation or an event through.
         tokio::task::yield_now().await;
         if frame.instance.failure().is_some() {
-            return Ports::new();
+            return (Ports::new(), lane);
         }
-        let (step, started) = (Step { run: self, frame, index, value }, Instant::now());
+        let key = format!("{}{}", frame.within, frame.instance.flow.block(index).id);
+        let state = BlockState::new(&key, self.number_block_run(), lane);
+        let step = Step { run: self, frame, index, value, state };
+        let ports = self.run_step(&step).await;
+        if let Some((_, result)) = ports.first() {
+            if matches!(step.node().action(), Action::ShowAndWait { .. }) {
+                step.state.join(frame.lane_of_until(index).await);
+            }
+            step.name_result(result);
+        }
+        (ports, step.state.lane())
+    }
+
+    async fn run_step(&self, step: &Step<'_>) -> Ports {
+        let started = Instant::now();
         let mut record = step.blank_record();
-        let done = self.reuse_or_do(&step, &mut record).await.and_then(|done| self.count_bytes(&step, done));
-        let Done { mut ports, error, note, captured } = done.unwrap_or_else(Done::of_error);
+        let done = self.reuse_or_do(step, &mut record).await.and_then(|done| self.count_bytes(step, done));
+        let Done { mut ports, error, note } = done.unwrap_or_else(Done::of_error);
         if error.is_some() && !ports.iter().any(|(port, _)| step.node().is_wired(port)) {
             ports.clear();
         }
         record.status = error.as_ref().map_or(Status::Completed, status_of);
         record.time_ms = started.elapsed().as_millis() as u64;
-        (record.note, record.captured) = (note.map(|note| shorten(&self.redact_text(note), 1_000)), captured);
         record.error = error.clone().map(|error| self.redact_error(error));
-        let unrecorded = self.record_end(&step, record, &ports).err();
+        record.note = note;
+        self.take_traces(step, &mut record);
+        record.note = record.note.map(|note| shorten(&self.redact_text(note), 1_000));
+        self.track_unfinished_changes(&record, &ports);
+        let unrecorded = self.record_end(step, record, &ports).err();
 
         let failure = |error| Failure { block: Some(step.key()), error };
-        if let Some(error) = error.clone().filter(|_| ports.is_empty()).or(unrecorded) {
-            frame.instance.fail(failure(error));
+        // This comes first, since a flow around this one may catch the failure, and the run has failed all the same.
+        if let (Action::Assert(_), Some(error)) = (step.node().action(), &error) {
+            self.tally().failed_assertion.get_or_insert(failure(error.clone()));
+        }
+        if let Some(error) = error.filter(|_| ports.is_empty()).or(unrecorded) {
+            step.frame.instance.fail(failure(error));
             return Ports::new();
         }
-        if let (Action::Assert(_), Some(error)) = (step.node().action(), error) {
-            self.tally().failed_assertion.get_or_insert(failure(error));
-        }
-        step.name_result(&ports);
         ports
+    }
+
+    /// Puts what the sends of a block left behind into its record, and their warnings into the run's report.
+    fn take_traces(&self, step: &Step<'_>, record: &mut BlockRun) {
+        let Some(callee) = step.node().action().callee() else { return };
+        // A script that skips its request has judged that the values at hand will do.
+        if record.error.as_ref().is_none_or(|error| error.code != Code::Skipped) {
+            self.effects.withhold_missed_captures(callee, &step.state);
+        }
+        let Traces { captured, cookies, may_have_changed_data, warnings } = std::mem::take(&mut *step.state.traces());
+        record.captured = captured;
+        record.cookies = cookies;
+        if !record.reused {
+            record.may_have_changed_data = Some(may_have_changed_data);
+        }
+        for warning in warnings {
+            self.tally().warnings.add(&record.id, &warning);
+            record.note =
+                Some(record.note.take().map_or_else(|| warning.clone(), |note| format!("{note} ({warning})")));
+        }
+    }
+
+    fn track_unfinished_changes(&self, record: &BlockRun, ports: &Ports) {
+        let unfinished = &mut self.tally().unfinished_changes;
+        if ports.is_empty() && record.may_have_changed_data == Some(true) {
+            unfinished.insert(record.key());
+        } else if !ports.is_empty() && record.kind == "flow" {
+            // A failure that leaves its flow by `fail` has been dealt with, and a rerun reuses it.
+            let inside = format!("{}/", record.key());
+            unfinished.retain(|key| !key.starts_with(&inside));
+        }
     }
 
     async fn reuse_or_do(&self, step: &Step<'_>, record: &mut BlockRun) -> Result<Done> {
@@ -107,10 +162,10 @@ impl Run<'_> {
         let is_redone = matches!(action, Action::Loop { .. } | Action::Flow { .. } | Action::SetVariables(_))
             || matches!(action, Action::Start | Action::Output { .. } | Action::Collect | Action::GetVariable(_));
         if let Some(earlier) = earlier.filter(|_| !is_redone).cloned() {
-            self.effects.restore(&earlier.id, &earlier.captured, &step.frame.lanes);
-            step.forget_variables(&earlier.captured);
+            record.may_have_changed_data = earlier.may_have_changed_data;
+            self.effects.restore(&earlier, &step.state)?;
             let ports = earlier.output.into_iter().map(|(port, value)| (port, Arc::new(value))).collect();
-            return Ok(Done { ports, error: earlier.error, note: earlier.note, captured: earlier.captured });
+            return Ok(Done { ports, error: earlier.error, note: earlier.note });
         }
         if reaches_outside(action) || matches!(action, Action::Loop { .. } | Action::Flow { .. } | Action::Delay(_)) {
             let mut began = BlockRun { input: self.recordable(&step.value, MAX_RECORDED_VALUE).0, ..record.clone() };
@@ -177,6 +232,13 @@ impl Run<'_> {
         for value in record.captured.values_mut() {
             in_words |= value.take_if(|text| self.redact_text(text.clone()) != *text).is_some();
         }
+        for mut cookie in std::mem::take(&mut record.cookies) {
+            for text in [&mut cookie.name, &mut cookie.origin] {
+                let masked = self.redact_text(text.clone());
+                in_words |= std::mem::replace(text, masked) != *text;
+            }
+            record.cookies.insert(cookie);
+        }
         in_input || in_output || in_words
     }
 
@@ -209,6 +271,8 @@ impl Step<'_> {
             time_ms: 0,
             reused: false,
             captured: BTreeMap::new(),
+            cookies: BTreeSet::new(),
+            may_have_changed_data: None,
             altered: None,
             digest: self.node().digest.clone(),
         }

@@ -1,19 +1,18 @@
 //! What a block's settings and code can see.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use echolot_proto::{Code, Error, Result};
 use serde_json::{Map, Value};
 
-use super::frame::{Frame, Ports};
+use super::frame::Frame;
 use super::{Run, lock};
-use crate::MAX_VALUE;
 use crate::code::Names;
-use crate::graph::{Action, Node};
+use crate::graph::Node;
 use crate::path::{Path, dead_end, follow, kind_of};
 use crate::template::{Hole, Template, text_of, too_large};
+use crate::{BlockState, MAX_VALUE};
 
 /// Within what a reader of the journal can take.
 const MAX_DEPTH: usize = 100;
@@ -25,6 +24,7 @@ pub(super) struct Step<'a> {
     pub index: usize,
     /// What came in.
     pub value: Arc<Value>,
+    pub state: BlockState,
 }
 
 impl<'a> Step<'a> {
@@ -33,25 +33,12 @@ impl<'a> Step<'a> {
     }
 
     pub fn key(&self) -> String {
-        format!("{}{}", self.frame.within, self.frame.instance.flow.block(self.index).id)
-    }
-
-    /// The name holds in the frames around too, so that what follows a loop sees its last round. A loop's own name is
-    /// for its rounds.
-    pub fn name_result(&self, ports: &Ports) {
-        let name = self.node().name.as_ref().filter(|_| !matches!(self.node().action(), Action::Loop { .. }));
-        if let Some((name, (_, value))) = name.zip(ports.first()) {
-            self.frame.outwards().for_each(|frame| drop(lock(&frame.names).insert(name.clone(), Some(value.clone()))));
-        }
-    }
-
-    pub fn named(&self, name: &str) -> Option<Arc<Value>> {
-        self.frame.outwards().find_map(|frame| lock(&frame.names).get(name).cloned())?
+        self.state.key().to_owned()
     }
 
     pub fn fill(&self, template: &Template) -> Result<Value> {
         template.fill(&mut |hole| {
-            let value = self.find(hole).or_else(|error| if hole.optional { Ok(Value::Null) } else { Err(error) })?;
+            let value = self.find(hole)?;
             size_of(&value).map(|size| (value, size))
         })
     }
@@ -86,21 +73,21 @@ impl<'a> Step<'a> {
         let missing =
             |hint: String| Error::new(Code::Unresolved, format!("`{{{{{}}}}}` has no value.", hole.source)).hint(hint);
         let steps = match &hole.path {
-            None => return self.run.effects.variable(&hole.source, &self.frame.lanes).map(Option::unwrap_or_default),
+            None => return Ok(self.variable_of(hole, &hole.source)?.map(Arc::unwrap_or_clone).unwrap_or_default()),
             Some(Path::Plain(steps)) => steps,
             Some(query) => {
-                return Ok(query.find(&self.all_visible(&hole.source)).map(Cow::into_owned).unwrap_or_default());
+                return Ok(query.find(&self.all_visible(&hole.source)?).map(Cow::into_owned).unwrap_or_default());
             }
         };
         let Some((first, rest)) = steps.split_first() else { return Ok(Value::clone(&self.value)) };
         let inputs = &self.frame.instance.inputs;
-        let (root, steps) = match self.named(first) {
+        let (root, steps) = match self.named(first)? {
             Some(named) => (named, rest),
             None if follow(&self.value, &steps[..1]).is_some() => (self.value.clone(), &steps[..]),
             None if first == "value" => (self.value.clone(), rest),
             None if inputs.get(first).is_some() => (inputs.clone(), &steps[..]),
             None if first == "input" => (inputs.clone(), rest),
-            None => match self.variable(first)? {
+            None => match self.variable_of(hole, first)? {
                 Some(variable) => (variable, rest),
                 None => (self.value.clone(), &steps[..]),
             },
@@ -111,31 +98,35 @@ impl<'a> Step<'a> {
             }
             _ => dead_end(&root, steps),
         };
-        follow(&root, steps).map(Cow::into_owned).ok_or_else(|| missing(why()))
+        match follow(&root, steps) {
+            Some(found) => Ok(found.into_owned()),
+            None if hole.optional => Ok(Value::Null),
+            None => Err(missing(why())),
+        }
     }
 
     /// The incoming value with the names that `text` mentions, for a query to start from.
-    fn all_visible(&self, text: &str) -> Value {
+    fn all_visible(&self, text: &str) -> Result<Value> {
         let first = text.trim_start_matches(['$', '.']).split(['.', '[']).next().unwrap_or_default();
-        let is_own = follow(&self.value, &[first.to_owned()]).is_some();
-        let named = self
-            .named(first)
-            .or_else(|| self.names(text, &self.value).into_iter().rfind(|it| it.0 == first && !is_own).map(|it| it.1));
-        named.map_or_else(|| Value::clone(&self.value), |named| serde_json::json!({first: *named}))
+        let mut named = self.named(first)?;
+        if named.is_none() && follow(&self.value, &[first.to_owned()]).is_none() {
+            named =
+                self.names(first, &self.value)?.into_iter().rfind(|(name, _)| name == first).map(|(_, value)| value);
+        }
+        Ok(named.map_or_else(|| Value::clone(&self.value), |named| serde_json::json!({first: *named})))
     }
 
     pub fn variable(&self, name: &str) -> Result<Option<Arc<Value>>> {
-        let own = self.run.tally().variables.get(name, &self.frame.lanes);
-        if own.is_some() { Ok(own) } else { Ok(self.run.effects.variable(name, &self.frame.lanes)?.map(Arc::new)) }
+        Ok(self.run.effects.variable(name, &self.state)?.map(Arc::new))
     }
 
-    /// A capture is newer than what the flow set before it.
-    pub fn forget_variables(&self, captured: &BTreeMap<String, Option<String>>) {
-        captured.keys().for_each(|name| self.run.tally().variables.set(name, None, &self.frame.lanes));
+    /// For a path that ends in `?`, a variable that cannot be read is one that has no value.
+    fn variable_of(&self, hole: &Hole, name: &str) -> Result<Option<Arc<Value>>> {
+        self.variable(name).or_else(|error| if hole.optional { Ok(None) } else { Err(error) })
     }
 
     /// Only what the code mentions is copied into the sandbox.
-    fn names(&self, code: &str, value: &Arc<Value>) -> Names {
+    fn names(&self, code: &str, value: &Arc<Value>) -> Result<Names> {
         let inputs = &self.frame.instance.inputs;
         let members = |object: &Value| -> Names {
             let mentioned = object.as_object().into_iter().flatten().filter(|(name, _)| code.contains(*name));
@@ -143,26 +134,35 @@ impl<'a> Step<'a> {
         };
         let mut names = members(inputs);
         names.push(("input".into(), inputs.clone()));
-        let mut mentioned = BTreeSet::new();
-        for frame in self.frame.outwards() {
-            mentioned.extend(lock(&frame.names).keys().filter(|name| code.contains(*name)).cloned());
+        for name in self.names_in(code) {
+            match self.named(&name) {
+                Ok(Some(result)) => names.push((name, result)),
+                Err(unclear) if has_word(code, &name) => return Err(unclear),
+                _ => {}
+            }
         }
-        names.extend(mentioned.into_iter().filter_map(|name| self.named(&name).map(|value| (name, value))));
         names.push(("value".into(), value.clone()));
         if self.node().named_inputs.iter().any(|name| name != "value") {
             names.extend(members(value));
         }
         names.retain(|(name, _)| code.contains(name));
-        names
+        Ok(names)
     }
 
     pub async fn evaluate(&self, code: &str) -> Result<Value> {
-        self.run.code.evaluate(code, self.names(code, &self.value), false).await
+        self.run.code.evaluate(code, self.names(code, &self.value)?, false).await
     }
 
     pub async fn holds(&self, condition: &str, value: &Arc<Value>) -> Result<bool> {
-        Ok(self.run.code.evaluate(condition, self.names(condition, value), true).await? == true)
+        Ok(self.run.code.evaluate(condition, self.names(condition, value)?, true).await? == true)
     }
+}
+
+/// Whether `word` occurs in `code` other than as a part of a longer name.
+fn has_word(code: &str, word: &str) -> bool {
+    let is_of_name = |character: char| character.is_alphanumeric() || character == '_';
+    code.match_indices(word)
+        .any(|(at, _)| !code[..at].ends_with(is_of_name) && !code[at + word.len()..].starts_with(is_of_name))
 }
 
 /// Roughly its length as JSON. Fails for a value that is too large or too deep.

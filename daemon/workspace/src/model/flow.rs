@@ -20,7 +20,13 @@ const TYPES: &[(&str, InputType)] = &[
 ];
 
 pub(crate) fn read_flow(table: &mut Table) -> Definition {
-    table.allow(&["schedule", "webhook", "groups", "notes"]);
+    table.allow(&["groups", "notes"]);
+    for trigger in ["schedule", "webhook"] {
+        if table.has(trigger) {
+            let message = format!("`[{trigger}]` has no effect: Echolot never starts a flow by itself.");
+            table.warning(trigger, message, "Remove it, and have a scheduler or CI call `echolot flow run`.");
+        }
+    }
     let offer = |table: &mut Table| Offer { tool: table.text("tool"), description: table.text("description") };
     Definition {
         name: table.text("name").unwrap_or_default(),

@@ -15,6 +15,7 @@ pub(crate) use held::{Approach, Lease, Sharing};
 pub(crate) use pool::{Place, Pool};
 pub(crate) use render::{McpDraft, McpRequest, from_home, is_basic};
 
+use super::changes::counting;
 use super::record::{Arrival, Recorder};
 use super::{Draft, Journey, Prepared, Sent};
 use crate::gate::{Approved, Nature, Permit, Sender, of_change};
@@ -135,7 +136,8 @@ impl<A: Attendant> Calling<'_, A> {
             plugin.accept(&seen).unwrap_or_else(|cause| tracing::warn!("A tool's change will be shown again. {cause}"));
         }
         let recorder = Recorder::start(engine, sender, scope, draft, &request);
-        let outcome = match permit.call(connection, &call, answers, attendant).await {
+        let calling = Box::pin(permit.call(connection, &call, answers, attendant));
+        let outcome = match counting(scope, || call.is_read_only(), calling).await {
             Ok(outcome) => outcome,
             Err(error) => return Err(blocking(|| recorder.failed(error))),
         };

@@ -9,7 +9,8 @@ mod traces;
 mod variables;
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
 
 use echolot_proto::Result;
 use echolot_script::Next;
@@ -39,6 +40,8 @@ pub(crate) struct Cues {
     pub may_have_changed_data: bool,
     /// The variables that scripts have given another value.
     pub changed: BTreeSet<String>,
+    /// Set in a flow. It counts the requests and calls other than reads that were answered or may have arrived.
+    pub changes_sent: Option<Arc<AtomicUsize>>,
 }
 
 pub(super) async fn send(
