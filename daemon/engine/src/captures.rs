@@ -46,6 +46,9 @@ pub(crate) struct Captured {
     pub level: Level,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scripted: Option<Scripted>,
+    /// Set where a flow keeps an older value from being used. Such a capture never outlives its run.
+    #[serde(skip)]
+    pub withheld: Option<Binding>,
 }
 
 /// What else there is to a value that a script set.
@@ -146,6 +149,9 @@ impl Captured {
     }
 
     pub fn binding(&self) -> Binding {
+        if let Some(withheld) = &self.withheld {
+            return withheld.clone();
+        }
         if let Some(script) = self.scripted.as_ref().and_then(|it| it.left_undefined_by.as_ref()) {
             let cause = format!("Not sent: it needs `{}`, which {script} left undefined.", self.variable);
             return Binding::Unset { cause, remedy: "Look at the value that the script sets.".into() };

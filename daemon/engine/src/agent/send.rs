@@ -1,3 +1,5 @@
+use std::sync::Mutex;
+
 use echolot_proto::run::{RunStep, RunSummary};
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::{Code, Error, Result};
@@ -5,6 +7,7 @@ use echolot_redact::MASK;
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::Binding;
 
+use crate::captures::Captures;
 use crate::gate::Sender;
 use crate::run::{Pace, Runner, Selection};
 use crate::scope::{Place, Scope};
@@ -27,7 +30,7 @@ impl Call {
         let draft = Draft::new(&scope, &order.target, order.overrides, false)?;
         let unused = scope.unused_by(&draft);
         refuse_misnamed_value(&draft, &scope, &unused)?;
-        let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, &self.agent.captures).await;
+        let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, self.kept_captures()).await;
         if !draft.request.captures.is_empty() {
             self.agent.keep_captures();
         }
@@ -52,7 +55,7 @@ impl Call {
         scope.enforces_spec = true;
         let selection = blocking(|| Selection::of(&scope, paths))?;
         let mut runner =
-            Runner { engine, sender: Sender::Agent(self), scope, kept: &self.agent.captures, pace: Pace::once(bail) };
+            Runner { engine, sender: Sender::Agent(self), scope, kept: self.kept_captures(), pace: Pace::once(bail) };
         let report = |step: RunStep| {
             if step.response.as_ref().is_none_or(|response| !response.captured.is_empty()) {
                 self.agent.keep_captures();
@@ -68,7 +71,15 @@ impl Call {
         refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let mut scope = self.agent.scope()?.enter(environment)?;
         scope.supply(variables, false);
+        if let Some(lane) = &self.lane {
+            lane.lend_to(&mut scope);
+        }
         Ok(scope)
+    }
+
+    /// Where the sends of this call put what they capture.
+    pub(crate) fn kept_captures(&self) -> &Mutex<Captures> {
+        self.lane.as_ref().map_or(&self.agent.captures, |lane| &lane.kept)
     }
 }
 

@@ -9,7 +9,8 @@ mod traces;
 mod variables;
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex};
 
 use echolot_proto::Result;
 use echolot_script::Next;
@@ -41,6 +42,8 @@ pub(crate) struct Cues {
     pub changed: BTreeSet<String>,
     /// The variables that the latest send has captured or that its scripts have set, be it to the value that they had.
     pub renewed: BTreeSet<String>,
+    /// Set in a flow. It counts the requests and calls other than reads that were answered or may have arrived.
+    pub changes_sent: Option<Arc<AtomicUsize>>,
 }
 
 pub(super) async fn send(
