@@ -76,7 +76,7 @@ fn a_bad_query_fails_alone_and_says_why() {
         ("jq", ".ok + 1", "failed"),
         ("jq", r#"import "/etc/hostname" as $x; $x"#, "jq filter"),
         ("jq", "def f: 1 + f; f", "stopped at a limit"),
-        ("jq", r#""a" * 2000000000 * 2000"#, "stopped at a limit"),
+        ("jq", "null | .[500000000] = 1", "stopped at a limit"),
     ] {
         agent.call("query_response", json!({"handle": handle, kind: text})).fails(&[cause]);
     }

@@ -16,6 +16,7 @@ mod history;
 mod hosts;
 mod import;
 mod inspect;
+mod jq;
 mod limits;
 mod links;
 mod mocks;

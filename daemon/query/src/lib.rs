@@ -1,7 +1,6 @@
 //! Questions about a response's body, answered in bounded memory whatever its size.
 
 pub mod jq;
-mod jq_prelude;
 mod json;
 mod long_numbers;
 mod outline;

@@ -2,6 +2,24 @@
 //!
 //! jq is a whole language: a filter can loop for ever, overflow the stack or ask for terabytes, and none of that can be
 //! caught inside the process that does it.
+//!
+//! The interpreter is jaq's, whose language looks like jq and gives other results in many places. Three things turn it
+//! into jq 1.8. [`value`] computes, indexes and prints as jq does. [`syntax`] and [`rewrite`] give a filter jq's
+//! precedence, order of results and assignments. [`builtins`] and `prelude.jq` replace the functions that differ.
+
+mod arithmetic;
+mod builtins;
+mod interpreter;
+mod json_text;
+mod math;
+mod numbers;
+mod paths;
+mod regex;
+mod rewrite;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
 
 use std::io::{self, BufRead, Read, Write};
 use std::path::Path;
@@ -9,14 +27,11 @@ use std::process::ExitCode;
 
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
-use jaq_core::load::{self, Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, Vars, data};
-use jaq_json::Val;
 use struson::reader::JsonReader;
 
 use crate::json::{self, Budget, Step};
 use crate::worker::{self, MAX_GIGABYTES};
-use crate::{Matches, Source, Window, jq_prelude};
+use crate::{Matches, Source, Window};
 
 /// A `main` that gets this as its only argument calls [`work`].
 pub const WORKER_ARGUMENT: &str = "--jq-worker";
@@ -46,8 +61,10 @@ pub fn run(program: &Path, filter: &str, source: &dyn Source, window: Window) ->
             Err(Error::usage(String::from_utf8_lossy(&ended.stderr)).hint("An example: .items | map(.price) | add"))
         }
         (Ok(matches), code) if matches.count.is_none() || code == Some(0) => Ok(matches),
-        (Err(_), _) => Err(Error::usage("The jq filter's result is not JSON.")
-            .hint("Avoid nan, infinite and keys that are not strings.")),
+        (Err(_), _) => {
+            Err(Error::usage("The jq filter's result cannot be read.")
+                .hint("Ask for a part that is nested less deeply."))
+        }
         _ => {
             let limits = format!("{MAX_SECONDS} s of processor time, {MAX_GIGABYTES} GB of memory, or its stack");
             Err(Error::new(Code::Limit, format!("The jq filter was stopped at a limit: {limits}."))
@@ -92,37 +109,7 @@ fn filter_input() -> Result<(), String> {
     input.read_line(&mut line).and_then(|_| input.read_to_end(&mut body)).map_err(|cause| cause.to_string())?;
     let code: String = serde_json::from_str(&line).map_err(|cause| cause.to_string())?;
 
-    let arena = Arena::default();
-    let loader = Loader::new(jq_prelude::definitions());
-    let modules = loader.load(&arena, File { code: &code, path: () }).map_err(|errors| syntax_message(&errors))?;
-    let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
-    let filter = Compiler::default().with_funs(functions).compile(modules).map_err(|errors| {
-        let unknown: Vec<_> = errors.iter().flat_map(|(_, names)| names).map(|(name, _)| *name).collect();
-        format!("The jq filter uses what is not defined: {}", unknown.join(", "))
-    })?;
-
     let mut output = io::BufWriter::new(io::stdout().lock());
-    // Several values in a row, as in NDJSON, are several inputs.
-    for value in jaq_json::read::parse_many(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)) {
-        let value = value.map_err(|cause| format!("The body is not JSON: {cause}"))?;
-        let context = Ctx::<data::JustLut<Val>>::new(&filter.lut, Vars::new([]));
-        for result in filter.id.run((context, value)).map(jaq_core::unwrap_valr) {
-            let result = result.map_err(|cause| format!("The jq filter failed: {cause}"))?;
-            writeln!(output, "{result}").map_err(|cause| cause.to_string())?;
-        }
-    }
+    interpreter::run(&code, &body, &mut output)?;
     output.flush().map_err(|cause| cause.to_string())
-}
-
-fn syntax_message(errors: &load::Errors<&str, ()>) -> String {
-    let first = errors.iter().find_map(|(_, error)| match error {
-        load::Error::Lex(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
-        load::Error::Parse(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
-        load::Error::Io(_) => None,
-    });
-    match first {
-        Some((expected, "")) => format!("The jq filter ends where it needs: {expected}"),
-        Some((expected, found)) => format!("The jq filter has `{}` where it needs: {expected}", shorten(found, 40)),
-        None => "A jq filter cannot load modules or files".to_owned(),
-    }
 }

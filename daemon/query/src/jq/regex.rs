@@ -1,0 +1,200 @@
+//! Regular expressions with the flags, the syntax and the match objects of jq, whose own engine is Oniguruma.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use fancy_regex::{Captures, Regex, RegexBuilder};
+use jaq_json::Val;
+
+use super::json_text::describe;
+use super::value::{Outcome, as_text, object, string};
+
+/// A filter mostly applies a few patterns to many values.
+const MAX_CACHED: usize = 64;
+
+/// Oniguruma's named classes cover all of Unicode, and those of Rust only ASCII.
+const NAMED_CLASSES: [(&str, &str); 9] = [
+    ("[:alpha:]", r"\p{Alphabetic}"),
+    ("[:alnum:]", r"\p{Alphabetic}\d"),
+    ("[:digit:]", r"\d"),
+    ("[:lower:]", r"\p{Lowercase}"),
+    ("[:upper:]", r"\p{Uppercase}"),
+    ("[:space:]", r"\s"),
+    ("[:blank:]", r"\t\p{Zs}"),
+    ("[:punct:]", r"\p{P}\p{S}"),
+    ("[:word:]", r"\w"),
+];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Query {
+    pattern: String,
+    flags: String,
+    /// Only then does `$` need its slower translation.
+    text_ends_in_newline: bool,
+}
+
+pub(super) fn test(input: &Val, pattern: &Val, flags: &Val) -> Outcome {
+    let text = subject(input)?;
+    let regex = Query::new(&text, pattern, flags)?.cached()?;
+    regex.is_match(&*text).map(Val::from).map_err(failure)
+}
+
+/// Returns two arrays: the matches, and the texts before, between and after them.
+pub(super) fn search(input: &Val, pattern: &Val, flags: &Val) -> Outcome {
+    let text = subject(input)?;
+    let query = Query::new(&text, pattern, flags)?;
+    let regex = query.cached()?;
+    let mut offsets = Offsets { text: &text, bytes: 0, characters: 0 };
+    let mut matches = Vec::new();
+    let mut gaps = Vec::new();
+    let mut gap_start = 0;
+    let mut search_start = 0;
+    while search_start <= text.len() {
+        let Some(captures) = regex.captures_from_pos(&*text, search_start).map_err(failure)? else { break };
+        let Some(whole) = captures.get(0) else { break };
+        matches.push(match_object(&regex, &captures, &mut offsets));
+        gaps.push(string(text.get(gap_start..whole.start()).unwrap_or_default()));
+        gap_start = whole.end();
+        if !query.flags.contains('g') {
+            break;
+        }
+        search_start = whole.end();
+        if whole.range().is_empty() {
+            search_start += text[search_start..].chars().next().map_or(1, char::len_utf8);
+        }
+    }
+    gaps.push(string(&text[gap_start..]));
+    Ok(Val::from_iter([Val::from_iter(matches), Val::from_iter(gaps)]))
+}
+
+fn subject(input: &Val) -> Outcome<std::borrow::Cow<'_, str>> {
+    as_text(input).ok_or_else(|| format!("{} cannot be matched, as it is not a string", describe(input)))
+}
+
+fn failure(cause: fancy_regex::Error) -> String {
+    format!("Regex failure: {cause}")
+}
+
+fn match_object(regex: &Regex, captures: &Captures<str>, offsets: &mut Offsets) -> Val {
+    let mut parts = captures.iter().map(|part| match part {
+        Some(part) => (offsets.of(part.start()), Val::from(part.as_str().chars().count()), string(part.as_str())),
+        None => (Val::from(-1_isize), Val::from(0_isize), Val::Null),
+    });
+    let (offset, length, text) = parts.next().unwrap_or_default();
+    let groups = parts.zip(regex.capture_names().skip(1)).map(|((offset, length, text), name)| {
+        let name = name.map(string).unwrap_or_default();
+        // jq orders the keys of an empty group differently, which shows in `tojson`.
+        if length == Val::from(0_isize) {
+            object([("offset", offset), ("string", text), ("length", length), ("name", name)])
+        } else {
+            object([("offset", offset), ("length", length), ("string", text), ("name", name)])
+        }
+    });
+    object([("offset", offset), ("length", length), ("string", text), ("captures", groups.collect())])
+}
+
+/// Turns offsets in bytes into offsets in characters. It counts from the previous one, so many matches take linear time.
+struct Offsets<'a> {
+    text: &'a str,
+    bytes: usize,
+    characters: usize,
+}
+
+impl Offsets<'_> {
+    fn of(&mut self, bytes: usize) -> Val {
+        if bytes >= self.bytes {
+            self.characters += self.text[self.bytes..bytes].chars().count();
+        } else {
+            self.characters -= self.text[bytes..self.bytes].chars().count();
+        }
+        self.bytes = bytes;
+        Val::from(self.characters)
+    }
+}
+
+impl Query {
+    fn new(text: &str, pattern: &Val, flags: &Val) -> Outcome<Self> {
+        let owned =
+            |value| as_text(value).map(String::from).ok_or_else(|| format!("{} is not a string", describe(value)));
+        Ok(Self {
+            pattern: owned(pattern)?,
+            flags: if *flags == Val::Null { String::new() } else { owned(flags)? },
+            text_ends_in_newline: text.ends_with('\n'),
+        })
+    }
+
+    fn cached(&self) -> Outcome<Rc<Regex>> {
+        thread_local!(static CACHE: RefCell<HashMap<Query, Rc<Regex>>> = RefCell::default());
+        CACHE.with_borrow_mut(|cache| {
+            if let Some(regex) = cache.get(self) {
+                return Ok(regex.clone());
+            }
+            if cache.len() == MAX_CACHED {
+                cache.clear();
+            }
+            let regex = Rc::new(self.compile()?);
+            cache.insert(self.clone(), regex.clone());
+            Ok(regex)
+        })
+    }
+
+    fn compile(&self) -> Outcome<Regex> {
+        if self.flags.contains('l') {
+            return Err("The flag `l`, for the longest match, is not supported".to_owned());
+        }
+        if !self.flags.chars().all(|flag| "gimnpsx".contains(flag)) {
+            return Err(format!("{} is not a valid modifier string", self.flags));
+        }
+        // The flag `s` asks for what holds anyway: `^` and `$` mean the whole text.
+        RegexBuilder::new(&self.translated_pattern())
+            .oniguruma_mode(true)
+            .case_insensitive(self.flags.contains('i'))
+            .ignore_whitespace(self.flags.contains('x'))
+            .dot_matches_new_line(self.flags.contains(['m', 'p']))
+            .find_not_empty(self.flags.contains('n'))
+            .backtrack_limit(usize::MAX)
+            .build()
+            .map_err(failure)
+    }
+
+    /// Respells what both engines accept and read differently.
+    fn translated_pattern(&self) -> String {
+        let mut translated = String::new();
+        let mut rest = self.pattern.as_str();
+        let mut is_in_class = false;
+        while let Some(first) = rest.chars().next() {
+            let mut token = &rest[..first.len_utf8()];
+            let mut replacement = None;
+            match first {
+                '\\' => {
+                    token = &rest[..rest.ceil_char_boundary(2)];
+                    // In jq these are plain letters, and not the classes of hexadecimal digits.
+                    replacement = token.strip_prefix('\\').filter(|letter| matches!(*letter, "h" | "H"));
+                }
+                '[' if !is_in_class => {
+                    is_in_class = true;
+                    token = ["[^]", "[]"].into_iter().find(|opening| rest.starts_with(opening)).unwrap_or(token);
+                }
+                '[' => match rest.find(":]").filter(|_| rest.starts_with("[:")) {
+                    Some(end) => {
+                        token = &rest[..end + 2];
+                        replacement = NAMED_CLASSES.iter().find(|(name, _)| *name == token).map(|(_, class)| *class);
+                    }
+                    None => replacement = Some(r"\["),
+                },
+                ']' => is_in_class = false,
+                // Rust has operators on classes that are spelled `&&` and `~~`, and with `x` it skips spaces in them.
+                '&' if is_in_class => replacement = Some(r"\x26"),
+                '~' if is_in_class => replacement = Some(r"\x7e"),
+                ' ' if is_in_class => replacement = Some(r"\x20"),
+                '{' if rest.starts_with("{,") => replacement = Some(r"\{"),
+                '$' if !is_in_class && self.text_ends_in_newline => replacement = Some(r"(?:$|(?=\n\z))"),
+                _ => {}
+            }
+            translated.push_str(replacement.unwrap_or(token));
+            rest = &rest[token.len()..];
+        }
+        translated
+    }
+}
