@@ -163,6 +163,7 @@ impl Query {
         let mut translated = String::new();
         let mut rest = self.pattern.as_str();
         let mut is_in_class = false;
+        let mut previous = "";
         while let Some(first) = rest.chars().next() {
             let mut token = &rest[..first.len_utf8()];
             let mut replacement = None;
@@ -188,12 +189,17 @@ impl Query {
                 '&' if is_in_class => replacement = Some(r"\x26"),
                 '~' if is_in_class => replacement = Some(r"\x7e"),
                 ' ' if is_in_class => replacement = Some(r"\x20"),
+                // After a dash or a whole class, as in `[\w-.]`, a dash starts no range.
+                '-' if is_in_class && matches!(previous, "-" | r"\w" | r"\d" | r"\s") => replacement = Some(r"\x2d"),
+                '#' if is_in_class => replacement = Some(r"\x23"),
+                '#' if self.flags.contains('x') => token = rest.split_inclusive('\n').next().unwrap_or(rest),
                 '{' if rest.starts_with("{,") => replacement = Some(r"\{"),
                 '$' if !is_in_class && self.text_ends_in_newline => replacement = Some(r"(?:$|(?=\n\z))"),
                 _ => {}
             }
             translated.push_str(replacement.unwrap_or(token));
             rest = &rest[token.len()..];
+            previous = token;
         }
         translated
     }

@@ -1,6 +1,6 @@
 //! Rewrites a parsed filter into one that means to jaq what the original means to jq.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use jaq_core::load::Arena;
 use jaq_core::load::lex::StrPart;
@@ -19,15 +19,32 @@ pub(super) struct Rewriter<'s> {
     /// Holds the names of the variables that are made up here.
     arena: &'s Arena,
     variables: Cell<usize>,
+    /// The name of each call without arguments so far.
+    plain_calls: RefCell<Vec<&'s str>>,
 }
 
 impl<'s> Rewriter<'s> {
     pub fn new(arena: &'s Arena) -> Self {
-        Self { arena, variables: Cell::new(0) }
+        Self { arena, variables: Cell::new(0), plain_calls: RefCell::default() }
     }
 
+    /// In jq, a parameter `$name` can also be called as `name`. Parameters that no body calls so stay variables, which
+    /// are faster.
     pub fn definition(&self, definition: Def<&'s str>) -> Def<&'s str> {
-        Def { body: self.term(definition.body), ..definition }
+        let Def { name, mut args, body } = definition;
+        let earlier_calls = self.plain_calls.borrow().len();
+        let body = self.term(body);
+        let calls = &self.plain_calls.borrow()[earlier_calls..];
+        let mut bindings = Bindings::new();
+        if args.iter().any(|parameter| parameter.strip_prefix('$').is_some_and(|plain| calls.contains(&plain))) {
+            for parameter in args.iter_mut().rev() {
+                if let Some(plain) = parameter.strip_prefix('$') {
+                    bindings.push((Term::Call(plain, Vec::new()), *parameter));
+                    *parameter = plain;
+                }
+            }
+        }
+        Def { name, args, body: bind(bindings, body) }
     }
 
     fn term(&self, term: Tree<'s>) -> Tree<'s> {
@@ -60,7 +77,12 @@ impl<'s> Rewriter<'s> {
             Term::Def(definitions, body) => {
                 Term::Def(definitions.into_iter().map(|inner| self.definition(inner)).collect(), boxed(body))
             }
-            Term::Call(name, arguments) => Term::Call(name, self.terms(arguments)),
+            Term::Call(name, arguments) => {
+                if arguments.is_empty() {
+                    self.plain_calls.borrow_mut().push(name);
+                }
+                Term::Call(name, self.terms(arguments))
+            }
         }
     }
 
