@@ -1,6 +1,7 @@
 //! OpenAPI documents: importing, linting, following and checking against them.
 
 mod agents;
+mod alternatives;
 mod bad_input;
 mod follow;
 mod import;

@@ -137,7 +137,9 @@ impl Operation<'_> {
 
     fn form(&self, media: &Media, body: &[u8]) -> Value {
         let pairs: Vec<_> = url::form_urlencoded::parse(body).map(|(name, value)| Pair::new(name, value)).collect();
-        let (fields, shape) = (Fields { pairs: &pairs, ignores_case: false }, self.spec.shape(&media.schema));
+        let fields = Fields { pairs: &pairs, ignores_case: false };
+        let shape = self.spec.shape(&media.schema);
+        let shape = shape.narrowed(|property| fields.first(property).map(Value::from)).unwrap_or(shape);
         let read = |name: &str| {
             Some((name.to_owned(), decode(fields, name, media.style_of(self.spec, name), &shape.field(name))?))
         };

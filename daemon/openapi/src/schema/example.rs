@@ -27,7 +27,7 @@ const CHOICES: usize = 3;
 impl Spec {
     /// From the schema's own examples and defaults where it has some. It is not checked.
     pub fn example(&self, schema: &Value, direction: Direction) -> Value {
-        Maker::new(self, direction, Recipe { trusts_given: true, is_minimal: false, choice: 0 }).make(schema)
+        Maker::new(self, direction, Recipe { trusts_given: true, ..Recipe::default() }).make(schema)
     }
 
     /// The first of `given` that fits the schema, or else a value that is made up to fit. The examples in a spec are
@@ -38,10 +38,15 @@ impl Spec {
         given: impl IntoIterator<Item = &'a Value>,
         direction: Direction,
     ) -> Value {
-        let ways = [(true, false), (false, false), (false, true)].into_iter();
-        let recipes = ways.flat_map(|(trusts_given, is_minimal)| {
-            (0..CHOICES).map(move |choice| Recipe { trusts_given, is_minimal, choice })
-        });
+        let plain = Recipe::default();
+        let ways = [
+            Recipe { trusts_given: true, ..plain },
+            plain,
+            Recipe { is_minimal: true, ..plain },
+            Recipe { is_unambiguous: true, ..plain },
+            Recipe { is_unambiguous: true, is_minimal: true, ..plain },
+        ];
+        let recipes = ways.into_iter().flat_map(|way| (0..CHOICES).map(move |choice| Recipe { choice, ..way }));
         let made = recipes.map(|recipe| Maker::new(self, direction, recipe).make(schema));
         let mut first = None;
         for value in given.into_iter().cloned().chain(made) {
@@ -69,10 +74,12 @@ impl Media<'_> {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Recipe {
     trusts_given: bool,
     is_minimal: bool,
+    /// Whether to add what it takes for an object to be of exactly one of its possible kinds.
+    is_unambiguous: bool,
     choice: usize,
 }
 
@@ -114,7 +121,11 @@ impl<'a> Maker<'a> {
             return Value::Null;
         }
         self.open.push(shape.parts.last().copied().unwrap_or(&Value::Null));
-        let value = if kind == Some("array") { self.list(shape, name) } else { self.object(shape, variant) };
+        let value = match kind {
+            Some("array") => self.list(shape, name),
+            _ if self.recipe.is_unambiguous => self.unambiguous_object(shape, variant).into(),
+            _ => self.object(shape, variant).into(),
+        };
         self.open.pop();
         value
     }
@@ -159,7 +170,43 @@ impl<'a> Maker<'a> {
         list.into()
     }
 
-    fn object(&mut self, shape: &Shape<'a>, variant: usize) -> Value {
+    fn unambiguous_object(&mut self, shape: &Shape<'a>, variant: usize) -> Map<String, Value> {
+        let mut object = self.object(shape, variant);
+        if let Some(discriminator) = shape.discriminator() {
+            let property = discriminator.property;
+            let names = object.get(property).cloned().into_iter().chain(discriminator.mapped_names().map(Value::from));
+            let mut names = names.take(MAX_LISTED).filter(|name| shape.field(property).may_be(name));
+            if let Some((narrowed, name)) = names.find_map(|name| Some((shape.narrowed(|_| Some(name.clone()))?, name)))
+            {
+                object = self.object(&narrowed, variant);
+                object.insert(property.to_owned(), name);
+                return object;
+            }
+        }
+        // In a request, a null might erase something. There it is enough to fit one branch among others.
+        if self.direction == Direction::Response {
+            self.rule_out_other_branches(shape, &mut object);
+        }
+        object
+    }
+
+    /// An object also fits each branch of a `oneOf` whose properties are all optional. Null for a property that only
+    /// such a branch has, and that it gives a type, makes the object no longer fit there.
+    fn rule_out_other_branches(&self, shape: &Shape<'a>, object: &mut Map<String, Value>) {
+        for branch in shape.all("oneOf").flat_map(items).take(MAX_LISTED).filter(|branch| !shape.holds(branch)) {
+            let other = self.shape([branch]);
+            if other.required().any(|name| !object.contains_key(name)) {
+                continue;
+            }
+            let is_foreign = |name: &str| shape.property(name).next().is_none();
+            let mut names = other.properties().map(|(name, _)| name).take(ENOUGH_VALUES);
+            if let Some(name) = names.find(|name| is_foreign(name) && other.field(name).refuses_null()) {
+                object.insert(name.to_owned(), Value::Null);
+            }
+        }
+    }
+
+    fn object(&mut self, shape: &Shape<'a>, variant: usize) -> Map<String, Value> {
         let required: Vec<_> = shape.required().take(MAX_VALUES).collect();
         let is_required: HashSet<_> = required.iter().collect();
         let least = shape.all("minProperties").filter_map(Value::as_u64).max().unwrap_or(0).min(100) as usize;
@@ -185,7 +232,7 @@ impl<'a> Maker<'a> {
             object.insert(format!("key{}", index + 1), self.value(&additional, "", 0));
         }
         object.extend(discriminator(shape));
-        object.into()
+        object
     }
 }
 

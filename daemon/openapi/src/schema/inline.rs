@@ -3,13 +3,15 @@
 //! In a large spec, nearly every schema leads to every other. To check a value, only the parts that the value reaches
 //! are written out, so the work depends on the value and not on the spec, and a circle of references has an end.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
 
 use echolot_proto::text::shorten;
 use serde_json::{Map, Value, json};
 
+use super::discriminator::{Discriminator, Named};
 use super::keywords::{allow_null, constraints};
+use super::violation::{is_masked, refusal};
 use super::{Direction, Shape};
 use crate::json::{afford, entries, field, items, member, text};
 use crate::{Spec, Version};
@@ -152,11 +154,27 @@ impl<'a> Inliner<'a> {
         written: &mut Map<String, Value>,
     ) {
         let inside = At { depth: at.depth + 1, ..at };
-        for keyword in ["allOf", "anyOf", "oneOf"] {
-            let branches = items(field(schema, keyword)).iter().chain(referent.filter(|_| keyword == "allOf"));
-            let branches: Vec<_> = branches.map(|branch| self.write(branch, inside)).collect();
-            // The branches of a `oneOf` overlap in many specs, to which no answer of their own API would then fit.
-            let keyword = if keyword == "oneOf" && !written.contains_key("anyOf") { "anyOf" } else { keyword };
+        let all_of = items(field(schema, "allOf")).iter().chain(referent);
+        let mut all_of: Vec<_> = all_of.map(|part| self.write(part, inside)).collect();
+        let mut decided_keyword = None;
+        if let Some(discriminator) = Discriminator::of(self.spec, schema)
+            && let Some(rules) = self.discriminated(schema, &discriminator, inside)
+        {
+            all_of.extend(rules);
+            decided_keyword = discriminator.keyword;
+        }
+        if !all_of.is_empty() {
+            written.insert("allOf".into(), all_of.into());
+        }
+        // The branches of a `oneOf` overlap in many specs. A mock takes a request that fits several of them, and so
+        // does a tool. A response must fit just one, unless the patterns that might tell them apart cannot be checked.
+        let demands_just_one = at.values.is_some() && self.direction == Direction::Response && self.with_patterns;
+        for keyword in ["anyOf", "oneOf"].into_iter().filter(|keyword| Some(*keyword) != decided_keyword) {
+            let mut branches = self.write_each(items(field(schema, keyword)), inside);
+            if let Some(values) = at.values {
+                self.keep_siblings_apart(items(field(schema, keyword)), values, &mut branches);
+            }
+            let keyword = if demands_just_one || written.contains_key("anyOf") { keyword } else { "anyOf" };
             if !branches.is_empty() {
                 written.insert(keyword.into(), branches.into());
             }
@@ -172,6 +190,111 @@ impl<'a> Inliner<'a> {
         }
     }
 
+    fn write_each(&mut self, schemas: &'a [Value], at: At) -> Vec<Value> {
+        schemas.iter().map(|schema| self.write(schema, at)).collect()
+    }
+
+    /// The rules that hold each object to the schema that it names. `None` if the discriminator decides nothing.
+    fn discriminated(&mut self, schema: &'a Value, discriminator: &Discriminator<'a>, at: At) -> Option<Vec<Value>> {
+        let values = at.values?;
+        let property = discriminator.property;
+        let shape = Shape::of(self.spec, [schema], Some(0));
+        if shape.property(property).any(|declared| self.spec.is_left_out(declared, self.direction)) {
+            return None;
+        }
+        let mut rules = vec![json!({"required": [property]})];
+        let mut is_any_named = false;
+        let mut unknown_names = Vec::new();
+        for (name, named, objects) in self.look_up_names(discriminator, values) {
+            let at_objects = At { values: Some(&objects), ..at };
+            let rule = match named {
+                Named::Schema(named) => self.write(named, at_objects),
+                Named::Dangling(target) => {
+                    self.dangling.get_or_insert(target);
+                    json!({})
+                }
+                Named::Unknown if is_masked(name) => self.any_branch(discriminator, at_objects),
+                Named::Unknown => {
+                    unknown_names.push(name);
+                    continue;
+                }
+            };
+            is_any_named = true;
+            let has_name = json!({"type": "object", "required": [property], "properties": {property: {"const": name}}});
+            rules.push(conditional(has_name, rule));
+        }
+        if !is_any_named && !discriminator.has_choices() {
+            return None;
+        }
+        if !unknown_names.is_empty() {
+            rules.push(without_names(property, &unknown_names));
+        }
+        let others: Vec<_> = values.iter().copied().filter(|value| !value.is_object()).collect();
+        if !others.is_empty() {
+            let rule = self.any_branch(discriminator, At { values: Some(&others), ..at });
+            rules.push(conditional(json!({"not": {"type": "object"}}), rule));
+        }
+        Some(rules)
+    }
+
+    /// Branches that inherit a discriminator from their parent take no object that names another child of it.
+    fn keep_siblings_apart(&mut self, branches: &'a [Value], values: &[&Value], written: &mut [Value]) {
+        let spec = self.spec;
+        let as_child = |branch| {
+            let child = spec.resolve(spec.referent(branch)?)?;
+            let discriminator = Shape::of(spec, [child], None).discriminator()?;
+            member(child, "discriminator").is_none().then_some((child, discriminator))
+        };
+        let children: Vec<_> =
+            branches.iter().zip(written).filter_map(|(it, rule)| Some((as_child(it)?, rule))).collect();
+        if children.len() < 2 {
+            return;
+        }
+        for ((child, discriminator), rule) in children {
+            let mut foreign_names = Vec::new();
+            for (name, named, _) in self.look_up_names(&discriminator, values) {
+                if matches!(named, Named::Schema(schema) if !Shape::of(spec, [schema], None).holds(child)) {
+                    foreign_names.push(name);
+                }
+            }
+            if !foreign_names.is_empty() {
+                let both = vec![rule.take(), without_names(discriminator.property, &foreign_names)];
+                *rule = Map::from_iter([("allOf".into(), both.into())]).into();
+            }
+        }
+    }
+
+    /// Each name that the objects among `values` give, with what it names and the objects that give it.
+    fn look_up_names<'v>(
+        &mut self,
+        discriminator: &Discriminator<'a>,
+        values: &[&'v Value],
+    ) -> Vec<(&'v Value, Named<'a>, Vec<&'v Value>)> {
+        self.pairs += values.len();
+        let mut by_name = BTreeMap::<String, (&Value, Vec<&Value>)>::new();
+        for value in values {
+            if let Some(name) = member(value, discriminator.property) {
+                by_name.entry(name.to_string()).or_insert((name, Vec::new())).1.push(value);
+            }
+        }
+        let mut found = Vec::new();
+        for (name, objects) in by_name.into_values() {
+            self.pairs += discriminator.effort();
+            if self.pairs > MAX_CHECKED_PAIRS {
+                self.is_cut = true;
+                break;
+            }
+            found.push((name, discriminator.named(name), objects));
+        }
+        found
+    }
+
+    /// For values that show no name.
+    fn any_branch(&mut self, discriminator: &Discriminator<'a>, at: At) -> Value {
+        let branches = self.write_each(discriminator.branches, at);
+        if branches.is_empty() { json!({}) } else { Map::from_iter([("anyOf".into(), branches.into())]).into() }
+    }
+
     fn properties(&mut self, schema: &'a Value, at: At, written: &mut Map<String, Value>) {
         let (spec, direction, declared) = (self.spec, self.direction, field(schema, "properties"));
         let mut properties = Map::new();
@@ -184,6 +307,8 @@ impl<'a> Inliner<'a> {
             if self.allowance == 0 || self.pairs > MAX_CHECKED_PAIRS {
                 self.is_cut = true;
                 break;
+            } else if is_wanted && direction == Direction::Response && spec.is_left_out(inner, direction) {
+                properties.insert(name.into(), refusal("it is `writeOnly`, and belongs in no response"));
             } else if is_wanted {
                 properties.insert(name.into(), self.write_inner(inner, at, |value| Vec::from_iter(value.get(name))));
             }
@@ -263,6 +388,17 @@ impl<'a> Inliner<'a> {
         self.allowance = self.allowance.saturating_sub(MAX_READ_VALUE - rest);
         is_short
     }
+}
+
+/// A schema for objects whose discriminator gives none of `names`.
+fn without_names(property: &str, names: &[&Value]) -> Value {
+    let refused = refusal("it is the discriminator, and names none of the schemas that are possible here");
+    json!({"properties": {property: conditional(json!({"enum": names}), refused)}})
+}
+
+/// Not written with `json!`, which would copy both.
+fn conditional(condition: Value, rule: Value) -> Value {
+    Map::from_iter([("if".into(), condition), ("then".into(), rule)]).into()
 }
 
 /// Whether any validator can be expected to read the pattern.

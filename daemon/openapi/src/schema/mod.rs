@@ -1,16 +1,17 @@
 //! Schemas of all three dialects: what they describe, examples of it, and whether a value fits.
 
 mod body;
+mod discriminator;
 mod example;
 mod inline;
 mod keywords;
 mod scalar;
 mod shape;
+mod violation;
 
-use echolot_proto::text::{child_path, shorten};
-use echolot_redact::MASK;
-use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, ValidationError};
+use std::collections::HashSet;
+
+use jsonschema::Draft;
 use serde_json::Value;
 
 pub(crate) use keywords::TYPES;
@@ -18,6 +19,7 @@ pub use shape::Shape;
 
 use crate::Spec;
 use inline::Inliner;
+use violation::{describe, is_about_mask};
 
 const MAX_VIOLATIONS: usize = 10;
 
@@ -49,43 +51,14 @@ impl Spec {
         // Many specs have patterns in the syntax of Java or .NET. Lint reports them.
         let (validator, dangling) = build(true).or_else(|_| build(false))?;
         let errors = validator.iter_errors(value).filter(|error| !is_about_mask(error));
-        Ok((errors.take(MAX_VIOLATIONS).map(|error| describe(&error)).collect(), dangling))
+        // A parent and its child may well have the same rule.
+        let mut seen = HashSet::new();
+        let violations = errors.map(|error| describe(&error)).filter(|violation| seen.insert(violation.clone()));
+        Ok((violations.take(MAX_VIOLATIONS).collect(), dangling))
     }
 
     /// `schema` as JSON Schema 2020-12 without references, cut off where it gets too large for a model to read.
     pub fn standalone(&self, schema: &Value, direction: Direction) -> Value {
         Inliner::for_reading(self, schema, direction)
     }
-}
-
-/// What a mask stands for may well fit.
-fn is_about_mask(error: &ValidationError) -> bool {
-    match error.kind() {
-        ValidationErrorKind::AnyOf { context } => context.iter().any(|branch| branch.iter().all(is_about_mask)),
-        _ => error.instance().as_str().is_some_and(|text| text.contains(MASK)),
-    }
-}
-
-fn describe(error: &ValidationError) -> String {
-    let step = |path: String, token: &str| match token.parse::<usize>() {
-        Ok(index) => format!("{path}[{index}]"),
-        Err(_) => child_path(&path, &token.replace("~1", "/").replace("~0", "~")),
-    };
-    let path = error.instance_path().as_str().split('/').skip(1).fold("$".to_owned(), step);
-    match nearest_miss(error) {
-        Some(miss) => format!("{path}: it fits none of the alternatives. The nearest fails at {}", describe(miss)),
-        // Without the value, which may be large or a secret.
-        None => format!("{path}: {}", shorten(&error.masked().to_string(), 300)),
-    }
-}
-
-/// What is wrong for the alternative that has the value's type and the fewest complaints.
-fn nearest_miss<'e>(error: &'e ValidationError) -> Option<&'e ValidationError<'static>> {
-    let ValidationErrorKind::AnyOf { context } = error.kind() else { return None };
-    let is_other_type = |it: &ValidationError| {
-        matches!(it.kind(), ValidationErrorKind::Type { .. }) && it.instance_path() == error.instance_path()
-    };
-    let nearest = context.iter().min_by_key(|branch| (branch.iter().any(is_other_type), branch.len()))?;
-    let miss = nearest.iter().find(|it| !is_about_mask(it))?;
-    nearest_miss(miss).or(Some(miss))
 }

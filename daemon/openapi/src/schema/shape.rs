@@ -5,6 +5,7 @@ use std::ptr;
 
 use serde_json::Value;
 
+use super::discriminator::{Discriminator, Named};
 use super::{Direction, TYPES};
 use crate::json::{afford, entries, field, items, member, text};
 use crate::{Spec, Version};
@@ -59,7 +60,20 @@ impl<'a> Shape<'a> {
         }
     }
 
-    fn holds(&self, schema: &Value) -> bool {
+    /// With the schema that its discriminator names. `name_in` gives the value of the discriminator's property.
+    pub(crate) fn narrowed(&self, name_in: impl FnOnce(&str) -> Option<Value>) -> Option<Self> {
+        let discriminator = self.discriminator()?;
+        let Named::Schema(named) = discriminator.named(&name_in(discriminator.property)?) else { return None };
+        let mut narrowed = Self::of(self.spec, [named], None);
+        narrowed.add(self.parts.first()?, None);
+        Some(narrowed)
+    }
+
+    pub(super) fn discriminator(&self) -> Option<Discriminator<'a>> {
+        self.parts.iter().find_map(|part| Discriminator::of(self.spec, part))
+    }
+
+    pub(super) fn holds(&self, schema: &Value) -> bool {
         self.parts.iter().any(|part| ptr::eq(*part, schema))
     }
 
@@ -107,6 +121,11 @@ impl<'a> Shape<'a> {
         is_of_kind
             && self.all("enum").all(|listed| items(listed).contains(value))
             && afford(value, &mut { MAX_EXAMPLE })
+    }
+
+    pub(super) fn refuses_null(&self) -> bool {
+        let is_nullable = self.all("nullable").chain(self.all("x-nullable")).any(|flag| flag == true);
+        !is_nullable && self.all("type").any(|named| named != "null" && !items(named).iter().any(|it| it == "null"))
     }
 
     /// Whether it stands for a file's bytes, or for a list of files.

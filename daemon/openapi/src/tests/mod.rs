@@ -1,3 +1,4 @@
+mod alternatives;
 mod checking;
 mod examples;
 mod linting;
