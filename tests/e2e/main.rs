@@ -17,6 +17,7 @@ mod history;
 mod hosts;
 mod import;
 mod inspect;
+mod jq;
 mod limits;
 mod links;
 mod mocks;
