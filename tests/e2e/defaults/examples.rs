@@ -58,7 +58,7 @@ fn captures_environments_and_rows_outrank_an_example_and_a_workspaces_secret_doe
         world.write("../rows.csv", "index,note\n6,a\n,b\n");
         world.run(&["run", "--folder", "tracker/remove", "--data", "rows.csv"]).is(1, &["1 passed, 1 failed"]);
         world.write(
-            "requests/items.req.toml",
+            "requests/login.req.toml",
             "url = '{{baseUrl}}/items'\ncaptures = [{variable = 'index', path = 'items[2].id'}]",
         );
         world.run(&["run", "--folder", "login", "--folder", "tracker/remove"]).is(0, &[]);

@@ -63,3 +63,20 @@ fn a_value_that_is_given_or_set_afterwards_is_used() {
     run(&world, source, &[]).is(0, &[]);
     assert_eq!(world.api.lines()[1..], ["DELETE /orders/5", "DELETE /orders/6"]);
 }
+
+#[test]
+fn a_script_or_a_send_by_the_tool_that_misses_leaves_no_older_value_either() {
+    for mode in Mode::BOTH {
+        let world = world_with_orders(mode);
+        world.request("scripted", "GET", "/items?status={{code}}", "");
+        world.write("requests/scripted.test.js", "if (pm.response.code === 200) pm.collectionVariables.set('id', 4)");
+        let by_tool = "step('send_request', {path: 'find', variables: [{name: 'count', value: '0'}, {name: 'code', value: '200'}]})";
+        for steps in [
+            "step('scripted', {code: 200}), step('scripted', {code: 500}).as('missed').catch([])".to_owned(),
+            format!("step('find', {{count: 1, code: 200}}), {by_tool}.as('missed')"),
+        ] {
+            run(&world, &format!(".run([{steps}, step('remove')])"), &[]).is(1, &["`missed` did not capture `id`"]);
+        }
+        assert_eq!(removals(&world), 0);
+    }
+}

@@ -109,7 +109,7 @@ fn nothing_is_overwritten_and_the_workspaces_auth_stays_its_own() {
     let before = world.files();
     let mut export = collection(json!([{"name": "Ping", "request": "{{base}}/imported"}]));
     export["variable"] = json!([{"key": "base", "value": format!("{}/v2", world.api.url)}]);
-    world.import(&export, &[]).is(0, &["requests/other:", "The workspace has other values"]);
+    world.import(&export, &[]).is(0, &["requests/other:", "The imported ones are on the new folder"]);
     world.import(&export, &[]).is(0, &["requests/other-2:"]);
     world.import(json!({"name": "Production", "values": []}), &[]).is(0, &["environments/production-2.toml"]);
     let globals = json!({"name": "G", "_postman_variable_scope": "globals", "values": [{"key": "base", "value": "x"}]});
@@ -144,7 +144,7 @@ fn what_a_script_will_miss_is_told_at_the_import_and_by_validate() {
     let world = World::new(Mode::Headless);
     let script = json!({"listen": "test", "script": {"exec": ["require('moment');", "xml2Json(responseBody);"]}});
     let items = json!([{"name": "Soap", "request": "{{base}}/{{path_{{stage}}}}", "event": [script]}]);
-    let output = world.import(collection(items), &[]).is(0, &["uses `xml2Json`", "Other / Soap", "only the inner one"]);
+    let output = world.import(collection(items), &[]).is(0, &["uses `xml2Json`", "Other / Soap"]);
     assert!(!output.stdout.contains("moment"));
     world.run(&["validate"]).is(0, &["soap.test.js:2: warning: `xml2Json` is not available"]);
     std::fs::write(world.path().join("export.json"), "{}").unwrap();

@@ -50,7 +50,7 @@ fn a_made_up_value_is_bounded_in_parts_and_in_depth() {
         let world = World::new(Mode::Headless);
         on_spec(&world, &["import"], "/a", json!({"requestBody": content("application/json", schema)}), json!({}))
             .is(0, &[]);
-        world.run(&["send", "wide/post-a"]).is(0, &[]);
+        world.run(&["send", "wide/post-a", "--examples"]).is(0, &[]);
         world.api.last().body
     };
     let long = made_up(json!({"type": "array", "minItems": 6_000, "items": {"const": "part"}}));
@@ -83,7 +83,7 @@ fn a_response_is_checked_against_a_bounded_number_of_schemas_and_levels() {
             "responses": {"200": content("application/json", json!({"$ref": "#/components/schemas/S"}))},
         });
         on_spec(&world, &["import"], "/mirror", operation, json!({"schemas": {"S": schema}})).is(0, &[]);
-        world.run(&["run", "--folder", "wide"]).is(code, &[told]);
+        world.run(&["run", "--folder", "wide", "--examples"]).is(code, &[told]);
     }
 }
 

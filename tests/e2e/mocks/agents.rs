@@ -34,7 +34,9 @@ fn an_agent_builds_runs_and_calls_a_mock() {
         assert_eq!(listed["routes"][0]["responses"].as_array().unwrap().len(), 2);
 
         assert_eq!(agent.call("create_requests_from_mock", json!({"mock": "my-users"})).ok()["requests"], 1);
-        assert_eq!(agent.send(json!({"path": "my-users/get-users-id"})).ok()["body"], json!({"id": 1}));
+        agent.send(json!({"path": "my-users/get-users-id"})).fails(&["needs a value for `id`"]);
+        let with_id = json!({"path": "my-users/get-users-id", "variables": [{"name": "id", "value": "4"}]});
+        assert_eq!(agent.send(with_id).ok()["body"], json!({"id": 4}));
 
         let handle = get(&mut agent, "{{base}}", "/items?count=1")["handle"].take();
         assert_eq!(

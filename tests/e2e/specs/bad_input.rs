@@ -66,6 +66,6 @@ fn schemas_that_double_at_each_level_stay_small_and_text_is_no_template() {
     );
     world.run(&["import", "api.yaml", "--agent-tools"]).is(0, &["1 request"]);
     assert!(world.read("requests/untidy/post-a.req.toml").len() < 1_000_000);
-    world.run(&["send", "untidy/post-a"]);
+    world.run(&["send", "untidy/post-a", "--examples"]);
     assert_eq!(world.api.last().header("x-a").unwrap(), "{{token}}");
 }

@@ -7,7 +7,7 @@ const SHOW: &str = "requests/pets/pets/show-pet.req.toml";
 fn apply_follows_the_spec_and_keeps_what_a_person_wrote() {
     let world = World::with_pets(Mode::Headless, &[]);
     world.edit(SHOW, "name = \"Show a pet\"", "# Ours.\nname = \"One pet\"");
-    world.edit(SHOW, "value = \"rex\"", "value = \"tom\"");
+    world.edit(SHOW, "example = \"rex\"", "example = \"rex\"\nvalue = \"tom\"");
     world.edit("requests/pets/visits/add-note.req.toml", "echolot = 1", "echolot = 1\n# Still needed.");
     world.run(&["spec", "check", "pets"]).is(0, &["in step"]);
 
@@ -111,10 +111,10 @@ fn what_cannot_be_read_does_not_count_as_deleted() {
 #[test]
 fn a_persons_value_outlasts_its_parameter() {
     let world = World::with_pets(Mode::Headless, &[]);
-    world.edit(SHOW, "value = \"rex\"", "value = \"tom\"");
+    world.edit(SHOW, "example = \"rex\"", "example = \"rex\"\nvalue = \"tom\"");
     world.edit(SPEC, "/pets/{name}:", "/pets/{pet}:");
     world.edit(SPEC, "{name: name, in: path", "{name: pet, in: path");
-    world.run(&["spec", "apply", "pets"]).is(0, &["keep", "value name"]);
+    world.run(&["spec", "apply", "pets"]).is(0, &["keep", "variable name"]);
     assert_has(world.read(SHOW), &["\"tom\"", "$path(pet)"]);
 }
 

@@ -25,10 +25,10 @@ fn each_operation_becomes_a_request_with_its_parameters_in_their_styles() {
 
         assert_eq!(send("pets/pets/show-pet", &[]).path, "/v1/pets/rex");
         assert_eq!(send("pets/pets/show-pet", &["--var", "name=a/b?c"]).path, "/v1/pets/a%2Fb%3Fc");
-        assert_eq!(send("pets/pets/add-pet", &[]).body, "{\n  \"name\": \"Rex\"\n}\n");
-        let visit = send("pets/visits/book-visit", &[]);
+        assert_eq!(send("pets/pets/add-pet", &["--examples"]).body, "{\n  \"name\": \"Rex\"\n}\n");
+        let visit = send("pets/visits/book-visit", &["--examples"]);
         assert_eq!((&*visit.body, visit.header("x-key")), ("day=2025-01-11", None));
-        let note = send("pets/visits/add-note", &[]).body;
+        let note = send("pets/visits/add-note", &["--examples"]).body;
         assert!(note.contains("name=\"title\"\r\n\r\ntext\r\n") && !note.contains("remark"), "{note}");
     }
 }
@@ -83,7 +83,7 @@ fn the_openapi_assertion_says_where_an_answer_breaks_the_spec() {
     };
     answer(r#"body = '{"name": "Rex", "parent": {"name": "Max"}}'"#);
     let mock = world.mock("pets");
-    let run = || world.run(&["run", "--folder", "pets", "--var", &format!("baseUrl={}", mock.url)]);
+    let run = || world.run(&["run", "--folder", "pets", "--examples", "--var", &format!("baseUrl={}", mock.url)]);
     run().is(0, &["5 passed"]);
     answer(r#"body = '{"parent": {"name": "Max", "age": -1}}'"#);
     run().is(1, &["1 failed", "$.parent.age", "\"name\" is a required property", "show-pet.req.toml:"]);

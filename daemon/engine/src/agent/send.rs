@@ -31,6 +31,9 @@ impl Call {
         let unused = scope.unused_by(&draft);
         refuse_misnamed_value(&draft, &scope, &unused)?;
         let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, self.kept_captures()).await;
+        if let Some(lane) = &self.lane {
+            lane.note_unrenewed(&scope, &draft, &sent);
+        }
         if !draft.request.captures.is_empty() {
             self.agent.keep_captures();
         }

@@ -18,7 +18,7 @@ use crate::cookies::Jar;
 use crate::gate::is_read;
 use crate::lock;
 use crate::scope::Scope;
-use crate::send::Draft;
+use crate::send::{Draft, Sent};
 
 /// A block's captures and cookies, lent to its send or tool.
 pub(crate) struct LaneLoan {
@@ -28,6 +28,8 @@ pub(crate) struct LaneLoan {
     changes_sent: Arc<AtomicUsize>,
     /// Where the send puts what it captures.
     pub kept: Mutex<Captures>,
+    /// The older values that the send failed to renew.
+    stale: Mutex<Vec<Captured>>,
 }
 
 impl LaneLoan {
@@ -35,6 +37,22 @@ impl LaneLoan {
         scope.captures = self.captures.clone();
         scope.cookies = self.cookies.clone();
         scope.cues.changes_sent = Some(self.changes_sent.clone());
+    }
+
+    /// Called with the scope of a send that has ended. Later blocks get no value that it should have renewed.
+    pub fn note_unrenewed(&self, scope: &Scope, draft: &Draft, sent: &Result<Sent>) {
+        let has_failed = match sent {
+            // A script that skips its request has judged that the values at hand will do.
+            Err(error) if error.code == Code::Skipped => return,
+            Err(_) => true,
+            Ok(sent) => !sent.exchange.passed(),
+        };
+        let mut expected: Vec<_> = draft.request.captures.iter().map(|capture| capture.variable.as_str()).collect();
+        if has_failed {
+            expected.extend(draft.scripts.set_by_own_tests());
+        }
+        expected.retain(|name| !scope.cues.renewed.contains(*name));
+        lock(&self.stale).extend(self.captures.all().filter(|it| expected.contains(&it.variable.as_str())).cloned());
     }
 
     /// Returns a warning for each cookie that the request goes without. It refuses a change that lacks such a cookie
@@ -75,7 +93,14 @@ impl Driver<'_> {
         captures.keep(&captures::of_lane(&lane));
         let (jar, cookie_doubts) = lock(&self.cookies).jar_of(&lane);
         let cookies = Arc::new(Mutex::new(jar));
-        LaneLoan { captures, cookies, cookie_doubts, changes_sent: Arc::default(), kept: Mutex::default() }
+        LaneLoan {
+            captures,
+            cookies,
+            cookie_doubts,
+            changes_sent: Arc::default(),
+            kept: Mutex::default(),
+            stale: Mutex::default(),
+        }
     }
 
     /// Called once the send has ended, also if it failed.
@@ -85,6 +110,9 @@ impl Driver<'_> {
             captures: lock(&loan.kept).all().filter(|it| it.variable != ONLY_MASKED).cloned().collect(),
             cookies: lock(&loan.cookies).take_changes(),
         };
+        for stale in lock(&loan.stale).iter() {
+            withhold(stale, block);
+        }
         self.keep_lasting(block, &gains.captures);
         self.change_lasting_cookies(|jar| {
             for change in &gains.cookies {
@@ -136,15 +164,10 @@ impl Driver<'_> {
 
     pub fn withhold_missed(&self, draft: &Draft, block: &BlockState) {
         for capture in &draft.request.captures {
-            let name = &capture.variable;
-            if block.traces().captured.contains_key(name) {
-                continue;
+            if !block.traces().captured.contains_key(&capture.variable) {
+                let missed = lock(&self.scope).captured(capture, None, None);
+                withhold(&missed, block);
             }
-            let cause = format!("The block `{}` did not capture `{name}`, and no older value is used.", block.key());
-            let remedy =
-                format!("Mend that request, or give `{name}` in this request's `variables` or the step's .with().");
-            let missed = lock(&self.scope).captured(capture, None, None);
-            captures::put(block, &captures::withheld(&missed, &cause, &remedy));
         }
     }
 
@@ -161,4 +184,11 @@ impl Driver<'_> {
             call.agent.keep_cookies();
         }
     }
+}
+
+fn withhold(missed: &Captured, block: &BlockState) {
+    let name = &missed.variable;
+    let cause = format!("The block `{}` did not capture `{name}`, and no older value is used.", block.key());
+    let remedy = format!("Mend that request, or give `{name}` in this request's `variables` or the step's .with().");
+    captures::put(block, &captures::withheld(missed, &cause, &remedy));
 }

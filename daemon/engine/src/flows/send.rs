@@ -101,6 +101,7 @@ impl Driver<'_> {
         block.traces().warnings = warnings;
         block.traces().captured.retain(|name, _| draft.request.captures.iter().all(|it| it.variable != *name));
         let sent = Box::pin(send::send(self.engine, self.actor.sender(), &mut scope, draft, &loan.kept)).await;
+        loan.note_unrenewed(&scope, draft, &sent);
         self.take_back(loan, block)?;
         let sent = sent?;
         let warnings = sent.exchange.warnings.iter().filter(|warning| !warning.contains(ONLY_MASKED));

@@ -15,7 +15,6 @@ use super::{Course, Runner, retry};
 use crate::captures::Captures;
 use crate::lock;
 use crate::scope::Scope;
-use crate::send::scripts::{assigned_names, is_requests_own};
 use crate::send::{self, Draft, Shown};
 
 pub(super) struct Iteration<'a> {
@@ -76,7 +75,7 @@ impl<'a> Iteration<'a> {
         let mut expected: Vec<_> = saved.request.value.captures.iter().map(|capture| &*capture.variable).collect();
         // A script that passes may have had its reason to leave a variable alone.
         if let Some(draft) = draft.filter(|_| step.outcome == Outcome::Failed) {
-            expected.extend(draft.scripts.test.iter().filter(|it| is_requests_own(it)).flat_map(assigned_names));
+            expected.extend(draft.scripts.set_by_own_tests());
         }
         for name in expected {
             if !self.scope.cues.renewed.contains(name) || draft.is_none() {

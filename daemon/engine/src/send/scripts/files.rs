@@ -45,6 +45,11 @@ impl Scripts {
         self.pre.iter().chain(&self.test)
     }
 
+    /// The variables that the request's own test scripts plainly set from its response.
+    pub fn set_by_own_tests(&self) -> impl Iterator<Item = &str> {
+        self.test.iter().filter(|script| is_requests_own(script)).flat_map(assigned_names)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.all().next().is_none()
     }
@@ -66,7 +71,7 @@ pub(crate) fn all_files(tree: &Tree) -> BTreeSet<&String> {
 }
 
 /// As against a folder's.
-pub(crate) fn is_requests_own(script: &Script) -> bool {
+pub(super) fn is_requests_own(script: &Script) -> bool {
     !script.file.rsplit('/').next().is_some_and(|name| name.starts_with("_folder."))
 }
 

@@ -16,7 +16,7 @@ use echolot_proto::Result;
 use echolot_script::Next;
 use serde_json::{Map, Value};
 
-pub(crate) use files::{Scripts, all_files, assigned_names, digest, is_requests_own, read};
+pub(crate) use files::{Scripts, all_files, assigned_names, digest, read};
 pub(crate) use traces::split_user;
 
 use super::{Draft, Sent, deliver};
