@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -165,4 +165,39 @@ test("an import moves credentials to the keyring", async (t) => {
   await world.attempt(["mcp", "check", "--all"]);
   assert.deepEqual(new Set(received), new Set([SHARED, `/?api_key=a%2Fb${CHANGED}`]));
   assert.deepEqual(world.filesWith([SHARED, CHANGED]), [join(world.folder, "mcp.json")]);
+});
+
+test("the secrets of a workspace without an id follow it, and a new one in its place has its own", async (t) => {
+  const { world, keyring, url, received, succeed, set } = await prepare(t);
+  await keyring.start();
+  world.write("workspace.toml", `variables = [{name = "base", value = "${url}"}, {name = "key", secret = true}]`);
+  await set(SHARED, "key");
+  const moved = join(world.folder, "Harbour.echolot");
+  renameSync(world.workspace, moved);
+  await succeed(["send", "me", "-w", moved]);
+  cpSync(moved, world.workspace, { recursive: true });
+  await set(CHANGED, "key", "-w", world.workspace);
+  await succeed(["send", "me", "-w", moved]);
+  await succeed(["send", "me", "-w", world.workspace]);
+  assert.deepEqual(received, [SHARED, SHARED, CHANGED]);
+});
+
+test("an import stores its secrets before its files, and takes them back if it fails", async (t) => {
+  const { world, keyring, url, succeed, set, failure } = await prepare(t);
+  await keyring.start();
+  const source = join(world.folder, "call.sh");
+  writeFileSync(source, `curl -H 'X-Api-Key: ${SHARED}' -T load.txt ${url}/load`);
+  writeFileSync(join(world.folder, "load.txt"), "rope");
+  world.write("files", "in the way");
+  assert.match(await failure("import", source), /as it was/);
+  assert.equal(keyring.count(), 0);
+
+  rmSync(join(world.workspace, "files"));
+  const importInto = async (folder) => JSON.parse(await succeed(["import", source, "--json", "-w", folder])).secrets;
+  const [{ name, stored }] = await importInto(join(world.folder, "other"));
+  assert.equal(stored, true);
+  assert.match(await succeed(["secret", "list", "-w", "other"]), /keyring/);
+  // An import that is killed before its files leaves just that.
+  await set(SHARED, name, "-w", world.workspace);
+  assert.equal((await importInto(world.workspace))[0].stored, true);
 });

@@ -1,6 +1,5 @@
 //! A person's `import`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use echolot_import::openapi::{SpecImport, slug_of};
@@ -8,12 +7,13 @@ use echolot_import::plan::{Content, Item};
 use echolot_import::{FORMATS, Plan, Staged};
 use echolot_openapi::{Spec, is_spec};
 use echolot_proto::import::{Import, Imported, ImportedSecret, Source};
-use echolot_proto::inspect::servers::{self, NewSecret};
-use echolot_proto::workspace::{Init, Location};
+use echolot_proto::inspect::servers::NewSecret;
+use echolot_proto::workspace::Location;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::edit::is_vacant;
 use echolot_workspace::model::SPECS;
-use echolot_workspace::{MANIFEST, Root, Workspace, names, read_named};
+use echolot_workspace::template::Binding;
+use echolot_workspace::{Workspace, names, read_named};
 
 use crate::specs::Origin;
 use crate::stored::Stored;
@@ -55,7 +55,7 @@ impl Person {
                 found.offer_as_tools()?;
             }
             match existing {
-                Some(workspace) => self.import_into(&workspace, found, file),
+                Some(workspace) => self.import_into(&workspace, found, file, false),
                 None => self.import_into_new(location, found, file),
             }
         })
@@ -69,20 +69,25 @@ impl Person {
             Found::Spec(spec, _) if !is_in_place => Some(slug_of(spec)),
             _ => None,
         };
-        let was_there = folder.as_ref().map_or(is_in_place, |folder| self.caller.resolve(folder).exists());
-        let made = self.init(Init { folder, files: vec![(MANIFEST.into(), String::new())], default_name })?.path;
-        let imported = self.import_into(&Workspace::load(Root::at(&made)?), found, file).inspect_err(|_| {
-            // Only an empty folder can be removed so.
-            let _ = fs::remove_file(made.join(MANIFEST))
-                .and_then(|()| if was_there { Ok(()) } else { fs::remove_dir(&made) });
-        })?;
+        let workspace = Workspace::planned(&self.folder_for_new(folder, default_name))?;
+        let imported = self.import_into(&workspace, found, file, true)?;
         Ok(Imported { made_workspace: true, ..imported })
     }
 
-    fn import_into(&self, workspace: &Workspace, found: Found, file: Option<PathBuf>) -> Result<Imported> {
-        let write = |Staged { change, report, secrets, .. }| {
-            self.permit().write(&change)?;
-            Ok(Imported { secrets: self.store_imported(workspace, secrets), ..report })
+    /// With `is_new`, the one change that it makes also makes the workspace.
+    fn import_into(
+        &self,
+        workspace: &Workspace,
+        found: Found,
+        file: Option<PathBuf>,
+        is_new: bool,
+    ) -> Result<Imported> {
+        let write = |Staged { mut change, report, secrets, .. }| {
+            if is_new {
+                change.make_workspace(workspace);
+            }
+            let secrets = self.write_after_secrets(workspace, &change, || self.store_imported(workspace, secrets))?;
+            Ok(Imported { secrets, ..report })
         };
         match found {
             Found::Plan(mut plan) => {
@@ -99,8 +104,7 @@ impl Person {
                 write(SpecImport { in_place, ..import }.stage(&spec, workspace)?)
             }
             Found::Servers(entries) => {
-                let mut import = servers::Import { ok: true, files: Vec::new() };
-                self.import_entries(&workspace.root, file.unwrap_or("-".into()), Ok(entries), &mut import)?;
+                let import = self.import_entries(workspace, vec![(file.unwrap_or("-".into()), Ok(entries))], is_new)?;
                 let (kind, workspace) = ("MCP client configuration".into(), workspace.root.path().to_owned());
                 Ok(Imported { kind, workspace, servers: Some(import), ..Imported::default() })
             }
@@ -117,8 +121,14 @@ impl Person {
         let mut trouble = None;
         let store = |(ImportedSecret { secret, environment }, value): (ImportedSecret, Option<String>)| {
             let outcome = value.map(|value| {
-                if stored.binding(environment.as_deref(), &secret.name).is_some() {
-                    return Err("The keyring has a value under that name already, and keeps it.".to_owned());
+                let present = || stored.binding(environment.as_deref(), &secret.name);
+                if present().is_some() {
+                    // An import that was killed may have stored this very value.
+                    stored.open(&self.caller);
+                    return match present() {
+                        Some(Binding::Data { text, .. }) if text == value => Ok(()),
+                        _ => Err("The keyring has a value under that name already, and keeps it.".to_owned()),
+                    };
                 }
                 if trouble.is_none() {
                     trouble = block_on(stored.shelf.set_secret(environment.as_deref(), &secret.name, &value)).err();
@@ -168,6 +178,9 @@ fn recognise(text: &str, file: Option<&Path>) -> Result<Found> {
             .hint(format!("Give {FORMATS}, or an MCP client's configuration.")),
         Err(error) => error,
     };
-    let entries = crate::inspect::parse_config(text, file.unwrap_or(Path::new("/")));
-    entries.ok().filter(|entries| !entries.is_empty()).map(Found::Servers).ok_or(unread)
+    match crate::inspect::parse_config(text, file.unwrap_or(Path::new("/"))) {
+        Ok(entries) if !entries.is_empty() => Ok(Found::Servers(entries)),
+        Err(error) if error.code == Code::Limit => Err(error),
+        _ => Err(unread),
+    }
 }

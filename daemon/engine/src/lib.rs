@@ -17,6 +17,7 @@ mod inspect;
 mod known_secrets;
 mod lasting;
 mod mocks;
+mod moves;
 mod open;
 mod oversight;
 mod past;
@@ -188,10 +189,15 @@ impl Engine {
         self.home.create().map(|()| self.home.path().join("trash"))
     }
 
-    /// What is kept of one workspace outside of it: its flows' journals, and its plugins' tools.
+    /// It has a folder for each workspace.
+    fn workspace_states(&self) -> PathBuf {
+        self.home.path().join("workspaces")
+    }
+
+    /// What is kept of one workspace outside of it: where it was seen, its flows' journals, and its plugins' tools.
     fn state_of(&self, root: &Root) -> PathBuf {
         let name = names::slug(&root.path().file_stem().unwrap_or_default().to_string_lossy());
-        self.home.path().join("workspaces").join(format!("{name}-{}", digest(&root.path().to_string_lossy(), 12)))
+        self.workspace_states().join(format!("{name}-{}", digest(&root.path().to_string_lossy(), 12)))
     }
 
     pub fn tuning(&self) -> Tuning {

@@ -1,5 +1,6 @@
 //! How a person keeps track of agents: who is connected, what they did, and what they may always do.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListCalls};
@@ -75,6 +76,11 @@ impl Person {
 
     /// Drops those whose request has changed. A workspace that cannot be read keeps its own.
     pub fn standing_approvals(&self) -> Result<Vec<Standing>> {
+        // Loading shows that a workspace has moved or was replaced, which changes the rows.
+        let folders = self.engine.history.all_standing()?.into_iter().map(|(approval, _)| Some(approval.workspace));
+        for location in folders.chain([None]).collect::<BTreeSet<_>>() {
+            let _ = self.load(&location);
+        }
         let mut holding = Vec::new();
         for (approval, request) in self.engine.history.all_standing()? {
             let scope = self.load(&Some(approval.workspace.clone())).and_then(|it| self.scope(it, None, &[]));

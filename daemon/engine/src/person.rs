@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use echolot_proto::run::{Run, RunStep, RunSummary};
@@ -30,7 +31,13 @@ pub struct Person {
 
 impl Person {
     pub fn init(&self, init: Init) -> Result<Description> {
-        let folder = match (init.folder, init.default_name) {
+        let folder = self.folder_for_new(init.folder, init.default_name);
+        Ok(describe(&Workspace::load(edit::init(&folder, init.files)?)))
+    }
+
+    /// Where a new workspace goes.
+    pub(crate) fn folder_for_new(&self, named: Location, default_name: Option<String>) -> PathBuf {
+        match (named, default_name) {
             (Some(folder), _) => self.caller.resolve(folder),
             (None, Some(name)) => self.caller.resolve(format!("{name}.echolot")),
             (None, None) if self.caller.directory.extension().is_some_and(|end| end == "echolot") => {
@@ -40,8 +47,7 @@ impl Person {
                 let project = self.caller.directory.file_name().map_or("api".into(), |name| name.to_string_lossy());
                 self.caller.resolve(format!("{project}.echolot"))
             }
-        };
-        Ok(describe(&Workspace::load(edit::init(&folder, init.files)?)))
+        }
     }
 
     pub fn describe(&self, wanted: &Describe) -> Result<Description> {
@@ -127,7 +133,7 @@ impl Person {
     }
 
     pub(crate) fn load(&self, location: &Location) -> Result<Workspace> {
-        locate(location.as_deref(), &self.caller).map(Workspace::load)
+        self.engine.load(locate(location.as_deref(), &self.caller)?)
     }
 
     pub(crate) fn scope(&self, workspace: Workspace, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
@@ -159,7 +165,7 @@ impl Person {
         let folder = file.ancestors().find(|folder| folder.join(MANIFEST).is_file());
         if let Some(folder) = folder.filter(|_| Kind::of_file(target).is_some() && file.is_file()) {
             let path = file.strip_prefix(folder).unwrap_or(&file).to_string_lossy().into_owned();
-            return Ok((Workspace::load(Root::at(folder)?), Target::Saved(path)));
+            return Ok((self.engine.load(Root::at(folder)?)?, Target::Saved(path)));
         }
         let looks_like_host =
             target.split('/').next().is_some_and(|first| first.contains([':', '.']) && !first.ends_with(".toml"));

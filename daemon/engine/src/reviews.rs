@@ -2,14 +2,18 @@
 
 mod scripts;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use echolot_proto::inspect::servers::Review;
 use echolot_proto::{Error, Home, Result};
-use echolot_workspace::Workspace;
 use echolot_workspace::model::Server;
+use echolot_workspace::{Parsed, Root, Workspace};
 
 use crate::Engine;
+use crate::send::scripts::{all_files, digest, read};
+
+const FOLDER: &str = "reviewed";
 
 #[derive(Clone)]
 pub(crate) struct Reviews {
@@ -49,16 +53,52 @@ impl Reviews {
         self.note(&workspace.review(server).digest, &workspace.root.path().join(Server::file_of(&server.slug)))
     }
 
+    /// Takes the reviews along that the workspace's servers and scripts had, as they are now, when it lay at `old_root`.
+    /// `aside` is where those were [set aside](Self::set_aside), if they were.
+    pub fn follow(&self, old_root: &Root, aside: Option<&Path>, workspace: &Workspace) -> Result<()> {
+        let old_folder = aside.map_or_else(|| self.folder(), |aside| aside.join(FOLDER));
+        let renew = |old_digest: String, new_digest: String, file: &str| {
+            let old_file = old_folder.join(old_digest);
+            if !old_file.is_file() || old_file == self.folder().join(&new_digest) {
+                return Ok(());
+            }
+            self.note(&new_digest, &workspace.root.path().join(file))?;
+            fs::remove_file(old_file).map_err(|cause| Error::io("move the review", cause))
+        };
+        let manifest = workspace.manifest.clone();
+        let as_before = Workspace { root: old_root.clone(), manifest, environments: workspace.environments.clone() };
+        for Parsed { value: server, .. } in workspace.servers() {
+            renew(as_before.review(&server).digest, workspace.review(&server).digest, &Server::file_of(&server.slug))?;
+        }
+        let tree = workspace.tree();
+        for script in all_files(&tree).into_iter().filter_map(|file| read(&workspace.root, file).ok()) {
+            renew(digest(old_root, &script), digest(&workspace.root, &script), &script.file)?;
+        }
+        Ok(())
+    }
+
+    /// Moves the reviews that were given at `root` into `aside`, so that another workspace there does not have them.
+    pub fn set_aside(&self, root: &Root, aside: &Path) -> io::Result<()> {
+        let own_folders = [Server::FOLDER, "requests"].map(|folder| root.path().join(folder));
+        for review in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
+            let reviewed_file = PathBuf::from(fs::read_to_string(review.path()).unwrap_or_default());
+            if own_folders.iter().any(|folder| reviewed_file.starts_with(folder)) {
+                Home::create_private(&aside.join(FOLDER))?;
+                fs::rename(review.path(), aside.join(FOLDER).join(review.file_name()))?;
+            }
+        }
+        Ok(())
+    }
+
     fn note(&self, digest: &str, file: &Path) -> Result<()> {
         self.home.create()?;
-        // Only the name counts. The content helps a person who wants to take a review back.
+        // The name is the review. The content says whose it is, also to a person who wants to take it back.
         let about = format!("{}\n", file.display());
-        let written =
-            Home::create_private(&self.folder()).and_then(|()| std::fs::write(self.folder().join(digest), about));
+        let written = Home::create_private(&self.folder()).and_then(|()| fs::write(self.folder().join(digest), about));
         written.map_err(|cause| Error::io("record the review", cause))
     }
 
-    fn folder(&self) -> std::path::PathBuf {
-        self.home.path().join("reviewed")
+    fn folder(&self) -> PathBuf {
+        self.home.path().join(FOLDER)
     }
 }

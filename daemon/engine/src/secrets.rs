@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use echolot_auth::store::{Kind, Place};
+use echolot_auth::store::{Kind, Place, Shelf};
 use echolot_proto::inspect::servers::NewSecret;
 use echolot_proto::secrets::{ChangedSecret, ListSecrets, ListedSecret, MAX_SECRET, SecretName, SetSecret};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
+use echolot_workspace::edit::Change;
 use echolot_workspace::model::{Environment, Variable};
 use echolot_workspace::{MANIFEST, Workspace, names};
 
@@ -37,7 +38,8 @@ impl Person {
 
     pub async fn remove_secret(&self, secret: SecretName) -> Result<ChangedSecret> {
         let scope = self.scope(self.load(&secret.workspace)?, None, &[])?;
-        let (name, shelf, stored) = (checked_name(&secret.name)?, &scope.stored.shelf, stored_secrets(&scope)?);
+        let (name, shelf, stored) =
+            (checked_name(&secret.name)?, &scope.stored.shelf, stored_secrets(&scope.stored.shelf)?);
         // A secret can outlive its environment's file.
         let environment = match secret.environment {
             Some(slug) if stored.iter().any(|(at, _)| at.as_ref() == Some(&slug)) => Some(slug),
@@ -62,7 +64,7 @@ impl Person {
     /// Does not open the keyring.
     pub fn list_secrets(&self, order: &ListSecrets) -> Result<Vec<ListedSecret>> {
         let scope = self.scope(self.load(&order.workspace)?, order.environment.as_deref(), &[])?;
-        let (declared, stored) = (declared_secrets(&scope.workspace), stored_secrets(&scope)?);
+        let (declared, stored) = (declared_secrets(&scope.workspace), stored_secrets(&scope.stored.shelf)?);
         let is_wanted = |(at, _): &&Named| scope.slug().is_none() || at.is_none() || at.as_deref() == scope.slug();
         let describe = |secret @ (environment, name): &Named| ListedSecret {
             name: name.clone(),
@@ -72,6 +74,29 @@ impl Person {
             variable: overriding_variable(&scope, name, environment.as_deref().or(scope.slug())),
         };
         Ok(declared.union(&stored).filter(is_wanted).map(describe).collect())
+    }
+
+    /// Runs `store` first, so that a kill never leaves files whose secrets have lost their values. If the change then
+    /// fails, the new values that no file declares are removed again.
+    pub(crate) fn write_after_secrets<T>(
+        &self,
+        workspace: &Workspace,
+        change: &Change,
+        store: impl FnOnce() -> T,
+    ) -> Result<T> {
+        let shelf = Stored::of(&self.engine, workspace, &self.caller).shelf;
+        let before = stored_secrets(&shelf).unwrap_or_default();
+        let stored = store();
+        let after = stored_secrets(&shelf).unwrap_or_default();
+        if let Err(error) = self.permit().write(change) {
+            let declared = declared_secrets(&Workspace::load(workspace.root.clone()));
+            for (environment, name) in after.difference(&before).filter(|secret| !declared.contains(secret)) {
+                // One that stays shows in `secret list`.
+                let _ = block_on(shelf.remove(&Place::new(Kind::Secret, environment.as_deref(), name)));
+            }
+            return Err(error);
+        }
+        Ok(stored)
     }
 
     /// Moves the credentials that were taken out of a new server's settings to the keyring.
@@ -94,8 +119,8 @@ impl Person {
 /// An environment, or none for the whole workspace, and a name.
 type Named = (Option<String>, String);
 
-fn stored_secrets(scope: &Scope) -> Result<BTreeSet<Named>> {
-    let places = scope.stored.shelf.entries()?.into_iter().map(|entry| entry.place);
+fn stored_secrets(shelf: &Shelf) -> Result<BTreeSet<Named>> {
+    let places = shelf.entries()?.into_iter().map(|entry| entry.place);
     Ok(places.filter(|place| place.kind == Kind::Secret).map(|place| (place.environment, place.name)).collect())
 }
 

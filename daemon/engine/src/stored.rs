@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use echolot_auth::store::{Contents, Entry, Kind, Shelf};
 use echolot_proto::{Caller, Result};
-use echolot_workspace::Workspace;
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::Binding;
+use echolot_workspace::{Root, Workspace};
 
 use crate::{Engine, block_on};
 
@@ -19,7 +19,7 @@ pub(crate) struct Stored {
 impl Stored {
     pub fn of(engine: &Engine, workspace: &Workspace, caller: &Caller) -> Self {
         let id = workspace.manifest.value.id.as_deref().map(str::trim).filter(|id| !id.is_empty());
-        let key = id.map_or_else(|| format!("folder {}", workspace.root.path().display()), |id| format!("id {id}"));
+        let key = id.map_or_else(|| shelf_of_folder(&workspace.root), |id| format!("id {id}"));
         let (entries, contents) = Default::default();
         Self { shelf: engine.vault.shelf(key, workspace.name(), caller), entries, contents }
     }
@@ -70,4 +70,9 @@ impl Stored {
     fn entries(&self) -> Result<&[Entry], &echolot_proto::Error> {
         self.entries.get_or_init(|| self.shelf.entries()).as_deref()
     }
+}
+
+/// The key of the secrets of a workspace that has no id.
+pub(crate) fn shelf_of_folder(root: &Root) -> String {
+    format!("folder {}", root.path().display())
 }

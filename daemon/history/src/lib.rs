@@ -10,6 +10,7 @@ mod calls;
 mod database;
 mod difference;
 mod exchanges;
+mod moves;
 mod schema;
 mod standing;
 
@@ -20,6 +21,7 @@ pub use batch::Batch;
 use database::Database;
 pub use difference::difference;
 pub use exchanges::{Entry, Messages, Record, StoredBody};
+pub use moves::Usage;
 pub use standing::Fingerprint;
 
 /// Shared by the daemon and headless processes. Every method blocks.

@@ -11,7 +11,7 @@ const COLUMNS: &str = "id, workspace, path, environment, address, approved_by, t
 
 /// Stands for a list of texts, which may hold credentials.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Fingerprint([u8; 32]);
+pub struct Fingerprint(pub(crate) [u8; 32]);
 
 impl Fingerprint {
     pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {

@@ -24,7 +24,7 @@ pub use data::Data;
 pub use flows::{FlowFile, FlowForm, parse_flow};
 pub use locate::locate;
 pub use requests::{Saved, Tree};
-pub use root::{Root, read_named};
+pub use root::{MAX_FILE, Root, read_named};
 pub use specs::has_spec_ending;
 pub use table::Parsed;
 pub use workspace::Workspace;

@@ -9,7 +9,7 @@ use crate::{MANIFEST, Root};
 /// Finds the workspace: the named folder or the caller's, or else the one `*.echolot` folder in it.
 pub fn locate(named: Option<&Path>, caller: &Caller) -> Result<Root> {
     let folder = folder_of(named, caller);
-    if folder.join(MANIFEST).exists() {
+    if is_workspace(&folder) {
         return Root::at(&folder);
     }
     let missing = |message: String| Error::new(Code::NoWorkspace, message);
@@ -45,7 +45,16 @@ pub fn is_vacant(named: Option<&Path>, caller: &Caller) -> bool {
     let folder = folder_of(named, caller);
     let is_inside_one = named.is_none() && folder.ancestors().any(|around| around.join(MANIFEST).exists());
     let is_slip = !folder.exists() && suggestion_for(&folder).is_some();
-    !(folder.join(MANIFEST).exists() || is_inside_one || is_slip) && workspaces_in(&folder).is_empty()
+    !(is_workspace(&folder) || is_inside_one || is_slip) && workspaces_in(&folder).is_empty()
+}
+
+/// The making of a workspace that was killed is first completed or undone.
+fn is_workspace(folder: &Path) -> bool {
+    let manifest = folder.join(MANIFEST);
+    if manifest.exists() {
+        return true;
+    }
+    Root::at(folder).and_then(|root| root.settle()).is_ok() && manifest.exists()
 }
 
 fn folder_of(named: Option<&Path>, caller: &Caller) -> PathBuf {
@@ -66,9 +75,8 @@ fn suggestion_for(folder: &Path) -> Option<String> {
 
 fn workspaces_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut found: Vec<_> = entries
-        .filter(|path| path.extension().is_some_and(|end| end == "echolot") && path.join(MANIFEST).exists())
-        .collect();
+    let mut found: Vec<_> =
+        entries.filter(|path| path.extension().is_some_and(|end| end == "echolot") && is_workspace(path)).collect();
     found.sort();
     found
 }

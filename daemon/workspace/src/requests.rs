@@ -11,6 +11,7 @@ use echolot_proto::{Code, Error, Result};
 
 use crate::model::{Beside, Folder, Kind, Request};
 use crate::table::{Parsed, unreadable};
+use crate::workspace::half_changed;
 use crate::{Root, Workspace, names};
 
 pub(crate) const REQUESTS: &str = "requests";
@@ -94,14 +95,16 @@ impl Workspace {
     /// Takes a path such as `auth/sign-in`, or the request's file.
     pub fn request(&self, wanted: &str) -> Result<Saved> {
         let path = self.tidy_path(wanted)?;
+        self.root.read_settled(|| self.read_request(&path))?.ok_or_else(|| self.tree().not_found("request", &path))
+    }
+
+    fn read_request(&self, path: &str) -> Option<Saved> {
         let exists = |kind: &Kind| self.root.holds(&format!("{REQUESTS}/{path}{}", kind.ending()));
-        let Some(kind) = Kind::ALL.iter().map(|(kind, ..)| *kind).find(exists) else {
-            return Err(self.tree().not_found("request", &path));
-        };
+        let kind = Kind::ALL.iter().map(|(kind, ..)| *kind).find(exists)?;
         let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
         // Opening a file wakes whatever watches the workspace. Only the text is kept, since a body may lie beside it.
         let recall = |file: &str| self.root.recall(file, || self.root.read_text(file));
-        Ok(Saved::load_with(&self.root, &self.folders_to(folder), &path, kind, recall))
+        Some(Saved::load_with(&self.root, &self.folders_to(folder), path, kind, recall))
     }
 
     /// Cheaper than a [`Self::request`] that fails, which looks for a suggestion.
@@ -166,6 +169,11 @@ impl Workspace {
 
     /// With every folder, and only the requests that are wanted.
     fn tree_of(&self, is_wanted: impl Fn(&Chain, &str, Kind) -> bool) -> Tree {
+        let tree = self.root.read_locked(|| self.read_tree(&is_wanted));
+        tree.unwrap_or_else(|error| Tree { diagnostics: vec![half_changed(error)], ..Tree::default() })
+    }
+
+    fn read_tree(&self, is_wanted: impl Fn(&Chain, &str, Kind) -> bool) -> Tree {
         let (mut tree, mut requests) = (Tree::default(), Vec::new());
         let _ = tree.walk(&self.root, "", &mut Vec::new(), &mut |folders, path, kind| {
             requests.extend(is_wanted(folders, path, kind).then(|| Saved::load(&self.root, folders, path, kind)));

@@ -7,7 +7,8 @@ use std::{fs, io};
 use echolot_proto::text::bytes;
 use echolot_proto::{Error, Result};
 
-const MAX_FILE: u64 = 16_000_000;
+/// In bytes. A larger file of a workspace cannot be read.
+pub const MAX_FILE: u64 = 16_000_000;
 
 /// A workspace's folder. Files are named relative to it, with `/`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +24,14 @@ pub struct Listing {
 impl Root {
     pub fn at(folder: &Path) -> Result<Self> {
         fs::canonicalize(folder).map(Self).map_err(|cause| Error::io(format_args!("open {}", folder.display()), cause))
+    }
+
+    /// Like [`Root::at`], for a folder that need not exist yet.
+    pub(crate) fn planned(folder: &Path) -> Result<Self> {
+        match folder.parent().zip(folder.file_name()) {
+            Some((parent, name)) if !folder.exists() => Ok(Self(Self::planned(parent)?.0.join(name))),
+            _ => Self::at(folder),
+        }
     }
 
     /// From the [`Root::path`] of an earlier one. The folder may be gone since.
@@ -69,7 +78,8 @@ impl Root {
             None => self.regular_file(file).and_then(|(real, metadata)| Ok((fs::File::open(real)?, metadata)))?,
         };
         if metadata.len() > MAX_FILE {
-            return Err(io::Error::other(format!("it is larger than the limit of {}", bytes(MAX_FILE))));
+            let message = format!("it is larger than the limit of {}", bytes(MAX_FILE));
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
         let mut content = Vec::with_capacity(metadata.len() as usize + 1);
         opened.take(MAX_FILE).read_to_end(&mut content).map(|_| content)

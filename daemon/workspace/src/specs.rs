@@ -28,7 +28,12 @@ impl Workspace {
 
     /// Takes `shop`, `shop.yaml` or `specs/shop.yaml`.
     pub fn spec_file(&self, wanted: &str) -> Result<String> {
-        let (file, all) = (crate::model::spec_path(wanted)?, self.spec_files());
+        let file = crate::model::spec_path(wanted)?;
+        // One spec can have more files than are listed.
+        if has_spec_ending(&file) && self.root.regular_file(&file).is_ok() {
+            return Ok(file);
+        }
+        let all = self.spec_files();
         let has_stem = |it: &&String| it.rsplit_once('.').is_some_and(|(stem, _)| stem == file);
         all.iter().find(|it| **it == file).or(all.iter().find(has_stem)).cloned().ok_or_else(|| {
             let hint = names::did_you_mean(&file, &all).unwrap_or("Specs are JSON or YAML files in specs/.".into());

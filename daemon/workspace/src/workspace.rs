@@ -1,7 +1,8 @@
 use echolot_proto::inspect::servers::Launch;
-use echolot_proto::workspace::Diagnostic;
+use echolot_proto::workspace::{Diagnostic, Severity};
 use echolot_proto::{Code, Error, Result};
 
+use crate::edit::PENDING;
 use crate::model::{Environment, Manifest, Server};
 use crate::table::{Parsed, unreadable};
 use crate::{MANIFEST, Root, names};
@@ -15,8 +16,13 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// A change that was killed is first completed or undone. If that fails, the manifest is unusable and says why.
     pub fn load(root: Root) -> Self {
-        let manifest = Self::load_manifest(&root);
+        let settled = root.settle();
+        let mut manifest = Self::load_manifest(&root);
+        if let Err(error) = settled {
+            manifest.diagnostics.insert(0, half_changed(error));
+        }
         let slugs = toml_slugs(&root, "environments");
         let environments = slugs.iter().map(|slug| Environment::load(&root, slug)).collect();
         Self { root, manifest, environments }
@@ -78,6 +84,11 @@ impl Workspace {
         all.extend(self.mocks().into_iter().flat_map(|mock| mock.diagnostics));
         all
     }
+}
+
+pub(crate) fn half_changed(error: Error) -> Diagnostic {
+    let remedy = error.hint.unwrap_or_default();
+    Diagnostic { severity: Severity::Error, file: PENDING.into(), line: None, message: error.message, remedy }
 }
 
 pub(crate) fn toml_slugs(root: &Root, folder: &str) -> Vec<String> {

@@ -3,6 +3,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod moved;
 mod stage;
 mod write;
 

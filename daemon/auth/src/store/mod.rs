@@ -14,7 +14,7 @@ mod shelf;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use echolot_proto::{Caller, Home};
+use echolot_proto::{Caller, Home, Result};
 pub use index::{Entry, Kind, Place};
 pub use keyring::Trouble;
 pub use shelf::{Contents, Shelf};
@@ -39,6 +39,13 @@ impl Vault {
     pub fn new(home: Home) -> Arc<Self> {
         let (keyring, items, lines) = Default::default();
         Arc::new(Self { home, keyring, items, lines })
+    }
+
+    /// Gives all of one workspace's secrets and sign-ins to another key, unless that has some. The keyring's items
+    /// stay where they are, since only the index leads to them.
+    pub fn move_shelf(self: &Arc<Self>, from: &str, to: &str) -> Result<()> {
+        let [old, new] = [from, to].map(|key| self.shelf(key.to_owned(), String::new(), &Caller::default()));
+        old.hand_over_to(&new)
     }
 
     /// `workspace` tells workspaces apart, and `label` is for people who look into their keyring.

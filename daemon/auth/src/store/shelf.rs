@@ -107,7 +107,7 @@ impl Shelf {
         let mut entries = self.entries()?;
         let old = entries.extract_if(.., |entry| entry.place == *place).next();
         // With the state directory in it, since each has its own index and its own locks.
-        let new_account = || digest(&[&self.home().path().to_string_lossy(), &self.name_of(place)]);
+        let new_account = || digest(&[&self.home().path().to_string_lossy(), &(self.name_of(place) + &self.salt())]);
         let account = old.map_or_else(new_account, |old| old.account);
         let within = place.environment.as_ref().map(|slug| format!(" in {slug}")).unwrap_or_default();
         let (label, text) = (format!("Echolot: {}, {}{within}", self.label, place.name), format::encode(value));
@@ -138,6 +138,19 @@ impl Shelf {
     pub(crate) fn held_places(&self) -> Vec<Place> {
         let lines = lock(&self.vault.lines);
         lines.keys().filter(|(workspace, _)| *workspace == self.workspace).map(|(_, place)| place.clone()).collect()
+    }
+
+    pub(super) fn hand_over_to(&self, other: &Self) -> Result<()> {
+        let mut lines = lock(&self.vault.lines);
+        let held: Vec<_> = lines.extract_if(|(workspace, _), _| *workspace == self.workspace).collect();
+        lines.extend(held.into_iter().map(|((_, place), line)| ((other.workspace.clone(), place), line)));
+        drop(lines);
+        if !self.index_file().exists() || !index::read(&other.index_file())?.is_empty() {
+            return Ok(());
+        }
+        files::write(&self.salt_file(), uuid::Uuid::new_v4().to_string().as_bytes())?;
+        std::fs::rename(self.index_file(), other.index_file())
+            .map_err(|cause| Error::io(format_args!("move {}", self.index_file().display()), cause))
     }
 
     pub(crate) fn home(&self) -> &Home {
@@ -185,6 +198,15 @@ impl Shelf {
             Error::new(Code::Keyring, format!("Its item in the keyring {why}."))
                 .hint("Set it again with `echolot secret set`.")
         })
+    }
+
+    /// Empty until this shelf has handed its items over. Its new items must not take their names in the keyring.
+    fn salt(&self) -> String {
+        std::fs::read_to_string(self.salt_file()).unwrap_or_default()
+    }
+
+    fn salt_file(&self) -> PathBuf {
+        files::path(self.home(), &self.index_name(), "salt")
     }
 
     fn index_name(&self) -> String {

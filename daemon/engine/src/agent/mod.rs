@@ -105,7 +105,7 @@ impl Agent {
         };
         let root = Root::remembered(identity.workspace);
         options.environment = identity.environment;
-        let workspace = Workspace::load(root.clone());
+        let workspace = engine.load(root.clone())?;
         let serving = Serving { workspace: workspace.name(), warnings };
         let scope = Scope::new(engine, workspace, caller.clone(), options.environment.clone());
         scope.redactor(&[])?;

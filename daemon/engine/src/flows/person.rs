@@ -73,7 +73,7 @@ impl Person {
         let file = self.caller.resolve(flow);
         let folder = file.ancestors().find(|folder| folder.join(MANIFEST).is_file());
         match folder.filter(|_| location.is_none() && FlowFile::named(flow).is_some() && file.is_file()) {
-            Some(folder) => Root::at(folder).map(Workspace::load),
+            Some(folder) => self.engine.load(Root::at(folder)?),
             None => self.load(location),
         }
     }

@@ -1,14 +1,15 @@
 //! "Always, until this request changes": for a sign-in or a search by POST, which an agent needs every day.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use echolot_history::Fingerprint;
 use echolot_proto::Result;
 use echolot_proto::approvals::{Answer, Standing};
 use echolot_proto::policy::Action;
-use echolot_workspace::Workspace;
 use echolot_workspace::model::{BodyFile, HttpVersion, Settings, Upload};
+use echolot_workspace::{Root, Workspace};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -51,6 +52,11 @@ impl Repeatable {
 ///
 /// Fingerprints are stored, so a change to this form makes every approval for always lapse.
 fn fingerprint(draft: &Draft) -> Fingerprint {
+    fingerprint_with_places(draft, &Path::to_owned)
+}
+
+/// `place_of` says where a file that the request uploads is taken to lie.
+fn fingerprint_with_places(draft: &Draft, place_of: &dyn Fn(&Path) -> PathBuf) -> Fingerprint {
     let (request, auth) = (draft.as_written(), &draft.auth.0);
     let described = json!({
         "method": request.method,
@@ -60,17 +66,17 @@ fn fingerprint(draft: &Draft) -> Fingerprint {
         "variables": request.variables.iter().map(|it| [&it.name, &it.value]).collect::<Vec<_>>(),
         "captures": request.captures.iter().map(recipe).collect::<Vec<_>>(),
         "auth": [auth.type_name(), auth.fields()],
-        "files": request.upload.as_ref().map(describe_files),
+        "files": request.upload.as_ref().map(|upload| describe_files(upload, place_of)),
         "settings": describe_settings(request.settings),
         "scripts": draft.scripts.all().map(|script| [&script.file, &script.source]).collect::<Vec<_>>(),
     });
     Fingerprint::of([described.to_string().as_str()])
 }
 
-fn describe_files(upload: &Upload) -> Value {
+fn describe_files(upload: &Upload, place_of: &dyn Fn(&Path) -> PathBuf) -> Value {
     let describe = |BodyFile { path, size, modified, .. }: &BodyFile| {
         json!([
-            path.to_string_lossy(),
+            place_of(path).to_string_lossy(),
             size,
             modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_string()
         ])
@@ -105,6 +111,17 @@ fn describe_settings(settings: Settings) -> Value {
 
 pub(crate) fn fingerprint_of_saved(scope: &Scope, path: &str) -> Option<Fingerprint> {
     Some(fingerprint(&Draft::saved(scope, &scope.workspace.request(path).ok()?).ok()?))
+}
+
+/// The fingerprint that a saved request had when its workspace lay at `old_root`, and the one that it has now.
+pub(crate) fn fingerprints_across_move(
+    scope: &Scope,
+    path: &str,
+    old_root: &Root,
+) -> Option<(Fingerprint, Fingerprint)> {
+    let draft = Draft::saved(scope, &scope.workspace.request(path).ok()?).ok()?;
+    let old_place = |file: &Path| old_root.path().join(file.strip_prefix(scope.workspace.root.path()).unwrap_or(file));
+    Some((fingerprint_with_places(&draft, &old_place), fingerprint(&draft)))
 }
 
 impl Agent {

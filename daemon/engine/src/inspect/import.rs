@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use echolot_client_configs::{CLIENTS, Entry, candidates};
 use echolot_proto::inspect::servers::{Added, Import, ImportServers, ImportedFile, ImportedServer, Launch};
 use echolot_proto::{Code, Error, Result};
+use echolot_workspace::edit::NewServer;
 use echolot_workspace::model::Server;
-use echolot_workspace::{Root, Workspace, names, replace_credentials};
+use echolot_workspace::{Workspace, names, replace_credentials};
 use regex::Regex;
 
 use super::servers::working_directory;
@@ -17,30 +18,50 @@ const MAX_SERVERS_PER_FILE: usize = 500;
 
 impl Person {
     pub fn import_servers(&self, order: &ImportServers) -> Result<Import> {
-        let root = self.load(&order.workspace)?.root;
-        let mut import = Import { ok: true, files: Vec::new() };
+        let workspace = self.load(&order.workspace)?;
+        let mut sources = Vec::new();
         for path in self.config_files(order.source.as_deref())? {
             let entries =
                 echolot_workspace::read_named(&path).map_err(unreadable).and_then(|it| parse_config(&it, &path));
-            self.import_entries(&root, path, entries, &mut import)?;
+            sources.push((path, entries));
         }
+        let mut import = self.import_entries(&workspace, sources, false)?;
         import.ok &= import.files.iter().any(|file| !file.servers.is_empty());
         Ok(import)
     }
 
-    /// Adds what became of one file to `import`.
+    /// Adds the servers of all files in one change. With `is_new`, that change also makes the workspace.
     pub(crate) fn import_entries(
         &self,
-        root: &Root,
-        path: PathBuf,
-        entries: Result<Vec<Entry>>,
-        import: &mut Import,
-    ) -> Result<()> {
-        let (entries, error) = entries.map_or_else(|error| (Vec::new(), Some(error)), |entries| (entries, None));
-        import.ok &= error.is_none() && entries.iter().all(|entry| entry.launch.is_ok());
-        let servers = entries.into_iter().map(|entry| self.import_entry(root, entry)).collect::<Result<_>>()?;
-        import.files.push(ImportedFile { path, error, servers });
-        Ok(())
+        workspace: &Workspace,
+        sources: Vec<(PathBuf, Result<Vec<Entry>>)>,
+        is_new: bool,
+    ) -> Result<Import> {
+        let mut import = Import { ok: true, files: Vec::new() };
+        let mut servers = Vec::new();
+        for (path, entries) in sources {
+            let mut file = ImportedFile { path, error: entries.as_ref().err().cloned(), servers: Vec::new() };
+            import.ok &= file.error.is_none();
+            for entry in entries.unwrap_or_default() {
+                import.ok &= entry.launch.is_ok();
+                file.servers.push(plan_entry(workspace, entry, &mut servers));
+            }
+            import.files.push(file);
+        }
+        if servers.is_empty() && !is_new {
+            return Ok(import);
+        }
+        let (mut change, secrets) = workspace.save_servers(servers)?;
+        if is_new {
+            change.make_workspace(workspace);
+        }
+        let added = import.files.iter_mut().flat_map(|file| &mut file.servers).filter_map(|it| it.added.as_mut());
+        self.write_after_secrets(workspace, &change, || {
+            for (added, secrets) in added.zip(secrets) {
+                added.secrets = self.store_new_secrets(workspace, secrets);
+            }
+        })?;
+        Ok(import)
     }
 
     fn config_files(&self, source: Option<&str>) -> Result<Vec<PathBuf>> {
@@ -63,48 +84,51 @@ impl Person {
         }
         Ok(found)
     }
+}
 
-    fn import_entry(&self, root: &Root, entry: Entry) -> Result<ImportedServer> {
-        let Entry { name, launch, inputs, notes } = entry;
-        match self.import_launch(root, &name, launch, &inputs)? {
-            Ok(added) => Ok(ImportedServer { name, added: Some(added), notes }),
-            Err(why) => Ok(ImportedServer { name, added: None, notes: vec![why] }),
+/// Adds the entry's server to `planned`, unless it is left out.
+fn plan_entry(workspace: &Workspace, entry: Entry, planned: &mut Vec<NewServer>) -> ImportedServer {
+    let Entry { name, launch, inputs, notes } = entry;
+    match launch.and_then(|launch| new_server(workspace, &name, launch, planned)) {
+        Ok(server) => {
+            let added = Added {
+                slug: server.slug.clone(),
+                file: Server::file_of(&server.slug),
+                secrets: Vec::new(),
+                needs_review: server.needs_review(),
+            };
+            planned.push(NewServer { server, inputs });
+            ImportedServer { name, added: Some(added), notes }
         }
+        Err(why) => ImportedServer { name, added: None, notes: vec![why] },
     }
+}
 
-    /// The inner result says why the server was left out.
-    fn import_launch(
-        &self,
-        root: &Root,
-        name: &str,
-        launch: Result<Launch, String>,
-        inputs: &[String],
-    ) -> Result<Result<Added, String>> {
-        let mut launch = match launch {
-            Ok(launch) if serves_a_workspace(&launch) => return Ok(Err("It is Echolot itself.".to_owned())),
-            Ok(launch) => launch,
-            Err(why) => return Ok(Err(why)),
-        };
-        if let Launch::Stdio { directory, .. } = &mut launch
-            && let Some(folder) = directory.take_if(|folder| folder.starts_with('/') && !folder.contains("{{"))
-        {
-            *directory = working_directory(root, Path::new(&folder));
-        }
-        let workspace = Workspace::load(root.clone());
-        let is_same = |server: &Server| server.name == name && outline(&server.launch) == outline(&launch);
-        if let Some(same) = workspace.servers().iter().find(|parsed| is_same(&parsed.value)) {
-            return Ok(Err(format!("It is in the workspace already, as {}.", same.value.slug)));
-        }
-        let slug = names::unique_slug(name, |slug| root.holds(&Server::file_of(slug)));
-        let server = Server { slug, name: name.to_owned(), launch, ..Server::default() };
-        Ok(Ok(self.write_server(&workspace, server, inputs)?.0))
+/// The error says why the server is left out.
+fn new_server(workspace: &Workspace, name: &str, mut launch: Launch, planned: &[NewServer]) -> Result<Server, String> {
+    if serves_a_workspace(&launch) {
+        return Err("It is Echolot itself.".to_owned());
     }
+    if let Launch::Stdio { directory, .. } = &mut launch
+        && let Some(folder) = directory.take_if(|folder| folder.starts_with('/') && !folder.contains("{{"))
+    {
+        *directory = working_directory(&workspace.root, Path::new(&folder));
+    }
+    let saved = workspace.servers();
+    let mut known = saved.iter().map(|parsed| &parsed.value).chain(planned.iter().map(|new| &new.server));
+    if let Some(same) = known.find(|server| server.name == name && outline(&server.launch) == outline(&launch)) {
+        return Err(format!("It is in the workspace already, as {}.", same.slug));
+    }
+    let is_taken =
+        |slug: &str| workspace.root.holds(&Server::file_of(slug)) || planned.iter().any(|new| new.server.slug == slug);
+    Ok(Server { slug: names::unique_slug(name, is_taken), name: name.to_owned(), launch, ..Server::default() })
 }
 
 pub(crate) fn parse_config(text: &str, path: &Path) -> Result<Vec<Entry>> {
     match echolot_client_configs::read(text, path).map_err(unreadable)? {
         entries if entries.len() <= MAX_SERVERS_PER_FILE => Ok(entries),
-        _ => Err(unreadable(format!("it lists more than {MAX_SERVERS_PER_FILE} servers"))),
+        _ => Err(Error::new(Code::Limit, format!("The file lists more than {MAX_SERVERS_PER_FILE} servers."))
+            .hint("Import it in parts.")),
     }
 }
 

@@ -58,20 +58,9 @@ impl Person {
         }
         let server = Server { slug: names::slug(&name), name, launch, oauth: None, agent_tools };
         crate::plugins::refuse_itself(&workspace, &server)?;
-        let (added, workspace, server) = self.write_server(&workspace, server, &[])?;
+        let (added, workspace, server) = self.apply(&workspace, server.slug.clone(), workspace.add_server(server)?)?;
         Reviews::of(&self.engine.home).record(&workspace, &server)?;
         Ok(Added { needs_review: false, ..added })
-    }
-
-    /// Also returns the workspace and the server as they now are on disk.
-    pub(super) fn write_server(
-        &self,
-        workspace: &Workspace,
-        server: Server,
-        inputs: &[String],
-    ) -> Result<(Added, Workspace, Server)> {
-        let slug = server.slug.clone();
-        self.apply(workspace, slug, workspace.add_server(server, inputs)?)
     }
 
     /// A server that waited for a review goes on waiting: the person has not seen its variables.
@@ -101,19 +90,19 @@ impl Person {
         let was_reviewed = reviews.due(&workspace, &before).is_none() && before.needs_review();
         let was_local = matches!(before.launch, Launch::Stdio { .. });
         let server = Server { name: order.name, launch: order.launch, agent_tools: order.agent_tools, ..before };
-        let (added, workspace, server) =
-            self.apply(&workspace, server.slug.clone(), workspace.save_server(server, &[])?)?;
+        let (added, workspace, server) = self.apply(&workspace, server.slug.clone(), workspace.save_server(server)?)?;
         if was_reviewed && was_local == matches!(server.launch, Launch::Stdio { .. }) {
             reviews.record(&workspace, &server)?;
         }
         Ok(Added { needs_review: reviews.due(&workspace, &server).is_some(), ..added })
     }
 
+    /// Also returns the workspace and the server as they now are on disk.
     fn apply(&self, workspace: &Workspace, slug: String, planned: ServerChange) -> Result<(Added, Workspace, Server)> {
-        self.permit().write(&planned.change)?;
+        let store = || self.store_new_secrets(workspace, planned.secrets);
+        let secrets = self.write_after_secrets(workspace, &planned.change, store)?;
         let workspace = Workspace::load(workspace.root.clone());
         let server = workspace.server(&slug)?.usable()?.clone();
-        let secrets = self.store_new_secrets(&workspace, planned.secrets);
         let added = Added { file: Server::file_of(&slug), slug, secrets, needs_review: server.needs_review() };
         Ok((added, workspace, server))
     }

@@ -73,7 +73,7 @@ impl Person {
         let around = file.ancestors().find(|folder| folder.join(MANIFEST).is_file());
         let root = Root::at(around.or(file.parent()).unwrap_or(&file))?;
         let inside = file.strip_prefix(root.path()).unwrap_or(&file).to_string_lossy().into_owned();
-        let workspace = if around.is_some() { Workspace::load(root.clone()) } else { Workspace::empty() };
+        let workspace = if around.is_some() { self.engine.load(root.clone())? } else { Workspace::empty() };
         let files = match inside.strip_suffix(".toml") {
             Some(_) if around.is_some() && inside.starts_with(Mock::FOLDER) => Files::find(&workspace, &inside)?,
             Some(_) => {

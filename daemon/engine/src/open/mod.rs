@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use echolot_proto::daemon::Closed;
 use echolot_proto::workspace::Location;
 use echolot_proto::{Error, Result};
-use echolot_workspace::{MANIFEST, Root, locate};
+use echolot_workspace::{MANIFEST, Root};
 
 use crate::capabilities::Offers;
 use crate::captures::Captures;
@@ -32,6 +32,12 @@ pub(crate) struct OpenWorkspace {
     pub plugins: Shelves,
     pub specs: echolot_openapi::Cache,
     pub mocks: Mocks,
+}
+
+/// What a person's sends have left in an open workspace.
+struct Remembered {
+    captures: Captures,
+    cookies: Jar,
 }
 
 #[derive(Default)]
@@ -85,12 +91,15 @@ impl Engine {
     }
 
     pub(crate) fn reopen(self: &Arc<Self>) {
-        let Record { workspaces, watches, .. } = Record::read(&self.home).unwrap_or_else(|error| {
+        let Record { workspaces, mut watches, .. } = Record::read(&self.home).unwrap_or_else(|error| {
             tracing::warn!("{error}");
             *lock(&self.workspaces.recording) = Some(error);
             Record::default()
         });
-        for path in workspaces {
+        for watch in &mut watches {
+            watch.workspace = self.last_folder_of(&watch.workspace);
+        }
+        for path in workspaces.iter().map(|path| self.last_folder_of(path)) {
             // One with a watch may be on a disk that is mounted later.
             if path.join(MANIFEST).exists() || watches.iter().any(|watch| watch.workspace == path) {
                 lock(&self.workspaces.all).insert(Root::remembered(path), (Arc::default(), true));
@@ -99,6 +108,43 @@ impl Engine {
             }
         }
         self.resume_watches(watches);
+    }
+
+    /// Closes a workspace at the path that it has left. Its watches, captures and cookies go on at the new one.
+    pub(crate) fn follow_open(self: &Arc<Self>, from: &Root, to: &Root) {
+        let Some(Remembered { captures, cookies }) = self.mark_closed(from) else { return };
+        let open = self.open(to);
+        lock(&open.persons_captures).keep(&captures.all().cloned().collect::<Vec<_>>());
+        *lock(&open.persons_cookies) = cookies;
+
+        let mut watches = self.watches.orders();
+        watches.retain(|order| order.workspace == from.path());
+        self.watches.end(|order| order.workspace == from.path());
+        for order in &mut watches {
+            order.workspace = to.path().to_owned();
+        }
+        self.resume_watches(watches);
+        // A failure shows in the daemon's status.
+        let _ = self.record_open();
+        let engine = self.clone();
+        let from = from.clone();
+        tokio::spawn(async move { engine.release(&from).await });
+    }
+
+    /// `None` if it was not open.
+    fn mark_closed(&self, root: &Root) -> Option<Remembered> {
+        let mut all = lock(&self.workspaces.all);
+        let (open, is_open) = all.get_mut(root)?;
+        let captures = std::mem::take(&mut *lock(&open.persons_captures));
+        let cookies = std::mem::take(&mut *lock(&open.persons_cookies));
+        std::mem::take(is_open).then_some(Remembered { captures, cookies })
+    }
+
+    /// Ends the connections and mocks of a workspace that was closed.
+    async fn release(&self, root: &Root) {
+        self.connections.close(|place| place.root == *root).await;
+        self.stop_mocks(|mock| mock.workspace.as_deref() == Some(root.path())).await;
+        lock(&self.workspaces.all).retain(|_, (open, is_open)| *is_open || Arc::strong_count(open) > 1);
     }
 
     pub(crate) fn workspace_problems(&self) -> Vec<String> {
@@ -119,14 +165,8 @@ impl Person {
     pub async fn close_workspace(&self, location: &Location) -> Result<Closed> {
         let (engine, root) = (&self.engine, self.find_open(location)?);
         let watches = engine.watches.end(|order| order.workspace == root.path()).len();
-        let was_open = lock(&engine.workspaces.all).get_mut(&root).is_some_and(|(open, is_open)| {
-            *lock(&open.persons_captures) = Captures::default();
-            *lock(&open.persons_cookies) = Jar::default();
-            std::mem::take(is_open)
-        });
-        engine.connections.close(|place| place.root == root).await;
-        engine.stop_mocks(|mock| mock.workspace.as_deref() == Some(root.path())).await;
-        lock(&engine.workspaces.all).retain(|_, (open, is_open)| *is_open || Arc::strong_count(open) > 1);
+        let was_open = engine.mark_closed(&root).is_some();
+        engine.release(&root).await;
         engine.record_open()?;
         let agents = engine.agents().iter().filter(|agent| agent.workspace == root.path()).count();
         Ok(Closed { workspace: root.path().to_owned(), was_open, watches, agents })
@@ -134,7 +174,7 @@ impl Person {
 
     /// Also finds an open workspace whose folder is gone.
     pub fn find_open(&self, location: &Location) -> Result<Root> {
-        locate(location.as_deref(), &self.caller).or_else(|error| {
+        self.load(location).map(|workspace| workspace.root).or_else(|error| {
             let named = self.caller.resolve(location.as_deref().unwrap_or(".".as_ref()));
             let beside = named.parent().and_then(|parent| parent.canonicalize().ok()).zip(named.file_name());
             let path = beside.map_or(named.clone(), |(parent, name)| parent.join(name));

@@ -35,7 +35,7 @@ impl Call {
         let server =
             Server { slug: names::slug(name), name: name.trim().to_owned(), launch, oauth: None, agent_tools: true };
         refuse_itself(&scope.workspace, &server)?;
-        let planned = scope.workspace.add_server(server.clone(), &[])?;
+        let planned = scope.workspace.add_server(server.clone())?;
         if !planned.secrets.is_empty() || scope.redactor(&[])?.text(&does) != does {
             return Err(Error::new(
                 Code::Refused,

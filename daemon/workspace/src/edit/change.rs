@@ -1,12 +1,13 @@
 //! Files to write, move and delete: all of them, or none.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
 use echolot_proto::text::{bytes, count};
 use echolot_proto::{Code, Error, Result};
 
+use super::step::digest;
 use crate::Root;
 use crate::root::decode;
 
@@ -22,6 +23,8 @@ pub struct Change {
     pub(super) moves: Vec<(String, String)>,
     pub(super) deletions: Vec<(String, Contents)>,
     pub(super) trash: Option<PathBuf>,
+    /// The workspace's folder need not exist yet.
+    pub(super) makes_workspace: bool,
 }
 
 pub(super) struct Write {
@@ -40,7 +43,14 @@ pub(super) struct Contents {
 
 impl Change {
     pub fn new(root: &Root) -> Self {
-        Self { root: root.clone(), writes: Vec::new(), moves: Vec::new(), deletions: Vec::new(), trash: None }
+        Self {
+            root: root.clone(),
+            writes: Vec::new(),
+            moves: Vec::new(),
+            deletions: Vec::new(),
+            trash: None,
+            makes_workspace: false,
+        }
     }
 
     /// A new file, in folders that are made as needed. Fails if the name is taken.
@@ -155,6 +165,18 @@ impl Contents {
         };
         walk().map_err(|cause| Error::io(format_args!("read {path}"), cause))
     }
+
+    /// Of its files' names, sizes and times. It stays the same when the whole is moved.
+    pub fn digest(&self) -> String {
+        let top = self.folders.first();
+        let mut described = String::new();
+        for (file, size, modified) in &self.files {
+            let name = top.and_then(|top| file.strip_prefix(top.as_str())).unwrap_or_default();
+            let time = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+            described += &format!("{name}\0{size}\0{time}\0");
+        }
+        digest(described.as_bytes())
+    }
 }
 
 /// The real place of something that exists. Of a link, that is the link itself.
@@ -178,7 +200,7 @@ pub(super) fn refuse_existing(root: &Root, file: &str) -> Result<()> {
     Ok(())
 }
 
-fn plain(path: &str) -> Result<&str> {
+pub(super) fn plain(path: &str) -> Result<&str> {
     if path.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains('\0')) {
         return Err(Error::usage(format!("`{path}` is not a path inside the workspace."))
             .hint("Give it from the workspace's folder, without `..`."));

@@ -12,60 +12,56 @@ use crate::model::{Kind, Server, Variable};
 use crate::requests::REQUESTS;
 use crate::{MANIFEST, Workspace, names, replace_credentials};
 
+/// Each with the value that was taken out, if there was one.
+pub type NewSecrets = Vec<(NewSecret, Option<String>)>;
+
 pub struct ServerChange {
     pub change: Change,
-    /// Each with the value that was taken out, if there was one.
-    pub secrets: Vec<(NewSecret, Option<String>)>,
+    pub secrets: NewSecrets,
+}
+
+pub struct NewServer {
+    pub server: Server,
+    /// The variables in its settings that are to become secrets.
+    pub inputs: Vec<String>,
 }
 
 impl Workspace {
-    /// Each literal credential in `server`, and each variable in `inputs`, becomes a secret with a name of its own.
-    /// No name in use is taken again, since the server would then get a secret that was not meant for it.
-    pub fn add_server(&self, server: Server, inputs: &[String]) -> Result<ServerChange> {
+    /// Each literal credential in `server` becomes a secret with a name of its own. No name in use is taken again,
+    /// since the server would then get a secret that was not meant for it.
+    pub fn add_server(&self, server: Server) -> Result<ServerChange> {
         refuse_existing(&self.root, &Server::file_of(&server.slug))?;
-        self.save_server(server, inputs)
+        self.save_server(server)
     }
 
     /// Like [`Workspace::add_server`], also over a file that exists. Its comments and other keys stay.
-    pub fn save_server(&self, mut server: Server, inputs: &[String]) -> Result<ServerChange> {
+    pub fn save_server(&self, server: Server) -> Result<ServerChange> {
+        let (change, secrets) = self.save_servers(vec![NewServer { server, inputs: Vec::new() }])?;
+        Ok(ServerChange { change, secrets: secrets.concat() })
+    }
+
+    /// Several in one change. Also returns the secrets of each.
+    pub fn save_servers(&self, mut servers: Vec<NewServer>) -> Result<(Change, Vec<NewSecrets>)> {
         self.manifest.usable()?;
-        let file = Server::file_of(&server.slug);
-        let (mut taken, mut secrets, mut by_value) = (self.secret_keys_in_use(), Vec::new(), BTreeMap::new());
-        let mut declare = |label: &str, value: &str, is_literal: bool, replaces: String| {
-            let new_name = || {
-                let label = names::slug(label);
-                let wanted = if label.starts_with(&server.slug) { label } else { format!("{}-{label}", server.slug) };
-                let name = names::unique_slug(&wanted, |name| taken.contains(&Variable::secret_key(name, None)));
-                let set_with = Variable::secret_key(&name, None);
-                taken.insert(set_with.clone());
-                let secret = NewSecret { name: name.clone(), set_with, replaces, stored: false, not_stored: None };
-                secrets.push((secret, is_literal.then(|| value.replace("{{'{'}}", "{"))));
-                format!("{{{{{name}}}}}")
-            };
-            by_value.entry(value.to_owned()).or_insert_with(new_name).clone()
-        };
-        for input in inputs {
-            let (placeholder, id) = (format!("{{{{{input}}}}}"), input.trim_start_matches("input-"));
-            let secret = declare(id, &placeholder, false, format!("the input {id}"));
-            server.launch.texts_mut().into_iter().for_each(|text| *text = text.replace(&placeholder, &secret));
-        }
-        replace_credentials(&mut server.launch, &mut |label, value| {
-            declare(label, value, true, format!("the value of {label}"))
-        });
+        let mut taken = self.secret_keys_in_use();
+        let secrets: Vec<_> = servers.iter_mut().map(|new| take_out_secrets(new, &mut taken)).collect();
 
         let mut change = Change::new(&self.root);
-        if !secrets.is_empty() {
+        let entry = |(secret, _): &(NewSecret, _)| -> Entry {
+            vec![("name", Some(secret.name.as_str().into())), ("secret", Some(true.into()))]
+        };
+        let declarations: Vec<_> = secrets.iter().flatten().map(entry).collect();
+        if !declarations.is_empty() {
             let mut manifest = Document::open(&self.root, MANIFEST)?;
-            let entry = |(secret, _): &(NewSecret, _)| {
-                vec![("name", Some(secret.name.as_str().into())), ("secret", Some(true.into()))]
-            };
-            manifest.set_list("variables", &["name"], secrets.iter().map(entry).collect(), true);
+            manifest.set_list("variables", &["name"], declarations, true);
             manifest.add_to(&mut change);
         }
-        let mut document = Document::open(&self.root, &file)?;
-        write_server(&mut document, server);
-        document.add_to(&mut change);
-        Ok(ServerChange { change, secrets })
+        for NewServer { server, .. } in servers {
+            let mut document = Document::open(&self.root, &Server::file_of(&server.slug))?;
+            write_server(&mut document, server);
+            document.add_to(&mut change);
+        }
+        Ok((change, secrets))
     }
 
     /// The `ECHOLOT_SECRET_…` form of every name that is declared or captured.
@@ -111,6 +107,34 @@ impl Workspace {
         document.add_to(&mut change);
         Ok(change)
     }
+}
+
+/// Puts a variable in the place of each credential and input. `taken` has the keys of the names in use.
+fn take_out_secrets(NewServer { server, inputs }: &mut NewServer, taken: &mut BTreeSet<String>) -> NewSecrets {
+    let mut secrets = Vec::new();
+    let mut by_value = BTreeMap::new();
+    let mut declare = |label: &str, value: &str, is_literal: bool, replaces: String| {
+        let new_name = || {
+            let label = names::slug(label);
+            let wanted = if label.starts_with(&server.slug) { label } else { format!("{}-{label}", server.slug) };
+            let name = names::unique_slug(&wanted, |name| taken.contains(&Variable::secret_key(name, None)));
+            let set_with = Variable::secret_key(&name, None);
+            taken.insert(set_with.clone());
+            let secret = NewSecret { name: name.clone(), set_with, replaces, stored: false, not_stored: None };
+            secrets.push((secret, is_literal.then(|| value.replace("{{'{'}}", "{"))));
+            format!("{{{{{name}}}}}")
+        };
+        by_value.entry(value.to_owned()).or_insert_with(new_name).clone()
+    };
+    for input in inputs {
+        let (placeholder, id) = (format!("{{{{{input}}}}}"), input.trim_start_matches("input-"));
+        let secret = declare(id, &placeholder, false, format!("the input {id}"));
+        server.launch.texts_mut().into_iter().for_each(|text| *text = text.replace(&placeholder, &secret));
+    }
+    replace_credentials(&mut server.launch, &mut |label, value| {
+        declare(label, value, true, format!("the value of {label}"))
+    });
+    secrets
 }
 
 fn write_server(document: &mut Document, server: Server) {

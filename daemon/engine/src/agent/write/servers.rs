@@ -34,7 +34,7 @@ impl Call {
             return Err(refused(format!("the server `{}` has OAuth settings", before.slug)));
         }
         let server = Server { launch: launch.clone(), ..before };
-        let change = scope.workspace.save_server(server.clone(), &[])?.change;
+        let change = scope.workspace.save_server(server.clone())?.change;
         let authored: Vec<_> = url.map(Authored::Url).into_iter().chain([Authored::Server(&launch)]).collect();
         self.write(&Server::file_of(&server.slug), &change, &authored).await?;
         let needs_review = scope.reviews.due(&scope.workspace, &server).is_some();
