@@ -1,12 +1,12 @@
 //! A person's `spec` commands.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use echolot_import::openapi::{Link, Synced};
 use echolot_openapi::{Loader, Spec};
 use echolot_proto::specs::{Comparison, Finding, Lint, LintSpec, SyncSpec};
-use echolot_proto::{Error, Result};
+use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_workspace::edit::is_vacant;
 use echolot_workspace::{Root, Workspace, read_named};
@@ -79,18 +79,25 @@ impl Person {
                 let folder = file.parent().and_then(|folder| Root::at(folder).ok()).unwrap_or_else(Root::nowhere);
                 blocking(|| Spec::load(&typed.to_string_lossy(), text, Spec::neighbours(&folder, "")))
             }
-            Origin::Url(url) => {
-                let mut loader = blocking(|| Loader::new(url.as_str(), text)).map_err(|mut finding| {
-                    hide_credentials(&mut finding);
-                    finding
-                })?;
-                while let Some(url) = loader.wanted().map(str::to_owned) {
-                    let fetched = self.download(&url, workspace, true).await.map(|(text, _)| text);
-                    blocking(|| loader.add(fetched.map_err(|error| error.message.trim_end_matches('.').to_owned())));
-                }
-                Ok(loader.finish())
-            }
+            Origin::Url(url) => self.fetch_spec(url, text, workspace).await.map_err(|mut finding| {
+                hide_credentials(&mut finding);
+                finding
+            }),
         }
+    }
+
+    /// Downloads the files that `text` refers to.
+    async fn fetch_spec(&self, url: &Url, text: String, workspace: Option<&Workspace>) -> Result<Spec, Box<Finding>> {
+        let unread = |error: Error| {
+            let kind = if error.code == Code::Limit { ErrorKind::FileTooLarge } else { ErrorKind::Other };
+            io::Error::new(kind, error.message.trim_end_matches('.'))
+        };
+        let mut loader = blocking(|| Loader::new(url.as_str(), text))?;
+        while let Some(url) = loader.wanted().map(str::to_owned) {
+            let fetched = self.download(&url, workspace, true).await;
+            blocking(|| loader.add(fetched.map(|(text, _)| text).map_err(unread)))?;
+        }
+        Ok(loader.finish())
     }
 }
 

@@ -21,7 +21,7 @@ pub use check::{Message, Target};
 use echolot_proto::specs::Finding;
 pub use json::afford;
 pub use load::{Cache, Loader, is_spec};
-pub use model::{Example, Flow, Media, Operation, Parameter, Place, Response, Scheme, Server, Style};
+pub use model::{Example, Flow, Media, Operation, Parameter, Place, Response, Scheme, Server, Style, Visited};
 pub use path::PathPattern;
 pub use schema::{Direction, Shape};
 pub use spec::{Spec, Version};

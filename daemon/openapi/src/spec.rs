@@ -2,7 +2,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::json::{field, plain, text};
-use crate::load::Source;
+use crate::load::{EMBEDDED, Source};
 
 /// References that lead straight to another reference.
 pub(crate) const MAX_HOPS: usize = 32;
@@ -65,10 +65,32 @@ impl Spec {
         self.at(field(value, "$ref").as_str().filter(|reference| reference.starts_with('#'))?)
     }
 
+    /// The members of a schema's `properties`, or null. Some specs give all of them by one reference.
+    pub(crate) fn properties<'a>(&'a self, properties: &'a Value) -> &'a Value {
+        self.resolve(properties).unwrap_or(&Value::Null)
+    }
+
+    /// The other file that a reference leads into, and the pointer within it.
+    pub(crate) fn embedded_target<'r>(&self, reference: &'r str) -> Option<(&Source, &'r str)> {
+        let inside = reference.strip_prefix("#/")?.strip_prefix(EMBEDDED)?.strip_prefix('/')?;
+        let (name, pointer) = inside.split_at(inside.find('/').unwrap_or(inside.len()));
+        let name = name.replace("~1", "/").replace("~0", "~");
+        Some((self.sources.iter().find(|source| source.name == name)?, pointer))
+    }
+
+    /// A reference without the traces of embedding.
+    pub(crate) fn show_reference(&self, reference: &str) -> String {
+        match self.embedded_target(reference) {
+            Some((source, "")) => source.name.clone(),
+            Some((source, pointer)) => format!("{}#{pointer}", source.name),
+            None => reference.to_owned(),
+        }
+    }
+
     /// `value` itself, or the end of its references. `None` if they have none.
     pub(crate) fn resolve<'a>(&'a self, mut value: &'a Value) -> Option<&'a Value> {
         for _ in 0..=MAX_HOPS {
-            if !value["$ref"].is_string() {
+            if !field(value, "$ref").is_string() {
                 return Some(value);
             }
             value = self.referent(value)?;

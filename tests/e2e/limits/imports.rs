@@ -20,43 +20,79 @@ fn content(kind: &str, schema: Value) -> Value {
 }
 
 #[test]
-fn an_imported_request_has_500_fields_and_the_start_of_its_description() {
+fn an_imported_request_has_the_start_of_its_description() {
     let world = World::new(Mode::Headless);
-    let fields: Value = (0..=500).map(|at| (format!("f{at:03}"), json!({"type": "string"}))).collect();
-    let form = content("application/x-www-form-urlencoded", json!({"properties": fields}));
-    let operation = json!({"description": "~".repeat(10_001), "requestBody": form});
-    on_spec(&world, &["import"], "/a", operation, json!({})).is(0, &[]);
-    let request = world.read("requests/wide/post-a.req.toml");
-    assert!(request.contains("f499") && !request.contains("f500"));
-    assert_cut(request, 10_000);
+    on_spec(&world, &["import"], "/a", json!({"description": "~".repeat(10_001)}), json!({})).is(0, &[]);
+    assert_cut(world.read("requests/wide/post-a.req.toml"), 10_000);
+}
+
+fn with_body(kind: &str, schema: Value) -> Value {
+    json!({"requestBody": content(kind, schema)})
+}
+
+fn with_json(schema: Value) -> Value {
+    with_body("application/json", schema)
+}
+
+fn parts(count: usize) -> Value {
+    let part = |at| json!({"required": [format!("f{at}")], "properties": {format!("f{at}"): {"const": "part"}}});
+    json!({"allOf": (0..count).map(part).collect::<Value>()})
+}
+
+fn list(length: usize) -> Value {
+    json!({"type": "array", "minItems": length, "items": {"const": "part"}})
+}
+
+fn levels(count: usize) -> Value {
+    (0..count).fold(json!({"const": "part"}), |inner, _| json!({"required": ["a"], "properties": {"a": inner}}))
 }
 
 #[test]
-fn references_are_followed_up_to_a_number_in_a_row() {
-    for (count, is_followed) in [(32, true), (33, false)] {
-        let world = World::new(Mode::Headless);
-        let to = |at: usize| json!({"$ref": format!("#/components/parameters/p{at}")});
-        let mut parameters: Value = (1..count).map(|at| (format!("p{at}"), to(at + 1))).collect();
-        parameters[format!("p{count}")] = json!({"name": "far", "in": "query", "required": true});
-        on_spec(&world, &["import"], "/a", json!({"parameters": [to(1)]}), json!({"parameters": parameters}))
-            .is(0, &[]);
-        assert_eq!(world.read("requests/wide/post-a.req.toml").contains("far"), is_followed);
+fn an_operation_that_would_lose_a_part_to_a_limit_is_not_imported() {
+    let parameters: Value = (0..=2_000).map(|at| json!({"name": format!("p{at}"), "in": "query"})).collect();
+    let fields: Value = (0..=2_000).map(|at| (format!("f{at}"), json!({"type": "string"}))).collect();
+    let form = json!({"properties": fields});
+    let example = json!({"content": {"application/json": {"example": ".".repeat(1_000_000)}}});
+    let cases = [
+        (json!({"parameters": parameters}), "more than 2000 parameters"),
+        (with_body("application/x-www-form-urlencoded", form.clone()), "more than 2000 form fields"),
+        (with_body("multipart/form-data", form), "more than 2000 form fields"),
+        (with_json(json!({"properties": {"inner": parts(256)}})), "more than 256 others"),
+        (with_json(list(5_001)), "more than 5000 parts"),
+        (with_json(levels(25)), "24 levels"),
+        (json!({"requestBody": example}), "an example of more than 1.0 MB"),
+    ];
+    for mode in Mode::BOTH {
+        let world = World::new(mode);
+        let before = world.files();
+        for (operation, limit) in &cases {
+            on_spec(&world, &["import"], "/a", operation.clone(), json!({})).is(1, &["POST /a", limit]);
+            assert_eq!(world.files(), before);
+        }
     }
 }
 
 #[test]
-fn a_made_up_value_is_bounded_in_parts_and_in_depth() {
-    let made_up = |schema| {
+fn a_made_up_value_is_whole_up_to_the_limits() {
+    for (schema, count) in [(parts(255), 255), (list(5_000), 5_000), (levels(24), 1)] {
         let world = World::new(Mode::Headless);
-        on_spec(&world, &["import"], "/a", json!({"requestBody": content("application/json", schema)}), json!({}))
-            .is(0, &[]);
-        world.run(&["send", "wide/post-a"]).is(0, &[]);
-        world.api.last().body
+        on_spec(&world, &["import"], "/a", with_json(schema), json!({})).is(0, &[]);
+        assert_eq!(world.read("requests/wide/post-a.body.json").matches("\"part\"").count(), count);
+    }
+}
+
+#[test]
+fn references_are_followed_up_to_a_number_in_a_row() {
+    let import = |world: &World, count: usize| {
+        let to = |at: usize| json!({"$ref": format!("#/components/parameters/p{at}")});
+        let mut parameters: Value = (1..count).map(|at| (format!("p{at}"), to(at + 1))).collect();
+        parameters[format!("p{count}")] = json!({"name": "far", "in": "query", "required": true});
+        on_spec(world, &["import"], "/a", json!({"parameters": [to(1)]}), json!({"parameters": parameters}))
     };
-    let long = made_up(json!({"type": "array", "minItems": 6_000, "items": {"const": "part"}}));
-    assert_eq!(long.matches("part").count(), 5_000);
-    let deep = (0..25).fold(json!({}), |inner, _| json!({"required": ["a"], "properties": {"a": inner}}));
-    assert_eq!(made_up(deep).matches('{').count(), 24);
+    let world = World::new(Mode::Headless);
+    import(&world, 33).is(1, &["more than 32 references in a row"]);
+    import(&world, 32).is(0, &[]);
+    assert!(world.read("requests/wide/post-a.req.toml").contains("far"));
 }
 
 #[test]
@@ -102,8 +138,12 @@ fn the_files_that_a_source_names_are_copied_up_to_a_size_together() {
     fs::write(folder.path().join("second.bin"), ".").unwrap();
     let source = folder.path().join("upload.sh");
     fs::write(&source, format!("curl -F a=@first.bin -F b=@second.bin {}", world.api.url)).unwrap();
-    let imported =
-        world.run(&["import", source.to_str().unwrap()]).is(0, &["Copy the file `second.bin`", "up to 16.0 MB"]);
+    let before = world.files();
+    world.run(&["import", source.to_str().unwrap()]).is(1, &["`second.bin`", "limit of 16.0 MB"]);
+    assert_eq!(world.files(), before);
+
+    fs::remove_file(folder.path().join("second.bin")).unwrap();
+    let imported = world.run(&["import", source.to_str().unwrap()]).is(0, &["Copy the file `second.bin`"]);
     assert!(!imported.stdout.contains("Copy the file `first.bin`"));
     // The world reads each of its files at its end, to look for secrets.
     fs::remove_dir_all(world.workspace().join("files")).unwrap();

@@ -40,6 +40,7 @@ fn a_file_or_a_providers_answer_past_its_limit_is_refused() {
     let servers = numbered(501, ",", |at| format!(r#""s{at}": {{"command": "true"}}"#));
     fs::write(&file, format!(r#"{{"mcpServers": {{{servers}}}}}"#)).unwrap();
     world.run(&["mcp", "import", "input.json"]).is(1, &["more than 500 servers"]);
+    world.run(&["import", "input.json"]).is(1, &["more than 500 servers"]);
 
     let base = format!("{}/filler/?size=8000001", world.api.url);
     world

@@ -8,37 +8,54 @@ fn spec(members: &str) -> String {
 }
 
 #[test]
-fn an_import_past_a_limit_is_refused_or_says_what_it_left_out() {
+fn an_import_past_a_limit_is_refused() {
     let world = World::new(Mode::Headless);
     let paths = numbered(10_001, ",", |at| format!(r#""/p{at}": {{"get": {{}}}}"#));
-    let parameters = numbered(501, ",", |at| format!(r#"{{"name": "p{at}", "in": "query"}}"#));
-    let servers = numbered(21, ",", |at| format!(r#"{{"url": "{}/v{at}"}}"#, world.api.url));
-    let wide = format!(r#""servers": [{servers}], "paths": {{"/a": {{"get": {{"parameters": [{parameters}]}}}}}}"#);
+    let servers = numbered(101, ",", |at| format!(r#"{{"url": "{}/v{at}"}}"#, world.api.url));
     let shared = format!(r#"{{"name": "p", "in": "header", "required": true, "example": "{}"}}"#, ".".repeat(60_000));
     let sharing =
         numbered(2_200, ",", |at| format!(r##""/p{at}": {{"get": {{"parameters": [{{"$ref": "#/x-p"}}]}}}}"##));
-    for (members, code, told) in [
-        (format!(r#""x-p": {shared}, "paths": {{{sharing}}}"#), 1, &["128.0 MB of requests"][..]),
-        (format!(r#""paths": {{{paths}}}"#), 1, &["more than 10000 operations"]),
-        (wide, 0, &["first 500 parameters", "first 20 servers"]),
+    for (members, told) in [
+        (format!(r#""x-p": {shared}, "paths": {{{sharing}}}"#), "128.0 MB of requests"),
+        (format!(r#""paths": {{{paths}}}"#), "more than 10000 operations"),
+        (format!(r#""servers": [{servers}], "paths": {{}}"#), "more than 100 servers"),
     ] {
         fs::write(world.path().join("api.json"), spec(&members)).unwrap();
-        world.run(&["import", "api.json"]).is(code, told);
+        world.run(&["import", "api.json"]).is(1, &[told]);
     }
     world.run(&["import", &format!("{}/filler?size={OVER_16_MB}", world.api.url)]).is(1, &["limit of 16.0 MB"]);
 }
 
 #[test]
 fn the_files_of_a_spec_are_read_up_to_a_number_and_a_size() {
-    for (files, size, told) in [(2_000, 0, "up to 2,000 of them"), (3, 11_000_000, "larger than 32.0 MB together")] {
-        let (world, folder) = (World::new(Mode::Headless), tempfile::tempdir().unwrap());
-        let part = format!("{{}}{}", " ".repeat(size));
-        (0..files).for_each(|at| fs::write(folder.path().join(format!("{at}.json")), &part).unwrap());
+    let padded = |size| format!("{{}}{}", " ".repeat(size));
+    for (files, part, told) in [
+        (20_000, None, "more files than the limit of 20000"),
+        (5, Some(padded(13_000_000)), "limit of 64.0 MB together"),
+        (1, Some(padded(OVER_16_MB)), "limit of 16.0 MB"),
+        (1, Some(format!(r#"{{"a": {}"#, "[".repeat(200))), "nested more than 128"),
+    ] {
+        let world = World::new(Mode::Headless);
+        let folder = tempfile::tempdir().unwrap();
+        for (at, part) in (0..files).zip(part.iter().cycle()) {
+            fs::write(folder.path().join(format!("{at}.json")), part).unwrap();
+        }
         let schemas = numbered(files, ",", |at| format!(r#""S{at}": {{"$ref": "{at}.json"}}"#));
         let main = folder.path().join("api.json");
         fs::write(&main, spec(&format!(r#""paths": {{}}, "components": {{"schemas": {{{schemas}}}}}"#))).unwrap();
+        let before = world.files();
         world.run(&["spec", "lint", main.to_str().unwrap()]).is(1, &[told]);
+        world.run(&["import", main.to_str().unwrap()]).is(1, &[told]);
+        assert_eq!(world.files(), before);
     }
+}
+
+#[test]
+fn a_file_of_a_fetched_spec_that_is_too_large_fails_the_import() {
+    let world = World::new(Mode::Headless);
+    let main = spec(&format!(r#""paths": {{"/a": {{"$ref": "/filler?size={OVER_16_MB}"}}}}"#));
+    let encoded: String = main.bytes().map(|byte| format!("%{byte:02x}")).collect();
+    world.run(&["import", &format!("{}/say?text={encoded}", world.api.url)]).is(1, &["limit of 16.0 MB"]);
 }
 
 #[test]

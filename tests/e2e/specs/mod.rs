@@ -2,8 +2,10 @@
 
 mod agents;
 mod bad_input;
+mod broken_references;
 mod follow;
 mod import;
+mod many_files;
 mod tools;
 
 use std::fs;

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::Link;
 use super::auth::{Credentials, is_persons};
+use super::limits::ensure_importable;
 use super::lock::{Lock, digest};
 use super::parts::Parts;
 use super::request::{Builder, docs};
@@ -38,16 +39,16 @@ pub(super) struct WantedRequest {
     /// What its slug is made from.
     pub title: String,
     pub parts: Parts,
-    /// A parameter or the body is missing from them, since its reference leads nowhere.
-    pub has_gap: bool,
 }
 
 impl Wanted {
     pub fn of(link: &Link, lock: &Lock) -> Result<Self> {
+        link.spec.ensure_within_limits()?;
         let (spec, names, mut notes) = (link.spec, &lock.names, notes(link.spec));
         let (mut credentials, mut bases) = (Credentials::new(spec, &names.prefix), Bases::new(spec, names, &mut notes));
         let (mut requests, mut auths, mut room) = (Vec::new(), Vec::new(), MAX_BYTES);
         for operation in spec.operations() {
+            ensure_importable(operation)?;
             let sign_in = credentials.sign_in(operation, &mut notes);
             let builder = Builder {
                 operation,
@@ -73,7 +74,7 @@ impl Wanted {
                 .or(operation.summary().map(|it| shorten(it, 60)))
                 .unwrap_or(words(&operation.key()));
             let (id, tag) = (operation.id().map(str::to_owned), operation.tag().map(|tag| shorten(tag, 200)));
-            requests.push(WantedRequest { key: operation.key(), id, tag, title, parts, has_gap: operation.has_gap() });
+            requests.push(WantedRequest { key: operation.key(), id, tag, title, parts });
             auths.push(sign_in.auth);
         }
 

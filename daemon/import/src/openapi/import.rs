@@ -11,7 +11,7 @@ use echolot_workspace::{Workspace, names};
 use super::folder::Wanted;
 use super::lock::{Lock, Names, digest};
 use super::sync::Syncer;
-use super::{Link, servers};
+use super::{Link, limits, servers};
 use crate::Staged;
 use crate::plan::{Environment, Plan, Variable};
 
@@ -43,7 +43,7 @@ impl SpecImport {
         let specs = specs.filter_map(|name| Some(name.split('.').next()?.to_lowercase()));
         let taken: HashSet<_> = workspace.slugs_in("")?.into_iter().chain(specs).chain(["requests".into()]).collect();
         let folder = names::unique_slug(&slug_of(spec), |slug| taken.contains(slug));
-        let copy = if in_place.is_some() { Vec::new() } else { spec.copy(&format!("{SPECS}/{folder}")) };
+        let copy = if in_place.is_some() { Vec::new() } else { limits::copy_of(spec, &format!("{SPECS}/{folder}"))? };
         let file = in_place.or_else(|| Some(copy.first()?.0.clone())).unwrap_or_default();
         let link = Link { spec, file, folder, is_fetched: false, agent_tools, by_agent };
 
@@ -73,7 +73,7 @@ impl SpecImport {
             kind: spec.version.name(),
             name: spec.title().unwrap_or(&link.folder).to_owned(),
             variables: std::mem::take(&mut wanted.variables),
-            environments: servers::environments(spec, &mut wanted.notes).into_iter().map(environment).collect(),
+            environments: servers::environments(spec)?.into_iter().map(environment).collect(),
             files: copy.into_iter().map(|(file, text)| (file, text.into_bytes())).collect(),
             notes: std::mem::take(&mut wanted.notes),
             ..Plan::default()

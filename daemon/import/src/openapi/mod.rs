@@ -6,8 +6,10 @@
 
 mod auth;
 mod body;
+mod broken;
 mod folder;
 mod import;
+mod limits;
 mod lock;
 mod merge;
 mod parts;
@@ -106,7 +108,7 @@ impl Link<'_> {
 
     /// Says whether it differs.
     fn replace_copy(&self, workspace: &Workspace, lock: &mut Lock, change: &mut Change) -> Result<bool> {
-        let text = self.spec.copy("").into_iter().next().map(|(_, text)| text).unwrap_or_default();
+        let text = limits::copy_of(self.spec, "")?.into_iter().next().map(|(_, text)| text).unwrap_or_default();
         let (new, current) = (digest(&text.as_str().into()), workspace.root.read_text(&self.file).ok());
         let current = current.map(|text| digest(&text.into()));
         let differs = current.as_ref() != Some(&new);

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use echolot_openapi::{Operation, Server, Spec};
 use echolot_proto::text::{literal_template, shorten};
+use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::Mock;
 use echolot_workspace::names;
 
 use super::lock::Names;
 use crate::Notes;
 
-const MAX_ENVIRONMENTS: usize = 20;
+const MAX_ENVIRONMENTS: usize = 100;
 
 /// The variables that URLs start with.
 pub(super) struct Bases<'a> {
@@ -48,17 +49,18 @@ impl<'a> Bases<'a> {
 }
 
 /// The name and the URL of each.
-pub(super) fn environments(spec: &Spec, notes: &mut Notes) -> Vec<(String, String)> {
+pub(super) fn environments(spec: &Spec) -> Result<Vec<(String, String)>> {
     let mut servers = spec.servers();
     servers.retain(|server| server.url.contains("//"));
     if servers.len() > MAX_ENVIRONMENTS {
-        notes.add("", format!("Only the first {MAX_ENVIRONMENTS} servers became environments."));
+        let message = format!("This has more than {MAX_ENVIRONMENTS} servers, which is past the limit.");
+        return Err(Error::new(Code::Limit, message).hint("Each becomes an environment. Keep those that you use."));
     }
     let environment = |server: &Server| {
         let described = server.description.filter(|text| text.chars().count() <= 40);
         (shorten(described.unwrap_or(without_scheme(&server.url)), 60), complete(&server.url, ""))
     };
-    servers.iter().take(MAX_ENVIRONMENTS).map(environment).collect()
+    Ok(servers.iter().map(environment).collect())
 }
 
 fn without_scheme(url: &str) -> &str {

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use echolot_proto::specs::{Difference, Verdict};
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Error, Result};
 use echolot_workspace::edit::{BodyFiles, Change, Document};
 use echolot_workspace::model::{Folder, Kind};
 use echolot_workspace::{Saved, Workspace};
 use serde_json::json;
 
 use super::Link;
+use super::broken::BrokenReferences;
 use super::folder::{Wanted, WantedRequest};
 use super::lock::{Digests, Lock, Locked, digests};
 use super::merge::{Merged, merge};
@@ -24,6 +25,7 @@ pub(super) struct Syncer<'a> {
     trash: Option<&'a Path>,
     places: Places<'a>,
     bodies: BodyFiles<'a>,
+    broken: BrokenReferences<'a>,
     outcome: Outcome,
     samples: HashSet<String>,
 }
@@ -41,7 +43,7 @@ impl<'a> Syncer<'a> {
     pub fn new(link: &'a Link, workspace: &'a Workspace, change: &'a mut Change, trash: Option<&'a Path>) -> Self {
         let (outcome, samples) = Default::default();
         let (places, bodies) = (Places::new(link, &workspace.root), BodyFiles::of(workspace));
-        Self { link, workspace, change, trash, places, bodies, outcome, samples }
+        Self { link, workspace, change, trash, places, bodies, broken: BrokenReferences::of(link), outcome, samples }
     }
 
     /// `url` is where a new folder's spec came from.
@@ -63,8 +65,12 @@ impl<'a> Syncer<'a> {
             saved.iter().try_for_each(|saved| self.update(saved, &request, base.as_ref(), &mut parts))?;
             lock.operations.insert(request.key, Locked { id: request.id, parts });
         }
-        for (key, Locked { parts, .. }) in locked {
-            existing.remove(&key).iter().flatten().try_for_each(|saved| self.retire(saved, &key, &parts))?;
+        for (key, entry) in locked {
+            existing.remove(&key).iter().flatten().try_for_each(|saved| self.retire(saved, &key, &entry.parts))?;
+            // A request that was deleted on purpose must not come back when its operation can be read again.
+            if self.link.spec.may_hide(&key) {
+                lock.operations.insert(key, entry);
+            }
         }
         lock.folder = self.folder(&wanted.folder, &lock.folder, url)?;
         self.places.add_tag_folders(self.change);
@@ -131,8 +137,8 @@ impl<'a> Syncer<'a> {
         if base == Some(record) && named == Some(&request.key) {
             return Ok(());
         }
-        if request.has_gap && base.is_some_and(|base| base.keys().any(|part| !record.contains_key(part))) {
-            return Err(self.unreadable(&request.key, saved));
+        if let Some(base) = base {
+            self.broken.ensure_request_may_change(&request.key, saved, base, record)?;
         }
         let mut file = File::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
         let current = file.parts(&self.workspace.root);
@@ -166,9 +172,7 @@ impl<'a> Syncer<'a> {
 
     /// For a request whose operation is gone.
     fn retire(&mut self, saved: &Saved, key: &str, base: &Digests) -> Result<()> {
-        if self.link.spec.may_hide(key) {
-            return Err(self.unreadable(key, saved));
-        }
+        self.broken.ensure_really_gone(key, saved)?;
         let (root, stem) = (&self.workspace.root, format!("requests/{}", saved.path));
         let file = File::new(Document::open(root, &saved.file)?, &stem);
         let (parts, mut bare) = (file.parts(root), File::new(Document::new(&saved.file), &stem));
@@ -195,6 +199,7 @@ impl<'a> Syncer<'a> {
         let (root, directory) = (&self.workspace.root, self.link.directory());
         let mut file = File::new(Document::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
         let (current, mut record, is_new) = (file.parts(root), digests(wanted), !root.holds(&directory));
+        self.broken.ensure_folder_may_change(base, &record)?;
         if is_new || !base.is_empty() {
             let Merged { changed, kept } = merge(&mut file, &current, base, wanted, &mut record, self.link.by_agent);
             self.outcome.names.extend(file.variables().filter(|_| !changed.is_empty()).map(str::to_owned));
@@ -215,12 +220,6 @@ impl<'a> Syncer<'a> {
         }
         file.add_to(self.change, &self.bodies)?;
         Ok(record)
-    }
-
-    /// What is only unreadable must not be taken for deleted.
-    fn unreadable(&self, key: &str, saved: &Saved) -> Error {
-        Error::new(Code::InvalidFile, format!("In {}, a part of {key} cannot be read.", self.link.file))
-            .hint(format!("`echolot spec lint` shows why. To go on without that operation, delete {}.", saved.file))
     }
 
     fn note(&mut self, verdict: Verdict, stem: &str, operation: &str, parts: Vec<String>) {

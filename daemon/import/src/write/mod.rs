@@ -56,7 +56,7 @@ impl Plan {
         let mut secrets = secrets::Secrets::new(&self, workspace);
         variables::settle(&mut self, workspace, &survey, &mut secrets);
         secrets.take_out_of(&mut self);
-        attachments::gather(&mut self, &workspace.root, beside);
+        attachments::gather(&mut self, &workspace.root, beside)?;
 
         let mut writer = files::Writer { workspace, change: Change::new(&workspace.root), urls: Vec::new() };
         for (file, content) in self.files {

@@ -13,8 +13,8 @@ use super::{
     WRONG_TYPE, WRONG_VALUE,
 };
 use crate::PathPattern;
-use crate::json::{Step, entries, items, pointer, walk};
-use crate::load::{EMBEDDED, Source};
+use crate::json::{entries, items, walk};
+use crate::load::Source;
 use crate::spec::MAX_HOPS;
 
 /// Suggestions compare a name with all its neighbours, so only the first few problems get one.
@@ -94,6 +94,15 @@ impl<'a> Linter<'a> {
             }
             Form::One(kind) => queue.push((kind, value)),
             Form::List(kind) => queue.extend(items(value).iter().map(|item| (kind, item))),
+            Form::Named(kind) if key == "properties" && value["$ref"].is_string() => {
+                // Echolot follows it, and so do many other tools.
+                if self.is_thorough {
+                    let remedy = "List the properties, or refer to a schema that has them from `allOf`.";
+                    self.report(WRONG_TYPE, value, "`properties` cannot be a reference.", remedy);
+                }
+                let properties = self.reference(value).map_or(&Value::Null, |it| self.spec.properties(it));
+                queue.extend(entries(properties).map(|(_, item)| (kind, item)));
+            }
             Form::Named(kind) => queue.extend(entries(value).map(|(_, item)| (kind, item))),
             _ => {}
         }
@@ -132,7 +141,7 @@ impl<'a> Linter<'a> {
         let (at, spec) = (&node["$ref"], self.spec);
         let reference = at.as_str()?;
         if !reference.starts_with('#') {
-            let remedy = "Only JSON and YAML files in the spec's own folder or origin are read, up to 2,000 of them.";
+            let remedy = "Only JSON and YAML files in the spec's own folder or origin are read.";
             self.report(OUTSIDE_REF, at, format!("The reference to `{reference}` is not followed."), remedy);
             return None;
         }
@@ -154,18 +163,11 @@ impl<'a> Linter<'a> {
 
     fn unresolved(&mut self, at: &'a Value, reference: &str) {
         let spec = self.spec;
-        let within = |source: &'a Source| {
-            let rest = reference[1..].strip_prefix(&pointer(&[Step::Key(EMBEDDED), Step::Key(&source.name)]))?;
-            (rest.is_empty() || rest.starts_with('/')).then_some((source, rest))
-        };
-        let shown = match spec.sources.iter().filter(|_| reference.contains(EMBEDDED)).find_map(within) {
-            Some((Source { shown, failure: Some(cause), .. }, _)) => {
-                let message = format!("{shown} cannot be read: {cause}.");
-                return self.report(UNRESOLVED_REF, at, message, "Correct the reference, or that file.");
-            }
-            Some((source, rest)) => format!("{}#{rest}", source.name),
-            None => reference.to_owned(),
-        };
+        if let Some((Source { shown, failure: Some(cause), .. }, _)) = spec.embedded_target(reference) {
+            let message = format!("{shown} cannot be read: {cause}.");
+            return self.report(UNRESOLVED_REF, at, message, "Correct the reference, or that file.");
+        }
+        let shown = spec.show_reference(reference);
         let (parent, name) = reference.rsplit_once('/').unwrap_or_default();
         let neighbours = spec.at(parent).filter(|_| self.problems.len() < MAX_SUGGESTIONS);
         let remedy = did_you_mean(name, neighbours.into_iter().flat_map(entries).map(|(name, _)| name));

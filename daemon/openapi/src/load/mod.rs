@@ -13,14 +13,15 @@ use serde_json::Value;
 
 pub use cache::Cache;
 use home::Home;
+use parse::Unparsed;
 
 use crate::json::{Step, plain, pointer, walk};
 use crate::{Finding, Spec, Version};
 
 /// The key of the root under which the other files are embedded, by name.
 pub(crate) const EMBEDDED: &str = "x-echolot-files";
-const MAX_FILES: usize = 2_000;
-const MAX_BYTES: usize = 32_000_000;
+const MAX_FILES: usize = 20_000;
+const MAX_BYTES: usize = 64_000_000;
 
 /// One file of a spec.
 pub(crate) struct Source {
@@ -66,8 +67,8 @@ impl Spec {
     ) -> Result<Self, Box<Finding>> {
         let mut loader = Loader::new(location, text)?;
         while let Some(name) = loader.wanted() {
-            let text = read(name).map_err(|cause| cause.to_string());
-            loader.add(text);
+            let text = read(name);
+            loader.add(text)?;
         }
         Ok(loader.finish())
     }
@@ -100,13 +101,13 @@ impl Spec {
 
 impl Loader {
     pub fn new(location: &str, text: String) -> Result<Self, Box<Finding>> {
-        let root = parse::parse(location, &text)?;
+        let root = parse::parse(location, &text).map_err(|unparsed| unparsed.finding)?;
         let version = Version::of(&root).ok_or_else(|| unknown_version(location, &root))?;
         let (home, name) = Home::of(location);
         let (known, size) = ([(name.clone(), 0)].into(), text.len());
         let sources = vec![Source { name, shown: location.to_owned(), text: Some(text), failure: None }];
         let mut loader = Self { home, version, sources, documents: Vec::new(), known, size };
-        loader.take_in(root);
+        loader.take_in(root)?;
         Ok(loader)
     }
 
@@ -116,19 +117,31 @@ impl Loader {
         Some(if self.home.is_origin() { &source.shown } else { &source.name })
     }
 
-    /// Takes the wanted file's text, or why there is none.
-    pub fn add(&mut self, text: Result<String, String>) {
-        let Some(source) = self.sources.get_mut(self.documents.len()) else { return };
+    /// Takes the wanted file's text, or why there is none. A file that is missing or broken leaves a gap for lint to
+    /// report. One that is past a limit fails the whole spec, since nothing is wrong with it that would explain a gap.
+    pub fn add(&mut self, text: io::Result<String>) -> Result<(), Box<Finding>> {
+        let Some(source) = self.sources.get_mut(self.documents.len()) else { return Ok(()) };
         self.size += text.as_ref().map_or(0, String::len);
-        let parsed = text.and_then(|text| {
-            if self.size > MAX_BYTES {
-                return Err(format!("the spec's files are larger than {} together", bytes(MAX_BYTES as u64)));
+        if self.size > MAX_BYTES {
+            let message =
+                format!("The spec's files are larger than the limit of {} together.", bytes(MAX_BYTES as u64));
+            return Err(past_limit(&self.sources[0].shown, message));
+        }
+        let parsed = match text {
+            Ok(text) => match parse::parse(&source.shown, source.text.insert(text)) {
+                Ok(document) => Ok(document),
+                Err(Unparsed { finding, is_past_limit: true }) => return Err(finding),
+                Err(Unparsed { finding, .. }) => {
+                    Err(format!("line {}: {}", finding.line, finding.message.trim_end_matches('.')))
+                }
+            },
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                return Err(past_limit(&source.shown, format!("This cannot be read: {cause}.")));
             }
-            let parsed = parse::parse(&source.shown, source.text.insert(text));
-            parsed.map_err(|it| format!("line {}: {}", it.line, it.message.trim_end_matches('.')))
-        });
+            Err(cause) => Err(cause.to_string()),
+        };
         source.failure = parsed.as_ref().err().cloned();
-        self.take_in(parsed.unwrap_or_default());
+        self.take_in(parsed.unwrap_or_default())
     }
 
     pub fn finish(mut self) -> Spec {
@@ -144,7 +157,7 @@ impl Loader {
     }
 
     /// Points the references of the next document at where their targets will be embedded.
-    fn take_in(&mut self, mut document: Value) {
+    fn take_in(&mut self, mut document: Value) -> Result<(), Box<Finding>> {
         let index = self.documents.len();
         let (mut references, mut anchors) = (Vec::new(), HashMap::new());
         walk(&document, &mut |path, value| match (path.split_last(), value.as_str()) {
@@ -167,17 +180,28 @@ impl Loader {
             }
         }
         self.documents.push(document);
+        if self.sources.len() > MAX_FILES {
+            let message = format!("The spec has more files than the limit of {MAX_FILES}.");
+            return Err(past_limit(&self.sources[0].shown, message));
+        }
+        Ok(())
     }
 
     /// The index of the source that `reference` names. `None` leaves the reference as it is, never to be followed.
     fn want(&mut self, from: usize, reference: &str) -> Option<usize> {
         let name = self.home.join(&self.sources[from].name, reference)?;
-        if !self.known.contains_key(&name) && self.sources.len() < MAX_FILES && self.size <= MAX_BYTES {
+        if !self.known.contains_key(&name) {
             self.known.insert(name.clone(), self.sources.len());
             self.sources.push(Source { shown: self.home.show(&name), name: name.clone(), text: None, failure: None });
         }
         self.known.get(&name).copied()
     }
+}
+
+fn past_limit(file: &str, message: String) -> Box<Finding> {
+    let remedy = "Split the spec into several, each with a part of the paths.".into();
+    let rule = "limit".into();
+    Box::new(Finding { rule, severity: Severity::Error, file: file.into(), line: 1, column: 1, message, remedy })
 }
 
 fn unknown_version(file: &str, root: &Value) -> Box<Finding> {

@@ -14,10 +14,17 @@ const MAX_YAML_DEPTH: usize = 64;
 const MAX_YAML_NODES: usize = 4_000_000;
 const MAX_ALIASED_NODES: usize = 500_000;
 
-pub(super) fn parse(file: &str, text: &str) -> Result<Value, Box<Finding>> {
-    let finding = |rule: &str, (line, column): (usize, usize), message: String, remedy: &str| {
-        let (rule, file, remedy) = (rule.into(), file.into(), remedy.into());
-        Box::new(Finding { rule, severity: Severity::Error, file, line, column: column.max(1), message, remedy })
+pub(super) struct Unparsed {
+    pub finding: Box<Finding>,
+    /// The text may well be valid.
+    pub is_past_limit: bool,
+}
+
+pub(super) fn parse(file: &str, text: &str) -> Result<Value, Unparsed> {
+    let unparsed = |is_past_limit: bool, (line, column): (usize, usize), message: String, remedy: &str| {
+        let (rule, file, remedy) = ("syntax".into(), file.into(), remedy.into());
+        let finding = Finding { rule, severity: Severity::Error, file, line, column: column.max(1), message, remedy };
+        Unparsed { finding: Box::new(finding), is_past_limit }
     };
     let as_json = is_json(text).then(|| serde_json::from_str(text));
     let json_error = match as_json {
@@ -28,11 +35,13 @@ pub(super) fn parse(file: &str, text: &str) -> Result<Value, Box<Finding>> {
     // YAML also reads JSON with a trailing comma, or without quotes.
     yaml(text).map_err(|cause| {
         if let Some(cause) = json_error {
-            let message = match cause.to_string() {
-                text if text.starts_with("recursion") => format!("It is nested more than {MAX_DEPTH} deep."),
-                text => format!("This is not valid JSON: {}.", without_position(&text)),
+            let is_too_deep = cause.to_string().starts_with("recursion");
+            let message = if is_too_deep {
+                format!("It is nested more than {MAX_DEPTH} deep.")
+            } else {
+                format!("This is not valid JSON: {}.", without_position(&cause.to_string()))
             };
-            return finding("syntax", (cause.line(), cause.column()), message, "Correct it there.");
+            return unparsed(is_too_deep, (cause.line(), cause.column()), message, "Correct it there.");
         }
         let at = cause.location().map_or((1, 1), |at| (at.line() as usize, at.column() as usize));
         let is_limit = cause.budget_breach().is_some()
@@ -43,10 +52,10 @@ pub(super) fn parse(file: &str, text: &str) -> Result<Value, Box<Finding>> {
                 "It is nested more than {MAX_YAML_DEPTH} deep, has more than {MAX_YAML_NODES} values, or has aliases that \
                  repeat more than {MAX_ALIASED_NODES}."
             );
-            return finding("syntax", at, message, "Share its parts with $ref.");
+            return unparsed(true, at, message, "Share its parts with $ref.");
         }
         let message = format!("This is not valid YAML: {}.", without_position(&cause.to_string()));
-        finding("syntax", at, message, "Check the indentation there, and put text that holds `: ` or `#` in quotes.")
+        unparsed(false, at, message, "Check the indentation there, and put text that holds `: ` or `#` in quotes.")
     })
 }
 

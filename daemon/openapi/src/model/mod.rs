@@ -1,6 +1,7 @@
 //! Operations as OpenAPI 3 describes them, whichever version the document has.
 
 mod content;
+mod inputs;
 mod parameter;
 mod security;
 mod server;
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 pub(crate) use content::examples;
 pub use content::{Example, Media, Response};
+pub use inputs::Visited;
 pub use parameter::{Parameter, Place, Style};
 pub use security::{Flow, Scheme};
 pub use server::Server;
@@ -35,7 +37,7 @@ pub struct Operation<'a> {
 impl Spec {
     /// In the order of the document.
     pub fn operations(&self) -> impl Iterator<Item = Operation<'_>> {
-        let paths = entries(&self.root["paths"]).filter(|(path, _)| !path.starts_with("x-"));
+        let paths = entries(self.paths()).filter(|(path, _)| !path.starts_with("x-"));
         paths.filter_map(|(path, item)| Some((path, self.resolve(item)?))).flat_map(move |(path, item)| {
             let methods = entries(item).filter(|(key, _)| METHODS.iter().any(|it| it.eq_ignore_ascii_case(key)));
             methods.filter_map(move |(method, node)| {
@@ -44,9 +46,14 @@ impl Spec {
         })
     }
 
+    /// Null if they cannot be read. Some specs give all of them by one reference.
+    fn paths(&self) -> &Value {
+        self.resolve(&self.root["paths"]).unwrap_or(&Value::Null)
+    }
+
     /// Whether an operation such as `POST /pets`, which is not among them, may lie in a part that cannot be read.
     pub fn may_hide(&self, key: &str) -> bool {
-        let ((method, path), paths) = (key.split_once(' ').unwrap_or_default(), &self.root["paths"]);
+        let ((method, path), paths) = (key.split_once(' ').unwrap_or_default(), self.paths());
         let is_hidden =
             |item| self.resolve(item).is_none_or(|it| !it.is_object() || it.get(method.to_lowercase()).is_some());
         !paths.is_object() || paths.get(path).is_some_and(is_hidden)
@@ -86,17 +93,12 @@ impl Spec {
     }
 
     pub fn tag_description(&self, tag: &str) -> Option<&str> {
-        text(&items(&self.root["tags"]).iter().find(|each| each["name"] == tag)?["description"])
+        let tag = items(&self.root["tags"]).iter().find(|each| each["name"] == tag)?;
+        text(self.resolve(&tag["description"])?)
     }
 }
 
 impl<'a> Operation<'a> {
-    /// Whether the reference of a parameter or of its body leads nowhere.
-    pub fn has_gap(&self) -> bool {
-        let parameters = [self.item, self.node].into_iter().flat_map(|holder| items(&holder["parameters"]));
-        parameters.chain([&self.node["requestBody"]]).any(|node| self.spec.resolve(node).is_none())
-    }
-
     pub fn method(&self) -> String {
         self.method.to_uppercase()
     }

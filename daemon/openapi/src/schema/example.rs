@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::ptr;
 
+use echolot_proto::text::bytes;
 use serde_json::{Map, Value};
 
-use super::{Direction, Shape, scalar};
+use super::{Direction, MAX_EXAMPLE, Shape, scalar};
 use crate::json::{afford, entries, items, text};
 use crate::{Media, Spec, media};
 
@@ -17,8 +18,6 @@ const ENOUGH_NESTED: usize = 50;
 /// Levels, below which only what is required is added.
 const ENOUGH_DEPTH: usize = 5;
 const MAX_DEPTH: usize = 24;
-/// Of the examples that the spec gives and that go into one value.
-const MAX_GIVEN_BYTES: usize = 64_000;
 /// Values of an `enum` that are looked at.
 const MAX_LISTED: usize = 200;
 /// Branches of a `oneOf` that are tried for a value that fits.
@@ -28,6 +27,15 @@ impl Spec {
     /// From the schema's own examples and defaults where it has some. It is not checked.
     pub fn example(&self, schema: &Value, direction: Direction) -> Value {
         Maker::new(self, direction, Recipe { trusts_given: true, is_minimal: false, choice: 0 }).make(schema)
+    }
+
+    /// The limits in words, if they leave no room for even the smallest value that a request could send.
+    pub(crate) fn limit_of_example(&self, schema: &Value) -> Option<String> {
+        let mut maker =
+            Maker::new(self, Direction::Request, Recipe { trusts_given: true, is_minimal: true, choice: 0 });
+        maker.value(&maker.shape([schema]), "", 0);
+        let size = bytes(MAX_EXAMPLE as u64);
+        maker.is_cut.then(|| format!("a value that needs more than {MAX_VALUES} parts, {MAX_DEPTH} levels or {size}"))
     }
 
     /// The first of `given` that fits the schema, or else a value that is made up to fit. The examples in a spec are
@@ -63,7 +71,7 @@ impl Media<'_> {
             let spelled = value.as_str().filter(|_| !takes_text).and_then(|text| serde_json::from_str(text).ok());
             spelled.filter(|it: &Value| it.is_object() || it.is_array()).unwrap_or_else(|| value.clone())
         };
-        let mut allowance = 16 * MAX_GIVEN_BYTES;
+        let mut allowance = MAX_EXAMPLE;
         let wanted = self.examples.iter().filter(|example| name.is_none() || example.name == name);
         wanted.map(|example| example.value).filter(|value| afford(value, &mut allowance)).map(unquote).collect()
     }
@@ -83,12 +91,15 @@ struct Maker<'a> {
     /// The innermost schema of each object or list that is being made.
     open: Vec<&'a Value>,
     values: usize,
+    /// In bytes, for the examples that the spec gives and that go into the value.
     allowance: usize,
+    /// A limit has kept something out of the value.
+    is_cut: bool,
 }
 
 impl<'a> Maker<'a> {
     fn new(spec: &'a Spec, direction: Direction, recipe: Recipe) -> Self {
-        Self { spec, direction, recipe, open: Vec::new(), values: 0, allowance: MAX_GIVEN_BYTES }
+        Self { spec, direction, recipe, open: Vec::new(), values: 0, allowance: MAX_EXAMPLE, is_cut: false }
     }
 
     fn make(mut self, schema: &'a Value) -> Value {
@@ -110,7 +121,11 @@ impl<'a> Maker<'a> {
             return scalar::make(shape, name, variant);
         }
         // What requires itself has no example.
-        if self.times_open(shape) > 1 || self.open.len() >= MAX_DEPTH || self.values > MAX_VALUES {
+        if self.times_open(shape) > 1 {
+            return Value::Null;
+        }
+        if self.open.len() >= MAX_DEPTH || self.values > MAX_VALUES {
+            self.is_cut = true;
             return Value::Null;
         }
         self.open.push(shape.parts.last().copied().unwrap_or(&Value::Null));
@@ -124,7 +139,10 @@ impl<'a> Maker<'a> {
         let examples = examples.filter(|it| self.recipe.trusts_given && variant == 0 && shape.may_be(it));
         let listed = shape.all("enum").flat_map(items).take(MAX_LISTED).filter(|it| shape.may_be(it)).skip(variant);
         let mut all = shape.all("const").chain(examples).chain(listed).chain(shape.all("enum").flat_map(items));
-        all.next().filter(|value| afford(value, &mut self.allowance)).cloned()
+        let first = all.next()?;
+        let fits = afford(first, &mut self.allowance);
+        self.is_cut |= !fits;
+        fits.then(|| first.clone())
     }
 
     fn enough(&self) -> usize {
@@ -149,6 +167,7 @@ impl<'a> Maker<'a> {
         let mut list = Vec::new();
         for index in 0..least.max(leading.len()).max(self.has_room_for(&item).into()).min(most) {
             if self.values > MAX_VALUES {
+                self.is_cut = true;
                 break;
             }
             list.push(match leading.get(index) {
@@ -160,7 +179,7 @@ impl<'a> Maker<'a> {
     }
 
     fn object(&mut self, shape: &Shape<'a>, variant: usize) -> Value {
-        let required: Vec<_> = shape.required().take(MAX_VALUES).collect();
+        let required: Vec<_> = shape.required().take(MAX_VALUES + 1).collect();
         let is_required: HashSet<_> = required.iter().collect();
         let least = shape.all("minProperties").filter_map(Value::as_u64).max().unwrap_or(0).min(100) as usize;
         let most = shape.all("maxProperties").filter_map(Value::as_u64).min().unwrap_or(u64::MAX) as usize;
@@ -169,8 +188,12 @@ impl<'a> Maker<'a> {
         for name in declared.chain(required.iter().copied()) {
             let is_needed = is_required.contains(&name) || object.len() < least;
             let is_full = self.values >= self.enough() || object.len() + required.len() >= most;
-            if object.contains_key(name) || (is_full && !is_needed) || self.values > MAX_VALUES {
+            if object.contains_key(name) || (is_full && !is_needed) {
                 continue;
+            }
+            if self.values > MAX_VALUES {
+                self.is_cut = true;
+                break;
             }
             let is_left_out = shape.property(name).any(|it| it == false || self.spec.is_left_out(it, self.direction));
             let is_declared = shape.property(name).next().is_some();

@@ -173,7 +173,8 @@ impl<'a> Inliner<'a> {
     }
 
     fn properties(&mut self, schema: &'a Value, at: At, written: &mut Map<String, Value>) {
-        let (spec, direction, declared) = (self.spec, self.direction, field(schema, "properties"));
+        let (spec, direction, declared) =
+            (self.spec, self.direction, self.spec.properties(field(schema, "properties")));
         let mut properties = Map::new();
         for (name, inner) in entries(declared) {
             self.pairs += at.values.map_or(0, <[_]>::len);

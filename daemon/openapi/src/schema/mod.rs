@@ -15,6 +15,7 @@ use serde_json::Value;
 
 pub(crate) use keywords::TYPES;
 pub use shape::Shape;
+pub(crate) use shape::{MAX_EXAMPLE, MAX_PARTS};
 
 use crate::Spec;
 use inline::Inliner;

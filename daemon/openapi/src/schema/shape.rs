@@ -9,14 +9,17 @@ use super::{Direction, TYPES};
 use crate::json::{afford, entries, field, items, member, text};
 use crate::{Spec, Version};
 
-const MAX_PARTS: usize = 64;
+/// A `$ref` and the schema that it leads to count as two.
+pub(crate) const MAX_PARTS: usize = 256;
 /// In bytes. A larger one is of no use as a sample.
-const MAX_EXAMPLE: usize = 1_000_000;
+pub(crate) const MAX_EXAMPLE: usize = 1_000_000;
 
 pub struct Shape<'a> {
     spec: &'a Spec,
     /// The schemas that all apply, outermost first.
     pub(super) parts: Vec<&'a Value>,
+    /// More schemas apply than `parts` has room for.
+    pub(crate) is_cut: bool,
 }
 
 impl Spec {
@@ -34,13 +37,17 @@ impl Spec {
 impl<'a> Shape<'a> {
     /// `choice` picks a branch of each `oneOf` and `anyOf`. Without it, those are left aside.
     pub(super) fn of(spec: &'a Spec, schemas: impl IntoIterator<Item = &'a Value>, choice: Option<usize>) -> Self {
-        let mut shape = Self { spec, parts: Vec::new() };
+        let mut shape = Self { spec, parts: Vec::new(), is_cut: false };
         schemas.into_iter().for_each(|schema| shape.add(schema, choice));
         shape
     }
 
     fn add(&mut self, schema: &'a Value, choice: Option<usize>) {
-        if !schema.is_object() || self.parts.len() == MAX_PARTS || self.holds(schema) {
+        if !schema.is_object() || self.is_cut || self.holds(schema) {
+            return;
+        }
+        if self.parts.len() == MAX_PARTS {
+            self.is_cut = true;
             return;
         }
         self.parts.push(schema);
@@ -126,11 +133,13 @@ impl<'a> Shape<'a> {
     /// Each name once, with the first of its schemas.
     pub fn properties(&self) -> impl Iterator<Item = (&'a str, &'a Value)> {
         let mut seen = HashSet::new();
-        self.all("properties").flat_map(entries).filter(move |(name, _)| seen.insert(*name))
+        self.all("properties")
+            .flat_map(|it| entries(self.spec.properties(it)))
+            .filter(move |(name, _)| seen.insert(*name))
     }
 
     pub(crate) fn property(&self, name: &str) -> impl Iterator<Item = &'a Value> {
-        self.all("properties").filter_map(move |properties| properties.get(name))
+        self.all("properties").filter_map(move |properties| self.spec.properties(properties).get(name))
     }
 
     /// The shape of a property, declared or additional.

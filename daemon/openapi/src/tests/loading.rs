@@ -71,7 +71,7 @@ fn references_stay_on_the_origin_and_are_copied_as_one_file() {
     let main = "openapi: 3.0.0\nservers: [{url: /v1}]\na: {$ref: '../b#/c'}\nd: {$ref: 'http://h:81/b'}\n";
     let mut loader = Loader::new("http://h/docs/api?x=1", main.into()).unwrap();
     assert_eq!(loader.wanted(), Some("http://h/b"));
-    loader.add(Ok("c: 7".into()));
+    loader.add(Ok("c: 7".into())).unwrap();
     assert_eq!(loader.wanted(), None);
     let spec = loader.finish();
     assert_eq!(spec.servers()[0].url, "http://h/v1");
