@@ -3,8 +3,10 @@
 mod agents;
 mod alternatives;
 mod bad_input;
+mod broken_references;
 mod follow;
 mod import;
+mod many_files;
 mod tools;
 
 use std::fs;

@@ -12,8 +12,6 @@ use super::parts::{Parts, SAMPLE};
 use super::variables::{Input, Serialization, Variables, quoted};
 use crate::Notes;
 
-const MAX_FIELDS: usize = 500;
-
 #[derive(Default)]
 pub(super) struct Body<'a> {
     pub parts: Parts,
@@ -165,7 +163,7 @@ fn fields<'a>(spec: &'a Spec, media: &'a Media) -> Vec<(&'a str, &'a Value, bool
     let required: HashSet<_> = shape.required().collect();
     let declared: HashSet<_> = shape.properties().map(|(name, _)| name).collect();
     let undeclared = shape.required().filter(|name| !declared.contains(name)).collect::<BTreeSet<_>>();
-    let all = shape.properties().chain(undeclared.into_iter().map(|name| (name, &Value::Null))).take(MAX_FIELDS);
+    let all = shape.properties().chain(undeclared.into_iter().map(|name| (name, &Value::Null)));
     let sent = all.filter(|(_, schema)| !spec.is_left_out(schema, Direction::Request));
     sent.map(|(name, schema)| (name, schema, required.contains(name))).collect()
 }

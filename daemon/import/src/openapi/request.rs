@@ -16,7 +16,6 @@ use crate::Notes;
 
 const MAX_DOCS: usize = 10_000;
 const MAX_NAME: usize = 200;
-const MAX_PARAMETERS: usize = 500;
 /// The sender sets these itself.
 const OWN_HEADERS: [&str; 6] = ["accept", "content-type", "content-length", "transfer-encoding", "host", "cookie"];
 
@@ -65,12 +64,8 @@ impl Builder<'_, '_> {
         let (mut fields, mut parameters, key) = (Fields::default(), self.operation.parameters(), self.operation.key());
         parameters.retain(|it| !sign_in.covers(it.place, it.name));
         parameters.retain(|it| it.place != Place::Path || self.operation.pattern().names().any(|name| name == it.name));
-        // So that those keep their names, and their place within the limit.
+        // So that those keep their names.
         parameters.sort_by_key(|parameter| parameter.place != Place::Path);
-        if parameters.len() > MAX_PARAMETERS {
-            self.notes.add(&key, format!("Only the first {MAX_PARAMETERS} parameters were taken."));
-            parameters.truncate(MAX_PARAMETERS);
-        }
         for parameter in &parameters {
             let Parameter {
                 name, place, required, schema, description, style, explode, allows_reserved, is_json, ..
