@@ -48,3 +48,23 @@ fn a_response_must_fit_the_one_branch_that_is_meant_and_have_nothing_write_only(
         }
     }
 }
+
+#[test]
+fn a_schema_that_only_a_mapping_names_is_read_from_its_file() {
+    let world = World::new(Mode::Headless);
+    let pet = json!({"discriminator": {"propertyName": "kind", "mapping": {"cat": "./cat.json"}}});
+    let answer = json!({"description": "A pet.", "content": {"application/json": {"schema": {"$ref": "pet.json"}}}});
+    let spec = json!({"openapi": "3.0.3", "paths": {"/mirror": {"post": {"responses": {"200": answer}}}}});
+    let cat = json!({"allOf": [{"$ref": "pet.json"}, {"properties": {"lives": {"type": "integer"}}}]});
+    for (file, content) in [("api", spec), ("pet", pet), ("cat", cat)] {
+        world.write(&format!("specs/{file}.json"), content.to_string());
+    }
+    world.request(
+        "pet",
+        "POST",
+        "/mirror?type=application/json",
+        "spec = 'api.json'\nassertions = [{target = 'openapi'}]",
+    );
+    world.run(&["send", "pet", "-d", r#"{"kind": "cat", "lives": 9}"#]).is(0, &[]);
+    world.run(&["send", "pet", "-d", r#"{"kind": "cat", "lives": "nine"}"#]).is(1, &["$.lives"]);
+}

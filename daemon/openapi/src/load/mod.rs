@@ -9,6 +9,7 @@ use std::io;
 
 use echolot_proto::text::{bytes, shorten};
 use echolot_proto::workspace::Severity;
+use echolot_workspace::has_spec_ending;
 use serde_json::Value;
 
 pub use cache::Cache;
@@ -159,7 +160,9 @@ impl Loader {
     /// Points the references of the next document at where their targets will be embedded.
     fn take_in(&mut self, mut document: Value) -> Result<(), Box<Finding>> {
         let index = self.documents.len();
-        let (mut references, mut anchors) = (Vec::new(), HashMap::new());
+        let mut references = Vec::new();
+        let mut anchors = HashMap::new();
+        let mut mapped_files = Vec::new();
         walk(&document, &mut |path, value| match (path.split_last(), value.as_str()) {
             (Some((Step::Key("$ref"), _)), Some(target)) if index > 0 || !target.starts_with("#/") => {
                 references.push((pointer(path), target.to_owned()));
@@ -167,8 +170,18 @@ impl Loader {
             (Some((Step::Key("$anchor"), parent)), Some(name)) => {
                 anchors.insert(name.to_owned(), pointer(parent));
             }
+            (Some((_, [.., Step::Key("discriminator"), Step::Key("mapping")])), Some(target)) => {
+                let file = target.split('#').next().unwrap_or_default();
+                if has_spec_ending(file) {
+                    mapped_files.push(file.to_owned());
+                }
+            }
             _ => {}
         });
+        // A schema that extends a parent may be named by nothing but the parent's discriminator.
+        for file in mapped_files {
+            self.want(index, &file);
+        }
         for (place, reference) in references {
             let (file, fragment) = reference.split_once('#').unwrap_or((&reference, ""));
             let Some(target) = (if file.is_empty() { Some(index) } else { self.want(index, file) }) else { continue };
