@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use echolot_proto::text::bytes;
 use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::{MASK, enclosing_value, is_short};
+use regex::Regex;
 use serde_json::Value;
 
 use super::escape::{Output, Place, Syntax, json_value};
@@ -111,15 +113,18 @@ impl<'a> Renderer<'a> {
 
     /// The items of the JSON list that `template` gives. Any other value is a list of one.
     pub fn render_items(&mut self, template: &str) -> Result<Vec<Value>> {
+        let first_use = self.secrets.len();
         let text = match sole_variable(template) {
             Some(name) => self.evaluate_structure(name)?.unwrap_or_else(|| template.to_owned()),
             None => {
-                let first_use = self.secrets.len();
                 let text = self.render(template, syntax_of_structure(template))?;
-                self.derive_members(first_use, &text, template);
+                self.derive_members(first_use, &text)?;
                 text
             }
         };
+        if self.secrets.len() > first_use {
+            self.note_supplied();
+        }
         if self.leaves_out(template, &text) {
             return Ok(Vec::new());
         }
@@ -279,11 +284,14 @@ impl<'a> Renderer<'a> {
         if let Some(process) = self.process.filter(|_| function == "env" && self.open.is_empty()) {
             return self.process_variable(process, &values);
         }
+        if function == "path" && values.first().is_some_and(String::is_empty) {
+            return Err(empty_in_path(arguments.first()));
+        }
         let has_secret = self.secrets.len() > first_use;
         let is_computed = |argument: &Expression| matches!(argument, Expression::Call(..));
         if has_secret && is_spread && arguments.iter().any(is_computed) {
             for value in &values {
-                self.derive_members(first_use, value, "");
+                self.derive_members(first_use, value)?;
             }
         }
         let mut value = functions::call(function, &values, has_secret)?;
@@ -307,23 +315,28 @@ impl<'a> Renderer<'a> {
         let first_use = self.secrets.len();
         let Some(text) = self.expand(name, |renderer| renderer.value_of(name, syntax))? else { return Ok(None) };
         self.spend(text.len())?;
-        let is_all_secret = self.secrets[first_use..].iter().any(|secret| secret.value == text);
-        self.derive_members(first_use, &text, if is_all_secret { "" } else { written });
+        self.derive_members(first_use, &text)?;
         Ok(Some(text))
     }
 
-    /// Once a list or an object with a secret in it is spread out, its members are masked one by one. Those that stand
-    /// in `plain` were written beside the secret, and are none.
-    fn derive_members(&mut self, first_use: usize, text: &str, plain: &str) {
-        let uses = first_use..self.secrets.len();
-        if uses.is_empty() {
-            return;
+    /// Once the list or the object `text` is spread out, the members of each secret in it are masked one by one.
+    ///
+    /// No member is compared with what was written beside it, since a mask would then confirm a guess at a part of it.
+    fn derive_members(&mut self, first_use: usize, text: &str) -> Result<()> {
+        let used: BTreeSet<SecretUse> = self.secrets[first_use..].iter().cloned().collect();
+        if used.is_empty() {
+            return Ok(());
         }
-        for member in parameter::members(text) {
-            if !plain.contains(&member) {
-                self.derive(uses.clone(), &member);
+        let escaped = escaped_members(text);
+        for secret in used {
+            self.spend(secret.value.len())?;
+            for member in own_members(&secret.value).union(&escaped).filter(|member| **member != secret.value) {
+                self.spend(member.len())?;
+                let (name, issuer) = (secret.name.clone(), secret.issuer.clone());
+                self.secrets.push(SecretUse { name, value: member.clone(), issuer, derived: true });
             }
         }
+        Ok(())
     }
 
     /// A call's own variables can go into a computed secret, and must not vanish behind its mask.
@@ -425,6 +438,33 @@ fn syntax_of_structure(template: &str) -> Syntax {
     if is_json { Syntax::Json } else { Syntax::Text }
 }
 
+/// The members that a secret can be taken apart into. A template may supply the brackets, as `[{{keys}}]` does.
+fn own_members(secret: &str) -> BTreeSet<String> {
+    let brackets = [("[", "]"), ("{", "}"), ("[\"", "\"]")];
+    let members = brackets.iter().flat_map(|(open, close)| parameter::members(&format!("{open}{secret}{close}")));
+    members.filter(|member| !member.is_empty()).collect()
+}
+
+/// The members of `text` that are spelled with an escape. A secret in one may no longer be recognised, since
+/// `"\u00{{key}}"` takes two characters off it.
+fn escaped_members(text: &str) -> BTreeSet<String> {
+    static STRING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*""#).expect("a constant pattern"));
+    if parameter::members(text).is_empty() {
+        return BTreeSet::new();
+    }
+    let spellings = STRING.find_iter(text).map(|found| found.as_str());
+    let escaped = spellings.filter(|spelling| spelling.contains('\\'));
+    escaped.filter_map(|spelling| serde_json::from_str(spelling).ok()).collect()
+}
+
+fn empty_in_path(parameter: Option<&Expression>) -> Error {
+    let message = match parameter {
+        Some(Expression::Variable(name)) => format!("The parameter `{name}` in the URL's path is empty."),
+        _ => "A parameter in the URL's path is empty.".to_owned(),
+    };
+    Error::new(Code::Unresolved, message).hint("Give it a value.")
+}
+
 fn too_much(message: String) -> Error {
     Error::new(Code::Limit, message).hint("Look for variables that repeat one another.")
 }
@@ -435,4 +475,66 @@ fn climbs(source: &str) -> Error {
         format!("The value of `{source}` holds `.` or `..`, which would change the URL's path."),
     )
     .hint("Give a plain value, or send to the other URL itself.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Binding, Renderer, Syntax, Variables};
+
+    fn variables(list: &str, secret: &str) -> Variables {
+        let mut variables = Variables::default();
+        variables.bind("key", Binding::Data { text: secret.into(), secret: true, issuer: None, scripted: false });
+        variables.bind("list", Binding::Supplied { template: list.into(), secret: false });
+        variables
+    }
+
+    /// The values that are masked once `list` is spread out as parts, which must be masked in a query too.
+    fn masked(list: &str, secret: &str) -> Vec<String> {
+        let variables = variables(list, secret);
+        let mut parts = Renderer::lenient(&variables);
+        parts.render_items("{{list}}").unwrap();
+        let mut query = Renderer::lenient(&variables);
+        query.render("{{$query('a', list, 'form*')}}", Syntax::Form).unwrap();
+        assert!(parts.secrets.iter().all(|secret| query.secrets.contains(secret)));
+        parts.secrets.into_iter().filter(|secret| secret.derived).map(|secret| secret.value).collect()
+    }
+
+    #[test]
+    fn what_stands_beside_a_secret_does_not_change_which_of_its_members_are_masked() {
+        for guess in ["first-key", "first", "a first-key b", "other"] {
+            let list = format!(r#"["{guess}", {{{{key}}}}]"#);
+            assert_eq!(masked(&list, r#"["first-key","second-key"]"#), ["first-key", "second-key"], "{guess}");
+            let list = format!(r#"["{guess}", "{{{{key}}}}"]"#);
+            assert_eq!(masked(&list, "the-first-key"), [""; 0], "{guess}");
+        }
+    }
+
+    #[test]
+    fn a_template_may_supply_a_secrets_brackets() {
+        assert_eq!(masked("[{{key}}]", r#""first-key","second-key""#), ["first-key", "second-key"]);
+        assert_eq!(masked("{ {{key}} }", r#""name":"value""#), ["name", "value"]);
+        assert_eq!(masked(r#"{{'['}}"{{key}}"]"#, r#"first-key","second-key"#), ["first-key", "second-key"]);
+    }
+
+    #[test]
+    fn a_secret_that_an_escape_has_changed_is_still_masked() {
+        assert_eq!(masked(r#"["plain", "\u00{{key}}"]"#, "41c0ffee77"), ["Ac0ffee77"]);
+        assert_eq!(masked(r#"["plain", "\{{key}}"]"#, "not-for-you"), ["\not-for-you"]);
+    }
+
+    #[test]
+    fn many_uses_of_a_secret_list_yield_its_members_once() {
+        let list = format!("[{}]", ["{{key}}"; 5_000].join(","));
+        assert_eq!(masked(&list, r#"["first-key","second-key"]"#).len(), 2);
+    }
+
+    #[test]
+    fn a_calls_own_list_does_not_vanish_behind_a_mask() {
+        let variables = variables(r#"["plain", "{{key}}"]"#, "the-first-key");
+        for template in ["{{list}}", "{{$optional(list)}}", "[{{list}}]"] {
+            let mut renderer = Renderer::lenient(&variables);
+            renderer.render_items(template).unwrap();
+            assert!(renderer.masked.contains(r#"list = ["plain", "{{key}}"]"#), "{template}");
+        }
+    }
 }
