@@ -3,11 +3,26 @@
 import { AssertionError, Chain, atPath, define, isDeepEqual, methods, properties, typeOf } from "./assertion.js";
 import { call } from "./host.js";
 import { show } from "./show.js";
+import { notePassed } from "./status.js";
 
 /** @typedef {import("./assertion.js").Word} Word */
 
+/** A chain that reports each claim that has held, since one about the status can expect an error. */
+class Expectation extends Chain {
+  /**
+   * @override
+   * @param {unknown} holds
+   * @param {() => string} claim
+   * @param {{expected: unknown, actual: unknown}} [difference]
+   */
+  assert(holds, claim, difference) {
+    super.assert(holds, claim, difference);
+    notePassed(this.subject, claim, Boolean(this.flags.not));
+  }
+}
+
 /** @type {(subject: unknown, message?: string) => any} */
-const start = (subject, message) => new Chain(subject, message).words();
+const start = (subject, message) => new Expectation(subject, message).words();
 
 export const expect = Object.assign(start, {
   fail(/** @type {any[]} */ ...values) {
@@ -190,7 +205,7 @@ define(methods, {
   ),
   "equal equals eq": unary(equal),
   "eql eqls": unary((chain, expected) =>
-    equal(Object.assign(new Chain(null), chain, { flags: { ...chain.flags, deep: true } }), expected),
+    equal(Object.assign(new Expectation(null), chain, { flags: { ...chain.flags, deep: true } }), expected),
   ),
   "above gt greaterThan": compares("above", (value, bound) => value > bound),
   "least gte greaterThanOrEqual": compares("at least", (value, bound) => value >= bound),

@@ -1,20 +1,53 @@
-// Notices when a script asserts something about its response's status. Only such a script can expect an error status.
+// Notices when an assertion that has passed expects its response's status. Only then can an error status be a success.
 
-import { call } from "./host.js";
+import { call, world } from "./host.js";
 
+/** Claims that name the values which their subject may have, as `be a number` and `exist` do not. */
+const NAMES_VALUES =
+  /^((deeply )?equal|(deep )?include|(be|contain) one of|be (below|at most|within|close to)|match|satisfy) /;
+const LOWER_BOUND = /^be (at least|above) ([\d.]+)$/;
+const ABOUT_STATUS = /^have (the status|a status of|property '(code|status)' of) |^(deep )?include {.* (code|status): /;
+/** Claims that name success, unless 200 is only a bound in them. */
+const ABOUT_SUCCESS = /^(?!be (below|above|at least|at most) ).*(\b200\b|\b2xx\b|'OK')/;
+
+/** @type {object | undefined} */
+let watched;
 /** @type {unknown[]} The response's code and reason, once the script has looked at the response. */
 let status = [];
 let isReadInScript = false;
-let isReadInTest = false;
+/** Whether nothing has been asserted, logged or read from the body since the status was read. */
+let isJustRead = false;
+/** Whether the assertion that is being made came right after a read of the status. */
+let followsRead = false;
+let isConsoleWatched = false;
 
 export function beginScript() {
+  watched = undefined;
   status = [];
   isReadInScript = false;
-  isReadInTest = false;
+  isJustRead = false;
+  if (!isConsoleWatched) for (const level of Object.keys(world.console)) forgetReadOnCall(world.console, level);
+  isConsoleWatched = true;
 }
 
 export function beginTest() {
-  isReadInTest = false;
+  isJustRead = false;
+}
+
+/**
+ * A boolean that follows a call of this method is more likely about something else than about the status.
+ * @param {any} target
+ * @param {string} name
+ */
+function forgetReadOnCall(target, name) {
+  const method = target[name];
+  /** @param {unknown[]} values */
+  const value = (...values) => {
+    const result = method.apply(target, values);
+    isJustRead = false;
+    return result;
+  };
+  Object.defineProperty(target, name, { value, writable: true, configurable: true });
 }
 
 /**
@@ -23,7 +56,8 @@ export function beginTest() {
  * @returns {T} The same response, which now notes each read of its status.
  */
 export function watch(response) {
-  status = [response.code, response.status];
+  watched = response;
+  status = [response.code, String(response.code), response.status].filter(Boolean);
   for (const key of /** @type {const} */ (["code", "status"])) {
     let value = response[key];
     Object.defineProperty(response, key, {
@@ -31,7 +65,7 @@ export function watch(response) {
       configurable: true,
       get() {
         isReadInScript = true;
-        isReadInTest = true;
+        isJustRead = true;
         return value;
       },
       set(assigned) {
@@ -39,18 +73,54 @@ export function watch(response) {
       },
     });
   }
+  forgetReadOnCall(response, "text");
   return response;
 }
 
 /**
- * An assertion is about the status if its test has just read that, or if its subject is the status, read earlier.
- * @param {unknown} subject
+ * One read of the status serves one assertion, whether that passes or not.
+ * @param {unknown} _subject
  */
-export function noteAssertion(subject) {
-  if (isReadInTest || (isReadInScript && status.includes(subject))) call("checksStatus");
+export function noteAssertion(_subject) {
+  followsRead = isJustRead;
+  isJustRead = false;
 }
 
-/** An entry of the older `tests[…]` is only true or false, so it cannot be told which of them read the status. */
-export function noteLegacyTest() {
-  if (isReadInScript) call("checksStatus");
+/**
+ * @param {unknown} subject
+ * @param {() => string} claim Completes "expected … to".
+ * @param {boolean} isNegated
+ */
+export function notePassed(subject, claim, isNegated) {
+  if (isReadInScript && expectsStatus(subject, claim, isNegated)) call("checksStatus");
 }
+
+/** @type {(subject: unknown, claim: () => string, isNegated: boolean) => boolean} */
+function expectsStatus(subject, claim, isNegated) {
+  if (Array.isArray(subject)) return listExpectsStatus(subject, claim, isNegated);
+  // A comparison that is said to be false is a negation, and it cannot be told of which status.
+  if (subject === true) return followsRead && !isNegated && /^(be|(deeply )?equal) true$/.test(claim());
+  if (subject !== watched && !status.includes(subject)) return false;
+  const text = claim();
+  const isSpecific = subject === watched ? ABOUT_STATUS.test(text) : NAMES_VALUES.test(text);
+  // Any error status is "not 500", so only to deny success is to expect one.
+  if (isNegated) return isSpecific && ABOUT_SUCCESS.test(text);
+  return isSpecific || allowsOnlyErrors(text);
+}
+
+/** @type {(list: unknown[], claim: () => string, isNegated: boolean) => boolean} */
+function listExpectsStatus(list, claim, isNegated) {
+  const includesStatus = () => status.includes(claim().match(/^(?:deep )?include '?(.*?)'?$/)?.[1]);
+  if (isNegated) return (list.includes(200) || list.includes("OK")) && includesStatus();
+  if (!status.some((it) => list.includes(it))) return false;
+  return includesStatus() || (followsRead && claim().startsWith("deeply equal "));
+}
+
+/** @param {string} claim */
+function allowsOnlyErrors(claim) {
+  const [, word, bound] = claim.match(LOWER_BOUND) ?? [];
+  return Number(bound) >= (word === "above" ? 399 : 400);
+}
+
+/** An entry of the older `tests[…]` is only true or false, so the engine judges it by its statement in the source. */
+export function noteLegacyTest() {}
