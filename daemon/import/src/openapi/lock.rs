@@ -1,6 +1,6 @@
 //! A linked folder's record of what its spec said at the last sync. It belongs in Git, so that it holds for everyone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Root;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::parts::Parts;
+use super::spelling::{as_imported, json_meaning, meaning};
 
 const FILE: &str = "_spec.lock";
 const VERSION: u32 = 1;
@@ -36,11 +37,54 @@ pub(super) struct Names {
     pub prefix: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Locked {
     /// The `operationId`, by which an operation is found again after its path has changed.
     pub id: Option<String>,
     pub parts: Digests,
+    /// The [meaning](json_meaning) of a JSON body. Version 0.1.0 did not record it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub json: Option<String>,
+    /// The parts that differed from the spec when the lock was made for an existing folder, each with its meaning or
+    /// with `None` if it was absent. They may be an earlier spec's or a person's, so they are neither edits nor replaced.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub presumed: BTreeSet<(String, Option<String>)>,
+}
+
+impl Locked {
+    /// The digests of a request's parts. One that is only the recorded part in another spelling gets the recorded digest.
+    pub fn digests_of(&self, current: &Parts) -> Digests {
+        let mut digests = Digests::new();
+        for (part, value) in current {
+            let imported = as_imported(part, value);
+            // An import writes no method for a GET.
+            if part == "method" && imported == "GET" {
+                continue;
+            }
+            let has_same_json = || self.json.is_some() && json_meaning(part, value) == self.json;
+            let recorded = self.parts.get(part).filter(|it| **it == digest(&imported) || has_same_json());
+            digests.insert(part.clone(), recorded.cloned().unwrap_or_else(|| digest(value)));
+        }
+        digests
+    }
+
+    /// What a request with these parts is compared with. A `value` beside an `example` is a person's, even if version
+    /// 0.1.0 wrote it, so its record then stands for the example.
+    pub fn base_for(&self, current: &Parts) -> Digests {
+        let mut base = self.parts.clone();
+        for name in current.iter().filter_map(|(part, _)| part.strip_prefix("example ")) {
+            rename(&mut base, &format!("value {name}"), format!("example {name}"));
+        }
+        base
+    }
+
+    /// The variables whose `value` is still the one that was [presumed](Self::presumed) to be an example.
+    pub fn presumed_examples<'a>(&self, current: &'a Parts) -> Vec<&'a str> {
+        let presumed =
+            current.iter().filter(|(part, it)| self.presumed.contains(&(part.clone(), Some(meaning(part, it)))));
+        let has_example = |name: &str| current.iter().any(|(part, _)| part.strip_prefix("example ") == Some(name));
+        presumed.filter_map(|(part, _)| part.strip_prefix("value ")).filter(|name| !has_example(name)).collect()
+    }
 }
 
 impl Lock {
@@ -59,7 +103,7 @@ impl Lock {
         }
         let unusable = |cause: &dyn std::fmt::Display| {
             Error::new(Code::InvalidFile, format!("{file} cannot be read: {cause}.")).hint(
-                "Restore it from Git, or remove it. Without it, all that differs from the spec counts as your edit.",
+                "Restore it from Git, or resolve its merge conflict. It keeps the spec's examples from being sent.",
             )
         };
         let text = root.read_text(&file).map_err(|cause| unusable(&cause))?;
@@ -99,6 +143,12 @@ pub(super) fn says_the_same(locked: &Digests, wanted: &Digests) -> bool {
         locked.get(part).or_else(as_value)
     };
     locked.len() == wanted.len() && wanted.iter().all(|(part, digest)| locked_digest(part) == Some(digest))
+}
+
+pub(super) fn rename(digests: &mut Digests, from: &str, to: String) {
+    if let Some(digest) = digests.remove(from) {
+        digests.insert(to, digest);
+    }
 }
 
 pub(super) fn digests(parts: &Parts) -> Digests {

@@ -16,10 +16,11 @@ pub(super) struct Merged {
     pub kept: Vec<String>,
 }
 
-/// `record` comes with the digests of `wanted`, and becomes the next merge's `base`.
+/// `record` comes with the digests of `wanted`, and becomes the next merge's `base`. `actual` has those of `current`.
 pub(super) fn merge(
     file: &mut File,
     current: &Parts,
+    actual: &Digests,
     base: &Digests,
     wanted: &Parts,
     record: &mut Digests,
@@ -33,7 +34,7 @@ pub(super) fn merge(
     let mut merged = Merged::default();
     for (part, new) in wanted.iter().map(|(part, value)| (part, Some(value))).chain(gone) {
         let (before, now) = (base.get(part), present.get(part.as_str()).copied());
-        let (after, actual) = (new.and(record.get(part)).cloned(), now.map(digest));
+        let (after, actual) = (new.and(record.get(part)).cloned(), actual.get(part).cloned());
         if after.as_ref() == before || after == actual {
             continue;
         }

@@ -17,6 +17,7 @@ mod places;
 mod provenance;
 mod request;
 mod servers;
+mod spelling;
 mod sync;
 mod variables;
 
@@ -73,7 +74,7 @@ impl Link<'_> {
         let mut wanted = Wanted::of(self, &lock)?;
         let (mut notes, mut variables) = (std::mem::take(&mut wanted.notes), std::mem::take(&mut wanted.variables));
         if is_first {
-            notes.add("", "The folder has no _spec.lock yet, so its requests count as your own. Applying makes one.");
+            notes.add("", "The folder has no _spec.lock yet, so its requests stay as they are. Applying makes one.");
         }
         let syncer = Syncer::new(self, workspace, &mut change, Some(trash));
         let Outcome { mut differences, urls, names } = syncer.run(wanted, lock, None)?;

@@ -13,10 +13,12 @@ use serde_json::json;
 use super::Link;
 use super::broken::BrokenReferences;
 use super::folder::{Wanted, WantedRequest};
-use super::lock::{Digests, Lock, Locked, digests, says_the_same};
+use super::lock::{Digests, Lock, Locked, digests, rename, says_the_same};
 use super::merge::{Merged, merge};
 use super::parts::{File, Parts, SAMPLE, SAMPLE_TEXT};
 use super::places::Places;
+use super::provenance::{Found, Provenance};
+use super::spelling::json_meaning;
 
 pub(super) struct Syncer<'a> {
     link: &'a Link<'a>,
@@ -52,21 +54,35 @@ impl<'a> Syncer<'a> {
         let keys: HashSet<_> = wanted.requests.iter().map(|request| request.key.clone()).collect();
         let gone = locked.iter().filter(|(key, _)| !keys.contains(*key));
         let mut renamed: HashMap<_, _> = gone.filter_map(|(key, it)| Some((it.id.clone()?, key.clone()))).collect();
+        let is_first = locked.is_empty();
         for request in wanted.requests {
             let earlier =
                 request.id.as_ref().filter(|_| !locked.contains_key(&request.key)).and_then(|id| renamed.remove(id));
             let key = earlier.as_ref().unwrap_or(&request.key);
-            let (base, mut parts) = (locked.remove(key).map(|it| it.parts), digests(&request.parts));
+            let base = locked.remove(key);
             let saved = existing.remove(key).unwrap_or_default();
-            // One that is in the lock and not in the folder was deleted on purpose.
-            if saved.is_empty() && base.is_none() {
-                self.create(&request, &mut parts)?;
+            let mut record = Locked {
+                id: request.id.clone(),
+                parts: digests(&request.parts),
+                json: request.parts.iter().find_map(|(part, value)| json_meaning(part, value)),
+                presumed: base.as_ref().map(|base| base.presumed.clone()).unwrap_or_default(),
+            };
+            for saved in &saved {
+                self.update(saved, &request, base.as_ref(), &mut record.parts)?;
             }
-            saved.iter().try_for_each(|saved| self.update(saved, &request, base.as_ref(), &mut parts))?;
-            lock.operations.insert(request.key, Locked { id: request.id, parts });
+            if is_first {
+                saved.iter().try_for_each(|saved| self.keep_protection(saved, &mut record))?;
+            }
+            match base {
+                None if saved.is_empty() => self.create(&request, &mut record.parts)?,
+                // It was deleted on purpose, or moved out of the folder, where only its old record still fits it.
+                Some(base) if saved.is_empty() => record = Locked { id: record.id, ..base },
+                _ => {}
+            }
+            lock.operations.insert(request.key, record);
         }
         for (key, entry) in locked {
-            existing.remove(&key).iter().flatten().try_for_each(|saved| self.retire(saved, &key, &entry.parts))?;
+            existing.remove(&key).iter().flatten().try_for_each(|saved| self.retire(saved, &key, &entry))?;
             // A request that was deleted on purpose must not come back when its operation can be read again.
             if self.link.spec.may_hide(&key) {
                 lock.operations.insert(key, entry);
@@ -121,7 +137,8 @@ impl<'a> Syncer<'a> {
     fn create(&mut self, request: &WantedRequest, record: &mut Digests) -> Result<()> {
         let stem = self.places.next(request.tag.as_deref(), &request.title);
         let mut file = File::new(Document::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
-        merge(&mut file, &Vec::new(), &Digests::new(), &request.parts, record, self.link.by_agent);
+        let none = Digests::new();
+        merge(&mut file, &Vec::new(), &none, &none, &request.parts, record, self.link.by_agent);
         self.note(Verdict::Added, &stem, &request.key, Vec::new());
         self.write(file, &stem, request)
     }
@@ -130,21 +147,31 @@ impl<'a> Syncer<'a> {
         &mut self,
         saved: &Saved,
         request: &WantedRequest,
-        base: Option<&Digests>,
+        base: Option<&Locked>,
         record: &mut Digests,
     ) -> Result<()> {
         let (stem, named) = (format!("requests/{}", saved.path), saved.request.value.spec_operation.as_ref());
-        if let Some(base) = base.filter(|base| says_the_same(base, record) && named == Some(&request.key)) {
-            record.clone_from(base);
+        if let Some(base) = base.filter(|base| says_the_same(&base.parts, record) && named == Some(&request.key)) {
+            record.clone_from(&base.parts);
             return Ok(());
         }
         if let Some(base) = base {
-            self.broken.ensure_request_may_change(&request.key, saved, base, record)?;
+            self.broken.ensure_request_may_change(&request.key, saved, &base.parts, record)?;
         }
         let mut file = File::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
         let current = file.parts(&self.workspace.root);
         // Without a record, all that differs is the person's.
-        let merged = base.map(|base| merge(&mut file, &current, base, &request.parts, record, self.link.by_agent));
+        let merged = base.map(|base| {
+            let mut wanted = request.parts.clone();
+            // An `example` beside such a `value` would make that a real one.
+            for name in base.presumed_examples(&current) {
+                let (example, value) = (format!("example {name}"), format!("value {name}"));
+                wanted.iter_mut().filter(|(part, _)| *part == example).for_each(|(part, _)| part.clone_from(&value));
+                rename(record, &example, value);
+            }
+            let actual = base.digests_of(&current);
+            merge(&mut file, &current, &actual, &base.base_for(&current), &wanted, record, self.link.by_agent)
+        });
         let Merged { mut changed, kept } = merged.unwrap_or_default();
         changed.extend((named != Some(&request.key)).then(|| "spec-operation".into()));
         if !kept.is_empty() {
@@ -155,6 +182,23 @@ impl<'a> Syncer<'a> {
         }
         self.note(Verdict::Updated, &stem, &request.key, changed);
         self.write(file, &stem, request)
+    }
+
+    /// Records what counted as an example or as untouched while there was no lock, so that it still does.
+    fn keep_protection(&self, saved: &Saved, record: &mut Locked) -> Result<()> {
+        if saved.request.value.spec_operation.is_none() {
+            return Ok(());
+        }
+        let found = Found::read(&self.workspace.root, saved)?;
+        let Provenance { is_edited, example_values, .. } = found.without_lock();
+        for name in &example_values {
+            rename(&mut record.parts, &format!("example {name}"), format!("value {name}"));
+        }
+        let is_example =
+            |part: &str| part.strip_prefix("value ").is_some_and(|name| example_values.iter().any(|it| it == name));
+        let differences = found.differences(record);
+        record.presumed.extend(differences.into_iter().filter(|(part, _)| !is_edited || is_example(part)));
+        Ok(())
     }
 
     fn write(&mut self, mut file: File, stem: &str, request: &WantedRequest) -> Result<()> {
@@ -172,7 +216,7 @@ impl<'a> Syncer<'a> {
     }
 
     /// For a request whose operation is gone.
-    fn retire(&mut self, saved: &Saved, key: &str, base: &Digests) -> Result<()> {
+    fn retire(&mut self, saved: &Saved, key: &str, base: &Locked) -> Result<()> {
         self.broken.ensure_really_gone(key, saved)?;
         let (root, stem) = (&self.workspace.root, format!("requests/{}", saved.path));
         let file = File::new(Document::open(root, &saved.file)?, &stem);
@@ -184,7 +228,7 @@ impl<'a> Syncer<'a> {
         // A comment, a capture or a script is an edit too.
         let lines = |file: &File| file.document.toml.to_string().lines().map(str::to_owned).collect::<HashSet<_>>();
         let has_script = ["pre", "test"].iter().any(|event| root.holds(&format!("{stem}.{event}.js")));
-        let is_untouched = digests(&parts) == *base && lines(&file) == lines(&bare) && !has_script;
+        let is_untouched = base.digests_of(&parts) == base.parts && lines(&file) == lines(&bare) && !has_script;
         match self.trash.filter(|_| is_untouched) {
             Some(trash) => {
                 [&saved.file].into_iter().chain(&body).try_for_each(|it| self.change.delete(it, trash))?;
@@ -202,7 +246,9 @@ impl<'a> Syncer<'a> {
         let (current, mut record, is_new) = (file.parts(root), digests(wanted), !root.holds(&directory));
         self.broken.ensure_folder_may_change(base, &record)?;
         if is_new || !base.is_empty() {
-            let Merged { changed, kept } = merge(&mut file, &current, base, wanted, &mut record, self.link.by_agent);
+            let actual = digests(&current);
+            let Merged { changed, kept } =
+                merge(&mut file, &current, &actual, base, wanted, &mut record, self.link.by_agent);
             self.outcome.names.extend(file.variables().filter(|_| !changed.is_empty()).map(str::to_owned));
             for (verdict, parts) in [(Verdict::Kept, kept), (Verdict::Updated, changed)] {
                 if !is_new && !parts.is_empty() {

@@ -224,9 +224,11 @@ impl Request {
     /// What the schema of one of its required variables gives where nobody gives a value.
     pub fn implied_value(&self, variable: &Variable) -> Option<String> {
         // Many specs write an example as `default`. In a path, that would choose which object is changed.
+        // The query of a DELETE chooses that too.
         let path = self.url.split('?').next().unwrap_or_default();
-        let is_in_path = variable_names(path).is_ok_and(|names| names.contains(&variable.name.as_str()));
-        variable.implied_value(self.only_reads() || !is_in_path)
+        let choosing = if self.method == "DELETE" { &self.url } else { path };
+        let chooses_object = variable_names(choosing).is_ok_and(|names| names.contains(&variable.name.as_str()));
+        variable.implied_value(self.only_reads() || !chooses_object)
     }
 
     pub fn is_method(text: &str) -> bool {
