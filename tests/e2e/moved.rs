@@ -41,6 +41,14 @@ impl World {
         world
     }
 
+    fn review_script(&self) {
+        self.write("requests/ping.pre.js", "console.log('reviewed')");
+        let mut terminal = self.terminal(&["trust"]);
+        terminal.expect("Trust it?");
+        terminal.enter("y");
+        terminal.expect("Trusted 1 script");
+    }
+
     fn set_id(&self, folder: &Path, id: Option<&str>) {
         let file = folder.join("workspace.toml");
         let text = fs::read_to_string(&file).unwrap();
@@ -85,6 +93,10 @@ fn gathered() -> State {
     State { exchanges: 2, agents_calls: 1, runs: 1, approvals: 1, reviewed_servers: 1 }
 }
 
+fn unreviewed() -> State {
+    State { reviewed_servers: 0, ..gathered() }
+}
+
 #[test]
 fn all_state_follows_a_rename_and_a_move_and_the_way_back() {
     for (mode, id) in [(Mode::Headless, None), (Mode::Daemon, Some("5f0c"))] {
@@ -127,14 +139,44 @@ fn a_copy_that_is_used_before_the_renamed_original_gets_nothing() {
 }
 
 #[test]
-fn the_id_tells_a_workspace_that_has_come_from_another_disk() {
-    for (id, expected) in [("5f0c", gathered()), ("other", State::default())] {
-        let world = World::with_state(Mode::Headless, Some("5f0c"));
+fn the_id_tells_a_workspace_that_has_come_from_another_disk_and_carries_no_review() {
+    let cases = Mode::BOTH.map(|mode| (mode, "5f0c", unreviewed()));
+    for (mode, id, expected) in cases.into_iter().chain([(Mode::Headless, "other", State::default())]) {
+        let world = World::with_state(mode, Some("5f0c"));
+        world.review_script();
         let arrived = world.copy(&world.workspace(), "Arrived.echolot");
         world.set_id(&arrived, Some(id));
         fs::remove_dir_all(world.workspace()).unwrap();
         assert_eq!(world.state_of(&arrived), expected);
+        world.terminal(&["trust"]).expect("Trust it?");
     }
+}
+
+#[test]
+fn the_id_gets_no_review_by_way_of_the_old_folder() {
+    let world = World::with_state(Mode::Headless, Some("5f0c"));
+    let arrived = world.copy(&world.workspace(), "Arrived.echolot");
+    fs::remove_dir_all(world.workspace()).unwrap();
+    assert_eq!(world.state_of(&arrived), unreviewed());
+    assert_eq!(world.state_of(&world.rename(&arrived, "Shop.echolot")), unreviewed());
+}
+
+#[test]
+fn the_id_gets_no_review_that_was_set_aside() {
+    let world = World::with_state(Mode::Headless, Some("5f0c"));
+    let backup = world.copy(&world.workspace(), "backup");
+    let use_another_in_its_place = || {
+        world.run(&["init", "Shop.echolot"]).is(0, &[]);
+        assert_eq!(world.state_of(&world.workspace()), State::default());
+        fs::remove_dir_all(world.workspace()).unwrap();
+    };
+    fs::remove_dir_all(world.workspace()).unwrap();
+    use_another_in_its_place();
+    assert_eq!(world.state_of(&world.rename(&backup, "Shop.echolot")), unreviewed());
+
+    let moved = world.rename(&world.workspace(), "elsewhere/Shop.echolot");
+    use_another_in_its_place();
+    assert_eq!(world.state_of(&moved), unreviewed());
 }
 
 #[test]
@@ -154,11 +196,7 @@ fn an_agents_host_stays_new_and_a_reviewed_script_stays_reviewed() {
     let mut editor = world.agent(&["--policy", "permissive"]);
     editor.call("create_request", json!({"name": "far", "url": format!("{}/far", elsewhere.url)})).ok();
     drop(editor);
-    world.write("requests/ping.pre.js", "console.log('reviewed')");
-    let mut terminal = world.terminal(&["trust"]);
-    terminal.expect("Trust it?");
-    terminal.enter("y");
-    terminal.expect("Trusted 1 script");
+    world.review_script();
 
     world.rename(&world.workspace(), "Store.echolot");
     world.agent(&[]).send(json!({"path": "far"})).fails(&["new-host"]);

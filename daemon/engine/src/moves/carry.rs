@@ -17,12 +17,21 @@ use crate::scope::Scope;
 use crate::stored::shelf_of_folder;
 use crate::{Engine, short_id};
 
+/// Where [`Reviews::set_aside`] puts reviews among a workspace's state.
+const REVIEWS_ASIDE: &str = "reviewed";
+
 impl Engine {
     pub(super) fn carry(self: &Arc<Self>, origin: &Sighting, evidence: Evidence, workspace: &Workspace) -> Result<()> {
-        if evidence == Evidence::Identity {
-            let old_root = Root::remembered(origin.folder.clone());
-            let aside = origin.aside.is_some().then(|| self.state_of(&origin.key()));
-            Reviews::of(&self.home).follow(&old_root, aside.as_deref(), workspace)?;
+        let old_root = Root::remembered(origin.folder.clone());
+        match evidence {
+            Evidence::SameFolder => {
+                let aside = origin.aside.is_some().then(|| self.state_of(&origin.key()));
+                Reviews::of(&self.home).follow(&old_root, aside.as_deref(), workspace)?;
+            }
+            Evidence::SameId => self.drop_reviews(origin).map_err(|cause| Error::io("drop the reviews", cause))?,
+            Evidence::Likeness => {}
+        }
+        if evidence != Evidence::Likeness {
             self.move_trust(&origin.key(), &workspace.root)?;
             self.renew_approvals(&old_root, &workspace.root)?;
         }
@@ -38,6 +47,17 @@ impl Engine {
         noted.map_err(|cause| Error::io(format_args!("write in {}", state.display()), cause))?;
         self.move_trust(&root, &last.key())?;
         self.move_past(&root, &last.key())
+    }
+
+    /// Reviews that stayed would count for the next workspace in the old folder, and those that were set aside would
+    /// come along with the rest of the state.
+    fn drop_reviews(&self, origin: &Sighting) -> io::Result<()> {
+        let state = self.state_of(&origin.key());
+        if origin.aside.is_none() {
+            Reviews::of(&self.home).set_aside(&origin.key(), &state)?;
+        }
+        let reviews = state.join(REVIEWS_ASIDE);
+        if reviews.exists() { fs::remove_dir_all(reviews) } else { Ok(()) }
     }
 
     /// Approvals for always, what was vouched for, what agents wrote, and the secrets of a workspace without an id.

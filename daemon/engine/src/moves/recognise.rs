@@ -14,8 +14,11 @@ pub(super) struct Origin {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Evidence {
-    /// It is the very folder, or has the id of the only such workspace, which is gone.
-    Identity,
+    /// It is the very folder.
+    SameFolder,
+    /// It has the id of the only such workspace, which is gone. Anyone can copy an id, so that is too little to let
+    /// its servers and scripts run without a new review.
+    SameId,
     /// It only fits the history of a folder that is gone. That is too little to hand it approvals or secrets.
     Likeness,
 }
@@ -28,7 +31,7 @@ impl Engine {
         now: &Sighting,
         last: Option<&Sighting>,
     ) -> Result<Option<Origin>> {
-        let found = |sighting: &Sighting| Some(Origin { sighting: sighting.clone(), evidence: Evidence::Identity });
+        let by_id = |sighting: &Sighting| Origin { sighting: sighting.clone(), evidence: Evidence::SameId };
         if last.is_some_and(|last| last.birth == now.birth) {
             return Ok(None);
         }
@@ -37,7 +40,7 @@ impl Engine {
         // One folder can also be mounted at two paths.
         let has_left = |other: &Sighting| other.aside.is_some() || Birth::of(&other.folder) != other.birth;
         if let Some(same_folder) = others.iter().find(|other| other.birth == now.birth && has_left(other)) {
-            return Ok(found(same_folder));
+            return Ok(Some(Origin { sighting: same_folder.clone(), evidence: Evidence::SameFolder }));
         }
         if last.is_some_and(|last| last.id == now.id) {
             return Ok(None);
@@ -50,8 +53,8 @@ impl Engine {
         };
         match &others[..] {
             [] if last.is_none() => self.origin_without_sighting(workspace, now),
-            [only] if is_gone(only) => Ok(found(only)),
-            several => Ok(several.iter().find(|other| other.folder == now.folder && is_gone(other)).and_then(found)),
+            [only] if is_gone(only) => Ok(Some(by_id(only))),
+            several => Ok(several.iter().find(|other| other.folder == now.folder && is_gone(other)).map(by_id)),
         }
     }
 
@@ -70,7 +73,7 @@ impl Engine {
         let with_id = now.id.as_ref().and_then(|id| self.history.folders_with_id(id).ok()).unwrap_or_default();
         if !with_id.is_empty() {
             let is_only = with_id.len() == 1 && is_gone(&with_id[0]);
-            return Ok(is_only.then(|| origin(&with_id[0], Evidence::Identity)));
+            return Ok(is_only.then(|| origin(&with_id[0], Evidence::SameId)));
         }
         let mut alike = Vec::new();
         for folder in folders.iter().filter(|folder| is_gone(folder)) {
