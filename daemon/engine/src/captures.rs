@@ -49,6 +49,9 @@ pub(crate) struct Captured {
     /// Set where a flow keeps an older value from being used. Such a capture never outlives its run.
     #[serde(skip)]
     pub withheld: Option<Binding>,
+    /// The request that has since failed to renew it. No request that changes data uses such a value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outdated_by: Option<String>,
 }
 
 /// What else there is to a value that a script set.
@@ -82,6 +85,14 @@ impl Captures {
 
     pub fn mark_stale(&mut self, variable: &str, request: &str) {
         self.stale.insert(variable.to_owned(), request.to_owned());
+    }
+
+    /// Copies of the values of `variables` that say which request failed to renew them. A secret is left out, since an
+    /// older token names the same account, and its server refuses it once it has expired.
+    pub fn as_outdated(&self, variables: &[&str], environment: Option<&str>, request: &str) -> Vec<Captured> {
+        let is_meant = |it: &&Captured| variables.contains(&it.variable.as_str()) && it.is_visible_in(environment);
+        let older = self.all().filter(is_meant).filter(|it| !it.secret && it.is_lasting() && it.withheld.is_none());
+        older.map(|it| Captured { outdated_by: Some(request.to_owned()), ..it.clone() }).collect()
     }
 
     /// Each variable that this run failed to renew, with the binding that says so.

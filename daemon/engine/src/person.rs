@@ -81,7 +81,11 @@ impl Person {
         let sent = async {
             let draft = Draft::new(&scope, &target, overrides, true)?;
             slips = scope.typo_warnings(&order.variables, &[&draft]);
-            send::send(&self.engine, Sender::Person(&self.cancel), &mut scope, &draft, &open.persons_captures).await
+            scope.note_unused(&[&draft]);
+            let kept = &open.persons_captures;
+            let sent = send::send(&self.engine, Sender::Person(&self.cancel), &mut scope, &draft, kept).await;
+            send::mark_outdated(&scope, &draft, &sent, kept);
+            sent
         };
         let mut sent = sent.await.map_err(|error| scope.redact_error(with_slips(error, &slips)))?;
         sent.exchange.warnings.extend(slips);
@@ -133,8 +137,11 @@ impl Person {
         let drafts = selection.sendable();
         let columns = rows.iter().flatten().map(|cell| cell.name.as_str()).collect();
         scope.ensure_columns_match_in_case(&columns, &drafts)?;
+        warnings.extend(scope.check_columns_are_used(&columns, &drafts)?);
         warnings.extend(scope.typo_warnings(&order.variables, &drafts));
         warnings.extend(rows.first().map(|row| scope.typo_warnings(row, &drafts)).unwrap_or_default());
+        scope.note_unused(&drafts);
+        selection.ensure_examples_go_to_one_origin(&scope)?;
         let iterations = order.iterations.unwrap_or(rows.len() as u32).max(1);
         if order.concurrency > 1 && iterations == 1 {
             warnings.push("--concurrency runs iterations side by side, and this run had one. Add -n or --data.".into());
@@ -212,7 +219,7 @@ impl Person {
         let save = |captured: &Captured| {
             let (name, environment) = (&captured.variable, captured.environment.as_deref());
             // Scripts keep working state in variables, which has no place in a file.
-            if captured.scripted.is_some() {
+            if captured.scripted.is_some() || captured.outdated_by.is_some() {
                 return None;
             }
             if captured.secret {

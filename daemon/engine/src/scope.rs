@@ -40,6 +40,8 @@ pub(crate) struct Scope {
     pub captures: Captures,
     pub cookies: Arc<Mutex<Jar>>,
     supplied: Vec<(String, Binding)>,
+    /// The names that came with the call and that none of its requests reads, so probably wrong ones.
+    pub misnamed: Vec<String>,
     /// Whether a person made the call, and so supplied and captured its values.
     pub is_persons: bool,
     pub credentials: Credentials,
@@ -65,6 +67,7 @@ impl Scope {
         let reviews = Reviews::of(&engine.home);
         Self {
             stored: Arc::new(Stored::of(engine, &workspace, &caller)),
+            misnamed: Vec::new(),
             is_persons: false,
             credentials: Credentials::Real,
             examples: ExampleUse::Never,
@@ -198,6 +201,7 @@ impl Scope {
             level: if is_shared { Level::Collection } else { Level::Environment },
             scripted: None,
             withheld: None,
+            outdated_by: None,
         }
     }
 
@@ -215,6 +219,7 @@ impl Scope {
             level,
             scripted: Some(Scripted { is_unset: true, ..Scripted::default() }),
             withheld: None,
+            outdated_by: None,
         }
     }
 

@@ -21,8 +21,13 @@ function compile(code) {
     if (either !== expression && !/\b(return|throw|while|for)\b/.test(code)) throw new SyntaxError('its statements have no `return`');
     return compiled.push(either) - 1;
 }
-function call(index, names, values, isCondition) {
+function withNulls(value) {
+    if (value?.constructor !== Object) return value;
+    return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, member ?? null]));
+}
+function call(index, names, values, isCondition, isVariables) {
     const result = compiled[index](Object.fromEntries(names.map((name, at) => [name, values[at]])));
+    if (isVariables) return Promise.resolve(result).then(withNulls);
     return isCondition ? Promise.resolve(result).then(Boolean) : result;
 }";
 
@@ -35,10 +40,20 @@ pub(crate) struct Evaluator {
 /// The variables that code sees. The last of a name counts.
 pub(crate) type Names = Vec<(String, Arc<Value>)>;
 
+/// What the result of some code is used as.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Value,
+    Condition,
+    /// A request's variables. JSON would drop a member that is `undefined`, and the request would then take an older
+    /// value for it, so it becomes null.
+    Variables,
+}
+
 struct Job {
     code: String,
     names: Names,
-    is_condition: bool,
+    purpose: Purpose,
     result: oneshot::Sender<Result<Value, Fault>>,
 }
 
@@ -47,16 +62,17 @@ impl Evaluator {
         Self { jobs: OnceLock::new(), cancel }
     }
 
-    pub async fn evaluate(&self, code: &str, names: Names, is_condition: bool) -> Result<Value> {
+    pub async fn evaluate(&self, code: &str, names: Names, purpose: Purpose) -> Result<Value> {
         let jobs = self.jobs.get_or_init(|| {
             let ((jobs, queue), cancel) = (mpsc::channel(), self.cancel.clone());
             Limits::DEFAULT.thread("flow code").spawn(move || work(&queue, cancel)).map(|_| jobs)
         });
         let (result, done) = oneshot::channel();
-        let job = Job { code: code.to_owned(), names, is_condition, result };
+        let job = Job { code: code.to_owned(), names, purpose, result };
         jobs.as_ref().map_err(|cause| Error::io("start a thread", cause))?.send(job).map_err(Error::internal)?;
         done.await.map_err(Error::internal)?.map_err(|fault| {
-            let message = format!("The {} failed: {fault}.", if is_condition { "condition" } else { "code" });
+            let message =
+                format!("The {} failed: {fault}.", if purpose == Purpose::Condition { "condition" } else { "code" });
             match fault {
                 Fault::Cancelled => Error::new(Code::Cancelled, message),
                 Fault::Thrown(_) => Error::new(Code::Unresolved, message)
@@ -79,7 +95,9 @@ fn work(queue: &mpsc::Receiver<Job>, cancel: CancellationToken) {
                     (Array::new(ctx.clone())?, job.names.iter().map(|it| &*it.0).collect());
                 job.names.iter().enumerate().try_for_each(|(at, (_, value))| values.set(at, to_js(ctx, value)?))?;
                 let call: Function = ctx.globals().get("call")?;
-                from_js(settle(call.call((indexes[&job.code], names, values, job.is_condition))?)?)
+                let is_condition = job.purpose == Purpose::Condition;
+                let is_variables = job.purpose == Purpose::Variables;
+                from_js(settle(call.call((indexes[&job.code], names, values, is_condition, is_variables))?)?)
             })
         });
         let _ = job.result.send(result);

@@ -25,6 +25,9 @@ pub trait Effects: Sync {
         block: &BlockState,
     ) -> Result<Outcome>;
 
+    /// Whether `capability` is a saved request, whose arguments are its variables.
+    fn is_request(&self, capability: &str) -> bool;
+
     /// `None` when there is nobody to ask. Dropping the future withdraws the question.
     async fn ask(&self, question: FlowQuestion) -> Result<Option<FlowAnswer>>;
 

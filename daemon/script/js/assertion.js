@@ -41,7 +41,7 @@ export class Chain {
    * @param {{expected: unknown, actual: unknown}} [difference]
    */
   assert(holds, claim, difference) {
-    noteAssertion(this.subject);
+    noteAssertion();
     const { not = false } = this.flags;
     if (Boolean(holds) !== not) return;
     const name = this.subject?.[NAME] ?? show(this.subject);

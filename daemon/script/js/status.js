@@ -79,9 +79,8 @@ export function watch(response) {
 
 /**
  * One read of the status serves one assertion, whether that passes or not.
- * @param {unknown} _subject
  */
-export function noteAssertion(_subject) {
+export function noteAssertion() {
   followsRead = isJustRead;
   isJustRead = false;
 }
@@ -121,6 +120,3 @@ function allowsOnlyErrors(claim) {
   const [, word, bound] = claim.match(LOWER_BOUND) ?? [];
   return Number(bound) >= (word === "above" ? 399 : 400);
 }
-
-/** An entry of the older `tests[…]` is only true or false, so the engine judges it by its statement in the source. */
-export function noteLegacyTest() {}

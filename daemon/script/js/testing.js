@@ -74,7 +74,6 @@ export function clear() {
 export function finish(legacy) {
   for (const done of unfinished) done("The script ended before this test did");
   for (const [name, value] of Object.entries(legacy ?? {})) {
-    status.noteLegacyTest();
     const message = `expected ${load("show").show(value)} to be truthy`;
     call("test", { name: text(name), failure: value ? null : { message, stack: "" } });
   }

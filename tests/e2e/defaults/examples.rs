@@ -13,7 +13,7 @@ fn a_change_that_lacks_a_value_is_refused_and_names_what_nothing_uses() {
         world.run(&["send", "tracker/remove", "--var", "number=77"]).is(1, &named);
         agent.send(json!({"path": "tracker/lock", "variables": variables(&[("number", "77")])})).fails(&named);
         world.write("flows/f.flow.js", flow("step('tracker/remove').with({number: 77})"));
-        world.run(&["flow", "run", "f"]).is(1, &named);
+        world.run(&["flow", "run", "f"]).is(1, &["uses no variable `number`", "nothing was sent"]);
 
         world.run(&["send", "tracker/create"]).is(1, &["needs a body", "--examples"]);
         agent.send(json!({"path": "tracker/create"})).fails(&["needs a body"]);

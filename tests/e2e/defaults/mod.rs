@@ -4,6 +4,9 @@ mod checks;
 mod collections;
 mod examples;
 mod imported_runs;
+mod meant_values;
+mod provenance;
+mod script_checks;
 mod spec_values;
 mod stale_values;
 

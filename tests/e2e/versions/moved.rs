@@ -17,9 +17,10 @@ fn a_workspace_that_an_agent_wrote_to_is_known_by_its_id() {
     copy(&fixture.join("state"), &world.home());
 
     let mut agent = world.agent(&[]);
-    for path in ["echo", "kept/search", "kept/vouched"] {
+    for path in ["kept/search", "kept/vouched"] {
         assert_eq!(agent.send(json!({"path": path})).ok()["status"], 200, "{path}");
     }
+    agent.send(json!({"path": "echo"})).fails(&["unreviewed"]);
     agent.send(json!({"path": "kept/proposed"})).fails(&["new-host"]);
     world.run(&["history", "list"]).is(0, &["/large"]);
     world.run(&["flow", "rerun", "last", "--from", "second"]).is(0, &["reused"]);

@@ -2,15 +2,13 @@ use std::sync::Mutex;
 
 use echolot_proto::run::{RunStep, RunSummary};
 use echolot_proto::send::{Exchange, Pair};
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Error, Result};
 use echolot_redact::MASK;
-use echolot_workspace::model::Variable;
-use echolot_workspace::template::Binding;
 
 use crate::captures::Captures;
 use crate::gate::Sender;
 use crate::run::{Pace, Runner, Selection};
-use crate::scope::{Place, Scope};
+use crate::scope::Scope;
 use crate::send::{self, Draft, unused_sentence};
 use crate::{Call, Opened, Overrides, Target, blocking};
 
@@ -29,12 +27,13 @@ impl Call {
         refuse_mask([target].into_iter().chain(headers).chain(&order.overrides.body).map(String::as_str))?;
         let draft = Draft::new(&scope, &order.target, order.overrides, false)?;
         let unused = scope.unused_by(&draft);
-        refuse_misnamed_value(&draft, &scope, &unused)?;
+        scope.note_unused(&[&draft]);
         let sent = send::send(&self.agent.engine, Sender::Agent(self), &mut scope, &draft, self.kept_captures()).await;
-        if let Some(lane) = &self.lane {
-            lane.note_unrenewed(&scope, &draft, &sent);
+        match &self.lane {
+            Some(lane) => lane.note_outcome(&scope, &draft, &sent),
+            None => send::mark_outdated(&scope, &draft, &sent, self.kept_captures()),
         }
-        if !draft.request.captures.is_empty() {
+        if !draft.request.captures.is_empty() || !draft.scripts.is_empty() {
             self.agent.keep_captures();
         }
         self.agent.keep_cookies();
@@ -57,17 +56,22 @@ impl Call {
         let mut scope = self.sending_scope(environment, variables)?;
         scope.enforces_spec = true;
         let selection = blocking(|| Selection::of(&scope, paths))?;
+        scope.note_unused(&selection.sendable());
         let mut runner =
             Runner { engine, sender: Sender::Agent(self), scope, kept: self.kept_captures(), pace: Pace::once(bail) };
         let report = |step: RunStep| {
-            if step.response.as_ref().is_none_or(|response| !response.captured.is_empty()) {
+            if step.response.as_ref().is_none_or(|response| !response.captured.is_empty() || !response.passed()) {
                 self.agent.keep_captures();
             }
             self.agent.keep_cookies();
             report(step);
             async {}
         };
-        runner.run(selection, report).await
+        let summary = runner.run(selection, report).await?;
+        if let Some(lane) = self.lane.as_ref().filter(|_| !summary.ok) {
+            lane.note_failure(format!("Of its requests, {} passed and {} failed.", summary.passed, summary.failed));
+        }
+        Ok(summary)
     }
 
     pub(crate) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
@@ -84,24 +88,6 @@ impl Call {
     pub(crate) fn kept_captures(&self) -> &Mutex<Captures> {
         self.lane.as_ref().map_or(&self.agent.captures, |lane| &lane.kept)
     }
-}
-
-/// With `number` given where `index` is needed, an earlier capture of `index` would choose what is changed.
-fn refuse_misnamed_value(draft: &Draft, scope: &Scope, unused: &[String]) -> Result<()> {
-    if unused.is_empty() || draft.request.only_reads() {
-        return Ok(());
-    }
-    let definitions = scope.definitions(Some(draft));
-    let strongest = |variable: &Variable| definitions.iter().rfind(|it| it.name == variable.name);
-    let required: Vec<_> = draft.awaited_variables().filter_map(strongest).collect();
-    // The refusal of a request that lacks a value says more.
-    let is_complete = !required.iter().any(|it| matches!(it.binding, Binding::Required { .. }));
-    let Some(from_elsewhere) = required.iter().find(|it| is_complete && matches!(it.place, Place::Level(_))) else {
-        return Ok(());
-    };
-    let name = from_elsewhere.name;
-    let message = format!("Not sent: `{name}` would have a value from elsewhere. {}", unused_sentence(unused));
-    Err(Error::new(Code::Unresolved, message).hint("Use the names that get_request shows, and give no others."))
 }
 
 /// An agent that copies the mask means the value behind it, and would send or save the mask instead.

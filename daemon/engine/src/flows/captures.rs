@@ -110,6 +110,14 @@ impl Driver<'_> {
         self.change_lasting_captures(|lasting| lasting.keep(captures));
     }
 
+    /// Keeps later commands from changing data by a value that `block` failed to renew.
+    pub fn mark_outdated(&self, stale: &Captured, block: &BlockState) {
+        self.change_lasting_captures(|lasting| {
+            let outdated = lasting.as_outdated(&[&stale.variable], stale.environment.as_deref(), block.key());
+            lasting.keep(&outdated);
+        });
+    }
+
     /// A later command must not get the value of whichever lane was slower, so it gets none.
     pub fn forget_disputed_captures(&self, lane: &Lane) {
         let mut disputed = Vec::new();

@@ -153,9 +153,12 @@ impl Finder<'_> {
         let Some(name) = given.keys().find(|name| !used.contains(*name)) else { return Ok(None) };
         let error = Error::usage(format!("`{}` uses no variable `{name}`.", draft.path.as_deref().unwrap_or_default()));
         let all = format!("Give only variables that it uses: {}.", used.iter().cloned().collect::<Vec<_>>().join(", "));
+        // A capture or an environment would choose what is changed.
+        let lacks_required = draft.awaited_variables().any(|variable| !given.contains_key(&variable.name));
         match did_you_mean(name, used.iter().filter(|name| !given.contains_key(*name))) {
             Some(suggestion) => Err(error.hint(suggestion)),
             None if ["variables", "body", "headers", "query"].contains(&name.as_str()) => Err(error.hint(all)),
+            None if !draft.request.only_reads() && lacks_required => Err(error.hint(all)),
             None => Ok(Some(error.hint(all))),
         }
     }

@@ -112,7 +112,7 @@ impl<'a> Driver<'a> {
         lock(&self.scope).clone()
     }
 
-    async fn call_own(&self, name: &str, arguments: Map<String, Value>, block: &BlockState) -> Result<Value> {
+    async fn call_own(&self, name: &str, arguments: Map<String, Value>, block: &BlockState) -> Result<Outcome> {
         let arguments = Value::from(arguments);
         refuse_mask([arguments.to_string().as_str()].into_iter())?;
         let call = match self.actor {
@@ -130,7 +130,7 @@ impl<'a> Driver<'a> {
         block.traces().may_have_changed_data |=
             !was_turned_down && self.engine.toolbox.actions(name).iter().any(writes);
         self.take_back(&loan, block)?;
-        result
+        Ok(Outcome { value: result?, failure: loan.take_failure(), note: None })
     }
 
     fn call_for(&self, person: &Person) -> Result<Arc<Call>> {
@@ -170,9 +170,13 @@ impl Effects for Driver<'_> {
                     return self.call_plugin(plugin, tool, &arguments, secret_paths, block).await;
                 }
                 Tool::Builtin(builtin) => self.transformer.run(*builtin, arguments).await?,
-                Tool::Own(name) => self.call_own(name, arguments, block).await?,
+                Tool::Own(name) => return self.call_own(name, arguments, block).await,
             };
         Ok(Outcome { value, ..Outcome::default() })
+    }
+
+    fn is_request(&self, capability: &str) -> bool {
+        matches!(self.checked.tools.get(capability), Some(Tool::Request(_)))
     }
 
     async fn ask(&self, question: FlowQuestion) -> Result<Option<FlowAnswer>> {

@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex};
 use echolot_flow::{BlockState, Keep, Lane};
 use echolot_proto::flow::BlockRun;
 use echolot_proto::{Code, Error, Result};
+use echolot_script::Level;
 
 use super::cookies::Doubt;
 use super::driver::{Actor, Driver};
 use super::memory::Gains;
+use super::response::GO_ON_AFTER_FAILURE;
 use super::send::ONLY_MASKED;
 use super::variables::captured_by_flow;
 use super::{captures, cookies};
@@ -17,8 +19,8 @@ use crate::captures::{Captured, Captures};
 use crate::cookies::Jar;
 use crate::gate::is_read;
 use crate::lock;
-use crate::scope::Scope;
-use crate::send::{Draft, Sent};
+use crate::scope::{Place, Scope};
+use crate::send::{self, Draft, Sent};
 
 /// A block's captures and cookies, lent to its send or tool.
 pub(crate) struct LaneLoan {
@@ -30,6 +32,7 @@ pub(crate) struct LaneLoan {
     pub kept: Mutex<Captures>,
     /// The older values that the send failed to renew.
     stale: Mutex<Vec<Captured>>,
+    failure: Mutex<Option<Error>>,
 }
 
 impl LaneLoan {
@@ -40,19 +43,34 @@ impl LaneLoan {
     }
 
     /// Called with the scope of a send that has ended. Later blocks get no value that it should have renewed.
-    pub fn note_unrenewed(&self, scope: &Scope, draft: &Draft, sent: &Result<Sent>) {
-        let has_failed = match sent {
-            // A script that skips its request has judged that the values at hand will do.
-            Err(error) if error.code == Code::Skipped => return,
-            Err(_) => true,
-            Ok(sent) => !sent.exchange.passed(),
-        };
-        let mut expected: Vec<_> = draft.request.captures.iter().map(|capture| capture.variable.as_str()).collect();
-        if has_failed {
-            expected.extend(draft.scripts.set_by_own_tests());
+    pub fn note_outcome(&self, scope: &Scope, draft: &Draft, sent: &Result<Sent>) {
+        if let Some(exchange) = sent.as_ref().ok().map(|sent| &sent.exchange).filter(|exchange| !exchange.passed()) {
+            let failed: Vec<_> = exchange.checks.iter().filter(|check| !check.passed).map(|it| &*it.name).collect();
+            self.note_failure(format!("It got a {}, and failed `{}`.", exchange.status, failed.join("`, `")));
         }
-        expected.retain(|name| !scope.cues.renewed.contains(*name));
-        lock(&self.stale).extend(self.captures.all().filter(|it| expected.contains(&it.variable.as_str())).cloned());
+        let unrenewed = send::unrenewed(scope, draft, sent);
+        if unrenewed.is_empty() {
+            return;
+        }
+        let mut stale = lock(&self.stale);
+        stale.extend(self.captures.all().filter(|it| unrenewed.contains(&it.variable.as_str())).cloned());
+        // A value in the workspace's files may be an older one too, as after `--save-captures`.
+        for definition in scope.definitions(None).into_iter().filter(|it| unrenewed.contains(&it.name)) {
+            if let (Place::Level(level @ (Level::Collection | Level::Environment)), None) =
+                (definition.place, definition.kept)
+            {
+                stale.push(scope.set_by_script(level, definition.name, ""));
+            }
+        }
+    }
+
+    pub fn note_failure(&self, cause: String) {
+        *lock(&self.failure) = Some(Error::new(Code::Server, cause).hint(GO_ON_AFTER_FAILURE));
+    }
+
+    /// Why the request or the run of one of Echolot's own tools did not pass, although the tool answered.
+    pub(super) fn take_failure(&self) -> Option<Error> {
+        lock(&self.failure).take()
     }
 
     /// Returns a warning for each cookie that the request goes without. It refuses a change that lacks such a cookie
@@ -100,6 +118,7 @@ impl Driver<'_> {
             changes_sent: Arc::default(),
             kept: Mutex::default(),
             stale: Mutex::default(),
+            failure: Mutex::default(),
         }
     }
 
@@ -112,6 +131,7 @@ impl Driver<'_> {
         };
         for stale in lock(&loan.stale).iter() {
             withhold(stale, block);
+            self.mark_outdated(stale, block);
         }
         self.keep_lasting(block, &gains.captures);
         self.change_lasting_cookies(|jar| {

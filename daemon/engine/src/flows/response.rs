@@ -15,6 +15,8 @@ use super::seals::Seals;
 use crate::lock;
 use crate::send::{Content, Sent};
 
+pub(super) const GO_ON_AFTER_FAILURE: &str = "To go on after it, wire the port `fail`, or add .catch() to the step.";
+
 /// Whatever redaction would mask in it is sealed.
 pub(super) fn value(sent: &Sent, seals: &Mutex<Seals>) -> Result<Value> {
     let (raw, masked, issuer) = (&sent.raw, &sent.masked, &sent.issuer);
@@ -96,8 +98,5 @@ pub(super) fn failure(exchange: &Exchange, response: &Value) -> Option<Error> {
     };
     let recorded =
         exchange.handle.as_ref().map(|handle| format!("History has the response as {handle}. ")).unwrap_or_default();
-    Some(
-        Error::new(Code::Server, message)
-            .hint(format!("{recorded}To go on after it, wire the port `fail`, or add .catch() to the step.")),
-    )
+    Some(Error::new(Code::Server, message).hint(format!("{recorded}{GO_ON_AFTER_FAILURE}")))
 }

@@ -17,7 +17,7 @@ use super::response::{self, plugin_result};
 use super::seals::{Piece, Sealed, template};
 use super::variables::MASKED_REMEDY;
 use crate::plugins::{Plugin, draft_call};
-use crate::scope::Scope;
+use crate::scope::{Definition, Place, Scope};
 use crate::send::{self, Draft};
 use crate::{blocking_if_large, lock};
 
@@ -36,6 +36,7 @@ impl Driver<'_> {
         let mut scope = self.scope();
         loan.lend_to(&mut scope);
         self.supply(&mut scope, variables);
+        withhold_fallbacks(&mut scope, draft, variables);
         let mut draft = Cow::Borrowed(draft);
         for capture in secret_paths.iter().filter_map(|path| masking_capture(path)) {
             draft.to_mut().request.captures.push(capture);
@@ -81,7 +82,12 @@ impl Driver<'_> {
             let text = text_of(value);
             match seals.open(&text).as_deref() {
                 None => scope.bind(name, Binding::unset_secret(name, MASKED_REMEDY.to_owned())),
-                Some([Piece::Secret(_, secret)]) if secret.name == *name && is_current(secret, scope) => {}
+                Some([Piece::Secret(_, secret)]) if secret.name == *name && is_current(secret, scope) => {
+                    // It keeps its name, by which the gate knows it.
+                    if let Some(current) = scope.variables(None).get(name) {
+                        scope.bind(name, current.clone());
+                    }
+                }
                 Some(pieces) => {
                     let template = template(pieces, !value.is_string(), |tag, secret| {
                         refer(tag, secret, scope, variables, &mut secrets)
@@ -101,13 +107,28 @@ impl Driver<'_> {
         block.traces().warnings = warnings;
         block.traces().captured.retain(|name, _| draft.request.captures.iter().all(|it| it.variable != *name));
         let sent = Box::pin(send::send(self.engine, self.actor.sender(), &mut scope, draft, &loan.kept)).await;
-        loan.note_unrenewed(&scope, draft, &sent);
+        loan.note_outcome(&scope, draft, &sent);
         self.take_back(loan, block)?;
         let sent = sent?;
         let warnings = sent.exchange.warnings.iter().filter(|warning| !warning.contains(ONLY_MASKED));
         block.traces().warnings.extend(warnings.cloned());
         let value = blocking_if_large(sent.raw.size, || response::value(&sent, &self.seals))?;
         Ok(Outcome { failure: response::failure(&sent.exchange, &value), note: response::note(&sent), value })
+    }
+}
+
+/// A variable that the flow meant to give and left null takes only the request's own default. A capture would name
+/// another object, and for a request that changes data so would a value from the workspace's files.
+fn withhold_fallbacks(scope: &mut Scope, draft: &Draft, variables: &Map<String, Value>) {
+    for (name, _) in variables.iter().filter(|(_, value)| value.is_null()) {
+        let fallback = scope.definitions(Some(draft)).into_iter().rfind(|it| it.name == name);
+        let is_foreign =
+            |it: Definition| it.place != Place::Request && (it.kept.is_some() || !draft.request.only_reads());
+        if fallback.is_some_and(is_foreign) {
+            let cause = format!("Not sent: the flow left `{name}` without a value, and no other is used in its place.");
+            let remedy = "Look at where the value comes from, or leave the variable out.".to_owned();
+            scope.bind(name, Binding::Unset { cause, remedy });
+        }
     }
 }
 

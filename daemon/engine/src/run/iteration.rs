@@ -77,10 +77,11 @@ impl<'a> Iteration<'a> {
         if let Some(draft) = draft.filter(|_| step.outcome == Outcome::Failed) {
             expected.extend(draft.scripts.set_by_own_tests());
         }
+        expected.retain(|name| !self.scope.cues.renewed.contains(*name) || draft.is_none());
+        let outdated = self.scope.captures.as_outdated(&expected, self.scope.slug(), &saved.path);
+        lock(self.runner.kept).keep(&outdated);
         for name in expected {
-            if !self.scope.cues.renewed.contains(name) || draft.is_none() {
-                self.scope.captures.mark_stale(name, &saved.path);
-            }
+            self.scope.captures.mark_stale(name, &saved.path);
         }
     }
 

@@ -1,5 +1,7 @@
 //! Which requests a run has, and which of them it leaves out.
 
+use std::collections::BTreeMap;
+
 use echolot_proto::run::{Outcome, RunStep};
 use echolot_proto::text::count;
 use echolot_proto::{Code, Error, Result};
@@ -32,6 +34,23 @@ impl Selection {
 
     pub fn sendable(&self) -> Vec<&Draft> {
         self.drafts.iter().flatten().collect()
+    }
+
+    /// `--examples` is meant for a mock. An operation with a server of its own would still get its example for real.
+    pub fn ensure_examples_go_to_one_origin(&self, scope: &Scope) -> Result<()> {
+        if scope.examples != ExampleUse::Always {
+            return Ok(());
+        }
+        let imported: Vec<_> = self.drafts.iter().flatten().filter(|draft| draft.is_untouched_import).collect();
+        let origins: BTreeMap<_, _> =
+            imported.iter().filter_map(|draft| Some((draft.origin(scope)?, draft.base_template()))).collect();
+        if origins.len() < 2 || imported.iter().all(|draft| draft.request.only_reads()) {
+            return Ok(());
+        }
+        let named: Vec<_> = origins.iter().map(|(origin, template)| format!("{origin} (`{template}`)")).collect();
+        let message = format!("The examples would go to more than one server: {}.", named.join(", "));
+        Err(Error::usage(scope.open.secrets.redactor().text(&message))
+            .hint("Nothing was sent. Point each variable at your mock with --var, or run one part with --folder."))
     }
 
     /// The step of a request before anything has happened to it.

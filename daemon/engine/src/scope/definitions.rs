@@ -3,11 +3,11 @@
 use echolot_proto::text::literal_template;
 use echolot_script::Level;
 use echolot_workspace::model::Variable;
-use echolot_workspace::template::{Binding, Variables};
+use echolot_workspace::template::{Binding, Renderer, Syntax, Variables};
 
 use super::Scope;
 use crate::captures::Captured;
-use crate::send::Draft;
+use crate::send::{Draft, origin_of};
 
 pub(crate) struct Definition<'a> {
     pub place: Place,
@@ -41,11 +41,8 @@ impl Scope {
     /// The strongest comes last.
     pub fn definitions<'a>(&'a self, draft: Option<&'a Draft>) -> Vec<Definition<'a>> {
         let mut all = self.shared_definitions(draft);
-        for (name, binding) in self.captures.stale() {
-            all.retain(|it| it.name != name);
-            all.push(Definition { place: ENVIRONMENT, name, binding, kept: None });
-        }
         if let Some(draft) = draft {
+            self.drop_foreign_secrets(&mut all, draft);
             let plain_folders = draft.folders.iter().map(|folder| &folder.value).filter(|it| it.collection.is_none());
             for own in plain_folders.flat_map(|folder| self.declared_at(COLLECTION, &folder.variables)) {
                 // A script sets a folder's variable with `pm.collectionVariables`.
@@ -53,6 +50,12 @@ impl Scope {
                 let set_by_script = self.kept_at(Level::Collection, Some(draft)).find(is_set);
                 all.push(set_by_script.unwrap_or(own));
             }
+        }
+        for (name, binding) in self.captures.stale() {
+            all.retain(|it| it.name != name);
+            all.push(Definition { place: ENVIRONMENT, name, binding, kept: None });
+        }
+        if let Some(draft) = draft {
             all.extend(self.declared_at(Place::Request, &draft.request.variables));
         }
         all.extend(self.supplied.iter().map(|(name, binding)| {
@@ -90,6 +93,37 @@ impl Scope {
         all.extend(self.declared_at(ENVIRONMENT, self.environment.iter().flat_map(|it| &it.variables)));
         all.extend(self.kept_at(Level::Environment, draft).filter(|it| !is_for_every_environment(it)));
         all
+    }
+
+    /// A secret fills a required parameter of its name only at its own API, as `token` may mean anything in a spec.
+    /// That is the origin that it was captured from, or the one that its environment gives the request.
+    fn drop_foreign_secrets(&self, all: &mut Vec<Definition>, draft: &Draft) {
+        let is_in_doubt = |it: &Definition| {
+            (it.kept.is_some() || it.place == ENVIRONMENT) && it.binding.is_secret() && draft.awaits(it.name)
+        };
+        if !all.iter().any(is_in_doubt) {
+            return;
+        }
+        let mut variables = Variables::default();
+        let of_folders = draft.folders.iter().flat_map(|folder| &folder.value.variables);
+        for definition in all.iter() {
+            variables.bind(definition.name, definition.binding.clone());
+        }
+        for definition in self.declared_at(Place::Request, of_folders.chain(&draft.request.variables)) {
+            variables.bind(definition.name, definition.binding);
+        }
+        for (name, binding) in &self.supplied {
+            variables.bind(name, binding.clone());
+        }
+        let mut renderer = Renderer::lenient(&variables);
+        let origin = renderer.render(draft.base_template(), Syntax::Url).ok().and_then(|base| origin_of(&base));
+        let mut of_environment = self.environment.iter().flat_map(|environment| &environment.variables);
+        let environment_gives_host = of_environment.any(|variable| renderer.names.contains(&variable.name));
+        let is_own = |it: &Definition| match it.kept {
+            None => environment_gives_host,
+            Some(kept) => kept.issuer == origin || draft.scripts.all().any(|it| Some(&it.file) == kept.issuer.as_ref()),
+        };
+        all.retain(|it| !is_in_doubt(it) || is_own(it));
     }
 
     /// A variable that only awaits its value defines nothing.

@@ -10,6 +10,8 @@ use echolot_workspace::template::{Binding, variable_names};
 use super::Scope;
 use crate::send::Draft;
 
+const MAX_COLUMNS_NAMED: usize = 10;
+
 /// The variables that some requests read.
 struct UsedNames<'a> {
     in_templates: BTreeSet<String>,
@@ -19,12 +21,24 @@ struct UsedNames<'a> {
 impl Scope {
     /// The names that came with the call and that `draft` does not read.
     pub fn unused_by(&self, draft: &Draft) -> Vec<String> {
+        self.unused_by_all(&[draft])
+    }
+
+    /// Notes the given names that none of a call's requests reads. A change that they may have been meant for is then
+    /// refused. A name that the workspace declares is no mistake, since a CI job may give every command the same ones.
+    pub fn note_unused(&mut self, drafts: &[&Draft]) {
+        let mut unused = self.unused_by_all(drafts);
+        unused.retain(|name| self.declared().all(|variable| variable.name != *name));
+        self.misnamed = unused;
+    }
+
+    fn unused_by_all(&self, drafts: &[&Draft]) -> Vec<String> {
         let given = self.supplied.iter().filter(|(_, binding)| matches!(binding, Binding::Supplied { .. }));
         let given: BTreeSet<_> = given.map(|(name, _)| name).collect();
         if given.is_empty() {
             return Vec::new();
         }
-        let used = UsedNames::of(self, &[draft]);
+        let used = UsedNames::of(self, drafts);
         given.into_iter().filter(|name| !used.contains(name)).cloned().collect()
     }
 
@@ -49,6 +63,25 @@ impl Scope {
             .filter(|pair| !known.contains(&pair.name) && !used.contains(&pair.name))
             .filter_map(warning)
             .collect()
+    }
+
+    /// Fails if a run that changes data reads no column of its data file, since it would make one change many times.
+    /// Otherwise it returns a warning about a file that nothing reads.
+    pub fn check_columns_are_used(&self, columns: &BTreeSet<&str>, drafts: &[&Draft]) -> Result<Option<String>> {
+        if columns.is_empty() {
+            return Ok(None);
+        }
+        let used = UsedNames::of(self, drafts);
+        let reads_whole_rows = used.scripts.iter().any(|source| source.contains("iterationData"));
+        if reads_whole_rows || columns.iter().any(|column| used.contains(column)) {
+            return Ok(None);
+        }
+        let names: Vec<_> = columns.iter().take(MAX_COLUMNS_NAMED).map(|name| format!("`{name}`")).collect();
+        let message = format!("No request uses a column of the data file: {}.", names.join(", "));
+        if drafts.iter().all(|draft| draft.request.only_reads()) {
+            return Ok(Some(message));
+        }
+        Err(Error::usage(message).hint("Nothing was sent. Name the columns like the variables, or repeat with -n."))
     }
 
     /// A column `ID` beside a variable `id` would leave every row with that variable's usual value.

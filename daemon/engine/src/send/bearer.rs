@@ -107,8 +107,10 @@ impl Draft {
                 None => "Give it, its folder or the workspace an [auth] table with type = \"oauth2\".".to_owned(),
             }));
         };
-        let variables =
+        let mut variables =
             if scope.is_persons { scope.variables(Some(self)) } else { scope.without_call().variables(Some(self)) };
+        // Agents are kept from setting the variables in these settings, and only a plain name is known as one of those.
+        variables.takes_any_name = false;
         let mut renderer = like.with(&variables);
         let grant = render_grant(settings, file, &mut renderer);
         scope.redactor(&renderer.secrets)?;

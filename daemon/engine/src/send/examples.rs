@@ -8,13 +8,15 @@ use std::collections::BTreeSet;
 use echolot_http::Outgoing;
 use echolot_import::openapi::is_sample_upload;
 use echolot_proto::{Code, Error, Result};
+use echolot_script::Level;
 use echolot_workspace::model::Upload;
+use echolot_workspace::names::nearest;
 use echolot_workspace::template::{Binding, Renderer, Variables};
 
 use super::Draft;
 use crate::checks::openapi::requires_body;
 use crate::gate::is_read;
-use crate::scope::Scope;
+use crate::scope::{Place, Scope};
 
 pub(super) const BODY_LEFT_OUT: &str = "It has no body, since that is optional and the saved one is only an example.";
 /// A flow hands a request every key of an object.
@@ -75,14 +77,55 @@ pub(super) fn ensure_values(
         let message = format!("Not sent: `{source}` is empty, so the URL would name something else.");
         return Err(naming_unused(Error::new(Code::Unresolved, message).hint("Give it a value."), draft, scope));
     }
+    if lacks.is_empty() {
+        ensure_values_are_meant(draft, scope, &renderer.names, outgoing)?;
+    }
     match scope.examples {
         _ if lacks.is_empty() => Ok(Vec::new()),
         ExampleUse::Always => Ok(Vec::new()),
         ExampleUse::InReads if is_read(scope, draft, outgoing) => {
-            Ok(vec![format!("Nothing gives {}, so the example stands in.", listed(&lacks))])
+            let mut warnings = vec![format!("Nothing gives {}, so the example stands in.", listed(&lacks))];
+            if !scope.misnamed.is_empty() {
+                warnings.push(unused_sentence(&scope.misnamed));
+            }
+            Ok(warnings)
         }
         ExampleUse::InReads | ExampleUse::Never => Err(refusal(&lacks, draft, scope)),
     }
+}
+
+/// Fails for a change with a value that its sender probably did not mean. `used` are the variables in it.
+///
+/// With `number` given where `index` is needed, an earlier capture or a default would choose what is changed. So would
+/// an id from before the request that captures it failed.
+fn ensure_values_are_meant(draft: &Draft, scope: &Scope, used: &BTreeSet<String>, outgoing: &Outgoing) -> Result<()> {
+    let has_outdated = scope.captures.all().any(|captured| captured.outdated_by.is_some());
+    if (scope.misnamed.is_empty() && !has_outdated) || is_read(scope, draft, outgoing) {
+        return Ok(());
+    }
+    let definitions = scope.definitions(Some(draft));
+    let mut strongest: Vec<_> = used.iter().filter_map(|name| definitions.iter().rfind(|it| it.name == name)).collect();
+    // A capture is a likelier culprit than one of the request's own defaults.
+    strongest.sort_by_key(|definition| definition.place == Place::Request);
+    for definition in strongest {
+        let name = definition.name;
+        if let Some(request) = definition.kept.and_then(|kept| kept.outdated_by.as_ref()) {
+            let message =
+                format!("Not sent: it needs `{name}`, which `{request}` failed to give when it was last sent.");
+            let hint = "The value from before could name something else. Send that request again, or give the value.";
+            return Err(Error::new(Code::Unresolved, message).hint(hint));
+        }
+        let is_given = matches!(definition.place, Place::Call | Place::Level(Level::Data));
+        let is_parameter = definition.place == Place::Request || draft.awaits(name);
+        let is_near_miss = scope.misnamed.iter().any(|given| nearest(given, [name]).is_some());
+        if !scope.misnamed.is_empty() && !is_given && (is_parameter || is_near_miss) {
+            let unused = unused_sentence(&scope.misnamed);
+            let message = format!("Not sent: `{name}` would have a value from elsewhere. {unused}");
+            let hint = "Give only variables that the request uses, under their own names.";
+            return Err(Error::new(Code::Unresolved, message).hint(hint));
+        }
+    }
+    Ok(())
 }
 
 fn lacks<'a>(draft: &'a Draft, variables: &Variables, lacking: &'a BTreeSet<String>) -> Vec<Lack<'a>> {
@@ -150,7 +193,10 @@ impl Lack<'_> {
                 "Give each variable with the call. An example is never sent in its place.".into()
             }
             Self::Variable { .. } => {
-                format!("Give each variable with --var NAME=VALUE, in an environment, or as its `value` in {file}.")
+                let keep = "To keep an example, give its variable both `example` and `value`.";
+                format!(
+                    "Give each variable with --var NAME=VALUE, in an environment, or as its `value` in {file}. {keep}"
+                )
             }
             Self::Body if scope.examples == ExampleUse::Never => {
                 "The saved body is only an example, so give `body` with send_request, or change the saved one.".into()

@@ -81,6 +81,30 @@ pub(crate) async fn send(
     Ok(sent)
 }
 
+/// The variables that a send which has ended should have given a new value, and did not.
+pub(crate) fn unrenewed<'a>(scope: &Scope, draft: &'a Draft, sent: &Result<Sent>) -> Vec<&'a str> {
+    let has_failed = match sent {
+        // A script that skips its request has judged that the values at hand will do.
+        Err(error) if error.code == Code::Skipped => return Vec::new(),
+        Err(_) => true,
+        Ok(sent) => !sent.exchange.passed(),
+    };
+    let mut expected: Vec<_> = draft.request.captures.iter().map(|capture| capture.variable.as_str()).collect();
+    if has_failed {
+        expected.extend(draft.scripts.set_by_own_tests());
+    }
+    expected.retain(|name| !scope.cues.renewed.contains(*name));
+    expected
+}
+
+/// Keeps later commands from changing data by a value that this send failed to renew.
+pub(crate) fn mark_outdated(scope: &Scope, draft: &Draft, sent: &Result<Sent>, kept: &Mutex<Captures>) {
+    let Some(path) = &draft.path else { return };
+    let mut kept = lock(kept);
+    let outdated = kept.as_outdated(&unrenewed(scope, draft, sent), scope.slug(), path);
+    kept.keep(&outdated);
+}
+
 async fn send_without_scripts(
     engine: &Engine,
     sender: Sender<'_>,

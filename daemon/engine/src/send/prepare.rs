@@ -108,10 +108,13 @@ impl Draft {
 
     /// What the URL's template gives before its own path starts. A variable there can bring any path with it.
     pub fn base(&self, scope: &Scope) -> String {
+        Renderer::lenient(&scope.variables(Some(self))).render(self.base_template(), Syntax::Url).unwrap_or_default()
+    }
+
+    pub fn base_template(&self) -> &str {
         let url = &self.request.url;
         let host = url.find("://").map_or(0, |scheme| scheme + 3);
-        let base = &url[..url[host..].find(['/', '?']).map_or(url.len(), |path| host + path)];
-        Renderer::lenient(&scope.variables(Some(self))).render(base, Syntax::Url).unwrap_or_default()
+        &url[..url[host..].find(['/', '?']).map_or(url.len(), |path| host + path)]
     }
 
     fn render(&self, renderer: &mut Renderer) -> Result<Outgoing> {

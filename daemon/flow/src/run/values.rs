@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 use super::frame::Frame;
 use super::{Run, lock};
 use crate::code::Names;
+use crate::code::Purpose;
+use crate::graph::Action;
 use crate::graph::Node;
 use crate::path::{Path, dead_end, follow, kind_of};
 use crate::template::{Hole, Template, text_of, too_large};
@@ -150,11 +152,21 @@ impl<'a> Step<'a> {
     }
 
     pub async fn evaluate(&self, code: &str) -> Result<Value> {
-        self.run.code.evaluate(code, self.names(code, &self.value)?, false).await
+        let purpose = if self.feeds_request() { Purpose::Variables } else { Purpose::Value };
+        self.run.code.evaluate(code, self.names(code, &self.value)?, purpose).await
+    }
+
+    fn feeds_request(&self) -> bool {
+        let nodes = &self.frame.instance.flow.nodes;
+        self.node().wires_out.iter().any(|(_, next)| match nodes[*next].action() {
+            Action::Request(_) | Action::Poll { .. } => true,
+            Action::Tool { capability, .. } => self.run.effects.is_request(capability),
+            _ => false,
+        })
     }
 
     pub async fn holds(&self, condition: &str, value: &Arc<Value>) -> Result<bool> {
-        Ok(self.run.code.evaluate(condition, self.names(condition, value)?, true).await? == true)
+        Ok(self.run.code.evaluate(condition, self.names(condition, value)?, Purpose::Condition).await? == true)
     }
 }
 

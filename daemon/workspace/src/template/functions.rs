@@ -72,9 +72,6 @@ pub(super) fn call(name: &str, arguments: &[String], from_secret: bool) -> Resul
             Error::new(Code::Unresolved, format!("`${name}` does not take a secret.")).hint("Give it a plain value.")
         );
     }
-    if name == "path" && arguments.first().is_some_and(String::is_empty) {
-        return Err(Error::new(Code::Unresolved, "A parameter in the URL's path is empty.").hint("Give it a value."));
-    }
     if name == "env" {
         return Err(Error::new(
             Code::Unresolved,

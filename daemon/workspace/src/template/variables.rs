@@ -27,6 +27,16 @@ pub enum Binding {
 }
 
 impl Binding {
+    pub fn is_secret(&self) -> bool {
+        match self {
+            Self::Authored { secret, .. }
+            | Self::Supplied { secret, .. }
+            | Self::Data { secret, .. }
+            | Self::Pending { secret, .. } => *secret,
+            Self::Unset { .. } | Self::Required { .. } => false,
+        }
+    }
+
     pub fn unset_secret(name: &str, remedy: String) -> Self {
         Self::Unset { cause: format!("The secret `{name}` has no value."), remedy }
     }
