@@ -40,7 +40,7 @@ fn imports_run_one_way() {
     assert_eq!(own("."), ["host", "proto"]);
     assert_eq!(dependencies(&root().join("proto")), ["serde", "serde_json"]);
     assert_eq!(own("daemon/host"), ["agents", "engine", "proto"]);
-    assert_eq!(own("daemon/agents"), ["engine", "proto"]);
+    assert_eq!(own("daemon/mcp-server"), ["engine", "proto"]);
     for entry in fs::read_dir(root().join("daemon")).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir())
     {
         let name = entry.file_name().into_string().unwrap();
@@ -54,7 +54,7 @@ fn imports_run_one_way() {
 #[test]
 fn tools_reach_neither_the_disk_nor_the_network_by_themselves() {
     let ways_out = ["fs::", "net::", "process::", "reqwest", "Command"];
-    assert_eq!(files_with("daemon/agents", &ways_out), [""; 0]);
+    assert_eq!(files_with("daemon/mcp-server", &ways_out), [""; 0]);
 }
 
 #[test]
@@ -78,5 +78,5 @@ fn only_the_gate_and_a_person_hold_a_permit() {
 fn only_the_exit_builds_what_an_agent_reads() {
     let builders =
         ["CallToolResult", "GetPromptResult", "ReadResourceResult", "ProgressNotificationParam", "ErrorData::"];
-    assert_eq!(files_with("daemon", &builders), ["daemon/agents/src/exit.rs"]);
+    assert_eq!(files_with("daemon", &builders), ["daemon/mcp-server/src/exit.rs"]);
 }

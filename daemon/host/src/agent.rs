@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_agents::{Line, Server};
 use echolot_engine::Agent;
+use echolot_mcp_server::{Line, Server};
 use echolot_proto::serve::{ServeOptions, Serving};
 use echolot_proto::{Caller, Code, Error, Result};
 use futures_util::Stream;

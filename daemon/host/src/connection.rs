@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_agents::{Line, Server};
 use echolot_engine::Person;
+use echolot_mcp_server::{Line, Server};
 use echolot_proto::hello::{Hello, PROTOCOL, Role, Versions, Welcome};
 use echolot_proto::serve::MAX_MCP_MESSAGE;
 use echolot_proto::wire::{self, Frame, MAX_FRAME};

@@ -49,7 +49,8 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     let config = Arc::new(ConfigFile::of(&home));
     config.current();
     let tuned = config.clone();
-    let engine = Engine::for_daemon(home, program, &echolot_agents::Tools, Box::new(move || tuned.current().tuning()));
+    let engine =
+        Engine::for_daemon(home, program, &echolot_mcp_server::Tools, Box::new(move || tuned.current().tuning()));
     let host = Host::new(engine, Some(config.clone()));
     let connections = &host.connections;
     page::resume(&host).await;

@@ -52,7 +52,7 @@ impl Host {
 
 /// Serves one connection headless, with nobody to ask. `program` is the running binary.
 pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
-    connection::serve(Host::new(Engine::headless(home, program, &echolot_agents::Tools), None), stream).await;
+    connection::serve(Host::new(Engine::headless(home, program, &echolot_mcp_server::Tools), None), stream).await;
 }
 
 /// A send with a sign-in has deep futures, which in a debug build come close to the usual 2 MB of stack.

@@ -1,6 +1,6 @@
 //! Reads lines of a bounded length.
 
-use echolot_agents::Line;
+use echolot_mcp_server::Line;
 use futures_util::Stream;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 

@@ -106,7 +106,7 @@ fn judge(order: &CheckServer, pinned: Option<&[Value]>, report: &mut Report) {
             (Server::Saved(name), _) => name,
             (_, identity) => identity.as_ref().map_or("", |identity| &identity.name),
         };
-        let quality = echolot_models::judge(server, &tools);
+        let quality = echolot_llm::judge(server, &tools);
         let problems = quality.findings.iter().filter(|finding| finding.severity == Severity::Problem).count();
         if order.strict && problems > 0 {
             report.unmet.push(format!("The tools have {}, and --strict allows none.", count(problems, "problem")));
@@ -126,7 +126,7 @@ fn judge(order: &CheckServer, pinned: Option<&[Value]>, report: &mut Report) {
     if let breaking @ 1.. = report.changes.iter().flatten().filter(|change| change.grade == Grade::Breaking).count() {
         report.unmet.push(format!("The tools have {} since the baseline.", count(breaking, "breaking change")));
     }
-    report.provider_tools = order.provider.map(|provider| echolot_models::tool_list(provider, &report.tools));
+    report.provider_tools = order.provider.map(|provider| echolot_llm::tool_list(provider, &report.tools));
     report.ok &= report.unmet.is_empty();
 }
 

@@ -1,5 +1,5 @@
+use echolot_llm::Consultation;
 use echolot_mcp_client::{Kind, schema};
-use echolot_models::Consultation;
 use echolot_proto::inspect::LogEntry;
 use echolot_proto::inspect::models::{ChosenCall, Trial, TryPrompt};
 use echolot_proto::{Code, Error, Result};
