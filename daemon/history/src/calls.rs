@@ -4,16 +4,23 @@ use echolot_proto::agents::AgentCall;
 use echolot_proto::{Error, Result};
 use rusqlite::params;
 
-use crate::History;
+use crate::{Database, History};
 
 const KEPT: i64 = 100_000;
 const PRUNE_EVERY: i64 = 1_000;
 
-impl History {
+/// The tool calls of all agents.
+pub struct CallLog<'a>(&'a Database);
+
+impl<'a> CallLog<'a> {
+    pub fn of(history: &'a History) -> Self {
+        Self(history.database())
+    }
+
     /// Returns the call's row. Pass that the next time, to replace what was stored.
-    pub fn put_call(&self, row: Option<i64>, call: &AgentCall) -> Result<i64> {
+    pub fn put(&self, row: Option<i64>, call: &AgentCall) -> Result<i64> {
         let text = serde_json::to_string(call).map_err(Error::internal)?;
-        self.past.with(|connection| {
+        self.0.with(|connection| {
             let update = "UPDATE agent_calls SET call = ? WHERE sequence = ? AND agent = ?";
             if let Some(row) = row
                 && connection.prepare_cached(update)?.execute(params![text, row, call.agent])? == 1
@@ -30,12 +37,12 @@ impl History {
     }
 
     /// The latest, oldest first. `agent` is an id or a client's name.
-    pub fn calls(&self, agent: Option<&str>, workspace: Option<&str>, limit: u32) -> Result<Vec<AgentCall>> {
+    pub fn latest(&self, agent: Option<&str>, workspace: Option<&str>, limit: u32) -> Result<Vec<AgentCall>> {
         let select = "SELECT call FROM agent_calls
                       WHERE (?1 IS NULL OR agent = ?1 OR json_extract(call, '$.client') = ?1 COLLATE NOCASE)
                         AND workspace = coalesce(?2, workspace)
                       ORDER BY sequence DESC LIMIT ?3";
-        let texts: Vec<String> = self.past.with(|connection| {
+        let texts: Vec<String> = self.0.with(|connection| {
             connection.prepare_cached(select)?.query_map(params![agent, workspace, limit], |row| row.get(0))?.collect()
         })?;
         // A row from a newer version may use words that this one lacks.

@@ -9,14 +9,22 @@ use std::time::Duration;
 use echolot_proto::{Error, Home, Result, lock};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use crate::schema::Schema;
-
 /// In pages.
 const MAX_INHERITED_LOG: i64 = 1_000;
 /// Together they take about 10 s.
 const MAX_PAUSES: i32 = 410;
 
-pub(crate) struct Database {
+/// The name and the tables of a database.
+pub struct Schema {
+    pub name: &'static str,
+    /// A sentence on what is lost when the database has to start anew.
+    pub loss: &'static str,
+    /// `user_version` counts the steps applied. Steps only ever add, so an older Echolot can use a newer database.
+    pub steps: &'static [&'static str],
+}
+
+/// One SQLite file in the state directory.
+pub struct Database {
     home: Home,
     file: PathBuf,
     schema: &'static Schema,
@@ -36,7 +44,8 @@ impl Database {
         self.connection.try_lock().is_ok_and(|slot| slot.is_some())
     }
 
-    /// It does nothing while the database is in use.
+    /// Frees the cached pages, unless the database is in use. They lie scattered among what calls have freed, and would
+    /// keep several times their size resident.
     pub fn drop_cache(&self) {
         if let Ok(Some((connection, _))) = self.connection.try_lock().as_deref() {
             let _ = connection.execute_batch("PRAGMA shrink_memory");
@@ -45,6 +54,28 @@ impl Database {
 
     pub fn exists(&self) -> bool {
         self.file.exists()
+    }
+
+    /// Opening can take as long as a hundred sends on loopback, so it pays to do it beside other work.
+    pub fn open_ahead(&self) {
+        if self.exists() {
+            // Whoever needs it next meets the same failure, and reports it.
+            let _ = self.with(|_| Ok(()));
+        }
+    }
+
+    /// Runs statements that hand a workspace's rows from the folder `?1` to the folder `?2`, in one transaction.
+    pub fn move_rows(&self, statements: &[&str], from: &str, to: &str) -> Result<()> {
+        if !self.exists() {
+            return Ok(());
+        }
+        self.with(|connection| {
+            let transaction = connection.unchecked_transaction()?;
+            for statement in statements {
+                transaction.execute(statement, [from, to])?;
+            }
+            transaction.commit()
+        })
     }
 
     /// `work` runs a second time, on a new database, if this one turns out to be damaged.

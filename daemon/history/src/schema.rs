@@ -1,22 +1,11 @@
-pub(crate) struct Schema {
-    pub name: &'static str,
-    /// What it means to start anew.
-    pub loss: &'static str,
-    /// `user_version` counts the steps applied. Steps only ever add, so an older Echolot can use a newer database.
-    pub steps: &'static [&'static str],
-}
+//! The tables of the history database.
+
+use crate::database::Schema;
 
 pub(crate) const HISTORY: Schema = Schema {
     name: "history",
     loss: "Earlier exchanges and their handles are gone from history.",
     steps: HISTORY_STEPS,
-};
-
-pub(crate) const TRUST: Schema = Schema {
-    name: "trust",
-    loss: "Approvals for always are gone, and so is the record of what agents wrote. Every request counts as an \
-           agent's until you have looked through your workspaces and removed that file.",
-    steps: TRUST_STEPS,
 };
 
 const HISTORY_STEPS: &[&str] = &[
@@ -60,31 +49,3 @@ const HISTORY_STEPS: &[&str] = &[
     END;
 ",
 ];
-
-const TRUST_STEPS: &[&str] = &["
-    CREATE TABLE agents_texts (
-        workspace TEXT NOT NULL,
-        workspace_id TEXT,
-        digest BLOB NOT NULL,
-        PRIMARY KEY (workspace, digest)
-    );
-    CREATE TABLE vouched (
-        workspace TEXT NOT NULL,
-        origin TEXT NOT NULL,
-        environment TEXT NOT NULL,
-        variable TEXT NOT NULL,
-        PRIMARY KEY (workspace, origin, environment, variable)
-    );
-    CREATE TABLE standing (
-        id TEXT NOT NULL UNIQUE,
-        workspace TEXT NOT NULL,
-        request_digest BLOB NOT NULL,
-        send_digest BLOB NOT NULL,
-        path TEXT NOT NULL,
-        environment TEXT,
-        address TEXT NOT NULL,
-        approved_by TEXT NOT NULL,
-        time TEXT NOT NULL,
-        PRIMARY KEY (workspace, request_digest, send_digest)
-    );
-"];

@@ -1,8 +1,8 @@
 //! A tool's arguments are one type, which gives both the schema that a model reads and the check of what it sends.
 
-use echolot_engine::Assignment;
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
+use echolot_workspace::edit::Assignment;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};

@@ -1,16 +1,18 @@
 //! One request's wait for a call. A call that waits for somebody answers with an id before clients give up.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::Waiting;
+use echolot_ops::Agent;
+use echolot_policy::PendingQuestion;
 use echolot_proto::{Error, Result};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::{Instant, Interval};
 
-use crate::calls::{Context, FlowRun, Note, Running};
+use crate::calls::{FlowRun, Note, Running, ToolContext};
 use crate::exit::Reply;
 use crate::flows;
 
@@ -18,10 +20,11 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(crate) struct Attendance<'a> {
     pub running: Running,
+    agent: Arc<Agent>,
     cancelled: Pin<Box<dyn Future<Output = ()> + Send + 'a>>,
     deadline: Instant,
     reminder: Interval,
-    waiting: watch::Receiver<Option<Waiting>>,
+    waiting: watch::Receiver<Option<PendingQuestion>>,
     run: watch::Receiver<Option<FlowRun>>,
 }
 
@@ -31,15 +34,16 @@ pub(crate) enum Turn {
 }
 
 impl<'a> Attendance<'a> {
-    pub fn new(running: Running, cancelled: impl Future<Output = ()> + Send + 'a) -> Self {
-        let Context { call, run, .. } = &running.context;
+    pub fn new(agent: &Arc<Agent>, running: Running, cancelled: impl Future<Output = ()> + Send + 'a) -> Self {
+        let ToolContext { call, run, .. } = &running.context;
         Self {
             cancelled: Box::pin(cancelled),
-            deadline: Instant::now() + call.agent.patience(),
+            deadline: Instant::now() + agent.approval_wait(),
             reminder: tokio::time::interval(PROGRESS_INTERVAL),
-            waiting: call.waiting.subscribe(),
+            waiting: call.pending_question(),
             run: run.subscribe(),
             running,
+            agent: agent.clone(),
         }
     }
 
@@ -54,15 +58,15 @@ impl<'a> Attendance<'a> {
             }
             let (question, run) = (self.waiting.borrow().clone(), self.run.borrow_and_update().clone());
             if let Some(FlowRun { id, question: Some((_, question)) }) =
-                run.as_ref().filter(|_| !call.cancel.is_cancelled())
+                run.as_ref().filter(|_| !call.cancellation().is_cancelled())
             {
                 return self.park(id, flows::paused(id, question));
             }
             let message = tokio::select! {
                 biased;
                 // Only the call knows whether something went out, so its own outcome is waited for.
-                () = &mut self.cancelled, if !call.cancel.is_cancelled() => {
-                    call.cancel.cancel();
+                () = &mut self.cancelled, if !call.cancellation().is_cancelled() => {
+                    call.cancellation().cancel();
                     None
                 }
                 Some(note) = async { notes.lock().await.recv().await } => return Turn::Note(note),
@@ -84,7 +88,7 @@ impl<'a> Attendance<'a> {
     }
 
     /// For a tool that waits for an earlier call.
-    pub async fn pass_on(mut self, to: &Context) -> Result<Reply> {
+    pub async fn pass_on(mut self, to: &ToolContext) -> Result<Reply> {
         loop {
             match self.next().await {
                 Turn::Note(note) => drop(to.notes.send(note).await),
@@ -93,7 +97,7 @@ impl<'a> Attendance<'a> {
         }
     }
 
-    fn give_up(&self, question: Option<Waiting>, run: Option<FlowRun>) -> Turn {
+    fn give_up(&self, question: Option<PendingQuestion>, run: Option<FlowRun>) -> Turn {
         let (id, state) = match (question, run) {
             (Some(question), _) if !question.is_answered => {
                 (question.id.clone(), still_waiting(&question).unwrap_or_default())
@@ -103,18 +107,17 @@ impl<'a> Attendance<'a> {
                 (question.map(|it| it.id).unwrap_or_default(), "Approved, and still running.".to_owned())
             }
         };
-        let how = if self.running.context.call.agent.options.only_meta { ", through echolot_invoke," } else { "" };
+        let how = if self.agent.options().only_meta { ", through echolot_invoke," } else { "" };
         self.park(&id, json!({"pending": id, "hint": format!("{state} Call await_approval{how} with this id. Do not repeat the call.")}))
     }
 
     fn park(&self, id: &str, answer: Value) -> Turn {
-        let Context { call, calls, .. } = &self.running.context;
-        calls.pending.park(&call.agent, id, self.running.clone());
+        self.running.context.calls.pending.park(&self.agent, id, self.running.clone());
         Turn::End(Ok(answer.into()))
     }
 }
 
-fn still_waiting(question: &Waiting) -> Option<String> {
+fn still_waiting(question: &PendingQuestion) -> Option<String> {
     let message = format!("Waiting for a person to answer question {} in `echolot approvals`.", question.id);
     (!question.is_answered).then_some(message)
 }

@@ -3,7 +3,8 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use echolot_engine::{Agent, Call};
+use echolot_ops::Agent;
+use echolot_ops::Context;
 use echolot_proto::flow::FlowQuestion;
 use echolot_proto::policy::Action;
 use echolot_proto::{Error, Result};
@@ -22,6 +23,7 @@ use crate::pending::Pending;
 /// Progress that a client has not taken by then is dropped.
 const MAX_QUEUED: usize = 1_024;
 
+#[derive(Default)]
 pub(crate) struct Calls {
     tasks: TaskTracker,
     closing: CancellationToken,
@@ -31,8 +33,10 @@ pub(crate) struct Calls {
 
 /// What a tool works with.
 #[derive(Clone)]
-pub(crate) struct Context {
-    pub call: Arc<Call>,
+pub(crate) struct ToolContext {
+    pub call: Context,
+    /// `None` for a tool that a flow calls. That is never one of the tools which are about an agent's connection.
+    agent: Option<Arc<Agent>>,
     pub calls: Arc<Calls>,
     pub notes: mpsc::Sender<Note>,
     /// Set once the call runs a flow.
@@ -61,7 +65,7 @@ pub(crate) struct FlowRun {
 
 #[derive(Clone)]
 pub(crate) struct Running {
-    pub context: Context,
+    pub context: ToolContext,
     pub notes: Arc<Mutex<mpsc::Receiver<Note>>>,
     pub outcome: watch::Receiver<Option<Result<Reply>>>,
 }
@@ -69,25 +73,31 @@ pub(crate) struct Running {
 impl Server {
     pub(crate) fn start(&self, callee: Callee, arguments: Value) -> Running {
         let call = self.agent.call(callee.actions(), self.calls.closing.child_token());
-        let ((context, notes), (finished, outcome)) = (Context::new(call, self.calls.clone()), watch::channel(None));
+        let ((context, notes), (finished, outcome)) =
+            (ToolContext::new(call, Some(self.agent.clone()), self.calls.clone()), watch::channel(None));
         let working = context.clone();
+        let agent = self.agent.clone();
         self.calls.tasks.spawn(async move {
             finished.send_replace(Some(working.perform(&callee, arguments).await));
-            working.calls.pending.settle(&working.call.agent);
+            working.calls.pending.settle(&agent);
         });
         Running { context, notes: Arc::new(Mutex::new(notes)), outcome }
     }
 }
 
-impl Context {
-    pub fn new(call: Call, calls: Arc<Calls>) -> (Self, mpsc::Receiver<Note>) {
+impl ToolContext {
+    pub fn new(call: Context, agent: Option<Arc<Agent>>, calls: Arc<Calls>) -> (Self, mpsc::Receiver<Note>) {
         let (notes, queue) = mpsc::channel(MAX_QUEUED);
-        (Self { call: Arc::new(call), calls, notes, run: watch::Sender::default() }, queue)
+        (Self { call, agent, calls, notes, run: watch::Sender::default() }, queue)
+    }
+
+    pub fn agent(&self) -> Result<&Arc<Agent>> {
+        self.agent.as_ref().ok_or_else(|| Error::internal("a flow called a tool that only agents have"))
     }
 
     /// For a tool that this one calls.
     pub fn part(&self, actions: &[Action]) -> Self {
-        Self { call: Arc::new(self.call.part(actions)), ..self.clone() }
+        Self { call: self.call.part(actions), ..self.clone() }
     }
 
     pub async fn perform(&self, callee: &Callee, arguments: Value) -> Result<Reply> {

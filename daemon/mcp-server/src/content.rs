@@ -1,8 +1,8 @@
 //! A plugin's content blocks, masked and cut to size like any result.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use echolot_engine::redact::Redactor;
 use echolot_proto::text::{bytes, shorten};
+use echolot_redact::Redactor;
 use rmcp::model::ContentBlock;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -1,9 +1,9 @@
 //! The one exit. Every result, error, prompt, resource and progress message is built here, and redacted on the way.
 
-use echolot_engine::mask_definitions;
-use echolot_engine::redact::Redactor;
+use echolot_pipeline::mask_definitions;
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
+use echolot_redact::Redactor;
 use rmcp::ErrorData;
 use rmcp::model::{
     CallToolResult, ContentBlock, GetPromptResult, ProgressNotificationParam, ProgressToken, ReadResourceResult,

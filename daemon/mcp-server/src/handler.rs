@@ -1,7 +1,7 @@
 //! rmcp's handler, one for both eras.
 
-use echolot_engine::capabilities::Source;
-use echolot_engine::plugins::server_title;
+use echolot_ops as ops;
+use echolot_ops::catalogue::CapabilitySource;
 use echolot_proto::policy::Action;
 use echolot_proto::{Error, VERSION};
 use rmcp::model::{
@@ -56,8 +56,8 @@ impl ServerHandler for Server {
                 .enable_resources()
                 .build(),
         )
-        .with_server_info(Implementation::new("echolot", VERSION).with_title(server_title(&self.agent)))
-        .with_instructions(format!("{}\n{RULES}", if self.agent.options.only_meta { META_OPENING } else { OPENING }))
+        .with_server_info(Implementation::new("echolot", VERSION).with_title(self.agent.server_title()))
+        .with_instructions(format!("{}\n{RULES}", if self.agent.options().only_meta { META_OPENING } else { OPENING }))
     }
 
     async fn initialize(&self, params: InitializeRequestParams, request: Request) -> Answer<InitializeResult> {
@@ -92,10 +92,11 @@ impl ServerHandler for Server {
     async fn list_tools(&self, page: Page, request: Request) -> Answer<ListToolsResult> {
         self.refuse_cursor(page)?;
         self.note_client(&request);
-        let (catalogue, options) = (self.agent.read_catalogue(), &self.agent.options);
+        let (catalogue, options) = (ops::capabilities::read_catalogue(&self.agent), &self.agent.options());
         live::note_listed(&self.agent, catalogue.fingerprint);
-        let listed =
-            catalogue.offered(&options.toolsets).filter(|it| !options.only_meta || it.source == Source::Own(None));
+        let listed = catalogue
+            .offered(&options.toolsets)
+            .filter(|it| !options.only_meta || it.source == CapabilitySource::Own(None));
         self.exit().typed(json!({"tools": listed.map(registry::definition).collect::<Vec<_>>()}))
     }
 
@@ -107,7 +108,8 @@ impl ServerHandler for Server {
                 .await
                 .map(|it| self.start(it, params.arguments.unwrap_or_default().into())),
         };
-        let mut attendance = Attendance::new(running.map_err(|error| self.exit().error(&error))?, cancelled(&request));
+        let mut attendance =
+            Attendance::new(&self.agent, running.map_err(|error| self.exit().error(&error))?, cancelled(&request));
         let mut meter = Meter::default();
         loop {
             match attendance.next().await {
@@ -151,7 +153,8 @@ impl ServerHandler for Server {
     }
 
     async fn read_resource(&self, params: ReadResourceRequestParams, request: Request) -> Answer<ReadResourceResponse> {
-        let content = resources::read(&self.agent.call(&[Action::Read], request.ct.clone()), &params.uri).await;
+        let content =
+            resources::read(&self.agent.call(&[Action::Read], request.ct.clone()), &self.agent, &params.uri).await;
         self.exit().resource(&params.uri, content).map(Into::into)
     }
 

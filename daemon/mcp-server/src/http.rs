@@ -65,7 +65,7 @@ impl Server {
             .with_allowed_origins(origins)
             .with_max_request_body_bytes(MAX_MCP_MESSAGE)
             .with_cancellation_token(ended);
-        match self.agent.options.listener.map(|address| address.ip()).filter(|ip| ip.is_loopback()) {
+        match self.agent.options().listener.map(|address| address.ip()).filter(|ip| ip.is_loopback()) {
             Some(loopback) => config.allowed_hosts.push(loopback.to_string()),
             None => config.allowed_hosts.clear(),
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use echolot_engine::lock;
+use echolot_proto::lock;
 use echolot_proto::{Error, Result};
 use rmcp::model::{CallToolResponse, CustomRequest, ServerRequest};
 use rmcp::service::RequestContext;

@@ -1,4 +1,4 @@
-//! The MCP server that agents talk to. It translates: tools act through an [`echolot_engine::Call`], and everything
+//! The MCP server that agents talk to. It translates: tools act through an [`echolot_ops::Context`], and everything
 //! that goes back passes [`exit`].
 
 mod arguments;
@@ -35,7 +35,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use echolot_engine::Agent;
+use echolot_ops as ops;
+use echolot_ops::Agent;
 use echolot_proto::serve::Notice;
 use futures_util::Stream;
 use tokio::sync::mpsc;
@@ -64,7 +65,7 @@ impl Server {
     pub async fn serve(&self, incoming: impl Stream<Item = Line>, outgoing: mpsc::Sender<String>) {
         let outlet = Outlet::new(self.clone(), outgoing);
         let serving = async {
-            match self.agent.options.listener {
+            match self.agent.options().listener {
                 None => self.serve_lines(incoming, &outlet).await,
                 Some(address) => self.serve_http(address.port(), incoming, &outlet).await,
             }
@@ -78,7 +79,7 @@ impl Server {
             biased;
             () = outlet.pass_changes_on() => {}
             () = serving => {}
-            () = self.agent.keep_catalogue_current() => {}
+            () = ops::capabilities::keep_catalogue_current(&self.agent) => {}
         }
     }
 

@@ -24,7 +24,7 @@ impl Outlet {
     pub async fn write(&self, mut lines: String) -> io::Result<()> {
         let outgoing = self.outgoing.lock().await;
         let room = outgoing.reserve().await.map_err(|_| io::ErrorKind::BrokenPipe)?;
-        let changes = self.server.agent.take_changes();
+        let changes = self.server.agent.snapshot().take();
         if !changes.is_empty() {
             lines.insert_str(0, &Notice::Keep(changes).into_line());
         }
@@ -42,14 +42,14 @@ impl Outlet {
     /// Never returns.
     pub async fn pass_changes_on(&self) {
         loop {
-            self.server.agent.changed().await;
+            self.server.agent.snapshot().changed().await;
             let _ = self.write(String::new()).await;
         }
     }
 
     /// For `--verbose`. `arrow` says which way the message went.
     pub async fn log(&self, arrow: char, message: &[u8]) {
-        if self.server.agent.options.verbose {
+        if self.server.agent.options().verbose {
             let message = self.server.exit().text(String::from_utf8_lossy(message).trim());
             let _ = self.write(Notice::Log(format!("{arrow} {message}")).into_line()).await;
         }

@@ -4,7 +4,8 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use echolot_engine::{Agent, lock};
+use echolot_ops::Agent;
+use echolot_proto::lock;
 use echolot_proto::{Code, Error, Result};
 
 use crate::calls::Running;
@@ -14,6 +15,7 @@ const PART: &str = "pending-calls";
 /// How many ids can be collected. Well above the number of questions that may wait at once.
 const MAX_PENDING: usize = 100;
 
+#[derive(Default)]
 pub(crate) struct Pending(Mutex<VecDeque<(String, Parked)>>);
 
 #[derive(Clone)]
@@ -68,7 +70,7 @@ impl Pending {
             }
             (id.clone(), if let Parked::Ended(reply) = parked { reply.clone() } else { None })
         };
-        agent.keep(PART, || lock(&self.0).iter_mut().map(settled).collect::<Vec<_>>());
+        agent.snapshot().keep(PART, || lock(&self.0).iter_mut().map(settled).collect::<Vec<_>>());
     }
 
     /// A running call refers back to this list.

@@ -1,18 +1,25 @@
 //! A call of a plugin's tool, with its progress and its questions.
 
-use echolot_engine::plugins::{Answered, Attendant};
+use echolot_mcp_client::Attendant as ServerRequestHandler;
+use echolot_ops as ops;
+use echolot_ops::plugins::PluginAnswer;
 use echolot_proto::Result;
 use echolot_proto::inspect::call::{CallEvent, Reply as Answer, ServerQuestion};
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 
-use crate::calls::{Context, Note, Progress};
+use crate::calls::{Note, Progress, ToolContext};
 use crate::exit::Reply;
 use crate::inquiries::Inquiry;
 
-pub(crate) async fn call(context: &Context, server: &str, tool: &str, arguments: &Map<String, Value>) -> Result<Reply> {
-    let Answered { handle, result } =
-        context.call.call_plugin(server, tool, arguments, &Client { context, server }).await?;
+pub(crate) async fn call(
+    context: &ToolContext,
+    server: &str,
+    tool: &str,
+    arguments: &Map<String, Value>,
+) -> Result<Reply> {
+    let PluginAnswer { handle, result } =
+        ops::plugins::call_plugin(&context.call, server, tool, arguments, &Client { context, server }).await?;
     let mut result = result?;
     let mut blocks = result.get_mut("content").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
     // Some clients drop the text when there is `structuredContent` too, so it only ever stands in for text.
@@ -28,11 +35,11 @@ pub(crate) async fn call(context: &Context, server: &str, tool: &str, arguments:
 
 /// The agent's client, as the plugin's.
 struct Client<'a> {
-    context: &'a Context,
+    context: &'a ToolContext,
     server: &'a str,
 }
 
-impl Attendant for Client<'_> {
+impl ServerRequestHandler for Client<'_> {
     fn tell(&self, event: CallEvent) {
         if let CallEvent::Progress(told) = event {
             let position = told.progress.as_f64().map(|done| (done, told.total.and_then(|total| total.as_f64())));

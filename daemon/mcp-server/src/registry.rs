@@ -1,12 +1,13 @@
 //! Every tool, in the order that it is listed.
 
-use echolot_engine::capabilities::{Capability, Source};
+use echolot_ops::catalogue::Capability;
+use echolot_ops::catalogue::CapabilitySource;
 use echolot_proto::Result;
 use echolot_proto::policy::{Action, Toolset};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 use crate::{
     arguments, environments, flow_editing, flows, history, mcp_servers, meta, mocks, requests, specs, workspace,
@@ -25,7 +26,7 @@ pub(crate) struct Tool {
     /// It changes nothing that exists.
     only_adds: bool,
     schema: fn() -> Value,
-    pub run: fn(Context, Value) -> BoxFuture<'static, Result<Reply>>,
+    pub run: fn(ToolContext, Value) -> BoxFuture<'static, Result<Reply>>,
 }
 
 /// A row for the module `<toolset>::<tool>`, which has a `DESCRIPTION`, its `Arguments` and `run`.
@@ -127,7 +128,7 @@ pub(crate) fn find(name: &str) -> Option<&'static Tool> {
 
 /// Any capability as a client lists it.
 pub(crate) fn definition(capability: &Capability) -> Value {
-    if let Some(tool) = find(&capability.name).filter(|_| matches!(capability.source, Source::Own(_))) {
+    if let Some(tool) = find(&capability.name).filter(|_| matches!(capability.source, CapabilitySource::Own(_))) {
         return tool.definition();
     }
     let mut definition = capability.definition.clone();
@@ -145,8 +146,8 @@ impl Tool {
         Self { actions: OF_FLOWS, ..self }
     }
 
-    pub fn source(&self) -> Source {
-        Source::Own(self.toolset)
+    pub fn source(&self) -> CapabilitySource {
+        CapabilitySource::Own(self.toolset)
     }
 
     /// A flow reaches flows and capabilities by itself, and has no pending calls.

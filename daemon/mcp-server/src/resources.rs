@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use echolot_engine::Call;
-use echolot_engine::capabilities::Source;
+use echolot_ops as ops;
+use echolot_ops::catalogue::CapabilitySource;
+use echolot_ops::{Agent, Context};
 use echolot_proto::policy::Verdict;
 use echolot_proto::{Code, Error, Result, VERSION};
 use serde_json::{Map, Value, json};
+use std::sync::Arc;
 
 use crate::callee::Callee;
 use crate::{budget, meta};
@@ -34,13 +36,13 @@ fn definition(key: &str, (path, description): &(&str, &str)) -> Value {
     json!({key: format!("{SCHEME}{path}"), "name": name, "description": description, "mimeType": "application/json"})
 }
 
-pub(crate) async fn read(call: &Call, uri: &str) -> Result<Value> {
+pub(crate) async fn read(call: &Context, agent: &Arc<Agent>, uri: &str) -> Result<Value> {
     let path = percent_encoding::percent_decode_str(uri.strip_prefix(SCHEME).unwrap_or_default()).decode_utf8_lossy();
     match path.split_once('/').unwrap_or((&path, "")) {
-        ("environment", "") => environment(call).await,
-        ("capabilities", "") => capabilities(call).await,
-        ("policies", "") => policies(call).await,
-        ("capability", id) => capability(call, id).await.map_err(|error| match error.code {
+        ("environment", "") => environment(call, agent).await,
+        ("capabilities", "") => capabilities(call, agent).await,
+        ("policies", "") => policies(call, agent).await,
+        ("capability", id) => capability(call, agent, id).await.map_err(|error| match error.code {
             Code::Usage => Error { code: Code::NotFound, ..error },
             _ => error,
         }),
@@ -49,12 +51,12 @@ pub(crate) async fn read(call: &Call, uri: &str) -> Result<Value> {
     }
 }
 
-pub(crate) async fn environment(call: &Call) -> Result<Value> {
-    let (workspace, agent) = (call.look("the workspace").await?, &call.agent);
-    let (catalogue, mut counts, mut groups) = (agent.catalogue(), BTreeMap::new(), BTreeMap::new());
-    for capability in catalogue.offered(&agent.options.toolsets) {
+pub(crate) async fn environment(call: &Context, agent: &Agent) -> Result<Value> {
+    let workspace = ops::workspaces::look(call, "the workspace").await?;
+    let (catalogue, mut counts, mut groups) = (ops::capabilities::catalogue(agent), BTreeMap::new(), BTreeMap::new());
+    for capability in catalogue.offered(&agent.options().toolsets) {
         *counts.entry(capability.source.kind()).or_insert(0) += 1;
-        if let Source::Request(path) = &capability.source {
+        if let CapabilitySource::Request(path) = &capability.source {
             *groups.entry(path.split_once('/').map_or("", |(folder, _)| folder)).or_insert(0) += 1;
         }
     }
@@ -63,20 +65,20 @@ pub(crate) async fn environment(call: &Call) -> Result<Value> {
     Ok(json!({
         "workspace": workspace.name(),
         "version": VERSION,
-        "environment": agent.options.environment,
+        "environment": agent.options().environment,
         "environments": environments.collect::<Vec<_>>(),
-        "policy": agent.options.policy,
+        "policy": agent.options().policy,
         "mode": mode(agent.can_ask()),
-        "toolsets": agent.options.toolsets,
+        "toolsets": agent.options().toolsets,
         "capabilities": counts,
         "request_folders": groups,
-        "plugins": agent.plugins(),
+        "plugins": ops::plugins::plugin_statuses(agent),
     }))
 }
 
-async fn capabilities(call: &Call) -> Result<Value> {
-    call.look("the capabilities").await?;
-    let (catalogue, toolsets) = (call.agent.read_catalogue(), &call.agent.options.toolsets);
+async fn capabilities(call: &Context, agent: &Agent) -> Result<Value> {
+    ops::workspaces::look(call, "the capabilities").await?;
+    let (catalogue, toolsets) = (ops::capabilities::read_catalogue(agent), &agent.options().toolsets);
     let (total, mut listed) =
         (catalogue.offered(toolsets).count(), catalogue.offered(toolsets).map(meta::brief).collect::<Vec<_>>());
     if budget::take_fitting(listed.iter().cloned(), budget::CONTENT).len() < total {
@@ -89,15 +91,15 @@ async fn capabilities(call: &Call) -> Result<Value> {
     Ok(result)
 }
 
-pub(crate) async fn capability(call: &Call, id: &str) -> Result<Value> {
-    call.look("a capability").await?;
-    let name = Callee::find(&call.agent, id).await?.name().to_owned();
-    call.agent.catalogue().find(&name, &call.agent.options.toolsets).map(meta::whole)
+pub(crate) async fn capability(call: &Context, agent: &Arc<Agent>, id: &str) -> Result<Value> {
+    ops::workspaces::look(call, "a capability").await?;
+    let name = Callee::find(agent, id).await?.name().to_owned();
+    ops::capabilities::catalogue(agent).find(&name, &agent.options().toolsets).map(meta::whole)
 }
 
 /// A long one has only each block's status, unless a `block` is named.
-pub(crate) async fn journal(call: &Call, run: &str, block: Option<&str>) -> Result<Value> {
-    let mut journal = call.journal(run).await?;
+pub(crate) async fn journal(call: &Context, run: &str, block: Option<&str>) -> Result<Value> {
+    let mut journal = ops::flows::journal(call, run).await?;
     block.iter().try_for_each(|block| journal.narrow(block))?;
     let mut value = json!(journal);
     if block.is_some() || budget::length(&value) > budget::MAX_RESULT {
@@ -115,16 +117,16 @@ fn mode(can_ask: bool) -> &'static str {
     if can_ask { "daemon" } else { "headless" }
 }
 
-async fn policies(call: &Call) -> Result<Value> {
-    let policies = call.policies().await?;
+async fn policies(call: &Context, agent: &Agent) -> Result<Value> {
+    let policies = ops::oversight::policies(call).await?;
     let in_effect =
         |verdict: Verdict| if verdict == Verdict::Ask && !policies.can_ask { Verdict::Refuse } else { verdict };
     let actions =
         policies.verdicts.iter().map(|(action, verdict)| (action.to_string(), in_effect(*verdict).name().into()));
     Ok(json!({
-        "policy": call.agent.options.policy,
+        "policy": agent.options().policy,
         "mode": mode(policies.can_ask),
-        "environment": call.agent.options.environment,
+        "environment": agent.options().environment,
         "actions": actions.collect::<Map<_, _>>(),
         "known_hosts": policies.known_hosts,
         "allowed_hosts": policies.rules.allowed_hosts.iter().map(|host| &host.text).collect::<Vec<_>>(),

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use echolot_engine::{Agent, lock};
+use echolot_ops::Agent;
+use echolot_proto::lock;
 use rmcp::transport::streamable_http_server::session::store::{SessionState, SessionStore, SessionStoreError};
 
 const PART: &str = "http-sessions";
@@ -21,7 +22,7 @@ impl Sessions {
     }
 
     fn replace(&self, id: &str, state: Option<&SessionState>) {
-        self.agent.keep(PART, || {
+        self.agent.snapshot().keep(PART, || {
             let mut all = lock(&self.all);
             all.retain(|(kept, _)| kept != id);
             all.extend(state.map(|state| (id.to_owned(), state.clone())));

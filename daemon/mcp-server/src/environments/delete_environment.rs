@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Moves the file of an unprotected environment to the trash, once a person \
     approves.";
@@ -15,6 +16,6 @@ pub(crate) struct Arguments {
     name: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    Ok(json!({"deleted": context.call.delete_environment(&arguments.name).await?}))
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    Ok(json!({"deleted": ops::environments::delete_environment(&context.call, &arguments.name).await?}))
 }

@@ -1,10 +1,11 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::{Text, assignment};
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Makes an environment, or changes variables in one that is not protected. Those \
     you leave out stay.";
@@ -33,10 +34,16 @@ struct Variable {
     remove: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let assign =
         |Variable { name, value, secret, remove }| assignment(&name, value, secret, remove).map(|it| (name, it));
     let assignments = arguments.variables.into_iter().flatten().map(assign).collect::<Result<Vec<_>>>()?;
-    let slug = context.call.save_environment(&arguments.name, arguments.protect == Some(true), &assignments).await?;
+    let slug = ops::environments::save_environment(
+        &context.call,
+        &arguments.name,
+        arguments.protect == Some(true),
+        &assignments,
+    )
+    .await?;
     Ok(json!({"slug": slug}))
 }

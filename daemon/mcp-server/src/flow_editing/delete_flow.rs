@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Moves a flow's file to the trash folder. A person has to approve.";
 
@@ -15,6 +16,6 @@ pub(crate) struct Arguments {
     path: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    Ok(json!({"deleted": context.call.delete_flow(&arguments.path).await?}))
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    Ok(json!({"deleted": ops::flows::delete_flow(&context.call, &arguments.path).await?}))
 }

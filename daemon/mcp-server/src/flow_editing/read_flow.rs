@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Returns the text of a flow's file, as TOML or as fluent JavaScript.";
 
@@ -15,7 +16,7 @@ pub(crate) struct Arguments {
     path: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let (file, source) = context.call.read_flow(&arguments.path).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let (file, source) = ops::flows::read_flow(&context.call, &arguments.path).await?;
     Ok(json!({"file": file, "source": source}))
 }

@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::flows::verdict;
 
 pub(crate) const DESCRIPTION: &str = "Saves a flow, new or in place of the one of that name. One with errors is not saved. \
@@ -20,6 +21,6 @@ pub(crate) struct Arguments {
     source: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    Ok(verdict(&context.call.save_flow(&arguments.path, &arguments.source).await?))
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    Ok(verdict(&ops::flows::save_flow(&context.call, &arguments.path, &arguments.source).await?))
 }

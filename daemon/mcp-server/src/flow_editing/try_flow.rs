@@ -1,10 +1,11 @@
-use echolot_engine::flows::{FlowOrder, Wanted};
+use echolot_ops::flows::FlowOrder;
+use echolot_ops::flows::FlowReference;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::arguments::Object;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 use crate::flows;
 
@@ -22,7 +23,7 @@ pub(crate) struct Arguments {
     input: Option<Object>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
-    let (flow, inputs) = (Wanted::Named(arguments.path), arguments.input.unwrap_or_default().0);
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Reply> {
+    let (flow, inputs) = (FlowReference::Named(arguments.path), arguments.input.unwrap_or_default().0);
     flows::run(context, FlowOrder::Anew { flow, inputs, is_trial: true }, true).await
 }

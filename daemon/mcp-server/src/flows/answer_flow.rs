@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::flow::FlowAnswer;
 use schemars::JsonSchema;
@@ -5,7 +6,7 @@ use serde::Deserialize;
 
 use crate::arguments::Object;
 use crate::attendance::Attendance;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 use crate::pending::{Parked, lost};
 
@@ -24,7 +25,7 @@ pub(crate) struct Arguments {
     cancel: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Reply> {
     let running = match context.calls.pending.find(arguments.run.trim())? {
         Parked::Running(running) => running,
         Parked::Ended(reply) => return reply.ok_or_else(lost),
@@ -32,12 +33,12 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply
     let question = running.context.run.borrow().as_ref().and_then(|run| run.question.clone());
     if let Some((id, _)) = question {
         let yes = FlowAnswer::Yes(arguments.answers.unwrap_or_default().0);
-        context.call.answer_flow(&id, if arguments.cancel == Some(true) { FlowAnswer::No } else { yes })?;
+        ops::flows::answer_flow(&context.call, &id, if arguments.cancel == Some(true) { FlowAnswer::No } else { yes })?;
         // The next question may be there already.
         running
             .context
             .run
             .send_modify(|run| run.iter_mut().for_each(|run| drop(run.question.take_if(|(it, _)| *it == id))));
     }
-    Attendance::new(running, context.call.cancel.cancelled()).pass_on(context).await
+    Attendance::new(context.agent()?, running, context.call.cancellation().cancelled()).pass_on(context).await
 }

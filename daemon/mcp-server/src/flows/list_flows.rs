@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Lists the saved flows, with their inputs. echolot_run runs any of them.";
 
@@ -11,6 +12,6 @@ pub(crate) const DESCRIPTION: &str = "Lists the saved flows, with their inputs. 
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {}
 
-pub(crate) async fn run(context: &Context, _: Arguments) -> Result<Value> {
-    Ok(json!({"flows": context.call.flows().await?}))
+pub(crate) async fn run(context: &ToolContext, _: Arguments) -> Result<Value> {
+    Ok(json!({"flows": ops::flows::flow_summaries(&context.call).await?}))
 }

@@ -3,29 +3,30 @@
 pub(crate) mod answer_flow;
 pub(crate) mod list_flows;
 
-use echolot_engine::flows::FlowOrder;
+use echolot_ops as ops;
+use echolot_ops::flows::FlowOrder;
 use echolot_proto::Result;
 use echolot_proto::flow::{BlockRun, CheckedFlow, FlowEvent, FlowQuestion, RunReport, Status};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use crate::calls::{Context, FlowRun};
+use crate::calls::{FlowRun, ToolContext};
 use crate::exit::Reply;
 
 /// With `reports_blocks`, each block's end is a progress notification.
-pub(crate) async fn run(context: &Context, order: FlowOrder, reports_blocks: bool) -> Result<Reply> {
+pub(crate) async fn run(context: &ToolContext, order: FlowOrder, reports_blocks: bool) -> Result<Reply> {
     let (events, mut queue) = mpsc::unbounded_channel();
     let hearing = async {
         while let Some(event) = queue.recv().await {
             hear(context, event, reports_blocks);
         }
     };
-    let report = tokio::join!(Box::pin(context.call.run_flow(order, events)), hearing).0;
+    let report = tokio::join!(Box::pin(ops::flows::run_flow(&context.call, order, events)), hearing).0;
     context.run.send_modify(|run| run.iter_mut().for_each(|run| run.question = None));
     report.map(reply)
 }
 
-fn hear(context: &Context, event: FlowEvent, reports_blocks: bool) {
+fn hear(context: &ToolContext, event: FlowEvent, reports_blocks: bool) {
     match event {
         FlowEvent::Started(summary) => drop(context.run.send_replace(Some(FlowRun { id: summary.id, question: None }))),
         FlowEvent::Question { id, question } => {

@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Says how two earlier exchanges differ, as unified diffs of their requests and \
     of their responses.";
@@ -17,6 +18,6 @@ pub(crate) struct Arguments {
     second: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    Ok(json!(context.call.compare_exchanges(&arguments.first, &arguments.second).await?))
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    Ok(json!(ops::history::compare_exchanges(&context.call, &arguments.first, &arguments.second).await?))
 }

@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Erases some exchanges, or all, from this workspace's history for good. Needs \
     approval.";
@@ -17,10 +18,10 @@ pub(crate) struct Arguments {
     all: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let handles = arguments.handles.filter(|handles| !handles.is_empty());
     if handles.is_some() == (arguments.all == Some(true)) {
         return Err(Error::usage("Give either `handles` or `all`.").hint("list_history shows the handles."));
     }
-    Ok(json!({"deleted": context.call.delete_history(handles).await?}))
+    Ok(json!({"deleted": ops::history::delete_history(&context.call, handles).await?}))
 }

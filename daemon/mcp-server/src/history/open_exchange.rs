@@ -1,10 +1,11 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::text::shorten;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::send_request::header_object;
 use crate::requests::without_empty;
 
@@ -21,8 +22,8 @@ pub(crate) struct Arguments {
     handle: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let opened = context.call.open_exchange(&arguments.handle, ROOM).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let opened = ops::history::open_exchange(&context.call, &arguments.handle, ROOM).await?;
     let (it, is_cut) = (&opened.exchange, opened.is_cut || opened.body.is_none());
     let request = json!({
         "method": it.method,

@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::inspect::check::Status;
 use echolot_proto::text::shorten;
@@ -5,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Connects to a saved MCP server and names its tools, resources and prompts, or \
@@ -22,9 +23,10 @@ pub(crate) struct Arguments {
     environment: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let report = context.call.check_server(&arguments.name, arguments.environment.as_deref()).await?;
-    let redactor = context.call.agent.redactor();
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let report =
+        ops::servers::check_saved_server(&context.call, &arguments.name, arguments.environment.as_deref()).await?;
+    let redactor = context.call.redactor();
     let tool = |tool: &Value| {
         let description = tool["description"].as_str().map(|text| shorten(&redactor.text(text), MAX_DESCRIPTION));
         without_empty(json!({"name": tool["name"], "description": description}))

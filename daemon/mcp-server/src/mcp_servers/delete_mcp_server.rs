@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Removes an MCP server from the workspace and ends its connections. Needs \
@@ -16,7 +17,7 @@ pub(crate) struct Arguments {
     name: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let (slug, used_by) = context.call.delete_server(&arguments.name).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let (slug, used_by) = ops::servers::delete_server(&context.call, &arguments.name).await?;
     Ok(without_empty(json!({"deleted": slug, "still_named_in": used_by})))
 }

@@ -1,11 +1,12 @@
-use echolot_engine::Parsed;
-use echolot_engine::model::Server;
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::Parsed;
+use echolot_workspace::model::Server;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Lists the workspace's MCP servers, how each is reached, and whether it waits \
@@ -15,8 +16,10 @@ pub(crate) const DESCRIPTION: &str = "Lists the workspace's MCP servers, how eac
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {}
 
-pub(crate) async fn run(context: &Context, _: Arguments) -> Result<Value> {
-    Ok(json!({"servers": context.call.servers().await?.into_iter().map(describe).collect::<Vec<_>>()}))
+pub(crate) async fn run(context: &ToolContext, _: Arguments) -> Result<Value> {
+    Ok(
+        json!({"servers": ops::servers::masked_servers(&context.call).await?.into_iter().map(describe).collect::<Vec<_>>()}),
+    )
 }
 
 fn describe((parsed, needs_review): (Parsed<Server>, bool)) -> Value {

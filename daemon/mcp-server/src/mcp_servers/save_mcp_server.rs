@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::{Error, Result};
 use schemars::JsonSchema;
@@ -5,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::{NameValue, pairs};
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Adds an MCP server, or replaces its address or command. Credentials must be \
@@ -30,7 +31,7 @@ pub(crate) struct Arguments {
     directory: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { name, url, headers, command, arguments, environment, directory } = arguments;
     let (headers, environment) = (pairs(headers.into_iter().flatten()), pairs(environment.into_iter().flatten()));
     let arguments = arguments.unwrap_or_default();
@@ -42,7 +43,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
                 .hint("`headers` go with the first, and `arguments` and `environment` with the second."));
         }
     };
-    let (slug, needs_review) = context.call.save_server(&name, launch).await?;
+    let (slug, needs_review) = ops::servers::save_server(&context.call, &name, launch).await?;
     let hint = needs_review.then_some("Ask the person to review it with `echolot trust`.");
     Ok(without_empty(json!({"slug": slug, "needs_review": needs_review, "hint": hint})))
 }

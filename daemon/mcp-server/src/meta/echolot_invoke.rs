@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::arguments::Object;
 use crate::callee::Callee;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 
 pub(crate) const DESCRIPTION: &str = "Calls a capability, or any other tool, by its id.";
@@ -19,7 +19,7 @@ pub(crate) struct Arguments {
     input: Option<Object>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
-    let callee = Callee::find(&context.call.agent, &arguments.id).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Reply> {
+    let callee = Callee::find(context.agent()?, &arguments.id).await?;
     context.part(callee.actions()).perform(&callee, arguments.input.unwrap_or_default().0.into()).await
 }

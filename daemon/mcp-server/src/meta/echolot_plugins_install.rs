@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::{Code, Error, Result};
 use schemars::JsonSchema;
@@ -5,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::Text;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Adds an MCP server's tools to these, once a person approves.";
 
@@ -25,7 +26,7 @@ pub(crate) struct Arguments {
     confirm: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let words = arguments.arguments.unwrap_or_default().into_iter().map(|word| word.0).collect();
     let launch = match (arguments.url, arguments.command) {
         (Some(url), None) => Launch::Http { url, headers: Vec::new() },
@@ -36,5 +37,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         return Err(Error::new(Code::Unconfirmed, "Nothing was installed, since `confirm` is not true.")
             .hint("Tell the user what you want to install, then call again with confirm: true."));
     }
-    Ok(json!({"installed": Box::pin(context.call.install_plugin(&arguments.name, launch)).await?}))
+    Ok(
+        json!({"installed": Box::pin(ops::plugins::install_plugin(&context.call, context.agent()?, &arguments.name, launch)).await?}),
+    )
 }

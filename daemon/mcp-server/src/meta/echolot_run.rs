@@ -1,11 +1,11 @@
-use echolot_engine::flows::FlowOrder;
+use echolot_ops::flows::FlowOrder;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::wanted;
 use crate::arguments::Object;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 use crate::flows;
 
@@ -26,7 +26,7 @@ pub(crate) struct Arguments {
     events: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Reply> {
     let (flow, inputs) = (wanted(arguments.path, arguments.source)?, arguments.input.unwrap_or_default().0);
     flows::run(context, FlowOrder::Anew { flow, inputs, is_trial: false }, arguments.events == Some(true)).await
 }

@@ -1,9 +1,9 @@
-use echolot_engine::flows::FlowOrder;
+use echolot_ops::flows::FlowOrder;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 use crate::flows;
 
@@ -28,7 +28,7 @@ enum Blocks {
     Several(Vec<String>),
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Reply> {
     let from = match arguments.from {
         Some(Blocks::One(block)) => vec![block],
         Some(Blocks::Several(blocks)) => blocks,

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::resources;
 
 pub(crate) const DESCRIPTION: &str = "Shows a run's journal: each block's input and output.";
@@ -18,6 +18,6 @@ pub(crate) struct Arguments {
     block: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     resources::journal(&context.call, &arguments.run, arguments.block.as_deref()).await
 }

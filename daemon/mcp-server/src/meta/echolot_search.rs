@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -6,7 +7,7 @@ use std::time::Duration;
 
 use super::{brief, whole};
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str =
     "Finds capabilities (tools, requests, flows, plugins' tools) by what they do, best first.";
@@ -24,12 +25,12 @@ pub(crate) struct Arguments {
     limit: Option<usize>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let agent = &context.call.agent;
-    context.call.look("the capabilities").await?;
-    agent.wait_for_plugins(None, PLUGINS_PATIENCE.saturating_sub(agent.connected.elapsed())).await;
-    let catalogue = agent.catalogue();
-    let found = catalogue.search(&arguments.query, &agent.options.toolsets);
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let agent = context.agent()?;
+    ops::workspaces::look(&context.call, "the capabilities").await?;
+    ops::plugins::wait_for_plugins(agent, None, PLUGINS_PATIENCE.saturating_sub(agent.connected.elapsed())).await;
+    let catalogue = ops::capabilities::catalogue(agent);
+    let found = catalogue.search(&arguments.query, &agent.options().toolsets);
     let result = |(rank, capability): (usize, &&_)| {
         let mut result = brief(capability);
         let schema = (rank < WITH_SCHEMA).then(|| whole(capability)["inputSchema"].take());

@@ -1,10 +1,11 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::wanted;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::flows::verdict;
 
 pub(crate) const DESCRIPTION: &str = "Reports every problem in a flow, and sends nothing.";
@@ -18,6 +19,6 @@ pub(crate) struct Arguments {
     source: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    Ok(verdict(&context.call.validate_flow(&wanted(arguments.path, arguments.source)?).await?))
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    Ok(verdict(&ops::flows::validate_flow(&context.call, &wanted(arguments.path, arguments.source)?).await?))
 }

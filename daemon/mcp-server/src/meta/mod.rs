@@ -9,17 +9,17 @@ pub(crate) mod echolot_runs_show;
 pub(crate) mod echolot_search;
 pub(crate) mod echolot_validate;
 
-use echolot_engine::capabilities::Capability;
-use echolot_engine::flows::Wanted;
+use echolot_ops::catalogue::Capability;
+use echolot_ops::flows::FlowReference;
 use echolot_proto::{Error, Result};
 use serde_json::{Value, json};
 
 use crate::registry;
 
-fn wanted(path: Option<String>, source: Option<String>) -> Result<Wanted> {
+fn wanted(path: Option<String>, source: Option<String>) -> Result<FlowReference> {
     match (path, source) {
-        (Some(path), None) => Ok(Wanted::Named(path)),
-        (None, Some(source)) => Ok(Wanted::Source(source)),
+        (Some(path), None) => Ok(FlowReference::Named(path)),
+        (None, Some(source)) => Ok(FlowReference::Source(source)),
         _ => Err(Error::usage("Give either `path` or `source`.").hint("list_flows shows the saved flows.")),
     }
 }

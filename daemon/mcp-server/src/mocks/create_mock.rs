@@ -1,10 +1,12 @@
-use echolot_engine::{MockSettings, model};
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::edit::MockSettings;
+use echolot_workspace::model;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Makes a mock server, or changes the settings of the one with that name. With a \
@@ -29,12 +31,12 @@ pub(crate) struct Arguments {
     scenarios: Option<Vec<Scenario>>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { name, spec, port, delay_ms, failure_rate, validate_requests, scenarios } = arguments;
     let scenario = |Scenario { operation, status, example }| model::Scenario { operation, status, example, line: None };
     let scenarios = scenarios.map(|all| all.into_iter().map(scenario).collect());
     let settings = MockSettings { name: None, spec, port, delay_ms, failure_rate, validate_requests, scenarios };
-    let (mock, warnings) = context.call.save_mock(&name, settings).await?;
+    let (mock, warnings) = ops::mocks::save_mock(&context.call, &name, settings).await?;
     Ok(without_empty(json!({"mock": mock, "warnings": warnings})))
 }
 

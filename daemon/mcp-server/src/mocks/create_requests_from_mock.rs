@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 use crate::workspace::import::note;
 
@@ -17,8 +18,8 @@ pub(crate) struct Arguments {
     mock: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let made = context.call.create_requests_from_mock(&arguments.mock).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let made = ops::mocks::create_requests_from_mock(&context.call, &arguments.mock).await?;
     let notes: Vec<_> = made.notes.into_iter().map(note).collect();
     Ok(without_empty(json!({"folder": made.paths.first(), "requests": made.requests, "notes": notes})))
 }

@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Stops a mock server and deletes its file, which goes to a trash folder. Needs \
     approval.";
@@ -15,6 +16,6 @@ pub(crate) struct Arguments {
     mock: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    Ok(json!({"deleted": context.call.delete_mock(&arguments.mock).await?}))
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    Ok(json!({"deleted": ops::mocks::delete_mock(&context.call, &arguments.mock).await?}))
 }

@@ -1,11 +1,12 @@
-use echolot_engine::MockEdit;
-use echolot_engine::model::Route;
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::edit::MockEdit;
+use echolot_workspace::model::Route;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Takes one route, with its responses, out of a mock.";
 
@@ -20,9 +21,9 @@ pub(crate) struct Arguments {
     path: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let route = Route::at(arguments.method.as_deref().unwrap_or("GET"), &arguments.path);
     let key = route.key();
-    let (mock, _) = context.call.edit_mock(&arguments.mock, MockEdit::Remove(route)).await?;
+    let (mock, _) = ops::mocks::edit_mock(&context.call, &arguments.mock, MockEdit::Remove(route)).await?;
     Ok(json!({"mock": mock, "deleted": key}))
 }

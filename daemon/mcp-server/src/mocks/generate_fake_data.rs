@@ -1,11 +1,12 @@
-use echolot_engine::made_up_names;
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::template::made_up_names;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::Text;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Fills a template with made-up names, addresses, numbers and dates, as a mock's \
     response would. Without a template, lists the generators.";
@@ -17,8 +18,8 @@ pub(crate) struct Arguments {
     template: Option<Text>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Some(Text(template)) = arguments.template else { return Ok(json!({"generators": made_up_names()})) };
-    let text = context.call.fake_data(&template).await?;
+    let text = ops::mocks::fake_data(&context.call, &template).await?;
     Ok(json!({"data": serde_json::from_str::<Value>(&text).unwrap_or(text.into())}))
 }

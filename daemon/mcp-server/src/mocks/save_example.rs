@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Copies a past response into a mock, which then answers that method and path \
@@ -22,8 +23,9 @@ pub(crate) struct Arguments {
     name: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { handle, mock, path, name } = arguments;
-    let ((mock, warnings), route) = context.call.save_example(&handle, &mock, path.as_deref(), name).await?;
+    let ((mock, warnings), route) =
+        ops::mocks::save_example(&context.call, &handle, &mock, path.as_deref(), name).await?;
     Ok(without_empty(json!({"mock": mock, "route": route, "warnings": warnings})))
 }

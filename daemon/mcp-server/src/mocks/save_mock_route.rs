@@ -1,12 +1,16 @@
-use echolot_engine::MockEdit;
-use echolot_engine::model::{self, MockResponse, Route, RuleSource};
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::edit::MockEdit;
+use echolot_workspace::model;
+use echolot_workspace::model::MockResponse;
+use echolot_workspace::model::Route;
+use echolot_workspace::model::RuleSource;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::{NameValue, Text, pairs};
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::parts::Choice;
 use crate::requests::without_empty;
 
@@ -30,12 +34,12 @@ pub(crate) struct Arguments {
     responses: Vec<Response>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { mock, method, path, summary, default: response, responses } = arguments;
     let responses = responses.into_iter().map(MockResponse::from).collect();
     let route = Route { summary, response, responses, ..Route::at(method.as_deref().unwrap_or("GET"), &path) };
     let key = route.key();
-    let (mock, warnings) = context.call.edit_mock(&mock, MockEdit::Route(route)).await?;
+    let (mock, warnings) = ops::mocks::edit_mock(&context.call, &mock, MockEdit::Route(route)).await?;
     Ok(without_empty(json!({"mock": mock, "route": key, "warnings": warnings})))
 }
 

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::attendance::Attendance;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 use crate::pending::{Parked, lost};
 
@@ -17,9 +17,11 @@ pub(crate) struct Arguments {
     id: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Reply> {
     match context.calls.pending.find(arguments.id.trim())? {
-        Parked::Running(running) => Attendance::new(running, context.call.cancel.cancelled()).pass_on(context).await,
+        Parked::Running(running) => {
+            Attendance::new(context.agent()?, running, context.call.cancellation().cancelled()).pass_on(context).await
+        }
         Parked::Ended(reply) => reply.ok_or_else(lost),
     }
 }

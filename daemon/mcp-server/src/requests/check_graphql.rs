@@ -1,11 +1,12 @@
-use echolot_engine::GraphqlCheck;
+use echolot_ops as ops;
+use echolot_ops::requests::GraphqlCheck;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::Text;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Checks a GraphQL query against the fetched or saved schema, and sends \
     nothing.";
@@ -25,10 +26,10 @@ pub(crate) struct Arguments {
     environment: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { path, query, operation, graphql_variables, environment } = arguments;
     let check = GraphqlCheck { path, query, operation, variables: graphql_variables.map(|text| text.0), environment };
-    let (problems, had_schema) = context.call.check_graphql(check).await?;
+    let (problems, had_schema) = ops::requests::check_graphql(&context.call, check).await?;
     let mut result = json!({"ok": problems.is_empty(), "problems": problems});
     if !had_schema {
         result["note"] = "Only the syntax was checked, since no schema is known. Call fetch_graphql_schema.".into();

@@ -1,12 +1,14 @@
-use echolot_engine::{RequestEdit, Syntax};
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::edit::RequestEdit;
+use echolot_workspace::template::Syntax;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::parts::{self, Assertion, Auth, Capture, Choice};
 use crate::arguments::{NameValue, Text, pairs};
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Saves a new request, and sends nothing. Texts may hold {{variables}}, and \
     credentials must be such.";
@@ -46,7 +48,7 @@ enum Kind {
     Http,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let (None | Some(Kind::Http)) = arguments.kind;
     let edit = RequestEdit {
         name: Some(arguments.name),
@@ -60,5 +62,5 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         assertions: parts::converted(arguments.assertions),
         captures: parts::converted(arguments.captures),
     };
-    context.call.create_request(&arguments.folder.unwrap_or_default(), edit).await.map(parts::written)
+    ops::requests::create_request(&context.call, &arguments.folder.unwrap_or_default(), edit).await.map(parts::written)
 }

@@ -1,11 +1,12 @@
-use echolot_engine::names::did_you_mean;
+use echolot_ops as ops;
 use echolot_proto::{Code, Error, Result};
+use echolot_workspace::names::did_you_mean;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Fetches a GraphQL server's schema, as SDL and for check_graphql.";
 
@@ -22,9 +23,9 @@ pub(crate) struct Arguments {
     environment: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let target = super::target(arguments.path, arguments.url)?;
-    let schema = context.call.fetch_graphql_schema(&target, arguments.environment.as_deref()).await?;
+    let schema = ops::requests::fetch_graphql_schema(&context.call, &target, arguments.environment.as_deref()).await?;
     let (mut definitions, wanted) = (schema.definitions(), arguments.types.unwrap_or_default());
     if let Some(unknown) = wanted.iter().find(|wanted| definitions.iter().all(|(name, _)| name != wanted)) {
         let hint = did_you_mean(unknown, definitions.iter().map(|(name, _)| *name));

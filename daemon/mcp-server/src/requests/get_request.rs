@@ -1,15 +1,24 @@
-use echolot_engine::RequestView;
-use echolot_engine::model::{Assertion, Auth, Capture, Kind, Part, Upload, Variable, Word};
-use echolot_engine::redact::MASK;
-use echolot_engine::redact::names::{is_credential_field, is_reference};
+use echolot_ops as ops;
+use echolot_ops::requests::RequestView;
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
+use echolot_redact::MASK;
+use echolot_redact::names::is_credential_field;
+use echolot_redact::names::is_reference;
+use echolot_workspace::model::Assertion;
+use echolot_workspace::model::Auth;
+use echolot_workspace::model::Capture;
+use echolot_workspace::model::Kind;
+use echolot_workspace::model::Part;
+use echolot_workspace::model::Upload;
+use echolot_workspace::model::Variable;
+use echolot_workspace::model::Word;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::without_empty;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Shows one saved request in full and as cURL, without sending it.";
 
@@ -22,10 +31,10 @@ pub(crate) struct Arguments {
     environment: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let RequestView { saved, auth, curl, unsupported } =
-        context.call.request(&arguments.path, arguments.environment.as_deref()).await?;
-    let (request, redactor) = (&saved.request.value, context.call.agent.redactor());
+        ops::requests::show_request(&context.call, &arguments.path, arguments.environment.as_deref()).await?;
+    let (request, redactor) = (&saved.request.value, context.call.redactor());
     let header = |Pair { name, value }: &Pair| json!({"name": name, "value": redactor.header(name, value)});
     let variables = saved.folders.iter().flat_map(|folder| &folder.value.variables).chain(&request.variables);
     let problems = saved.request.diagnostics.iter().map(ToString::to_string);

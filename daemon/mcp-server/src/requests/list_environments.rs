@@ -1,12 +1,13 @@
-use echolot_engine::Parsed;
-use echolot_engine::model::Environment;
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::Parsed;
+use echolot_workspace::model::Environment;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::without_empty;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Lists the environments and the variables that templates can use. A secret \
     shows only whether it is set.";
@@ -15,8 +16,8 @@ pub(crate) const DESCRIPTION: &str = "Lists the environments and the variables t
 #[serde(deny_unknown_fields)]
 pub(crate) struct Arguments {}
 
-pub(crate) async fn run(context: &Context, _: Arguments) -> Result<Value> {
-    let (shared, environments) = context.call.environments().await?;
+pub(crate) async fn run(context: &ToolContext, _: Arguments) -> Result<Value> {
+    let (shared, environments) = ops::environments::list_environments(&context.call).await?;
     let describe = |(parsed, variables): (Parsed<Environment>, Value)| {
         let Environment { slug, name, protected, .. } = &parsed.value;
         let problem = parsed.usable().err().map(|error| error.to_string());
@@ -25,7 +26,7 @@ pub(crate) async fn run(context: &Context, _: Arguments) -> Result<Value> {
         )
     };
     Ok(json!({
-        "default": context.call.agent.options.environment,
+        "default": context.call.environment(),
         "workspace_variables": shared,
         "environments": environments.into_iter().map(describe).collect::<Vec<_>>(),
     }))

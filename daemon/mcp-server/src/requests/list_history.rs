@@ -1,4 +1,5 @@
-use echolot_engine::Entry;
+use echolot_history::Entry;
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::text::shorten;
 use schemars::JsonSchema;
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::without_empty;
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Lists what was sent from this workspace, newest first, with handles for \
     query_response.";
@@ -26,11 +27,16 @@ pub(crate) struct Arguments {
     cursor: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let limit = arguments.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
-    let entries =
-        context.call.history(&arguments.query.unwrap_or_default(), arguments.cursor.as_deref(), limit + 1).await?;
-    let redactor = context.call.agent.redactor();
+    let entries = ops::history::search_history(
+        &context.call,
+        &arguments.query.unwrap_or_default(),
+        arguments.cursor.as_deref(),
+        limit + 1,
+    )
+    .await?;
+    let redactor = context.call.redactor();
     let describe = |Entry { id, record }: &Entry| {
         without_empty(json!({
             "handle": id,

@@ -1,15 +1,16 @@
-use echolot_engine::Saved;
-use echolot_engine::model::Kind;
+use echolot_ops as ops;
 use echolot_proto::text::shorten;
 use echolot_proto::workspace::Severity;
 use echolot_proto::{Error, Result};
+use echolot_workspace::Saved;
+use echolot_workspace::model::Kind;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::without_empty;
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Lists the saved requests with their path, method and URL. Start here.";
 
@@ -26,13 +27,13 @@ pub(crate) struct Arguments {
     cursor: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let start: usize = arguments.cursor.as_deref().unwrap_or("0").parse().map_err(|_| {
         Error::usage("That is not a cursor from this tool.").hint("Pass on `next_cursor` as it came, or leave it out.")
     })?;
-    let tree = context.call.requests(arguments.folder.as_deref()).await?;
+    let tree = ops::requests::list_requests(&context.call, arguments.folder.as_deref()).await?;
     // Texts are redacted before they are searched or cut, so that a query cannot guess at a credential in a file.
-    let redactor = context.call.agent.redactor();
+    let redactor = context.call.redactor();
     let query = arguments.query.unwrap_or_default().to_lowercase();
     let matches = |saved: &&Saved| {
         let request = &saved.request.value;

@@ -16,9 +16,10 @@ pub(crate) mod update_request;
 
 pub(crate) mod parts;
 
-use echolot_engine::Target;
-use echolot_engine::model::{McpCall, Request};
 use echolot_proto::{Error, Result};
+use echolot_request::SendTarget;
+use echolot_workspace::model::McpCall;
+use echolot_workspace::model::Request;
 use serde_json::{Value, json};
 
 /// Leaves out the members that say nothing, which a model would pay for on every turn after this one.
@@ -29,10 +30,10 @@ pub(crate) fn without_empty(mut object: Value) -> Value {
     object
 }
 
-fn target(path: Option<String>, url: Option<String>) -> Result<Target> {
+fn target(path: Option<String>, url: Option<String>) -> Result<SendTarget> {
     match (path, url) {
-        (Some(path), None) => Ok(Target::Saved(path)),
-        (None, Some(url)) => Ok(Target::Url(url)),
+        (Some(path), None) => Ok(SendTarget::Saved(path)),
+        (None, Some(url)) => Ok(SendTarget::Url(url)),
         _ => Err(Error::usage("Give either `path` or `url`.").hint("list_requests shows the saved paths.")),
     }
 }

@@ -1,8 +1,13 @@
 //! The parts of a request that `create_request` and `update_request` both take.
 
-use echolot_engine::Saved;
-use echolot_engine::model::{self, CaptureScope, CaptureSource, Comparison, Target, Word};
 use echolot_proto::{Error, Result};
+use echolot_workspace::Saved;
+use echolot_workspace::model;
+use echolot_workspace::model::CaptureScope;
+use echolot_workspace::model::CaptureSource;
+use echolot_workspace::model::Comparison;
+use echolot_workspace::model::Target;
+use echolot_workspace::model::Word;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Value, json};

@@ -1,13 +1,19 @@
-use echolot_engine::query::{JsonPath, Matches, Window, outline, text};
-use echolot_engine::{Opened, blocking};
+use echolot_common::blocking;
+use echolot_ops as ops;
+use echolot_ops::OpenedBody;
 use echolot_proto::text::count;
 use echolot_proto::{Code, Error, Result};
+use echolot_query::JsonPath;
+use echolot_query::Matches;
+use echolot_query::Window;
+use echolot_query::outline;
+use echolot_query::text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Reads part of a stored response body of any size: the matches of one query, \
     or else a page of its text.";
@@ -31,8 +37,8 @@ pub(crate) struct Arguments {
     offset: Option<u64>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let body = context.call.response(&arguments.handle).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let body = ops::history::open_response(&context.call, &arguments.handle).await?;
     let offset = arguments.offset.unwrap_or(0);
     let window = Window { skip: usize::try_from(offset).unwrap_or(usize::MAX), memory: MEMORY };
     blocking(|| {
@@ -50,7 +56,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     })
 }
 
-fn page(body: &Opened, offset: u64) -> Result<Value> {
+fn page(body: &OpenedBody, offset: u64) -> Result<Value> {
     let mut length = PAGE;
     loop {
         let page = text::page(body, offset, length)?;
@@ -66,7 +72,7 @@ fn page(body: &Opened, offset: u64) -> Result<Value> {
     }
 }
 
-fn present(Matches { kept, count: total, last_is_partial }: Matches, skipped: usize, body: &Opened) -> Value {
+fn present(Matches { kept, count: total, last_is_partial }: Matches, skipped: usize, body: &OpenedBody) -> Value {
     let built = kept.len();
     let mut shown = budget::take_fitting(kept, budget::CONTENT);
     let mut notes = Vec::new();

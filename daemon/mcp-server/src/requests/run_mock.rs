@@ -1,11 +1,16 @@
-use echolot_engine::model::{Mock, MockResponse, Route, Rule, Word};
+use echolot_ops as ops;
 use echolot_proto::{Error, Result};
+use echolot_workspace::model::Mock;
+use echolot_workspace::model::MockResponse;
+use echolot_workspace::model::Route;
+use echolot_workspace::model::Rule;
+use echolot_workspace::model::Word;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::without_empty;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Runs local mock servers.";
 
@@ -21,18 +26,18 @@ pub(crate) struct Arguments {
     port: Option<u16>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let call = &context.call;
     Ok(without_empty(match (arguments.action, arguments.name) {
         (Action::Start, Some(name)) => {
-            let (mock, warnings) = call.start_mock(&name, arguments.port).await?;
+            let (mock, warnings) = ops::mocks::start_mock(call, &name, arguments.port).await?;
             let hint = "To send a saved request here, give this URL as its base URL's variable. It needs no secrets.";
             json!({"name": mock.name, "url": mock.url, "warnings": warnings, "hint": hint})
         }
-        (Action::Stop, Some(name)) => json!({"stopped": call.stop_mock(&name).await?}),
-        (Action::List, Some(name)) => describe(&call.mock(&name).await?),
+        (Action::Stop, Some(name)) => json!({"stopped": ops::mocks::stop_mock(call, &name).await?}),
+        (Action::List, Some(name)) => describe(&ops::mocks::read_mock(call, &name).await?),
         (Action::List, None) => {
-            let (mocks, running, specs) = call.mocks().await?;
+            let (mocks, running, specs) = ops::mocks::mock_overview(call).await?;
             let running = running.iter().map(|it| json!({"name": it.name, "url": it.url, "requests": it.requests}));
             let mocks: Vec<_> = mocks.iter().map(|mock| without_empty(json!(mock))).collect();
             let hint = if mocks.is_empty() && specs.is_empty() {

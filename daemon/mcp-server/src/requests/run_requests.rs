@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::run::{Outcome, RunStep};
 use echolot_proto::send::Exchange;
 use echolot_proto::{Code, Result};
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use super::without_empty;
 use crate::arguments::{NameValue, pairs};
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::exit::Reply;
 
 pub(crate) const DESCRIPTION: &str = "Runs saved requests in order as a test, passing captures on, and reports \
@@ -27,7 +28,7 @@ pub(crate) struct Arguments {
     bail: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Reply> {
     let mut steps = Vec::new();
     let report = |step: RunStep| {
         context.report(format!("{}: {:?}", step.path, step.outcome));
@@ -35,7 +36,7 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Reply
     };
     let (paths, variables) = (arguments.paths.unwrap_or_default(), pairs(arguments.variables.unwrap_or_default()));
     let (environment, bail) = (arguments.environment.as_deref(), arguments.bail.unwrap_or(false));
-    let summary = context.call.run(&paths, environment, &variables, bail, report).await?;
+    let summary = ops::runs::run_requests(&context.call, &paths, environment, &variables, bail, report).await?;
 
     let was_stopped = |step: &RunStep| {
         step.error

@@ -1,15 +1,22 @@
-use echolot_engine::query::{Source, outline, text, whole_json};
-use echolot_engine::{Opened, Overrides, SendOrder, blocking_if_large};
+use echolot_common::blocking_if_large;
+use echolot_ops as ops;
+use echolot_ops::OpenedBody;
+use echolot_ops::requests::SendOrder;
 use echolot_proto::Result;
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::text::{bytes, shorten};
+use echolot_query::Source;
+use echolot_query::outline;
+use echolot_query::text;
+use echolot_query::whole_json;
+use echolot_request::Overrides;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::arguments::{NameValue, Text, pairs};
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Sends one request, saved (path) or ad hoc (url), with {{variables}} and auth \
     filled in. Returns the status, checks, body and a handle. It may wait for a person's approval.";
@@ -58,7 +65,7 @@ pub(crate) struct Arguments {
     environment: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let target = super::target(arguments.path, arguments.url)?;
     let overrides = Overrides {
         method: arguments.method,
@@ -67,11 +74,11 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
     };
     let variables = pairs(arguments.variables.unwrap_or_default());
     let order = SendOrder { target, overrides, variables, environment: arguments.environment };
-    let (exchange, body) = context.call.send(order).await?;
+    let (exchange, body) = ops::requests::send_request(&context.call, order).await?;
     result(exchange, &body)
 }
 
-pub(crate) fn result(exchange: Exchange, body: &Opened) -> Result<Value> {
+pub(crate) fn result(exchange: Exchange, body: &OpenedBody) -> Result<Value> {
     let Exchange { handle, status, time_ms, size, checks, headers, captured, warnings, mcp_error, .. } = exchange;
     let mut result = json!({"handle": handle, "status": status, "time_ms": time_ms, "size": size, "checks": checks});
     if let Some(kind) = mcp_error {
@@ -99,7 +106,7 @@ pub(crate) fn header_object(headers: &[Pair]) -> Value {
     object.into()
 }
 
-fn add_body(result: &mut Value, body: &Opened, size: u64) -> Result<()> {
+fn add_body(result: &mut Value, body: &OpenedBody, size: u64) -> Result<()> {
     if text::is_binary(body)? {
         result["body"] = Value::Null;
         result["cut"] = format!("The body is binary ({}), so it is not shown.", bytes(size)).into();

@@ -1,12 +1,14 @@
-use echolot_engine::{RequestEdit, Syntax};
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::edit::RequestEdit;
+use echolot_workspace::template::Syntax;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::parts::{self, Assertion, Auth, Capture, Choice};
 use crate::arguments::{NameValue, Text, pairs};
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Edits a saved request. What you leave out stays, and a list replaces the old \
     list.";
@@ -38,7 +40,7 @@ pub(crate) struct Arguments {
     captures: Option<Vec<Capture>>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { path, name, method, url, docs, headers, body, syntax, auth, assertions, captures } = arguments;
     let edit = RequestEdit {
         name,
@@ -52,5 +54,5 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
         assertions: parts::converted(assertions),
         captures: parts::converted(captures),
     };
-    context.call.update_request(&path, edit).await.map(parts::written)
+    ops::requests::update_request(&context.call, &path, edit).await.map(parts::written)
 }

@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Adds, updates and removes a linked folder's requests after its spec has \
     changed. What a person edited is kept. Removing needs approval.";
@@ -17,7 +18,7 @@ pub(crate) struct Arguments {
     dry_run: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let apply = arguments.dry_run != Some(true);
-    context.call.apply_spec_changes(&arguments.folder, apply).await.map(super::describe_comparison)
+    ops::specs::apply_spec_changes(&context.call, &arguments.folder, apply).await.map(super::describe_comparison)
 }

@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Makes a folder follow an OpenAPI document, and adds a request for each \
     operation that it lacks. The folder is made if needed, and its requests stay as they are.";
@@ -17,6 +18,6 @@ pub(crate) struct Arguments {
     spec: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    context.call.link_spec(&arguments.folder, &arguments.spec).await.map(super::describe_comparison)
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    ops::specs::link_spec(&context.call, &arguments.folder, &arguments.spec).await.map(super::describe_comparison)
 }

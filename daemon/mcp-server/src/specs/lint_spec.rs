@@ -1,10 +1,11 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Reports the mistakes in an OpenAPI document, each with its line, column, rule \
     and fix.";
@@ -16,6 +17,6 @@ pub(crate) struct Arguments {
     name: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    Ok(super::describe_lint(context.call.lint_spec(&arguments.name).await?, budget::CONTENT))
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    Ok(super::describe_lint(ops::specs::lint_spec(&context.call, &arguments.name).await?, budget::CONTENT))
 }

@@ -1,4 +1,5 @@
-use echolot_engine::blocking;
+use echolot_common::blocking;
+use echolot_ops as ops;
 use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
 use schemars::JsonSchema;
@@ -6,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Reads an OpenAPI document: its list of operations, one operation with its \
@@ -25,20 +26,19 @@ pub(crate) struct Arguments {
     offset: Option<usize>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let (call, redactor) = (&context.call, context.call.agent.redactor());
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let (call, redactor) = (&context.call, context.call.redactor());
     let Some(name) = arguments.name else {
-        let specs = call
-            .specs()
+        let specs = ops::specs::list_specs(call)
             .await?
             .into_iter()
             .map(|(file, folders)| without_empty(json!({"file": file, "folders": folders})));
         return Ok(json!({"specs": specs.collect::<Vec<_>>()}));
     };
     if let Some(line) = arguments.line.filter(|line| *line > 0 && arguments.operation.is_none()) {
-        return lines(&call.spec_text(&name).await?, line);
+        return lines(&ops::specs::spec_text(call, &name).await?, line);
     }
-    let spec = call.spec(&name).await?;
+    let spec = ops::specs::read_spec(call, &name).await?;
     if let Some(operation) = arguments.operation {
         return blocking(|| Ok(spec.named_operation(&operation)?.outline()));
     }

@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -5,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::Text;
 use crate::budget;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Saves an OpenAPI document in YAML or JSON, whole or some lines of it, and \
     returns what lint finds. A text that cannot be parsed is not saved.";
@@ -23,7 +24,7 @@ pub(crate) struct Arguments {
     last_line: Option<usize>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let lines = match (arguments.first_line, arguments.last_line) {
         (None | Some(0), None | Some(0)) => None,
         (Some(first), Some(last)) => Some(first..=last),
@@ -32,6 +33,6 @@ pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value
                 .hint("Without them, the whole file is written."));
         }
     };
-    let (file, lint) = context.call.write_spec(&arguments.name, &arguments.content.0, lines).await?;
+    let (file, lint) = ops::specs::write_spec(&context.call, &arguments.name, &arguments.content.0, lines).await?;
     Ok(json!({"file": file, "lint": super::describe_lint(lint, budget::CONTENT / 3)}))
 }

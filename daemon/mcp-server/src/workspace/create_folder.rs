@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Makes an empty folder for requests and returns its path.";
 
@@ -18,7 +19,7 @@ pub(crate) struct Arguments {
     docs: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { name, parent, docs } = arguments;
-    Ok(json!({"path": context.call.create_folder(&parent.unwrap_or_default(), &name, docs).await?}))
+    Ok(json!({"path": ops::requests::create_folder(&context.call, &parent.unwrap_or_default(), &name, docs).await?}))
 }

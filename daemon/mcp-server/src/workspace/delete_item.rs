@@ -1,10 +1,11 @@
-use echolot_engine::Deletion;
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::edit::Deletion;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Deletes a saved request, or a folder with all in it. The files go to a trash \
@@ -17,7 +18,7 @@ pub(crate) struct Arguments {
     path: String,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let Deletion { path, requests, used_by, .. } = context.call.delete_item(&arguments.path).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let Deletion { path, requests, used_by, .. } = ops::requests::delete_item(&context.call, &arguments.path).await?;
     Ok(without_empty(json!({"deleted": path, "requests": requests, "still_named_in": used_by})))
 }

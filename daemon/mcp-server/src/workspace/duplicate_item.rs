@@ -1,10 +1,11 @@
-use echolot_engine::Destination;
+use echolot_ops as ops;
 use echolot_proto::Result;
+use echolot_workspace::edit::Destination;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Copies a request, or a folder with all in it, and returns the copy's path.";
 
@@ -19,7 +20,7 @@ pub(crate) struct Arguments {
     name: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { path, folder, name } = arguments;
-    Ok(json!({"path": context.call.duplicate_item(&path, &Destination { folder, name }).await?}))
+    Ok(json!({"path": ops::requests::duplicate_item(&context.call, &path, &Destination { folder, name }).await?}))
 }

@@ -1,3 +1,4 @@
+use echolot_ops as ops;
 use echolot_proto::import::{Imported, ImportedSecret, Note, Source};
 use echolot_proto::{Error, Result};
 use schemars::JsonSchema;
@@ -5,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::Text;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::without_empty;
 
 pub(crate) const DESCRIPTION: &str = "Adds an OpenAPI document, a Postman collection or environment, or cURL \
@@ -23,13 +24,14 @@ pub(crate) struct Arguments {
     file: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let source = match (arguments.text, arguments.file) {
         (Some(text), None) => Source::Text(text.0),
         (None, Some(file)) => Source::File(file.into()),
         _ => return Err(Error::usage("Give either `text` or `file`.").hint("A file must lie inside the workspace.")),
     };
-    let Imported { kind, paths, requests, environments, secrets, notes, .. } = context.call.import(source).await?;
+    let Imported { kind, paths, requests, environments, secrets, notes, .. } =
+        ops::import::import_source(&context.call, source).await?;
     let unset = |ImportedSecret { secret, environment }| {
         without_empty(json!({"name": secret.name, "environment": environment, "for": secret.replaces}))
     };

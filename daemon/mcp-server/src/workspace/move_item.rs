@@ -1,10 +1,11 @@
-use echolot_engine::Destination;
+use echolot_ops as ops;
 use echolot_proto::{Error, Result};
+use echolot_workspace::edit::Destination;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Moves or renames a request or a folder, with its files, and updates the flows \
     and scripts that name it. In another folder it inherits other auth and variables.";
@@ -20,11 +21,11 @@ pub(crate) struct Arguments {
     name: Option<String>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { path, folder, name } = arguments;
     if folder.is_none() && name.is_none() {
         return Err(Error::usage("Nothing would change.").hint("Give `folder`, `name` or both."));
     }
-    let (path, updated) = context.call.move_item(&path, &Destination { folder, name }).await?;
+    let (path, updated) = ops::requests::move_item(&context.call, &path, &Destination { folder, name }).await?;
     Ok(json!({"path": path, "updated": updated}))
 }

@@ -1,10 +1,11 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::Text;
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Saves gathered data as a text file in the workspace's data/ folder. It \
     replaces only files that an agent saved.";
@@ -18,7 +19,7 @@ pub(crate) struct Arguments {
     content: Text,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let file = context.call.save_file(&arguments.name, &arguments.content.0).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let file = ops::requests::save_file(&context.call, &arguments.name, &arguments.content.0).await?;
     Ok(json!({"file": file, "size": arguments.content.0.len()}))
 }

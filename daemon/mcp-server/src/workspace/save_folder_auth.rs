@@ -1,9 +1,10 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::Context;
+use crate::calls::ToolContext;
 use crate::requests::parts::Auth;
 
 pub(crate) const DESCRIPTION: &str = "Sets the auth that the requests in a folder inherit. Credentials must be \
@@ -18,7 +19,7 @@ pub(crate) struct Arguments {
     auth: Auth,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
-    let requests = context.call.save_folder_auth(&arguments.path, &arguments.auth.try_into()?).await?;
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
+    let requests = ops::requests::save_folder_auth(&context.call, &arguments.path, &arguments.auth.try_into()?).await?;
     Ok(json!({"path": arguments.path, "requests": requests}))
 }

@@ -1,10 +1,11 @@
+use echolot_ops as ops;
 use echolot_proto::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::arguments::{Text, assignment};
-use crate::calls::Context;
+use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Sets, declares as a secret, or removes one variable of the whole workspace. \
     Only a person gives a secret its value.";
@@ -22,8 +23,8 @@ pub(crate) struct Arguments {
     remove: Option<bool>,
 }
 
-pub(crate) async fn run(context: &Context, arguments: Arguments) -> Result<Value> {
+pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { name, value, secret, remove } = arguments;
-    context.call.set_variable(&name, assignment(&name, value, secret, remove)?).await?;
+    ops::environments::set_variable(&context.call, &name, assignment(&name, value, secret, remove)?).await?;
     Ok(if remove == Some(true) { json!({"removed": name}) } else { json!({"set": name}) })
 }

@@ -1,0 +1,18 @@
+//! Ids, digests and times as Echolot shows and stores them.
+
+use sha2::{Digest, Sha256};
+
+/// Eight random hex digits: short enough to type, and only ever compared among a few.
+pub fn short_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()[..8].to_owned()
+}
+
+/// The first `digits` hex digits of its SHA-256.
+pub fn short_digest(text: &str, digits: usize) -> String {
+    hex::encode(Sha256::digest(text))[..digits].to_owned()
+}
+
+/// In UTC, to the millisecond.
+pub fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}

@@ -1,0 +1,11 @@
+//! What all layers above the subject crates share: the one way onto a thread that may block, and ids and times.
+//!
+//! Work on the disk, the keyring or a large body goes through [`blocking`], so that it holds up no other call.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
+
+mod blocking;
+mod ids;
+
+pub use blocking::{block_on, blocking, blocking_if_large};
+pub use ids::{now, short_digest, short_id};

@@ -1,0 +1,148 @@
+//! One connection of an agent.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use echolot_pipeline::{refuse_serving_itself, server_title};
+use echolot_policy::{Actor, AgentConnection, AgentIdentity, SnapshotUpdates, ToolCall, snapshot_part};
+use echolot_proto::policy::Action;
+use echolot_proto::serve::{ServeOptions, Serving, Snapshot};
+use echolot_proto::{Caller, Result};
+use echolot_redact::Redactor;
+use echolot_request::{ActorKind, Captured, Captures, CookieJar};
+use echolot_workspace::{Root, Workspace, locate};
+use serde::de::DeserializeOwned;
+use tokio_util::sync::CancellationToken;
+
+use crate::context::{CAPTURES_PART, COOKIES_PART, Context, Toolbox};
+use crate::engine::Engine;
+use crate::engine::memory::ActorMemory;
+use crate::engine::run_memory::RunMemories;
+use crate::moves::load_workspace;
+use crate::session::Session;
+
+/// One `serve` process. Its captures, cookies, grants and send limits end with it.
+pub struct Agent {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) connection: Arc<AgentConnection>,
+    pub(crate) session: Arc<Session>,
+    pub(crate) toolbox: &'static dyn Toolbox,
+    pub connected: Instant,
+}
+
+impl Agent {
+    pub fn connect(
+        engine: &Arc<Engine>,
+        caller: Arc<Caller>,
+        options: ServeOptions,
+        toolbox: &'static dyn Toolbox,
+    ) -> Result<(Arc<Self>, Serving)> {
+        let memory = resumed_memory(&options.snapshot)?;
+        let find_workspace = || {
+            let root = locate(options.workspace.as_deref(), &caller)?;
+            refuse_serving_itself(&caller, &root)?;
+            Ok(root)
+        };
+        let (identity, warnings) = AgentIdentity::admit(&options, find_workspace)?;
+        let root = Root::remembered(identity.workspace.clone());
+        let workspace = load_workspace(engine, root.clone())?;
+        let serving = Serving { workspace: workspace.name(), warnings };
+        let scope = engine.scope(workspace, &caller, ActorKind::Agent, identity.environment.clone());
+        scope.redactor(&[])?;
+
+        let session = Session {
+            open: engine.open(&root),
+            root,
+            environment: identity.environment.clone(),
+            toolsets: options.toolsets.clone(),
+            memory: Arc::new(memory),
+            schemas: Mutex::default(),
+        };
+        let connection = AgentConnection::new(engine.authority().clone(), identity, options, scope)?;
+        tracing::info!("Agent {} connected to {}", connection.id, connection.root.path().display());
+        engine.add_agent(&connection);
+        connection.keep_identity();
+        let agent =
+            Self { engine: engine.clone(), connection, session: Arc::new(session), toolbox, connected: Instant::now() };
+        Ok((Arc::new(agent), serving))
+    }
+
+    /// The context of one tool call. `declared` is the most that its tool may do.
+    pub fn call(&self, declared: &[Action], cancel: CancellationToken) -> Context {
+        Context {
+            engine: self.engine.clone(),
+            caller: self.connection.at_connect.caller.clone(),
+            actor: Actor::Agent(Arc::new(ToolCall::new(self.connection.clone(), declared, cancel))),
+            toolbox: self.toolbox,
+            session: Some(self.session.clone()),
+            lane: None,
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.connection.id
+    }
+
+    /// What `serve` was started with. The environment is a slug.
+    pub fn options(&self) -> &ServeOptions {
+        &self.connection.options
+    }
+
+    pub fn set_client(&self, name: &str) {
+        self.connection.set_client(name);
+    }
+
+    /// Withdraws the agent's questions. A request that is under way still ends and is recorded.
+    pub fn disconnect(&self) {
+        self.connection.disconnect();
+    }
+
+    pub async fn while_connected(&self, work: impl Future<Output = ()>) {
+        self.connection.gone.run_until_cancelled(work).await;
+    }
+
+    /// Whether a person can be asked, which takes the daemon.
+    pub fn can_ask(&self) -> bool {
+        self.engine.is_daemon()
+    }
+
+    /// How long a call waits for a person before it answers with a pending id.
+    pub fn approval_wait(&self) -> Duration {
+        self.engine.tuning().wait
+    }
+
+    pub fn redactor(&self) -> Redactor {
+        self.connection.redactor()
+    }
+
+    /// The title that the agent's client is told.
+    pub fn server_title(&self) -> String {
+        server_title(&self.connection.root)
+    }
+
+    /// What the shim has yet to get of this connection's state.
+    pub fn snapshot(&self) -> &SnapshotUpdates {
+        &self.connection.snapshot
+    }
+
+    /// A part of the snapshot that an earlier host has kept.
+    pub fn kept<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        snapshot_part(&self.options().snapshot, name)
+    }
+
+    /// The workspace as it is now, for what only looks at its files, whatever the rules are.
+    pub(crate) fn workspace_now(&self) -> Workspace {
+        Workspace::load(self.session.root.clone())
+    }
+}
+
+fn resumed_memory(snapshot: &Snapshot) -> Result<ActorMemory> {
+    let mut captures = Captures::default();
+    captures.keep(&snapshot_part::<Vec<Captured>>(snapshot, CAPTURES_PART)?.unwrap_or_default());
+    let cookies: CookieJar = snapshot_part(snapshot, COOKIES_PART)?.unwrap_or_default();
+    Ok(ActorMemory {
+        captures: Mutex::new(captures),
+        cookies: Arc::new(Mutex::new(cookies)),
+        runs: RunMemories::default(),
+    })
+}

@@ -1,0 +1,55 @@
+//! Finds what a workspace offers agents as tools, and calls what needs no module of its own.
+
+mod flow;
+mod live;
+pub(crate) mod request;
+
+use echolot_pipeline::Plugin;
+use echolot_policy::Effect;
+use echolot_proto::Result;
+use echolot_workspace::Workspace;
+use serde_json::{Map, Value};
+
+use crate::catalogue::builtin::{Builtin, Transformer};
+use crate::catalogue::{Capability, CapabilitySource, Catalogue};
+use crate::context::{Context, Toolbox};
+use crate::engine::workspaces::OpenWorkspace;
+use flow::{flow_capability, offered_flows};
+use request::request_capability;
+
+pub use live::{catalogue, catalogue_changes, keep_catalogue_current, read_catalogue};
+pub use request::send_offered;
+
+/// Reads every capability of a workspace. What cannot be read is left out, and `validate` says why.
+pub fn catalogue_of(toolbox: &dyn Toolbox, open: &OpenWorkspace, workspace: &Workspace) -> Catalogue {
+    let mut all = toolbox.capabilities();
+    all.extend(Builtin::ALL.map(Builtin::capability));
+    let own = all.len();
+    for (file, flow) in offered_flows(&open.offers, workspace) {
+        all.extend(flow_capability(file, &flow));
+    }
+    for saved in workspace.offered_requests() {
+        if saved.usable().is_ok_and(|request| request.kind.is_supported()) {
+            all.push(request_capability(&saved));
+        }
+    }
+    all.extend(Plugin::all(&open.servers, workspace).iter().flat_map(plugin_capabilities));
+    Catalogue::new(all, own, &open.facts.secrets.redactor())
+}
+
+pub fn plugin_capabilities(plugin: &Plugin) -> Vec<Capability> {
+    let server = &plugin.server.slug;
+    let capability = |(tool, definition)| Capability {
+        id: format!("{server}.{tool}"),
+        name: String::new(),
+        source: CapabilitySource::Plugin { server: server.clone(), tool },
+        definition,
+    };
+    plugin.listed_tools().into_iter().map(capability).collect()
+}
+
+/// Runs a built-in.
+pub async fn transform(context: &Context, builtin: Builtin, arguments: Map<String, Value>) -> Result<Value> {
+    let _permit = context.permit(Effect::read("its own arguments")).await?;
+    Transformer::new(&context.engine.program).run(builtin, arguments).await
+}

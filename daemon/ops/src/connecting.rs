@@ -1,0 +1,69 @@
+//! From the server that a command names to the draft of a call to it.
+
+use std::time::Duration;
+
+use echolot_mcp_client::Sink;
+use echolot_proto::inspect::call::Subject;
+use echolot_proto::inspect::servers::Launch;
+use echolot_proto::inspect::{Connect, LogEntry};
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Result, inspect};
+use echolot_request::{Draft, McpDraft, Scope, Sharing, ensure_reviewed};
+use echolot_workspace::Workspace;
+use echolot_workspace::model::Server;
+use tokio::sync::mpsc::UnboundedSender;
+
+use crate::context::Context;
+
+/// A call of `subject` on the server that `connect` names, without arguments so far.
+pub fn draft_call(
+    context: &Context,
+    connect: &Connect,
+    subject: Subject,
+    variables: &[Pair],
+) -> Result<(Scope, Draft)> {
+    let is_typed = matches!(connect.server, inspect::Server::Typed(_));
+    let needs_none = is_typed && connect.workspace.is_none() && connect.environment.is_none();
+    let workspace = match context.load(&connect.workspace) {
+        Ok(workspace) if needs_none && workspace.manifest.usable().is_err() => Workspace::empty(),
+        Err(error) if needs_none && error.code == Code::NoWorkspace => Workspace::empty(),
+        loaded => loaded?,
+    };
+    let mut scope = context.scope(workspace, connect.environment.as_deref(), variables)?;
+    if connect.trust {
+        context.waive_reviews(&mut scope)?;
+    }
+    let sharing = if connect.fresh { Sharing::Replace } else { Sharing::Reuse };
+    let mcp = match &connect.server {
+        inspect::Server::Saved(name) => McpDraft { sharing, ..McpDraft::saved(&scope.workspace, name, subject)? },
+        inspect::Server::Typed(Launch::Stdio { .. }) if context.engine.is_daemon() => {
+            return Err(Error::usage("The daemon starts only a workspace's reviewed servers.").hint("Add --headless."));
+        }
+        inspect::Server::Typed(launch) => {
+            let server = Server { slug: "command".to_owned(), launch: launch.clone(), ..Server::default() };
+            McpDraft { server, is_saved: false, subject, named: Vec::new(), unchecked: true, sharing }
+        }
+    };
+    ensure_reviewed(&mcp, &scope)?;
+    if let Some(slug) = scope.slug().filter(|_| scope.is_protected() && !connect.confirmed) {
+        let message = format!("The environment `{slug}` is protected, so this server may be a production one.");
+        return Err(Error::new(Code::Unconfirmed, message).hint("Confirm on a terminal, or pass --yes."));
+    }
+    let mut draft = Draft::of_call(mcp);
+    draft.request.settings.timeout = Duration::from_millis(connect.timeout_ms);
+    Ok((scope, draft))
+}
+
+/// For what only lists a server's offers.
+pub fn draft_listing(context: &Context, connect: &Connect) -> Result<(Scope, Draft)> {
+    draft_call(context, connect, Subject::Method("tools/list".to_owned()), &[])
+}
+
+pub fn log_sink<E: Send + 'static>(
+    connect: &Connect,
+    events: &UnboundedSender<E>,
+    wrap: fn(LogEntry) -> E,
+) -> Option<Sink> {
+    let events = events.clone();
+    connect.verbose.then(|| Box::new(move |entry| drop(events.send(wrap(entry)))) as Sink)
+}

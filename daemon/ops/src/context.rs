@@ -1,0 +1,228 @@
+//! One command or tool call: who makes it, and how it reaches a workspace, the network and the gate.
+
+use std::sync::Arc;
+
+use echolot_common::blocking;
+use echolot_pipeline::Pipeline;
+use echolot_policy::{Actor, Effect, PendingQuestion, Permit, Reviews, rules_in};
+use echolot_proto::policy::Action;
+use echolot_proto::send::Pair;
+use echolot_proto::workspace::Location;
+use echolot_proto::{Caller, Code, Error, Result, lock};
+use echolot_redact::Redactor;
+use echolot_request::Scope;
+use echolot_workspace::{Workspace, locate};
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::catalogue::Capability;
+use crate::engine::Engine;
+use crate::engine::memory::ActorMemory;
+use crate::engine::workspaces::OpenWorkspace;
+use crate::lane_loan::LaneLoan;
+use crate::moves::load_workspace;
+use crate::refusals::refuse_mask;
+use crate::session::Session;
+
+/// The names of the parts of an agent's snapshot that hold its memory.
+pub const CAPTURES_PART: &str = "captures";
+pub const COOKIES_PART: &str = "cookies";
+
+/// What every feature's functions take first.
+#[derive(Clone)]
+pub struct Context {
+    pub engine: Arc<Engine>,
+    pub caller: Arc<Caller>,
+    pub(crate) actor: Actor,
+    pub(crate) toolbox: &'static dyn Toolbox,
+    /// Set for a tool call. A person's command names its workspace itself.
+    pub(crate) session: Option<Arc<Session>>,
+    /// Set for a tool that a flow calls, which then has its block's captures and cookies in place of its actor's.
+    pub(crate) lane: Option<Arc<LaneLoan>>,
+}
+
+/// Echolot's own tools, which live in the MCP server above this crate.
+pub trait Toolbox: Sync {
+    fn capabilities(&self) -> Vec<Capability>;
+
+    /// Whether a flow may call the tool.
+    fn serves_flows(&self, name: &str) -> bool;
+
+    /// The most that the tool may do.
+    fn actions(&self, name: &str) -> &'static [Action];
+
+    /// Calls a tool as a part of `context`. Its result is as an agent would get it.
+    fn invoke<'a>(&self, context: &'a Context, name: &str, arguments: Value) -> BoxFuture<'a, Result<Value>>;
+}
+
+impl Context {
+    /// For a person's commands. `cancel` is set when their connection ends.
+    pub fn for_person(
+        engine: Arc<Engine>,
+        caller: Arc<Caller>,
+        cancel: CancellationToken,
+        toolbox: &'static dyn Toolbox,
+    ) -> Self {
+        Self { engine, caller, actor: Actor::Person(cancel), toolbox, session: None, lane: None }
+    }
+
+    /// A context of its own for a tool that this call uses. It ends with this one, and its questions hold this one up.
+    pub fn part(&self, declared: &[Action]) -> Self {
+        let actor = match &self.actor {
+            Actor::Agent(call) => Actor::Agent(Arc::new(call.part(declared))),
+            Actor::Person(_) => self.actor.clone(),
+        };
+        Self { actor, ..self.clone() }
+    }
+
+    pub fn cancellation(&self) -> &CancellationToken {
+        self.actor.cancellation()
+    }
+
+    /// Has the latest question that the call has put to a person.
+    pub fn pending_question(&self) -> watch::Receiver<Option<PendingQuestion>> {
+        match &self.actor {
+            Actor::Agent(call) => call.waiting.subscribe(),
+            Actor::Person(_) => watch::Sender::default().subscribe(),
+        }
+    }
+
+    /// Runs a tool's work. An agent's call is in the log before its answer can leave.
+    pub async fn recorded<T>(&self, tool: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+        match &self.actor {
+            Actor::Agent(call) => call.recorded(tool, work).await,
+            Actor::Person(_) => work.await,
+        }
+    }
+
+    /// Passes the gate.
+    pub(crate) async fn permit(&self, effect: Effect) -> Result<Permit> {
+        self.actor.permit(effect).await
+    }
+
+    /// An agent's shell usually has no terminal. That deters the casual case, and is no proof of a person.
+    pub fn ensure_terminal(&self, what: &str) -> Result<()> {
+        if self.caller.terminal {
+            return Ok(());
+        }
+        Err(Error::new(Code::Refused, format!("{what} needs a terminal, so that a script or an agent does not do it."))
+            .hint("Run the command in a terminal."))
+    }
+
+    /// Loads the workspace that a command names, or that its caller is in.
+    pub(crate) fn load(&self, location: &Location) -> Result<Workspace> {
+        load_workspace(&self.engine, locate(location.as_deref(), &self.caller)?)
+    }
+
+    /// The scope of a command, with its actor's captures and cookies and its own variables.
+    pub(crate) fn scope(&self, workspace: Workspace, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+        let slug =
+            environment.map(|wanted| workspace.environment(wanted).map(|found| found.slug.clone())).transpose()?;
+        let mut scope = self.scope_with_memory(workspace, slug).enter(None)?;
+        scope.supply(variables);
+        Ok(scope)
+    }
+
+    /// For `--trust`.
+    pub(crate) fn waive_reviews(&self, scope: &mut Scope) -> Result<()> {
+        scope.reviews = Arc::new(Reviews::waived(self.engine.authority())?);
+        Ok(())
+    }
+
+    pub(crate) fn session(&self) -> Result<&Arc<Session>> {
+        self.session.as_ref().ok_or_else(|| Error::internal("a tool was called outside of a workspace"))
+    }
+
+    /// The slug of the environment that a tool works in, unless its call names another.
+    pub fn environment(&self) -> Option<&str> {
+        self.session.as_ref()?.environment.as_deref()
+    }
+
+    /// A redactor for the secrets that the session's workspace has met.
+    pub fn redactor(&self) -> Redactor {
+        self.session.as_ref().map(|session| session.open.facts.secrets.redactor()).unwrap_or_default()
+    }
+
+    /// The scope of a tool call, outside of any environment. It fails for an agent that is blocked or kept out.
+    pub(crate) fn session_scope(&self) -> Result<Scope> {
+        let session = self.session()?;
+        blocking(|| {
+            let workspace = Workspace::load(session.root.clone());
+            if let Some(agent) = self.actor.agent() {
+                agent.ensure_not_blocked()?;
+                rules_in(&workspace.manifest, &session.root)?;
+                agent.known_hosts()?;
+            }
+            let scope = self.scope_with_memory(workspace, session.environment.clone());
+            scope.redactor(&[])?;
+            Ok(scope)
+        })
+    }
+
+    /// The scope of a tool call that only reads, once the gate has allowed that. `what` names what it reads.
+    pub(crate) async fn read(&self, what: &str) -> Result<Scope> {
+        let _permit = self.permit(Effect::read(what)).await?;
+        self.session_scope()
+    }
+
+    /// The scope of a tool call that sends, with the call's own variables.
+    pub(crate) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+        refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
+        let mut scope = self.session_scope()?.enter(environment)?;
+        scope.supply(variables);
+        if let Some(lane) = &self.lane {
+            lane.lend_to(&mut scope);
+        }
+        Ok(scope)
+    }
+
+    fn scope_with_memory(&self, workspace: Workspace, started_with: Option<String>) -> Scope {
+        let mut scope = self.engine.scope(workspace, &self.caller, self.actor.kind(), started_with);
+        let memory = self.memory(&scope);
+        scope.captures = lock(&memory.captures).clone();
+        scope.cookies = memory.cookies.clone();
+        scope
+    }
+
+    pub(crate) fn open_workspace(&self, scope: &Scope) -> Arc<OpenWorkspace> {
+        match &self.session {
+            Some(session) => session.open.clone(),
+            None => self.engine.open(&scope.workspace.root),
+        }
+    }
+
+    /// What the actor's earlier sends in the scope's workspace have left.
+    pub(crate) fn memory(&self, scope: &Scope) -> Arc<ActorMemory> {
+        match &self.session {
+            Some(session) => session.memory.clone(),
+            None => self.open_workspace(scope).persons_memory.clone(),
+        }
+    }
+
+    /// Hands an agent's captures to its shim, so that they outlast a change of host.
+    pub(crate) fn snapshot_captures(&self) {
+        if let (Some(agent), Some(session)) = (self.actor.agent(), &self.session) {
+            agent.snapshot.keep(CAPTURES_PART, || lock(&session.memory.captures).all().cloned().collect::<Vec<_>>());
+        }
+    }
+
+    /// Hands an agent's cookies to its shim, if they have changed.
+    pub(crate) fn snapshot_cookies(&self) {
+        let (Some(agent), Some(session)) = (self.actor.agent(), &self.session) else { return };
+        let cookies = &session.memory.cookies;
+        let has_changed = std::mem::take(&mut lock(cookies).has_changed);
+        if has_changed {
+            agent.snapshot.keep(COOKIES_PART, || lock(cookies).clone());
+        }
+    }
+
+    /// A new pipeline for the actor's sends in the scope's workspace.
+    pub(crate) fn pipeline(&self, scope: &Scope) -> Pipeline {
+        let servers = self.open_workspace(scope).servers.clone();
+        let mut pipeline = Pipeline::new(self.engine.services.clone(), self.actor.clone(), servers);
+        pipeline.changes_sent = self.lane.as_ref().map(|lane| lane.changes_sent.clone());
+        pipeline
+    }
+}

@@ -1,0 +1,77 @@
+//! The mock servers that run. A person's ends with their command, and an agent's stays until someone stops it.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use echolot_mock::Server;
+use echolot_proto::mocks::{MockSummary, RunningMock};
+use echolot_proto::{Code, Error, Result, lock};
+use echolot_request::WorkspaceFacts;
+use echolot_workspace::Parsed;
+use echolot_workspace::model::{Mock, Route};
+use tokio_util::sync::DropGuard;
+
+use super::served_mock::ServedMock;
+
+/// In one workspace.
+const MAX_RUNNING: usize = 20;
+
+/// The mocks that run in one workspace.
+pub struct Mocks {
+    listening: Mutex<Vec<ListeningMock>>,
+    /// Sends and the gate learn from these where the mocks answer.
+    facts: Arc<WorkspaceFacts>,
+}
+
+pub struct ListeningMock {
+    pub status: RunningMock,
+    pub served: Arc<ServedMock>,
+    pub server: Server,
+    /// Tells the person who waits for the mock that it has ended.
+    pub _ended: DropGuard,
+}
+
+impl Mocks {
+    pub fn new(facts: Arc<WorkspaceFacts>) -> Self {
+        Self { listening: Mutex::default(), facts }
+    }
+
+    pub fn add(&self, mock: ListeningMock) -> Result<()> {
+        let mut listening = lock(&self.listening);
+        if listening.len() >= MAX_RUNNING {
+            return Err(
+                Error::new(Code::Limit, format!("{MAX_RUNNING} mocks are running already.")).hint("Stop one first.")
+            );
+        }
+        listening.push(mock);
+        self.publish_origins(&listening);
+        Ok(())
+    }
+
+    /// Takes mocks out of the list, for the caller to stop.
+    pub fn take(&self, is_meant: impl Fn(&RunningMock) -> bool) -> Vec<ListeningMock> {
+        let mut listening = lock(&self.listening);
+        let taken = listening.extract_if(.., |mock| is_meant(&mock.status)).collect();
+        self.publish_origins(&listening);
+        taken
+    }
+
+    fn publish_origins(&self, listening: &[ListeningMock]) {
+        self.facts.mocks.set(listening.iter().map(|mock| mock.status.url.clone()).collect());
+    }
+
+    pub fn list(&self) -> Vec<RunningMock> {
+        let status = |it: &ListeningMock| RunningMock {
+            requests: it.served.requests.load(Ordering::Relaxed),
+            ..it.status.clone()
+        };
+        lock(&self.listening).iter().map(status).collect()
+    }
+
+    pub fn summary(&self, mock: &Parsed<Mock>) -> MockSummary {
+        let Mock { slug, name, port, spec, routes, .. } = mock.value.clone();
+        let url = self.list().into_iter().find(|it| it.name == slug).map(|it| it.url);
+        let (routes, problem) = (routes.iter().map(Route::key).collect(), mock.usable().err().map(|it| it.to_string()));
+        MockSummary { slug, name, port, spec, routes, url, problem }
+    }
+}

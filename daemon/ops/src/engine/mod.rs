@@ -1,0 +1,194 @@
+//! Everything that outlives one call.
+
+pub(crate) mod memory;
+pub(crate) mod mocks;
+pub(crate) mod offers;
+mod record;
+pub(crate) mod run_memory;
+pub(crate) mod served_mock;
+pub(crate) mod watches;
+pub(crate) mod workspaces;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Weak};
+
+use echolot_auth::store::Vault;
+use echolot_common::short_digest;
+use echolot_flow::Runs;
+use echolot_history::{Database, History};
+use echolot_http::Clients;
+use echolot_pipeline::Services;
+use echolot_policy::{AgentConnection, Approvals, Authority, TrustStore, Tuning};
+use echolot_proto::agents::AgentStatus;
+use echolot_proto::daemon::HeldConnection;
+use echolot_proto::flow::FlowAnswer;
+use echolot_proto::inspect::call::Reply;
+use echolot_proto::inspect::watch::KeptWatch;
+use echolot_proto::{Home, Result, lock};
+use echolot_workspace::{Root, names};
+use sha2::Digest;
+use tokio::sync::watch;
+
+use crate::pending_answers::PendingAnswers;
+use watches::{KeptWatches, RunningWatch, WatchOrder};
+use workspaces::Workspaces;
+
+/// The state of a host. A process has one.
+pub struct Engine {
+    pub(crate) services: Arc<Services>,
+    pub(crate) vault: Arc<Vault>,
+    /// The running binary, which is started again for work that needs a process of its own.
+    pub(crate) program: PathBuf,
+    workspaces: Workspaces,
+    pub(crate) watches: KeptWatches,
+    start_watch: WatchStarter,
+    agents: Mutex<Vec<Weak<AgentConnection>>>,
+    /// What MCP servers have asked, and a person has yet to answer.
+    pub(crate) server_questions: PendingAnswers<Reply>,
+    pub(crate) flow_questions: PendingAnswers<FlowAnswer>,
+    /// The sign-ins that wait for the address which the browser was sent to.
+    pub(crate) sign_ins: PendingAnswers<String>,
+}
+
+/// Takes up a watch that was written down. Watching is a feature above the engine, so the engine is handed this.
+pub type WatchStarter = Box<dyn Fn(&Arc<Engine>, WatchOrder) -> RunningWatch + Send + Sync>;
+
+impl Engine {
+    pub(crate) fn new(authority: Authority, program: PathBuf, start_watch: WatchStarter) -> Arc<Self> {
+        let vault = Vault::new(authority.home.clone());
+        let services =
+            Services { authority: Arc::new(authority), clients: Clients::default(), connections: Arc::default() };
+        Arc::new(Self {
+            services: Arc::new(services),
+            vault,
+            program,
+            workspaces: Workspaces::default(),
+            watches: KeptWatches::default(),
+            start_watch,
+            agents: Mutex::default(),
+            server_questions: PendingAnswers::default(),
+            flow_questions: PendingAnswers::default(),
+            sign_ins: PendingAnswers::default(),
+        })
+    }
+
+    pub(crate) fn authority(&self) -> &Arc<Authority> {
+        &self.services.authority
+    }
+
+    pub(crate) fn history(&self) -> &Arc<History> {
+        &self.authority().history
+    }
+
+    pub(crate) fn trust(&self) -> &TrustStore {
+        &self.authority().trust
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.authority().home
+    }
+
+    /// The questions that wait for a person. Only the daemon has them.
+    pub fn approvals(&self) -> Option<&Approvals> {
+        self.authority().approvals.as_ref()
+    }
+
+    pub(crate) fn is_daemon(&self) -> bool {
+        self.authority().can_ask()
+    }
+
+    pub fn tuning(&self) -> Tuning {
+        self.authority().tuning()
+    }
+
+    /// Moves on whenever agents, workspaces, watches, approvals for always or history may have changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.authority().changes.subscribe()
+    }
+
+    pub(crate) fn note_change(&self) {
+        self.authority().note_change();
+    }
+
+    /// Keeps every agent from sending to `address`, for as long as the result is kept.
+    pub fn shield_listener(&self, address: SocketAddr) -> Arc<SocketAddr> {
+        self.authority().shield_listener(address)
+    }
+
+    pub fn agents(&self) -> Vec<AgentStatus> {
+        self.connected_agents().iter().map(|agent| agent.status()).collect()
+    }
+
+    pub(crate) fn connected_agents(&self) -> Vec<Arc<AgentConnection>> {
+        lock(&self.agents).iter().filter_map(Weak::upgrade).filter(|agent| !agent.gone.is_cancelled()).collect()
+    }
+
+    pub(crate) fn add_agent(&self, agent: &Arc<AgentConnection>) {
+        let mut agents = lock(&self.agents);
+        agents.retain(|other| other.strong_count() > 0);
+        agents.push(Arc::downgrade(agent));
+    }
+
+    pub fn watches(&self) -> Vec<KeptWatch> {
+        self.watches.list()
+    }
+
+    pub(crate) fn resume_watches(self: &Arc<Self>, orders: Vec<WatchOrder>) {
+        for order in orders {
+            self.watches.add((self.start_watch)(self, order));
+        }
+    }
+
+    /// A sentence for each thing that a person should look at.
+    pub fn problems(&self) -> Vec<String> {
+        let damaged = self.authority().databases().into_iter().flat_map(Database::damaged);
+        damaged.chain(self.workspace_problems()).collect()
+    }
+
+    /// Drops the specs that were kept parsed, and the databases' cached pages.
+    pub fn drop_caches(&self) {
+        for database in self.authority().databases() {
+            database.drop_cache();
+        }
+        for open in self.opened() {
+            open.facts.specs.clear();
+        }
+    }
+
+    /// The journals of a workspace's flow runs.
+    pub(crate) fn runs(&self, root: &Root) -> Runs {
+        Runs::at(self.state_of(root).join("runs"))
+    }
+
+    pub fn connections(&self) -> Vec<HeldConnection> {
+        self.services.connections.list()
+    }
+
+    /// Ends the watches without forgetting them, and every server process in order.
+    pub async fn shut_down(&self) {
+        self.watches.suspend();
+        self.services.connections.close(|_| true).await;
+    }
+
+    /// Closes the connections to APIs that were kept for the next request.
+    pub fn hang_up(&self) {
+        self.services.clients.clear();
+    }
+
+    /// Where what is deleted from a workspace goes.
+    pub(crate) fn trash(&self) -> Result<PathBuf> {
+        self.home().create().map(|()| self.home().path().join("trash"))
+    }
+
+    /// It has a folder for each workspace.
+    pub(crate) fn workspace_states(&self) -> PathBuf {
+        self.home().path().join("workspaces")
+    }
+
+    /// What is kept of one workspace outside of it: where it was seen, its flows' journals, and its plugins' tools.
+    pub(crate) fn state_of(&self, root: &Root) -> PathBuf {
+        let name = names::slug(&root.path().file_stem().unwrap_or_default().to_string_lossy());
+        self.workspace_states().join(format!("{name}-{}", short_digest(&root.path().to_string_lossy(), 12)))
+    }
+}

@@ -1,0 +1,151 @@
+//! The effects of one run.
+
+use async_trait::async_trait;
+use std::sync::Arc;
+
+use echolot_common::blocking;
+use echolot_flow::{BlockState, Callee, Effects, Keep, Lane, Outcome};
+use echolot_pipeline::permitted;
+use echolot_policy::{Effect, note_replaceable, refuse_persons_file};
+use echolot_proto::flow::{BlockRun, FlowAnswer, FlowEvent, FlowQuestion};
+use echolot_proto::policy::Action;
+use echolot_proto::text::visible_line;
+use echolot_proto::{Code, Error, Result};
+use serde_json::{Map, Value};
+
+use super::check::FlowTool;
+use super::driver::Driver;
+use super::lanes::{lend, restore_gains, settle_disputes, take_back, withhold_missed};
+use super::placeholders::strip_tags;
+use super::questions::put_question;
+use super::send::{call_plugin_block, send_block};
+use super::variables::{assign, read_variable, stored_secret, typed_secret};
+use crate::context::Context;
+use crate::desktop;
+use crate::refusals::refuse_mask;
+
+/// With these codes, one of Echolot's own tools has turned a call down before it wrote anything.
+const TURNED_DOWN: [Code; 5] = [Code::Usage, Code::NotFound, Code::InvalidFile, Code::Refused, Code::Denied];
+
+#[async_trait]
+impl Effects for Driver<'_> {
+    async fn send(
+        &self,
+        request: &str,
+        variables: Map<String, Value>,
+        secret_paths: &[String],
+        block: &BlockState,
+    ) -> Result<Outcome> {
+        let draft = self.checked.drafts.get(request).ok_or_else(|| Error::internal("a request was not read ahead"))?;
+        send_block(self, draft, &variables, secret_paths, block).await
+    }
+
+    async fn invoke(
+        &self,
+        capability: &str,
+        arguments: Map<String, Value>,
+        secret_paths: &[String],
+        block: &BlockState,
+    ) -> Result<Outcome> {
+        let value =
+            match self.checked.tools.get(capability).ok_or_else(|| Error::internal("a tool was not found ahead"))? {
+                FlowTool::Request(draft) => return send_block(self, draft, &arguments, secret_paths, block).await,
+                FlowTool::Plugin(plugin, tool) => {
+                    return call_plugin_block(self, plugin, tool, &arguments, secret_paths, block).await;
+                }
+                FlowTool::Builtin(builtin) => self.transformer.run(*builtin, arguments).await?,
+                FlowTool::Own(name) => return call_own(self, name, arguments, block).await,
+            };
+        Ok(Outcome { value, ..Outcome::default() })
+    }
+
+    fn is_request(&self, capability: &str) -> bool {
+        matches!(self.checked.tools.get(capability), Some(FlowTool::Request(_)))
+    }
+
+    async fn ask(&self, question: FlowQuestion) -> Result<Option<FlowAnswer>> {
+        put_question(self, question).await
+    }
+
+    async fn write(&self, announced: &str, path: &str, text: String) -> Result<String> {
+        let scope = self.scope();
+        let (change, file) = blocking(|| scope.workspace.save_output(path, &text))?;
+        let trust = self.context.engine.trust();
+        if !self.context.actor.is_person() {
+            refuse_persons_file(trust, &scope, &file)?;
+        }
+        let permit = self.context.permit(Effect::write(announced, &change)).await?;
+        permitted::write(permit, &change)?;
+        note_replaceable(trust, &scope, &file, &text).map(|()| file)
+    }
+
+    async fn notify(&self, title: &str, message: &str) {
+        let title = if title.is_empty() { "Echolot" } else { title };
+        let title = match self.context.actor.agent() {
+            None => title.to_owned(),
+            Some(agent) => format!("From {}: {title}", agent.client()),
+        };
+        desktop::show(&self.scope().caller, &visible_line(&title), message).await;
+    }
+
+    fn variable(&self, expression: &str, block: &BlockState) -> Result<Option<Value>> {
+        read_variable(self, expression, &block.lane())
+    }
+
+    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool, block: &BlockState) -> Result<Value> {
+        assign(self, name, value, keep, secret, block)
+    }
+
+    fn secret(&self, name: &str, given: Option<&str>) -> Result<Option<Value>> {
+        given.map_or_else(|| stored_secret(self, name), |text| typed_secret(self, name, text).map(Some))
+    }
+
+    fn restore(&self, earlier: &BlockRun, block: &BlockState) -> Result<()> {
+        restore_gains(self, earlier, block)
+    }
+
+    fn withhold_missed_captures(&self, callee: Callee, block: &BlockState) {
+        if let Some(draft) = self.checked.draft_of(callee) {
+            withhold_missed(self, draft, block);
+        }
+    }
+
+    fn conclude(&self, lane: &Lane) {
+        settle_disputes(self, lane);
+    }
+
+    fn redact(&self, value: &mut Value) -> bool {
+        strip_tags(value);
+        let before = value.clone();
+        self.open.facts.secrets.redactor().json(value);
+        *value != before
+    }
+
+    fn report(&self, event: FlowEvent) {
+        if let FlowEvent::Started(run) = &event {
+            self.actors_memory.runs.add(&run.id, self.memory.clone());
+            self.context.engine.note_change();
+        }
+        let _ = self.events.send(event);
+    }
+}
+
+async fn call_own(
+    driver: &Driver<'_>,
+    name: &str,
+    arguments: Map<String, Value>,
+    block: &BlockState,
+) -> Result<Outcome> {
+    let arguments = Value::from(arguments);
+    refuse_mask([arguments.to_string().as_str()].into_iter())?;
+    let loan = Arc::new(lend(driver, block));
+    let context = Context { session: Some(driver.session.clone()), lane: Some(loan.clone()), ..driver.context.clone() };
+    let result = context.toolbox.invoke(&context, name, arguments).await;
+
+    // The loan has counted what the tool sent, but not what it wrote.
+    let writes = |action: &Action| matches!(action, Action::WorkspaceWrite | Action::Destructive);
+    let was_turned_down = result.as_ref().is_err_and(|error| TURNED_DOWN.contains(&error.code));
+    block.traces().may_have_changed_data |= !was_turned_down && context.toolbox.actions(name).iter().any(writes);
+    take_back(driver, &loan, block)?;
+    Ok(Outcome { value: result?, failure: loan.take_failure(), note: None })
+}

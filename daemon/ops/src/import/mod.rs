@@ -1,0 +1,7 @@
+//! Importing collections, specs, cURL commands and clients' configurations.
+
+mod command;
+pub(crate) mod tool;
+
+pub use command::import_command;
+pub use tool::import_source;

@@ -1,0 +1,54 @@
+//! Echolot's features, as plain functions of a [`Context`] and their parameters. Each public module is one feature.
+//!
+//! - The [`Engine`] holds all that outlives a call: the open workspaces, running mocks and kept watches. A process has one.
+//! - A [`Context`] is one command or tool call, with its actor. A function asks it for a scope of variables, a pipeline to send
+//!   through, or a permit to write. For an agent each of those passes the policy's gate, and for a person none does.
+//! - An [`Agent`] is one connection of an agent, and makes a context for each of its tool calls.
+//!
+//! A person's command names its workspace in its parameters. A tool works in its context's session, which is the workspace of
+//! the agent's connection or of the flow that calls it. This crate knows nothing of sockets or of the MCP server.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
+
+mod agent;
+pub mod capabilities;
+pub mod catalogue;
+mod connecting;
+mod context;
+pub mod desktop;
+mod download;
+mod engine;
+pub mod environments;
+mod file_watch;
+pub mod flows;
+pub mod history;
+pub mod import;
+mod lane_loan;
+pub mod mocks;
+mod moves;
+mod opened_body;
+pub mod oversight;
+mod pending_answers;
+mod persistable_env;
+pub mod plugins;
+mod refusals;
+pub mod requests;
+pub mod reviews;
+pub mod runs;
+pub mod secrets;
+pub mod servers;
+mod session;
+pub mod setup;
+pub mod sign_in;
+pub mod specs;
+mod startup;
+pub mod validation;
+pub mod workspaces;
+mod writing;
+
+pub use agent::Agent;
+pub use context::{Context, Toolbox};
+pub use engine::Engine;
+pub use opened_body::OpenedBody;
+pub use persistable_env::persistable_env;
+pub use startup::{start_daemon_engine, start_headless_engine};

@@ -1,0 +1,36 @@
+//! A response's masked body, as tools query it.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use echolot_pipeline::ResponseBody;
+use echolot_proto::Result;
+use echolot_query::{Matches, Source, Window, jq};
+
+use crate::context::Context;
+
+/// A redacted body, to be queried.
+pub struct OpenedBody {
+    content: ResponseBody,
+    program: PathBuf,
+}
+
+impl OpenedBody {
+    pub(crate) fn new(context: &Context, content: ResponseBody) -> Self {
+        Self { content, program: context.engine.program.clone() }
+    }
+
+    pub fn jq(&self, filter: &str, window: Window) -> Result<Matches> {
+        jq::run(&self.program, filter, self, window)
+    }
+}
+
+impl Source for OpenedBody {
+    fn open(&self) -> Box<dyn Read + Send + '_> {
+        self.content.open()
+    }
+
+    fn size(&self) -> u64 {
+        self.content.size()
+    }
+}

@@ -1,0 +1,66 @@
+//! An agent's call of a plugin's tool.
+
+use echolot_mcp_client::Attendant as ServerRequestHandler;
+use echolot_pipeline::{CallResult, McpCaller, Plugin, refuse_itself};
+use echolot_policy::adopt_if_reviewed;
+use echolot_proto::Result;
+use echolot_proto::inspect::call::{Answers, Argument, Subject};
+use echolot_proto::text::literal_template;
+use echolot_request::{Draft, DraftProtocol, Scope};
+use serde_json::{Map, Value};
+
+use crate::context::Context;
+use crate::refusals::refuse_mask;
+
+pub struct PluginAnswer {
+    pub handle: Option<String>,
+    /// The tool's result as it came, or the server's error.
+    pub result: Result<Value>,
+}
+
+pub async fn call_plugin(
+    context: &Context,
+    server: &str,
+    tool: &str,
+    arguments: &Map<String, Value>,
+    handler: &impl ServerRequestHandler,
+) -> Result<PluginAnswer> {
+    let scope = &context.sending_scope(None, &[])?;
+    let pipeline = &context.pipeline(scope);
+    let as_data = |json: &str| refuse_mask([json].into_iter()).map(|()| literal_template(json));
+    let draft = &draft_plugin_call(
+        &Plugin::named(&pipeline.servers, &scope.workspace, server)?,
+        scope,
+        tool,
+        arguments,
+        as_data,
+    )?;
+    adopt_plugin(context, scope, draft)?;
+    let calling = McpCaller { pipeline, scope, draft, answers: &Answers::Ask, handler };
+    let CallResult { sent, outcome, .. } = calling.run(None, |_| Ok(())).await?;
+    Ok(PluginAnswer { handle: sent.exchange.handle, result: outcome.answer.map_err(Into::into) })
+}
+
+/// `template_of` makes a template of an argument's JSON.
+pub fn draft_plugin_call(
+    plugin: &Plugin,
+    scope: &Scope,
+    tool: &str,
+    arguments: &Map<String, Value>,
+    mut template_of: impl FnMut(&str) -> Result<String>,
+) -> Result<Draft> {
+    refuse_itself(&scope.workspace, &plugin.server)?;
+    let mut draft = plugin.draft(Subject::Tool(literal_template(tool)));
+    let argument =
+        |(name, value): (&String, &Value)| Ok((name.clone(), Argument::Json(template_of(&value.to_string())?)));
+    let named = arguments.iter().map(argument).collect::<Result<Vec<_>>>()?;
+    if let DraftProtocol::Mcp(mcp) = &mut draft.protocol {
+        mcp.named = named;
+    }
+    Ok(draft)
+}
+
+/// Makes a plugin's host known to an agent, if a person has reviewed the plugin since that connected.
+pub fn adopt_plugin(context: &Context, scope: &Scope, draft: &Draft) -> Result<()> {
+    context.actor.agent().map_or(Ok(()), |agent| adopt_if_reviewed(agent, scope, draft))
+}

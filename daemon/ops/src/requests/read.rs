@@ -1,0 +1,43 @@
+//! Lists and shows saved requests.
+
+use std::io::Read;
+
+use echolot_common::blocking;
+use echolot_proto::{Error, Result};
+use echolot_request::{Draft, as_curl};
+use echolot_workspace::model::Auth;
+use echolot_workspace::{Saved, Tree};
+
+use crate::context::Context;
+
+pub struct RequestView {
+    pub saved: Saved,
+    /// The auth that applies, and the file that says so.
+    pub auth: (Auth, String),
+    pub curl: Result<String>,
+    /// Why it cannot be sent, if that is so.
+    pub unsupported: Option<Error>,
+}
+
+/// With `folder`, only the requests under it.
+pub async fn list_requests(context: &Context, folder: Option<&str>) -> Result<Tree> {
+    let workspace = context.read("the list of requests").await?.workspace;
+    let mut tree = blocking(|| workspace.tree());
+    if let Some(folder) = folder {
+        tree.requests = blocking(|| workspace.select(&[folder.to_owned()]))?;
+    }
+    Ok(tree)
+}
+
+pub async fn show_request(context: &Context, path: &str, environment: Option<&str>) -> Result<RequestView> {
+    let scope = context.read(&format!("the request {path}")).await?.enter(environment)?;
+    let mut saved = scope.workspace.request(path)?;
+    let draft = Draft::saved(&scope.workspace, &saved)?;
+    // Credentials that were written into the file since the agent connected become known here.
+    scope.redactor(&draft.sketch(&scope).map(|request| request.secrets).unwrap_or_default())?;
+    let unsupported = draft.ensure_supported().err();
+    let curl = as_curl(&scope, &draft);
+    // The draft knows which of its values are examples.
+    saved.request.value = draft.request;
+    Ok(RequestView { curl, unsupported, auth: (draft.auth, draft.auth_file), saved })
+}

@@ -1,0 +1,148 @@
+//! Copies the servers that other MCP clients are set up with into a workspace.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use echolot_client_configs::{CLIENTS, Entry, candidates};
+use echolot_proto::inspect::servers::{Added, Import, ImportServers, ImportedFile, ImportedServer, Launch};
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::edit::NewServer;
+use echolot_workspace::model::Server;
+use echolot_workspace::{Workspace, names, replace_credentials};
+use regex::Regex;
+
+use super::commands::working_directory;
+use crate::context::Context;
+use crate::secrets::{store_new_secrets, write_after_secrets};
+
+const MAX_SERVERS_PER_FILE: usize = 500;
+
+pub fn import_servers(context: &Context, order: &ImportServers) -> Result<Import> {
+    let workspace = context.load(&order.workspace)?;
+    let mut sources = Vec::new();
+    for path in config_files(context, order.source.as_deref())? {
+        let entries = echolot_workspace::read_named(&path).map_err(unreadable).and_then(|it| parse_config(&it, &path));
+        sources.push((path, entries));
+    }
+    let mut import = import_entries(context, &workspace, sources, false)?;
+    import.ok &= import.files.iter().any(|file| !file.servers.is_empty());
+    Ok(import)
+}
+
+/// Adds the servers of all files in one change. With `is_new`, that change also makes the workspace.
+pub fn import_entries(
+    context: &Context,
+    workspace: &Workspace,
+    sources: Vec<(PathBuf, Result<Vec<Entry>>)>,
+    is_new: bool,
+) -> Result<Import> {
+    let mut import = Import { ok: true, files: Vec::new() };
+    let mut servers = Vec::new();
+    for (path, entries) in sources {
+        let mut file = ImportedFile { path, error: entries.as_ref().err().cloned(), servers: Vec::new() };
+        import.ok &= file.error.is_none();
+        for entry in entries.unwrap_or_default() {
+            import.ok &= entry.launch.is_ok();
+            file.servers.push(plan_entry(workspace, entry, &mut servers));
+        }
+        import.files.push(file);
+    }
+    if servers.is_empty() && !is_new {
+        return Ok(import);
+    }
+    let (mut change, secrets) = workspace.save_servers(servers)?;
+    if is_new {
+        change.make_workspace(workspace);
+    }
+    let added = import.files.iter_mut().flat_map(|file| &mut file.servers).filter_map(|it| it.added.as_mut());
+    write_after_secrets(context, workspace, &change, || {
+        for (added, secrets) in added.zip(secrets) {
+            added.secrets = store_new_secrets(context, workspace, secrets);
+        }
+    })?;
+    Ok(import)
+}
+
+fn config_files(context: &Context, source: Option<&str>) -> Result<Vec<PathBuf>> {
+    let clients = match source {
+        None => CLIENTS.to_vec(),
+        Some(client) if CLIENTS.contains(&client) => vec![client],
+        Some(file) if context.caller.resolve(file).exists() => return Ok(vec![context.caller.resolve(file)]),
+        Some(unknown) => {
+            let hint = names::did_you_mean(unknown, CLIENTS)
+                .unwrap_or_else(|| format!("The clients are: {}.", CLIENTS.join(", ")));
+            return Err(Error::usage(format!("`{unknown}` is neither a client nor a file.")).hint(hint));
+        }
+    };
+    let (found, missing): (Vec<_>, Vec<_>) =
+        clients.iter().flat_map(|client| candidates(client, &context.caller)).partition(|path| path.exists());
+    if found.is_empty() {
+        let searched: String = missing.iter().map(|path| format!("\n  {}", path.display())).collect();
+        return Err(Error::new(Code::NotFound, format!("None of these files exists:{searched}"))
+            .hint("Name the file to import."));
+    }
+    Ok(found)
+}
+
+/// Adds the entry's server to `planned`, unless it is left out.
+fn plan_entry(workspace: &Workspace, entry: Entry, planned: &mut Vec<NewServer>) -> ImportedServer {
+    let Entry { name, launch, inputs, notes } = entry;
+    match launch.and_then(|launch| new_server(workspace, &name, launch, planned)) {
+        Ok(server) => {
+            let added = Added {
+                slug: server.slug.clone(),
+                file: Server::file_of(&server.slug),
+                secrets: Vec::new(),
+                needs_review: server.needs_review(),
+            };
+            planned.push(NewServer { server, inputs });
+            ImportedServer { name, added: Some(added), notes }
+        }
+        Err(why) => ImportedServer { name, added: None, notes: vec![why] },
+    }
+}
+
+/// The error says why the server is left out.
+fn new_server(workspace: &Workspace, name: &str, mut launch: Launch, planned: &[NewServer]) -> Result<Server, String> {
+    if serves_a_workspace(&launch) {
+        return Err("It is Echolot itself.".to_owned());
+    }
+    if let Launch::Stdio { directory, .. } = &mut launch
+        && let Some(folder) = directory.take_if(|folder| folder.starts_with('/') && !folder.contains("{{"))
+    {
+        *directory = working_directory(&workspace.root, Path::new(&folder));
+    }
+    let saved = workspace.servers();
+    let mut known = saved.iter().map(|parsed| &parsed.value).chain(planned.iter().map(|new| &new.server));
+    if let Some(same) = known.find(|server| server.name == name && outline(&server.launch) == outline(&launch)) {
+        return Err(format!("It is in the workspace already, as {}.", same.slug));
+    }
+    let is_taken =
+        |slug: &str| workspace.root.holds(&Server::file_of(slug)) || planned.iter().any(|new| new.server.slug == slug);
+    Ok(Server { slug: names::unique_slug(name, is_taken), name: name.to_owned(), launch, ..Server::default() })
+}
+
+pub fn parse_config(text: &str, path: &Path) -> Result<Vec<Entry>> {
+    match echolot_client_configs::read(text, path).map_err(unreadable)? {
+        entries if entries.len() <= MAX_SERVERS_PER_FILE => Ok(entries),
+        _ => Err(Error::new(Code::Limit, format!("The file lists more than {MAX_SERVERS_PER_FILE} servers."))
+            .hint("Import it in parts.")),
+    }
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::InvalidFile, format!("The file cannot be read: {cause}.")).hint("Correct it, and import again.")
+}
+
+fn serves_a_workspace(launch: &Launch) -> bool {
+    matches!(launch, Launch::Stdio { command, arguments, .. } if Path::new(command).ends_with("echolot") && arguments.iter().any(|word| word == "serve"))
+}
+
+/// The settings without their credentials and variable names, which an import chooses anew each time.
+fn outline(launch: &Launch) -> Launch {
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{[A-Za-z0-9_-]+\}\}").expect("it is valid"));
+    let mut launch = launch.clone();
+    replace_credentials(&mut launch, &mut |_, _| "{{secret}}".to_owned());
+    launch.texts_mut().into_iter().for_each(|text| *text = VARIABLE.replace_all(text, "{{secret}}").into_owned());
+    launch
+}

@@ -1,0 +1,72 @@
+//! Loads a spec from a text, a file or a URL, with the files that it refers to.
+
+use std::io;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use echolot_common::blocking;
+use echolot_openapi::{Loader, Spec};
+use echolot_proto::specs::Finding;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::Redactor;
+use echolot_workspace::{Root, Workspace};
+use url::Url;
+
+use crate::context::Context;
+use crate::download::download;
+
+/// Where a spec's text came from, which is where its references may lead.
+pub enum SpecOrigin {
+    Text,
+    /// As it was typed.
+    File(PathBuf),
+    Url(Url),
+}
+
+pub async fn load_spec(
+    context: &Context,
+    text: String,
+    origin: &SpecOrigin,
+    workspace: Option<&Workspace>,
+) -> Result<Spec, Box<Finding>> {
+    match origin {
+        SpecOrigin::Text => blocking(|| from_text(text)),
+        SpecOrigin::File(typed) => {
+            let file = context.caller.resolve(typed);
+            let folder = file.parent().and_then(|folder| Root::at(folder).ok()).unwrap_or_else(Root::nowhere);
+            blocking(|| Spec::load(&typed.to_string_lossy(), text, Spec::neighbours(&folder, "")))
+        }
+        SpecOrigin::Url(url) => fetch_spec(context, url, text, workspace).await.map_err(|mut finding| {
+            hide_credentials(&mut finding);
+            finding
+        }),
+    }
+}
+
+/// Downloads the files that `text` refers to.
+async fn fetch_spec(
+    context: &Context,
+    url: &Url,
+    text: String,
+    workspace: Option<&Workspace>,
+) -> Result<Spec, Box<Finding>> {
+    let unread = |error: Error| {
+        let kind = if error.code == Code::Limit { ErrorKind::FileTooLarge } else { ErrorKind::Other };
+        io::Error::new(kind, error.message.trim_end_matches('.'))
+    };
+    let mut loader = blocking(|| Loader::new(url.as_str(), text))?;
+    while let Some(url) = loader.wanted().map(str::to_owned) {
+        let fetched = download(context, &url, workspace, true).await;
+        blocking(|| loader.add(fetched.map(|(text, _)| text).map_err(unread)))?;
+    }
+    Ok(loader.finish())
+}
+
+/// It has no other files.
+pub fn from_text(text: String) -> Result<Spec, Box<Finding>> {
+    Spec::load("input", text, |_| Err(ErrorKind::NotFound.into()))
+}
+
+pub fn hide_credentials(finding: &mut Finding) {
+    finding.file = Redactor::default().text(&finding.file);
+}

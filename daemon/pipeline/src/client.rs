@@ -1,0 +1,27 @@
+//! Chooses the HTTP client for a request.
+
+use echolot_http::{ClientOptions, Protocol};
+use echolot_proto::Result;
+use echolot_request::{Scope, network_for};
+use echolot_workspace::model::{HttpVersion, Settings};
+use url::Url;
+
+use crate::pipeline::Services;
+
+/// With the proxies and certificates of the caller and the workspace, and the request's settings.
+pub fn client(services: &Services, scope: &Scope, url: &Url, settings: &Settings) -> Result<reqwest::Client> {
+    services.clients.for_url(url, &client_options(scope, url, settings)?)
+}
+
+pub fn client_options(scope: &Scope, url: &Url, settings: &Settings) -> Result<ClientOptions> {
+    Ok(ClientOptions {
+        network: network_for(scope, url)?,
+        verify_tls: settings.verify_tls,
+        decompress: settings.decompress,
+        protocol: match settings.http_version {
+            HttpVersion::Automatic => Protocol::Negotiated,
+            HttpVersion::Http1 => Protocol::Http1,
+            HttpVersion::Http2 => Protocol::Http2,
+        },
+    })
+}

@@ -1,0 +1,91 @@
+//! The only code that sends a request, reaches a server or changes a workspace. A lint keeps it so.
+//!
+//! Each function takes the [`Permit`] for what it does, and all but [`connect`] use it up.
+
+#![expect(clippy::disallowed_methods, reason = "this is the gate's exit")]
+
+use std::sync::Arc;
+
+use echolot_common::blocking;
+use echolot_http::{Limits, Outgoing, Response};
+use echolot_mcp_client::{
+    Attendant as ServerRequestHandler, Cause, Connection, Failure, Options, Outcome, Prepared, Target,
+};
+use echolot_policy::Permit;
+use echolot_proto::inspect::call::Answers;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::Redactor;
+use echolot_request::{Scope, origin};
+use echolot_workspace::edit::Change;
+use echolot_workspace::model::Settings;
+
+use crate::client::client;
+use crate::pipeline::Services;
+
+pub async fn send(
+    permit: Permit,
+    services: &Services,
+    scope: &Scope,
+    request: &Outgoing,
+    settings: &Settings,
+) -> Result<Response> {
+    permit.ensure_wanted()?;
+    let client = client(services, scope, &request.url, settings)?;
+    let limits = Limits { timeout: settings.timeout, stream: settings.stream_limit, size: settings.max_size };
+    tracing::debug!("Sending {}", shown_request(scope, request));
+    let sending = echolot_http::send(&client, request, limits, services.authority.home.path());
+    permit.cancellation().run_until_cancelled(sending).await.unwrap_or_else(|| {
+        Err(Error::new(Code::OutcomeUnknown, "The call was cancelled while its request was under way.")
+            .hint("It may have been carried out. Check on the server before you send it again."))
+    })
+}
+
+/// Starts or reaches an MCP server. On the connection, only lists can be read without a further permit.
+pub async fn connect(permit: &Permit, target: &Target, options: &Options) -> Result<Connection, Failure> {
+    if permit.cancellation().is_cancelled() {
+        Err(Failure::cancelled())
+    } else {
+        Box::pin(Connection::open(target, options)).await
+    }
+}
+
+pub async fn call(
+    permit: Permit,
+    connection: &Connection,
+    call: &Prepared,
+    redactor: &Redactor,
+    answers: &Answers,
+    handler: &impl ServerRequestHandler,
+) -> Result<Outcome> {
+    permit.ensure_wanted()?;
+    tracing::debug!("Calling {} {}", call.subject.method(), redactor.text(call.subject.name()));
+    connection.call(call, answers, handler).await.map_err(|failure| match failure.cause {
+        Cause::Silent | Cause::Cut | Cause::Exited | Cause::Cancelled => {
+            Error::new(Code::OutcomeUnknown, failure.message)
+                .hint(format!("The call may have been carried out. {}", failure.fix))
+        }
+        _ => failure.into(),
+    })
+}
+
+/// Puts a mock on a loopback port.
+pub async fn listen(permit: Permit, port: u16, mock: Arc<dyn echolot_mock::Source>) -> Result<echolot_mock::Server> {
+    permit.ensure_wanted()?;
+    echolot_mock::Server::start(port, mock).await
+}
+
+pub fn write(permit: Permit, change: &Change) -> Result<()> {
+    permit.ensure_wanted()?;
+    blocking(|| change.apply())
+}
+
+/// Deletes exchanges from a workspace's history, and says how many.
+pub fn forget(permit: Permit, services: &Services, workspace: &str, ids: &[String]) -> Result<usize> {
+    permit.ensure_wanted()?;
+    blocking(|| services.authority.history.delete(workspace, ids)).inspect(|_| services.authority.note_change())
+}
+
+/// A request for the log: its method and its origin. A path or a query may hold a credential that nobody has declared.
+fn shown_request(scope: &Scope, request: &Outgoing) -> String {
+    scope.known_redactor().text(&format!("{} {}", request.method, origin(&request.url)))
+}

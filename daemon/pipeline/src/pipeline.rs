@@ -1,0 +1,108 @@
+//! What the sends of one command, tool call or flow have in common.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use echolot_history::Batch;
+use echolot_http::Clients;
+use echolot_policy::{Actor, Authority, Permit, SendStage, Voucher};
+use echolot_proto::{Code, Result};
+use echolot_request::{Draft, PreparedRequest, Scope};
+use echolot_script::Next;
+use serde_json::{Map, Value};
+
+use crate::pool::Pool;
+use crate::server_memory::ServerMemory;
+
+/// What all pipelines of a process share.
+pub struct Services {
+    pub authority: Arc<Authority>,
+    pub clients: Clients,
+    /// The daemon's connections to MCP servers. When headless it holds only plugins, and any other ends with its command.
+    pub connections: Arc<Pool>,
+}
+
+/// The way of one actor's sends. Clones share the connections and the batch.
+#[derive(Clone)]
+pub struct Pipeline {
+    pub services: Arc<Services>,
+    pub actor: Actor,
+    /// What is remembered of the workspace's MCP servers.
+    pub servers: Arc<ServerMemory>,
+    /// Whether a response that departs from its spec fails its request. Otherwise that is a warning.
+    pub enforces_spec: bool,
+    /// Set in a run or a flow, whose calls share connections with one another and with nothing else.
+    pub own_connections: Option<Arc<Pool>>,
+    /// Set in a run, which stores its reads several at a time.
+    pub batch: Option<Arc<Batch>>,
+    /// Set in a flow. It counts the requests and calls other than reads that were answered or may have arrived.
+    pub changes_sent: Option<Arc<AtomicUsize>>,
+    pub script_state: ScriptRunState,
+    voucher: Arc<Voucher>,
+}
+
+/// What a run and its scripts tell each other.
+#[derive(Clone, Default)]
+pub struct ScriptRunState {
+    /// From 0.
+    pub iteration: u32,
+    pub iterations: u32,
+    /// The data file's row, with its numbers as numbers.
+    pub row: Map<String, Value>,
+    /// The latest `setNextRequest`.
+    pub next: Option<Next>,
+    /// Scripts have sent more than a read during the latest send, or made its request more than one.
+    pub may_have_changed_data: bool,
+    /// The variables that scripts have given another value.
+    pub changed: BTreeSet<String>,
+    /// The variables that the latest send has captured or that its scripts have set, be it to the value that they had.
+    pub renewed: BTreeSet<String>,
+}
+
+impl Pipeline {
+    pub fn new(services: Arc<Services>, actor: Actor, servers: Arc<ServerMemory>) -> Self {
+        Self {
+            services,
+            actor,
+            servers,
+            enforces_spec: false,
+            own_connections: None,
+            batch: None,
+            changes_sent: None,
+            script_state: ScriptRunState::default(),
+            voucher: Arc::default(),
+        }
+    }
+
+    pub fn authority(&self) -> &Authority {
+        &self.services.authority
+    }
+
+    /// Gets the permit for a request's first hop. If a person stands behind it, its destination is known from then on.
+    pub async fn permit_send(&self, scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Result<Permit> {
+        let permit = self.actor.permit_send(scope, draft, request, SendStage::First).await?;
+        if self.actor.vouches_with(&permit) {
+            self.voucher.vouch(&self.authority().trust, scope, request);
+        }
+        Ok(permit)
+    }
+
+    /// Awaits `sending`, which is one request or call, and counts it unless it only reads or provably never left.
+    /// A rerun of a flow must not repeat what is counted.
+    pub async fn count_change<T>(
+        &self,
+        only_reads: impl FnOnce() -> bool,
+        sending: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let Some(changes_sent) = self.changes_sent.as_ref().filter(|_| !only_reads()) else { return sending.await };
+        // It is counted ahead, since a script that is stopped drops its request on the way.
+        changes_sent.fetch_add(1, Ordering::Relaxed);
+        let sent = sending.await;
+        // A request that is cancelled once it is under way has the code `OutcomeUnknown`.
+        if sent.as_ref().is_err_and(|error| matches!(error.code, Code::Network | Code::Cancelled)) {
+            changes_sent.fetch_sub(1, Ordering::Relaxed);
+        }
+        sent
+    }
+}

@@ -1,0 +1,71 @@
+//! The request that a redirect asks for.
+
+use echolot_http::Response;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::Redactor;
+use echolot_redact::names::is_credential_header;
+use echolot_request::{PreparedRequest, Protocol, ensure_secrets_stay_whole};
+use echolot_workspace::model::RedirectMethod;
+
+/// `None` if the response is no redirect.
+pub fn next(hop: &PreparedRequest, response: &Response, rule: RedirectMethod) -> Option<Result<PreparedRequest>> {
+    let location = response.headers.iter().find(|header| header.name == "location")?;
+    let method = hop.outgoing.method.as_str();
+    let becomes_get = match (response.status, rule) {
+        (307 | 308, _) | (301..=303, RedirectMethod::Keep) => false,
+        (301 | 302, RedirectMethod::Standard) => method == "POST",
+        (301..=303, _) => method != "HEAD",
+        _ => return None,
+    };
+    let Some(url) = hop.outgoing.url.join(&location.value).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    else {
+        let message = format!("It leads to `{}`, which is not an HTTP address.", location.value);
+        return Some(Err(Error::new(Code::Unsupported, message)));
+    };
+
+    if let Err(error) = ensure_secrets_stay_whole(&location.value, &url, &hop.secrets) {
+        return Some(Err(error));
+    }
+
+    let mut next = hop.clone();
+    // After a POST, a 302 or 303 leads to the result. A 301 says that nothing was done at this address.
+    let may_be_undone = response.status == 301 || (response.status == 302 && method != "POST");
+    if becomes_get && may_be_undone && !matches!(method, "GET" | "OPTIONS") {
+        let status = response.status;
+        next.warnings.push(format!("The {method} got a {status}, and this answers a GET of the new address."));
+    }
+    let outgoing = &mut next.outgoing;
+    outgoing.url = url;
+    outgoing.url.set_fragment(None);
+    let _ = (outgoing.url.set_username(""), outgoing.url.set_password(None));
+    if becomes_get {
+        (outgoing.method, outgoing.body, outgoing.files) = ("GET".to_owned(), None, Vec::new());
+        outgoing.headers.retain(|header| !header.name.to_lowercase().starts_with("content-"));
+    }
+    // A digest answer is good for one address.
+    if hop.digest_login().is_some() {
+        outgoing.headers.retain(|header| header.name != "Authorization");
+    }
+    if outgoing.url.origin() != hop.outgoing.url.origin() {
+        if let Protocol::Http(http) = &mut next.protocol {
+            http.digest = None;
+        }
+        let secrets = Redactor::of(hop.secrets.iter().map(|secret| secret.value.as_str()));
+        outgoing.headers.retain(|header| {
+            let is_secret = is_credential_header(&header.name) || secrets.finds_secret(header.value.as_bytes());
+            !is_secret && !header.name.eq_ignore_ascii_case("host")
+        });
+        // What is left of them is in the body, or was put into the address by the server.
+        let parts = [outgoing.url.as_str(), outgoing.body.as_deref().unwrap_or_default()];
+        next.secrets.retain(|secret| {
+            let this_one = Redactor::of([secret.value.as_str()]);
+            parts.iter().any(|part| this_one.finds_secret(part.as_bytes()))
+        });
+    }
+    Some(Ok(next))
+}
+
+pub fn too_many(limit: usize) -> Error {
+    Error::new(Code::Limit, format!("It redirects more than the limit of {limit} times."))
+        .hint("That is usually a loop, such as a sign-in page. If not, raise `max-redirects` under [settings].")
+}

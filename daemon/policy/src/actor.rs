@@ -1,0 +1,148 @@
+//! Who wants something done, and how they get leave for it.
+
+use std::sync::Arc;
+
+use echolot_proto::policy::Action;
+use echolot_proto::{Code, Error, Result};
+use echolot_request::{ActorKind, Draft, PreparedRequest, Scope, ToolEffect};
+use tokio_util::sync::CancellationToken;
+use url::Host;
+
+use crate::call::ToolCall;
+use crate::connection::AgentConnection;
+use crate::effect::Effect;
+use crate::gate;
+use crate::gate::open_concerns;
+use crate::permit::{ApprovedConcerns, Permit};
+use crate::script_effect::script_effect;
+use crate::send_effect::send_effect;
+
+/// A person is permitted everything. Each effect of an agent passes the gate.
+#[derive(Clone)]
+pub enum Actor {
+    /// The token is cancelled when the person's command has gone.
+    Person(CancellationToken),
+    Agent(Arc<ToolCall>),
+}
+
+/// How a send follows on one that was permitted before it.
+pub enum SendStage {
+    First,
+    /// The request that a redirect asks for.
+    Redirect(ApprovedConcerns),
+    /// The same request once more, with the answer to a digest challenge. It counts as a send of its own.
+    ChallengeAnswer(ApprovedConcerns),
+    /// A step of an MCP call, which is counted as one send elsewhere.
+    McpStep(ApprovedConcerns),
+}
+
+impl Actor {
+    pub fn kind(&self) -> ActorKind {
+        match self {
+            Self::Person(_) => ActorKind::Person,
+            Self::Agent(_) => ActorKind::Agent,
+        }
+    }
+
+    pub fn is_person(&self) -> bool {
+        self.kind() == ActorKind::Person
+    }
+
+    /// The connection of an agent.
+    pub fn agent(&self) -> Option<&Arc<AgentConnection>> {
+        match self {
+            Self::Person(_) => None,
+            Self::Agent(call) => Some(&call.agent),
+        }
+    }
+
+    /// The actor as history names them.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Person(_) => "person".to_owned(),
+            Self::Agent(call) => format!("agent:{}", call.agent.client()),
+        }
+    }
+
+    pub fn cancellation(&self) -> &CancellationToken {
+        match self {
+            Self::Person(cancel) => cancel,
+            Self::Agent(call) => &call.cancel,
+        }
+    }
+
+    /// The gate: it allows an effect, asks a person about it, or refuses it.
+    pub async fn permit(&self, effect: Effect) -> Result<Permit> {
+        match self {
+            Self::Person(_) => self.permit_person(),
+            Self::Agent(call) => gate::pass(call, effect).await,
+        }
+    }
+
+    /// For what only a person does, and so no effect describes.
+    pub fn permit_person(&self) -> Result<Permit> {
+        match self {
+            Self::Person(cancel) => Ok(Permit::for_person(cancel.clone())),
+            Self::Agent(_) => Err(Error::new(Code::Refused, "Refused: only a person can do this.")),
+        }
+    }
+
+    pub async fn permit_send(
+        &self,
+        scope: &Scope,
+        draft: &Draft,
+        request: &PreparedRequest,
+        stage: SendStage,
+    ) -> Result<Permit> {
+        let Self::Agent(call) = self else { return self.permit_person() };
+        let effect = |before| send_effect(call, scope, draft, request, before);
+        let effect = match &stage {
+            SendStage::First => effect(None)?,
+            SendStage::Redirect(before) => effect(Some(before))?,
+            SendStage::ChallengeAnswer(before) => Effect { inherited: before.concerns.clone(), ..effect(None)? },
+            SendStage::McpStep(before) => Effect { inherited: before.concerns.clone(), origin: None, ..effect(None)? },
+        };
+        let authority = &call.agent.authority;
+        let url = &request.outgoing.url;
+        // Looking a name up is an effect too, so only what needs no look-up is refused before anyone is asked.
+        if !matches!(url.host(), Some(Host::Domain(name)) if name != "localhost") {
+            authority.refuse_own_listener(url).await?;
+        }
+        let permit = gate::pass(call, effect).await?;
+        authority.refuse_own_listener(url).await?;
+        Ok(permit)
+    }
+
+    /// Whether a person stands behind the destination of a send that got `permit`: they sent it, or approved its new host.
+    pub fn vouches_with(&self, permit: &Permit) -> bool {
+        self.is_person() || permit.approved().concerns.iter().any(|concern| concern.action == Action::NewHost)
+    }
+
+    /// Covers running a draft's scripts. What they send passes the gate by itself.
+    pub async fn permit_scripts(&self, scope: &Scope, draft: &Draft) -> Result<()> {
+        if let Self::Agent(call) = self
+            && let Some(effect) = script_effect(call, scope, draft)?
+        {
+            let _permit = gate::pass(call, effect).await?;
+        }
+        Ok(())
+    }
+
+    /// When even connecting needs a person, the tool is taken to change data, so that they are asked only once.
+    pub fn assume_worst_if_asking(&self, scope: &Scope, draft: &Draft, request: &mut PreparedRequest) {
+        let is_unknown = request.mcp().is_some_and(|mcp| mcp.effect == ToolEffect::Unknown);
+        if is_unknown && self.needs_approval(scope, draft, request) == Some(true) {
+            request.set_tool_effect(ToolEffect::Changes);
+            if self.needs_approval(scope, draft, request).is_none() {
+                request.set_tool_effect(ToolEffect::Unknown);
+            }
+        }
+    }
+
+    /// `None` when it would be refused.
+    pub fn needs_approval(&self, scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Option<bool> {
+        let Self::Agent(call) = self else { return Some(false) };
+        let effect = send_effect(call, scope, draft, request, None).ok()?;
+        Some(!open_concerns(call, &effect, &call.agent.workspace_rules().ok()?).ok()?.is_empty())
+    }
+}

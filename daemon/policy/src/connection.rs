@@ -1,0 +1,227 @@
+//! One connected agent, and all that the gate remembers of it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use echolot_common::short_id;
+use echolot_proto::agents::AgentStatus;
+use echolot_proto::inspect::servers::Launch;
+use echolot_proto::serve::ServeOptions;
+use echolot_proto::text::{shorten, visible_line};
+use echolot_proto::{Code, Error, Result, lock};
+use echolot_redact::Redactor;
+use echolot_request::{Scope, WorkspaceFacts};
+use echolot_workspace::model::AgentRules;
+use echolot_workspace::{Root, Workspace};
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::authority::Authority;
+use crate::grants::Grants;
+use crate::hosts::known::KnownHosts;
+use crate::limits::SendCount;
+use crate::snapshot::{SnapshotUpdates, snapshot_part};
+use crate::verdict;
+use crate::verdict::Rules;
+use crate::workspace_rules::read_rules;
+
+const IDENTITY: &str = "identity";
+
+const SURVEY: &str = "survey";
+
+const SCRIPTS: &str = "scripts";
+
+const SENDS: &str = "sends";
+
+const MAX_FILES_SURVEYED_FIRST: usize = 100;
+
+/// One `serve` process. Its grants, known hosts and send limits end with it.
+pub struct AgentConnection {
+    pub id: String,
+    pub root: Root,
+    /// Its `environment` is a slug.
+    pub options: ServeOptions,
+    pub snapshot: SnapshotUpdates,
+    /// Cancelled when the agent has disconnected.
+    pub gone: CancellationToken,
+    /// The workspace as it was when the agent connected. The known hosts are taken from it.
+    pub at_connect: Scope,
+    pub(crate) authority: Arc<Authority>,
+    pub(crate) facts: Arc<WorkspaceFacts>,
+    client: Mutex<String>,
+    known_hosts: OnceLock<Result<Mutex<KnownHosts>>>,
+    /// The known hosts in a snapshot. They take the place of the new ones, which are then only good for the credentials
+    /// that are found on the way.
+    earlier_hosts: Mutex<Option<KnownHosts>>,
+    /// The settings with which each plugin was found to be among the known hosts.
+    pub(crate) known_plugins: Mutex<HashMap<String, Launch>>,
+    pub(crate) grants: Mutex<Grants>,
+    pub(crate) sends: Mutex<SendCount>,
+    pub(crate) blocked: watch::Sender<bool>,
+}
+
+/// Who an agent is and where it works. It stays the same across a change of host.
+#[derive(Serialize, Deserialize)]
+pub struct AgentIdentity {
+    pub id: String,
+    pub client: String,
+    pub workspace: PathBuf,
+    /// A slug.
+    pub environment: Option<String>,
+    pub blocked: bool,
+}
+
+impl AgentIdentity {
+    /// The identity in the agent's snapshot, or else a new one. That comes with warnings about the workspace's rules.
+    ///
+    /// A connection that goes on is taken whatever has become of its workspace. Its calls then say what is wrong.
+    pub fn admit(options: &ServeOptions, locate: impl FnOnce() -> Result<Root>) -> Result<(Self, Vec<String>)> {
+        if let Some(identity) = snapshot_part(&options.snapshot, IDENTITY)? {
+            return Ok((identity, Vec::new()));
+        }
+        let root = locate()?;
+        let warnings = verdict::ignored_rules(options.policy, &read_rules(&root)?, options.trust_workspace_policy);
+        let slug = |wanted: &String| Workspace::load(root.clone()).environment(wanted).map(|found| found.slug.clone());
+        let identity = Self {
+            id: short_id(),
+            client: "an unnamed client".to_owned(),
+            workspace: root.path().to_owned(),
+            environment: options.environment.as_ref().map(slug).transpose()?,
+            blocked: false,
+        };
+        Ok((identity, warnings))
+    }
+}
+
+impl AgentConnection {
+    pub fn new(
+        authority: Arc<Authority>,
+        identity: AgentIdentity,
+        options: ServeOptions,
+        at_connect: Scope,
+    ) -> Result<Arc<Self>> {
+        let scripts = snapshot_part(&options.snapshot, SCRIPTS)?.unwrap_or_default();
+        let earlier_hosts = snapshot_part(&options.snapshot, SURVEY)?.map(|entries| KnownHosts::of(entries, scripts));
+        let mut sends: SendCount = snapshot_part(&options.snapshot, SENDS)?.unwrap_or_default();
+        sends.total += options.lost_calls;
+        let agent = Arc::new(Self {
+            id: identity.id,
+            root: at_connect.workspace.root.clone(),
+            options: ServeOptions { environment: identity.environment, ..options },
+            snapshot: SnapshotUpdates::default(),
+            gone: CancellationToken::new(),
+            authority,
+            facts: at_connect.facts.clone(),
+            at_connect,
+            client: Mutex::new(identity.client),
+            known_hosts: OnceLock::new(),
+            earlier_hosts: Mutex::new(earlier_hosts),
+            known_plugins: Mutex::default(),
+            grants: Mutex::default(),
+            sends: Mutex::new(sends),
+            blocked: watch::Sender::new(identity.blocked),
+        });
+        agent.keep_sends();
+        // A large workspace must not hold up the handshake. No tool call starts before the hosts are known, and each
+        // reports a failure to find them.
+        if agent.at_connect.workspace.has_more_files_than(MAX_FILES_SURVEYED_FIRST) {
+            let agent = agent.clone();
+            tokio::task::spawn_blocking(move || agent.known_hosts().is_ok());
+        } else {
+            let _ = agent.known_hosts();
+        }
+        Ok(agent)
+    }
+
+    /// The workspace's hosts when the agent connected, and those that have come to count since.
+    pub fn known_hosts(&self) -> Result<&Mutex<KnownHosts>> {
+        let find = || {
+            let now = KnownHosts::take(&self.authority.trust, &self.at_connect)?;
+            let hosts = lock(&self.earlier_hosts).take().unwrap_or(now);
+            self.keep_known_hosts(&hosts);
+            Ok(Mutex::new(hosts))
+        };
+        self.known_hosts.get_or_init(find).as_ref().map_err(Clone::clone)
+    }
+
+    /// Withdraws its questions. A request that is under way still ends and is recorded.
+    pub fn disconnect(&self) {
+        self.gone.cancel();
+        self.authority.note_change();
+    }
+
+    pub fn set_client(&self, name: &str) {
+        let name = visible_line(&shorten(&self.redactor().text(name), 60));
+        if std::mem::replace(&mut *lock(&self.client), name.clone()) != name {
+            self.keep_identity();
+        }
+    }
+
+    pub fn set_blocked(&self, blocked: bool) {
+        self.blocked.send_replace(blocked);
+        self.keep_identity();
+    }
+
+    pub fn client(&self) -> String {
+        lock(&self.client).clone()
+    }
+
+    pub fn redactor(&self) -> Redactor {
+        self.facts.secrets.redactor()
+    }
+
+    pub fn status(&self) -> AgentStatus {
+        AgentStatus {
+            id: self.id.clone(),
+            client: self.client(),
+            workspace: self.root.path().to_owned(),
+            environment: self.options.environment.clone(),
+            policy: self.options.policy,
+            pid: self.at_connect.caller.pid,
+            sends: lock(&self.sends).total,
+            blocked: *self.blocked.borrow(),
+        }
+    }
+
+    pub fn ensure_not_blocked(&self) -> Result<()> {
+        if !*self.blocked.borrow() {
+            return Ok(());
+        }
+        Err(Error::new(Code::Refused, "Refused: a person has blocked this agent connection.")
+            .hint("Stop, and tell the user. Do not reconnect."))
+    }
+
+    /// Read anew for every effect, so that a change counts at once.
+    pub fn workspace_rules(&self) -> Result<AgentRules> {
+        self.ensure_not_blocked()?;
+        read_rules(&self.root)
+    }
+
+    pub fn keep_identity(&self) {
+        self.snapshot.keep(IDENTITY, || AgentIdentity {
+            id: self.id.clone(),
+            client: self.client(),
+            workspace: self.root.path().to_owned(),
+            environment: self.options.environment.clone(),
+            blocked: *self.blocked.borrow(),
+        });
+        self.authority.note_change();
+    }
+
+    pub fn keep_known_hosts(&self, survey: &KnownHosts) {
+        self.snapshot.keep(SCRIPTS, || &survey.scripts);
+        self.snapshot.keep(SURVEY, || survey.entries());
+    }
+
+    /// The connection's policy, together with the workspace's rules.
+    pub fn rules<'a>(&self, of_workspace: &'a AgentRules) -> Rules<'a> {
+        Rules { policy: self.options.policy, of_workspace, trusts_workspace: self.options.trust_workspace_policy }
+    }
+
+    /// One send can wait for its call's answer, since the shim counts a call that it loses as one.
+    pub fn keep_sends(&self) {
+        self.snapshot.keep_soon(SENDS, || lock(&self.sends).clone());
+    }
+}

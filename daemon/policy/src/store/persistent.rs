@@ -1,0 +1,88 @@
+//! Approvals that hold until their request changes.
+
+use echolot_proto::Result;
+use echolot_proto::approvals::Standing as PersistentApproval;
+use rusqlite::{OptionalExtension, Row, params};
+use sha2::{Digest, Sha256};
+
+use super::TrustStore;
+
+const COLUMNS: &str = "id, workspace, path, environment, address, approved_by, time";
+
+/// Stands for a list of texts, which may hold credentials.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Fingerprint([u8; 32]);
+
+impl Fingerprint {
+    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let add =
+            |digest: Sha256, text: &str| digest.chain_update((text.len() as u64).to_be_bytes()).chain_update(text);
+        Self(texts.into_iter().fold(Sha256::new(), add).finalize().into())
+    }
+}
+
+/// In hex.
+impl std::fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+impl TrustStore {
+    /// `request` is the saved request, and `send` where it goes and what it does there.
+    pub fn add_persistent(&self, approval: &PersistentApproval, request: Fingerprint, send: Fingerprint) -> Result<()> {
+        let PersistentApproval { id, workspace, path, environment, address, approved_by, time } = approval;
+        let insert = format!(
+            "INSERT OR REPLACE INTO standing ({COLUMNS}, request_digest, send_digest) VALUES (?,?,?,?,?,?,?,?,?)"
+        );
+        let values = params![id, workspace.to_str(), path, environment, address, approved_by, time, request.0, send.0];
+        self.database.with(|connection| connection.execute(&insert, values).map(drop))
+    }
+
+    pub fn find_persistent(
+        &self,
+        workspace: &str,
+        request: Fingerprint,
+        send: Fingerprint,
+    ) -> Result<Option<PersistentApproval>> {
+        if !self.database.exists() {
+            return Ok(None);
+        }
+        let select =
+            format!("SELECT {COLUMNS} FROM standing WHERE workspace = ? AND request_digest = ? AND send_digest = ?");
+        let key = params![workspace, request.0, send.0];
+        self.database.with(|connection| connection.prepare_cached(&select)?.query_row(key, read_approval).optional())
+    }
+
+    /// Oldest first, each with the request that it was given for.
+    pub fn all_persistent(&self) -> Result<Vec<(PersistentApproval, Fingerprint)>> {
+        if !self.database.exists() {
+            return Ok(Vec::new());
+        }
+        let select = format!("SELECT {COLUMNS}, request_digest FROM standing ORDER BY time");
+        let read = |row: &Row| Ok((read_approval(row)?, Fingerprint(row.get("request_digest")?)));
+        self.database.with(|connection| connection.prepare(&select)?.query_map([], read)?.collect())
+    }
+
+    /// For an approval whose request has another fingerprint only because its files have moved.
+    pub fn set_persistent_request(&self, id: &str, request: Fingerprint) -> Result<()> {
+        let update = "UPDATE OR REPLACE standing SET request_digest = ? WHERE id = ?";
+        self.database.with(|connection| connection.execute(update, params![request.0, id]).map(drop))
+    }
+
+    pub fn remove_persistent(&self, id: &str) -> Result<()> {
+        self.database.with(|connection| connection.execute("DELETE FROM standing WHERE id = ?", [id]).map(drop))
+    }
+}
+
+fn read_approval(row: &Row) -> rusqlite::Result<PersistentApproval> {
+    Ok(PersistentApproval {
+        id: row.get("id")?,
+        workspace: row.get::<_, String>("workspace")?.into(),
+        path: row.get("path")?,
+        environment: row.get("environment")?,
+        address: row.get("address")?,
+        approved_by: row.get("approved_by")?,
+        time: row.get("time")?,
+    })
+}

@@ -1,0 +1,137 @@
+//! Puts credentials on a request. Whatever serves as one is a secret, also when it was typed into a file.
+//!
+//! [`CredentialSlot::of`] is the one match over the types of auth, and [`sign`] acts on it once the request is otherwise final.
+
+pub(crate) mod credentials;
+pub(crate) mod oauth;
+
+use echolot_http::Outgoing;
+use echolot_proto::Result;
+use echolot_proto::send::Pair;
+use echolot_workspace::model::Auth;
+use echolot_workspace::template::{Renderer, Syntax, encode_component};
+use percent_encoding::percent_decode_str;
+
+use crate::draft::Draft;
+use crate::prepared::DigestLogin;
+use credentials::{note_basic, render_credential, treat_as_secret};
+
+/// Where an auth's [`Auth::credential`] goes, with what stands around it.
+pub enum CredentialSlot {
+    /// In the pair of a user and a password.
+    Basic {
+        before: String,
+        after: &'static str,
+    },
+    Digest {
+        username: String,
+    },
+    Header {
+        name: String,
+        before: String,
+    },
+    Parameter {
+        name: String,
+    },
+    /// A token is fetched with it.
+    OAuth2,
+}
+
+impl CredentialSlot {
+    /// `None` without auth, or if the request has that header or parameter already. Its secret is then not read at all.
+    pub fn of(
+        auth: &Auth,
+        headers: &[Pair],
+        has_parameter: impl Fn(&str) -> bool,
+        renderer: &mut Renderer,
+    ) -> Result<Option<Self>> {
+        let has_header = |name: &str| headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
+        let mut render = |template: &str| renderer.render(template, Syntax::Text);
+        Ok(match auth {
+            Auth::Inherit | Auth::None | Auth::Unsupported(_) => None,
+            Auth::ApiKey { name, in_query: true, .. } => {
+                Some(render(name)?).filter(|name| !has_parameter(name)).map(|name| Self::Parameter { name })
+            }
+            Auth::ApiKey { name, .. } => Some(render(name)?)
+                .filter(|name| !has_header(name))
+                .map(|name| Self::Header { name, before: String::new() }),
+            _ if has_header("authorization") => None,
+            Auth::Basic { password, .. } if password.is_empty() => {
+                Some(Self::Basic { before: String::new(), after: ":" })
+            }
+            Auth::Basic { username, .. } => Some(Self::Basic { before: render(username)? + ":", after: "" }),
+            Auth::Digest { username, .. } => Some(Self::Digest { username: render(username)? }),
+            Auth::Bearer { prefix, .. } => {
+                let before = format!("{} ", render(prefix.as_deref().unwrap_or("Bearer"))?.trim());
+                Some(Self::Header { name: "Authorization".to_owned(), before })
+            }
+            Auth::OAuth2(_) => Some(Self::OAuth2),
+        })
+    }
+}
+
+/// What [`sign`] leaves to do once the request is under way.
+pub enum Signature {
+    /// The request has all the credentials that it gets.
+    Complete,
+    /// The server's challenge is yet to be answered. The password counts as going to the request's origin, although only
+    /// a proof of it does.
+    Digest(DigestLogin),
+    /// A token is yet to be fetched, which happens only once the send is permitted.
+    OAuth2,
+}
+
+/// Adds the draft's auth to a request whose URL, headers and body are final, so that a scheme can sign any of them.
+pub fn sign(draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<Signature> {
+    let first_use = renderer.secrets.len();
+    let has_parameter = |name: &str| outgoing.url.query_pairs().any(|(present, _)| present == name);
+    let Some(slot) = CredentialSlot::of(&draft.auth, &outgoing.headers, has_parameter, renderer)? else {
+        return Ok(Signature::Complete);
+    };
+    let template = draft.auth.credential().unwrap_or_default();
+    let credential = |renderer: &mut Renderer| render_credential(renderer, template, &draft.auth_file);
+    match slot {
+        CredentialSlot::Basic { before, after } => {
+            let pair = format!("{before}{}{after}", credential(renderer)?);
+            add_basic(outgoing, renderer, &pair, first_use);
+        }
+        CredentialSlot::Header { name, before } => {
+            let value = before + &credential(renderer)?;
+            outgoing.headers.push(Pair::new(name, value.trim()));
+        }
+        CredentialSlot::Parameter { name } => {
+            let field = format!("{}={}", encode_component(&name), encode_component(&credential(renderer)?));
+            let query = match outgoing.url.query() {
+                None | Some("") => field,
+                Some(query) => format!("{query}&{field}"),
+            };
+            outgoing.url.set_query(Some(&query));
+        }
+        CredentialSlot::Digest { username } => {
+            return Ok(Signature::Digest(DigestLogin { username, password: credential(renderer)? }));
+        }
+        CredentialSlot::OAuth2 => return Ok(Signature::OAuth2),
+    }
+    Ok(Signature::Complete)
+}
+
+/// Turns `user:password@` in the URL into the header that it stands for, so that the gate and the person see it.
+pub fn apply_user_info(outgoing: &mut Outgoing, renderer: &mut Renderer, file: &str) {
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let (user, password) = (decode(outgoing.url.username()), outgoing.url.password().map(decode));
+    if user.is_empty() && password.is_none() {
+        return;
+    }
+    let _ = (outgoing.url.set_username(""), outgoing.url.set_password(None));
+    if outgoing.header("authorization").is_none() {
+        let pair = format!("{user}:{}", password.as_deref().unwrap_or_default());
+        if renderer.secrets.is_empty() {
+            treat_as_secret(renderer, format!("the credential in {file}"), password.as_deref().unwrap_or(&user), false);
+        }
+        add_basic(outgoing, renderer, &pair, 0);
+    }
+}
+
+fn add_basic(outgoing: &mut Outgoing, renderer: &mut Renderer, pair: &str, first_use: usize) {
+    outgoing.headers.push(Pair::new("Authorization", format!("Basic {}", note_basic(renderer, pair, first_use))));
+}

@@ -1,0 +1,223 @@
+//! A request as its files have it, before its templates are filled in.
+
+use std::sync::Arc;
+
+use echolot_import::openapi::Provenance;
+use echolot_proto::inspect::call::{Argument, Subject};
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::model::{Auth, Folder, Kind, Request, Server, Variable};
+use echolot_workspace::{MANIFEST, Parsed, Saved, Workspace};
+
+use crate::prepared::PreparedRequest;
+use crate::scripts::Scripts;
+
+/// A request with everything that it needs from the disk, so that nothing is read again after an approval.
+#[derive(Clone)]
+pub struct Draft {
+    /// `None` for an unsaved request.
+    pub path: Option<String>,
+    pub file: Option<String>,
+    pub request: Request,
+    pub folders: Vec<Arc<Parsed<Folder>>>,
+    pub scripts: Scripts,
+    /// The auth that applies: the request's own, or the one that it inherits.
+    pub auth: Auth,
+    /// The file that `auth` is written in.
+    pub auth_file: String,
+    /// The headers that an agent typed. Their values are no secret from it.
+    pub agents_headers: Vec<Pair>,
+    pub protocol: DraftProtocol,
+    /// Set in a run that a person approved.
+    pub shown: Option<ShownRequest>,
+    /// An import made it from a spec, and nobody has edited it since.
+    pub is_untouched_import: bool,
+}
+
+#[derive(Clone)]
+pub enum DraftProtocol {
+    Http,
+    Mcp(Box<McpDraft>),
+}
+
+/// The MCP side of a [`Draft`], whose body holds the arguments.
+#[derive(Clone)]
+pub struct McpDraft {
+    pub server: Server,
+    /// The server comes from a file of the workspace, and not from a person's command line.
+    pub is_saved: bool,
+    pub subject: Subject,
+    pub named: Vec<(String, Argument)>,
+    pub unchecked: bool,
+    pub sharing: Sharing,
+}
+
+/// What a call wants of the daemon's connections.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    Reuse,
+    /// Like `Reuse`, also when headless: a plugin serves a whole agent connection.
+    Keep,
+    /// A new connection takes the place of the held one.
+    Replace,
+    /// It makes its own, and closes it.
+    None,
+}
+
+/// A run's request as its question showed it.
+#[derive(Clone)]
+pub enum ShownRequest {
+    Exactly(Box<PreparedRequest>),
+    /// With values that the run had yet to capture, or that a script may change.
+    InOutline,
+}
+
+impl Draft {
+    /// For sending: what an import made up in it is marked as an example.
+    pub fn saved(workspace: &Workspace, saved: &Saved) -> Result<Self> {
+        let mut draft = Self::for_inspection(workspace, saved)?;
+        let Some(provenance) = Provenance::of(&workspace.root, saved)? else { return Ok(draft) };
+        draft.is_untouched_import = !provenance.is_edited;
+        draft.request.has_example_body.get_or_insert(provenance.has_example_body);
+        for variable in draft.request.variables.iter_mut().filter(|it| provenance.example_values.contains(&it.name)) {
+            variable.example = Some(std::mem::take(&mut variable.value));
+        }
+        Ok(draft)
+    }
+
+    /// As its files have it. This is cheaper than [`Self::saved`], for going through a whole workspace.
+    pub fn for_inspection(workspace: &Workspace, saved: &Saved) -> Result<Self> {
+        let request = saved.usable()?.clone();
+        let protocol = match &request.mcp {
+            Some(call) => DraftProtocol::Mcp(Box::new(McpDraft::saved(workspace, &call.server, call.subject.clone())?)),
+            None => DraftProtocol::Http,
+        };
+        let (auth, auth_file) = match &request.auth {
+            // What a folder hands down is meant for the workspace's API, and an MCP server is often someone else's.
+            Auth::Inherit if request.mcp.is_some() => (Auth::None, String::new()),
+            Auth::Inherit => inherited_auth(workspace, &saved.folders),
+            own => (own.clone(), saved.file.clone()),
+        };
+        Ok(Self {
+            path: Some(saved.path.clone()),
+            file: Some(saved.file.clone()),
+            request,
+            folders: saved.folders.clone(),
+            scripts: Scripts::read(&workspace.root, &saved.scripts)?,
+            auth,
+            auth_file,
+            agents_headers: Vec::new(),
+            protocol,
+            shown: None,
+            is_untouched_import: false,
+        })
+    }
+
+    /// A call that no request's file describes, without arguments so far.
+    pub fn of_call(mcp: McpDraft) -> Self {
+        Self {
+            protocol: DraftProtocol::Mcp(Box::new(mcp)),
+            ..Self::without_file(Request { kind: Kind::Mcp, ..Request::default() })
+        }
+    }
+
+    /// It has no folders, scripts or auth.
+    pub fn without_file(request: Request) -> Self {
+        Self {
+            path: None,
+            file: None,
+            request,
+            folders: Vec::new(),
+            scripts: Scripts::default(),
+            auth: Auth::None,
+            auth_file: String::new(),
+            agents_headers: Vec::new(),
+            protocol: DraftProtocol::Http,
+            shown: None,
+            is_untouched_import: false,
+        }
+    }
+
+    /// The name of the imported collection that it is in.
+    pub fn collection(&self) -> Option<&str> {
+        self.folders.iter().rev().find_map(|folder| folder.value.collection.as_deref())
+    }
+
+    /// The required variables of the request and its folders whose files give them no value.
+    pub fn awaited_variables(&self) -> impl Iterator<Item = &Variable> {
+        let of_folders = self.folders.iter().rev().flat_map(|folder| &folder.value.variables);
+        self.request.variables.iter().chain(of_folders).filter(|variable| variable.awaits_value())
+    }
+
+    pub fn awaits(&self, name: &str) -> bool {
+        self.awaited_variables().any(|variable| variable.name == name)
+    }
+
+    /// The request before scripts changed it.
+    pub fn as_written(&self) -> &Request {
+        self.scripts.written.as_deref().unwrap_or(&self.request)
+    }
+
+    /// A request is never sent without a part that it was written with.
+    pub fn ensure_supported(&self) -> Result<()> {
+        let what = match (&self.request.unsupported, &self.auth) {
+            (Some(what), _) => what.clone(),
+            (_, Auth::Unsupported(kind)) => format!("Auth of type `{kind}` (in {})", self.auth_file),
+            (_, Auth::Digest { .. }) if self.is_mcp() => "Digest auth for an MCP server".to_owned(),
+            _ => return Ok(()),
+        };
+        Err(unsupported(&what))
+    }
+
+    /// The start of the URL's template, up to where its own path begins.
+    pub fn base_template(&self) -> &str {
+        let url = &self.request.url;
+        let host = url.find("://").map_or(0, |scheme| scheme + 3);
+        &url[..url[host..].find(['/', '?']).map_or(url.len(), |path| host + path)]
+    }
+
+    /// The file that an error or a secret's name cites.
+    pub fn source(&self) -> &str {
+        self.file.as_deref().unwrap_or("the command")
+    }
+
+    pub fn is_mcp(&self) -> bool {
+        self.mcp().is_some()
+    }
+
+    pub fn mcp(&self) -> Option<&McpDraft> {
+        match &self.protocol {
+            DraftProtocol::Mcp(mcp) => Some(mcp),
+            DraftProtocol::Http => None,
+        }
+    }
+
+    /// Says how an MCP call shares its connection.
+    pub fn share(&mut self, sharing: Sharing) {
+        if let DraftProtocol::Mcp(mcp) = &mut self.protocol {
+            mcp.sharing = sharing;
+        }
+    }
+}
+
+impl McpDraft {
+    /// A saved request goes out unchecked: it may be there to test how the server takes wrong arguments.
+    pub fn saved(workspace: &Workspace, server: &str, subject: Subject) -> Result<Self> {
+        let server = workspace.server(server)?.usable()?.clone();
+        Ok(Self { server, is_saved: true, subject, named: Vec::new(), unchecked: true, sharing: Sharing::Reuse })
+    }
+}
+fn unsupported(what: &str) -> Error {
+    Error::new(Code::Unsupported, format!("{what} is not supported by this version of Echolot."))
+        .hint("The request was not sent, since it would go out incomplete.")
+}
+
+/// The nearest auth that the folders or the workspace hand down, and its file.
+pub fn inherited_auth(workspace: &Workspace, folders: &[Arc<Parsed<Folder>>]) -> (Auth, String) {
+    let of_folders =
+        folders.iter().rev().map(|folder| (&folder.value.auth, format!("{}/{}", folder.value.directory, Folder::FILE)));
+    let mut nearest_first = of_folders.chain([(&workspace.manifest.value.auth, MANIFEST.to_owned())]);
+    nearest_first
+        .find(|(auth, _)| **auth != Auth::Inherit)
+        .map_or((Auth::None, String::new()), |(auth, file)| (auth.clone(), file))
+}

@@ -1,0 +1,72 @@
+//! Makes the draft for one send, from a saved request or a bare URL and what the call changes about it.
+
+use echolot_proto::send::Pair;
+use echolot_proto::{Error, Result};
+use echolot_workspace::Saved;
+use echolot_workspace::model::{Auth, Body, Request};
+
+use crate::draft::{Draft, inherited_auth};
+use crate::scope::{ActorKind, Scope};
+
+pub enum SendTarget {
+    Saved(String),
+    Url(String),
+}
+
+/// What one send changes about its request. A header replaces those of its name.
+#[derive(Default)]
+pub struct Overrides {
+    pub method: Option<String>,
+    pub headers: Vec<Pair>,
+    pub body: Option<String>,
+}
+
+/// Reads all that the send needs from the disk and the keyring.
+pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> Result<Draft> {
+    scope.open_keyring();
+    let mut draft = match target {
+        SendTarget::Saved(path) => Draft::saved(&scope.workspace, &scope.workspace.request(path)?)?,
+        SendTarget::Url(url) => draft_unsaved(scope, url, overrides.body.is_some())?,
+    };
+    let request = &mut draft.request;
+    if let Some(method) = overrides.method {
+        if request.mcp.is_some() {
+            return Err(Error::usage("An MCP request has no HTTP method.")
+                .hint("Leave the method out. A body replaces its arguments."));
+        }
+        request.method = method.trim().to_uppercase();
+    }
+    let is_replaced = |name: &str| overrides.headers.iter().any(|new| new.name.trim().eq_ignore_ascii_case(name));
+    request.headers.retain(|header| !is_replaced(&header.name));
+    request.headers.extend(overrides.headers.iter().cloned());
+    if let Some(text) = overrides.body {
+        request.body = Some(Body::infer(text, &request.headers, request.body.as_ref()));
+        request.upload = None;
+        request.has_example_body = Some(false);
+    }
+    if scope.actor == ActorKind::Agent {
+        draft.agents_headers = overrides.headers;
+    }
+    Ok(draft)
+}
+
+/// A bare URL gets the workspace's auth only at an origin where a saved request sends that auth too.
+fn draft_unsaved(scope: &Scope, url: &str, has_body: bool) -> Result<Draft> {
+    let folders = scope.workspace.folders_to("");
+    folders.iter().try_for_each(|folder| folder.usable().map(drop))?;
+    let method = if has_body { "POST" } else { "GET" }.to_owned();
+    let request = Request { method, url: url.trim().to_owned(), ..Request::default() };
+    let (auth, auth_file) = inherited_auth(&scope.workspace, &folders);
+    let mut draft = Draft { folders, ..Draft::without_file(request) };
+    if auth != Auth::None {
+        let (origin, as_saved) = (draft.origin(scope), scope.without_call());
+        let sends_it_there =
+            |other: Draft| other.auth == auth && other.auth_file == auth_file && other.origin(&as_saved) == origin;
+        let is_such = |saved: &Saved| Draft::for_inspection(&scope.workspace, saved).is_ok_and(sends_it_there);
+        if origin.is_some() && scope.workspace.any_request(is_such) {
+            draft.auth = auth;
+            draft.auth_file = auth_file;
+        }
+    }
+    Ok(draft)
+}

@@ -1,0 +1,65 @@
+//! Fills in the URL, the headers and the body of an HTTP request.
+
+use echolot_http::Outgoing;
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::names::is_credential_header;
+use echolot_workspace::template::{Renderer, Syntax};
+
+use crate::address::{ensure_secrets_stay_whole, parse_url};
+use crate::auth::credentials::{note_keys_in_query, render_own_credential};
+use crate::auth::{Signature, apply_user_info, sign};
+use crate::draft::Draft;
+use crate::graphql::{graphql_operation, put_graphql};
+use crate::upload::render_upload;
+
+pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(Outgoing, Signature)> {
+    let request = &draft.request;
+    let typed = renderer.render(&request.url, Syntax::Url)?;
+    let url = parse_url(&typed)?;
+    ensure_secrets_stay_whole(&typed, &url, &renderer.secrets)?;
+    if draft.file.is_some() {
+        note_keys_in_query(&url, &draft.as_written().url, renderer, draft.source());
+    }
+    let mut outgoing = Outgoing::new(&request.method, url, render_headers(draft, renderer)?);
+    if let Some(upload) = &request.upload {
+        render_upload(upload, draft, &mut outgoing, renderer)?;
+    }
+    if let Some(query) = &request.graphql {
+        put_graphql(graphql_operation(request, query, renderer)?, &mut outgoing);
+    } else if let Some(body) = &request.body {
+        let text = renderer.render(&body.text, body.syntax)?;
+        // An editor's last newline would become part of the last field.
+        outgoing.body = Some(if body.syntax == Syntax::Form { text.trim_end().to_owned() } else { text });
+        if outgoing.header("content-type").is_none() {
+            outgoing.headers.push(Pair::new("Content-Type", body.syntax.content_type()));
+        }
+    }
+    apply_user_info(&mut outgoing, renderer, draft.source());
+    let signature = sign(draft, &mut outgoing, renderer)?;
+    Ok((outgoing, signature))
+}
+
+pub fn render_headers(draft: &Draft, renderer: &mut Renderer) -> Result<Vec<Pair>> {
+    let mut headers = Vec::new();
+    for header in &draft.request.headers {
+        let name = renderer.render(&header.name, Syntax::Text)?.trim().to_owned();
+        let first_use = renderer.secrets.len();
+        let value = if is_credential_header(&name) && !draft.agents_headers.contains(header) {
+            render_own_credential(draft, &header.value, renderer)?
+        } else {
+            renderer.render(&header.value, Syntax::Text)?
+        };
+        let is_from_script =
+            || draft.scripts.secrets.iter().any(|it| !it.value.is_empty() && value.contains(&it.value));
+        if name.eq_ignore_ascii_case("host") && (renderer.secrets.len() > first_use || is_from_script()) {
+            return Err(
+                Error::new(Code::Unresolved, "The Host header cannot hold a secret.").hint("Put the host in the URL.")
+            );
+        }
+        if !renderer.leaves_out(&header.value, &value) {
+            headers.push(Pair::new(name, value));
+        }
+    }
+    Ok(headers)
+}

@@ -1,0 +1,74 @@
+//! Tells what a request does that carries GraphQL, however it was written.
+
+use echolot_graphql::Intent;
+use echolot_http::Outgoing;
+use echolot_workspace::model::Kind;
+use url::{Position, Url};
+
+use super::HttpIntent;
+use crate::draft::Draft;
+use crate::scope::Scope;
+
+/// Servers differ in whether these or the body's win.
+const PARAMETERS: [&str; 8] =
+    ["query", "operationname", "extensions", "id", "documentid", "doc_id", "queryid", "operationid"];
+
+/// The intents that take the place of the request's method, if it carries a GraphQL operation.
+pub fn graphql_intents(scope: &Scope, draft: &Draft, request: &Outgoing) -> Option<Vec<HttpIntent>> {
+    if !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "POST") {
+        return None;
+    }
+    // Any other endpoint may ignore the body and act on the POST alone.
+    let goes_to_endpoint = || is_endpoint(scope, draft, &request.url);
+    match intent(request)? {
+        Intent::Query if goes_to_endpoint() => Some(vec![HttpIntent::GraphqlQuery]),
+        Intent::Other(fields) => Some(fields.into_iter().map(HttpIntent::GraphqlChange).collect()),
+        Intent::Unknown if request.method != "POST" && goes_to_endpoint() => Some(vec![HttpIntent::GraphqlUnknown]),
+        Intent::Query | Intent::Unknown => None,
+    }
+}
+
+/// `None` if it has no place for an operation.
+fn intent(request: &Outgoing) -> Option<Intent> {
+    let is_graphqls = |name: &str| PARAMETERS.contains(&name.to_lowercase().split('[').next().unwrap_or_default());
+    let in_url: Vec<_> = request.url.query_pairs().filter(|(name, _)| is_graphqls(name)).collect();
+    let body = request.body.as_deref().filter(|body| !body.is_empty() || !request.files.is_empty());
+    let pairs: Vec<_> = in_url.iter().map(|(name, value)| (&**name, &**value)).collect();
+    Some(match (body, &pairs[..]) {
+        (None, []) => return None,
+        (None, [("query", text)]) => Intent::of_document(text, None),
+        (None, [("query", text), ("operationName", name)] | [("operationName", name), ("query", text)]) => {
+            Intent::of_document(text, Some(name))
+        }
+        (Some(body), []) if request.files.is_empty() => match sole_content_type(request).as_deref() {
+            Some("application/json") => Intent::of_json(body),
+            Some("application/graphql") => Intent::of_document(body, None),
+            _ => Intent::Unknown,
+        },
+        _ => Intent::Unknown,
+    })
+}
+
+/// `None` if a server could decode the body into another text.
+fn sole_content_type(request: &Outgoing) -> Option<String> {
+    let mut declared = request.headers.iter().filter(|it| it.name.to_lowercase().replace('_', "-") == "content-type");
+    let value = declared.next()?.value.to_lowercase().replace([' ', '"'], "");
+    let is_plain = declared.next().is_none() && request.header("content-encoding").is_none();
+    is_plain.then(|| value.trim_end_matches(";charset=utf-8").to_owned())
+}
+
+/// By its name, or since a GraphQL request leads there as the files have it. Agents cannot write those.
+fn is_endpoint(scope: &Scope, draft: &Draft, url: &Url) -> bool {
+    let last = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
+    if matches!(last.as_str(), "graphql" | "gql" | "graphql.json") {
+        return true;
+    }
+    let as_saved = scope.without_call();
+    let leads_there = |draft: &Draft| {
+        draft.request.kind == Kind::Graphql
+            && draft.address(&as_saved).is_some_and(|it| it[..Position::AfterPath] == url[..Position::AfterPath])
+    };
+    let saved = || scope.workspace.requests_of(Kind::Graphql);
+    leads_there(draft)
+        || saved().iter().any(|saved| Draft::for_inspection(&scope.workspace, saved).is_ok_and(|it| leads_there(&it)))
+}

@@ -1,0 +1,70 @@
+//! Turns a workspace's files and a call's values into the exact request that will go out. It sends nothing and judges nothing.
+//!
+//! Three types carry a request through this crate:
+//!
+//! - A [`Draft`] is the request as its files have it, with its folders, auth and scripts. Once it exists, nothing more is read from
+//!   the disk, so nothing can change between a person's approval and the send.
+//! - A [`Scope`] holds the variables that one call sees: those of the workspace and an environment, the secrets, what was captured,
+//!   and what came with the call.
+//! - [`Draft::prepare`] fills the draft in from the scope, which gives a [`PreparedRequest`] for HTTP or for MCP. It lists every
+//!   secret that went into it, so that the policy can judge where they go and the pipeline can mask them.
+//!
+//! [`Draft::sketch`] is the lenient form of that, for looking at a request whose values are not all known.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
+
+mod address;
+mod auth;
+mod captures;
+mod cookie_header;
+mod cookies;
+mod curl;
+mod draft;
+mod drafting;
+mod examples;
+mod facts;
+mod graphql;
+mod http;
+mod intent;
+mod known_secrets;
+mod lineage;
+mod mcp;
+mod network;
+mod prepare;
+mod prepared;
+mod render;
+mod scope;
+mod scripts;
+mod secret_names;
+mod sketch;
+mod spec;
+mod stand_in;
+mod stored;
+mod unused;
+mod upload;
+
+pub use address::{ensure_secrets_stay_whole, origin, origin_of, parse_url, readable_url};
+pub use auth::credentials::empty_credential;
+pub use auth::oauth::{oauth_grant, server_settings, server_slot_name};
+pub use captures::{Captured, Captures, Scripted, SecretSource, recipe};
+pub use cookie_header::add_cookies;
+pub use cookies::{CookieChange, CookieJar, SESSION_LENGTH};
+pub use curl::as_curl;
+pub use draft::{Draft, DraftProtocol, McpDraft, Sharing, ShownRequest};
+pub use drafting::{Overrides, SendTarget, draft_send};
+pub use examples::unused_sentence;
+pub use facts::WorkspaceFacts;
+pub use graphql::graphql_operation;
+pub use intent::{HttpIntent, intents, is_read, only_reads};
+pub use known_secrets::SecretKind;
+pub use lineage::{LINEAGE, workspace_mark};
+pub use mcp::{ensure_reviewed, is_basic};
+pub use network::network_for;
+pub use prepared::{Bearer, McpRequest, PreparedRequest, Protocol, ToolEffect};
+pub use scope::definitions::{DefinitionSite, VariableDefinition};
+pub use scope::{ActorKind, ExampleUse, Scope, ScopeParts, ServerReviews};
+pub use scripts::{Scripts, assigned_names, is_requests_own, read_script, script_files};
+pub use secret_names::{split_user, used_by};
+pub use spec::{operation_of, spec_of};
+pub use stored::{StoredSecrets, shelf_of_folder};
+pub use unused::{check_columns_are_used, ensure_columns_match_in_case, note_unused, typo_warnings, unused_by};

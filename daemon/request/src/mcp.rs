@@ -1,0 +1,213 @@
+//! Fills in a server's settings and a call's arguments.
+
+use std::collections::BTreeMap;
+
+use echolot_http::Outgoing;
+use echolot_mcp_client::{Call, Command};
+use echolot_proto::inspect::call::{Argument, Subject};
+use echolot_proto::inspect::servers::Launch;
+use echolot_proto::send::Pair;
+use echolot_proto::{Caller, Code, Error, Result};
+use echolot_redact::is_short;
+use echolot_redact::names::{is_credential_header, looks_like_credential};
+use echolot_workspace::model::{Auth, Server};
+use echolot_workspace::replace_credentials;
+use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use crate::address::parse_url;
+use crate::auth::credentials::render_credential;
+use crate::auth::{Signature, apply_user_info, sign};
+use crate::draft::{Draft, McpDraft};
+use crate::http::render_headers;
+use crate::lineage::lineage;
+use crate::prepared::{McpRequest, ToolEffect};
+use crate::scope::Scope;
+
+/// What a workspace's server gets from the caller's environment, besides `LC_*` and the proxies.
+const BASICS: [&str; 11] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "TMPDIR",
+    "TZ",
+    "LANG",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+];
+
+/// An MCP call whose templates are filled in.
+pub struct RenderedCall {
+    pub outgoing: Outgoing,
+    pub signature: Signature,
+    pub request: McpRequest,
+    /// Why the arguments cannot be read. The call then has none, which is enough to tell where it would go.
+    pub unreadable: Option<Error>,
+}
+
+pub fn ensure_reviewed(mcp: &McpDraft, scope: &Scope) -> Result<()> {
+    if !mcp.is_saved || !scope.reviews.awaits_review(&scope.workspace, &mcp.server) {
+        return Ok(());
+    }
+    let does = if matches!(mcp.server.launch, Launch::Stdio { .. }) {
+        "starts a command"
+    } else {
+        "reads environment variables"
+    };
+    let message = format!("The MCP server `{}` {does}, and nobody has reviewed it as it is now.", mcp.server.slug);
+    Err(Error::new(Code::Unreviewed, message).hint("A person can review it with `echolot trust`. In CI, pass --trust."))
+}
+
+pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut Renderer) -> Result<RenderedCall> {
+    // A review covers the files, so nothing else may steer a reviewed server.
+    let is_reviewed = mcp.is_saved && mcp.server.needs_review();
+    let variables = if is_reviewed { scope.without_call().variables(None) } else { scope.variables(Some(draft)) };
+    let mut own = renderer.with(&variables);
+    // A server that still waits for its review is only ever sketched, and sees an empty environment then.
+    let nobody = Caller::default();
+    let process = if ensure_reviewed(mcp, scope).is_ok() { &*scope.caller } else { &nobody };
+    own.process = is_reviewed.then_some(process);
+    let rendered = render_server(mcp, scope, &mut own);
+    renderer.secrets.append(&mut own.secrets);
+    renderer.names.append(&mut own.names);
+    let (mut outgoing, command) = rendered?;
+
+    if command.is_some() && (!draft.request.headers.is_empty() || draft.auth != Auth::None) {
+        return Err(Error::usage(format!("`{}` is a local server, which takes no headers or auth.", mcp.server.slug))
+            .hint("Give it its credentials under [[environment]] in its own file."));
+    }
+    let own_headers = render_headers(draft, renderer)?;
+    outgoing.headers.retain(|header| !own_headers.iter().any(|own| own.name.eq_ignore_ascii_case(&header.name)));
+    outgoing.headers.extend(own_headers);
+    apply_user_info(&mut outgoing, renderer, &file_of(mcp));
+    let signature = sign(draft, &mut outgoing, renderer)?;
+    outgoing.validate()?;
+    outgoing.method = mcp.subject.method().to_owned();
+
+    let (call, unreadable) = match render_call(mcp, draft, renderer) {
+        Ok(call) => {
+            let shown = json!({call.subject.key(): call.subject.name(), "arguments": call.arguments});
+            outgoing.body = Some(format!("{shown:#}"));
+            (call, None)
+        }
+        Err(error) => {
+            let subject = mcp.subject.clone();
+            (Call { subject, arguments: Map::new(), texts: Vec::new(), unchecked: mcp.unchecked }, Some(error))
+        }
+    };
+    let effect = match &call.subject {
+        Subject::Tool(_) => ToolEffect::Unknown,
+        subject => ToolEffect::of(&echolot_mcp_client::Prepared::unlisted(subject.clone())),
+    };
+    let request = McpRequest { server: mcp.server.slug.clone(), command, call, effect, changed: None };
+    Ok(RenderedCall { outgoing, signature, request, unreadable })
+}
+
+fn file_of(mcp: &McpDraft) -> String {
+    if mcp.is_saved { Server::file_of(&mcp.server.slug) } else { "the command".to_owned() }
+}
+
+fn render_server(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) -> Result<(Outgoing, Option<Command>)> {
+    note_credentials(mcp, scope, renderer);
+    let outgoing = |url, headers| Outgoing::new("POST", url, headers);
+    match &mcp.server.launch {
+        Launch::Http { url, headers } => {
+            let url = parse_url(&renderer.render(url, Syntax::Url)?)?;
+            let header = |Pair { name, value }: &Pair| match is_credential_header(name) {
+                true => Ok(Pair::new(name, render_credential(renderer, value, &file_of(mcp))?)),
+                false => Ok(Pair::new(name, renderer.render(value, Syntax::Text)?)),
+            };
+            Ok((outgoing(url, headers.iter().map(header).collect::<Result<_>>()?), None))
+        }
+        Launch::Stdio { command, arguments, directory, environment } => {
+            let mut render = |template: &String| renderer.render(template, Syntax::Text);
+            let mut variables = inherited_environment(mcp, scope);
+            for Pair { name, value } in environment {
+                variables.insert(name.clone(), render(value)?);
+            }
+            if mcp.server.agent_tools {
+                variables.extend([lineage(scope)]);
+            }
+            let base = if mcp.is_saved { scope.workspace.root.path() } else { &scope.caller.directory };
+            let directory = directory.as_ref().map(&mut render).transpose()?.unwrap_or_default();
+            let command = Command {
+                program: scope.expand_home(&render(command)?).to_string_lossy().into_owned(),
+                arguments: arguments.iter().map(render).collect::<Result<_>>()?,
+                directory: base.join(scope.expand_home(&directory)),
+                environment: variables,
+            };
+            let url =
+                Url::parse(&format!("stdio://{}", encode_component(&mcp.server.slug))).map_err(Error::internal)?;
+            Ok((outgoing(url, Vec::new()), Some(command)))
+        }
+    }
+}
+
+/// Whatever looks like a credential among the settings is masked, also when nobody declared it a secret.
+fn note_credentials(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) {
+    let name = format!("the credential in {}", file_of(mcp));
+    let mut note = |value: &str| {
+        renderer.names.insert(name.clone());
+        renderer.secrets.push(SecretUse { name: name.clone(), value: value.to_owned(), issuer: None, derived: false });
+    };
+    replace_credentials(&mut mcp.server.launch.clone(), &mut |_, value| {
+        note(&value.replace("{{'{'}}", "{"));
+        String::new()
+    });
+    if !mcp.is_saved && matches!(mcp.server.launch, Launch::Stdio { .. }) {
+        let inherited = scope.caller.environment.iter();
+        inherited
+            .filter(|(name, value)| looks_like_credential(name) && !is_short(value))
+            .for_each(|(_, value)| note(value));
+    }
+}
+
+fn inherited_environment(mcp: &McpDraft, scope: &Scope) -> BTreeMap<String, String> {
+    let mut environment = scope.caller.environment.clone();
+    environment.retain(|name, _| !mcp.is_saved || is_basic(name));
+    environment
+}
+
+fn render_call(mcp: &McpDraft, draft: &Draft, renderer: &mut Renderer) -> Result<Call> {
+    let mut subject = mcp.subject.clone();
+    *subject.name_mut() = renderer.render(mcp.subject.name(), Syntax::Text)?;
+    let mut arguments = match &draft.request.body {
+        None => Map::new(),
+        Some(body) => match parse("The arguments are", &renderer.render(&body.text, Syntax::Json)?, draft)? {
+            Value::Object(arguments) => arguments,
+            _ => return Err(unreadable(draft, "The arguments are not a JSON object.".to_owned())),
+        },
+    };
+    let mut texts = Vec::new();
+    for (name, argument) in &mcp.named {
+        match argument {
+            Argument::Text(template) => texts.push((name.clone(), renderer.render(template, Syntax::Text)?)),
+            Argument::File(text) => texts.push((name.clone(), text.clone())),
+            Argument::Json(template) => {
+                let value =
+                    parse(&format!("The argument `{name}` is"), &renderer.render(template, Syntax::Json)?, draft)?;
+                arguments.insert(name.clone(), value);
+            }
+        }
+    }
+    Ok(Call { subject, arguments, texts, unchecked: mcp.unchecked })
+}
+
+/// Whether a workspace's server gets this variable from the caller's environment.
+pub fn is_basic(name: &str) -> bool {
+    BASICS.contains(&name) || name.starts_with("LC_") || name.to_uppercase().ends_with("_PROXY")
+}
+
+fn parse(what_is: &str, text: &str, draft: &Draft) -> Result<Value> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|cause| unreadable(draft, format!("{what_is} not valid JSON: {cause}.")))
+}
+
+fn unreadable(draft: &Draft, message: String) -> Error {
+    let code = if draft.file.is_some() { Code::Unresolved } else { Code::Usage };
+    Error::new(code, message).hint(r#"Write them as in {"query": "{{text}}", "limit": 5}."#)
+}

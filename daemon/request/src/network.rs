@@ -1,0 +1,77 @@
+//! The proxy and the certificates for one address. Only the files decide them, and nothing that a call supplied.
+
+use echolot_http::{ClientCertificate, Network, PemFile};
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::model::Proxy;
+use echolot_workspace::template::{Renderer, Syntax, encode_component};
+use echolot_workspace::{MANIFEST, read_named};
+use url::Url;
+
+use crate::auth::credentials::{note_basic, render_credential};
+use crate::scope::Scope;
+
+pub fn network_for(scope: &Scope, url: &Url) -> Result<Network> {
+    let (manifest, of_caller) = (&scope.workspace.manifest.value, Network::of(&scope.caller));
+    if url.scheme() == "stdio" || (manifest.certificates.is_empty() && matches!(manifest.proxy, Proxy::Environment)) {
+        return Ok(of_caller);
+    }
+    scope.open_keyring();
+    let variables = scope.without_call().variables(None);
+    let remedy = |name: &str| scope.remedy(name, &variables);
+    let mut renderer = Renderer::new(&variables, &remedy);
+    let network = with_proxy(of_caller, &manifest.proxy, &mut renderer)
+        .and_then(|network| with_certificates(network, scope, url, &mut renderer));
+    scope.redactor(&renderer.secrets)?;
+    network
+}
+
+fn with_proxy(network: Network, proxy: &Proxy, renderer: &mut Renderer) -> Result<Network> {
+    let Proxy::Manual { url, username, password, bypass } = proxy else {
+        return Ok(if matches!(proxy, Proxy::None) { network.without_proxies() } else { network });
+    };
+    let typed = renderer.render(url.trim(), Syntax::Text)?;
+    let url = Url::parse(&if typed.contains("://") { typed } else { format!("http://{typed}") }).ok();
+    let url = url.filter(|url| url.has_host() && matches!(url.scheme(), "http" | "https" | "socks5" | "socks5h"));
+    // It is not quoted, since it may hold a password.
+    let mut url = url.ok_or_else(|| {
+        Error::new(Code::InvalidFile, format!("The `url` of [proxy] in {MANIFEST} is not a proxy's address."))
+            .hint("Write it as http://proxy.example.com:3128, or with https:// or socks5://.")
+    })?;
+    let (username, first_use) = (renderer.render(username, Syntax::Text)?, renderer.secrets.len());
+    if !username.is_empty() {
+        let password = render_credential(renderer, password, MANIFEST)?;
+        note_basic(renderer, &format!("{username}:{password}"), first_use);
+        let _ = (url.set_username(&encode_component(&username)), url.set_password(Some(&encode_component(&password))));
+    }
+    let bypass = renderer.render(&bypass.join(","), Syntax::Text)?;
+    Ok(network.with_proxy(&url, bypass.replace("*.", ".")))
+}
+
+/// Every entry for the host adds its trust, and the first with a client certificate gives that.
+fn with_certificates(mut network: Network, scope: &Scope, url: &Url, renderer: &mut Renderer) -> Result<Network> {
+    let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+    let entries = scope.workspace.manifest.value.certificates.iter();
+    for entry in entries.filter(|entry| url.scheme() == "https" && entry.is_for(host, port)) {
+        for file in &entry.trust {
+            network.trusted.push(read_pem(scope, file, renderer)?);
+        }
+        if let Some(file) = entry.certificate.as_ref().filter(|_| network.client_certificate.is_none()) {
+            network.client_certificate = Some(ClientCertificate {
+                certificate: read_pem(scope, file, renderer)?,
+                key: read_pem(scope, entry.key.as_ref().unwrap_or(file), renderer)?,
+                passphrase: render_credential(renderer, &entry.passphrase, MANIFEST)?,
+            });
+        }
+    }
+    Ok(network)
+}
+
+/// It may lie outside the workspace, as a key should.
+fn read_pem(scope: &Scope, template: &str, renderer: &mut Renderer) -> Result<PemFile> {
+    let name = renderer.render(template, Syntax::Text)?;
+    let text = read_named(&scope.workspace.root.path().join(scope.expand_home(&name))).map_err(|cause| {
+        Error::new(Code::InvalidFile, format!("`{name}` of [[certificates]] cannot be read: {cause}."))
+            .hint("Name a PEM file, relative to the workspace. Convert a .p12 file with `openssl pkcs12`.")
+    })?;
+    Ok(PemFile { name, text })
+}

@@ -1,0 +1,187 @@
+//! A request exactly as it will go out, with the secrets that are in it.
+
+use std::collections::BTreeSet;
+
+use echolot_auth::Slot;
+use echolot_auth::oauth::Grant;
+use echolot_http::Outgoing;
+use echolot_mcp_client::{Call, Command};
+use echolot_proto::inspect::servers::ChangedTool;
+use echolot_proto::send::Pair;
+use echolot_workspace::template::SecretUse;
+
+use crate::address::origin;
+
+/// A request whose templates are filled in.
+#[derive(Clone)]
+pub struct PreparedRequest {
+    /// Where it goes, and with what. For an MCP call, the method and the body are the call as people are shown it.
+    pub outgoing: Outgoing,
+    pub protocol: Protocol,
+    /// The secrets in it, and the values in it that were computed from one.
+    pub secrets: Vec<SecretUse>,
+    /// Every variable that went into it, or would have if it had a value.
+    pub variables: BTreeSet<String>,
+    /// For each secret that is more than a declared variable, what it is made of. The person who approves sees that.
+    pub masked: BTreeSet<String>,
+    /// The OAuth token that it is yet to get.
+    pub bearer: Option<Bearer>,
+    /// Paragraphs about its scripts, for the person who approves.
+    pub notes: Vec<String>,
+    /// What its sender should know about how it went out.
+    pub warnings: Vec<String>,
+}
+
+/// What only a request of one protocol has.
+#[derive(Clone)]
+pub enum Protocol {
+    Http(HttpRequest),
+    Mcp(Box<McpRequest>),
+}
+
+#[derive(Clone, Default)]
+pub struct HttpRequest {
+    /// The login that answers a digest challenge.
+    pub digest: Option<DigestLogin>,
+    /// The header among the request's that has the kept cookies.
+    pub jar_header: Option<Pair>,
+}
+
+#[derive(Clone)]
+pub struct McpRequest {
+    pub server: String,
+    /// Set for a local server.
+    pub command: Option<Command>,
+    pub call: Call,
+    pub effect: ToolEffect,
+    /// Set for a plugin's tool that is not as a person last saw it.
+    pub changed: Option<ChangedTool>,
+}
+
+/// What a call does, as far as is known.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ToolEffect {
+    Unknown,
+    Reads,
+    Changes,
+    Destroys,
+}
+
+impl ToolEffect {
+    pub fn of(call: &echolot_mcp_client::Prepared) -> Self {
+        match (call.is_read_only(), call.is_destructive()) {
+            (true, _) => Self::Reads,
+            (_, true) => Self::Destroys,
+            _ => Self::Changes,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct DigestLogin {
+    pub username: String,
+    pub password: String,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Bearer {
+    /// An MCP server on the command line, which has no sign-in.
+    Typed,
+    Server {
+        slot: Slot,
+        command: String,
+        has_settings: bool,
+    },
+    /// Auth of type `oauth2`. `name` is that of the secret which its token counts as.
+    Auth {
+        slot: Slot,
+        command: String,
+        grant: Box<Grant>,
+        name: String,
+    },
+}
+
+impl Bearer {
+    pub fn slot(&self) -> Option<&Slot> {
+        match self {
+            Self::Typed => None,
+            Self::Server { slot, .. } | Self::Auth { slot, .. } => Some(slot),
+        }
+    }
+
+    /// What a person can do about a missing sign-in.
+    pub fn advice(&self) -> String {
+        match self {
+            Self::Typed => "The server uses OAuth. Save it with `echolot mcp add NAME --url URL`, then run \
+                            `echolot mcp sign-in NAME`. Or pass a token with --header 'Authorization: Bearer …'."
+                .to_owned(),
+            Self::Server { command, .. } | Self::Auth { command, .. } => {
+                format!("A person can sign in with `{command}`.")
+            }
+        }
+    }
+
+    /// Where a file says to get the token. A server's token is renewed only where a person signed in.
+    pub fn token_origin(&self) -> Option<String> {
+        if let Self::Auth { grant, .. } = self { Some(origin(&grant.client.token_url)) } else { None }
+    }
+}
+
+impl PreparedRequest {
+    /// An HTTP request with no secrets, variables or auth to it.
+    pub fn bare(outgoing: Outgoing) -> Self {
+        Self {
+            outgoing,
+            protocol: Protocol::Http(HttpRequest::default()),
+            secrets: Vec::new(),
+            variables: BTreeSet::new(),
+            masked: BTreeSet::new(),
+            bearer: None,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn mcp(&self) -> Option<&McpRequest> {
+        match &self.protocol {
+            Protocol::Mcp(mcp) => Some(mcp),
+            Protocol::Http(_) => None,
+        }
+    }
+
+    pub fn digest_login(&self) -> Option<&DigestLogin> {
+        match &self.protocol {
+            Protocol::Http(http) => http.digest.as_ref(),
+            Protocol::Mcp(_) => None,
+        }
+    }
+
+    /// Notes what an MCP call has turned out to do.
+    pub fn set_tool_effect(&mut self, effect: ToolEffect) {
+        if let Protocol::Mcp(mcp) = &mut self.protocol {
+            mcp.effect = effect;
+        }
+    }
+
+    pub fn origin(&self) -> String {
+        origin(&self.outgoing.url)
+    }
+
+    /// The values that serve as credentials, without what was computed from them.
+    pub fn credentials(&self) -> Vec<SecretUse> {
+        let is_source =
+            |secret: &&SecretUse| !secret.derived || self.secrets.iter().all(|it| it.derived || it.name != secret.name);
+        let mut sources: Vec<_> = self.secrets.iter().filter(is_source).cloned().collect();
+        // What is computed from a value comes after it.
+        sources.dedup_by(|later, first| later.derived && later.name == first.name);
+        sources.into_iter().map(|secret| SecretUse { derived: false, ..secret }).collect()
+    }
+
+    /// Puts the token where its mask has stood so far. From here on it is a secret like any other.
+    pub fn fill_token(&mut self, token: &str) {
+        let Some(Bearer::Auth { name, .. }) = self.bearer.take() else { return };
+        self.secrets.iter_mut().filter(|secret| secret.name == name).for_each(|secret| secret.value = token.to_owned());
+        let headers = self.outgoing.headers.iter_mut().filter(|header| header.name == "Authorization");
+        headers.for_each(|header| header.value = format!("Bearer {token}"));
+    }
+}

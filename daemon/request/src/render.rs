@@ -1,0 +1,71 @@
+//! Fills a draft in, whichever protocol it has, as strictly as the given renderer does.
+
+use echolot_http::Outgoing;
+use echolot_proto::{Error, Result};
+use echolot_workspace::template::Renderer;
+
+use crate::auth::Signature;
+use crate::auth::oauth::bearer_of;
+use crate::draft::{Draft, DraftProtocol};
+use crate::http::render_http;
+use crate::mcp::{RenderedCall, render_mcp};
+use crate::prepared::{Bearer, HttpRequest, PreparedRequest, Protocol};
+use crate::scope::Scope;
+
+/// A request whose templates are filled in, and whose OAuth settings are yet to be read.
+pub struct Rendered {
+    pub outgoing: Outgoing,
+    protocol: Protocol,
+    signature: Signature,
+    /// Why an MCP call's arguments cannot be read.
+    unreadable: Option<Error>,
+}
+
+impl Rendered {
+    pub fn of(draft: &Draft, scope: &Scope, renderer: &mut Renderer) -> Result<Self> {
+        match &draft.protocol {
+            DraftProtocol::Http => {
+                let (outgoing, signature) = render_http(draft, renderer)?;
+                Ok(Self { outgoing, protocol: Protocol::Http(HttpRequest::default()), signature, unreadable: None })
+            }
+            DraftProtocol::Mcp(mcp) => {
+                let RenderedCall { outgoing, signature, request, unreadable } =
+                    render_mcp(mcp, draft, scope, renderer)?;
+                Ok(Self { outgoing, protocol: Protocol::Mcp(Box::new(request)), signature, unreadable })
+            }
+        }
+    }
+
+    /// Fails for a request that could be looked at, but not sent.
+    pub fn ensure_sendable(self) -> Result<Self> {
+        if let Some(error) = self.unreadable {
+            return Err(error);
+        }
+        if let Protocol::Http(_) = self.protocol {
+            self.outgoing.validate()?;
+        }
+        Ok(self)
+    }
+
+    /// Works out which OAuth token the request is to get. `renderer` gets that token as one more secret.
+    pub fn bearer(&mut self, draft: &Draft, scope: &Scope, renderer: &mut Renderer) -> Result<Option<Bearer>> {
+        bearer_of(draft, scope, &self.signature, &mut self.outgoing, renderer)
+    }
+
+    /// The request with all that `renderer` has put into it.
+    pub fn into_request(mut self, bearer: Option<Bearer>, renderer: Renderer) -> PreparedRequest {
+        if let (Protocol::Http(http), Signature::Digest(login)) = (&mut self.protocol, self.signature) {
+            http.digest = Some(login);
+        }
+        PreparedRequest {
+            outgoing: self.outgoing,
+            protocol: self.protocol,
+            secrets: renderer.secrets,
+            variables: renderer.names,
+            masked: renderer.masked,
+            bearer,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}

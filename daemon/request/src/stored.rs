@@ -1,0 +1,77 @@
+//! What the keyring holds for one call's workspace. It is opened when the call first sends, and not to look around.
+
+use std::sync::{Arc, OnceLock};
+
+use echolot_auth::store::{Contents, Entry, Kind, Shelf, Vault};
+use echolot_common::block_on;
+use echolot_proto::{Caller, Result};
+use echolot_workspace::model::Variable;
+use echolot_workspace::template::Binding;
+use echolot_workspace::{Root, Workspace};
+
+pub struct StoredSecrets {
+    pub shelf: Shelf,
+    entries: OnceLock<Result<Vec<Entry>>>,
+    contents: OnceLock<Contents>,
+}
+
+impl StoredSecrets {
+    pub fn of(vault: &Arc<Vault>, workspace: &Workspace, caller: &Caller) -> Self {
+        let id = workspace.manifest.value.id.as_deref().map(str::trim).filter(|id| !id.is_empty());
+        let key = id.map_or_else(|| shelf_of_folder(&workspace.root), |id| format!("id {id}"));
+        let (entries, contents) = Default::default();
+        Self { shelf: vault.shelf(key, workspace.name(), caller), entries, contents }
+    }
+
+    /// Reads every item of the workspace, since any of them could turn up in a response and must be masked there.
+    /// A keyring that fails holds up only what needs a value from it.
+    pub fn open(&self, caller: &Caller) {
+        self.contents.get_or_init(|| {
+            let mut contents = match self.entries() {
+                Ok(entries @ [_, ..]) => block_on(self.shelf.contents(entries)),
+                _ => Contents::default(),
+            };
+            let given = caller.environment.iter().filter(|(name, _)| name.starts_with(Variable::SECRET_PREFIX));
+            contents.masked.extend(self.shelf.printed_tokens(given.map(|(_, value)| value.as_str())));
+            contents
+        });
+    }
+
+    pub fn masked(&self) -> &[String] {
+        self.contents.get().map_or(&[], |contents| &contents.masked)
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        self.entries().is_ok_and(|entries| entries.iter().any(|entry| entry.place.kind == Kind::Secret))
+    }
+
+    /// Whether every secret has been read.
+    pub fn is_readable(&self) -> bool {
+        self.contents.get().is_some_and(|contents| contents.secrets.iter().all(|(_, value)| value.is_ok()))
+    }
+
+    /// The secret that was set for exactly this environment. It is pending until the keyring is opened.
+    pub fn binding(&self, environment: Option<&str>, name: &str) -> Option<Binding> {
+        let entries = match self.entries() {
+            Ok(entries) => entries,
+            Err(damage) => return Some(Binding::unset_secret(name, damage.to_string())),
+        };
+        let mut places = entries.iter().map(|entry| &entry.place);
+        let place =
+            places.find(|it| it.kind == Kind::Secret && it.name == name && it.environment.as_deref() == environment)?;
+        let Some(contents) = self.contents.get() else { return Some(Binding::Pending { secret: true, issuer: None }) };
+        Some(match &contents.secrets.iter().find(|(read, _)| read == place)?.1 {
+            Ok(text) => Binding::Data { text: text.clone(), secret: true, issuer: None, scripted: false },
+            Err(error) => Binding::unset_secret(name, error.to_string()),
+        })
+    }
+
+    fn entries(&self) -> Result<&[Entry], &echolot_proto::Error> {
+        self.entries.get_or_init(|| self.shelf.entries()).as_deref()
+    }
+}
+
+/// The key of the secrets of a workspace that has no id.
+pub fn shelf_of_folder(root: &Root) -> String {
+    format!("folder {}", root.path().display())
+}

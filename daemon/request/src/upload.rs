@@ -1,0 +1,101 @@
+//! Lays out a body that carries files. The files themselves are read while they are sent.
+
+use echolot_http::{Attachment, Outgoing};
+use echolot_proto::send::Pair;
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::names::is_credential_field;
+use echolot_workspace::model::{BodyFile, Part, Upload};
+use echolot_workspace::template::{Renderer, Syntax};
+use serde_json::Value;
+
+use crate::auth::credentials::render_own_credential;
+use crate::draft::Draft;
+
+pub fn render_upload(upload: &Upload, draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
+    match upload {
+        Upload::Parts(parts) => render_parts(parts, draft, outgoing, renderer)?,
+        Upload::File(file) => {
+            if outgoing.header("content-type").is_none() {
+                outgoing.headers.push(Pair::new("Content-Type", content_type_of(file)));
+            }
+            (outgoing.body, outgoing.files) = (Some(String::new()), vec![attach(file, 0)]);
+        }
+    }
+    Ok(())
+}
+
+fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
+    // Nobody can know it beforehand, so no value can end its part.
+    let boundary = format!("echolot-{}", uuid::Uuid::new_v4().simple());
+    let mut body = String::new();
+    for part in parts {
+        let name = renderer.render(&part.name, Syntax::Text)?;
+        let declared = part.content_type.as_ref().map(|text| renderer.render(text, Syntax::Text)).transpose()?;
+        let head = head(part, &name, declared.as_deref())?;
+        if let Some(file) = &part.file {
+            body += &format!("--{boundary}\r\n{head}");
+            outgoing.files.push(attach(file, body.len()));
+            body += "\r\n";
+            continue;
+        }
+        let syntax = declared.map_or(Syntax::Text, |it| Syntax::of_content_type(&it));
+        for value in values(part, &name, syntax, draft, renderer)? {
+            body += &format!("--{boundary}\r\n{head}{value}\r\n");
+        }
+    }
+    outgoing.body = Some(format!("{body}--{boundary}--\r\n"));
+
+    // A header may be left over from a body of another type, and one from a browser has another body's boundary.
+    let declared = outgoing.header("content-type").filter(|it| it.trim().to_lowercase().starts_with("multipart/"));
+    let declared = declared.unwrap_or("multipart/form-data").split(';').map(str::trim);
+    let kept: Vec<_> = declared.filter(|it| !it.is_empty() && !it.to_lowercase().starts_with("boundary=")).collect();
+    let content_type = format!("{}; boundary={boundary}", kept.join("; "));
+    outgoing.headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
+    outgoing.headers.push(Pair::new("Content-Type", content_type));
+    Ok(())
+}
+
+/// A part's headers, with the empty line after them.
+fn head(part: &Part, name: &str, declared_type: Option<&str>) -> Result<String> {
+    if declared_type.is_some_and(|text| text.contains(char::is_control)) {
+        return Err(Error::new(Code::Unresolved, format!("The content type of the part `{name}` holds a line break."))
+            .hint("Remove it from the value."));
+    }
+    let mut head = format!("Content-Disposition: form-data; name={}", quoted(name));
+    if let Some(file) = &part.file {
+        head += &format!("; filename={}", quoted(file.name.rsplit('/').next().unwrap_or_default()));
+    }
+    if let Some(content_type) = declared_type.or(part.file.as_ref().map(content_type_of)) {
+        head += &format!("\r\nContent-Type: {content_type}");
+    }
+    Ok(head + "\r\n\r\n")
+}
+
+/// The content of each part that an entry without a file becomes.
+fn values(part: &Part, name: &str, syntax: Syntax, draft: &Draft, renderer: &mut Renderer) -> Result<Vec<String>> {
+    if part.explode {
+        let text = |item: Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+        return Ok(renderer.render_items(&part.value)?.into_iter().map(text).collect());
+    }
+    // Masking by name does not see through a part's headers.
+    let value = if is_credential_field(name) {
+        render_own_credential(draft, &part.value, renderer)?
+    } else {
+        renderer.render(&part.value, syntax)?
+    };
+    Ok(if renderer.leaves_out(&part.value, &value) { Vec::new() } else { vec![value] })
+}
+
+/// As browsers write a name. A backslash is escaped too, which some servers take for the start of an escape.
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C"))
+}
+
+pub fn content_type_of(file: &BodyFile) -> &'static str {
+    mime_guess::from_path(&file.name).first_raw().unwrap_or("application/octet-stream")
+}
+
+fn attach(file: &BodyFile, at: usize) -> Attachment {
+    let BodyFile { name, path, size, modified } = file.clone();
+    Attachment { at, name, path, size, modified }
+}
