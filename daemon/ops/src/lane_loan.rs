@@ -1,6 +1,5 @@
 //! The captures and cookies of a flow's block, lent to its send or to the tool that it calls.
 
-use std::io::Read;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 

@@ -1,7 +1,6 @@
 //! How a person keeps track of agents: who is connected, what they did, and what they may always do.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 
 use echolot_history::CallLog;
 use echolot_policy::{fingerprint_of_saved, known_origins};

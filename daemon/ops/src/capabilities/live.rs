@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use echolot_common::blocking;
 use echolot_proto::lock;
-use notify::Watcher;
 use tokio::sync::watch;
 
 use super::catalogue_of;

@@ -27,7 +27,6 @@ use echolot_proto::inspect::call::Reply;
 use echolot_proto::inspect::watch::KeptWatch;
 use echolot_proto::{Home, Result, lock};
 use echolot_workspace::{Root, names};
-use sha2::Digest;
 use tokio::sync::watch;
 
 use crate::pending_answers::PendingAnswers;

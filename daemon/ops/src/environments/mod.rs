@@ -2,11 +2,9 @@
 
 pub(crate) mod guarded;
 
-use std::io::Read;
 
 use echolot_policy::Authored;
 use echolot_proto::{Code, Error, Result};
-use echolot_query::Source;
 use echolot_redact::MASK;
 use echolot_request::Scope;
 use echolot_workspace::edit::{Assignment, Change, Document};

@@ -8,7 +8,6 @@ use echolot_proto::flow::FlowEvent;
 use echolot_proto::lock;
 use echolot_proto::policy::{Action, Toolset};
 use echolot_request::{Scope, only_reads};
-use futures_util::FutureExt;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::check::{CheckedLibrary, FlowTool};

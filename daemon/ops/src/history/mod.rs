@@ -3,7 +3,6 @@
 mod exchanges;
 
 use std::collections::BTreeSet;
-use std::io::Read;
 
 use echolot_common::blocking;
 use echolot_history::{Entry, StoredBody};
@@ -15,7 +14,6 @@ use echolot_proto::history::{
 };
 use echolot_proto::workspace::Location;
 use echolot_proto::{Code, Error, Result};
-use echolot_query::Source;
 use echolot_workspace::Workspace;
 
 use crate::context::Context;

@@ -1,6 +1,5 @@
 //! Lists and shows saved requests.
 
-use std::io::Read;
 
 use echolot_common::blocking;
 use echolot_proto::{Error, Result};

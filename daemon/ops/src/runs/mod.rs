@@ -11,7 +11,6 @@ mod retry;
 mod runner;
 mod selection;
 
-use std::io::Read;
 use std::sync::Mutex;
 
 use echolot_common::blocking;

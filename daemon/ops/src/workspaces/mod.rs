@@ -1,7 +1,6 @@
 //! Workspaces as a whole: making, describing, opening, closing and watching them.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +9,6 @@ use echolot_common::blocking;
 use echolot_proto::daemon::Closed;
 use echolot_proto::workspace::{Describe, Description, EnvironmentSummary, Init, Location};
 use echolot_proto::{Error, Result};
-use echolot_query::Source;
 use echolot_workspace::model::{Environment, Variable};
 use echolot_workspace::{Root, Workspace, edit, names};
 use tokio::sync::watch;

@@ -22,7 +22,7 @@ const MAX_SHOWN: usize = 200;
 /// Beyond this, a body is only searched and never compared whole.
 const MAX_COMPARED_BODY: usize = 16_000_000;
 
-struct CheckFinding {
+pub struct CheckFinding {
     passed: bool,
     /// The value that the check looked at, or what was wrong with it.
     actual: String,

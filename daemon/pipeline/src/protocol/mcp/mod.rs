@@ -11,7 +11,6 @@ use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
 use echolot_proto::send::McpError;
 use echolot_proto::{Code, Result};
 use echolot_request::{Draft, PreparedRequest, Protocol, Scope, Sharing, ToolEffect};
-use futures_util::StreamExt;
 use serde_json::json;
 
 use crate::permitted;
