@@ -1,3 +1,5 @@
+//! Holds a response's body, in memory or in a file.
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
@@ -6,29 +8,29 @@ use std::sync::Arc;
 
 use tokio::io::AsyncWriteExt;
 
-/// Above this, a body goes to disk as it arrives.
+/// A body of more bytes than this goes to disk as it arrives.
 const MAX_IN_MEMORY: usize = 1 << 20;
 
-/// Bytes in memory or in a file, to be read any number of times. Cheap to clone.
+/// The bytes of a response, which can be read any number of times. A clone shares them.
 #[derive(Clone)]
-pub struct Body {
-    bytes: Bytes,
+pub struct ResponseBody {
+    bytes: BodyStorage,
     size: u64,
 }
 
 #[derive(Clone)]
-enum Bytes {
+enum BodyStorage {
     Memory(Arc<[u8]>),
     File(Arc<File>),
 }
 
-impl Body {
+impl ResponseBody {
     pub fn in_memory(bytes: Vec<u8>) -> Self {
-        Self { size: bytes.len() as u64, bytes: Bytes::Memory(bytes.into()) }
+        Self { size: bytes.len() as u64, bytes: BodyStorage::Memory(bytes.into()) }
     }
 
     pub fn in_file(file: File) -> io::Result<Self> {
-        Ok(Self { size: file.metadata()?.len(), bytes: Bytes::File(Arc::new(file)) })
+        Ok(Self { size: file.metadata()?.len(), bytes: BodyStorage::File(Arc::new(file)) })
     }
 
     pub fn size(&self) -> u64 {
@@ -37,13 +39,13 @@ impl Body {
 
     pub fn reader(&self) -> Box<dyn Read + Send> {
         match &self.bytes {
-            Bytes::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
-            Bytes::File(file) => Box::new(FileReader { file: file.clone(), offset: 0 }),
+            BodyStorage::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+            BodyStorage::File(file) => Box::new(FileReader { file: file.clone(), offset: 0 }),
         }
     }
 }
 
-/// Keeps its own offset, since the file's is shared by every reader.
+/// A reader with an offset of its own, since the file's offset is shared by every reader.
 struct FileReader {
     file: Arc<File>,
     offset: u64,
@@ -57,7 +59,7 @@ impl Read for FileReader {
     }
 }
 
-/// A body being received. Its file has no name, since what it holds is not redacted yet.
+/// Collects a body while it is being received. Its file has no name, since what it holds is not redacted yet.
 pub(crate) struct Spool<'a> {
     directory: &'a Path,
     memory: Vec<u8>,
@@ -74,7 +76,10 @@ impl<'a> Spool<'a> {
         if self.memory.len() > MAX_IN_MEMORY {
             let file = match &mut self.file {
                 Some(file) => file,
-                none => none.insert(tempfile::tempfile_in(self.directory).or_else(|_| tempfile::tempfile())?.into()),
+                None => {
+                    let file = tempfile::tempfile_in(self.directory).or_else(|_| tempfile::tempfile())?;
+                    self.file.insert(file.into())
+                }
             };
             file.write_all(&self.memory).await?;
             self.memory.clear();
@@ -82,10 +87,10 @@ impl<'a> Spool<'a> {
         Ok(())
     }
 
-    pub async fn finish(self) -> io::Result<Body> {
-        let Some(mut file) = self.file else { return Ok(Body::in_memory(self.memory)) };
+    pub async fn finish(self) -> io::Result<ResponseBody> {
+        let Some(mut file) = self.file else { return Ok(ResponseBody::in_memory(self.memory)) };
         file.write_all(&self.memory).await?;
         file.flush().await?;
-        Body::in_file(file.into_std().await)
+        ResponseBody::in_file(file.into_std().await)
     }
 }

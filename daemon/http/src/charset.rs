@@ -1,22 +1,25 @@
+//! Finds the encoding of a response's text, and decodes it.
+
 use std::io::{BufReader, Read};
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::Body;
+use crate::ResponseBody;
 
 /// The encoding of a text that is not plain UTF-8.
 #[derive(Clone, Copy)]
 pub struct Charset(&'static Encoding);
 
 impl Charset {
-    /// A byte order mark wins over the header, as in browsers. Some servers name a charset for images too.
-    pub fn of(content_type: &str, body: &Body) -> Option<Self> {
+    /// Finds the encoding of a body, or `None` if the body is plain UTF-8 or no text. The media type is looked at
+    /// because some servers name a charset for images too. A byte order mark wins over the header, as in browsers.
+    pub fn of(content_type: &str, body: &ResponseBody) -> Option<Self> {
         let content_type = content_type.to_lowercase();
         let mut parts = content_type.split(';').map(str::trim);
-        let kind = parts.next()?;
+        let media_type = parts.next()?;
         let endings = ["json", "xml", "javascript", "urlencoded", "yaml"];
-        if !kind.starts_with("text/") && !endings.iter().any(|ending| kind.ends_with(ending)) {
+        if !media_type.starts_with("text/") && !endings.iter().any(|ending| media_type.ends_with(ending)) {
             return None;
         }
         let mut start = Vec::new();
@@ -30,16 +33,16 @@ impl Charset {
 
     /// Whether the bytes may hold text in another encoding, which decoding would disguise. UTF-16 of most scripts has
     /// a control byte in each character, and no such text has.
-    pub fn may_disguise(self, body: &Body) -> bool {
-        let mut run = 0;
+    pub fn may_disguise(self, body: &ResponseBody) -> bool {
+        let mut printable_in_a_row = 0;
         let ends_long_run = |byte: u8| {
-            run = if byte < b' ' { 0 } else { run + 1 };
-            run == 4
+            printable_in_a_row = if byte < b' ' { 0 } else { printable_in_a_row + 1 };
+            printable_in_a_row == 4
         };
         self.0.is_ascii_compatible() || BufReader::new(body.reader()).bytes().map_while(Result::ok).any(ends_long_run)
     }
 
-    /// Yields UTF-8 without a byte order mark.
+    /// Wraps `source` in a reader that yields UTF-8 without a byte order mark.
     pub fn decode<R: Read>(self, source: R) -> impl Read + use<R> {
         DecodeReaderBytesBuilder::new().encoding(Some(self.0)).strip_bom(true).build(source)
     }

@@ -1,4 +1,4 @@
-//! A workspace's certificates. No error quotes a file, which may hold a key.
+//! Reads a workspace's certificates and keys. No error quotes a file, since that may hold a key.
 
 use echolot_proto::{Code, Error, Result};
 use pkcs8::{EncryptedPrivateKeyInfoRef, LineEnding, SecretDocument};
@@ -7,12 +7,14 @@ use reqwest::{Certificate, Identity};
 const ENCRYPTED_START: &str = "-----BEGIN ENCRYPTED PRIVATE KEY-----";
 const ENCRYPTED_END: &str = "-----END ENCRYPTED PRIVATE KEY-----";
 
+/// The text of a PEM file, and its name for messages.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct PemFile {
     pub name: String,
     pub text: String,
 }
 
+/// The certificate that Echolot presents to a server, with its key. Both may be in the same file.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct ClientCertificate {
     pub certificate: PemFile,
@@ -34,29 +36,38 @@ impl PemFile {
 impl ClientCertificate {
     pub(crate) fn identity(&self) -> Result<Identity> {
         self.certificate.certificates()?;
-        // The certificates of a file that has the key too must not come twice.
-        let key = self.decrypted_key()?.or_else(|| (self.key != self.certificate).then(|| self.key.text.clone()));
-        let both = format!("{}\n{}", self.certificate.text, key.unwrap_or_default());
+        let key = match self.decrypted_key()? {
+            Some(key) => key,
+            // The certificates of a file that has the key too must not come twice.
+            None if self.key == self.certificate => String::new(),
+            None => self.key.text.clone(),
+        };
+        let both = format!("{}\n{key}", self.certificate.text);
         Identity::from_pem(both.as_bytes()).map_err(|_| {
             let hint = "Name it in `key`. Convert other forms with `openssl pkcs8 -topk8 -v2 aes256`.";
             self.key.unusable("holds no private key that can be read", hint)
         })
     }
 
+    /// Returns the key as plain PEM, or `None` if it is not encrypted.
     fn decrypted_key(&self) -> Result<Option<String>> {
-        let text = &self.key.text;
-        let Some(block) = text.find(ENCRYPTED_START).and_then(|at| text[at..].split_inclusive(ENCRYPTED_END).next())
-        else {
-            return Ok(None);
-        };
-        let decrypt = || {
-            let (_, sealed) = SecretDocument::from_pem(block).ok()?;
-            let key = EncryptedPrivateKeyInfoRef::try_from(sealed.as_bytes()).ok()?.decrypt(&self.passphrase).ok()?;
-            Some(key.to_pem("PRIVATE KEY", LineEnding::LF).ok()?.to_string())
-        };
+        let Some(block) = encrypted_block(&self.key.text) else { return Ok(None) };
         let hint = "Check `passphrase`. Convert a key with an old cipher with `openssl pkcs8 -topk8 -v2 aes256`.";
-        decrypt().map(Some).ok_or_else(|| self.key.unusable("cannot be decrypted", hint))
+        let key = decrypt(block, &self.passphrase).ok_or_else(|| self.key.unusable("cannot be decrypted", hint))?;
+        Ok(Some(key))
     }
+}
+
+fn encrypted_block(pem: &str) -> Option<&str> {
+    let start = pem.find(ENCRYPTED_START)?;
+    pem[start..].split_inclusive(ENCRYPTED_END).next()
+}
+
+fn decrypt(block: &str, passphrase: &str) -> Option<String> {
+    let (_label, document) = SecretDocument::from_pem(block).ok()?;
+    let encrypted = EncryptedPrivateKeyInfoRef::try_from(document.as_bytes()).ok()?;
+    let key = encrypted.decrypt(passphrase).ok()?;
+    Some(key.to_pem("PRIVATE KEY", LineEnding::LF).ok()?.to_string())
 }
 
 #[cfg(test)]
@@ -69,8 +80,8 @@ mod tests {
     #[test]
     fn an_encrypted_key_opens_with_its_passphrase_alone() {
         let made = rcgen::generate_simple_self_signed(["client".to_owned()]).unwrap();
-        let (der, cipher) =
-            (made.signing_key.serialize_der(), Parameters::generate_pbkdf2_sha256_aes256cbc(2_048, &[1; 8], [2; 16]));
+        let der = made.signing_key.serialize_der();
+        let cipher = Parameters::generate_pbkdf2_sha256_aes256cbc(2_048, &[1; 8], [2; 16]);
         let sealed =
             PrivateKeyInfoRef::try_from(&der[..]).unwrap().encrypt_with_params(cipher.unwrap(), "right").unwrap();
         let key = sealed.to_pem("ENCRYPTED PRIVATE KEY", LineEnding::CRLF).unwrap();
