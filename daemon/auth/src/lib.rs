@@ -1,29 +1,29 @@
-//! Secrets and OAuth tokens: where they are kept, how they are obtained, and how they are renewed.
+//! Keeps secrets and OAuth sign-ins, obtains tokens, and renews them.
 //!
-//! [`store`] keeps things, in the system keyring. [`oauth`] speaks to authorization servers. A [`Slot`] joins the two:
-//! it finds the [`SignIn`] for one server or one `oauth2` auth, and keeps its token fresh.
+//! [`store`] keeps values in the system keyring. A process has one [`store::SecretStore`], and each caller reaches one
+//! workspace's part of it through [`store::WorkspaceSecrets`].
 //!
-//! The crate knows nothing of workspace files or policy, and sends nothing itself: that is the [`Courier`]'s job.
+//! [`oauth`] speaks to authorization servers. It signs in with an [`oauth::OAuthGrant`] that a person configured, or at
+//! the [`oauth::AuthorizationServer`] that it discovers for an MCP server. Either way yields a [`SignInRecord`].
+//!
+//! A [`SignInSlot`] joins the two. It stands for the sign-in of one server or one `oauth2` auth, finds the record
+//! wherever that is kept, and keeps its token fresh.
+//!
+//! The crate knows nothing of workspace files or policy, and sends nothing itself. All its traffic goes through the
+//! [`OAuthTransport`] that the caller passes in.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
-mod courier;
+mod digest;
+mod format;
 pub mod oauth;
-mod renew;
-mod sign_in;
 mod slot;
 pub mod store;
+mod temporary;
+mod transport;
 
-use echolot_proto::lock;
-
-pub use courier::Courier;
-pub use sign_in::SignIn;
-pub use slot::{Found, Kept, Slot};
-
-/// A name for `parts` that does not give them away.
-pub fn digest(parts: &[&str]) -> String {
-    hex::encode(&sha256(parts)[..16])
-}
-
-fn sha256(parts: &[&str]) -> Vec<u8> {
-    let unambiguous = serde_json::Value::from(parts).to_string();
-    ring::digest::digest(&ring::digest::SHA256, unambiguous.as_bytes()).as_ref().to_vec()
-}
+pub use digest::digest;
+pub use oauth::SignInRecord;
+pub use slot::{FoundSignIn, SignInLocation, SignInSlot};
+pub use temporary::root::*;
+pub use transport::OAuthTransport;

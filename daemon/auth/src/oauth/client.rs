@@ -12,26 +12,28 @@ use oauth2::{
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::answers::Tidying;
-use super::failure;
-use crate::Courier;
-use crate::courier::{quote, shown};
+use super::oauth_error;
+use super::responses::NormalizingClient;
+use crate::OAuthTransport;
+use crate::transport::{quote, url_for_message};
 
 /// A server that asks to be polled without a pause still gets one.
-const MIN_POLL: Duration = Duration::from_secs(1);
+const MIN_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
+/// A client as its authorization server knows it, and the token endpoint that it talks to.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Client {
+pub struct OAuthClient {
     pub id: String,
     pub secret: Option<String>,
-    /// Otherwise it goes in a Basic header.
+    /// The secret goes in the request's body, and not in a Basic header.
     pub secret_in_body: bool,
     pub token_url: Url,
-    /// `resource` or `audience`. They go with every request.
+    /// The `resource` or `audience` parameters, which go with every request.
     pub parameters: Vec<(String, String)>,
 }
 
-pub(crate) struct Tokens {
+/// What a token endpoint issued.
+pub(crate) struct IssuedTokens {
     pub access_token: String,
     pub refresh_token: Option<String>,
     pub lifetime: Option<Duration>,
@@ -39,75 +41,90 @@ pub(crate) struct Tokens {
 
 type WithTokenUrl = BasicClient<EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointSet>;
 
-/// The crate's requests have this method in common, but no trait.
+/// Adds the client's parameters to a request. The `oauth2` crate's requests all have the method, but share no trait.
 macro_rules! with_parameters {
     ($client:expr, $request:expr) => {
         $client.parameters.iter().fold($request, |request, (name, value)| request.add_extra_param(name, value))
     };
 }
 
-impl Client {
+impl OAuthClient {
+    /// Exchanges an authorization code for tokens.
     pub(super) async fn redeem(
         &self,
-        courier: &dyn Courier,
+        transport: &dyn OAuthTransport,
         code: String,
         verifier: PkceCodeVerifier,
         redirect_uri: &str,
-    ) -> Result<Tokens> {
-        let client = self.prepared(courier)?;
+    ) -> Result<IssuedTokens> {
+        let client = self.oauth2_client(transport)?;
         let request = client.exchange_code(AuthorizationCode::new(code)).set_pkce_verifier(verifier);
         let request = with_parameters!(self, request).add_extra_param("redirect_uri", redirect_uri);
-        self.tokens(courier, request.request_async(&Tidying(courier)).await)
+        self.read_tokens(transport, request.request_async(&NormalizingClient(transport)).await)
     }
 
-    /// `None` when the refresh token is no good any more.
-    pub(crate) async fn refresh(&self, courier: &dyn Courier, refresh_token: &str) -> Result<Option<Tokens>> {
-        courier.note("renewing the token");
-        let (client, token) = (self.prepared(courier)?, RefreshToken::new(refresh_token.to_owned()));
-        match with_parameters!(self, client.exchange_refresh_token(&token)).request_async(&Tidying(courier)).await {
+    /// Exchanges a refresh token for new tokens. Returns `None` when the refresh token is no good any more.
+    pub(crate) async fn refresh(
+        &self,
+        transport: &dyn OAuthTransport,
+        refresh_token: &str,
+    ) -> Result<Option<IssuedTokens>> {
+        transport.note("renewing the token");
+        let client = self.oauth2_client(transport)?;
+        let token = RefreshToken::new(refresh_token.to_owned());
+        let request = with_parameters!(self, client.exchange_refresh_token(&token));
+        match request.request_async(&NormalizingClient(transport)).await {
             Err(RequestTokenError::ServerResponse(said)) if *said.error() == BasicErrorResponseType::InvalidGrant => {
                 Ok(None)
             }
-            // Such as a registration that the server has dropped, or a secret that was changed.
-            refused @ Err(RequestTokenError::ServerResponse(_)) => {
-                self.tokens(courier, refused).map(Some).map_err(|error| Error { code: Code::SignInRequired, ..error })
-            }
-            answer => self.tokens(courier, answer).map(Some),
+            // The server may have dropped the registration, or the secret was changed. Only a new sign-in helps.
+            refused @ Err(RequestTokenError::ServerResponse(_)) => self
+                .read_tokens(transport, refused)
+                .map(Some)
+                .map_err(|error| Error { code: Code::SignInRequired, ..error }),
+            answer => self.read_tokens(transport, answer).map(Some),
         }
     }
 
-    pub(super) async fn by_own_credentials(&self, courier: &dyn Courier, scopes: &[String]) -> Result<Tokens> {
-        let client = self.prepared(courier)?;
+    pub(super) async fn with_client_credentials(
+        &self,
+        transport: &dyn OAuthTransport,
+        scopes: &[String],
+    ) -> Result<IssuedTokens> {
+        let client = self.oauth2_client(transport)?;
         let request = client.exchange_client_credentials().add_scopes(scopes.iter().cloned().map(Scope::new));
-        self.tokens(courier, with_parameters!(self, request).request_async(&Tidying(courier)).await)
+        self.read_tokens(transport, with_parameters!(self, request).request_async(&NormalizingClient(transport)).await)
     }
 
+    /// Starts the device code flow at `url`.
     pub(super) async fn device_code(
         &self,
-        courier: &dyn Courier,
+        transport: &dyn OAuthTransport,
         url: &Url,
         scopes: &[String],
     ) -> Result<StandardDeviceAuthorizationResponse> {
         let client =
-            self.prepared(courier)?.set_device_authorization_url(DeviceAuthorizationUrl::from_url(url.clone()));
+            self.oauth2_client(transport)?.set_device_authorization_url(DeviceAuthorizationUrl::from_url(url.clone()));
         let request = client.exchange_device_code().add_scopes(scopes.iter().cloned().map(Scope::new));
-        let answer = with_parameters!(self, request).request_async(&Tidying(courier)).await;
-        answer.map_err(|error| explain(courier, url, error))
+        let answer = with_parameters!(self, request).request_async(&NormalizingClient(transport)).await;
+        answer.map_err(|error| explain(transport, url, error))
     }
 
     /// Polls until the person has answered, or the code has expired.
-    pub(super) async fn await_device(
+    pub(super) async fn poll_for_device_tokens(
         &self,
-        courier: &dyn Courier,
+        transport: &dyn OAuthTransport,
         code: &StandardDeviceAuthorizationResponse,
-    ) -> Result<Tokens> {
-        let (client, http) = (self.prepared(courier)?, Tidying(courier));
-        let pause = |interval: Duration| tokio::time::sleep(interval.max(MIN_POLL));
-        self.tokens(courier, client.exchange_device_access_token(code).request_async(&http, pause, None).await)
+    ) -> Result<IssuedTokens> {
+        let client = self.oauth2_client(transport)?;
+        let http = NormalizingClient(transport);
+        let pause = |interval: Duration| tokio::time::sleep(interval.max(MIN_POLL_INTERVAL));
+        self.read_tokens(transport, client.exchange_device_access_token(code).request_async(&http, pause, None).await)
     }
 
-    fn prepared(&self, courier: &dyn Courier) -> Result<WithTokenUrl> {
-        courier.learn(self.secret.as_deref().as_slice())?;
+    /// Builds the `oauth2` crate's client, and has the secret masked before it is sent.
+    fn oauth2_client(&self, transport: &dyn OAuthTransport) -> Result<WithTokenUrl> {
+        transport.learn(self.secret.as_deref().as_slice())?;
         let client = BasicClient::new(ClientId::new(self.id.clone()))
             .set_token_uri(TokenUrl::from_url(self.token_url.clone()))
             .set_auth_type(if self.secret_in_body { AuthType::RequestBody } else { AuthType::BasicAuth });
@@ -117,31 +134,37 @@ impl Client {
         })
     }
 
-    fn tokens(
+    /// Takes the tokens out of an answer, unless they cannot be used as bearer tokens.
+    fn read_tokens(
         &self,
-        courier: &dyn Courier,
+        transport: &dyn OAuthTransport,
         answer: Result<BasicTokenResponse, RequestTokenError<Error, impl ErrorResponse>>,
-    ) -> Result<Tokens> {
-        let answer = answer.map_err(|error| explain(courier, &self.token_url, error))?;
+    ) -> Result<IssuedTokens> {
+        let answer = answer.map_err(|error| explain(transport, &self.token_url, error))?;
         let access_token = answer.access_token().secret().trim().to_owned();
         let is_bound = matches!(answer.token_type(), BasicTokenType::Mac) || answer.token_type().as_ref() == "dpop";
         if is_bound || access_token.is_empty() || access_token.chars().any(char::is_control) {
-            let message = format!("{} issued a token that cannot be sent as a bearer token.", shown(&self.token_url));
-            return Err(failure(message, "Set the client up for plain bearer tokens."));
+            let message =
+                format!("{} issued a token that cannot be sent as a bearer token.", url_for_message(&self.token_url));
+            return Err(oauth_error(message, "Set the client up for plain bearer tokens."));
         }
         let refresh_token = answer.refresh_token().map(|token| token.secret().clone());
-        Ok(Tokens { access_token, refresh_token, lifetime: answer.expires_in() })
+        Ok(IssuedTokens { access_token, refresh_token, lifetime: answer.expires_in() })
     }
 }
 
-fn explain(courier: &dyn Courier, url: &Url, error: RequestTokenError<Error, impl ErrorResponse>) -> Error {
+/// Words a failed exchange with `url`, with a hint that fits the OAuth error code.
+fn explain(transport: &dyn OAuthTransport, url: &Url, error: RequestTokenError<Error, impl ErrorResponse>) -> Error {
     let unreadable = |why: &str| {
-        failure(format!("The answer of {} cannot be read: {why}.", shown(url)), "Check that this is the right URL.")
+        oauth_error(
+            format!("The answer of {} cannot be read: {why}.", url_for_message(url)),
+            "Check that this is the right URL.",
+        )
     };
     let said = match error {
         RequestTokenError::Request(error) => return error,
-        RequestTokenError::Parse(cause, _) => return unreadable(&quote(courier, &cause.to_string())),
-        RequestTokenError::Other(cause) => return unreadable(&quote(courier, &cause)),
+        RequestTokenError::Parse(cause, _) => return unreadable(&quote(transport, &cause.to_string())),
+        RequestTokenError::Other(cause) => return unreadable(&quote(transport, &cause)),
         RequestTokenError::ServerResponse(said) => said.to_string(),
     };
     let hint = match said.split([':', ' ']).next().unwrap_or_default() {
@@ -151,5 +174,5 @@ fn explain(courier: &dyn Courier, url: &Url, error: RequestTokenError<Error, imp
         "access_denied" | "expired_token" => "Nothing was changed. Sign in again when you are ready.",
         _ => "Check the client's settings, here and at the server.",
     };
-    failure(format!("{} refused: {}", shown(url), quote(courier, &said)), hint)
+    oauth_error(format!("{} refused: {}", url_for_message(url), quote(transport, &said)), hint)
 }

@@ -1,20 +1,20 @@
-//! From an MCP server to its authorization server, in the order that the specification gives.
+//! Finds an MCP server's authorization server, in the order that the specification gives.
 
 use echolot_proto::{Error, Result};
 use http::header::{ACCEPT, LOCATION};
 use serde_json::Value;
 use url::Url;
 
-use super::{Challenge, failure, is_loopback};
-use crate::Courier;
-use crate::courier::{quote, shown};
+use super::{BearerChallenge, is_loopback, oauth_error};
+use crate::OAuthTransport;
+use crate::transport::{quote, url_for_message};
 
 const MAX_REDIRECTS: usize = 3;
 const MAX_ISSUERS: usize = 5;
 const SERVERS_FAULT: &str = "Only whoever runs the server can mend this.";
 
 /// An authorization server that can be used, and what to ask it for.
-pub struct Discovered {
+pub struct AuthorizationServer {
     pub(super) resource: String,
     pub(super) resource_scopes: Vec<String>,
     pub(super) issuer: String,
@@ -24,30 +24,38 @@ pub struct Discovered {
     metadata: Value,
 }
 
-impl Discovered {
-    pub(super) fn says(&self, key: &str) -> bool {
+impl AuthorizationServer {
+    /// Whether the metadata sets the flag `key`.
+    pub(super) fn supports(&self, key: &str) -> bool {
         self.metadata[key] == true
     }
 
+    /// Returns the texts that the metadata lists under `key`.
     pub(super) fn list(&self, key: &str) -> Vec<&str> {
         texts(&self.metadata[key])
     }
 }
 
-/// `None` if the server publishes no OAuth metadata at all. Only GETs without credentials are sent.
-pub async fn discover(courier: &dyn Courier, server: &Url, challenge: &Challenge) -> Result<Option<Discovered>> {
-    let search = Search { courier, server };
+/// Finds the authorization server of the MCP server at `server`. Returns `None` if that publishes no OAuth metadata at
+/// all. Only GETs without credentials are sent.
+pub async fn discover(
+    transport: &dyn OAuthTransport,
+    server: &Url,
+    challenge: &BearerChallenge,
+) -> Result<Option<AuthorizationServer>> {
+    let search = MetadataSearch { transport, server };
     let Some(protected) = search.resource_metadata(challenge).await? else {
         // Under revision 2025-03-26, the server's own origin is the authorization server.
-        let (origin, resource) = (server.origin().ascii_serialization(), shown(server));
-        let resource = if server.path() == "/" { origin.clone() } else { resource };
-        let metadata = search.server_metadata(&origin, true).await?;
-        return metadata.map(|metadata| search.usable(metadata, resource, Vec::new())).transpose();
+        let origin = server.origin().ascii_serialization();
+        let resource = if server.path() == "/" { origin.clone() } else { url_for_message(server) };
+        let metadata = search.server_metadata(&origin, IssuerSource::Guessed).await?;
+        return metadata.map(|metadata| search.ensure_usable(metadata, resource, Vec::new())).transpose();
     };
     let resource = protected["resource"].as_str().unwrap_or_default();
     if !Url::parse(resource).is_ok_and(|resource| covers(&resource, server)) {
-        let (resource, server) = (quote(courier, resource), shown(server));
-        return Err(failure(
+        let resource = quote(transport, resource);
+        let server = url_for_message(server);
+        return Err(oauth_error(
             format!("The server's metadata is for the resource \"{resource}\", and not for {server}."),
             "A token for another resource must not go here. If that is this server's real address, use it as `url`.",
         ));
@@ -57,41 +65,59 @@ pub async fn discover(courier: &dyn Courier, server: &Url, challenge: &Challenge
     let issuers = texts(&protected["authorization_servers"]);
     let mut first_error = None;
     for issuer in issuers.iter().take(MAX_ISSUERS) {
-        let usable = |metadata| search.usable(metadata, resource.to_owned(), scopes.clone());
-        match search.server_metadata(issuer, false).await.and_then(|found| found.map(usable).transpose()) {
+        let ensure_usable = |metadata| search.ensure_usable(metadata, resource.to_owned(), scopes.clone());
+        let metadata = search.server_metadata(issuer, IssuerSource::Named).await;
+        match metadata.and_then(|metadata| metadata.map(ensure_usable).transpose()) {
+            Ok(Some(found)) => return Ok(Some(found)),
             Ok(None) => {}
-            Err(error) => drop(first_error.get_or_insert(error)),
-            found => return found,
+            Err(error) => first_error = first_error.or(Some(error)),
         }
     }
     Err(first_error.unwrap_or_else(|| {
-        let issuers = quote(courier, &issuers.join(", "));
-        failure(
+        let issuers = quote(transport, &issuers.join(", "));
+        oauth_error(
             format!("No metadata was found for the authorization server {issuers}."),
             "Check that it runs, and that it publishes RFC 8414 or OpenID Connect metadata.",
         )
     }))
 }
 
-struct Search<'a> {
-    courier: &'a dyn Courier,
+/// How the search came by an issuer's address.
+#[derive(Clone, Copy, PartialEq)]
+enum IssuerSource {
+    /// The resource's metadata names the issuer.
+    Named,
+    /// The MCP server's own origin is tried, so its metadata may name an issuer further down that origin.
+    Guessed,
+}
+
+/// Fetches and checks the metadata documents for one MCP server.
+struct MetadataSearch<'a> {
+    transport: &'a dyn OAuthTransport,
     server: &'a Url,
 }
 
-impl Search<'_> {
-    async fn resource_metadata(&self, challenge: &Challenge) -> Result<Option<Value>> {
-        let named = challenge.resource_metadata.as_ref().and_then(|named| self.server.join(named).ok());
-        let named = named.map(|url| self.address("The resource metadata", url.as_str())).transpose()?;
-        let at = |path: &str| with_path(self.server, &format!("/.well-known/oauth-protected-resource{path}"));
-        let path = self.server.path();
-        let usual = [at(path.trim_end_matches('/')), at(if path == "/" { "" } else { path }), at("")];
-        let is_it = |document: &Value| !texts(&document["authorization_servers"]).is_empty();
-        Ok(self.first(named.into_iter().chain(usual).collect(), "names no authorization server", is_it).await)
+impl MetadataSearch<'_> {
+    /// Fetches the protected resource metadata of RFC 9728: from where the challenge says, or else from the usual
+    /// places.
+    async fn resource_metadata(&self, challenge: &BearerChallenge) -> Result<Option<Value>> {
+        let mut urls = Vec::new();
+        if let Some(named) = &challenge.resource_metadata
+            && let Ok(url) = self.server.join(named)
+        {
+            urls.push(self.checked_url("The resource metadata", url.as_str())?);
+        }
+        let path = if self.server.path() == "/" { "" } else { self.server.path() };
+        for suffix in [path.trim_end_matches('/'), path, ""] {
+            urls.push(with_path(self.server, &format!("/.well-known/oauth-protected-resource{suffix}")));
+        }
+        let names_a_server = |document: &Value| !texts(&document["authorization_servers"]).is_empty();
+        Ok(self.first_document(urls, "names no authorization server", names_a_server).await)
     }
 
-    /// With `is_guess`, nothing has named this issuer, so its metadata may name one further down its origin.
-    async fn server_metadata(&self, issuer: &str, is_guess: bool) -> Result<Option<Value>> {
-        let base = self.address("The authorization server", issuer)?;
+    /// Fetches an issuer's RFC 8414 or OpenID Connect metadata, and checks that it is that issuer's own.
+    async fn server_metadata(&self, issuer: &str, origin: IssuerSource) -> Result<Option<Value>> {
+        let base = self.checked_url("The authorization server", issuer)?;
         let path = base.path().trim_end_matches('/');
         let paths = [
             format!("/.well-known/oauth-authorization-server{path}"),
@@ -99,50 +125,69 @@ impl Search<'_> {
             format!("{path}/.well-known/openid-configuration"),
         ];
         let urls = paths.iter().map(|path| with_path(&base, path)).collect();
-        let Some(metadata) = self.first(urls, "names no issuer", |it| it["issuer"].is_string()).await else {
+        let names_an_issuer = |document: &Value| document["issuer"].is_string();
+        let Some(metadata) = self.first_document(urls, "names no issuer", names_an_issuer).await else {
             return Ok(None);
         };
         let named = metadata["issuer"].as_str().unwrap_or_default();
         // The specification wants them identical, but many servers differ from their own metadata by a closing slash.
         let is_same = named.trim_end_matches('/') == issuer.trim_end_matches('/');
-        if is_same || (is_guess && named.starts_with(&format!("{issuer}/"))) {
+        if is_same || (origin == IssuerSource::Guessed && named.starts_with(&format!("{issuer}/"))) {
             return Ok(Some(metadata));
         }
-        let (issuer, named) = (quote(self.courier, issuer), quote(self.courier, named));
-        Err(failure(format!("The metadata of {issuer} is that of another issuer, {named}."), SERVERS_FAULT))
+        let issuer = quote(self.transport, issuer);
+        let named = quote(self.transport, named);
+        Err(oauth_error(format!("The metadata of {issuer} is that of another issuer, {named}."), SERVERS_FAULT))
     }
 
-    fn usable(&self, metadata: Value, resource: String, resource_scopes: Vec<String>) -> Result<Discovered> {
+    /// Checks that an authorization server's metadata offers all that a sign-in needs.
+    fn ensure_usable(
+        &self,
+        metadata: Value,
+        resource: String,
+        resource_scopes: Vec<String>,
+    ) -> Result<AuthorizationServer> {
         let issuer = metadata["issuer"].as_str().unwrap_or_default().to_owned();
-        let name = quote(self.courier, &issuer);
+        let name = quote(self.transport, &issuer);
         if !texts(&metadata["code_challenge_methods_supported"]).contains(&"S256") {
-            return Err(failure(
+            return Err(oauth_error(
                 format!("The authorization server {name} does not offer PKCE with S256, which MCP requires."),
                 format!("Its metadata must list S256 in code_challenge_methods_supported. {SERVERS_FAULT}"),
             ));
         }
-        let endpoint = |key: &str| metadata[key].as_str().map(|url| self.address(&format!("The {key}"), url));
+        let endpoint = |key: &str| metadata[key].as_str().map(|url| self.checked_url(&format!("The {key}"), url));
         let required = |key: &str| {
             endpoint(key)
-                .unwrap_or_else(|| Err(failure(format!("The metadata of {name} has no {key}."), SERVERS_FAULT)))
+                .unwrap_or_else(|| Err(oauth_error(format!("The metadata of {name} has no {key}."), SERVERS_FAULT)))
         };
-        let (authorization_url, token_url) = (required("authorization_endpoint")?, required("token_endpoint")?);
+        let authorization_url = required("authorization_endpoint")?;
+        let token_url = required("token_endpoint")?;
         // Only a client that has to register is held up by a bad address for that.
-        let registration_url = endpoint("registration_endpoint")
-            .and_then(|url| url.inspect_err(|error| self.courier.note(&error.message)).ok());
-        self.courier.note(&format!("the authorization server is {name}"));
-        Ok(Discovered { resource, resource_scopes, issuer, authorization_url, token_url, registration_url, metadata })
+        let registration_url = endpoint("registration_endpoint").transpose().unwrap_or_else(|error| {
+            self.transport.note(&error.message);
+            None
+        });
+        self.transport.note(&format!("the authorization server is {name}"));
+        Ok(AuthorizationServer {
+            resource,
+            resource_scopes,
+            issuer,
+            authorization_url,
+            token_url,
+            registration_url,
+            metadata,
+        })
     }
 
-    /// The first document that `is_it`. `lack` says what is wrong with the others.
-    async fn first(&self, urls: Vec<Url>, lack: &str, is_it: impl Fn(&Value) -> bool) -> Option<Value> {
+    /// Returns the first document at `urls` that `is_wanted`. `lack` says in the log what is wrong with the others.
+    async fn first_document(&self, urls: Vec<Url>, lack: &str, is_wanted: impl Fn(&Value) -> bool) -> Option<Value> {
         for (index, url) in urls.iter().enumerate() {
             if urls[..index].contains(url) {
                 continue;
             }
-            let note = |outcome: &str| self.courier.note(&format!("GET {}: {outcome}", shown(url)));
-            match self.get(url.clone()).await {
-                Ok(document) if is_it(&document) => {
+            let note = |outcome: &str| self.transport.note(&format!("GET {}: {outcome}", url_for_message(url)));
+            match self.fetch_json(url.clone()).await {
+                Ok(document) if is_wanted(&document) => {
                     note("found");
                     return Some(document);
                 }
@@ -153,30 +198,39 @@ impl Search<'_> {
         None
     }
 
-    async fn get(&self, mut url: Url) -> Result<Value> {
+    /// Fetches a JSON document. A redirect may lead to another origin, since no credentials go along, but it has to
+    /// pass the same check as any address that the server names.
+    async fn fetch_json(&self, mut url: Url) -> Result<Value> {
         for _ in 0..=MAX_REDIRECTS {
             let request = http::Request::get(url.as_str()).header(ACCEPT, "application/json").body(Vec::new());
-            let response = self.courier.send(request.map_err(Error::internal)?).await?;
+            let response = self.transport.send(request.map_err(Error::internal)?).await?;
             let location = response.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
             match (response.status(), location) {
-                (status, Some(next)) if status.is_redirection() => url = self.address("A redirect", next.as_str())?,
-                (status, _) if !status.is_success() => return Err(failure(format!("HTTP {status}"), "")),
-                _ => return serde_json::from_slice(response.body()).map_err(|_| failure("it is not JSON", "")),
+                (status, Some(next)) if status.is_redirection() => {
+                    url = self.checked_url("A redirect", next.as_str())?
+                }
+                (status, _) if !status.is_success() => return Err(oauth_error(format!("HTTP {status}"), "")),
+                _ => return serde_json::from_slice(response.body()).map_err(|_| oauth_error("it is not JSON", "")),
             }
         }
-        Err(failure(format!("it redirects more than {MAX_REDIRECTS} times"), ""))
+        Err(oauth_error(format!("it redirects more than {MAX_REDIRECTS} times"), ""))
     }
 
-    /// The server chooses these addresses, and a browser or a token goes there.
-    fn address(&self, what: &str, text: &str) -> Result<Url> {
-        let refused = |why: &str| failure(format!("{what} at \"{}\" {why}.", quote(self.courier, text)), SERVERS_FAULT);
+    /// Parses and checks an address that the server named, because a browser or a token will go there.
+    fn checked_url(&self, what: &str, text: &str) -> Result<Url> {
+        let refused =
+            |why: &str| oauth_error(format!("{what} at \"{}\" {why}.", quote(self.transport, text)), SERVERS_FAULT);
         let url = Url::parse(text).map_err(|_| refused("is not a URL"))?;
-        flaw(&url, self.server).map_or(Ok(url), |why| Err(refused(why)))
+        match why_unsafe(&url, self.server) {
+            Some(why) => Err(refused(why)),
+            None => Ok(url),
+        }
     }
 }
 
-/// Plain HTTP is for development: on this machine, or on the host of a server that uses it itself.
-fn flaw(url: &Url, server: &Url) -> Option<&'static str> {
+/// Says why `server` may not name `url`, if it may not. Plain HTTP is for development: on this machine, or on the host
+/// of a server that uses it itself.
+fn why_unsafe(url: &Url, server: &Url) -> Option<&'static str> {
     let is_beside_server = server.scheme() == "http" && url.host() == server.host();
     match url.scheme() {
         _ if is_loopback(url) && !is_loopback(server) => Some("is on this machine, and the server is not"),
@@ -225,7 +279,7 @@ mod tests {
             ("http://127.0.0.1:1", "javascript://localhost/%0aalert(1)", false),
             ("http://dev.example:1", "http://dev.example:2", true),
         ] {
-            assert_eq!(flaw(&url(named), &url(server)).is_none(), is_fine, "{server} names {named}");
+            assert_eq!(why_unsafe(&url(named), &url(server)).is_none(), is_fine, "{server} names {named}");
         }
     }
 

@@ -1,65 +1,86 @@
-//! A request's `oauth2` auth, whose endpoints and client a person wrote down.
+//! Signs in with a request's `oauth2` auth, whose endpoints and client a person wrote down.
 
 use echolot_proto::Result;
 use echolot_proto::sign_in::Invitation;
 use url::Url;
 
-use super::browser::{Authorization, within};
-use super::redirect::Redirect;
-use super::{Client, Tokens, Visitor, failure};
-use crate::{Courier, SignIn};
+use super::browser::{AuthorizationRequest, within_timeout};
+use super::redirect::RedirectListener;
+use super::{IssuedTokens, OAuthClient, SignInInteraction, SignInRecord, oauth_error};
+use crate::OAuthTransport;
 
+/// The settings of an `oauth2` auth, with their variables filled in.
 #[derive(Clone, PartialEq)]
-pub struct Grant {
-    pub client: Client,
+pub struct OAuthGrant {
+    pub client: OAuthClient,
     pub scopes: Vec<String>,
-    pub flow: Flow,
+    pub flow: GrantFlow,
 }
 
+/// How a grant gets its first token, and the endpoint at which that begins.
 #[derive(Clone, PartialEq)]
-pub enum Flow {
+pub enum GrantFlow {
     ClientCredentials,
     AuthorizationCode { url: Url, redirect_uri: Option<String> },
     DeviceCode { url: Url },
 }
 
-impl Grant {
-    pub async fn sign_in(&self, courier: &dyn Courier, binding: &str, visitor: &mut Visitor<'_>) -> Result<SignIn> {
+impl OAuthGrant {
+    /// Runs the flow and returns the new sign-in, which is not stored yet.
+    pub async fn sign_in(
+        &self,
+        transport: &dyn OAuthTransport,
+        binding: &str,
+        interaction: &mut SignInInteraction<'_>,
+    ) -> Result<SignInRecord> {
         let Self { client, scopes, flow } = self;
         let tokens = match flow {
-            Flow::ClientCredentials => return self.as_client(courier, binding).await,
-            Flow::AuthorizationCode { url, redirect_uri } => {
-                let redirect = Redirect::open(redirect_uri.as_deref()).await?;
-                let authorization = Authorization { url, client, scopes, issuer: None, promises_issuer: false };
-                authorization.run(courier, redirect, visitor).await?
+            GrantFlow::ClientCredentials => return self.sign_in_as_client(transport, binding).await,
+            GrantFlow::AuthorizationCode { url, redirect_uri } => {
+                let redirect = RedirectListener::open(redirect_uri.as_deref()).await?;
+                let authorization = AuthorizationRequest { url, client, scopes, issuer: None, promises_issuer: false };
+                authorization.run(transport, redirect, interaction).await?
             }
-            Flow::DeviceCode { url } => {
-                let code = client.device_code(courier, url, scopes).await?;
-                let complete = code.verification_uri_complete().and_then(|url| Url::parse(url.secret()).ok());
-                let page = complete.unwrap_or_else(|| code.verification_uri().url().clone());
-                // It goes to a program that opens files and starts applications too.
-                if !matches!(page.scheme(), "http" | "https") {
-                    let hint = "Check `device-authorization-url`.";
-                    return Err(failure("The server's verification_uri is not a web page.", hint));
-                }
-                let typed = Some(code.user_code().secret().clone());
-                (visitor.invite)(Invitation { url: page.into(), scopes: scopes.clone(), code: typed });
-                within(visitor.patience, client.await_device(courier, &code)).await?
-            }
+            GrantFlow::DeviceCode { url } => self.by_device_code(transport, url, interaction).await?,
         };
-        Ok(self.signed_in(binding, tokens))
+        Ok(self.record_of(binding, tokens))
     }
 
-    /// The client credentials grant, which takes no person.
-    pub(crate) async fn as_client(&self, courier: &dyn Courier, binding: &str) -> Result<SignIn> {
-        let mut sign_in = self.signed_in(binding, self.client.by_own_credentials(courier, &self.scopes).await?);
-        // The next token is fetched from the settings too, so neither is worth keeping.
-        (sign_in.client.secret, sign_in.refresh_token) = (None, None);
+    async fn by_device_code(
+        &self,
+        transport: &dyn OAuthTransport,
+        url: &Url,
+        interaction: &mut SignInInteraction<'_>,
+    ) -> Result<IssuedTokens> {
+        let code = self.client.device_code(transport, url, &self.scopes).await?;
+        let complete = code.verification_uri_complete().and_then(|url| Url::parse(url.secret()).ok());
+        let page = complete.unwrap_or_else(|| code.verification_uri().url().clone());
+        // The address goes to a program that opens files and starts applications too.
+        if !matches!(page.scheme(), "http" | "https") {
+            let hint = "Check `device-authorization-url`.";
+            return Err(oauth_error("The server's verification_uri is not a web page.", hint));
+        }
+        let user_code = code.user_code().secret().clone();
+        (interaction.invite)(Invitation { url: page.into(), scopes: self.scopes.clone(), code: Some(user_code) });
+        within_timeout(interaction.patience, self.client.poll_for_device_tokens(transport, &code)).await
+    }
+
+    /// Runs the client credentials grant, which takes no person.
+    pub(crate) async fn sign_in_as_client(
+        &self,
+        transport: &dyn OAuthTransport,
+        binding: &str,
+    ) -> Result<SignInRecord> {
+        let tokens = self.client.with_client_credentials(transport, &self.scopes).await?;
+        let mut sign_in = self.record_of(binding, tokens);
+        // The next token is fetched from the settings too, so neither of these is worth keeping.
+        sign_in.client.secret = None;
+        sign_in.refresh_token = None;
         Ok(sign_in)
     }
 
-    fn signed_in(&self, binding: &str, tokens: Tokens) -> SignIn {
+    fn record_of(&self, binding: &str, tokens: IssuedTokens) -> SignInRecord {
         let issuer = self.client.token_url.origin().ascii_serialization();
-        SignIn::new(binding, &issuer, self.client.clone(), self.scopes.clone(), tokens)
+        SignInRecord::new(binding, &issuer, self.client.clone(), self.scopes.clone(), tokens)
     }
 }

@@ -1,6 +1,5 @@
 //! OAuth 2.1 as a native client speaks it, and MCP's rules for finding and joining an authorization server.
 
-mod answers;
 mod browser;
 mod challenge;
 mod client;
@@ -9,18 +8,26 @@ mod grant;
 mod mcp;
 mod redirect;
 mod registration;
+mod responses;
+mod server_settings;
+mod sign_in;
 
-pub use browser::Visitor;
-pub use challenge::Challenge;
-pub use client::Client;
-pub(crate) use client::Tokens;
-pub use discovery::{Discovered, discover};
+pub use browser::SignInInteraction;
+pub use challenge::BearerChallenge;
+pub(crate) use client::IssuedTokens;
+pub use client::OAuthClient;
+pub use discovery::{AuthorizationServer, discover};
 use echolot_proto::{Code, Error};
-pub use grant::{Flow, Grant};
-pub use mcp::ServerSettings;
+pub use grant::{GrantFlow, OAuthGrant};
+pub(crate) use mcp::McpAuthorization;
+pub use server_settings::ServerOAuthSettings;
+pub use sign_in::SignInRecord;
+pub(crate) use sign_in::bare_line;
 use url::{Host, Url};
 
-/// The scopes in `texts`, each once and in order.
+pub use crate::temporary::oauth::*;
+
+/// Splits `texts` into scopes, and keeps the first mention of each.
 pub fn scopes<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut scopes: Vec<String> = Vec::new();
     for scope in texts.into_iter().flat_map(str::split_whitespace) {
@@ -31,6 +38,7 @@ pub fn scopes<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     scopes
 }
 
+/// Whether `url` leads to this machine.
 fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
@@ -40,6 +48,6 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-fn failure(message: impl Into<String>, hint: impl Into<String>) -> Error {
+fn oauth_error(message: impl Into<String>, hint: impl Into<String>) -> Error {
     Error::new(Code::Authorization, message).hint(hint)
 }

@@ -1,4 +1,4 @@
-//! Where the browser comes back to, and what it must bring along.
+//! Receives the browser's redirect at the end of a sign-in, and checks that it answers this sign-in.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::State;
 use axum::http::{StatusCode, Uri, header};
+use axum::response::IntoResponse;
 use echolot_proto::{Code, Error, Result};
 use oauth2::CsrfToken;
 use tokio::net::TcpListener;
@@ -15,37 +17,27 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::{Host, Url};
 
-use super::{failure, is_loopback};
+use super::{is_loopback, oauth_error};
 
-const USUAL: &str = "http://127.0.0.1/callback";
-/// How long the browser gets to take its page.
-const LINGER: Duration = Duration::from_secs(1);
-const RECEIVED: &str = "Echolot has your sign-in. You can close this page.\n";
-const FAILED: &str =
+const DEFAULT_URI: &str = "http://127.0.0.1/callback";
+/// How long the browser gets to fetch its last page.
+const LAST_PAGE_TIMEOUT: Duration = Duration::from_secs(1);
+const RECEIVED_PAGE: &str = "Echolot has your sign-in. You can close this page.\n";
+const FAILED_PAGE: &str =
     "The sign-in did not succeed, and Echolot says why where you started it. You can close this page.\n";
 
-pub(super) struct Redirect {
-    /// As it is sent, which is how it was written: servers compare it letter by letter.
+/// The redirect URI of one sign-in, and the sockets that listen there.
+pub(super) struct RedirectListener {
+    /// The URI as it is sent, which is how it was written: servers compare it letter by letter.
     pub uri: String,
-    /// None for an address that is not on this machine. The person then pastes the answer.
+    /// The list is empty for an address that is not on this machine. The person then pastes the answer.
     listeners: Vec<TcpListener>,
 }
 
-/// What an answer is held to.
-pub(super) struct Expected {
-    pub state: CsrfToken,
-    /// `None` without metadata, where it is not known.
-    pub issuer: Option<String>,
-    pub promises_issuer: bool,
-}
-
-/// The authorization code, or the server's words of refusal.
-pub(super) type Answer = Result<String, String>;
-
-impl Redirect {
-    /// A loopback address without a port gets a free one.
+impl RedirectListener {
+    /// Listens at the configured URI, or at the default one. A loopback address without a port gets a free one.
     pub async fn open(configured: Option<&str>) -> Result<Self> {
-        let written = configured.unwrap_or(USUAL);
+        let written = configured.unwrap_or(DEFAULT_URI);
         let mut url = Url::parse(written).map_err(|cause| {
             Error::new(Code::InvalidFile, format!("`redirect-uri` is not a URL: {cause}."))
                 .hint("Write it as the client was registered, such as http://localhost:8765/callback.")
@@ -71,22 +63,20 @@ impl Redirect {
     }
 
     /// Waits for the first answer, from the browser or pasted.
-    pub async fn answer(self, expected: Expected, pasted: &mut mpsc::UnboundedReceiver<String>) -> Result<Answer> {
-        let (expected, (arrive, mut arrived)) = (Arc::new(expected), mpsc::unbounded_channel());
-        let (path, held_to) = (Url::parse(&self.uri).map(|url| url.path().to_owned()), expected.clone());
-        let page = async move |uri: Uri| {
-            let query = uri.query().filter(|_| path.is_ok_and(|path| path == uri.path()));
-            let answer = query.and_then(|query| held_to.read(query));
-            let (status, text) = match &answer {
-                None => (StatusCode::NOT_FOUND, "Echolot waits for a sign-in here, and this is none.\n"),
-                Some(Ok(Ok(_))) => (StatusCode::OK, RECEIVED),
-                Some(_) => (StatusCode::BAD_REQUEST, FAILED),
-            };
-            let _ = answer.map(|answer| arrive.send(answer));
-            (status, [(header::CACHE_CONTROL, "no-store"), (header::CONNECTION, "close")], text)
-        };
-        let (router, stop, servers) = (Router::new().fallback(page), CancellationToken::new(), TaskTracker::new());
-        let stops = stop.clone().drop_guard();
+    pub async fn wait_for_answer(
+        self,
+        expected: ExpectedAnswer,
+        pasted: &mut mpsc::UnboundedReceiver<String>,
+    ) -> Result<AuthorizationAnswer> {
+        let expected = Arc::new(expected);
+        let (sender, mut arrived) = mpsc::unbounded_channel();
+        let path = Url::parse(&self.uri).ok().map(|url| url.path().to_owned());
+        let callback = CallbackState { path, expected: expected.clone(), answers: sender };
+        let router = Router::new().fallback(serve_callback).with_state(callback);
+
+        let stop = CancellationToken::new();
+        let stop_on_drop = stop.clone().drop_guard();
+        let servers = TaskTracker::new();
         for listener in self.listeners {
             let server = axum::serve(listener, router.clone()).with_graceful_shutdown(stop.clone().cancelled_owned());
             servers.spawn(server.into_future());
@@ -97,11 +87,39 @@ impl Redirect {
                 Some(text) = pasted.recv() => if let Some(answer) = expected.read(query_of(&text)) { break answer },
             }
         };
-        drop(stops);
+        drop(stop_on_drop);
         servers.close();
-        let _ = tokio::time::timeout(LINGER, servers.wait()).await;
+        let _ = tokio::time::timeout(LAST_PAGE_TIMEOUT, servers.wait()).await;
         answer
     }
+}
+
+/// The authorization code, or the server's words of refusal.
+pub(super) type AuthorizationAnswer = Result<String, String>;
+
+/// What the handler of the redirect URI needs to know.
+#[derive(Clone)]
+struct CallbackState {
+    path: Option<String>,
+    expected: Arc<ExpectedAnswer>,
+    answers: mpsc::UnboundedSender<Result<AuthorizationAnswer>>,
+}
+
+/// Hands an answer to the waiting sign-in, and tells the person in the browser what became of it.
+async fn serve_callback(State(callback): State<CallbackState>, uri: Uri) -> impl IntoResponse {
+    let answer = match uri.query() {
+        Some(query) if callback.path.as_deref() == Some(uri.path()) => callback.expected.read(query),
+        _ => None,
+    };
+    let (status, text) = match &answer {
+        None => (StatusCode::NOT_FOUND, "Echolot waits for a sign-in here, and this is none.\n"),
+        Some(Ok(Ok(_))) => (StatusCode::OK, RECEIVED_PAGE),
+        Some(_) => (StatusCode::BAD_REQUEST, FAILED_PAGE),
+    };
+    if let Some(answer) = answer {
+        let _ = callback.answers.send(answer);
+    }
+    (status, [(header::CACHE_CONTROL, "no-store"), (header::CONNECTION, "close")], text)
 }
 
 async fn bind(url: &Url, port: u16) -> io::Result<Vec<TcpListener>> {
@@ -115,7 +133,8 @@ async fn bind(url: &Url, port: u16) -> io::Result<Vec<TcpListener>> {
     if url.domain().is_some() {
         match TcpListener::bind((Ipv6Addr::LOCALHOST, listeners[0].local_addr()?.port())).await {
             Err(cause) if cause.kind() == io::ErrorKind::AddrInUse && port != 0 => return Err(cause),
-            second => listeners.extend(second),
+            Err(_) => {}
+            Ok(second) => listeners.push(second),
         }
     }
     Ok(listeners)
@@ -126,32 +145,51 @@ fn query_of(pasted: &str) -> &str {
     address.split_once('?').map_or("", |(_, query)| query)
 }
 
-impl Expected {
-    /// `None` if the query is no answer at all. Nothing in it is used or shown before it has passed both checks.
-    fn read(&self, query: &str) -> Option<Result<Answer>> {
+/// What an answer must say to count as the answer to this sign-in.
+pub(super) struct ExpectedAnswer {
+    pub state: CsrfToken,
+    /// The issuer is known only from metadata, which a configured grant does not have.
+    pub issuer: Option<String>,
+    /// The metadata says that every answer names its issuer.
+    pub promises_issuer: bool,
+}
+
+impl ExpectedAnswer {
+    /// Reads the query of a redirect, or returns `None` if it is no answer at all. Nothing in it is used or shown
+    /// before its `state` and its `iss` have been checked.
+    fn read(&self, query: &str) -> Option<Result<AuthorizationAnswer>> {
         let pairs: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).collect();
-        let all = |name: &'static str| pairs.iter().filter(move |(key, _)| key == name).map(|(_, value)| &**value);
-        let (code, error) = (all("code").next(), all("error").next());
-        code.or(error)?;
-        let discarded = |why: &str, hint: &str| Some(Err(failure(format!("The answer was discarded: {why}."), hint)));
-        if !all("state").map(|state| CsrfToken::new(state.to_owned())).eq([self.state.clone()]) {
+        let values_of =
+            |name: &'static str| pairs.iter().filter(move |(key, _)| key == name).map(|(_, value)| &**value);
+        let code = values_of("code").next();
+        let error = values_of("error").next();
+        if code.is_none() && error.is_none() {
+            return None;
+        }
+        let discarded =
+            |why: &str, hint: &str| Some(Err(oauth_error(format!("The answer was discarded: {why}."), hint)));
+        let states = values_of("state").map(|state| CsrfToken::new(state.to_owned()));
+        if !states.eq([self.state.clone()]) {
             return discarded(
                 "its `state` is not the one that this sign-in sent",
                 "It may come from an older tab. Nothing was changed; sign in again.",
             );
         }
         let mix_up = "It may come from another authorization server. Nothing was changed.";
-        match &self.issuer {
-            Some(issuer) if all("iss").any(|named| named != issuer) => {
-                return discarded("its `iss` is not the issuer that this sign-in went to", mix_up);
-            }
-            _ if self.promises_issuer && all("iss").next().is_none() => {
-                return discarded("it lacks the `iss` that the authorization server's metadata promises", mix_up);
-            }
-            _ => {}
+        if let Some(issuer) = &self.issuer
+            && values_of("iss").any(|named| named != issuer)
+        {
+            return discarded("its `iss` is not the issuer that this sign-in went to", mix_up);
         }
-        let described = |error| [error].into_iter().chain(all("error_description")).collect::<Vec<_>>().join(": ");
-        Some(Ok(error.map_or_else(|| Ok(code.unwrap_or_default().to_owned()), |error| Err(described(error)))))
+        if self.promises_issuer && values_of("iss").next().is_none() {
+            return discarded("it lacks the `iss` that the authorization server's metadata promises", mix_up);
+        }
+        if let Some(error) = error {
+            let mut words = vec![error];
+            words.extend(values_of("error_description"));
+            return Some(Ok(Err(words.join(": "))));
+        }
+        Some(Ok(Ok(code.unwrap_or_default().to_owned())))
     }
 }
 
@@ -162,8 +200,8 @@ mod tests {
 
     use super::*;
 
-    fn expected() -> Expected {
-        Expected { state: CsrfToken::new("s".into()), issuer: Some("i".into()), promises_issuer: true }
+    fn expected() -> ExpectedAnswer {
+        ExpectedAnswer { state: CsrfToken::new("s".into()), issuer: Some("i".into()), promises_issuer: true }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The small files under `auth/` in the state directory, and the locks on them.
+//! Reads, writes and locks the small files under `auth/` in the state directory.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use echolot_proto::{Code, Error, Home, Result};
 
-/// Longer than a renewal can take.
-const LOCK_PATIENCE: Duration = Duration::from_secs(45);
+/// How long to wait for a lock, which is longer than a renewal can take.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(45);
 
-pub(crate) fn path(home: &Home, name: &str, ending: &str) -> PathBuf {
-    home.path().join("auth").join(format!("{name}.{ending}"))
+pub(crate) fn path(home: &Home, name: &str, extension: &str) -> PathBuf {
+    home.path().join("auth").join(format!("{name}.{extension}"))
 }
 
 pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>> {
@@ -22,28 +22,32 @@ pub(crate) fn read(file: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Replaces the file at once, and on the disk: it may be all that leads to a token which cannot be had again.
+/// Replaces the file at once, and waits for the disk: the file may be all that leads to a token which cannot be had
+/// again.
 pub(crate) fn write(file: &Path, bytes: &[u8]) -> Result<()> {
-    let written = || {
-        let mut temporary = tempfile::NamedTempFile::new_in(folder_of(file)?)?;
-        temporary.write_all(bytes)?;
-        temporary.as_file().sync_data()?;
-        temporary.persist(file).map(drop).map_err(|failed| failed.error)
-    };
-    written().map_err(|cause| Error::io(format_args!("write {}", file.display()), cause))
+    replace(file, bytes).map_err(|cause| Error::io(format_args!("write {}", file.display()), cause))
 }
 
-/// Held until the result is dropped, against other processes and other tasks of this one.
+fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut temporary = tempfile::NamedTempFile::new_in(ensure_folder_of(file)?)?;
+    temporary.write_all(bytes)?;
+    temporary.as_file().sync_data()?;
+    temporary.persist(file).map_err(|failed| failed.error)?;
+    Ok(())
+}
+
+/// Takes a lock against other processes and other tasks of this one. It is held until the result is dropped.
 pub(crate) async fn lock(home: &Home, name: &str) -> Result<File> {
     let path = path(home, name, "lock");
     let failed = |cause| Error::io(format_args!("lock {}", path.display()), cause);
-    let file = folder_of(&path).and_then(|_| File::options().create(true).append(true).open(&path)).map_err(failed)?;
+    ensure_folder_of(&path).map_err(failed)?;
+    let file = File::options().create(true).append(true).open(&path).map_err(failed)?;
     let started = Instant::now();
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(cause)) => return Err(failed(cause)),
-            Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
+            Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_TIMEOUT => {
                 let message = format!("Another Echolot process has held {} for too long.", path.display());
                 return Err(Error::new(Code::Conflict, message).hint("Look for one that was suspended, and end it."));
             }
@@ -52,7 +56,9 @@ pub(crate) async fn lock(home: &Home, name: &str) -> Result<File> {
     }
 }
 
-fn folder_of(file: &Path) -> io::Result<&Path> {
+/// Creates the folder that `file` lies in, and returns it.
+fn ensure_folder_of(file: &Path) -> io::Result<&Path> {
     let folder = file.parent().unwrap_or(file);
-    Home::create_private(folder).map(|()| folder)
+    Home::create_private(folder)?;
+    Ok(folder)
 }

@@ -1,4 +1,4 @@
-//! The user's login keychain on macOS.
+//! Keeps items in the user's login keychain on macOS.
 
 use std::time::Duration;
 
@@ -7,22 +7,22 @@ use echolot_proto::Caller;
 use keyring_core::api::CredentialStoreApi;
 use keyring_core::{Entry, Error};
 
-use super::{SERVICE, Trouble};
+use super::{KeyringError, SERVICE};
 
-/// Long enough to answer the dialog in which the system asks whether this program may read an item.
-pub const PATIENCE: Duration = Duration::from_secs(20);
+/// The timeout is long enough to answer the dialog in which the system asks whether this program may read an item.
+pub const TIMEOUT: Duration = Duration::from_secs(20);
 
-/// There is one for each user.
+/// The address of the keychain holds nothing, since each user has just one.
 #[derive(Clone, PartialEq)]
-pub struct Address;
+pub struct KeyringAddress;
 
-impl Address {
+impl KeyringAddress {
     pub fn of(_: &Caller) -> Self {
         Self
     }
 }
 
-pub async fn read(_: &Address, accounts: &[&str]) -> Result<Vec<Option<String>>, Trouble> {
+pub async fn read(_: &KeyringAddress, accounts: &[&str]) -> Result<Vec<Option<String>>, KeyringError> {
     let mut texts = Vec::new();
     for account in accounts {
         texts.push(with_item(account, |item| item.get_password()).await?);
@@ -30,26 +30,28 @@ pub async fn read(_: &Address, accounts: &[&str]) -> Result<Vec<Option<String>>,
     Ok(texts)
 }
 
-pub async fn write(_: &Address, account: &str, _label: &str, text: &str) -> Result<(), Trouble> {
+pub async fn write(_: &KeyringAddress, account: &str, _label: &str, text: &str) -> Result<(), KeyringError> {
     let text = text.to_owned();
     let written = with_item(account, move |item| item.set_password(&text)).await?;
-    written.ok_or_else(|| Trouble::Failed("it did not take the item".to_owned()))
+    written.ok_or_else(|| KeyringError::Failed("it did not take the item".to_owned()))
 }
 
-pub async fn remove(_: &Address, account: &str) -> Result<(), Trouble> {
-    with_item(account, |item| item.delete_credential()).await.map(drop)
+pub async fn remove(_: &KeyringAddress, account: &str) -> Result<(), KeyringError> {
+    with_item(account, |item| item.delete_credential()).await?;
+    Ok(())
 }
 
-/// On a thread of its own, so that the wait for it can be given up. `None` if there is no such item.
+/// Runs `work` on a thread of its own, so that the wait for it can be given up. Returns `None` if there is no such
+/// item.
 async fn with_item<T: Send + 'static>(
     account: &str,
     work: impl FnOnce(Entry) -> Result<T, Error> + Send + 'static,
-) -> Result<Option<T>, Trouble> {
+) -> Result<Option<T>, KeyringError> {
     let account = account.to_owned();
     match tokio::task::spawn_blocking(move || work(Store::new()?.build(SERVICE, &account, None)?)).await {
         Ok(Ok(value)) => Ok(Some(value)),
         Ok(Err(Error::NoEntry)) => Ok(None),
-        Ok(Err(cause)) => Err(Trouble::Failed(cause.to_string())),
-        Err(cause) => Err(Trouble::Failed(cause.to_string())),
+        Ok(Err(cause)) => Err(KeyringError::Failed(cause.to_string())),
+        Err(cause) => Err(KeyringError::Failed(cause.to_string())),
     }
 }

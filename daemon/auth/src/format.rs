@@ -1,4 +1,4 @@
-//! Everything that this crate stores is a JSON object that starts with its version.
+//! Encodes all that this crate stores as a JSON object that starts with its version.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,7 +15,8 @@ pub(crate) fn encode(value: &impl Serialize) -> String {
     Value::Object(object).to_string()
 }
 
-/// The error completes "It …". It leaves the parser's words out, since they would quote a secret.
+/// Reads a stored object. The error is a predicate such as "is damaged or cut short", for the caller to give a subject.
+/// It leaves the parser's words out, since they would quote a secret.
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     let value: Value = serde_json::from_slice(bytes).map_err(|_| DAMAGED)?;
     match value["echolot"].as_u64() {
