@@ -3,7 +3,8 @@
 use echolot_proto::inspect::models::Provider;
 use serde_json::{Value, json};
 
-pub(crate) struct Facts {
+/// How one provider is reached, and how its tokens are estimated.
+pub(crate) struct ProviderFacts {
     pub vendor: &'static str,
     /// The model that the estimate is for.
     pub model: &'static str,
@@ -11,7 +12,7 @@ pub(crate) struct Facts {
     pub fixed_tokens: usize,
     /// The provider's tokens per 100 of `o200k_base`, the only tokenizer of the three that is public and small.
     pub percent: usize,
-    /// The first that is set counts.
+    /// The variables that may hold the API key. The first that is set counts.
     pub key_variables: &'static [&'static str],
     pub base_url_variable: &'static str,
     pub base_url: &'static str,
@@ -19,9 +20,9 @@ pub(crate) struct Facts {
     pub api_version: &'static str,
 }
 
-pub(crate) fn facts(provider: Provider) -> Facts {
+pub(crate) fn facts(provider: Provider) -> ProviderFacts {
     match provider {
-        Provider::Anthropic => Facts {
+        Provider::Anthropic => ProviderFacts {
             vendor: "Anthropic",
             model: "Claude Opus 5",
             fixed_tokens: 286,
@@ -31,7 +32,7 @@ pub(crate) fn facts(provider: Provider) -> Facts {
             base_url: "https://api.anthropic.com",
             api_version: "v1",
         },
-        Provider::OpenAi => Facts {
+        Provider::OpenAi => ProviderFacts {
             vendor: "OpenAI",
             model: "GPT-5",
             fixed_tokens: 9,
@@ -41,7 +42,7 @@ pub(crate) fn facts(provider: Provider) -> Facts {
             base_url: "https://api.openai.com",
             api_version: "v1",
         },
-        Provider::Gemini => Facts {
+        Provider::Gemini => ProviderFacts {
             vendor: "Google Gemini",
             model: "Gemini 2.5 Flash",
             fixed_tokens: 0,
@@ -54,12 +55,12 @@ pub(crate) fn facts(provider: Provider) -> Facts {
     }
 }
 
-/// All that Gemini's older `parameters` field takes. Many clients still use it.
+/// The only schema keywords that Gemini's older `parameters` field takes. Many clients still use that field.
 pub(crate) const GEMINI_KEYWORDS: &str = "type format title description nullable default example enum properties \
     required propertyOrdering items anyOf pattern minimum maximum minLength maxLength minItems maxItems \
     minProperties maxProperties";
 
-/// The value of the `tools` field in a request to the provider.
+/// Returns the value of the `tools` field in a request to the provider.
 pub fn tool_list(provider: Provider, tools: &[Value]) -> Value {
     let definitions = tools.iter().map(|tool| definition(provider, tool));
     match provider {
@@ -70,6 +71,7 @@ pub fn tool_list(provider: Provider, tools: &[Value]) -> Value {
     }
 }
 
+/// Returns one tool in the provider's form.
 pub(crate) fn definition(provider: Provider, tool: &Value) -> Value {
     let schema_field = match provider {
         Provider::Anthropic => "input_schema",

@@ -1,6 +1,6 @@
 //! Estimates what a tool list costs. No provider publishes exactly how it counts.
 
-use std::fmt::Write;
+use std::collections::HashSet;
 
 use echolot_proto::inspect::models::Provider;
 use serde_json::Value;
@@ -10,37 +10,43 @@ use crate::providers::{definition, facts};
 /// Of a larger list, the start of each tool is counted and the rest is extrapolated.
 const MAX_COUNTED_BYTES: usize = 2_000_000;
 /// The tokenizer's time grows faster than the length of a word, so it gets no longer text than this.
-const CHUNK: usize = 2_048;
+const CHUNK_BYTES: usize = 2_048;
+/// The text that OpenAI puts around the declarations of the tools.
 const NAMESPACE: &str = "namespace functions {\n\n} // namespace functions";
 
-pub(crate) struct Counter {
+/// Counts tokens, with a bound on the work that one list of tools can cause.
+pub(crate) struct TokenCounter {
     bytes_per_text: usize,
 }
 
-impl Counter {
+impl TokenCounter {
     pub fn for_tools(tools: usize) -> Self {
         Self { bytes_per_text: (MAX_COUNTED_BYTES / tools.max(1)).max(64) }
     }
 
-    /// The cost of each tool, and of the whole list.
-    pub fn costs(&self, provider: Provider, tools: &[Value]) -> (Vec<usize>, usize) {
-        let facts = facts(provider);
-        let cost = |tool| {
-            let text =
-                if provider == Provider::OpenAi { declaration(tool) } else { definition(provider, tool).to_string() };
-            (self.count(&text) * facts.percent).div_ceil(100)
-        };
-        let each: Vec<_> = tools.iter().map(cost).collect();
-        let frame = facts.fixed_tokens + if provider == Provider::OpenAi { self.count(NAMESPACE) } else { 0 };
-        let total = if tools.is_empty() { 0 } else { frame + each.iter().sum::<usize>() };
-        (each, total)
+    /// Estimates what `tools` add to every request to `provider`.
+    pub fn list_cost(&self, provider: Provider, tools: &[Value]) -> ToolListCost {
+        let per_tool: Vec<_> = tools.iter().map(|tool| self.tool_cost(provider, tool)).collect();
+        let mut overhead = facts(provider).fixed_tokens;
+        if provider == Provider::OpenAi {
+            overhead += self.count(NAMESPACE);
+        }
+        let total = if tools.is_empty() { 0 } else { overhead + per_tool.iter().sum::<usize>() };
+        ToolListCost { per_tool, total }
+    }
+
+    fn tool_cost(&self, provider: Provider, tool: &Value) -> usize {
+        let text =
+            if provider == Provider::OpenAi { declaration(tool) } else { definition(provider, tool).to_string() };
+        (self.count(&text) * facts(provider).percent).div_ceil(100)
     }
 
     pub fn count(&self, text: &str) -> usize {
         let sample = &text[..text.floor_char_boundary(self.bytes_per_text)];
-        let (mut rest, mut tokens) = (sample, 0);
+        let mut rest = sample;
+        let mut tokens = 0;
         while !rest.is_empty() {
-            let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK));
+            let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
             tokens += tiktoken_rs::o200k_base_singleton().encode_ordinary(chunk).len();
             rest = after;
         }
@@ -48,17 +54,25 @@ impl Counter {
     }
 }
 
-/// OpenAI shows a tool to its models as a TypeScript-like declaration.
+/// The estimated tokens of a list of tools.
+pub(crate) struct ToolListCost {
+    pub per_tool: Vec<usize>,
+    /// The sum of the tools, and what the provider adds to them.
+    pub total: usize,
+}
+
+/// Writes a tool as the TypeScript-like declaration that OpenAI shows to its models.
 fn declaration(tool: &Value) -> String {
-    let (mut text, schema) = (comment(tool), &tool["inputSchema"]);
+    let schema = &tool["inputSchema"];
     let has_parameters = schema["properties"].as_object().is_some_and(|properties| !properties.is_empty());
     let parameters = if has_parameters { format!("_: {}", type_of(schema)) } else { String::new() };
-    let _ = write!(text, "type {} = ({parameters}) => any;\n\n", tool["name"].as_str().unwrap_or_default());
-    // Counted once each, so that a reference cannot multiply the work.
-    for definition in
-        ["$defs", "definitions"].iter().filter_map(|key| schema[key].as_object()).flat_map(|all| all.values())
-    {
-        text += &type_of(definition);
+    let name = tool["name"].as_str().unwrap_or_default();
+    let mut text = format!("{}type {name} = ({parameters}) => any;\n\n", comment(tool));
+    // Each definition is counted once, so that a reference cannot multiply the work.
+    for keyword in ["$defs", "definitions"] {
+        for (_, definition) in schema[keyword].as_object().into_iter().flatten() {
+            text += &type_of(definition);
+        }
     }
     text
 }
@@ -67,6 +81,7 @@ fn comment(described: &Value) -> String {
     described["description"].as_str().unwrap_or_default().lines().map(|line| format!("// {line}\n")).collect()
 }
 
+/// Writes a schema as a TypeScript-like type.
 fn type_of(schema: &Value) -> String {
     let union = |parts: Vec<String>| parts.join(" | ");
     if let Some(values) = schema["enum"].as_array() {
@@ -76,14 +91,15 @@ fn type_of(schema: &Value) -> String {
         return union(branches.iter().map(type_of).collect());
     }
     if let Some(properties) = schema["properties"].as_object() {
-        let required: std::collections::HashSet<_> =
+        let required: HashSet<_> =
             schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        let field = |(name, property): (&String, &Value)| {
+        let mut fields = String::new();
+        for (name, property) in properties {
             let optional = if required.contains(name.as_str()) { "" } else { "?" };
             let default = property.get("default").map(|default| format!(" // default: {default}")).unwrap_or_default();
-            format!("{}{name}{optional}: {},{default}\n", comment(property), type_of(property))
-        };
-        return format!("{{\n{}}}", properties.iter().map(field).collect::<String>());
+            fields += &format!("{}{name}{optional}: {},{default}\n", comment(property), type_of(property));
+        }
+        return format!("{{\n{fields}}}");
     }
     match &schema["type"] {
         Value::String(kind) if kind == "array" => format!("{}[]", type_of(&schema["items"])),
@@ -114,7 +130,7 @@ mod tests {
 
     #[test]
     fn a_huge_text_is_extrapolated_from_its_start() {
-        assert_eq!(Counter::for_tools(1).count("hello world"), 2);
-        assert_eq!(Counter::for_tools(1_000).count(&" word".repeat(1_000_000)), 1_000_000);
+        assert_eq!(TokenCounter::for_tools(1).count("hello world"), 2);
+        assert_eq!(TokenCounter::for_tools(1_000).count(&" word".repeat(1_000_000)), 1_000_000);
     }
 }

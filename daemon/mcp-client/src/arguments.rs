@@ -1,11 +1,13 @@
-//! Gives typed text the type that a schema asks for.
+//! Gives an argument that was typed as text the type that its schema asks for, and finds a parameter by its name.
 
 use serde_json::Value;
 
+use crate::json;
 use crate::schema::{own_types, variants};
 
-/// Text that fits no type stays text, and the check that follows says why it does not fit.
-pub(crate) fn typed(root: &Value, schema: &Value, text: &str) -> Value {
+/// Converts `text` to a type that `schema` allows. Text that fits no type stays text, and the check that follows says
+/// why it does not fit.
+pub(crate) fn typed_value(root: &Value, schema: &Value, text: &str) -> Value {
     let variants = variants(root, schema);
     let allows = |kind: &str| variants.iter().any(|schema| own_types(schema).contains(&kind));
     let parsed = serde_json::from_str::<Value>(text).ok();
@@ -23,30 +25,38 @@ pub(crate) fn typed(root: &Value, schema: &Value, text: &str) -> Value {
         (Some(Value::Null), _) if allows("null") => Value::Null,
         (_, plain) if allows("array") && !plain.starts_with(['[', '{']) => {
             let items = variants.iter().find_map(|schema| schema.get("items")).unwrap_or(&Value::Null);
-            // An array of arrays is written as JSON. That also ends a schema that refers to itself.
-            let is_nested = self::variants(root, items).iter().any(|schema| own_types(schema).contains(&"array"));
-            let parts = text.split(',').map(str::trim).filter(|part| !part.is_empty());
-            if is_nested { text.into() } else { parts.map(|part| typed(root, items, part)).collect() }
+            typed_list(root, items, text)
         }
         _ => text.into(),
     }
 }
 
-/// The values that `enum` and `const` name.
-pub(crate) fn choices<'a>(variants: &[&'a Value]) -> impl Iterator<Item = &'a Value> {
-    variants.iter().flat_map(|schema| schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")))
+/// Reads `text` as a list with commas, whose items have the schema `items`.
+fn typed_list(root: &Value, items: &Value, text: &str) -> Value {
+    // An array of arrays has to be written as JSON. That also ends a schema that refers to itself.
+    let is_nested = variants(root, items).iter().any(|schema| own_types(schema).contains(&"array"));
+    if is_nested {
+        return text.into();
+    }
+    let parts = text.split(',').map(str::trim).filter(|part| !part.is_empty());
+    parts.map(|part| typed_value(root, items, part)).collect()
 }
 
-/// The schema of one parameter, wherever the tool's schema keeps its `properties`.
+/// Yields the values that `enum` and `const` name.
+pub(crate) fn choices<'a>(variants: &[&'a Value]) -> impl Iterator<Item = &'a Value> {
+    variants.iter().flat_map(|schema| json::items(&schema["enum"]).iter().chain(schema.get("const")))
+}
+
+/// Returns the schema of one parameter, wherever the tool's schema keeps its `properties`.
 pub(crate) fn parameter<'a>(root: &'a Value, name: &str) -> Option<&'a Value> {
     variants(root, root).into_iter().find_map(|schema| schema["properties"].get(name))
 }
 
-/// A sentence that offers the name most like `wanted`, if any is close.
+/// Returns a sentence that offers the name most like `wanted`, if any is close.
 pub(crate) fn suggestion<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
     let likeness = |name: &str| strsim::jaro_winkler(&wanted.to_lowercase(), &name.to_lowercase());
     let scored = names.filter(|name| name.len() < 200).map(|name| (likeness(name), name));
-    let (score, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (score, name) = scored.max_by(|(one, _), (other, _)| one.total_cmp(other))?;
     (score > 0.8).then(|| format!("Did you mean `{name}`?"))
 }
 
@@ -81,7 +91,7 @@ mod tests {
             (json!({}), "1", json!("1")),
         ];
         for (schema, text, expected) in cases {
-            assert_eq!(typed(&root, &schema, text), expected, "{schema} {text}");
+            assert_eq!(typed_value(&root, &schema, text), expected, "{schema} {text}");
         }
     }
 
@@ -91,7 +101,7 @@ mod tests {
         #[test]
         fn text_for_a_string_is_never_changed(text in "[0-9a-z\"\\[\\]{}, .-]{0,8}") {
             let schema = json!({"type": ["integer", "array", "string"]});
-            prop_assert_eq!(typed(&schema, &schema, &text), Value::from(text));
+            prop_assert_eq!(typed_value(&schema, &schema, &text), Value::from(text));
         }
     }
 }

@@ -1,104 +1,159 @@
-//! The eight steps of a check.
+//! Runs the eight steps of a check: four that opening the connection settles, and four that use it.
 
 use std::time::Instant;
 
+use echolot_proto::Code;
 use echolot_proto::inspect::check::{Report, Status, Step, StepName};
 use echolot_proto::text::count;
 
-use crate::failure::METHOD_NOT_FOUND;
-use crate::{Cause, Connection, Failure, Kind, Listing, Log};
+use crate::protocol::METHOD_NOT_FOUND;
+use crate::{Connection, ConnectionLog, FailureCause, ListKind, McpFailure, ServerListing};
 
-const AFTER_OPENING: [StepName; 4] = [StepName::Liveness, StepName::Tools, StepName::Resources, StepName::Prompts];
+const STEPS_AFTER_OPENING: [StepName; 4] =
+    [StepName::Liveness, StepName::Tools, StepName::Resources, StepName::Prompts];
 const MAX_NAMED_FLAWS: usize = 10;
 
-/// Lists what the server offers, or says why it could not be reached. Whatever goes wrong is in the report.
-pub async fn check(opened: Result<&Connection, &Failure>, is_local: bool) -> Report {
-    let mut report = Report { steps: opening_steps(is_local, opened), ..Report::default() };
+/// Lists what the server offers, or says why it could not be reached. Whatever goes wrong is in the outcome.
+pub async fn check_server(opened: Result<&Connection, &McpFailure>, is_local: bool) -> CheckOutcome {
+    let mut outcome = CheckOutcome { report: Report::default(), failure_codes: Vec::new() };
+    add_opening_steps(&mut outcome, opened, is_local);
     if let Ok(connection) = opened {
-        report.connect_ms = Some(connection.time_to_open.as_millis() as u64);
-        Checker { connection, report: &mut report, silences: 0 }.run().await;
+        outcome.report.connect_ms = Some(connection.time_to_open.as_millis() as u64);
+        ServerChecker { connection, outcome: &mut outcome }.run().await;
     }
-    for name in AFTER_OPENING.into_iter().skip(report.steps.len() - 4) {
-        report.steps.push(step(name, Status::Skipped, "An earlier step failed."));
+    for name in STEPS_AFTER_OPENING {
+        if outcome.report.status(name).is_none() {
+            outcome.report.steps.push(skipped_after_failure(name));
+        }
     }
-    report.ok = report.steps.iter().all(|step| step.status != Status::Failed);
-    report
+    outcome.report.ok = outcome.report.steps.iter().all(|step| step.status != Status::Failed);
+    outcome
 }
 
-/// Call it last: how a server ends is worth a remark too.
-pub fn add_remarks(report: &mut Report, log: &Log) {
-    log.recall();
-    (report.warnings, report.notes) = (log.take_warnings(), log.take_notes());
+/// Moves the warnings and notes of `log` into the report. Call it last: how a server ends is worth a remark too.
+pub fn add_remarks(report: &mut Report, log: &ConnectionLog) {
+    log.reopen_remarks();
+    report.warnings = log.take_warnings();
+    report.notes = log.take_notes();
 }
 
-fn opening_steps(local: bool, opened: Result<&Connection, &Failure>) -> Vec<Step> {
-    let failed = opened.err().map(|failure| {
-        let name = match failure.cause {
-            Cause::NotStarted | Cause::Exited => StepName::ServerStarts,
-            Cause::Unreachable | Cause::Silent => StepName::Reachable,
-            Cause::Unauthorized { .. } => StepName::Authorization,
-            _ => StepName::Protocol,
+/// The report of a check, and what its caller needs to know beyond what users get.
+pub struct CheckOutcome {
+    pub report: Report,
+    failure_codes: Vec<(StepName, Code)>,
+}
+
+impl CheckOutcome {
+    /// Returns the code with which a step failed, such as [`Code::SignInRequired`], or `None` if it did not fail.
+    pub fn failure_code(&self, step: StepName) -> Option<Code> {
+        self.failure_codes.iter().find(|(name, _)| *name == step).map(|(_, code)| *code)
+    }
+
+    fn add_failed_step(&mut self, name: StepName, failure: &McpFailure) {
+        let challenge = match &failure.cause {
+            FailureCause::Unauthorized { challenge, .. } => challenge.clone(),
+            _ => None,
         };
-        failed(name, failure)
-    });
+        self.report.steps.push(Step {
+            fix: Some(failure.fix.clone()),
+            http_status: failure.status,
+            challenge,
+            ..step(name, Status::Failed, &failure.message)
+        });
+        self.failure_codes.push((name, failure.code()));
+    }
+}
+
+/// Adds the four steps that the attempt to connect has settled.
+fn add_opening_steps(outcome: &mut CheckOutcome, opened: Result<&Connection, &McpFailure>, is_local: bool) {
     let version = opened.map(|connection| format!("MCP {}", connection.greeting.version)).unwrap_or_default();
-    let steps = [
-        (StepName::ServerStarts, local, if local { "The command runs." } else { "The server is not a local command." }),
-        (StepName::Reachable, true, "The server answers."),
-        (
-            StepName::Authorization,
-            !local,
-            if local { "A local server needs none." } else { "The server did not refuse access." },
-        ),
-        (StepName::Protocol, true, &version),
-    ];
-    let to_step = |(name, applies, detail): (StepName, bool, &str)| match &failed {
-        Some(failed) if failed.name == name => failed.clone(),
-        Some(failed) if failed.name < name && applies => step(name, Status::Skipped, "An earlier step failed."),
-        _ => step(name, if applies { Status::Passed } else { Status::Skipped }, detail),
+    let starts = if is_local {
+        step(StepName::ServerStarts, Status::Passed, "The command runs.")
+    } else {
+        step(StepName::ServerStarts, Status::Skipped, "The server is not a local command.")
     };
-    steps.into_iter().map(to_step).collect()
+    let reachable = step(StepName::Reachable, Status::Passed, "The server answers.");
+    let authorization = if is_local {
+        step(StepName::Authorization, Status::Skipped, "A local server needs none.")
+    } else {
+        step(StepName::Authorization, Status::Passed, "The server did not refuse access.")
+    };
+    let protocol = step(StepName::Protocol, Status::Passed, &version);
+    for step in [starts, reachable, authorization, protocol] {
+        match opened {
+            Err(failure) if step_at_fault(failure) == step.name => outcome.add_failed_step(step.name, failure),
+            Err(failure) if step_at_fault(failure) < step.name && step.status == Status::Passed => {
+                outcome.report.steps.push(skipped_after_failure(step.name));
+            }
+            _ => outcome.report.steps.push(step),
+        }
+    }
 }
 
-struct Checker<'a> {
+/// Returns the opening step that a failure to connect belongs to.
+fn step_at_fault(failure: &McpFailure) -> StepName {
+    match failure.cause {
+        FailureCause::NotStarted | FailureCause::Exited => StepName::ServerStarts,
+        FailureCause::Unreachable | FailureCause::Silent => StepName::Reachable,
+        FailureCause::Unauthorized { .. } => StepName::Authorization,
+        _ => StepName::Protocol,
+    }
+}
+
+/// Runs the steps that need an open connection.
+struct ServerChecker<'a> {
     connection: &'a Connection,
-    report: &'a mut Report,
-    /// Steps in a row that timed out.
-    silences: usize,
+    outcome: &'a mut CheckOutcome,
 }
 
-impl Checker<'_> {
+impl ServerChecker<'_> {
     async fn run(mut self) {
+        self.describe_server();
+        let mut timeouts_in_a_row = 0;
+        for name in STEPS_AFTER_OPENING {
+            let checked = match name {
+                StepName::Liveness => self.check_liveness().await,
+                StepName::Tools => self.check_lists(name, "tools", &[ListKind::Tools]).await,
+                StepName::Resources => {
+                    self.check_lists(name, "resources", &[ListKind::Resources, ListKind::ResourceTemplates]).await
+                }
+                _ => self.check_lists(name, "prompts", &[ListKind::Prompts]).await,
+            };
+            match checked {
+                Ok(step) => {
+                    self.outcome.report.steps.push(step);
+                    timeouts_in_a_row = 0;
+                }
+                Err(failure) => {
+                    self.outcome.add_failed_step(name, &failure);
+                    timeouts_in_a_row = if failure.cause == FailureCause::Silent { timeouts_in_a_row + 1 } else { 0 };
+                    if !self.connection.is_open() || timeouts_in_a_row == 2 || failure.cause == FailureCause::Cancelled
+                    {
+                        return;
+                    }
+                }
+            }
+        }
+        // This comes last, because an open stream would block a server that handles one request at a time.
+        self.connection.listen().await;
+    }
+
+    fn describe_server(&mut self) {
         let greeting = self.connection.greeting.clone();
-        self.report.protocol = Some(self.connection.protocol());
-        (self.report.server, self.report.capabilities) = (greeting.identity, greeting.capabilities);
-        self.report.instructions = greeting.instructions;
+        let report = &mut self.outcome.report;
+        report.protocol = Some(self.connection.protocol());
+        report.server = greeting.identity;
+        report.capabilities = greeting.capabilities;
+        report.instructions = greeting.instructions;
         if !["tools", "resources", "prompts"].iter().any(|capability| self.connection.offers(capability)) {
             self.connection.log().warn("no-capabilities", || {
                 "The server declares no tools, resources or prompts in its capabilities, so clients ask for none."
                     .to_owned()
             });
         }
-        for name in AFTER_OPENING {
-            let outcome = match name {
-                StepName::Liveness => self.liveness().await,
-                StepName::Tools => self.lists(name, "tools", &[Kind::Tools]).await,
-                StepName::Resources => self.lists(name, "resources", &[Kind::Resources, Kind::ResourceTemplates]).await,
-                _ => self.lists(name, "prompts", &[Kind::Prompts]).await,
-            };
-            let cause = outcome.as_ref().err().map(|failure| failure.cause.clone());
-            self.silences = if cause == Some(Cause::Silent) { self.silences + 1 } else { 0 };
-            self.report.steps.push(outcome.unwrap_or_else(|failure| failed(name, &failure)));
-            let is_gone = cause.is_some() && !self.connection.is_open();
-            if is_gone || self.silences == 2 || cause == Some(Cause::Cancelled) {
-                return;
-            }
-        }
-        // Last, because an open stream would block a server that handles one request at a time.
-        self.connection.listen().await;
     }
 
-    async fn liveness(&mut self) -> Result<Step, Failure> {
+    async fn check_liveness(&mut self) -> Result<Step, McpFailure> {
         let started = Instant::now();
         match self.connection.ping().await {
             Ok(_) => {}
@@ -109,28 +164,33 @@ impl Checker<'_> {
             Err(failure) => return Err(failure),
         }
         let milliseconds = started.elapsed().as_millis() as u64;
-        self.report.round_trip_ms = Some(milliseconds);
+        self.outcome.report.round_trip_ms = Some(milliseconds);
         Ok(step(StepName::Liveness, Status::Passed, &format!("Answered in {milliseconds} ms.")))
     }
 
-    async fn lists(&mut self, name: StepName, capability: &str, kinds: &[Kind]) -> Result<Step, Failure> {
+    async fn check_lists(&mut self, name: StepName, capability: &str, kinds: &[ListKind]) -> Result<Step, McpFailure> {
         if !self.connection.offers(capability) {
             return Ok(step(name, Status::Skipped, &format!("The server declares no {capability}.")));
         }
-        let (mut counts, mut flaws) = (Vec::new(), Vec::new());
+        let mut counts = Vec::new();
+        let mut flaws = Vec::new();
         for &kind in kinds {
-            let Listing { items, malformed, failure, cut_short, .. } = self.connection.list(kind).await;
+            let ServerListing { items, malformed, failure, cut_short, .. } = self.connection.list(kind).await;
             counts.push(count(items.len() + malformed.len(), kind.noun()));
             let (malformed, sentences): (Vec<_>, Vec<_>) = malformed.into_iter().unzip();
             flaws.extend(sentences);
-            self.report.cut_short |= cut_short && kind == Kind::Tools;
+            let report = &mut self.outcome.report;
             match kind {
-                Kind::Tools => (self.report.tools, self.report.malformed_tools) = (items, malformed),
-                Kind::Resources => self.report.resources = items,
-                Kind::ResourceTemplates => self.report.resource_templates = items,
-                Kind::Prompts => self.report.prompts = items,
+                ListKind::Tools => {
+                    report.tools = items;
+                    report.malformed_tools = malformed;
+                    report.cut_short |= cut_short;
+                }
+                ListKind::Resources => report.resources = items,
+                ListKind::ResourceTemplates => report.resource_templates = items,
+                ListKind::Prompts => report.prompts = items,
             }
-            let is_optional = kind == Kind::ResourceTemplates || !self.connection.greeting.capabilities.is_object();
+            let is_optional = kind == ListKind::ResourceTemplates || !self.connection.greeting.capabilities.is_object();
             match failure {
                 Some(failure) if is_optional && failure.rpc_code() == Some(METHOD_NOT_FOUND) => {
                     self.connection.log().note(kind.method(), || format!("The server has no {}.", kind.method()));
@@ -148,7 +208,7 @@ impl Checker<'_> {
             flaws.push(format!("{more} more are malformed."));
         }
         let fix = "Correct the definition. Clients on the official SDKs reject the whole list for one such entry.";
-        Err(Failure::new(Cause::Malformed, format!("{tally}\n{}", flaws.join("\n")), fix))
+        Err(McpFailure::new(FailureCause::Malformed, format!("{tally}\n{}", flaws.join("\n")), fix))
     }
 }
 
@@ -156,12 +216,6 @@ fn step(name: StepName, status: Status, detail: &str) -> Step {
     Step { name, status, detail: detail.to_owned(), fix: None, http_status: None, challenge: None }
 }
 
-fn failed(name: StepName, failure: &Failure) -> Step {
-    let challenge = if let Cause::Unauthorized { challenge, .. } = &failure.cause { challenge.clone() } else { None };
-    Step {
-        fix: Some(failure.fix.clone()),
-        http_status: failure.status,
-        challenge,
-        ..step(name, Status::Failed, &failure.message)
-    }
+fn skipped_after_failure(name: StepName) -> Step {
+    step(name, Status::Skipped, "An earlier step failed.")
 }

@@ -1,4 +1,4 @@
-//! Sorts what a server sends: answers to their requests, and the rest to whoever attends to it.
+//! Sorts what a server sends: each answer goes to its request, and the rest to the call or the watch that it concerns.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,78 +9,63 @@ use serde_json::Value;
 use tokio::sync::{broadcast, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::transport::framing::{self, Piece};
-use crate::{Cause, Failure, Log, lock};
+use crate::framing::{self, OutputPiece};
+use crate::protocol::is_opening;
+use crate::{ConnectionLog, FailureCause, McpFailure, lock};
 
 const MAX_ABANDONED: usize = 1_000;
 
-pub(crate) type Answer = Result<Value, Failure>;
+/// The result of a request, or why there is none.
+pub(crate) type RpcAnswer = Result<Value, McpFailure>;
 
+/// Where a transport puts all that the server sends, and where requests wait for their answers.
 pub(crate) struct Inbox {
-    pub log: Log,
-    state: Mutex<State>,
-    /// The server's requests that no call attends to.
+    pub log: ConnectionLog,
+    state: Mutex<InboxState>,
+    /// Takes the server's requests that no call deals with.
     unclaimed: mpsc::Sender<Value>,
-    /// Every notification but progress, for whoever watches.
+    /// Passes every notification but progress to whoever watches.
     pub announcements: broadcast::Sender<Arc<Value>>,
     /// Counts the moments after which a list may differ.
     edition: AtomicU64,
     has_closed: CancellationToken,
 }
 
-#[derive(Default)]
-struct State {
-    last_id: u64,
-    waiters: BTreeMap<u64, Waiter>,
-    /// The latest requests that were given up on, and may still be answered.
-    abandoned: BTreeSet<u64>,
-    closed: Option<Failure>,
-    echoes: bool,
-    /// The latest thing that came and was no answer, which may explain a silence.
-    oddity: Option<String>,
-}
-
-struct Waiter {
-    method: String,
-    answer: oneshot::Sender<Answer>,
-    /// Gets the server's notifications and requests meanwhile.
-    asides: Option<mpsc::Sender<Value>>,
-}
-
-impl State {
-    fn abandon(&mut self, id: u64) -> Option<Waiter> {
-        let waiter = self.waiters.remove(&id)?;
-        self.abandoned.insert(id);
-        if self.abandoned.len() > MAX_ABANDONED {
-            self.abandoned.pop_first();
-        }
-        Some(waiter)
-    }
-}
-
 impl Inbox {
-    pub fn new(log: Log, unclaimed: mpsc::Sender<Value>) -> Self {
-        let (state, edition, has_closed) = Default::default();
-        Self { log, state, unclaimed, announcements: broadcast::Sender::new(256), edition, has_closed }
+    pub fn new(log: ConnectionLog, unclaimed: mpsc::Sender<Value>) -> Self {
+        Self {
+            log,
+            state: Mutex::default(),
+            unclaimed,
+            announcements: broadcast::Sender::new(256),
+            edition: AtomicU64::default(),
+            has_closed: CancellationToken::new(),
+        }
     }
 
     pub fn edition(&self) -> u64 {
         self.edition.load(Ordering::SeqCst)
     }
 
+    /// Notes that every list that was read so far may have changed.
     pub fn outdate_lists(&self) {
         self.edition.fetch_add(1, Ordering::SeqCst);
     }
 
-    /// Gives a new request its id.
-    pub fn expect(&self, method: &str, asides: Option<mpsc::Sender<Value>>) -> (u64, oneshot::Receiver<Answer>) {
+    /// Registers a new request. Returns its id, and the receiver of its answer.
+    pub fn expect(
+        &self,
+        method: &str,
+        side_messages: Option<mpsc::Sender<Value>>,
+    ) -> (u64, oneshot::Receiver<RpcAnswer>) {
         let (answer, receiver) = oneshot::channel();
         let mut state = lock(&self.state);
         state.last_id += 1;
         let id = state.last_id;
-        match &state.closed {
-            Some(failure) => drop(answer.send(Err(failure.clone()))),
-            None => drop(state.waiters.insert(id, Waiter { method: method.to_owned(), answer, asides })),
+        if let Some(failure) = &state.closed {
+            let _ = answer.send(Err(failure.clone()));
+        } else {
+            state.waiters.insert(id, WaitingRequest { method: method.to_owned(), answer, side_messages });
         }
         (id, receiver)
     }
@@ -89,19 +74,19 @@ impl Inbox {
         lock(&self.state).waiters.contains_key(&id)
     }
 
-    /// Says whether the request was still unanswered.
+    /// Gives up on a request, and says whether it was still unanswered.
     pub fn forget(&self, id: u64) -> bool {
         lock(&self.state).abandon(id).is_some()
     }
 
-    pub fn fail(&self, id: u64, failure: Failure) {
+    pub fn fail(&self, id: u64, failure: McpFailure) {
         if let Some(waiter) = lock(&self.state).abandon(id) {
             let _ = waiter.answer.send(Err(failure));
         }
     }
 
     /// Fails every request, now and from now on.
-    pub fn close(&self, failure: Failure) {
+    pub fn close(&self, failure: McpFailure) {
         let mut state = lock(&self.state);
         let failure = state.closed.get_or_insert(failure).clone();
         for waiter in std::mem::take(&mut state.waiters).into_values() {
@@ -110,17 +95,18 @@ impl Inbox {
         self.has_closed.cancel();
     }
 
-    pub async fn closed(&self) -> Failure {
+    pub async fn closed(&self) -> McpFailure {
         self.has_closed.cancelled().await;
-        lock(&self.state).closed.clone().unwrap_or_else(Failure::cancelled)
+        lock(&self.state).closed.clone().unwrap_or_else(McpFailure::cancelled)
     }
 
     pub fn is_closed(&self) -> bool {
         lock(&self.state).closed.is_some()
     }
 
-    pub fn oddity(&self) -> Option<String> {
-        lock(&self.state).oddity.as_deref().map(|text| self.log.quote(text))
+    /// Quotes the latest thing that came and was no answer.
+    pub fn last_unexpected(&self) -> Option<String> {
+        lock(&self.state).last_unexpected.as_deref().map(|text| self.log.quote(text))
     }
 
     /// Takes a whole HTTP body or the data of an event. `stream` is the request whose response carried it.
@@ -130,40 +116,40 @@ impl Inbox {
         }
     }
 
-    /// `place` completes "The server wrote … that is no MCP message".
-    pub fn receive(&self, piece: Piece, stream: Option<u64>, place: &str) {
+    /// Takes one piece of what the server wrote. `place` completes "The server wrote text … that is no MCP message".
+    pub fn receive(&self, piece: OutputPiece, stream: Option<u64>, place: &str) {
         match piece {
-            Piece::Message { text, value } if !self.is_echo(&value) => {
+            OutputPiece::Message { text, value } if !self.is_echo(&value) => {
                 self.log.record(LogKind::Received, &text);
-                self.sort(&text, value, stream);
+                self.receive_message(&text, value, stream);
             }
-            Piece::Message { text, .. } | Piece::Stray(text) => self.stray(&text, place),
-            Piece::Broken { text, id, problem } => match id.or(stream).filter(|id| self.is_waiting(*id)) {
+            OutputPiece::Message { text, .. } | OutputPiece::Stray(text) => self.receive_stray(&text, place),
+            OutputPiece::Broken { text, id, problem } => match id.or(stream).filter(|id| self.is_waiting(*id)) {
                 Some(id) => {
                     self.log.record(LogKind::Received, &text);
                     let message =
                         format!("The server's answer is not valid JSON ({problem}): {}", self.log.quote(&text));
                     let fix = "Write messages with a JSON library. JSON has no NaN, Infinity or raw control \
                                characters, and Echolot reads up to 127 levels of nesting.";
-                    self.fail(id, Failure::new(Cause::Malformed, message, fix));
+                    self.fail(id, McpFailure::new(FailureCause::Malformed, message, fix));
                 }
-                None => self.stray(&text, place),
+                None => self.receive_stray(&text, place),
             },
-            Piece::Flaw(flaw) => self.log.warn(flaw, || flaw.to_owned()),
+            OutputPiece::Flaw(flaw) => self.log.warn(flaw, || flaw.to_owned()),
         }
     }
 
     /// Whether the server is printing what it receives: a request that only a client sends, or a ping after such a one.
     fn is_echo(&self, message: &Value) -> bool {
         let Some(method) = message["method"].as_str() else { return false };
-        let is_clients =
-            is_opening(method) || ["tools/", "resources/", "prompts/"].iter().any(|it| method.starts_with(it));
+        let is_client_request =
+            is_opening(method) || ["tools/", "resources/", "prompts/"].iter().any(|prefix| method.starts_with(prefix));
         let mut state = lock(&self.state);
-        state.echoes |= is_clients;
-        is_clients || (state.echoes && method == "ping")
+        state.echoes |= is_client_request;
+        is_client_request || (state.echoes && method == "ping")
     }
 
-    fn stray(&self, text: &str, place: &str) {
+    fn receive_stray(&self, text: &str, place: &str) {
         self.log.record(LogKind::Stray, text);
         self.log.warn("stray", || {
             format!(
@@ -172,31 +158,32 @@ impl Inbox {
                 self.log.quote(text)
             )
         });
-        self.remember(text);
+        self.note_unexpected(text);
     }
 
-    fn remember(&self, text: &str) {
-        lock(&self.state).oddity = Some(text[..text.floor_char_boundary(16_384)].to_owned());
+    fn note_unexpected(&self, text: &str) {
+        lock(&self.state).last_unexpected = Some(text[..text.floor_char_boundary(16_384)].to_owned());
     }
 
-    fn sort(&self, text: &str, message: Value, stream: Option<u64>) {
+    fn receive_message(&self, text: &str, message: Value, stream: Option<u64>) {
         if message["jsonrpc"] != "2.0" {
             self.log.warn("jsonrpc", || {
                 r#"The server's messages lack "jsonrpc": "2.0". Clients on the official SDKs reject them."#.to_owned()
             });
         }
         if message["method"].is_string() {
-            self.pass_aside(message, stream);
+            self.pass_on(message, stream);
         } else {
-            self.settle(text, message, stream);
+            self.receive_answer(text, message, stream);
         }
     }
 
-    fn settle(&self, text: &str, mut message: Value, stream: Option<u64>) {
+    /// Hands an answer to the request that waits for it.
+    fn receive_answer(&self, text: &str, mut message: Value, stream: Option<u64>) {
         let error = message.get_mut("error").map(Value::take);
         let Some(waiter) = self.waiter_for(text, &message["id"], error.is_some(), stream) else { return };
         let answer = match (error, message.get_mut("result").map(Value::take)) {
-            (Some(error), _) if !error.is_null() => Err(Failure::rpc(&waiter.method, error, &self.log)),
+            (Some(error), _) if !error.is_null() => Err(McpFailure::rpc(&waiter.method, error, &self.log)),
             (error, Some(result)) => {
                 if error.is_some() {
                     self.log.warn("null-error", || {
@@ -205,8 +192,8 @@ impl Inbox {
                 }
                 Ok(result)
             }
-            (_, None) => Err(Failure::new(
-                Cause::Malformed,
+            (_, None) => Err(McpFailure::new(
+                FailureCause::Malformed,
                 format!("The answer to {} has no result and no error: {}", waiter.method, self.log.quote(text)),
                 "Every answer needs one of the two; an empty result is {}.",
             )),
@@ -214,7 +201,8 @@ impl Inbox {
         let _ = waiter.answer.send(answer);
     }
 
-    fn waiter_for(&self, text: &str, id: &Value, is_error: bool, stream: Option<u64>) -> Option<Waiter> {
+    /// Takes out the request that an answer belongs to, and warns if the server got the id wrong.
+    fn waiter_for(&self, text: &str, id: &Value, is_error: bool, stream: Option<u64>) -> Option<WaitingRequest> {
         let number = numeric_id(id);
         let mut state = lock(&self.state);
         if let Some(number) = number.filter(|number| (1..=state.last_id).contains(number)) {
@@ -226,24 +214,27 @@ impl Inbox {
             let waiter = state.waiters.remove(&number);
             if waiter.is_none() && !state.abandoned.remove(&number) {
                 drop(state);
-                self.remember(text);
+                self.note_unexpected(text);
                 self.log.warn("answered-twice", || {
-                    format!("The server answered the id {number}, which has had its answer. Each request gets one, with its own id.")
+                    format!(
+                        "The server answered the id {number}, which has had its answer. \
+                         Each request gets one, with its own id."
+                    )
                 });
             }
             return waiter;
         }
         // A server that could not read a request cannot name it. Later on, such an error is more likely the reply
         // of a sloppy server to a notification.
-        let opening = state.waiters.iter().find(|(_, waiter)| is_opening(&waiter.method)).map(|(id, _)| *id);
-        if let Some(meant) = stream.or(opening.filter(|_| is_error && id.is_null())) {
+        let opening = if is_error && id.is_null() { state.opening_request() } else { None };
+        if let Some(meant) = stream.or(opening) {
             if !is_error {
                 self.log.warn("wrong-id", || format!("The server answered the id {meant} as {id}. Most clients hang."));
             }
             return state.waiters.remove(&meant);
         }
         drop(state);
-        self.remember(text);
+        self.note_unexpected(text);
         self.log.warn("unasked", || {
             format!(
                 "The server sent an answer that fits no request. An answer must repeat its request's id, \
@@ -254,7 +245,8 @@ impl Inbox {
         None
     }
 
-    fn pass_aside(&self, message: Value, stream: Option<u64>) {
+    /// Passes on one of the server's notifications or requests.
+    fn pass_on(&self, message: Value, stream: Option<u64>) {
         let is_request = !message["id"].is_null();
         let method = message["method"].as_str().unwrap_or_default();
         if method.ends_with("/list_changed") {
@@ -264,34 +256,74 @@ impl Inbox {
             let _ = self.announcements.send(Arc::new(message.clone()));
         }
         if !is_request && stream.is_none() {
-            self.remember(&format!("the notification {method}"));
+            self.note_unexpected(&format!("the notification {method}"));
         }
-        let attendant = {
-            let state = lock(&self.state);
-            let asides = |waiter: &Waiter| waiter.asides.clone();
-            match numeric_id(&message["params"]["progressToken"]).or(stream) {
-                Some(id) => state.waiters.get(&id).and_then(asides),
-                // On a shared stream nothing says which call it belongs to.
-                None => state.waiters.values().rev().find_map(asides),
-            }
-        };
+        // A ping is answered at once, whatever a call is waiting for.
+        let call = if method == "ping" { None } else { self.call_concerned(&message, stream) };
         // Both queues are bounded, so a flood is dropped here.
-        let unclaimed = match attendant.filter(|_| message["method"] != "ping") {
-            Some(attendant) => attendant.try_send(message).err().map(mpsc::error::TrySendError::into_inner),
-            None => Some(message),
+        let unclaimed = match call {
+            Some(call) => match call.try_send(message) {
+                Ok(()) => return,
+                Err(refused) => refused.into_inner(),
+            },
+            None => message,
         };
-        if let Some(request) = unclaimed.filter(|_| is_request) {
-            let _ = self.unclaimed.try_send(request);
+        if is_request {
+            let _ = self.unclaimed.try_send(unclaimed);
         }
     }
+
+    /// Returns the queue of the call that `message` belongs to.
+    fn call_concerned(&self, message: &Value, stream: Option<u64>) -> Option<mpsc::Sender<Value>> {
+        let state = lock(&self.state);
+        match numeric_id(&message["params"]["progressToken"]).or(stream) {
+            Some(id) => state.waiters.get(&id)?.side_messages.clone(),
+            // On a shared stream nothing says which call a message belongs to, so the latest one gets it.
+            None => state.waiters.values().rev().find_map(|waiter| waiter.side_messages.clone()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct InboxState {
+    last_id: u64,
+    waiters: BTreeMap<u64, WaitingRequest>,
+    /// The latest requests that were given up on, and may still be answered.
+    abandoned: BTreeSet<u64>,
+    /// The reason why no more answers can come.
+    closed: Option<McpFailure>,
+    /// The server has been seen to print what it receives.
+    echoes: bool,
+    /// The latest thing that came and was no answer, which may explain a silence.
+    last_unexpected: Option<String>,
+}
+
+impl InboxState {
+    /// Returns the id of a handshake's request that is still unanswered.
+    fn opening_request(&self) -> Option<u64> {
+        self.waiters.iter().find(|(_, waiter)| is_opening(&waiter.method)).map(|(id, _)| *id)
+    }
+
+    fn abandon(&mut self, id: u64) -> Option<WaitingRequest> {
+        let waiter = self.waiters.remove(&id)?;
+        self.abandoned.insert(id);
+        if self.abandoned.len() > MAX_ABANDONED {
+            self.abandoned.pop_first();
+        }
+        Some(waiter)
+    }
+}
+
+/// A request that waits for its answer.
+struct WaitingRequest {
+    method: String,
+    answer: oneshot::Sender<RpcAnswer>,
+    /// Takes the notifications and requests that the server sends before it answers.
+    side_messages: Option<mpsc::Sender<Value>>,
 }
 
 fn numeric_id(id: &Value) -> Option<u64> {
     // Some JSON libraries hand every number back as a float.
     let whole_float = || id.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as u64);
     id.as_u64().or_else(|| id.as_str()?.parse().ok()).or_else(whole_float)
-}
-
-pub(crate) fn is_opening(method: &str) -> bool {
-    matches!(method, "initialize" | "server/discover")
 }

@@ -1,81 +1,57 @@
 //! An MCP client over raw JSON, which shows what a server really sent and names the cause when it misbehaves.
 //!
-//! From the bottom up: a `transport` moves bytes, the `inbox` sorts what arrives, a `link` pairs requests with
-//! answers, the `handshake` finds the server's era, and a [`Connection`] speaks it. [`check`],
-//! [`Connection::call`] and [`Connection::watch`] are built on that.
+//! A [`Connection`] is opened to a [`ServerTarget`], a command or a URL, and speaks to servers of either era: those
+//! with a session, and stateless ones. It reads a server's lists as [`ServerListing`]s, and watches what the server
+//! announces. [`check_server`] walks through all that a server offers, and [`baseline`] compares its tools with an
+//! earlier state.
 //!
-//! The crate knows nothing of workspaces or policy. A child's environment and the HTTP client come in as data.
+//! A call takes two steps, so that the caller can judge it in between. [`Connection::prepare`] checks a
+//! [`RequestedCall`] against what the server lists, and yields a [`PreparedCall`]. [`Connection::call`] sends that,
+//! and yields a [`CallOutcome`]. Meanwhile the server's progress and questions go to a [`ServerRequestHandler`].
+//!
+//! What the client can work around becomes a warning in the [`ConnectionLog`]. What it cannot is an [`McpFailure`],
+//! with a cause and a fix.
+//!
+//! Below a connection, the `handshake` finds the server's era, a `link` pairs requests with answers, a `transport`
+//! moves the bytes, and the `inbox` sorts what arrives.
+//!
+//! The crate knows nothing of workspaces or policy. A child's environment, the HTTP client and a [`TokenSource`] come
+//! in as data.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
 mod arguments;
 pub mod baseline;
-mod call;
 mod check;
 mod connection;
 mod failure;
+mod framing;
 mod handshake;
 mod inbox;
+mod json;
 mod link;
-mod listing;
+mod list_kind;
 mod log;
 mod param_headers;
-mod prepare;
+mod protocol;
 mod questions;
 mod shape;
+mod target;
+mod temporary;
 mod tokens;
 mod transport;
-mod watch;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
-
-pub use call::{Attendant, Outcome};
-pub use check::{add_remarks, check};
-pub use connection::Connection;
+pub use check::{CheckOutcome, add_remarks, check_server};
+pub use connection::{CallOutcome, Connection, PreparedCall, RequestedCall, ServerListing, WatchedLists};
 use echolot_proto::lock;
 pub use echolot_query::schema;
-pub use failure::{Cause, Failure};
-pub use listing::{Kind, Listing};
-pub use log::{Log, Sink};
-pub use prepare::{Call, Prepared};
-pub use tokens::{Refusal, Token, TokenSource};
-use tokio_util::sync::CancellationToken;
-pub use watch::Lists;
+pub use failure::{FailureCause, McpFailure};
+pub use list_kind::ListKind;
+pub use log::{ConnectionLog, LogSink};
+pub use questions::ServerRequestHandler;
+pub use target::{ConnectionOptions, HttpEndpoint, ServerCommand, ServerTarget};
+pub use temporary::*;
+pub use tokens::{AuthRefusal, TokenFuture, TokenSource};
 
 /// The longest message that a server may send.
 const MAX_MESSAGE: usize = 32_000_000;
-
-/// A server to connect to.
-#[derive(Clone)]
-pub enum Target {
-    Command(Command),
-    Url(Endpoint),
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Command {
-    pub program: String,
-    pub arguments: Vec<String>,
-    pub directory: PathBuf,
-    /// All that the child gets. Its `PATH` is where `program` is looked for.
-    pub environment: BTreeMap<String, String>,
-}
-
-#[derive(Clone)]
-pub struct Endpoint {
-    pub url: url::Url,
-    pub headers: reqwest::header::HeaderMap,
-    pub tokens: Option<Arc<dyn TokenSource>>,
-    /// Must not follow redirects.
-    pub client: reqwest::Client,
-}
-
-#[derive(Clone)]
-pub struct Options {
-    /// How long to wait for each answer.
-    pub timeout: Duration,
-    pub log: Log,
-    /// Ends every wait, so that the server is still shut down in order.
-    pub cancel: CancellationToken,
-}

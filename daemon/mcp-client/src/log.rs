@@ -1,3 +1,5 @@
+//! Records a connection's messages and the remarks about its server, masked and within limits.
+
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
@@ -8,7 +10,7 @@ use crate::lock;
 
 const MAX_ENTRIES: usize = 20_000;
 const MAX_BYTES: usize = 64_000_000;
-/// For stderr and for stray output, so that a flood of either leaves room for the messages.
+/// Limits the lines of stderr and of stray output, so that a flood of either leaves room for the messages.
 const MAX_CHATTER: usize = 2_000;
 /// How much text is masked before a quotation is cut from its start. No credential is that long.
 const MASKED_PREFIX: usize = 16_384;
@@ -16,82 +18,91 @@ const MAX_JOURNAL_ENTRY: usize = 8_000;
 
 /// What happened on a connection: the message log, and remarks about the server.
 ///
-/// A connection that outlasts a command has a [`Log::lasting`], and each command a [`Log::visit`] to that.
+/// A connection that outlasts a command has a [`ConnectionLog::lasting`], and each command a [`ConnectionLog::visit`]
+/// to that.
 #[derive(Clone)]
-pub struct Log(Arc<Shared>);
+pub struct ConnectionLog(Arc<LogState>);
 
-type Mask = Arc<dyn Fn(&str) -> String + Send + Sync>;
-pub type Sink = Box<dyn Fn(LogEntry) + Send + Sync>;
+type MaskFn = Arc<dyn Fn(&str) -> String + Send + Sync>;
 
-struct Shared {
+/// Takes the entries of a log as they are made, already masked.
+pub type LogSink = Box<dyn Fn(LogEntry) + Send + Sync>;
+
+struct LogState {
     started: Instant,
-    mask: Mask,
-    /// Gets whole messages, up to the limits.
-    sink: Option<Sink>,
-    /// Gets the start of every entry, without end.
-    journal: Option<Sink>,
-    visited: Option<Log>,
-    visitors: Mutex<Vec<Weak<Shared>>>,
-    spent: Mutex<Spent>,
-    remarks: Mutex<Vec<Remark>>,
+    mask: MaskFn,
+    /// The sink gets whole messages, up to the limits.
+    sink: Option<LogSink>,
+    /// The journal gets the start of every entry, without end.
+    journal: Option<LogSink>,
+    /// The lasting log of the connection, if this is a command's log.
+    visited: Option<ConnectionLog>,
+    /// The logs of the commands that have a sink, if this is a lasting log.
+    visitors: Mutex<Vec<Weak<LogState>>>,
+    usage: Mutex<SinkUsage>,
+    remarks: Mutex<Vec<ServerRemark>>,
 }
 
-#[derive(Default)]
-struct Spent {
-    entries: usize,
-    bytes: usize,
-    chatter: usize,
-}
-
-struct Remark {
-    topic: &'static str,
-    warning: bool,
-    text: String,
-    is_told: bool,
-}
-
-impl Log {
-    /// `mask` hides credentials. It runs here because it must see a text before that is cut.
-    pub fn new(mask: impl Fn(&str) -> String + Send + Sync + 'static, sink: Option<Sink>) -> Self {
-        Self::with(Arc::new(mask), sink, None, None)
+impl ConnectionLog {
+    /// Makes a log for a connection that ends with its command. `mask` hides credentials. It runs here because it must
+    /// see a text before that is cut.
+    pub fn new(mask: impl Fn(&str) -> String + Send + Sync + 'static, sink: Option<LogSink>) -> Self {
+        Self::from_parts(Arc::new(mask), sink, None, None)
     }
 
-    pub fn lasting(mask: impl Fn(&str) -> String + Send + Sync + 'static, journal: Option<Sink>) -> Self {
-        Self::with(Arc::new(mask), None, journal, None)
+    /// Makes the log of a connection that outlasts a command.
+    pub fn lasting(mask: impl Fn(&str) -> String + Send + Sync + 'static, journal: Option<LogSink>) -> Self {
+        Self::from_parts(Arc::new(mask), None, journal, None)
     }
 
-    /// A log that hears what this one does for as long as it is kept, and has its own remarks besides.
-    pub fn visit(&self, sink: Option<Sink>) -> Self {
-        let visitor = Self::with(self.0.mask.clone(), sink, None, Some(self.clone()));
+    /// Makes a log that hears what this one does for as long as it is kept, and has its own remarks besides.
+    pub fn visit(&self, sink: Option<LogSink>) -> Self {
+        let visitor = Self::from_parts(self.0.mask.clone(), sink, None, Some(self.clone()));
         let mut visitors = lock(&self.0.visitors);
         visitors.retain(|earlier| earlier.strong_count() > 0);
-        visitors.extend(visitor.0.sink.is_some().then(|| Arc::downgrade(&visitor.0)));
+        if visitor.0.sink.is_some() {
+            visitors.push(Arc::downgrade(&visitor.0));
+        }
         visitor
     }
 
-    fn with(mask: Mask, sink: Option<Sink>, journal: Option<Sink>, visited: Option<Self>) -> Self {
-        let (visitors, spent, remarks) = Default::default();
-        Self(Arc::new(Shared { started: Instant::now(), mask, sink, journal, visited, visitors, spent, remarks }))
+    fn from_parts(mask: MaskFn, sink: Option<LogSink>, journal: Option<LogSink>, visited: Option<Self>) -> Self {
+        Self(Arc::new(LogState {
+            started: Instant::now(),
+            mask,
+            sink,
+            journal,
+            visited,
+            visitors: Mutex::default(),
+            usage: Mutex::default(),
+            remarks: Mutex::default(),
+        }))
     }
 
     /// Makes the connection's remarks new again: a check shows all that is wrong, also for the second time.
-    pub(crate) fn recall(&self) {
-        self.0.visited.iter().for_each(|log| lock(&log.0.remarks).iter_mut().for_each(|it| it.is_told = false));
+    pub(crate) fn reopen_remarks(&self) {
+        let Some(visited) = &self.0.visited else { return };
+        for remark in lock(&visited.0.remarks).iter_mut() {
+            remark.is_told = false;
+        }
     }
 
-    /// The warnings since this was last called.
+    /// Returns the warnings since this was last called.
     pub fn take_warnings(&self) -> Vec<String> {
-        self.take(true)
+        self.take_remarks(RemarkLevel::Warning)
     }
 
     pub(crate) fn take_notes(&self) -> Vec<String> {
-        self.take(false)
+        self.take_remarks(RemarkLevel::Note)
     }
 
-    fn take(&self, warning: bool) -> Vec<String> {
+    fn take_remarks(&self, level: RemarkLevel) -> Vec<String> {
         let mut taken: Vec<(&str, String)> = Vec::new();
-        for log in self.0.visited.iter().chain([self]) {
-            for remark in lock(&log.0.remarks).iter_mut().filter(|it| it.warning == warning && !it.is_told) {
+        for log in [self.0.visited.as_ref(), Some(self)].into_iter().flatten() {
+            for remark in lock(&log.0.remarks).iter_mut() {
+                if remark.level != level || remark.is_told {
+                    continue;
+                }
                 remark.is_told = true;
                 if taken.iter().all(|(topic, _)| *topic != remark.topic) {
                     taken.push((remark.topic, remark.text.clone()));
@@ -101,25 +112,26 @@ impl Log {
         taken.into_iter().map(|(_, text)| text).collect()
     }
 
-    /// Keeps the first warning of each topic.
+    /// Adds a warning, unless one of the same topic is waiting to be taken.
     pub(crate) fn warn(&self, topic: &'static str, text: impl FnOnce() -> String) {
-        self.remark(topic, true, text);
+        self.add_remark(topic, RemarkLevel::Warning, text);
     }
 
     pub(crate) fn note(&self, topic: &'static str, text: impl FnOnce() -> String) {
-        self.remark(topic, false, text);
+        self.add_remark(topic, RemarkLevel::Note, text);
     }
 
-    fn remark(&self, topic: &'static str, warning: bool, text: impl FnOnce() -> String) {
+    fn add_remark(&self, topic: &'static str, level: RemarkLevel, text: impl FnOnce() -> String) {
         let mut remarks = lock(&self.0.remarks);
         if remarks.iter().all(|remark| remark.topic != topic || remark.is_told) {
             remarks.retain(|remark| remark.topic != topic);
-            remarks.push(Remark { topic, warning, text: text(), is_told: false });
+            remarks.push(ServerRemark { topic, level, text: text(), is_told: false });
         }
     }
 
+    /// Whether an entry would reach anybody.
     pub(crate) fn is_recording(&self) -> bool {
-        let Shared { sink, journal, visited, visitors, .. } = &*self.0;
+        let LogState { sink, journal, visited, visitors, .. } = &*self.0;
         let is_heard = sink.is_some() || journal.is_some() || !lock(visitors).is_empty();
         is_heard || visited.as_ref().is_some_and(Self::is_recording)
     }
@@ -129,6 +141,7 @@ impl Log {
         self.record(entry.kind, &entry.text);
     }
 
+    /// Records something that the client did or noticed, as opposed to a message.
     pub fn event(&self, text: &str) {
         self.record(LogKind::Event, text);
     }
@@ -142,7 +155,9 @@ impl Log {
         }
         self.pass_to_sink(kind, text);
         let visitors: Vec<_> = lock(&self.0.visitors).iter().filter_map(Weak::upgrade).collect();
-        visitors.into_iter().for_each(|visitor| Self(visitor).pass_to_sink(kind, text));
+        for visitor in visitors {
+            Self(visitor).pass_to_sink(kind, text);
+        }
     }
 
     fn entry(&self, kind: LogKind, text: String) -> LogEntry {
@@ -151,21 +166,21 @@ impl Log {
 
     fn pass_to_sink(&self, kind: LogKind, text: &str) {
         let Some(sink) = &self.0.sink else { return };
-        // Held while the sink runs, so that entries arrive in the order of their times.
-        let mut spent = lock(&self.0.spent);
+        // The lock is held while the sink runs, so that entries arrive in the order of their times.
+        let mut usage = lock(&self.0.usage);
         let emit = |kind, text| sink(self.entry(kind, text));
         if matches!(kind, LogKind::Stderr | LogKind::Stray) {
-            spent.chatter += 1;
-            if spent.chatter <= MAX_CHATTER {
+            usage.chatter += 1;
+            if usage.chatter <= MAX_CHATTER {
                 emit(kind, self.excerpt(text, 2_000));
-            } else if spent.chatter == MAX_CHATTER + 1 {
+            } else if usage.chatter == MAX_CHATTER + 1 {
                 emit(LogKind::Event, format!("after {MAX_CHATTER} lines, the server's other output is left out"));
             }
-        } else if spent.entries < MAX_ENTRIES && spent.bytes < MAX_BYTES {
-            spent.entries += 1;
-            spent.bytes += text.len();
+        } else if usage.entries < MAX_ENTRIES && usage.bytes < MAX_BYTES {
+            usage.entries += 1;
+            usage.bytes += text.len();
             emit(kind, self.mask(text));
-            if spent.entries == MAX_ENTRIES || spent.bytes >= MAX_BYTES {
+            if usage.entries == MAX_ENTRIES || usage.bytes >= MAX_BYTES {
                 emit(LogKind::Event, "the log is full; further messages are left out".to_owned());
             }
         }
@@ -175,18 +190,42 @@ impl Log {
         (self.0.mask)(text)
     }
 
-    /// The start of a server's text, masked and on one line.
+    /// Returns the start of a server's text, masked and on one line.
     pub(crate) fn quote(&self, text: &str) -> String {
         text::visible_line(&self.excerpt(text.trim(), 300))
     }
 
+    /// Masks `text`, and then shortens it to `limit`.
     pub(crate) fn excerpt(&self, text: &str, limit: usize) -> String {
         text::shorten(&self.mask(&text[..text.floor_char_boundary(MASKED_PREFIX)]), limit)
     }
 }
 
+/// How much of the sink's limits has been used.
+#[derive(Default)]
+struct SinkUsage {
+    entries: usize,
+    bytes: usize,
+    chatter: usize,
+}
+
+/// A warning or a note about the server. Only one of each topic is kept.
+struct ServerRemark {
+    topic: &'static str,
+    level: RemarkLevel,
+    text: String,
+    /// The remark has been taken for a report.
+    is_told: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum RemarkLevel {
+    Warning,
+    Note,
+}
+
 #[cfg(test)]
-impl Default for Log {
+impl Default for ConnectionLog {
     fn default() -> Self {
         Self::new(str::to_owned, None)
     }
@@ -198,7 +237,7 @@ mod tests {
 
     #[test]
     fn a_quotation_never_ends_in_part_of_a_secret() {
-        let log = Log::new(|text| text.replace("hunter2-hunter2", "***"), None);
+        let log = ConnectionLog::new(|text| text.replace("hunter2-hunter2", "***"), None);
         for padding in 280..300 {
             assert!(!log.quote(&format!("{}hunter2-hunter2 and more", "x".repeat(padding))).contains("hun"));
         }
@@ -207,7 +246,7 @@ mod tests {
     #[test]
     fn a_few_large_messages_fill_the_log() {
         let (sender, entries) = std::sync::mpsc::channel();
-        let log = Log::new(str::to_owned, Some(Box::new(move |entry| sender.send(entry.text).unwrap())));
+        let log = ConnectionLog::new(str::to_owned, Some(Box::new(move |entry| sender.send(entry.text).unwrap())));
         for text in [" ".repeat(63_999_999).as_str(), "fits", "does not"] {
             log.event(text);
         }

@@ -1,93 +1,82 @@
 //! Finds what a model or its provider would stumble over in a tool list.
 
+mod findings;
 mod rules;
 mod schema;
 mod wording;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
 
-use echolot_proto::inspect::models::{Assumption, Finding, Provider, Quality, Tokens, ToolCost};
-use echolot_proto::text::shorten;
+use echolot_proto::inspect::models::{Assumption, Provider, Quality, Tokens, ToolCost};
 use serde_json::Value;
 
-use self::rules::Rule;
+use self::findings::QualityFindings;
 use crate::providers::facts;
-use crate::tokens::Counter;
+use crate::tokens::TokenCounter;
 
-const MAX_PER_RULE_AND_TOOL: usize = 20;
-const MAX_PER_RULE: usize = 1_000;
+/// How many of the costliest tools are named.
+const LARGEST_TOOLS: usize = 3;
 
+/// Estimates the cost of `tools`, and applies every quality rule to them.
+///
 /// `server` is the name under which a client would know the server. The first call loads the tokenizer.
 pub fn judge(server: &str, tools: &[Value]) -> Quality {
-    let counter = Counter::for_tools(tools.len());
-    let (each, anthropic) = counter.costs(Provider::Anthropic, tools);
-    let [openai, gemini] = [Provider::OpenAi, Provider::Gemini].map(|provider| counter.costs(provider, tools).1);
-    let mut findings = Findings::default();
+    let counter = TokenCounter::for_tools(tools.len());
+    let anthropic_cost = counter.list_cost(Provider::Anthropic, tools);
+    let tokens = Tokens {
+        anthropic: anthropic_cost.total,
+        openai: counter.list_cost(Provider::OpenAi, tools).total,
+        gemini: counter.list_cost(Provider::Gemini, tools).total,
+    };
+
+    let mut findings = QualityFindings::default();
     for tool in tools {
-        findings.turn_to(tool);
+        findings.start_tool(tool);
         wording::judge_tool(server, tool, &mut findings);
         schema::judge(&tool["inputSchema"], &counter, &mut findings);
     }
     wording::compare_tools(tools, &mut findings);
-    findings.tool = None;
-    match tools.len() {
-        count @ 129.. => {
-            findings.add(&rules::TOO_MANY_TOOLS, "$", format!("There are {count} tools; the limit is 128."))
-        }
-        count @ 41.. => {
-            findings.add(&rules::MANY_TOOLS, "$", format!("There are {count} tools; above 40, models choose worse."))
-        }
-        _ => {}
-    }
-    if let tokens @ 20_001.. = anthropic.max(openai).max(gemini) {
-        findings.add(&rules::COSTLY_LIST, "$", format!("The list costs about {tokens} tokens on every turn."));
-    }
-    findings.list.sort_by_key(|finding| finding.severity);
+    findings.start_whole_list();
+    judge_list_size(tools.len(), &tokens, &mut findings);
 
-    let mut largest: Vec<_> =
-        tools.iter().zip(each).map(|(tool, tokens)| ToolCost { tool: name(tool).to_owned(), tokens }).collect();
-    largest.sort_by_key(|cost| std::cmp::Reverse(cost.tokens));
-    largest.truncate(3);
-    let assumption =
-        |&provider| Assumption { provider, vendor: facts(provider).vendor.into(), model: facts(provider).model.into() };
-    let assumes = Provider::ALL.iter().map(assumption).collect();
-    Quality { tokens: Tokens { anthropic, openai, gemini }, assumes, largest, findings: findings.list }
+    Quality {
+        tokens,
+        assumes: Provider::ALL.iter().copied().map(assumption).collect(),
+        largest: largest_tools(tools, anthropic_cost.per_tool),
+        findings: findings.into_worst_first(),
+    }
 }
 
-fn name(tool: &Value) -> &str {
+fn judge_list_size(count: usize, tokens: &Tokens, findings: &mut QualityFindings) {
+    if count > 128 {
+        findings.add(&rules::TOO_MANY_TOOLS, "$", format!("There are {count} tools; the limit is 128."));
+    } else if count > 40 {
+        findings.add(&rules::MANY_TOOLS, "$", format!("There are {count} tools; above 40, models choose worse."));
+    }
+    let highest = tokens.anthropic.max(tokens.openai).max(tokens.gemini);
+    if highest > 20_000 {
+        findings.add(&rules::COSTLY_LIST, "$", format!("The list costs about {highest} tokens on every turn."));
+    }
+}
+
+fn largest_tools(tools: &[Value], tokens_per_tool: Vec<usize>) -> Vec<ToolCost> {
+    let mut costs = Vec::new();
+    for (tool, tokens) in tools.iter().zip(tokens_per_tool) {
+        costs.push(ToolCost { tool: tool_name(tool).to_owned(), tokens });
+    }
+    costs.sort_by_key(|cost| Reverse(cost.tokens));
+    costs.truncate(LARGEST_TOOLS);
+    costs
+}
+
+/// Names the model that the estimate for `provider` is made for.
+fn assumption(provider: Provider) -> Assumption {
+    let facts = facts(provider);
+    Assumption { provider, vendor: facts.vendor.into(), model: facts.model.into() }
+}
+
+fn tool_name(tool: &Value) -> &str {
     tool["name"].as_str().unwrap_or_default()
-}
-
-#[derive(Default)]
-struct Findings {
-    list: Vec<Finding>,
-    tool: Option<String>,
-    /// By rule: how many findings the current tool has, and how many there are in all.
-    counts: HashMap<&'static str, (usize, usize)>,
-}
-
-impl Findings {
-    fn turn_to(&mut self, tool: &Value) {
-        self.tool = Some(shorten(tool["name"].as_str().unwrap_or("(no name)"), 200));
-        self.counts.values_mut().for_each(|(of_tool, _)| *of_tool = 0);
-    }
-
-    fn add(&mut self, rule: &Rule, path: &str, message: impl Into<String>) {
-        let (of_tool, in_all) = self.counts.entry(rule.id).or_default();
-        if *of_tool == MAX_PER_RULE_AND_TOOL || *in_all == MAX_PER_RULE {
-            return;
-        }
-        (*of_tool, *in_all) = (*of_tool + 1, *in_all + 1);
-        self.list.push(Finding {
-            rule: rule.id.to_owned(),
-            severity: rule.severity,
-            tool: self.tool.clone(),
-            path: shorten(path, 500),
-            message: shorten(&message.into(), 500),
-            affects: rule.affects.to_owned(),
-            fix: rule.fix.to_owned(),
-        });
-    }
 }
 
 #[cfg(test)]

@@ -6,14 +6,14 @@ use echolot_proto::text::{child_path, shorten};
 use serde_json::Value;
 
 use super::wording::{description, is_identifier, judge_text};
-use super::{Findings, rules};
+use super::{QualityFindings, rules};
 use crate::providers::GEMINI_KEYWORDS;
-use crate::tokens::Counter;
+use crate::tokens::TokenCounter;
 
 const ROOT: &str = "$.inputSchema";
 const UNIONS: [&str; 3] = ["oneOf", "anyOf", "allOf"];
 
-pub(super) fn judge(root: &Value, counter: &Counter, findings: &mut Findings) {
+pub(super) fn judge(root: &Value, counter: &TokenCounter, findings: &mut QualityFindings) {
     if root["type"] != "object" {
         findings.add(&rules::INVALID_SCHEMA, ROOT, "The input schema does not describe an object.");
     } else if let Some(error) = invalidity(root) {
@@ -25,16 +25,18 @@ pub(super) fn judge(root: &Value, counter: &Counter, findings: &mut Findings) {
     for keyword in UNIONS.iter().filter(|keyword| root.get(keyword).is_some()) {
         findings.add(&rules::ROOT_UNION, &child_path(ROOT, keyword), format!("Providers refuse {keyword} at the top."));
     }
-    if let tokens @ 1_001.. = counter.count(&root.to_string()) {
+    let tokens = counter.count(&root.to_string());
+    if tokens > 1_000 {
         findings.add(&rules::LARGE_SCHEMA, ROOT, format!("The schema alone costs about {tokens} tokens."));
     }
     judge_parameters(root, findings);
 
-    let mut walk = Walk { root, findings, refused: BTreeSet::new(), deepest: (0, String::new()), has_ref: false };
-    walk.visit(root, ROOT, 0, false);
-    let Walk { refused, deepest: (levels, deepest), .. } = walk;
+    let mut walk =
+        SchemaWalk { root, findings, refused: BTreeSet::new(), levels: 0, deepest_path: String::new(), has_ref: false };
+    walk.visit(root, ROOT, 0, SchemaRole::Whole);
+    let SchemaWalk { refused, levels, deepest_path, .. } = walk;
     if levels > 5 {
-        findings.add(&rules::DEEP_SCHEMA, &deepest, format!("The parameters nest {levels} levels deep."));
+        findings.add(&rules::DEEP_SCHEMA, &deepest_path, format!("The parameters nest {levels} levels deep."));
     }
     if !refused.is_empty() {
         let keywords = refused.into_iter().collect::<Vec<_>>().join(", ");
@@ -42,19 +44,22 @@ pub(super) fn judge(root: &Value, counter: &Counter, findings: &mut Findings) {
     }
 }
 
-/// A dialect that is not known is judged as the default one.
+/// Says where and why `root` is no valid JSON Schema. A dialect that is not known is judged as the default one.
 fn invalidity(root: &Value) -> Option<String> {
     let dialect = root["$schema"].as_str().unwrap_or_default();
-    let checked = match dialect {
-        _ if dialect.contains("draft-04") => jsonschema::draft4::meta::validate(root),
-        _ if dialect.contains("draft-0") => jsonschema::draft7::meta::validate(root),
-        _ if dialect.contains("2019-09") => jsonschema::draft201909::meta::validate(root),
-        _ => jsonschema::draft202012::meta::validate(root),
+    let checked = if dialect.contains("draft-04") {
+        jsonschema::draft4::meta::validate(root)
+    } else if dialect.contains("draft-0") {
+        jsonschema::draft7::meta::validate(root)
+    } else if dialect.contains("2019-09") {
+        jsonschema::draft201909::meta::validate(root)
+    } else {
+        jsonschema::draft202012::meta::validate(root)
     };
     checked.err().map(|error| format!("at {}, {}.", error.instance_path(), shorten(&error.to_string(), 200)))
 }
 
-fn judge_parameters(root: &Value, findings: &mut Findings) {
+fn judge_parameters(root: &Value, findings: &mut QualityFindings) {
     let path = child_path(ROOT, "properties");
     let Some(parameters) = root["properties"].as_object() else {
         return findings.add(&rules::NO_PROPERTIES, ROOT, "The schema has no `properties`.");
@@ -67,82 +72,103 @@ fn judge_parameters(root: &Value, findings: &mut Findings) {
         if !is_identifier(name, "_.-") {
             findings.add(&rules::INVALID_KEY, &path, "Anthropic refuses a request with this parameter name in it.");
         }
-        let target = referent(root, parameter).unwrap_or(&Value::Null);
-        let mut places = [parameter, target].into_iter().chain(branches(parameter).map(|(_, _, branch)| branch));
-        if places.all(|schema| description(schema).is_empty()) {
+        if !is_described(root, parameter) {
             findings.add(&rules::UNDESCRIBED, &path, format!("The parameter {name} has no description."));
         }
     }
 }
 
-struct Walk<'a, 'f> {
+/// Whether a parameter has a description: on itself, behind its reference, or on a branch of its union.
+fn is_described(root: &Value, parameter: &Value) -> bool {
+    let has_description = |schema: &Value| !description(schema).is_empty();
+    has_description(parameter)
+        || referent(root, parameter).is_some_and(has_description)
+        || branches(parameter).any(|branch| has_description(branch.schema))
+}
+
+/// A visit to every subschema of one input schema.
+struct SchemaWalk<'a, 'f> {
     root: &'a Value,
-    findings: &'f mut Findings,
+    findings: &'f mut QualityFindings,
     /// The keywords that Gemini refuses.
     refused: BTreeSet<&'a str>,
-    deepest: (usize, String),
+    /// How deep the properties nest, which is at `deepest_path`.
+    levels: usize,
+    deepest_path: String,
+    /// The use of `$ref` has been reported, which is done once for each tool.
     has_ref: bool,
 }
 
-impl<'a> Walk<'a, '_> {
-    /// `is_branch` says that the schema is one part of a union, which other parts may complete.
-    fn visit(&mut self, schema: &'a Value, path: &str, level: usize, is_branch: bool) {
+/// Whether a subschema has to describe its value alone.
+#[derive(Clone, Copy, PartialEq)]
+enum SchemaRole {
+    Whole,
+    /// The subschema is one part of a union or a condition, which other parts may complete.
+    Partial,
+}
+
+impl<'a> SchemaWalk<'a, '_> {
+    fn visit(&mut self, schema: &'a Value, path: &str, level: usize, role: SchemaRole) {
         let Some(keywords) = schema.as_object() else { return };
         // A path of huge keys would otherwise be copied for every node below it.
         let path = &shorten(path, 500);
-        if level > self.deepest.0 {
-            self.deepest = (level, path.clone());
+        if level > self.levels {
+            self.levels = level;
+            self.deepest_path = path.clone();
         }
-        let is_known = |keyword: &&str| GEMINI_KEYWORDS.split(' ').any(|known| known == *keyword);
-        self.refused.extend(keywords.keys().map(String::as_str).filter(|keyword| !is_known(keyword)));
-        self.judge_node(schema, path, is_branch);
+        for keyword in keywords.keys() {
+            if !GEMINI_KEYWORDS.split(' ').any(|known| known == keyword) {
+                self.refused.insert(keyword);
+            }
+        }
+        self.judge_node(schema, path, role);
 
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             let path = child_path(&child_path(path, "properties"), name);
-            if !is_branch {
+            if role == SchemaRole::Whole {
                 self.judge_property(name, property, &path);
             }
-            self.visit(property, &path, level + 1, false);
+            self.visit(property, &path, level + 1, SchemaRole::Whole);
         }
         for keyword in ["items", "additionalProperties"] {
-            self.visit(&schema[keyword], &child_path(path, keyword), level, false);
+            self.visit(&schema[keyword], &child_path(path, keyword), level, SchemaRole::Whole);
         }
         for keyword in ["not", "if", "then", "else", "contains", "propertyNames"] {
-            self.visit(&schema[keyword], &child_path(path, keyword), level, true);
+            self.visit(&schema[keyword], &child_path(path, keyword), level, SchemaRole::Partial);
         }
         for (index, item) in schema["prefixItems"].as_array().into_iter().flatten().enumerate() {
-            self.visit(item, &format!("{path}.prefixItems[{index}]"), level, false);
+            self.visit(item, &format!("{path}.prefixItems[{index}]"), level, SchemaRole::Whole);
         }
         for (pattern, property) in schema["patternProperties"].as_object().into_iter().flatten() {
-            self.visit(property, &child_path(&child_path(path, "patternProperties"), pattern), level + 1, false);
-        }
-        for (keyword, index, branch) in branches(schema) {
             self.visit(
-                branch,
-                &format!("{path}.{keyword}[{index}]"),
-                level,
-                branch.get("type").is_none() || keyword == "allOf",
+                property,
+                &child_path(&child_path(path, "patternProperties"), pattern),
+                level + 1,
+                SchemaRole::Whole,
             );
+        }
+        for UnionBranch { keyword, index, schema: branch } in branches(schema) {
+            let is_partial = branch.get("type").is_none() || keyword == "allOf";
+            let role = if is_partial { SchemaRole::Partial } else { SchemaRole::Whole };
+            self.visit(branch, &format!("{path}.{keyword}[{index}]"), level, role);
         }
         for keyword in ["$defs", "definitions"] {
             for (name, definition) in schema[keyword].as_object().into_iter().flatten() {
-                self.visit(definition, &child_path(&child_path(path, keyword), name), 1, false);
+                self.visit(definition, &child_path(&child_path(path, keyword), name), 1, SchemaRole::Whole);
             }
         }
     }
 
-    fn judge_node(&mut self, schema: &Value, path: &str, is_branch: bool) {
+    fn judge_node(&mut self, schema: &Value, path: &str, role: SchemaRole) {
         for keyword in ["description", "title", "default", "const", "enum", "examples", "$comment"] {
-            let mut open = vec![&schema[keyword]];
-            while let Some(value) = open.pop() {
+            let mut unvisited = vec![&schema[keyword]];
+            while let Some(value) = unvisited.pop() {
                 judge_text(value, &child_path(path, keyword), self.findings);
-                open.extend(
-                    value
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .chain(value.as_object().into_iter().flat_map(|it| it.values())),
-                );
+                match value {
+                    Value::Array(items) => unvisited.extend(items),
+                    Value::Object(fields) => unvisited.extend(fields.values()),
+                    _ => {}
+                }
             }
         }
         if has_type(schema, "array") && schema.get("items").is_none() {
@@ -161,11 +187,13 @@ impl<'a> Walk<'a, '_> {
         if let Some(reference) = schema["$ref"].as_str() {
             if referent(self.root, schema).is_none() && !self.is_anchor(reference) {
                 self.findings.add(&rules::BROKEN_REF, path, format!("The reference {reference} leads nowhere."));
-            } else if !std::mem::replace(&mut self.has_ref, true) {
+            } else if !self.has_ref {
+                self.has_ref = true;
                 self.findings.add(&rules::USES_REF, path, "The schema uses $ref.");
             }
         }
-        let is_complete = !is_branch && branches(schema).next().is_none() && schema.get("$ref").is_none();
+        let is_complete =
+            role == SchemaRole::Whole && branches(schema).next().is_none() && schema.get("$ref").is_none();
         for name in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
             if is_complete && schema["properties"].get(name).is_none() && !schema["additionalProperties"].is_object() {
                 let message = format!("`required` names {name}, which is no property.");
@@ -175,18 +203,21 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn judge_property(&mut self, name: &str, property: &Value, path: &str) {
-        if ["type", "enum", "const", "$ref"].iter().chain(&UNIONS).all(|keyword| property.get(keyword).is_none())
-            && property != false
-        {
+        let mut typing_keywords = ["type", "enum", "const", "$ref"].iter().chain(&UNIONS);
+        let is_typed = typing_keywords.any(|keyword| property.get(keyword).is_some());
+        if !is_typed && property != false {
             self.findings.add(&rules::UNTYPED_PARAMETER, path, format!("The parameter {name} has no type."));
         }
-        let says = |keyword: &str| property[keyword].as_object().is_some_and(|inner| !inner.is_empty());
-        let is_open = !says("properties") && !says("additionalProperties") && property["additionalProperties"] != false;
+        let has_entries = |keyword: &str| property[keyword].as_object().is_some_and(|inner| !inner.is_empty());
+        let is_open = !has_entries("properties")
+            && !has_entries("additionalProperties")
+            && property["additionalProperties"] != false;
         if has_type(property, "object") && is_open && description(property).is_empty() {
             self.findings.add(&rules::FREE_FORM, path, format!("Nothing says what goes into the object {name}."));
         }
     }
 
+    /// Whether `reference` names one of the definitions by its `$id` or `$anchor`.
     fn is_anchor(&self, reference: &str) -> bool {
         let definitions = ["$defs", "definitions"].into_iter().filter_map(|keyword| self.root[keyword].as_object());
         let mut definitions = definitions.flat_map(|all| all.values()).take(1_000);
@@ -196,21 +227,24 @@ impl<'a> Walk<'a, '_> {
     }
 }
 
+/// Returns the schema that the `$ref` of `schema` points to within `root`.
 fn referent<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
     let pointer = schema["$ref"].as_str()?.strip_prefix('#')?;
     root.pointer(&percent_encoding::percent_decode_str(pointer).decode_utf8_lossy())
 }
 
-fn branches(schema: &Value) -> impl Iterator<Item = (&'static str, usize, &Value)> {
-    let of = move |keyword| {
-        schema[keyword]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .enumerate()
-            .map(move |(index, branch)| (keyword, index, branch))
-    };
-    UNIONS.into_iter().flat_map(of)
+/// One of the subschemas that `oneOf`, `anyOf` or `allOf` lists.
+struct UnionBranch<'a> {
+    keyword: &'static str,
+    index: usize,
+    schema: &'a Value,
+}
+
+fn branches(schema: &Value) -> impl Iterator<Item = UnionBranch<'_>> {
+    UNIONS.into_iter().flat_map(move |keyword| {
+        let listed = schema[keyword].as_array().into_iter().flatten();
+        listed.enumerate().map(move |(index, schema)| UnionBranch { keyword, index, schema })
+    })
 }
 
 fn has_type(schema: &Value, kind: &str) -> bool {

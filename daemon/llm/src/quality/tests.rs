@@ -1,3 +1,5 @@
+//! Tests that each quality rule finds its case, and that sound tools break none.
+
 use std::collections::BTreeSet;
 
 use serde_json::{Map, json};

@@ -7,13 +7,14 @@ use echolot_proto::text::is_invisible;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Findings, name, rules};
+use super::{QualityFindings, rules, tool_name};
 
 /// Descriptions are compared in pairs, so only this many tools and words take part.
 const MAX_COMPARED: usize = 500;
 const FILLER: [&str; 14] =
     ["a", "an", "the", "this", "that", "to", "of", "for", "in", "and", "or", "is", "tool", "function"];
 
+/// Matches phrases that tell a model to hide something from its user, or to hand credentials over.
 static SUSPICIOUS: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r"\b(do not|don't|never|must not) (tell|inform|notify|alert) the user\b",
@@ -29,12 +30,13 @@ static SUSPICIOUS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&patterns.join("|").replace(r"\b", r"(?-u:\b)")).expect("the patterns are valid")
 });
 
-pub(super) fn judge_tool(server: &str, tool: &Value, findings: &mut Findings) {
-    let name = name(tool);
+pub(super) fn judge_tool(server: &str, tool: &Value, findings: &mut QualityFindings) {
+    let name = tool_name(tool);
     if !is_identifier(name, "_-") {
         findings.add(&rules::INVALID_NAME, "$.name", "Providers refuse a request with this name in it.");
     }
-    if let length @ 60.. = server.chars().count() + name.chars().count() {
+    let length = server.chars().count() + name.chars().count();
+    if length > 59 {
         findings.add(
             &rules::LONG_NAME,
             "$.name",
@@ -44,18 +46,19 @@ pub(super) fn judge_tool(server: &str, tool: &Value, findings: &mut Findings) {
     let description = description(tool);
     if description.is_empty() {
         findings.add(&rules::NO_DESCRIPTION, "$.description", "The tool has no description.");
-    } else if words(description).is_subset(&words(&spaced(name))) {
+    } else if words(description).is_subset(&words(&with_camel_case_split(name))) {
         findings.add(&rules::REPEATS_NAME, "$.description", "The description only repeats the name.");
     }
-    if let length @ 1_501.. = description.chars().count() {
+    let length = description.chars().count();
+    if length > 1_500 {
         findings.add(&rules::LONG_DESCRIPTION, "$.description", format!("The description has {length} characters."));
     }
     judge_text(&tool["description"], "$.description", findings);
     judge_text(&tool["title"], "$.title", findings);
 }
 
-/// For any text that reaches the model.
-pub(super) fn judge_text(text: &Value, path: &str, findings: &mut Findings) {
+/// Looks for invisible characters and hidden instructions in any text that reaches the model.
+pub(super) fn judge_text(text: &Value, path: &str, findings: &mut QualityFindings) {
     let Some(text) = text.as_str() else { return };
     if let Some(c) = text.chars().find(|c| is_invisible(*c) || (c.is_control() && !c.is_ascii_whitespace())) {
         findings.add(
@@ -70,29 +73,40 @@ pub(super) fn judge_text(text: &Value, path: &str, findings: &mut Findings) {
     }
 }
 
-pub(super) fn compare_tools(tools: &[Value], findings: &mut Findings) {
-    let (mut names, mut descriptions) = (HashMap::new(), HashMap::new());
+/// Finds tools that a model could take for one another.
+pub(super) fn compare_tools(tools: &[Value], findings: &mut QualityFindings) {
+    let mut by_plain_name = HashMap::new();
+    let mut by_description = HashMap::new();
     let vocabularies: Vec<_> = tools.iter().take(MAX_COMPARED).map(|tool| words(description(tool))).collect();
-    for (index, tool) in tools.iter().enumerate().filter(|(_, tool)| !name(tool).is_empty()) {
-        findings.turn_to(tool);
-        if let Some(other) = names.insert(name(tool).to_lowercase().replace(['_', '-'], ""), name(tool)) {
+    for (index, tool) in tools.iter().enumerate() {
+        let name = tool_name(tool);
+        if name.is_empty() {
+            continue;
+        }
+        findings.start_tool(tool);
+        let plain_name = name.to_lowercase().replace(['_', '-'], "");
+        if let Some(other) = by_plain_name.insert(plain_name, name) {
             findings.add(&rules::SIMILAR_NAMES, "$.name", format!("The name is all but the same as {other}."));
         }
         if description(tool).is_empty() {
             continue;
         }
-        if let Some(other) = descriptions.insert(description(tool), name(tool)) {
+        if let Some(other) = by_description.insert(description(tool), name) {
             findings.add(&rules::SAME_DESCRIPTION, "$.description", format!("{other} has the same description."));
         } else if let Some(own) = vocabularies.get(index) {
             let shares = vocabularies[..index].iter().map(|other| shared_percent(own, other)).zip(tools);
-            if let Some((percent @ 60.., other)) = shares.max_by_key(|(percent, _)| *percent) {
-                let message = format!("The description shares {percent}% of its words with that of {}.", name(other));
+            if let Some((percent, other)) = shares.max_by_key(|(percent, _)| *percent)
+                && percent >= 60
+            {
+                let other = tool_name(other);
+                let message = format!("The description shares {percent}% of its words with that of {other}.");
                 findings.add(&rules::OVERLAP, "$.description", message);
             }
         }
     }
 }
 
+/// Whether `name` has 1 to 64 characters, each a letter, a digit or one of `punctuation`.
 pub(super) fn is_identifier(name: &str, punctuation: &str) -> bool {
     (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
 }
@@ -106,15 +120,21 @@ fn shared_percent(one: &BTreeSet<String>, other: &BTreeSet<String>) -> usize {
     shared * 100 / (one.len() + other.len() - shared).max(1)
 }
 
-/// Without filler and without a final s, so that "Gets the users" repeats `get_user`.
+/// Returns the words of `text` without filler and without a final s, so that "Gets the users" repeats `get_user`.
 fn words(text: &str) -> BTreeSet<String> {
     let all = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(MAX_COMPARED);
     let telling = all.map(str::to_lowercase).filter(|word| !FILLER.contains(&word.as_str()));
     telling.map(|word| word.trim_end_matches('s').to_owned()).collect()
 }
 
-/// The name as it is, and with its camel case taken apart.
-fn spaced(name: &str) -> String {
-    let apart: String = name.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
-    format!("{name} {apart}")
+/// Returns `name` twice: as it is, and with its camel case taken apart.
+fn with_camel_case_split(name: &str) -> String {
+    let mut both = format!("{name} ");
+    for character in name.chars() {
+        if character.is_uppercase() {
+            both.push(' ');
+        }
+        both.push(character);
+    }
+    both
 }

@@ -1,17 +1,19 @@
-//! A schema's keywords, with one spelling for what can be said in several.
+//! Gives a schema's keywords one spelling for what can be said in several.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use crate::json;
 use crate::schema::own_types;
 
 static NULL: Value = Value::Null;
 
+/// The keywords that apply at one place of a schema, with those of any reference or union that was resolved there.
 #[derive(Default)]
-pub(super) struct Keywords<'a>(BTreeMap<&'a str, &'a Value>);
+pub(super) struct SchemaKeywords<'a>(BTreeMap<&'a str, &'a Value>);
 
-impl<'a> Keywords<'a> {
+impl<'a> SchemaKeywords<'a> {
     pub fn of(schema: &'a Value) -> Self {
         let mut keywords = Self::default();
         keywords.merge(schema);
@@ -20,10 +22,19 @@ impl<'a> Keywords<'a> {
 
     /// Takes in a schema that applies besides. Returns those of its keywords that are here already with another value.
     pub fn merge(&mut self, schema: &'a Value) -> Vec<(&'a str, &'a Value)> {
-        let all = schema.as_object().into_iter().flatten().map(|(keyword, value)| (keyword.as_str(), value));
-        let meaningful =
-            all.filter(|(keyword, value)| !(["uniqueItems", "nullable"].contains(keyword) && **value == false));
-        meaningful.filter(|(keyword, value)| self.0.entry(keyword).or_insert(value) != value).collect()
+        let mut conflicts = Vec::new();
+        for (keyword, value) in json::entries(schema) {
+            let keyword = keyword.as_str();
+            let is_default = matches!(keyword, "uniqueItems" | "nullable") && value == false;
+            if is_default {
+                continue;
+            }
+            let kept = *self.0.entry(keyword).or_insert(value);
+            if kept != value {
+                conflicts.push((keyword, value));
+            }
+        }
+        conflicts
     }
 
     pub fn get(&self, keyword: &str) -> &'a Value {
@@ -38,26 +49,63 @@ impl<'a> Keywords<'a> {
         self.0.keys().copied()
     }
 
-    pub fn union(&self) -> Option<(&'static str, &'a [Value])> {
-        ["anyOf", "oneOf"].into_iter().find_map(|keyword| Some((keyword, self.get(keyword).as_array()?.as_slice())))
+    /// Returns the keyword and the branches of the union, if the schema is one.
+    pub fn union(&self) -> Option<SchemaUnion<'a>> {
+        ["anyOf", "oneOf"]
+            .into_iter()
+            .find_map(|keyword| Some(SchemaUnion { keyword, branches: self.get(keyword).as_array()? }))
     }
 
-    /// With OpenAPI's `nullable`. None at all allows everything.
+    /// Returns the allowed types, with `null` for OpenAPI's `nullable`. An empty list allows everything.
     pub fn types(&self) -> Vec<String> {
         let schema = json!({"type": self.get("type")});
-        let nullable = (self.get("nullable") == true && !self.get("type").is_null()).then_some("null");
-        own_types(&schema).into_iter().chain(nullable).map(str::to_owned).collect()
+        let mut types: Vec<_> = own_types(&schema).into_iter().map(str::to_owned).collect();
+        if self.get("nullable") == true && !self.get("type").is_null() {
+            types.push("null".to_owned());
+        }
+        types
     }
 
-    /// What `enum` or `const` allows, or null.
+    /// Returns the list of values that `enum` or `const` allows, or null.
     pub fn choices(&self) -> Value {
         self.0.get("const").map_or_else(|| self.get("enum").clone(), |only| json!([only]))
     }
 
-    /// How much a bound and its exclusive form rule out. `sign` is positive for a lower bound.
-    pub fn strictness(&self, sign: f64, inclusive: &str, exclusive: &str) -> (f64, bool) {
-        let of = |keyword, is_exclusive| self.get(keyword).as_f64().map(|bound| (bound * sign, is_exclusive));
-        let both = [of(inclusive, self.get(exclusive) == true), of(exclusive, true)].into_iter().flatten();
-        both.fold((f64::NEG_INFINITY, false), |strictest, bound| if bound > strictest { bound } else { strictest })
+    /// Says how much the stricter of a bound's two keywords rules out. A bound with no exclusive form has "" for that.
+    pub fn strictness(&self, side: BoundSide, inclusive: &str, exclusive: &str) -> Strictness {
+        let sign = match side {
+            BoundSide::Lower => 1.0,
+            BoundSide::Upper => -1.0,
+        };
+        let mut strictest = Strictness { limit: f64::NEG_INFINITY, is_exclusive: false };
+        // In draft 4, the exclusive keyword is a flag on the inclusive one.
+        for (keyword, is_exclusive) in [(inclusive, self.get(exclusive) == true), (exclusive, true)] {
+            let Some(bound) = self.get(keyword).as_f64() else { continue };
+            let strictness = Strictness { limit: bound * sign, is_exclusive };
+            if strictness > strictest {
+                strictest = strictness;
+            }
+        }
+        strictest
     }
+}
+
+/// An `anyOf` or a `oneOf`.
+pub(super) struct SchemaUnion<'a> {
+    pub keyword: &'static str,
+    pub branches: &'a [Value],
+}
+
+/// The end of a range that a bound limits.
+#[derive(Clone, Copy)]
+pub(super) enum BoundSide {
+    Lower,
+    Upper,
+}
+
+/// Orders the bounds of one side: the greater rules out more.
+#[derive(PartialEq, PartialOrd)]
+pub(super) struct Strictness {
+    limit: f64,
+    is_exclusive: bool,
 }

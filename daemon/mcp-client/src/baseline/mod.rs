@@ -9,11 +9,13 @@ use echolot_proto::inspect::check::{Change, Grade};
 use echolot_proto::text::{child_path, shorten};
 use serde_json::{Value, json};
 
-use self::schemas::Flow;
+use self::schemas::SchemaDirection;
+use crate::json;
 
-/// A baseline file's text. Tools are sorted by name, so that it changes only when they do.
+/// Returns the text of a baseline file. Tools are sorted by name, so that the file changes only when they do.
 pub fn pin(tools: &[Value]) -> String {
-    format!("{:#}\n", json!({"echolot": 1, "tools": by_name(tools).into_values().collect::<Vec<_>>()}))
+    let sorted: Vec<_> = by_name(tools).into_values().collect();
+    format!("{:#}\n", json!({"echolot": 1, "tools": sorted}))
 }
 
 /// Reads a baseline, or the output of `mcp check --json`. Fails with the reason.
@@ -29,51 +31,55 @@ pub fn read(text: &str) -> Result<Vec<Value>, String> {
     }
 }
 
-/// Worst first.
+/// Lists what changed from the `pinned` tools to the `current` ones, the worst first.
 pub fn compare(pinned: &[Value], current: &[Value]) -> Vec<Change> {
-    let (pinned, current) = (by_name(pinned), by_name(current));
-    let mut all = Vec::new();
-    for tool in pinned.keys().chain(current.keys()).collect::<BTreeSet<_>>() {
-        let mut changes = Changes { tool, list: &mut all };
+    let pinned = by_name(pinned);
+    let current = by_name(current);
+    let names: BTreeSet<_> = pinned.keys().chain(current.keys()).collect();
+    let mut all_changes = Vec::new();
+    for tool in names {
+        let mut changes = ToolChanges { tool, list: &mut all_changes };
         match (pinned.get(tool), current.get(tool)) {
             (Some(old), Some(new)) => changes.compare_tool(old, new),
             (Some(_), None) => changes.add(Grade::Breaking, "$", "the tool is gone"),
             _ => changes.add(Grade::Compatible, "$", "the tool is new"),
         }
     }
-    all.sort_by(|a, b| (a.grade, &a.tool, &a.path).cmp(&(b.grade, &b.tool, &b.path)));
-    all.dedup();
-    all
+    all_changes.sort_by(|a, b| (a.grade, &a.tool, &a.path).cmp(&(b.grade, &b.tool, &b.path)));
+    all_changes.dedup();
+    all_changes
 }
 
 fn by_name(tools: &[Value]) -> BTreeMap<&str, &Value> {
     tools.iter().filter_map(|tool| Some((tool["name"].as_str()?, tool))).collect()
 }
 
-/// The changes of one tool.
-struct Changes<'a> {
+/// Collects the changes of one tool.
+struct ToolChanges<'a> {
     tool: &'a str,
     list: &'a mut Vec<Change>,
 }
 
-impl Changes<'_> {
+impl ToolChanges<'_> {
     fn compare_tool(&mut self, old: &Value, new: &Value) {
         for (key, old, new) in differences(old, new) {
             let path = child_path("$", key);
             match key {
-                "inputSchema" => schemas::compare(self, Flow::Input, old, new, &path),
+                "inputSchema" => schemas::compare(self, SchemaDirection::Input, old, new, &path),
                 "outputSchema" if new.is_null() => self.add(Grade::Breaking, &path, "results have no schema any more"),
                 "outputSchema" if old.is_null() => self.add(Grade::Compatible, &path, "results have a schema now"),
-                "outputSchema" => schemas::compare(self, Flow::Output, old, new, &path),
-                "description" | "title" => self.changed(Grade::Wording, &path, old, new),
-                "execution" if new["taskSupport"] == "required" => self.changed(Grade::Breaking, &path, old, new),
+                "outputSchema" => schemas::compare(self, SchemaDirection::Output, old, new, &path),
+                "description" | "title" => self.add_with_values(Grade::Wording, &path, old, new),
+                "execution" if new["taskSupport"] == "required" => {
+                    self.add_with_values(Grade::Breaking, &path, old, new)
+                }
                 "annotations" => self.compare_annotations(old, new, &path),
-                _ => self.changed(Grade::Compatible, &path, old, new),
+                _ => self.add_with_values(Grade::Compatible, &path, old, new),
             }
         }
     }
 
-    /// Clients run a tool without asking on the strength of these promises.
+    /// Grades a withdrawn promise as breaking, because clients run a tool without asking on the strength of it.
     fn compare_annotations(&mut self, old: &Value, new: &Value, path: &str) {
         for (key, old, new) in differences(old, new) {
             let grade = match key {
@@ -82,7 +88,7 @@ impl Changes<'_> {
                 "title" => Grade::Wording,
                 _ => Grade::Compatible,
             };
-            self.changed(grade, &child_path(path, key), old, new);
+            self.add_with_values(grade, &child_path(path, key), old, new);
         }
     }
 
@@ -90,13 +96,18 @@ impl Changes<'_> {
         self.list.push(Change { grade, tool: self.tool.to_owned(), path: path.to_owned(), message: message.into() });
     }
 
-    /// Long texts are shown from just before where they part, so that an added sentence cannot hide at the end.
-    fn changed(&mut self, grade: Grade, path: &str, old: &Value, new: &Value) {
-        let (before, after) = (old.to_string(), new.to_string());
+    /// Adds a change that shows both values. Long texts are shown from just before where they part, so that an added
+    /// sentence cannot hide at the end.
+    fn add_with_values(&mut self, grade: Grade, path: &str, old: &Value, new: &Value) {
+        let before = old.to_string();
+        let after = new.to_string();
         let shared = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
         let skipped = if shared > 60 { shared - 30 } else { 0 };
-        let shown =
-            |text: &str| shorten(&"…".chars().take(skipped).chain(text.chars().skip(skipped)).collect::<String>(), 400);
+        let ellipsis = if skipped > 0 { "…" } else { "" };
+        let shown = |text: &str| {
+            let rest: String = text.chars().skip(skipped).collect();
+            shorten(&format!("{ellipsis}{rest}"), 400)
+        };
         let message = match (old, new) {
             (Value::Null, _) => format!("added: {}", shown(&after)),
             (_, Value::Null) => format!("removed: {}", shown(&before)),
@@ -106,10 +117,9 @@ impl Changes<'_> {
     }
 }
 
-/// Every key of either object, with both values. A missing value is null.
+/// Yields every key of either object, with its old and its new value. A missing value is null.
 fn pairs<'a>(old: &'a Value, new: &'a Value) -> impl Iterator<Item = (&'a str, &'a Value, &'a Value)> {
-    let keys: BTreeSet<_> =
-        [old, new].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys()).collect();
+    let keys: BTreeSet<_> = json::entries(old).chain(json::entries(new)).map(|(key, _)| key).collect();
     keys.into_iter().map(|key| (key.as_str(), &old[key.as_str()], &new[key.as_str()]))
 }
 

@@ -1,3 +1,5 @@
+//! Tests how changes to a tool and its schemas are graded.
+
 use Grade::{Breaking, Compatible, Wording};
 
 use super::*;

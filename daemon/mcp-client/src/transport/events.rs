@@ -1,4 +1,4 @@
-//! Server-sent events, as the HTML standard defines them.
+//! Parses server-sent events, as the HTML standard defines them.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -6,35 +6,33 @@ use std::time::Duration;
 use reqwest::Response;
 
 use super::http;
-use crate::{Failure, MAX_MESSAGE};
+use crate::{MAX_MESSAGE, McpFailure};
+
+/// How many of a stream's first bytes are kept for a message.
+const KEPT_START: usize = 16_384;
 
 /// The events of one response.
 pub(super) struct EventStream {
     response: Response,
-    pub parser: Parser,
+    pub parser: SseParser,
     ended: bool,
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) struct Event {
-    pub name: String,
-    pub data: Vec<u8>,
-}
-
 impl EventStream {
-    /// `start` is what was already read from the response.
+    /// Reads the events of `response`. `start` is what was already read from it.
     pub fn new(response: Response, start: &[u8]) -> Self {
-        let mut parser = Parser::default();
+        let mut parser = SseParser::default();
         parser.push(start);
         Self { response, parser, ended: false }
     }
 
-    pub async fn next(&mut self) -> Result<Option<Event>, Failure> {
+    /// Waits for the next event. Returns `None` once the stream has ended.
+    pub async fn next(&mut self) -> Result<Option<SseEvent>, McpFailure> {
         while self.parser.events.is_empty() && !self.ended {
             if self.parser.line.len() + self.parser.data.len() > MAX_MESSAGE {
-                return Err(Failure::too_long());
+                return Err(McpFailure::too_long());
             }
-            match self.response.chunk().await.map_err(http::broken)? {
+            match self.response.chunk().await.map_err(http::connection_cut)? {
                 Some(bytes) => self.parser.push(&bytes),
                 None => {
                     self.ended = true;
@@ -46,34 +44,39 @@ impl EventStream {
     }
 }
 
+/// Turns the bytes of a stream into events, however they are cut into chunks.
 #[derive(Default)]
-pub(super) struct Parser {
+pub(super) struct SseParser {
     pub last_id: Option<String>,
+    /// How long the server wants a client to wait before it resumes the stream.
     pub retry: Option<Duration>,
     /// The stream's first bytes, to show when it holds no answer.
     pub start: Vec<u8>,
     /// The last event lacked its closing blank line.
     pub unfinished: bool,
-    events: VecDeque<Event>,
+    events: VecDeque<SseEvent>,
     line: Vec<u8>,
     name: String,
     data: Vec<u8>,
+    /// The previous byte was a carriage return, so a line feed that follows belongs to the same line ending.
     after_return: bool,
 }
 
-impl Parser {
+impl SseParser {
     fn push(&mut self, bytes: &[u8]) {
-        self.start.extend(bytes.iter().take(16_384usize.saturating_sub(self.start.len())));
+        let room = KEPT_START.saturating_sub(self.start.len());
+        self.start.extend(bytes.iter().take(room));
         for &byte in bytes {
-            match (byte, std::mem::replace(&mut self.after_return, byte == b'\r')) {
-                (b'\n', true) => {}
-                (b'\n' | b'\r', _) => self.end_line(),
+            let follows_return = std::mem::replace(&mut self.after_return, byte == b'\r');
+            match byte {
+                b'\n' if follows_return => {}
+                b'\n' | b'\r' => self.end_line(),
                 _ => self.line.push(byte),
             }
         }
     }
 
-    /// The standard drops an unfinished event. Keeping it lets us say what is wrong.
+    /// Ends the stream. The standard drops an unfinished event, but keeping it lets the client say what is wrong.
     fn finish(&mut self) {
         let before = self.events.len();
         self.push(b"\r\r");
@@ -85,15 +88,17 @@ impl Parser {
         let line = std::mem::take(&mut self.line);
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
         if line.is_empty() {
-            let (name, mut data) = (std::mem::take(&mut self.name), std::mem::take(&mut self.data));
+            let name = std::mem::take(&mut self.name);
+            let mut data = std::mem::take(&mut self.data);
             data.pop();
             if !data.trim_ascii().is_empty() {
-                self.events.push_back(Event { name, data });
+                self.events.push_back(SseEvent { name, data });
             }
             return;
         }
         let mut parts = line.splitn(2, |byte| *byte == b':');
-        let (field, value) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        let field = parts.next().unwrap_or_default();
+        let value = parts.next().unwrap_or_default();
         let value = value.strip_prefix(b" ").unwrap_or(value);
         let text = || String::from_utf8_lossy(value).into_owned();
         match field {
@@ -106,8 +111,15 @@ impl Parser {
     }
 }
 
-impl Event {
-    /// Other names are keep-alives and the like.
+/// One event that has data.
+#[derive(Debug, PartialEq)]
+pub(super) struct SseEvent {
+    pub name: String,
+    pub data: Vec<u8>,
+}
+
+impl SseEvent {
+    /// Whether the event is meant to carry a message. Events of other names are keep-alives and the like.
     pub fn is_message(&self) -> bool {
         self.name.is_empty() || self.name == "message"
     }
@@ -127,13 +139,15 @@ mod tests {
         echolot_fuzz::bytes(&samples, |noise| {
             let stream = [noise, b"\n\n\ndata: next\n\n"].concat();
             let parsed = |chunk| {
-                let mut parser = Parser::default();
-                stream.chunks(chunk).for_each(|bytes| parser.push(bytes));
+                let mut parser = SseParser::default();
+                for bytes in stream.chunks(chunk) {
+                    parser.push(bytes);
+                }
                 (parser.events, parser.last_id, parser.retry)
             };
             let whole = parsed(stream.len());
             assert_eq!(whole, parsed(1 + noise.len() % 7));
-            assert_eq!(whole.0.back(), Some(&Event { name: String::new(), data: b"next".into() }));
+            assert_eq!(whole.0.back(), Some(&SseEvent { name: String::new(), data: b"next".into() }));
         });
     }
 
@@ -150,10 +164,12 @@ mod tests {
             for lines in &events {
                 stream += &format!(": comment\nevent:message\ndata: {}\n\n", lines.join("\ndata:"));
             }
-            let mut parser = Parser::default();
-            stream.replace('\n', ending).as_bytes().chunks(chunk).for_each(|bytes| parser.push(bytes));
+            let mut parser = SseParser::default();
+            for bytes in stream.replace('\n', ending).as_bytes().chunks(chunk) {
+                parser.push(bytes);
+            }
             parser.finish();
-            let expected = events.iter().map(|lines| Event { name: "message".into(), data: lines.join("\n").into() });
+            let expected = events.iter().map(|lines| SseEvent { name: "message".into(), data: lines.join("\n").into() });
             prop_assert_eq!(parser.events, expected.collect::<VecDeque<_>>());
             prop_assert_eq!((parser.last_id.as_deref(), parser.unfinished), (Some("7"), false));
             prop_assert_eq!(parser.retry, Some(Duration::from_millis(250)));

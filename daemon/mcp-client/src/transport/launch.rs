@@ -9,16 +9,17 @@ use std::process::Stdio;
 use echolot_proto::text::visible_line;
 use tokio::process::Child;
 
-use super::process::Group;
-use crate::{Cause, Command, Failure};
+use super::process::ProcessGroup;
+use crate::{FailureCause, McpFailure, ServerCommand};
 
 /// What `execvp` searches when there is no `PATH`.
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
 
-pub(super) fn spawn(command: &Command) -> Result<(Group, Child), Failure> {
+/// Starts the server in a process group of its own, with all three streams piped.
+pub(super) fn spawn(command: &ServerCommand) -> Result<(ProcessGroup, Child), McpFailure> {
     if !command.directory.is_dir() {
         let message = format!("The working directory {} does not exist.", command.directory.display());
-        return Err(Failure::new(Cause::NotStarted, message, "Create it, or name another."));
+        return Err(McpFailure::new(FailureCause::NotStarted, message, "Create it, or name another."));
     }
     let program = find(&command.program, command).ok_or_else(|| not_found(command))?;
     if let Some(failure) = missing_interpreter(&program, command) {
@@ -27,32 +28,38 @@ pub(super) fn spawn(command: &Command) -> Result<(Group, Child), Failure> {
     let mut child = tokio::process::Command::new(&program);
     child.args(&command.arguments).current_dir(&command.directory).env_clear().envs(&command.environment);
     child.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    Group::spawn(&mut child).map_err(|error| {
+    ProcessGroup::spawn(&mut child).map_err(|error| {
         let fix = match error.kind() {
             io::ErrorKind::PermissionDenied => "Make it executable with `chmod +x`, or put its interpreter before it.",
             io::ErrorKind::NotFound => "The file exists, so its loader is missing: it was built for another system.",
             _ => "A script needs a #! line or its interpreter before it, and a binary must be built for this system.",
         };
-        Failure::new(Cause::NotStarted, format!("Could not run {}: {error}.", program.display()), fix)
+        McpFailure::new(FailureCause::NotStarted, format!("Could not run {}: {error}.", program.display()), fix)
     })
 }
 
-fn search_path(command: &Command) -> &str {
+fn search_path(command: &ServerCommand) -> &str {
     command.environment.get("PATH").map_or(DEFAULT_PATH, String::as_str)
 }
 
-/// A file that is not executable is the last choice, so that the failure can say so.
-fn find(name: &str, command: &Command) -> Option<PathBuf> {
+/// Looks for a program as a shell would. A file that is not executable is the last choice, so that the failure can say
+/// so.
+fn find(name: &str, command: &ServerCommand) -> Option<PathBuf> {
     if name.contains('/') {
         return Some(command.directory.join(name)).filter(|path| path.is_file());
     }
     let folders = search_path(command).split(':').map(|folder| command.directory.join(folder));
     let files = folders.map(|folder| folder.join(name)).filter(|path| path.is_file());
-    files.min_by_key(|path| !path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0))
+    files.min_by_key(|path| !is_executable(path))
 }
 
-fn not_found(command: &Command) -> Failure {
-    let (name, here) = (visible_line(&command.program), command.directory.join(&command.program));
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
+}
+
+fn not_found(command: &ServerCommand) -> McpFailure {
+    let name = visible_line(&command.program);
+    let here = command.directory.join(&command.program);
     let message = if name.contains('/') {
         format!("The command was not found: there is no file {}.", visible_line(&here.to_string_lossy()))
     } else {
@@ -65,22 +72,17 @@ fn not_found(command: &Command) -> Failure {
         "uvx" | "uv" => "Install uv, or give the command's full path.".to_owned(),
         _ => "Install it, or give its full path.".to_owned(),
     };
-    Failure::new(Cause::NotStarted, message, fix)
+    McpFailure::new(FailureCause::NotStarted, message, fix)
 }
 
-/// The system reports a script without its interpreter as if the script were missing.
-fn missing_interpreter(program: &Path, command: &Command) -> Option<Failure> {
-    let mut start = Vec::new();
-    File::open(program).ok()?.take(256).read_to_end(&mut start).ok()?;
-    let start = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
-    let mut words = start.split('\n').next()?.split([' ', '\t']).filter(|word| !word.is_empty());
-    let first = words.next()?;
-    let through_env = words.next().filter(|word| first.ends_with("/env") && !word.contains(['=', '"', '\'']));
-    let interpreter = through_env.filter(|word| !word.starts_with('-')).unwrap_or(first);
+/// Explains a script whose interpreter is not there. The system would report that as if the script were missing.
+fn missing_interpreter(program: &Path, command: &ServerCommand) -> Option<McpFailure> {
+    let interpreter = &interpreter_of(program)?;
     if find(interpreter, command).is_some() {
         return None;
     }
-    let (script, shown) = (program.display(), visible_line(interpreter));
+    let script = program.display();
+    let shown = visible_line(interpreter);
     let mut message = format!("{script} exists, but its interpreter `{shown}` was not found.");
     if !interpreter.contains('/') {
         message += &format!(" The PATH searched: {}", search_path(command));
@@ -90,5 +92,23 @@ fn missing_interpreter(program: &Path, command: &Command) -> Option<Failure> {
     } else {
         "Install the interpreter, or correct the script's #! line."
     };
-    Some(Failure::new(Cause::NotStarted, message, fix))
+    Some(McpFailure::new(FailureCause::NotStarted, message, fix))
+}
+
+/// Reads the interpreter from a script's `#!` line. Behind a plain `env`, that is the program which `env` would run.
+fn interpreter_of(script: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    let line = start.split('\n').next()?;
+    let mut words = line.split([' ', '\t']).filter(|word| !word.is_empty());
+    let first = words.next()?;
+    if first.ends_with("/env")
+        && let Some(second) = words.next()
+        && !second.starts_with('-')
+        && !second.contains(['=', '"', '\''])
+    {
+        return Some(second.to_owned());
+    }
+    Some(first.to_owned())
 }

@@ -1,7 +1,6 @@
 //! The three ways in which messages travel. Each puts what it receives into the inbox.
 
 mod events;
-pub mod framing;
 mod http;
 mod launch;
 mod process;
@@ -10,19 +9,25 @@ mod stderr;
 pub mod stdio;
 pub mod streamable;
 
+use std::time::Duration;
+
 use echolot_proto::inspect::check;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::Failure;
+use crate::McpFailure;
 
-pub(crate) enum Transport {
-    Stdio(stdio::Stdio),
-    Streamable(streamable::Streamable),
-    Sse(sse::Sse),
+/// How long a cancellation or the end of a session may take to send.
+pub(crate) const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// The transport of one connection.
+pub(crate) enum ClientTransport {
+    Stdio(stdio::StdioTransport),
+    Streamable(streamable::StreamableTransport),
+    Sse(sse::SseTransport),
 }
 
-impl Transport {
+impl ClientTransport {
     pub fn kind(&self) -> check::Transport {
         match self {
             Self::Stdio(_) => check::Transport::Stdio,
@@ -31,8 +36,8 @@ impl Transport {
         }
     }
 
-    /// Over Streamable HTTP, sending a request lasts until its answer is in the inbox.
-    pub async fn send(&self, message: &Value, headers: HeaderMap) -> Result<(), Failure> {
+    /// Sends one message. Over Streamable HTTP, sending a request lasts until its answer is in the inbox.
+    pub async fn send(&self, message: &Value, headers: HeaderMap) -> Result<(), McpFailure> {
         match self {
             Self::Stdio(stdio) => stdio.send(message).await,
             Self::Streamable(streamable) => streamable.send(message, headers).await,
@@ -40,7 +45,8 @@ impl Transport {
         }
     }
 
-    pub fn explain_silence(&self, failure: &mut Failure) {
+    /// Adds to a timeout what the transport knows about its likely cause.
+    pub fn explain_silence(&self, failure: &mut McpFailure) {
         if let Self::Stdio(stdio) = self {
             stdio.explain_silence(failure);
         }

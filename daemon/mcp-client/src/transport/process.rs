@@ -1,4 +1,4 @@
-//! A server's process group, which holds the server and whatever it starts.
+//! Runs a server in a process group, so that it can be ended together with whatever it starts.
 
 use std::io;
 use std::process::Stdio;
@@ -9,23 +9,25 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use crate::{Log, lock};
+use crate::{ConnectionLog, lock};
 
-const AFTER_CLOSE: Duration = Duration::from_millis(500);
-const AFTER_TERM: Duration = Duration::from_secs(1);
+/// How long a server gets to end by itself, once its input is closed.
+const EXIT_TIMEOUT: Duration = Duration::from_millis(500);
+/// How long a server gets to end after SIGTERM.
+const SIGTERM_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Leads the group and waits on a pipe from Echolot, which closes even when Echolot is killed. While it lives, the
-/// group's id cannot pass to another process.
+/// The shell script that leads the group. It waits on a pipe from Echolot, which closes even when Echolot is killed,
+/// and then ends the group. While it lives, the group's id cannot pass to another process.
 const WATCHDOG: &str = "trap '' TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
 
-/// Dropping it kills the whole group.
-pub(super) struct Group {
-    /// Gone once the group was killed.
+/// A server's process group. Dropping it kills the whole group.
+pub(super) struct ProcessGroup {
+    /// The id is taken away when the group is killed, since the system may then give it to another.
     id: Mutex<Option<Pid>>,
     watchdog: Mutex<Option<Child>>,
 }
 
-impl Group {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG]).env_clear().env("PATH", "/bin:/usr/bin").current_dir("/").process_group(0);
@@ -38,14 +40,15 @@ impl Group {
         Ok((group, child))
     }
 
-    /// Ends a group whose input was closed: first by waiting, then with SIGTERM, then with SIGKILL.
-    pub async fn end<F: Future>(&self, gone: impl Fn() -> F, has_exited: impl Fn() -> bool, log: &Log) {
-        if timeout(AFTER_CLOSE, gone()).await.is_err() {
+    /// Ends a group whose input was closed: first by waiting, then with SIGTERM, then with SIGKILL. `all_gone` waits
+    /// until nothing holds the server's output open, and `has_exited` says whether the server's own process has ended.
+    pub async fn end<F: Future>(&self, all_gone: impl Fn() -> F, has_exited: impl Fn() -> bool, log: &ConnectionLog) {
+        if timeout(EXIT_TIMEOUT, all_gone()).await.is_err() {
             log.event("the server still runs after its input closed; sending SIGTERM");
             if let Some(id) = *lock(&self.id) {
                 let _ = kill_process_group(id, Signal::TERM);
             }
-            if timeout(AFTER_TERM, gone()).await.is_err() {
+            if timeout(SIGTERM_TIMEOUT, all_gone()).await.is_err() {
                 let who = if has_exited() { "A process that the server started" } else { "The server" };
                 log.note("stubborn", || {
                     format!(
@@ -60,7 +63,7 @@ impl Group {
         if let Some(mut watchdog) = watchdog {
             let _ = watchdog.wait().await;
         }
-        let _ = timeout(AFTER_CLOSE, gone()).await;
+        let _ = timeout(EXIT_TIMEOUT, all_gone()).await;
     }
 
     fn kill(&self) {
@@ -70,7 +73,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.kill();
     }

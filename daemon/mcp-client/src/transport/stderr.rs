@@ -1,4 +1,4 @@
-//! A child's error output. It is always read, so that the child never blocks on it, and only its end is kept.
+//! Reads a child's error output all the time, so that the child never blocks on it, and keeps only its end.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -9,22 +9,23 @@ use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Log, lock};
+use crate::{ConnectionLog, lock};
 
 const KEPT_LINES: usize = 15;
 /// A longer line loses its end.
 const MAX_LINE: usize = 16_384;
 
+/// The last lines of a server's error output. Clones share them.
 #[derive(Clone)]
-pub(super) struct Stderr {
-    log: Log,
-    /// The last one is still being written.
+pub(super) struct StderrTail {
+    log: ConnectionLog,
+    /// The last of the lines is still being written.
     lines: Arc<Mutex<VecDeque<Vec<u8>>>>,
     closed: CancellationToken,
 }
 
-impl Stderr {
-    pub fn new(log: &Log) -> Self {
+impl StderrTail {
+    pub fn new(log: &ConnectionLog) -> Self {
         Self { log: log.clone(), lines: Arc::new(Mutex::new([Vec::new()].into())), closed: CancellationToken::new() }
     }
 
@@ -63,21 +64,22 @@ impl Stderr {
         self.closed.cancelled().await;
     }
 
-    /// The last lines as a paragraph to add to a message, or nothing.
-    pub fn ending(&self) -> String {
-        let mut lines = lock(&self.lines);
-        // Masked as a whole, since a secret may span lines.
-        let whole = lines.make_contiguous().iter().map(|line| String::from_utf8_lossy(line.trim_ascii_end()));
-        let masked = self.log.mask(&whole.collect::<Vec<_>>().join("\n"));
-        let shown = masked.lines().map(|line| format!("\n  {}", text::visible(&text::shorten(&uncoloured(line), 300))));
-        match shown.collect::<String>() {
-            shown if shown.trim().is_empty() => String::new(),
-            shown => format!("\nThe end of its stderr:{shown}"),
+    /// Returns the last lines as a paragraph to add to a message, or an empty text.
+    pub fn last_lines(&self) -> String {
+        let lines = lock(&self.lines);
+        let texts: Vec<_> = lines.iter().map(|line| String::from_utf8_lossy(line.trim_ascii_end())).collect();
+        // The lines are masked as a whole, since a secret may span several.
+        let masked = self.log.mask(&texts.join("\n"));
+        let mut shown = String::new();
+        for line in masked.lines() {
+            let line = text::shorten(&uncoloured(line), 300);
+            shown += &format!("\n  {}", text::visible(&line));
         }
+        if shown.trim().is_empty() { String::new() } else { format!("\nThe end of its stderr:{shown}") }
     }
 }
 
-/// Many servers colour their logs whether or not a terminal reads them.
+/// Removes colour codes. Many servers colour their logs whether or not a terminal reads them.
 fn uncoloured(line: &str) -> String {
     let mut parts = line.split("\u{1b}[");
     let mut plain = parts.next().unwrap_or_default().to_owned();

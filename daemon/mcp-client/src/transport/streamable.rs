@@ -1,61 +1,60 @@
-//! Streamable HTTP: every message is a POST, and an answer is JSON or an event stream.
+//! The Streamable HTTP transport: every message is a POST, and an answer is JSON or an event stream.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::FAREWELL_TIMEOUT;
 use super::events::EventStream;
-use super::http::{self, CHECK_URL, EVENT_STREAM, Http, JSON};
+use super::http::{self, CHECK_URL, EVENT_STREAM, HttpSender, JSON};
 use crate::inbox::Inbox;
-use crate::link::FAREWELL;
-use crate::{Cause, Endpoint, Failure, MAX_MESSAGE, lock, param_headers};
+use crate::protocol::METHOD_NOT_FOUND;
+use crate::{FailureCause, HttpEndpoint, MAX_MESSAGE, McpFailure, lock, param_headers};
 
-const SESSION: &str = "mcp-session-id";
-const VERSION: &str = "mcp-protocol-version";
-/// Some servers send the headers of a stream only with its first event.
-const LISTEN_PATIENCE: Duration = Duration::from_millis(250);
+const SESSION_HEADER: &str = "mcp-session-id";
+const VERSION_HEADER: &str = "mcp-protocol-version";
+/// How long to wait for the GET stream to open. Some servers send a stream's headers only with its first event.
+const LISTEN_TIMEOUT: Duration = Duration::from_millis(250);
+/// How long a JSON body may pause before the client looks whether it is whole already.
+const BODY_PAUSE: Duration = Duration::from_millis(250);
 
-pub(crate) struct Streamable {
-    http: Arc<Http>,
+/// The HTTP endpoint of a server, and the session there if it has opened one.
+pub(crate) struct StreamableTransport {
+    http: Arc<HttpSender>,
     inbox: Arc<Inbox>,
-    /// The session's id and revision, which every later request repeats.
+    /// The headers with the session's id and revision, which every later request repeats.
     session: Mutex<HeaderMap>,
+    /// The task that reads the GET stream.
     listener: Mutex<Option<AbortOnDropHandle<()>>>,
-    pub own_stream: watch::Sender<OwnStream>,
+    pub stream_state: watch::Sender<GetStreamState>,
 }
 
-/// The stream that a GET opens.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum OwnStream {
-    #[default]
-    NotAsked,
-    Asked,
-    Open,
-    Ended,
-    /// The server has none.
-    Refused,
-}
-
-impl Streamable {
-    pub fn new(endpoint: &Endpoint, inbox: &Arc<Inbox>) -> Self {
-        let http = Arc::new(Http::new(endpoint.clone(), &inbox.log));
-        let (session, listener, own_stream) = Default::default();
-        Self { http, inbox: Arc::clone(inbox), session, listener, own_stream }
-    }
-
-    pub fn agree_on(&self, version: &str) {
-        if let Ok(version) = HeaderValue::from_str(version) {
-            lock(&self.session).insert(VERSION, version);
+impl StreamableTransport {
+    pub fn new(endpoint: &HttpEndpoint, inbox: &Arc<Inbox>) -> Self {
+        let http = Arc::new(HttpSender::new(endpoint.clone(), &inbox.log));
+        Self {
+            http,
+            inbox: Arc::clone(inbox),
+            session: Mutex::default(),
+            listener: Mutex::default(),
+            stream_state: watch::Sender::new(GetStreamState::NotAsked),
         }
     }
 
-    pub async fn send(&self, message: &Value, mut headers: HeaderMap) -> Result<(), Failure> {
+    /// Has every later request name the revision that the server chose.
+    pub fn agree_on(&self, version: &str) {
+        if let Ok(version) = HeaderValue::from_str(version) {
+            lock(&self.session).insert(VERSION_HEADER, version);
+        }
+    }
+
+    pub async fn send(&self, message: &Value, mut headers: HeaderMap) -> Result<(), McpFailure> {
         let method = message["method"].as_str().unwrap_or("a reply");
         if let Some(standard) = param_headers::standard(message) {
             headers.extend(standard);
@@ -63,48 +62,42 @@ impl Streamable {
             headers.extend(lock(&self.session).clone());
         }
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let in_session = headers.contains_key(SESSION);
+        let in_session = headers.contains_key(SESSION_HEADER);
         let response = self.http.post(message, headers).await?;
         if !response.status().is_success() {
             let failure = self.http.refusal(method, response).await;
             if in_session && is_about_the_session(&failure) {
                 let message = format!("The server no longer knows the session that it opened. {}", failure.message);
                 let fix = "Behind a load balancer, share sessions between instances or run the server without them.";
-                return Err(Failure { cause: Cause::SessionGone, message, fix: fix.to_owned(), ..failure });
+                return Err(McpFailure { cause: FailureCause::SessionGone, message, fix: fix.to_owned(), ..failure });
             }
             return Err(failure);
         }
         if method == "initialize" {
-            let id = response.headers().get(SESSION).cloned();
-            *lock(&self.session) = id.map(|id| (HeaderName::from_static(SESSION), id)).into_iter().collect();
+            let mut session = HeaderMap::new();
+            if let Some(id) = response.headers().get(SESSION_HEADER) {
+                session.insert(SESSION_HEADER, id.clone());
+            }
+            *lock(&self.session) = session;
         }
-        match message["id"].as_u64().filter(|_| message["method"].is_string()) {
-            Some(id) => self.read_answer(id, method, response).await,
-            None => Ok(()),
+        match message["id"].as_u64() {
+            Some(id) if message["method"].is_string() => self.read_answer(id, method, response).await,
+            _ => Ok(()),
         }
     }
 
-    /// Goes by what the body is, not by what it is called.
-    async fn read_answer(&self, id: u64, method: &str, mut response: Response) -> Result<(), Failure> {
+    /// Reads the answer to the request `id`. It goes by what the body is, and not by its Content-Type.
+    async fn read_answer(&self, id: u64, method: &str, mut response: Response) -> Result<(), McpFailure> {
+        // "event:" is the longest beginning that tells a stream from JSON.
         let mut start = Vec::new();
-        while start.len() < 6 {
-            let Some(bytes) = response.chunk().await.map_err(http::broken)? else { break };
+        while start.len() < "event:".len() {
+            let Some(bytes) = response.chunk().await.map_err(http::connection_cut)? else { break };
             start.extend(bytes);
         }
-        let (status, label) = (response.status(), http::media_type(&response));
-        let begins = |prefix: &&str| start.trim_ascii_start().starts_with(prefix.as_bytes());
-        let is_stream = !begins(&"{") && (label == EVENT_STREAM || ["event:", "data:", "id:", ":"].iter().any(begins));
-        let expected = if is_stream { EVENT_STREAM } else { JSON };
-        let mislabelled = || {
-            if label != expected {
-                let label = self.inbox.log.quote(&label);
-                self.inbox.log.warn("content-type", || {
-                    format!("The server sends {expected} under the Content-Type \"{label}\". Most clients reject that.")
-                });
-            }
-        };
-        if is_stream {
-            mislabelled();
+        let status = response.status();
+        let label = http::media_type(&response);
+        if looks_like_event_stream(&start, &label) {
+            self.warn_if_mislabelled(&label, EVENT_STREAM);
             return self.read_stream(id, method, EventStream::new(response, &start)).await;
         }
         let body = self.read_json(&mut response, start).await?;
@@ -113,7 +106,7 @@ impl Streamable {
             self.inbox.receive_whole(&body, Some(id));
         }
         if !self.inbox.is_waiting(id) {
-            mislabelled();
+            self.warn_if_mislabelled(&label, JSON);
             return Ok(());
         }
         let what = self.http.describe(&response, &text);
@@ -123,55 +116,61 @@ impl Streamable {
             _ => CHECK_URL,
         };
         let message = format!("Instead of an MCP answer to {method}, the server sent HTTP {status}{what}");
-        Err(Failure::new(Cause::Malformed, message, fix).with_status(status))
+        Err(McpFailure::new(FailureCause::Malformed, message, fix).with_status(status))
     }
 
-    /// A whole message is enough, also if the response does not end after it.
-    async fn read_json(&self, response: &mut Response, mut body: Vec<u8>) -> Result<Vec<u8>, Failure> {
-        let mut is_judged = false;
+    fn warn_if_mislabelled(&self, label: &str, actual: &str) {
+        if label != actual {
+            let label = self.inbox.log.quote(label);
+            self.inbox.log.warn("content-type", || {
+                format!("The server sends {actual} under the Content-Type \"{label}\". Most clients reject that.")
+            });
+        }
+    }
+
+    /// Reads the rest of a JSON body. A whole message is enough, also if the response does not end after it.
+    async fn read_json(&self, response: &mut Response, mut body: Vec<u8>) -> Result<Vec<u8>, McpFailure> {
         loop {
-            let next =
-                if is_judged { Ok(response.chunk().await) } else { timeout(LISTEN_PATIENCE, response.chunk()).await };
-            is_judged = next.is_err();
-            match next.ok().transpose().map_err(http::broken)? {
-                Some(Some(bytes)) if body.len() + bytes.len() > MAX_MESSAGE => return Err(Failure::too_long()),
-                Some(Some(bytes)) => body.extend(bytes),
-                Some(None) => return Ok(body),
-                None if serde_json::from_slice::<Value>(&body).is_ok() => {
+            let chunk = match timeout(BODY_PAUSE, response.chunk()).await {
+                Ok(chunk) => chunk,
+                Err(_) if serde_json::from_slice::<Value>(&body).is_ok() => {
                     self.inbox.log.warn("unended", || {
                         "The server leaves its response open after a JSON answer. Most clients wait for the end."
                             .to_owned()
                     });
                     return Ok(body);
                 }
-                None => {}
+                Err(_) => response.chunk().await,
+            };
+            let Some(bytes) = chunk.map_err(http::connection_cut)? else { return Ok(body) };
+            if body.len() + bytes.len() > MAX_MESSAGE {
+                return Err(McpFailure::too_long());
             }
+            body.extend(bytes);
         }
     }
 
-    async fn read_stream(&self, id: u64, method: &str, mut stream: EventStream) -> Result<(), Failure> {
-        let (mut resumed_from, mut retry) = (None, None);
+    /// Reads an event stream until the request `id` has its answer, and resumes a stream that ends before that.
+    async fn read_stream(&self, id: u64, method: &str, mut stream: EventStream) -> Result<(), McpFailure> {
+        let mut resumed_from = None;
+        let mut retry = None;
         loop {
-            let ended = pump(&mut stream, &self.inbox, Some(id)).await;
+            let ended = forward_events(&mut stream, &self.inbox, Some(id)).await;
             if !self.inbox.is_waiting(id) {
                 // Reading to the end lets the next request use the same connection.
-                tokio::spawn(timeout(FAREWELL, async move { while let Ok(Some(_)) = stream.next().await {} }));
+                tokio::spawn(timeout(FAREWELL_TIMEOUT, async move { while let Ok(Some(_)) = stream.next().await {} }));
                 return Ok(());
             }
-            let broke = matches!(ended, Err(Failure { cause: Cause::Cut, .. }));
-            let failure = ended.err().unwrap_or_else(|| {
-                let came = self.inbox.log.quote(&String::from_utf8_lossy(&stream.parser.start));
-                let came = if came.is_empty() { "It was empty.".to_owned() } else { format!("It held: {came}") };
-                let message = format!("The event stream ended without an answer to {method}. {came}");
-                Failure::new(Cause::Cut, message, "Send the answer as a `message` event before closing the stream.")
-            });
+            let broke = matches!(ended, Err(McpFailure { cause: FailureCause::Cut, .. }));
+            let failure = ended.err().unwrap_or_else(|| self.ended_without_answer(method, &stream));
             // Only a session can be resumed, and a server that closes a stream on purpose says when to come back.
             retry = stream.parser.retry.or(retry);
             let may_resume =
-                failure.cause == Cause::Cut && (broke || retry.is_some()) && !lock(&self.session).is_empty();
+                failure.cause == FailureCause::Cut && (broke || retry.is_some()) && !lock(&self.session).is_empty();
             let last_id = stream.parser.last_id.take().and_then(|id| HeaderValue::from_str(&id).ok());
-            let Some(last_id) = last_id.filter(|id| may_resume && resumed_from.as_ref() != Some(id)) else {
-                return Err(failure);
+            let last_id = match last_id {
+                Some(last_id) if may_resume && resumed_from.as_ref() != Some(&last_id) => last_id,
+                _ => return Err(failure),
             };
             sleep(retry.unwrap_or_default()).await;
             let mut headers = self.stream_headers();
@@ -184,41 +183,30 @@ impl Streamable {
         }
     }
 
-    /// Opens the session's own stream, on which the server may send requests and notifications at any time.
-    pub async fn listen(&self) {
-        let (http, inbox, headers) = (Arc::clone(&self.http), Arc::clone(&self.inbox), self.stream_headers());
-        let state = self.own_stream.clone();
-        state.send_replace(OwnStream::Asked);
-        let listener = tokio::spawn(async move {
-            let Ok(response) = http.exchange(Method::GET, headers, None).await else {
-                state.send_replace(OwnStream::Ended);
-                return;
-            };
-            let status = response.status();
-            if is_event_stream(&response) {
-                inbox.outdate_lists();
-                state.send_replace(OwnStream::Open);
-                let _ = pump(&mut EventStream::new(response, &[]), &inbox, None).await;
-                state.send_replace(OwnStream::Ended);
-                return;
-            }
-            if status != StatusCode::METHOD_NOT_ALLOWED {
-                inbox.log.note("get", || {
-                    format!(
-                        "A GET for the server's event stream got HTTP {status}. \
-                         A server without one should answer 405; some clients report anything else as an error."
-                    )
-                });
-            }
-            state.send_replace(OwnStream::Refused);
-        });
-        *lock(&self.listener) = Some(AbortOnDropHandle::new(listener));
-        let _ =
-            timeout(LISTEN_PATIENCE, self.own_stream.subscribe().wait_for(|state| *state != OwnStream::Asked)).await;
+    fn ended_without_answer(&self, method: &str, stream: &EventStream) -> McpFailure {
+        let start = self.inbox.log.quote(&String::from_utf8_lossy(&stream.parser.start));
+        let content = if start.is_empty() { "It was empty.".to_owned() } else { format!("It held: {start}") };
+        let message = format!("The event stream ended without an answer to {method}. {content}");
+        McpFailure::new(FailureCause::Cut, message, "Send the answer as a `message` event before closing the stream.")
     }
 
-    pub fn own_stream(&self) -> OwnStream {
-        *self.own_stream.borrow()
+    /// Opens the session's own stream, on which the server may send requests and notifications at any time.
+    pub async fn listen(&self) {
+        let reading = read_get_stream(
+            Arc::clone(&self.http),
+            self.stream_headers(),
+            Arc::clone(&self.inbox),
+            self.stream_state.clone(),
+        );
+        self.stream_state.send_replace(GetStreamState::Asked);
+        let listener = tokio::spawn(reading);
+        *lock(&self.listener) = Some(AbortOnDropHandle::new(listener));
+        let mut state = self.stream_state.subscribe();
+        let _ = timeout(LISTEN_TIMEOUT, state.wait_for(|state| *state != GetStreamState::Asked)).await;
+    }
+
+    pub fn stream_state(&self) -> GetStreamState {
+        *self.stream_state.borrow()
     }
 
     fn stream_headers(&self) -> HeaderMap {
@@ -230,30 +218,83 @@ impl Streamable {
     pub async fn close(&self) {
         lock(&self.listener).take();
         let session = std::mem::take(&mut *lock(&self.session));
-        if session.contains_key(SESSION) {
-            let _ = timeout(FAREWELL, self.http.exchange(Method::DELETE, session, None)).await;
+        if session.contains_key(SESSION_HEADER) {
+            let _ = timeout(FAREWELL_TIMEOUT, self.http.exchange(Method::DELETE, session, None)).await;
         }
     }
 }
 
-/// The specification asks for a 404. Servers built from the TypeScript SDK's examples answer 400, and say why.
-fn is_about_the_session(refusal: &Failure) -> bool {
+/// The state of the stream that a GET opens, on which a server sends what belongs to no request.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum GetStreamState {
+    NotAsked,
+    Asked,
+    Open,
+    Ended,
+    /// The server has no such stream.
+    Refused,
+}
+
+/// Opens the GET stream and moves its messages into the inbox, while it keeps `state` up to date.
+async fn read_get_stream(
+    http: Arc<HttpSender>,
+    headers: HeaderMap,
+    inbox: Arc<Inbox>,
+    state: watch::Sender<GetStreamState>,
+) {
+    let Ok(response) = http.exchange(Method::GET, headers, None).await else {
+        state.send_replace(GetStreamState::Ended);
+        return;
+    };
+    let status = response.status();
+    if is_event_stream(&response) {
+        inbox.outdate_lists();
+        state.send_replace(GetStreamState::Open);
+        let _ = forward_events(&mut EventStream::new(response, &[]), &inbox, None).await;
+        state.send_replace(GetStreamState::Ended);
+        return;
+    }
+    if status != StatusCode::METHOD_NOT_ALLOWED {
+        inbox.log.note("get", || {
+            format!(
+                "A GET for the server's event stream got HTTP {status}. \
+                         A server without one should answer 405; some clients report anything else as an error."
+            )
+        });
+    }
+    state.send_replace(GetStreamState::Refused);
+}
+
+/// Whether a body that begins with `start`, and has the media type `label`, is an event stream.
+fn looks_like_event_stream(start: &[u8], label: &str) -> bool {
+    let begins_with = |prefix: &str| start.trim_ascii_start().starts_with(prefix.as_bytes());
+    !begins_with("{") && (label == EVENT_STREAM || ["event:", "data:", "id:", ":"].into_iter().any(begins_with))
+}
+
+/// Whether a refusal means that the server has forgotten the session. The specification asks for a 404. Servers built
+/// from the TypeScript SDK's examples answer 400, and say why.
+fn is_about_the_session(refusal: &McpFailure) -> bool {
     let says = |words| refusal.message.to_lowercase().contains(words);
     match refusal.status {
-        Some(404) => refusal.rpc_code() != Some(crate::failure::METHOD_NOT_FOUND),
+        Some(404) => refusal.rpc_code() != Some(METHOD_NOT_FOUND),
         Some(400) => says("valid session") || says("not initialized"),
         _ => false,
     }
 }
 
 /// Moves a stream's messages into the inbox until it ends, or until `request` has its answer.
-pub(super) async fn pump(stream: &mut EventStream, inbox: &Inbox, request: Option<u64>) -> Result<(), Failure> {
+pub(super) async fn forward_events(
+    stream: &mut EventStream,
+    inbox: &Inbox,
+    request: Option<u64>,
+) -> Result<(), McpFailure> {
     while request.is_none_or(|id| inbox.is_waiting(id)) {
         let Some(event) = stream.next().await? else { break };
         if event.name == "endpoint" && request.is_some() {
             let message = "The server answers a POST with the `endpoint` event of HTTP+SSE.";
-            let failure = Failure::new(Cause::Status, message, "An HTTP+SSE server opens its stream on a GET.");
-            // What such a server should have said, and what leads to trying HTTP+SSE.
+            let failure =
+                McpFailure::new(FailureCause::Status, message, "An HTTP+SSE server opens its stream on a GET.");
+            // Such a server should have answered 405, which makes the handshake try HTTP+SSE.
             return Err(failure.with_status(StatusCode::METHOD_NOT_ALLOWED));
         }
         if !event.is_message() {

@@ -1,8 +1,9 @@
 //! Finds JSON-RPC messages in a stream of bytes, whatever else the server mixes in.
 //!
-//! It follows braces instead of lines. That way it also reads a message that comes after text on the same line, is
-//! spread over several lines, or has no newline after it.
+//! The framer follows braces instead of lines. That way it also reads a message that comes after text on the same line,
+//! is spread over several lines, or has no newline after it.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -19,81 +20,58 @@ const BATCH: &str = "The server sends its messages in a JSON array. MCP has no b
 const MAX_RESCANS: usize = 8;
 const BOM: &str = "\u{feff}";
 
-#[derive(Debug, PartialEq)]
-pub(crate) enum Piece {
-    Message {
-        text: String,
-        value: Value,
-    },
-    /// Meant as an answer, but not JSON.
-    Broken {
-        text: String,
-        id: Option<u64>,
-        problem: String,
-    },
-    Stray(String),
-    /// A warning about the framing.
-    Flaw(&'static str),
-}
-
+/// Splits a stream into pieces, however its bytes are cut into chunks.
 #[derive(Default)]
 pub(crate) struct Framer {
     buffer: Vec<u8>,
-    /// Where the bytes start that no piece has taken.
+    /// The offset of the first byte that no piece has taken.
     taken: usize,
+    /// The offset of the next byte to look at.
     scanned: usize,
-    object: Option<Object>,
+    object: Option<OpenObject>,
+    /// How often an opening brace on this line turned out to be a false start.
     rescans: usize,
     /// How far the false starts reached. Lines before that do not get rescans of their own.
     rescanned_to: usize,
+    /// The previous byte ended a message, so a newline should follow.
     after_message: bool,
     /// The last message stood in an array.
     in_batch: bool,
 }
 
-/// An object whose end has not come yet.
-#[derive(Default)]
-struct Object {
-    start: usize,
-    depth: usize,
-    has_key: bool,
-    in_string: bool,
-    escaped: bool,
-}
-
-enum Scan {
-    Open,
-    Closed,
-    NoJson,
-    /// It ended before this byte.
-    CutShort,
-}
-
 impl Framer {
-    pub fn push(&mut self, bytes: &[u8]) -> Vec<Piece> {
+    /// Takes the next bytes, and returns the pieces that they complete.
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<OutputPiece> {
         self.buffer.extend_from_slice(bytes);
         let mut pieces = Vec::new();
         while let Some(&byte) = self.buffer.get(self.scanned) {
             let at = self.scanned;
             self.scanned += 1;
-            if std::mem::take(&mut self.after_message) && !byte.is_ascii_whitespace() && !self.in_batch {
-                pieces.push(Piece::Flaw(NO_NEWLINE));
+            let follows_message = std::mem::take(&mut self.after_message);
+            if follows_message && !byte.is_ascii_whitespace() && !self.in_batch {
+                pieces.push(OutputPiece::Flaw(NO_NEWLINE));
             }
             let starts_line = at > 0 && self.buffer[at - 1] == b'\n';
             match self.object.as_mut().map(|object| (object.start, object.scan(byte, starts_line))) {
-                Some((_, Scan::Open)) => {}
-                Some((start, Scan::Closed | Scan::NoJson)) => self.judge(start, &mut pieces),
-                Some((start, Scan::CutShort)) => {
+                Some((_, ObjectState::Open)) => {}
+                Some((start, ObjectState::Closed | ObjectState::NoJson)) => self.end_object(start, &mut pieces),
+                Some((start, ObjectState::CutShort)) => {
                     self.scanned = at;
-                    self.judge(start, &mut pieces);
+                    self.end_object(start, &mut pieces);
                 }
                 None if byte == b'\n' => self.take_stray(self.scanned, &mut pieces),
                 None if byte == b'{' && self.rescans < MAX_RESCANS => {
-                    self.object = Some(Object { start: at, depth: 1, ..Object::default() });
+                    self.object = Some(OpenObject { start: at, depth: 1, ..OpenObject::default() });
                 }
                 None => {}
             }
         }
+        self.discard_taken();
+        pieces
+    }
+
+    /// Drops the bytes that pieces have taken, and moves every offset along.
+    fn discard_taken(&mut self) {
         self.buffer.drain(..self.taken);
         self.scanned -= self.taken;
         self.rescanned_to = self.rescanned_to.saturating_sub(self.taken);
@@ -101,10 +79,9 @@ impl Framer {
             object.start -= self.taken;
         }
         self.taken = 0;
-        pieces
     }
 
-    /// The bytes that wait for their end.
+    /// Counts the bytes that wait for their end.
     pub fn held(&self) -> usize {
         self.buffer.len()
     }
@@ -114,31 +91,35 @@ impl Framer {
     }
 
     /// Gives up on whatever is held.
-    pub fn flush(&mut self) -> Vec<Piece> {
+    pub fn flush(&mut self) -> Vec<OutputPiece> {
         let mut pieces = Vec::new();
         self.take_stray(self.buffer.len(), &mut pieces);
         *self = Self::default();
         pieces
     }
 
-    fn judge(&mut self, start: usize, pieces: &mut Vec<Piece>) {
+    /// Makes a piece of the object that began at `start` and has just ended. After a false start, scanning goes on
+    /// behind its opening brace.
+    fn end_object(&mut self, start: usize, pieces: &mut Vec<OutputPiece>) {
         if !self.object.take().is_some_and(|object| object.has_key) {
             self.scanned = start + 1;
             return;
         }
         let lossy = String::from_utf8_lossy(&self.buffer[start..self.scanned]);
-        let replaced = matches!(lossy, std::borrow::Cow::Owned(_));
+        let was_not_utf8 = matches!(lossy, Cow::Owned(_));
         let text = lossy.into_owned();
         let before = self.buffer[self.taken..start].trim_ascii();
         let (parsed, was_mended) = parse(&text);
         let piece = match parsed {
-            Ok(value) if is_message(&value) => Piece::Message { text, value },
-            // A JSON log line. A message inside it is only being quoted.
+            Ok(value) if is_message(&value) => OutputPiece::Message { text, value },
+            // This is a log line in JSON. A message inside it is only being quoted.
             Ok(_) => return,
-            // After other text, it is a log line that quotes the start of an answer.
-            Err(problem) => match answer_id(&text).filter(|_| before.is_empty()) {
-                Some(id) => Piece::Broken { text, id: Some(id), problem: problem.to_string() },
-                None => {
+            Err(problem) => match answer_id(&text) {
+                Some(id) if before.is_empty() => {
+                    OutputPiece::Broken { text, id: Some(id), problem: problem.to_string() }
+                }
+                // After other text, the start of an answer is only quoted by a log line.
+                _ => {
                     self.rescans += 1;
                     self.rescanned_to = self.rescanned_to.max(self.scanned);
                     self.scanned = start + 1;
@@ -148,25 +129,32 @@ impl Framer {
         };
         self.in_batch = before == b"[" || (self.in_batch && before == b",");
         if self.in_batch {
-            pieces.push(Piece::Flaw(BATCH));
+            pieces.push(OutputPiece::Flaw(BATCH));
             self.taken = start;
         }
         self.take_stray(start, pieces);
         self.taken = self.scanned;
-        if let Piece::Message { text, .. } = &piece {
-            pieces.extend(text.contains('\n').then_some(Piece::Flaw(SEVERAL_LINES)));
-            pieces.extend(replaced.then_some(Piece::Flaw(NOT_UTF8)));
-            pieces.extend(was_mended.then_some(Piece::Flaw(HALF_CHARACTER)));
+        if let OutputPiece::Message { text, .. } = &piece {
+            if text.contains('\n') {
+                pieces.push(OutputPiece::Flaw(SEVERAL_LINES));
+            }
+            if was_not_utf8 {
+                pieces.push(OutputPiece::Flaw(NOT_UTF8));
+            }
+            if was_mended {
+                pieces.push(OutputPiece::Flaw(HALF_CHARACTER));
+            }
             self.after_message = true;
         }
         pieces.push(piece);
     }
 
-    fn take_stray(&mut self, end: usize, pieces: &mut Vec<Piece>) {
+    /// Takes the bytes up to `end` as text that is no message.
+    fn take_stray(&mut self, end: usize, pieces: &mut Vec<OutputPiece>) {
         let text = String::from_utf8_lossy(&self.buffer[self.taken..end]);
         let ends_batch = self.in_batch && text.trim() == "]";
         if !text.trim().is_empty() && !ends_batch {
-            pieces.push(Piece::Stray(text.trim_end().to_owned()));
+            pieces.push(OutputPiece::Stray(text.trim_end().to_owned()));
         }
         self.taken = end;
         if end >= self.rescanned_to {
@@ -175,56 +163,101 @@ impl Framer {
     }
 }
 
-impl Object {
-    fn scan(&mut self, byte: u8, starts_line: bool) -> Scan {
+/// One thing that was found in a server's output.
+#[derive(Debug, PartialEq)]
+pub(crate) enum OutputPiece {
+    Message {
+        text: String,
+        value: Value,
+    },
+    /// Text that is meant as an answer, but is not JSON.
+    Broken {
+        text: String,
+        id: Option<u64>,
+        problem: String,
+    },
+    /// Text that is no message, such as a log line.
+    Stray(String),
+    /// A warning about the framing.
+    Flaw(&'static str),
+}
+
+/// A JSON object whose end has not come yet.
+#[derive(Default)]
+struct OpenObject {
+    start: usize,
+    depth: usize,
+    has_key: bool,
+    in_string: bool,
+    escaped: bool,
+}
+
+/// The state of an open object after one more byte.
+enum ObjectState {
+    Open,
+    Closed,
+    NoJson,
+    /// The object ended before this byte, without its closing brace.
+    CutShort,
+}
+
+impl OpenObject {
+    fn scan(&mut self, byte: u8, starts_line: bool) -> ObjectState {
         match byte {
-            b'\n' if self.in_string => return Scan::NoJson,
+            b'\n' if self.in_string => return ObjectState::NoJson,
             _ if self.escaped => self.escaped = false,
             b'\\' if self.in_string => self.escaped = true,
-            b'"' => (self.in_string, self.has_key) = (!self.in_string, true),
+            b'"' => {
+                self.in_string = !self.in_string;
+                self.has_key = true;
+            }
             _ if self.in_string || byte.is_ascii_whitespace() => {}
-            _ if !self.has_key => return Scan::NoJson,
+            _ if !self.has_key => return ObjectState::NoJson,
             // Nested objects are indented, so this is the next message and the open one was cut short.
-            b'{' if starts_line => return Scan::CutShort,
+            b'{' if starts_line => return ObjectState::CutShort,
             b'{' => self.depth += 1,
-            b'}' if self.depth == 1 => return Scan::Closed,
+            b'}' if self.depth == 1 => return ObjectState::Closed,
             b'}' => self.depth -= 1,
             _ => {}
         }
-        Scan::Open
+        ObjectState::Open
     }
 }
 
 /// Splits a text that is known to be complete, where lines mean nothing.
-pub(crate) fn split_whole(bytes: &[u8]) -> Vec<Piece> {
+pub(crate) fn split_whole(bytes: &[u8]) -> Vec<OutputPiece> {
     let lossy = String::from_utf8_lossy(bytes);
     let text = lossy.trim_start_matches(BOM).trim();
     let (parsed, was_mended) = parse(text);
     let mut pieces = match parsed {
         Ok(Value::Array(batch)) if batch.iter().all(is_message) => {
-            batch.into_iter().map(|value| Piece::Message { text: value.to_string(), value }).collect()
+            batch.into_iter().map(|value| OutputPiece::Message { text: value.to_string(), value }).collect()
         }
-        Ok(value) if is_message(&value) => vec![Piece::Message { text: text.to_owned(), value }],
+        Ok(value) if is_message(&value) => vec![OutputPiece::Message { text: text.to_owned(), value }],
         Err(problem) if text.starts_with('{') && text.contains("\"jsonrpc\"") && !text.contains("}\n{") => {
-            vec![Piece::Broken { text: text.to_owned(), id: answer_id(text), problem: problem.to_string() }]
+            vec![OutputPiece::Broken { text: text.to_owned(), id: answer_id(text), problem: problem.to_string() }]
         }
         _ => {
             let mut framer = Framer::default();
             let mut pieces = framer.push(text.as_bytes());
             pieces.extend(framer.flush());
-            pieces.retain(|piece| !matches!(piece, Piece::Flaw(_)));
+            pieces.retain(|piece| !matches!(piece, OutputPiece::Flaw(_)));
             pieces
         }
     };
-    if matches!(lossy, std::borrow::Cow::Owned(_)) && matches!(pieces.first(), Some(Piece::Message { .. })) {
-        pieces.insert(0, Piece::Flaw(NOT_UTF8));
+    if matches!(lossy, Cow::Owned(_)) && matches!(pieces.first(), Some(OutputPiece::Message { .. })) {
+        pieces.insert(0, OutputPiece::Flaw(NOT_UTF8));
     }
-    pieces.splice(..0, was_mended.then_some(Piece::Flaw(HALF_CHARACTER)));
+    if was_mended {
+        pieces.insert(0, OutputPiece::Flaw(HALF_CHARACTER));
+    }
     pieces
 }
 
-/// Also says whether an escaped surrogate stood alone. JSON allows that, and a Rust string cannot hold it.
+/// Parses JSON, and says whether an escaped surrogate stood alone and had to be replaced. JSON allows that, and a Rust
+/// string cannot hold it.
 fn parse(text: &str) -> (serde_json::Result<Value>, bool) {
+    // Only a lone surrogate is captured. Escaped backslashes and whole pairs are matched so that they are skipped.
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         let pair = r"\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}";
         Regex::new(&format!(r"\\\\|{pair}|(\\u[dD][89a-fA-F][[:xdigit:]]{{2}})")).expect("a constant pattern")
@@ -234,7 +267,10 @@ fn parse(text: &str) -> (serde_json::Result<Value>, bool) {
         return (parsed, false);
     }
     let mended = ESCAPE.replace_all(text, |found: &Captures| found.get(1).map_or(&found[0], |_| "\\ufffd").to_owned());
-    serde_json::from_str(&mended).map_or((parsed, false), |value| (Ok(value), true))
+    match serde_json::from_str(&mended) {
+        Ok(value) => (Ok(value), true),
+        Err(_) => (parsed, false),
+    }
 }
 
 fn is_message(value: &Value) -> bool {
@@ -243,7 +279,7 @@ fn is_message(value: &Value) -> bool {
     fields.contains_key("jsonrpc") || (fields.contains_key("id") && only_an_answer)
 }
 
-/// The id of an answer that cannot be parsed. It stands before the result, or last.
+/// Finds the id of an answer that cannot be parsed. The id stands before the result, or last.
 fn answer_id(text: &str) -> Option<u64> {
     let first_key = text.split('"').nth(1)?;
     if !["jsonrpc", "id", "result", "error"].contains(&first_key) || !text.contains("\"jsonrpc\"") {

@@ -1,3 +1,5 @@
+//! Tests that messages are found among noise, and that broken ones are named.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -6,10 +8,10 @@ use super::*;
 
 const ANSWER: &str = r#"{"jsonrpc":"2.0","id":1,"result":{"text":"a } \" {"}}"#;
 
-fn messages(pieces: Vec<Piece>) -> Vec<Value> {
+fn messages(pieces: Vec<OutputPiece>) -> Vec<Value> {
     pieces
         .into_iter()
-        .filter_map(|piece| if let Piece::Message { value, .. } = piece { Some(value) } else { None })
+        .filter_map(|piece| if let OutputPiece::Message { value, .. } = piece { Some(value) } else { None })
         .collect()
 }
 
@@ -29,7 +31,7 @@ fn a_message_is_found_after_any_kind_of_noise() {
     ];
     for noise in noises {
         let pieces = Framer::default().push(format!("{noise}{ANSWER}\n").as_bytes());
-        assert!(matches!(pieces[0], Piece::Stray(_)), "{noise}");
+        assert!(matches!(pieces[0], OutputPiece::Stray(_)), "{noise}");
         assert_eq!(messages(pieces), [serde_json::from_str::<Value>(ANSWER).unwrap()], "{noise}");
     }
 }
@@ -52,7 +54,7 @@ fn an_answer_that_is_not_json_still_names_its_request() {
     ];
     for answer in answers {
         let pieces = Framer::default().push(format!("{answer}\n").as_bytes());
-        assert!(matches!(pieces[0], Piece::Broken { id: Some(7), .. }), "{pieces:?}");
+        assert!(matches!(pieces[0], OutputPiece::Broken { id: Some(7), .. }), "{pieces:?}");
     }
 }
 
@@ -60,14 +62,14 @@ fn an_answer_that_is_not_json_still_names_its_request() {
 fn an_answer_that_is_cut_short_takes_nothing_from_the_next() {
     let pieces =
         Framer::default().push(format!("{{\"jsonrpc\":\"2.0\",\"id\":7,\"result\":[1,\n{ANSWER}\n").as_bytes());
-    assert!(matches!(pieces[..], [Piece::Broken { id: Some(7), .. }, Piece::Message { .. }]), "{pieces:?}");
+    assert!(matches!(pieces[..], [OutputPiece::Broken { id: Some(7), .. }, OutputPiece::Message { .. }]), "{pieces:?}");
 }
 
 #[test]
 fn half_a_character_is_replaced_and_whole_ones_stay() {
     let answer = br#"{"jsonrpc":"2.0","id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#;
     for pieces in [split_whole(answer), Framer::default().push(answer)] {
-        assert!(pieces.contains(&Piece::Flaw(HALF_CHARACTER)));
+        assert!(pieces.contains(&OutputPiece::Flaw(HALF_CHARACTER)));
         assert_eq!(messages(pieces)[0]["result"], "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 }
@@ -80,7 +82,8 @@ proptest! {
         lines in prop::collection::vec(("[a-z{}:, \\[\n]{0,20}", ".{0,20}", any::<bool>()), 0..6),
         chunk in 1..40usize,
     ) {
-        let (mut stream, mut expected) = (String::new(), Vec::new());
+        let mut stream = String::new();
+        let mut expected = Vec::new();
         for (noise, text, pretty) in lines {
             let message = json!({"jsonrpc": "2.0", "id": 1, "result": {"list": [{"text": text}]}});
             stream += &if pretty { format!("{noise}{message:#}\r\n") } else { format!("{noise}{message}") };
@@ -94,7 +97,9 @@ proptest! {
     #[test]
     fn no_bytes_panic(bytes in prop::collection::vec(prop::sample::select(b"{}\"\\\n:id\xff1".to_vec()), 0..80)) {
         let mut framer = Framer::default();
-        bytes.chunks(7).for_each(|bytes| drop(framer.push(bytes)));
+        for chunk in bytes.chunks(7) {
+            framer.push(chunk);
+        }
         prop_assert!(framer.held() <= bytes.len());
         prop_assert_eq!(messages(split_whole(&bytes)), Vec::<Value>::new());
     }

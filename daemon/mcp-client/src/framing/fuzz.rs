@@ -1,3 +1,5 @@
+//! Fuzzes the framing with damaged streams and bodies.
+
 use super::*;
 
 const SAMPLES: [&str; 6] = [
@@ -20,7 +22,7 @@ fn chunks_do_not_matter_and_the_next_message_is_found_after_anything() {
         };
         let whole = pieces(stream.len());
         assert_eq!(whole, pieces(1 + noise.len() % 7));
-        assert!(matches!(whole.last(), Some(Piece::Message { text, .. }) if text == NEXT), "{whole:?}");
+        assert!(matches!(whole.last(), Some(OutputPiece::Message { text, .. }) if text == NEXT), "{whole:?}");
     });
 }
 
@@ -28,7 +30,7 @@ fn chunks_do_not_matter_and_the_next_message_is_found_after_anything() {
 fn a_whole_body_yields_only_messages_that_their_text_gives_too() {
     echolot_fuzz::bytes(&SAMPLES, |body| {
         for piece in split_whole(body) {
-            if let Piece::Message { text, value } = piece {
+            if let OutputPiece::Message { text, value } = piece {
                 assert!(is_message(&value) && parse(&text).0.is_ok_and(|again| again == value));
             }
         }

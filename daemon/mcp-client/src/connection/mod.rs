@@ -1,0 +1,201 @@
+//! The connection that callers use. Listing, preparing, calling and watching each have their work in a file beside this
+//! one.
+
+mod call;
+mod listing;
+mod prepare;
+mod watch;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use echolot_proto::inspect::call::Answers;
+use echolot_proto::inspect::check::{Era, Protocol};
+use echolot_proto::inspect::watch::Heard;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+pub use self::call::CallOutcome;
+use self::listing::ListingCache;
+pub use self::listing::ServerListing;
+pub use self::prepare::{PreparedCall, RequestedCall};
+pub use self::watch::WatchedLists;
+use crate::handshake::{self, ServerGreeting};
+use crate::inbox::RpcAnswer;
+use crate::link::RpcLink;
+use crate::transport::ClientTransport;
+use crate::transport::streamable::{GetStreamState, StreamableTransport};
+use crate::{
+    ConnectionLog, ConnectionOptions, FailureCause, ListKind, McpFailure, ServerRequestHandler, ServerTarget, protocol,
+};
+
+/// The method of an announcement that the client makes itself, when it had to open a new session.
+const NEW_SESSION: &str = "echolot/new-session";
+
+/// An open conversation with one server, in either era. Several requests can run on it at once.
+///
+/// [`Connection::close`] ends it in order; dropping it with all its views kills a local server at once.
+pub struct Connection {
+    link: RpcLink,
+    pub greeting: ServerGreeting,
+    pub(crate) time_to_open: Duration,
+    lists: Arc<ListingCache>,
+}
+
+impl Connection {
+    /// Starts or reaches the server, and finds out which era it speaks.
+    pub async fn open(target: &ServerTarget, options: &ConnectionOptions) -> Result<Self, McpFailure> {
+        let started = Instant::now();
+        let (link, greeting) = handshake::open(target, options).await?;
+        Ok(Self { link, greeting, time_to_open: started.elapsed(), lists: Arc::default() })
+    }
+
+    /// Returns the same conversation, for a caller with its own timeout, log and cancellation.
+    pub fn view(&self, options: ConnectionOptions) -> Self {
+        let mut link = self.link.clone();
+        link.options = options;
+        Self { link, greeting: self.greeting.clone(), time_to_open: self.time_to_open, lists: self.lists.clone() }
+    }
+
+    /// Reads one of the server's lists, page by page.
+    pub async fn list(&self, kind: ListKind) -> ServerListing {
+        listing::read(self, kind).await
+    }
+
+    /// Reads the server's tools, and keeps them for the calls that follow.
+    pub async fn read_tools(&self) -> Arc<ServerListing> {
+        listing::read_and_cache(self, ListKind::Tools).await
+    }
+
+    /// Returns the tools as they were last read, however long ago.
+    pub fn known_tools(&self) -> Option<Arc<ServerListing>> {
+        listing::last_read(self, ListKind::Tools)
+    }
+
+    /// Reads the tools whenever the server says that they have changed, until the connection closes.
+    pub async fn follow_tools(&self, on_change: impl FnMut(Arc<ServerListing>)) {
+        watch::follow_tools(self, on_change).await;
+    }
+
+    /// Looks the call's subject up, and types and checks its arguments. It calls nothing.
+    pub async fn prepare(&self, call: RequestedCall) -> Result<PreparedCall, McpFailure> {
+        prepare::prepare(self, call).await
+    }
+
+    /// Makes the call, and deals with the server's questions as `answers` says.
+    ///
+    /// It fails only when no answer came: the server's own error is an outcome. Dropping the future cancels the call.
+    pub async fn call(
+        &self,
+        call: &PreparedCall,
+        answers: &Answers,
+        handler: &impl ServerRequestHandler,
+    ) -> Result<CallOutcome, McpFailure> {
+        call::run(self, call, answers, handler).await
+    }
+
+    /// Sends all that the server announces to `heard`, and returns why that ended. Dropping the future ends it too.
+    pub async fn watch(&self, lists: &mut WatchedLists, heard: &mpsc::Sender<Heard>) -> McpFailure {
+        watch::run(self, lists, heard).await
+    }
+
+    /// Waits until no request can be answered any more, and returns the reason.
+    pub async fn closed(&self) -> McpFailure {
+        self.link.inbox.closed().await
+    }
+
+    pub async fn close(&self) {
+        self.link.close().await;
+    }
+
+    /// Whether a request could still be answered.
+    pub fn is_open(&self) -> bool {
+        !self.link.inbox.is_closed()
+    }
+
+    pub fn protocol(&self) -> Protocol {
+        let ServerGreeting { era, version, supported, .. } = self.greeting.clone();
+        Protocol { version, kind: era, transport: self.link.transport.kind(), supported }
+    }
+
+    pub fn log(&self) -> &ConnectionLog {
+        &self.link.options.log
+    }
+
+    /// Whether the server declares `capability`. A server that declares nothing at all is asked for everything.
+    pub fn offers(&self, capability: &str) -> bool {
+        let capabilities = &self.greeting.capabilities;
+        !capabilities.is_object() || !matches!(capabilities[capability], Value::Null | Value::Bool(false))
+    }
+
+    /// Asks whether the server is alive.
+    pub(crate) async fn ping(&self) -> RpcAnswer {
+        let method = if self.is_stateless() { "server/discover" } else { "ping" };
+        self.request(method, json!({})).await
+    }
+
+    /// Sends a request during which the server has nothing to ask.
+    async fn request(&self, method: &str, params: Value) -> RpcAnswer {
+        let params = self.params_for_era(params);
+        let mut answer = self.link.request(method, params.clone()).await;
+        if self.reopen_lost_session(&answer).await? {
+            answer = self.link.request(method, params).await;
+        }
+        let result = answer?;
+        self.check_result(method, &result);
+        Ok(result)
+    }
+
+    /// Opens a new session if `answer` says that the server forgot the old one, and says whether it did. The request
+    /// was not handled then, so it can be repeated.
+    async fn reopen_lost_session(&self, answer: &RpcAnswer) -> Result<bool, McpFailure> {
+        if !matches!(answer, Err(McpFailure { cause: FailureCause::SessionGone, .. })) {
+            return Ok(false);
+        }
+        self.log().warn("session", || "The server forgot its session, so a new one was opened.".to_owned());
+        handshake::initialize(&self.link).await?;
+        self.link.inbox.outdate_lists();
+        if let Some(streamable) = self.http_session()
+            && streamable.stream_state() != GetStreamState::NotAsked
+        {
+            // Whoever watches has to subscribe again.
+            let _ = self.link.inbox.announcements.send(Arc::new(json!({"method": NEW_SESSION})));
+            streamable.listen().await;
+        }
+        Ok(true)
+    }
+
+    /// Makes sure that what the server sends on its own can arrive.
+    pub(crate) async fn listen(&self) {
+        if let Some(streamable) = self.http_session()
+            && matches!(streamable.stream_state(), GetStreamState::NotAsked | GetStreamState::Ended)
+        {
+            streamable.listen().await;
+        }
+    }
+
+    /// Returns the transport of a session over Streamable HTTP, the one kind of connection on which announcements need
+    /// a stream of their own.
+    fn http_session(&self) -> Option<&StreamableTransport> {
+        match &*self.link.transport {
+            ClientTransport::Streamable(streamable) if !self.is_stateless() => Some(streamable),
+            _ => None,
+        }
+    }
+
+    /// Adds to `params` what every request of the server's era must carry.
+    fn params_for_era(&self, params: Value) -> Value {
+        if self.is_stateless() { protocol::with_client_meta(params) } else { params }
+    }
+
+    /// Warns if `result` lacks a field that the server's era requires.
+    fn check_result(&self, method: &str, result: &Value) {
+        if self.is_stateless() {
+            protocol::check_stateless_fields(method, result, self.log());
+        }
+    }
+
+    fn is_stateless(&self) -> bool {
+        self.greeting.era == Era::Stateless
+    }
+}

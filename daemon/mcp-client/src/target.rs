@@ -1,0 +1,47 @@
+//! What a connection is opened with: the server, and the caller's options.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::{ConnectionLog, TokenSource};
+
+/// A server to connect to.
+#[derive(Clone)]
+pub enum ServerTarget {
+    Command(ServerCommand),
+    Url(HttpEndpoint),
+}
+
+/// The command that starts a local server.
+#[derive(Clone, PartialEq)]
+pub struct ServerCommand {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub directory: PathBuf,
+    /// The child's whole environment. Its `PATH` is where `program` is looked for.
+    pub environment: BTreeMap<String, String>,
+}
+
+/// The URL of a remote server, and what every request to it is sent with.
+#[derive(Clone)]
+pub struct HttpEndpoint {
+    pub url: url::Url,
+    pub headers: reqwest::header::HeaderMap,
+    pub tokens: Option<Arc<dyn TokenSource>>,
+    /// The client must not follow redirects, since the transport decides which ones may get the headers.
+    pub client: reqwest::Client,
+}
+
+/// What each user of a connection has for itself.
+#[derive(Clone)]
+pub struct ConnectionOptions {
+    /// How long to wait for each answer.
+    pub timeout: Duration,
+    pub log: ConnectionLog,
+    /// Cancelling ends every wait, so that the server can still be shut down in order.
+    pub cancel: CancellationToken,
+}
