@@ -1,8 +1,12 @@
+//! Reads damaged copies of clients' files.
+
+use std::path::Path;
+
 use echolot_proto::inspect::servers::Launch;
 use echolot_workspace::replace_credentials;
 use echolot_workspace::template::variable_names;
 
-use super::*;
+use crate::{ConfiguredServer, read};
 
 const SAMPLES: [&str; 5] = [
     r#"{"mcpServers": {"a": {"command": "npx", "args": ["-y", "--token=${env:T}", 8, "{{x}}"], "env": {"K": "${K:-it's}"}}}}"#,
@@ -20,7 +24,7 @@ fn a_file_is_refused_or_gives_templates_that_use_only_its_own_inputs() {
     let file = Path::new("/shop/.mcp.json");
     assert!(SAMPLES.iter().all(|text| read(text, file).unwrap()[0].launch.is_ok()));
     echolot_fuzz::text(&SAMPLES, |text| {
-        for Entry { launch, inputs, .. } in read(text, file).unwrap_or_default() {
+        for ConfiguredServer { launch, inputs, .. } in read(text, file).unwrap_or_default() {
             let Ok(mut launch) = launch else { continue };
             assert_uses_only(&launch, &inputs);
             replace_credentials(&mut launch, &mut |_, _| "{{taken-out}}".to_owned());

@@ -1,62 +1,25 @@
-//! Finds and reads the MCP servers that other clients are set up with, and words Echolot's own entry for each.
+//! Finds and reads the MCP servers that other clients are set up with, and words Echolot's own entry for each client.
 //! It runs nothing and writes nothing.
+//!
+//! For `mcp import`, [`config_files`] says where each of the [`CLIENTS`] keeps its servers, and [`read`] turns the text
+//! of such a file into a [`ConfiguredServer`] for each. The client's `${…}` placeholders become Echolot's templates on
+//! the way, and no other text of the file can become one.
+//!
+//! For `mcp setup`, a [`ServeCommand`] describes one `echolot mcp serve`, and words it as each client wants it.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
-mod entry;
+mod config_file;
 #[cfg(test)]
 mod fuzz;
+mod locations;
 mod placeholders;
-mod places;
+mod server;
 mod setup;
+mod temporary;
 
-use std::path::Path;
-
-pub use entry::Entry;
-pub use places::{CLIENTS, candidates};
-use serde_json::Value;
-pub use setup::Serve;
-
-/// Reads any client's file, told apart by its content. Fails with the reason.
-pub fn read(text: &str, file: &Path) -> Result<Vec<Entry>, String> {
-    let config = parse(text, file)?;
-    let project = places::project_of(file);
-    let roots = [&config["mcpServers"], &config["servers"], &config["mcp"]["servers"], &config["mcp_servers"]];
-    let own = roots.into_iter().map(|servers| (servers, project));
-    // Claude Code keeps each project's own servers in the user's file.
-    let projects = config["projects"].as_object().into_iter().flatten();
-    let of_projects = projects.map(|(folder, project)| (&project["mcpServers"], Some(Path::new(folder))));
-    let mut entries = Vec::new();
-    for (servers, project) in own.chain(of_projects) {
-        match servers {
-            Value::Object(servers) => {
-                entries.extend(servers.iter().map(|(name, server)| Entry::read(name, server, project)))
-            }
-            Value::Null => {}
-            Value::Array(none) if none.is_empty() => {}
-            _ => return Err("its servers are not listed by name".to_owned()),
-        }
-    }
-    // A plugin's .mcp.json, or a snippet from a README, may leave the outer key out.
-    let is_server = |value: &Value| value["command"].is_string() || value["url"].is_string();
-    if let Some(bare) = config.as_object().filter(|bare| entries.is_empty() && bare.values().all(is_server)) {
-        entries.extend(bare.iter().map(|(name, server)| Entry::read(name, server, project)));
-    }
-    Ok(entries)
-}
-
-fn parse(text: &str, file: &Path) -> Result<Value, String> {
-    let is_toml = |line: &str| line.trim_start().starts_with("[mcp_servers");
-    if file.extension().is_some_and(|ending| ending == "toml") || text.lines().any(is_toml) {
-        // The error's own text would quote the line, which may hold a credential.
-        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-            let line =
-                error.span().and_then(|span| text.get(..span.start)).map_or(0, |head| head.matches('\n').count());
-            format!("line {} is not valid TOML: {}", line + 1, error.message().trim())
-        })?;
-        return serde_json::to_value(table).map_err(|error| error.to_string());
-    }
-    match jsonc_parser::parse_to_serde_value(text, &Default::default()) {
-        Ok(config @ (Value::Object(_) | Value::Null)) => Ok(config),
-        Ok(_) => Err("it is no client's configuration".to_owned()),
-        Err(error) => Err(format!("it is not valid JSON: {error}")),
-    }
-}
+pub use config_file::read;
+pub use locations::{CLIENTS, config_files};
+pub use server::ConfiguredServer;
+pub use setup::ServeCommand;
+pub use temporary::*;

@@ -5,64 +5,113 @@ use std::path::Path;
 use echolot_proto::text::literal_template;
 use echolot_redact::names::looks_like_credential;
 
-pub(crate) struct Translator<'a> {
+/// Translates the texts of one server, and collects what the person must know about them.
+pub(crate) struct PlaceholderTranslator<'a> {
+    /// The folder that `${workspaceFolder}` stands for.
     pub project: Option<&'a Path>,
+    /// The variables that have taken the place of `${input:…}`.
     pub inputs: Vec<String>,
     pub notes: Vec<String>,
 }
 
-impl Translator<'_> {
+/// What takes a placeholder's place.
+enum PlaceholderValue {
+    /// A `{{…}}` expression, which is filled in when the server is started.
+    Expression(String),
+    /// Plain text, which is yet to be escaped.
+    Text(String),
+}
+
+impl<'a> PlaceholderTranslator<'a> {
+    pub fn new(project: Option<&'a Path>) -> Self {
+        Self { project, inputs: Vec::new(), notes: Vec::new() }
+    }
+
+    /// Returns the template for a client's text. Only its placeholders become expressions.
     pub fn template(&mut self, text: &str) -> String {
-        let (mut template, mut literal, mut rest) = (String::new(), String::new(), text);
-        while let Some((before, (inside, after))) =
-            rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
+        let mut template = String::new();
+        // Plain text is escaped as a whole, since braces from two of its pieces could meet.
+        let mut plain_text = String::new();
+        let mut rest = text;
+        while let Some((before, opened)) = rest.split_once("${")
+            && let Some((placeholder, after)) = opened.split_once('}')
         {
-            literal += before;
-            match self.translate(inside) {
-                Ok(expression) => template += &(literal_template(&std::mem::take(&mut literal)) + &expression),
-                Err(text) => literal += &text,
+            plain_text += before;
+            match self.translate(placeholder) {
+                PlaceholderValue::Text(text) => plain_text += &text,
+                PlaceholderValue::Expression(expression) => {
+                    template += &literal_template(&plain_text);
+                    template += &expression;
+                    plain_text.clear();
+                }
             }
             rest = after;
         }
-        template + &literal_template(&(literal + rest))
+        plain_text += rest;
+        template + &literal_template(&plain_text)
     }
 
-    /// An expression, or else the plain text that the placeholder stands for.
-    fn translate(&mut self, inside: &str) -> Result<String, String> {
-        let variable = inside.strip_prefix("env:").unwrap_or(inside);
-        let (name, default) =
-            variable.split_once(":-").map_or((variable, None), |(name, default)| (name, Some(default)));
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        match (inside, self.project) {
-            ("workspaceFolder" | "workspaceRoot", Some(project)) => Err(project.to_string_lossy().into_owned()),
-            ("workspaceFolderBasename", Some(project)) => {
-                Err(project.file_name().unwrap_or_default().to_string_lossy().into_owned())
-            }
-            ("workspaceFolder" | "workspaceRoot", None) => Err(".".to_owned()),
-            ("pathSeparator" | "/", _) => Err("/".to_owned()),
-            ("userHome", _) => Ok(process_variable("HOME", None)),
-            _ if inside.starts_with("input:") => {
-                let id = inside["input:".len()..].replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
-                self.inputs.push(format!("input-{id}"));
-                Ok(format!("{{{{input-{id}}}}}"))
-            }
-            _ if is_name && looks_like_credential(name) && default.is_some_and(|default| !default.is_empty()) => {
-                self.notes.push(format!("The default for {name} looks like a credential and was left out."));
-                Ok(process_variable(name, None))
-            }
-            _ if is_name => Ok(process_variable(name, default)),
-            _ => {
-                self.notes.push(format!("The placeholder ${{{inside}}} is not known and was kept as text."));
-                Err(format!("${{{inside}}}"))
-            }
+    /// Translates what stands between `${` and `}`.
+    fn translate(&mut self, placeholder: &str) -> PlaceholderValue {
+        if let Some(id) = placeholder.strip_prefix("input:") {
+            return self.translate_input(id);
         }
+        match (placeholder, self.project) {
+            ("workspaceFolder" | "workspaceRoot", Some(project)) => {
+                PlaceholderValue::Text(project.to_string_lossy().into_owned())
+            }
+            ("workspaceFolder" | "workspaceRoot", None) => PlaceholderValue::Text(".".to_owned()),
+            ("workspaceFolderBasename", Some(project)) => {
+                PlaceholderValue::Text(project.file_name().unwrap_or_default().to_string_lossy().into_owned())
+            }
+            ("pathSeparator" | "/", _) => PlaceholderValue::Text("/".to_owned()),
+            ("userHome", _) => PlaceholderValue::Expression(env_expression("HOME", None)),
+            _ => self.translate_environment_variable(placeholder),
+        }
+    }
+
+    /// Puts a variable in the place of a value that the client would have asked the person for.
+    fn translate_input(&mut self, id: &str) -> PlaceholderValue {
+        let variable = format!("input-{}", id.replace(|character| !is_name_character(character), "-"));
+        let expression = format!("{{{{{variable}}}}}");
+        self.inputs.push(variable);
+        PlaceholderValue::Expression(expression)
+    }
+
+    /// Translates `NAME` and `env:NAME`, each with an optional `:-default`. Anything else stays as it is.
+    fn translate_environment_variable(&mut self, placeholder: &str) -> PlaceholderValue {
+        let variable = placeholder.strip_prefix("env:").unwrap_or(placeholder);
+        let mut parts = variable.splitn(2, ":-");
+        let name = parts.next().unwrap_or_default();
+        let mut default = parts.next();
+
+        if name.is_empty() || !name.chars().all(is_name_character) {
+            self.notes.push(format!("The placeholder ${{{placeholder}}} is not known and was kept as text."));
+            return PlaceholderValue::Text(format!("${{{placeholder}}}"));
+        }
+        if looks_like_credential(name) && default.is_some_and(|default| !default.is_empty()) {
+            self.notes.push(format!("The default for {name} looks like a credential and was left out."));
+            default = None;
+        }
+        PlaceholderValue::Expression(env_expression(name, default))
     }
 }
 
-pub(crate) fn process_variable(name: &str, default: Option<&str>) -> String {
-    let quoted = |text: &str| format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"));
-    let arguments: Vec<_> = [name].into_iter().chain(default).map(quoted).collect();
-    format!("{{{{$env({})}}}}", arguments.join(", "))
+/// The template expression that reads a variable of the caller's environment.
+pub(crate) fn env_expression(name: &str, default: Option<&str>) -> String {
+    let mut arguments = string_literal(name);
+    if let Some(default) = default {
+        arguments += &format!(", {}", string_literal(default));
+    }
+    format!("{{{{$env({arguments})}}}}")
+}
+
+fn string_literal(text: &str) -> String {
+    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"))
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
 }
 
 #[cfg(test)]
@@ -73,7 +122,7 @@ mod tests {
     use super::*;
 
     fn template(text: &str) -> String {
-        Translator { project: Some(Path::new("/shop")), inputs: Vec::new(), notes: Vec::new() }.template(text)
+        PlaceholderTranslator::new(Some(Path::new("/shop"))).template(text)
     }
 
     #[test]

@@ -1,0 +1,168 @@
+//! Reads one server of a client's file, in any of the clients' spellings.
+
+use std::path::Path;
+
+use echolot_proto::inspect::servers::Launch;
+use echolot_proto::send::Pair;
+use serde_json::Value;
+
+use crate::placeholders::{PlaceholderTranslator, env_expression};
+
+/// Keys that change what a server does in its own client, and that a workspace has no place for, each with its note.
+const UNSUPPORTED_KEYS: [(&str, &str); 4] = [
+    ("headersHelper", "Its headersHelper was not run. Add the headers that it prints to the server's file."),
+    ("envFile", "Its envFile was not read. Add the variables that it holds to the server's file."),
+    ("oauth", "Its OAuth settings were left out. If `mcp sign-in` needs them, add them under [oauth]."),
+    ("auth", "Its OAuth settings were left out. If `mcp sign-in` needs them, add them under [oauth]."),
+];
+
+/// One server of a client's file. Its texts are templates, and its credentials are still in them.
+pub struct ConfiguredServer {
+    pub name: String,
+    /// How the server is reached, or the reason why it cannot be imported.
+    pub launch: Result<Launch, String>,
+    /// The variables that stand for what the client would have asked the person.
+    pub inputs: Vec<String>,
+    /// What the person should know about the server's import, in whole sentences.
+    pub notes: Vec<String>,
+}
+
+impl ConfiguredServer {
+    /// `project` is the folder in which the client would start the server, if its file belongs to one.
+    pub(crate) fn read(name: &str, server: &Value, project: Option<&Path>) -> Self {
+        let mut translator = PlaceholderTranslator::new(project);
+        let launch = read_launch(server, &mut translator);
+        let PlaceholderTranslator { inputs, mut notes, .. } = translator;
+        for (key, note) in UNSUPPORTED_KEYS {
+            if !server[key].is_null() {
+                notes.push(note.to_owned());
+            }
+        }
+        if server["disabled"] == true || server["enabled"] == false {
+            notes.push("It is turned off in its client.".to_owned());
+        }
+        Self { name: name.to_owned(), launch, inputs, notes }
+    }
+}
+
+fn read_launch(server: &Value, translator: &mut PlaceholderTranslator) -> Result<Launch, String> {
+    let text_at = |key: &str| server[key].as_str().map(str::trim).filter(|text| !text.is_empty());
+    let transport = text_at("type").or(text_at("transport"));
+    if let Some(transport @ ("ws" | "websocket" | "sdk")) = transport {
+        return Err(format!("The transport {transport} is not supported."));
+    }
+    let url = text_at("url").or(text_at("serverUrl")).or(text_at("httpUrl"));
+    match (text_at("command"), url) {
+        (Some(command), None) => read_stdio(command, server, translator),
+        (Some(command), Some(_)) if transport == Some("stdio") => read_stdio(command, server, translator),
+        (_, Some(url)) => read_http(url, server, translator),
+        (None, None) => Err("It has no `command` and no `url` as text.".to_owned()),
+    }
+}
+
+fn read_stdio(command: &str, server: &Value, translator: &mut PlaceholderTranslator) -> Result<Launch, String> {
+    let mut program = command.to_owned();
+    let mut arguments = read_arguments(server)?;
+    if arguments.is_empty()
+        && let Some(words) = split_command_line(command)
+        && let Some((first, rest)) = words.split_first()
+    {
+        program = first.clone();
+        arguments = rest.to_vec();
+    }
+
+    let mut environment = read_pairs(server, "env", |text| translator.template(text))?;
+    // Codex lists the variables that it passes on from its own environment.
+    if let Some(passed_on) = server["env_vars"].as_array() {
+        for variable in passed_on {
+            if let Some(name) = variable.as_str().or(variable["name"].as_str()) {
+                environment.push(Pair::new(name, env_expression(name, Some(""))));
+            }
+        }
+    }
+
+    let directory = working_directory(server, translator.project);
+    Ok(Launch::Stdio {
+        command: translator.template(&program),
+        arguments: arguments.iter().map(|argument| translator.template(argument)).collect(),
+        directory: directory.map(|folder| translator.template(&folder)),
+        environment,
+    })
+}
+
+fn read_arguments(server: &Value) -> Result<Vec<String>, String> {
+    match &server["args"] {
+        Value::Null => Ok(Vec::new()),
+        Value::Array(arguments) => {
+            let texts: Option<Vec<_>> = arguments.iter().map(scalar_as_text).collect();
+            texts.ok_or_else(|| "Its `args` are not all text.".to_owned())
+        }
+        _ => Err("Its `args` are not a list.".to_owned()),
+    }
+}
+
+/// Splits a `command` that is a whole command line, which Cursor allows.
+///
+/// One that starts with a path is left alone, since a path may have spaces of its own.
+fn split_command_line(command: &str) -> Option<Vec<String>> {
+    let (first_word, _) = command.split_once(' ')?;
+    if first_word.contains(['/', '\\']) { None } else { shlex::split(command) }
+}
+
+/// The folder in which the client would start the server, with the client's placeholders still in it.
+fn working_directory(server: &Value, project: Option<&Path>) -> Option<String> {
+    let folder = server["cwd"].as_str();
+    if project.is_none() {
+        return folder.map(str::to_owned);
+    }
+    match folder {
+        None => Some("${workspaceFolder}".to_owned()),
+        Some(absolute) if absolute.starts_with(['/', '~', '$']) => Some(absolute.to_owned()),
+        Some(relative) => Some(format!("${{workspaceFolder}}/{relative}")),
+    }
+}
+
+fn read_http(url: &str, server: &Value, translator: &mut PlaceholderTranslator) -> Result<Launch, String> {
+    let mut headers = read_pairs(server, "headers", |text| translator.template(text))?;
+    headers.extend(read_pairs(server, "http_headers", |text| translator.template(text))?);
+    headers.extend(read_pairs(server, "env_http_headers", |variable| env_expression(variable, None))?);
+    if let Some(token) = bearer_token(server, translator) {
+        headers.push(Pair::new("Authorization", format!("Bearer {token}")));
+    }
+    Ok(Launch::Http { url: translator.template(url), headers })
+}
+
+fn bearer_token(server: &Value, translator: &mut PlaceholderTranslator) -> Option<String> {
+    if let Some(variable) = server["bearer_token_env_var"].as_str() {
+        return Some(env_expression(variable, None));
+    }
+    let token = server["bearer_token"].as_str()?;
+    Some(translator.template(token))
+}
+
+/// Reads the table of names and texts at `key`, and makes each text a template. A name that is `null` is left out.
+fn read_pairs(server: &Value, key: &str, mut to_template: impl FnMut(&str) -> String) -> Result<Vec<Pair>, String> {
+    let wrong_shape = || format!("Its `{key}` is not a table of names and texts.");
+    let fields = match &server[key] {
+        Value::Null => return Ok(Vec::new()),
+        Value::Object(fields) => fields,
+        _ => return Err(wrong_shape()),
+    };
+    let mut pairs = Vec::new();
+    for (name, value) in fields {
+        if !value.is_null() {
+            let text = scalar_as_text(value).ok_or_else(wrong_shape)?;
+            pairs.push(Pair::new(name, to_template(&text)));
+        }
+    }
+    Ok(pairs)
+}
+
+/// Takes a number or a boolean as text too, since people write ports and switches without quotes.
+fn scalar_as_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
