@@ -1,6 +1,7 @@
 //! A connection to a host: the daemon if it runs, or else the same code inside this process.
 
 use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -8,6 +9,9 @@ use echolot_proto::hello::{Hello, PROTOCOL, Role};
 use echolot_proto::serve::Serving;
 use echolot_proto::wire::{self, Frame};
 use echolot_proto::{Code, Error, Method, Result};
+use interprocess::local_socket::GenericFilePath;
+use interprocess::local_socket::tokio::Stream as LocalStream;
+use interprocess::local_socket::tokio::prelude::*;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::runtime::Runtime;
@@ -19,141 +23,193 @@ use crate::output;
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct Client {
+/// A connection on which a host has accepted the hello. It makes one call at a time.
+pub struct HostClient {
     pub stream: BufReader<UnixStream>,
+    /// Whether the host is the daemon, and not one inside this process.
     pub is_daemon: bool,
-    /// Set for the `mcp` role.
+    /// What the host serves to an agent. Only a connection in the role `mcp` has this.
     pub serving: Option<Serving>,
     interrupted: CancellationToken,
-    next_id: u64,
-    asides: (mpsc::UnboundedSender<Frame>, mpsc::UnboundedReceiver<Frame>),
+    last_call_id: u64,
+    side_call_sender: mpsc::UnboundedSender<Frame>,
+    side_calls: mpsc::UnboundedReceiver<Frame>,
 }
 
-/// Makes calls while another one streams. Their answers are not waited for.
-pub struct Aside(mpsc::UnboundedSender<Frame>);
-
-impl Aside {
-    const ID: u64 = 0;
-
-    pub fn call<M: Method>(&self, params: M) -> Result<()> {
-        self.0
-            .send(Frame::Call { id: Self::ID, method: M::NAME.into(), params: wire::encode(params)? })
-            .map_err(|_| lost())
-    }
-}
-
-impl Client {
+impl HostClient {
+    /// Connects for a person's command: to the daemon if it runs, and otherwise to a host inside this process.
     pub async fn control(invocation: &Invocation) -> Result<Self> {
-        Self::connect(invocation, Role::Control).await
-    }
-
-    /// The daemon starts only reviewed servers, so whatever `is_unreviewed` runs from this process.
-    pub async fn for_commands(invocation: &Invocation, is_unreviewed: bool) -> Result<Self> {
-        if is_unreviewed { Self::headless(invocation, Role::Control).await } else { Self::control(invocation).await }
-    }
-
-    pub async fn connect(invocation: &Invocation, role: Role) -> Result<Self> {
         if !invocation.headless {
-            match Self::to_daemon(invocation, role.clone()).await {
+            match Self::to_daemon(invocation, Role::Control).await {
                 Err(error) if error.code == Code::NoDaemon => {}
                 Err(error) if error.code == Code::Declined => output::warn(format_args!("Going headless. {error}")),
                 outcome => return outcome,
             }
         }
-        Self::headless(invocation, role).await
+        Self::headless(invocation, Role::Control).await
     }
 
+    /// Connects for a command that may start local MCP servers.
+    ///
+    /// The daemon starts only reviewed servers, so a command that runs any other gets a host inside this process.
+    pub async fn for_local_servers(invocation: &Invocation, runs_unreviewed: bool) -> Result<Self> {
+        if runs_unreviewed { Self::headless(invocation, Role::Control).await } else { Self::control(invocation).await }
+    }
+
+    /// Starts a host inside this process, and connects to it over a socket pair.
     pub async fn headless(invocation: &Invocation, role: Role) -> Result<Self> {
-        static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| echolot_host::runtime(false));
-        let (home, program) = (invocation.home()?, invocation.program.clone());
+        static HOST_RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| echolot_host::runtime(false));
+
+        let home = invocation.home()?;
         let no_socket = |cause| Error::io("make a socket", cause);
-        let (ours, hosts) = UnixStream::pair().map_err(no_socket)?;
+        let (client_end, host_end) = UnixStream::pair().map_err(no_socket)?;
         {
-            let _inside = RUNTIME.as_ref().map_err(Error::internal)?.enter();
-            let hosts = hosts.into_std().and_then(UnixStream::from_std).map_err(no_socket)?;
-            tokio::spawn(echolot_host::serve_connection(home, program, hosts));
+            let _inside_host_runtime = HOST_RUNTIME.as_ref().map_err(Error::internal)?.enter();
+            // A socket belongs to the runtime that made it, so the host's end is registered anew.
+            let host_end = host_end.into_std().and_then(UnixStream::from_std).map_err(no_socket)?;
+            tokio::spawn(echolot_host::serve_connection(home, invocation.program.clone(), host_end));
         }
-        Self::greet(ours, false, invocation, role).await
+        Self::greet(client_end, HostKind::InProcess, invocation, role).await
     }
 
-    /// Fails with [`Code::NoDaemon`] or [`Code::Declined`] when going headless would help.
+    /// Connects to the daemon. Fails with [`Code::NoDaemon`] or [`Code::Declined`] when going headless would help.
     pub async fn to_daemon(invocation: &Invocation, role: Role) -> Result<Self> {
         invocation.refuse_headless()?;
         let socket = invocation.home()?.socket();
-        let not_running =
-            || Error::new(Code::NoDaemon, "The daemon is not running.").hint("Start it with `echolot daemon start`.");
-        let stream = UnixStream::connect(&socket).await.map_err(|_| not_running())?;
-        let declined = |what: &str| Error::new(Code::Declined, format!("The daemon at {} {what}.", socket.display()));
-        // The hello carries this process's environment, secrets included.
-        let Some(peer) = stream.peer_cred().ok().filter(|peer| peer.uid() == rustix::process::geteuid().as_raw())
-        else {
-            return Err(declined("belongs to another user").hint("Set ECHOLOT_HOME to a folder of your own."));
+        let stream = connect_to_socket(&socket).await.map_err(|_| daemon_not_running())?;
+
+        // The hello carries this process's environment, secrets included, so no other user may get it.
+        let own_user = rustix::process::geteuid().as_raw();
+        let Some(peer) = stream.peer_cred().ok().filter(|peer| peer.uid() == own_user) else {
+            let error = unusable_daemon(&socket, "belongs to another user");
+            return Err(error.hint("Set ECHOLOT_HOME to a folder of your own."));
         };
-        match tokio::time::timeout(HELLO_TIMEOUT, Self::greet(stream, true, invocation, role)).await {
-            Ok(Err(error)) if !matches!(error.code, Code::OutcomeUnknown | Code::Unsupported) => Err(error),
+
+        let greeting = Self::greet(stream, HostKind::Daemon, invocation, role);
+        match tokio::time::timeout(HELLO_TIMEOUT, greeting).await {
             Ok(Ok(client)) => Ok(client),
-            // It was dying just then.
-            Ok(Err(_)) if UnixStream::connect(&socket).await.is_err() => Err(not_running()),
+            Ok(Err(error)) if !matches!(error.code, Code::OutcomeUnknown | Code::Unsupported) => Err(error),
+            // The daemon ended during the hello.
+            Ok(Err(_)) if connect_to_socket(&socket).await.is_err() => Err(daemon_not_running()),
             _ => {
                 let process = peer.pid().map_or("its process".to_owned(), |pid| format!("process {pid}"));
-                Err(declined("does not answer as it should")
-                    .hint(format!("End {process}, and run `echolot daemon start`.")))
+                let error = unusable_daemon(&socket, "does not answer as it should");
+                Err(error.hint(format!("End {process}, and run `echolot daemon start`.")))
             }
         }
     }
 
-    async fn greet(stream: UnixStream, is_daemon: bool, invocation: &Invocation, role: Role) -> Result<Self> {
-        let interrupted = invocation.interrupted.clone();
-        let asides = mpsc::unbounded_channel();
-        let mut client =
-            Self { stream: BufReader::new(stream), is_daemon, serving: None, interrupted, next_id: 0, asides };
-        client.serving =
-            client.call(Hello { protocol: PROTOCOL, role, caller: invocation.caller.clone() }).await?.serving;
+    async fn greet(stream: UnixStream, host: HostKind, invocation: &Invocation, role: Role) -> Result<Self> {
+        let (side_call_sender, side_calls) = mpsc::unbounded_channel();
+        let mut client = Self {
+            stream: BufReader::new(stream),
+            is_daemon: host == HostKind::Daemon,
+            serving: None,
+            interrupted: invocation.interrupted.clone(),
+            last_call_id: 0,
+            side_call_sender,
+            side_calls,
+        };
+        let hello = Hello { protocol: PROTOCOL, role, caller: invocation.caller.clone() };
+        client.serving = client.call(hello).await?.serving;
         Ok(client)
     }
 
-    pub fn aside(&self) -> Aside {
-        Aside(self.asides.0.clone())
+    pub fn side_caller(&self) -> SideCaller {
+        SideCaller { sender: self.side_call_sender.clone() }
     }
 
+    /// Makes a call and returns its answer. Its events are ignored.
     pub async fn call<M: Method>(&mut self, params: M) -> Result<M::Output> {
         self.stream(params, |_| Ok(())).await
     }
 
+    /// Makes a call, passes each of its events to `on_event`, and returns its answer.
+    ///
     /// After an interrupt, the host is told to cancel, and its answer is still waited for.
     pub async fn stream<M: Method>(
         &mut self,
         params: M,
         mut on_event: impl FnMut(M::Event) -> Result<()>,
     ) -> Result<M::Output> {
-        self.next_id += 1;
-        let call = Frame::Call { id: self.next_id, method: M::NAME.into(), params: wire::encode(params)? };
-        self.stream.write_all(call.into_line().as_bytes()).await.map_err(|_| lost())?;
-        let (mut line, mut is_cancelling) = (Vec::new(), false);
+        self.last_call_id += 1;
+        let call = Frame::Call { id: self.last_call_id, method: M::NAME.into(), params: wire::encode(params)? };
+        self.write_frame(call).await?;
+
+        let mut line = Vec::new();
+        let mut is_cancelling = false;
         loop {
             tokio::select! {
-                read = self.stream.read_until(b'\n', &mut line) => read.map_err(|_| lost())?,
-                Some(aside) = self.asides.1.recv(), if !is_cancelling => {
-                    self.stream.write_all(aside.into_line().as_bytes()).await.map_err(|_| lost())?;
+                read = self.stream.read_until(b'\n', &mut line) => read.map_err(|_| connection_lost())?,
+                Some(side_call) = self.side_calls.recv(), if !is_cancelling => {
+                    self.write_frame(side_call).await?;
                     continue;
                 }
                 () = self.interrupted.cancelled(), if !is_cancelling => {
                     is_cancelling = true;
-                    self.stream.shutdown().await.map_err(|_| lost())?;
+                    // The host takes the end of its input as the request to cancel.
+                    self.stream.shutdown().await.map_err(|_| connection_lost())?;
                     continue;
                 }
             };
-            match Frame::parse(&std::mem::take(&mut line)).map_err(|_| lost())? {
+            let frame = Frame::parse(&std::mem::take(&mut line)).map_err(|_| connection_lost())?;
+            match frame {
                 Frame::Event { event, .. } => on_event(wire::decode(event)?)?,
-                Frame::Answer { id: Some(Aside::ID), .. } => {}
+                Frame::Answer { id: Some(SideCaller::CALL_ID), .. } => {}
                 Frame::Answer { outcome, .. } => return wire::decode(outcome?),
                 Frame::Call { .. } => {}
             }
         }
     }
+
+    async fn write_frame(&mut self, frame: Frame) -> Result<()> {
+        self.stream.write_all(frame.into_line().as_bytes()).await.map_err(|_| connection_lost())
+    }
 }
 
-pub fn lost() -> Error {
+#[derive(PartialEq)]
+enum HostKind {
+    Daemon,
+    InProcess,
+}
+
+/// Makes calls while another one streams, as to answer a question of that call. Nobody waits for their answers.
+pub struct SideCaller {
+    sender: mpsc::UnboundedSender<Frame>,
+}
+
+impl SideCaller {
+    /// The id of every side call. Ordinary calls count from 1.
+    const CALL_ID: u64 = 0;
+
+    pub fn call<M: Method>(&self, params: M) -> Result<()> {
+        let call = Frame::Call { id: Self::CALL_ID, method: M::NAME.into(), params: wire::encode(params)? };
+        self.sender.send(call).map_err(|_| connection_lost())
+    }
+}
+
+/// Connects to the daemon's local socket, and returns the system's stream inside it.
+///
+/// A call is cancelled by closing the writing half alone, and `shutdown` does nothing on interprocess's own stream.
+async fn connect_to_socket(socket: &Path) -> io::Result<UnixStream> {
+    let name = socket.to_fs_name::<GenericFilePath>()?;
+    let LocalStream::UdSocket(stream) = LocalStream::connect(name).await?;
+    let stream = UnixStream::from(stream);
+    // If the listener's queue is full, interprocess returns a stream that is connected to nothing.
+    stream.peer_addr()?;
+    Ok(stream)
+}
+
+/// The error for a call that may or may not have arrived at the host.
+pub fn connection_lost() -> Error {
     Error::new(Code::OutcomeUnknown, "The connection to the daemon was lost, so the outcome is unknown.")
         .hint("Nothing was repeated. Check on the server before you send anything again.")
+}
+
+fn daemon_not_running() -> Error {
+    Error::new(Code::NoDaemon, "The daemon is not running.").hint("Start it with `echolot daemon start`.")
+}
+
+fn unusable_daemon(socket: &Path, problem: &str) -> Error {
+    Error::new(Code::Declined, format!("The daemon at {} {problem}.", socket.display()))
 }

@@ -1,21 +1,28 @@
+//! How this process was started, and the signals that interrupt it.
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use echolot_proto::{Caller, Error, Home, Result};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 /// How long a command gets to end its calls and children after a signal.
-const GRACE: Duration = Duration::from_secs(8);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(8);
+/// Shells report this code for a process that SIGINT has ended.
+const INTERRUPTED_EXIT_CODE: i32 = 130;
 
 /// What every command knows about how it was started.
 #[derive(Clone)]
 pub struct Invocation {
     pub caller: Caller,
+    /// The path of this binary.
     pub program: PathBuf,
+    /// Whether `--json` was given.
     pub json: bool,
+    /// Whether `--headless` was given.
     pub headless: bool,
-    /// Set by Ctrl-C or SIGTERM.
+    /// Ctrl-C or SIGTERM cancels this token.
     pub interrupted: CancellationToken,
 }
 
@@ -29,7 +36,7 @@ impl Invocation {
         Home::of(&self.caller)
     }
 
-    /// For what has no meaning without the daemon.
+    /// Fails under `--headless`, for a command that has no meaning without the daemon.
     pub fn refuse_headless(&self) -> Result<()> {
         if self.headless {
             return Err(Error::usage("This command is about the daemon, so it cannot run headless.")
@@ -38,40 +45,52 @@ impl Invocation {
         Ok(())
     }
 
+    /// The path by which this binary was started, for files that name it and that outlive an upgrade.
+    ///
     /// Package managers link to a path with the version in it. The link outlives an upgrade, and that path does not.
-    pub fn lasting_program(&self) -> PathBuf {
-        let (caller, typed) = (&self.caller, PathBuf::from(std::env::args_os().next().unwrap_or_default()));
-        let folders = std::env::split_paths(caller.variable("PATH").unwrap_or_default());
-        let mut candidates = folders.map(|folder| caller.resolve(folder.join(&typed))).chain([caller.resolve(&typed)]);
-        let is_this = |path: &PathBuf| path.canonicalize().ok() == self.program.canonicalize().ok();
-        candidates.find(|path| is_this(path) && !path.iter().any(|part| part == "..")).unwrap_or(self.program.clone())
+    pub fn stable_program_path(&self) -> PathBuf {
+        let typed = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let search_path = std::env::split_paths(self.caller.variable("PATH").unwrap_or_default());
+        let mut candidates: Vec<_> = search_path.map(|folder| self.caller.resolve(folder.join(&typed))).collect();
+        candidates.push(self.caller.resolve(&typed));
+
+        let real_program = self.program.canonicalize().ok();
+        for candidate in candidates {
+            let is_this_program = candidate.canonicalize().ok() == real_program;
+            if is_this_program && !candidate.iter().any(|part| part == "..") {
+                return candidate;
+            }
+        }
+        self.program.clone()
     }
 
-    /// From here on, a first signal sets `interrupted`, and a second one ends the process.
+    /// From here on, a first signal cancels `interrupted`, and a second one ends the process.
     ///
-    /// They have a thread of their own, since the command's may be stuck at a pipe that nobody reads.
+    /// Signals have a thread of their own, since the command's may be stuck at a pipe that nobody reads.
     pub fn catch_signals(&self) -> Result<()> {
         let failed = |cause| Error::io("watch for signals", cause);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
-        let watch = |kind| {
-            let _inside = runtime.enter();
-            signal(kind).map_err(failed)
+        let handling = {
+            let _inside_runtime = runtime.enter();
+            let interrupt = signal(SignalKind::interrupt()).map_err(failed)?;
+            let terminate = signal(SignalKind::terminate()).map_err(failed)?;
+            handle_signals(interrupt, terminate, self.interrupted.clone())
         };
-        let (mut interrupt, mut terminate) = (watch(SignalKind::interrupt())?, watch(SignalKind::terminate())?);
-        let interrupted = self.interrupted.clone();
-        let watching = async move {
-            loop {
-                tokio::select! {
-                    _ = interrupt.recv() => {}
-                    _ = terminate.recv() => {}
-                    () = tokio::time::sleep(GRACE), if interrupted.is_cancelled() => {}
-                }
-                if interrupted.is_cancelled() {
-                    std::process::exit(130);
-                }
-                interrupted.cancel();
-            }
-        };
-        std::thread::Builder::new().spawn(move || runtime.block_on(watching)).map(drop).map_err(failed)
+        std::thread::Builder::new().spawn(move || runtime.block_on(handling)).map_err(failed)?;
+        Ok(())
+    }
+}
+
+async fn handle_signals(mut interrupt: Signal, mut terminate: Signal, interrupted: CancellationToken) {
+    loop {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            () = tokio::time::sleep(SHUTDOWN_TIMEOUT), if interrupted.is_cancelled() => {}
+        }
+        if interrupted.is_cancelled() {
+            std::process::exit(INTERRUPTED_EXIT_CODE);
+        }
+        interrupted.cancel();
     }
 }

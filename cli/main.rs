@@ -1,18 +1,28 @@
 //! `echolot`: parses the command line, connects to a host, and prints what comes back.
+//!
+//! [`Cli`] is the parsed command line, and an [`Invocation`] is what every command knows about how it was started. A
+//! module in [`commands`] turns its options into a call, and makes that through a [`client::HostClient`]. The *host*
+//! is the daemon if it runs, and otherwise the same code inside this process. A module in [`render`] words the answer,
+//! and [`output`] prints it.
+//!
+//! Two commands do more than that. [`shim`] is `mcp serve`, which stands between an agent and its changing hosts, and
+//! [`demo`] plays both an API and an agent.
 
 mod browser;
 mod client;
 mod commands;
+mod daemon_process;
 mod demo;
 mod example;
 mod invocation;
 mod output;
+mod page;
 mod progress;
 mod prompt;
 mod render;
 mod reports;
 mod shim;
-mod spinner;
+mod standard_input;
 mod usage;
 
 use std::process::ExitCode;

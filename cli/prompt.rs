@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use echolot_proto::approvals::{Answer, Question};
 use echolot_proto::{Code, Error, Result};
@@ -10,27 +11,33 @@ use tokio::sync::{Mutex, mpsc};
 
 use crate::output::{STRONG, paint};
 
-/// A terminal cuts a longer line short, and says nothing.
-const MAX_TYPED: usize = if cfg!(target_os = "macos") { 1_023 } else { 4_095 };
+/// The length at which a terminal cuts a line short, without saying so.
+const MAX_LINE_LENGTH: usize = if cfg!(target_os = "macos") { 1_023 } else { 4_095 };
+/// A line that follows another within this time was pasted with it.
+const PASTE_TIMEOUT: Duration = Duration::from_millis(50);
 
-/// The lines that are typed, read on a thread so that waiting for one can be given up.
-pub struct Keyboard(&'static Mutex<mpsc::UnboundedReceiver<String>>);
+/// The lines that the person types. A thread reads them, so that waiting for one can be given up.
+pub struct Keyboard {
+    lines: &'static Mutex<mpsc::UnboundedReceiver<String>>,
+}
 
 impl Keyboard {
     pub fn open() -> Self {
-        // One for the process: a thread left over from an earlier question would swallow a line.
+        // The process has one reader, since a thread left over from an earlier question would swallow a line.
         static LINES: LazyLock<Mutex<mpsc::UnboundedReceiver<String>>> = LazyLock::new(|| {
-            let (typed, lines) = mpsc::unbounded_channel();
-            std::thread::spawn(move || io::stdin().lines().map_while(Result::ok).try_for_each(|line| typed.send(line)));
-            Mutex::new(lines)
+            let (sender, receiver) = mpsc::unbounded_channel();
+            std::thread::spawn(move || forward_typed_lines(&sender));
+            Mutex::new(receiver)
         });
-        Self(&LINES)
+        Self { lines: &LINES }
     }
 
-    /// What was typed before a question was shown is no answer to it.
+    /// Discards what has been typed so far, since that is no answer to a question that is yet to be shown.
     pub fn discard_typed(&mut self) {
         let _ = tcflush(io::stdin(), QueueSelector::IFlush);
-        while self.0.try_lock().is_ok_and(|mut lines| lines.try_recv().is_ok()) {}
+        if let Ok(mut lines) = self.lines.try_lock() {
+            while lines.try_recv().is_ok() {}
+        }
     }
 
     /// Returns when the terminal is closed, and passes over whatever is typed until then.
@@ -38,45 +45,48 @@ impl Keyboard {
         while self.line("").await.is_some() {}
     }
 
-    /// `prompt` is safe to show. `None` when the terminal is closed.
+    /// Shows `prompt`, which must be safe to show, and returns the next line. Returns `None` if the terminal is closed.
     pub async fn line(&mut self, prompt: &str) -> Option<String> {
         let _ = write!(anstream::stderr(), "{prompt}");
-        self.0.lock().await.recv().await
+        self.lines.lock().await.recv().await
     }
 
-    /// For a secret: the terminal does not show it.
-    pub async fn unseen_line(&mut self, prompt: &str) -> Result<String> {
-        let _unseen = Unseen::start().map_err(|cause| Error::io("turn the terminal's echo off", cause))?;
+    /// Like [`Self::line`], for a choice. The line comes trimmed and in lower case.
+    pub async fn choice(&mut self, prompt: &str) -> Option<String> {
+        let line = self.line(prompt).await?;
+        Some(line.trim().to_lowercase())
+    }
+
+    /// Reads a line that the terminal does not show.
+    pub async fn secret_line(&mut self, prompt: &str) -> Result<String> {
+        let _echo_off = EchoOff::start().map_err(|cause| Error::io("turn the terminal's echo off", cause))?;
         let line = self.line(prompt).await.unwrap_or_default();
+
         // A paste arrives at once, and its other lines must not go on to the shell.
-        let more = tokio::time::timeout(std::time::Duration::from_millis(50), self.line("")).await;
-        if line.len() >= MAX_TYPED || more.is_ok_and(|more| more.is_some_and(|more| !more.is_empty())) {
+        let next_line = tokio::time::timeout(PASTE_TIMEOUT, self.line("")).await;
+        let has_more_lines = matches!(next_line, Ok(Some(next_line)) if !next_line.is_empty());
+        if line.len() >= MAX_LINE_LENGTH || has_more_lines {
             return Err(Error::new(Code::Limit, "That is more than a terminal takes as one line, so it was not used.")
                 .hint("Pipe the value in instead."));
         }
         Ok(line)
     }
 
-    /// Anything but a yes is a no.
+    /// Asks for a yes or a no. Anything but a yes is a no.
     pub async fn confirm(&mut self, question: &str) -> bool {
         self.discard_typed();
-        let answer = self.line(&format!("{question} [y/N]: ")).await;
-        answer.is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+        let choice = self.choice(&format!("{question} [y/N]: ")).await;
+        matches!(choice.as_deref(), Some("y" | "yes"))
     }
 
-    /// Asks until the answer is clear. `None` when the terminal is closed.
-    pub async fn answer(&mut self, question: &Question) -> Option<Answer> {
-        let (can_session, can_always) = (question.can_session(), question.can_always);
-        let [yes, session, always, no] = ["y", "s", "a", "n"].map(|key| paint(STRONG, key));
-        let session = if can_session { format!("[{session}] for this agent connection  ") } else { String::new() };
-        let always =
-            if can_always { format!("[{always}] always, until this request changes  ") } else { String::new() };
+    /// Asks whether to allow what an agent wants, until the answer is clear. Returns `None` if the terminal is closed.
+    pub async fn ask_approval(&mut self, question: &Question) -> Option<Answer> {
+        let prompt = approval_prompt(question);
         loop {
-            let prompt = format!("Allow? [{yes}] once  {session}{always}[{no}] deny: ");
-            match self.line(&prompt).await?.trim().to_lowercase().as_str() {
+            match self.choice(&prompt).await?.as_str() {
                 "y" | "yes" | "o" | "once" => return Some(Answer::Once),
-                "s" | "session" if can_session => return Some(Answer::Session),
-                "a" | "always" if can_always => return Some(Answer::Always),
+                "s" | "session" if question.can_session() => return Some(Answer::Session),
+                "a" | "always" if question.can_always => return Some(Answer::Always),
                 "n" | "no" | "d" | "deny" => return Some(Answer::Deny),
                 _ => {}
             }
@@ -84,21 +94,43 @@ impl Keyboard {
     }
 }
 
-/// Puts the terminal back as it was when it is dropped, also after Ctrl-C.
-struct Unseen(Termios);
-
-impl Unseen {
-    fn start() -> io::Result<Self> {
-        let before = tcgetattr(io::stdin())?;
-        let mut quiet = before.clone();
-        quiet.local_modes = (quiet.local_modes - LocalModes::ECHO) | LocalModes::ECHONL;
-        tcsetattr(io::stdin(), OptionalActions::Now, &quiet)?;
-        Ok(Self(before))
+fn forward_typed_lines(sender: &mpsc::UnboundedSender<String>) {
+    for line in io::stdin().lines().map_while(Result::ok) {
+        if sender.send(line).is_err() {
+            return;
+        }
     }
 }
 
-impl Drop for Unseen {
+fn approval_prompt(question: &Question) -> String {
+    let mut prompt = format!("Allow? [{}] once  ", paint(STRONG, "y"));
+    if question.can_session() {
+        prompt += &format!("[{}] for this agent connection  ", paint(STRONG, "s"));
+    }
+    if question.can_always {
+        prompt += &format!("[{}] always, until this request changes  ", paint(STRONG, "a"));
+    }
+    prompt + &format!("[{}] deny: ", paint(STRONG, "n"))
+}
+
+/// Keeps the terminal from showing what is typed. Dropping it puts the terminal back as it was, also after Ctrl-C.
+struct EchoOff {
+    original: Termios,
+}
+
+impl EchoOff {
+    fn start() -> io::Result<Self> {
+        let original = tcgetattr(io::stdin())?;
+        let mut quiet = original.clone();
+        quiet.local_modes.remove(LocalModes::ECHO);
+        quiet.local_modes.insert(LocalModes::ECHONL);
+        tcsetattr(io::stdin(), OptionalActions::Now, &quiet)?;
+        Ok(Self { original })
+    }
+}
+
+impl Drop for EchoOff {
     fn drop(&mut self) {
-        let _ = tcsetattr(io::stdin(), OptionalActions::Flush, &self.0);
+        let _ = tcsetattr(io::stdin(), OptionalActions::Flush, &self.original);
     }
 }

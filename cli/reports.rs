@@ -9,6 +9,13 @@ use serde_json::json;
 
 use crate::{output, render};
 
+/// Collects a run's steps, and writes the reports that the command line asks for once the run has ended.
+pub struct RunReports {
+    requested: Vec<RequestedReport>,
+    steps: Vec<RunStep>,
+}
+
+/// A value of `--reporter`.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Reporter {
     Console,
@@ -16,78 +23,108 @@ pub enum Reporter {
     Json,
 }
 
-pub struct Reports {
-    /// Each with its file, or `None` for standard output.
-    wanted: Vec<(Reporter, Option<PathBuf>)>,
-    steps: Vec<RunStep>,
+struct RequestedReport {
+    reporter: Reporter,
+    /// The file to write. Without one, the report goes to standard output.
+    file: Option<PathBuf>,
 }
 
-impl Reports {
-    /// Fails before anything is sent if a report could not be written afterwards.
-    pub fn plan(mut reporters: Vec<Reporter>, files: Vec<PathBuf>, data: Option<&Path>) -> Result<Self> {
+impl RunReports {
+    /// Pairs the reporters with the files, in their order. One reporter may be left over for standard output.
+    ///
+    /// This fails before anything is sent if a report could not be written afterwards.
+    pub fn plan(mut reporters: Vec<Reporter>, files: Vec<PathBuf>, data_file: Option<&Path>) -> Result<Self> {
         reporters.retain(|reporter| *reporter != Reporter::Console);
         if reporters.is_empty() {
-            reporters = files.iter().map(|file| by_ending(file)).collect::<Result<_>>()?;
+            reporters = files.iter().map(|file| reporter_for_extension(file)).collect::<Result<_>>()?;
         }
-        let is_repeated = (0..files.len()).any(|at| files[..at].contains(&files[at]));
-        if files.len() > reporters.len() || reporters.len() > files.len() + 1 || is_repeated {
+        let has_repeated_file = files.iter().enumerate().any(|(index, file)| files[..index].contains(file));
+        if files.len() > reporters.len() || reporters.len() > files.len() + 1 || has_repeated_file {
             return Err(Error::usage("The reports and their files do not pair up.")
                 .hint("Give each its own, as in --reporter junit --out run.xml --reporter json --out run.json."));
         }
-        let data = data.and_then(|file| file.canonicalize().ok()).filter(|file| file.is_file());
+
+        let data_file = data_file.and_then(|file| file.canonicalize().ok()).filter(|file| file.is_file());
         for file in &files {
-            if data.is_some() && file.canonicalize().ok() == data {
+            if data_file.is_some() && file.canonicalize().ok() == data_file {
                 return Err(Error::usage(format!("The report would replace the data file {}.", file.display()))
                     .hint("Give --out another name."));
             }
             ensure_writable(file).map_err(|cause| not_written(file, &cause).hint("Nothing was sent."))?;
         }
-        let places = files.into_iter().map(Some).chain([None]);
-        Ok(Self { wanted: reporters.into_iter().zip(places).collect(), steps: Vec::new() })
+
+        let mut files = files.into_iter();
+        let mut requested = Vec::new();
+        for reporter in reporters {
+            requested.push(RequestedReport { reporter, file: files.next() });
+        }
+        Ok(Self { requested, steps: Vec::new() })
     }
 
-    pub fn take_standard_output(&self) -> bool {
-        self.wanted.iter().any(|(_, file)| file.is_none())
+    pub fn uses_standard_output(&self) -> bool {
+        self.requested.iter().any(|report| report.file.is_none())
     }
 
+    /// Keeps a step for the reports, if there are any.
     pub fn add(&mut self, step: RunStep) {
-        self.steps.extend((!self.wanted.is_empty()).then_some(step));
+        if !self.requested.is_empty() {
+            self.steps.push(step);
+        }
     }
 
+    /// Writes every report, also after one has failed, and returns the first failure.
     pub fn write(&mut self, summary: &RunSummary) -> Result<()> {
         self.steps.sort_by_key(|step| step.iteration);
-        let write = |(reporter, file): &(Reporter, Option<PathBuf>)| {
-            let report = json!({"ok": summary.ok, "summary": summary, "results": self.steps});
-            let text = || {
-                if *reporter == Reporter::Junit {
-                    render::junit::report(&self.steps, summary)
-                } else {
-                    format!("{report:#}\n")
-                }
-            };
-            match file {
-                Some(file) => fs::write(file, text()).map_err(|cause| not_written(file, &cause)),
-                None if *reporter == Reporter::Json => output::print_document(&report),
-                None => output::print_bytes(text().as_bytes()),
+        let mut outcome = Ok(());
+        for report in &self.requested {
+            let written = self.write_one(report, summary);
+            if outcome.is_ok() {
+                outcome = written;
             }
-        };
-        // One that fails must not cost the others.
-        self.wanted.iter().map(write).collect::<Vec<_>>().into_iter().collect()
+        }
+        outcome
     }
 
-    /// Keeps what a run had done when it broke off, with the cause as its last step.
+    /// Writes what a run had done when it broke off, with the cause as its last step.
     pub fn write_unfinished(&mut self, cause: &Error) {
         let Some(last) = self.steps.last().cloned() else { return };
-        let (path, name, error) = ("run".to_owned(), "The run broke off".to_owned(), Some(cause.clone()));
-        self.steps.push(RunStep { path, name, outcome: Outcome::Failed, retries: 0, response: None, error, ..last });
+        self.steps.push(RunStep {
+            path: "run".to_owned(),
+            name: "The run broke off".to_owned(),
+            outcome: Outcome::Failed,
+            retries: 0,
+            response: None,
+            error: Some(cause.clone()),
+            ..last
+        });
         let mut summary = RunSummary::default();
-        self.steps.iter().for_each(|step| summary.count(step));
-        self.write(&summary).unwrap_or_else(output::warn);
+        for step in &self.steps {
+            summary.count(step);
+        }
+        if let Err(error) = self.write(&summary) {
+            output::warn(error);
+        }
+    }
+
+    fn write_one(&self, report: &RequestedReport, summary: &RunSummary) -> Result<()> {
+        let text = if report.reporter == Reporter::Junit {
+            render::junit::report(&self.steps, summary)
+        } else {
+            let document = json!({"ok": summary.ok, "summary": summary, "results": self.steps});
+            if report.file.is_none() {
+                return output::print_document(&document);
+            }
+            format!("{document:#}\n")
+        };
+        match &report.file {
+            Some(file) => fs::write(file, text).map_err(|cause| not_written(file, &cause)),
+            None => output::print_bytes(text.as_bytes()),
+        }
     }
 }
 
-fn by_ending(file: &Path) -> Result<Reporter> {
-    match file.extension().and_then(|ending| ending.to_str()) {
+fn reporter_for_extension(file: &Path) -> Result<Reporter> {
+    match file.extension().and_then(|extension| extension.to_str()) {
         Some("xml") => Ok(Reporter::Junit),
         Some("json") => Ok(Reporter::Json),
         _ => Err(Error::usage(format!("The name {} does not say which report to write.", file.display()))
@@ -95,13 +132,16 @@ fn by_ending(file: &Path) -> Result<Reporter> {
     }
 }
 
-/// It makes the file's folder, and leaves the file as it is.
+/// Makes the file's folder, and tests that the file can be written. The file itself stays as it is.
 fn ensure_writable(file: &Path) -> std::io::Result<()> {
     if file.exists() {
-        return fs::File::options().append(true).open(file).map(drop);
+        fs::File::options().append(true).open(file)?;
+        return Ok(());
     }
     let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
-    fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(folder)).map(drop)
+    fs::create_dir_all(&folder)?;
+    tempfile::tempfile_in(folder)?;
+    Ok(())
 }
 
 fn not_written(file: &Path, cause: &std::io::Error) -> Error {

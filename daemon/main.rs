@@ -6,6 +6,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use echolot_proto::{Caller, Error, Result};
 
+/// The exit code for a wrong command line, which is `EX_USAGE` of sysexits.h.
+const USAGE_EXIT_CODE: u8 = 64;
+
 /// Echolot's daemon, in the foreground. It holds open workspaces and the questions that wait for your approval.
 ///
 /// Its state is in ~/.echolot, or in ECHOLOT_HOME. `echolot daemon start` runs it in the background.
@@ -19,19 +22,22 @@ fn main() -> ExitCode {
     }
     if let Err(error) = Arguments::try_parse() {
         let _ = error.print();
-        return if error.use_stderr() { 64.into() } else { ExitCode::SUCCESS };
+        return if error.use_stderr() { USAGE_EXIT_CODE.into() } else { ExitCode::SUCCESS };
     }
-    run().map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
-        let _ = writeln!(std::io::stderr(), "error: {error}");
-        error.exit_code().into()
-    })
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            error.exit_code().into()
+        }
+    }
 }
 
 fn run() -> Result<()> {
     let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
     let runtime = echolot_host::runtime(true).map_err(Error::internal)?;
     let outcome = runtime.block_on(echolot_host::run_daemon(Caller::of_this_process(), program));
-    // The lock is gone, so nothing may go on that a stuck thread could hold up.
+    // The daemon has let go of its lock, so the process must end now, even if a thread is stuck.
     runtime.shutdown_background();
     outcome
 }

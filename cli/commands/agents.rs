@@ -1,3 +1,5 @@
+//! `agents`: shows who is connected and what they did, and blocks an agent.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -5,12 +7,12 @@ use echolot_proto::Result;
 use echolot_proto::agents::{BlockAgent, ListAgents, ListCalls};
 use echolot_proto::hello::Role;
 
-use crate::client::Client;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum AgentsCommand {
     /// Show the agents that are connected to the daemon
     List,
     /// Show agents' latest calls, each with its verdict and who approved it. Headless ones are in it too
@@ -37,22 +39,24 @@ pub enum Command {
     },
 }
 
-impl Command {
+impl AgentsCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
-        let daemon = Client::to_daemon(invocation, Role::Control);
-        let (id, blocked) = match self {
+        match self {
             Self::List => {
-                let agents = daemon.await?.call(ListAgents {}).await?;
-                return output::result(invocation.json, &agents, || render::agents::list(&agents));
+                let agents = HostClient::to_daemon(invocation, Role::Control).await?.call(ListAgents {}).await?;
+                output::result(invocation.json, &agents, || render::agents::list(&agents))
             }
             Self::Log { id: agent, workspace, limit } => {
-                let calls = Client::control(invocation).await?.call(ListCalls { agent, workspace, limit }).await?;
-                return output::result(invocation.json, &calls, || render::agents::log(&calls));
+                let calls = HostClient::control(invocation).await?.call(ListCalls { agent, workspace, limit }).await?;
+                output::result(invocation.json, &calls, || render::agents::log(&calls))
             }
-            Self::Block { id } => (id, true),
-            Self::Unblock { id } => (id, false),
-        };
-        let agent = daemon.await?.call(BlockAgent { id, blocked }).await?;
-        output::result(invocation.json, &agent, || render::agents::blocked(&agent))
+            Self::Block { id } => set_blocked(BlockAgent { id, blocked: true }, invocation).await,
+            Self::Unblock { id } => set_blocked(BlockAgent { id, blocked: false }, invocation).await,
+        }
     }
+}
+
+async fn set_blocked(params: BlockAgent, invocation: &Invocation) -> Result<ExitCode> {
+    let agent = HostClient::to_daemon(invocation, Role::Control).await?.call(params).await?;
+    output::result(invocation.json, &agent, || render::agents::blocked(&agent))
 }

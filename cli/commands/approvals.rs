@@ -1,3 +1,5 @@
+//! `approvals`: answers agents' questions, and manages what is allowed for always.
+
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -8,23 +10,23 @@ use echolot_proto::hello::Role;
 use echolot_proto::{Code, Error, Result};
 use tokio::sync::watch;
 
-use crate::client::Client;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::output::{self, FAINT, paint};
 use crate::prompt::Keyboard;
 use crate::render;
 
-/// After a question vanishes, an answer meant for it may still be on its way from the fingers.
+/// The person may still be typing an answer to a question that has vanished, and the next one must not get that.
 const PAUSE_AFTER_WITHDRAWAL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct ApprovalsOptions {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<ApprovalsCommand>,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum ApprovalsCommand {
     /// Show the questions that wait
     List,
     /// Allow what a question asks. Needs a terminal
@@ -56,71 +58,84 @@ enum Command {
     },
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let (daemon, json) = (Client::to_daemon(invocation, Role::Control), invocation.json);
-    let (id, answer) = match options.command {
-        None if invocation.caller.terminal && !json => return prompt(daemon.await?, invocation).await,
-        None | Some(Command::List) => {
-            let questions = daemon.await?.call(ListApprovals {}).await?;
-            return output::result(json, &questions, || render::approvals::list(&questions));
+pub async fn run(options: ApprovalsOptions, invocation: &Invocation) -> Result<ExitCode> {
+    match options.command {
+        None if invocation.caller.terminal && !invocation.json => answer_interactively(invocation).await,
+        None | Some(ApprovalsCommand::List) => {
+            let questions = HostClient::to_daemon(invocation, Role::Control).await?.call(ListApprovals {}).await?;
+            output::result(invocation.json, &questions, || render::approvals::list(&questions))
         }
-        Some(Command::Always) => {
-            let all = Client::control(invocation).await?.call(ListStanding {}).await?;
-            return output::result(json, &all, || render::approvals::standing(&all, ""));
+        Some(ApprovalsCommand::Allow { id, always: true, .. }) => answer_one(id, Answer::Always, invocation).await,
+        Some(ApprovalsCommand::Allow { id, session: true, .. }) => answer_one(id, Answer::Session, invocation).await,
+        Some(ApprovalsCommand::Allow { id, .. }) => answer_one(id, Answer::Once, invocation).await,
+        Some(ApprovalsCommand::Deny { id }) => answer_one(id, Answer::Deny, invocation).await,
+        Some(ApprovalsCommand::Always) => {
+            let approvals = HostClient::control(invocation).await?.call(ListStanding {}).await?;
+            output::result(invocation.json, &approvals, || render::approvals::persistent(&approvals, ""))
         }
-        Some(Command::Revoke { id, .. }) => {
-            let revoked = Client::control(invocation).await?.call(RevokeStanding { id }).await?;
-            return output::result(json, &revoked, || render::approvals::standing(&revoked, "Revoked "));
+        Some(ApprovalsCommand::Revoke { id, .. }) => {
+            let revoked = HostClient::control(invocation).await?.call(RevokeStanding { id }).await?;
+            output::result(invocation.json, &revoked, || render::approvals::persistent(&revoked, "Revoked "))
         }
-        Some(Command::Allow { id, always: true, .. }) => (id, Answer::Always),
-        Some(Command::Allow { id, session, .. }) => (id, if session { Answer::Session } else { Answer::Once }),
-        Some(Command::Deny { id }) => (id, Answer::Deny),
-    };
-    let question = daemon.await?.call(AnswerApproval { id, answer }).await?;
-    let answered = serde_json::json!({"id": question.id, "answer": answer, "summary": question.summary});
-    output::result(json, &answered, || render::approvals::answered(&question, answer))
+    }
 }
 
-async fn prompt(mut daemon: Client, invocation: &Invocation) -> Result<ExitCode> {
-    let (latest, queue) = watch::channel(Vec::new());
-    let mut watcher = Client::to_daemon(invocation, Role::Control).await?;
+async fn answer_one(id: String, answer: Answer, invocation: &Invocation) -> Result<ExitCode> {
+    let mut daemon = HostClient::to_daemon(invocation, Role::Control).await?;
+    let question = daemon.call(AnswerApproval { id, answer }).await?;
+    let answered = serde_json::json!({"id": question.id, "answer": answer, "summary": question.summary});
+    output::result(invocation.json, &answered, || render::approvals::answered(&question, answer))
+}
+
+/// Shows each question as it comes, until Ctrl-C. One connection watches the queue, and another answers.
+async fn answer_interactively(invocation: &Invocation) -> Result<ExitCode> {
+    let mut daemon = HostClient::to_daemon(invocation, Role::Control).await?;
+    let mut watcher = HostClient::to_daemon(invocation, Role::Control).await?;
+    let (queue_sender, queue) = watch::channel(Vec::new());
     let watching = watcher.stream(WatchApprovals {}, |questions| {
-        latest.send_replace(questions);
+        queue_sender.send_replace(questions);
         Ok(())
     });
     tokio::select! {
         biased;
         () = invocation.interrupted.cancelled() => {}
-        _ = watching => return Err(Error::new(Code::NoDaemon, "The daemon stopped.").hint("Start it with `echolot daemon start`.")),
-        answered = answer_each(&mut daemon, queue) => answered?,
+        _ = watching => {
+            return Err(Error::new(Code::NoDaemon, "The daemon stopped.").hint("Start it with `echolot daemon start`."));
+        }
+        outcome = answer_each(&mut daemon, queue) => outcome?,
     }
+    // The shell's prompt is to start on a line of its own.
     output::note("");
     Ok(ExitCode::SUCCESS)
 }
 
-/// Returns when the terminal is closed.
-async fn answer_each(daemon: &mut Client, mut queue: watch::Receiver<Vec<Question>>) -> Result<()> {
+/// Puts one question after another to the person, and returns when the terminal is closed.
+async fn answer_each(daemon: &mut HostClient, mut queue: watch::Receiver<Vec<Question>>) -> Result<()> {
     let mut keyboard = Keyboard::open();
     loop {
-        // Asked anew, since the watch may not have caught up with the last answer.
+        // The daemon is asked for its queue, since the watch may not have caught up with the last answer.
         queue.mark_unchanged();
         let Some(question) = daemon.call(ListApprovals {}).await?.into_iter().next() else {
             output::note(paint(FAINT, "Waiting for questions from agents. Ctrl-C ends this."));
             tokio::select! {
-                () = until(&mut queue, |questions| !questions.is_empty()) => continue,
+                () = wait_for_change(&mut queue, |questions| !questions.is_empty()) => continue,
                 () = keyboard.closed() => return Ok(()),
             }
         };
+
         keyboard.discard_typed();
         output::print(format_args!("\n{}\n", render::approvals::question(&question)))?;
+        let is_gone = |questions: &[Question]| questions.iter().all(|waiting| waiting.id != question.id);
         let answer = tokio::select! {
-            answer = keyboard.answer(&question) => answer,
-            () = until(&mut queue, |questions| questions.iter().all(|each| each.id != question.id)) => {
-                output::note(format_args!("\n{}", paint(FAINT, "That question is gone: answered elsewhere, withdrawn or expired.")));
+            answer = keyboard.ask_approval(&question) => answer,
+            () = wait_for_change(&mut queue, is_gone) => {
+                let notice = paint(FAINT, "That question is gone: answered elsewhere, withdrawn or expired.");
+                output::note(format_args!("\n{notice}"));
                 tokio::time::sleep(PAUSE_AFTER_WITHDRAWAL).await;
                 continue;
             }
         };
+
         let Some(answer) = answer else { return Ok(()) };
         match daemon.call(AnswerApproval { id: question.id, answer }).await {
             Ok(question) => output::print(render::approvals::answered(&question, answer))?,
@@ -130,7 +145,11 @@ async fn answer_each(daemon: &mut Client, mut queue: watch::Receiver<Vec<Questio
     }
 }
 
-/// Waits for a change to the queue after which `holds`.
-async fn until(queue: &mut watch::Receiver<Vec<Question>>, holds: impl Fn(&[Question]) -> bool) {
-    while queue.changed().await.is_ok() && !holds(&queue.borrow_and_update()) {}
+/// Waits for a change to the queue after which `condition` holds, or for the end of the watch.
+async fn wait_for_change(queue: &mut watch::Receiver<Vec<Question>>, condition: impl Fn(&[Question]) -> bool) {
+    while queue.changed().await.is_ok() {
+        if condition(&queue.borrow_and_update()) {
+            return;
+        }
+    }
 }

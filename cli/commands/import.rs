@@ -1,4 +1,5 @@
-use std::io::{self, Read};
+//! `import`: adds requests, environments or MCP servers from another tool's format to a workspace.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -6,12 +7,12 @@ use echolot_proto::import::{Import, MAX_IMPORT, Source};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 
-use crate::client::Client;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
-use crate::{output, render};
+use crate::{output, render, standard_input};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct ImportOptions {
     /// A file, a URL, or - for standard input. Its format is told by its content
     #[arg(value_name = "FILE-OR-URL")]
     source: String,
@@ -23,35 +24,40 @@ pub struct Options {
     agent_tools: bool,
 }
 
-pub async fn run(Options { source, workspace, agent_tools }: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let source = match source.as_str() {
-        "-" => Source::Text(read_input(invocation).await?),
-        url if url.starts_with("https://") || url.starts_with("http://") => Source::Url(source),
-        // Not repeated in the message, since it may hold a credential.
-        command if command.starts_with("curl ") && command.contains("://") => {
-            return Err(Error::usage("A cURL command is not taken as an argument.")
-                .hint("Run `echolot import -`, paste it, and press Ctrl-D."));
-        }
-        _ => Source::File(source.into()),
-    };
-    let imported = Client::control(invocation).await?.call(Import { workspace, source, agent_tools }).await?;
-    output::result(invocation.json, &imported, || {
-        render::import::report(&imported, agent_tools, &invocation.caller.directory)
-    })?;
-    Ok(output::status(imported.servers.is_none_or(|servers| servers.ok)))
+pub async fn run(options: ImportOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let ImportOptions { source, workspace, agent_tools } = options;
+    let source = resolve_source(source, invocation).await?;
+    let imported = HostClient::control(invocation).await?.call(Import { workspace, source, agent_tools }).await?;
+    let directory = &invocation.caller.directory;
+    output::result(invocation.json, &imported, || render::import::report(&imported, agent_tools, directory))?;
+    Ok(output::exit_code(imported.servers.is_none_or(|servers| servers.ok)))
+}
+
+/// Tells whether the argument names standard input, a URL or a file. The host reads the last two.
+async fn resolve_source(argument: String, invocation: &Invocation) -> Result<Source> {
+    if argument == "-" {
+        return Ok(Source::Text(read_input(invocation).await?));
+    }
+    if argument.starts_with("https://") || argument.starts_with("http://") {
+        return Ok(Source::Url(argument));
+    }
+    if argument.starts_with("curl ") && argument.contains("://") {
+        // The message does not repeat the command, since that may hold a credential.
+        return Err(Error::usage("A cURL command is not taken as an argument.")
+            .hint("Run `echolot import -`, paste it, and press Ctrl-D."));
+    }
+    Ok(Source::File(argument.into()))
 }
 
 async fn read_input(invocation: &Invocation) -> Result<String> {
     if invocation.caller.terminal {
         output::note("Paste what to import, then press Enter and Ctrl-D.");
     }
-    let reading = tokio::task::spawn_blocking(|| {
-        let mut input = Vec::new();
-        io::stdin().take(MAX_IMPORT + 1).read_to_end(&mut input).map(|_| input)
-    });
-    let read = invocation.interrupted.run_until_cancelled(reading).await;
-    let read = read.ok_or_else(|| Error::new(Code::Cancelled, "Nothing was imported."))?;
-    let input = read.map_err(Error::internal)?.map_err(|cause| Error::io("read standard input", cause))?;
+    let reading = standard_input::read_at_most(MAX_IMPORT + 1);
+    let Some(read) = invocation.interrupted.run_until_cancelled(reading).await else {
+        return Err(Error::new(Code::Cancelled, "Nothing was imported."));
+    };
+    let input = read?;
     if input.len() as u64 > MAX_IMPORT {
         return Err(Error::new(Code::Limit, format!("The input is larger than the limit of {}.", bytes(MAX_IMPORT)))
             .hint("Import it in parts."));

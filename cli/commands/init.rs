@@ -1,15 +1,17 @@
+//! `init`: makes a new workspace.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use echolot_proto::Result;
 use echolot_proto::workspace::Init;
 
-use crate::client::Client;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::{example, output, render};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct InitOptions {
     /// The folder to make it in [default: <this folder's name>.echolot]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
@@ -18,17 +20,13 @@ pub struct Options {
     example: bool,
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let init = if options.example {
-        example::init(options.folder, example::PORT)
+pub async fn run(options: InitOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let params = if options.example {
+        example::init_params(options.folder, example::PORT)
     } else {
         Init { folder: options.folder, files: Vec::new(), default_name: None }
     };
-    let made = Client::control(invocation).await?.call(init).await?;
-    if invocation.json {
-        output::print_json(&made)?;
-    } else {
-        output::print(render::workspace::made(&made, &invocation.caller.directory, options.example))?;
-    }
-    Ok(ExitCode::SUCCESS)
+    let workspace = HostClient::control(invocation).await?.call(params).await?;
+    let directory = &invocation.caller.directory;
+    output::result(invocation.json, &workspace, || render::workspace::made(&workspace, directory, options.example))
 }

@@ -1,3 +1,5 @@
+//! `mock`: lists, serves and stops mocks.
+
 use std::process::ExitCode;
 
 use echolot_proto::Result;
@@ -6,13 +8,13 @@ use echolot_proto::mocks::{ListMocks, MockEvent, ServeMock, StopMock};
 use echolot_proto::text::count;
 use serde_json::json;
 
-use super::WorkspaceOption;
-use crate::client::Client;
+use super::arguments::WorkspaceOption;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum MockCommand {
     /// List a workspace's mocks
     List(WorkspaceOption),
     /// Serve a mock on 127.0.0.1 until Ctrl-C, and print each request
@@ -33,23 +35,23 @@ pub enum Command {
     },
 }
 
-impl Command {
+impl MockCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
         match self {
             Self::List(WorkspaceOption { workspace }) => {
-                let mocks = Client::control(invocation).await?.call(ListMocks { workspace }).await?;
+                let mocks = HostClient::control(invocation).await?.call(ListMocks { workspace }).await?;
                 output::result(invocation.json, &mocks, || render::mock::list(&mocks))
             }
             Self::Serve { name, port, workspace: WorkspaceOption { workspace } } => {
-                let mut host = Client::control(invocation).await?;
-                host.stream(ServeMock { workspace, name, port }, |event| show(&event, invocation.json)).await?;
+                let mut client = HostClient::control(invocation).await?;
+                client.stream(ServeMock { workspace, name, port }, |event| print_event(&event, invocation)).await?;
                 if !invocation.interrupted.is_cancelled() && !invocation.json {
                     output::note("The mock was stopped.");
                 }
                 Ok(ExitCode::SUCCESS)
             }
             Self::Stop { name } => {
-                let stopped = Client::to_daemon(invocation, Role::Control).await?.call(StopMock { name }).await?;
+                let stopped = HostClient::to_daemon(invocation, Role::Control).await?.call(StopMock { name }).await?;
                 output::result(invocation.json, &json!({"stopped": stopped}), || {
                     format!("Stopped {}.", count(stopped, "mock"))
                 })
@@ -58,11 +60,13 @@ impl Command {
     }
 }
 
-fn show(event: &MockEvent, json: bool) -> Result<()> {
+fn print_event(event: &MockEvent, invocation: &Invocation) -> Result<()> {
+    if invocation.json {
+        return output::print_json(event);
+    }
     match event {
-        _ if json => output::print_json(event),
         MockEvent::Listening { name, url, warnings } => {
-            warnings.iter().for_each(output::warn);
+            output::warn_all(warnings);
             output::print(render::mock::listening(name, url))
         }
         MockEvent::Answered(answered) => output::print(render::mock::answered(answered)),

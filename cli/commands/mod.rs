@@ -2,7 +2,8 @@
 
 mod agents;
 mod approvals;
-pub mod daemon;
+mod arguments;
+mod daemon;
 mod flow;
 mod history;
 mod import;
@@ -16,19 +17,20 @@ mod send;
 mod sign_in;
 mod spec;
 mod trust;
-pub mod ui;
+mod ui;
 mod validate;
+mod verbose;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use echolot_proto::send::Pair;
 use echolot_proto::sign_in::Account;
 use echolot_proto::{Error, Result};
 
 use crate::invocation::Invocation;
 use crate::{demo, output};
+use arguments::WorkspaceArgument;
 
 /// Lets AI agents call your API over MCP, with your approval and without your secrets. Inspects MCP servers too.
 #[derive(Parser)]
@@ -48,65 +50,65 @@ pub struct Cli {
 #[command(defer = true)]
 pub enum Command {
     /// Watch an agent use a sample API. Needs no network, and leaves nothing behind
-    Demo(demo::Options),
+    Demo(demo::DemoOptions),
     /// Make a new workspace
-    Init(init::Options),
+    Init(init::InitOptions),
     /// Add an OpenAPI document, a Postman collection or environment, cURL commands, or an MCP client's servers to a workspace
-    Import(import::Options),
+    Import(import::ImportOptions),
     /// Report what is wrong in a workspace's files
-    Validate(validate::Options),
+    Validate(validate::ValidateOptions),
     /// Send a saved request or a URL, and print the response's body
-    Send(send::Options),
+    Send(send::SendOptions),
     /// Send saved requests in order, and report their checks
-    Run(run::Options),
+    Run(run::RunCommandOptions),
     /// List, check and run flows, and read their journals
     #[command(subcommand)]
-    Flow(flow::Command),
+    Flow(flow::FlowCommand),
     /// Look through what you and your agents have sent
     #[command(subcommand)]
-    History(history::Command),
+    History(history::HistoryCommand),
     /// Lint an OpenAPI document, or keep a folder in step with one
     #[command(subcommand)]
-    Spec(spec::Command),
+    Spec(spec::SpecCommand),
     /// Answer in an API's place, from routes or an OpenAPI document
     #[command(subcommand)]
-    Mock(mock::Command),
+    Mock(mock::MockCommand),
     /// Serve a workspace to agents, or inspect an MCP server
     #[command(subcommand)]
-    Mcp(Box<mcp::Command>),
+    Mcp(Box<mcp::McpCommand>),
     /// Keep a workspace's secrets in the system keyring
     #[command(subcommand)]
-    Secret(secret::Command),
+    Secret(secret::SecretCommand),
     /// Sign in for a request whose auth is of type oauth2
     SignIn {
         /// A request that has or inherits the auth
         request: String,
         #[command(flatten)]
-        options: sign_in::InOptions,
+        options: sign_in::SignInOptions,
     },
     /// Forget the sign-in of a request's oauth2 auth
     SignOut {
         /// A request that has or inherits the auth
         request: String,
         #[command(flatten)]
-        options: sign_in::OutOptions,
+        options: sign_in::SignOutOptions,
     },
     /// Review a workspace's scripts, the commands that its MCP servers run, and tools that plugins have changed
-    Trust(trust::Options),
+    Trust(trust::TrustOptions),
     /// Answer what agents ask. With no subcommand, wait and show each question
-    Approvals(approvals::Options),
+    Approvals(approvals::ApprovalsOptions),
     /// See which agents are connected and what they did, or block one
     #[command(subcommand)]
-    Agents(agents::Command),
+    Agents(agents::AgentsCommand),
     /// Open the page: MCP servers, approvals, agents and history in your browser
-    Ui(ui::Options),
+    Ui(ui::UiOptions),
     /// Open a workspace in the daemon. Using one does that too
-    Open(open::Options),
+    Open(WorkspaceArgument),
     /// End a workspace's watches, connections and mocks in the daemon, and forget what you captured there
-    Close(open::Options),
+    Close(WorkspaceArgument),
     /// Start, stop, install or look at the daemon
     #[command(subcommand)]
-    Daemon(daemon::Command),
+    Daemon(daemon::DaemonCommand),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
@@ -115,6 +117,7 @@ pub enum Command {
 }
 
 impl Command {
+    /// Runs the command, and returns the exit code of the process.
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
         // The daemon has its own way to stop.
         if !matches!(self, Self::Daemon(_)) {
@@ -139,53 +142,25 @@ impl Command {
             Self::Approvals(options) => approvals::run(options, invocation).await,
             Self::Agents(command) => command.run(invocation).await,
             Self::Ui(options) => ui::run(options, invocation).await,
-            Self::Open(options) => open::open(options, invocation).await,
-            Self::Close(options) => open::close(options, invocation).await,
-            Self::Man { folder } => std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-                .map_err(|cause| Error::io(format_args!("write to {}", folder.display()), cause))
-                .map(|()| ExitCode::SUCCESS),
+            Self::Open(workspace) => open::open(workspace, invocation).await,
+            Self::Close(workspace) => open::close(workspace, invocation).await,
             Self::Daemon(command) => command.run(invocation).await,
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "echolot", &mut script);
-                output::print_bytes(&script).map(|()| ExitCode::SUCCESS)
-            }
+            Self::Completions { shell } => print_completions(shell),
+            Self::Man { folder } => write_man_pages(&folder),
         }
     }
 }
 
-#[derive(clap::Args)]
-pub struct WorkspaceOption {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
-    #[arg(short, long, value_name = "DIR")]
-    workspace: Option<PathBuf>,
+fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "echolot", &mut script);
+    output::print_bytes(&script)?;
+    Ok(ExitCode::SUCCESS)
 }
 
-// For a command whose subject is the workspace. `-w` works too, as it does everywhere else.
-#[derive(clap::Args)]
-struct WorkspaceArgument {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
-    #[arg(value_name = "WORKSPACE")]
-    folder: Option<PathBuf>,
-    #[arg(short, long, hide = true, conflicts_with = "folder")]
-    workspace: Option<PathBuf>,
-}
-
-impl WorkspaceArgument {
-    fn location(self) -> Option<PathBuf> {
-        self.folder.or(self.workspace)
-    }
-}
-
-fn parse_header(text: &str) -> Result<Pair, &'static str> {
-    let (name, value) =
-        text.split_once(':').filter(|(name, _)| !name.trim().is_empty()).ok_or("write it as 'Name: value'")?;
-    Ok(Pair::new(name.trim(), value.trim()))
-}
-
-fn parse_variable(text: &str) -> Result<Pair, &'static str> {
-    let (name, value) =
-        text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("write it as NAME=VALUE")?;
-    Ok(Pair::new(name.trim(), value))
+fn write_man_pages(folder: &Path) -> Result<ExitCode> {
+    let failed = |cause| Error::io(format_args!("write to {}", folder.display()), cause);
+    std::fs::create_dir_all(folder).map_err(failed)?;
+    clap_mangen::generate_to(Cli::command(), folder).map_err(failed)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,20 +1,22 @@
+//! `run`: sends saved requests in order, and reports their checks.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::value_parser;
 use echolot_proto::Result;
-use echolot_proto::run::{DryRun, Outcome, Run, RunStep};
+use echolot_proto::run::{DryRun, Run, RunStep};
 use echolot_proto::send::Pair;
 
-use super::{WorkspaceArgument, parse_variable};
-use crate::client::Client;
+use super::arguments::{WorkspaceArgument, parse_variable};
+use crate::client::HostClient;
 use crate::invocation::Invocation;
-use crate::progress::Progress;
-use crate::reports::{Reporter, Reports};
+use crate::progress::RunProgressBar;
+use crate::reports::{Reporter, RunReports};
 use crate::{output, render};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct RunCommandOptions {
     #[command(flatten)]
     workspace: WorkspaceArgument,
     /// Run only this folder or request. Repeat it for several
@@ -61,9 +63,9 @@ pub struct Options {
     trust: bool,
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let mut reports = Reports::plan(options.reporters, options.files, options.data.as_deref())?;
-    let order = Run {
+pub async fn run(options: RunCommandOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let mut reports = RunReports::plan(options.reporters, options.files, options.data.as_deref())?;
+    let params = Run {
         workspace: options.workspace.location(),
         paths: options.paths,
         environment: options.env,
@@ -77,40 +79,49 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         retries: options.retries,
         examples: options.examples,
     };
-    let console = Console { json: invocation.json, is_displaced: reports.take_standard_output() };
-    let mut progress = Progress::new(invocation);
-    let show = |step: RunStep| {
-        progress.clear();
-        console.show(&step, || render::run::step(&step))?;
-        progress.advance(step.total, step.outcome == Outcome::Failed);
+    let console = ConsoleReporter { json: invocation.json, uses_standard_error: reports.uses_standard_output() };
+    let mut progress = RunProgressBar::new(invocation);
+    let on_step = |step: RunStep| {
+        progress.advance(&step);
+        progress.print_above(|| console.print(&step, || render::run::step(&step)))?;
         reports.add(step);
         Ok(())
     };
-    let mut client = Client::for_commands(invocation, options.trust).await?;
-    let summary =
-        if options.dry_run { client.stream(DryRun(order), show).await } else { client.stream(order, show).await };
+
+    let mut client = HostClient::for_local_servers(invocation, options.trust).await?;
+    let outcome = if options.dry_run {
+        client.stream(DryRun(params), on_step).await
+    } else {
+        client.stream(params, on_step).await
+    };
     progress.clear();
-    let summary = summary.inspect_err(|error| reports.write_unfinished(error))?;
-    if !invocation.json {
-        summary.warnings.iter().for_each(output::warn);
+    if let Err(error) = &outcome {
+        reports.write_unfinished(error);
     }
-    console.show(&summary, || render::run::summary(&summary))?;
+    let summary = outcome?;
+
+    if !invocation.json {
+        output::warn_all(&summary.warnings);
+    }
+    console.print(&summary, || render::run::summary(&summary))?;
     reports.write(&summary)?;
-    Ok(output::status(summary.ok))
+    Ok(output::exit_code(summary.ok))
 }
 
-struct Console {
+/// Prints each step as it ends, and the summary.
+struct ConsoleReporter {
     json: bool,
-    /// A report has standard output, so this goes to standard error.
-    is_displaced: bool,
+    /// Whether the lines go to standard error, because another report has standard output.
+    uses_standard_error: bool,
 }
 
-impl Console {
-    fn show(&self, value: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        if self.is_displaced {
+impl ConsoleReporter {
+    fn print(&self, value: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.uses_standard_error {
             output::report(self.json, value, text());
-            return Ok(());
+        } else {
+            output::result(self.json, value, text)?;
         }
-        output::result(self.json, value, text).map(drop)
+        Ok(())
     }
 }

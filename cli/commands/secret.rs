@@ -1,4 +1,5 @@
-use std::io::{self, Read};
+//! `secret`: keeps a workspace's secrets in the system keyring.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -6,23 +7,26 @@ use echolot_proto::secrets::{ChangedSecret, ListSecrets, MAX_SECRET, RemoveSecre
 use echolot_proto::text::{bytes, visible_line};
 use echolot_proto::{Code, Error, Result};
 
-use crate::client::Client;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::prompt::Keyboard;
-use crate::{output, render};
+use crate::{output, render, standard_input};
+
+/// A piped value may end in a line break of up to this many bytes, which does not count towards the limit.
+const MAX_LINE_BREAK: usize = 2;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum SecretCommand {
     /// Store a secret's value. It is asked for on a terminal, and otherwise read from standard input
-    Set(Named),
+    Set(SecretNameOptions),
     /// List the workspace's secrets and where each has its value from. Shows no value
-    List(In),
+    List(SecretScopeOptions),
     /// Take a secret's value out of the keyring
-    Remove(Named),
+    Remove(SecretNameOptions),
 }
 
 #[derive(clap::Args)]
-pub struct In {
+pub struct SecretScopeOptions {
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -32,80 +36,79 @@ pub struct In {
 }
 
 #[derive(clap::Args)]
-pub struct Named {
+pub struct SecretNameOptions {
     /// The variable's name
     name: String,
     /// Taken only to refuse it without repeating it, as clap would
     #[arg(hide = true)]
     value: Vec<String>,
     #[command(flatten)]
-    place: In,
+    scope: SecretScopeOptions,
 }
 
-impl Command {
+impl SecretCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
-        let mut client = Client::control(invocation).await?;
+        let mut client = HostClient::control(invocation).await?;
         match self {
-            Self::Set(named) => {
-                let secret = named.secret()?;
-                if invocation.caller.terminal {
-                    client.call(SetSecret { secret: secret.clone(), value: None }).await?;
-                }
-                let value = invocation.interrupted.run_until_cancelled(read_value(&secret.name, invocation)).await;
-                let value = value.ok_or_else(|| Error::new(Code::Cancelled, "Nothing was stored."))??;
-                show(invocation, &client.call(SetSecret { secret, value: Some(value) }).await?, render::secrets::stored)
+            Self::Set(options) => {
+                let stored = set(options.into_secret_name()?, &mut client, invocation).await?;
+                print_change(&stored, render::secrets::stored, invocation)
             }
-            Self::Remove(named) => show(
-                invocation,
-                &client.call(RemoveSecret { secret: named.secret()? }).await?,
-                render::secrets::removed,
-            ),
-            Self::List(In { workspace, environment }) => {
+            Self::Remove(options) => {
+                let removed = client.call(RemoveSecret { secret: options.into_secret_name()? }).await?;
+                print_change(&removed, render::secrets::removed, invocation)
+            }
+            Self::List(SecretScopeOptions { workspace, environment }) => {
                 let secrets = client.call(ListSecrets { workspace, environment }).await?;
-                if invocation.json {
-                    output::print_json(&secrets)
-                } else {
-                    output::print(render::secrets::list(&secrets))
-                }
+                output::result(invocation.json, &secrets, || render::secrets::list(&secrets))
             }
         }
-        .map(|()| ExitCode::SUCCESS)
     }
 }
 
-impl Named {
-    fn secret(self) -> Result<SecretName> {
+impl SecretNameOptions {
+    fn into_secret_name(self) -> Result<SecretName> {
         if !self.value.is_empty() {
             return Err(Error::usage("This takes one name, and no value.")
                 .hint("On the command line, a value would show in `ps` and in the shell's history. Type or pipe it."));
         }
-        Ok(SecretName { workspace: self.place.workspace, environment: self.place.environment, name: self.name })
+        Ok(SecretName { workspace: self.scope.workspace, environment: self.scope.environment, name: self.name })
     }
 }
 
+async fn set(secret: SecretName, client: &mut HostClient, invocation: &Invocation) -> Result<ChangedSecret> {
+    if invocation.caller.terminal {
+        // Without a value, the call only checks, so that the person does not type a secret in vain.
+        client.call(SetSecret { secret: secret.clone(), value: None }).await?;
+    }
+    let reading = read_value(&secret.name, invocation);
+    let Some(value) = invocation.interrupted.run_until_cancelled(reading).await else {
+        return Err(Error::new(Code::Cancelled, "Nothing was stored."));
+    };
+    client.call(SetSecret { secret, value: Some(value?) }).await
+}
+
+/// Asks for the value on a terminal, and otherwise reads it from standard input.
 async fn read_value(name: &str, invocation: &Invocation) -> Result<String> {
     if invocation.caller.terminal {
-        return Keyboard::open().unseen_line(&format!("Value of {} (not shown): ", visible_line(name))).await;
+        return Keyboard::open().secret_line(&format!("Value of {} (not shown): ", visible_line(name))).await;
     }
-    let reading = tokio::task::spawn_blocking(|| {
-        let mut value = Vec::new();
-        // With room for a line's end.
-        io::stdin().take(MAX_SECRET as u64 + 3).read_to_end(&mut value).map(|_| value)
-    });
-    let value = reading.await.map_err(Error::internal)?.map_err(|cause| Error::io("read standard input", cause))?;
-    if value.len() > MAX_SECRET + 2 {
-        return Err(Error::new(
-            Code::Limit,
-            format!("The value is longer than the limit of {}.", bytes(MAX_SECRET as u64)),
-        ));
+    let max_length = MAX_SECRET + MAX_LINE_BREAK;
+    let value = standard_input::read_at_most(max_length as u64 + 1).await?;
+    if value.len() > max_length {
+        let message = format!("The value is longer than the limit of {}.", bytes(MAX_SECRET as u64));
+        return Err(Error::new(Code::Limit, message));
     }
     String::from_utf8(value).map_err(|_| Error::usage("The value is not UTF-8 text.").hint("Store it as Base64."))
 }
 
-fn show(invocation: &Invocation, changed: &ChangedSecret, text: fn(&ChangedSecret) -> String) -> Result<()> {
-    if invocation.json {
-        return output::print_json(changed);
+fn print_change(
+    change: &ChangedSecret,
+    describe: fn(&ChangedSecret) -> String,
+    invocation: &Invocation,
+) -> Result<ExitCode> {
+    if !invocation.json {
+        output::warn_all(&change.warnings);
     }
-    changed.warnings.iter().for_each(output::warn);
-    output::print(text(changed))
+    output::result(invocation.json, change, || describe(change))
 }

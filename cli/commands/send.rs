@@ -1,3 +1,5 @@
+//! `send`: sends one request, and prints the response's body.
+
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,16 +10,16 @@ use echolot_proto::send::{Exchange, Pair, SendEvent, SendRequest};
 use echolot_proto::text::visible;
 use echolot_proto::{Error, Result, wire};
 
-use super::{parse_header, parse_variable};
-use crate::client::Client;
+use super::arguments::{parse_header, parse_variable};
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
-/// As `curl --fail` has it.
-const HTTP_ERROR: u8 = 22;
+/// The exit code for a status of 400 or above, as with `curl --fail`.
+const HTTP_ERROR_EXIT_CODE: u8 = 22;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct SendOptions {
     /// A saved request such as orders/list, its file, or a URL
     #[arg(value_name = "PATH-OR-URL")]
     target: String,
@@ -53,11 +55,11 @@ pub struct Options {
     trust: bool,
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
+pub async fn run(options: SendOptions, invocation: &Invocation) -> Result<ExitCode> {
     // Piped, the body streams through untouched. Otherwise it is needed whole, to be escaped.
-    let streams = !invocation.json && !io::stdout().is_terminal();
-    let order = SendRequest {
-        as_text: !streams,
+    let streams_body = !invocation.json && !io::stdout().is_terminal();
+    let params = SendRequest {
+        as_text: !streams_body,
         workspace: options.workspace,
         target: options.target,
         environment: options.env,
@@ -69,45 +71,57 @@ pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> 
         trust: options.trust,
         examples: options.examples,
     };
-    let (mut answered, mut body) = (None, Vec::new());
-    let take = |event| match event {
-        SendEvent::Response(exchange) => {
-            answered = Some(*exchange);
-            Ok(())
+
+    let mut response = None;
+    let mut body = Vec::new();
+    let on_event = |event| {
+        match event {
+            SendEvent::Response(exchange) => response = Some(*exchange),
+            SendEvent::Body(chunk) => {
+                STANDARD.decode_vec(chunk, &mut body).map_err(Error::internal)?;
+                if streams_body {
+                    output::print_bytes(&body)?;
+                    body.clear();
+                }
+            }
         }
-        SendEvent::Body(chunk) => {
-            STANDARD.decode_vec(chunk, &mut body).map_err(Error::internal)?;
-            if streams { output::print_bytes(&std::mem::take(&mut body)) } else { Ok(()) }
-        }
+        Ok(())
     };
-    let mut client = Client::for_commands(invocation, options.trust).await?;
-    client.stream(order, take).await?;
-    let exchange = answered.ok_or_else(|| Error::internal("a send ended without a response"))?;
+    let mut client = HostClient::for_local_servers(invocation, options.trust).await?;
+    client.stream(params, on_event).await?;
+    let exchange = response.ok_or_else(|| Error::internal("a send ended without a response"))?;
 
     if invocation.json {
         print_as_json(&exchange, body)?;
     } else {
-        if body.contains(&0) {
-            output::note("The body is binary. Redirect standard output to a file to keep it.");
-        } else if !body.is_empty() {
-            output::print(visible(String::from_utf8_lossy(&body).trim_end()))?;
-        }
+        print_for_terminal(&body)?;
         output::note(render::send::summary(&exchange, options.include));
         if !client.is_daemon && !exchange.captured.is_empty() {
             output::note("Without the daemon, a captured value that is not saved ends with this command.");
         }
     }
-    Ok(if exchange.status >= 400 { HTTP_ERROR.into() } else { output::status(exchange.passed()) })
+    if exchange.status >= 400 {
+        return Ok(HTTP_ERROR_EXIT_CODE.into());
+    }
+    Ok(output::exit_code(exchange.passed()))
 }
 
-fn read_body(given: String) -> Result<String> {
-    let read = match given.strip_prefix('@') {
-        None => return Ok(given),
-        Some("-") => io::read_to_string(io::stdin()),
-        Some(file) => std::fs::read_to_string(file),
-    };
-    let text = read.map_err(|cause| Error::unreadable(format_args!("the body from {}", &given[1..]), &cause))?;
+/// Returns the body that `--data` gives: the text itself, a file's for `@FILE`, or standard input for `@-`.
+fn read_body(data: String) -> Result<String> {
+    let Some(file) = data.strip_prefix('@') else { return Ok(data) };
+    let read = if file == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) };
+    let text = read.map_err(|cause| Error::unreadable(format_args!("the body from {file}"), &cause))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Prints a body that has not been streamed, with whatever a terminal would act on spelled out.
+fn print_for_terminal(body: &[u8]) -> Result<()> {
+    if body.contains(&0) {
+        output::note("The body is binary. Redirect standard output to a file to keep it.");
+    } else if !body.is_empty() {
+        output::print(visible(String::from_utf8_lossy(body).trim_end()))?;
+    }
+    Ok(())
 }
 
 fn print_as_json(exchange: &Exchange, body: Vec<u8>) -> Result<()> {

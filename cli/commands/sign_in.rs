@@ -4,18 +4,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use echolot_proto::Result;
-use echolot_proto::sign_in::{self, Account, Invitation, PasteRedirect, SignInEvent};
+use echolot_proto::sign_in::{self, Account, Invitation, PasteRedirect, SignInEvent, SignedIn};
 use serde_json::json;
 use tokio::sync::mpsc;
 
-use super::mcp::target::{parse_timeout, show_log};
-use crate::client::{Aside, Client};
+use super::arguments::parse_timeout;
+use super::verbose::print_log_entry;
+use crate::client::{HostClient, SideCaller};
 use crate::invocation::Invocation;
 use crate::prompt::Keyboard;
 use crate::{browser, output, render};
 
 #[derive(clap::Args)]
-pub struct InOptions {
+pub struct SignInOptions {
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -37,7 +38,7 @@ pub struct InOptions {
 }
 
 #[derive(clap::Args)]
-pub struct OutOptions {
+pub struct SignOutOptions {
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -46,59 +47,67 @@ pub struct OutOptions {
     environment: Option<String>,
 }
 
-impl InOptions {
+/// A sign-in that waits for the person.
+struct OpenInvitation {
+    /// The id under which the host takes a pasted address.
+    id: String,
+    invitation: Invitation,
+}
+
+impl SignInOptions {
+    /// Signs in. While the host waits, the browser opens, and the person may paste the address that it ends at.
     pub async fn run(self, account: Account, invocation: &Invocation) -> Result<ExitCode> {
         let Self { workspace, environment, force, print, verbose, timeout: timeout_ms } = self;
-        let order = sign_in::SignIn { account, workspace, environment, force, print, verbose, timeout_ms };
-        let mut client = Client::control(invocation).await?;
-        let (aside, (invited, mut invitations)) = (client.aside(), mpsc::unbounded_channel());
-        let show = |event| {
+        let params = sign_in::SignIn { account, workspace, environment, force, print, verbose, timeout_ms };
+        let mut client = HostClient::control(invocation).await?;
+        let side_caller = client.side_caller();
+        let (invitation_sender, mut invitations) = mpsc::unbounded_channel();
+        let on_event = |event| {
             match event {
-                SignInEvent::Log(entry) => show_log(invocation, &entry),
+                SignInEvent::Log(entry) => print_log_entry(invocation, &entry),
                 SignInEvent::Invitation { id, invitation } => {
                     output::report(invocation.json, &invitation, render::sign_in::invitation(&invitation));
-                    let _ = invited.send((id, invitation));
+                    let _ = invitation_sender.send(OpenInvitation { id, invitation });
                 }
             }
             Ok(())
         };
-        let attending = async {
-            if let Some((id, invitation)) = invitations.recv().await {
-                tokio::join!(open_browser(&invitation, invocation), take_pasted(&id, &invitation, &aside, invocation));
+        let assisting = async {
+            if let Some(open) = invitations.recv().await {
+                tokio::join!(
+                    open_browser(&open.invitation, invocation),
+                    forward_pasted_addresses(&open, &side_caller, invocation),
+                );
             }
             std::future::pending().await
         };
         let signed_in = tokio::select! {
-            outcome = client.stream(order, show) => outcome?,
-            never = attending => never,
+            outcome = client.stream(params, on_event) => outcome?,
+            never = assisting => never,
         };
-        if invocation.json {
-            return output::print_json(&signed_in).map(|()| ExitCode::SUCCESS);
-        }
-        signed_in.warnings.iter().for_each(output::warn);
-        match &signed_in.printed {
-            // The line alone is the result, so that it can go straight into a file or a shell.
-            Some(printed) => {
-                output::note(render::sign_in::signed_in(&signed_in));
-                output::print(render::sign_in::line(printed))?;
-            }
-            None => output::print(render::sign_in::signed_in(&signed_in))?,
-        }
+        print_signed_in(&signed_in, invocation)?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
-impl OutOptions {
+impl SignOutOptions {
     pub async fn run(self, account: Account, invocation: &Invocation) -> Result<ExitCode> {
-        let order = sign_in::SignOut { account, workspace: self.workspace, environment: self.environment };
-        let signed_out = Client::control(invocation).await?.call(order).await?;
-        if invocation.json {
-            output::print_json(&signed_out)
-        } else {
-            output::print(render::sign_in::signed_out(&signed_out))
-        }
-        .map(|()| ExitCode::SUCCESS)
+        let params = sign_in::SignOut { account, workspace: self.workspace, environment: self.environment };
+        let signed_out = HostClient::control(invocation).await?.call(params).await?;
+        output::result(invocation.json, &signed_out, || render::sign_in::signed_out(&signed_out))
     }
+}
+
+fn print_signed_in(signed_in: &SignedIn, invocation: &Invocation) -> Result<()> {
+    if invocation.json {
+        return output::print_json(signed_in);
+    }
+    output::warn_all(&signed_in.warnings);
+    let summary = render::sign_in::signed_in(signed_in);
+    let Some(printed) = &signed_in.printed else { return output::print(summary) };
+    // The variable alone is the result, so that it can go straight into a file or a shell.
+    output::note(summary);
+    output::print(render::sign_in::variable_assignment(printed))
 }
 
 async fn open_browser(invitation: &Invitation, invocation: &Invocation) {
@@ -107,29 +116,32 @@ async fn open_browser(invitation: &Invitation, invocation: &Invocation) {
         None => false,
     };
     if !has_opened {
-        remark(invocation, "No browser opened. Open the address above yourself, on any machine.");
+        print_warning(invocation, "No browser opened. Open the address above yourself, on any machine.");
     }
 }
 
-async fn take_pasted(id: &str, invitation: &Invitation, aside: &Aside, invocation: &Invocation) {
-    if invitation.code.is_some() || is_in_background() {
+/// Passes the addresses that the person pastes to the host, for a browser that runs on another machine.
+async fn forward_pasted_addresses(open: &OpenInvitation, side_caller: &SideCaller, invocation: &Invocation) {
+    let uses_device_code = open.invitation.code.is_some();
+    if uses_device_code || is_in_background() {
         return;
     }
     let mut keyboard = Keyboard::open();
     while let Some(url) = keyboard.line("").await {
-        if ["?code=", "&code=", "?error=", "&error="].iter().any(|part| url.contains(part)) {
-            let _ = aside.call(PasteRedirect { id: id.to_owned(), url });
+        let is_redirect = ["?code=", "&code=", "?error=", "&error="].iter().any(|parameter| url.contains(parameter));
+        if is_redirect {
+            let _ = side_caller.call(PasteRedirect { id: open.id.clone(), url });
         } else if !url.trim().is_empty() {
-            remark(invocation, "That is not the address that the browser ended at. It has `code=` in it.");
+            print_warning(invocation, "That is not the address that the browser ended at. It has `code=` in it.");
         }
     }
 }
 
-/// There, reading the terminal would stop the process.
+/// Whether this process is a background job, which would be stopped if it read the terminal.
 fn is_in_background() -> bool {
-    rustix::termios::tcgetpgrp(std::io::stdin()).is_ok_and(|group| group != rustix::process::getpgrp())
+    rustix::termios::tcgetpgrp(std::io::stdin()).is_ok_and(|foreground| foreground != rustix::process::getpgrp())
 }
 
-fn remark(invocation: &Invocation, text: &str) {
+fn print_warning(invocation: &Invocation, text: &str) {
     output::report(invocation.json, &json!({"warning": text}), text);
 }

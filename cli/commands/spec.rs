@@ -1,15 +1,17 @@
+//! `spec`: lints an OpenAPI document, and keeps a folder in step with one.
+
 use std::process::ExitCode;
 
 use echolot_proto::Result;
 use echolot_proto::specs::{LintSpec, SyncSpec};
 
-use super::WorkspaceOption;
-use crate::client::Client;
+use super::arguments::WorkspaceOption;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum SpecCommand {
     /// Report what is wrong in an OpenAPI document, with line, column and rule
     Lint {
         #[arg(value_name = "FILE-OR-URL")]
@@ -19,32 +21,37 @@ pub enum Command {
         strict: bool,
     },
     /// Show how a folder differs from its spec. Exits with 1 if it does
-    Check(Linked),
+    Check(SpecFolderOptions),
     /// Bring a folder in step with its spec, and keep your edits
-    Apply(Linked),
+    Apply(SpecFolderOptions),
 }
 
 #[derive(clap::Args)]
-pub struct Linked {
+pub struct SpecFolderOptions {
     /// A folder under requests/ whose _folder.toml names a spec
     folder: String,
     #[command(flatten)]
     workspace: WorkspaceOption,
 }
 
-impl Command {
+impl SpecCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
-        let (mut host, apply) = (Client::control(invocation).await?, matches!(self, Self::Apply(_)));
+        let mut client = HostClient::control(invocation).await?;
+        let apply = matches!(self, Self::Apply(_));
         match self {
             Self::Lint { source, strict } => {
-                let mut lint = host.call(LintSpec { source }).await?;
-                lint.ok &= !strict || lint.findings.is_empty();
-                output::result(invocation.json, &lint, || render::spec::lint(&lint)).map(|_| output::status(lint.ok))
+                let mut lint = client.call(LintSpec { source }).await?;
+                if strict && !lint.findings.is_empty() {
+                    lint.ok = false;
+                }
+                output::result(invocation.json, &lint, || render::spec::lint(&lint))?;
+                Ok(output::exit_code(lint.ok))
             }
-            Self::Check(Linked { folder, workspace }) | Self::Apply(Linked { folder, workspace }) => {
-                let found = host.call(SyncSpec { workspace: workspace.workspace, folder, apply }).await?;
-                output::result(invocation.json, &found, || render::spec::comparison(&found))?;
-                Ok(output::status(apply || found.in_step))
+            Self::Check(options) | Self::Apply(options) => {
+                let params = SyncSpec { workspace: options.workspace.workspace, folder: options.folder, apply };
+                let comparison = client.call(params).await?;
+                output::result(invocation.json, &comparison, || render::spec::comparison(&comparison))?;
+                Ok(output::exit_code(apply || comparison.in_step))
             }
         }
     }

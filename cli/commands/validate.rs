@@ -1,15 +1,17 @@
+//! `validate`: reports what is wrong in a workspace's files.
+
 use std::process::ExitCode;
 
 use echolot_proto::Result;
 use echolot_proto::workspace::Validate;
 
-use super::WorkspaceArgument;
-use crate::client::Client;
+use super::arguments::WorkspaceArgument;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct ValidateOptions {
     #[command(flatten)]
     workspace: WorkspaceArgument,
     /// Fail on warnings too
@@ -17,14 +19,13 @@ pub struct Options {
     strict: bool,
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let mut found =
-        Client::control(invocation).await?.call(Validate { workspace: options.workspace.location() }).await?;
-    found.ok &= !options.strict || found.diagnostics.is_empty();
-    if invocation.json {
-        output::print_json(&found)?;
-    } else {
-        output::print(render::workspace::validation(&found, &invocation.caller.directory))?;
+pub async fn run(options: ValidateOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let mut client = HostClient::control(invocation).await?;
+    let mut validation = client.call(Validate { workspace: options.workspace.location() }).await?;
+    if options.strict && !validation.diagnostics.is_empty() {
+        validation.ok = false;
     }
-    Ok(output::status(found.ok))
+    let directory = &invocation.caller.directory;
+    output::result(invocation.json, &validation, || render::workspace::validation(&validation, directory))?;
+    Ok(output::exit_code(validation.ok))
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use echolot_proto::workspace::Init;
 
-/// Where the files expect the sample API.
+/// The port at which the files expect the sample API.
 pub const PORT: u16 = 4010;
 
 macro_rules! files {
     ($($path:literal,)+) => { &[$(($path, include_str!($path))),+] };
 }
 
-/// `init` puts the format version, an id and the name before `workspace.toml`.
+/// The path and the text of each file. The host puts the format version, an id and the name before `workspace.toml`.
 const FILES: &[(&str, &str)] = files![
     "environments/production.toml",
     "flows/book-best-berth.flow.toml",
@@ -32,7 +32,8 @@ const FILES: &[(&str, &str)] = files![
     "workspace.toml",
 ];
 
-pub fn init(folder: Option<PathBuf>, port: u16) -> Init {
+/// The call that makes the example workspace, for a sample API at `port`.
+pub fn init_params(folder: Option<PathBuf>, port: u16) -> Init {
     let at_port = |text: &str| text.replace(&format!("127.0.0.1:{PORT}"), &format!("127.0.0.1:{port}"));
     let files = FILES.iter().map(|(path, text)| ((*path).to_owned(), at_port(text))).collect();
     Init { folder, files, default_name: Some("Marina".into()) }

@@ -1,25 +1,30 @@
+//! The connected agents, and the log of their calls.
+
 use echolot_proto::agents::{AgentCall, AgentStatus, Ruling};
 use echolot_proto::approvals::Answer;
 use echolot_proto::text::{count, visible_line};
 
-use super::time;
+use super::{environment_suffix, join_lines, local_time};
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
 pub fn list(agents: &[AgentStatus]) -> String {
     if agents.is_empty() {
         return "No agent is connected to the daemon. `echolot mcp setup` shows how to connect one.".to_owned();
     }
-    agents.iter().map(agent).collect::<Vec<_>>().join("\n")
+    join_lines(agents.iter().map(agent))
 }
 
-pub fn agent(AgentStatus { id, client, workspace, environment, policy, sends, blocked, .. }: &AgentStatus) -> String {
-    let environment = environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default();
-    let about =
-        format!("{client}, policy {policy}, {}, in {}{environment}", count(*sends, "send"), workspace.display());
+/// One agent on one line.
+pub fn agent(agent: &AgentStatus) -> String {
+    let AgentStatus { id, client, workspace, environment, policy, sends, blocked, .. } = agent;
+    let sends = count(*sends, "send");
+    let environment = environment_suffix(environment.as_deref());
+    let about = format!("{client}, policy {policy}, {sends}, in {}{environment}", workspace.display());
     let blocked = if *blocked { paint(BAD, "  blocked") } else { String::new() };
     format!("{}  {}{blocked}", paint(STRONG, id), visible_line(&about))
 }
 
+/// Confirms that an agent has been blocked or unblocked.
 pub fn blocked(agent: &AgentStatus) -> String {
     let state = if agent.blocked { "is blocked for as long as its connection lasts" } else { "may go on" };
     visible_line(&format!("{} ({}) {state}.", agent.client, agent.id))
@@ -29,7 +34,7 @@ pub fn log(calls: &[AgentCall]) -> String {
     if calls.is_empty() {
         return "No calls are on record.".to_owned();
     }
-    calls.iter().map(call).collect::<Vec<_>>().join("\n")
+    join_lines(calls.iter().map(call))
 }
 
 fn call(call: &AgentCall) -> String {
@@ -38,27 +43,36 @@ fn call(call: &AgentCall) -> String {
         Ruling::Refused | Ruling::Denied => BAD,
         Ruling::Invalid | Ruling::Withdrawn | Ruling::Expired => CAUTION,
     };
-    let approval = call.approved_by.as_ref().map(|person| match call.approval {
-        Some(Answer::Session) => format!("approved by {person} for this connection"),
-        Some(Answer::Always) => format!("approved by {person} for always"),
-        _ => format!("approved by {person}"),
-    });
-    let has_passed = matches!(call.verdict, Ruling::Allowed | Ruling::Approved | Ruling::Invalid);
-    let code = call.error.filter(|_| has_passed).and_then(|code| serde_json::to_value(code).ok());
-    let remarks = [
-        (call.effects > 1).then(|| format!("one of {} effects", call.effects)),
-        approval,
-        code.map(|code| format!("failed: {}", code.as_str().unwrap_or_default())),
-        call.time_ms.is_none().then(|| "no end on record".to_owned()),
-    ];
-    let remarks: String = remarks.iter().flatten().map(|remark| format!("  ({remark})")).collect();
+    let time = paint(FAINT, local_time(&call.time, "%F %T"));
+    let caller = visible_line(&format!("{} {}", call.agent, call.client));
+    let verdict = paint(style, format_args!("{:<9}", call.verdict.name()));
     let what = format!("{}  {}", call.tool, call.summary.as_deref().unwrap_or_default());
-    format!(
-        "{}  {}  {}  {}{}",
-        paint(FAINT, time(&call.time, "%F %T")),
-        visible_line(&format!("{} {}", call.agent, call.client)),
-        paint(style, format_args!("{:<9}", call.verdict.name())),
-        visible_line(what.trim_end()),
-        paint(FAINT, remarks),
-    )
+    let remarks: String = remarks(call).iter().map(|remark| format!("  ({remark})")).collect();
+    format!("{time}  {caller}  {verdict}  {}{}", visible_line(what.trim_end()), paint(FAINT, remarks))
+}
+
+/// What there is to say about a call beyond its verdict.
+fn remarks(call: &AgentCall) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if call.effects > 1 {
+        remarks.push(format!("one of {} effects", call.effects));
+    }
+    if let Some(person) = &call.approved_by {
+        remarks.push(match call.approval {
+            Some(Answer::Session) => format!("approved by {person} for this connection"),
+            Some(Answer::Always) => format!("approved by {person} for always"),
+            _ => format!("approved by {person}"),
+        });
+    }
+    // Any other verdict says by itself why the call failed.
+    if matches!(call.verdict, Ruling::Allowed | Ruling::Approved | Ruling::Invalid)
+        && let Some(code) = call.error
+        && let Ok(code) = serde_json::to_value(code)
+    {
+        remarks.push(format!("failed: {}", code.as_str().unwrap_or_default()));
+    }
+    if call.time_ms.is_none() {
+        remarks.push("no end on record".to_owned());
+    }
+    remarks
 }

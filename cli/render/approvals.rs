@@ -1,44 +1,54 @@
+//! Agents' questions, their answers, and what is allowed for always.
+
 use echolot_proto::approvals::{Answer, Question, Standing};
 use echolot_proto::text::{visible, visible_line};
 use rustix::termios::tcgetwinsize;
 
+use super::{environment_suffix, join_lines, local_time};
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
+
+/// The columns that the indentation and the bar take before each line of an agent's text.
+const MARGIN_WIDTH: usize = 4;
 
 pub fn list(questions: &[Question]) -> String {
     if questions.is_empty() {
         return "No questions are waiting.".to_owned();
     }
     let advice = "Answer with `echolot approvals allow ID [--session | --always]` or `echolot approvals deny ID`.";
-    questions.iter().map(question).chain([paint(FAINT, advice)]).collect::<Vec<_>>().join("\n\n")
+    let mut paragraphs: Vec<_> = questions.iter().map(question).collect();
+    paragraphs.push(paint(FAINT, advice));
+    paragraphs.join("\n\n")
 }
 
+/// One question, with all that the person needs to decide.
+///
 /// The agent's part stands behind a bar, so that it cannot pass for Echolot's words. Those come last, where a long
 /// body cannot push them off the screen.
 pub fn question(question: &Question) -> String {
-    let actions = question.actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(", ");
-    let environment = question.environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default();
-    let width = tcgetwinsize(std::io::stdout()).ok().and_then(|size| usize::from(size.ws_col).checked_sub(4));
-    let left = question.expires_in_seconds;
-    let mut lines = vec![format!(
-        "{} {} asks  {}",
-        paint(STRONG, &question.id),
-        paint(STRONG, &question.client),
-        paint(
-            FAINT,
-            format_args!("{}{environment}, {}:{:02} left", question.workspace.display(), left / 60, left % 60)
-        ),
-    )];
-    lines.extend(
-        visible(&question.detail)
-            .lines()
-            .flat_map(|line| wrap(line, width))
-            .map(|line| format!("  {} {line}", paint(FAINT, '│'))),
-    );
-    lines.push(format!("  {}  {}", paint(CAUTION, actions), visible_line(&question.summary)));
-    lines.extend(question.reasons.iter().map(|reason| format!("  {}", visible_line(reason))));
+    let mut lines = vec![heading(question)];
+    let width = width_behind_bar();
+    for line in visible(&question.detail).lines() {
+        for row in wrap(line, width) {
+            lines.push(format!("  {} {row}", paint(FAINT, '│')));
+        }
+    }
+    let actions: Vec<_> = question.actions.iter().map(|action| action.name()).collect();
+    lines.push(format!("  {}  {}", paint(CAUTION, actions.join(", ")), visible_line(&question.summary)));
+    for reason in &question.reasons {
+        lines.push(format!("  {}", visible_line(reason)));
+    }
     lines.join("\n")
 }
 
+fn heading(question: &Question) -> String {
+    let environment = environment_suffix(question.environment.as_deref());
+    let minutes = question.expires_in_seconds / 60;
+    let seconds = question.expires_in_seconds % 60;
+    let about = format!("{}{environment}, {minutes}:{seconds:02} left", question.workspace.display());
+    format!("{} {} asks  {}", paint(STRONG, &question.id), paint(STRONG, &question.client), paint(FAINT, about))
+}
+
+/// Confirms the answer that a question has been given.
 pub fn answered(question: &Question, answer: Answer) -> String {
     let verdict = match answer {
         Answer::Once => paint(GOOD, "Allowed once:"),
@@ -49,33 +59,43 @@ pub fn answered(question: &Question, answer: Answer) -> String {
     format!("{verdict} {}", visible_line(&question.summary))
 }
 
-pub fn standing(all: &[Standing], verb: &str) -> String {
-    if all.is_empty() {
+/// Lists approvals for always. Each line starts with `prefix`.
+pub fn persistent(approvals: &[Standing], prefix: &str) -> String {
+    if approvals.is_empty() {
         return "Nothing is allowed for always.".to_owned();
     }
-    let line = |Standing { id, workspace, path, environment, address, approved_by, time }: &Standing| {
-        let environment = environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default();
-        let what = visible_line(&format!("{path} at {address}, in {}{environment}", workspace.display()));
-        format!(
-            "{verb}{}  {what}  {}",
-            paint(STRONG, id),
-            paint(FAINT, format_args!("({approved_by}, {})", super::time(time, "%F")))
-        )
-    };
-    all.iter().map(line).collect::<Vec<_>>().join("\n")
+    join_lines(approvals.iter().map(|approval| format!("{prefix}{}", persistent_approval(approval))))
 }
 
-/// A line that the terminal wrapped would go on without its bar. What is not ASCII is taken to be two columns wide.
+fn persistent_approval(approval: &Standing) -> String {
+    let Standing { id, workspace, path, environment, address, approved_by, time } = approval;
+    let environment = environment_suffix(environment.as_deref());
+    let what = visible_line(&format!("{path} at {address}, in {}{environment}", workspace.display()));
+    let origin = paint(FAINT, format_args!("({approved_by}, {})", local_time(time, "%F")));
+    format!("{}  {what}  {origin}", paint(STRONG, id))
+}
+
+/// The columns that are left for an agent's text, if standard output is a terminal that knows its size.
+fn width_behind_bar() -> Option<usize> {
+    let size = tcgetwinsize(std::io::stdout()).ok()?;
+    usize::from(size.ws_col).checked_sub(MARGIN_WIDTH)
+}
+
+/// Breaks a line into rows, since one that the terminal wrapped would go on without its bar.
+///
+/// What is not ASCII is taken to be two columns wide.
 fn wrap(line: &str, width: Option<usize>) -> Vec<String> {
     let Some(width) = width else { return vec![line.to_owned()] };
-    let (mut rows, mut row, mut used) = (Vec::new(), String::new(), 0);
-    for c in line.replace('\t', "    ").chars() {
-        let columns = if c.is_ascii() { 1 } else { 2 };
+    let mut rows = Vec::new();
+    let mut row = String::new();
+    let mut used = 0;
+    for character in line.replace('\t', "    ").chars() {
+        let columns = if character.is_ascii() { 1 } else { 2 };
         if used + columns > width {
             rows.push(std::mem::take(&mut row));
             used = 0;
         }
-        row.push(c);
+        row.push(character);
         used += columns;
     }
     rows.push(row);

@@ -1,88 +1,119 @@
+//! What `mcp call` and `mcp try` show beside their result.
+
 use echolot_proto::inspect::call::{Called, Field, Progress, ServerQuestion};
 use echolot_proto::inspect::models::Trial;
+use echolot_proto::send::Pair;
 use echolot_proto::text::{shorten, visible, visible_line};
 
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
+const MAX_QUOTED_LENGTH: usize = 10_000;
+const MAX_FIELD_DESCRIPTION_LENGTH: usize = 500;
+
 pub fn summary(called: &Called) -> String {
-    let saved = called.saved.as_ref().map(|file| format!(", saved as {file}")).unwrap_or_default();
-    let reused = if called.reused { format!(", {}", super::check::REUSED) } else { String::new() };
-    paint(FAINT, format_args!("answered in {} ms{saved}{reused}", called.time_ms))
+    let mut text = format!("answered in {} ms", called.time_ms);
+    if let Some(file) = &called.saved {
+        text += &format!(", saved as {file}");
+    }
+    if called.reused {
+        text += &format!(", {}", super::check::REUSED_CONNECTION);
+    }
+    paint(FAINT, text)
 }
 
 pub fn progress(Progress { progress, total, message }: &Progress) -> String {
     let total = total.as_ref().map(|total| format!("/{total}")).unwrap_or_default();
-    paint(FAINT, format!("progress {progress}{total} {}", message.as_deref().unwrap_or_default()).trim_end())
+    let text = format!("progress {progress}{total} {}", message.as_deref().unwrap_or_default());
+    paint(FAINT, text.trim_end())
 }
 
-pub fn message(level: &str, text: &str) -> String {
+/// A message that the server has logged during the call.
+pub fn log_message(level: &str, text: &str) -> String {
     paint(FAINT, format_args!("{level}: {text}"))
 }
 
-/// The server's own words are indented, so that they cannot pass for Echolot's.
+/// A question that the server asks during the call.
 pub fn question(question: &ServerQuestion) -> String {
-    let quoted = |text: &str| format!("  │ {}", visible(&shorten(text.trim(), 10_000)).replace('\n', "\n  │ "));
-    let (heading, lines): (_, Vec<_>) = match question {
-        ServerQuestion::Form { problems, .. } if !problems.is_empty() => (
-            "That does not fit the form",
-            problems.iter().map(|problem| format!("  {}", paint(BAD, problem))).collect(),
-        ),
+    match question {
+        ServerQuestion::Form { problems, .. } if !problems.is_empty() => {
+            let lines: Vec<_> = problems.iter().map(|problem| format!("  {}", paint(BAD, problem))).collect();
+            section("That does not fit the form", &lines)
+        }
         ServerQuestion::Form { message, fields, .. } => {
             let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-            (
-                "The server asks for information",
-                vec![quoted(message), visible_line(&format!("  fields: {}", names.join(", ")))],
-            )
+            let fields = visible_line(&format!("  fields: {}", names.join(", ")));
+            section("The server asks for information", &[quote(message), fields])
         }
         ServerQuestion::Page { message, url, host } => {
-            let caution = host.contains("xn--").then(|| {
-                paint(CAUTION, "  This host has letters from another script, which can imitate a known name.")
-            });
-            let lines = [
+            let mut lines = vec![
                 format!("  host: {}", paint(STRONG, host)),
                 format!("  address: {}", visible_line(url)),
-                quoted(message),
+                quote(message),
             ];
-            ("The server asks you to open a page", lines.into_iter().chain(caution).collect())
+            let is_punycode = host.contains("xn--");
+            if is_punycode {
+                lines.push(paint(
+                    CAUTION,
+                    "  This host has letters from another script, which can imitate a known name.",
+                ));
+            }
+            section("The server asks you to open a page", &lines)
         }
-        ServerQuestion::ModelReply { messages } => (
-            "The server asks for a model reply",
-            messages.iter().map(|it| quoted(&format!("{}: {}", it.name, it.value))).collect(),
-        ),
-    };
+        ServerQuestion::ModelReply { messages } => {
+            let lines: Vec<_> =
+                messages.iter().map(|Pair { name, value }| quote(&format!("{name}: {value}"))).collect();
+            section("The server asks for a model reply", &lines)
+        }
+    }
+}
+
+fn section(heading: &str, lines: &[String]) -> String {
     format!("\n{}\n{}", paint(STRONG, heading), lines.join("\n"))
 }
 
-/// The prompt for one field.
-pub fn field(field: &Field) -> String {
-    let description =
-        field.description.as_ref().map(|text| paint(FAINT, format_args!("  {}", shorten(text, 500))) + "\n");
-    let default = field.default.as_ref().map(|default| format!("; default {default}")).unwrap_or_default();
-    let name = paint(STRONG, format_args!("{}{}", field.name, if field.required { "*" } else { "" }));
-    format!("{}  {name} ({}): ", description.unwrap_or_default(), visible_line(&format!("{}{default}", field.expects)))
+/// Puts a server's own words behind a bar, so that they cannot pass for Echolot's.
+fn quote(text: &str) -> String {
+    let text = visible(&shorten(text.trim(), MAX_QUOTED_LENGTH));
+    format!("  │ {}", text.replace('\n', "\n  │ "))
 }
 
+/// The prompt for one field of a server's form, below the field's description.
+pub fn field_prompt(field: &Field) -> String {
+    let mut prompt = String::new();
+    if let Some(description) = &field.description {
+        prompt += &paint(FAINT, format_args!("  {}", shorten(description, MAX_FIELD_DESCRIPTION_LENGTH)));
+        prompt += "\n";
+    }
+    let required_mark = if field.required { "*" } else { "" };
+    let name = paint(STRONG, format_args!("{}{required_mark}", field.name));
+    let default = field.default.as_ref().map(|default| format!("; default {default}")).unwrap_or_default();
+    let expects = visible_line(&format!("{}{default}", field.expects));
+    format!("{prompt}  {name} ({expects}): ")
+}
+
+/// The calls that a model would make, and whether their arguments fit the tools' schemas.
 pub fn trial(trial: &Trial, model: &str) -> String {
     let model = visible_line(model);
     let mut lines = Vec::new();
     for call in &trial.calls {
-        lines.push(format!(
-            "{model} would call {} {}",
-            paint(STRONG, &call.tool),
-            visible_line(&call.arguments.to_string())
-        ));
-        lines.extend(call.problems.iter().map(|problem| format!("  {} {}", paint(BAD, '✗'), visible_line(problem))));
-        lines.extend(call.problems.is_empty().then(|| format!("  {} The arguments fit the schema.", paint(GOOD, '✓'))));
+        let arguments = visible_line(&call.arguments.to_string());
+        lines.push(format!("{model} would call {} {arguments}", paint(STRONG, &call.tool)));
+        for problem in &call.problems {
+            lines.push(format!("  {} {}", paint(BAD, '✗'), visible_line(problem)));
+        }
+        if call.problems.is_empty() {
+            lines.push(format!("  {} The arguments fit the schema.", paint(GOOD, '✓')));
+        }
     }
     if trial.calls.is_empty() {
         let reason =
             trial.stop_reason.as_ref().map(|reason| format!(" (it stopped with {reason})")).unwrap_or_default();
         lines.push(format!("{model} would call no tool{}.", visible_line(&reason)));
     }
-    lines.extend(
-        (!trial.text.trim().is_empty())
-            .then(|| format!("It said: {}", visible(trial.text.trim()).replace('\n', "\n  "))),
-    );
+    let reply = trial.text.trim();
+    if !reply.is_empty() {
+        lines.push(format!("It said: {}", visible(reply).replace('\n', "\n  ")));
+    }
     let cost = trial.input_tokens.map(|tokens| format!(" The request took {tokens} input tokens.")).unwrap_or_default();
     lines.push(paint(FAINT, format_args!("Nothing was called.{cost}")));
     lines.join("\n")

@@ -1,3 +1,5 @@
+//! The report of `mcp check`, and the lines of a log of MCP traffic.
+
 use std::path::Path;
 
 use echolot_proto::inspect::check::{Change, Era, Grade, Protocol, Report, Status, Step, StepName, Transport};
@@ -5,166 +7,227 @@ use echolot_proto::inspect::{LogEntry, LogKind};
 use echolot_proto::text::{count, shorten, visible, visible_line};
 use serde_json::Value;
 
-use super::quality;
+use super::{quality, warning};
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
-/// Of each list. `--json` has them all.
+/// The most items that are shown of each list. `--json` has them all.
 const MAX_LISTED: usize = 200;
-pub const REUSED: &str = "reused the daemon's connection (--fresh makes a new one)";
+/// The most characters that are shown of a name, an address or a description.
+const MAX_FIELD_LENGTH: usize = 200;
+const MAX_VERSION_LENGTH: usize = 40;
+const MAX_FACT_LENGTH: usize = 400;
+pub const REUSED_CONNECTION: &str = "reused the daemon's connection (--fresh makes a new one)";
 
+/// What the server is and offers, and then whatever was asked for or went wrong.
 pub fn report(report: &Report) -> String {
-    let mut lines = Vec::new();
+    let mut sections = Vec::new();
     if let Some(protocol) = &report.protocol {
-        lines.extend(server(report, protocol));
-        let described = |item: &Value| match first_line(item["description"].as_str().unwrap_or_default(), 200) {
-            description if description.is_empty() => paint(STRONG, field(item, "name")),
-            description => format!("{}: {description}", paint(STRONG, field(item, "name"))),
-        };
-        let named = |key: &'static str| {
-            move |item: &Value| format!("{}  {}", paint(STRONG, field(item, key)), visible_line(&field(item, "name")))
-        };
-        let is_listed = |step| report.status(step) == Some(Status::Passed);
-        let flawed = report.malformed_tools.len();
-        let mut tools = list("tool", &report.tools, is_listed(StepName::Tools) || flawed > 0, described);
-        if let Some(heading) = tools.first_mut().filter(|_| flawed > 0) {
-            *heading = format!("{}, {flawed} of them malformed", count(report.tools.len() + flawed, "tool"));
-        }
-        lines.extend(tools);
-        lines.extend(list("resource", &report.resources, is_listed(StepName::Resources), named("uri")));
-        lines.extend(list("resource template", &report.resource_templates, false, named("uriTemplate")));
-        lines.extend(list("prompt", &report.prompts, is_listed(StepName::Prompts), described));
+        let mut lines = server(report, protocol);
+        lines.extend(offerings(report));
+        sections.push(lines);
     }
-    let mut sections = vec![lines];
-    sections.extend(report.quality.as_ref().map(quality::report));
-    sections.extend(report.changes.as_deref().map(changes));
+    if let Some(quality) = &report.quality {
+        sections.push(quality::report(quality));
+    }
+    if let Some(changes) = &report.changes {
+        sections.push(baseline_changes(changes));
+    }
     if report.steps.iter().any(|step| step.status == Status::Failed) {
-        sections.push(report.steps.iter().flat_map(step).collect());
+        sections.push(report.steps.iter().flat_map(step_lines).collect());
     }
-    sections.push(unmet(report).collect());
-    sections.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n")
+    if !report.unmet.is_empty() {
+        sections.push(unmet_conditions(report));
+    }
+    let paragraphs: Vec<_> = sections.iter().map(|lines| lines.join("\n")).collect();
+    paragraphs.join("\n\n")
 }
 
-fn server(report: &Report, protocol: &Protocol) -> Vec<String> {
-    let name =
-        report.server.as_ref().map_or("An unnamed server".to_owned(), |it| format!("{} {}", it.name, it.version));
-    let era = if protocol.kind == Era::Session { "session, initialize" } else { "stateless, server/discover" };
-    let round_trip = report.round_trip_ms.map(|time| format!(", round trip {time} ms")).unwrap_or_default();
-    let mut lines = vec![
-        format!(
-            "{}: MCP {} ({era})",
-            paint(STRONG, shorten(name.trim(), 200)),
-            visible_line(&shorten(&protocol.version, 40))
-        ),
-        match report.reused {
-            true => format!("  {REUSED}{round_trip}"),
-            false => format!("  connected in {} ms{round_trip}", report.connect_ms.unwrap_or_default()),
-        },
-    ];
-    let capability = |(name, value): (&String, &Value)| {
-        let options = value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| **value != false)
-            .map(|(option, _)| option.as_str());
-        match options.collect::<Vec<_>>().join(", ") {
-            options if options.is_empty() => name.clone(),
-            options => format!("{name} ({options})"),
-        }
-    };
-    let capabilities: Vec<_> = report.capabilities.as_object().into_iter().flatten().map(capability).collect();
-    let facts = [
-        ("instructions", report.instructions.clone().unwrap_or_default()),
-        ("capabilities", capabilities.join(", ")),
-        ("supports", if protocol.supported.len() > 1 { protocol.supported.join(", ") } else { String::new() }),
-        (
-            "transport",
-            if protocol.transport == Transport::Sse { "HTTP+SSE, which is deprecated" } else { "" }.to_owned(),
-        ),
-    ];
-    for (label, text) in facts.into_iter().filter(|(_, text)| !text.trim().is_empty()) {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        lines.push(format!("  {label}: {}", visible_line(&shorten(&text, 400))));
-    }
+/// Only the lines that say why the check failed.
+pub fn failures(report: &Report) -> Vec<String> {
+    let failed_steps = report.steps.iter().filter(|step| step.status == Status::Failed);
+    let mut lines: Vec<_> = failed_steps.flat_map(step_lines).collect();
+    lines.extend(unmet_conditions(report));
     lines
 }
 
-fn list(noun: &str, items: &[Value], even_if_empty: bool, line: impl Fn(&Value) -> String) -> Vec<String> {
-    let heading = (even_if_empty || !items.is_empty()).then(|| count(items.len(), noun));
-    let lines = items.iter().take(MAX_LISTED).map(|item| format!("  {}", line(item)));
-    let rest = (items.len() > MAX_LISTED)
-        .then(|| paint(FAINT, format_args!("  and {} more; --json lists them", items.len() - MAX_LISTED)));
-    heading.into_iter().chain(lines).chain(rest).collect()
-}
-
-fn field(item: &Value, key: &str) -> String {
-    shorten(item[key].as_str().unwrap_or_default(), 200)
-}
-
-fn first_line(text: &str, limit: usize) -> String {
-    let paragraph = text.trim().lines().map(str::trim).take_while(|line| !line.is_empty());
-    visible_line(&shorten(&paragraph.collect::<Vec<_>>().join(" "), limit))
-}
-
-fn step(step: &Step) -> Vec<String> {
-    let title =
-        ["Server starts", "Server reachable", "Authorization", "Protocol", "Liveness", "Tools", "Resources", "Prompts"];
-    let title = title[step.name as usize];
-    match step.status {
-        Status::Passed => vec![format!("{} {title}", paint(GOOD, '✓'))],
-        Status::Skipped => vec![paint(FAINT, format_args!("- {title}"))],
-        Status::Failed => {
-            let explanation = visible(&step.detail).replace('\n', "\n    ");
-            let fix = step.fix.iter().map(|fix| format!("    {} {}", paint(STRONG, "fix:"), visible_line(fix)));
-            [format!("{}: {explanation}", paint(BAD, format_args!("✗ {title}")))].into_iter().chain(fix).collect()
-        }
-    }
-}
-
-fn unmet(report: &Report) -> impl Iterator<Item = String> {
-    report.unmet.iter().map(|why| paint(BAD, format_args!("✗ {why}")))
-}
-
-/// Only why the check failed.
-pub fn failures(report: &Report) -> Vec<String> {
-    report.steps.iter().filter(|it| it.status == Status::Failed).flat_map(step).chain(unmet(report)).collect()
-}
-
-fn changes(changes: &[Change]) -> Vec<String> {
-    if changes.is_empty() {
-        return vec!["The tools are as in the baseline.".to_owned()];
-    }
-    let line = |Change { grade, tool, path, message }: &Change| {
-        let grade = match grade {
-            Grade::Breaking => paint(BAD, "breaking  "),
-            Grade::Wording => paint(CAUTION, "wording   "),
-            Grade::Compatible => paint(GOOD, "compatible"),
-        };
-        format!("  {grade}  {}  {}: {}", paint(STRONG, tool), paint(FAINT, path), visible_line(message))
-    };
-    [format!("{} since the baseline", count(changes.len(), "change"))]
-        .into_iter()
-        .chain(changes.iter().map(line))
-        .collect()
-}
-
+/// The warnings and the notes, which go to standard error.
 pub fn remarks(report: &Report) -> Vec<String> {
-    let notes = report.notes.iter().map(|note| paint(FAINT, format_args!("note: {note}")));
-    report.warnings.iter().map(|text| warning(text)).chain(notes).collect()
-}
-
-pub fn warning(text: &str) -> String {
-    format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))
+    let mut lines: Vec<_> = report.warnings.iter().map(|text| warning(text)).collect();
+    for note in &report.notes {
+        lines.push(paint(FAINT, format_args!("note: {note}")));
+    }
+    lines
 }
 
 pub fn saved_baseline(report: &Report, file: &Path) -> String {
     visible_line(&format!("Pinned {} in {}.", count(report.tools.len(), "tool"), file.display()))
 }
 
-pub fn log_entry(entry: &LogEntry) -> String {
-    log_line(&format!("{:>9.1} ms", entry.micros as f64 / 1000.0), entry.kind, &entry.text)
+/// Who the server is, how it was reached, and what it says about itself.
+fn server(report: &Report, protocol: &Protocol) -> Vec<String> {
+    let name = match &report.server {
+        Some(server) => format!("{} {}", server.name, server.version),
+        None => "An unnamed server".to_owned(),
+    };
+    let name = paint(STRONG, shorten(name.trim(), MAX_FIELD_LENGTH));
+    let version = visible_line(&shorten(&protocol.version, MAX_VERSION_LENGTH));
+    let era = if protocol.kind == Era::Session { "session, initialize" } else { "stateless, server/discover" };
+    let mut lines = vec![format!("{name}: MCP {version} ({era})")];
+
+    let round_trip = report.round_trip_ms.map(|time| format!(", round trip {time} ms")).unwrap_or_default();
+    if report.reused {
+        lines.push(format!("  {REUSED_CONNECTION}{round_trip}"));
+    } else {
+        lines.push(format!("  connected in {} ms{round_trip}", report.connect_ms.unwrap_or_default()));
+    }
+
+    push_fact(&mut lines, "instructions", report.instructions.as_deref().unwrap_or_default());
+    push_fact(&mut lines, "capabilities", &capabilities(&report.capabilities));
+    if protocol.supported.len() > 1 {
+        push_fact(&mut lines, "supports", &protocol.supported.join(", "));
+    }
+    if protocol.transport == Transport::Sse {
+        push_fact(&mut lines, "transport", "HTTP+SSE, which is deprecated");
+    }
+    lines
 }
 
+/// Adds `text` as one labelled line, unless it is blank.
+fn push_fact(lines: &mut Vec<String>, label: &str, text: &str) {
+    let words: Vec<_> = text.split_whitespace().collect();
+    if !words.is_empty() {
+        lines.push(format!("  {label}: {}", visible_line(&shorten(&words.join(" "), MAX_FACT_LENGTH))));
+    }
+}
+
+/// Names each capability, with the options that are not turned off in brackets.
+fn capabilities(capabilities: &Value) -> String {
+    let Some(capabilities) = capabilities.as_object() else { return String::new() };
+    let mut described = Vec::new();
+    for (name, options) in capabilities {
+        let options = options.as_object().into_iter().flatten();
+        let enabled = options.filter(|(_, value)| value.as_bool() != Some(false));
+        let enabled = enabled.map(|(option, _)| option.as_str()).collect::<Vec<_>>().join(", ");
+        described.push(if enabled.is_empty() { name.clone() } else { format!("{name} ({enabled})") });
+    }
+    described.join(", ")
+}
+
+/// The tools, resources and prompts. An empty list gets its heading only if the server has really answered with one.
+fn offerings(report: &Report) -> Vec<String> {
+    let was_listed = |step| report.status(step) == Some(Status::Passed);
+    let mut lines = Vec::new();
+
+    let malformed = report.malformed_tools.len();
+    if malformed > 0 {
+        lines.push(format!("{}, {malformed} of them malformed", count(report.tools.len() + malformed, "tool")));
+    } else if !report.tools.is_empty() || was_listed(StepName::Tools) {
+        lines.push(count(report.tools.len(), "tool"));
+    }
+    lines.extend(item_lines(&report.tools, name_and_description));
+
+    if !report.resources.is_empty() || was_listed(StepName::Resources) {
+        lines.push(count(report.resources.len(), "resource"));
+    }
+    lines.extend(item_lines(&report.resources, |resource| address_and_name(resource, "uri")));
+
+    if !report.resource_templates.is_empty() {
+        lines.push(count(report.resource_templates.len(), "resource template"));
+    }
+    lines.extend(item_lines(&report.resource_templates, |template| address_and_name(template, "uriTemplate")));
+
+    if !report.prompts.is_empty() || was_listed(StepName::Prompts) {
+        lines.push(count(report.prompts.len(), "prompt"));
+    }
+    lines.extend(item_lines(&report.prompts, name_and_description));
+    lines
+}
+
+fn item_lines(items: &[Value], describe: impl Fn(&Value) -> String) -> Vec<String> {
+    let mut lines: Vec<_> = items.iter().take(MAX_LISTED).map(|item| format!("  {}", describe(item))).collect();
+    if items.len() > MAX_LISTED {
+        lines.push(paint(FAINT, format_args!("  and {} more; --json lists them", items.len() - MAX_LISTED)));
+    }
+    lines
+}
+
+fn name_and_description(item: &Value) -> String {
+    let name = paint(STRONG, text_field(item, "name"));
+    let description = first_paragraph(item["description"].as_str().unwrap_or_default());
+    if description.is_empty() { name } else { format!("{name}: {description}") }
+}
+
+fn address_and_name(item: &Value, address_key: &str) -> String {
+    format!("{}  {}", paint(STRONG, text_field(item, address_key)), visible_line(&text_field(item, "name")))
+}
+
+fn text_field(item: &Value, key: &str) -> String {
+    shorten(item[key].as_str().unwrap_or_default(), MAX_FIELD_LENGTH)
+}
+
+/// The first paragraph of `text`, on one line.
+fn first_paragraph(text: &str) -> String {
+    let lines: Vec<_> = text.trim().lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
+    visible_line(&shorten(&lines.join(" "), MAX_FIELD_LENGTH))
+}
+
+fn step_lines(step: &Step) -> Vec<String> {
+    let title = step_title(step.name);
+    match step.status {
+        Status::Passed => vec![format!("{} {title}", paint(GOOD, '✓'))],
+        Status::Skipped => vec![paint(FAINT, format_args!("- {title}"))],
+        Status::Failed => {
+            let explanation = visible(&step.detail).replace('\n', "\n    ");
+            let mut lines = vec![format!("{}: {explanation}", paint(BAD, format_args!("✗ {title}")))];
+            if let Some(fix) = &step.fix {
+                lines.push(format!("    {} {}", paint(STRONG, "fix:"), visible_line(fix)));
+            }
+            lines
+        }
+    }
+}
+
+fn step_title(name: StepName) -> &'static str {
+    match name {
+        StepName::ServerStarts => "Server starts",
+        StepName::Reachable => "Server reachable",
+        StepName::Authorization => "Authorization",
+        StepName::Protocol => "Protocol",
+        StepName::Liveness => "Liveness",
+        StepName::Tools => "Tools",
+        StepName::Resources => "Resources",
+        StepName::Prompts => "Prompts",
+    }
+}
+
+/// The conditions of the command line, such as `--max-tokens`, that the server does not meet.
+fn unmet_conditions(report: &Report) -> Vec<String> {
+    report.unmet.iter().map(|condition| paint(BAD, format_args!("✗ {condition}"))).collect()
+}
+
+fn baseline_changes(changes: &[Change]) -> Vec<String> {
+    if changes.is_empty() {
+        return vec!["The tools are as in the baseline.".to_owned()];
+    }
+    let mut lines = vec![format!("{} since the baseline", count(changes.len(), "change"))];
+    for Change { grade, tool, path, message } in changes {
+        let grade = match grade {
+            Grade::Breaking => paint(BAD, "breaking  "),
+            Grade::Wording => paint(CAUTION, "wording   "),
+            Grade::Compatible => paint(GOOD, "compatible"),
+        };
+        lines.push(format!("  {grade}  {}  {}: {}", paint(STRONG, tool), paint(FAINT, path), visible_line(message)));
+    }
+    lines
+}
+
+/// A line of `--verbose`, with the time since the command started.
+pub fn log_entry(entry: &LogEntry) -> String {
+    let milliseconds = entry.micros as f64 / 1000.0;
+    log_line(&format!("{milliseconds:>9.1} ms"), entry.kind, &entry.text)
+}
+
+/// A line of a log of MCP traffic, with a mark for its kind.
 pub fn log_line(time: &str, kind: LogKind, text: &str) -> String {
     let time = paint(FAINT, time);
     match kind {

@@ -1,49 +1,66 @@
+//! What the daemon holds, and what closing a workspace has ended.
+
 use std::path::Path;
 
+use echolot_proto::approvals::Question;
 use echolot_proto::daemon::{Closed, HeldConnection, Status};
 use echolot_proto::inspect::watch::KeptWatch;
 use echolot_proto::text::{count, visible_line};
 
-use super::agents;
-use super::check::warning;
+use super::{agents, environment_suffix, mock, warning};
 
 pub fn status(status: &Status) -> String {
     let mut lines = vec![visible_line(&format!("echolotd {} is running (pid {}).", status.version, status.pid))];
-    let mut section = |noun: &str, rows: Vec<String>| {
-        lines.push(count(rows.len(), noun));
-        lines.extend(rows.iter().map(|row| format!("  {row}")));
-    };
-    let question =
-        |it: &echolot_proto::approvals::Question| visible_line(&format!("{}  {}: {}", it.id, it.client, it.summary));
-    section("open workspace", status.workspaces.iter().map(|path| visible_line(&path.to_string_lossy())).collect());
-    section("agent", status.agents.iter().map(agents::agent).collect());
-    section("connection", status.connections.iter().map(connection).collect());
-    section("kept watch", status.watches.iter().map(watch).collect());
-    section("running mock", status.mocks.iter().map(super::mock::running).collect());
-    section("waiting question", status.questions.iter().map(question).collect());
-    lines.extend(status.problems.iter().map(|problem| warning(problem)));
+    lines.extend(section("open workspace", &status.workspaces, |path| visible_line(&path.to_string_lossy())));
+    lines.extend(section("agent", &status.agents, agents::agent));
+    lines.extend(section("connection", &status.connections, connection));
+    lines.extend(section("kept watch", &status.watches, watch));
+    lines.extend(section("running mock", &status.mocks, mock::running));
+    lines.extend(section("waiting question", &status.questions, question));
+    for problem in &status.problems {
+        lines.push(warning(problem));
+    }
     lines.join("\n")
 }
 
+/// A line that counts the items, and an indented line for each.
+fn section<T>(noun: &str, items: &[T], describe: impl Fn(&T) -> String) -> Vec<String> {
+    let mut lines = vec![count(items.len(), noun)];
+    for item in items {
+        lines.push(format!("  {}", describe(item)));
+    }
+    lines
+}
+
 fn connection(HeldConnection { server, workspace, environment, idle_seconds }: &HeldConnection) -> String {
+    let location = location(workspace.as_deref(), environment.as_deref());
     let state = idle_seconds.map_or("in use".to_owned(), |seconds| format!("idle for {seconds} s"));
-    visible_line(&format!("{server}{}: {state}", place(workspace.as_deref(), environment)))
+    visible_line(&format!("{server}{location}: {state}"))
 }
 
 fn watch(KeptWatch { workspace, server, environment, state, cause }: &KeptWatch) -> String {
-    let cause =
-        cause.iter().flat_map(|cause| cause.split_whitespace()).map(|word| format!(" {word}")).collect::<String>();
-    let end = if cause.is_empty() { "" } else { "." };
-    visible_line(&format!("{server}{}: {state}{end}{cause}", place(Some(workspace), environment)))
+    let mut text = format!("{server}{}: {state}", location(Some(workspace), environment.as_deref()));
+    let cause_words: Vec<_> = cause.as_deref().unwrap_or_default().split_whitespace().collect();
+    if !cause_words.is_empty() {
+        text += &format!(". {}", cause_words.join(" "));
+    }
+    visible_line(&text)
 }
 
-fn place(workspace: Option<&Path>, environment: &Option<String>) -> String {
+fn question(question: &Question) -> String {
+    visible_line(&format!("{}  {}: {}", question.id, question.client, question.summary))
+}
+
+/// The words after a server's name that say which workspace and environment it belongs to.
+fn location(workspace: Option<&Path>, environment: Option<&str>) -> String {
     let workspace = workspace.map(|path| format!(" in {}", path.display())).unwrap_or_default();
-    workspace + &environment.as_ref().map(|slug| format!(", environment {slug}")).unwrap_or_default()
+    workspace + &environment_suffix(environment)
 }
 
+/// Confirms `echolot close`.
 pub fn closed(Closed { workspace, was_open, watches, agents }: &Closed) -> String {
-    let mut text = format!("{} {}.", workspace.display(), if *was_open { "is closed" } else { "was not open" });
+    let state = if *was_open { "is closed" } else { "was not open" };
+    let mut text = format!("{} {state}.", workspace.display());
     if *watches > 0 {
         text += &format!(" Kept watches ended: {watches}.");
     }

@@ -1,3 +1,5 @@
+//! Flows, their runs and journals, and the questions that they ask.
+
 use std::path::Path;
 
 use echolot_proto::flow::{
@@ -7,6 +9,7 @@ use echolot_proto::text::{count, shorten, visible, visible_line};
 use serde_json::Value;
 
 use super::workspace::{diagnostics, verdict};
+use super::{join_lines, local_time};
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
 const MAX_SHOWN_VALUE: usize = 160;
@@ -15,42 +18,48 @@ pub fn list(flows: &[FlowSummary]) -> String {
     if flows.is_empty() {
         return "There are no flows. A flow is a file in flows/ that ends in .flow.toml or .flow.js.".to_owned();
     }
-    let entry = |flow: &FlowSummary| {
-        let tool = flow.tool.as_ref().map(|tool| paint(FAINT, format_args!("  tool {tool}"))).unwrap_or_default();
-        let broken = if flow.ok { String::new() } else { paint(BAD, "  has errors") };
-        let inputs: Vec<_> = flow.inputs.iter().map(|it| format!("{} ({})", it.name, it.kind)).collect();
-        let inputs = (!inputs.is_empty()).then(|| format!("Inputs: {}", inputs.join(", ")));
-        let details: String =
-            flow.description.iter().chain(&inputs).map(|it| format!("\n    {}", visible_line(it))).collect();
-        format!("{}  {}{tool}{broken}{details}", paint(STRONG, &flow.slug), visible_line(&flow.name))
-    };
-    flows.iter().map(entry).collect::<Vec<_>>().join("\n")
+    join_lines(flows.iter().map(flow_summary))
 }
 
+fn flow_summary(flow: &FlowSummary) -> String {
+    let mut text = format!("{}  {}", paint(STRONG, &flow.slug), visible_line(&flow.name));
+    if let Some(tool) = &flow.tool {
+        text += &paint(FAINT, format_args!("  tool {tool}"));
+    }
+    if !flow.ok {
+        text += &paint(BAD, "  has errors");
+    }
+    if let Some(description) = &flow.description {
+        text += &format!("\n    {}", visible_line(description));
+    }
+    if !flow.inputs.is_empty() {
+        let inputs: Vec<_> = flow.inputs.iter().map(|input| format!("{} ({})", input.name, input.kind)).collect();
+        text += &format!("\n    Inputs: {}", visible_line(&inputs.join(", ")));
+    }
+    text
+}
+
+/// The result of `flow validate`. Positions are relative to `directory`.
 pub fn checked(flow: &CheckedFlow, directory: &Path) -> String {
     let mut lines = diagnostics(&flow.diagnostics, &flow.workspace, directory);
-    lines.push(format!(
-        "{}: {}, {}",
-        visible_line(&flow.file),
-        count(flow.graph.blocks.len(), "block"),
-        verdict(&flow.diagnostics)
-    ));
+    let blocks = count(flow.graph.blocks.len(), "block");
+    lines.push(format!("{}: {blocks}, {}", visible_line(&flow.file), verdict(&flow.diagnostics)));
     lines.join("\n")
 }
 
-/// `None` for what is not shown as it happens.
+/// An event of a running flow. A question gives `None`, since it is shown only when the person's turn comes.
 pub fn event(event: &FlowEvent) -> Option<String> {
     match event {
         FlowEvent::Started(run) => {
             Some(format!("{} {}", paint(STRONG, &run.flow), paint(FAINT, format_args!("run {}", run.id))))
         }
-        FlowEvent::Block(ran) => Some(block(ran)),
+        FlowEvent::Block(block) => Some(block_line(block)),
         FlowEvent::Display { value, .. } => Some(indented(value)),
         FlowEvent::Question { .. } => None,
     }
 }
 
-fn block(block: &BlockRun) -> String {
+fn block_line(block: &BlockRun) -> String {
     let mark = match block.status {
         _ if block.reused => paint(FAINT, '='),
         Status::Completed => paint(GOOD, '✓'),
@@ -62,26 +71,27 @@ fn block(block: &BlockRun) -> String {
         Status::Completed | Status::Failed => format!("{} ms", block.time_ms),
         other => other.to_string(),
     };
+    let title = block.title.as_ref().unwrap_or(&block.kind);
+    let title = paint(FAINT, format_args!("({title})"));
     let note = block.error.as_ref().map(|error| &error.message).or(block.note.as_ref());
     let note = note.map(|note| format!("  {}", visible_line(note))).unwrap_or_default();
-    let title = block.title.as_ref().unwrap_or(&block.kind);
-    format!(
-        "{mark} {} {}{note}  {}",
-        visible_line(&block.key()),
-        paint(FAINT, format_args!("({title})")),
-        paint(FAINT, state)
-    )
+    format!("{mark} {} {title}{note}  {}", visible_line(&block.key()), paint(FAINT, state))
 }
 
+/// How a run has ended, and what the person can do next.
 pub fn ending(run: &RunSummary) -> String {
     let time = run.time_ms.map(|time| format!(" after {time} ms")).unwrap_or_default();
     let mut lines = vec![format!("{}{time}.", status(run.status))];
-    let explanation = run.error.iter().flat_map(|error| [&error.message].into_iter().chain(&error.hint));
-    lines.extend(explanation.map(|text| format!("  {}", visible(text))));
-    if let Some(block) = run.unfinished_changes.first() {
-        let others = match run.unfinished_changes.len() - 1 {
+    if let Some(error) = &run.error {
+        lines.push(format!("  {}", visible(&error.message)));
+        if let Some(hint) = &error.hint {
+            lines.push(format!("  {}", visible(hint)));
+        }
+    }
+    if let Some((block, other_blocks)) = run.unfinished_changes.split_first() {
+        let others = match other_blocks.len() {
             0 => String::new(),
-            more => format!(" and {}", count(more, "other block")),
+            number => format!(" and {}", count(number, "other block")),
         };
         let caution = format!(
             "  `{}`{others} may have changed data, so check on the server. \
@@ -106,62 +116,92 @@ fn status(status: Status) -> String {
 
 pub fn runs(runs: &[RunSummary]) -> String {
     if runs.is_empty() {
-        "No flow has run yet.".to_owned()
-    } else {
-        runs.iter().map(run).collect::<Vec<_>>().join("\n")
+        return "No flow has run yet.".to_owned();
     }
+    join_lines(runs.iter().map(run_line))
 }
 
-fn run(run: &RunSummary) -> String {
-    let place = run.block.as_ref().map(|block| format!(" at {}", visible_line(block))).unwrap_or_default();
-    let environment = run.environment.as_ref().map(|slug| format!(" in {slug}")).unwrap_or_default();
-    let origin = run.rerun_of.as_ref().map(|run| format!(", a rerun of {run}")).unwrap_or_default();
-    let about = format!("{}, by {}{environment}{origin}", super::time(&run.started, "%F %T"), run.sender);
-    format!(
-        "{}  {}  {}{place}  {}",
-        paint(STRONG, &run.id),
-        visible_line(&run.flow),
-        status(run.status),
-        paint(FAINT, about)
-    )
+fn run_line(run: &RunSummary) -> String {
+    let mut about = format!("{}, by {}", local_time(&run.started, "%F %T"), run.sender);
+    if let Some(slug) = &run.environment {
+        about += &format!(" in {slug}");
+    }
+    if let Some(earlier_run) = &run.rerun_of {
+        about += &format!(", a rerun of {earlier_run}");
+    }
+    let id = paint(STRONG, &run.id);
+    let block = run.block.as_ref().map(|block| format!(" at {}", visible_line(block))).unwrap_or_default();
+    format!("{id}  {}  {}{block}  {}", visible_line(&run.flow), status(run.status), paint(FAINT, about))
 }
 
-pub fn journal(journal: &Journal, is_whole: bool) -> String {
-    let labelled = |label: &str, value: &Value| match is_whole {
-        true => format!("    {}\n{}", paint(FAINT, label), indented(value)),
-        false => format!("    {} {}", paint(FAINT, label), visible_line(&shorten(&value.to_string(), MAX_SHOWN_VALUE))),
-    };
-    let mut lines = vec![run(&journal.summary)];
-    for ran in &journal.blocks {
-        lines.push(block(ran));
-        lines.extend((is_whole && !ran.input.is_null()).then(|| labelled("in:", &ran.input)));
-        lines.extend(ran.output.iter().map(|(port, value)| labelled(&format!("{port}:"), value)));
+/// How much a journal shows of each block's values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum JournalDetail {
+    /// Each output is cut to one line.
+    ShortOutputs,
+    /// The input and each output are shown whole.
+    WholeValues,
+}
+
+pub fn journal(journal: &Journal, detail: JournalDetail) -> String {
+    let mut lines = vec![run_line(&journal.summary)];
+    for block in &journal.blocks {
+        lines.push(block_line(block));
+        if detail == JournalDetail::WholeValues && !block.input.is_null() {
+            lines.push(labelled_value("in:", &block.input, detail));
+        }
+        for (port, value) in &block.output {
+            lines.push(labelled_value(&format!("{port}:"), value, detail));
+        }
     }
     lines.push(ending(&journal.summary));
     lines.join("\n")
 }
 
+fn labelled_value(label: &str, value: &Value, detail: JournalDetail) -> String {
+    let label = paint(FAINT, label);
+    match detail {
+        JournalDetail::WholeValues => format!("    {label}\n{}", indented(value)),
+        JournalDetail::ShortOutputs => {
+            format!("    {label} {}", visible_line(&shorten(&value.to_string(), MAX_SHOWN_VALUE)))
+        }
+    }
+}
+
+/// A whole value, indented. A string stands without its quotes.
 fn indented(value: &Value) -> String {
-    let text = value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
-    visible(&text).lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
+    let text = match value.as_str() {
+        Some(text) => visible(text),
+        None => visible(&format!("{value:#}")),
+    };
+    join_lines(text.lines().map(|line| format!("    {line}")))
 }
 
 pub fn question(question: &FlowQuestion) -> String {
     let mut lines = vec![format!("{} {}", paint(CAUTION, '?'), visible(&question.message))];
     match &question.wants {
         Wants::Fields { problems, .. } => {
-            lines.extend(problems.iter().map(|problem| format!("  {}", paint(BAD, problem))))
+            for problem in problems {
+                lines.push(format!("  {}", paint(BAD, problem)));
+            }
         }
         Wants::Attention { code, link, .. } => {
-            lines.extend(code.iter().chain(link).map(|it| format!("  {}", paint(STRONG, it))))
+            if let Some(code) = code {
+                lines.push(format!("  {}", paint(STRONG, code)));
+            }
+            if let Some(link) = link {
+                lines.push(format!("  {}", paint(STRONG, link)));
+            }
         }
         Wants::Approval => {}
     }
     lines.join("\n")
 }
 
-pub fn field(field: &Input) -> String {
+/// The prompt for one field of a flow's question.
+pub fn field_prompt(field: &Input) -> String {
     let about = field.description.as_ref().map(|text| format!(", {}", text.trim_end_matches('.'))).unwrap_or_default();
     let default = field.default.as_ref().map(|default| format!(" [{default}]")).unwrap_or_default();
-    format!("  {} {}: ", paint(STRONG, &field.name), paint(FAINT, format_args!("({}{about}){default}", field.kind)))
+    let explanation = paint(FAINT, format_args!("({}{about}){default}", field.kind));
+    format!("  {} {explanation}: ", paint(STRONG, &field.name))
 }

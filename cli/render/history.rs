@@ -1,70 +1,115 @@
+//! Past exchanges: their list, one in full, and how two differ.
+
 use anstyle::Style;
 use echolot_proto::history::{Difference, OpenedExchange, PastExchange};
 use echolot_proto::send::Pair;
 use echolot_proto::text::{bytes, shorten, visible, visible_line};
 
-use super::time;
+use super::{column_width, local_time, outcome_style};
 use crate::output::{BAD, FAINT, GOOD, STRONG, paint};
 
+const MAX_REQUEST_LINE_LENGTH: usize = 100;
+
+/// A table of exchanges. `is_search` only changes what is said if there are none.
 pub fn list(exchanges: &[PastExchange], is_search: bool) -> String {
     if exchanges.is_empty() {
-        return if is_search { "Nothing in history matches." } else { "Nothing has been sent yet." }.to_owned();
+        let text = if is_search { "Nothing in history matches." } else { "Nothing has been sent yet." };
+        return text.to_owned();
     }
-    let widest = |text: fn(&PastExchange) -> String| exchanges.iter().map(|it| text(it).chars().count()).max();
-    let (outcomes, senders) = (widest(PastExchange::outcome).unwrap_or(0), widest(|it| it.sender.clone()).unwrap_or(0));
-    let line = |it: &PastExchange| {
-        let remarks: String = it.path.iter().chain(&it.environment).map(|remark| format!("  {remark}")).collect();
-        format!(
-            "{}  {}  {}  {}{}",
-            paint(STRONG, &it.id),
-            paint(FAINT, time(&it.time, "%F %T")),
-            paint(style(it), format_args!("{:outcomes$}", it.outcome())),
-            visible_line(&format!("{:senders$}  {}", it.sender, shorten(&request_line(it), 100))),
-            paint(FAINT, format_args!("  {} ms{remarks}", it.time_ms)),
-        )
-    };
-    exchanges.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-pub fn exchange(opened: &OpenedExchange) -> String {
-    let it = &opened.exchange;
-    let path = it.path.as_ref().map(|path| format!(", as {path}")).unwrap_or_default();
-    let environment = it.environment.as_ref().map(|slug| format!(", in {slug}")).unwrap_or_default();
-    let about = format!("Sent {} by {}{path}{environment}", time(&it.time, "%F %T"), it.sender);
-    let mut lines = vec![paint(FAINT, about), String::new(), paint(STRONG, request_line(it))];
-    lines.extend(message(&opened.request_headers, opened.request_body.as_deref()));
-    let measures = paint(FAINT, format_args!("{} ms  {}", it.time_ms, bytes(it.size)));
-    lines.push(format!("\n{}  {measures}", paint(style(it), it.outcome())));
-    lines.extend(it.error.as_deref().map(visible));
-    lines.extend(message(&opened.response_headers, opened.body.as_deref()));
-    lines.extend(opened.body.is_none().then(|| paint(FAINT, "The body is binary.")));
-    lines.extend(opened.is_cut.then(|| paint(FAINT, format_args!("This is the start of {}.", bytes(it.size)))));
+    let outcome_width = column_width(exchanges.iter().map(PastExchange::outcome));
+    let sender_width = column_width(exchanges.iter().map(|exchange| &exchange.sender));
+    let mut lines = Vec::new();
+    for exchange in exchanges {
+        let id = paint(STRONG, &exchange.id);
+        let time = paint(FAINT, local_time(&exchange.time, "%F %T"));
+        let outcome = paint(exchange_style(exchange), format_args!("{:outcome_width$}", exchange.outcome()));
+        let request = shorten(&request_line(exchange), MAX_REQUEST_LINE_LENGTH);
+        let what = visible_line(&format!("{:sender_width$}  {request}", exchange.sender));
+        lines.push(format!("{id}  {time}  {outcome}  {what}{}", paint(FAINT, remarks(exchange))));
+    }
     lines.join("\n")
 }
 
-fn message(headers: &[Pair], body: Option<&str>) -> impl Iterator<Item = String> {
-    let body = body.filter(|body| !body.is_empty()).map(|body| format!("\n{}", visible(body.trim_end())));
-    headers.iter().map(|Pair { name, value }| visible_line(&format!("{name}: {value}"))).chain(body)
+/// The end of an exchange's row: its time, its saved request and its environment.
+fn remarks(exchange: &PastExchange) -> String {
+    let mut remarks = format!("  {} ms", exchange.time_ms);
+    if let Some(path) = &exchange.path {
+        remarks += &format!("  {path}");
+    }
+    if let Some(slug) = &exchange.environment {
+        remarks += &format!("  {slug}");
+    }
+    remarks
 }
 
+/// One exchange with its request and its response.
+pub fn exchange(opened: &OpenedExchange) -> String {
+    let exchange = &opened.exchange;
+    let mut about = format!("Sent {} by {}", local_time(&exchange.time, "%F %T"), exchange.sender);
+    if let Some(path) = &exchange.path {
+        about += &format!(", as {path}");
+    }
+    if let Some(slug) = &exchange.environment {
+        about += &format!(", in {slug}");
+    }
+    let mut lines = vec![paint(FAINT, about), String::new(), paint(STRONG, request_line(exchange))];
+    lines.extend(headers_and_body(&opened.request_headers, opened.request_body.as_deref()));
+
+    let size = bytes(exchange.size);
+    let measures = paint(FAINT, format_args!("{} ms  {size}", exchange.time_ms));
+    lines.push(format!("\n{}  {measures}", paint(exchange_style(exchange), exchange.outcome())));
+    if let Some(error) = &exchange.error {
+        lines.push(visible(error));
+    }
+    lines.extend(headers_and_body(&opened.response_headers, opened.body.as_deref()));
+    if opened.body.is_none() {
+        lines.push(paint(FAINT, "The body is binary."));
+    }
+    if opened.is_cut {
+        lines.push(paint(FAINT, format_args!("This is the start of {size}.")));
+    }
+    lines.join("\n")
+}
+
+fn headers_and_body(headers: &[Pair], body: Option<&str>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for Pair { name, value } in headers {
+        lines.push(visible_line(&format!("{name}: {value}")));
+    }
+    if let Some(body) = body
+        && !body.is_empty()
+    {
+        lines.push(format!("\n{}", visible(body.trim_end())));
+    }
+    lines
+}
+
+/// How two exchanges differ, as a diff of their requests and one of their responses.
 pub fn difference(Difference { request, response, .. }: &Difference) -> String {
-    let part = |(name, diff): (&str, &String)| {
-        let line = |line: &str| match line.as_bytes() {
-            [b'+', ..] => paint(GOOD, line),
-            [b'-', ..] => paint(BAD, line),
-            [b'@', ..] => paint(FAINT, line),
+    format!("{}\n{}", coloured_diff("requests", request), coloured_diff("responses", response))
+}
+
+fn coloured_diff(subject: &str, diff: &str) -> String {
+    let verdict = if diff.is_empty() { "are the same." } else { "differ:" };
+    let mut lines = vec![paint(STRONG, format_args!("The {subject} {verdict}"))];
+    for line in diff.lines() {
+        lines.push(match line.chars().next() {
+            Some('+') => paint(GOOD, line),
+            Some('-') => paint(BAD, line),
+            Some('@') => paint(FAINT, line),
             _ => visible_line(line),
-        };
-        let title = format!("The {name} {}", if diff.is_empty() { "are the same." } else { "differ:" });
-        [paint(STRONG, title)].into_iter().chain(diff.lines().map(line)).collect::<Vec<_>>().join("\n")
-    };
-    [("requests", request), ("responses", response)].map(part).join("\n")
+        });
+    }
+    lines.join("\n")
 }
 
 fn request_line(PastExchange { method, subject, url, .. }: &PastExchange) -> String {
-    subject.as_ref().map_or_else(|| format!("{method} {url}"), |subject| format!("{method} {subject} at {url}"))
+    match subject {
+        Some(subject) => format!("{method} {subject} at {url}"),
+        None => format!("{method} {url}"),
+    }
 }
 
-fn style(it: &PastExchange) -> Style {
-    if it.mcp_error.is_none() && it.status.is_some_and(|status| status < 400) { GOOD } else { BAD }
+fn exchange_style(exchange: &PastExchange) -> Style {
+    outcome_style(exchange.mcp_error.is_none() && exchange.status.is_some_and(|status| status < 400))
 }

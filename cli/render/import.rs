@@ -1,19 +1,25 @@
+//! What an import has added, what it has left out, and what to do next.
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use echolot_proto::import::{Imported, ImportedSecret, Note};
-use echolot_proto::text::{count, shorten, visible_line};
+use echolot_proto::text::{count, shell_word, shorten, visible_line};
 
 use super::workspace::as_typed;
 use crate::output::{CAUTION, FAINT, STRONG, paint};
 
-/// Above this, models choose among tools worse.
+/// Models choose worse among more tools than this.
 const MANY_TOOLS: usize = 40;
+const MAX_DESTINATIONS_LENGTH: usize = 200;
 
-pub fn report(imported: &Imported, as_tools: bool, directory: &Path) -> String {
+/// The whole report. `agent_tools` is the option of that name, and paths are relative to `directory`.
+pub fn report(imported: &Imported, agent_tools: bool, directory: &Path) -> String {
     let folder = as_typed(&imported.workspace, directory);
-    let mut lines: Vec<_> =
-        imported.made_workspace.then(|| format!("Made the workspace {folder}.")).into_iter().collect();
+    let mut lines = Vec::new();
+    if imported.made_workspace {
+        lines.push(format!("Made the workspace {folder}."));
+    }
     if let Some(servers) = &imported.servers {
         lines.push(super::servers::import(servers));
         return lines.join("\n");
@@ -24,67 +30,92 @@ pub fn report(imported: &Imported, as_tools: bool, directory: &Path) -> String {
         lines.push(format!("\n{}", paint(CAUTION, "Not carried over as it was")));
         lines.extend(imported.notes.iter().flat_map(note));
     }
-    lines.extend(next_step(imported, &folder).map(|command| format!("\nNext: {command}")));
-    if as_tools && imported.requests > MANY_TOOLS {
+    if let Some(command) = next_step(imported, &folder) {
+        lines.push(format!("\nNext: {command}"));
+    }
+    if agent_tools && imported.requests > MANY_TOOLS {
         lines.push("  These are many tools. With `mcp setup --tools meta`, an agent searches them instead.".into());
     }
     lines.join("\n")
 }
 
-fn headline(it: &Imported) -> String {
-    let counts = [(it.requests, "request"), (it.scripts, "script"), (it.variables, "variable")];
-    let counts: Vec<_> =
-        counts.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)).collect();
-    let paths = it.paths.iter().map(|path| format!("requests/{path}"));
-    let places: Vec<_> = paths.chain(it.environments.iter().map(|slug| format!("environments/{slug}.toml"))).collect();
-    format!(
-        "Imported {} ({}) as {}: {}.",
-        paint(STRONG, &it.name),
-        it.kind,
-        if places.is_empty() { "workspace variables".to_owned() } else { shorten(&places.join(", "), 200) },
-        if counts.is_empty() { "nothing new".to_owned() } else { counts.join(", ") },
-    )
+fn headline(imported: &Imported) -> String {
+    let name = paint(STRONG, &imported.name);
+    format!("Imported {name} ({}) as {}: {}.", imported.kind, destinations(imported), counts(imported))
 }
 
+/// Where in the workspace the import has gone.
+fn destinations(imported: &Imported) -> String {
+    let requests = imported.paths.iter().map(|path| format!("requests/{path}"));
+    let environments = imported.environments.iter().map(|slug| format!("environments/{slug}.toml"));
+    let paths: Vec<_> = requests.chain(environments).collect();
+    if paths.is_empty() {
+        "workspace variables".to_owned()
+    } else {
+        shorten(&paths.join(", "), MAX_DESTINATIONS_LENGTH)
+    }
+}
+
+fn counts(imported: &Imported) -> String {
+    let mut counts = Vec::new();
+    for (number, noun) in
+        [(imported.requests, "request"), (imported.scripts, "script"), (imported.variables, "variable")]
+    {
+        if number > 0 {
+            counts.push(count(number, noun));
+        }
+    }
+    if counts.is_empty() { "nothing new".to_owned() } else { counts.join(", ") }
+}
+
+/// The credentials that were taken out, and where each now gets its value from.
 fn secrets(secrets: &[ImportedSecret]) -> Vec<String> {
     if secrets.is_empty() {
         return Vec::new();
     }
     let mut lines = vec![format!("\n{}", paint(STRONG, "Secrets, whose values are in no file"))];
     for ImportedSecret { secret, environment } in secrets {
-        let place = environment.as_ref().map(|slug| format!(" in {slug}")).unwrap_or_default();
-        let state = match (secret.stored, &secret.not_stored) {
-            (true, _) => format!("{} is now in the keyring", secret.replaces),
-            (_, Some(_)) => format!("set {} to {}", secret.set_with, secret.replaces),
-            (_, None) => format!("it came without a value; set {}", secret.set_with),
+        let environment = environment.as_ref().map(|slug| format!(" in {slug}")).unwrap_or_default();
+        let state = if secret.stored {
+            format!("{} is now in the keyring", secret.replaces)
+        } else if secret.not_stored.is_some() {
+            format!("set {} to {}", secret.set_with, secret.replaces)
+        } else {
+            format!("it came without a value; set {}", secret.set_with)
         };
-        lines.push(visible_line(&format!("  {}{place}: {state}", secret.name)));
+        lines.push(visible_line(&format!("  {}{environment}: {state}", secret.name)));
     }
-    let reasons: BTreeSet<_> = secrets.iter().filter_map(|it| it.secret.not_stored.as_ref()).collect();
-    lines.extend(reasons.into_iter().map(|why| visible_line(&format!("  Not stored: {why}"))));
-    if secrets.iter().any(|it| !it.secret.stored) && secrets.iter().all(|it| it.secret.not_stored.is_none()) {
+    let reasons: BTreeSet<_> = secrets.iter().filter_map(|imported| imported.secret.not_stored.as_ref()).collect();
+    for reason in &reasons {
+        lines.push(visible_line(&format!("  Not stored: {reason}")));
+    }
+    if reasons.is_empty() && secrets.iter().any(|imported| !imported.secret.stored) {
         lines.push("  With a keyring, `echolot secret set NAME` does the same.".to_owned());
     }
     lines
 }
 
+/// One thing that was not carried over as it was, and the places where that happened.
 pub(super) fn note(Note { message, places }: &Note) -> Vec<String> {
-    let places = (!places.is_empty()).then(|| format!("    {}", paint(FAINT, places.join(", "))));
-    [format!("  - {}", visible_line(message))].into_iter().chain(places).collect()
+    let mut lines = vec![format!("  - {}", visible_line(message))];
+    if !places.is_empty() {
+        lines.push(format!("    {}", paint(FAINT, places.join(", "))));
+    }
+    lines
 }
 
+/// The command with which to try what was imported.
 fn next_step(imported: &Imported, folder: &str) -> Option<String> {
     // Running all of an API's operations is nothing to suggest.
     if let Some(spec) = &imported.spec {
-        let spec = visible_line(&crate::output::quoted(spec));
-        return Some(format!(
-            "echolot mcp setup claude-code -w {folder}\n  To try it without the API: echolot mock serve {spec} -w {folder}"
-        ));
+        let spec = visible_line(&shell_word(spec));
+        let set_up_agent = format!("echolot mcp setup claude-code -w {folder}");
+        return Some(format!("{set_up_agent}\n  To try it without the API: echolot mock serve {spec} -w {folder}"));
     }
-    Some(match (&imported.paths[..], &imported.environments[..]) {
-        ([path], _) if imported.kind != "cURL" => format!("echolot run {folder} --folder {path}"),
-        ([path, ..], _) => format!("echolot send {path} -w {folder}"),
-        ([], [slug, ..]) => format!("echolot run {folder} --env {slug}"),
-        ([], []) => return None,
-    })
+    match (&imported.paths[..], &imported.environments[..]) {
+        ([path], _) if imported.kind != "cURL" => Some(format!("echolot run {folder} --folder {path}")),
+        ([path, ..], _) => Some(format!("echolot send {path} -w {folder}")),
+        ([], [slug, ..]) => Some(format!("echolot run {folder} --env {slug}")),
+        ([], []) => None,
+    }
 }

@@ -1,4 +1,6 @@
-//! What the host answers, as text for people. Anything from outside goes through `paint` or `visible`.
+//! What the host answers, as text for people. Each module words the answers of one command, and prints nothing.
+//!
+//! Whatever comes from outside goes through `paint`, `visible` or `visible_line`, so that it cannot steer a terminal.
 
 pub mod agents;
 pub mod approvals;
@@ -21,9 +23,40 @@ pub mod spec;
 pub mod watch;
 pub mod workspace;
 
-/// A time from the host, by this machine's clock.
-fn time(utc: &str, format: &str) -> String {
-    let local =
-        |time: jiff::Timestamp| time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string();
-    utc.parse().map_or_else(|_| utc.to_owned(), local)
+use anstyle::Style;
+use echolot_proto::text::visible_line;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::output::{BAD, CAUTION, GOOD, paint};
+
+/// A warning on one line. `text` may come from anywhere.
+pub fn warning(text: &str) -> String {
+    format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))
+}
+
+/// Formats a time from the host by this machine's clock. What is no time is returned as it is.
+fn local_time(utc: &str, format: &str) -> String {
+    match utc.parse::<Timestamp>() {
+        Ok(time) => time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string(),
+        Err(_) => utc.to_owned(),
+    }
+}
+
+fn outcome_style(is_good: bool) -> Style {
+    if is_good { GOOD } else { BAD }
+}
+
+/// The words that name an environment at the end of a phrase, or nothing if there is none.
+fn environment_suffix(slug: Option<&str>) -> String {
+    slug.map(|slug| format!(", environment {slug}")).unwrap_or_default()
+}
+
+fn join_lines(lines: impl Iterator<Item = String>) -> String {
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// The width in characters of a table's column with these cells.
+fn column_width(cells: impl Iterator<Item = impl AsRef<str>>) -> usize {
+    cells.map(|cell| cell.as_ref().chars().count()).max().unwrap_or(0)
 }

@@ -1,17 +1,22 @@
+//! What a server's tools cost a model, and what the model would stumble over.
+
 use echolot_proto::inspect::models::{Finding, Quality, Severity};
 use echolot_proto::text::visible_line;
 
 use crate::output::{BAD, CAUTION, FAINT, STRONG, paint};
 
-const CONTEXT: f64 = 200_000.0;
-/// Of each rule. `--json` has them all.
-const MAX_PLACES: usize = 10;
+/// The size in tokens of the context that the tools' cost is compared with.
+const CONTEXT_TOKENS: f64 = 200_000.0;
+/// The most findings that are shown of each rule. `--json` has them all.
+const MAX_FINDINGS_SHOWN: usize = 10;
+/// The same limit for a rule that yields only notes.
+const MAX_NOTES_SHOWN: usize = 3;
 
 pub fn report(quality: &Quality) -> Vec<String> {
     let mut lines = vec!["How a model sees the tools (estimates)".to_owned()];
     for assumed in &quality.assumes {
         let tokens = quality.tokens.of(assumed.provider);
-        let percent = tokens as f64 * 100.0 / CONTEXT;
+        let percent = tokens as f64 * 100.0 / CONTEXT_TOKENS;
         lines.push(format!("  {:13}  {tokens} tokens a turn, {percent:.1}% of a 200k context", assumed.vendor));
     }
     if !quality.largest.is_empty() {
@@ -29,35 +34,39 @@ pub fn report(quality: &Quality) -> Vec<String> {
     lines
 }
 
-/// Rule by rule, worst first.
-pub fn findings(all: &[Finding]) -> Vec<String> {
-    let mut rules: Vec<Vec<&Finding>> = Vec::new();
-    for finding in all {
-        match rules.iter_mut().find(|rule| rule[0].rule == finding.rule) {
-            Some(rule) => rule.push(finding),
-            None => rules.push(vec![finding]),
+/// Groups findings by their rule. The rules keep the order of the findings, which come worst first.
+pub fn findings(findings: &[Finding]) -> Vec<String> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    for finding in findings {
+        match groups.iter_mut().find(|group| group[0].rule == finding.rule) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
         }
     }
-    rules.iter().flat_map(|findings| rule(findings)).collect()
+    groups.iter().flat_map(|group| findings_of_one_rule(group)).collect()
 }
 
-fn rule(findings: &[&Finding]) -> Vec<String> {
+fn findings_of_one_rule(findings: &[&Finding]) -> Vec<String> {
     let Finding { rule, severity, affects, fix, .. } = findings[0];
-    let (style, shown) = match severity {
-        Severity::Problem => (BAD, MAX_PLACES),
-        Severity::Warning => (CAUTION, MAX_PLACES),
-        Severity::Note => (FAINT, 3),
+    let style = match severity {
+        Severity::Problem => BAD,
+        Severity::Warning => CAUTION,
+        Severity::Note => FAINT,
     };
-    let place = |finding: &&Finding| match &finding.tool {
-        Some(tool) => {
-            format!("  {}  {}: {}", paint(STRONG, tool), paint(FAINT, &finding.path), visible_line(&finding.message))
-        }
-        None => format!("  {}", visible_line(&finding.message)),
-    };
-    let mut lines =
-        vec![format!("{} {rule} {}", paint(style, severity), paint(FAINT, format_args!("(affects {affects})")))];
-    lines.extend(findings.iter().take(shown).map(place));
-    lines.extend((findings.len() > shown).then(|| paint(FAINT, format_args!("  and {} more", findings.len() - shown))));
+    let limit = if *severity == Severity::Note { MAX_NOTES_SHOWN } else { MAX_FINDINGS_SHOWN };
+
+    let affects = paint(FAINT, format_args!("(affects {affects})"));
+    let mut lines = vec![format!("{} {rule} {affects}", paint(style, severity))];
+    for finding in findings.iter().take(limit) {
+        let message = visible_line(&finding.message);
+        lines.push(match &finding.tool {
+            Some(tool) => format!("  {}  {}: {message}", paint(STRONG, tool), paint(FAINT, &finding.path)),
+            None => format!("  {message}"),
+        });
+    }
+    if findings.len() > limit {
+        lines.push(paint(FAINT, format_args!("  and {} more", findings.len() - limit)));
+    }
     lines.push(format!("  fix: {fix}"));
     lines
 }

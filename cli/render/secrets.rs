@@ -1,36 +1,52 @@
+//! A workspace's secrets, and where each has its value from. No value is ever shown.
+
 use echolot_proto::secrets::{ChangedSecret, ListedSecret};
 use echolot_proto::text::visible_line;
 
+use super::column_width;
 use crate::output::{CAUTION, FAINT, paint};
 
 pub fn stored(secret: &ChangedSecret) -> String {
-    format!("Stored {} in the keyring.", named(secret))
+    format!("Stored {} in the keyring.", name_with_environment(secret))
 }
 
 pub fn removed(secret: &ChangedSecret) -> String {
-    format!("Removed {} from the keyring.", named(secret))
+    format!("Removed {} from the keyring.", name_with_environment(secret))
 }
 
-fn named(ChangedSecret { name, environment, .. }: &ChangedSecret) -> String {
-    visible_line(&environment.as_ref().map_or_else(|| name.clone(), |slug| format!("{name} for {slug}")))
+fn name_with_environment(ChangedSecret { name, environment, .. }: &ChangedSecret) -> String {
+    match environment {
+        Some(slug) => visible_line(&format!("{name} for {slug}")),
+        None => visible_line(name),
+    }
 }
 
 pub fn list(secrets: &[ListedSecret]) -> String {
     if secrets.is_empty() {
         return "This workspace has no secrets. A variable becomes one with `secret = true`.".to_owned();
     }
-    let name = |secret: &ListedSecret| visible_line(&secret.name);
-    let place = |secret: &ListedSecret| visible_line(secret.environment.as_deref().unwrap_or("(all)"));
-    let width = |cell: &dyn Fn(&ListedSecret) -> String, title: &str| {
-        secrets.iter().map(|secret| cell(secret).chars().count()).fold(title.len(), usize::max)
+    let name_width = column_width(secrets.iter().map(name_cell)).max("name".len());
+    let environment_width = column_width(secrets.iter().map(environment_cell)).max("environment".len());
+    let row = |name: &str, environment: &str, source: &str| {
+        format!("{name:name_width$}  {environment:environment_width$}  {source}")
     };
-    let (names, places) = (width(&name, "name"), width(&place, "environment"));
-    let row = |secret| format!("{:names$}  {:places$}  {}", name(secret), place(secret), source(secret, secrets));
-    let head = paint(FAINT, format_args!("{:names$}  {:places$}  value from", "name", "environment"));
-    [head].into_iter().chain(secrets.iter().map(row)).collect::<Vec<_>>().join("\n")
+    let mut lines = vec![paint(FAINT, row("name", "environment", "value from"))];
+    for secret in secrets {
+        lines.push(row(&name_cell(secret), &environment_cell(secret), &source_cell(secret, secrets)));
+    }
+    lines.join("\n")
 }
 
-fn source(secret: &ListedSecret, all: &[ListedSecret]) -> String {
+fn name_cell(secret: &ListedSecret) -> String {
+    visible_line(&secret.name)
+}
+
+fn environment_cell(secret: &ListedSecret) -> String {
+    visible_line(secret.environment.as_deref().unwrap_or("(all)"))
+}
+
+/// Where a secret has its value from, which may be the row among `all` that counts for every environment.
+fn source_cell(secret: &ListedSecret, all: &[ListedSecret]) -> String {
     let is_shared = all.iter().any(|other| other.name == secret.name && other.environment.is_none() && other.keyring);
     let source = match &secret.variable {
         Some(variable) if secret.keyring => format!("{variable}, over the keyring"),

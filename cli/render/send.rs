@@ -1,56 +1,74 @@
+//! What is said about a response beside its body.
+
 use echolot_proto::send::{Check, ConsoleLine, Exchange};
 use echolot_proto::text::{bytes, visible_line};
 
+use super::{outcome_style, warning};
 use crate::output::{BAD, CAUTION, FAINT, GOOD, paint};
 
+/// The status, the headers if they are wanted, and the findings.
 pub fn summary(exchange: &Exchange, with_headers: bool) -> String {
-    let headers =
-        exchange.headers.iter().filter(|_| with_headers).map(|it| visible_line(&format!("{}: {}", it.name, it.value)));
-    [status(exchange)].into_iter().chain(headers).chain(findings(exchange)).collect::<Vec<_>>().join("\n")
-}
-
-pub fn status(exchange: &Exchange) -> String {
-    let status = exchange
-        .mcp_error
-        .map_or_else(|| format!("{} {}", exchange.status, exchange.reason), |kind| format!("{kind} error"));
-    let measures = paint(FAINT, format_args!("{} ms  {}", exchange.time_ms, bytes(exchange.size)));
-    format!(
-        "{}  {measures}",
-        paint(if exchange.status < 400 && exchange.mcp_error.is_none() { GOOD } else { BAD }, status.trim_end())
-    )
-}
-
-/// What scripts logged, checks, captures and warnings, a line each.
-pub fn findings(exchange: &Exchange) -> Vec<String> {
-    let mut lines: Vec<_> =
-        exchange.console.iter().flat_map(logged).chain(exchange.checks.iter().flat_map(check)).collect();
-    if !exchange.captured.is_empty() {
-        lines.push(paint(FAINT, format_args!("captured {}", visible_line(&exchange.captured.join(", ")))));
+    let mut lines = vec![status(exchange)];
+    if with_headers {
+        for header in &exchange.headers {
+            lines.push(visible_line(&format!("{}: {}", header.name, header.value)));
+        }
     }
-    lines.extend(exchange.warnings.iter().map(|text| format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))));
+    lines.extend(findings(exchange));
+    lines.join("\n")
+}
+
+/// The status with the response's time and size.
+pub fn status(exchange: &Exchange) -> String {
+    let status = match exchange.mcp_error {
+        Some(kind) => format!("{kind} error"),
+        None => format!("{} {}", exchange.status, exchange.reason),
+    };
+    let style = outcome_style(exchange.status < 400 && exchange.mcp_error.is_none());
+    let measures = paint(FAINT, format_args!("{} ms  {}", exchange.time_ms, bytes(exchange.size)));
+    format!("{}  {measures}", paint(style, status.trim_end()))
+}
+
+/// The lines for what scripts have logged, the checks, the captures and the warnings.
+pub fn findings(exchange: &Exchange) -> Vec<String> {
+    let mut lines = Vec::new();
+    for logged in &exchange.console {
+        lines.extend(console_lines(logged));
+    }
+    for check in &exchange.checks {
+        lines.extend(check_lines(check));
+    }
+    if !exchange.captured.is_empty() {
+        lines.push(paint(FAINT, format_args!("captured {}", exchange.captured.join(", "))));
+    }
+    for text in &exchange.warnings {
+        lines.push(warning(text));
+    }
     lines
 }
 
-fn logged(ConsoleLine { level, text }: &ConsoleLine) -> impl Iterator<Item = String> {
+/// What a script has logged at once. Every line starts with the level, so that none can pass for Echolot's.
+fn console_lines(ConsoleLine { level, text }: &ConsoleLine) -> Vec<String> {
     let style = if matches!(level.as_str(), "warn" | "error") { CAUTION } else { FAINT };
-    text.lines()
-        .map(move |line| format!("{} {}", paint(style, format_args!("{}:", visible_line(level))), visible_line(line)))
+    let label = paint(style, format_args!("{level}:"));
+    text.lines().map(|line| format!("{label} {}", visible_line(line))).collect()
 }
 
-fn check(check: &Check) -> Vec<String> {
+fn check_lines(check: &Check) -> Vec<String> {
     if check.passed || check.skipped {
         let mark = if check.passed { paint(GOOD, '✓') } else { paint(FAINT, '-') };
-        return vec![format!("{mark} {}", paint(FAINT, visible_line(&check.name)))];
+        return vec![format!("{mark} {}", paint(FAINT, &check.name))];
     }
-    let head = format!(
-        "{} {}  {}",
-        paint(BAD, '✗'),
-        visible_line(&check.name),
-        paint(FAINT, visible_line(check.at.as_deref().unwrap_or_default()))
-    );
-    let values = [("expected:", &check.expected), ("actual:", &check.actual)];
-    let values =
-        values.into_iter().filter_map(|(label, value)| Some(format!("  {label:9} {}", visible_line(value.as_ref()?))));
-    let message = check.message.iter().map(|message| format!("  {}", visible_line(message)));
-    [head].into_iter().chain(message).chain(values).collect()
+    let position = paint(FAINT, check.at.as_deref().unwrap_or_default());
+    let mut lines = vec![format!("{} {}  {position}", paint(BAD, '✗'), visible_line(&check.name))];
+    if let Some(message) = &check.message {
+        lines.push(format!("  {}", visible_line(message)));
+    }
+    if let Some(expected) = &check.expected {
+        lines.push(format!("  expected: {}", visible_line(expected)));
+    }
+    if let Some(actual) = &check.actual {
+        lines.push(format!("  actual:   {}", visible_line(actual)));
+    }
+    lines
 }

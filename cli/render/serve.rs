@@ -1,30 +1,40 @@
+//! What `mcp serve` says about itself on standard error.
+
 use echolot_proto::policy::Policy;
 use echolot_proto::text::visible_line;
 
-use crate::output::{CAUTION, paint};
+use super::warning;
 
-/// `http` is the URL and the token.
+/// What a client needs to reach `mcp serve --http`.
+pub struct HttpEndpoint<'a> {
+    pub url: String,
+    pub token: &'a str,
+}
+
+/// The first lines. Without an `endpoint`, the server is on standard input and output.
 pub fn banner(
     workspace: &str,
     policy: Policy,
     is_daemon: bool,
-    http: Option<(String, &str)>,
+    endpoint: Option<HttpEndpoint>,
     warnings: &[String],
 ) -> String {
     let name = visible_line(workspace);
-    let mut lines = vec![match http {
-        None => format!("Echolot MCP server for {name} on stdio (policy {policy})"),
-        Some((url, token)) => {
-            format!(
-                "Echolot MCP server for {name} at {url} (policy {policy})\nClients send the header  Authorization: Bearer {token}"
-            )
-        }
-    }];
+    let mut lines = match endpoint {
+        None => vec![format!("Echolot MCP server for {name} on stdio (policy {policy})")],
+        Some(HttpEndpoint { url, token }) => vec![
+            format!("Echolot MCP server for {name} at {url} (policy {policy})"),
+            format!("Clients send the header  Authorization: Bearer {token}"),
+        ],
+    };
     lines.push(mode(is_daemon).to_owned());
-    lines.extend(warnings.iter().map(|text| format!("{} {}", paint(CAUTION, "warning:"), visible_line(text))));
+    for text in warnings {
+        lines.push(warning(text));
+    }
     lines.join("\n")
 }
 
+/// Says which kind of host serves the agent, and what that means for approvals.
 pub fn mode(is_daemon: bool) -> &'static str {
     if is_daemon {
         "Handed through to the daemon. Answer this agent's questions with `echolot approvals`."

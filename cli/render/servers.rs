@@ -1,150 +1,207 @@
+//! A workspace's MCP servers: their list, their reviews, changes to them, and the check of all.
+
 use echolot_proto::inspect::check::{Report, Transport};
 use echolot_proto::inspect::models::Severity;
 use echolot_proto::inspect::servers::{Added, Import, Launch, Removed, Review, SavedServer};
-use echolot_proto::text::{count, shorten, visible_line};
+use echolot_proto::text::{count, shell_word, shorten, visible_line};
 use echolot_proto::{Error, Result};
 
-use super::{check, quality};
-use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint, quoted};
+use super::{check, column_width, quality, warning};
+use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
+
+const MAX_LAUNCH_LENGTH: usize = 100;
+const MAX_VERSION_LENGTH: usize = 20;
+/// The columns of `mcp check --all`. The last is shown only with a quality report.
+const COLUMNS: [&str; 8] = ["server", "transport", "protocol", "connect", "tools", "resources", "prompts", "tokens"];
 
 pub fn list(servers: &[SavedServer]) -> String {
     if servers.is_empty() {
         return "This workspace has no MCP servers. Add one with `echolot mcp add` or `echolot mcp import`.".to_owned();
     }
-    let width = servers.iter().map(|server| server.slug.chars().count()).max().unwrap_or_default();
-    let line = |server: &SavedServer| {
-        let how = match &server.launch {
-            Launch::Http { url, .. } => format!("http   {url}"),
-            Launch::Stdio { command, arguments, .. } => format!("stdio  {}", command_line(command, arguments)),
-        };
-        let state = match (&server.error, &server.review) {
-            (Some(error), _) => paint(BAD, error),
-            (_, Some(_)) => {
-                format!("{}  {}", visible_line(&shorten(&how, 100)), paint(CAUTION, "needs `echolot trust`"))
-            }
-            _ => visible_line(&shorten(&how, 100)),
-        };
-        format!("{}  {state}", paint(STRONG, format_args!("{:width$}", server.slug)))
+    let slug_width = column_width(servers.iter().map(|server| &server.slug));
+    let mut lines = Vec::new();
+    for server in servers {
+        let slug = paint(STRONG, format_args!("{:slug_width$}", server.slug));
+        lines.push(format!("{slug}  {}", launch_or_error(server)));
+    }
+    lines.join("\n")
+}
+
+/// How a server is reached and whether it needs a review, or else what is wrong with its file.
+fn launch_or_error(server: &SavedServer) -> String {
+    if let Some(error) = &server.error {
+        return paint(BAD, error);
+    }
+    let launch = match &server.launch {
+        Launch::Http { url, .. } => format!("http   {url}"),
+        Launch::Stdio { command, arguments, .. } => format!("stdio  {}", command_line(command, arguments)),
     };
-    servers.iter().map(line).collect::<Vec<_>>().join("\n")
+    let launch = visible_line(&shorten(&launch, MAX_LAUNCH_LENGTH));
+    if server.review.is_some() { format!("{launch}  {}", paint(CAUTION, "needs `echolot trust`")) } else { launch }
 }
 
+/// A command as it would be typed in a shell.
 fn command_line(command: &str, arguments: &[String]) -> String {
-    [command].into_iter().chain(arguments.iter().map(String::as_str)).map(quoted).collect::<Vec<_>>().join(" ")
+    let mut words = vec![shell_word(command)];
+    words.extend(arguments.iter().map(|argument| shell_word(argument)));
+    words.join(" ")
 }
 
-/// Nothing in it is shortened.
+/// All that a server would run or send, for the person to trust it. Nothing is shortened.
 pub fn review(server: &SavedServer, review: &Review) -> String {
     let mut facts = Vec::new();
     match &server.launch {
         Launch::Http { url, headers } => {
             facts.push(format!("sends to: {url}"));
-            facts.extend(headers.iter().map(|header| format!("header: {}: {}", header.name, header.value)));
+            for header in headers {
+                facts.push(format!("header: {}: {}", header.name, header.value));
+            }
         }
         Launch::Stdio { command, arguments, directory, environment } => {
             facts.push(format!("runs: {}", command_line(command, arguments)));
             facts.push(format!("in: {}", directory.as_deref().unwrap_or("the workspace's folder")));
-            facts.extend(
-                environment.iter().map(|variable| format!("with: {}={}", variable.name, quoted(&variable.value))),
-            );
+            for variable in environment {
+                facts.push(format!("with: {}={}", variable.name, shell_word(&variable.value)));
+            }
         }
     }
-    facts.extend(review.variables.iter().map(|variable| format!("where: {variable}")));
+    for variable in &review.variables {
+        facts.push(format!("where: {variable}"));
+    }
     let facts: String = facts.iter().map(|fact| format!("\n  {}", visible_line(fact))).collect();
     format!("\n{}  {}{facts}", paint(STRONG, &server.slug), paint(FAINT, &server.file))
 }
 
+/// Confirms `mcp add`.
 pub fn added(added: &Added) -> String {
-    let next = format!("Check it with `echolot mcp check --server {}`.", added.slug);
-    [visible_line(&format!("Added {}.", added.file))]
-        .into_iter()
-        .chain(secrets(added))
-        .chain([next])
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut lines = vec![visible_line(&format!("Added {}.", added.file))];
+    lines.extend(secret_lines(added));
+    lines.push(format!("Check it with `echolot mcp check --server {}`.", added.slug));
+    lines.join("\n")
 }
 
-fn secrets(added: &Added) -> impl Iterator<Item = String> {
-    added.secrets.iter().map(|secret| {
-        let stands = format!("The secret `{}` stands for {}", secret.name, secret.replaces);
+/// A line for each credential that was taken out of a new server, and where it now gets its value from.
+fn secret_lines(added: &Added) -> Vec<String> {
+    let mut lines = Vec::new();
+    for secret in &added.secrets {
+        let meaning = format!("The secret `{}` stands for {}", secret.name, secret.replaces);
         if secret.stored {
-            return visible_line(&format!("{stands}, which is now in the keyring."));
+            lines.push(visible_line(&format!("{meaning}, which is now in the keyring.")));
+            continue;
         }
-        let why = secret.not_stored.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
-        let text = visible_line(&format!("{stands}, which was not written down.{why}"));
-        let or_store = if secret.not_stored.is_some() { "" } else { ", or use `echolot secret set`" };
-        format!("{text} Set {} to it{or_store}.", paint(STRONG, &secret.set_with))
-    })
+        let reason = secret.not_stored.as_ref().map(|reason| format!(" {reason}")).unwrap_or_default();
+        let text = visible_line(&format!("{meaning}, which was not written down.{reason}"));
+        let alternative = if secret.not_stored.is_some() { "" } else { ", or use `echolot secret set`" };
+        lines.push(format!("{text} Set {} to it{alternative}.", paint(STRONG, &secret.set_with)));
+    }
+    lines
 }
 
+/// Confirms `mcp remove`.
 pub fn removed(removed: &Removed) -> String {
     let moved = visible_line(&format!("Removed {}. Its file is now {}", removed.slug, removed.trash.display()));
-    match removed.used_by.join(", ") {
-        requests if requests.is_empty() => moved,
-        requests => format!("{moved}\n{}", check::warning(&format!("These requests still name it: {requests}"))),
+    if removed.used_by.is_empty() {
+        return moved;
     }
+    let still_used = warning(&format!("These requests still name it: {}", removed.used_by.join(", ")));
+    format!("{moved}\n{still_used}")
 }
 
+/// Each client's file that was read, and what became of each server in it.
 pub fn import(import: &Import) -> String {
     let mut lines = Vec::new();
+    let mut all_added = Vec::new();
     for file in &import.files {
         lines.push(paint(STRONG, file.path.display()));
-        lines.extend(file.error.iter().map(|error| format!("  {}", paint(BAD, format_args!("✗ {error}")))));
-        lines.extend((file.servers.is_empty() && file.error.is_none()).then(|| paint(FAINT, "  It lists no servers.")));
+        if let Some(error) = &file.error {
+            lines.push(format!("  {}", paint(BAD, format_args!("✗ {error}"))));
+        } else if file.servers.is_empty() {
+            lines.push(paint(FAINT, "  It lists no servers."));
+        }
         for server in &file.servers {
-            lines.push(match &server.added {
-                Some(added) => {
-                    format!("  {} {}", paint(GOOD, '✓'), visible_line(&format!("{} → {}", server.name, added.file)))
+            if let Some(added) = &server.added {
+                let destination = visible_line(&format!("{} → {}", server.name, added.file));
+                lines.push(format!("  {} {destination}", paint(GOOD, '✓')));
+                for line in secret_lines(added) {
+                    lines.push(format!("      {line}"));
                 }
-                None => format!("  - {}", visible_line(&server.name)),
-            });
-            let notes = server.notes.iter().map(|note| visible_line(note));
-            lines.extend(server.added.iter().flat_map(secrets).chain(notes).map(|line| format!("      {line}")));
+                all_added.push(added);
+            } else {
+                lines.push(format!("  - {}", visible_line(&server.name)));
+            }
+            for note in &server.notes {
+                lines.push(format!("      {}", visible_line(note)));
+            }
         }
     }
-    let added: Vec<_> =
-        import.files.iter().flat_map(|file| &file.servers).filter_map(|server| server.added.as_ref()).collect();
-    let next = match added.iter().any(|added| added.needs_review) {
-        true => " Review what they run with `echolot trust`, then try `echolot mcp check --all`.",
-        false if added.is_empty() => "",
-        false => " Try `echolot mcp check --all`.",
+    let next_step = if all_added.is_empty() {
+        ""
+    } else if all_added.iter().any(|added| added.needs_review) {
+        " Review what they run with `echolot trust`, then try `echolot mcp check --all`."
+    } else {
+        " Try `echolot mcp check --all`."
     };
-    lines.push(format!("Imported {}.{next}", count(added.len(), "server")));
+    lines.push(format!("Imported {}.{next_step}", count(all_added.len(), "server")));
     lines.join("\n")
 }
 
-/// A row for each server, then whatever there is to say about each.
-pub fn side_by_side(outcomes: &[(String, Result<Report>)]) -> String {
-    let mut rows = vec![
-        ["server", "transport", "protocol", "connect", "tools", "resources", "prompts", "tokens"].map(String::from),
-    ];
-    rows.extend(outcomes.iter().map(|(slug, outcome)| row(slug, outcome.as_ref().ok())));
-    let widths: Vec<_> = (0..rows[0].len())
-        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
-        .collect();
-    let has_tokens = outcomes.iter().any(|(_, outcome)| outcome.as_ref().is_ok_and(|report| report.quality.is_some()));
-    let aligned = |row: &[String; 8]| {
-        let cells =
-            row.iter().zip(&widths).take(if has_tokens { 8 } else { 7 }).map(|(cell, width)| format!("{cell:width$}"));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    let mut lines = vec![paint(FAINT, format_args!("  {}", aligned(&rows[0])))];
-    for ((_, outcome), row) in outcomes.iter().zip(&rows[1..]) {
-        let mark = if outcome.as_ref().is_ok_and(|report| report.ok) { paint(GOOD, '✓') } else { paint(BAD, '✗') };
-        lines.push(format!("{mark} {}", visible_line(&aligned(row))));
+/// One server of `mcp check --all`.
+pub struct CheckedServer {
+    pub slug: String,
+    /// The report, or the error that kept the check from connecting.
+    pub outcome: Result<Report>,
+}
+
+impl CheckedServer {
+    pub fn has_passed(&self) -> bool {
+        self.outcome.as_ref().is_ok_and(|report| report.ok)
     }
-    for (slug, outcome) in outcomes {
-        let details = outcome.as_ref().map_or_else(unchecked, details);
+}
+
+/// A table with a row for each server, and then whatever there is to say about each.
+pub fn side_by_side(servers: &[CheckedServer]) -> String {
+    let mut lines = table(servers);
+    for server in servers {
+        let details = match &server.outcome {
+            Ok(report) => report_details(report),
+            Err(error) => error_details(error),
+        };
         if !details.is_empty() {
-            lines.push(format!("\n{}\n  {}", paint(STRONG, slug), details.join("\n").replace('\n', "\n  ")));
+            let indented = details.join("\n").replace('\n', "\n  ");
+            lines.push(format!("\n{}\n  {indented}", paint(STRONG, &server.slug)));
         }
     }
     lines.join("\n")
 }
 
-fn row(slug: &str, report: Option<&Report>) -> [String; 8] {
-    let Some((report, protocol)) = report.and_then(|report| Some((report, report.protocol.as_ref()?))) else {
-        return std::array::from_fn(|column| if column == 0 { slug } else { "-" }.to_owned());
+fn table(servers: &[CheckedServer]) -> Vec<String> {
+    let has_tokens = servers.iter().any(|server| server.outcome.as_ref().is_ok_and(|report| report.quality.is_some()));
+    let column_count = if has_tokens { COLUMNS.len() } else { COLUMNS.len() - 1 };
+    let rows: Vec<_> = servers.iter().map(table_row).collect();
+    let mut widths = Vec::new();
+    for (column, title) in COLUMNS.iter().enumerate().take(column_count) {
+        widths.push(column_width(rows.iter().map(|row| &row[column])).max(title.len()));
+    }
+
+    let mut lines = vec![paint(FAINT, format_args!("  {}", align(&COLUMNS.map(String::from), &widths)))];
+    for (server, row) in servers.iter().zip(&rows) {
+        let mark = if server.has_passed() { paint(GOOD, '✓') } else { paint(BAD, '✗') };
+        lines.push(format!("{mark} {}", visible_line(&align(row, &widths))));
+    }
+    lines
+}
+
+/// Pads each cell to the width of its column. Cells beyond the last width are left out.
+fn align(cells: &[String], widths: &[usize]) -> String {
+    let padded: Vec<_> = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+    padded.join("  ").trim_end().to_owned()
+}
+
+fn table_row(server: &CheckedServer) -> [String; COLUMNS.len()] {
+    let Ok(report @ Report { protocol: Some(protocol), .. }) = &server.outcome else {
+        let mut row = COLUMNS.map(|_| "-".to_owned());
+        row[0] = server.slug.clone();
+        return row;
     };
     let transport = match protocol.transport {
         Transport::Stdio => "stdio",
@@ -152,9 +209,9 @@ fn row(slug: &str, report: Option<&Report>) -> [String; 8] {
         Transport::Sse => "sse",
     };
     [
-        slug.to_owned(),
+        server.slug.clone(),
         transport.to_owned(),
-        shorten(&protocol.version, 20),
+        shorten(&protocol.version, MAX_VERSION_LENGTH),
         format!("{} ms", report.connect_ms.unwrap_or_default()),
         (report.tools.len() + report.malformed_tools.len()).to_string(),
         report.resources.len().to_string(),
@@ -163,13 +220,21 @@ fn row(slug: &str, report: Option<&Report>) -> [String; 8] {
     ]
 }
 
-fn details(report: &Report) -> Vec<String> {
-    let findings = report.quality.iter().flat_map(|quality| &quality.findings);
-    let serious: Vec<_> = findings.filter(|finding| finding.severity != Severity::Note).cloned().collect();
-    [check::failures(report), check::remarks(report), quality::findings(&serious)].concat()
+/// A report's failures, its remarks, and the findings that are more than notes.
+fn report_details(report: &Report) -> Vec<String> {
+    let mut lines = check::failures(report);
+    lines.extend(check::remarks(report));
+    if let Some(quality) = &report.quality {
+        let serious = quality.findings.iter().filter(|finding| finding.severity != Severity::Note);
+        lines.extend(quality::findings(&serious.cloned().collect::<Vec<_>>()));
+    }
+    lines
 }
 
-fn unchecked(error: &Error) -> Vec<String> {
-    let hint = error.hint.iter().map(|hint| format!("    {}", visible_line(hint)));
-    [format!("{} {}", paint(BAD, "✗ Not checked:"), visible_line(&error.message))].into_iter().chain(hint).collect()
+fn error_details(error: &Error) -> Vec<String> {
+    let mut lines = vec![format!("{} {}", paint(BAD, "✗ Not checked:"), visible_line(&error.message))];
+    if let Some(hint) = &error.hint {
+        lines.push(format!("    {}", visible_line(hint)));
+    }
+    lines
 }

@@ -1,10 +1,14 @@
+//! A new workspace, and what is wrong in a workspace's files.
+
 use std::path::Path;
 
-use echolot_proto::text::{count, visible_line};
+use echolot_proto::text::{count, shell_word, visible_line};
 use echolot_proto::workspace::{Description, Diagnostic, Severity, Validation};
 
-use crate::output::{BAD, CAUTION, GOOD, STRONG, paint, quoted};
+use super::outcome_style;
+use crate::output::{BAD, CAUTION, STRONG, paint};
 
+/// Confirms `init`, and names the next commands as someone in `directory` would type them.
 pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> String {
     let folder = as_typed(&workspace.path, directory);
     let next = if is_example {
@@ -20,41 +24,57 @@ pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> Stri
     format!("Made the workspace {name} in {folder}. Next:\n{next}\n  echolot mcp setup claude-code -w {folder}")
 }
 
-pub fn validation(found: &Validation, directory: &Path) -> String {
-    let mut lines = diagnostics(&found.diagnostics, &found.path, directory);
-    let contents = format!("{}, {}", count(found.requests, "request"), count(found.environments, "environment"));
-    lines.push(format!("{}: {contents}, {}", visible_line(&found.name), verdict(&found.diagnostics)));
+/// The result of `validate`. Positions are relative to `directory`.
+pub fn validation(validation: &Validation, directory: &Path) -> String {
+    let mut lines = diagnostics(&validation.diagnostics, &validation.path, directory);
+    let name = visible_line(&validation.name);
+    let requests = count(validation.requests, "request");
+    let environments = count(validation.environments, "environment");
+    lines.push(format!("{name}: {requests}, {environments}, {}", verdict(&validation.diagnostics)));
     lines.join("\n")
 }
 
-pub(super) fn diagnostics(all: &[Diagnostic], workspace: &Path, directory: &Path) -> Vec<String> {
-    let line = |diagnostic: &Diagnostic| {
-        let severity = match diagnostic.severity {
-            Severity::Error => paint(BAD, "error:"),
-            Severity::Warning => paint(CAUTION, "warning:"),
-        };
-        // From the caller's directory, so that a terminal can link it.
-        let position = paint(STRONG, relative(workspace, directory).join(diagnostic.position()).display());
-        format!("{position}: {severity} {}\n  {}", visible_line(&diagnostic.message), visible_line(&diagnostic.remedy))
-    };
-    all.iter().map(line).collect()
+/// Each diagnostic with its remedy. Its position starts at the caller's `directory`, so that a terminal can link it.
+pub(super) fn diagnostics(diagnostics: &[Diagnostic], workspace: &Path, directory: &Path) -> Vec<String> {
+    let workspace = relative_to(workspace, directory);
+    let mut lines = Vec::new();
+    for diagnostic in diagnostics {
+        let position = paint(STRONG, workspace.join(diagnostic.position()).display());
+        let severity = severity_label(diagnostic.severity);
+        let message = visible_line(&diagnostic.message);
+        lines.push(format!("{position}: {severity} {message}\n  {}", visible_line(&diagnostic.remedy)));
+    }
+    lines
 }
 
-pub(super) fn verdict(all: &[Diagnostic]) -> String {
-    let errors = all.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
-    let verdict = match all.len() {
-        0 => "no problems".to_owned(),
-        all => format!("{}, {}", count(errors, "error"), count(all - errors, "warning")),
-    };
-    paint(if errors == 0 { GOOD } else { BAD }, verdict)
+pub(super) fn severity_label(severity: Severity) -> String {
+    match severity {
+        Severity::Error => paint(BAD, "error:"),
+        Severity::Warning => paint(CAUTION, "warning:"),
+    }
+}
+
+/// Counts the errors and the warnings, in a colour that says whether there is an error.
+pub(super) fn verdict(diagnostics: &[Diagnostic]) -> String {
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+    paint(outcome_style(errors == 0), problem_count(errors, diagnostics.len() - errors))
+}
+
+pub(super) fn problem_count(errors: usize, warnings: usize) -> String {
+    if errors + warnings == 0 {
+        return "no problems".to_owned();
+    }
+    format!("{}, {}", count(errors, "error"), count(warnings, "warning"))
 }
 
 /// A folder as someone in `directory` would type it.
 pub(super) fn as_typed(folder: &Path, directory: &Path) -> String {
-    let folder = relative(folder, directory).to_string_lossy();
-    visible_line(&quoted(if folder.is_empty() { "." } else { &folder }))
+    let relative = relative_to(folder, directory).to_string_lossy();
+    let typed = if relative.is_empty() { "." } else { &relative };
+    visible_line(&shell_word(typed))
 }
 
-fn relative<'a>(path: &'a Path, directory: &Path) -> &'a Path {
+/// The part of `path` below `directory`, or all of it if it lies elsewhere.
+fn relative_to<'a>(path: &'a Path, directory: &Path) -> &'a Path {
     path.strip_prefix(directory).unwrap_or(path)
 }

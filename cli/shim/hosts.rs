@@ -1,36 +1,37 @@
 //! Finds the shim a host, and keeps the snapshot that goes from one to the next.
 
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use echolot_proto::hello::Role;
 use echolot_proto::serve::{ServeOptions, Snapshot};
 use echolot_proto::{Code, Result};
 
-use super::link::Link;
-use crate::client::Client;
+use super::connection::HostConnection;
+use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::output;
 
-/// Of the socket and of `config.toml`.
-type Stamps = [Option<(u64, i64, i64)>; 2];
-
-pub struct Hosts<'a> {
+/// Connects the shim to one host after another, and gives each what the earlier ones have left.
+pub struct HostConnector<'a> {
     invocation: &'a Invocation,
     options: ServeOptions,
-    /// A daemon that turned this agent away is asked again only once it or its settings have changed.
-    declined: Option<Stamps>,
+    /// The daemon that turned this agent away. It is asked again only once it or its settings have changed.
+    declined_by: Option<DaemonFingerprint>,
 }
 
-impl<'a> Hosts<'a> {
+impl<'a> HostConnector<'a> {
     pub fn new(options: ServeOptions, invocation: &'a Invocation) -> Self {
-        Self { invocation, options, declined: None }
+        Self { invocation, options, declined_by: None }
     }
 
-    pub fn keep(&mut self, parts: Snapshot) {
+    /// Takes in the parts of the snapshot that the current host has changed.
+    pub fn update_snapshot(&mut self, parts: Snapshot) {
         self.options.snapshot.extend(parts);
     }
 
-    pub fn count_lost(&mut self, calls: usize) {
+    /// Counts calls whose outcome is unknown, so that the next host learns of them.
+    pub fn add_lost_calls(&mut self, calls: usize) {
         self.options.lost_calls += calls;
     }
 
@@ -38,34 +39,35 @@ impl<'a> Hosts<'a> {
         !self.invocation.headless
     }
 
-    /// The first host. What is wrong with the workspace or the options ends the command here.
-    pub async fn connect(&mut self) -> Result<Link> {
-        match self.daemon().await? {
-            Some(link) => Ok(link),
-            None => self.headless().await,
+    /// Connects to the first host. What is wrong with the workspace or the options ends the command here.
+    pub async fn connect(&mut self) -> Result<HostConnection> {
+        match self.try_daemon().await? {
+            Some(daemon) => Ok(daemon),
+            None => self.start_headless().await,
         }
     }
 
-    pub async fn connect_again(&mut self) -> Result<Link> {
-        match self.daemon().await {
-            Ok(Some(link)) => Ok(link),
-            _ => self.headless().await,
+    /// Connects to a later host. Whatever the daemon objects to, a host inside this process gets its chance.
+    pub async fn reconnect(&mut self) -> Result<HostConnection> {
+        match self.try_daemon().await {
+            Ok(Some(daemon)) => Ok(daemon),
+            _ => self.start_headless().await,
         }
     }
 
-    /// `None` if there is no daemon that takes this agent.
-    pub async fn daemon(&mut self) -> Result<Option<Link>> {
+    /// Connects to the daemon. Returns `None` if there is no daemon that takes this agent.
+    pub async fn try_daemon(&mut self) -> Result<Option<HostConnection>> {
         let home = self.invocation.home()?;
-        let stamps = [home.socket(), home.config()].map(|file| file.metadata().ok());
-        let stamps = stamps.map(|file| file.map(|it| (it.ino(), it.ctime(), it.ctime_nsec())));
-        if !self.may_use_daemon() || stamps[0].is_none() || self.declined == Some(stamps) {
+        let fingerprint =
+            DaemonFingerprint { socket: InodeStamp::of(&home.socket()), config: InodeStamp::of(&home.config()) };
+        if !self.may_use_daemon() || fingerprint.socket.is_none() || self.declined_by == Some(fingerprint) {
             return Ok(None);
         }
-        match Client::to_daemon(self.invocation, self.role()).await {
-            Ok(client) => self.link(client).map(Some),
+        match HostClient::to_daemon(self.invocation, self.role()).await {
+            Ok(client) => self.adopt(client).map(Some),
             Err(error) if error.code == Code::NoDaemon => Ok(None),
             Err(error) => {
-                self.declined = Some(stamps);
+                self.declined_by = Some(fingerprint);
                 if error.code != Code::Declined {
                     return Err(error);
                 }
@@ -75,18 +77,45 @@ impl<'a> Hosts<'a> {
         }
     }
 
-    async fn headless(&mut self) -> Result<Link> {
-        let client = Client::headless(self.invocation, self.role()).await?;
-        self.link(client)
+    async fn start_headless(&mut self) -> Result<HostConnection> {
+        let client = HostClient::headless(self.invocation, self.role()).await?;
+        self.adopt(client)
     }
 
     fn role(&self) -> Role {
         Role::Mcp(Box::new(self.options.clone()))
     }
 
-    fn link(&mut self, client: Client) -> Result<Link> {
-        // They are in this host's count now.
+    /// Makes a host that has accepted the hello the current one.
+    fn adopt(&mut self, client: HostClient) -> Result<HostConnection> {
+        // The hello has told this host of the lost calls, so the next must not count them again.
         self.options.lost_calls = 0;
-        Link::of(client)
+        HostConnection::new(client)
+    }
+}
+
+/// Changes when the daemon is restarted, or when its `config.toml` is edited.
+#[derive(Clone, Copy, PartialEq)]
+struct DaemonFingerprint {
+    socket: Option<InodeStamp>,
+    config: Option<InodeStamp>,
+}
+
+/// Changes when a file is changed or replaced.
+#[derive(Clone, Copy, PartialEq)]
+struct InodeStamp {
+    inode: u64,
+    changed_seconds: i64,
+    changed_nanoseconds: i64,
+}
+
+impl InodeStamp {
+    fn of(file: &Path) -> Option<Self> {
+        let metadata = file.metadata().ok()?;
+        Some(Self {
+            inode: metadata.ino(),
+            changed_seconds: metadata.ctime(),
+            changed_nanoseconds: metadata.ctime_nsec(),
+        })
     }
 }

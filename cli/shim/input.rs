@@ -11,37 +11,49 @@ use rustix::io::{read, retry_on_intr};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::unix::pipe::Receiver;
 
-pub type Input = Box<dyn AsyncRead + Unpin>;
+pub type StandardInput = Box<dyn AsyncRead + Unpin>;
 
-pub fn open() -> Input {
-    let kind = fstat(io::stdin()).map(|file| FileType::from_raw_mode(file.st_mode));
-    if matches!(kind, Ok(FileType::Fifo | FileType::Socket))
-        && let Ok(watched) = io::stdin().as_fd().try_clone_to_owned().and_then(Receiver::from_owned_fd_unchecked)
+/// Opens standard input. A pipe or a socket is polled, and anything else is read by tokio's thread.
+pub fn open() -> StandardInput {
+    let file_type = fstat(io::stdin()).map(|file| FileType::from_raw_mode(file.st_mode));
+    if matches!(file_type, Ok(FileType::Fifo | FileType::Socket))
+        && let Ok(descriptor) = io::stdin().as_fd().try_clone_to_owned()
+        && let Ok(pipe) = Receiver::from_owned_fd_unchecked(descriptor)
     {
-        return Box::new(Watched(watched));
+        return Box::new(PolledPipe { pipe });
     }
     Box::new(tokio::io::stdin())
 }
 
-/// It stays in blocking mode, which it shares with whoever else has it open. So each read asks first.
-struct Watched(Receiver);
+/// A pipe that is polled before each read.
+///
+/// The pipe stays in blocking mode, since it shares its mode with whoever else has it open.
+struct PolledPipe {
+    pipe: Receiver,
+}
 
-impl Watched {
-    fn read_what_is_there(&self, buffer: &mut [u8]) -> io::Result<usize> {
-        match retry_on_intr(|| poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&Timespec::default())))? {
-            0 => Err(io::ErrorKind::WouldBlock.into()),
-            _ => Ok(retry_on_intr(|| read(&self.0, &mut *buffer))?),
+impl PolledPipe {
+    fn read_without_blocking(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        let no_wait = Timespec::default();
+        let ready_count = retry_on_intr(|| poll(&mut [PollFd::new(&self.pipe, PollFlags::IN)], Some(&no_wait)))?;
+        if ready_count == 0 {
+            return Err(io::ErrorKind::WouldBlock.into());
         }
+        Ok(retry_on_intr(|| read(&self.pipe, &mut *buffer))?)
     }
 }
 
-impl AsyncRead for Watched {
+impl AsyncRead for PolledPipe {
     fn poll_read(self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         loop {
-            ready!(self.0.poll_read_ready(context))?;
-            match self.0.try_io(|| self.read_what_is_there(buffer.initialize_unfilled())) {
+            ready!(self.pipe.poll_read_ready(context))?;
+            match self.pipe.try_io(|| self.read_without_blocking(buffer.initialize_unfilled())) {
+                Ok(length) => {
+                    buffer.advance(length);
+                    return Poll::Ready(Ok(()));
+                }
                 Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {}
-                outcome => return Poll::Ready(outcome.map(|length| buffer.advance(length))),
+                Err(cause) => return Poll::Ready(Err(cause)),
             }
         }
     }

@@ -1,22 +1,20 @@
+//! `daemon`: starts, stops, installs and shows the daemon.
+
 mod logs;
-mod process;
 mod service;
 
 use std::process::ExitCode;
 
-use echolot_proto::daemon::Status;
 use echolot_proto::{Code, Error, Result, wire};
 use serde_json::json;
 
-pub use process::{spawn, stop};
-
+use crate::daemon_process::{self, DaemonLifetime};
 use crate::invocation::Invocation;
 use crate::{output, render};
-use process::status;
-use service::Service;
+use service::LoginService;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum DaemonCommand {
     /// Start the daemon in the background
     Start,
     /// End the daemon. Calls under way may finish, and waiting questions are withdrawn
@@ -26,7 +24,7 @@ pub enum Command {
     /// Show what the daemon holds. Exits with 1 when it is not running
     Status,
     /// Print the daemon's log
-    Logs(logs::Options),
+    Logs(logs::DaemonLogsOptions),
     /// Start the daemon now and at every login, as a systemd user unit or a launchd agent
     Install {
         /// Only print the service's file
@@ -43,68 +41,100 @@ pub enum Command {
     },
 }
 
-impl Command {
+impl DaemonCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
         invocation.refuse_headless()?;
-        let report = |json, text: String| if invocation.json { output::print_json(&json) } else { output::print(text) };
         match self {
+            Self::Start => start(invocation).await,
+            Self::Stop => stop(invocation).await,
+            Self::Restart => restart(invocation).await,
+            Self::Status => {
+                let status = daemon_process::status(invocation).await?;
+                output::result(invocation.json, &wire::encode(&status)?, || render::daemon::status(&status))
+            }
+            Self::Logs(options) => logs::run(options, invocation).await,
+            Self::Install { print: true } => {
+                output::print_bytes(LoginService::of(invocation)?.text.as_bytes())?;
+                Ok(ExitCode::SUCCESS)
+            }
+            Self::Install { print: false } => install(invocation).await,
+            Self::Uninstall => uninstall(invocation).await,
             Self::Run { detach } => {
                 if detach {
                     rustix::process::setsid().map_err(|cause| Error::io("leave the terminal", cause))?;
                 }
                 echolot_host::run_daemon(invocation.caller.clone(), invocation.program.clone()).await?;
-            }
-            Self::Start => {
-                let (pid, is_new) = start(invocation).await?;
-                let state = if is_new { "started" } else { "is running already" };
-                let text = format!("The daemon {state} (pid {pid}). Answer agents with `echolot approvals`.");
-                report(json!({"pid": pid, "started": is_new}), text)?;
-            }
-            Self::Stop => match stop(invocation).await? {
-                None => report(json!({"stopped": false}), "The daemon is not running.".to_owned())?,
-                Some(pid) => report(json!({"pid": pid, "stopped": true}), format!("The daemon stopped (pid {pid})."))?,
-            },
-            Self::Restart => {
-                let state = if stop(invocation).await?.is_some() { "restarted" } else { "started" };
-                let (pid, _) = start(invocation).await?;
-                report(json!({"pid": pid, "started": true}), format!("The daemon {state} (pid {pid})."))?;
-            }
-            Self::Status => {
-                let status = status(invocation).await?;
-                report(wire::encode(&status)?, render::daemon::status(&status))?;
-            }
-            Self::Logs(options) => logs::run(options, invocation).await?,
-            Self::Install { print: true } => output::print_bytes(Service::of(invocation)?.text.as_bytes())?,
-            Self::Install { print: false } => {
-                let service = Service::of(invocation)?;
-                let Status { pid, .. } = service.install(invocation).await?;
-                let text = format!("Installed {}. The daemon runs (pid {pid}), and starts at login.", service.shown());
-                report(json!({"file": service.file, "pid": pid}), text)?;
-            }
-            Self::Uninstall => {
-                let service = Service::of(invocation)?;
-                let removed = service.uninstall().await?;
-                let text = if removed { "Stopped the service, and removed" } else { "No service is installed as" };
-                report(json!({"file": service.file, "removed": removed}), format!("{text} {}.", service.shown()))?;
+                Ok(ExitCode::SUCCESS)
             }
         }
-        Ok(ExitCode::SUCCESS)
     }
 }
 
-/// Returns its process id, and whether this command started it.
-async fn start(invocation: &Invocation) -> Result<(u32, bool)> {
-    match status(invocation).await {
+async fn start(invocation: &Invocation) -> Result<ExitCode> {
+    let DaemonStart { pid, is_new } = ensure_running(invocation).await?;
+    let state = if is_new { "started" } else { "is running already" };
+    let text = format!("The daemon {state} (pid {pid}). Answer agents with `echolot approvals`.");
+    output::result(invocation.json, &json!({"pid": pid, "started": is_new}), || text)
+}
+
+async fn stop(invocation: &Invocation) -> Result<ExitCode> {
+    let Some(pid) = daemon_process::stop(invocation).await? else {
+        return output::result(invocation.json, &json!({"stopped": false}), || "The daemon is not running.".to_owned());
+    };
+    let text = format!("The daemon stopped (pid {pid}).");
+    output::result(invocation.json, &json!({"pid": pid, "stopped": true}), || text)
+}
+
+async fn restart(invocation: &Invocation) -> Result<ExitCode> {
+    let was_running = daemon_process::stop(invocation).await?.is_some();
+    let pid = ensure_running(invocation).await?.pid;
+    let state = if was_running { "restarted" } else { "started" };
+    let text = format!("The daemon {state} (pid {pid}).");
+    output::result(invocation.json, &json!({"pid": pid, "started": true}), || text)
+}
+
+async fn install(invocation: &Invocation) -> Result<ExitCode> {
+    let service = LoginService::of(invocation)?;
+    let pid = service.install(invocation).await?.pid;
+    let text = format!("Installed {}. The daemon runs (pid {pid}), and starts at login.", service.visible_path());
+    output::result(invocation.json, &json!({"file": service.file, "pid": pid}), || text)
+}
+
+async fn uninstall(invocation: &Invocation) -> Result<ExitCode> {
+    let service = LoginService::of(invocation)?;
+    let removed = service.uninstall().await?;
+    let text = if removed {
+        format!("Stopped the service, and removed {}.", service.visible_path())
+    } else {
+        format!("No service is installed as {}.", service.visible_path())
+    };
+    output::result(invocation.json, &json!({"file": service.file, "removed": removed}), || text)
+}
+
+/// The daemon that runs after [`ensure_running`].
+struct DaemonStart {
+    pid: u32,
+    /// Whether this command has started the daemon.
+    is_new: bool,
+}
+
+/// Starts the daemon unless it runs.
+async fn ensure_running(invocation: &Invocation) -> Result<DaemonStart> {
+    match daemon_process::status(invocation).await {
+        Ok(status) => return Ok(DaemonStart { pid: status.pid, is_new: false }),
         Err(error) if error.code == Code::NoDaemon => {}
-        running => return Ok((running?.pid, false)),
+        Err(error) => return Err(error),
     }
-    // Through its service manager if it has one, which then also restarts it after a crash.
-    if let Some(service) = Service::of(invocation).ok().filter(Service::is_installed) {
+    // An installed service is preferred, since its manager also restarts the daemon after a crash.
+    if let Ok(service) = LoginService::of(invocation)
+        && service.is_installed()
+    {
         match service.start(invocation).await {
-            Ok(status) => return Ok((status.pid, true)),
+            Ok(status) => return Ok(DaemonStart { pid: status.pid, is_new: true }),
             Err(error) => output::warn(format_args!("Starting the daemon without its service. {}", error.message)),
         }
     }
-    let (status, child) = spawn(invocation, false).await?;
-    Ok((status.pid, child.id() == Some(status.pid)))
+    let spawned = daemon_process::spawn(invocation, DaemonLifetime::Detached).await?;
+    let pid = spawned.status.pid;
+    Ok(DaemonStart { pid, is_new: spawned.child.id() == Some(pid) })
 }

@@ -8,123 +8,140 @@ use echolot_proto::daemon::Status;
 use echolot_proto::text::visible_line;
 use echolot_proto::{Caller, Code, Error, Result};
 
-use super::process;
 use crate::invocation::Invocation;
-use crate::output;
+use crate::{daemon_process, output};
 
-const UNIT: &str = "echolotd.service";
-const LABEL: &str = "dev.echolot.daemon";
-/// What the files in `contrib/` have in the place of this binary.
-const USUAL_PROGRAM: &str = "/usr/local/bin/echolot";
+const SYSTEMD_UNIT: &str = "echolotd.service";
+const LAUNCHD_LABEL: &str = "dev.echolot.daemon";
+/// The path that the files in `contrib/` have in the place of this binary's.
+const PLACEHOLDER_PROGRAM: &str = "/usr/local/bin/echolot";
 const IS_LAUNCHD: bool = cfg!(target_os = "macos");
 
-pub struct Service {
+/// The service for this binary and this state directory, whether or not it is installed.
+pub struct LoginService {
+    /// Where the service manager looks for the service's file.
     pub file: PathBuf,
+    /// What that file is to hold.
     pub text: String,
     caller: Caller,
 }
 
-impl Service {
+impl LoginService {
     pub fn of(invocation: &Invocation) -> Result<Self> {
         let caller = invocation.caller.clone();
-        let user =
-            caller.variable("HOME").ok_or_else(|| Error::usage("HOME is not set, and a service's file goes there."))?;
-        let state = caller.variable("ECHOLOT_HOME").map(|home| plain(&caller.resolve(home))).transpose()?;
-        let program = plain(&invocation.lasting_program())?;
-        let (file, text) = if IS_LAUNCHD {
-            (
-                caller.resolve(user).join(format!("Library/LaunchAgents/{LABEL}.plist")),
-                plist(&program, state.as_deref()),
-            )
-        } else {
-            let config = caller.variable("XDG_CONFIG_HOME").map_or(caller.resolve(user).join(".config"), PathBuf::from);
-            (config.join("systemd/user").join(UNIT), unit(&program, state.as_deref()))
+        let Some(user_home) = caller.variable("HOME") else {
+            return Err(Error::usage("HOME is not set, and a service's file goes there."));
         };
-        Ok(Self { file, text, caller })
+        let user_home = caller.resolve(user_home);
+        let state_directory = match caller.variable("ECHOLOT_HOME") {
+            Some(directory) => Some(path_as_text(&caller.resolve(directory))?),
+            None => None,
+        };
+        let program = path_as_text(&invocation.stable_program_path())?;
+
+        if IS_LAUNCHD {
+            let file = user_home.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist"));
+            Ok(Self { file, text: launchd_plist(&program, state_directory.as_deref()), caller })
+        } else {
+            let config = caller.variable("XDG_CONFIG_HOME").map_or(user_home.join(".config"), PathBuf::from);
+            let file = config.join("systemd/user").join(SYSTEMD_UNIT);
+            Ok(Self { file, text: systemd_unit(&program, state_directory.as_deref()), caller })
+        }
     }
 
-    pub fn shown(&self) -> String {
+    /// The path of the service's file, safe to show.
+    pub fn visible_path(&self) -> String {
         visible_line(&self.file.to_string_lossy())
     }
 
-    /// For this binary and this state directory.
+    /// Whether the service's file is there, and is for this binary and this state directory.
     pub fn is_installed(&self) -> bool {
         fs::read_to_string(&self.file).is_ok_and(|text| text == self.text)
     }
 
+    /// Writes the service's file, and puts the service's daemon in the place of any that runs.
     pub async fn install(&self, invocation: &Invocation) -> Result<Status> {
-        let failed = |cause| Error::io(format_args!("write {}", self.shown()), cause);
-        self.set_other_aside()?;
-        self.file
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&self.file, &self.text))
-            .map_err(failed)?;
-        let started = async {
-            if !IS_LAUNCHD {
-                self.manage(&["daemon-reload"]).await?;
-                self.manage(&["enable", UNIT]).await?;
-            }
-            // Only now that the service manager is known to work. It would keep the service's daemon from its lock.
-            process::stop(invocation).await?;
-            self.start(invocation).await
-        };
-        started.await.map_err(|error| Error {
-            message: format!("{} is written, but the service did not start. {}", self.shown(), error.message),
+        self.back_up_different_file()?;
+        self.write_file().map_err(|cause| Error::io(format_args!("write {}", self.visible_path()), cause))?;
+        self.enable_and_start(invocation).await.map_err(|error| Error {
+            message: format!("{} is written, but the service did not start. {}", self.visible_path(), error.message),
             ..error
         })
     }
 
+    /// Has the service manager start the daemon, and returns once that answers.
     pub async fn start(&self, invocation: &Invocation) -> Result<Status> {
         if IS_LAUNCHD {
-            // It fails if the agent was not loaded.
-            let _ = self.manage(&["bootout", &format!("{}/{LABEL}", domain())]).await;
-            self.manage(&["bootstrap", &domain(), &self.file.to_string_lossy()]).await?;
+            // Unloading fails if the agent was not loaded, which is as good.
+            let _ = self.run_manager(&["bootout", &launchd_service()]).await;
+            self.run_manager(&["bootstrap", &launchd_domain(), &self.file.to_string_lossy()]).await?;
         } else {
-            self.manage(&["restart", UNIT]).await?;
+            self.run_manager(&["restart", SYSTEMD_UNIT]).await?;
         }
-        process::until_it_answers(invocation).await
+        daemon_process::wait_until_answering(invocation).await
     }
 
-    /// Says whether there was one.
+    /// Stops the service and removes its file. Returns whether there was one.
     pub async fn uninstall(&self) -> Result<bool> {
         if !self.file.exists() {
             return Ok(false);
         }
-        let service = format!("{}/{LABEL}", domain());
-        let stopping: &[&str] = if IS_LAUNCHD { &["bootout", &service] } else { &["disable", "--now", UNIT] };
-        self.manage(stopping).await.unwrap_or_else(|error| output::warn(error.message));
-        self.set_other_aside()?;
+        let stopped = if IS_LAUNCHD {
+            self.run_manager(&["bootout", &launchd_service()]).await
+        } else {
+            self.run_manager(&["disable", "--now", SYSTEMD_UNIT]).await
+        };
+        if let Err(error) = stopped {
+            output::warn(error.message);
+        }
+        self.back_up_different_file()?;
         if self.file.exists() {
-            fs::remove_file(&self.file).map_err(|cause| Error::io(format_args!("remove {}", self.shown()), cause))?;
+            let failed = |cause| Error::io(format_args!("remove {}", self.visible_path()), cause);
+            fs::remove_file(&self.file).map_err(failed)?;
         }
         if !IS_LAUNCHD {
-            let _ = self.manage(&["daemon-reload"]).await;
+            let _ = self.run_manager(&["daemon-reload"]).await;
         }
         Ok(true)
     }
 
-    /// One that was edited, or written for another binary or state directory.
-    fn set_other_aside(&self) -> Result<()> {
+    fn write_file(&self) -> std::io::Result<()> {
+        if let Some(folder) = self.file.parent() {
+            fs::create_dir_all(folder)?;
+        }
+        fs::write(&self.file, &self.text)
+    }
+
+    async fn enable_and_start(&self, invocation: &Invocation) -> Result<Status> {
+        if !IS_LAUNCHD {
+            self.run_manager(&["daemon-reload"]).await?;
+            self.run_manager(&["enable", SYSTEMD_UNIT]).await?;
+        }
+        // A running daemon would keep the service's daemon from the lock. It is stopped only now that the service
+        // manager is known to work.
+        daemon_process::stop(invocation).await?;
+        self.start(invocation).await
+    }
+
+    /// Keeps a service's file as `.bak` if it was edited, or written for another binary or state directory.
+    fn back_up_different_file(&self) -> Result<()> {
         if self.file.exists() && !self.is_installed() {
-            let aside = self.file.with_added_extension("bak");
-            fs::rename(&self.file, &aside).map_err(|cause| Error::io(format_args!("move {}", self.shown()), cause))?;
-            output::note(visible_line(&format!("The file that was there differs, and is now {}.", aside.display())));
+            let backup = self.file.with_added_extension("bak");
+            let failed = |cause| Error::io(format_args!("move {}", self.visible_path()), cause);
+            fs::rename(&self.file, &backup).map_err(failed)?;
+            output::note(visible_line(&format!("The file that was there differs, and is now {}.", backup.display())));
         }
         Ok(())
     }
 
-    async fn manage(&self, arguments: &[&str]) -> Result<()> {
-        let words = [if IS_LAUNCHD { &["launchctl"][..] } else { &["systemctl", "--user"] }, arguments].concat();
+    /// Runs `launchctl` or `systemctl --user` with these arguments.
+    async fn run_manager(&self, arguments: &[&str]) -> Result<()> {
+        let mut words = if IS_LAUNCHD { vec!["launchctl"] } else { vec!["systemctl", "--user"] };
+        words.extend(arguments);
         let mut command = tokio::process::Command::new(words[0]);
-        let cause = match command
-            .args(&words[1..])
-            .env_clear()
-            .envs(&self.caller.environment)
-            .stdin(Stdio::null())
-            .output()
-            .await
-        {
+        command.args(&words[1..]).stdin(Stdio::null());
+        command.env_clear().envs(&self.caller.environment);
+        let cause = match command.output().await {
             Ok(output) if output.status.success() => return Ok(()),
             Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
             Err(cause) => cause.to_string(),
@@ -134,41 +151,56 @@ impl Service {
     }
 }
 
-fn domain() -> String {
+/// launchd's name for this user's login session.
+fn launchd_domain() -> String {
     format!("gui/{}", rustix::process::getuid().as_raw())
 }
 
-fn plain(path: &Path) -> Result<String> {
-    path.to_str().filter(|text| !text.contains(char::is_control)).map(str::to_owned).ok_or_else(|| {
-        Error::usage(format!("The path {path:?} cannot be written into a service's file.")).hint("Use a plainer one.")
-    })
+fn launchd_service() -> String {
+    format!("{}/{LAUNCHD_LABEL}", launchd_domain())
 }
 
-fn unit(program: &str, state: Option<&str>) -> String {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%"));
-    let state =
-        state.map(|home| format!("Environment={}\n", quoted(&format!("ECHOLOT_HOME={home}")))).unwrap_or_default();
-    let start = format!("{state}ExecStart={}", quoted(program));
-    include_str!("../../../contrib/echolotd.service").replace(&format!("ExecStart={USUAL_PROGRAM}"), &start)
+/// Fails for a path that a service's file cannot hold: one that is not UTF-8, or has a control character.
+fn path_as_text(path: &Path) -> Result<String> {
+    match path.to_str() {
+        Some(text) if !text.contains(char::is_control) => Ok(text.to_owned()),
+        _ => Err(Error::usage(format!("The path {path:?} cannot be written into a service's file."))
+            .hint("Use a plainer one.")),
+    }
 }
 
-fn plist(program: &str, state: Option<&str>) -> String {
-    let entry = |home| {
-        let variable = format!("<key>ECHOLOT_HOME</key><string>{}</string>", html_escape::encode_text(home));
-        format!("<key>EnvironmentVariables</key>\n    <dict>{variable}</dict>\n    ")
-    };
-    let (before, after) = include_str!("../../../contrib/dev.echolot.daemon.plist")
-        .split_once(USUAL_PROGRAM)
-        .expect("the file names the program");
-    let after = after.replace("<key>RunAtLoad", &format!("{}<key>RunAtLoad", state.map(entry).unwrap_or_default()));
-    format!("{before}{}{after}", html_escape::encode_text(program))
+fn systemd_unit(program: &str, state_directory: Option<&str>) -> String {
+    let mut start = String::new();
+    if let Some(directory) = state_directory {
+        start += &format!("Environment={}\n", quote_for_systemd(&format!("ECHOLOT_HOME={directory}")));
+    }
+    start += &format!("ExecStart={}", quote_for_systemd(program));
+    let template = include_str!("../../../contrib/echolotd.service");
+    template.replace(&format!("ExecStart={PLACEHOLDER_PROGRAM}"), &start)
+}
+
+fn quote_for_systemd(text: &str) -> String {
+    let escaped = text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%");
+    format!("\"{escaped}\"")
+}
+
+fn launchd_plist(program: &str, state_directory: Option<&str>) -> String {
+    let template = include_str!("../../../contrib/dev.echolot.daemon.plist");
+    let (before_program, after_program) = template.split_once(PLACEHOLDER_PROGRAM).expect("the file names the program");
+    let mut after_program = after_program.to_owned();
+    if let Some(directory) = state_directory {
+        let variable = format!("<key>ECHOLOT_HOME</key><string>{}</string>", html_escape::encode_text(directory));
+        let environment = format!("<key>EnvironmentVariables</key>\n    <dict>{variable}</dict>\n    ");
+        after_program = after_program.replace("<key>RunAtLoad", &format!("{environment}<key>RunAtLoad"));
+    }
+    format!("{before_program}{}{after_program}", html_escape::encode_text(program))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn paths_stay_text_in_a_launchd_agent() {
-        let text = super::plist("/Apps/R&D <new>/echolot", Some("/Users/a & b"));
+        let text = super::launchd_plist("/Apps/R&D <new>/echolot", Some("/Users/a & b"));
         assert!(text.contains("<string>/Apps/R&amp;D &lt;new&gt;/echolot</string>"), "{text}");
         assert!(text.contains("<dict><key>ECHOLOT_HOME</key><string>/Users/a &amp; b</string></dict>"), "{text}");
     }

@@ -1,28 +1,32 @@
+//! `flow`: lists, checks and runs flows, and reads their journals.
+
 mod interview;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use echolot_proto::Result;
-use echolot_proto::flow::{AnswerFlow, FlowEvent, ListFlows, ListRuns, RunFlow, ShowRun, Start, Status, ValidateFlow};
+use echolot_proto::flow::{
+    AnswerFlow, FlowEvent, FlowQuestion, ListFlows, ListRuns, RunFlow, ShowRun, Start, Status, ValidateFlow,
+};
 use echolot_proto::send::Pair;
+use echolot_proto::{Error, Result};
 use tokio::sync::watch;
 
-use super::parse_variable;
-use crate::client::Client;
+use super::arguments::{WorkspaceOption, parse_variable};
+use crate::client::{HostClient, SideCaller};
 use crate::invocation::Invocation;
+use crate::render::flow::JournalDetail;
 use crate::{output, render};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum FlowCommand {
     /// List a workspace's flows
-    List(Place),
+    List(WorkspaceOption),
     /// Report what is wrong in a flow. Sends nothing
     Validate {
         /// A flow's slug or file
         flow: String,
         #[command(flatten)]
-        place: Place,
+        location: WorkspaceOption,
     },
     /// Run a flow, and print the run as JSON
     Run {
@@ -32,14 +36,14 @@ pub enum Command {
         #[arg(long = "input", short, value_name = "NAME=VALUE", value_parser = parse_variable)]
         inputs: Vec<Pair>,
         #[command(flatten)]
-        options: RunOptions,
+        options: FlowRunOptions,
     },
     /// List the runs that have a journal, the latest first
     Runs {
         /// Only this flow's
         flow: Option<String>,
         #[command(flatten)]
-        place: Place,
+        location: WorkspaceOption,
     },
     /// Show a run's journal
     Show {
@@ -49,7 +53,7 @@ pub enum Command {
         #[arg(long)]
         block: Option<String>,
         #[command(flatten)]
-        place: Place,
+        location: WorkspaceOption,
     },
     /// Run a flow again, reusing what an earlier run did before a block
     Rerun {
@@ -59,21 +63,14 @@ pub enum Command {
         #[arg(long, value_name = "BLOCK")]
         from: Vec<String>,
         #[command(flatten)]
-        options: RunOptions,
+        options: FlowRunOptions,
     },
 }
 
 #[derive(clap::Args)]
-pub struct Place {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
-    #[arg(short, long, value_name = "DIR")]
-    workspace: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct RunOptions {
+pub struct FlowRunOptions {
     #[command(flatten)]
-    place: Place,
+    location: WorkspaceOption,
     /// The environment, by its slug or name
     #[arg(long, alias = "environment")]
     env: Option<String>,
@@ -85,76 +82,116 @@ pub struct RunOptions {
     trust: bool,
 }
 
-impl Command {
+impl FlowCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
-        let (json, client) = (invocation.json, Client::control(invocation));
+        let json = invocation.json;
         match self {
-            Self::List(Place { workspace }) => {
-                let flows = client.await?.call(ListFlows { workspace }).await?;
+            Self::List(WorkspaceOption { workspace }) => {
+                let flows = HostClient::control(invocation).await?.call(ListFlows { workspace }).await?;
                 output::result(json, &flows, || render::flow::list(&flows))
             }
-            Self::Validate { flow, place: Place { workspace } } => {
-                let checked = client.await?.call(ValidateFlow { workspace, flow }).await?;
+            Self::Validate { flow, location: WorkspaceOption { workspace } } => {
+                let checked = HostClient::control(invocation).await?.call(ValidateFlow { workspace, flow }).await?;
                 output::result(json, &checked, || render::flow::checked(&checked, &invocation.caller.directory))?;
-                Ok(output::status(checked.ok))
+                Ok(output::exit_code(checked.ok))
             }
-            Self::Run { flow, inputs, options } => run(Start::Anew { flow, inputs }, options, invocation).await,
-            Self::Rerun { run: earlier, from, options } => {
-                run(Start::Again { run: earlier, from }, options, invocation).await
-            }
-            Self::Runs { flow, place: Place { workspace } } => {
-                let runs = client.await?.call(ListRuns { workspace, flow }).await?;
+            Self::Run { flow, inputs, options } => run_flow(Start::Anew { flow, inputs }, options, invocation).await,
+            Self::Rerun { run, from, options } => run_flow(Start::Again { run, from }, options, invocation).await,
+            Self::Runs { flow, location: WorkspaceOption { workspace } } => {
+                let runs = HostClient::control(invocation).await?.call(ListRuns { workspace, flow }).await?;
                 output::result(json, &runs, || render::flow::runs(&runs))
             }
-            Self::Show { run, block, place: Place { workspace } } => {
-                let mut journal = client.await?.call(ShowRun { workspace, run }).await?;
-                block.iter().try_for_each(|block| journal.narrow(block))?;
-                output::result(json, &journal, || render::flow::journal(&journal, block.is_some()))
+            Self::Show { run, block, location: WorkspaceOption { workspace } } => {
+                let mut journal = HostClient::control(invocation).await?.call(ShowRun { workspace, run }).await?;
+                if let Some(block) = &block {
+                    journal.narrow(block)?;
+                }
+                let detail = if block.is_some() { JournalDetail::WholeValues } else { JournalDetail::ShortOutputs };
+                output::result(json, &journal, || render::flow::journal(&journal, detail))
             }
         }
     }
 }
 
-async fn run(start: Start, options: RunOptions, invocation: &Invocation) -> Result<ExitCode> {
-    let RunOptions { place: Place { workspace }, env: environment, no_input, trust } = options;
-    let order = RunFlow { workspace, start, environment, can_answer: invocation.caller.terminal && !no_input, trust };
-    let mut client = Client::for_commands(invocation, trust).await?;
-    let (aside, (asked, mut questions)) = (client.aside(), watch::channel(None));
-    let show = |event: FlowEvent| {
-        match &event {
-            FlowEvent::Question { id, question } => drop(asked.send_replace(Some((id.clone(), question.clone())))),
-            FlowEvent::Block(block) => {
-                asked.send_if_modified(|it| it.take_if(|(_, it)| it.block == block.key()).is_some());
-            }
-            _ => {}
+/// The question that a running flow waits on.
+#[derive(Clone)]
+struct OpenFlowQuestion {
+    /// The id under which the host takes the answer.
+    id: String,
+    question: FlowQuestion,
+}
+
+/// Runs a flow, shows each block as it ends, and puts the flow's questions to the person.
+async fn run_flow(start: Start, options: FlowRunOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let params = RunFlow {
+        workspace: options.location.workspace,
+        start,
+        environment: options.env,
+        can_answer: invocation.caller.terminal && !options.no_input,
+        trust: options.trust,
+    };
+    let mut client = HostClient::for_local_servers(invocation, options.trust).await?;
+    let side_caller = client.side_caller();
+    let (question_sender, open_question) = watch::channel(None);
+    let on_event = |event: FlowEvent| {
+        update_open_question(&question_sender, &event);
+        if let Some(text) = render::flow::event(&event) {
+            output::report(invocation.json, &event, text);
         }
-        render::flow::event(&event).into_iter().for_each(|text| output::report(invocation.json, &event, text));
         Ok(())
     };
-    // A question that its block no longer needs is dropped, wherever the person is in it.
-    let answering = async {
-        loop {
-            let open = questions.borrow_and_update().clone();
-            let answer = async {
-                if let Some((id, question)) = open {
-                    aside.call(AnswerFlow { id, answer: interview::ask(&question).await? })?;
-                }
-                std::future::pending().await
-            };
-            tokio::select! {
-                failed = answer => return failed,
-                _ = questions.changed() => {}
-            }
-        }
-    };
     let report = tokio::select! {
-        report = client.stream(order, show) => report,
-        failed = answering => failed,
-    }?;
+        report = client.stream(params, on_event) => report?,
+        error = answer_questions(open_question, &side_caller) => return Err(error),
+    };
+
     output::print_document(&serde_json::json!(report))?;
     if !invocation.json {
-        report.warnings.iter().for_each(output::warn);
+        output::warn_all(&report.warnings);
         output::note(render::flow::ending(&report.summary));
     }
-    Ok(output::status(report.summary.status == Status::Completed))
+    Ok(output::exit_code(report.summary.status == Status::Completed))
+}
+
+/// Opens a question when the flow asks it, and closes it when its block has ended.
+fn update_open_question(sender: &watch::Sender<Option<OpenFlowQuestion>>, event: &FlowEvent) {
+    match event {
+        FlowEvent::Question { id, question } => {
+            sender.send_replace(Some(OpenFlowQuestion { id: id.clone(), question: question.clone() }));
+        }
+        FlowEvent::Block(block) => {
+            let has_asked = sender.borrow().as_ref().is_some_and(|open| open.question.block == block.key());
+            if has_asked {
+                sender.send_replace(None);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Puts each open question to the person, and returns only if that fails.
+///
+/// A question that its block no longer needs is dropped, wherever the person is in it.
+async fn answer_questions(
+    mut open_question: watch::Receiver<Option<OpenFlowQuestion>>,
+    side_caller: &SideCaller,
+) -> Error {
+    loop {
+        let current = open_question.borrow_and_update().clone();
+        if let Some(open) = current {
+            let outcome = tokio::select! {
+                outcome = answer_question(open, side_caller) => outcome,
+                _ = open_question.changed() => continue,
+            };
+            if let Err(error) = outcome {
+                return error;
+            }
+        }
+        let _ = open_question.changed().await;
+    }
+}
+
+async fn answer_question(open: OpenFlowQuestion, side_caller: &SideCaller) -> Result<()> {
+    let answer = interview::ask(&open.question).await?;
+    side_caller.call(AnswerFlow { id: open.id, answer })
 }

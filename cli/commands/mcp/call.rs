@@ -1,25 +1,33 @@
+//! `mcp call`: calls a tool, reads a resource or gets a prompt.
+
+use std::fs::File;
 use std::io::{self, Read};
 use std::process::ExitCode;
 
 use echolot_proto::inspect::Connect;
-use echolot_proto::inspect::call::{AnswerServer, Answers, Argument, CallEvent, CallServer, Called, Given, Subject};
+use echolot_proto::inspect::call::{
+    AnswerServer, Answers, Argument, CallEvent, CallServer, Called, Given, ServerQuestion, Subject,
+};
 use echolot_proto::send::Pair;
-use echolot_proto::text::bytes;
+use echolot_proto::text::{bytes, literal_template};
 use echolot_proto::{Error, Result};
 use serde_json::json;
 use tokio::sync::mpsc;
 
 use super::interview;
-use super::target::{self, Target};
-use crate::commands::parse_variable;
+use super::target::{self, ServerOptions};
+use crate::client::SideCaller;
+use crate::commands::arguments::parse_variable;
+use crate::commands::verbose::print_log_entry;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
-const MAX_ARGUMENT: u64 = 16_000_000;
+/// The most bytes that are read from a file or from standard input.
+const MAX_ARGUMENT_SIZE: u64 = 16_000_000;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("subject").required(true))]
-pub struct Options {
+pub struct McpCallOptions {
     /// One of the workspace's servers
     server: Option<String>,
     /// The tool to call
@@ -53,94 +61,118 @@ pub struct Options {
     #[arg(long, value_name = "PATH")]
     save: Option<String>,
     #[command(flatten)]
-    target: Target,
+    target: ServerOptions,
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { server, tool, resource, prompt, method, args, named, supplied, unchecked, answers, save, target } =
-        options;
-    let subjects = [
-        tool.map(Subject::Tool),
-        resource.map(Subject::Resource),
-        prompt.map(Subject::Prompt),
-        method.map(Subject::Method),
-    ];
-    let order = CallServer {
-        connect: target.connect(server, "a workspace server's name")?,
-        subject: subjects.into_iter().flatten().next().ok_or_else(|| Error::usage("Name what to call."))?,
-        arguments: args
-            .map(|text| if text == "-" { read("-") } else { text.strip_prefix('@').map_or(Ok(text.clone()), read) })
-            .transpose()?,
-        named: arguments(named)?,
-        variables: supplied,
-        unchecked,
-        answers: parse_answers(&answers, invocation.caller.terminal)?,
-        save,
+pub async fn run(options: McpCallOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let subject = options
+        .tool
+        .map(Subject::Tool)
+        .or(options.resource.map(Subject::Resource))
+        .or(options.prompt.map(Subject::Prompt))
+        .or(options.method.map(Subject::Method));
+    let params = CallServer {
+        connect: options.target.into_connect(options.server, "a workspace server's name")?,
+        subject: subject.ok_or_else(|| Error::usage("Name what to call."))?,
+        arguments: options.args.map(read_json_arguments).transpose()?,
+        named: parse_named_arguments(options.named)?,
+        variables: options.supplied,
+        unchecked: options.unchecked,
+        answers: parse_answers(&options.answers, invocation)?,
+        save: options.save,
     };
-    let attempt = async |connect: Connect| call(CallServer { connect, ..order.clone() }, invocation).await;
-    let called = target::confirming(invocation, order.connect.clone(), attempt).await?;
-    output::print_document(&called.answer)?;
-    for warning in &called.warnings {
-        output::report(invocation.json, &json!({"warning": warning}), render::check::warning(warning));
+    let attempt = async |connect: Connect| call(CallServer { connect, ..params.clone() }, invocation).await;
+    let called = target::with_confirmation(invocation, params.connect.clone(), attempt).await?;
+    print_result(&called, invocation)?;
+    match called.failure {
+        Some(error) => Err(error),
+        None => Ok(ExitCode::SUCCESS),
     }
-    let summary =
-        json!({"handle": called.handle, "time_ms": called.time_ms, "saved": called.saved, "reused": called.reused});
-    if !invocation.json || called.failure.is_none() {
-        output::report(invocation.json, &summary, render::call::summary(&called));
-    }
-    called.failure.map_or(Ok(ExitCode::SUCCESS), Err)
 }
 
-async fn call(order: CallServer, invocation: &Invocation) -> Result<Called> {
-    let mut client = target::client(invocation, &order.connect).await?;
-    let (asked, mut questions) = mpsc::unbounded_channel();
-    let aside = client.aside();
-    let show = |event| {
+/// A question that the server has asked during the call.
+struct OpenServerQuestion {
+    /// The id under which the host takes the reply.
+    id: String,
+    question: ServerQuestion,
+}
+
+/// Makes the call, shows what the server reports meanwhile, and puts its questions to the person.
+async fn call(params: CallServer, invocation: &Invocation) -> Result<Called> {
+    let mut client = target::host_for(invocation, &params.connect).await?;
+    let side_caller = client.side_caller();
+    let (question_sender, mut questions) = mpsc::unbounded_channel();
+    let on_event = |event| {
         match event {
-            CallEvent::Log(entry) => target::show_log(invocation, &entry),
+            CallEvent::Log(entry) => print_log_entry(invocation, &entry),
             CallEvent::Progress(progress) => {
-                output::report(invocation.json, &progress, render::call::progress(&progress))
+                output::report(invocation.json, &progress, render::call::progress(&progress));
             }
             CallEvent::Message { level, text } => {
-                output::report(
-                    invocation.json,
-                    &json!({"level": level, "text": text}),
-                    render::call::message(&level, &text),
-                );
+                let message = json!({"level": level, "text": text});
+                output::report(invocation.json, &message, render::call::log_message(&level, &text));
             }
-            CallEvent::Question { id, question } => drop(asked.send((id, question))),
+            CallEvent::Question { id, question } => {
+                let _ = question_sender.send(OpenServerQuestion { id, question });
+            }
         }
         Ok(())
     };
-    let answering = async {
-        while let Some((id, question)) = questions.recv().await {
-            aside.call(AnswerServer { id, reply: interview::ask(&question, invocation).await })?;
-        }
-        std::future::pending().await
-    };
     tokio::select! {
-        called = client.stream(order, show) => called,
-        failed = answering => failed,
+        called = client.stream(params, on_event) => called,
+        error = answer_questions(&mut questions, &side_caller, invocation) => Err(error),
     }
 }
 
-fn arguments(named: Vec<Pair>) -> Result<Vec<(String, Argument)>> {
+/// Puts each question to the person, and returns only if a reply cannot be passed on.
+async fn answer_questions(
+    questions: &mut mpsc::UnboundedReceiver<OpenServerQuestion>,
+    side_caller: &SideCaller,
+    invocation: &Invocation,
+) -> Error {
+    while let Some(open) = questions.recv().await {
+        let reply = interview::ask(&open.question, invocation).await;
+        if let Err(error) = side_caller.call(AnswerServer { id: open.id, reply }) {
+            return error;
+        }
+    }
+    std::future::pending().await
+}
+
+/// Prints the server's answer on standard output, and the warnings and the summary on standard error.
+fn print_result(called: &Called, invocation: &Invocation) -> Result<()> {
+    output::print_document(&called.answer)?;
+    for warning in &called.warnings {
+        output::report(invocation.json, &json!({"warning": warning}), render::warning(warning));
+    }
+    // Under `--json`, the error of a failed call takes the summary's place.
+    if !invocation.json || called.failure.is_none() {
+        let summary =
+            json!({"handle": called.handle, "time_ms": called.time_ms, "saved": called.saved, "reused": called.reused});
+        output::report(invocation.json, &summary, render::call::summary(called));
+    }
+    Ok(())
+}
+
+/// Returns the JSON that `--args` gives: the text itself, a file's for `@FILE`, or standard input for `-`.
+fn read_json_arguments(text: String) -> Result<String> {
+    if text == "-" {
+        return read_file("-");
+    }
+    match text.strip_prefix('@') {
+        Some(file) => read_file(file),
+        None => Ok(text),
+    }
+}
+
+/// Parses each `--arg`. clap has split it at `=`, so the name of a `NAME:=JSON` still ends in the colon.
+fn parse_named_arguments(pairs: Vec<Pair>) -> Result<Vec<(String, Argument)>> {
     let mut arguments: Vec<(String, Argument)> = Vec::new();
-    for Pair { name, value } in named {
-        let (name, argument) = match (name.strip_suffix(':'), value.strip_prefix('@')) {
-            (Some(name), Some(file)) => (name, Argument::Json(echolot_proto::text::literal_template(&read(file)?))),
-            (Some(name), None) => (name, Argument::Json(value)),
-            (None, Some(file)) => {
-                let as_text = format!("For text that starts with @, write {name}:='\"{value}\"'.");
-                let explain = |error: Error| {
-                    let hint = error.hint.iter().chain([&as_text]).cloned().collect::<Vec<_>>().join(" ");
-                    error.hint(hint)
-                };
-                (&*name, Argument::File(read(file).map_err(explain)?))
-            }
-            (None, None) => (&*name, Argument::Text(value)),
-        };
-        if arguments.iter().any(|(earlier, _)| earlier == name) {
+    for pair in pairs {
+        let name = pair.name.strip_suffix(':').unwrap_or(&pair.name);
+        let argument =
+            if pair.name.ends_with(':') { json_argument(pair.value)? } else { text_argument(name, pair.value)? };
+        if arguments.iter().any(|(earlier_name, _)| earlier_name == name) {
             return Err(Error::usage(format!("The argument `{name}` is given twice."))
                 .hint(format!("For a list, write {name}=a,b or {name}:='[…]'.")));
         }
@@ -149,20 +181,61 @@ fn arguments(named: Vec<Pair>) -> Result<Vec<(String, Argument)>> {
     Ok(arguments)
 }
 
-/// `-` is standard input.
-fn read(file: &str) -> Result<String> {
-    let source: io::Result<Box<dyn Read>> =
-        if file == "-" { Ok(Box::new(io::stdin())) } else { std::fs::File::open(file).map(|file| Box::new(file) as _) };
-    let text = source.and_then(|source| io::read_to_string(source.take(MAX_ARGUMENT + 1)));
-    let text = text.map_err(|cause| Error::unreadable(file, &cause))?;
-    if text.len() as u64 > MAX_ARGUMENT {
-        return Err(Error::usage(format!("{file} is larger than the limit of {}.", bytes(MAX_ARGUMENT))));
+/// The argument for `NAME:=JSON` or `NAME:=@FILE`. Nothing in a file is a template.
+fn json_argument(value: String) -> Result<Argument> {
+    match value.strip_prefix('@') {
+        Some(file) => Ok(Argument::Json(literal_template(&read_file(file)?))),
+        None => Ok(Argument::Json(value)),
+    }
+}
+
+/// The argument for `NAME=TEXT` or `NAME=@FILE`.
+fn text_argument(name: &str, value: String) -> Result<Argument> {
+    let Some(file) = value.strip_prefix('@') else { return Ok(Argument::Text(value)) };
+    match read_file(file) {
+        Ok(text) => Ok(Argument::File(text)),
+        Err(error) => {
+            let advice = format!("For text that starts with @, write {name}:='\"{value}\"'.");
+            let hint = match &error.hint {
+                Some(hint) => format!("{hint} {advice}"),
+                None => advice,
+            };
+            Err(error.hint(hint))
+        }
+    }
+}
+
+/// Reads a text file, or standard input for `-`.
+fn read_file(file: &str) -> Result<String> {
+    let read = if file == "-" { read_past_limit(io::stdin()) } else { File::open(file).and_then(read_past_limit) };
+    let text = read.map_err(|cause| Error::unreadable(file, &cause))?;
+    if text.len() as u64 > MAX_ARGUMENT_SIZE {
+        return Err(Error::usage(format!("{file} is larger than the limit of {}.", bytes(MAX_ARGUMENT_SIZE))));
     }
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-fn parse_answers(answers: &[String], has_terminal: bool) -> Result<Answers> {
-    let parse = |answer: &String| match answer.as_str() {
+/// Reads at most one byte more than the limit, which is enough to tell that there is too much.
+fn read_past_limit(reader: impl Read) -> io::Result<String> {
+    io::read_to_string(reader.take(MAX_ARGUMENT_SIZE + 1))
+}
+
+/// Decides from the `--answer` options who answers the server's questions.
+fn parse_answers(answers: &[String], invocation: &Invocation) -> Result<Answers> {
+    match answers {
+        [] if invocation.caller.terminal => Ok(Answers::Ask),
+        [] => Ok(Answers::Nobody),
+        [only] if only == "defaults" => Ok(Answers::Defaults),
+        [only] if only == "decline" => Ok(Answers::Decline),
+        _ => {
+            let given = answers.iter().map(|answer| parse_answer(answer)).collect::<Result<_>>()?;
+            Ok(Answers::Given(given))
+        }
+    }
+}
+
+fn parse_answer(answer: &str) -> Result<Given> {
+    match answer {
         "decline" => Ok(Given::Decline),
         "cancel" => Ok(Given::Cancel),
         "accept" | "defaults" => Ok(Given::Accept),
@@ -170,12 +243,5 @@ fn parse_answers(answers: &[String], has_terminal: bool) -> Result<Answers> {
             Error::usage(format!("--answer is not JSON: {cause}."))
                 .hint(r#"Give a form as '{"name": "value"}', a model reply as '"text"', or `defaults` or `decline`."#)
         }),
-    };
-    Ok(match answers {
-        [] if has_terminal => Answers::Ask,
-        [] => Answers::Nobody,
-        [only] if only == "defaults" => Answers::Defaults,
-        [only] if only == "decline" => Answers::Decline,
-        several => Answers::Given(several.iter().map(parse).collect::<Result<_>>()?),
-    })
+    }
 }

@@ -1,31 +1,36 @@
+//! `mcp check`: connects to one server or to all, and reports what they offer or why they fail.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use echolot_proto::inspect::check::{CheckServer, Report, Status, Step, StepName};
 use echolot_proto::inspect::models::{Finding, Provider, Severity};
-use echolot_proto::inspect::servers::ListServers;
+use echolot_proto::inspect::servers::{ListServers, SavedServer};
 use echolot_proto::inspect::{Connect, Server};
 use echolot_proto::{Code, Error, Result, wire};
 use futures_util::{StreamExt, stream};
 
-use super::target::{self, Target};
-use crate::client::Client;
+use super::target::{self, ServerOptions};
+use crate::client::HostClient;
+use crate::commands::verbose::print_log_entry;
 use crate::invocation::Invocation;
-use crate::{output, render, spinner};
+use crate::progress::with_spinner;
+use crate::render::servers::CheckedServer;
+use crate::{output, render};
 
 /// More servers starting at once would slow one another into their timeouts.
-const SIDE_BY_SIDE: usize = 6;
+const MAX_CONCURRENT_CHECKS: usize = 6;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct McpCheckOptions {
     /// One of the workspace's servers
     server: Option<String>,
     /// All of the workspace's servers, side by side
     #[arg(long, conflicts_with_all = ["server", "saved", "url", "command", "provider", "baseline", "save_baseline"])]
     all: bool,
     #[command(flatten)]
-    target: Target,
+    target: ServerOptions,
     /// Report what the tools cost a model, and what it would stumble over
     #[arg(long)]
     quality: bool,
@@ -46,120 +51,175 @@ pub struct Options {
     save_baseline: Option<PathBuf>,
 }
 
+/// Parses the name of a model's provider, and lets clap list the names in the help.
 pub fn provider_parser() -> impl TypedValueParser<Value = Provider> {
     PossibleValuesParser::new(Provider::NAMES).try_map(|name| Provider::from_name(&name).ok_or("unknown provider"))
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { server, all, target, quality, strict, max_tokens, provider, baseline, save_baseline } = options;
-    // With --all, each server's name takes the place of the empty one.
-    let connect = target.connect(server.or(all.then(String::new)), "a workspace server's name, --all")?;
-    let order =
-        CheckServer { connect: connect.clone(), quality, strict, max_tokens, provider, baseline, save_baseline };
-    if all {
-        return check_all(&order, invocation).await;
-    }
-    let attempt = async |connect: Connect| {
-        spinner::during(invocation, connect.verbose, "Waiting for the server", check(&order, connect, invocation)).await
-    };
-    let report = match target::confirming(invocation, connect, attempt).await {
-        Err(error) if invocation.json && provider.is_none() && is_about_settings(&error) => {
-            output::print_json(&unchecked(&error)?)?;
-            return Err(error);
-        }
-        outcome => outcome?,
-    };
-    // With --as, standard output has no room for what --strict counts.
-    let findings = report.quality.iter().flat_map(|quality| &quality.findings);
-    let problems: Vec<_> = findings.filter(|it| strict && it.severity == Severity::Problem).cloned().collect();
-    match &report.provider_tools {
-        Some(tools) => output::print_document(tools)?,
-        None if invocation.json => output::print_json(&report)?,
-        None if provider.is_none() => output::print(render::check::report(&report))?,
-        None => {}
-    }
-    if invocation.json && report.provider_tools.is_some() && !report.ok {
-        let failed = report.steps.iter().filter(|step| step.fix.is_some()).map(|step| &step.detail);
-        let named = problems.iter().map(|Finding { tool, path, message, .. }| {
-            tool.as_ref().map_or(message.clone(), |tool| format!("{tool} {path}: {message}"))
-        });
-        let sentences: Vec<_> = failed.chain(&report.unmet).cloned().chain(named).collect();
-        return Err(Error::new(Code::Server, sentences.join(" ")));
-    }
-    if !invocation.json {
-        if provider.is_some() && !report.ok {
-            output::note([render::quality::findings(&problems), render::check::failures(&report)].concat().join("\n"));
-        }
-        render::check::remarks(&report).iter().for_each(output::note);
-        if let Some(file) = order.save_baseline.filter(|_| report.ok) {
-            output::note(render::check::saved_baseline(&report, &file));
-        }
-    }
-    Ok(output::status(report.ok))
+pub async fn run(options: McpCheckOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let McpCheckOptions { server, all, target, quality, strict, max_tokens, provider, baseline, save_baseline } =
+        options;
+    // With --all, each server's name later takes the place of the empty one.
+    let server = if all { Some(String::new()) } else { server };
+    let connect = target.into_connect(server, "a workspace server's name, --all")?;
+    let params = CheckServer { connect, quality, strict, max_tokens, provider, baseline, save_baseline };
+    if all { check_all(&params, invocation).await } else { check_one(&params, invocation).await }
 }
 
-/// Whether it kept the check from connecting, as a secret without a value does.
+async fn check_one(params: &CheckServer, invocation: &Invocation) -> Result<ExitCode> {
+    let attempt = async |connect: Connect| {
+        with_spinner(invocation, connect.verbose, "Waiting for the server", check(params, connect, invocation)).await
+    };
+    let report = match target::with_confirmation(invocation, params.connect.clone(), attempt).await {
+        Ok(report) => report,
+        Err(error) => {
+            if invocation.json && params.provider.is_none() && is_about_settings(&error) {
+                output::print_json(&report_without_connection(&error)?)?;
+            }
+            return Err(error);
+        }
+    };
+    if invocation.json {
+        print_as_json(&report, params)?;
+    } else {
+        print_as_text(&report, params)?;
+    }
+    Ok(output::exit_code(report.ok))
+}
+
+/// Prints the report. With `--as` it prints the tool list instead, and returns why the check failed as an error.
+fn print_as_json(report: &Report, params: &CheckServer) -> Result<()> {
+    let Some(tools) = &report.provider_tools else { return output::print_json(report) };
+    output::print_document(tools)?;
+    if report.ok {
+        return Ok(());
+    }
+    let steps_to_fix = report.steps.iter().filter(|step| step.fix.is_some());
+    let mut sentences: Vec<_> = steps_to_fix.map(|step| step.detail.clone()).collect();
+    sentences.extend_from_slice(&report.unmet);
+    for finding in failing_findings(report, params) {
+        sentences.push(match &finding.tool {
+            Some(tool) => format!("{tool} {}: {}", finding.path, finding.message),
+            None => finding.message,
+        });
+    }
+    Err(Error::new(Code::Server, sentences.join(" ")))
+}
+
+/// Prints the report. With `--as` it prints the tool list instead, and why the check failed on standard error.
+fn print_as_text(report: &Report, params: &CheckServer) -> Result<()> {
+    if let Some(tools) = &report.provider_tools {
+        output::print_document(tools)?;
+    } else if params.provider.is_none() {
+        output::print(render::check::report(report))?;
+    }
+    if params.provider.is_some() && !report.ok {
+        let mut lines = render::quality::findings(&failing_findings(report, params));
+        lines.extend(render::check::failures(report));
+        output::note(lines.join("\n"));
+    }
+    for remark in render::check::remarks(report) {
+        output::note(remark);
+    }
+    if report.ok
+        && let Some(file) = &params.save_baseline
+    {
+        output::note(render::check::saved_baseline(report, file));
+    }
+    Ok(())
+}
+
+/// The quality findings that fail the check, which only `--strict` makes them do.
+fn failing_findings(report: &Report, params: &CheckServer) -> Vec<Finding> {
+    match &report.quality {
+        Some(quality) if params.strict => {
+            quality.findings.iter().filter(|finding| finding.severity == Severity::Problem).cloned().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Whether the error kept the check from connecting, as a secret without a value does.
 fn is_about_settings(error: &Error) -> bool {
     use Code::{Authorization, InvalidFile, Keyring, SignInRequired, Unresolved, Unreviewed, Unsupported};
     matches!(error.code, Authorization | InvalidFile | Keyring | SignInRequired | Unresolved | Unreviewed | Unsupported)
 }
 
 /// The report of a check that never connected, so that a script reads one shape.
-fn unchecked(error: &Error) -> Result<serde_json::Value> {
-    let step = |name| {
-        let (status, detail, fix) = match name {
-            StepName::Reachable => (Status::Failed, error.message.clone(), error.hint.clone()),
-            _ => (Status::Skipped, "No connection was tried.".to_owned(), None),
-        };
-        Step { name, status, detail, fix, http_status: None, challenge: None }
-    };
-    let mut report = wire::encode(Report { steps: StepName::ALL.map(step).into(), ..Report::default() })?;
+fn report_without_connection(error: &Error) -> Result<serde_json::Value> {
+    let mut steps = Vec::new();
+    for name in StepName::ALL {
+        let detail = "No connection was tried.".to_owned();
+        let mut step = Step { name, status: Status::Skipped, detail, fix: None, http_status: None, challenge: None };
+        if name == StepName::Reachable {
+            step.status = Status::Failed;
+            step.detail = error.message.clone();
+            step.fix = error.hint.clone();
+        }
+        steps.push(step);
+    }
+    let mut report = wire::encode(Report { steps, ..Report::default() })?;
     report["error"] = wire::encode(error)?;
     Ok(report)
 }
 
-async fn check(order: &CheckServer, connect: Connect, invocation: &Invocation) -> Result<Report> {
-    let mut client = target::client(invocation, &connect).await?;
-    let show = |entry| {
-        target::show_log(invocation, &entry);
+/// Checks the server of `connect` on a connection of its own. All else comes from `params`.
+async fn check(params: &CheckServer, connect: Connect, invocation: &Invocation) -> Result<Report> {
+    let mut client = target::host_for(invocation, &connect).await?;
+    let on_event = |entry| {
+        print_log_entry(invocation, &entry);
         Ok(())
     };
-    client.stream(CheckServer { connect, ..order.clone() }, show).await
+    client.stream(CheckServer { connect, ..params.clone() }, on_event).await
 }
 
-async fn check_all(order: &CheckServer, invocation: &Invocation) -> Result<ExitCode> {
-    let workspace = order.connect.workspace.clone();
-    let servers = Client::control(invocation).await?.call(ListServers { workspace }).await?;
+async fn check_all(params: &CheckServer, invocation: &Invocation) -> Result<ExitCode> {
+    let workspace = params.connect.workspace.clone();
+    let servers = HostClient::control(invocation).await?.call(ListServers { workspace }).await?;
     if servers.is_empty() {
         return Err(Error::new(Code::NotFound, "This workspace has no MCP servers.")
             .hint("Add one with `echolot mcp add` or `echolot mcp import`."));
     }
-    let attempt = async |connect: Connect| {
-        let one = async |slug: String| {
-            let connect = Connect { server: Server::Saved(slug.clone()), ..connect.clone() };
-            (slug, check(order, connect, invocation).await)
-        };
-        // The lines of several logs could not be told apart.
-        let at_once = if connect.verbose { 1 } else { SIDE_BY_SIDE };
-        let checks = stream::iter(servers.iter().map(|server| one(server.slug.clone()))).buffered(at_once);
-        let outcomes: Vec<_> =
-            spinner::during(invocation, connect.verbose, "Waiting for the servers", checks.collect()).await;
-        let is_about_all =
-            |error: &&Error| matches!(error.code, Code::Unconfirmed | Code::UnknownEnvironment | Code::Cancelled);
-        match outcomes.iter().filter_map(|(_, outcome)| outcome.as_ref().err()).find(is_about_all) {
-            Some(error) => Err(error.clone()),
-            None => Ok(outcomes),
-        }
-    };
-    let outcomes = target::confirming(invocation, order.connect.clone(), attempt).await?;
+    let attempt = async |connect: Connect| check_concurrently(&servers, params, &connect, invocation).await;
+    let checked = target::with_confirmation(invocation, params.connect.clone(), attempt).await?;
+
     if invocation.json {
-        for (name, outcome) in &outcomes {
-            let mut line = outcome.as_ref().map_or_else(unchecked, wire::encode)?;
-            line["name"] = name.as_str().into();
+        for server in &checked {
+            let mut line = match &server.outcome {
+                Ok(report) => wire::encode(report)?,
+                Err(error) => report_without_connection(error)?,
+            };
+            line["name"] = server.slug.as_str().into();
             output::print_json(&line)?;
         }
     } else {
-        output::print(render::servers::side_by_side(&outcomes))?;
+        output::print(render::servers::side_by_side(&checked))?;
     }
-    Ok(output::status(outcomes.iter().all(|(_, outcome)| outcome.as_ref().is_ok_and(|report| report.ok))))
+    Ok(output::exit_code(checked.iter().all(CheckedServer::has_passed)))
+}
+
+/// Checks each server with the settings of `connect`. This fails only for an error that concerns all of them.
+async fn check_concurrently(
+    servers: &[SavedServer],
+    params: &CheckServer,
+    connect: &Connect,
+    invocation: &Invocation,
+) -> Result<Vec<CheckedServer>> {
+    let check_saved = async |slug: String| {
+        let connect = Connect { server: Server::Saved(slug.clone()), ..connect.clone() };
+        CheckedServer { slug, outcome: check(params, connect, invocation).await }
+    };
+    // The lines of several logs could not be told apart.
+    let concurrency = if connect.verbose { 1 } else { MAX_CONCURRENT_CHECKS };
+    let checks = stream::iter(servers).map(|server| check_saved(server.slug.clone())).buffered(concurrency);
+    let checked: Vec<_> = with_spinner(invocation, connect.verbose, "Waiting for the servers", checks.collect()).await;
+
+    for server in &checked {
+        if let Err(error) = &server.outcome
+            && matches!(error.code, Code::Unconfirmed | Code::UnknownEnvironment | Code::Cancelled)
+        {
+            return Err(error.clone());
+        }
+    }
+    Ok(checked)
 }

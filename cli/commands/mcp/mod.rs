@@ -1,10 +1,12 @@
+//! `mcp`: serves a workspace to agents, and inspects other MCP servers.
+
 mod call;
 mod check;
 mod interview;
 mod serve;
 mod servers;
 mod setup;
-pub(super) mod target;
+mod target;
 mod try_prompt;
 mod watch;
 
@@ -13,53 +15,54 @@ use std::process::ExitCode;
 use echolot_proto::Result;
 use echolot_proto::sign_in::Account;
 
+use super::arguments::WorkspaceOption;
 use super::sign_in;
 use crate::invocation::Invocation;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {
+pub enum McpCommand {
     /// Serve a workspace to an agent, on standard input and output or over HTTP
-    Serve(serve::Options),
+    Serve(serve::McpServeOptions),
     /// Print what a client needs to start `echolot mcp serve`. Changes nothing
-    Setup(setup::Options),
+    Setup(setup::McpSetupOptions),
     /// Connect to an MCP server, list what it offers, and name the cause if something fails
-    Check(check::Options),
+    Check(check::McpCheckOptions),
     /// Call a tool, read a resource or get a prompt, and print the result as JSON
-    Call(call::Options),
+    Call(call::McpCallOptions),
     /// Stay connected, and show what a server announces: changed lists, updated resources and log messages
-    Watch(watch::Watch),
+    Watch(watch::McpWatchOptions),
     /// End a watch that the daemon keeps
-    Unwatch(watch::Unwatch),
+    Unwatch(watch::McpUnwatchOptions),
     /// Show the last messages on the daemon's connections to a server
-    Log(watch::Log),
+    Log(watch::McpLogOptions),
     /// Ask a model which of a server's tools it would call for a prompt. Calls none
-    Try(try_prompt::Options),
+    Try(try_prompt::McpTryOptions),
     /// Sign in to one of the workspace's MCP servers that asks for OAuth
     SignIn {
         /// The server, by its slug or name
         server: String,
         #[command(flatten)]
-        options: sign_in::InOptions,
+        options: sign_in::SignInOptions,
     },
     /// Forget the OAuth sign-in to one of the workspace's MCP servers on this machine
     SignOut {
         /// The server, by its slug or name
         server: String,
         #[command(flatten)]
-        options: sign_in::OutOptions,
+        options: sign_in::SignOutOptions,
     },
     /// List the workspace's MCP servers
-    List(servers::In),
+    List(WorkspaceOption),
     /// Add an MCP server to the workspace
-    Add(servers::Add),
+    Add(servers::McpAddOptions),
     /// Move one of the workspace's MCP servers to the trash
-    Remove(servers::Remove),
+    Remove(servers::McpRemoveOptions),
     /// Copy the servers that your MCP clients are set up with into the workspace
-    Import(servers::Import),
+    Import(servers::McpImportOptions),
 }
 
-impl Command {
+impl McpCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
         match self {
             Self::Serve(options) => serve::run(options, invocation).await,

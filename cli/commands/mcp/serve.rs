@@ -1,3 +1,5 @@
+//! `mcp serve`: turns the options into what the shim needs.
+
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::process::ExitCode;
 
@@ -6,16 +8,16 @@ use echolot_proto::policy::{Policy, Toolset};
 use echolot_proto::serve::ServeOptions;
 use echolot_proto::{Error, Result};
 
-use crate::commands::WorkspaceArgument;
+use crate::commands::arguments::WorkspaceArgument;
 use crate::invocation::Invocation;
 use crate::shim;
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct McpServeOptions {
     #[command(flatten)]
     workspace: WorkspaceArgument,
     #[command(flatten)]
-    access: Access,
+    access: AccessOptions,
     /// Serve Streamable HTTP instead. 0, or no port, picks a free one
     #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0", value_parser = parse_port)]
     http: Option<u16>,
@@ -38,53 +40,69 @@ pub struct Options {
 
 // What the agent gets. `setup` takes the same options, and passes them on.
 #[derive(clap::Args)]
-pub struct Access {
+pub struct AccessOptions {
     /// The environment for calls that name none
     #[arg(long, alias = "environment")]
     pub env: Option<String>,
     /// readonly sends nothing; standard asks before anything but a read; permissive asks only about deletes, new hosts
     /// and protected environments [default: standard]
-    #[arg(long, value_parser = PossibleValuesParser::new(Policy::NAMES).try_map(|name| Policy::from_name(&name).ok_or("unknown")))]
+    #[arg(long, value_parser = policy_parser())]
     pub policy: Option<Policy>,
     /// Groups of tools to offer beside `requests`, with commas between them [default: requests,flows]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = PossibleValuesParser::new(Toolset::NAMES.iter().chain(&["all"])))]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = toolset_parser())]
     pub toolsets: Vec<String>,
     /// meta lists only the eight meta tools, which reach all the others [default: all]
     #[arg(long, value_name = "WHICH", value_parser = ["all", "meta"])]
     pub tools: Option<String>,
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Access { env, policy, toolsets: named, tools } = options.access;
-    let is_offered = |toolset: &Toolset| match toolset {
-        Toolset::Requests => true,
-        Toolset::Flows if named.is_empty() => true,
-        _ => named.iter().any(|name| name == "all" || name == toolset.name()),
-    };
-    let address = options
-        .http
-        .map(|port| address(options.host, [port, options.port.unwrap_or(0)], options.allow_remote))
-        .transpose()?;
-    let toolsets = Toolset::ALL.iter().copied().filter(is_offered).collect();
-    let serve = ServeOptions {
+pub async fn run(options: McpServeOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let address = listen_address(&options)?;
+    let AccessOptions { env, policy, toolsets, tools } = options.access;
+    let policy = policy.unwrap_or(Policy::Standard);
+    let toolsets = Toolset::ALL.iter().copied().filter(|toolset| is_offered(*toolset, &toolsets)).collect();
+    let serve_options = ServeOptions {
         only_meta: tools.as_deref() == Some("meta"),
         trust_workspace_policy: options.trust_workspace_policy,
         verbose: options.verbose,
-        ..ServeOptions::new(options.workspace.location(), env, policy.unwrap_or(Policy::Standard), toolsets)
+        ..ServeOptions::new(options.workspace.location(), env, policy, toolsets)
     };
-    shim::run(serve, address, invocation).await.map(|()| ExitCode::SUCCESS)
+    shim::run(serve_options, address, invocation).await?;
+    Ok(ExitCode::SUCCESS)
 }
 
-fn address(host: Option<IpAddr>, [of_http, of_port]: [u16; 2], allow_remote: bool) -> Result<SocketAddr> {
-    let host = host.unwrap_or(Ipv4Addr::LOCALHOST.into());
-    if !host.is_loopback() && !allow_remote {
+/// Whether the agent gets a toolset, given the names in `--toolsets`.
+fn is_offered(toolset: Toolset, requested: &[String]) -> bool {
+    match toolset {
+        Toolset::Requests => true,
+        Toolset::Flows if requested.is_empty() => true,
+        _ => requested.iter().any(|name| name == "all" || name == toolset.name()),
+    }
+}
+
+/// The address for `--http`, or `None` to serve on standard input and output.
+fn listen_address(options: &McpServeOptions) -> Result<Option<SocketAddr>> {
+    let Some(http_port) = options.http else { return Ok(None) };
+    let host = options.host.unwrap_or(Ipv4Addr::LOCALHOST.into());
+    if !host.is_loopback() && !options.allow_remote {
         return Err(Error::usage(format!("{host} is not a loopback address, so other machines could connect."))
             .hint("If that is what you want, add --allow-remote."));
     }
-    if of_http != 0 && of_port != 0 && of_http != of_port {
-        return Err(Error::usage("--http and --port name different ports.").hint("Leave one out."));
-    }
-    Ok(SocketAddr::new(host, of_http.max(of_port)))
+    // Either option may name the port, and 0 leaves it to the other.
+    let port = match options.port {
+        None | Some(0) => http_port,
+        Some(port) if http_port == 0 || http_port == port => port,
+        Some(_) => return Err(Error::usage("--http and --port name different ports.").hint("Leave one out.")),
+    };
+    Ok(Some(SocketAddr::new(host, port)))
+}
+
+fn policy_parser() -> impl TypedValueParser<Value = Policy> {
+    PossibleValuesParser::new(Policy::NAMES).try_map(|name| Policy::from_name(&name).ok_or("unknown"))
+}
+
+fn toolset_parser() -> PossibleValuesParser {
+    PossibleValuesParser::new(Toolset::NAMES.iter().chain(&["all"]))
 }
 
 fn parse_port(text: &str) -> Result<u16, &'static str> {

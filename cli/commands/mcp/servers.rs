@@ -1,80 +1,72 @@
-//! `mcp list`, `add`, `remove` and `import`.
+//! `mcp list`, `add`, `remove` and `import`: the MCP servers that a workspace has.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use echolot_proto::inspect::servers::{AddServer, ImportServers, ListServers, RemoveServer};
 use echolot_proto::{Error, Result};
 
-use super::target::Typed;
-use crate::client::Client;
+use super::target::LaunchOptions;
+use crate::client::HostClient;
+use crate::commands::arguments::WorkspaceOption;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
 #[derive(clap::Args)]
-pub struct In {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
-    #[arg(short, long, value_name = "DIR")]
-    pub workspace: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct Add {
+pub struct McpAddOptions {
     /// What to call the server
     name: String,
     #[command(flatten)]
-    typed: Typed,
+    launch: LaunchOptions,
     /// Offer the server's tools to this workspace's agents, behind the policy and your approvals
     #[arg(long)]
     agent_tools: bool,
     #[command(flatten)]
-    place: In,
+    location: WorkspaceOption,
 }
 
 #[derive(clap::Args)]
-pub struct Remove {
+pub struct McpRemoveOptions {
     /// The server, by its slug or name
     server: String,
     #[command(flatten)]
-    place: In,
+    location: WorkspaceOption,
 }
 
 #[derive(clap::Args)]
-pub struct Import {
+pub struct McpImportOptions {
     /// claude-code, claude-desktop, cursor, vscode, windsurf, codex, or a file [default: every client's files]
     #[arg(value_name = "CLIENT-OR-FILE")]
     source: Option<String>,
     #[command(flatten)]
-    place: In,
+    location: WorkspaceOption,
 }
 
-pub async fn list(In { workspace }: In, invocation: &Invocation) -> Result<ExitCode> {
-    let servers = Client::control(invocation).await?.call(ListServers { workspace }).await?;
-    let are_usable = servers.iter().all(|server| server.error.is_none());
-    show(invocation, &servers, render::servers::list(&servers)).map(|_| output::status(are_usable))
+/// Lists the servers. The command fails if the file of any cannot be used.
+pub async fn list(location: WorkspaceOption, invocation: &Invocation) -> Result<ExitCode> {
+    let servers = HostClient::control(invocation).await?.call(ListServers { workspace: location.workspace }).await?;
+    output::result(invocation.json, &servers, || render::servers::list(&servers))?;
+    Ok(output::exit_code(servers.iter().all(|server| server.error.is_none())))
 }
 
-pub async fn add(Add { name, typed, agent_tools, place }: Add, invocation: &Invocation) -> Result<ExitCode> {
-    let launch = typed
-        .launch()?
-        .ok_or_else(|| Error::usage("Say how to reach the server.").hint("Give --url URL, or a command after --."))?;
-    let added = Client::control(invocation)
-        .await?
-        .call(AddServer { workspace: place.workspace, name, launch, agent_tools })
-        .await?;
-    show(invocation, &added, render::servers::added(&added))
+pub async fn add(options: McpAddOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let McpAddOptions { name, launch, agent_tools, location } = options;
+    let Some(launch) = launch.into_launch()? else {
+        return Err(Error::usage("Say how to reach the server.").hint("Give --url URL, or a command after --."));
+    };
+    let params = AddServer { workspace: location.workspace, name, launch, agent_tools };
+    let added = HostClient::control(invocation).await?.call(params).await?;
+    output::result(invocation.json, &added, || render::servers::added(&added))
 }
 
-pub async fn remove(Remove { server, place }: Remove, invocation: &Invocation) -> Result<ExitCode> {
-    let removed = Client::control(invocation).await?.call(RemoveServer { workspace: place.workspace, server }).await?;
-    show(invocation, &removed, render::servers::removed(&removed))
+pub async fn remove(options: McpRemoveOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let params = RemoveServer { workspace: options.location.workspace, server: options.server };
+    let removed = HostClient::control(invocation).await?.call(params).await?;
+    output::result(invocation.json, &removed, || render::servers::removed(&removed))
 }
 
-pub async fn import(Import { source, place }: Import, invocation: &Invocation) -> Result<ExitCode> {
-    let import = Client::control(invocation).await?.call(ImportServers { workspace: place.workspace, source }).await?;
-    show(invocation, &import, render::servers::import(&import)).map(|_| output::status(import.ok))
-}
-
-fn show(invocation: &Invocation, value: &impl serde::Serialize, text: String) -> Result<ExitCode> {
-    if invocation.json { output::print_json(value) } else { output::print(text) }.map(|()| ExitCode::SUCCESS)
+pub async fn import(options: McpImportOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let params = ImportServers { workspace: options.location.workspace, source: options.source };
+    let import = HostClient::control(invocation).await?.call(params).await?;
+    output::result(invocation.json, &import, || render::servers::import(&import))?;
+    Ok(output::exit_code(import.ok))
 }

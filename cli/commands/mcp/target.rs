@@ -3,22 +3,20 @@
 use std::path::PathBuf;
 
 use echolot_proto::inspect::servers::Launch;
-use echolot_proto::inspect::{Connect, LogEntry, Server};
+use echolot_proto::inspect::{Connect, Server};
 use echolot_proto::send::Pair;
 use echolot_proto::text::literal_template;
 use echolot_proto::{Code, Error, Result};
 
-use crate::client::Client;
-use crate::commands::{parse_header, parse_variable};
+use crate::client::HostClient;
+use crate::commands::arguments::{parse_header, parse_timeout, parse_variable};
 use crate::invocation::Invocation;
+use crate::output;
 use crate::prompt::Keyboard;
-use crate::{output, render};
 
-const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
-
-// A server that is described on the command line.
+// A server that the command line describes, by its URL or its command.
 #[derive(clap::Args)]
-pub struct Typed {
+pub struct LaunchOptions {
     /// The server's endpoint, such as http://127.0.0.1:3000/mcp
     #[arg(long, value_parser = parse_url, conflicts_with = "command")]
     url: Option<String>,
@@ -33,13 +31,14 @@ pub struct Typed {
     command: Vec<String>,
 }
 
+// A workspace's server or a described one, and the settings of the connection to it.
 #[derive(clap::Args)]
-pub struct Target {
+pub struct ServerOptions {
     /// One of the workspace's servers, in place of the argument
     #[arg(long = "server", value_name = "NAME")]
     pub saved: Option<String>,
     #[command(flatten)]
-    typed: Typed,
+    launch: LaunchOptions,
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -63,9 +62,10 @@ pub struct Target {
     fresh: bool,
 }
 
-impl Typed {
-    pub fn launch(self) -> Result<Option<Launch>> {
-        let Self { url, headers, variables: environment, mut command } = self;
+impl LaunchOptions {
+    /// Returns how to reach the server, or `None` if there is neither a URL nor a command.
+    pub fn into_launch(self) -> Result<Option<Launch>> {
+        let Self { url, headers, variables: environment, command } = self;
         if !headers.is_empty() && url.is_none() {
             return Err(Error::usage("--header goes with --url.")
                 .hint("A command takes -e NAME=VALUE, and a saved server has its headers in its file."));
@@ -74,32 +74,31 @@ impl Typed {
             return Err(Error::usage("--env sets a variable for a command after --.")
                 .hint("To choose a workspace's environment, use --environment."));
         }
-        let arguments = command.split_off(command.len().min(1));
-        let local = command.pop().map(|command| Launch::Stdio { command, arguments, directory: None, environment });
-        Ok(url.map(|url| Launch::Http { url, headers }).or(local))
+        if let Some(url) = url {
+            return Ok(Some(Launch::Http { url, headers }));
+        }
+        let mut words = command.into_iter();
+        let Some(command) = words.next() else { return Ok(None) };
+        Ok(Some(Launch::Stdio { command, arguments: words.collect(), directory: None, environment }))
     }
 }
 
-impl Target {
-    /// Whether the options alone name a server.
-    pub fn is_named(&self) -> bool {
-        self.saved.is_some() || self.typed.url.is_some() || !self.typed.command.is_empty()
+impl ServerOptions {
+    /// Whether the options name a server, so that the command needs no argument for it.
+    pub fn names_a_server(&self) -> bool {
+        self.saved.is_some() || self.launch.url.is_some() || !self.launch.command.is_empty()
     }
 
-    /// `saved` is the workspace's server that the command names, and `how` says how it would name one.
-    pub fn connect(self, saved: Option<String>, how: &str) -> Result<Connect> {
-        let server = match (saved, self.saved, self.typed.launch()?) {
-            (Some(name), None, None) | (None, Some(name), None) => Server::Saved(server_name(name)?),
-            (None, None, Some(mut launch)) => {
-                // The shell has already done all that a typed command asks for.
-                if matches!(launch, Launch::Stdio { .. }) {
-                    launch.texts_mut().into_iter().for_each(|text| *text = literal_template(text));
-                }
-                Server::Typed(launch)
-            }
+    /// Combines the options with the command's plain `argument`, of which exactly one must name a server.
+    ///
+    /// `argument_hint` describes that argument, for the error if none or several do.
+    pub fn into_connect(self, argument: Option<String>, argument_hint: &str) -> Result<Connect> {
+        let server = match (argument, self.saved, self.launch.into_launch()?) {
+            (Some(name), None, None) | (None, Some(name), None) => saved_server(name)?,
+            (None, None, Some(launch)) => described_server(launch),
             _ => {
                 return Err(Error::usage("Name exactly one server.")
-                    .hint(format!("Give {how}, --url URL, or a command after --.")));
+                    .hint(format!("Give {argument_hint}, --url URL, or a command after --.")));
             }
         };
         let Self { workspace, environment, timeout: timeout_ms, verbose, trust, yes: confirmed, fresh, .. } = self;
@@ -107,66 +106,66 @@ impl Target {
     }
 }
 
-/// No error repeats the word, since a URL may hold a credential.
-fn server_name(word: String) -> Result<String> {
-    if word.contains("://") {
-        return Err(Error::usage("A URL is not the name of a workspace's server.").hint("Write `--url` before it."));
-    }
-    if ["/", "./", "../"].iter().any(|start| word.starts_with(start)) {
-        return Err(
-            Error::usage("A path is not the name of a workspace's server.").hint("Write `--` before a command.")
-        );
-    }
-    Ok(word)
+/// Connects to a host that may reach this server. The daemon starts only a workspace's reviewed servers.
+pub async fn host_for(invocation: &Invocation, connect: &Connect) -> Result<HostClient> {
+    let is_typed_command = matches!(connect.server, Server::Typed(Launch::Stdio { .. }));
+    HostClient::for_local_servers(invocation, connect.trust || is_typed_command).await
 }
 
-/// The daemon starts only reviewed workspace servers, so anything else runs from this process.
-pub async fn client(invocation: &Invocation, connect: &Connect) -> Result<Client> {
-    Client::for_commands(invocation, connect.trust || matches!(connect.server, Server::Typed(Launch::Stdio { .. })))
-        .await
-}
-
-/// Runs `attempt` again if the host wants a confirmation first and the person gives it.
-pub async fn confirming<T>(
+/// Runs `attempt`, and runs it again if the host wants a confirmation first and the person gives it.
+pub async fn with_confirmation<T>(
     invocation: &Invocation,
-    mut connect: Connect,
+    connect: Connect,
     mut attempt: impl AsyncFnMut(Connect) -> Result<T>,
 ) -> Result<T> {
     match attempt(connect.clone()).await {
         Err(error) if error.code == Code::Unconfirmed && invocation.caller.terminal => {
             output::warn(&error.message);
             let mut keyboard = Keyboard::open();
-            connect.confirmed =
-                invocation.interrupted.run_until_cancelled(keyboard.confirm("Connect?")).await == Some(true);
-            if !connect.confirmed {
+            let answer = invocation.interrupted.run_until_cancelled(keyboard.confirm("Connect?")).await;
+            if answer != Some(true) {
                 return Err(Error::new(Code::Denied, "Nothing was sent."));
             }
-            attempt(connect).await
+            attempt(Connect { confirmed: true, ..connect }).await
         }
         outcome => outcome,
     }
 }
 
-pub fn show_log(invocation: &Invocation, entry: &LogEntry) {
-    output::report(invocation.json, entry, render::check::log_entry(entry));
+/// Refuses a URL or a path in the place of a name. No error repeats it, since a URL may hold a credential.
+fn saved_server(name: String) -> Result<Server> {
+    if name.contains("://") {
+        return Err(Error::usage("A URL is not the name of a workspace's server.").hint("Write `--url` before it."));
+    }
+    if ["/", "./", "../"].iter().any(|start| name.starts_with(start)) {
+        let error = Error::usage("A path is not the name of a workspace's server.");
+        return Err(error.hint("Write `--` before a command."));
+    }
+    Ok(Server::Saved(name))
+}
+
+fn described_server(mut launch: Launch) -> Server {
+    // The shell has already filled in a typed command, so nothing in it is a template.
+    if matches!(launch, Launch::Stdio { .. }) {
+        for text in launch.texts_mut() {
+            *text = literal_template(text);
+        }
+    }
+    Server::Typed(launch)
 }
 
 fn parse_url(text: &str) -> Result<String, String> {
-    let has_scheme = ["http://", "https://"].iter().any(|scheme| text.trim().to_lowercase().starts_with(scheme));
-    if has_scheme || text.starts_with("{{") {
-        Ok(text.trim().to_owned())
+    let url = text.trim();
+    let has_scheme = ["http://", "https://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme));
+    let starts_with_variable = text.starts_with("{{");
+    if has_scheme || starts_with_variable {
+        Ok(url.to_owned())
     } else {
         Err("start it with http:// or https://".into())
     }
 }
 
+/// Parses `--env NAME=VALUE`, which people mistake for the choice of a workspace's environment.
 fn parse_process_variable(text: &str) -> Result<Pair, String> {
     parse_variable(text).map_err(|fix| format!("{fix}; to choose a workspace's environment, use --environment"))
-}
-
-/// In milliseconds.
-pub fn parse_timeout(text: &str) -> Result<u64, String> {
-    let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0 && *seconds <= MAX_TIMEOUT_SECONDS);
-    let seconds = seconds.ok_or(format!("give seconds, above 0 and at most {MAX_TIMEOUT_SECONDS}"))?;
-    Ok((seconds * 1000.0).ceil() as u64)
 }

@@ -1,19 +1,24 @@
+//! `mcp try`: asks a model which of a server's tools it would call for a prompt.
+
 use std::process::ExitCode;
 
 use echolot_proto::inspect::Connect;
-use echolot_proto::inspect::models::{Provider, TryPrompt};
+use echolot_proto::inspect::models::{Provider, Trial, TryPrompt};
 use echolot_proto::{Error, Result};
 
 use super::check::provider_parser;
-use super::target::{self, Target};
+use super::target::{self, ServerOptions};
+use crate::commands::arguments::parse_timeout;
+use crate::commands::verbose::print_log_entry;
 use crate::invocation::Invocation;
-use crate::{output, render, spinner};
+use crate::progress::with_spinner;
+use crate::{output, render};
 
 #[derive(clap::Args)]
 #[command(
     override_usage = "echolot mcp try [OPTIONS] --provider <PROVIDER> --model <MODEL> [SERVER] <PROMPT> [-- <COMMAND>...]"
 )]
-pub struct Options {
+pub struct McpTryOptions {
     /// One of the workspace's servers. Leave it out with --server, --url or a command
     server: Option<String>,
     /// What a user would write, in quotes
@@ -28,45 +33,40 @@ pub struct Options {
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// Seconds to wait for the model. --timeout is for the server
-    #[arg(long = "model-timeout", value_name = "SECONDS", default_value = "180", value_parser = target::parse_timeout)]
+    #[arg(long = "model-timeout", value_name = "SECONDS", default_value = "180", value_parser = parse_timeout)]
     model_timeout_ms: u64,
     #[command(flatten)]
-    target: Target,
+    target: ServerOptions,
 }
 
-pub async fn run(options: Options, invocation: &Invocation) -> Result<ExitCode> {
-    let Options { server, prompt, provider, model, base_url, model_timeout_ms, target } = options;
-    let (server, prompt) = match (server, prompt) {
-        (server, Some(prompt)) => (server, prompt),
+pub async fn run(options: McpTryOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let McpTryOptions { mut server, mut prompt, provider, model, base_url, model_timeout_ms, target } = options;
+    if prompt.is_none() {
         // A lone argument arrives as the server, though it may be the prompt.
-        (Some(prompt), None) if target.is_named() || prompt.contains(' ') => (None, prompt),
-        _ => {
-            return Err(Error::usage("The prompt is missing.")
-                .hint("Give what a user would write after the server, as in `mcp try shop 'Find a rain jacket'`."));
-        }
-    };
-    let connect = target.connect(server, "a workspace server's name before the prompt")?;
-    let order = TryPrompt { connect: connect.clone(), prompt, provider, model, base_url, model_timeout_ms };
-    let attempt = async |connect: Connect| {
-        let (mut client, is_verbose) = (target::client(invocation, &connect).await?, connect.verbose);
-        let show = |entry| {
-            target::show_log(invocation, &entry);
-            Ok(())
-        };
-        spinner::during(
-            invocation,
-            is_verbose,
-            "Asking the model",
-            client.stream(TryPrompt { connect, ..order.clone() }, show),
-        )
-        .await
-    };
-    let trial = target::confirming(invocation, connect, attempt).await?;
-    if invocation.json {
-        output::print_json(&trial)?;
-    } else {
-        output::print(render::call::trial(&trial, &order.model))?;
-        trial.warnings.iter().for_each(output::warn);
+        prompt = server.take_if(|argument| target.names_a_server() || argument.contains(' '));
     }
-    Ok(output::status(trial.ok))
+    let Some(prompt) = prompt else {
+        return Err(Error::usage("The prompt is missing.")
+            .hint("Give what a user would write after the server, as in `mcp try shop 'Find a rain jacket'`."));
+    };
+    let connect = target.into_connect(server, "a workspace server's name before the prompt")?;
+    let params = TryPrompt { connect, prompt, provider, model, base_url, model_timeout_ms };
+
+    let attempt = async |connect: Connect| ask_model(TryPrompt { connect, ..params.clone() }, invocation).await;
+    let trial = target::with_confirmation(invocation, params.connect.clone(), attempt).await?;
+    output::result(invocation.json, &trial, || render::call::trial(&trial, &params.model))?;
+    if !invocation.json {
+        output::warn_all(&trial.warnings);
+    }
+    Ok(output::exit_code(trial.ok))
+}
+
+async fn ask_model(params: TryPrompt, invocation: &Invocation) -> Result<Trial> {
+    let mut client = target::host_for(invocation, &params.connect).await?;
+    let is_verbose = params.connect.verbose;
+    let on_event = |entry| {
+        print_log_entry(invocation, &entry);
+        Ok(())
+    };
+    with_spinner(invocation, is_verbose, "Asking the model", client.stream(params, on_event)).await
 }

@@ -1,41 +1,44 @@
+//! `mcp watch`, `unwatch` and `log`: what a server announces, and what has passed on its connections.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use echolot_proto::hello::Role;
 use echolot_proto::inspect::Connect;
 use echolot_proto::inspect::watch::{ReadServerLog, UnwatchServer, WatchEvent, WatchServer};
-use echolot_proto::text::{count, visible_line};
+use echolot_proto::text::{count, shell_word, visible_line};
 use echolot_proto::{Code, Result, wire};
 
-use super::target::{self, Target};
-use crate::client::Client;
+use super::target::{self, ServerOptions};
+use crate::client::HostClient;
+use crate::commands::verbose::print_log_entry;
 use crate::invocation::Invocation;
 use crate::{output, render};
 
 #[derive(clap::Args)]
-pub struct Watch {
+pub struct McpWatchOptions {
     /// One of the workspace's servers
     server: Option<String>,
     /// Leave the watch in the daemon, also across restarts, and return
     #[arg(long, conflicts_with_all = ["url", "command", "trust"])]
     keep: bool,
     #[command(flatten)]
-    target: Target,
+    target: ServerOptions,
 }
 
 #[derive(clap::Args)]
-pub struct Unwatch {
+pub struct McpUnwatchOptions {
     #[command(flatten)]
-    named: Named,
+    saved: SavedServerOptions,
     /// Only the watch in this environment
     #[arg(long, alias = "env", value_name = "NAME")]
     environment: Option<String>,
 }
 
 #[derive(clap::Args)]
-pub struct Log {
+pub struct McpLogOptions {
     #[command(flatten)]
-    named: Named,
+    saved: SavedServerOptions,
     /// How many of the last lines
     #[arg(short = 'n', long, value_name = "N", default_value = "200")]
     lines: usize,
@@ -45,7 +48,7 @@ pub struct Log {
 }
 
 #[derive(clap::Args)]
-struct Named {
+struct SavedServerOptions {
     /// One of the workspace's servers
     server: String,
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
@@ -53,72 +56,84 @@ struct Named {
     workspace: Option<PathBuf>,
 }
 
-pub async fn watch(Watch { server, keep, target }: Watch, invocation: &Invocation) -> Result<ExitCode> {
-    let name = visible_line(&output::quoted(server.as_ref().or(target.saved.as_ref()).map_or("", String::as_str)));
-    let show = |event| {
-        match event {
-            WatchEvent::Log(entry) => target::show_log(invocation, &entry),
-            WatchEvent::Heard(time, heard) if invocation.json => {
-                let mut line = wire::encode(heard)?;
-                line["time"] = time.into();
-                output::print_json(&line)?;
-            }
-            WatchEvent::Heard(time, heard) => output::print(render::watch::heard(&time, &heard))?,
-        }
-        end_unless_read(invocation)
-    };
-    let attempt = async |connect: Connect| {
-        let mut client = match keep {
-            true => Client::to_daemon(invocation, Role::Control).await?,
-            false => target::client(invocation, &connect).await?,
-        };
-        client.stream(WatchServer { connect, keep }, show).await
-    };
-    let mut connect = target.connect(server, "a workspace server's name")?;
-    while let Err(error) = target::confirming(invocation, connect.clone(), &attempt).await {
-        if keep || !matches!(error.code, Code::NoDaemon | Code::OutcomeUnknown) || invocation.interrupted.is_cancelled()
-        {
+/// Prints what the server announces until Ctrl-C, or with `--keep` leaves the watch to the daemon.
+pub async fn watch(options: McpWatchOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let McpWatchOptions { server, keep, target } = options;
+    let name = server.as_deref().or(target.saved.as_deref()).unwrap_or_default();
+    let name = visible_line(&shell_word(name));
+    let mut connect = target.into_connect(server, "a workspace server's name")?;
+
+    let attempt = async |connect: Connect| watch_on_one_host(WatchServer { connect, keep }, invocation).await;
+    while let Err(error) = target::with_confirmation(invocation, connect.clone(), &attempt).await {
+        let has_daemon_gone = matches!(error.code, Code::NoDaemon | Code::OutcomeUnknown);
+        if keep || !has_daemon_gone || invocation.interrupted.is_cancelled() {
             return Err(error);
         }
         output::warn("The daemon has gone. Connecting again.");
-        (connect.confirmed, connect.fresh) = (false, false);
+        connect.confirmed = false;
+        connect.fresh = false;
     }
     if keep && !invocation.json {
         output::note(format_args!(
-            "The daemon keeps this watch. `echolot mcp log {name}` shows what it hears, and `echolot mcp unwatch {name}` ends it."
+            "The daemon keeps this watch. `echolot mcp log {name}` shows what it hears, \
+             and `echolot mcp unwatch {name}` ends it."
         ));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-pub async fn unwatch(options: Unwatch, invocation: &Invocation) -> Result<ExitCode> {
-    let Unwatch { named: Named { server, workspace }, environment } = options;
-    let mut daemon = Client::to_daemon(invocation, Role::Control).await?;
-    let ended = daemon.call(UnwatchServer { workspace, server: server.clone(), environment }).await?;
-    output::result(invocation.json, &ended, || {
-        visible_line(&format!("Ended {} of {server}.", count(ended.len(), "watch")))
-    })
+async fn watch_on_one_host(params: WatchServer, invocation: &Invocation) -> Result<()> {
+    let mut client = if params.keep {
+        HostClient::to_daemon(invocation, Role::Control).await?
+    } else {
+        target::host_for(invocation, &params.connect).await?
+    };
+    client.stream(params, |event| print_event(event, invocation)).await
 }
 
-pub async fn log(options: Log, invocation: &Invocation) -> Result<ExitCode> {
-    let Log { named: Named { server, workspace }, lines: limit, follow } = options;
+fn print_event(event: WatchEvent, invocation: &Invocation) -> Result<()> {
+    match event {
+        WatchEvent::Log(entry) => print_log_entry(invocation, &entry),
+        WatchEvent::Heard(time, heard) if invocation.json => {
+            let mut line = wire::encode(heard)?;
+            line["time"] = time.into();
+            output::print_json(&line)?;
+        }
+        WatchEvent::Heard(time, heard) => output::print(render::watch::heard(&time, &heard))?,
+    }
+    interrupt_without_reader(invocation);
+    Ok(())
+}
+
+pub async fn unwatch(options: McpUnwatchOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let SavedServerOptions { server, workspace } = options.saved;
+    let params = UnwatchServer { workspace, server: server.clone(), environment: options.environment };
+    let ended = HostClient::to_daemon(invocation, Role::Control).await?.call(params).await?;
+    let text = format!("Ended {} of {server}.", count(ended.len(), "watch"));
+    output::result(invocation.json, &ended, || visible_line(&text))
+}
+
+pub async fn log(options: McpLogOptions, invocation: &Invocation) -> Result<ExitCode> {
+    let SavedServerOptions { server, workspace } = options.saved;
+    let params = ReadServerLog { workspace, server, limit: options.lines, follow: options.follow };
     let mut is_empty = true;
-    let show = |entry| {
+    let on_entry = |entry| {
         is_empty = false;
         output::result(invocation.json, &entry, || render::watch::logged(&entry))?;
-        end_unless_read(invocation)
+        interrupt_without_reader(invocation);
+        Ok(())
     };
-    let mut daemon = Client::to_daemon(invocation, Role::Control).await?;
-    daemon.stream(ReadServerLog { workspace, server, limit, follow }, show).await?;
-    if is_empty && !follow {
+    let mut daemon = HostClient::to_daemon(invocation, Role::Control).await?;
+    daemon.stream(params, on_entry).await?;
+    if is_empty && !options.follow {
         output::note("This daemon has not talked to the server yet. Call, check or watch it first.");
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn end_unless_read(invocation: &Invocation) -> Result<()> {
-    if !output::is_read() {
+/// Ends the command as Ctrl-C would, once nobody reads its output.
+fn interrupt_without_reader(invocation: &Invocation) {
+    if !output::has_reader() {
         invocation.interrupted.cancel();
     }
-    Ok(())
 }
