@@ -1,6 +1,6 @@
 //! A call of a plugin's tool, with its progress and its questions.
 
-use echolot_mcp_client::Attendant as ServerRequestHandler;
+use echolot_mcp_client::ServerRequestHandler;
 use echolot_ops as ops;
 use echolot_ops::plugins::PluginAnswer;
 use echolot_proto::Result;

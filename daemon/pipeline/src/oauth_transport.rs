@@ -4,7 +4,7 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_auth::Courier as OAuthTransport;
+use echolot_auth::OAuthTransport;
 use echolot_http::{Limits, Outgoing, Response};
 use echolot_policy::Permit;
 use echolot_proto::send::Pair;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use echolot_common::blocking;
 use echolot_http::{Limits, Outgoing, Response};
 use echolot_mcp_client::{
-    Attendant as ServerRequestHandler, Cause, Connection, Failure, Options, Outcome, Prepared, Target,
+    ServerRequestHandler, Cause, Connection, Failure, Options, Outcome, Prepared, Target,
 };
 use echolot_policy::Permit;
 use echolot_proto::inspect::call::Answers;

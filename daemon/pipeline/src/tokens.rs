@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use echolot_auth::Courier as OAuthTransport;
+use echolot_auth::OAuthTransport;
 use echolot_auth::oauth::Challenge;
 use echolot_mcp_client::{Refusal, Token, TokenSource};
 use echolot_proto::text::{shorten, visible_line};

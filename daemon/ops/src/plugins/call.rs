@@ -1,6 +1,6 @@
 //! An agent's call of a plugin's tool.
 
-use echolot_mcp_client::Attendant as ServerRequestHandler;
+use echolot_mcp_client::ServerRequestHandler;
 use echolot_pipeline::{CallResult, McpCaller, Plugin, refuse_itself};
 use echolot_policy::adopt_if_reviewed;
 use echolot_proto::Result;

@@ -1,6 +1,6 @@
 //! Calls a tool, a prompt or a resource for a person.
 
-use echolot_mcp_client::{Attendant as ServerRequestHandler, Outcome, Prepared};
+use echolot_mcp_client::{ServerRequestHandler, Outcome, Prepared};
 use echolot_pipeline::{CallResult, McpCaller, permitted};
 use echolot_proto::inspect::Server;
 use echolot_proto::inspect::call::{AnswerServer, CallEvent, CallServer, Called, Reply, ServerQuestion};

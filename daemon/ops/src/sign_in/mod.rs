@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use echolot_auth::oauth::Visitor;
-use echolot_auth::{Courier as OAuthTransport, Found, SignIn, Slot};
+use echolot_auth::{OAuthTransport, Found, SignIn, Slot};
 use echolot_mcp_client::{Log, Sink};
 use echolot_pipeline::oauth_transport;
 use echolot_proto::sign_in::{Account, PasteRedirect, SignInEvent, SignOut, SignedIn, SignedOut};

@@ -5,7 +5,7 @@ pub(crate) mod connect;
 use echolot_common::{blocking, blocking_if_large};
 use echolot_http::Body;
 use echolot_mcp_client::Prepared as Call;
-use echolot_mcp_client::{Attendant as ServerRequestHandler, Connection, Outcome, Sink};
+use echolot_mcp_client::{ServerRequestHandler, Connection, Outcome, Sink};
 use echolot_policy::{ApprovedConcerns, Permit, SendStage, concern_of_change};
 use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
 use echolot_proto::send::McpError;
