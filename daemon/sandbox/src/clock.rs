@@ -4,23 +4,24 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::Fault;
+use crate::SandboxFault;
 
 /// The time that the current piece of work has left. Clones share it.
 #[derive(Clone)]
-pub struct Clock(Rc<State>);
+pub struct SandboxClock(Rc<ClockState>);
 
-struct State {
+struct ClockState {
     limit: Duration,
     deadline: Cell<Instant>,
     cancelled: Box<dyn Fn() -> bool>,
-    stopped: RefCell<Option<Fault>>,
+    /// Why the work was stopped. It stays set, so that code which catches the interruption is stopped again.
+    stopped: RefCell<Option<SandboxFault>>,
 }
 
-impl Clock {
+impl SandboxClock {
     pub(crate) fn new(limit: Duration, cancelled: impl Fn() -> bool + 'static) -> Self {
         let deadline = Cell::new(Instant::now() + limit);
-        Self(Rc::new(State { limit, deadline, cancelled: Box::new(cancelled), stopped: RefCell::new(None) }))
+        Self(Rc::new(ClockState { limit, deadline, cancelled: Box::new(cancelled), stopped: RefCell::new(None) }))
     }
 
     /// Does something of the host's, such as waiting for a response, without counting its time.
@@ -41,22 +42,26 @@ impl Clock {
     }
 
     /// Fails once the time is up or the work is cancelled, and the current `run` then ends with that fault.
-    pub fn check(&self) -> Result<(), Fault> {
+    pub fn check(&self) -> Result<(), SandboxFault> {
         let mut stopped = self.0.stopped.borrow_mut();
         if stopped.is_none() {
             if (self.0.cancelled)() {
-                *stopped = Some(Fault::Cancelled);
+                *stopped = Some(SandboxFault::Cancelled);
             } else if self.remaining().is_zero() {
-                *stopped = Some(Fault::Time(self.0.limit));
+                *stopped = Some(SandboxFault::Time(self.0.limit));
             }
         }
-        stopped.clone().map_or(Ok(()), Err)
+        match &*stopped {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(()),
+        }
     }
 
-    pub(crate) fn stopped(&self) -> Option<Fault> {
+    pub(crate) fn stopped(&self) -> Option<SandboxFault> {
         self.0.stopped.borrow().clone()
     }
 
+    /// Gives the next piece of work the whole time limit.
     pub(crate) fn restart(&self) {
         self.0.deadline.set(Instant::now() + self.0.limit);
         self.0.stopped.take();

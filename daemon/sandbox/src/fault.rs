@@ -1,45 +1,47 @@
-//! Why code did not finish.
+//! Describes why code did not finish, and where.
 
 use std::fmt;
 use std::time::Duration;
 
 use rquickjs::{Coerced, Ctx, Value};
 
-use crate::Limits;
+use crate::SandboxLimits;
 
+/// Why a piece of work in a sandbox did not finish.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum SandboxFault {
     /// The code threw, or does not parse.
-    Thrown(Thrown),
-    /// It ran for longer than this.
+    Thrown(ThrownValue),
+    /// The code ran for longer than this limit.
     Time(Duration),
-    /// It needed more bytes than these.
+    /// The code needed more bytes than this limit.
     Memory(usize),
-    /// Its calls nested too deeply.
+    /// The code's calls nested too deeply.
     Stack,
     Cancelled,
 }
 
+/// What code has thrown, copied out of the sandbox.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Thrown {
-    /// Such as `TypeError`. Empty if what was thrown is not an error.
+pub struct ThrownValue {
+    /// The error's name, such as `TypeError`. It is empty if what was thrown is not an error.
     pub name: String,
     pub message: String,
-    /// The calls that led there, innermost first.
-    pub stack: Vec<Position>,
+    /// The calls that led to the throw, the innermost first.
+    pub stack: Vec<CodePosition>,
 }
 
-/// Lines and columns count from 1.
+/// A position in JavaScript source. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Position {
+pub struct CodePosition {
     pub file: String,
     pub line: u32,
     pub column: u32,
 }
 
-impl Fault {
-    /// Takes the pending exception, if `error` stands for one.
-    pub(crate) fn caught(ctx: &Ctx<'_>, error: rquickjs::Error, limits: &Limits) -> Self {
+impl SandboxFault {
+    /// Returns the fault that a failed call into QuickJS means, and takes the pending exception if there is one.
+    pub(crate) fn caught(ctx: &Ctx<'_>, error: rquickjs::Error, limits: &SandboxLimits) -> Self {
         match error {
             rquickjs::Error::Exception => Self::of(&ctx.catch(), limits),
             rquickjs::Error::Allocation => Self::Memory(limits.memory),
@@ -47,13 +49,13 @@ impl Fault {
         }
     }
 
-    /// What a thrown value, or the reason of a rejected promise, means.
-    pub fn of(value: &Value<'_>, limits: &Limits) -> Self {
+    /// Returns the fault that a thrown value, or the reason of a rejected promise, means.
+    pub fn of(value: &Value<'_>, limits: &SandboxLimits) -> Self {
         // Without the memory for an error, QuickJS throws null.
         if value.is_null() {
             return Self::Memory(limits.memory);
         }
-        let thrown = Thrown::of(value);
+        let thrown = ThrownValue::of(value);
         match (thrown.name.as_str(), thrown.message.as_str()) {
             ("InternalError", message) if message.is_empty() || message.starts_with("out of memory") => {
                 Self::Memory(limits.memory)
@@ -64,40 +66,50 @@ impl Fault {
     }
 }
 
-impl From<rquickjs::Error> for Fault {
+impl From<rquickjs::Error> for SandboxFault {
     fn from(error: rquickjs::Error) -> Self {
         let message = match error {
             rquickjs::Error::WouldBlock => "it waits for a promise that nothing will resolve".to_owned(),
             rquickjs::Error::InvalidString(_) => "it contains a NUL character".to_owned(),
             other => other.to_string(),
         };
-        Self::Thrown(Thrown { message, ..Thrown::default() })
+        Self::Thrown(ThrownValue { message, ..ThrownValue::default() })
     }
 }
 
-impl Thrown {
+impl ThrownValue {
     pub fn of(value: &Value<'_>) -> Self {
-        let property = |name: &str| or_nothing(value.ctx(), value.as_object()?.get::<_, Option<String>>(name))?;
-        let whole = || or_nothing(value.ctx(), value.get::<Coerced<String>>()).map(|text| text.0);
-        Self {
-            name: property("name").unwrap_or_default(),
-            message: property("message").or_else(whole).unwrap_or_default(),
-            stack: Position::all_in(&property("stack").unwrap_or_default()),
-        }
+        let name = text_property(value, "name").unwrap_or_default();
+        let message = text_property(value, "message").or_else(|| coerced_text(value)).unwrap_or_default();
+        let stack = text_property(value, "stack").unwrap_or_default();
+        Self { name, message, stack: CodePosition::all_in(&stack) }
     }
 
-    /// Where it was thrown.
-    pub fn position(&self) -> Option<&Position> {
+    /// Returns where the value was thrown.
+    pub fn position(&self) -> Option<&CodePosition> {
         self.stack.first()
     }
 }
 
-/// Reading a thrown value can throw in turn, and that must not stay pending.
-fn or_nothing<T>(ctx: &Ctx<'_>, result: rquickjs::Result<T>) -> Option<T> {
-    result.inspect_err(|_| drop(ctx.catch())).ok()
+fn text_property(value: &Value<'_>, name: &str) -> Option<String> {
+    let property = value.as_object()?.get::<_, Option<String>>(name);
+    clear_exception(value.ctx(), property)?
 }
 
-impl Position {
+fn coerced_text(value: &Value<'_>) -> Option<String> {
+    let Coerced(text) = clear_exception(value.ctx(), value.get::<Coerced<String>>())?;
+    Some(text)
+}
+
+/// Turns a failed read into `None`. Reading a thrown value can throw in turn, and that exception must not stay pending.
+fn clear_exception<T>(ctx: &Ctx<'_>, result: rquickjs::Result<T>) -> Option<T> {
+    if result.is_err() {
+        ctx.catch();
+    }
+    result.ok()
+}
+
+impl CodePosition {
     /// Reads an error's `stack`, whose lines are `at name (file:1:2)` or `at file:1:2`.
     pub fn all_in(stack: &str) -> Vec<Self> {
         stack.lines().filter_map(Self::in_frame).collect()
@@ -115,8 +127,8 @@ impl Position {
     }
 }
 
-/// Worded to follow the name of what ran and a colon.
-impl fmt::Display for Fault {
+/// The text is worded to follow the name of what ran and a colon.
+impl fmt::Display for SandboxFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Thrown(thrown) => thrown.fmt(f),
@@ -128,7 +140,7 @@ impl fmt::Display for Fault {
     }
 }
 
-impl fmt::Display for Thrown {
+impl fmt::Display for ThrownValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.name.as_str() {
             "" => f.write_str(&self.message),
@@ -137,10 +149,10 @@ impl fmt::Display for Thrown {
     }
 }
 
-impl fmt::Display for Position {
+impl fmt::Display for CodePosition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.file, self.line, self.column)
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for SandboxFault {}

@@ -1,4 +1,4 @@
-//! JSON in and out. An integer that a JavaScript number would round crosses as a `BigInt`.
+//! Carries JSON into a sandbox and out. An integer that a JavaScript number would round crosses as a `BigInt`.
 
 use rquickjs::{Ctx, Exception, Function, Value};
 use serde_json::Value as Json;
@@ -16,15 +16,17 @@ pub(crate) fn install(ctx: &Ctx<'_>) -> rquickjs::Result<()> {
     ctx.eval(WRITE_BIG_INTEGERS)
 }
 
+/// Copies JSON into the sandbox.
 pub fn to_js<'js>(ctx: &Ctx<'js>, json: &Json) -> rquickjs::Result<Value<'js>> {
     if has_large_integer(json) {
-        ctx.eval::<Function<'js>, _>(PARSE_EXACTLY)?.call((json.to_string(),))
+        let parse: Function<'js> = ctx.eval(PARSE_EXACTLY)?;
+        parse.call((json.to_string(),))
     } else {
         ctx.json_parse(json.to_string())
     }
 }
 
-/// What `JSON.stringify` makes of a value, with `null` for `undefined` or a function. Throws on a cycle.
+/// Copies a value out as `JSON.stringify` sees it, with `null` for `undefined` or a function. Throws on a cycle.
 pub fn from_js(value: Value<'_>) -> rquickjs::Result<Json> {
     let ctx = value.ctx().clone();
     let Some(text) = ctx.json_stringify(value)? else { return Ok(Json::Null) };
@@ -36,8 +38,8 @@ fn has_large_integer(json: &Json) -> bool {
     match json {
         Json::Number(number) => {
             let digits = number.as_str().trim_start_matches('-');
-            digits.bytes().all(|byte| byte.is_ascii_digit())
-                && !digits.parse::<u64>().is_ok_and(|magnitude| magnitude <= MAX_SAFE_INTEGER)
+            let is_integer = digits.bytes().all(|byte| byte.is_ascii_digit());
+            is_integer && !digits.parse::<u64>().is_ok_and(|magnitude| magnitude <= MAX_SAFE_INTEGER)
         }
         Json::Array(items) => items.iter().any(has_large_integer),
         Json::Object(fields) => fields.values().any(has_large_integer),

@@ -1,3 +1,6 @@
+//! Tests that the limits hold, and that errors and JSON cross intact.
+
+use std::thread;
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -6,20 +9,20 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 
-const SMALL: Limits = Limits { memory: 8 << 20, stack: 256 << 10, time: Duration::from_secs(60) };
-const BRIEF: Limits = Limits { time: Duration::from_millis(200), ..Limits::DEFAULT };
+const SMALL: SandboxLimits = SandboxLimits { memory: 8 << 20, stack: 256 << 10, time: Duration::from_secs(60) };
+const BRIEF: SandboxLimits = SandboxLimits { time: Duration::from_millis(200), ..SandboxLimits::DEFAULT };
 
-fn value_in(sandbox: &Sandbox, source: &str) -> Result<Json, Fault> {
+fn value_in(sandbox: &Sandbox, source: &str) -> Result<Json, SandboxFault> {
     sandbox.run(|ctx| from_js(settle(eval(ctx, "my (own).js", source)?)?))
 }
 
-fn value_of(limits: Limits, source: &str) -> Result<Json, Fault> {
+fn value_of(limits: SandboxLimits, source: &str) -> Result<Json, SandboxFault> {
     value_in(&Sandbox::new(limits, || false).unwrap(), source)
 }
 
-fn thrown_by(source: &str) -> Thrown {
+fn thrown_by(source: &str) -> ThrownValue {
     match value_of(SMALL, source) {
-        Err(Fault::Thrown(thrown)) => thrown,
+        Err(SandboxFault::Thrown(thrown)) => thrown,
         other => panic!("{source} gave {other:?}"),
     }
 }
@@ -34,20 +37,20 @@ fn endless_work_stops_however_it_resists() {
         "new Promise(() => { for (;;) {} }).catch(() => 1)",
         "throw { get message() { for (;;) {} } }",
     ] {
-        assert_eq!(value_of(BRIEF, source), Err(Fault::Time(BRIEF.time)), "{source}");
+        assert_eq!(value_of(BRIEF, source), Err(SandboxFault::Time(BRIEF.time)), "{source}");
     }
 }
 
 #[test]
 fn each_piece_of_work_has_its_own_time() {
     let sandbox = Sandbox::new(BRIEF, || false).unwrap();
-    assert_eq!(value_in(&sandbox, "var kept = 1; for (;;) {}"), Err(Fault::Time(BRIEF.time)));
+    assert_eq!(value_in(&sandbox, "var kept = 1; for (;;) {}"), Err(SandboxFault::Time(BRIEF.time)));
     assert_eq!(value_in(&sandbox, "kept + 1"), Ok(json!(2)));
 }
 
 #[test]
 fn a_pause_does_not_count() {
-    let clock = Clock::new(BRIEF.time, || false);
+    let clock = SandboxClock::new(BRIEF.time, || false);
     clock.pause(|| thread::sleep(BRIEF.time));
     assert_eq!(clock.check(), Ok(()));
 }
@@ -56,16 +59,16 @@ fn a_pause_does_not_count() {
 fn cancelling_stops_the_work() {
     let polls = std::cell::Cell::new(0);
     let sandbox = Sandbox::new(SMALL, move || polls.replace(polls.get() + 1) > 5).unwrap();
-    assert_eq!(value_in(&sandbox, "for (;;) {}"), Err(Fault::Cancelled));
+    assert_eq!(value_in(&sandbox, "for (;;) {}"), Err(SandboxFault::Cancelled));
 }
 
 #[test]
 fn memory_and_stack_are_limited() {
     for source in ["new ArrayBuffer(1e9)", "const all = []; for (;;) all.push({})", "let a; for (;;) a = { a }"] {
-        assert_eq!(value_of(SMALL, source), Err(Fault::Memory(SMALL.memory)), "{source}");
+        assert_eq!(value_of(SMALL, source), Err(SandboxFault::Memory(SMALL.memory)), "{source}");
     }
     for source in ["(function again() { again() })()", "JSON.parse('['.repeat(1e6))"] {
-        assert_eq!(value_of(SMALL, source), Err(Fault::Stack), "{source}");
+        assert_eq!(value_of(SMALL, source), Err(SandboxFault::Stack), "{source}");
     }
 }
 
@@ -97,6 +100,6 @@ proptest! {
     #[test]
     fn a_frame_gives_its_position(file in "[a-z][a-z :()/.]{0,20}", line: u32, column: u32) {
         let stack = format!("    at map (native)\n    at f ({file}:{line}:{column})\n    at {file}:{line}:{column}\n");
-        prop_assert_eq!(Position::all_in(&stack), vec![Position { file, line, column }; 2]);
+        prop_assert_eq!(CodePosition::all_in(&stack), vec![CodePosition { file, line, column }; 2]);
     }
 }
