@@ -1,14 +1,18 @@
-//! GraphQL: what an operation does, whether it fits a schema, and a schema from its introspection. It sends nothing.
+//! Reads GraphQL operations and schemas. It sends nothing.
+//!
+//! An [`OperationIntent`] says whether a document or a posted body only queries, which decides whether it needs an
+//! approval. A [`GraphqlSchema`] is read from the schema language, or from a server's answer to [`INTROSPECTION`]. It
+//! checks a query, and gives a [`GraphqlProblem`] for each mistake. [`syntax_problems`] does so without a schema.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
 mod introspection;
 mod operation;
+mod parser;
 mod schema;
+mod temporary;
 
 pub use introspection::INTROSPECTION;
-pub use operation::Intent;
-pub use schema::{Problem, Schema, syntax_problems};
-
-/// The parser recurses, and its own limit is too high for the stack of a task.
-fn parser() -> apollo_compiler::parser::Parser {
-    apollo_compiler::parser::Parser::new().recursion_limit(128)
-}
+pub use operation::OperationIntent;
+pub use schema::{GraphqlProblem, GraphqlSchema, syntax_problems};
+pub use temporary::*;
