@@ -1,4 +1,4 @@
-//! The shape of a JSON body in a few lines, so that a reader can write a query without seeing it all.
+//! Describes the shape of a JSON body in a few lines, so that a reader can write a query without seeing it all.
 
 use std::collections::BTreeSet;
 
@@ -6,37 +6,51 @@ use echolot_proto::text::shorten;
 use serde_json::Value;
 use struson::reader::{JsonReader, ValueType};
 
-use crate::Source;
-use crate::json::{self, Reader, Step, each_child};
+use crate::BodySource;
+use crate::json::{self, BodyReader, ReadResult, TopLevelValues, each_child};
 
 const MAX_DEPTH: usize = 6;
 const MAX_MEMBERS: usize = 40;
-/// Items of a list that are looked into. The rest are only counted.
+/// How many items of a list are looked into. The rest are only counted.
 const SAMPLED_ITEMS: usize = 50;
 const MAX_LENGTH: usize = 3_000;
 
-/// Such as `{items: [5000 × {id: number, note: null|string}]}`. `None` if the body is not JSON.
-pub fn outline(source: &dyn Source) -> Option<String> {
-    let mut shape = Shape::default();
-    let mut reader = json::reader(source.open(), false).ok()?;
+/// Returns the outline of a body, such as `{items: [5000 × {id: number, note: null|string}]}`, or `None` if the body is
+/// not JSON.
+pub fn outline(source: &dyn BodySource) -> Option<String> {
+    let mut shape = JsonShape::default();
+    let mut reader = json::reader(source.open(), TopLevelValues::One).ok()?;
     shape.learn(&mut reader, 0).ok()?;
     reader.consume_trailing_whitespace().ok()?;
-    let fitting = (1..=MAX_DEPTH).rev().map(|depth| shape.describe(depth)).find(|text| text.len() <= MAX_LENGTH);
-    Some(fitting.unwrap_or_else(|| shorten(&shape.describe(1), MAX_LENGTH)))
+    for depth in (1..=MAX_DEPTH).rev() {
+        let text = shape.describe(depth);
+        if text.len() <= MAX_LENGTH {
+            return Some(text);
+        }
+    }
+    Some(shorten(&shape.describe(1), MAX_LENGTH))
 }
 
 /// Everything seen at one place, over all the items of the lists around it.
 #[derive(Default)]
-struct Shape {
+struct JsonShape {
     scalars: BTreeSet<&'static str>,
-    members: Option<Vec<(String, Shape)>>,
+    members: Option<Vec<(String, JsonShape)>>,
+    /// Whether an object had members that `members` has no room for.
     more_members: bool,
-    /// The longest list's length, and its items' shape.
-    items: Option<(usize, Box<Shape>)>,
+    list: Option<ListShape>,
 }
 
-impl Shape {
-    fn learn(&mut self, reader: &mut Reader, depth: usize) -> Step<()> {
+/// The lists seen at one place.
+#[derive(Default)]
+struct ListShape {
+    longest: usize,
+    items: Box<JsonShape>,
+}
+
+impl JsonShape {
+    /// Adds the reader's next value to the shape.
+    fn learn(&mut self, reader: &mut BodyReader, depth: usize) -> ReadResult<()> {
         let scalar = match reader.peek()? {
             ValueType::Object => return self.learn_object(reader, depth),
             ValueType::Array => return self.learn_list(reader, depth),
@@ -49,7 +63,7 @@ impl Shape {
         Ok(reader.skip_value()?)
     }
 
-    fn learn_object(&mut self, reader: &mut Reader, depth: usize) -> Step<()> {
+    fn learn_object(&mut self, reader: &mut BodyReader, depth: usize) -> ReadResult<()> {
         let members = self.members.get_or_insert_default();
         each_child(reader, |reader, name| {
             let name = name.unwrap_or_default();
@@ -59,15 +73,15 @@ impl Shape {
                 return Ok(reader.skip_value()?);
             }
             let index = known.unwrap_or_else(|| {
-                members.push((name, Shape::default()));
+                members.push((name, JsonShape::default()));
                 members.len() - 1
             });
             members[index].1.learn(reader, depth + 1)
         })
     }
 
-    fn learn_list(&mut self, reader: &mut Reader, depth: usize) -> Step<()> {
-        let (longest, items) = self.items.get_or_insert_default();
+    fn learn_list(&mut self, reader: &mut BodyReader, depth: usize) -> ReadResult<()> {
+        let ListShape { longest, items } = self.list.get_or_insert_default();
         let mut length = 0;
         each_child(reader, |reader, _| {
             length += 1;
@@ -80,23 +94,38 @@ impl Shape {
         })
     }
 
+    /// Lists the types that were seen, with the members of objects down to `depth`.
     fn describe(&self, depth: usize) -> String {
-        let object = self.members.as_ref().map(|members| {
-            let member = |(name, shape): &(String, Shape)| format!("{}: {}", key(name), shape.describe(depth - 1));
-            let shown = members.iter().filter(|_| depth > 0).map(member);
-            let more = (self.more_members || (depth == 0 && !members.is_empty())).then(|| "…".to_owned());
-            format!("{{{}}}", shown.chain(more).collect::<Vec<_>>().join(", "))
-        });
-        let list = self.items.as_ref().map(|(length, items)| match length {
-            0 => "[]".to_owned(),
-            _ => format!("[{length} × {}]", items.describe(depth.saturating_sub(1))),
-        });
-        let kinds: Vec<_> = self.scalars.iter().map(|kind| (*kind).to_owned()).chain(object).chain(list).collect();
-        if kinds.is_empty() { "…".to_owned() } else { kinds.join("|") }
+        let mut types: Vec<_> = self.scalars.iter().map(|scalar| (*scalar).to_owned()).collect();
+        if let Some(members) = &self.members {
+            types.push(self.describe_object(members, depth));
+        }
+        match &self.list {
+            Some(ListShape { longest: 0, .. }) => types.push("[]".to_owned()),
+            Some(ListShape { longest, items }) => {
+                types.push(format!("[{longest} × {}]", items.describe(depth.saturating_sub(1))));
+            }
+            None => {}
+        }
+        if types.is_empty() { "…".to_owned() } else { types.join("|") }
+    }
+
+    fn describe_object(&self, members: &[(String, JsonShape)], depth: usize) -> String {
+        let mut shown = Vec::new();
+        if depth > 0 {
+            for (name, shape) in members {
+                shown.push(format!("{}: {}", key_text(name), shape.describe(depth - 1)));
+            }
+        }
+        if self.more_members || shown.len() < members.len() {
+            shown.push("…".to_owned());
+        }
+        format!("{{{}}}", shown.join(", "))
     }
 }
 
-fn key(name: &str) -> String {
+/// Returns a member's name as an outline shows it: in quotes unless it is one word.
+fn key_text(name: &str) -> String {
     let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     if is_plain { shorten(name, 60) } else { Value::from(shorten(name, 60)).to_string() }
 }

@@ -4,148 +4,199 @@ use echolot_proto::Result;
 use serde_json::Value;
 use struson::reader::{JsonReader, ValueType};
 
-use crate::json::{self, Budget, Reader, Stop, each_child};
-use crate::path::{Segment, Step, is_singular, spelled};
-use crate::{JsonPath, Matches, Source, Window};
+use crate::json::{self, BodyReader, MemoryBudget, ReadError, ReadResult, TopLevelValues, each_child};
+use crate::path::{PathSegment, SegmentSelector, is_singular, spelled};
+use crate::{BodySource, JsonPath, MatchWindow, QueryMatches};
 
-/// Up to here the library gets the whole body.
+/// The size of the largest body that is parsed whole.
 const MAX_UNSTREAMED: u64 = 512 << 10;
 
-/// A body that is small enough is parsed once.
-pub(crate) enum Body<'a> {
+/// The body that a path runs on. One that is small enough is parsed once, however many walks the path takes.
+pub(crate) enum QueriedBody<'a> {
     Parsed(Value),
-    Streamed(&'a dyn Source),
+    Streamed(&'a dyn BodySource),
 }
 
 impl JsonPath {
-    pub fn select(&self, source: &dyn Source, window: Window) -> Result<Matches> {
+    /// Runs the path on a body. A last `.length` that matches no member counts what comes before it.
+    pub fn select(&self, source: &dyn BodySource, window: MatchWindow) -> Result<QueryMatches> {
         let body = if source.size() > MAX_UNSTREAMED {
-            Body::Streamed(source)
+            QueriedBody::Streamed(source)
         } else {
-            Body::Parsed(json::whole_json(source)?)
+            QueriedBody::Parsed(json::whole_json(source)?)
         };
         let matches = select(&self.segments, &body, window)?;
         match self.segments.split_last() {
-            Some((last, parent)) if matches.count == Some(0) && last.step == Step::Name("length".into()) => {
-                let kept: Vec<_> = length(parent, &body)?.into_iter().map(Value::from).collect();
-                Ok(Matches { count: Some(kept.len()), kept, last_is_partial: false })
+            Some((last, parent))
+                if matches.count == Some(0) && last.selector == SegmentSelector::Name("length".into()) =>
+            {
+                let kept = match length(parent, &body)? {
+                    Some(length) => vec![Value::from(length)],
+                    None => Vec::new(),
+                };
+                Ok(QueryMatches { count: Some(kept.len()), kept, last_is_partial: false })
             }
             _ => Ok(matches),
         }
     }
 }
 
-/// The length of the one list or text that the path leads to, or else the number of its matches.
-fn length(path: &[Segment], body: &Body) -> Result<Option<usize>> {
-    let count = |path: &[Segment]| Ok(select(path, body, Window { skip: 0, memory: 0 })?.count);
-    if !is_singular(path) {
-        return count(path);
+pub(crate) fn select(path: &[PathSegment], body: &QueriedBody, window: MatchWindow) -> Result<QueryMatches> {
+    let mut walk = PathWalk {
+        path,
+        queries: Vec::new(),
+        skip: window.skip,
+        budget: MemoryBudget::new(window.memory),
+        kept: Vec::new(),
+        count: 0,
+    };
+    match body {
+        QueriedBody::Parsed(root) if is_plain(path) => {
+            if let Some(found) = look_up(path, root) {
+                walk.keep(found);
+            }
+        }
+        QueriedBody::Parsed(root) => {
+            walk.queries.push(compile(path)?);
+            walk.in_memory(root, 0);
+        }
+        QueriedBody::Streamed(source) => {
+            for start in 0..=path.len() {
+                walk.queries.push(compile(&path[start..])?);
+            }
+            if path.iter().any(PathSegment::needs_root) {
+                walk.in_memory(&json::whole_json(*source)?, 0);
+            } else {
+                let mut reader = json::reader(source.open(), TopLevelValues::One)?;
+                walk.stream(&mut reader, 0)?;
+                reader.consume_trailing_whitespace().map_err(ReadError::from)?;
+            }
+        }
     }
-    if let Some(Some(Value::Array(items))) = look_up(path, body) {
+    Ok(QueryMatches { kept: walk.kept, count: Some(walk.count), last_is_partial: walk.budget.overrun })
+}
+
+/// Returns the length of the one list or text that the path leads to, or else the number of its matches.
+fn length(path: &[PathSegment], body: &QueriedBody) -> Result<Option<usize>> {
+    if !is_singular(path) {
+        return count_matches(path, body);
+    }
+    if let QueriedBody::Parsed(root) = body
+        && is_plain(path)
+        && let Some(Value::Array(items)) = look_up(path, root)
+    {
         return Ok(Some(items.len()));
     }
-    let found = select(path, body, Window { skip: 0, memory: 1 << 20 })?;
+    let found = select(path, body, MatchWindow { skip: 0, memory: 1 << 20 })?;
     match found.kept.first() {
         Some(Value::Array(items)) if !found.last_is_partial => Ok(Some(items.len())),
-        Some(Value::Array(_) | Value::Object(_)) => count(&JsonPath::parse(&(spelled(path) + "[*]"))?.segments),
+        Some(Value::Array(_) | Value::Object(_)) => {
+            let children = JsonPath::parse(&(spelled(path) + "[*]"))?;
+            count_matches(&children.segments, body)
+        }
         Some(Value::String(text)) => Ok(Some(text.chars().count())),
         _ => Ok(None),
     }
 }
 
-pub(crate) fn select(path: &[Segment], body: &Body, window: Window) -> Result<Matches> {
-    let compile =
-        |start| serde_json_path::JsonPath::parse(&spelled(&path[start..])).map_err(echolot_proto::Error::internal);
-    let looked_up = look_up(path, body);
-    let starts = if matches!(body, Body::Parsed(_)) { usize::from(looked_up.is_none()) } else { path.len() + 1 };
-    let rests = (0..starts).map(compile).collect::<Result<_>>()?;
-    let mut walk =
-        Walk { path, rests, skip: window.skip, budget: Budget::new(window.memory), kept: Vec::new(), count: 0 };
-    match body {
-        Body::Parsed(value) => match looked_up {
-            Some(found) => walk.keep(found),
-            None => walk.in_memory(value, 0),
-        },
-        Body::Streamed(source) if path.iter().any(Segment::needs_root) => {
-            walk.in_memory(&json::whole_json(*source)?, 0)
-        }
-        Body::Streamed(source) => {
-            let mut reader = json::reader(source.open(), false)?;
-            walk.stream(&mut reader, 0)?;
-            reader.consume_trailing_whitespace().map_err(Stop::from)?;
-        }
+fn count_matches(path: &[PathSegment], body: &QueriedBody) -> Result<Option<usize>> {
+    Ok(select(path, body, MatchWindow { skip: 0, memory: 0 })?.count)
+}
+
+fn is_plain(path: &[PathSegment]) -> bool {
+    path.iter().all(PathSegment::is_plain)
+}
+
+/// Follows a path of plain names and indexes, which needs no library.
+fn look_up<'a>(path: &[PathSegment], root: &'a Value) -> Option<&'a Value> {
+    let mut value = root;
+    for segment in path {
+        value = match &segment.selector {
+            SegmentSelector::Name(name) => value.get(name)?,
+            SegmentSelector::Index(index) => value.get(index)?,
+            _ => return None,
+        };
     }
-    Ok(Matches { kept: walk.kept, count: Some(walk.count), last_is_partial: walk.budget.overrun })
+    Some(value)
 }
 
-/// What a plain path leads to in a parsed body, if anything. `None` for other paths and bodies.
-fn look_up<'a>(path: &[Segment], body: &'a Body) -> Option<Option<&'a Value>> {
-    let Body::Parsed(root) = body else { return None };
-    let enter = |value: &'a Value, segment: &Segment| match &segment.step {
-        Step::Name(name) => value.get(name),
-        Step::Index(index) => value.get(index),
-        _ => None,
-    };
-    path.iter().all(Segment::is_plain).then(|| path.iter().try_fold(root, enter))
+fn compile(path: &[PathSegment]) -> Result<serde_json_path::JsonPath> {
+    serde_json_path::JsonPath::parse(&spelled(path)).map_err(echolot_proto::Error::internal)
 }
 
-struct Walk<'a> {
-    path: &'a [Segment],
-    /// For each segment, the path from there on.
-    rests: Vec<serde_json_path::JsonPath>,
+/// One walk of a path through a body, with the matches so far.
+struct PathWalk<'a> {
+    path: &'a [PathSegment],
+    /// For each segment, the library's query for the path from there on. Only those that the walk may need are there.
+    queries: Vec<serde_json_path::JsonPath>,
     skip: usize,
-    budget: Budget,
+    budget: MemoryBudget,
     kept: Vec<Value>,
     count: usize,
 }
 
-impl Walk<'_> {
-    /// Applies the segments from `at` on to the reader's next value.
-    fn stream(&mut self, reader: &mut Reader, at: usize) -> json::Step<()> {
-        let Some(segment) = self.path.get(at) else {
-            if !self.wants_next() {
+impl PathWalk<'_> {
+    /// Applies the segments from `start` on to the reader's next value.
+    fn stream(&mut self, reader: &mut BodyReader, start: usize) -> ReadResult<()> {
+        let Some(segment) = self.path.get(start) else {
+            if !self.count_match() {
                 return Ok(reader.skip_value()?);
             }
             let value = self.budget.read(reader)?;
             self.kept.push(value);
             return Ok(());
         };
-        if segment.step == Step::Other && matches!(reader.peek()?, ValueType::Array | ValueType::Object) {
-            return json::read_whole(reader).map(|value| self.in_memory(&value, at));
+        if segment.selector == SegmentSelector::Other && matches!(reader.peek()?, ValueType::Array | ValueType::Object)
+        {
+            self.in_memory(&json::read_whole(reader)?, start);
+            return Ok(());
         }
-        let mut indexes = 0..;
+        let next = start + 1;
+        let mut position = 0;
         each_child(reader, |reader, name| {
-            let index = indexes.next().filter(|_| name.is_none());
-            match &segment.step {
-                Step::Name(wanted) if name.as_ref() == Some(wanted) => self.stream(reader, at + 1),
-                Step::Index(wanted) if index == Some(*wanted) => self.stream(reader, at + 1),
-                Step::Slice(range) if index.is_some_and(|index| range.contains(&index)) => self.stream(reader, at + 1),
-                Step::Wildcard => self.stream(reader, at + 1),
-                Step::Filter => json::read_whole(reader).map(|child| self.in_memory(&vec![child].into(), at)),
-                Step::Descendant(wanted) if name.as_ref() == Some(wanted) => json::read_whole(reader).map(|child| {
-                    self.in_memory(&child, at + 1);
-                    self.in_memory(&child, at);
-                }),
-                Step::Descendant(_) => self.stream(reader, at),
-                _ => Ok(reader.skip_value()?),
+            let index = if name.is_none() { Some(position) } else { None };
+            position += 1;
+            match &segment.selector {
+                SegmentSelector::Name(wanted) if name.as_ref() == Some(wanted) => self.stream(reader, next)?,
+                SegmentSelector::Index(wanted) if index == Some(*wanted) => self.stream(reader, next)?,
+                SegmentSelector::Slice(range) if index.is_some_and(|index| range.contains(&index)) => {
+                    self.stream(reader, next)?
+                }
+                SegmentSelector::Wildcard => self.stream(reader, next)?,
+                SegmentSelector::Filter => {
+                    // A filter selects among children, so it gets each one in a list of its own.
+                    let child = json::read_whole(reader)?;
+                    self.in_memory(&Value::Array(vec![child]), start);
+                }
+                SegmentSelector::Descendant(wanted) if name.as_ref() == Some(wanted) => {
+                    let child = json::read_whole(reader)?;
+                    self.in_memory(&child, next);
+                    self.in_memory(&child, start);
+                }
+                SegmentSelector::Descendant(_) => self.stream(reader, start)?,
+                _ => reader.skip_value()?,
             }
+            Ok(())
         })
     }
 
-    fn in_memory(&mut self, value: &Value, at: usize) {
-        self.keep(self.rests[at].query(value));
-    }
-
-    fn keep<'a>(&mut self, all: impl IntoIterator<Item = &'a Value>) {
-        for found in all {
-            if self.wants_next() {
-                self.budget.charge(found);
-                self.kept.push(found.clone());
-            }
+    /// Has the library apply the segments from `start` on to a value.
+    fn in_memory(&mut self, value: &Value, start: usize) {
+        for found in self.queries[start].query(value) {
+            self.keep(found);
         }
     }
 
-    fn wants_next(&mut self) -> bool {
+    /// Counts a match that is in memory, and copies it if it falls into the window.
+    fn keep(&mut self, found: &Value) {
+        if self.count_match() {
+            self.budget.charge(found);
+            self.kept.push(found.clone());
+        }
+    }
+
+    /// Counts a match, and says whether it falls into the window.
+    fn count_match(&mut self) -> bool {
         self.count += 1;
         self.count > self.skip && self.budget.left > 0
     }

@@ -1,11 +1,13 @@
+//! Tests of JSONPath, outlines and text queries, also against the library that they must agree with.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{JsonPath, Window, outline, select, text};
+use crate::{JsonPath, MatchWindow, outline, select, text};
 
 fn query(body: &str, path: &str) -> Value {
-    JsonPath::parse(path).unwrap().select(&body.as_bytes(), Window::ALL).unwrap().kept.into()
+    JsonPath::parse(path).unwrap().select(&body.as_bytes(), MatchWindow::ALL).unwrap().kept.into()
 }
 
 #[test]
@@ -26,10 +28,10 @@ fn paths_are_read_as_people_type_them() {
 #[test]
 fn a_window_keeps_some_matches_and_counts_all() {
     let body = Value::from((0..200_000).collect::<Vec<_>>()).to_string();
-    let window = Window { skip: 10, memory: 300 };
+    let window = MatchWindow { skip: 10, memory: 300 };
     let matches = JsonPath::parse("$[*]").unwrap().select(&body.as_bytes(), window).unwrap();
     assert_eq!((Value::from(matches.kept), matches.count), (json!([10, 11, 12]), Some(200_000)));
-    let whole = JsonPath::parse("$").unwrap().select(&body.as_bytes(), Window { skip: 0, ..window }).unwrap();
+    let whole = JsonPath::parse("$").unwrap().select(&body.as_bytes(), MatchWindow { skip: 0, ..window }).unwrap();
     assert_eq!((Value::from(whole.kept), whole.last_is_partial), (json!([[0, 1]]), true));
 }
 
@@ -45,13 +47,16 @@ fn an_outline_merges_the_items_of_a_list() {
 #[test]
 fn a_search_finds_each_match_once_across_chunks() {
     let body = "needle-1234567 ".repeat(200_000);
-    let found =
-        text::search(&body.as_bytes(), &text::regex(r"\bneedle-(\d+) ").unwrap(), Window { skip: 199_999, memory: 1 });
+    let found = text::search(
+        &body.as_bytes(),
+        &text::regex(r"\bneedle-(\d+) ").unwrap(),
+        MatchWindow { skip: 199_999, memory: 1 },
+    );
     assert_eq!(
         found.unwrap().kept,
         [json!({"offset": 15 * 199_999, "match": "needle-1234567 ", "groups": ["1234567"]})]
     );
-    assert_eq!(text::search(&body.as_bytes(), &text::regex("^n").unwrap(), Window::ALL).unwrap().count, Some(1));
+    assert_eq!(text::search(&body.as_bytes(), &text::regex("^n").unwrap(), MatchWindow::ALL).unwrap().count, Some(1));
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
@@ -78,9 +83,10 @@ proptest! {
             texts
         };
         let expected = sorted(serde_json_path::JsonPath::parse(&path).unwrap().query(&body).all());
-        let (path, text) = (JsonPath::parse(&path).unwrap(), body.to_string());
-        for body in [select::Body::Streamed(&text.as_bytes()), select::Body::Parsed(body)] {
-            let found = select::select(&path.segments, &body, Window::ALL).unwrap();
+        let path = JsonPath::parse(&path).unwrap();
+        let text = body.to_string();
+        for body in [select::QueriedBody::Streamed(&text.as_bytes()), select::QueriedBody::Parsed(body)] {
+            let found = select::select(&path.segments, &body, MatchWindow::ALL).unwrap();
             prop_assert_eq!(&sorted(found.kept.iter().collect()), &expected);
         }
     }
@@ -89,14 +95,15 @@ proptest! {
     fn a_path_that_parses_runs_streamed_or_not(path in r#"[$.\[\]()?@'"\\*:,a1é -]{0,16}"#) {
         if let Ok(path) = JsonPath::parse(&path) {
             let body = r#"{"a":[1]}"#.as_bytes();
-            prop_assert!(path.select(&body, Window::ALL).is_ok());
-            prop_assert!(select::select(&path.segments, &select::Body::Streamed(&body), Window::ALL).is_ok());
+            prop_assert!(path.select(&body, MatchWindow::ALL).is_ok());
+            prop_assert!(select::select(&path.segments, &select::QueriedBody::Streamed(&body), MatchWindow::ALL).is_ok());
         }
     }
 
     #[test]
     fn pages_add_up_to_the_text(body in "[aé🔑]{0,30}", length in 1..9_usize) {
-        let (mut joined, mut next) = (String::new(), Some(0));
+        let mut joined = String::new();
+        let mut next = Some(0);
         while let Some(offset) = next {
             let page = text::page(&body.as_bytes(), offset, length).unwrap();
             joined += &page.text;

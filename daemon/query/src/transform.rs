@@ -1,9 +1,9 @@
-//! JSONata and TOON, run in a process of their own that serves one job after another.
+//! Runs JSONata and TOON in a process of their own that serves one job after another.
 //!
 //! Like a jq filter, a JSONata expression can ask for more memory than there is, which no process survives.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, ExitCode};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -16,7 +16,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::long_numbers::LongNumbers;
-use crate::worker::{self, MAX_GIGABYTES};
+#[allow(deprecated)]
+pub use crate::temporary::{Job, Worker};
+use crate::worker::{self, MAX_GIGABYTES, SpawnedWorker};
 
 /// A `main` that gets this as its only argument calls [`work`].
 pub const WORKER_ARGUMENT: &str = "--transform-worker";
@@ -24,106 +26,138 @@ pub const WORKER_ARGUMENT: &str = "--transform-worker";
 const MAX_TIME: Duration = Duration::from_secs(5);
 const MAX_RESULT: u64 = 20_000_000;
 
+/// One transformation, as it goes to the child process.
 #[derive(Serialize, Deserialize)]
-pub enum Job {
+pub enum TransformJob {
     Jsonata { expression: String, payload: Value },
     ToToon(Value),
     FromToon(String),
 }
 
-/// Its process starts with the first job, and ends when it is dropped.
-pub struct Worker {
+/// Runs jobs in a child process, which starts with the first job and ends when the worker is dropped.
+pub struct TransformWorker {
     program: PathBuf,
-    running: Option<Running>,
+    process: Option<WorkerProcess>,
 }
 
-struct Running {
-    process: Child,
+/// A live child process and its pipes. Dropping this kills it.
+struct WorkerProcess {
+    child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
 }
 
-impl Worker {
-    /// `program` is one of Echolot's binaries.
+/// What the child process answers to a job. An error is a sentence without its full stop.
+type JobResult = Result<Value, String>;
+
+impl TransformWorker {
+    /// Makes a worker that will start `program`, which is one of Echolot's binaries.
     pub fn new(program: PathBuf) -> Self {
-        Self { program, running: None }
+        Self { program, process: None }
     }
 
-    /// Blocks.
-    pub fn run(&mut self, job: &Job) -> Result<Value> {
-        let mut running = match self.running.take() {
-            Some(running) => running,
-            None => {
-                let (mut process, input, output) = worker::start(&self.program, WORKER_ARGUMENT)?;
-                // Its last words would fill the pipe, and only say that a limit was reached.
-                drop(process.stderr.take());
-                Running { process, input, output: BufReader::new(output) }
-            }
+    /// Runs a job, and blocks until it is done. After a job that passed a limit, the next one gets a new process.
+    pub fn run(&mut self, job: &TransformJob) -> Result<Value> {
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => WorkerProcess::start(&self.program)?,
         };
-        let (job, mut answer) = (serde_json::to_string(job).map_err(Error::internal)? + "\n", Vec::new());
-        let sent = running.input.write_all(job.as_bytes());
-        let read = sent.and_then(|()| running.output.by_ref().take(MAX_RESULT).read_until(b'\n', &mut answer));
-        let Some(answer) = read.ok().and_then(|_| serde_json::from_slice::<Result<Value, String>>(&answer).ok()) else {
-            let limits = format!(
-                "{} s, {MAX_GIGABYTES} GB of memory, its stack, or a result of {}",
-                MAX_TIME.as_secs(),
-                bytes(MAX_RESULT)
-            );
-            return Err(Error::new(Code::Limit, format!("The transformation was stopped at a limit: {limits}."))
-                .hint("Look for endless recursion, or give it less."));
-        };
-        self.running = Some(running);
-        answer.map_err(|message| Error::new(Code::Unfit, format!("{}.", shorten(message.trim_end_matches('.'), 400))))
+        let line = serde_json::to_string(job).map_err(Error::internal)? + "\n";
+        let result = process.exchange(&line).ok_or_else(stopped_at_limit)?;
+        self.process = Some(process);
+        result.map_err(|message| Error::new(Code::Unfit, format!("{}.", shorten(message.trim_end_matches('.'), 400))))
     }
 }
 
-impl Drop for Running {
+impl WorkerProcess {
+    fn start(program: &Path) -> Result<Self> {
+        let SpawnedWorker { mut child, input, output } = worker::start(program, WORKER_ARGUMENT)?;
+        // The pipe is closed, since the child's last words would fill it and only say that a limit was reached.
+        child.stderr = None;
+        Ok(Self { child, input, output: BufReader::new(output) })
+    }
+
+    /// Sends a job and reads its result. Returns `None` if the process has died or its result is too long.
+    fn exchange(&mut self, job_line: &str) -> Option<JobResult> {
+        self.input.write_all(job_line.as_bytes()).ok()?;
+        let mut result_line = Vec::new();
+        self.output.by_ref().take(MAX_RESULT).read_until(b'\n', &mut result_line).ok()?;
+        serde_json::from_slice(&result_line).ok()
+    }
+}
+
+impl Drop for WorkerProcess {
     fn drop(&mut self) {
-        let _ = (self.process.kill(), self.process.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
+fn stopped_at_limit() -> Error {
+    let seconds = MAX_TIME.as_secs();
+    let limits = format!("{seconds} s, {MAX_GIGABYTES} GB of memory, its stack, or a result of {}", bytes(MAX_RESULT));
+    Error::new(Code::Limit, format!("The transformation was stopped at a limit: {limits}."))
+        .hint("Look for endless recursion, or give it less.")
+}
+
+/// Writes a value as TOON, in the calling process.
 pub fn to_toon(value: &Value) -> Result<String, String> {
     toon_format::encode_default(value).map_err(|cause| format!("That cannot be written as TOON: {cause}"))
 }
 
-/// The worker: reads a job as one line of JSON, and answers with one.
+/// The `main` of the child process. It reads each job as one line of JSON, and answers with one.
 pub fn work() -> ExitCode {
-    worker::limit(None);
-    let (busy, changes) = mpsc::channel();
+    worker::limit_resources(None);
+    match serve_jobs() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) => ExitCode::FAILURE,
+    }
+}
+
+fn serve_jobs() -> io::Result<()> {
+    let watchdog = start_watchdog();
+    for line in io::stdin().lines() {
+        let job = serde_json::from_str(&line?).map_err(|cause| cause.to_string());
+        let _ = watchdog.send(());
+        let result_line = serde_json::to_string(&job.and_then(transform))? + "\n";
+        let _ = watchdog.send(());
+        io::stdout().write_all(result_line.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Starts a thread that ends the process when a job takes too long. It gets one message as a job begins, and one as
+/// that job ends.
+fn start_watchdog() -> mpsc::Sender<()> {
+    let (sender, messages) = mpsc::channel();
     std::thread::spawn(move || {
-        while changes.recv().is_ok() {
-            if changes.recv_timeout(MAX_TIME) == Err(RecvTimeoutError::Timeout) {
+        while messages.recv().is_ok() {
+            if messages.recv_timeout(MAX_TIME) == Err(RecvTimeoutError::Timeout) {
                 std::process::exit(1);
             }
         }
     });
-    let answer = |line: io::Result<String>| {
-        let job = serde_json::from_str(&line?).map_err(|cause| cause.to_string());
-        let _ = busy.send(());
-        let answer = serde_json::to_string(&job.and_then(transform))? + "\n";
-        let _ = busy.send(());
-        io::stdout().write_all(answer.as_bytes())
-    };
-    if io::stdin().lines().try_for_each(answer).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    sender
 }
 
-fn transform(job: Job) -> Result<Value, String> {
+fn transform(job: TransformJob) -> JobResult {
     match job {
-        Job::Jsonata { expression, mut payload } => {
-            let long_numbers = LongNumbers::of(&mut payload);
-            let compiled = Expression::compile(&expression)
-                .map_err(|cause| format!("The JSONata expression is not valid: {cause}"))?;
-            // Not through serde, which would give it each decimal as an object.
-            let payload = JValue::from(payload);
-            let result =
-                compiled.evaluate(&payload).map_err(|cause| format!("The JSONata expression failed: {cause}"))?;
-            let result = result.to_json_string().and_then(|text| serde_json::from_str(&text));
-            long_numbers.put_back(result.map_err(|cause| cause.to_string())?)
-        }
-        Job::ToToon(value) => to_toon(&value).map(Value::from),
-        Job::FromToon(text) => {
+        TransformJob::Jsonata { expression, payload } => evaluate_jsonata(&expression, payload),
+        TransformJob::ToToon(value) => to_toon(&value).map(Value::from),
+        TransformJob::FromToon(text) => {
             toon_format::decode_default(&text).map_err(|cause| format!("That is not valid TOON: {cause}"))
         }
     }
+}
+
+fn evaluate_jsonata(expression: &str, mut payload: Value) -> JobResult {
+    let long_numbers = LongNumbers::of(&mut payload);
+    let compiled =
+        Expression::compile(expression).map_err(|cause| format!("The JSONata expression is not valid: {cause}"))?;
+    // The payload does not go through serde, which would hand over each decimal as an object.
+    let payload = JValue::from(payload);
+    let result = compiled.evaluate(&payload).map_err(|cause| format!("The JSONata expression failed: {cause}"))?;
+    let text = result.to_json_string().map_err(|cause| cause.to_string())?;
+    let result = serde_json::from_str(&text).map_err(|cause| cause.to_string())?;
+    long_numbers.put_back(result)
 }

@@ -1,4 +1,4 @@
-//! A process for work that may not end, or may exhaust memory or the stack.
+//! Starts and limits a child process for work that may not end, or may exhaust memory or the stack.
 
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
@@ -6,23 +6,38 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use echolot_proto::{Error, Result};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
+/// The most memory that a worker may use.
 pub(crate) const MAX_GIGABYTES: u64 = 4;
 
-/// `program` is one of Echolot's binaries.
-pub(crate) fn start(program: &Path, argument: &str) -> Result<(Child, ChildStdin, ChildStdout)> {
-    let mut command = Command::new(program);
-    command.arg(argument).env_clear().current_dir("/");
-    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut worker =
-        started.map_err(|cause| Error::io(format_args!("start {} as a worker", program.display()), cause))?;
-    let pipes = worker.stdin.take().zip(worker.stdout.take());
-    pipes.map(|(input, output)| (worker, input, output)).ok_or_else(|| Error::internal("a worker has no pipes"))
+/// A worker that has just started. Its standard error is a pipe too, and is still in `child`.
+pub(crate) struct SpawnedWorker {
+    pub child: Child,
+    pub input: ChildStdin,
+    pub output: ChildStdout,
 }
 
-/// The worker calls this first. macOS takes the limit on memory and does not enforce it.
-pub(crate) fn limit(processor_seconds: Option<u64>) {
-    let always = [(Resource::As, MAX_GIGABYTES << 30), (Resource::Core, 0)];
-    for (resource, limit) in always.into_iter().chain(processor_seconds.map(|seconds| (Resource::Cpu, seconds))) {
-        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+/// Starts `program`, which is one of Echolot's binaries, with one argument and an empty environment.
+pub(crate) fn start(program: &Path, argument: &str) -> Result<SpawnedWorker> {
+    let mut command = Command::new(program);
+    command.arg(argument).env_clear().current_dir("/");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child =
+        command.spawn().map_err(|cause| Error::io(format_args!("start {} as a worker", program.display()), cause))?;
+    match (child.stdin.take(), child.stdout.take()) {
+        (Some(input), Some(output)) => Ok(SpawnedWorker { child, input, output }),
+        _ => Err(Error::internal("a worker has no pipes")),
     }
+}
+
+/// Limits the calling process, which a worker does first. macOS takes the limit on memory and does not enforce it.
+pub(crate) fn limit_resources(processor_seconds: Option<u64>) {
+    set_limit(Resource::As, MAX_GIGABYTES << 30);
+    set_limit(Resource::Core, 0);
+    if let Some(seconds) = processor_seconds {
+        set_limit(Resource::Cpu, seconds);
+    }
+}
+
+fn set_limit(resource: Resource, limit: u64) {
+    let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
 }

@@ -4,12 +4,12 @@ use jaq_json::Val;
 
 use super::json_text::describe;
 use super::numbers::{as_double, computed};
-use super::value::{Outcome, as_text, type_name};
+use super::val::{JqResult, as_text, type_name};
 
-/// jq refuses a longer result of `*`.
+/// The length from which jq refuses to repeat a string with `*`.
 const MAX_REPEATED_BYTES: f64 = i32::MAX as f64;
 
-pub(super) fn add(left: Val, right: Val) -> Outcome {
+pub(super) fn add(left: Val, right: Val) -> JqResult {
     if let Some((left, right)) = doubles(&left, &right) {
         return Ok(computed(left + right));
     }
@@ -22,7 +22,7 @@ pub(super) fn add(left: Val, right: Val) -> Outcome {
     }
 }
 
-pub(super) fn subtract(left: Val, right: Val) -> Outcome {
+pub(super) fn subtract(left: Val, right: Val) -> JqResult {
     match (doubles(&left, &right), &left, &right) {
         (Some((left, right)), ..) => Ok(computed(left - right)),
         (_, Val::Arr(_), Val::Arr(_)) => from_jaq(left - right),
@@ -30,7 +30,7 @@ pub(super) fn subtract(left: Val, right: Val) -> Outcome {
     }
 }
 
-pub(super) fn multiply(left: Val, right: Val) -> Outcome {
+pub(super) fn multiply(left: Val, right: Val) -> JqResult {
     if let Some((left, right)) = doubles(&left, &right) {
         return Ok(computed(left * right));
     }
@@ -48,7 +48,7 @@ pub(super) fn multiply(left: Val, right: Val) -> Outcome {
     }
 }
 
-pub(super) fn divide(left: Val, right: Val) -> Outcome {
+pub(super) fn divide(left: Val, right: Val) -> JqResult {
     match (doubles(&left, &right), &left, &right) {
         (Some((_, 0.0)), ..) => Err(cannot_be("divided because the divisor is zero", &left, &right)),
         (Some((left, right)), ..) => Ok(computed(left / right)),
@@ -57,8 +57,8 @@ pub(super) fn divide(left: Val, right: Val) -> Outcome {
     }
 }
 
-/// Both operands lose their fractions first.
-pub(super) fn remainder(left: Val, right: Val) -> Outcome {
+/// Computes `%`, for which both operands lose their fractions first.
+pub(super) fn remainder(left: Val, right: Val) -> JqResult {
     match doubles(&left, &right) {
         None => Err(cannot_be("divided (remainder)", &left, &right)),
         Some((dividend, divisor)) if dividend.is_nan() || divisor.is_nan() => Ok(computed(f64::NAN)),
@@ -69,8 +69,8 @@ pub(super) fn remainder(left: Val, right: Val) -> Outcome {
     }
 }
 
-/// A number keeps its digits, as in jq.
-pub(super) fn negate(value: Val) -> Outcome {
+/// Negates a number, which keeps its digits as in jq.
+pub(super) fn negate(value: Val) -> JqResult {
     if type_name(&value) == "number" {
         from_jaq(-value)
     } else {
@@ -78,14 +78,16 @@ pub(super) fn negate(value: Val) -> Outcome {
     }
 }
 
+/// Returns both operands as doubles, if both are numbers.
 fn doubles(left: &Val, right: &Val) -> Option<(f64, f64)> {
     as_double(left).zip(as_double(right))
 }
 
-fn from_jaq(result: jaq_json::ValR) -> Outcome {
+fn from_jaq(result: jaq_json::ValR) -> JqResult {
     result.map_err(|error| error.to_string())
 }
 
+/// Words jq's error for operands that an operator does not take.
 fn cannot_be(what: &str, left: &Val, right: &Val) -> String {
     format!("{} and {} cannot be {what}", describe(left), describe(right))
 }

@@ -6,23 +6,23 @@ use jaq_core::load::parse::Def;
 use jaq_core::load::{Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Exn, Filter, Vars};
 
-use super::builtins::{self, Data};
+use super::native::JaqData;
 use super::rewrite::Rewriter;
-use super::value::Value;
-use super::{json_text, syntax};
+use super::value::JqValue;
+use super::{builtins, json_text, syntax};
 
 /// jaq compiles only source text and definitions, so the rewritten filter is handed over as a definition of this name.
 const MAIN: &str = "_main";
 
-/// Writes each result as a line of JSON. Fails with a sentence that lacks its full stop.
+/// Runs a filter on a body, and writes each result as a line of JSON. Fails with a sentence that lacks its full stop.
 pub(super) fn run(code: &str, body: &[u8], output: &mut impl Write) -> Result<(), String> {
     let filter = compile(code)?;
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     // Several values in a row, as in NDJSON, are several inputs.
     for input in jaq_json::read::parse_many(body) {
         let input = input.map_err(|cause| format!("The body is not JSON: {cause}"))?;
-        let context = Ctx::<Data>::new(&filter.lut, Vars::new([]));
-        for result in filter.id.run((context, Value(input))) {
+        let context = Ctx::<JaqData>::new(&filter.lut, Vars::new([]));
+        for result in filter.id.run((context, JqValue(input))) {
             match result {
                 Ok(value) => writeln!(output, "{value}").map_err(|cause| cause.to_string())?,
                 Err(exception) => return outcome_of(exception),
@@ -32,7 +32,7 @@ pub(super) fn run(code: &str, body: &[u8], output: &mut impl Write) -> Result<()
     Ok(())
 }
 
-fn compile(code: &str) -> Result<Filter<Data>, String> {
+fn compile(code: &str) -> Result<Filter<JaqData>, String> {
     let arena = Arena::default();
     let rewriter = Rewriter::new(&arena);
     let main = Def { name: MAIN, args: Vec::new(), body: syntax::parse_filter(code)? };
@@ -47,8 +47,8 @@ fn compile(code: &str) -> Result<Filter<Data>, String> {
     })
 }
 
-/// Only `halt` ends a filter early and well.
-fn outcome_of(exception: Exn<Value>) -> Result<(), String> {
+/// Returns how a filter has ended that raised an exception. Only `halt` ends one early and well.
+fn outcome_of(exception: Exn<JqValue>) -> Result<(), String> {
     match exception.get_err().map_err(Exn::get_halt) {
         Ok(error) => Err(format!("The jq filter failed: {}", json_text::plain(&error.into_val().0))),
         Err(Ok(0)) => Ok(()),

@@ -1,4 +1,4 @@
-//! Values as text, and back, spelled as jq spells them.
+//! Writes values as text and reads them back, spelled as jq spells them.
 
 use std::fmt::{self, Write};
 
@@ -6,11 +6,12 @@ use jaq_json::Val;
 use serde::de::IgnoredAny;
 
 use super::numbers;
-use super::value::{Outcome, Value, as_text, type_name};
+use super::val::{JqResult, as_text, type_name};
 
 /// How many bytes of a value jq quotes in an error.
 const MAX_QUOTED: usize = 29;
 
+/// Writes a value as compact JSON.
 pub(super) fn write(output: &mut impl Write, value: &Val) -> fmt::Result {
     match value {
         Val::Null => output.write_str("null"),
@@ -42,7 +43,7 @@ pub(super) fn write(output: &mut impl Write, value: &Val) -> fmt::Result {
     }
 }
 
-/// Unlike `serde_json`, jq also escapes the character DEL.
+/// Writes a string in quotes. Unlike `serde_json`, jq also escapes the character DEL.
 fn write_string(output: &mut impl Write, text: &str) -> fmt::Result {
     let quoted = serde_json::to_string(text).map_err(|_| fmt::Error)?;
     if quoted.contains('\x7f') {
@@ -52,14 +53,19 @@ fn write_string(output: &mut impl Write, text: &str) -> fmt::Result {
     }
 }
 
-/// A string as it is, and anything else as JSON.
+/// Returns a string as it is, and anything else as JSON.
 pub(super) fn plain(value: &Val) -> String {
-    as_text(value).map_or_else(|| Value(value.clone()).to_string(), String::from)
+    if let Some(text) = as_text(value) {
+        return text.into_owned();
+    }
+    let mut json = String::new();
+    write(&mut json, value).expect("writing to a string does not fail");
+    json
 }
 
-/// A value's type and beginning, for an error's message: `array ([1,2])`.
+/// Returns a value's type and beginning for an error's message, as in `array ([1,2])`.
 pub(super) fn describe(value: &Val) -> String {
-    let mut beginning = Beginning(String::new());
+    let mut beginning = PrefixWriter(String::new());
     if write(&mut beginning, value).is_err() {
         let closing = match value {
             Val::Arr(_) => "]",
@@ -73,18 +79,18 @@ pub(super) fn describe(value: &Val) -> String {
     format!("{} ({})", type_name(value), beginning.0)
 }
 
-/// Fails once it is full, so that describing a large value takes no longer than describing a small one.
-struct Beginning(String);
+/// A writer that fails once it is full, so that describing a large value takes no longer than describing a small one.
+struct PrefixWriter(String);
 
-impl Write for Beginning {
+impl Write for PrefixWriter {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(&text[..text.ceil_char_boundary(MAX_QUOTED + 1)]);
         if self.0.len() > MAX_QUOTED { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
-/// `fromjson`.
-pub(super) fn parse(value: &Val) -> Outcome {
+/// Parses the JSON in a string, as `fromjson` does.
+pub(super) fn parse(value: &Val) -> JqResult {
     let text = as_text(value).ok_or_else(|| format!("{} only strings can be parsed", describe(value)))?;
     if let Some(number) = numbers::parse(text.trim_ascii()) {
         return Ok(number);

@@ -1,4 +1,4 @@
-//! jq filters, run in a process of their own.
+//! Runs jq filters in a process of their own.
 //!
 //! jq is a whole language: a filter can loop for ever, overflow the stack or ask for terabytes, and none of that can be
 //! caught inside the process that does it.
@@ -12,6 +12,7 @@ mod builtins;
 mod interpreter;
 mod json_text;
 mod math;
+mod native;
 mod numbers;
 mod paths;
 mod regex;
@@ -19,6 +20,7 @@ mod rewrite;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod val;
 mod value;
 
 use std::io::{self, BufRead, Read, Write};
@@ -29,20 +31,20 @@ use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
 use struson::reader::JsonReader;
 
-use crate::json::{self, Budget, Step};
-use crate::worker::{self, MAX_GIGABYTES};
-use crate::{Matches, Source, Window};
+use crate::json::{self, MemoryBudget, ReadResult, TopLevelValues};
+use crate::worker::{self, MAX_GIGABYTES, SpawnedWorker};
+use crate::{BodySource, MatchWindow, QueryMatches};
 
 /// A `main` that gets this as its only argument calls [`work`].
 pub const WORKER_ARGUMENT: &str = "--jq-worker";
 
 const MAX_SECONDS: u64 = 15;
 /// The worker's exit status when it has a message for the caller on its standard error.
-const REPORTED: u8 = 3;
+const EXIT_WITH_MESSAGE: u8 = 3;
 
-/// Runs `filter` in `program`, which is one of Echolot's binaries. Blocks.
-pub fn run(program: &Path, filter: &str, source: &dyn Source, window: Window) -> Result<Matches> {
-    let (mut worker, mut input, output) = worker::start(program, WORKER_ARGUMENT)?;
+/// Runs `filter` on a body in a child process, and blocks until that is done. `program` is one of Echolot's binaries.
+pub fn run(program: &Path, filter: &str, source: &dyn BodySource, window: MatchWindow) -> Result<QueryMatches> {
+    let SpawnedWorker { mut child, mut input, output } = worker::start(program, WORKER_ARGUMENT)?;
     let collected = std::thread::scope(|scope| {
         // Writing fails when the worker ends early, and its exit status then says why.
         scope.spawn(move || {
@@ -50,14 +52,15 @@ pub fn run(program: &Path, filter: &str, source: &dyn Source, window: Window) ->
             io::copy(&mut source.open(), &mut input)
         });
         let collected = collect(Box::new(output), window);
-        if !collected.as_ref().is_ok_and(|matches| matches.count.is_some()) {
-            let _ = worker.kill();
+        let has_read_all = collected.as_ref().is_ok_and(|matches| matches.count.is_some());
+        if !has_read_all {
+            let _ = child.kill();
         }
         collected
     });
-    let ended = worker.wait_with_output().map_err(|cause| Error::io("wait for jq", cause))?;
+    let ended = child.wait_with_output().map_err(|cause| Error::io("wait for jq", cause))?;
     match (collected, ended.status.code()) {
-        (_, Some(code)) if code == i32::from(REPORTED) => {
+        (_, Some(code)) if code == i32::from(EXIT_WITH_MESSAGE) => {
             Err(Error::usage(String::from_utf8_lossy(&ended.stderr)).hint("An example: .items | map(.price) | add"))
         }
         (Ok(matches), code) if matches.count.is_none() || code == Some(0) => Ok(matches),
@@ -73,11 +76,14 @@ pub fn run(program: &Path, filter: &str, source: &dyn Source, window: Window) ->
     }
 }
 
-/// A `null` is put before the results, since the reader cannot start on an empty stream.
-fn collect(output: Box<dyn Read + Send>, window: Window) -> Step<Matches> {
-    let mut reader = json::reader(Box::new(b"null ".chain(output)), true)?;
+/// Reads the worker's results, and stops at the first one that the window has no memory for.
+fn collect(output: Box<dyn Read + Send>, window: MatchWindow) -> ReadResult<QueryMatches> {
+    // A `null` is put before the results, since the reader cannot start on an empty stream.
+    let mut reader = json::reader(Box::new(b"null ".chain(output)), TopLevelValues::Many)?;
     reader.next_null()?;
-    let (mut budget, mut kept, mut count) = (Budget::new(window.memory), Vec::new(), 0);
+    let mut budget = MemoryBudget::new(window.memory);
+    let mut kept = Vec::new();
+    let mut count = 0;
     while reader.has_next()? {
         count += 1;
         if count <= window.skip {
@@ -85,28 +91,31 @@ fn collect(output: Box<dyn Read + Send>, window: Window) -> Step<Matches> {
         } else if budget.left > 0 {
             kept.push(budget.read(&mut reader)?);
         } else {
-            return Ok(Matches { kept, count: None, last_is_partial: budget.overrun });
+            return Ok(QueryMatches { kept, count: None, last_is_partial: budget.overrun });
         }
     }
-    Ok(Matches { kept, count: Some(count), last_is_partial: budget.overrun })
+    Ok(QueryMatches { kept, count: Some(count), last_is_partial: budget.overrun })
 }
 
-/// The worker: reads the filter as one line of JSON and then the body, and writes each result on a line.
+/// The `main` of the child process. It reads the filter as one line of JSON and then the body, and writes each result
+/// on a line.
 pub fn work() -> ExitCode {
-    worker::limit(Some(MAX_SECONDS));
-    match filter_input() {
+    worker::limit_resources(Some(MAX_SECONDS));
+    match run_filter_on_stdin() {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {
             let _ = write!(io::stderr(), "{}.", shorten(&message, 400));
-            ExitCode::from(REPORTED)
+            ExitCode::from(EXIT_WITH_MESSAGE)
         }
     }
 }
 
-fn filter_input() -> Result<(), String> {
+fn run_filter_on_stdin() -> Result<(), String> {
     let mut input = io::stdin().lock();
-    let (mut line, mut body) = (String::new(), Vec::new());
-    input.read_line(&mut line).and_then(|_| input.read_to_end(&mut body)).map_err(|cause| cause.to_string())?;
+    let mut line = String::new();
+    input.read_line(&mut line).map_err(|cause| cause.to_string())?;
+    let mut body = Vec::new();
+    input.read_to_end(&mut body).map_err(|cause| cause.to_string())?;
     let code: String = serde_json::from_str(&line).map_err(|cause| cause.to_string())?;
 
     let mut output = io::BufWriter::new(io::stdout().lock());

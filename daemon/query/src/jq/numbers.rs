@@ -12,6 +12,7 @@ pub(super) fn as_double(value: &Val) -> Option<f64> {
     jaq_std::ValT::as_f64(value)
 }
 
+/// Makes a value of a computed double. A whole one is stored as an integer, where that is exact.
 pub(super) fn computed(number: f64) -> Val {
     let is_negative_zero = number == 0.0 && number.is_sign_negative();
     if number.fract() == 0.0 && number.abs() < MAX_EXACT && !is_negative_zero {
@@ -21,14 +22,18 @@ pub(super) fn computed(number: f64) -> Val {
     }
 }
 
-/// Takes what `tonumber` takes, which includes `+1`, `.5` and `nan`.
+/// Parses what `tonumber` takes, which includes `+1`, `.5` and `nan`.
 pub(super) fn parse(text: &str) -> Option<Val> {
     let double: f64 = text.parse().ok()?;
     let number = if text.ends_with(|last: char| last.is_ascii_alphabetic()) {
         Num::Float(double)
     } else {
-        let whole = Num::from_str_radix(text, 10).filter(|_| double != 0.0 || double.is_sign_positive());
-        whole.unwrap_or_else(|| Num::Dec(text.trim_start_matches('+').to_owned().into()))
+        // An integer cannot be a negative zero, so that stays a decimal literal.
+        let is_negative_zero = double == 0.0 && double.is_sign_negative();
+        match Num::from_str_radix(text, 10) {
+            Some(whole) if !is_negative_zero => whole,
+            _ => Num::Dec(text.trim_start_matches('+').to_owned().into()),
+        }
     };
     Some(Val::Num(number))
 }
@@ -42,7 +47,7 @@ pub(super) fn write(output: &mut impl Write, number: &Num) -> fmt::Result {
     }
 }
 
-/// The shortest digits that read back the same, with an exponent if there would be many zeros.
+/// Writes the shortest digits that read back the same, with an exponent if there would be many zeros.
 fn write_double(output: &mut impl Write, double: f64) -> fmt::Result {
     let scientific = format!("{double:e}");
     let (mantissa, exponent) = split_exponent(&scientific);
@@ -54,7 +59,7 @@ fn write_double(output: &mut impl Write, double: f64) -> fmt::Result {
     }
 }
 
-/// The canonical form of decimal arithmetic, in which `1.10` stays as it is and `1e2` is `1E+2`.
+/// Writes a literal in the canonical form of decimal arithmetic, in which `1.10` stays as it is and `1e2` is `1E+2`.
 fn write_literal(output: &mut impl Write, literal: &str) -> fmt::Result {
     let sign = if literal.starts_with('-') { "-" } else { "" };
     let (mantissa, exponent) = split_exponent(literal.trim_start_matches(['-', '+']));
@@ -74,7 +79,8 @@ fn write_literal(output: &mut impl Write, literal: &str) -> fmt::Result {
     write!(output, "{sign}{whole}{point}{fraction}")
 }
 
-/// An exponent beyond 32 bits is taken as the nearest one within them.
+/// Splits a number into its mantissa and its exponent. An exponent beyond 32 bits is taken as the nearest one within
+/// them.
 fn split_exponent(number: &str) -> (&str, i64) {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     (mantissa, i64::from(exponent.parse::<f64>().unwrap_or_default() as i32))

@@ -7,13 +7,13 @@ use jaq_json::{Map, Rc, Val};
 
 use super::json_text::describe;
 use super::numbers::as_double;
-use super::value::{Outcome, as_text, string, type_name};
+use super::val::{JqResult, as_text, string, type_name};
 
 /// jq refuses to fill an array with nulls beyond this index.
 const MAX_ASSIGNED_INDEX: usize = (i32::MAX >> 2) as usize;
 
-/// `.[key]`
-pub(super) fn index(target: &Val, key: &Val) -> Outcome {
+/// Returns what `.[key]` gives for `target`.
+pub(super) fn index(target: &Val, key: &Val) -> JqResult {
     match (target, key) {
         (Val::Obj(members), Val::TStr(_)) => Ok(members.get(key).cloned().unwrap_or_default()),
         (Val::Arr(items), Val::Num(_)) => {
@@ -34,12 +34,12 @@ pub(super) fn index(target: &Val, key: &Val) -> Outcome {
     }
 }
 
-pub(super) fn get(root: &Val, path: &[Val]) -> Outcome {
+pub(super) fn get(root: &Val, path: &[Val]) -> JqResult {
     path.iter().try_fold(root.clone(), |target, key| index(&target, key))
 }
 
-/// Makes the parents that are missing.
-pub(super) fn set(target: &mut Val, path: &[Val], value: Val) -> Outcome<()> {
+/// Puts a value at a path, and makes the parents that are missing.
+pub(super) fn set(target: &mut Val, path: &[Val], value: Val) -> JqResult<()> {
     let Some((key, rest)) = path.split_first() else {
         *target = value;
         return Ok(());
@@ -60,8 +60,8 @@ pub(super) fn vacate(root: &mut Val, path: &[Val]) {
     }
 }
 
-/// Every path means a place in the value as it was before any deletion.
-pub(super) fn delete(target: &mut Val, paths: &[&[Val]]) -> Outcome<()> {
+/// Deletes several places. Every path means a place in the value as it was before any deletion.
+pub(super) fn delete(target: &mut Val, paths: &[&[Val]]) -> JqResult<()> {
     let mut by_first_key = BTreeMap::<&Val, Vec<&[Val]>>::new();
     for path in paths {
         let Some((key, rest)) = path.split_first() else {
@@ -87,8 +87,8 @@ pub(super) fn delete(target: &mut Val, paths: &[&[Val]]) -> Outcome<()> {
     if deleted_keys.is_empty() { Ok(()) } else { delete_children(target, &deleted_keys) }
 }
 
-/// `keys` are sorted.
-fn delete_children(target: &mut Val, keys: &[&Val]) -> Outcome<()> {
+/// Deletes the children with these keys, which must be sorted.
+fn delete_children(target: &mut Val, keys: &[&Val]) -> JqResult<()> {
     match target {
         Val::Null => {}
         Val::Obj(members) => {
@@ -101,9 +101,10 @@ fn delete_children(target: &mut Val, keys: &[&Val]) -> Outcome<()> {
             let mut is_deleted = vec![false; items.len()];
             for key in keys {
                 let deleted = match key {
-                    Val::Num(_) => {
-                        position(key, items.len()).filter(|at| *at < items.len()).map_or(0..0, |at| at..at + 1)
-                    }
+                    Val::Num(_) => match position(key, items.len()) {
+                        Some(position) if position < items.len() => position..position + 1,
+                        _ => continue,
+                    },
                     Val::Obj(slice) => bounds(slice, items.len())?,
                     _ => return Err(format!("Cannot delete {} element of array", type_name(key))),
                 };
@@ -129,7 +130,7 @@ fn existing_child<'a>(target: &'a mut Val, key: &Val) -> Option<&'a mut Val> {
 }
 
 /// Sets a child that does not exist yet, or a slice.
-fn insert(target: &mut Val, key: &Val, child: Val) -> Outcome<()> {
+fn insert(target: &mut Val, key: &Val, child: Val) -> JqResult<()> {
     if *target == Val::Null {
         *target = if matches!(key, Val::TStr(_)) { Val::obj(Map::default()) } else { Val::Arr(Rc::default()) };
     }
@@ -162,25 +163,30 @@ fn insert(target: &mut Val, key: &Val, child: Val) -> Outcome<()> {
     Ok(())
 }
 
-/// An index loses its fraction, and a negative one counts from the end. The result may lie past the end.
+/// Returns the position that an index means, which may lie past the end. The index loses its fraction, and a negative
+/// one counts from the end.
 fn position(key: &Val, length: usize) -> Option<usize> {
     let index = as_double(key).filter(|index| !index.is_nan())? as isize;
     if index < 0 { length.checked_add_signed(index) } else { Some(index.unsigned_abs()) }
 }
 
-/// The start of a slice is rounded down, and its end up.
-fn bounds(slice: &Map, length: usize) -> Outcome<Range<usize>> {
+/// Returns the range that a slice means. Its start is rounded down, and its end up.
+fn bounds(slice: &Map, length: usize) -> JqResult<Range<usize>> {
     let length = length as f64;
-    let bound = |name: &'static str, default: f64| {
-        let given = slice.get(&Val::utf8_str(name));
-        let number = if given == Some(&Val::Null) { Some(default) } else { given.and_then(as_double) };
-        match number.ok_or("Array/string slice indices must be integers")? {
-            number if number.is_nan() => Ok::<_, String>(default),
-            number if number < 0.0 => Ok((number + length).max(0.0)),
-            number => Ok(number.min(length)),
-        }
-    };
-    let start = bound("start", 0.0)?.floor() as usize;
-    let end = bound("end", length)?.ceil() as usize;
+    let start = bound(slice, "start", length)?.unwrap_or(0.0).floor() as usize;
+    let end = bound(slice, "end", length)?.unwrap_or(length).ceil() as usize;
     Ok(start..end.max(start))
+}
+
+/// Returns a slice's bound of this name, within `0..=length`. Returns `None` for null or NaN, which leave it open.
+fn bound(slice: &Map, name: &'static str, length: f64) -> JqResult<Option<f64>> {
+    let given = slice.get(&Val::utf8_str(name));
+    if given == Some(&Val::Null) {
+        return Ok(None);
+    }
+    let number = given.and_then(as_double).ok_or("Array/string slice indices must be integers")?;
+    if number.is_nan() {
+        return Ok(None);
+    }
+    Ok(Some(if number < 0.0 { (number + length).max(0.0) } else { number.min(length) }))
 }

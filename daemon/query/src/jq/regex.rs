@@ -8,12 +8,12 @@ use fancy_regex::{Captures, Regex, RegexBuilder};
 use jaq_json::Val;
 
 use super::json_text::describe;
-use super::value::{Outcome, as_text, object, string};
+use super::val::{JqResult, as_text, object, string};
 
-/// A filter mostly applies a few patterns to many values.
+/// How many compiled patterns are kept. A filter mostly applies a few patterns to many values.
 const MAX_CACHED: usize = 64;
 
-/// Oniguruma's named classes cover all of Unicode, and those of Rust only ASCII.
+/// The translation of each named class. Oniguruma's cover all of Unicode, and those of Rust only ASCII.
 const NAMED_CLASSES: [(&str, &str); 9] = [
     ("[:alpha:]", r"\p{Alphabetic}"),
     ("[:alnum:]", r"\p{Alphabetic}\d"),
@@ -26,26 +26,28 @@ const NAMED_CLASSES: [(&str, &str); 9] = [
     ("[:word:]", r"\w"),
 ];
 
+/// All that decides how a pattern is compiled.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Query {
+struct RegexSpec {
     pattern: String,
     flags: String,
-    /// Only then does `$` need its slower translation.
+    /// Whether the searched text ends in a newline. Only then does `$` need its slower translation.
     text_ends_in_newline: bool,
 }
 
-pub(super) fn test(input: &Val, pattern: &Val, flags: &Val) -> Outcome {
+/// Says whether a pattern matches the input.
+pub(super) fn test(input: &Val, pattern: &Val, flags: &Val) -> JqResult {
     let text = subject(input)?;
-    let regex = Query::new(&text, pattern, flags)?.cached()?;
+    let regex = RegexSpec::new(&text, pattern, flags)?.cached()?;
     regex.is_match(&*text).map(Val::from).map_err(failure)
 }
 
 /// Returns two arrays: the matches, and the texts before, between and after them.
-pub(super) fn search(input: &Val, pattern: &Val, flags: &Val) -> Outcome {
+pub(super) fn search(input: &Val, pattern: &Val, flags: &Val) -> JqResult {
     let text = subject(input)?;
-    let query = Query::new(&text, pattern, flags)?;
-    let regex = query.cached()?;
-    let mut offsets = Offsets { text: &text, bytes: 0, characters: 0 };
+    let spec = RegexSpec::new(&text, pattern, flags)?;
+    let regex = spec.cached()?;
+    let mut offsets = CharacterOffsets { text: &text, bytes: 0, characters: 0 };
     let mut matches = Vec::new();
     let mut gaps = Vec::new();
     let mut gap_start = 0;
@@ -56,7 +58,7 @@ pub(super) fn search(input: &Val, pattern: &Val, flags: &Val) -> Outcome {
         matches.push(match_object(&regex, &captures, &mut offsets));
         gaps.push(string(text.get(gap_start..whole.start()).unwrap_or_default()));
         gap_start = whole.end();
-        if !query.flags.contains('g') {
+        if !spec.flags.contains('g') {
             break;
         }
         search_start = whole.end();
@@ -68,7 +70,8 @@ pub(super) fn search(input: &Val, pattern: &Val, flags: &Val) -> Outcome {
     Ok(Val::from_iter([Val::from_iter(matches), Val::from_iter(gaps)]))
 }
 
-fn subject(input: &Val) -> Outcome<std::borrow::Cow<'_, str>> {
+/// Returns the text that is to be searched.
+fn subject(input: &Val) -> JqResult<std::borrow::Cow<'_, str>> {
     as_text(input).ok_or_else(|| format!("{} cannot be matched, as it is not a string", describe(input)))
 }
 
@@ -76,32 +79,50 @@ fn failure(cause: fancy_regex::Error) -> String {
     format!("Regex failure: {cause}")
 }
 
-fn match_object(regex: &Regex, captures: &Captures<str>, offsets: &mut Offsets) -> Val {
-    let mut parts = captures.iter().map(|part| match part {
-        Some(part) => (offsets.of(part.start()), Val::from(part.as_str().chars().count()), string(part.as_str())),
-        None => (Val::from(-1_isize), Val::from(0_isize), Val::Null),
+/// Makes the object that jq's `match` gives.
+fn match_object(regex: &Regex, captures: &Captures<str>, offsets: &mut CharacterOffsets) -> Val {
+    let mut spans = captures.iter().map(|span| match span {
+        Some(span) => CapturedSpan {
+            offset: offsets.of(span.start()),
+            length: Val::from(span.as_str().chars().count()),
+            text: string(span.as_str()),
+        },
+        None => CapturedSpan { offset: Val::from(-1_isize), length: Val::from(0_isize), text: Val::Null },
     });
-    let (offset, length, text) = parts.next().unwrap_or_default();
-    let groups = parts.zip(regex.capture_names().skip(1)).map(|((offset, length, text), name)| {
-        let name = name.map(string).unwrap_or_default();
-        // jq orders the keys of an empty group differently, which shows in `tojson`.
-        if length == Val::from(0_isize) {
-            object([("offset", offset), ("string", text), ("length", length), ("name", name)])
-        } else {
-            object([("offset", offset), ("length", length), ("string", text), ("name", name)])
-        }
-    });
-    object([("offset", offset), ("length", length), ("string", text), ("captures", groups.collect())])
+    let CapturedSpan { offset, length, text } = spans.next().unwrap_or_default();
+    let group_names = regex.capture_names().skip(1);
+    let groups = spans.zip(group_names).map(|(span, name)| group_object(span, name)).collect();
+    object([("offset", offset), ("length", length), ("string", text), ("captures", groups)])
 }
 
-/// Turns offsets in bytes into offsets in characters. It counts from the previous one, so many matches take linear time.
-struct Offsets<'a> {
+fn group_object(span: CapturedSpan, name: Option<&str>) -> Val {
+    let CapturedSpan { offset, length, text } = span;
+    let name = name.map(string).unwrap_or_default();
+    // jq orders the keys of an empty group differently, which shows in `tojson`.
+    if length == Val::from(0_isize) {
+        object([("offset", offset), ("string", text), ("length", length), ("name", name)])
+    } else {
+        object([("offset", offset), ("length", length), ("string", text), ("name", name)])
+    }
+}
+
+/// A whole match or one of its groups, counted in characters.
+#[derive(Default)]
+struct CapturedSpan {
+    offset: Val,
+    length: Val,
+    text: Val,
+}
+
+/// Turns offsets in bytes into offsets in characters. It counts from the previous one, so many matches take linear
+/// time.
+struct CharacterOffsets<'a> {
     text: &'a str,
     bytes: usize,
     characters: usize,
 }
 
-impl Offsets<'_> {
+impl CharacterOffsets<'_> {
     fn of(&mut self, bytes: usize) -> Val {
         if bytes >= self.bytes {
             self.characters += self.text[self.bytes..bytes].chars().count();
@@ -113,8 +134,8 @@ impl Offsets<'_> {
     }
 }
 
-impl Query {
-    fn new(text: &str, pattern: &Val, flags: &Val) -> Outcome<Self> {
+impl RegexSpec {
+    fn new(text: &str, pattern: &Val, flags: &Val) -> JqResult<Self> {
         let owned =
             |value| as_text(value).map(String::from).ok_or_else(|| format!("{} is not a string", describe(value)));
         Ok(Self {
@@ -124,8 +145,9 @@ impl Query {
         })
     }
 
-    fn cached(&self) -> Outcome<Rc<Regex>> {
-        thread_local!(static CACHE: RefCell<HashMap<Query, Rc<Regex>>> = RefCell::default());
+    /// Returns the compiled pattern, from this thread's cache if it is there.
+    fn cached(&self) -> JqResult<Rc<Regex>> {
+        thread_local!(static CACHE: RefCell<HashMap<RegexSpec, Rc<Regex>>> = RefCell::default());
         CACHE.with_borrow_mut(|cache| {
             if let Some(regex) = cache.get(self) {
                 return Ok(regex.clone());
@@ -139,7 +161,7 @@ impl Query {
         })
     }
 
-    fn compile(&self) -> Outcome<Regex> {
+    fn compile(&self) -> JqResult<Regex> {
         if self.flags.contains('l') {
             return Err("The flag `l`, for the longest match, is not supported".to_owned());
         }
@@ -177,12 +199,12 @@ impl Query {
                     is_in_class = true;
                     token = ["[^]", "[]"].into_iter().find(|opening| rest.starts_with(opening)).unwrap_or(token);
                 }
-                '[' => match rest.find(":]").filter(|_| rest.starts_with("[:")) {
-                    Some(end) => {
+                '[' => match rest.find(":]") {
+                    Some(end) if rest.starts_with("[:") => {
                         token = &rest[..end + 2];
                         replacement = NAMED_CLASSES.iter().find(|(name, _)| *name == token).map(|(_, class)| *class);
                     }
-                    None => replacement = Some(r"\["),
+                    _ => replacement = Some(r"\["),
                 },
                 ']' => is_in_class = false,
                 // Rust has operators on classes that are spelled `&&` and `~~`, and with `x` it skips spaces in them.

@@ -8,16 +8,17 @@ use jaq_core::load::parse::{BinaryOp, Def, Pattern, Term};
 use jaq_core::path::{Opt, Part, Path};
 
 use super::builtins::{LAST_OR_NULL, MODIFY};
-use super::syntax;
+use super::syntax::{self, FilterTree};
 
-type Tree<'s> = Term<&'s str>;
+/// Terms that are evaluated ahead of an expression, each with the variable that holds it. The last is the outermost
+/// loop.
+type Bindings<'s> = Vec<(FilterTree<'s>, &'s str)>;
 
-/// Terms that are evaluated ahead of an expression, each with the variable that holds it. The last is the outermost loop.
-type Bindings<'s> = Vec<(Tree<'s>, &'s str)>;
-
+/// Rewrites the definitions of one filter, with a method for each kind of syntax.
 pub(super) struct Rewriter<'s> {
     /// Holds the names of the variables that are made up here.
     arena: &'s Arena,
+    /// How many variables have been made up so far.
     variables: Cell<usize>,
     /// The name of each call without arguments so far.
     plain_calls: RefCell<Vec<&'s str>>,
@@ -28,8 +29,8 @@ impl<'s> Rewriter<'s> {
         Self { arena, variables: Cell::new(0), plain_calls: RefCell::default() }
     }
 
-    /// In jq, a parameter `$name` can also be called as `name`. Parameters that no body calls so stay variables, which
-    /// are faster.
+    /// Rewrites a definition. In jq, a parameter `$name` can also be called as `name`. Parameters that no body calls so
+    /// stay variables, which are faster.
     pub fn definition(&self, definition: Def<&'s str>) -> Def<&'s str> {
         let Def { name, mut args, body } = definition;
         let earlier_calls = self.plain_calls.borrow().len();
@@ -47,8 +48,8 @@ impl<'s> Rewriter<'s> {
         Def { name, args, body: bind(bindings, body) }
     }
 
-    fn term(&self, term: Tree<'s>) -> Tree<'s> {
-        let boxed = |inner: Box<Tree<'s>>| Box::new(self.term(*inner));
+    fn term(&self, term: FilterTree<'s>) -> FilterTree<'s> {
+        let boxed = |inner: Box<FilterTree<'s>>| Box::new(self.term(*inner));
         match term {
             Term::Var("$ENV") => Term::Obj(Vec::new()),
             Term::Id | Term::Recurse | Term::Num(_) | Term::Var(_) | Term::Break(_) => term,
@@ -86,7 +87,7 @@ impl<'s> Rewriter<'s> {
         }
     }
 
-    fn terms(&self, terms: Vec<Tree<'s>>) -> Vec<Tree<'s>> {
+    fn terms(&self, terms: Vec<FilterTree<'s>>) -> Vec<FilterTree<'s>> {
         terms.into_iter().map(|term| self.term(term)).collect()
     }
 
@@ -100,8 +101,8 @@ impl<'s> Rewriter<'s> {
         }
     }
 
-    /// Both operands are rewritten already.
-    fn operation(&self, left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> Tree<'s> {
+    /// Rewrites a binary operation, whose operands are rewritten already.
+    fn operation(&self, left: FilterTree<'s>, operator: BinaryOp<&'s str>, right: FilterTree<'s>) -> FilterTree<'s> {
         // jaq's own updates make no parents and follow other rules, so every assignment becomes a call.
         let modify = |places, update| Term::Call(MODIFY, vec![places, update]);
         let mut bindings = Bindings::new();
@@ -121,14 +122,16 @@ impl<'s> Rewriter<'s> {
                 let if_true = Term::IfThenElse(vec![(Term::Id, Term::Id)], Some(Box::new(nothing())));
                 binary(pipe(left, if_true), operator, right)
             }
-            BinaryOp::Pipe(pattern) => binary(left, BinaryOp::Pipe(pattern.map(|it| self.pattern(it))), right),
+            BinaryOp::Pipe(pattern) => {
+                binary(left, BinaryOp::Pipe(pattern.map(|pattern| self.pattern(pattern))), right)
+            }
             _ => binary(left, operator, right),
         };
         bind(bindings, body)
     }
 
-    /// In jq, the last `\(…)` of a string is the outermost loop.
-    fn string(&self, format: Option<&'s str>, parts: Vec<StrPart<&'s str, Tree<'s>>>) -> Tree<'s> {
+    /// Rewrites a string. In jq, its last `\(…)` is the outermost loop.
+    fn string(&self, format: Option<&'s str>, parts: Vec<StrPart<&'s str, FilterTree<'s>>>) -> FilterTree<'s> {
         let mut bindings = Bindings::new();
         let parts = parts.into_iter().map(|part| match part {
             StrPart::Term(inner) => StrPart::Term(self.hoist(self.term(inner), &mut bindings)),
@@ -138,8 +141,8 @@ impl<'s> Rewriter<'s> {
         bind(bindings, body)
     }
 
-    /// In jq, the last index of a path is the outermost loop, and the start of a slice is outside of its end.
-    fn path(&self, head: Tree<'s>, path: Path<Tree<'s>>) -> Tree<'s> {
+    /// Rewrites a path. In jq, its last index is the outermost loop, and the start of a slice is outside of its end.
+    fn path(&self, head: FilterTree<'s>, path: Path<FilterTree<'s>>) -> FilterTree<'s> {
         let mut bindings = Bindings::new();
         let mut index = |term| self.hoist(self.term(term), &mut bindings);
         let parts = path.0.into_iter().map(|(part, optional)| match part {
@@ -153,8 +156,8 @@ impl<'s> Rewriter<'s> {
         bind(bindings, body)
     }
 
-    /// Returns what to write in the term's place.
-    fn hoist(&self, term: Tree<'s>, bindings: &mut Bindings<'s>) -> Tree<'s> {
+    /// Moves a term that is not constant into `bindings`, and returns what to write in its place.
+    fn hoist(&self, term: FilterTree<'s>, bindings: &mut Bindings<'s>) -> FilterTree<'s> {
         if is_constant(&term) {
             return term;
         }
@@ -166,9 +169,9 @@ impl<'s> Rewriter<'s> {
     }
 }
 
-/// When an update has several results, jaq goes on from each, and when it has none, jaq stops. jq goes on from the last
-/// result, or from null.
-fn fold_arguments<'s>(keyword: &str, mut arguments: Vec<Tree<'s>>) -> Vec<Tree<'s>> {
+/// Rewrites the arguments of a `reduce` or a `foreach`. When an update has several results, jaq goes on from each, and
+/// when it has none, jaq stops. jq goes on from the last result, or from null.
+fn fold_arguments<'s>(keyword: &str, mut arguments: Vec<FilterTree<'s>>) -> Vec<FilterTree<'s>> {
     if arguments.len() < 2 {
         return arguments;
     }
@@ -187,7 +190,7 @@ fn fold_arguments<'s>(keyword: &str, mut arguments: Vec<Tree<'s>>) -> Vec<Tree<'
 }
 
 /// Whether the term has exactly one result, whatever its input.
-fn is_constant(term: &Tree) -> bool {
+fn is_constant(term: &FilterTree) -> bool {
     match term {
         Term::Num(_) | Term::Var(_) => true,
         Term::Str(_, parts) => !parts.iter().any(|part| matches!(part, StrPart::Term(_))),
@@ -195,23 +198,25 @@ fn is_constant(term: &Tree) -> bool {
     }
 }
 
-fn bind<'s>(bindings: Bindings<'s>, body: Tree<'s>) -> Tree<'s> {
+/// Puts `term as $name | …` around `body` for each binding.
+fn bind<'s>(bindings: Bindings<'s>, body: FilterTree<'s>) -> FilterTree<'s> {
     bindings.into_iter().fold(body, |body, (term, name)| binary(term, BinaryOp::Pipe(Some(Pattern::Var(name))), body))
 }
 
-/// `empty`, which a filter may have defined anew, written as `{}[] as $_ | .`.
-fn nothing<'s>() -> Tree<'s> {
+/// Returns `empty` written as `{}[] as $_ | .`, since a filter may have defined that name anew.
+fn nothing<'s>() -> FilterTree<'s> {
     bind(vec![(step(Term::Obj(Vec::new()), Part::Range(None, None)), "$_")], Term::Id)
 }
 
-fn step<'s>(head: Tree<'s>, part: Part<Tree<'s>>) -> Tree<'s> {
+/// Returns the path that takes one step from `head`.
+fn step<'s>(head: FilterTree<'s>, part: Part<FilterTree<'s>>) -> FilterTree<'s> {
     Term::Path(Box::new(head), Path(vec![(part, Opt::Essential)]))
 }
 
-fn pipe<'s>(left: Tree<'s>, right: Tree<'s>) -> Tree<'s> {
+fn pipe<'s>(left: FilterTree<'s>, right: FilterTree<'s>) -> FilterTree<'s> {
     binary(left, BinaryOp::Pipe(None), right)
 }
 
-fn binary<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> Tree<'s> {
+fn binary<'s>(left: FilterTree<'s>, operator: BinaryOp<&'s str>, right: FilterTree<'s>) -> FilterTree<'s> {
     Term::BinOp(Box::new(left), operator, Box::new(right))
 }

@@ -1,8 +1,8 @@
 //! Parses with jaq's parser, at jq's precedence.
 //!
-//! jaq binds `%` tighter than `*`, and `//` tighter than an assignment. jq does neither. The parsed tree no longer shows
-//! parentheses, so it cannot be put right afterwards. Instead each such operator goes through the parser as a word
-//! between two *carriers*, which are operators of the right precedence: `a % b` is parsed as `a * % * b`.
+//! jaq binds `%` tighter than `*`, and `//` tighter than an assignment. jq does neither. The parsed tree no longer
+//! shows parentheses, so it cannot be put right afterwards. Instead each such operator goes through the parser as a
+//! word between two *carriers*, which are operators of the right precedence: `a % b` is parsed as `a * % * b`.
 
 use echolot_proto::text::shorten;
 use jaq_core::load::lex::{StrPart, Tok, Token};
@@ -10,11 +10,12 @@ use jaq_core::load::parse::{BinaryOp, Def, Term};
 use jaq_core::load::{Lexer, Parser};
 use jaq_core::ops::Math;
 
-type Tree<'s> = Term<&'s str>;
+/// A parsed filter, or a part of one.
+pub(super) type FilterTree<'s> = Term<&'s str>;
 type Operator<'s> = BinaryOp<&'s str>;
 
-/// The tree has carriers in it, which [`without_carriers`] takes out.
-pub(super) fn parse_filter(code: &str) -> Result<Tree<'_>, String> {
+/// Parses a user's filter. The tree has carriers in it, which [`without_carriers`] takes out.
+pub(super) fn parse_filter(code: &str) -> Result<FilterTree<'_>, String> {
     let tokens = Lexer::new(code).lex().map_err(|errors| {
         errors.first().map(|(expected, found)| syntax_message(expected.as_str(), found)).unwrap_or_default()
     })?;
@@ -28,15 +29,16 @@ pub(super) fn parse_filter(code: &str) -> Result<Tree<'_>, String> {
     parse_tokens(&with_carriers(tokens))
 }
 
+/// Parses our own definitions, which are known to be valid.
 pub(super) fn parse_prelude(source: &str) -> Vec<Def<&str>> {
     let tokens = with_carriers(Lexer::new(source).lex().expect("constant definitions"));
     Parser::new(&tokens).parse(|parser| parser.defs()).expect("constant definitions")
 }
 
-fn parse_tokens<'s>(tokens: &[Token<&'s str>]) -> Result<Tree<'s>, String> {
+fn parse_tokens<'s>(tokens: &[Token<&'s str>]) -> Result<FilterTree<'s>, String> {
     Parser::new(tokens).parse(|parser| parser.term()).map_err(|errors| {
-        let first = errors.first().map(|(expected, found)| (expected.as_str(), found.map_or("", |token| token.0)));
-        first.map(|(expected, found)| syntax_message(expected, found)).unwrap_or_default()
+        let Some((expected, found)) = errors.first() else { return String::new() };
+        syntax_message(expected.as_str(), found.map_or("", |token| token.0))
     })
 }
 
@@ -48,7 +50,7 @@ fn syntax_message(expected: &str, found: &str) -> String {
     }
 }
 
-/// What an operator means and what carries it, if jaq gives it another precedence than jq.
+/// Returns what an operator means and what carries it, if jaq gives it another precedence than jq.
 fn carried(symbol: &str) -> Option<(Operator<'static>, &'static str)> {
     Some(match symbol {
         "%" => (BinaryOp::Math(Math::Rem), "*"),
@@ -90,13 +92,13 @@ fn with_carriers_inside(Token(text, kind): Token<&str>) -> Token<&str> {
     }
 }
 
-/// The operation that a parsed one stands for.
+/// Returns the operands and the operator that a parsed operation stands for.
 pub(super) fn without_carriers<'s>(
-    left: Tree<'s>,
+    left: FilterTree<'s>,
     operator: Operator<'s>,
-    right: Tree<'s>,
-) -> (Tree<'s>, Operator<'s>, Tree<'s>) {
-    let meaning = |word: &Tree| match word {
+    right: FilterTree<'s>,
+) -> (FilterTree<'s>, Operator<'s>, FilterTree<'s>) {
+    let meaning = |word: &FilterTree| match word {
         Term::Call(symbol, _) => carried(symbol).map(|(operator, _)| operator),
         _ => None,
     };

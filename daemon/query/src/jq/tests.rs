@@ -1,3 +1,5 @@
+//! Tests that filters give what jq gives.
+
 use super::interpreter;
 
 /// The results on one line, with a space between them.

@@ -1,7 +1,6 @@
 //! The type through which jaq's interpreter sees JSON. It keeps jaq's storage and ordering, and leaves arithmetic,
 //! indexing and printing to the modules beside it.
 
-use std::borrow::Cow;
 use std::{fmt, iter, ops};
 
 use jaq_core::box_iter::BoxIter;
@@ -11,57 +10,36 @@ use jaq_core::{Error, ValR, ValX};
 use jaq_json::{Map, Val};
 
 use super::json_text::{self, describe};
+use super::val::{JqResult, object, string};
 use super::{arithmetic, numbers, paths};
 
+/// A JSON value that behaves as in jq.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Value(pub Val);
+pub(super) struct JqValue(pub Val);
 
-/// A value, or the message of an error that a filter can catch.
-pub(super) type Outcome<T = Val> = Result<T, String>;
-
-pub(super) fn to_result(outcome: Outcome) -> ValR<Value> {
-    outcome.map(Value).map_err(Error::str)
+/// Turns a result of ours into one for jaq's interpreter.
+pub(super) fn to_result(result: JqResult) -> ValR<JqValue> {
+    result.map(JqValue).map_err(Error::str)
 }
 
-pub(super) fn type_name(value: &Val) -> &'static str {
-    match value {
-        Val::Null => "null",
-        Val::Bool(_) => "boolean",
-        Val::Num(_) => "number",
-        Val::BStr(_) | Val::TStr(_) => "string",
-        Val::Arr(_) => "array",
-        Val::Obj(_) => "object",
+impl JqValue {
+    fn is_iterable(&self) -> bool {
+        matches!(self.0, Val::Arr(_) | Val::Obj(_))
+    }
+
+    /// Returns jq's error for iterating over this value, as the only item.
+    fn cannot_iterate<T: 'static>(&self) -> BoxIter<'static, ValR<T, Self>> {
+        let error = Error::str(format_args!("Cannot iterate over {}", describe(&self.0)));
+        Box::new(iter::once(Err(error)))
     }
 }
 
-/// As in jq, bytes that are not UTF-8 read as U+FFFD.
-pub(super) fn as_text(value: &Val) -> Option<Cow<'_, str>> {
-    jaq_std::ValT::as_bytes(value).map(String::from_utf8_lossy)
-}
-
-pub(super) fn string(text: &str) -> Val {
-    Val::utf8_str(text.to_owned())
-}
-
-pub(super) fn object<const N: usize>(members: [(&'static str, Val); N]) -> Val {
-    Val::obj(members.into_iter().map(|(key, value)| (Val::utf8_str(key), value)).collect())
-}
-
-impl Value {
-    fn not_iterable<T: 'static>(&self) -> Option<BoxIter<'static, ValR<T, Self>>> {
-        if matches!(self.0, Val::Arr(_) | Val::Obj(_)) {
-            return None;
-        }
-        Some(Box::new(iter::once(Err(Error::str(format_args!("Cannot iterate over {}", describe(&self.0)))))))
-    }
-}
-
-/// The rewriter leaves none of jaq's own updates in a filter.
-fn no_update<'a>() -> ValX<'a, Value> {
+/// The error for jaq's own updates, of which the rewriter leaves none in a filter.
+fn no_update<'a>() -> ValX<'a, JqValue> {
     Err(Error::str("This kind of assignment is not supported").into())
 }
 
-impl jaq_core::ValT for Value {
+impl jaq_core::ValT for JqValue {
     fn from_num(literal: &str) -> ValR<Self> {
         to_result(numbers::parse(literal).ok_or_else(|| format!("{literal} is not a number")))
     }
@@ -71,16 +49,24 @@ impl jaq_core::ValT for Value {
             Val::TStr(_) => Ok((key, value)),
             _ => Err(format!("Cannot use {} as object key", describe(&key))),
         });
-        to_result(members.collect::<Outcome<Map>>().map(Val::obj))
+        to_result(members.collect::<JqResult<Map>>().map(Val::obj))
     }
 
     fn key_values(self) -> BoxIter<'static, ValR<(Self, Self), Self>> {
-        let wrap = |(key, value)| Ok((Self(key), Self(value)));
-        self.not_iterable().unwrap_or_else(|| Box::new(self.0.key_values().map(move |it| wrap(it.unwrap_or_default()))))
+        if !self.is_iterable() {
+            return self.cannot_iterate();
+        }
+        Box::new(self.0.key_values().map(|entry| {
+            let (key, value) = entry.unwrap_or_default();
+            Ok((Self(key), Self(value)))
+        }))
     }
 
     fn values(self) -> Box<dyn Iterator<Item = ValR<Self>>> {
-        self.not_iterable().unwrap_or_else(|| Box::new(self.0.values().map(|it| Ok(Self(it.unwrap_or_default())))))
+        if !self.is_iterable() {
+            return self.cannot_iterate();
+        }
+        Box::new(self.0.values().map(|value| Ok(Self(value.unwrap_or_default()))))
     }
 
     fn index(self, key: &Self) -> ValR<Self> {
@@ -118,7 +104,7 @@ impl jaq_core::ValT for Value {
     }
 }
 
-impl jaq_std::ValT for Value {
+impl jaq_std::ValT for JqValue {
     fn into_seq<S: FromIterator<Self>>(self) -> Result<S, Self> {
         let items: Vec<Val> = self.0.into_seq().map_err(Self)?;
         Ok(items.into_iter().map(Self).collect())
@@ -128,7 +114,7 @@ impl jaq_std::ValT for Value {
         self.0.is_int()
     }
 
-    /// Where jq needs a whole number, it cuts the fraction off.
+    /// Cuts the fraction off, as jq does where it needs a whole number.
     fn as_isize(&self) -> Option<isize> {
         self.as_f64().map(|number| number as isize)
     }
@@ -154,32 +140,32 @@ impl jaq_std::ValT for Value {
     }
 }
 
-impl fmt::Display for Value {
+impl fmt::Display for JqValue {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         json_text::write(formatter, &self.0)
     }
 }
 
-impl From<f64> for Value {
+impl From<f64> for JqValue {
     fn from(number: f64) -> Self {
         Self(numbers::computed(number))
     }
 }
 
-/// The step of a path that stands for a slice.
-impl From<Range<Self>> for Value {
+/// Makes the step of a path that stands for a slice.
+impl From<Range<Self>> for JqValue {
     fn from(range: Range<Self>) -> Self {
         Self(object([("start", range.start.unwrap_or_default().0), ("end", range.end.unwrap_or_default().0)]))
     }
 }
 
-impl FromIterator<Self> for Value {
+impl FromIterator<Self> for JqValue {
     fn from_iter<I: IntoIterator<Item = Self>>(items: I) -> Self {
         Self(items.into_iter().map(|item| item.0).collect())
     }
 }
 
-impl ops::Neg for Value {
+impl ops::Neg for JqValue {
     type Output = ValR<Self>;
 
     fn neg(self) -> ValR<Self> {
@@ -189,7 +175,7 @@ impl ops::Neg for Value {
 
 macro_rules! from_as_in_jaq {
     ($($source:ty),*) => {$(
-        impl From<$source> for Value {
+        impl From<$source> for JqValue {
             fn from(source: $source) -> Self {
                 Self(source.into())
             }
@@ -201,7 +187,7 @@ from_as_in_jaq!(bool, isize, usize, String);
 
 macro_rules! operators {
     ($($operator:ident::$method:ident => $function:ident),*) => {$(
-        impl ops::$operator for Value {
+        impl ops::$operator for JqValue {
             type Output = ValR<Self>;
 
             fn $method(self, right: Self) -> ValR<Self> {
