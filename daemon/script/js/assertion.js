@@ -15,13 +15,17 @@ export const properties = Object.create(null);
 export const methods = Object.create(null);
 
 /**
+ * Adds words to `properties` or `methods`.
  * @param {Record<string, Word>} table
  * @param {Record<string, Word>} words Each key holds a word's spellings, separated by spaces.
  */
 export function define(table, words) {
-  for (const [names, word] of Object.entries(words)) for (const name of names.split(" ")) table[name] = word;
+  for (const [spellings, word] of Object.entries(words)) {
+    for (const spelling of spellings.split(" ")) table[spelling] = word;
+  }
 }
 
+/** The state of one `pm.expect(…)`, which each word after it reads and changes. */
 export class Chain {
   /** @type {Record<string, boolean>} */
   flags = {};
@@ -36,6 +40,7 @@ export class Chain {
   }
 
   /**
+   * Fails unless a claim holds, or after `not` unless it does not.
    * @param {unknown} holds
    * @param {() => string} claim Completes "expected … to".
    * @param {{expected: unknown, actual: unknown}} [difference]
@@ -49,7 +54,7 @@ export class Chain {
   }
 
   /**
-   * For a subject that the word does not apply to, which `not` does not excuse.
+   * Fails for a subject that a word does not apply to, which `not` does not excuse.
    * @param {unknown} holds
    * @param {string} kind
    */
@@ -67,7 +72,7 @@ export class Chain {
   }
 
   /**
-   * A misspelt word throws, where it would otherwise pass unnoticed.
+   * Returns the object on which the next word is read. A misspelt word throws, where it would otherwise pass unnoticed.
    * @param {Function} [callable]
    * @returns {any}
    */
@@ -88,16 +93,20 @@ export class Chain {
   }
 }
 
-/** What messages call a subject that is too large to show. */
+/** The key under which a subject that is too large to show has its name for messages. */
 export const NAME = Symbol.for("echolot.name");
 
-/** @param {unknown} value */
+/**
+ * Returns a value's type as Chai names it, such as `array` or `date`.
+ * @param {unknown} value
+ */
 export const typeOf = (value) => Object.prototype.toString.call(value).slice(8, -1).toLowerCase();
 
 /**
+ * Whether two values are equal as Chai's `eql` sees them.
  * @param {any} a
  * @param {any} b
- * @param {[unknown, unknown][]} [outer]
+ * @param {[unknown, unknown][]} [outer] The pairs that are being compared around these, so that a cycle ends.
  * @returns {boolean}
  */
 export function isDeepEqual(a, b, outer = []) {
@@ -134,6 +143,8 @@ export function atPath(value, path) {
  */
 export function isMatch(value, part) {
   if (part === null || typeof part !== "object") return isDeepEqual(value, part);
-  if (Array.isArray(part)) return Array.isArray(value) && part.every((item) => value.some((it) => isMatch(it, item)));
+  if (Array.isArray(part)) {
+    return Array.isArray(value) && part.every((wanted) => value.some((item) => isMatch(item, wanted)));
+  }
   return value === Object(value) && Object.keys(part).every((key) => key in value && isMatch(value[key], part[key]));
 }

@@ -9,17 +9,23 @@ import { soon } from "./tasks.js";
 /** @param {unknown} url Null for the request's own. */
 const cookiesOf = (url) => new List(call("cookies", { url: url === null ? null : String(url) }));
 
-/** @type {(url: unknown, name: string, value: string | null) => void} */
+/**
+ * Sets a cookie, or removes it if `value` is null.
+ * @type {(url: unknown, name: string, value: string | null) => void}
+ */
 const put = (url, name, value) => call("putCookie", { url: String(url), name, value });
 
-/** @type {(work: (...values: any[]) => unknown) => (...values: any[]) => void} */
-const withCallback =
-  (work) =>
-  (...values) => {
+/**
+ * Makes a method of the jar, which acts at once and gives its result to a callback later.
+ * @type {(work: (...values: any[]) => unknown) => (...values: any[]) => void}
+ */
+function withCallback(work) {
+  return (...values) => {
     /** @type {Callback} */
     const callback = typeof values.at(-1) === "function" ? values.pop() : () => {};
     soon(callback, null, work(...values));
   };
+}
 
 const jar = {
   get: withCallback((url, name) => cookiesOf(url).get(name)),
@@ -33,4 +39,5 @@ const jar = {
   clear: withCallback((url) => cookiesOf(url).each(({ key }) => put(url, key, null))),
 };
 
+/** Returns `pm.cookies` as it is now. */
 export const ofRequest = () => Object.assign(cookiesOf(null), { jar: () => jar });

@@ -4,7 +4,10 @@ import { call } from "./host.js";
 
 /** @typedef {"utf8" | "latin1" | "hex" | "base64" | "base64url"} Encoding */
 
-/** @type {(text: unknown, from: Encoding, to: Encoding) => string} */
+/**
+ * Rewrites a text from one encoding to another.
+ * @type {(text: unknown, from: Encoding, to: Encoding) => string}
+ */
 export const convert = (text, from, to) => call("convert", { text: String(text).toWellFormed(), from, to });
 
 /** @param {unknown} text */
@@ -12,7 +15,7 @@ export const btoa = (text) => convert(text, "latin1", "base64");
 /** @param {unknown} text */
 export const atob = (text) => convert(text, "base64", "latin1");
 
-/** Bytes, four to a word. */
+/** CryptoJS's type for bytes, which keeps four of them in each word. */
 class WordArray {
   /**
    * @param {number[]} words
@@ -43,21 +46,25 @@ class WordArray {
 }
 
 /** @param {string} hex */
-const ofHex = (hex) =>
-  new WordArray(
-    (hex.match(/.{1,8}/g) ?? []).map((word) => parseInt(word.padEnd(8, "0"), 16) | 0),
-    hex.length / 2,
-  );
+function ofHex(hex) {
+  const groups = hex.match(/.{1,8}/g) ?? [];
+  const words = groups.map((group) => parseInt(group.padEnd(8, "0"), 16) | 0);
+  return new WordArray(words, hex.length / 2);
+}
 
 /** @param {unknown} data */
 function toHex(data) {
   if (data instanceof WordArray) return String(data);
-  if (typeof data !== "string")
+  if (typeof data !== "string") {
     throw new TypeError(`CryptoJS takes a string or a WordArray, and this is ${typeof data}`);
+  }
   return convert(data, "utf8", "hex");
 }
 
-/** @param {Encoding} encoding */
+/**
+ * Makes a member of `CryptoJS.enc`.
+ * @param {Encoding} encoding
+ */
 const encoder = (encoding) => ({
   parse: (/** @type {string} */ text) => ofHex(convert(text, encoding, "hex")),
   stringify: (/** @type {WordArray} */ bytes) => convert(bytes, "hex", encoding),
@@ -67,6 +74,7 @@ const encoder = (encoding) => ({
 const digest = (algorithm, data, key) => ofHex(call("digest", { algorithm, data, key }));
 
 /**
+ * Makes an object that takes data in pieces, and gives its digest, or with a key in hex its HMAC.
  * @param {string} algorithm
  * @param {string} [key]
  */
@@ -79,11 +87,16 @@ function hasher(algorithm, key) {
       return this;
     },
     finalize: (/** @type {unknown} */ last = "") => digest(algorithm, data + toHex(last), key),
-    reset: () => void (data = ""),
+    reset() {
+      data = "";
+    },
   };
 }
 
-/** @type {Record<string, any>} */
+/**
+ * The parts of CryptoJS that are available.
+ * @type {Record<string, any>}
+ */
 const provided = {
   enc: {
     Utf8: encoder("utf8"),

@@ -30,17 +30,31 @@ export const expect = Object.assign(start, {
   },
 });
 
-/** @type {(flag: string) => Word} */
-const flag = (name) => (chain) => void (chain.flags[name] = true);
+/**
+ * Makes a word that sets a flag for the words after it.
+ * @type {(flag: string) => Word}
+ */
+const flag = (name) => (chain) => {
+  chain.flags[name] = true;
+};
 
-/** @type {(expected: unknown) => Word} */
+/**
+ * Makes a word that asserts one particular value.
+ * @type {(expected: unknown) => Word}
+ */
 const is = (expected) => (chain) =>
   chain.assert(Object.is(chain.subject, expected), () => `be ${expected}`, { expected, actual: chain.subject });
 
-/** @type {(claim: string, holds: (subject: any) => unknown) => Word} */
+/**
+ * Makes a word that asserts what `holds` says of the subject.
+ * @type {(claim: string, holds: (subject: any) => unknown) => Word}
+ */
 const claims = (claim, holds) => (chain) => chain.assert(holds(chain.subject), () => claim);
 
-/** @type {(chain: Chain) => (a: unknown, b: unknown) => boolean} */
+/**
+ * Returns the comparison that the chain's flags ask for.
+ * @type {(chain: Chain) => (a: unknown, b: unknown) => boolean}
+ */
 const equality = (chain) => (a, b) => (chain.flags.deep ? isDeepEqual(a, b) : a === b);
 
 /** @param {Chain} chain */
@@ -51,20 +65,27 @@ function lengthOf(chain) {
   return length;
 }
 
-/** @type {(claim: string, holds: (value: any, ...bounds: any[]) => boolean, arity?: number) => Word} */
-const compares =
-  (claim, holds, arity = 1) =>
-  (chain, ...values) => {
+/**
+ * Makes a word that compares the subject, or its length, with `arity` bounds.
+ * @type {(claim: string, holds: (value: any, ...bounds: any[]) => boolean, arity?: number) => Word}
+ */
+function compares(claim, holds, arity = 1) {
+  return (chain, ...values) => {
     chain.message = values[arity] ?? chain.message;
     const bounds = values.slice(0, arity);
     const value = chain.flags.length ? lengthOf(chain) : chain.subject;
-    chain.require(["number", "date"].includes(typeOf(value)), "a number or a date");
-    if (bounds.some((it) => typeOf(it) !== typeOf(value))) chain.fail(`the bounds must each be a ${typeOf(value)}`);
+    const type = typeOf(value);
+    chain.require(["number", "date"].includes(type), "a number or a date");
+    if (bounds.some((bound) => typeOf(bound) !== type)) chain.fail(`the bounds must each be a ${type}`);
     const shown = () => bounds.map((bound) => show(bound)).join("..");
     chain.assert(holds(value, ...bounds), () => `${chain.flags.length ? "have a length" : "be"} ${claim} ${shown()}`);
   };
+}
 
-/** @type {(word: Word) => Word} Takes the message that may follow a word's one argument. */
+/**
+ * Wraps a word with one argument, so that it takes a message after that.
+ * @type {(word: Word) => Word}
+ */
 const unary = (word) => (chain, value, message) => {
   chain.message = message ?? chain.message;
   word(chain, value);
@@ -76,10 +97,14 @@ function equal(chain, expected) {
   chain.assert(equality(chain)(chain.subject, expected), claim, { expected, actual: chain.subject });
 }
 
-/** @type {(chain: Chain, name: any) => unknown[]} */
+/**
+ * Looks up a property of the subject. The result has its value as the only item, or is empty.
+ * @type {(chain: Chain, name: any) => unknown[]}
+ */
 function find({ subject, flags }, name) {
   if (flags.nested) return atPath(subject, name);
-  return (flags.own ? Object.hasOwn(Object(subject), name) : name in Object(subject)) ? [subject[name]] : [];
+  const isThere = flags.own ? Object.hasOwn(Object(subject), name) : name in Object(subject);
+  return isThere ? [subject[name]] : [];
 }
 
 /** @type {Word} */
@@ -98,29 +123,27 @@ function property(chain, name, ...rest) {
 
 /** @type {Word} */
 function include(chain, wanted) {
-  const [{ subject }, same] = [chain, equality(chain)];
+  const { subject } = chain;
+  const same = equality(chain);
   const claim = () => `${chain.flags.deep ? "deep " : ""}include ${show(wanted)}`;
   if (typeof subject === "string") return chain.assert(subject.includes(wanted), claim);
   if (Array.isArray(subject) || subject instanceof Set || subject instanceof Map) {
-    return chain.assert(
-      [...subject.values()].some((item) => same(item, wanted)),
-      claim,
-    );
+    const hasItem = [...subject.values()].some((item) => same(item, wanted));
+    return chain.assert(hasItem, claim);
   }
   chain.require(subject != null && wanted === Object(wanted), `something that can include ${show(wanted)}`);
-  chain.assert(
-    Object.keys(wanted).every((key) => find(chain, key).some((item) => same(item, wanted[key]))),
-    claim,
-  );
+  const hasMembers = Object.keys(wanted).every((key) => find(chain, key).some((item) => same(item, wanted[key])));
+  chain.assert(hasMembers, claim);
 }
 
 /** @type {Word} */
 function keys(chain, ...values) {
   const { subject, flags } = chain;
-  const hasOwnKeys = subject instanceof Set || subject instanceof Map;
+  const isCollection = subject instanceof Set || subject instanceof Map;
   const listed = Array.isArray(values[0]) ? values[0] : values;
-  const named = !hasOwnKeys && typeOf(values[0]) === "object" ? Object.keys(values[0]) : listed;
-  const [actual, wanted] = hasOwnKeys ? [[...subject.keys()], named] : [Object.keys(subject), named.map(String)];
+  const named = !isCollection && typeOf(values[0]) === "object" ? Object.keys(values[0]) : listed;
+  const actual = isCollection ? [...subject.keys()] : Object.keys(subject);
+  const wanted = isCollection ? named : named.map(String);
   if (wanted.length === 0) chain.fail("keys required");
   /** @param {unknown} key */
   const has = (key) => actual.some((other) => equality(chain)(key, other));
@@ -133,7 +156,8 @@ function keys(chain, ...values) {
 
 /** @type {Word} */
 function members(chain, wanted) {
-  const [{ subject, flags }, same] = [chain, equality(chain)];
+  const { subject, flags } = chain;
+  const same = equality(chain);
   chain.require(Array.isArray(subject) && Array.isArray(wanted), "an array, compared with an array");
   const left = [...subject];
   /** @type {(item: unknown, index: number) => boolean} */
@@ -161,11 +185,12 @@ function throws(chain, ...wanted) {
     thrown.push(error);
   }
   const message = String(thrown[0]?.message ?? thrown[0]);
-  /** @param {any} it */
-  const fits = (it) => {
-    if (typeof it === "function") return thrown[0] instanceof it;
-    if (it instanceof RegExp) return it.test(message);
-    return typeof it === "string" ? message.includes(it) : it == null || it === thrown[0];
+  /** @param {any} matcher An error's class, a pattern or a text for its message, or the error itself. */
+  const fits = (matcher) => {
+    if (typeof matcher === "function") return thrown[0] instanceof matcher;
+    if (matcher instanceof RegExp) return matcher.test(message);
+    if (typeof matcher === "string") return message.includes(matcher);
+    return matcher == null || matcher === thrown[0];
   };
   chain.assert(thrown.length > 0 && wanted.slice(0, 2).every(fits), () => `throw ${show(wanted[0] ?? "an error")}`);
   chain.subject = thrown[0];
@@ -174,7 +199,9 @@ function throws(chain, ...wanted) {
 define(properties, {
   "to be been is that which and has have with at of same but does still also itself a an": () => {},
   ...Object.fromEntries(["not", "deep", "nested", "own", "ordered", "any"].map((name) => [name, flag(name)])),
-  all: (chain) => void (chain.flags.any = false),
+  all(chain) {
+    chain.flags.any = false;
+  },
   "include includes contain contains": flag("include"),
   "length lengthOf": flag("length"),
   true: is(true),
@@ -182,8 +209,8 @@ define(properties, {
   null: is(null),
   undefined: is(undefined),
   NaN: is(NaN),
-  ok: claims("be truthy", (it) => it),
-  "exist exists": claims("exist", (it) => it != null),
+  ok: claims("be truthy", (subject) => subject),
+  "exist exists": claims("exist", (subject) => subject != null),
   finite: claims("be a finite number", Number.isFinite),
   extensible: claims("be extensible", Object.isExtensible),
   sealed: claims("be sealed", Object.isSealed),
@@ -204,9 +231,11 @@ define(methods, {
     ),
   ),
   "equal equals eq": unary(equal),
-  "eql eqls": unary((chain, expected) =>
-    equal(Object.assign(new Expectation(null), chain, { flags: { ...chain.flags, deep: true } }), expected),
-  ),
+  "eql eqls": unary((chain, expected) => {
+    // The flag is set on a copy, so that later words of the chain do not compare deeply.
+    const deepChain = Object.assign(new Expectation(null), chain, { flags: { ...chain.flags, deep: true } });
+    equal(deepChain, expected);
+  }),
   "above gt greaterThan": compares("above", (value, bound) => value > bound),
   "least gte greaterThanOrEqual": compares("at least", (value, bound) => value >= bound),
   "below lt lessThan": compares("below", (value, bound) => value < bound),
@@ -214,10 +243,8 @@ define(methods, {
   within: compares("within", (value, low, high) => value >= low && value <= high, 2),
   "closeTo approximately"(chain, expected, delta, message) {
     chain.message = message ?? chain.message;
-    chain.require(
-      [chain.subject, expected, delta].every((it) => typeof it === "number"),
-      "a number, compared with numbers",
-    );
+    const areNumbers = [chain.subject, expected, delta].every((value) => typeof value === "number");
+    chain.require(areNumbers, "a number, compared with numbers");
     chain.assert(Math.abs(chain.subject - expected) <= delta, () => `be close to ${expected} +/- ${delta}`);
   },
   "instanceof instanceOf": unary((chain, type) =>

@@ -1,10 +1,11 @@
-// The way out of the sandbox. `src/call.rs` has the other side of each call.
+// The calls that lead out of the sandbox, and helpers for building the API.
+// `src/call.rs` has the other side of each call.
 
 /**
  * @typedef {{name: string, value: string}} Pair
  * @typedef {{method: string, url: string, headers: Pair[], body: any}} RequestData
  * @typedef {{code: number, status: string, headers: Pair[], time: number, size: number, body?: string}} ResponseData
- * @typedef {object} Scene
+ * @typedef {object} ScriptInput
  * @property {Record<string, unknown>} info
  * @property {string[]} location
  * @property {string | null} environment
@@ -24,19 +25,25 @@
  * @property {typeof import("./show.js")} show
  */
 
-/** @type {Record<string, any>} */
+/**
+ * The global object, with a type that lets any name be set on it.
+ * @type {Record<string, any>}
+ */
 export const world = globalThis;
 const { native } = world;
 delete world.native;
 
-/** @type {(name: string, parameters?: object) => any} */
+/**
+ * Makes a call to the host, and returns its answer.
+ * @type {(name: string, parameters?: object) => any}
+ */
 export const call = (name, parameters = {}) => native.call({ [name]: parameters });
 
 /** @type {Record<string, any>} */
 const loaded = {};
 
 /**
- * Most scripts use a small part of the API, and parsing is most of what they cost.
+ * Loads a module on first use. Most scripts use a small part of the API, and parsing is most of what they cost.
  * @type {<Name extends keyof Modules>(name: Name) => Modules[Name]}
  */
 export const load = (name) => (loaded[name] ??= native.load(name));
@@ -60,18 +67,23 @@ export function lazily(target, makers) {
 }
 
 /**
- * For a library that is here only in part: what it lacks is named, where it would be `undefined`.
+ * Wraps a library that is here only in part, so that reading what it lacks throws an error that names it.
  * @type {<T extends object>(name: string, target: T) => T}
  */
 export const inPart = (name, target) =>
   new Proxy(target, {
     get(target, key) {
-      if (typeof key === "symbol" || key in target || ["then", "toJSON", "default"].includes(key))
+      if (typeof key === "symbol" || key in target || ["then", "toJSON", "default"].includes(key)) {
         return Reflect.get(target, key);
+      }
       throw new Error(`${name}.${key} is not available. Write that part in plain JavaScript`);
     },
   });
 
-/** @type {(prototype: object, name: string, method: Function) => void} Adds or replaces a method. */
-export const extend = (prototype, name, value) =>
-  void Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
+/**
+ * Adds or replaces a method.
+ * @type {(prototype: object, name: string, method: Function) => void}
+ */
+export function extend(prototype, name, value) {
+  Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
+}

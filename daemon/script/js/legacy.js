@@ -3,7 +3,8 @@
 import { world } from "./host.js";
 
 /**
- * @param {string} kind As in `setEnvironmentVariable`.
+ * Makes the functions of `postman` that read and change one level of variables.
+ * @param {string} kind The level as the functions' names spell it, as in `setEnvironmentVariable`.
  * @param {import("./variables.js").Variables} variables
  * @param {string} copy The global that mirrors them.
  */
@@ -25,7 +26,7 @@ const accessors = (kind, variables, copy) => ({
 });
 
 /**
- * Header names arrive in lower case, and scripts spell them as the server did.
+ * Lets headers be read in any case. Their names arrive in lower case, and scripts spell them as the server did.
  * @param {Record<string, unknown>} headers
  */
 function ignoringCase(headers) {
@@ -39,7 +40,10 @@ function ignoringCase(headers) {
   });
 }
 
-/** @type {Record<string, (pm: any) => unknown>} */
+/**
+ * For each legacy global, the function that makes it when a script first reads it.
+ * @type {Record<string, (pm: any) => unknown>}
+ */
 export const makers = {
   postman: (pm) => ({
     ...accessors("Environment", pm.environment, "environment"),

@@ -1,15 +1,21 @@
-// What `require` gives.
+// The modules that a script can `require`.
 
 import { CryptoJS, atob, btoa, convert } from "./crypto.js";
 import { call, inPart, load } from "./host.js";
 
-/** @type {Record<string, import("./crypto.js").Encoding>} */
+/**
+ * Node's other names for the encodings that the host knows.
+ * @type {Record<string, import("./crypto.js").Encoding>}
+ */
 const ALIASES = { "utf-8": "utf8", binary: "latin1", ascii: "latin1" };
 
 /** @param {any} name */
 const encoding = (name) => ALIASES[name.toLowerCase()] ?? name.toLowerCase();
 
-/** @param {string} text */
+/**
+ * Stands in for `Buffer.from`.
+ * @param {string} text
+ */
 function bytesOf(text, from = "utf8") {
   if (typeof text !== "string") throw new TypeError("Buffer takes only a string here");
   const hex = convert(text, encoding(from), "hex");
@@ -18,15 +24,18 @@ function bytesOf(text, from = "utf8") {
 
 const byteLength = (/** @type {string} */ text, from = "utf8") => bytesOf(text, from).length;
 
-/** Enough of Node's to change a text's encoding. Older scripts call it with `new`. */
+/** Enough of Node's `Buffer` to change a text's encoding. Older scripts call it with `new`. */
 export const Buffer = inPart("Buffer", Object.assign(bytesOf, { from: bytesOf, byteLength }));
 
-/** @type {(schema: unknown, value: unknown) => {dataPath: string, message: string}[]} */
-const violations = (schema, value) =>
-  call("validate", { schema, value: value ?? null }).map((/** @type {any} */ it) => ({
-    dataPath: it.path,
-    message: it.message,
-  }));
+/**
+ * Checks a value against a JSON Schema, and words the errors as tv4 and Ajv do.
+ * @type {(schema: unknown, value: unknown) => {dataPath: string, message: string}[]}
+ */
+function violations(schema, value) {
+  /** @type {{path: string, message: string}[]} */
+  const found = call("validate", { schema, value: value ?? null });
+  return found.map(({ path, message }) => ({ dataPath: path, message }));
+}
 
 /** @type {Record<string, any>} */
 export const tv4 = {
@@ -43,7 +52,11 @@ export const tv4 = {
     return { valid: !error, error, missing: [] };
   },
   /** @type {(value: unknown, schema: unknown) => boolean} */
-  validate: (value, schema) => !(tv4.error = tv4.validateResult(value, schema).error),
+  validate(value, schema) {
+    const { error } = tv4.validateResult(value, schema);
+    tv4.error = error;
+    return !error;
+  },
 };
 
 class Ajv {

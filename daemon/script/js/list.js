@@ -2,17 +2,18 @@
 
 /** @typedef {{key: string, value: any, disabled?: boolean, [other: string]: any}} Entry */
 
+/** Postman's `PropertyList`, whose method names it keeps. */
 export class List {
   /** @type {Entry[]} */
   members = [];
-  #fold;
+  #normalizeKey;
 
   /**
    * @param {any} entries
    * @param {{ignoresCase?: boolean}} [options]
    */
   constructor(entries, { ignoresCase = false } = {}) {
-    this.#fold = (/** @type {unknown} */ key) => (ignoresCase ? String(key).toLowerCase() : String(key));
+    this.#normalizeKey = (/** @type {unknown} */ key) => (ignoresCase ? String(key).toLowerCase() : String(key));
     this.populate(entries);
   }
 
@@ -31,6 +32,7 @@ export class List {
   }
 
   /**
+   * Makes an entry of an object, or of a line `key: value`.
    * @param {any} given
    * @returns {Entry}
    */
@@ -55,7 +57,10 @@ export class List {
     this.members.unshift(this.entry(given));
   }
 
-  /** @param {unknown} given */
+  /**
+   * Changes the last entry with the same key, or adds a new one. Returns whether it has added one.
+   * @param {unknown} given
+   */
   upsert(given) {
     const entry = this.entry(given);
     const present = this.one(entry.key);
@@ -66,15 +71,19 @@ export class List {
 
   /** @param {string | Entry | ((entry: Entry) => unknown)} unwanted */
   remove(unwanted) {
-    const goes = typeof unwanted === "string" ? this.#named(unwanted) : unwanted;
-    this.members = this.members.filter((entry) => !(typeof goes === "function" ? goes(entry) : entry === goes));
+    const matcher = typeof unwanted === "string" ? this.#named(unwanted) : unwanted;
+    const isUnwanted = typeof matcher === "function" ? matcher : (/** @type {Entry} */ entry) => entry === matcher;
+    this.members = this.members.filter((entry) => !isUnwanted(entry));
   }
 
   clear() {
     this.members = [];
   }
 
-  /** @param {string} key */
+  /**
+   * Returns the last entry with this key.
+   * @param {string} key
+   */
   one(key) {
     return this.members.findLast(this.#named(key));
   }
@@ -139,28 +148,32 @@ export class List {
     return this.members.reduce(add, first);
   }
 
-  /** A repeated key has a list of its values. */
+  /** Returns the entries as an object, in which a repeated key has a list of its values. */
   toObject(excludeDisabled = false, keepCase = false) {
     const entries = excludeDisabled ? this.enabled() : this.members;
-    const groups = Map.groupBy(entries, ({ key }) => (keepCase ? key : this.#fold(key)));
-    return Object.fromEntries(
-      [...groups].map(([key, all]) => [key, all.length > 1 ? all.map((it) => it.value) : all[0].value]),
-    );
+    const groups = Map.groupBy(entries, ({ key }) => (keepCase ? key : this.#normalizeKey(key)));
+    const members = [...groups].map(([key, group]) => {
+      const values = group.map((entry) => entry.value);
+      return [key, values.length > 1 ? values : values[0]];
+    });
+    return Object.fromEntries(members);
   }
 
   toJSON() {
     return this.all();
   }
 
-  /** @param {string} key */
+  /**
+   * Returns a test for the entries with this key.
+   * @param {string} key
+   */
   #named(key) {
-    return (/** @type {Entry} */ entry) => this.#fold(entry.key) === this.#fold(key);
+    return (/** @type {Entry} */ entry) => this.#normalizeKey(entry.key) === this.#normalizeKey(key);
   }
 }
 
 /** @param {import("./host.js").Pair[]} pairs */
-export const headerList = (pairs) =>
-  new List(
-    pairs.map(({ name, value }) => ({ key: name, value })),
-    { ignoresCase: true },
-  );
+export function headerList(pairs) {
+  const entries = pairs.map(({ name, value }) => ({ key: name, value }));
+  return new List(entries, { ignoresCase: true });
+}

@@ -2,29 +2,45 @@
 
 import { extend } from "./host.js";
 
-/** @type {(prototype: any, name: string) => void} */
+/**
+ * Makes a method such as `toLocaleString` throw when it is given a locale or options.
+ * @type {(prototype: any, name: string) => void}
+ */
 export function forbidLocales(prototype, name) {
   const plain = prototype[name];
   /** @type {(this: unknown, ...values: unknown[]) => string} */
   const method = function (...values) {
-    if (values.every((it) => it === undefined)) return plain.call(this);
+    if (values.every((value) => value === undefined)) return plain.call(this);
     throw new Error(`${name} takes no locale or options here. Use toISOString, toFixed or require('moment')`);
   };
   extend(prototype, name, method);
 }
 
 /**
- * Letters first, then accents, then case, as English sorts.
+ * Compares texts as English sorts them: by their letters first, then by accents, then by case.
  * @type {(this: string, other: unknown, locale?: unknown, options?: unknown) => number}
  */
 export function localeCompare(other, locale, options) {
-  if (options || (locale && !String(locale).startsWith("en")))
+  if (options || (locale && !String(locale).startsWith("en"))) {
     throw new Error("localeCompare takes no options here, and no locale but English");
-  const [a, b] = [this, other].map((text) => {
-    const lower = String(text).normalize("NFD").toLowerCase();
-    return [lower.replace(/\p{M}/gu, ""), lower, String(text).normalize("NFD")];
-  });
-  /** @type {(left: string, right: string) => number} */
-  const order = (left, right) => Number(left > right) - Number(left < right);
-  return order(a[0], b[0]) || order(a[1], b[1]) || order(b[2], a[2]);
+  }
+  const left = sortKeys(this);
+  const right = sortKeys(other);
+  // Lower case comes first, against the order of the code points.
+  return compare(left.letters, right.letters) || compare(left.lower, right.lower) || compare(right.cased, left.cased);
+}
+
+/**
+ * Returns a text as it is, in lower case, and without its accents too.
+ * @param {unknown} text
+ */
+function sortKeys(text) {
+  const cased = String(text).normalize("NFD");
+  const lower = cased.toLowerCase();
+  return { cased, lower, letters: lower.replace(/\p{M}/gu, "") };
+}
+
+/** @type {(left: string, right: string) => number} */
+function compare(left, right) {
+  return Number(left > right) - Number(left < right);
 }

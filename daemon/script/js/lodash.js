@@ -5,10 +5,16 @@ import { inPart } from "./host.js";
 
 /** @typedef {(...values: any[]) => any} Fn */
 
-/** @type {(value: unknown, path: unknown) => any[]} */
+/**
+ * Follows a path, given as text or as a list of keys. The result has one item, or none if the path leads nowhere.
+ * @type {(value: unknown, path: unknown) => any[]}
+ */
 function lookUp(value, path) {
-  const steps = Array.isArray(path) ? path : String(path) in Object(value) ? [path] : null;
-  return atPath(value, steps?.map((step) => String(step).replace(/[.[\]\\]/g, "\\$&")).join(".") ?? String(path));
+  const isOneKey = !Array.isArray(path) && String(path) in Object(value);
+  if (!Array.isArray(path) && !isOneKey) return atPath(value, String(path));
+  const keys = Array.isArray(path) ? path : [path];
+  const escaped = keys.map((key) => String(key).replace(/[.[\]\\]/g, "\\$&"));
+  return atPath(value, escaped.join("."));
 }
 
 /** @type {(value: unknown, path: unknown, fallback?: unknown) => any} */
@@ -17,47 +23,74 @@ function get(value, path, fallback) {
   return found === undefined ? fallback : found;
 }
 
-/** @type {(given: any) => Fn} A function, a path, a `[path, value]`, or an object to match. */
-function callback(given) {
+/**
+ * Makes a function of what lodash takes for one: a function, a path, a `[path, value]`, or an object to match.
+ * @type {(given: any) => Fn}
+ */
+function iteratee(given) {
   if (typeof given === "function") return given;
-  if (given == null) return (it) => it;
-  if (Array.isArray(given)) return (it) => isMatch(get(it, given[0]), given[1]);
-  return typeof given === "object" ? (it) => isMatch(it, given) : (it) => get(it, given);
+  if (given == null) return (item) => item;
+  if (Array.isArray(given)) return (item) => isMatch(get(item, given[0]), given[1]);
+  if (typeof given === "object") return (item) => isMatch(item, given);
+  return (item) => get(item, given);
 }
 
-/** @type {(all: any) => [any, any][]} */
-const entries = (all) =>
-  Array.isArray(all) || typeof all === "string" ? [...Array.from(all).entries()] : Object.entries(all ?? {});
+/**
+ * Returns the indexes and items of a list or a text, or the keys and values of an object.
+ * @type {(collection: any) => [any, any][]}
+ */
+function entries(collection) {
+  const isIndexed = Array.isArray(collection) || typeof collection === "string";
+  return isIndexed ? [...Array.from(collection).entries()] : Object.entries(collection ?? {});
+}
 
-/** @type {(all: any) => any[]} */
-const values = (all) => entries(all).map(([, value]) => value);
+/** @type {(collection: any) => any[]} */
+const values = (collection) => entries(collection).map(([, value]) => value);
 
-/** @type {(method: string) => Fn} Calls an array's method on the entries of a list or an object. */
-const over = (method) => (all, given) => {
-  const visit = callback(given);
-  return /** @type {any} */ (entries(all))[method]((/** @type {any[]} */ [key, value]) => visit(value, key, all));
+/**
+ * Makes a function that calls an array's method on the entries of a list or an object.
+ * @type {(method: string) => Fn}
+ */
+const over = (method) => (collection, given) => {
+  const visit = iteratee(given);
+  const pairs = /** @type {any} */ (entries(collection));
+  return pairs[method]((/** @type {any[]} */ [key, value]) => visit(value, key, collection));
 };
 
 /** @type {Fn} */
-const each = (all, visit) => (entries(all).some(([key, value]) => visit(value, key, all) === false), all);
+const each = (collection, visit) => {
+  for (const [key, value] of entries(collection)) {
+    if (visit(value, key, collection) === false) break;
+  }
+  return collection;
+};
 
 /** @type {Fn} */
-const filter = (all, given) => over("filter")(all, given).map((/** @type {any[]} */ entry) => entry[1]);
+const filter = (collection, given) => over("filter")(collection, given).map((/** @type {any[]} */ entry) => entry[1]);
 
 /** @type {Fn} */
-function uniqBy(all, given) {
-  const key = callback(given);
-  return [...Map.groupBy(values(all), (it) => key(it)).values()].map(([first]) => first);
+function uniqBy(collection, given) {
+  const keyOf = iteratee(given);
+  const groups = Map.groupBy(values(collection), (item) => keyOf(item));
+  return [...groups.values()].map(([first]) => first);
 }
 
 /** @type {Fn} */
-function orderBy(all, keys, directions) {
-  const [getters, ways] = [[keys].flat().map(callback), [directions].flat()];
-  /** @type {Fn} What is missing comes last. */
-  const compare = (a, b) => Number(a == null) - Number(b == null) || Number(a > b) - Number(a < b);
-  /** @type {Fn} */
-  const order = (a, b) => getters.map((key, at) => compare(key(a), key(b)) * (ways[at] === "desc" ? -1 : 1));
-  return values(all).sort((a, b) => order(a, b).find(Boolean) ?? 0);
+function orderBy(collection, keys, directions) {
+  const getters = [keys].flat().map(iteratee);
+  const signs = [directions].flat().map((direction) => (direction === "desc" ? -1 : 1));
+  return values(collection).sort((left, right) => {
+    const orders = getters.map((keyOf, index) => compare(keyOf(left), keyOf(right)) * (signs[index] ?? 1));
+    return orders.find(Boolean) ?? 0;
+  });
+}
+
+/**
+ * Compares two sort keys. A missing one comes last.
+ * @type {(left: any, right: any) => number}
+ */
+function compare(left, right) {
+  return Number(left == null) - Number(right == null) || Number(left > right) - Number(left < right);
 }
 
 /** @type {Fn} */
@@ -70,7 +103,7 @@ function cloneDeep(value) {
 
 /** @type {Fn} */
 function random(...given) {
-  const bounds = given.filter((it) => typeof it !== "boolean").map(Number);
+  const bounds = given.filter((argument) => typeof argument !== "boolean").map(Number);
   const [low, high] = (bounds.length > 1 ? bounds : [0, bounds[0] ?? 1]).sort((a, b) => a - b);
   if (given.includes(true) || !bounds.every(Number.isInteger)) return low + Math.random() * (high - low);
   return low + Math.floor(Math.random() * (high - low + 1));
@@ -78,63 +111,72 @@ function random(...given) {
 
 /** @type {Fn} */
 function range(start, end, step) {
-  if (end === undefined) [start, end] = [0, start];
+  if (end === undefined) {
+    end = start;
+    start = 0;
+  }
   step ??= start < end ? 1 : -1;
   return Array.from({ length: Math.ceil((end - start) / (step || 1)) }, (_, at) => start + at * step);
 }
 
 /** @type {Fn} */
-const sumBy = (all, given) => values(all).reduce((sum, it) => sum + (callback(given)(it) ?? 0), 0);
+const sumBy = (collection, given) => values(collection).reduce((sum, item) => sum + (iteratee(given)(item) ?? 0), 0);
 
-/** @type {(isKept: boolean) => Fn} */
-const choose =
-  (isKept) =>
-  (object, ...names) => {
-    if (names.flat().some((name) => /[.[]/.test(name))) throw new TypeError("_.pick and _.omit take no paths here");
-    const keys = isKept ? names.flat() : Object.keys(object ?? {}).filter((key) => !names.flat().includes(key));
-    return Object.fromEntries(keys.filter((key) => key in Object(object)).map((key) => [key, object[key]]));
+/**
+ * Makes `pick` or `omit`.
+ * @type {(mode: "pick" | "omit") => Fn}
+ */
+function choose(mode) {
+  return (object, ...given) => {
+    const names = given.flat();
+    if (names.some((name) => /[.[]/.test(name))) throw new TypeError("_.pick and _.omit take no paths here");
+    const wanted = mode === "pick" ? names : Object.keys(object ?? {}).filter((key) => !names.includes(key));
+    const present = wanted.filter((key) => key in Object(object));
+    return Object.fromEntries(present.map((key) => [key, object[key]]));
   };
+}
 
 /** @type {Record<string, Fn>} */
 const functions = {
   ...Object.fromEntries(["map", "flatMap", "some", "every", "findIndex"].map((name) => [name, over(name)])),
   ...{ get, each, forEach: each, filter, uniqBy, orderBy, cloneDeep, random, range, sumBy, values },
   has: (value, path) => lookUp(value, path).length > 0,
-  find: (all, given) => over("find")(all, given)?.[1],
-  reject: (all, given) => filter(all, (/** @type {any[]} */ ...inputs) => !callback(given)(...inputs)),
-  includes: (all, wanted) => (typeof all === "string" ? all.includes(wanted) : values(all).includes(wanted)),
-  groupBy: (all, given) => ({ ...Object.groupBy(values(all), (it) => callback(given)(it)) }),
-  sortBy: (all, ...keys) => orderBy(all, keys.length > 0 ? keys.flat() : undefined),
-  uniq: (all) => uniqBy(all),
-  sum: (all) => sumBy(all),
-  min: (all) => orderBy(values(all).filter((it) => it != null))[0],
-  max: (all) => orderBy(values(all).filter((it) => it != null)).at(-1),
-  first: (all) => all?.[0],
-  head: (all) => all?.[0],
-  last: (all) => values(all).at(-1),
-  compact: (all) => values(all).filter(Boolean),
-  flatten: (all) => values(all).flat(),
-  difference: (all, ...others) => values(all).filter((it) => !others.flat().includes(it)),
-  sample: (all) => values(all)[random(entries(all).length - 1)],
-  times: (count, make) => Array.from({ length: count }, (_, at) => callback(make)(at)),
-  size: (all) => entries(all).length,
+  find: (collection, given) => over("find")(collection, given)?.[1],
+  reject: (collection, given) => filter(collection, (/** @type {any[]} */ ...inputs) => !iteratee(given)(...inputs)),
+  includes: (collection, wanted) => (typeof collection === "string" ? collection : values(collection)).includes(wanted),
+  groupBy: (collection, given) => ({ ...Object.groupBy(values(collection), (item) => iteratee(given)(item)) }),
+  sortBy: (collection, ...keys) => orderBy(collection, keys.length > 0 ? keys.flat() : undefined),
+  uniq: (collection) => uniqBy(collection),
+  sum: (collection) => sumBy(collection),
+  min: (collection) => orderBy(values(collection).filter((item) => item != null))[0],
+  max: (collection) => orderBy(values(collection).filter((item) => item != null)).at(-1),
+  first: (collection) => collection?.[0],
+  head: (collection) => collection?.[0],
+  last: (collection) => values(collection).at(-1),
+  compact: (collection) => values(collection).filter(Boolean),
+  flatten: (collection) => values(collection).flat(),
+  difference: (collection, ...others) => values(collection).filter((item) => !others.flat().includes(item)),
+  sample: (collection) => values(collection)[random(entries(collection).length - 1)],
+  times: (count, make) => Array.from({ length: count }, (_, at) => iteratee(make)(at)),
+  size: (collection) => entries(collection).length,
   keys: (object) => Object.keys(object ?? {}),
   assign: Object.assign,
-  pick: choose(true),
-  omit: choose(false),
+  pick: choose("pick"),
+  omit: choose("omit"),
   isEqual: (a, b) => isDeepEqual(a, b),
   isMatch,
-  isEmpty: (all) => entries(all).length === 0,
+  isEmpty: (collection) => entries(collection).length === 0,
   isArray: Array.isArray,
-  isString: (it) => typeof it === "string",
-  isNumber: (it) => typeof it === "number",
-  isBoolean: (it) => typeof it === "boolean",
-  isObject: (it) => it === Object(it),
-  isNil: (it) => it == null,
-  isNull: (it) => it === null,
-  isUndefined: (it) => it === undefined,
+  isString: (value) => typeof value === "string",
+  isNumber: (value) => typeof value === "number",
+  isBoolean: (value) => typeof value === "boolean",
+  isObject: (value) => value === Object(value),
+  isNil: (value) => value == null,
+  isNull: (value) => value === null,
+  isUndefined: (value) => value === undefined,
 };
 
+/** Stands for `_` itself, which lodash lets a script call. */
 function chain() {
   throw new Error("_(…) is not available. Call each function by itself, as in _.map(list, …)");
 }

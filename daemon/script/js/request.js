@@ -6,18 +6,29 @@ import { Parameters, Url } from "./url.js";
 
 /** @typedef {import("./host.js").RequestData} RequestData */
 
-/** @param {string} text */
-const encode = (text) =>
-  encodeURIComponent(text).replace(/[!'()*]/g, (it) => `%${it.charCodeAt(0).toString(16).toUpperCase()}`);
+/**
+ * Percent-encodes all but the unreserved characters of RFC 3986.
+ * @param {string} text
+ */
+function encode(text) {
+  const escape = (/** @type {string} */ character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
+  return encodeURIComponent(text).replace(/[!'()*]/g, escape);
+}
 
-/** @param {string} text */
-const encodeAroundVariables = (text) =>
-  text
-    .split(/(\{\{.*?\}\})/)
-    .map((part, index) => (index % 2 ? part : encode(part)))
-    .join("");
+/**
+ * Percent-encodes a text, and leaves its `{{variables}}` as they are.
+ * @param {string} text
+ */
+function encodeAroundVariables(text) {
+  // The variables are at the odd indexes.
+  const parts = text.split(/(\{\{.*?\}\})/);
+  return parts.map((part, index) => (index % 2 ? part : encode(part))).join("");
+}
 
-/** @param {string} text */
+/**
+ * Decodes a form's key or value, and leaves one with a broken escape as it is.
+ * @param {string} text
+ */
 function decode(text) {
   try {
     return decodeURIComponent(text.replaceAll("+", " "));
@@ -29,6 +40,7 @@ function decode(text) {
 /** @param {unknown} value */
 const asText = (value) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
+/** Postman's `RequestBody`. `mode` names the member that has the content. */
 class Body {
   /** @type {string | undefined} */ mode;
   /** @type {any} */ raw;
@@ -44,7 +56,10 @@ class Body {
     this.#take(body);
   }
 
-  /** @param {any} body As in Postman, it does not inherit the language of the body that it replaces. */
+  /**
+   * Replaces the body. As in Postman, the new one does not inherit the language of the old.
+   * @param {any} body
+   */
   update(body) {
     this.#take(body);
     this.options ??= { raw: { language: "text" } };
@@ -57,8 +72,10 @@ class Body {
     Object.assign(this, { mode, raw, graphql, file, options, formdata: formdata && new List(formdata) });
     this.urlencoded = urlencoded === undefined ? undefined : new Parameters(urlencoded);
     if (typeof urlencoded !== "string") return;
-    for (const field of this.urlencoded.all())
-      Object.assign(field, { key: decode(field.key), value: decode(field.value ?? "") });
+    for (const field of this.urlencoded.all()) {
+      field.key = decode(field.key);
+      field.value = decode(field.value ?? "");
+    }
   }
 
   isEmpty() {
@@ -74,7 +91,10 @@ class Body {
     return this.mode ? { mode: this.mode, [this.mode]: Reflect.get(this, this.mode) } : {};
   }
 
-  /** @param {(text: string) => string} escape */
+  /**
+   * Returns the body as the host takes it. `escape` encodes the keys and values of a form.
+   * @param {(text: string) => string} escape
+   */
   toData(escape) {
     const mode = this.disabled ? undefined : this.mode;
     switch (mode) {
@@ -130,13 +150,13 @@ export class Request {
     this.#body = new Body(body);
   }
 
-  /** Only what a script has set, since the saved auth holds secrets. */
+  /** Returns only the auth that a script has set, since the saved auth holds secrets. */
   get auth() {
     return this.#auth;
   }
 
   set auth(auth) {
-    // It throws now for what cannot be sent, so that the error has the script's line.
+    // This throws now for what cannot be sent, so that the error has the script's line.
     authorization(auth);
     this.#auth = auth;
   }
@@ -191,9 +211,13 @@ export class Request {
     return { url: this.url, method: this.method, header: this.headers, body: this.body };
   }
 
-  /** @param {(text: string) => string} escape */
+  /**
+   * Returns the request as the host takes it, written anew from its parts.
+   * @param {(text: string) => string} escape
+   */
   written(escape) {
-    const [headers, value] = [new List(this.headers, { ignoresCase: true }), authorization(this.#auth)];
+    const headers = new List(this.headers, { ignoresCase: true });
+    const value = authorization(this.#auth);
     if (value !== undefined) headers.upsert({ key: "Authorization", value });
     return {
       method: String(this.method).toUpperCase(),
@@ -203,7 +227,10 @@ export class Request {
     };
   }
 
-  /** What the script did not change goes back as it came, since reading and writing it is not exact. */
+  /**
+   * Returns the request for the host. What the script did not change goes back as it came, since reading and writing it
+   * is not exact.
+   */
   toData() {
     const now = this.written(encodeAroundVariables);
     /** @param {"url" | "body"} part */
@@ -213,6 +240,7 @@ export class Request {
 }
 
 /**
+ * Returns the request that an argument of `pm.sendRequest` describes.
  * @param {any} description A URL, a `Request`, or its parts.
  * @returns {RequestData}
  */
@@ -225,14 +253,20 @@ export function describe(description) {
   return request.written(encode);
 }
 
-/** @param {any} auth */
+/**
+ * Returns the value of the `Authorization` header for a script's auth, or nothing if it has none.
+ * @param {any} auth
+ */
 function authorization(auth) {
   if (!auth || auth.type === "noauth") return undefined;
   const { token, username = "", password = "" } = new List(auth[auth.type]).toObject();
   if (auth.type === "bearer") return `Bearer ${token}`;
-  if (auth.type === "basic" && /\{\{.*\}\}/.test(`${username}:${password}`))
+  if (auth.type !== "basic") {
+    throw new TypeError(`A script can set bearer and basic auth, and not ${auth.type}. Set the header yourself`);
+  }
+  const credentials = `${username}:${password}`;
+  if (/\{\{.*\}\}/.test(credentials)) {
     throw new TypeError("Basic auth from a script takes no {{variables}}. Use pm.variables.get");
-  if (auth.type === "basic")
-    return `Basic ${load("libraries").Buffer.from(`${username}:${password}`).toString("base64")}`;
-  throw new TypeError(`A script can set bearer and basic auth, and not ${auth.type}. Set the header yourself`);
+  }
+  return `Basic ${load("libraries").Buffer.from(credentials).toString("base64")}`;
 }

@@ -46,7 +46,7 @@ export class Response {
       return JSON.parse(text, reviver);
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
-      // Its own message can quote a piece of the body, which may be a piece of a secret.
+      // The parser's message can quote a piece of the body, which may be a piece of a secret.
       throw Object.assign(new Error(`The response's body is ${text ? "not JSON" : "empty"}`), { name: "JSONError" });
     }
   }
@@ -65,16 +65,25 @@ export class Response {
   }
 }
 
-/** @param {object} message */
+/**
+ * Returns the `.to` of a request or a response.
+ * @param {object} message
+ */
 export const assertionsOn = (message) => expect(message);
 
-/** @type {(chain: Chain) => Response} */
+/**
+ * Returns the chain's subject, and fails unless that is a response.
+ * @type {(chain: Chain) => Response}
+ */
 function responseOf(chain) {
   chain.require(chain.subject instanceof Response, "a response");
   return chain.subject;
 }
 
-/** @type {(chain: Chain, what: string, expected: unknown, actual: unknown) => void} */
+/**
+ * Asserts that the part of the subject which `what` names is as expected.
+ * @type {(chain: Chain, what: string, expected: unknown, actual: unknown) => void}
+ */
 const has = (chain, what, expected, actual) =>
   chain.assert(isDeepEqual(expected, actual), () => `have ${what} ${show(expected)}`, { expected, actual });
 
@@ -85,18 +94,22 @@ function status(chain, expected) {
   else has(chain, "the status", expected, code);
 }
 
-/** @type {(...classes: number[]) => Word} */
-const inClass =
-  (...classes) =>
-  (chain) => {
+/**
+ * Makes a word that asserts the first digit of the status.
+ * @type {(...classes: number[]) => Word}
+ */
+function inClass(...classes) {
+  return (chain) => {
     const { code } = responseOf(chain);
-    chain.assert(
-      classes.includes(Math.floor(code / 100)),
-      () => `have a status of ${classes.join("xx or ")}xx, but it is ${code}`,
-    );
+    const holds = classes.includes(Math.floor(code / 100));
+    chain.assert(holds, () => `have a status of ${classes.join("xx or ")}xx, but it is ${code}`);
   };
+}
 
-/** @type {(chain: Chain) => unknown[]} */
+/**
+ * Parses the response's body. The result has its JSON as the only item, or is empty.
+ * @type {(chain: Chain) => unknown[]}
+ */
 function parsed(chain) {
   try {
     return [responseOf(chain).json()];
@@ -106,6 +119,7 @@ function parsed(chain) {
   }
 }
 
+/** The words that assert one status, each with its code. */
 const STATUSES = {
   accepted: 202,
   withoutContent: 204,
@@ -121,7 +135,7 @@ const { ok: truthy } = properties;
 
 define(properties, {
   ...Object.fromEntries(
-    Object.entries(STATUSES).map(([name, code]) => [name, (/** @type {Chain} */ it) => status(it, code)]),
+    Object.entries(STATUSES).map(([name, code]) => [name, (/** @type {Chain} */ chain) => status(chain, code)]),
   ),
   ok: (chain) => (chain.subject instanceof Response ? status(chain, 200) : truthy(chain)),
   info: inClass(1),
@@ -130,8 +144,12 @@ define(properties, {
   clientError: inClass(4),
   serverError: inClass(5),
   error: inClass(4, 5),
-  responseTime: (chain) => void (chain.subject = responseOf(chain).responseTime),
-  responseSize: (chain) => void (chain.subject = responseOf(chain).responseSize),
+  responseTime(chain) {
+    chain.subject = responseOf(chain).responseTime;
+  },
+  responseSize(chain) {
+    chain.subject = responseOf(chain).responseSize;
+  },
   withBody: (chain) => chain.assert(responseOf(chain).text(), () => "have a body"),
   json: (chain) => chain.assert(parsed(chain).length > 0, () => "have a JSON body"),
 });
@@ -139,18 +157,24 @@ define(properties, {
 define(methods, {
   "status statusCode statusReason": status,
   statusCodeClass: (chain, digit) => inClass(digit)(chain),
-  "responseTime responseSize": (chain, ...expected) => expected.length > 0 && methods.equal(chain, expected[0]),
+  "responseTime responseSize"(chain, ...expected) {
+    if (expected.length > 0) methods.equal(chain, expected[0]);
+  },
   header(chain, name, ...expected) {
     const { headers } = chain.subject;
     chain.assert(headers.has(name), () => `have the header ${show(name)}`);
     if (expected.length > 0) has(chain, `the header ${show(name)} with`, expected[0], headers.get(name));
   },
   body(chain, ...wanted) {
-    const [text, expected] = [responseOf(chain).text(), wanted[0]];
-    if (wanted.length === 0) properties.withBody(chain);
-    else if (expected instanceof RegExp)
+    const text = responseOf(chain).text();
+    const [expected] = wanted;
+    if (wanted.length === 0) {
+      properties.withBody(chain);
+    } else if (expected instanceof RegExp) {
       chain.assert(expected.test(text), () => `have a body that matches ${expected}`);
-    else has(chain, "the body", expected, typeof expected === "string" ? text : parsed(chain)[0]);
+    } else {
+      has(chain, "the body", expected, typeof expected === "string" ? text : parsed(chain)[0]);
+    }
   },
   jsonBody(chain, ...wanted) {
     if (wanted.length === 0) return properties.json(chain);

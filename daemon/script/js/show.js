@@ -1,11 +1,12 @@
-// Values as text, for the console and for failed tests. No string is cut here: half a secret could not be masked.
+// Shows values for the console and for failed tests. No string is cut here: half a secret could not be masked.
 
 const MAX_DEPTH = 6;
 const MAX_ITEMS = 100;
 
 /**
+ * Returns a value as text, much as Node's console shows it.
  * @param {any} value
- * @param {unknown[]} [outer]
+ * @param {unknown[]} [outer] The objects around the value, so that a cycle ends.
  * @returns {string}
  */
 export function show(value, outer = []) {
@@ -28,12 +29,18 @@ export function show(value, outer = []) {
   return list("{}", Object.keys(value), (key) => `${/^\w+$/.test(key) ? key : inner(key)}: ${inner(value[key])}`);
 }
 
-/** @type {<T>(brackets: string, items: T[], each: (item: T) => string) => string} */
+/**
+ * Shows items between a pair of brackets.
+ * @type {<T>(brackets: string, items: T[], each: (item: T) => string) => string}
+ */
 function list(brackets, items, each) {
-  const more = items.length > MAX_ITEMS ? [`…${items.length - MAX_ITEMS} more`] : [];
-  const shown = [...items.slice(0, MAX_ITEMS).map((item) => each(item)), ...more];
+  const shown = items.slice(0, MAX_ITEMS).map((item) => each(item));
+  if (items.length > MAX_ITEMS) shown.push(`…${items.length - MAX_ITEMS} more`);
   return shown.length === 0 ? brackets : `${brackets[0]} ${shown.join(", ")} ${brackets[1]}`;
 }
 
-/** @param {unknown[]} values */
+/**
+ * Returns the line that `console.log` writes for its arguments.
+ * @param {unknown[]} values
+ */
 export const line = (values) => values.map((value) => (typeof value === "string" ? value : show(value))).join(" ");

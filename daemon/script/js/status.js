@@ -6,14 +6,19 @@ import { call, world } from "./host.js";
 const NAMES_VALUES =
   /^((deeply )?equal|(deep )?include|(be|contain) one of|be (below|at most|within|close to)|match|satisfy) /;
 const LOWER_BOUND = /^be (at least|above) ([\d.]+)$/;
+/** Claims about a whole response that concern its status. */
 const ABOUT_STATUS = /^have (the status|a status of|property '(code|status)' of) |^(deep )?include {.* (code|status): /;
 /** Claims that name success, unless 200 is only a bound in them. */
 const ABOUT_SUCCESS = /^(?!be (below|above|at least|at most) ).*(\b200\b|\b2xx\b|'OK')/;
 
-/** @type {object | undefined} */
+/**
+ * `pm.response`, once the running script has read it.
+ * @type {object | undefined}
+ */
 let watched;
 /** @type {unknown[]} The response's code and reason, once the script has looked at the response. */
 let status = [];
+/** Whether the running script has read the status at all. */
 let isReadInScript = false;
 /** Whether nothing has been asserted, logged or read from the body since the status was read. */
 let isJustRead = false;
@@ -26,7 +31,8 @@ export function beginScript() {
   status = [];
   isReadInScript = false;
   isJustRead = false;
-  if (!isConsoleWatched) for (const level of Object.keys(world.console)) forgetReadOnCall(world.console, level);
+  if (isConsoleWatched) return;
+  for (const level of Object.keys(world.console)) forgetReadOnCall(world.console, level);
   isConsoleWatched = true;
 }
 
@@ -35,7 +41,8 @@ export function beginTest() {
 }
 
 /**
- * A boolean that follows a call of this method is more likely about something else than about the status.
+ * Makes a method end the effect of a read of the status. A boolean that follows its call is more likely about something
+ * else.
  * @param {any} target
  * @param {string} name
  */
@@ -77,15 +84,14 @@ export function watch(response) {
   return response;
 }
 
-/**
- * One read of the status serves one assertion, whether that passes or not.
- */
+/** Notes that an assertion begins. One read of the status serves one assertion, whether that passes or not. */
 export function noteAssertion() {
   followsRead = isJustRead;
   isJustRead = false;
 }
 
 /**
+ * Tells the host if an assertion that has passed expects the status.
  * @param {unknown} subject
  * @param {() => string} claim Completes "expected … to".
  * @param {boolean} isNegated
@@ -107,15 +113,21 @@ function expectsStatus(subject, claim, isNegated) {
   return isSpecific || allowsOnlyErrors(text);
 }
 
-/** @type {(list: unknown[], claim: () => string, isNegated: boolean) => boolean} */
+/**
+ * Whether an assertion on a list, as in `expect([200, 404]).to.include(code)`, expects the status.
+ * @type {(list: unknown[], claim: () => string, isNegated: boolean) => boolean}
+ */
 function listExpectsStatus(list, claim, isNegated) {
   const includesStatus = () => status.includes(claim().match(/^(?:deep )?include '?(.*?)'?$/)?.[1]);
   if (isNegated) return (list.includes(200) || list.includes("OK")) && includesStatus();
-  if (!status.some((it) => list.includes(it))) return false;
+  if (!status.some((spelling) => list.includes(spelling))) return false;
   return includesStatus() || (followsRead && claim().startsWith("deeply equal "));
 }
 
-/** @param {string} claim */
+/**
+ * Whether a claim is a lower bound that no success meets, as `be at least 400` is.
+ * @param {string} claim
+ */
 function allowsOnlyErrors(claim) {
   const [, word, bound] = claim.match(LOWER_BOUND) ?? [];
   return Number(bound) >= (word === "above" ? 399 : 400);

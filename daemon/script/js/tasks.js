@@ -7,31 +7,47 @@ import { call } from "./host.js";
 /** @type {Map<number, Task>} */
 const waiting = new Map();
 let lastId = 0;
-/** Milliseconds spent waiting for timers. Their order then does not depend on the machine's speed. */
+/** The milliseconds spent waiting for timers. Their order then does not depend on the machine's speed. */
 let now = 0;
 
-/** @type {(repeats: boolean) => (callback: Function, delay?: unknown, ...values: unknown[]) => number} */
-const schedule =
-  (repeats) =>
-  (callback, delay, ...values) => {
+/**
+ * Makes `setTimeout` or `setInterval`.
+ * @type {(options: {repeats: boolean}) => (callback: Function, delay?: unknown, ...values: unknown[]) => number}
+ */
+function schedule({ repeats }) {
+  return (callback, delay, ...values) => {
     if (typeof callback !== "function") throw new TypeError("A timer needs a function");
     const wait = Math.max(Math.ceil(Number(delay)) || 0, 1);
-    waiting.set(++lastId, { due: now + wait, every: repeats ? wait : null, run: () => callback(...values) });
-    return lastId;
+    return add({ due: now + wait, every: repeats ? wait : null, run: () => callback(...values) });
   };
+}
 
-/** @param {number} id */
-const cancel = (id) => void waiting.delete(id);
-
-/** @type {(callback: Function, ...values: unknown[]) => number} */
-export function soon(callback, ...values) {
-  waiting.set(++lastId, { due: now, every: null, run: () => callback(...values) });
+/**
+ * Queues a task, and returns its id.
+ * @param {Task} task
+ */
+function add(task) {
+  lastId += 1;
+  waiting.set(lastId, task);
   return lastId;
 }
 
+/** @param {number} id */
+const cancel = (id) => {
+  waiting.delete(id);
+};
+
+/**
+ * Queues a call that is due at once.
+ * @type {(callback: Function, ...values: unknown[]) => number}
+ */
+export function soon(callback, ...values) {
+  return add({ due: now, every: null, run: () => callback(...values) });
+}
+
 export const timers = {
-  setTimeout: schedule(false),
-  setInterval: schedule(true),
+  setTimeout: schedule({ repeats: false }),
+  setInterval: schedule({ repeats: true }),
   setImmediate: soon,
   clearTimeout: cancel,
   clearInterval: cancel,
@@ -40,7 +56,7 @@ export const timers = {
 
 export const clear = () => waiting.clear();
 
-/** Waits for the next task and runs it. False if there is none. */
+/** Waits for the next task and runs it. Returns false if there is none. */
 export function next() {
   if (waiting.size === 0) return false;
   const [id, task] = [...waiting].reduce((first, other) => (other[1].due < first[1].due ? other : first));

@@ -3,7 +3,10 @@
 import { call, load, world } from "./host.js";
 import * as status from "./status.js";
 
-/** @type {Set<(error?: unknown) => void>} */
+/**
+ * The `done` function of each test that has not ended.
+ * @type {Set<(error?: unknown) => void>}
+ */
 const unfinished = new Set();
 let count = 0;
 
@@ -11,6 +14,7 @@ let count = 0;
 const text = (value) => String(value).toWellFormed();
 
 /**
+ * Runs a test, which ends with its function, with that function's promise, or when it calls `done`.
  * @param {unknown} name
  * @param {(done: (error?: unknown) => void) => any} [body]
  */
@@ -21,7 +25,7 @@ export function test(name, body = () => {}) {
   const done = (error) => {
     if (!unfinished.has(done)) return;
     call("test", { name: text(name), failure: error ? failure(error, declared) : null });
-    // Only now, so that a test past a limit fails its script, whoever catches that first error.
+    // This comes last, so that a test past a limit fails its script, whoever catches that first error.
     unfinished.delete(done);
   };
   /** @param {unknown} error */
@@ -30,7 +34,10 @@ export function test(name, body = () => {}) {
   status.beginTest();
   try {
     const result = body(done);
-    const succeed = () => body.length === 0 && done();
+    // A body that takes `done` ends the test by calling that.
+    const succeed = () => {
+      if (body.length === 0) done();
+    };
     if (typeof result?.then === "function") result.then(succeed, fail);
     else succeed();
   } catch (error) {
@@ -49,8 +56,9 @@ test.skip = (name) => {
 test.index = () => count;
 
 /**
+ * Describes a test's error for the host.
  * @param {any} error
- * @param {string | undefined} declared
+ * @param {string | undefined} declared The stack of the call to `pm.test`, for an error that has no line of its own.
  */
 function failure(error, declared) {
   const kind = error.name && error.name !== "AssertionError" ? `${error.name}: ` : "";
@@ -70,7 +78,10 @@ export function clear() {
   count = 0;
 }
 
-/** @param {Record<string, unknown>} legacy */
+/**
+ * Fails the tests that are still open, and reports the entries of the older `tests`.
+ * @param {Record<string, unknown>} legacy
+ */
 export function finish(legacy) {
   for (const done of unfinished) done("The script ended before this test did");
   for (const [name, value] of Object.entries(legacy ?? {})) {

@@ -2,10 +2,11 @@
 
 import { List } from "./list.js";
 
+/** Splits a URL into its protocol, user info, host, port, path, query and hash. */
 const PARTS =
   /^(?:([^:/?#]+):\/\/)?(?:([^/?#]*)@)?([^/?#]*?)(?::(\d+|\{\{[^}]*\}\}))?(\/[^?#]*)?(?:\?([^#]*))?(?:#(.*))?$/s;
 
-/** `a=1&b`, in a query or a form. */
+/** The parameters of a query or a form, as in `a=1&b`. */
 export class Parameters extends List {
   /** @param {any} entries */
   populate(entries) {
@@ -21,12 +22,16 @@ export class Parameters extends List {
 
   /** @param {(text: string) => string} [escape] */
   toString(escape = (text) => text.replace(/[&#]/g, encodeURIComponent)) {
-    const written = this.enabled().map(({ key, value }) => (value == null ? [key] : [key, value]));
-    return written.map((parts) => parts.map((part) => escape(String(part))).join("=")).join("&");
+    const pairs = this.enabled().map(({ key, value }) => (value == null ? [key] : [key, value]));
+    const written = pairs.map((pair) => pair.map((part) => escape(String(part))).join("="));
+    return written.join("&");
   }
 }
 
-/** An import has turned these into variables or into the path's own text, so a change here would be lost. */
+/**
+ * Postman's `url.variables`, which refuses to be used. An import has turned path variables into plain variables or into
+ * the path's own text, so a change here would be lost.
+ */
 class PathVariables extends List {
   /** @returns {never} */
   one() {
@@ -38,6 +43,7 @@ class PathVariables extends List {
   }
 }
 
+/** Postman's `Url`, in which `host` and `path` are lists of their parts. */
 export class Url {
   /** @type {string | undefined} */ protocol;
   /** @type {string | undefined} */ userInfo;
@@ -58,7 +64,8 @@ export class Url {
     if (url instanceof Url) url = String(url);
     if (typeof url !== "string" && url?.host) {
       const { protocol, host, port, path, hash } = url;
-      return void Object.assign(this, { protocol, host, port, path, hash, query: new Parameters(url.query) });
+      Object.assign(this, { protocol, host, port, path, hash, query: new Parameters(url.query) });
+      return;
     }
     const [, protocol, userInfo, host, port, path, query, hash] = PARTS.exec(url?.raw ?? url ?? "") ?? [];
     Object.assign(this, { protocol, userInfo, port, hash, query: new Parameters(query) });
@@ -83,7 +90,7 @@ export class Url {
   }
 
   getPathWithQuery() {
-    return this.getPath() + after("?", this.getQueryString());
+    return this.getPath() + prefixed("?", this.getQueryString());
   }
 
   /** @param {any} parameters */
@@ -99,7 +106,7 @@ export class Url {
   toString() {
     const start = (this.protocol ? `${this.protocol}://` : "") + (this.userInfo ? `${this.userInfo}@` : "");
     const path = this.path === undefined ? "" : this.getPath();
-    return start + this.getRemote() + path + after("?", this.getQueryString()) + after("#", this.hash);
+    return start + this.getRemote() + path + prefixed("?", this.getQueryString()) + prefixed("#", this.hash);
   }
 
   toJSON() {
@@ -108,5 +115,8 @@ export class Url {
   }
 }
 
-/** @type {(mark: string, text: string | undefined) => string} */
-const after = (mark, text) => (text ? mark + text : "");
+/**
+ * Returns a text after its mark, or nothing if there is no text.
+ * @type {(mark: string, text: string | undefined) => string}
+ */
+const prefixed = (mark, text) => (text ? mark + text : "");

@@ -3,7 +3,8 @@
 import { call, lazily } from "./host.js";
 
 /**
- * What a request gets for a value. Newman passes it through JSON first, which makes a date its ISO 8601 form.
+ * Returns the text that a request gets for a value. Newman passes it through JSON first, which makes a date its ISO
+ * 8601 form.
  * @param {any} value
  * @returns {string | null} Null for what is only ever the result of a mistake.
  */
@@ -16,6 +17,7 @@ function textOf(value) {
   return typeof json === "string" ? json : String(value);
 }
 
+/** Postman's `VariableScope`, such as `pm.environment`. */
 export class Variables {
   #level;
 
@@ -53,6 +55,7 @@ export class Variables {
   }
 
   /**
+   * Fills in the `{{variables}}` of a text, or of every text in a list or an object.
    * @param {any} template
    * @returns {any}
    */
@@ -64,7 +67,7 @@ export class Variables {
     return Object.fromEntries(Object.entries(plain).map(([key, value]) => [key, this.replaceIn(value)]));
   }
 
-  /** A secret in it is read only when it is used. */
+  /** Returns the variables as an object. Each is read only when it is used, so that an unused secret stays unread. */
   toObject() {
     return lazily({}, Object.fromEntries(this.#names().map((name) => [name, () => this.get(name)])));
   }

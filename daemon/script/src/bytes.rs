@@ -1,4 +1,4 @@
-//! Encodings and digests.
+//! Computes the encodings and digests that scripts ask for.
 
 use base64::Engine;
 use base64::alphabet;
@@ -9,16 +9,18 @@ use hmac::digest::Digest;
 use hmac::{EagerHash, Hmac, KeyInit, Mac};
 use serde::Deserialize;
 
-const LENIENT: GeneralPurpose = GeneralPurpose::new(
+/// Decodes Base64 with or without its padding.
+const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
     GeneralPurposeConfig::new()
         .with_decode_allow_trailing_bits(true)
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
+/// A way to write bytes as text.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Encoding {
+pub(crate) enum ByteEncoding {
     Utf8,
     Latin1,
     Hex,
@@ -26,9 +28,10 @@ pub(crate) enum Encoding {
     Base64Url,
 }
 
+/// A hash function.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub(crate) enum Algorithm {
+pub(crate) enum DigestAlgorithm {
     Md5,
     Sha1,
     Sha224,
@@ -37,8 +40,8 @@ pub(crate) enum Algorithm {
     Sha512,
 }
 
-impl Encoding {
-    /// No error quotes the text, which may be a secret.
+impl ByteEncoding {
+    /// Returns the bytes that a text stands for. No error quotes the text, which may be a secret.
     pub fn decode(self, text: &str) -> Result<Vec<u8>> {
         match self {
             Self::Utf8 => Ok(text.into()),
@@ -46,9 +49,10 @@ impl Encoding {
             Self::Latin1 => Ok(text.encode_utf16().map(|unit| unit as u8).collect()),
             Self::Hex => hex::decode(text).map_err(|_| Error::usage("The text is not hex")),
             // Scripts read a JWT's parts with `atob`, so either alphabet is taken.
-            Self::Base64 | Self::Base64Url => LENIENT
-                .decode(text.replace('-', "+").replace('_', "/").replace(char::is_whitespace, ""))
-                .map_err(|_| Error::usage("The text is not Base64")),
+            Self::Base64 | Self::Base64Url => {
+                let standard = text.replace('-', "+").replace('_', "/").replace(char::is_whitespace, "");
+                LENIENT_BASE64.decode(standard).map_err(|_| Error::usage("The text is not Base64"))
+            }
         }
     }
 
@@ -63,8 +67,8 @@ impl Encoding {
     }
 }
 
-impl Algorithm {
-    /// An HMAC, if there is a key.
+impl DigestAlgorithm {
+    /// Returns the digest of `data`, or its HMAC if there is a key.
     pub fn digest(self, data: &[u8], key: Option<&[u8]>) -> Vec<u8> {
         match self {
             Self::Md5 => digest::<md5::Md5>(data, key),

@@ -3,28 +3,34 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::bytes::{Algorithm, Encoding};
-use crate::{Assigned, Level, Request};
+use crate::bytes::{ByteEncoding, DigestAlgorithm};
+use crate::{AssignedValue, ScriptRequest, VariableLevel};
 
+/// One call out of the sandbox. The names of the variants and their fields are those that the JavaScript uses.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Call {
+pub(crate) enum HostCall {
+    /// Reads a variable. The answer is a list of its value, or an empty one.
     Get {
-        level: Option<Level>,
+        level: Option<VariableLevel>,
         name: String,
     },
+    /// Lists the names of the variables.
     Names {
-        level: Option<Level>,
+        level: Option<VariableLevel>,
     },
+    /// Sets a variable, or removes it if `to` is null.
     Set {
-        level: Level,
+        level: VariableLevel,
         name: String,
-        to: Option<Assigned>,
+        to: Option<AssignedValue>,
     },
+    /// Fills in the `{{variables}}` of a text.
     Replace {
-        level: Option<Level>,
+        level: Option<VariableLevel>,
         template: String,
     },
+    /// Reads the body of the script's response.
     Body {},
     Cookies {
         url: Option<String>,
@@ -35,36 +41,43 @@ pub(crate) enum Call {
         value: Option<String>,
     },
     Send {
-        request: Request,
+        request: ScriptRequest,
     },
+    /// Names the request that a run goes on with, or ends the run if `name` is null.
     Next {
         name: Option<String>,
     },
+    /// Keeps the script's request from being sent, and stops the script.
     Skip {},
+    /// Notes that an assertion about the response's status has passed.
     ChecksStatus {},
     Log {
         level: String,
         text: String,
     },
+    /// Reports a test that has ended.
     Test {
         name: String,
         skipped: Option<bool>,
-        failure: Option<Failed>,
+        failure: Option<ReportedFailure>,
     },
+    /// Changes a text's encoding.
     Convert {
         text: String,
-        from: Encoding,
-        to: Encoding,
+        from: ByteEncoding,
+        to: ByteEncoding,
     },
-    /// Its texts are hex.
+    /// Computes a digest or an HMAC. The data, the key and the answer are in hex.
     Digest {
-        algorithm: Algorithm,
+        algorithm: DigestAlgorithm,
         data: String,
         key: Option<String>,
     },
+    /// Makes this many random bytes, in hex.
     Random {
         length: u16,
     },
+    /// Checks a value against a JSON Schema.
     Validate {
         schema: Value,
         value: Value,
@@ -74,8 +87,9 @@ pub(crate) enum Call {
     },
 }
 
+/// A test's failure, as the JavaScript reports it.
 #[derive(Deserialize)]
-pub(crate) struct Failed {
+pub(crate) struct ReportedFailure {
     pub message: String,
     pub expected: Option<String>,
     pub actual: Option<String>,

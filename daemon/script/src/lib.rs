@@ -1,30 +1,40 @@
 //! Runs a request's scripts, with Postman's `pm` API.
 //!
-//! The API is JavaScript, in `js/`. Whatever a script reads, keeps or sends goes through a [`Host`].
+//! A [`ScriptSession`] runs the [`Script`]s of one request, one after another in one sandbox. Each gets a
+//! [`ScriptInput`], with the request and perhaps its response, and leaves a [`ScriptOutcome`] with its tests, its
+//! console and its changes to the request. Whatever a script reads, keeps or sends goes through the caller's
+//! [`ScriptHost`]. The API itself is JavaScript, in `js/`.
+//!
+//! Two functions look at scripts without running them: [`check`] finds syntax errors, and [`unsupported_features`]
+//! finds what Postman has and Echolot does not.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
 mod bytes;
 mod call;
 mod host;
-mod lacks;
+mod input;
 mod message;
+mod outcome;
 mod prelude;
+mod run;
 mod schema;
+mod script;
 mod session;
 mod syntax;
+mod temporary;
 #[cfg(test)]
 mod tests;
+mod unsupported;
 mod worker;
 
-pub use echolot_sandbox::{Fault, Limits, Position};
-pub use host::{Assigned, Host, Level};
-pub use lacks::{Lack, lacks};
-pub use message::{Body, FormPart, Graphql, Request, Response, Source};
-pub use session::{Failure, Line, Next, Outcome, Scene, Session, Test};
-pub use syntax::{Stop, check};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Script {
-    /// What positions name.
-    pub file: String,
-    pub source: String,
-}
+pub use echolot_sandbox::{CodePosition, SandboxFault, SandboxLimits};
+pub use host::{AssignedValue, ScriptHost, VariableLevel};
+pub use input::ScriptInput;
+pub use message::{ScriptBody, ScriptBodyFile, ScriptFormPart, ScriptGraphqlBody, ScriptRequest, ScriptResponse};
+pub use outcome::{NextRequest, ScriptLogLine, ScriptOutcome, ScriptTest, TestFailure};
+pub use script::Script;
+pub use session::ScriptSession;
+pub use syntax::{ScriptStop, check};
+pub use temporary::*;
+pub use unsupported::{UnsupportedFeature, unsupported_features};

@@ -1,16 +1,17 @@
-//! The modules in `js/`, embedded, and parsed when a script first needs each.
+//! Embeds the modules in `js/`, and parses each when a script first needs it.
 
 use rquickjs::loader::{ImportAttributes, Loader, Resolver};
 use rquickjs::module::Declared;
 use rquickjs::{Ctx, Error, Module, Object, Result};
 
-/// Starts each module's name, which tells its frames in a stack from a script's.
+/// The start of each module's name, which tells its frames in a stack from a script's.
 pub(crate) const PREFIX: &str = "echolot:";
 
 macro_rules! embedded {
     ($($file:literal),+ $(,)?) => { &[$(($file, include_str!(concat!("../js/", $file)))),+] };
 }
 
+/// Each module's file name and source.
 const MODULES: &[(&str, &str)] = embedded![
     "assertion.js",
     "cookies.js",
@@ -34,9 +35,10 @@ const MODULES: &[(&str, &str)] = embedded![
     "variables.js",
 ];
 
-pub(crate) struct Prelude;
+/// Resolves and loads the embedded modules. Only they can import one another, and a script cannot.
+pub(crate) struct EmbeddedModules;
 
-/// A module's exports. Going through an import gives the instance that other modules have.
+/// Returns a module's exports. This goes through an import, which gives the same instance that other modules have.
 pub(crate) fn load<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
     let entry = Module::declare(ctx, format!("{PREFIX}{name}"), format!("export * from './{name}.js'"))?;
     let (module, evaluated) = entry.eval()?;
@@ -44,7 +46,7 @@ pub(crate) fn load<'js>(ctx: Ctx<'js>, name: String) -> Result<Object<'js>> {
     module.namespace()
 }
 
-impl Resolver for Prelude {
+impl Resolver for EmbeddedModules {
     fn resolve<'js>(
         &mut self,
         _: &Ctx<'js>,
@@ -52,13 +54,14 @@ impl Resolver for Prelude {
         name: &str,
         _: Option<ImportAttributes<'js>>,
     ) -> Result<String> {
-        let file = name.strip_prefix("./").filter(|_| base.starts_with(PREFIX));
-        file.map(|file| format!("{PREFIX}{file}"))
-            .ok_or_else(|| Error::new_resolving_message(base, name, "scripts use require"))
+        match name.strip_prefix("./") {
+            Some(file) if base.starts_with(PREFIX) => Ok(format!("{PREFIX}{file}")),
+            _ => Err(Error::new_resolving_message(base, name, "scripts use require")),
+        }
     }
 }
 
-impl Loader for Prelude {
+impl Loader for EmbeddedModules {
     fn load<'js>(
         &mut self,
         ctx: &Ctx<'js>,
@@ -66,6 +69,7 @@ impl Loader for Prelude {
         _: Option<ImportAttributes<'js>>,
     ) -> Result<Module<'js, Declared>> {
         let found = MODULES.iter().find(|(file, _)| name.strip_prefix(PREFIX) == Some(file));
-        Module::declare(ctx.clone(), name, found.ok_or_else(|| Error::new_loading(name))?.1)
+        let (_, source) = found.ok_or_else(|| Error::new_loading(name))?;
+        Module::declare(ctx.clone(), name, *source)
     }
 }

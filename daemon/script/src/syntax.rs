@@ -1,59 +1,76 @@
-//! A script as a function, and places in it.
+//! Compiles a script as the body of a function, and maps positions in that back to the script.
 
 use std::fmt;
 
-use echolot_sandbox::{Fault, Limits, Position, Sandbox};
+use echolot_sandbox::{CodePosition, Sandbox, SandboxFault, SandboxLimits};
 use rquickjs::{Ctx, Function};
 
 use crate::Script;
 use crate::prelude::PREFIX;
 
-/// As a function's body, a script has its own `const`s, and may `return` and `await`.
+/// What is put before a script's first line. As a function's body, a script has its own `const`s, and may `return` and
+/// `await`.
 const OPENING: &str = "(async function () {";
 
 /// Why a script did not finish.
 #[derive(Clone, Debug)]
-pub struct Stop {
-    pub fault: Fault,
-    pub at: Option<Position>,
+pub struct ScriptStop {
+    pub fault: SandboxFault,
+    /// Where in a script the error was thrown, if that is known.
+    pub at: Option<CodePosition>,
 }
 
 /// Parses scripts without running them, and gives what is wrong with each.
-pub fn check(scripts: &[Script]) -> std::io::Result<Vec<Option<Stop>>> {
+pub fn check(scripts: &[Script]) -> std::io::Result<Vec<Option<ScriptStop>>> {
     if scripts.is_empty() {
         return Ok(Vec::new());
     }
-    let check_all = || {
-        let sandbox = Sandbox::new(Limits::DEFAULT, || false);
-        let check = |script: &Script| {
-            let compiled =
-                sandbox.as_ref().map_err(Clone::clone).and_then(|it| it.run(|ctx| compile(ctx, script).map(drop)));
-            compiled.err().map(|fault| Stop::of(fault, script))
-        };
-        scripts.iter().map(check).collect()
-    };
     std::thread::scope(|threads| {
-        let checking = Limits::DEFAULT.thread("script").spawn_scoped(threads, check_all)?;
+        let checking =
+            SandboxLimits::DEFAULT.thread("script").spawn_scoped(threads, || check_on_this_thread(scripts))?;
         Ok(checking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
-pub(crate) fn compile<'js>(ctx: &Ctx<'js>, script: &Script) -> rquickjs::Result<Function<'js>> {
-    echolot_sandbox::eval(ctx, &script.file, &format!("{OPENING}{}\n}})", script.source))?.get()
-}
-
-/// The innermost place that is in a script.
-pub(crate) fn place(stack: &[Position]) -> Option<Position> {
-    let mut place = stack.iter().find(|it| !it.file.starts_with(PREFIX) && !it.file.starts_with('<'))?.clone();
-    if place.line == 1 {
-        place.column = place.column.saturating_sub(OPENING.len() as u32).max(1);
+fn check_on_this_thread(scripts: &[Script]) -> Vec<Option<ScriptStop>> {
+    let sandbox = Sandbox::new(SandboxLimits::DEFAULT, || false);
+    let mut stops = Vec::new();
+    for script in scripts {
+        let fault = match &sandbox {
+            Ok(sandbox) => ensure_compiles(sandbox, script).err(),
+            Err(fault) => Some(fault.clone()),
+        };
+        stops.push(fault.map(|fault| ScriptStop::of(fault, script)));
     }
-    Some(place)
+    stops
 }
 
-impl Stop {
-    pub(crate) fn of(fault: Fault, script: &Script) -> Self {
-        let mut at = if let Fault::Thrown(thrown) = &fault { place(&thrown.stack) } else { None };
+fn ensure_compiles(sandbox: &Sandbox, script: &Script) -> Result<(), SandboxFault> {
+    sandbox.run(|ctx| {
+        compile(ctx, script)?;
+        Ok(())
+    })
+}
+
+/// Returns a function that runs the script.
+pub(crate) fn compile<'js>(ctx: &Ctx<'js>, script: &Script) -> rquickjs::Result<Function<'js>> {
+    let wrapped = format!("{OPENING}{}\n}})", script.source);
+    echolot_sandbox::eval(ctx, &script.file, &wrapped)?.get()
+}
+
+/// Returns the innermost position of a stack that is in a script, and not in the API or in evaluated text.
+pub(crate) fn position_in_script(stack: &[CodePosition]) -> Option<CodePosition> {
+    let mut position =
+        stack.iter().find(|frame| !frame.file.starts_with(PREFIX) && !frame.file.starts_with('<'))?.clone();
+    if position.line == 1 {
+        position.column = position.column.saturating_sub(OPENING.len() as u32).max(1);
+    }
+    Some(position)
+}
+
+impl ScriptStop {
+    pub(crate) fn of(fault: SandboxFault, script: &Script) -> Self {
+        let mut at = if let SandboxFault::Thrown(thrown) = &fault { position_in_script(&thrown.stack) } else { None };
         // What was left open shows at the function's end, which is not in the file.
         if let Some(at) = at.as_mut().filter(|at| at.file == script.file) {
             at.line = at.line.min(script.source.lines().count().max(1) as u32);
@@ -62,7 +79,7 @@ impl Stop {
     }
 }
 
-impl fmt::Display for Stop {
+impl fmt::Display for ScriptStop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fault.fmt(f)
     }

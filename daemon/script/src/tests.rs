@@ -1,3 +1,5 @@
+//! Tests of the `pm` API and its limits, with a host that keeps everything in memory.
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -8,33 +10,35 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::bytes::Encoding;
+use crate::bytes::ByteEncoding;
 
 const BODY: &str = r#"{"ok":true,"mail":"no","list":[{"a":1},{"a":2}]}"#;
-const AMPLE: Limits = Limits { time: Duration::from_secs(60), ..Limits::DEFAULT };
+const AMPLE: SandboxLimits = SandboxLimits { time: Duration::from_secs(60), ..SandboxLimits::DEFAULT };
 
 #[derive(Default)]
-struct Fake {
+struct FakeHost {
     variables: BTreeMap<String, Vec<Value>>,
-    sent: Vec<Request>,
+    sent: Vec<ScriptRequest>,
 }
 
-impl Host for Fake {
-    fn variable(&mut self, _: Option<Level>, name: &str) -> Option<Value> {
+impl ScriptHost for FakeHost {
+    fn variable(&mut self, _: Option<VariableLevel>, name: &str) -> Option<Value> {
         self.variables.get(name)?.first().cloned()
     }
 
-    fn variable_names(&self, _: Option<Level>) -> Vec<String> {
+    fn variable_names(&self, _: Option<VariableLevel>) -> Vec<String> {
         self.variables.keys().cloned().collect()
     }
 
-    fn set_variable(&mut self, _: Level, name: &str, to: Option<Assigned>) -> Result<()> {
+    fn set_variable(&mut self, _: VariableLevel, name: &str, to: Option<AssignedValue>) -> Result<()> {
         self.variables.remove(name);
-        self.variables.extend(to.map(|to| (name.to_owned(), to.value)));
+        if let Some(assigned) = to {
+            self.variables.insert(name.to_owned(), assigned.value);
+        }
         Ok(())
     }
 
-    fn replace_in(&mut self, _: Option<Level>, template: &str) -> Result<String> {
+    fn replace_in(&mut self, _: Option<VariableLevel>, template: &str) -> Result<String> {
         Ok(template.to_owned())
     }
 
@@ -54,55 +58,61 @@ impl Host for Fake {
         Ok(())
     }
 
-    async fn send(&mut self, request: Request) -> Result<Response> {
+    async fn send(&mut self, request: ScriptRequest) -> Result<ScriptResponse> {
         if request.url.ends_with("down") {
             return Err(Error::new(Code::Network, "It is down."));
         }
         self.sent.push(request);
-        Ok(Response { code: 201, body: Some(BODY.to_owned()), ..Response::default() })
+        Ok(ScriptResponse { code: 201, body: Some(BODY.to_owned()), ..ScriptResponse::default() })
     }
 }
 
-fn before(url: &str) -> Scene {
-    let request =
-        Request { method: "GET".into(), url: url.into(), headers: vec![Pair::new("X-A", "1")], ..Request::default() };
-    Scene { request, may_eval: true, ..Scene::default() }
+fn before_send(url: &str) -> ScriptInput {
+    let request = ScriptRequest {
+        method: "GET".into(),
+        url: url.into(),
+        headers: vec![Pair::new("X-A", "1")],
+        ..ScriptRequest::default()
+    };
+    ScriptInput { request, may_eval: true, ..ScriptInput::default() }
 }
 
-fn after() -> Scene {
+fn after_send() -> ScriptInput {
     let headers = [("content-type", "application/json"), ("x-two", "a"), ("x-two", "b")];
     let headers = headers.map(|(name, value)| Pair::new(name, value)).into();
-    let response = Response { code: 200, status: "OK".into(), headers, time: 3, size: 48, body: None };
-    Scene { response: Some(response), ..before("http://api.test/a") }
+    let response = ScriptResponse { code: 200, status: "OK".into(), headers, time: 3, size: 48, body: None };
+    ScriptInput { response: Some(response), ..before_send("http://api.test/a") }
 }
 
 fn script(source: &str) -> Script {
     Script { file: "a.js".into(), source: source.into() }
 }
 
-fn run_all(limits: Limits, scene: &Scene, sources: &[&str]) -> (Vec<Outcome>, Fake) {
+fn run_all(limits: SandboxLimits, input: &ScriptInput, sources: &[&str]) -> (Vec<ScriptOutcome>, FakeHost) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-    let (mut session, mut host) = (Session::new(limits), Fake::default());
-    let run = |source: &&str| runtime.block_on(session.run(&script(source), scene, &mut host)).unwrap();
+    let mut session = ScriptSession::new(limits);
+    let mut host = FakeHost::default();
+    let run = |source: &&str| runtime.block_on(session.run(&script(source), input, &mut host)).unwrap();
     (sources.iter().map(run).collect(), host)
 }
 
-fn run(scene: &Scene, source: &str) -> Outcome {
-    run_all(AMPLE, scene, &[source]).0.remove(0)
+fn run(input: &ScriptInput, source: &str) -> ScriptOutcome {
+    run_all(AMPLE, input, &[source]).0.remove(0)
 }
 
 #[track_caller]
-fn logged(scene: &Scene, source: &str) -> Vec<String> {
-    let outcome = run(scene, source);
+fn logged(input: &ScriptInput, source: &str) -> Vec<String> {
+    let outcome = run(input, source);
     assert!(outcome.stop.is_none(), "{source}: {:?}", outcome.stop);
     outcome.console.into_iter().map(|line| line.text).collect()
 }
 
 #[test]
 fn assertions_hold_and_fail_as_in_newman() {
-    let lines: Vec<_> = include_str!("assertions.txt").lines().skip(1).map(|it| it.split_once("  ").unwrap()).collect();
+    let lines: Vec<_> =
+        include_str!("assertions.txt").lines().skip(1).map(|line| line.split_once("  ").unwrap()).collect();
     let tests: String = lines.iter().map(|(_, test)| format!("pm.test('', () => {{ {test} }});")).collect();
-    let outcome = run(&after(), &format!("const {{ expect, response }} = pm; {tests}"));
+    let outcome = run(&after_send(), &format!("const {{ expect, response }} = pm; {tests}"));
     assert_eq!(outcome.tests.len(), lines.len(), "{:?}", outcome.stop);
     let judged = lines.iter().zip(&outcome.tests).map(|(line, test)| (line, &test.failure));
     let wrong: Vec<_> = judged.filter(|((verdict, _), failure)| failure.is_none() != (*verdict == "holds")).collect();
@@ -115,11 +125,12 @@ fn a_test_ends_with_its_function_its_promise_or_its_done() {
         pm.test('late', async () => { await new Promise(go => setTimeout(go, 1));
             pm.expect({a: 1}, 'the cart').to.eql({a: 2}) });
         pm.test('never', done => {}); pm.test.skip('skipped'); tests.old = responseBody.has('ok')";
-    let outcome = run(&after(), source);
-    let seen: Vec<_> = outcome.tests.iter().map(|it| (&*it.name, it.is_skipped, it.failure.is_some())).collect();
+    let outcome = run(&after_send(), source);
+    let seen: Vec<_> =
+        outcome.tests.iter().map(|test| (&*test.name, test.is_skipped, test.failure.is_some())).collect();
     let expected = [("skipped", true, false), ("late", false, true), ("done", false, false), ("never", false, true)];
     assert_eq!(seen, [&expected[..], &[("old", false, false)]].concat());
-    let Failure { message, expected, actual, at } = outcome.tests[1].failure.as_ref().unwrap();
+    let TestFailure { message, expected, actual, at } = outcome.tests[1].failure.as_ref().unwrap();
     assert_eq!(message, "the cart: expected { a: 1 } to deeply equal { a: 2 }");
     assert_eq!((expected.as_deref(), actual.as_deref()), (Some("{ a: 2 }"), Some("{ a: 1 }")));
     assert_eq!(at.as_ref().unwrap().line, 3);
@@ -146,14 +157,17 @@ fn expressions_give_what_they_give_in_newman() {
         ),
         ("(postman.setEnvironmentVariable('n', 5), [pm.environment.get('n'), environment.n])", json!(["5", "5"])),
     ] {
-        assert_eq!(logged(&after(), &format!("console.log(JSON.stringify({expression}))")), [expected.to_string()]);
+        assert_eq!(
+            logged(&after_send(), &format!("console.log(JSON.stringify({expression}))")),
+            [expected.to_string()]
+        );
     }
 }
 
 #[test]
 fn scripts_share_their_globals_and_not_their_declarations() {
     let sources = ["const own = 1; shared = 2; missing()", "const own = 3; console.log(own, shared); return; x"];
-    let (outcomes, _) = run_all(AMPLE, &after(), &sources);
+    let (outcomes, _) = run_all(AMPLE, &after_send(), &sources);
     let stop = outcomes[0].stop.as_ref().unwrap();
     assert_eq!(stop.to_string(), "ReferenceError: missing is not defined");
     assert_eq!(stop.at.as_ref().unwrap().to_string(), "a.js:1:28");
@@ -166,20 +180,24 @@ fn requests_go_out_in_order_to_a_callback_or_a_promise() {
         const body = {mode: 'urlencoded', urlencoded: [{key: 'a', value: 'b {{c}}'}]};
         const answer = await pm.sendRequest({url: 'http://api.test/b', method: 'post', header: {A: 1}, body});
         console.log(answer.code, answer.json().ok)";
-    let (outcomes, host) = run_all(AMPLE, &before(""), &[source]);
-    assert_eq!(outcomes[0].console.iter().map(|it| &it.text).collect::<Vec<_>>(), ["It is down.", "201 true"]);
-    let body = Some(Body::Urlencoded { urlencoded: "a=b%20%7B%7Bc%7D%7D".into() });
-    let (method, url) = ("POST".into(), "http://api.test/b".into());
-    assert_eq!(host.sent, [Request { method, url, headers: vec![Pair::new("A", "1")], body, replaces_auth: false }]);
+    let (outcomes, host) = run_all(AMPLE, &before_send(""), &[source]);
+    assert_eq!(outcomes[0].console.iter().map(|line| &line.text).collect::<Vec<_>>(), ["It is down.", "201 true"]);
+    let body = Some(ScriptBody::Urlencoded { urlencoded: "a=b%20%7B%7Bc%7D%7D".into() });
+    let method = "POST".into();
+    let url = "http://api.test/b".into();
+    assert_eq!(
+        host.sent,
+        [ScriptRequest { method, url, headers: vec![Pair::new("A", "1")], body, replaces_auth: false }]
+    );
 }
 
 #[test]
 fn what_is_not_there_is_named() {
-    let guarded = Scene { may_eval: false, ..after() };
+    let guarded = ScriptInput { may_eval: false, ..after_send() };
     for (source, cause) in [
         (
             "require('xml2js')",
-            &*format!("'xml2js' is not available. Scripts can require {}", lacks::MODULES.join(", ")),
+            &*format!("'xml2js' is not available. Scripts can require {}", unsupported::MODULES.join(", ")),
         ),
         ("new Date().toLocaleDateString('en-CA')", "takes no locale"),
         ("require('chai').assert", "chai.assert is not available"),
@@ -198,27 +216,30 @@ fn what_is_not_there_is_named() {
         let stop = run(&guarded, source).stop.unwrap_or_else(|| panic!("{source} ran"));
         assert!(stop.to_string().contains(cause), "{source}: {stop}");
     }
-    assert_eq!(logged(&after(), "console.log(eval('1 + 1'))"), ["2"]);
+    assert_eq!(logged(&after_send(), "console.log(eval('1 + 1'))"), ["2"]);
 }
 
 #[test]
 fn what_is_not_there_is_found_without_running() {
     let source = "require('uuid'); CryptoJS.SHA384('')\n// require('fs')\nconst cheerio = require(\"cheerio\")
         cheerio.load(CryptoJS.AES.encrypt())";
-    assert_eq!(lacks(source), [Lack { name: "cheerio", line: 3 }, Lack { name: "CryptoJS.AES", line: 4 }]);
+    assert_eq!(
+        unsupported_features(source),
+        [UnsupportedFeature { name: "cheerio", line: 3 }, UnsupportedFeature { name: "CryptoJS.AES", line: 4 }]
+    );
 }
 
 #[test]
 fn nothing_runs_after_skip_request() {
     let source = "try { pm.execution.skipRequest() } catch {} pm.globals.set('after', 1)";
-    let (outcomes, host) = run_all(AMPLE, &before(""), &[source]);
+    let (outcomes, host) = run_all(AMPLE, &before_send(""), &[source]);
     assert!(outcomes[0].skips_request && outcomes[0].stop.is_none() && host.variables.is_empty());
 }
 
 #[test]
 fn every_limit_stops_a_script_and_the_next_one_runs() {
-    let brief = Limits { time: Duration::from_millis(300), ..AMPLE };
-    let small = Limits { memory: 16 << 20, ..AMPLE };
+    let brief = SandboxLimits { time: Duration::from_millis(300), ..AMPLE };
+    let small = SandboxLimits { memory: 16 << 20, ..AMPLE };
     for (limits, source, cause) in [
         (brief, "for (;;) try { pm.test('', () => { for (;;); }) } catch {}", "time limit"),
         (brief, "setInterval(() => {}, 1)", "time limit"),
@@ -229,15 +250,15 @@ fn every_limit_stops_a_script_and_the_next_one_runs() {
         (AMPLE, "(function again() { pm.sendRequest('a.test', again) })()", "at most 100 requests"),
         (AMPLE, "for (;;) pm.test.skip('')", "at most 5000 tests"),
     ] {
-        let (outcomes, _) = run_all(limits, &after(), &[source, "console.log('on')"]);
+        let (outcomes, _) = run_all(limits, &after_send(), &[source, "console.log('on')"]);
         assert!(
-            outcomes[0].stop.as_ref().is_some_and(|it| it.to_string().contains(cause)),
+            outcomes[0].stop.as_ref().is_some_and(|stop| stop.to_string().contains(cause)),
             "{source}: {:?}",
             outcomes[0].stop
         );
         assert!(limits.time == brief.time || outcomes[1].console.len() == 1, "{source}");
     }
-    let lines = logged(&after(), "for (let i = 0; i < 2000; i++) console.log(i)");
+    let lines = logged(&after_send(), "for (let i = 0; i < 2000; i++) console.log(i)");
     assert!(lines.len() == 1001 && lines[1000].contains("left out"));
 }
 
@@ -255,19 +276,19 @@ proptest! {
     fn a_url_comes_back_as_it_was_written(
         url in r"(https?://)?([a-z]{1,3}\.[a-z]{1,3}|\{\{a\.b\}\})(:80|:\{\{port\}\})?(/[a-z%2:{}]{0,4}){0,3}(\?[a-z]=[a-z%+=]{0,3}(&[a-z])?)?",
     ) {
-        prop_assert_eq!(logged(&before(&url), "console.log(`${pm.request.url}`)"), [url]);
+        prop_assert_eq!(logged(&before_send(&url), "console.log(`${pm.request.url}`)"), [url]);
     }
 
     #[test]
     fn a_request_that_is_only_read_stays_the_same(url: String, form: String) {
-        let mut scene = before(&url);
-        scene.request.body = Some(Body::Urlencoded { urlencoded: form });
-        prop_assert_eq!(run(&scene, "pm.request.toJSON()").request, Some(scene.request));
+        let mut input = before_send(&url);
+        input.request.body = Some(ScriptBody::Urlencoded { urlencoded: form });
+        prop_assert_eq!(run(&input, "pm.request.toJSON()").request, Some(input.request));
     }
 
     #[test]
     fn encodings_lose_no_byte(bytes: Vec<u8>) {
-        for encoding in [Encoding::Latin1, Encoding::Hex, Encoding::Base64, Encoding::Base64Url] {
+        for encoding in [ByteEncoding::Latin1, ByteEncoding::Hex, ByteEncoding::Base64, ByteEncoding::Base64Url] {
             prop_assert_eq!(encoding.decode(&encoding.encode(&bytes)), Ok(bytes.clone()));
         }
     }

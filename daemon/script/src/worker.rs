@@ -7,109 +7,161 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use echolot_proto::{Error, Result};
-use echolot_sandbox::{Clock, Fault, Limits, Sandbox, from_js, run_jobs, to_js};
+use echolot_sandbox::{Sandbox, SandboxClock, SandboxFault, SandboxLimits, from_js, run_jobs, to_js};
 use rquickjs::{Ctx, Exception, Function, IntoJs, Object, Value};
 use serde_json::Value as Json;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use crate::call::Call;
-use crate::prelude::{self, Prelude};
-use crate::{Request, Script, schema, syntax};
+use crate::call::HostCall;
+use crate::prelude::{self, EmbeddedModules};
+use crate::{Script, ScriptRequest, schema, syntax};
 
-pub(crate) enum Event {
-    Call(Call, mpsc::Sender<Result<Json>>),
-    /// With the request, if the script has used it.
-    Ended(Result<Option<Request>, Fault>),
+/// The handle of a thread that runs scripts. Dropping it stops the script and ends the thread.
+pub(crate) struct ScriptWorker {
+    pub scripts: mpsc::Sender<QueuedScript>,
+    pub events: UnboundedReceiver<WorkerEvent>,
 }
 
-/// Dropping it stops the script and ends the thread.
-pub(crate) struct Worker {
-    pub scripts: mpsc::Sender<(Script, Json)>,
-    pub events: UnboundedReceiver<Event>,
+/// A script on its way to the thread.
+pub(crate) struct QueuedScript {
+    pub script: Script,
+    /// The script's [`crate::ScriptInput`] as JSON.
+    pub input: Json,
 }
 
-impl Worker {
-    pub fn start(limits: Limits) -> std::io::Result<Self> {
-        let ((scripts, queue), (session, events)) = (mpsc::channel(), unbounded_channel());
-        limits.thread("script").spawn(move || {
-            let world = World::new(limits, session.clone());
-            for (script, scene) in queue {
-                let ended = world.as_ref().map_err(Clone::clone).and_then(|world| world.run(&script, &scene));
-                let _ = session.send(Event::Ended(ended));
-            }
-        })?;
+/// What the thread tells its session.
+pub(crate) enum WorkerEvent {
+    /// The script has made a call, and waits for the answer on this channel.
+    Call(HostCall, mpsc::Sender<Result<Json>>),
+    Ended(ScriptEnd),
+}
+
+/// How a script ended: with the request as it left it, if it has used that, or with a fault.
+type ScriptEnd = Result<Option<ScriptRequest>, SandboxFault>;
+
+/// How many unhandled rejections are remembered at a time.
+const MAX_REJECTIONS: usize = 100;
+
+impl ScriptWorker {
+    pub fn start(limits: SandboxLimits) -> std::io::Result<Self> {
+        let (scripts, queue) = mpsc::channel();
+        let (session, events) = unbounded_channel();
+        limits.thread("script").spawn(move || run_scripts(limits, &queue, &session))?;
         Ok(Self { scripts, events })
     }
 }
 
-struct World {
-    sandbox: Sandbox,
-    limits: Limits,
-    /// The promises that were rejected and that nothing handles, each by its hash.
-    rejected: Rc<RefCell<Vec<(u64, Fault)>>>,
+/// The body of the thread.
+fn run_scripts(limits: SandboxLimits, queue: &mpsc::Receiver<QueuedScript>, session: &UnboundedSender<WorkerEvent>) {
+    let runtime = ScriptRuntime::new(limits, session.clone());
+    for QueuedScript { script, input } in queue {
+        let ended = match &runtime {
+            Ok(runtime) => runtime.run(&script, &input),
+            Err(fault) => Err(fault.clone()),
+        };
+        let _ = session.send(WorkerEvent::Ended(ended));
+    }
 }
 
-struct Bridge {
-    session: UnboundedSender<Event>,
-    clock: Clock,
+/// A sandbox with the `pm` API in it.
+struct ScriptRuntime {
+    sandbox: Sandbox,
+    limits: SandboxLimits,
+    rejections: Rc<RefCell<Vec<UnhandledRejection>>>,
+}
+
+/// A promise that was rejected, and that nothing has handled so far.
+struct UnhandledRejection {
+    promise_hash: u64,
+    fault: SandboxFault,
+}
+
+impl ScriptRuntime {
+    fn new(limits: SandboxLimits, session: UnboundedSender<WorkerEvent>) -> Result<Self, SandboxFault> {
+        let is_skipping = Rc::new(Cell::new(false));
+        let is_cancelled = {
+            let session = session.clone();
+            let is_skipping = is_skipping.clone();
+            move || session.is_closed() || is_skipping.get()
+        };
+        let sandbox = Sandbox::new(limits, is_cancelled)?;
+        sandbox.set_loader(EmbeddedModules, EmbeddedModules);
+        let rejections = track_rejections(&sandbox, limits);
+        let bridge = HostBridge { session, clock: sandbox.clock(), is_skipping };
+        sandbox.run(|ctx| bridge.install(ctx))?;
+        Ok(Self { sandbox, limits, rejections })
+    }
+
+    fn run(&self, script: &Script, input: &Json) -> ScriptEnd {
+        self.rejections.borrow_mut().clear();
+        self.sandbox.run(|ctx| self.run_with_tasks(ctx, script, input))?
+    }
+
+    /// Runs a script and then its timers and requests. As in Postman, what a script has begun goes on after it has
+    /// thrown, and the first error is the one that counts. Only a limit ends it at once.
+    fn run_with_tasks(&self, ctx: &Ctx<'_>, script: &Script, input: &Json) -> rquickjs::Result<ScriptEnd> {
+        let main = prelude::load(ctx.clone(), "main".into())?;
+        let begin: Function = main.get("begin")?;
+        let run_next_task: Function = main.get("next")?;
+        let end: Function = main.get("end")?;
+        begin.call::<_, ()>((to_js(ctx, input)?,))?;
+        syntax::compile(ctx, script)?.call::<_, ()>(())?;
+
+        let mut first_thrown = None;
+        let mut may_have_tasks = true;
+        while may_have_tasks && self.sandbox.clock().check().is_ok() {
+            run_jobs(ctx)?;
+            let mut faults: Vec<_> = self.rejections.take().into_iter().map(|rejection| rejection.fault).collect();
+            match run_next_task.call(()) {
+                Ok(has_run_one) => may_have_tasks = has_run_one,
+                Err(rquickjs::Error::Exception) => faults.push(SandboxFault::of(&ctx.catch(), &self.limits)),
+                Err(other) => return Err(other),
+            }
+            for fault in faults {
+                if !matches!(fault, SandboxFault::Thrown(_)) {
+                    return Ok(Err(fault));
+                }
+                first_thrown.get_or_insert(fault);
+            }
+        }
+
+        let request = from_js(end.call(())?)?;
+        let request = serde_json::from_value(request).map_err(|cause| wrong_type(ctx, &cause))?;
+        match first_thrown {
+            Some(fault) => Ok(Err(fault)),
+            None => Ok(Ok(request)),
+        }
+    }
+}
+
+/// Returns a list that the sandbox keeps up to date with its unhandled rejections.
+fn track_rejections(sandbox: &Sandbox, limits: SandboxLimits) -> Rc<RefCell<Vec<UnhandledRejection>>> {
+    let rejections = Rc::new(RefCell::new(Vec::<UnhandledRejection>::new()));
+    let tracked = rejections.clone();
+    let hasher = RandomState::new();
+    sandbox.track_rejections(Box::new(move |_, promise, reason, is_handled| {
+        let promise_hash = hasher.hash_one(&promise);
+        if is_handled {
+            tracked.borrow_mut().retain(|rejection| rejection.promise_hash != promise_hash);
+        } else if tracked.borrow().len() < MAX_REJECTIONS {
+            // Reading the reason can run a script's getters, so the list is not borrowed meanwhile.
+            let fault = SandboxFault::of(&reason, &limits);
+            tracked.borrow_mut().push(UnhandledRejection { promise_hash, fault });
+        }
+    }));
+    rejections
+}
+
+/// Takes the calls that come out of the sandbox. It answers some itself, and passes the others on to the session.
+struct HostBridge {
+    session: UnboundedSender<WorkerEvent>,
+    clock: SandboxClock,
+    /// Set by `skipRequest`, which stops the script as a cancellation does.
     is_skipping: Rc<Cell<bool>>,
 }
 
-impl World {
-    fn new(limits: Limits, session: UnboundedSender<Event>) -> Result<Self, Fault> {
-        let is_skipping = Rc::new(Cell::new(false));
-        let (listener, skipped) = (session.clone(), is_skipping.clone());
-        let sandbox = Sandbox::new(limits, move || listener.is_closed() || skipped.get())?;
-        sandbox.set_loader(Prelude, Prelude);
-
-        let rejected = Rc::new(RefCell::new(Vec::new()));
-        let (list, hasher) = (rejected.clone(), RandomState::new());
-        sandbox.track_rejections(Box::new(move |_, promise, reason, is_handled| {
-            let id = hasher.hash_one(&promise);
-            if is_handled {
-                list.borrow_mut().retain(|(other, _)| *other != id);
-            } else if list.borrow().len() < 100 {
-                let fault = Fault::of(&reason, &limits);
-                list.borrow_mut().push((id, fault));
-            }
-        }));
-
-        let bridge = Bridge { session, clock: sandbox.clock(), is_skipping };
-        sandbox.run(|ctx| bridge.install(ctx))?;
-        Ok(Self { sandbox, limits, rejected })
-    }
-
-    /// As in Postman, what a script has begun goes on after it has thrown, and the first error is the one that counts.
-    fn run(&self, script: &Script, scene: &Json) -> Result<Option<Request>, Fault> {
-        self.rejected.borrow_mut().clear();
-        let left = self.sandbox.run(|ctx| {
-            let main = prelude::load(ctx.clone(), "main".into())?;
-            let (begin, next, end): (Function, Function, Function) =
-                (main.get("begin")?, main.get("next")?, main.get("end")?);
-            begin.call::<_, ()>((to_js(ctx, scene)?,))?;
-            syntax::compile(ctx, script)?.call::<_, ()>(())?;
-            let (mut thrown, mut has_more) = (None, true);
-            while has_more && self.sandbox.clock().check().is_ok() {
-                run_jobs(ctx)?;
-                let mut faults: Vec<_> = self.rejected.take().into_iter().map(|(_, fault)| fault).collect();
-                match next.call(()) {
-                    Ok(has_run) => has_more = has_run,
-                    Err(rquickjs::Error::Exception) => faults.push(Fault::of(&ctx.catch(), &self.limits)),
-                    Err(other) => return Err(other),
-                }
-                if let Some(limit) = faults.iter().find(|fault| !matches!(fault, Fault::Thrown(_))) {
-                    return Ok(Err(limit.clone()));
-                }
-                thrown = thrown.or(faults.into_iter().next());
-            }
-            let request = serde_json::from_value(from_js(end.call(())?)?).map_err(|cause| wrong_type(ctx, &cause))?;
-            Ok(thrown.map_or(Ok(request), Err))
-        });
-        left?
-    }
-}
-
-impl Bridge {
+impl HostBridge {
+    /// Adds the global `native`, which `js/host.js` takes away before any script runs.
     fn install<'js>(self, ctx: &Ctx<'js>) -> rquickjs::Result<()> {
         let native = Object::new(ctx.clone())?;
         native.set("load", Function::new(ctx.clone(), prelude::load)?)?;
@@ -127,38 +179,41 @@ impl Bridge {
         }
     }
 
-    fn answer(&self, call: Call) -> Result<Json> {
+    fn answer(&self, call: HostCall) -> Result<Json> {
         self.ensure_running()?;
         match call {
-            Call::Validate { schema, value } => schema::violations(&schema, &value),
-            Call::Sleep { milliseconds } => self.sleep(Duration::from_millis(milliseconds)),
-            Call::Send { .. } => self.clock.pause(|| self.ask(call)),
-            Call::Skip {} => {
-                self.ask(call)?;
+            HostCall::Validate { schema, value } => schema::violations(&schema, &value),
+            HostCall::Sleep { milliseconds } => self.sleep(Duration::from_millis(milliseconds)),
+            HostCall::Send { .. } => self.clock.pause(|| self.ask_session(call)),
+            HostCall::Skip {} => {
+                self.ask_session(call)?;
                 self.is_skipping.set(true);
-                self.ensure_running().map(|()| Json::Null)
+                self.ensure_running()?;
+                Ok(Json::Null)
             }
-            call => self.ask(call),
+            call => self.ask_session(call),
         }
     }
 
-    fn ask(&self, call: Call) -> Result<Json> {
-        let (answer, answered) = mpsc::channel();
+    fn ask_session(&self, call: HostCall) -> Result<Json> {
+        let (reply, replied) = mpsc::channel();
         // If the session is gone, so is the sender of the answer.
-        let _ = self.session.send(Event::Call(call, answer));
-        answered.recv().map_err(|_| Error::usage("The script was stopped"))?
+        let _ = self.session.send(WorkerEvent::Call(call, reply));
+        replied.recv().map_err(|_| Error::usage("The script was stopped"))?
     }
 
+    /// Waits for a timer. One that is due after the time limit uses up the time at once.
     fn sleep(&self, time: Duration) -> Result<Json> {
         if time > self.clock.remaining() {
             self.clock.expire();
         } else {
             std::thread::sleep(time);
         }
-        self.ensure_running().map(|()| Json::Null)
+        self.ensure_running()?;
+        Ok(Json::Null)
     }
 
-    /// A script that catches this error still has no further effect.
+    /// Fails once the script has been stopped. A script that catches this error still has no further effect.
     fn ensure_running(&self) -> Result<()> {
         self.clock.check().map_err(|fault| Error::usage(fault.to_string()))
     }
