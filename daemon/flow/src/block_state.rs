@@ -9,25 +9,25 @@ use echolot_proto::lock;
 
 use crate::Lane;
 
-/// One run of one block. Effects read its lane and write to it, and say here what its sends left behind, which holds
-/// also if they then fail.
+/// The state of one run of one block. Effects read its lane and write to it. They also note here what its sends left
+/// behind, so that this is known even if they then fail.
 pub struct BlockState {
     key: Arc<str>,
-    /// No other block run of the same run has this number.
+    /// Tells this block run apart from all others of the same run.
     number: usize,
     lane: Mutex<Lane>,
-    traces: Mutex<Traces>,
+    traces: Mutex<SendTraces>,
 }
 
 /// What the sends of a block left behind, for its journal and the run's report.
 #[derive(Default)]
-pub struct Traces {
-    /// A secret has no value here.
+pub struct SendTraces {
+    /// The captured variables by name. A secret has no value here.
     pub captured: BTreeMap<String, Option<String>>,
     pub cookies: BTreeSet<SetCookie>,
-    /// Something other than a read was answered or may have arrived.
+    /// Whether something other than a read was answered or may have arrived.
     pub may_have_changed_data: bool,
-    /// Those of the latest send.
+    /// The warnings of the latest send.
     pub warnings: Vec<String>,
 }
 
@@ -36,12 +36,12 @@ impl BlockState {
         Self { key: key.into(), number, lane: Mutex::new(lane), traces: Mutex::default() }
     }
 
-    /// The block's id, after the rounds and flows that it runs inside.
+    /// Returns the block's id, preceded by the rounds and flows that it runs inside, as in `each[2]/pay`.
     pub fn key(&self) -> &str {
         &self.key
     }
 
-    /// What the block has inherited, and what it has set so far.
+    /// Returns what the block has inherited, and what it has set so far.
     pub fn lane(&self) -> Lane {
         lock(&self.lane).clone()
     }
@@ -51,10 +51,12 @@ impl BlockState {
         lock(&self.lane).set(self.number, &self.key, name, value);
     }
 
-    pub fn traces(&self) -> MutexGuard<'_, Traces> {
+    /// Locks the block's traces, for an effect to add to them.
+    pub fn traces(&self) -> MutexGuard<'_, SendTraces> {
         lock(&self.traces)
     }
 
+    /// Takes another lane into the block's own, such as that of a round which the block has run.
     pub(crate) fn join(&self, other: Lane) {
         lock(&self.lane).join(other);
     }

@@ -9,50 +9,54 @@ use std::sync::Arc;
 
 use bit_set::BitSet;
 
-/// Values by their type and name. The flow cannot look into the types of its effects, which may hold secrets.
+/// The values that have reached a block, by their type and name. The flow cannot look into the types of its effects,
+/// which may hold secrets.
 #[derive(Clone, Default)]
-pub struct Lane(Arc<Contents>);
+pub struct Lane(Arc<LaneContents>);
 
 #[derive(Clone, Default)]
-struct Contents {
-    /// Every block run that has written on the way here. A value of one of them that is missing has been replaced.
+struct LaneContents {
+    /// The number of every block run that has written on the way here. If a value of one of them is missing, a later
+    /// block has replaced it.
     writers: BitSet,
-    /// A name has several values once lanes that each wrote it have been joined.
-    entries: BTreeMap<(TypeId, String), Vec<Entry>>,
+    /// The values by type and name. A name has several values once lanes that each wrote it have been joined.
+    entries: BTreeMap<(TypeId, String), Vec<LaneEntry>>,
 }
 
+/// One value of a lane, with the number and the key of the block run that wrote it.
 #[derive(Clone)]
-struct Entry {
+struct LaneEntry {
     writer: usize,
     block: Arc<str>,
     value: Arc<dyn Any + Send + Sync>,
 }
 
-/// A value of a lane.
-pub struct Written<'a, T> {
+/// A value of a lane, as a reader gets it.
+pub struct LaneValue<'a, T> {
     /// The key of the block that wrote it.
     pub block: &'a str,
     pub value: &'a T,
 }
 
 impl Lane {
-    /// The values of a name, in the order in which their lanes were joined.
-    pub fn get<T: Any>(&self, name: &str) -> Vec<Written<'_, T>> {
+    /// Returns the values of a name, in the order in which their lanes were joined.
+    pub fn get<T: Any>(&self, name: &str) -> Vec<LaneValue<'_, T>> {
         let entries = self.0.entries.get(&(TypeId::of::<T>(), name.to_owned()));
         entries.map(|entries| of_type(entries)).unwrap_or_default()
     }
 
-    /// Each name that has values of this type, with those values.
-    pub fn all<T: Any>(&self) -> impl Iterator<Item = (&str, Vec<Written<'_, T>>)> {
+    /// Returns each name that has values of this type, with those values.
+    pub fn all<T: Any>(&self) -> impl Iterator<Item = (&str, Vec<LaneValue<'_, T>>)> {
         let wanted = TypeId::of::<T>();
-        let entries = self.0.entries.range((wanted, String::new())..).take_while(move |((kind, _), _)| *kind == wanted);
+        let from_first = self.0.entries.range((wanted, String::new())..);
+        let entries = from_first.take_while(move |((kind, _), _)| *kind == wanted);
         entries.map(|((_, name), entries)| (name.as_str(), of_type(entries)))
     }
 
-    /// Replaces all values of a name. No two block runs have the same number as `writer`.
+    /// Replaces all values of a name. `writer` is the block run's number, which no other block run has.
     pub(crate) fn set<T: Any + Send + Sync>(&mut self, writer: usize, block: &Arc<str>, name: &str, value: T) {
         let contents = Arc::make_mut(&mut self.0);
-        let entry = Entry { writer, block: block.clone(), value: Arc::new(value) };
+        let entry = LaneEntry { writer, block: block.clone(), value: Arc::new(value) };
         contents.writers.insert(writer);
         contents.entries.insert((TypeId::of::<T>(), name.to_owned()), vec![entry]);
     }
@@ -77,7 +81,8 @@ impl Lane {
         for (name, entries) in &mut ours.entries {
             let their_entries = theirs.entries.get(name).map(Vec::as_slice).unwrap_or_default();
             entries.retain(|entry| {
-                !theirs.writers.contains(entry.writer) || their_entries.iter().any(|it| it.writer == entry.writer)
+                let have_they_seen_it = theirs.writers.contains(entry.writer);
+                !have_they_seen_it || their_entries.iter().any(|their_entry| their_entry.writer == entry.writer)
             });
         }
         for (name, entries) in &theirs.entries {
@@ -88,6 +93,7 @@ impl Lane {
         ours.writers.union_with(&theirs.writers);
     }
 
+    /// Joins lanes in their order.
     pub(crate) fn joined(lanes: impl IntoIterator<Item = Self>) -> Self {
         let mut joined = Self::default();
         for lane in lanes {
@@ -97,8 +103,14 @@ impl Lane {
     }
 }
 
-fn of_type<T: Any>(entries: &[Entry]) -> Vec<Written<'_, T>> {
-    entries.iter().filter_map(|it| Some(Written { block: &it.block, value: it.value.downcast_ref()? })).collect()
+fn of_type<T: Any>(entries: &[LaneEntry]) -> Vec<LaneValue<'_, T>> {
+    let mut values = Vec::new();
+    for entry in entries {
+        if let Some(value) = entry.value.downcast_ref() {
+            values.push(LaneValue { block: &entry.block, value });
+        }
+    }
+    values
 }
 
 #[cfg(test)]

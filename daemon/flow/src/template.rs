@@ -1,87 +1,107 @@
-//! Settings with `{{paths}}` in them.
+//! Parses and fills a block's settings that have `{{paths}}` in them.
 
-use echolot_proto::text::bytes;
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Error, Result};
 use serde_json::{Map, Value};
 
-use crate::MAX_VALUE;
-use crate::path::Path;
+use crate::limits::{MAX_VALUE, too_large};
+use crate::path::ValuePath;
 
-/// A JSON value whose texts may hold paths. A text that is one path alone becomes that value, of any type.
+/// Braces that are not closed within this many bytes are plain text.
+const MAX_PLACEHOLDER_LENGTH: usize = 500;
+
+/// A JSON value whose texts may hold placeholders. A text that is one placeholder alone becomes that placeholder's
+/// value, of any type.
 #[derive(Clone, Debug)]
-pub(crate) enum Template {
+pub(crate) enum ValueTemplate {
     Fixed(Value),
-    Text(Vec<Part>),
+    Text(Vec<TextPart>),
     List(Vec<Self>),
     Object(Vec<(String, Self)>),
 }
 
+/// A piece of one of a template's texts.
 #[derive(Clone, Debug)]
-pub(crate) enum Part {
-    Text(String),
-    Hole(Hole),
+pub(crate) enum TextPart {
+    Literal(String),
+    Placeholder(PathPlaceholder),
 }
 
+/// A `{{path}}` in a text.
 #[derive(Clone, Debug)]
-pub(crate) struct Hole {
-    /// What stands between the braces.
+pub(crate) struct PathPlaceholder {
+    /// The text between the braces.
     pub source: String,
-    /// `None` for a dynamic value, such as `$uuid`.
-    pub path: Option<Path>,
-    /// It ends in `?`, and gives null where there is nothing.
-    pub optional: bool,
+    /// The parsed path, or `None` for a dynamic value such as `$uuid`.
+    pub path: Option<ValuePath>,
+    /// Whether the path ends in `?`, and so gives null where it finds nothing.
+    pub is_optional: bool,
 }
 
-impl Template {
+impl ValueTemplate {
     pub fn of(value: &Value) -> Self {
         match value {
-            Value::String(text) => Self::Text(parts(text)),
+            Value::String(text) => Self::Text(parse_text(text)),
             Value::Array(items) => Self::List(items.iter().map(Self::of).collect()),
             Value::Object(members) => {
-                Self::Object(members.iter().map(|(key, it)| (key.clone(), Self::of(it))).collect())
+                Self::Object(members.iter().map(|(key, member)| (key.clone(), Self::of(member))).collect())
             }
             other => Self::Fixed(other.clone()),
         }
     }
 
-    /// `find` gives each value, and its size in bytes.
-    pub fn fill(&self, find: &mut impl FnMut(&Hole) -> Result<(Value, usize)>) -> Result<Value> {
-        let mut size = 0;
-        self.fill_with(&mut |hole| {
-            let (value, more) = find(hole)?;
-            size += more;
-            if size > MAX_VALUE { Err(too_large()) } else { Ok(value) }
+    /// Fills in each placeholder with what `find` gives for it: a value, and that value's size in bytes. Fails once
+    /// the sizes add up to more than one value may have.
+    pub fn fill(&self, find: &mut impl FnMut(&PathPlaceholder) -> Result<(Value, usize)>) -> Result<Value> {
+        let mut total_size = 0;
+        self.fill_with(&mut |placeholder| {
+            let (value, size) = find(placeholder)?;
+            total_size += size;
+            if total_size > MAX_VALUE { Err(too_large()) } else { Ok(value) }
         })
     }
 
-    fn fill_with(&self, find: &mut dyn FnMut(&Hole) -> Result<Value>) -> Result<Value> {
-        Ok(match self {
-            Self::Fixed(value) => value.clone(),
-            Self::List(items) => items.iter().map(|item| item.fill_with(find)).collect::<Result<_>>()?,
+    fn fill_with(&self, find: &mut dyn FnMut(&PathPlaceholder) -> Result<Value>) -> Result<Value> {
+        match self {
+            Self::Fixed(value) => Ok(value.clone()),
+            Self::Text(parts) => fill_text(parts, find),
+            Self::List(items) => items.iter().map(|item| item.fill_with(find)).collect(),
             Self::Object(members) => {
-                let member = |(key, value): &(String, Self)| Ok((key.clone(), value.fill_with(find)?));
-                members.iter().map(member).collect::<Result<Map<_, _>>>()?.into()
-            }
-            Self::Text(parts) => match &parts[..] {
-                [Part::Hole(only)] => find(only)?,
-                parts => {
-                    let text = |part: &Part| match part {
-                        Part::Text(text) => Ok(text.clone()),
-                        Part::Hole(hole) => find(hole).map(|value| text_of(&value)),
-                    };
-                    parts.iter().map(text).collect::<Result<String>>()?.into()
+                let mut filled = Map::new();
+                for (key, member) in members {
+                    filled.insert(key.clone(), member.fill_with(find)?);
                 }
-            },
-        })
+                Ok(filled.into())
+            }
+        }
     }
 
-    /// The value, if it does not depend on a run.
+    /// Returns the template's value if it has no placeholder, and so does not depend on a run.
     pub fn fixed(&self) -> Option<Value> {
         self.fill_with(&mut |_| Err(Error::usage(""))).ok()
     }
 }
 
-/// Text as it is, nothing for null, and anything else as JSON.
+impl Default for ValueTemplate {
+    fn default() -> Self {
+        Self::Fixed(Value::Null)
+    }
+}
+
+fn fill_text(parts: &[TextPart], find: &mut dyn FnMut(&PathPlaceholder) -> Result<Value>) -> Result<Value> {
+    if let [TextPart::Placeholder(only)] = parts {
+        return find(only);
+    }
+    let mut text = String::new();
+    for part in parts {
+        match part {
+            TextPart::Literal(literal) => text.push_str(literal),
+            TextPart::Placeholder(placeholder) => text.push_str(&text_of(&find(placeholder)?)),
+        }
+    }
+    Ok(text.into())
+}
+
+/// Returns a value as text: a text as it is, nothing for null, and anything else as JSON.
 pub fn text_of(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
@@ -90,54 +110,74 @@ pub fn text_of(value: &Value) -> String {
     }
 }
 
-pub(crate) fn too_large() -> Error {
-    Error::new(Code::Limit, format!("Its value is larger than the limit of {}.", bytes(MAX_VALUE as u64)))
-        .hint("Pass on only the part that is needed.")
-}
-
-/// Braces around anything that is no path stay text.
-fn parts(text: &str) -> Vec<Part> {
-    let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
-    while let Some(open) = text[at..].find("{{").map(|offset| at + offset) {
-        at = open + 1;
-        let Some((part, length)) = part_at(&text[open..]) else { continue };
-        parts.extend((open > start).then(|| Part::Text(text[start..open].to_owned())));
+/// Splits a text into literals and placeholders. Braces around anything that is no path stay text.
+fn parse_text(text: &str) -> Vec<TextPart> {
+    let mut parts = Vec::new();
+    let mut literal_start = 0;
+    let mut search_start = 0;
+    while let Some(offset) = text[search_start..].find("{{") {
+        let open = search_start + offset;
+        let Some((part, length)) = parse_braces(&text[open..]) else {
+            search_start = open + 1;
+            continue;
+        };
+        if open > literal_start {
+            parts.push(TextPart::Literal(text[literal_start..open].to_owned()));
+        }
         parts.push(part);
-        (start, at) = (open + length, open + length);
+        literal_start = open + length;
+        search_start = literal_start;
     }
-    parts.extend((start < text.len()).then(|| Part::Text(text[start..].to_owned())));
+    if literal_start < text.len() {
+        parts.push(TextPart::Literal(text[literal_start..].to_owned()));
+    }
     parts
 }
 
-/// `text` starts with two braces. Also returns how long the part is.
-fn part_at(text: &str) -> Option<(Part, usize)> {
-    const LONGEST: usize = 500;
-    let end = text.as_bytes().windows(2).take(LONGEST).position(|pair| pair == b"}}")?;
-    let source = text[2..end].trim();
-    if let Some(literal) = source.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
-        return Some((Part::Text(literal.to_owned()), end + 2));
+/// Reads the `{{…}}` that `text` starts with, and returns it with its length in bytes.
+fn parse_braces(text: &str) -> Option<(TextPart, usize)> {
+    let end = text.as_bytes().windows(2).take(MAX_PLACEHOLDER_LENGTH).position(|pair| pair == b"}}")?;
+    let length = end + 2;
+    let inside = text[2..end].trim();
+    if let Some(literal) = inside.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        return Some((TextPart::Literal(literal.to_owned()), length));
     }
-    let (source, optional) = source.strip_suffix('?').map_or((source, false), |source| (source.trim(), true));
+    let is_optional = inside.ends_with('?');
+    let source = inside.strip_suffix('?').unwrap_or(inside).trim();
+    if source.is_empty() {
+        return None;
+    }
     let is_dynamic = source.strip_prefix('$').is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()));
-    let path = if is_dynamic { None } else { Some(Path::parse(source).filter(|_| !source.is_empty())?) };
-    Some((Part::Hole(Hole { source: source.to_owned(), path, optional }), end + 2))
+    let path = if is_dynamic { None } else { Some(ValuePath::parse(source)?) };
+    let placeholder = PathPlaceholder { source: source.to_owned(), path, is_optional };
+    Some((TextPart::Placeholder(placeholder), length))
 }
 
-/// Reads JSON text in which a path may stand for a whole value, as in `{"id": {{body.id}}}`.
+/// Reads JSON text in which a placeholder may stand for a whole value, as in `{"id": {{body.id}}}`. Each such
+/// placeholder is put in quotes first.
 pub(crate) fn parse_json(text: &str) -> serde_json::Result<Value> {
-    let (mut quoted, mut rest, mut in_string) = (String::new(), text, false);
-    while let Some(c) = rest.chars().next() {
-        let hole = (!in_string && rest.starts_with("{{")).then(|| part_at(rest)).flatten();
-        let escaped = rest[c.len_utf8()..].chars().next().filter(|_| c == '\\' && in_string);
-        let length = hole.as_ref().map_or(c.len_utf8() + escaped.map_or(0, char::len_utf8), |(_, length)| *length);
-        match hole {
-            Some(_) => quoted.push_str(&Value::from(&rest[..length]).to_string()),
-            None => quoted.push_str(&rest[..length]),
+    let mut json = String::new();
+    let mut rest = text;
+    let mut is_in_string = false;
+    while let Some(first) = rest.chars().next() {
+        if !is_in_string
+            && rest.starts_with("{{")
+            && let Some((_, length)) = parse_braces(rest)
+        {
+            json.push_str(&Value::from(&rest[..length]).to_string());
+            rest = &rest[length..];
+            continue;
         }
-        in_string ^= c == '"';
+        let mut length = first.len_utf8();
+        if first == '"' {
+            is_in_string = !is_in_string;
+        } else if first == '\\' && is_in_string {
+            length += rest[length..].chars().next().map_or(0, char::len_utf8);
+        }
+        json.push_str(&rest[..length]);
         rest = &rest[length..];
     }
-    serde_json::from_str(&quoted)
+    serde_json::from_str(&json)
 }
 
 #[cfg(test)]
@@ -149,11 +189,11 @@ mod tests {
     use super::*;
 
     fn filled(template: &Value, value: &Value) -> Value {
-        let mut find = |hole: &Hole| {
-            let found = hole.path.as_ref().and_then(|path| path.find(value));
+        let mut find = |placeholder: &PathPlaceholder| {
+            let found = placeholder.path.as_ref().and_then(|path| path.find(value));
             Ok((found.map_or(Value::Null, std::borrow::Cow::into_owned), 0))
         };
-        Template::of(template).fill(&mut find).unwrap()
+        ValueTemplate::of(template).fill(&mut find).unwrap()
     }
 
     #[test]

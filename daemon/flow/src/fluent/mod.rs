@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use echolot_proto::flow::Definition;
 use echolot_proto::workspace::{Diagnostic, Severity};
-use echolot_sandbox::{Fault, Limits, Sandbox, from_js};
+use echolot_sandbox::{Sandbox, SandboxFault, SandboxLimits, from_js};
 use echolot_workspace::Parsed;
 use rquickjs::loader::{BuiltinLoader, Resolver};
 use rquickjs::{Ctx, Exception, Function, Module, Value};
@@ -12,53 +12,63 @@ use serde::Deserialize;
 
 use crate::code::on_own_stack;
 
-const MODULES: [(&str, &str); 2] =
-    [("echolot", include_str!("echolot.js")), ("echolot:compile", include_str!("compile.js"))];
-const ALIAS: &str = "@executioncontrolprotocol/core";
-/// It only describes steps, and each list of tools may wait for it.
-const LIMITS: Limits = Limits { time: Duration::from_secs(2), ..Limits::DEFAULT };
+/// The module that a flow imports.
+const API_MODULE: &str = "echolot";
+/// Another name under which a flow may import [`API_MODULE`].
+const API_MODULE_ALIAS: &str = "@executioncontrolprotocol/core";
+/// The module that turns a flow's default export into blocks and wires.
+const COMPILER_MODULE: &str = "echolot:compile";
+/// A flow's source gets little time, since it only describes steps and each list of tools may wait for it.
+const LIMITS: SandboxLimits = SandboxLimits { time: Duration::from_secs(2), ..SandboxLimits::DEFAULT };
 
+/// What `compile` in `compile.js` returns.
 #[derive(Deserialize)]
-struct Compiled {
+struct CompiledFlow {
     definition: Definition,
-    problems: Vec<Problem>,
+    problems: Vec<FluentProblem>,
 }
 
+/// An error in a flow's source.
 #[derive(Deserialize)]
-struct Problem {
+struct FluentProblem {
     line: Option<usize>,
     message: String,
     remedy: String,
 }
 
+/// Returns the definition that a fluent module describes, which is empty if the module fails.
 pub(crate) fn define(file: &str, source: &str) -> Parsed<Definition> {
-    let Compiled { definition, problems } = on_own_stack(|| compile(file, source)).unwrap_or_else(|fault| Compiled {
-        definition: Definition::default(),
-        problems: vec![problem(&fault, file, source)],
-    });
-    let diagnostic = |Problem { line, message, remedy }| Diagnostic {
-        severity: Severity::Error,
-        file: file.into(),
-        line,
-        message,
-        remedy,
+    let compiled = match on_own_stack(|| compile(file, source)) {
+        Ok(compiled) => compiled,
+        Err(fault) => {
+            CompiledFlow { definition: Definition::default(), problems: vec![problem_of(&fault, file, source)] }
+        }
     };
-    Parsed { value: definition, diagnostics: problems.into_iter().map(diagnostic).collect() }
+    let mut diagnostics = Vec::new();
+    for FluentProblem { line, message, remedy } in compiled.problems {
+        diagnostics.push(Diagnostic { severity: Severity::Error, file: file.into(), line, message, remedy });
+    }
+    Parsed { value: compiled.definition, diagnostics }
 }
 
-fn compile(file: &str, source: &str) -> Result<Compiled, Fault> {
+fn compile(file: &str, source: &str) -> Result<CompiledFlow, SandboxFault> {
     let sandbox = Sandbox::new(LIMITS, || false)?;
-    let loader = MODULES.iter().fold(BuiltinLoader::default(), |loader, (name, text)| loader.with_module(*name, *text));
+    let loader = BuiltinLoader::default()
+        .with_module(API_MODULE, include_str!("echolot.js"))
+        .with_module(COMPILER_MODULE, include_str!("compile.js"));
     sandbox.set_loader(OwnModules, loader);
     sandbox.run(|ctx| {
         let (module, evaluated) = Module::declare(ctx.clone(), file, source)?.eval()?;
         evaluated.finish::<()>()?;
-        let compiler: rquickjs::Object = Module::import(ctx, MODULES[1].0)?.finish()?;
-        let compiled = compiler.get::<_, Function>("compile")?.call((module.get::<_, Value>("default")?,))?;
-        serde_json::from_value(from_js(compiled)?).map_err(|cause| Exception::throw_type(ctx, &cause.to_string()))
+        let compiler: rquickjs::Object = Module::import(ctx, COMPILER_MODULE)?.finish()?;
+        let compile: Function = compiler.get("compile")?;
+        let workflow: Value = module.get("default")?;
+        let compiled = from_js(compile.call((workflow,))?)?;
+        serde_json::from_value(compiled).map_err(|cause| Exception::throw_type(ctx, &cause.to_string()))
     })
 }
 
+/// Resolves imports of the two embedded modules, and refuses all others.
 struct OwnModules;
 
 impl Resolver for OwnModules {
@@ -69,41 +79,51 @@ impl Resolver for OwnModules {
         name: &str,
         _: Option<rquickjs::loader::ImportAttributes<'js>>,
     ) -> rquickjs::Result<String> {
-        let name = if name == ALIAS { MODULES[0].0 } else { name };
-        let unknown = || Exception::throw_reference(ctx, &format!("there is no module `{name}`, only `echolot`"));
-        MODULES.iter().any(|(known, _)| *known == name).then(|| name.to_owned()).ok_or_else(unknown)
+        match name {
+            API_MODULE | API_MODULE_ALIAS => Ok(API_MODULE.to_owned()),
+            COMPILER_MODULE => Ok(COMPILER_MODULE.to_owned()),
+            _ => Err(Exception::throw_reference(ctx, &format!("there is no module `{name}`, only `echolot`"))),
+        }
     }
 }
 
-fn problem(fault: &Fault, file: &str, source: &str) -> Problem {
-    let thrown = if let Fault::Thrown(thrown) = fault { Some(thrown) } else { None };
+/// Explains why a flow's source did not run to its end.
+fn problem_of(fault: &SandboxFault, file: &str, source: &str) -> FluentProblem {
+    let thrown = if let SandboxFault::Thrown(thrown) = fault { Some(thrown) } else { None };
     let position = thrown.and_then(|thrown| thrown.stack.iter().find(|position| position.file == file));
     let line = position.map(|position| position.line as usize);
-    let text = line.and_then(|line| source.lines().nth(line.checked_sub(1)?)).unwrap_or_default();
+    let is_syntax_error = thrown.is_some_and(|thrown| thrown.name == "SyntaxError");
+    if !is_syntax_error {
+        let remedy = "It should only describe steps. They run later.";
+        return FluentProblem { line, message: format!("The source failed: {fault}."), remedy: remedy.into() };
+    }
+
+    let line_text = line.and_then(|line| source.lines().nth(line.checked_sub(1)?)).unwrap_or_default();
     let column = position.map(|position| format!(" at column {}", position.column)).unwrap_or_default();
-    let (message, remedy) = match thrown.map(|thrown| thrown.name.as_str()) {
-        Some("SyntaxError") if looks_like_typescript(text) => (
-            format!("This looks like a TypeScript type annotation{column}, and a flow is plain JavaScript."),
-            "Remove the types.",
-        ),
-        Some("SyntaxError") => (
-            format!("This is not a valid module{column}: {fault}."),
-            "A flow is plain JavaScript. `echolot` exports workflow, step, block, ref, parallel, branch and loop.",
-        ),
-        _ => (format!("The source failed: {fault}."), "It should only describe steps. They run later."),
-    };
-    Problem { line, message, remedy: remedy.into() }
+    if looks_like_typescript(line_text) {
+        let message = format!("This looks like a TypeScript type annotation{column}, and a flow is plain JavaScript.");
+        return FluentProblem { line, message, remedy: "Remove the types.".into() };
+    }
+    let remedy = "A flow is plain JavaScript. `echolot` exports workflow, step, block, ref, parallel, branch and loop.";
+    FluentProblem { line, message: format!("This is not a valid module{column}: {fault}."), remedy: remedy.into() }
 }
 
 fn looks_like_typescript(line: &str) -> bool {
     let line = line.trim().trim_start_matches("export ");
-    let is_type = |after: &str| {
-        let word = after.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-        word.starts_with(char::is_uppercase)
-            || ["string", "number", "boolean", "any", "unknown", "const"].contains(&word)
+    let declares_type = ["interface ", "type ", "enum ", "import type "].iter().any(|start| line.starts_with(start));
+    let names_type = [":", " as ", " satisfies "].iter().any(|mark| line.split(mark).skip(1).any(starts_with_type));
+    declares_typed_variable(line) || declares_type || names_type
+}
+
+fn declares_typed_variable(line: &str) -> bool {
+    let Some(rest) = ["const ", "let ", "var "].iter().find_map(|keyword| line.strip_prefix(keyword)) else {
+        return false;
     };
-    let is_declared = ["const ", "let ", "var "].iter().filter_map(|word| line.strip_prefix(word));
-    is_declared.into_iter().any(|rest| rest.split(['=', '{']).next().is_some_and(|name| name.contains(':')))
-        || ["interface ", "type ", "enum ", "import type "].iter().any(|start| line.starts_with(start))
-        || [":", " as ", " satisfies "].iter().any(|mark| line.split(mark).skip(1).any(is_type))
+    let declared = rest.split(['=', '{']).next().unwrap_or_default();
+    declared.contains(':')
+}
+
+fn starts_with_type(text: &str) -> bool {
+    let word = text.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    word.starts_with(char::is_uppercase) || ["string", "number", "boolean", "any", "unknown", "const"].contains(&word)
 }

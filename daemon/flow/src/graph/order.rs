@@ -5,156 +5,195 @@
 
 use std::collections::HashSet;
 
-use super::{Action, Flow, Level, Problems, Source};
+use super::Flow;
+use super::action::BlockAction;
+use super::node::{BlockNode, FlowLevel, reachable};
+use super::problems::FlowProblems;
 
 const MAX_NESTED_LOOPS: usize = 8;
 
-impl Flow {
-    pub(super) fn order(&mut self, problems: &mut Problems) {
-        self.levels.push(Level::default());
-        let by_wires: Vec<_> =
-            self.nodes.iter().map(|node| node.wires_out.iter().map(|(_, to)| *to).collect()).collect();
-        let Some(sorted) = self.sorted(&by_wires, problems) else { return };
-        if !sorted.iter().all(|node| self.place(*node, problems)) {
+/// For each block, the blocks that must come after it.
+type Successors = Vec<Vec<usize>>;
+
+/// Gives each block of a wired flow its level and its followers, and reports cycles.
+pub(super) fn order_blocks(flow: &mut Flow, problems: &mut FlowProblems) {
+    flow.levels.push(FlowLevel::default());
+    let by_wires: Successors = flow.nodes.iter().map(BlockNode::targets).collect();
+    let Some(sorted) = sort_topologically(flow, &by_wires, problems) else { return };
+    for node in sorted {
+        if !place_in_level(flow, node, problems) {
             return;
         }
-        let mut of_untils = Vec::new();
-        for node in 0..self.nodes.len() {
-            self.nodes[node].slot = self.levels[self.nodes[node].level].nodes.len();
-            self.levels[self.nodes[node].level].nodes.push(node);
-            self.wait_for_wires(node, &mut of_untils);
-        }
-        let mut edges: Vec<_> = self.nodes.iter().map(|node| node.followers.clone()).collect();
-        of_untils.into_iter().for_each(|(from, to)| edges[from].push(to));
-        if self.sorted(&edges, problems).is_some() {
-            self.read_after_setting(edges);
-        }
     }
 
-    /// Its sources have been placed.
-    fn place(&mut self, node: usize, problems: &mut Problems) -> bool {
-        let (id, line) = (self.block(node).id.clone(), self.block(node).line);
-        let levels: Vec<_> = self.nodes[node].wires_in.iter().map(|(_, source)| self.level_of(source)).collect();
-        let level = levels.iter().copied().max_by_key(|level| self.levels[*level].depth).unwrap_or(0);
-        if !levels.iter().all(|outer| self.outwards(level).any(|around| around == *outer)) {
-            let message = format!("The block `{id}` takes values from two loops, of which neither is in the other.");
-            problems.error(line, message, "End one of them with a `collect` first.");
-            return false;
-        }
-        self.nodes[node].level = level;
-        match (self.nodes[node].action(), self.levels[level].owner) {
-            (Action::Collect, Some(owner)) => {
-                (self.nodes[node].level, self.nodes[node].body) = (self.nodes[owner].level, Some(level));
-                self.levels[level].collects.push(node);
-            }
-            (Action::Loop { .. }, _) if self.levels[level].depth == MAX_NESTED_LOOPS => {
-                let message = format!("At the block `{id}`, loops nest more than {MAX_NESTED_LOOPS} deep.");
-                problems.error(line, message, "To run one loop after another, wire it from `done`.");
-                return false;
-            }
-            (Action::Loop { .. }, _) => {
-                self.nodes[node].body = Some(self.levels.len());
-                self.levels.push(Level { owner: Some(node), depth: self.levels[level].depth + 1, ..Level::default() });
-            }
-            _ => {}
-        }
-        true
+    let mut by_until: Successors = vec![Vec::new(); flow.nodes.len()];
+    for node in 0..flow.nodes.len() {
+        let level = &mut flow.levels[flow.nodes[node].level];
+        flow.nodes[node].index_in_level = level.nodes.len();
+        level.nodes.push(node);
+        wait_for_wires(flow, node, &mut by_until);
     }
 
-    /// Where a port's value can be had.
-    pub(crate) fn level_of(&self, source: &Source) -> usize {
-        let node = &self.nodes[source.node];
-        node.body.filter(|_| node.is_of_round(&source.port)).unwrap_or(node.level)
+    let mut successors = Successors::new();
+    for (node, waiting_until) in flow.nodes.iter().zip(by_until) {
+        successors.push([node.followers.clone(), waiting_until].concat());
     }
-
-    fn outwards(&self, level: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(level), |level| Some(self.nodes[self.levels[*level].owner?].level))
-    }
-
-    /// The block, and each loop around it from the inside out.
-    pub(crate) fn with_loops(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |node| self.levels[self.nodes[*node].level].owner)
-    }
-
-    /// A `show-and-wait` starts without its `until`, so such a wire only goes into `of_untils`.
-    fn wait_for_wires(&mut self, node: usize, of_untils: &mut Vec<(usize, usize)>) {
-        let is_collect = matches!(self.nodes[node].action(), Action::Collect);
-        let closed = self.nodes[node].body.filter(|_| is_collect).and_then(|body| self.levels[body].owner);
-        if let Some(owner) = closed {
-            self.add_follower(owner, node);
-        }
-        for (port, source) in self.nodes[node].wires_in.clone() {
-            let level = self.level_of(&source);
-            let waiter = self.with_loops(closed.unwrap_or(node)).find(|it| self.nodes[*it].level == level);
-            let is_until = port == "until" && matches!(self.nodes[node].action(), Action::ShowAndWait { .. });
-            match waiter.filter(|_| !self.nodes[source.node].is_of_round(&source.port)) {
-                Some(waiter) if is_until && waiter == node => of_untils.push((source.node, node)),
-                Some(waiter) => self.add_follower(source.node, waiter),
-                None => {}
-            }
-        }
-    }
-
-    fn add_follower(&mut self, node: usize, follower: usize) {
-        self.nodes[node].followers.push(follower);
-        self.nodes[follower].awaited += 1;
-    }
-
-    /// A `get-variable` without a wire waits for the blocks that set its variable, unless they wait for it.
-    fn read_after_setting(&mut self, mut edges: Vec<Vec<usize>>) {
-        for getter in 0..self.nodes.len() {
-            let node = &self.nodes[getter];
-            let (Action::GetVariable(name), []) = (node.action(), &node.wires_in[..]) else { continue };
-            let sets_it = |other: &usize| matches!(self.nodes[*other].action(), Action::SetVariables(all) if all.iter().any(|it| it.name == *name));
-            let setters = (0..self.nodes.len()).filter(sets_it).filter_map(|setter| self.with_loops(setter).last());
-            let later = reachable([getter], |node| edges[node].clone());
-            for setter in setters.filter(|setter| !later.contains(setter)).collect::<Vec<_>>() {
-                self.add_follower(setter, getter);
-                edges[setter].push(getter);
-            }
-        }
-    }
-
-    /// Each block after all that lead to it, or `None` after reporting the cycles.
-    fn sorted(&self, edges: &[Vec<usize>], problems: &mut Problems) -> Option<Vec<usize>> {
-        let mut before = vec![Vec::new(); edges.len()];
-        edges.iter().enumerate().for_each(|(from, all)| all.iter().for_each(|to| before[*to].push(from)));
-        let mut awaited: Vec<_> = before.iter().map(Vec::len).collect();
-        let mut sorted: Vec<_> = (0..edges.len()).filter(|node| awaited[*node] == 0).collect();
-        let mut done = 0;
-        while let Some(&node) = sorted.get(done) {
-            done += 1;
-            for &next in &edges[node] {
-                awaited[next] -= 1;
-                sorted.extend((awaited[next] == 0).then_some(next));
-            }
-        }
-        let mut seen = HashSet::new();
-        for start in (0..edges.len()).filter(|node| awaited[*node] > 0) {
-            // Every block that is left waits for another one that is, so going back ends in a cycle.
-            let back = |node: &usize| before[*node].iter().copied().find(|earlier| awaited[*earlier] > 0);
-            let trail: Vec<_> =
-                std::iter::successors(Some(start), back).take_while(|node| seen.insert(*node)).collect();
-            let again = trail.last().and_then(back);
-            if let Some(first) = trail.iter().position(|node| Some(*node) == again) {
-                let ids = trail[first..].iter().chain(&again).rev().take(20).map(|node| self.block(*node).id.as_str());
-                let message = format!("The wires form a cycle: {}.", ids.collect::<Vec<_>>().join(" → "));
-                let remedy =
-                    "To go round, use `repeat`, `for-each` or `poll`. What follows a loop cannot lead into it.";
-                problems.error(self.block(trail[first]).line, message, remedy);
-            }
-        }
-        (sorted.len() == edges.len()).then_some(sorted)
+    if sort_topologically(flow, &successors, problems).is_some() {
+        order_getters_after_setters(flow, successors);
     }
 }
 
-/// With the starts themselves.
-pub(crate) fn reachable(starts: impl IntoIterator<Item = usize>, next: impl Fn(usize) -> Vec<usize>) -> HashSet<usize> {
-    let (mut found, mut open) = (HashSet::new(), Vec::from_iter(starts));
-    while let Some(node) = open.pop() {
-        if found.insert(node) {
-            open.extend(next(node));
+/// Puts a block into the innermost level of its sources, which have been placed before. Returns false after reporting
+/// why that cannot be done.
+fn place_in_level(flow: &mut Flow, node: usize, problems: &mut FlowProblems) -> bool {
+    let id = flow.block(node).id.clone();
+    let line = flow.block(node).line;
+    let source_levels: Vec<_> = flow.nodes[node].wires_in.iter().map(|wire| flow.level_of(&wire.source)).collect();
+    let level = source_levels.iter().copied().max_by_key(|level| flow.levels[*level].depth).unwrap_or(0);
+    if !source_levels.iter().all(|outer| is_within(flow, level, *outer)) {
+        let message = format!("The block `{id}` takes values from two loops, of which neither is in the other.");
+        problems.error(line, message, "End one of them with a `collect` first.");
+        return false;
+    }
+    flow.nodes[node].level = level;
+
+    if flow.nodes[node].is_loop() {
+        let depth = flow.levels[level].depth;
+        if depth == MAX_NESTED_LOOPS {
+            let message = format!("At the block `{id}`, loops nest more than {MAX_NESTED_LOOPS} deep.");
+            problems.error(line, message, "To run one loop after another, wire it from `done`.");
+            return false;
+        }
+        flow.nodes[node].body = Some(flow.levels.len());
+        flow.levels.push(FlowLevel { owner: Some(node), depth: depth + 1, ..FlowLevel::default() });
+    } else if matches!(flow.nodes[node].action(), BlockAction::Collect)
+        && let Some(owner) = flow.levels[level].owner
+    {
+        flow.nodes[node].level = flow.nodes[owner].level;
+        flow.nodes[node].body = Some(level);
+        flow.levels[level].collects.push(node);
+    }
+    true
+}
+
+/// Whether `level` is `outer`, or lies inside it.
+fn is_within(flow: &Flow, mut level: usize, outer: usize) -> bool {
+    while level != outer {
+        let Some(owner) = flow.levels[level].owner else { return false };
+        level = flow.nodes[owner].level;
+    }
+    true
+}
+
+/// Makes a block wait for the sources of its wires. For a source outside the block's loop, that loop waits instead.
+///
+/// A `show-and-wait` starts without its `until`, so such a wire only goes into `by_until`.
+fn wait_for_wires(flow: &mut Flow, node: usize, by_until: &mut Successors) {
+    let closed_loop = match (flow.nodes[node].action(), flow.nodes[node].body) {
+        (BlockAction::Collect, Some(body)) => flow.levels[body].owner,
+        _ => None,
+    };
+    if let Some(closed_loop) = closed_loop {
+        add_follower(flow, closed_loop, node);
+    }
+    for wire in flow.nodes[node].wires_in.clone() {
+        let source = &wire.source;
+        if flow.nodes[source.node].is_of_round(&source.port) {
+            continue;
+        }
+        let level = flow.level_of(source);
+        let waiter = flow.with_loops(closed_loop.unwrap_or(node)).find(|around| flow.nodes[*around].level == level);
+        let Some(waiter) = waiter else { continue };
+        let is_until = wire.port == "until" && matches!(flow.nodes[node].action(), BlockAction::ShowAndWait { .. });
+        if is_until && waiter == node {
+            by_until[source.node].push(node);
+        } else {
+            add_follower(flow, source.node, waiter);
         }
     }
-    found
+}
+
+fn add_follower(flow: &mut Flow, node: usize, follower: usize) {
+    flow.nodes[node].followers.push(follower);
+    flow.nodes[follower].awaited += 1;
+}
+
+/// Makes each `get-variable` without a wire wait for the blocks that set its variable, unless they wait for it.
+fn order_getters_after_setters(flow: &mut Flow, mut successors: Successors) {
+    for getter in 0..flow.nodes.len() {
+        let BlockAction::GetVariable(name) = flow.nodes[getter].action() else { continue };
+        if !flow.nodes[getter].wires_in.is_empty() {
+            continue;
+        }
+        let setters = outermost_setters(flow, name);
+        let later = reachable(getter, |node| successors[node].clone());
+        for setter in setters {
+            if !later.contains(&setter) {
+                add_follower(flow, setter, getter);
+                successors[setter].push(getter);
+            }
+        }
+    }
+}
+
+/// Returns each block that sets a variable, or the outermost loop around it.
+fn outermost_setters(flow: &Flow, variable: &str) -> Vec<usize> {
+    let mut setters = Vec::new();
+    for (index, node) in flow.nodes.iter().enumerate() {
+        if let BlockAction::SetVariables(assignments) = node.action()
+            && assignments.iter().any(|assignment| assignment.name == variable)
+        {
+            setters.push(flow.with_loops(index).last().unwrap_or(index));
+        }
+    }
+    setters
+}
+
+/// Returns the blocks so that each comes after all that lead to it, or `None` after reporting the cycles.
+fn sort_topologically(flow: &Flow, successors: &Successors, problems: &mut FlowProblems) -> Option<Vec<usize>> {
+    let mut predecessors = vec![Vec::new(); successors.len()];
+    for (node, next_nodes) in successors.iter().enumerate() {
+        for &next in next_nodes {
+            predecessors[next].push(node);
+        }
+    }
+    let mut awaited: Vec<_> = predecessors.iter().map(Vec::len).collect();
+    let mut sorted: Vec<_> = (0..successors.len()).filter(|node| awaited[*node] == 0).collect();
+    let mut visited = 0;
+    while let Some(&node) = sorted.get(visited) {
+        visited += 1;
+        for &next in &successors[node] {
+            awaited[next] -= 1;
+            if awaited[next] == 0 {
+                sorted.push(next);
+            }
+        }
+    }
+    if sorted.len() < successors.len() {
+        report_cycles(flow, &predecessors, &awaited, problems);
+        return None;
+    }
+    Some(sorted)
+}
+
+/// Reports the cycles among the blocks that sorting has left waiting. Each of those waits for another one that is
+/// left, so going back from any of them ends in a cycle.
+fn report_cycles(flow: &Flow, predecessors: &[Vec<usize>], awaited: &[usize], problems: &mut FlowProblems) {
+    let is_left = |node: &usize| awaited[*node] > 0;
+    let step_back = |node: &usize| predecessors[*node].iter().copied().find(is_left);
+    let mut seen = HashSet::new();
+    for start in (0..awaited.len()).filter(is_left) {
+        let way_back = std::iter::successors(Some(start), step_back);
+        let trail: Vec<_> = way_back.take_while(|node| seen.insert(*node)).collect();
+        let Some(repeated) = trail.last().and_then(step_back) else { continue };
+        // A trail that runs into an earlier trail has found no new cycle.
+        let Some(first) = trail.iter().position(|node| *node == repeated) else { continue };
+
+        let mut cycle = trail[first..].to_vec();
+        cycle.push(repeated);
+        let ids: Vec<_> = cycle.iter().rev().take(20).map(|node| flow.block(*node).id.as_str()).collect();
+        let message = format!("The wires form a cycle: {}.", ids.join(" → "));
+        let remedy = "To go round, use `repeat`, `for-each` or `poll`. What follows a loop cannot lead into it.";
+        problems.error(flow.block(repeated).line, message, remedy);
+    }
 }

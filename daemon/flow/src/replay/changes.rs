@@ -5,30 +5,31 @@ use std::collections::{BTreeMap, BTreeSet};
 use echolot_proto::flow::{BlockRun, Journal, RunSummary, Status};
 use echolot_proto::{Code, Error, Result};
 
+use super::SENDING_KINDS;
 use super::keys::{node_of, path_of};
-use super::{Rerun, SENDING};
-use crate::Runs;
+use super::request::RerunRequest;
+use crate::JournalStore;
 
-/// An error names this many block runs one by one.
+/// How many block runs an error names one by one.
 const MAX_LISTED: usize = 6;
 
 /// The block runs that may have changed data, by key, each with the latest run in which it did.
-pub(super) type Changes = BTreeMap<String, String>;
+pub(super) type DataChanges = BTreeMap<String, String>;
 
-/// The changes of the run in `journal` and of its `relatives`, of which the latest comes first.
+/// Gathers the changes of the run in `journal` and of its `relatives`, which are listed with the latest first.
 pub(super) fn changes_so_far(
-    runs: &Runs,
+    runs: &JournalStore,
     journal: &Journal,
     relatives: &[RunSummary],
-    rerun: &Rerun,
-) -> Result<Changes> {
+    rerun: &RerunRequest,
+) -> Result<DataChanges> {
     if let Some(running) = relatives.iter().find(|relative| relative.status == Status::Running) {
         let message = format!("The rerun {} of the same run is still going.", running.id);
         return Err(Error::new(Code::Conflict, message).hint("Wait for its end."));
     }
     let (later, earlier): (Vec<_>, Vec<_>) =
-        relatives.iter().rev().partition(|it| it.started > journal.summary.started);
-    let mut changes = Changes::new();
+        relatives.iter().rev().partition(|relative| relative.started > journal.summary.started);
+    let mut changes = DataChanges::new();
     for relative in earlier {
         note_changes(&mut changes, &runs.read(&relative.id)?, rerun);
     }
@@ -40,7 +41,7 @@ pub(super) fn changes_so_far(
 }
 
 /// Adds what a run changed, and what it knew of runs before it, whose journals may be gone.
-fn note_changes(changes: &mut Changes, journal: &Journal, rerun: &Rerun) {
+fn note_changes(changes: &mut DataChanges, journal: &Journal, rerun: &RerunRequest) {
     for (key, run) in &journal.earlier_changes {
         changes.entry(key.clone()).or_insert_with(|| run.clone());
     }
@@ -51,17 +52,21 @@ fn note_changes(changes: &mut Changes, journal: &Journal, rerun: &Rerun) {
     }
 }
 
-/// A journal does not say so of a block that never ended, nor does one that version 1 wrote. Such a block is taken to
-/// have changed data unless it can only read.
-fn may_have_changed_data(block: &BlockRun, rerun: &Rerun) -> bool {
-    block.may_have_changed_data.unwrap_or_else(|| {
-        let callee = || node_of(rerun.library, &block.key())?.action().callee();
-        SENDING.contains(&block.kind.as_str()) && callee().is_none_or(rerun.can_change_data)
-    })
+/// Whether a block run may have changed data. A journal does not say so of a block that never ended, nor does one that
+/// version 1 wrote. Such a block is taken to have changed data unless it can only read.
+fn may_have_changed_data(block: &BlockRun, rerun: &RerunRequest) -> bool {
+    if let Some(recorded) = block.may_have_changed_data {
+        return recorded;
+    }
+    if !SENDING_KINDS.contains(&block.kind.as_str()) {
+        return false;
+    }
+    let callee = node_of(rerun.library, &block.key()).and_then(|node| node.action().callee());
+    callee.is_none_or(rerun.can_change_data)
 }
 
-/// `repeated` are the changes that the rerun of `run` would make again without naming them.
-pub(super) fn refuse_repeats(repeated: &Changes, run: &str, rerun: &Rerun) -> Result<()> {
+/// Fails if there is anything in `repeated`, the changes that the rerun of `run` would make again without naming them.
+pub(super) fn refuse_repeats(repeated: &DataChanges, run: &str, rerun: &RerunRequest) -> Result<()> {
     if repeated.is_empty() {
         return Ok(());
     }

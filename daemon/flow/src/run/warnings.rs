@@ -5,14 +5,15 @@ use echolot_proto::text::{count, shorten};
 const MAX_WARNINGS: usize = 20;
 const MAX_WARNING_LENGTH: usize = 400;
 
+/// The distinct warnings of a run. Those beyond the limit are only counted.
 #[derive(Default)]
-pub(super) struct Warnings {
+pub(super) struct RunWarnings {
     listed: Vec<String>,
     unlisted: usize,
 }
 
-impl Warnings {
-    /// `block` is an id, without rounds, so that a loop gives the same warning only once.
+impl RunWarnings {
+    /// Adds a block's warning. `block` is an id without rounds, so that a loop gives the same warning only once.
     pub fn add(&mut self, block: &str, warning: &str) {
         let entry = format!("The block `{block}`: {}", shorten(warning, MAX_WARNING_LENGTH));
         if self.listed.contains(&entry) {
@@ -39,7 +40,7 @@ mod tests {
 
     #[test]
     fn warnings_are_listed_once_and_within_their_limits() {
-        let mut warnings = Warnings::default();
+        let mut warnings = RunWarnings::default();
         warnings.add("get", &"x".repeat(10 * MAX_WARNING_LENGTH));
         for number in 0..=MAX_WARNINGS {
             warnings.add("get", "The same.");
