@@ -4,9 +4,15 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use crate::{MASK, Span, names};
+use crate::short_secrets::is_short;
+use crate::{JSON_NUMBER_BYTES, MASK, Span, names};
 
+/// A URL can hold a password, which has no name of its own. This mark stands in for one.
 const URL_MARK: &str = "://";
+const CDATA_OPEN: &[u8] = b"<![CDATA[";
+const CDATA_CLOSE: &[u8] = b"]]>";
+
+// These limits say in bytes how far the search looks for the end of something, which keeps it linear.
 const MAX_NAME: usize = 48;
 const MAX_TAG: usize = 256;
 const MAX_ASSIGNED: usize = 8 << 10;
@@ -16,24 +22,21 @@ static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder().ascii_case_insensitive(true).build(stems).expect("a few short constants")
 });
 
-pub(crate) struct Field {
+/// A field with a credential's name, and those of its values that are to be masked.
+pub(crate) struct CredentialField {
     pub name: Span,
     pub values: Vec<Span>,
 }
 
-pub(crate) fn find(text: &[u8]) -> impl Iterator<Item = Field> + '_ {
+/// Yields the credential fields of `text` in order.
+pub(crate) fn find(text: &[u8]) -> impl Iterator<Item = CredentialField> + '_ {
     // Skipping what was read already keeps a text like `token=token=token=…` linear.
     let mut read_to = 0;
     STEMS.find_iter(text).filter_map(move |stem| {
         if stem.start() < read_to {
             return None;
         }
-        let mut field = if &text[stem.range()] == URL_MARK.as_bytes() {
-            Field { name: stem.range(), values: vec![url_password(text, stem.end())?] }
-        } else {
-            let name = credential_name(text, stem.range())?;
-            Field { values: values(text, &name)?, name }
-        };
+        let mut field = field_at(text, stem.range())?;
         read_to = field.values.last().map_or(0, |value| value.end);
         let name = String::from_utf8_lossy(&text[field.name.clone()]);
         field.values.retain_mut(|value| narrow_to_credential(&name, text, value));
@@ -41,88 +44,131 @@ pub(crate) fn find(text: &[u8]) -> impl Iterator<Item = Field> + '_ {
     })
 }
 
-fn credential_name(text: &[u8], stem: Span) -> Option<Span> {
-    let is_part = |c: &&u8| c.is_ascii_alphanumeric() || matches!(c, b'_' | b'-');
-    let start = stem.start - text[..stem.start].iter().rev().take(MAX_NAME).take_while(is_part).count();
-    let end = stem.end + text[stem.end..].iter().take(MAX_NAME).take_while(is_part).count();
-    names::is_credential_field(std::str::from_utf8(&text[start..end]).ok()?).then_some(start..end)
+/// Reads the field whose name holds `stem`, if the name is a credential's and a value follows.
+fn field_at(text: &[u8], stem: Span) -> Option<CredentialField> {
+    if &text[stem.clone()] == URL_MARK.as_bytes() {
+        let password = url_password(text, stem.end)?;
+        return Some(CredentialField { name: stem, values: vec![password] });
+    }
+    let name = credential_name(text, stem)?;
+    let values = values_after(text, &name)?;
+    Some(CredentialField { name, values })
 }
 
-/// Leaves out a scheme, and says whether anything is left to hide.
+/// Widens `stem` to the whole name around it, if that is a credential's.
+fn credential_name(text: &[u8], stem: Span) -> Option<Span> {
+    let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    let start = stem.start - text[..stem.start].iter().rev().take(MAX_NAME).take_while(is_name_byte).count();
+    let end = stem.end + text[stem.end..].iter().take(MAX_NAME).take_while(is_name_byte).count();
+    let name = std::str::from_utf8(&text[start..end]).ok()?;
+    names::is_credential_field(name).then_some(start..end)
+}
+
+/// Takes a scheme such as `Bearer` off the start of `value`, and says whether anything is left to mask.
 fn narrow_to_credential(name: &str, text: &[u8], value: &mut Span) -> bool {
     let Ok(content) = std::str::from_utf8(&text[value.clone()]) else { return true };
     let (scheme, credential) = names::split_scheme(content);
     value.start += scheme.len();
-    names::holds_credential(name, content) && credential != MASK && !is_masked_cookie(credential)
+    names::holds_credential(name, content) && credential != MASK && !are_masked_cookies(credential)
 }
 
-fn is_masked_cookie(value: &str) -> bool {
-    let is_masked = |cookie: &str| {
-        cookie
-            .split_once('=')
-            .is_some_and(|(_, v)| v == MASK || v.starts_with("{{") || (value.contains("{{") && crate::is_short(v)))
-    };
-    value.split(';').all(is_masked)
+/// Whether `header` is a list of cookies that [`crate::Redactor::header`] has masked already, or would leave alone.
+fn are_masked_cookies(header: &str) -> bool {
+    header.split(';').all(|cookie| {
+        let Some((_, value)) = cookie.split_once('=') else { return false };
+        value == MASK || value.starts_with("{{") || (header.contains("{{") && is_short(value))
+    })
 }
 
-fn values(text: &[u8], name: &Span) -> Option<Vec<Span>> {
-    let (before, after) = (&text[..name.start], &text[name.end..]);
-    let starts_line = before.iter().rev().take(MAX_NAME).find(|c| **c != b' ').is_none_or(|c| *c == b'\n');
+/// Finds the values of the field `name`. The bytes around the name tell which syntax it is written in.
+fn values_after(text: &[u8], name: &Span) -> Option<Vec<Span>> {
+    let before = &text[..name.start];
+    let after = &text[name.end..];
     let value = match (before.last(), after) {
+        // "name": value
         (Some(quote @ (b'"' | b'\'')), [next, ..]) if next == quote => {
             let colon = skip_space(text, name.end + 1);
-            return (text.get(colon) == Some(&b':')).then(|| json_values(text, skip_space(text, colon + 1)));
+            if text.get(colon) != Some(&b':') {
+                return None;
+            }
+            return Some(json_values(text, skip_space(text, colon + 1)));
         }
+        // <name>value</name>
         (Some(b'<' | b':'), [b'>' | b' ', ..]) => element_text(text, name)?,
-        (_, [b'=', b'"' | b'\'', ..]) => assigned(text, name.end + 1)?,
-        (_, [b' ', b'=', b' ', b'"' | b'\'', ..]) => assigned(text, name.end + 3)?,
+        // name="value" and name = "value"
+        (_, [b'=', b'"' | b'\'', ..]) => assigned_value(text, name.end + 1)?,
+        (_, [b' ', b'=', b' ', b'"' | b'\'', ..]) => assigned_value(text, name.end + 3)?,
+        // name=value and user[name]=value
         (_, [b'=', ..]) => form_value(text, name.end + 1),
         (Some(b'['), [b']', b'=', ..]) => form_value(text, name.end + 2),
-        (_, [b':', ..]) if starts_line => line_value(text, name)?,
+        // Name: value
+        (_, [b':', ..]) if ends_at_line_start(before) => line_value(text, name)?,
         _ => return None,
     };
     Some(vec![value])
 }
 
-/// A string, a number, or a list of strings. An object under such a name is a description of one, as in a schema.
+/// Whether nothing but indentation stands on the last line of `text`.
+fn ends_at_line_start(text: &[u8]) -> bool {
+    let last_visible = text.iter().rev().take(MAX_NAME).find(|byte| **byte != b' ');
+    last_visible.is_none_or(|byte| *byte == b'\n')
+}
+
+/// Finds a string, a number, or a list of strings. An object under a credential's name only describes one, as in a
+/// schema.
 fn json_values(text: &[u8], start: usize) -> Vec<Span> {
-    let mut found = Vec::new();
-    match text.get(start) {
-        Some(b'"') => found.push(quoted(text, start)),
-        Some(b'\'') => found.extend(assigned(text, start)),
-        Some(b'0'..=b'9' | b'-') => found.push(start..end_at(text, start, |c| !b"0123456789.eE+-".contains(&c))),
-        Some(b'[') => {
-            let mut at = start;
-            while matches!(text.get(at), Some(b'[' | b',')) && text.get(skip_space(text, at + 1)) == Some(&b'"') {
-                let item = quoted(text, skip_space(text, at + 1));
-                at = skip_space(text, (item.end + 1).min(text.len()));
-                let is_sentence = std::str::from_utf8(&text[item.clone()]).is_ok_and(names::is_sentence);
-                found.extend((!is_sentence).then_some(item));
-            }
+    let value = match text.get(start) {
+        Some(b'[') => return json_list_items(text, start),
+        Some(b'"') => Some(quoted_value(text, start)),
+        Some(b'\'') => assigned_value(text, start),
+        Some(b'0'..=b'9' | b'-') => Some(start..find_end(text, start, |byte| !JSON_NUMBER_BYTES.contains(&byte))),
+        _ => None,
+    };
+    Vec::from_iter(value)
+}
+
+/// Finds the strings at the start of a list, but for sentences, which are an API's complaints about the field.
+fn json_list_items(text: &[u8], bracket: usize) -> Vec<Span> {
+    let mut items = Vec::new();
+    let mut separator = bracket;
+    while matches!(text.get(separator), Some(b'[' | b',')) {
+        let open = skip_space(text, separator + 1);
+        if text.get(open) != Some(&b'"') {
+            break;
         }
-        _ => {}
+        let item = quoted_value(text, open);
+        separator = skip_space(text, (item.end + 1).min(text.len()));
+        let is_sentence = std::str::from_utf8(&text[item.clone()]).is_ok_and(names::is_sentence);
+        if !is_sentence {
+            items.push(item);
+        }
     }
-    found
+    items
 }
 
-/// A quoted value outside of JSON's own syntax. Inside a JSON string, that string's end must not pass for its start
-/// or be crossed, or the mask would hide the fields that follow.
-fn assigned(text: &[u8], open: usize) -> Option<Span> {
-    let line_end = end_at(&text[..text.len().min(open + MAX_ASSIGNED)], open, |c| c == b'\n');
-    let value = quoted(&text[..line_end], open);
+/// Finds a quoted value outside of JSON's own syntax. Inside a JSON string, that string's end must not pass for the
+/// value's start or be crossed, or the mask would hide the fields that follow.
+fn assigned_value(text: &[u8], open: usize) -> Option<Span> {
+    let line_end = find_end_within(text, open, MAX_ASSIGNED, b'\n');
+    let value = quoted_value(&text[..line_end], open);
     let content = &text[value.clone()];
-    let follows_string = text[open] == b'"' && content.trim_ascii_start().first().is_some_and(|c| b",:]}".contains(c));
-    (value.end < line_end && !follows_string && !crosses_string(content)).then_some(value)
+    let is_closed = value.end < line_end;
+    let follows_string = text[open] == b'"' && can_follow_json_string(content);
+    (is_closed && !follows_string && !crosses_json_string(content)).then_some(value)
 }
 
-fn crosses_string(content: &[u8]) -> bool {
-    content
-        .split(|c| *c == b'"')
-        .skip(1)
-        .any(|after| after.trim_ascii_start().first().is_some_and(|c| b",:]}".contains(c)))
+/// Whether one of the quotes in `content` looks like the end of a JSON string.
+fn crosses_json_string(content: &[u8]) -> bool {
+    let mut after_quotes = content.split(|byte| *byte == b'"').skip(1);
+    after_quotes.any(can_follow_json_string)
 }
 
-fn quoted(text: &[u8], open: usize) -> Span {
+fn can_follow_json_string(text: &[u8]) -> bool {
+    text.trim_ascii_start().first().is_some_and(|byte| b",:]}".contains(byte))
+}
+
+/// Finds what stands between the quote at `open` and its closing one, or else the end of the text.
+fn quoted_value(text: &[u8], open: usize) -> Span {
     let mut end = open + 1;
     while end < text.len() && text[end] != text[open] {
         end += if text[end] == b'\\' { 2 } else { 1 };
@@ -133,7 +179,7 @@ fn quoted(text: &[u8], open: usize) -> Span {
 fn form_value(text: &[u8], start: usize) -> Span {
     let mut end = start;
     loop {
-        end = end_at(text, end, |c| c.is_ascii_whitespace() || b"&;\"'<#\\".contains(&c));
+        end = find_end(text, end, |byte| byte.is_ascii_whitespace() || b"&;\"'<#\\".contains(&byte));
         // Inside a JSON string, an escape is part of the value unless it stands for a delimiter.
         match &text[end..] {
             [b'\\', b'/' | b'\\', ..] => end += 2,
@@ -143,43 +189,56 @@ fn form_value(text: &[u8], start: usize) -> Span {
     }
 }
 
+/// Finds the text of the XML element `name`, if its closing tag comes right after that text.
 fn element_text(text: &[u8], name: &Span) -> Option<Span> {
-    let tag_end = |start: usize| end_at(&text[..text.len().min(start + MAX_TAG)], start, |c| c == b'>');
-    let start = tag_end(name.end) + 1;
-    let (value, after) = match text.get(start..)?.strip_prefix(b"<![CDATA[") {
-        Some(rest) => {
-            let length = memchr::memmem::find(&rest[..rest.len().min(MAX_ASSIGNED)], b"]]>")?;
-            (start + 9..start + 9 + length, start + 12 + length)
-        }
-        None => Some(end_at(text, start, |c| c == b'<')).map(|end| (start..end, end))?,
-    };
-    let closing = &text[after..tag_end(after)];
-    let is_element = closing.starts_with(b"</") && closing.ends_with(&text[name.clone()]);
-    (is_element && !crosses_string(&text[value.clone()])).then_some(value)
+    let content_start = find_end_within(text, name.end, MAX_TAG, b'>') + 1;
+    let value;
+    let content_end;
+    if let Some(cdata) = text.get(content_start..)?.strip_prefix(CDATA_OPEN) {
+        let length = memchr::memmem::find(&cdata[..cdata.len().min(MAX_ASSIGNED)], CDATA_CLOSE)?;
+        let start = content_start + CDATA_OPEN.len();
+        value = start..start + length;
+        content_end = value.end + CDATA_CLOSE.len();
+    } else {
+        content_end = find_end(text, content_start, |byte| byte == b'<');
+        value = content_start..content_end;
+    }
+    let closing_tag = &text[content_end..find_end_within(text, content_end, MAX_TAG, b'>')];
+    let is_element = closing_tag.starts_with(b"</") && closing_tag.ends_with(&text[name.clone()]);
+    (is_element && !crosses_json_string(&text[value.clone()])).then_some(value)
 }
 
-/// `Authorization: Bearer abc` or `password: abc`, but not a sentence that happens to start with such a word.
+/// Finds the value of `Authorization: Bearer abc` or `password: abc`, but not the rest of a sentence that happens to
+/// start with such a word.
 fn line_value(text: &[u8], name: &Span) -> Option<Span> {
-    let start = end_at(text, name.end + 1, |c| c != b' ');
-    let end = end_at(text, start, |c| b"\r\n\"".contains(&c));
+    let start = find_end(text, name.end + 1, |byte| byte != b' ');
+    let end = find_end(text, start, |byte| b"\r\n\"".contains(&byte));
     let line = std::str::from_utf8(&text[start..end]).ok()?;
     match text.get(start) {
-        Some(b'"' | b'\'') => assigned(text, start),
+        Some(b'"' | b'\'') => assigned_value(text, start),
         _ => (!names::is_sentence(line)).then_some(start..end),
     }
 }
 
+/// Finds the password in the `user:password@host` that begins at `start`.
 fn url_password(text: &[u8], start: usize) -> Option<Span> {
-    let end = end_at(text, start, |c| c.is_ascii_whitespace() || b"/?#\"'<\\".contains(&c));
-    let at_sign = memchr::memrchr(b'@', &text[start..end])?;
-    let colon = memchr::memchr(b':', &text[start..start + at_sign])?;
-    Some(start + colon + 1..start + at_sign)
+    let end = find_end(text, start, |byte| byte.is_ascii_whitespace() || b"/?#\"'<\\".contains(&byte));
+    let at_sign = start + memchr::memrchr(b'@', &text[start..end])?;
+    let colon = start + memchr::memchr(b':', &text[start..at_sign])?;
+    Some(colon + 1..at_sign)
 }
 
 fn skip_space(text: &[u8], start: usize) -> usize {
-    end_at(text, start, |c| !c.is_ascii_whitespace())
+    find_end(text, start, |byte| !byte.is_ascii_whitespace())
 }
 
-fn end_at(text: &[u8], start: usize, ends: impl Fn(u8) -> bool) -> usize {
-    text[start..].iter().position(|c| ends(*c)).map_or(text.len(), |length| start + length)
+/// Returns the offset of the first `delimiter` from `start` on, but gives up after `max_length` bytes.
+fn find_end_within(text: &[u8], start: usize, max_length: usize, delimiter: u8) -> usize {
+    let limit = text.len().min(start + max_length);
+    find_end(&text[..limit], start, |byte| byte == delimiter)
+}
+
+/// Returns the offset of the first byte from `start` on for which `is_end` holds, or else the length of the text.
+fn find_end(text: &[u8], start: usize, is_end: impl Fn(u8) -> bool) -> usize {
+    text[start..].iter().position(|byte| is_end(*byte)).map_or(text.len(), |length| start + length)
 }

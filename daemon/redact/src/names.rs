@@ -1,6 +1,8 @@
-//! Which names mean a credential.
+//! Decides which names mean a credential, and which values under such a name really are one.
 
-/// Body fields that are masked whatever they hold. Compared without case, `_` and `-`.
+use crate::short_secrets::is_short;
+
+/// The body fields that are masked whatever they hold. Names are compared without case and separators.
 const FIELDS: &[&str] = &[
     "accesstoken",
     "apikey",
@@ -30,9 +32,10 @@ const FIELDS: &[&str] = &[
     "token",
 ];
 
-/// Every credential field's name holds one of these.
+/// Every credential field's name holds one of these stems, so a text is searched for them first.
 pub(crate) const STEMS: &[&str] = &["token", "key", "secret", "pass", "authorization", "cookie", "jwt"];
 
+/// A name that people choose is a credential's if it has one of these endings.
 const CREDENTIAL_ENDINGS: &[&str] = &[
     "accesskey",
     "apikey",
@@ -56,48 +59,52 @@ const CREDENTIAL_ENDINGS: &[&str] = &[
     "token",
 ];
 
-/// Tokens that mark a place in a list or a retry, and open nothing.
-const HARMLESS: &[&str] =
+/// These tokens mark a place in a list or a retry, and open nothing.
+const HARMLESS_ENDINGS: &[&str] =
     &["pagetoken", "paginationtoken", "nexttoken", "cursortoken", "continuationtoken", "synctoken", "idempotencytoken"];
 
 const SCHEMES: &[&str] = &["Bearer ", "Basic ", "Token ", "Digest ", "ApiKey "];
 
-/// Also true for custom credential headers, which servers echo as fields.
+/// The longest text before a `{{variable}}` that can pass for a scheme, such as `Bot ` or `key=`.
+const MAX_CUSTOM_SCHEME: usize = 20;
+
+/// Whether a body field's name means a credential. Custom credential headers count too, since servers echo them as
+/// fields.
 pub fn is_credential_field(name: &str) -> bool {
     let is_custom_header = name.get(..2).is_some_and(|start| start.eq_ignore_ascii_case("x-"));
-    FIELDS.contains(&folded(name).as_str()) || (is_custom_header && looks_like_credential(name))
+    FIELDS.contains(&normalized(name).as_str()) || (is_custom_header && looks_like_credential(name))
 }
 
 pub fn is_credential_header(name: &str) -> bool {
     looks_like_credential(name) && !name.eq_ignore_ascii_case("access-control-allow-credentials")
 }
 
-/// For names that people choose, such as a variable's.
+/// Whether a name that people choose, such as a variable's, ends as a credential's does.
 pub fn looks_like_credential(name: &str) -> bool {
-    let name = folded(name);
+    let name = normalized(name);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    ends_in(CREDENTIAL_ENDINGS) && !ends_in(HARMLESS)
+    ends_in(CREDENTIAL_ENDINGS) && !ends_in(HARMLESS_ENDINGS)
 }
 
 /// Whether the value of a credential field or header is one. `{"token": "ETH"}` and `X-CSRF-Token: Fetch` are not.
 pub fn holds_credential(name: &str, value: &str) -> bool {
-    let is_word = ["token", "secret"].iter().any(|vague| name.eq_ignore_ascii_case(vague)) && crate::is_short(value);
-    let is_switch = ["no-check", "nocheck", "fetch", "required"].iter().any(|word| value.eq_ignore_ascii_case(word));
-    !(is_word || is_reference(value) || (is_switch && is_credential_header(name) && name.contains('-')))
+    let is_plain_word = is_one_of(name, &["token", "secret"]) && is_short(value);
+    let is_header_switch = is_one_of(value, &["no-check", "nocheck", "fetch", "required"])
+        && is_credential_header(name)
+        && name.contains('-');
+    !(is_plain_word || is_header_switch || is_reference(value))
 }
 
 /// Whether a value gives no credential away: it is empty, or made of `{{variables}}` after an optional scheme.
 pub fn is_reference(value: &str) -> bool {
-    let is_scheme =
-        |start: &str| start.len() <= 20 && start.chars().all(|c| c.is_ascii_alphabetic() || " -=".contains(c));
-    let mut rest = match value.find("{{").map(|open| value.split_at(open)) {
-        Some((start, rest)) if is_scheme(start) && start.ends_with([' ', '=']) => rest,
+    let mut rest = match value.find("{{") {
+        Some(open) if is_custom_scheme(&value[..open]) => &value[open..],
         _ => split_scheme(value).1,
     };
-    while let Some((inside, after)) = rest.trim_start().strip_prefix("{{").and_then(|open| open.split_once("}}")) {
-        let unquoted: String = inside.split(['\'', '"']).step_by(2).collect();
-        let names_variable = unquoted.split(['(', ',']).any(|word| word.trim().starts_with(char::is_alphabetic));
-        if unquoted != inside && !names_variable {
+    while let Some(opened) = rest.trim_start().strip_prefix("{{")
+        && let Some((expression, after)) = opened.split_once("}}")
+    {
+        if is_made_of_literals(expression) {
             return false;
         }
         rest = after.trim_start_matches([':', '.', '-', '_']);
@@ -105,22 +112,49 @@ pub fn is_reference(value: &str) -> bool {
     rest.trim().is_empty()
 }
 
-/// Such as `is too short`, which an API says of a password. Cookies and digests have spaces too, and also `=`.
+fn is_custom_scheme(text: &str) -> bool {
+    let is_scheme_character = |character: char| character.is_ascii_alphabetic() || " -=".contains(character);
+    text.len() <= MAX_CUSTOM_SCHEME && text.chars().all(is_scheme_character) && text.ends_with([' ', '='])
+}
+
+/// Whether a template's expression has quoted text and no variable, as `'abc'` has. That text is then the credential.
+fn is_made_of_literals(expression: &str) -> bool {
+    let outside_quotes: String = expression.split(['\'', '"']).step_by(2).collect();
+    let names_variable = outside_quotes.split(['(', ',']).any(|word| word.trim().starts_with(char::is_alphabetic));
+    outside_quotes != expression && !names_variable
+}
+
+/// Whether a value is prose, such as the `is too short` that an API says of a password. Cookies and digests have spaces
+/// too, but also `=`.
 pub(crate) fn is_sentence(value: &str) -> bool {
-    split_scheme(value).1.trim().contains(' ') && !value.contains('=')
+    let (_, after_scheme) = split_scheme(value);
+    after_scheme.trim().contains(' ') && !value.contains('=')
 }
 
 /// Splits `Bearer abc` after the space. Without a well-known scheme, the first part is empty.
 pub fn split_scheme(value: &str) -> (&str, &str) {
-    let starts_with =
-        |scheme: &&&str| value.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
-    value.split_at(SCHEMES.iter().find(starts_with).map_or(0, |scheme| scheme.len()))
+    for scheme in SCHEMES {
+        if value.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)) {
+            return value.split_at(scheme.len());
+        }
+    }
+    ("", value)
 }
 
 pub(crate) fn ends_with_scheme(text: &[u8]) -> bool {
-    SCHEMES.iter().any(|scheme| text[text.len().saturating_sub(scheme.len())..].eq_ignore_ascii_case(scheme.as_bytes()))
+    SCHEMES.iter().any(|scheme| {
+        let ending = &text[text.len().saturating_sub(scheme.len())..];
+        ending.eq_ignore_ascii_case(scheme.as_bytes())
+    })
 }
 
-fn folded(name: &str) -> String {
-    name.chars().filter(|c| !matches!(c, '_' | '-' | '.' | ' ')).map(|c| c.to_ascii_lowercase()).collect()
+/// Whether `text` is one of `words`, in any letter case.
+fn is_one_of(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// Returns a name in lower case and without separators.
+fn normalized(name: &str) -> String {
+    let kept = name.chars().filter(|character| !matches!(character, '_' | '-' | '.' | ' '));
+    kept.map(|character| character.to_ascii_lowercase()).collect()
 }

@@ -1,3 +1,5 @@
+//! Tests the redactor through its public methods, with examples and with seeded random input.
+
 use std::io::Read;
 
 use base64::Engine;
@@ -9,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{MASK, Redactor, enclosing_value, names};
 
+/// Masks `secret` in `text`, and writes each mask as `#` to keep the expected texts short.
 fn masked(secret: &str, text: &str) -> String {
     Redactor::of([secret]).text(text).replace(MASK, "#")
 }
@@ -18,7 +21,7 @@ fn json_escape(text: &str) -> String {
     quoted[1..quoted.len() - 1].to_owned()
 }
 
-/// Escapers as real servers differ: in letter case, and in what they leave alone.
+/// These escapers differ as real servers do: in letter case, and in what they leave alone.
 const ESCAPERS: &[fn(&str) -> String] = &[
     |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string(),
     |text| text.bytes().map(|byte| format!("%{byte:02x}")).collect(),
@@ -26,7 +29,7 @@ const ESCAPERS: &[fn(&str) -> String] = &[
     |text| json_escape(text).replace('/', "\\/").replace('&', "\\u0026").replace('+', "\\u002B"),
     |text| text.encode_utf16().map(|unit| format!("\\u{unit:04X}")).collect(),
     |text| html_escape::encode_safe(text).into_owned(),
-    |text| text.chars().map(|c| format!("&#{};", u32::from(c))).collect(),
+    |text| text.chars().map(|character| format!("&#{};", u32::from(character))).collect(),
 ];
 
 #[test]
@@ -104,7 +107,8 @@ fn other_charsets_and_encodings_inside_base64_are_seen_through() {
     let redactor = Redactor::of(["p@ss w/ö\"1234"]);
     let in_base64 = [r#"{"k":"p@ss w/\u00f6\"1234"}"#, "id:p%40ss%20w%2F%C3%B6%221234", "cEBzcyB3L8O2IjEyMzQ="];
     let plain: [&[u8]; 3] = [b"p@ss w/\xf6\"1234", "p@ss w/Ã¶\"1234".as_bytes(), br#"b'p@ss w/\xc3\xb6"1234'"#];
-    for form in in_base64.map(|text| STANDARD.encode(text).into_bytes()).iter().map(Vec::as_slice).chain(plain) {
+    let encoded = in_base64.map(|text| STANDARD.encode(text));
+    for form in encoded.iter().map(String::as_bytes).chain(plain) {
         assert!(redactor.finds_secret(form), "{}", String::from_utf8_lossy(form));
     }
 }
