@@ -1,4 +1,4 @@
-//! Finds the credentials that someone wrote into a server's settings as they are.
+//! Finds the credentials that someone wrote out in a server's settings or in a request, in place of a variable.
 
 use std::sync::LazyLock;
 
@@ -8,100 +8,138 @@ use echolot_redact::names::{holds_credential, looks_like_credential, split_schem
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
-/// How the keys of well-known services begin.
+/// The keys of well-known services begin with one of these.
 const KEY_PREFIXES: [&str; 14] =
     ["sk-", "sk_", "rk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "AKIA", "AIza", "eyJ", "ntn_", "hf_", "sbp_"];
 
-/// Gets what a credential is called, and its value. Returns what is to stand in its place.
-type Replace<'a> = &'a mut dyn FnMut(&str, &str) -> String;
+/// Of the parts of `scheme://user@host/path` between slashes, this one has the user and the host.
+const AUTHORITY_INDEX: usize = 2;
 
-pub fn replace_credentials(launch: &mut Launch, replace: Replace) {
+/// A callback that gets what a credential is called and its value, and returns what is to stand in its place.
+type CredentialReplacer<'a> = &'a mut dyn FnMut(&str, &str) -> String;
+
+/// Replaces each credential in a server's URL, headers, arguments and environment by what `replace` returns for it.
+pub fn replace_credentials(launch: &mut Launch, replace: CredentialReplacer) {
     match launch {
         Launch::Http { url, headers } => {
             // A variable in an HTTP address is escaped when it is filled in.
-            *url = in_url(url, &mut |name, value| replace(name, &percent_decode_str(value).decode_utf8_lossy()));
-            headers.iter_mut().for_each(|header| header.value = in_value(&header.name, &header.value, replace));
+            *url =
+                replace_in_url(url, &mut |name, value| replace(name, &percent_decode_str(value).decode_utf8_lossy()));
+            for header in headers {
+                header.value = replace_in_value(&header.name, &header.value, replace);
+            }
         }
         Launch::Stdio { arguments, environment, .. } => {
-            environment
-                .iter_mut()
-                .for_each(|variable| variable.value = in_value(&variable.name, &variable.value, replace));
+            for variable in environment {
+                variable.value = replace_in_value(&variable.name, &variable.value, replace);
+            }
             let mut option = String::new();
             for argument in arguments {
-                let next_option =
-                    if argument.starts_with('-') && !argument.contains('=') { argument.clone() } else { String::new() };
-                *argument = in_argument(option.trim_start_matches('-'), argument, replace);
+                let may_take_value = argument.starts_with('-') && !argument.contains('=');
+                let next_option = if may_take_value { argument.clone() } else { String::new() };
+                *argument = replace_in_argument(option.trim_start_matches('-'), argument, replace);
                 option = next_option;
             }
         }
     }
 }
 
-/// For a value in a request. Narrower than for a server's settings, since ids and sort keys look like keys too.
+/// Whether a named value in a request is a credential. The test is narrower than that for a server's settings, since
+/// ids and sort keys look like keys too.
 pub fn is_credential(name: &str, value: &str) -> bool {
-    let is_named = looks_like_credential(name) && holds_credential(name, value);
-    let is_vaguely_named =
-        is_credential_name(name) && !looks_like_credential(name) && !name.to_lowercase().contains("idempot");
-    let is_well_known = KEY_PREFIXES.iter().any(|prefix| value.starts_with(prefix));
-    let user = value.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
-    let has_password = user.is_some_and(|(user, _)| user.contains(':') && !is_template(user));
-    let is_password = ["pass", "pwd"].iter().any(|word| name.to_lowercase().ends_with(word));
-    has_password
-        || (!is_setting(value)
-            && (is_named
-                || (is_vaguely_named && is_password)
-                || ((is_vaguely_named || is_well_known) && is_key(value))))
-}
-
-/// Takes `--key=value`, `NAME=value` and `Header: value` apart. `option` is the one that the argument follows.
-fn in_argument(option: &str, argument: &str, replace: Replace) -> String {
-    let name_length =
-        argument.find(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).unwrap_or(argument.len());
-    let (name, rest) = argument.split_at(name_length);
-    let separator =
-        ["=", ": ", ":"].into_iter().find(|separator| rest.starts_with(separator) && !rest.starts_with("://"));
-    match separator {
-        // A script for a shell. Its commands must stay in the file, where they are reviewed.
-        _ if ["c", "lc"].contains(&option) => among_words(argument, replace),
-        _ if is_credential_name(option) && !argument.starts_with('-') => in_value(option, argument, replace),
-        Some("=") if name.starts_with('-') && !is_credential_name(name) && !rest[1..].starts_with('-') => {
-            let value = &rest[1..];
-            let inner =
-                value.split_once(['=', ':']).filter(|(inner, _)| is_credential_name(inner) && !inner.contains('/'));
-            match inner {
-                Some((inner, secret)) => {
-                    format!("{}{}", &argument[..argument.len() - secret.len()], in_value(inner, secret, replace))
-                }
-                None => format!("{name}={}", in_value(name.trim_start_matches('-'), value, replace)),
-            }
-        }
-        // Not `image:tag`, and not a key that ends in Base64's padding.
-        Some(separator) if is_credential_name(name) || (separator == "=" && !rest.trim_matches('=').is_empty()) => {
-            format!("{name}{separator}{}", in_value(name.trim_start_matches('-'), &rest[separator.len()..], replace))
-        }
-        _ => in_value(if option.is_empty() { "argument" } else { option }, argument, replace),
+    if is_url_with_password(value) {
+        return true;
     }
+    if is_setting(value) {
+        return false;
+    }
+    let lower_name = name.to_lowercase();
+    let has_clear_name = looks_like_credential(name);
+    let has_vague_name = is_credential_name(name) && !has_clear_name && !lower_name.contains("idempot");
+    let is_password = lower_name.ends_with("pass") || lower_name.ends_with("pwd");
+    (has_clear_name && holds_credential(name, value))
+        || (has_vague_name && is_password)
+        || ((has_vague_name || has_key_prefix(value)) && looks_like_key(value))
 }
 
-fn in_value(name: &str, value: &str, replace: Replace) -> String {
+fn is_url_with_password(value: &str) -> bool {
+    let Some((_, after_scheme)) = value.split_once("://") else { return false };
+    let authority = after_scheme.split('/').next().unwrap_or_default();
+    authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':') && !is_template(user))
+}
+
+/// Replaces the credentials in one argument of a command, which may be `--key=value`, `NAME=value` or `Header: value`.
+/// `option` is the name of the option that the argument follows, or empty.
+fn replace_in_argument(option: &str, argument: &str, replace: CredentialReplacer) -> String {
+    // The argument is a script for a shell. Its commands must stay in the file, where they are reviewed.
+    if matches!(option, "c" | "lc") {
+        return replace_among_words(argument, replace);
+    }
+    if is_credential_name(option) && !argument.starts_with('-') {
+        return replace_in_value(option, argument, replace);
+    }
+
+    let is_name_character = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
+    let rest = argument.trim_start_matches(is_name_character);
+    let name = &argument[..argument.len() - rest.len()];
+    if let Some(separator) = leading_separator(rest) {
+        let value = &rest[separator.len()..];
+        let mut label = name.trim_start_matches('-');
+        let mut secret = value;
+        // An ordinary option can carry a named credential, as in `--env=DB_PASS=abc`.
+        let is_ordinary_option =
+            separator == "=" && name.starts_with('-') && !is_credential_name(name) && !value.starts_with('-');
+        if is_ordinary_option
+            && let Some((inner_name, inner_value)) = value.split_once(['=', ':'])
+            && is_credential_name(inner_name)
+            && !inner_name.contains('/')
+        {
+            label = inner_name;
+            secret = inner_value;
+        }
+        // Neither `image:tag` nor a key that ends in Base64's padding is an assignment.
+        let is_assignment = separator == "=" && !rest.trim_matches('=').is_empty();
+        if is_ordinary_option || is_credential_name(name) || is_assignment {
+            let kept = &argument[..argument.len() - secret.len()];
+            return format!("{kept}{}", replace_in_value(label, secret, replace));
+        }
+    }
+    replace_in_value(if option.is_empty() { "argument" } else { option }, argument, replace)
+}
+
+/// Returns the separator between a name and its value with which `text` starts. The colon of a URL is none.
+fn leading_separator(text: &str) -> Option<&'static str> {
+    if text.starts_with("://") {
+        return None;
+    }
+    ["=", ": ", ":"].into_iter().find(|separator| text.starts_with(separator))
+}
+
+/// Replaces a named value as a whole if it is a credential, and else the credentials inside it.
+fn replace_in_value(name: &str, value: &str, replace: CredentialReplacer) -> String {
     let (space, trimmed) = value.split_at(value.len() - value.trim_start().len());
     let (scheme, bare) = split_scheme(trimmed);
-    if bare.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['"', ' '])) {
-        return in_url(value, replace);
+    let is_url = bare.split_once("://").is_some_and(|(url_scheme, _)| !url_scheme.contains(['"', ' ']));
+    if is_url {
+        return replace_in_url(value, replace);
     }
-    // Such as a JSON text of headers, or a connection string.
-    let holds_one = || Redactor::default().text(bare) != bare || bare.to_lowercase().contains("password=");
-    if !is_template(bare)
+    let is_credential = !is_template(bare)
         && !is_setting(bare)
-        && (is_credential_name(name) || !scheme.is_empty() || is_key(bare) || holds_one())
-    {
+        && (is_credential_name(name) || !scheme.is_empty() || looks_like_key(bare) || has_credential_field(bare));
+    if is_credential {
         return format!("{space}{scheme}{}", replace(name, bare));
     }
-    among_words(value, replace)
+    replace_among_words(value, replace)
 }
 
-/// In a longer text, such as JSON or a command line: `NAME=value`, `"name": "value"` and `--name value`.
-fn among_words(text: &str, replace: Replace) -> String {
+/// Whether a text has a credential among its fields, as a JSON text of headers or a connection string may.
+fn has_credential_field(text: &str) -> bool {
+    Redactor::default().text(text) != text || text.to_lowercase().contains("password=")
+}
+
+/// Replaces the credentials in a longer text, such as JSON or a command line: those in `NAME=value`, `"name": "value"`
+/// and `--name value`.
+fn replace_among_words(text: &str, replace: CredentialReplacer) -> String {
     static PAIR: LazyLock<Regex> = LazyLock::new(|| {
         let value = r#"(?:(?i-u:bearer|basic) )?[^ \t\r\n"'`,;&|$(){}\[\]<>-][^ \t\r\n"'`,;&|(){}]*"#;
         let named = format!(r#"(--[A-Za-z0-9_.-]+ +["']?|[A-Za-z0-9_.-]+(?:=|["']? *: *)["']?)({value})"#);
@@ -111,42 +149,63 @@ fn among_words(text: &str, replace: Replace) -> String {
     if !text.contains([' ', '=', ':']) {
         return text.to_owned();
     }
-    let replaced = PAIR.replace_all(text, |pair: &Captures| {
-        let name = pair[1].trim_matches(|c: char| !c.is_ascii_alphanumeric());
-        let (scheme, bare) = split_scheme(&pair[2]);
-        let is_credential = is_credential_name(name) && !is_setting(bare) && !["Bearer", "Basic"].contains(&bare);
-        if is_credential { format!("{}{scheme}{}", &pair[1], replace(name, bare)) } else { pair[0].to_owned() }
-    });
-    replaced.into_owned()
+    PAIR.replace_all(text, |pair: &Captures| replace_in_pair(&pair[1], &pair[2], replace)).into_owned()
 }
 
-fn is_setting(text: &str) -> bool {
-    ["", "true", "false", "none", "null", "0", "1"].contains(&text) || is_path(text)
+/// Returns a pair with its value replaced if that is a credential. `lead` is the name with the signs around it.
+fn replace_in_pair(lead: &str, value: &str, replace: CredentialReplacer) -> String {
+    let name = lead.trim_matches(|character: char| !character.is_ascii_alphanumeric());
+    let (scheme, bare) = split_scheme(value);
+    let is_credential = is_credential_name(name) && !is_setting(bare) && !matches!(bare, "Bearer" | "Basic");
+    if is_credential { format!("{lead}{scheme}{}", replace(name, bare)) } else { format!("{lead}{value}") }
 }
 
-/// Works on text, since a URL with variables in it cannot be parsed.
-fn in_url(url: &str, replace: Replace) -> String {
-    let (address, query) = url.split_once('?').map_or((url, None), |(address, query)| (address, Some(query)));
-    let mut parts: Vec<String> = address.split('/').map(str::to_owned).collect();
-    for (index, part) in parts.iter_mut().enumerate() {
-        match part.rsplit_once('@').filter(|_| index == 2).map(|(user, host)| (user, user.split_once(':'), host)) {
-            Some((_, Some((user, password)), host)) if !is_template(password) && !password.is_empty() => {
-                *part = format!("{user}:{}@{host}", replace("password", password));
+/// Replaces the credentials in a URL's user, path and query. It works on the text, since a URL with variables in it
+/// cannot be parsed.
+fn replace_in_url(url: &str, replace: CredentialReplacer) -> String {
+    let Some((address, query)) = url.split_once('?') else { return replace_in_address(url, replace) };
+    let address = replace_in_address(address, replace);
+    let mut parameters = Vec::new();
+    for parameter in query.split('&') {
+        parameters.push(match parameter.split_once('=') {
+            Some((name, value)) if !value.contains("://") => {
+                format!("{name}={}", replace_in_value(name, value, replace))
             }
-            Some((user, None, host)) if is_key(user) => *part = format!("{}@{host}", replace("url-key", user)),
-            _ if index > 2 && is_key(part) => *part = replace("url-key", part),
-            _ => {}
+            _ => parameter.to_owned(),
+        });
+    }
+    format!("{address}?{}", parameters.join("&"))
+}
+
+/// Replaces the credentials in a URL that has no query.
+fn replace_in_address(address: &str, replace: CredentialReplacer) -> String {
+    let mut parts = Vec::new();
+    for (index, part) in address.split('/').enumerate() {
+        if index == AUTHORITY_INDEX {
+            parts.push(replace_in_authority(part, replace));
+        } else if index > AUTHORITY_INDEX && looks_like_key(part) {
+            parts.push(replace("url-key", part));
+        } else {
+            parts.push(part.to_owned());
         }
     }
-    let parameter = |parameter: &str| match parameter.split_once('=') {
-        Some((name, value)) if !value.contains("://") => format!("{name}={}", in_value(name, value, replace)),
-        _ => parameter.to_owned(),
-    };
-    let query = query.map(|query| query.split('&').map(parameter).collect::<Vec<_>>().join("&"));
-    [Some(parts.join("/")), query].into_iter().flatten().collect::<Vec<_>>().join("?")
+    parts.join("/")
 }
 
-/// Wider than what is masked in responses: a needless secret costs little, and a leaked one cannot be taken back.
+/// Replaces the password in `user:password@host`, or the key in `key@host`.
+fn replace_in_authority(authority: &str, replace: CredentialReplacer) -> String {
+    let Some((user_info, host)) = authority.rsplit_once('@') else { return authority.to_owned() };
+    match user_info.split_once(':') {
+        Some((user, password)) if !is_template(password) && !password.is_empty() => {
+            format!("{user}:{}@{host}", replace("password", password))
+        }
+        None if looks_like_key(user_info) => format!("{}@{host}", replace("url-key", user_info)),
+        _ => authority.to_owned(),
+    }
+}
+
+/// Whether a name may be a credential's. The test is wider than that for masking in responses: a needless secret costs
+/// little, and a leaked one cannot be taken back.
 fn is_credential_name(name: &str) -> bool {
     let lower = name.to_lowercase();
     let last_word = lower.rsplit(['_', '-', '.']).next().unwrap_or_default();
@@ -154,19 +213,30 @@ fn is_credential_name(name: &str) -> bool {
     !is_switch && (looks_like_credential(name) || ["key", "pat", "pass", "pwd", "auth"].contains(&last_word))
 }
 
-fn is_key(text: &str) -> bool {
-    let has = |class: fn(&u8) -> bool| text.as_bytes().iter().any(class);
+/// Whether a text looks like an API key: one word of letters and digits, with a well-known prefix or a long run.
+fn looks_like_key(text: &str) -> bool {
     let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.=+".contains(&byte));
-    let is_known = text.len() >= 20 && KEY_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
+    let has_digit = text.bytes().any(|byte| byte.is_ascii_digit());
+    let has_letter = text.bytes().any(|byte| byte.is_ascii_alphabetic());
+    let is_well_known = text.len() >= 20 && has_key_prefix(text);
     let has_long_run = text.split(['-', '_', '.']).any(|run| run.len() >= 24);
-    is_word && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) && (is_known || has_long_run)
+    is_word && has_digit && has_letter && (is_well_known || has_long_run)
+}
+
+fn has_key_prefix(text: &str) -> bool {
+    KEY_PREFIXES.iter().any(|prefix| text.starts_with(prefix))
+}
+
+/// Whether a value is a switch or a file's path, which is no credential whatever its name.
+fn is_setting(text: &str) -> bool {
+    ["", "true", "false", "none", "null", "0", "1"].contains(&text) || is_path(text)
 }
 
 fn is_path(text: &str) -> bool {
     ["./", "~/", "../"].iter().any(|start| text.starts_with(start)) || (text.starts_with('/') && text.contains('.'))
 }
 
-/// An escaped brace is text.
+/// Whether a text has a `{{…}}` other than an escaped brace.
 fn is_template(text: &str) -> bool {
     text.replace("{{'{'}}", "").contains("{{")
 }

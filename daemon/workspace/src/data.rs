@@ -1,8 +1,8 @@
-//! A run's data file: CSV as spreadsheets save it, or a JSON list of objects. No error quotes a value.
+//! Reads a run's data file: CSV as spreadsheets save it, or a JSON list of objects. No error quotes a value.
 
-use std::iter::repeat;
 use std::path::Path;
 
+use csv::StringRecord;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use encoding_rs::WINDOWS_1252;
@@ -13,134 +13,214 @@ use crate::root::decode;
 
 const SEPARATORS: [u8; 3] = *b",;\t";
 
+/// The contents of a data file, which has one row for each iteration of a run.
 #[derive(Default)]
-pub struct Data {
-    /// The variables of each iteration.
+pub struct RunData {
+    /// The variables of each iteration, as text.
     pub rows: Vec<Vec<Pair>>,
-    /// The same with their types, for scripts.
+    /// The same variables with their types, for scripts.
     pub values: Vec<Map<String, Value>>,
     pub warnings: Vec<String>,
 }
 
-/// Each variable with its value for scripts.
-type Row = Vec<(Pair, Value)>;
-/// What is wrong, and what to do.
-type Fault = (String, &'static str);
-
-impl Data {
+impl RunData {
+    /// Reads a data file, which may lie anywhere.
     pub fn read(file: &Path) -> Result<Self> {
         let name = file.display();
         let bytes = Root::remembered("/".into())
             .read(&file.to_string_lossy())
             .map_err(|cause| Error::unreadable(format_args!("the data file {name}"), &cause))?;
-        let mut warnings = Vec::new();
+        let mut data = Self::default();
         // Excel's plain "CSV" is in the system's code page.
         let text = decode(&bytes).unwrap_or_else(|_| {
-            warnings
-                .push(format!("{name} is not UTF-8, and was read as Windows-1252. Save it as CSV UTF-8 to be sure."));
+            let warning =
+                format!("{name} is not UTF-8, and was read as Windows-1252. Save it as CSV UTF-8 to be sure.");
+            data.warnings.push(warning);
             WINDOWS_1252.decode(&bytes).0.into_owned()
         });
-        let is_json = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
-        let rows = parse(&text, is_json).map_err(|(what, remedy)| {
-            Error::new(Code::InvalidFile, format!("The data file {name} cannot be used: {what}.")).hint(remedy)
+        let has_json_ending = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+        let format = if has_json_ending { DataFormat::Json } else { DataFormat::Unknown };
+        let rows = parse(&text, format).map_err(|DataError { cause, remedy }| {
+            Error::new(Code::InvalidFile, format!("The data file {name} cannot be used: {cause}.")).hint(remedy)
         })?;
-        let split = |(pair, value): (Pair, Value)| (pair.clone(), (pair.name, value));
-        let (rows, values) = rows.into_iter().map(|row| row.into_iter().map(split).unzip()).unzip();
-        Ok(Self { rows, values, warnings })
+        for row in rows {
+            data.rows.push(row.iter().map(|cell| cell.variable.clone()).collect());
+            data.values.push(row.into_iter().map(|cell| (cell.variable.name, cell.typed)).collect());
+        }
+        Ok(data)
     }
 }
 
-/// As in Postman, a number without quotes is a number. Not `007` or a long id, which would lose digits.
-fn typed(cell: &str, is_quoted: bool) -> Value {
-    let bare = if cell.contains('.') { cell.trim_end_matches('0').trim_end_matches('.') } else { cell };
-    let is_exact = bare.parse::<f64>().is_ok_and(|it| it.abs() < 1e15 && it.to_string() == bare);
-    let number = (is_exact && !is_quoted && cell.parse::<f64>().is_ok()).then(|| bare.parse().ok());
-    number.flatten().unwrap_or_else(|| cell.into())
+/// What a data file's ending says about its format.
+#[derive(PartialEq)]
+enum DataFormat {
+    Json,
+    Unknown,
 }
 
-/// For each cell of the record with which `text` starts. The reader does not tell.
-fn quoted_cells(text: &[u8], separator: u8) -> impl Iterator<Item = bool> {
-    let mut is_inside = false;
-    let cells = text.split(move |byte| {
-        is_inside ^= *byte == b'"';
-        *byte == separator && !is_inside
-    });
-    cells.map(|cell| cell.trim_ascii_start().starts_with(b"\""))
+type DataRow = Vec<DataCell>;
+
+#[derive(Debug, PartialEq)]
+struct DataCell {
+    variable: Pair,
+    /// The value as scripts get it.
+    typed: Value,
 }
 
-fn parse(text: &str, is_json: bool) -> Result<Vec<Row>, Fault> {
+#[derive(Debug, PartialEq)]
+struct DataError {
+    /// The end of a sentence that says why the file cannot be used.
+    cause: String,
+    remedy: &'static str,
+}
+
+impl DataError {
+    fn new(cause: impl Into<String>, remedy: &'static str) -> Self {
+        Self { cause: cause.into(), remedy }
+    }
+}
+
+fn parse(text: &str, format: DataFormat) -> Result<Vec<DataRow>, DataError> {
     if text.contains('\0') {
-        return Err(("it is not text".into(), "Save the sheet as CSV UTF-8."));
+        return Err(DataError::new("it is not text", "Save the sheet as CSV UTF-8."));
     }
-    let rows = if is_json || text.trim_start().starts_with(['[', '{']) { json_rows(text)? } else { csv_rows(text)? };
+    let is_json = format == DataFormat::Json || text.trim_start().starts_with(['[', '{']);
+    let rows = if is_json { json_rows(text)? } else { csv_rows(text)? };
     if rows.is_empty() {
-        return Err(("it has no rows".into(), "Give a line of names and then one for each iteration, or a JSON list."));
+        let remedy = "Give a line of names and then one for each iteration, or a JSON list.";
+        return Err(DataError::new("it has no rows", remedy));
     }
     Ok(rows)
 }
 
-fn json_rows(text: &str) -> Result<Vec<Row>, Fault> {
+fn json_rows(text: &str) -> Result<Vec<DataRow>, DataError> {
     let remedy = r#"Write it as in [{"id": 1}, {"id": 2}]."#;
-    let list = serde_json::from_str(text).map_err(|cause| (format!("it is not valid JSON: {cause}"), remedy))?;
-    let Value::Array(items) = list else { return Err(("it is not a list".into(), remedy)) };
-    let pair = |(name, value): (&String, &Value)| {
-        (Pair::new(name.trim(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)), value.clone())
-    };
-    let row = |(item, number): (&Value, usize)| match item.as_object() {
-        Some(members) => Ok(members.iter().map(pair).collect()),
-        None => Err((format!("item {number} is not an object"), remedy)),
-    };
-    items.iter().zip(1..).map(row).collect()
+    let list =
+        serde_json::from_str(text).map_err(|cause| DataError::new(format!("it is not valid JSON: {cause}"), remedy))?;
+    let Value::Array(items) = list else { return Err(DataError::new("it is not a list", remedy)) };
+    let mut rows = Vec::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let Value::Object(members) = item else {
+            return Err(DataError::new(format!("item {} is not an object", index + 1), remedy));
+        };
+        rows.push(members.into_iter().map(|(name, value)| json_cell(&name, value)).collect());
+    }
+    Ok(rows)
 }
 
-fn csv_rows(text: &str) -> Result<Vec<Row>, Fault> {
-    let declared = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
-    let records = |separator| records(text, separator).skip(usize::from(declared.is_some()));
-    // The one that splits the header most. Of equals, the last wins.
-    let width = |separator: &u8| records(*separator).next().map_or(0, |(_, cells)| cells.len());
-    let separator = declared.or(SEPARATORS.into_iter().rev().max_by_key(width)).unwrap_or(b',');
-    let mut records = records(separator);
-    let Some((first, header)) = records.next() else { return Ok(Vec::new()) };
-    let names: Vec<_> = header.iter().map(str::trim).collect();
-    if let Some(at) = (0..names.len()).find(|at| !names[*at].is_empty() && names[..*at].contains(&names[*at])) {
-        return Err((format!("column {} repeats the name of another", at + 1), "Give each column its own name."));
-    }
-    // Typed as `id, name`, the space belongs to the separator.
-    let is_spaced = header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' '));
-    let row = |(line, mut cells): (u64, csv::StringRecord)| {
-        let start = cells.position().map_or(0, |at| at.byte() as usize);
-        let quoted = quoted_cells(text.as_bytes().get(start..).unwrap_or_default(), separator).chain(repeat(false));
+fn json_cell(name: &str, value: Value) -> DataCell {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    DataCell { variable: Pair::new(name.trim(), text), typed: value }
+}
+
+fn csv_rows(text: &str) -> Result<Vec<DataRow>, DataError> {
+    // Excel lets a first line such as `sep=;` declare the separator.
+    let declared_separator = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
+    let separator = declared_separator.unwrap_or_else(|| guess_separator(text));
+    let mut records = csv_records(text, separator).skip(usize::from(declared_separator.is_some()));
+    let Some(header) = records.next() else { return Ok(Vec::new()) };
+    let names: Vec<_> = header.cells.iter().map(str::trim).collect();
+    ensure_distinct(&names)?;
+    // If the names are typed as `id, name`, the space belongs to the separator.
+    let is_spaced = header.cells.len() > 1 && header.cells.iter().skip(1).all(|name| name.starts_with(' '));
+
+    let mut rows = Vec::new();
+    for CsvRecord { line, start, mut cells } in records {
         if is_spaced {
             cells = cells.iter().map(|cell| cell.strip_prefix(' ').unwrap_or(cell)).collect();
         }
-        let is_nameless = |at: usize| names.get(at).is_none_or(|name| name.is_empty());
-        let is_short = (cells.len()..names.len()).any(|at| !is_nameless(at));
-        let has_stray = cells.iter().enumerate().any(|(at, cell)| is_nameless(at) && !cell.trim().is_empty());
         // A title above the names has no separator by which to tell the file's own.
-        let is_unsplit = names.len() == 1 && cells[0].contains([';', '\t']) && declared.is_none();
-        if is_short || has_stray || is_unsplit {
+        let is_unsplit = names.len() == 1 && cells[0].contains([';', '\t']) && declared_separator.is_none();
+        if is_unsplit || !fits_columns(&cells, &names) {
             let remedy = "The first line names every column, with no title above it, and a value with a separator or a \
                           quote in it goes in quotes. A first line such as sep=, fixes the separator.";
-            return Err((format!("line {line} does not fit the column names in line {first}"), remedy));
+            let cause = format!("line {line} does not fit the column names in line {}", header.line);
+            return Err(DataError::new(cause, remedy));
         }
-        let named = names.iter().zip(&cells).zip(quoted).filter(|((name, _), _)| !name.is_empty());
-        Ok(named.map(|((name, cell), is_quoted)| (Pair::new(*name, cell), typed(cell, is_quoted))).collect())
-    };
-    records.map(row).collect()
+        let source = text.as_bytes().get(start..).unwrap_or_default();
+        rows.push(csv_row(&names, &cells, quoted_cells(source, separator)));
+    }
+    Ok(rows)
 }
 
-/// Those that are not blank, each with its line.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = (u64, csv::StringRecord)> {
+/// Picks the separator that splits the header into the most cells. Of equals, the first in [`SEPARATORS`] wins.
+fn guess_separator(text: &str) -> u8 {
+    let header_width = |separator: &u8| csv_records(text, *separator).next().map_or(0, |header| header.cells.len());
+    SEPARATORS.into_iter().rev().max_by_key(header_width).unwrap_or(b',')
+}
+
+fn ensure_distinct(names: &[&str]) -> Result<(), DataError> {
+    for (index, name) in names.iter().enumerate() {
+        if !name.is_empty() && names[..index].contains(name) {
+            let cause = format!("column {} repeats the name of another", index + 1);
+            return Err(DataError::new(cause, "Give each column its own name."));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a record has a cell for each named column, and no value outside of those.
+fn fits_columns(cells: &StringRecord, names: &[&str]) -> bool {
+    let is_named = |column: usize| names.get(column).is_some_and(|name| !name.is_empty());
+    let lacks_cell = (cells.len()..names.len()).any(is_named);
+    let has_stray_value = cells.iter().enumerate().any(|(column, cell)| !is_named(column) && !cell.trim().is_empty());
+    !lacks_cell && !has_stray_value
+}
+
+fn csv_row(names: &[&str], cells: &StringRecord, mut quoted: impl Iterator<Item = bool>) -> DataRow {
+    let mut row = DataRow::new();
+    for (name, cell) in names.iter().zip(cells) {
+        let is_quoted = quoted.next().unwrap_or(false);
+        if name.is_empty() {
+            continue;
+        }
+        // As in Postman, a number without quotes is a number.
+        let number = if is_quoted { None } else { exact_number(cell) };
+        row.push(DataCell { variable: Pair::new(*name, cell), typed: number.unwrap_or_else(|| cell.into()) });
+    }
+    row
+}
+
+/// Reads a cell as a number, unless that would lose digits, as it would of `007` or a long id.
+fn exact_number(cell: &str) -> Option<Value> {
+    let shortest = if cell.contains('.') { cell.trim_end_matches('0').trim_end_matches('.') } else { cell };
+    let is_exact = shortest.parse::<f64>().is_ok_and(|number| number.abs() < 1e15 && number.to_string() == shortest);
+    if is_exact && cell.parse::<f64>().is_ok() { shortest.parse().ok() } else { None }
+}
+
+/// Says for each cell of the record with which `text` starts whether it is in quotes. The CSV reader does not tell.
+fn quoted_cells(text: &[u8], separator: u8) -> impl Iterator<Item = bool> {
+    let mut is_inside_quotes = false;
+    let cells = text.split(move |byte| {
+        is_inside_quotes ^= *byte == b'"';
+        *byte == separator && !is_inside_quotes
+    });
+    cells.map(|cell| cell.trim_ascii_start().starts_with(b"\""))
+}
+
+struct CsvRecord {
+    line: u64,
+    /// The record's offset in the text. It starts before the line ends that lead up to its first cell.
+    start: usize,
+    cells: StringRecord,
+}
+
+/// Yields the records of a CSV text that are not blank.
+fn csv_records(text: &str, separator: u8) -> impl Iterator<Item = CsvRecord> {
     let reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // Such a reader fails only on bytes that are not UTF-8.
-    let filled = reader.into_records().flatten().filter(|cells| cells.iter().any(|cell| !cell.trim().is_empty()));
-    filled.map(move |cells| {
-        // A record starts before the line ends that lead up to it.
-        let (line, start) = cells.position().map_or((1, 0), |at| (at.line(), at.byte() as usize));
-        let before = text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte)).filter(|byte| *byte == b'\n');
-        (line + before.count() as u64, cells)
-    })
+    let records = reader.into_records().flatten();
+    let filled = records.filter(|cells| cells.iter().any(|cell| !cell.trim().is_empty()));
+    filled.map(move |cells| locate_record(text, cells))
+}
+
+fn locate_record(text: &str, cells: StringRecord) -> CsvRecord {
+    let start = cells.position().map_or(0, |position| position.byte() as usize);
+    let start_line = cells.position().map_or(1, csv::Position::line);
+    let line_ends = text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte));
+    let skipped_lines = line_ends.filter(|byte| *byte == b'\n').count();
+    CsvRecord { line: start_line + skipped_lines as u64, start, cells }
 }
 
 #[cfg(test)]
@@ -160,22 +240,24 @@ mod tests {
             ("id,name\n,\n", "no rows"),
             ("[{}, 1]", "item 2"),
         ] {
-            let (what, _) = parse(text, false).unwrap_err();
+            let what = parse(text, DataFormat::Unknown).unwrap_err().cause;
             assert!(what.contains(cause), "{text}: {what}");
         }
     }
 
     #[test]
     fn a_space_after_each_separator_is_part_of_no_value() {
-        assert_eq!(parse("id, name\n1, a b", false), parse("id,name\n1,a b", false));
+        assert_eq!(parse("id, name\n1, a b", DataFormat::Unknown), parse("id,name\n1,a b", DataFormat::Unknown));
     }
 
     #[test]
     fn scripts_get_numbers_where_no_digit_is_lost_and_no_quote_says_otherwise() {
-        let rows = parse("a,b,c,d,e,f,g\r\n\"x,\"\"y\",19.90,\"12\",007,100,12345678901234567890,-3.0", false).unwrap();
-        let values: Value = rows[0].iter().map(|(_, value)| value.clone()).collect();
+        let rows =
+            parse("a,b,c,d,e,f,g\r\n\"x,\"\"y\",19.90,\"12\",007,100,12345678901234567890,-3.0", DataFormat::Unknown)
+                .unwrap();
+        let values: Value = rows[0].iter().map(|cell| cell.typed.clone()).collect();
         assert_eq!(values.to_string(), r#"["x,\"y",19.9,"12","007",100,"12345678901234567890",-3]"#);
-        assert_eq!(rows[0][1].0.value, "19.90");
+        assert_eq!(rows[0][1].variable.value, "19.90");
     }
 
     proptest! {
@@ -186,7 +268,9 @@ mod tests {
             let lines = ["id| name |".to_owned(), "||".into(), format!("007|\"{}\"|", value.replace('"', "\"\"")), String::new()];
             let start = if declares { format!("sep=|{end}") } else { String::new() };
             let text = (start + &lines.join(&end)).replace('|', &char::from(SEPARATORS[kind]).to_string());
-            prop_assert_eq!(parse(&text, false), Ok(vec![vec![(Pair::new("id", "007"), "007".into()), (Pair::new("name", &value), value.into())]]));
+            let id = DataCell { variable: Pair::new("id", "007"), typed: "007".into() };
+            let name = DataCell { variable: Pair::new("name", &value), typed: value.into() };
+            prop_assert_eq!(parse(&text, DataFormat::Unknown), Ok(vec![vec![id, name]]));
         }
     }
 }

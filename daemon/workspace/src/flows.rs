@@ -1,4 +1,4 @@
-//! The files in `flows/`.
+//! Finds the files in `flows/`, and tells their two forms apart.
 
 use echolot_proto::flow::Definition;
 use echolot_proto::{Code, Error, Result};
@@ -9,40 +9,45 @@ use crate::{Workspace, names};
 
 const FOLDER: &str = "flows";
 
+/// The name of a flow's file, taken apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FlowFile {
     pub slug: String,
     pub form: FlowForm,
 }
 
+/// The two ways to write a flow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FlowForm {
-    /// Blocks and wires.
+    /// The flow is blocks and wires, in TOML.
     Toml,
-    /// Steps, in JavaScript.
+    /// The flow is steps, in JavaScript.
     Fluent,
 }
 
 impl FlowFile {
-    /// Relative to the workspace.
+    /// Returns the file's path, relative to the workspace.
     pub fn file(&self) -> String {
         format!("{FOLDER}/{}{}", self.slug, self.form.ending())
     }
 
-    /// `None` if it does not end as a flow's file does.
+    /// Takes a file's name apart. Returns `None` if the name does not end as a flow's does.
     pub fn named(name: &str) -> Option<Self> {
-        let with = |form: FlowForm| Some(Self { slug: name.strip_suffix(form.ending())?.to_owned(), form });
-        with(FlowForm::Toml).or_else(|| with(FlowForm::Fluent))
+        for form in [FlowForm::Toml, FlowForm::Fluent] {
+            if let Some(slug) = name.strip_suffix(form.ending()) {
+                return Some(Self { slug: slug.to_owned(), form });
+            }
+        }
+        None
     }
 }
 
 impl FlowForm {
-    /// For text that has no file name.
+    /// Guesses the form of a flow's text that has no file name.
     pub fn of_text(text: &str) -> Self {
-        let starts_a_line =
-            |starts: &[&str]| text.lines().any(|line| starts.iter().any(|it| line.trim().starts_with(it)));
-        let is_module = starts_a_line(&["import ", "import{", "export "]) || text.contains("workflow(");
-        if is_module && !starts_a_line(&["[[blocks]]"]) { Self::Fluent } else { Self::Toml }
+        let starts_a_line = |start: &str| text.lines().any(|line| line.trim().starts_with(start));
+        let is_module = ["import ", "import{", "export "].into_iter().any(starts_a_line) || text.contains("workflow(");
+        if is_module && !starts_a_line("[[blocks]]") { Self::Fluent } else { Self::Toml }
     }
 
     fn ending(self) -> &'static str {
@@ -53,44 +58,50 @@ impl FlowForm {
     }
 }
 
+/// Reads the text of a flow in the TOML form. `file` is only used in diagnostics.
 pub fn parse_flow(file: &str, text: &str) -> Parsed<Definition> {
     Parsed::parse(file, &text.replace("\r\n", "\n"), read_flow)
 }
 
-impl Workspace {
-    pub fn flow_files(&self) -> Vec<FlowFile> {
-        self.root.list(FOLDER).unwrap_or_default().files.iter().filter_map(|name| FlowFile::named(name)).collect()
-    }
+/// Lists the flows of a workspace, and reads none of them.
+pub fn flow_files(workspace: &Workspace) -> Vec<FlowFile> {
+    let listing = workspace.root.list(FOLDER).unwrap_or_default();
+    listing.files.iter().filter_map(|name| FlowFile::named(name)).collect()
+}
 
-    /// Takes a slug, a capability's id or a file in `flows/`.
-    pub fn flow_file(&self, wanted: &str) -> Result<FlowFile> {
-        let (all, name) = (self.flow_files(), wanted.trim().trim_start_matches("./").trim_start_matches("flows/"));
-        let by_name = FlowFile::named(name);
-        let is_meant = |file: &&FlowFile| match &by_name {
-            Some(named) => *file == named,
-            None => file.slug == name || name.strip_prefix("flow.") == Some(&file.slug),
-        };
-        match all.iter().filter(is_meant).collect::<Vec<_>>()[..] {
-            [only] => Ok(only.clone()),
-            [first, second, ..] => {
-                let message = format!("Both {} and {} are the flow `{name}`.", first.file(), second.file());
-                Err(Error::new(Code::Conflict, message).hint("Rename or remove one of them."))
-            }
-            [] => {
-                let slugs: Vec<_> = all.iter().map(|file| file.slug.as_str()).collect();
-                let hint = names::did_you_mean(by_name.as_ref().map_or(name, |named| &named.slug), &slugs);
-                let place = "A flow is a file in flows/ that ends in .flow.toml or .flow.js.";
-                Err(Error::new(Code::NotFound, format!("There is no flow `{wanted}`."))
-                    .hint(hint.unwrap_or(place.into())))
-            }
+/// Finds one flow. `wanted` is a slug, a capability's id or a file in `flows/`.
+pub fn flow_file(workspace: &Workspace, wanted: &str) -> Result<FlowFile> {
+    let files = flow_files(workspace);
+    let name = wanted.trim().trim_start_matches("./").trim_start_matches("flows/");
+    let exact_file = FlowFile::named(name);
+    let is_meant = |file: &&FlowFile| match &exact_file {
+        Some(exact_file) => *file == exact_file,
+        None => file.slug == name || name.strip_prefix("flow.") == Some(&file.slug),
+    };
+    let matches: Vec<_> = files.iter().filter(is_meant).collect();
+    match matches[..] {
+        [only] => Ok(only.clone()),
+        [first, second, ..] => {
+            let message = format!("Both {} and {} are the flow `{name}`.", first.file(), second.file());
+            Err(Error::new(Code::Conflict, message).hint("Rename or remove one of them."))
+        }
+        [] => {
+            let wanted_slug = exact_file.as_ref().map_or(name, |file| &file.slug);
+            let hint = names::did_you_mean(wanted_slug, files.iter().map(|file| &file.slug))
+                .unwrap_or("A flow is a file in flows/ that ends in .flow.toml or .flow.js.".into());
+            Err(Error::new(Code::NotFound, format!("There is no flow `{wanted}`.")).hint(hint))
         }
     }
+}
 
-    /// The files in `flows/` that would be passed over without a word.
-    pub fn misnamed_flows(&self) -> Vec<String> {
-        let looks_like_one = |name: &&String| [".toml", ".js", ".mjs", ".ts"].iter().any(|end| name.ends_with(end));
-        let files = self.root.list(FOLDER).unwrap_or_default().files;
-        let misnamed = files.iter().filter(looks_like_one).filter(|name| FlowFile::named(name).is_none());
-        misnamed.map(|name| format!("{FOLDER}/{name}")).collect()
+/// Lists the files in `flows/` that look like flows but lack a flow's ending, and would be passed over without a word.
+pub fn misnamed_flows(workspace: &Workspace) -> Vec<String> {
+    let mut misnamed = Vec::new();
+    for name in workspace.root.list(FOLDER).unwrap_or_default().files {
+        let looks_like_flow = [".toml", ".js", ".mjs", ".ts"].iter().any(|ending| name.ends_with(ending));
+        if looks_like_flow && FlowFile::named(&name).is_none() {
+            misnamed.push(format!("{FOLDER}/{name}"));
+        }
     }
+    misnamed
 }

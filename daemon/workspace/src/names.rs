@@ -1,56 +1,77 @@
-//! Slugs for file names, and suggestions for mistyped names.
+//! Makes slugs for file names, and suggestions for mistyped names.
 
 pub use crate::credentials::is_credential;
 
 const MAX_SLUG: usize = 80;
+/// Names are compared by this many characters, since the time for an edit distance is quadratic.
+const MAX_COMPARED: usize = 200;
 
-/// `a-z`, digits and `-`. Other scripts are transliterated.
+/// Turns any name into one of `a-z`, digits and `-`. Other scripts are transliterated.
 pub fn slug(name: &str) -> String {
     let ascii = deunicode::deunicode(name).to_ascii_lowercase().replace('\'', "");
-    let words: Vec<_> = ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { "untitled".to_owned() } else { cut(&words.join("-"), MAX_SLUG) }
+    let words = ascii.split(|character: char| !character.is_ascii_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "untitled".to_owned() } else { truncate_slug(&words.join("-"), MAX_SLUG) }
 }
 
-/// The name's slug, numbered if that is taken.
+/// Returns the name's slug, numbered if that is taken.
 pub fn unique_slug(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let base = slug(name);
-    (1..).map(|number| numbered(&base, number)).find(|candidate| !is_taken(candidate)).unwrap_or(base)
+    let mut candidates = (1..).map(|number| numbered(&base, number));
+    candidates.find(|candidate| !is_taken(candidate)).unwrap_or(base)
 }
 
-/// The first of a slug has no number.
+/// Appends a number to a slug, within the limit on its length. The number 1 is left out.
 pub fn numbered(slug: &str, number: usize) -> String {
     let suffix = if number > 1 { format!("-{number}") } else { String::new() };
-    cut(slug, MAX_SLUG - suffix.len()) + &suffix
+    truncate_slug(slug, MAX_SLUG - suffix.len()) + &suffix
 }
 
-fn cut(slug: &str, length: usize) -> String {
+fn truncate_slug(slug: &str, length: usize) -> String {
     slug[..slug.len().min(length)].trim_end_matches('-').to_owned()
 }
 
-/// The known name that `typed` most likely stands for. The last part of a path counts as well as the whole.
-pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
-    let fold = |name: &str| name.chars().take(200).collect::<String>().to_lowercase().replace(['_', ' '], "-");
-    let typed = fold(typed);
-    let length = typed.chars().count();
-    let allowed = (length / 3).max(1);
-    let distance = |name: &S| {
-        let name = fold(name.as_ref());
-        let last_part = name.rsplit('/').next().unwrap_or_default();
-        // Such as `args` or `env`.
-        let rest = name.strip_prefix(typed.strip_suffix('s').unwrap_or(&typed));
-        let is_short_for = typed.len() >= 3 && rest.is_some_and(|rest| rest.chars().all(char::is_alphabetic));
-        // Reading workspace.toml compares each key with the safety settings, and most differ in length alone.
-        let is_near = |text: &&str| text.chars().count().abs_diff(length) <= allowed;
-        let texts = [name.as_str()].into_iter().chain((last_part != name).then_some(last_part)).filter(is_near);
-        let edits = texts.map(|text| strsim::osa_distance(&typed, text)).min().unwrap_or(usize::MAX);
-        if is_short_for { edits.min(allowed) } else { edits }
-    };
-    let scored = known.into_iter().map(|name| (distance(&name), name));
-    scored.filter(|(distance, _)| *distance <= allowed).min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
-}
-
+/// Words a suggestion of the [`nearest`] known name, if one is near.
 pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
     nearest(typed, known).map(|name| format!("Did you mean `{}`?", name.as_ref()))
+}
+
+/// Finds the known name that `typed` most likely stands for. The last part of a path counts as well as the whole.
+pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let typed = comparable(typed);
+    let typed_length = typed.chars().count();
+    let max_edits = (typed_length / 3).max(1);
+
+    let mut nearest = None;
+    let mut fewest_edits = max_edits + 1;
+    for name in known {
+        let candidate = comparable(name.as_ref());
+        let last_part = candidate.rsplit_once('/').map(|(_, last_part)| last_part);
+        let mut edits = if is_abbreviation(&typed, &candidate) { max_edits } else { usize::MAX };
+        for text in std::iter::once(candidate.as_str()).chain(last_part) {
+            // Reading workspace.toml compares each key with the safety settings, and most differ in length alone.
+            if text.chars().count().abs_diff(typed_length) <= max_edits {
+                edits = edits.min(strsim::osa_distance(&typed, text));
+            }
+        }
+        if edits < fewest_edits {
+            fewest_edits = edits;
+            nearest = Some(name);
+        }
+    }
+    nearest
+}
+
+/// Evens out the letter case and the separators of a name.
+fn comparable(name: &str) -> String {
+    let start: String = name.chars().take(MAX_COMPARED).collect();
+    start.to_lowercase().replace(['_', ' '], "-")
+}
+
+/// Whether `typed` is short for `name`, as `args` is for `arguments` and `env` for `environment`.
+fn is_abbreviation(typed: &str, name: &str) -> bool {
+    let singular = typed.strip_suffix('s').unwrap_or(typed);
+    typed.len() >= 3 && name.strip_prefix(singular).is_some_and(|rest| rest.chars().all(char::is_alphabetic))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::{fs, io};
 use echolot_proto::text::bytes;
 use echolot_proto::{Error, Result};
 
-/// In bytes. A larger file of a workspace cannot be read.
+/// The size in bytes above which a workspace's file cannot be read.
 pub const MAX_FILE: u64 = 16_000_000;
 
 /// A workspace's folder. Files are named relative to it, with `/`.
@@ -16,30 +16,34 @@ pub struct Root(PathBuf);
 
 /// The visible entries of a folder, sorted.
 #[derive(Default)]
-pub struct Listing {
+pub struct FolderListing {
     pub files: Vec<String>,
     pub folders: Vec<String>,
 }
 
 impl Root {
+    /// Makes the root of a folder that exists. Links in its path are resolved.
     pub fn at(folder: &Path) -> Result<Self> {
         fs::canonicalize(folder).map(Self).map_err(|cause| Error::io(format_args!("open {}", folder.display()), cause))
     }
 
-    /// Like [`Root::at`], for a folder that need not exist yet.
+    /// Makes the root of a folder that need not exist yet.
     pub(crate) fn planned(folder: &Path) -> Result<Self> {
-        match folder.parent().zip(folder.file_name()) {
-            Some((parent, name)) if !folder.exists() => Ok(Self(Self::planned(parent)?.0.join(name))),
-            _ => Self::at(folder),
+        if let Some(parent) = folder.parent()
+            && let Some(name) = folder.file_name()
+            && !folder.exists()
+        {
+            return Ok(Self(Self::planned(parent)?.path().join(name)));
         }
+        Self::at(folder)
     }
 
-    /// From the [`Root::path`] of an earlier one. The folder may be gone since.
+    /// Makes a root from the [`Root::path`] of an earlier one. The folder may be gone since.
     pub fn remembered(path: PathBuf) -> Self {
         Self(path)
     }
 
-    /// Holds no files. It stands in for a workspace when a URL is sent from outside of one.
+    /// Makes a root that holds no files. It stands in for a workspace when a URL is sent from outside of one.
     pub fn nowhere() -> Self {
         Self("/dev/null".into())
     }
@@ -48,7 +52,7 @@ impl Root {
         &self.0
     }
 
-    /// The real place of something that exists inside the workspace.
+    /// Returns the real path of something that exists, and fails if that lies outside the workspace.
     pub(crate) fn confine(&self, file: &str) -> io::Result<PathBuf> {
         let real = fs::canonicalize(self.0.join(file))?;
         if !real.starts_with(&self.0) {
@@ -57,11 +61,12 @@ impl Root {
         Ok(real)
     }
 
-    /// True for a broken link too.
+    /// Whether a file or folder exists. A broken link counts too.
     pub fn holds(&self, file: &str) -> bool {
         self.0.join(file).symlink_metadata().is_ok()
     }
 
+    /// Returns the real path and the metadata of a regular file inside the workspace.
     pub(crate) fn regular_file(&self, file: &str) -> io::Result<(PathBuf, fs::Metadata)> {
         let real = self.confine(file)?;
         let metadata = fs::metadata(&real)?;
@@ -72,20 +77,26 @@ impl Root {
         Ok((real, metadata))
     }
 
+    /// Reads a regular file inside the workspace, of at most [`MAX_FILE`] bytes.
     pub(crate) fn read(&self, file: &str) -> io::Result<Vec<u8>> {
         let (opened, metadata) = match self.open_without_links(file) {
             Some(found) => found,
-            None => self.regular_file(file).and_then(|(real, metadata)| Ok((fs::File::open(real)?, metadata)))?,
+            None => {
+                let (real, metadata) = self.regular_file(file)?;
+                (fs::File::open(real)?, metadata)
+            }
         };
         if metadata.len() > MAX_FILE {
             let message = format!("it is larger than the limit of {}", bytes(MAX_FILE));
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
         let mut content = Vec::with_capacity(metadata.len() as usize + 1);
-        opened.take(MAX_FILE).read_to_end(&mut content).map(|_| content)
+        opened.take(MAX_FILE).read_to_end(&mut content)?;
+        Ok(content)
     }
 
-    /// The usual case in one step, where [`Self::confine`] takes one for each folder on the way.
+    /// Opens a regular file that no link leads to. That is the usual case, and takes one system call, where
+    /// [`Self::confine`] takes one for each folder on the way.
     #[cfg(target_os = "linux")]
     fn open_without_links(&self, file: &str) -> Option<(fs::File, fs::Metadata)> {
         use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
@@ -95,7 +106,8 @@ impl Root {
         let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
         let opened = openat2(CWD, self.0.join(file), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()?;
         let opened = fs::File::from(opened);
-        opened.metadata().ok().filter(fs::Metadata::is_file).map(|metadata| (opened, metadata))
+        let metadata = opened.metadata().ok()?;
+        metadata.is_file().then_some((opened, metadata))
     }
 
     #[cfg(not(target_os = "linux"))]
@@ -103,23 +115,29 @@ impl Root {
         None
     }
 
+    /// Reads a file as UTF-8, or as UTF-16 if it has that byte order mark.
     pub fn read_text(&self, file: &str) -> io::Result<String> {
         decode(&self.read(file)?)
     }
 
-    /// A folder that does not exist is empty.
-    pub fn list(&self, folder: &str) -> io::Result<Listing> {
-        let mut listing = Listing::default();
+    /// Lists a folder. One that does not exist is empty.
+    pub fn list(&self, folder: &str) -> io::Result<FolderListing> {
+        let mut listing = FolderListing::default();
         if !self.holds(folder) {
             return Ok(listing);
         }
         for entry in fs::read_dir(self.confine(folder)?)? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
-            if !name.starts_with('.') {
-                let kind = entry.file_type()?;
-                let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
-                if is_folder { &mut listing.folders } else { &mut listing.files }.push(name);
+            if name.starts_with('.') {
+                continue;
+            }
+            let kind = entry.file_type()?;
+            let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
+            if is_folder {
+                listing.folders.push(name);
+            } else {
+                listing.files.push(name);
             }
         }
         listing.files.sort();
@@ -133,7 +151,7 @@ pub fn read_named(file: &Path) -> io::Result<String> {
     Root("/".into()).read_text(&file.to_string_lossy())
 }
 
-/// UTF-8 with or without a byte order mark, or UTF-16 with one, as Windows tools save it.
+/// Decodes UTF-8 with or without a byte order mark, or UTF-16 with one, as Windows tools save it.
 pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = units.as_chunks().0.iter().map(|pair| unit(*pair)).collect();

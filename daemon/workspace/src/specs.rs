@@ -1,81 +1,103 @@
-//! The files in `specs/`, and the folders that follow one.
-
-use std::sync::Arc;
+//! Finds the OpenAPI documents in `specs/`, and the folders that follow one.
 
 use echolot_proto::{Code, Error, Result};
 
-use crate::model::{Folder, Request, SPECS};
-use crate::requests::REQUESTS;
-use crate::{Parsed, Workspace, names};
+use crate::model::{Folder, SPECS, spec_path};
+use crate::paths::REQUESTS;
+use crate::{Workspace, names};
 
-/// The most files that are listed.
+/// At most this many files are listed, and this many folders are searched for them.
 const MAX_FILES: usize = 2_000;
 
-impl Workspace {
-    /// Whatever may be an OpenAPI document by its ending, from the workspace's folder.
-    pub fn spec_files(&self) -> Vec<String> {
-        let (mut files, mut folders) = (Vec::new(), vec![SPECS.to_owned()]);
-        // A link can make a circle of folders.
-        for _ in 0..MAX_FILES {
-            let Some(folder) = folders.pop() else { break };
-            let listing = self.root.list(&folder).unwrap_or_default();
-            files.extend(listing.files.iter().filter(|it| has_spec_ending(it)).map(|it| format!("{folder}/{it}")));
-            folders.extend(listing.folders.iter().rev().map(|name| format!("{folder}/{name}")));
+/// Lists the files in `specs/` that may be OpenAPI documents by their ending, relative to the workspace.
+pub fn spec_files(workspace: &Workspace) -> Vec<String> {
+    let mut files = Vec::new();
+    let mut unlisted = vec![SPECS.to_owned()];
+    // The loop is bounded, since a link can make a circle of folders.
+    for _ in 0..MAX_FILES {
+        let Some(folder) = unlisted.pop() else { break };
+        let listing = workspace.root.list(&folder).unwrap_or_default();
+        for name in listing.files.iter().filter(|name| has_spec_ending(name)) {
+            files.push(format!("{folder}/{name}"));
         }
-        files.truncate(MAX_FILES);
-        files
-    }
-
-    /// Takes `shop`, `shop.yaml` or `specs/shop.yaml`.
-    pub fn spec_file(&self, wanted: &str) -> Result<String> {
-        let file = crate::model::spec_path(wanted)?;
-        // One spec can have more files than are listed.
-        if has_spec_ending(&file) && self.root.regular_file(&file).is_ok() {
-            return Ok(file);
+        for name in listing.folders.iter().rev() {
+            unlisted.push(format!("{folder}/{name}"));
         }
-        let all = self.spec_files();
-        let has_stem = |it: &&String| it.rsplit_once('.').is_some_and(|(stem, _)| stem == file);
-        all.iter().find(|it| **it == file).or(all.iter().find(has_stem)).cloned().ok_or_else(|| {
-            let hint = names::did_you_mean(&file, &all).unwrap_or("Specs are JSON or YAML files in specs/.".into());
-            Error::new(Code::NotFound, format!("There is no spec {file}.")).hint(hint)
-        })
     }
-
-    /// The path of each folder that names a spec, with that spec's file.
-    pub fn linked_folders(&self) -> Vec<(String, String)> {
-        let link = |folder: &Arc<Parsed<Folder>>| {
-            let path = folder.value.directory.split_once('/').map_or(".", |(_, path)| path);
-            Some((path.to_owned(), folder.value.spec.clone()?))
-        };
-        self.tree().folders.iter().filter_map(link).collect()
-    }
-
-    /// Its path under `requests/`, what its file says, and its spec.
-    pub fn linked_folder(&self, wanted: &str) -> Result<(String, Folder, String)> {
-        let inside = wanted.split_once(&format!(".echolot/{REQUESTS}")).map_or(wanted, |(_, inside)| inside);
-        let path = Some(self.tidy_path(inside)?).filter(|path| path != REQUESTS).unwrap_or_default();
-        let folder = self.folders_to(&path).pop().unwrap_or_default().usable()?.clone();
-        let Some(spec) = folder.spec.clone() else {
-            let linked: Vec<_> = self.linked_folders().into_iter().map(|(path, _)| path).collect();
-            let hint = match linked.join(", ") {
-                none if none.is_empty() => {
-                    "Add spec = \"specs/shop.yaml\" to its _folder.toml, or import a spec.".into()
-                }
-                all => format!("These do: {all}."),
-            };
-            return Err(Error::new(Code::NotFound, format!("No folder `{wanted}` follows a spec.")).hint(hint));
-        };
-        Ok((path, folder, spec))
-    }
+    files.truncate(MAX_FILES);
+    files
 }
 
-impl Request {
-    /// Its own, or else that of the nearest of the folders around it.
-    pub fn spec_within<'a>(&'a self, folders: &'a [Arc<Parsed<Folder>>]) -> Option<&'a str> {
-        self.spec.as_deref().or_else(|| folders.iter().rev().find_map(|folder| folder.value.spec.as_deref()))
+/// Finds a spec's file. `wanted` is `shop`, `shop.yaml` or `specs/shop.yaml`.
+pub fn spec_file(workspace: &Workspace, wanted: &str) -> Result<String> {
+    let path = spec_path(wanted)?;
+    // One spec can have more files than are listed.
+    if has_spec_ending(&path) && workspace.root.regular_file(&path).is_ok() {
+        return Ok(path);
     }
+    let files = spec_files(workspace);
+    if files.contains(&path) {
+        return Ok(path);
+    }
+    if let Some(file) = files.iter().find(|file| file.rsplit_once('.').is_some_and(|(stem, _)| stem == path)) {
+        return Ok(file.clone());
+    }
+    let hint = names::did_you_mean(&path, &files).unwrap_or("Specs are JSON or YAML files in specs/.".into());
+    Err(Error::new(Code::NotFound, format!("There is no spec {path}.")).hint(hint))
 }
 
 pub fn has_spec_ending(file: &str) -> bool {
-    file.rsplit_once('.').is_some_and(|(_, ending)| ["json", "yaml", "yml"].contains(&&*ending.to_lowercase()))
+    let Some((_, ending)) = file.rsplit_once('.') else { return false };
+    matches!(ending.to_lowercase().as_str(), "json" | "yaml" | "yml")
+}
+
+/// The link from a folder to the spec that it follows.
+pub struct SpecLink {
+    /// The folder's path under `requests/`, or `.` for `requests/` itself.
+    pub folder: String,
+    /// The spec's file, relative to the workspace.
+    pub spec: String,
+}
+
+/// Lists each folder that names a spec.
+pub fn spec_links(workspace: &Workspace) -> Vec<SpecLink> {
+    let mut links = Vec::new();
+    for folder in workspace.tree().folders {
+        if let Some(spec) = &folder.value.spec {
+            let path = folder.value.directory.split_once('/').map_or(".", |(_, path)| path);
+            links.push(SpecLink { folder: path.to_owned(), spec: spec.clone() });
+        }
+    }
+    links
+}
+
+/// A folder that follows a spec, with what its `_folder.toml` says.
+pub struct LinkedFolder {
+    /// The folder's path under `requests/`, which is empty for `requests/` itself.
+    pub path: String,
+    pub folder: Folder,
+    /// The spec's file, relative to the workspace.
+    pub spec: String,
+}
+
+/// Reads the folder that someone named, and fails unless it follows a spec.
+pub fn linked_folder(workspace: &Workspace, wanted: &str) -> Result<LinkedFolder> {
+    let inside_requests = wanted.split_once(&format!(".echolot/{REQUESTS}")).map_or(wanted, |(_, inside)| inside);
+    let mut path = workspace.normalize_path(inside_requests)?;
+    if path == REQUESTS {
+        path.clear();
+    }
+    let innermost = workspace.folders_to(&path).pop().unwrap_or_default();
+    let folder = innermost.usable()?.clone();
+    if let Some(spec) = folder.spec.clone() {
+        return Ok(LinkedFolder { path, folder, spec });
+    }
+
+    let linked: Vec<_> = spec_links(workspace).into_iter().map(|link| link.folder).collect();
+    let hint = if linked.is_empty() {
+        "Add spec = \"specs/shop.yaml\" to its _folder.toml, or import a spec.".to_owned()
+    } else {
+        format!("These do: {}.", linked.join(", "))
+    };
+    Err(Error::new(Code::NotFound, format!("No folder `{wanted}` follows a spec.")).hint(hint))
 }

@@ -2,16 +2,16 @@
 
 use std::fs;
 
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::Result;
 
-use super::change::{Change, Contents, current};
-use super::pending::Pending;
+use super::change::{Change, current_bytes};
 use super::staging;
+use crate::transaction::{PathContents, PendingChange, changed_after_reading};
 
 impl Change {
-    /// Refuses if a file has changed since it was read.
+    /// Writes the change to the disk. It refuses if a file has changed since it was read.
     pub fn apply(&self) -> Result<()> {
-        let pending = Pending::begin(&self.root, self.makes_workspace)?;
+        let pending = PendingChange::begin(&self.root, self.workspace_folder)?;
         let steps = self.ensure_unchanged().and_then(|()| staging::stage(self));
         let outcome = match steps {
             Ok(steps) => pending.commit(&steps),
@@ -22,7 +22,7 @@ impl Change {
         };
         if outcome.is_err()
             && let Some(trash) = &self.trash
-            && self.deletions.iter().all(|(path, _)| self.root.holds(path))
+            && self.deletions.iter().all(|deletion| self.root.holds(&deletion.path))
         {
             // Nothing was deleted, so the trash has only spare copies.
             let _ = fs::remove_dir_all(trash);
@@ -32,25 +32,20 @@ impl Change {
 
     fn ensure_unchanged(&self) -> Result<()> {
         for write in &self.writes {
-            if current(&self.root, &write.file)? != write.before {
+            if current_bytes(&self.root, &write.file)? != write.before {
                 return Err(changed_after_reading(&write.file));
             }
         }
-        for (_, to) in &self.moves {
-            if self.root.holds(to) {
-                return Err(changed_after_reading(to));
+        for path_move in &self.moves {
+            if self.root.holds(&path_move.to) {
+                return Err(changed_after_reading(&path_move.to));
             }
         }
-        for (path, before) in &self.deletions {
-            if !Contents::of(&self.root, path).is_ok_and(|now| now == *before) {
-                return Err(changed_after_reading(path));
+        for deletion in &self.deletions {
+            if !PathContents::of(&self.root, &deletion.path).is_ok_and(|now| now == deletion.contents) {
+                return Err(changed_after_reading(&deletion.path));
             }
         }
         Ok(())
     }
-}
-
-pub(super) fn changed_after_reading(path: &str) -> Error {
-    Error::new(Code::Conflict, format!("{path} changed after it was read."))
-        .hint("Nothing was written. Read it again, and repeat the change if it still applies.")
 }

@@ -1,230 +1,155 @@
-//! Moves, copies and deletes a request with its files, or a folder with all that is in it.
-
-use std::path::Path;
+//! An item is what can be moved, copied and deleted: a request with its files, or a folder with all that is in it.
 
 use echolot_proto::{Error, Result};
 
-use super::change::{Contents, current};
-use super::folder::{ensure_shallow, folder_file};
-use super::references::{OrderEdit, Renamed, edit_order, file_names, relative, resolve, set_text};
-use super::{Change, Document};
+use super::change::Change;
+use super::folder::{existing_folder, folder_file};
+use super::references::{RequestRenames, rename_in_scripts};
 use crate::model::Kind;
-use crate::requests::{REQUESTS, join};
-use crate::{Saved, Workspace, names};
+use crate::paths::{self, REQUESTS, join};
+use crate::{Root, SavedRequest, Workspace};
 
-/// Where an item goes. What is left out stays as it is.
-pub struct Destination {
-    pub folder: Option<String>,
-    pub name: Option<String>,
-}
-
-pub struct Relocation {
-    pub change: Change,
+/// A request or a folder, with all of the workspace's requests sorted into those inside and outside of it.
+pub(super) struct TreeItem {
+    /// The item's path under `requests/`.
     pub path: String,
-    /// The requests that get other folders around them, and so other auth and variables.
-    pub rehomed: Vec<Saved>,
+    /// The item's own TOML file, which a folder may lack.
+    pub file: String,
+    /// What makes up the item on the disk: a request's files, or the folder.
+    pub parts: Vec<String>,
+    /// The request itself, or the requests in the folder.
+    pub requests: Vec<SavedRequest>,
+    /// The requests of the rest of the workspace.
+    pub others: Vec<SavedRequest>,
 }
 
-pub struct Deletion {
-    pub change: Change,
-    pub path: String,
-    pub requests: usize,
-    /// The flows, scripts and other requests that still name something of it.
-    pub used_by: Vec<String>,
+/// Says whether a request still answers to its old name after a change.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OldName {
+    Kept,
+    Lost,
 }
 
-struct Item {
-    path: String,
-    /// Its own TOML file, which a folder may lack.
-    file: String,
-    /// A request's files, or the folder.
-    parts: Vec<String>,
-    requests: Vec<Saved>,
-    /// Those of the rest of the workspace.
-    others: Vec<Saved>,
-}
-
-impl Item {
-    fn folder_and_slug(&self) -> (&str, &str) {
-        split(&self.path)
+impl TreeItem {
+    /// Finds an item. Where a request and a folder have one path, a closing `/` means the folder.
+    pub fn find(workspace: &Workspace, wanted: &str) -> Result<Self> {
+        let path = workspace.normalize_path(wanted)?;
+        let all = workspace.tree().requests;
+        if !wanted.ends_with('/')
+            && let Some(request) = all.iter().find(|saved| saved.path == path)
+        {
+            let file = request.file.clone();
+            let parts = files_of_request(&workspace.root, &file, paths::last_name(&path))?;
+            let (requests, others) = all.into_iter().partition(|saved| saved.file == file);
+            return Ok(Self { path, file, parts, requests, others });
+        }
+        let path = existing_folder(workspace, &path)?;
+        let (requests, others) = all.into_iter().partition(|saved| saved.is_under(&path));
+        Ok(Self { file: folder_file(&path), parts: vec![join(REQUESTS, &path)], path, requests, others })
     }
 
-    /// Where `file` is once the item is at `path`.
-    fn carry(&self, file: &str, path: &str) -> String {
-        let rest = file.strip_prefix(&join(REQUESTS, &self.path)).filter(|_| self.holds(file));
-        rest.map_or_else(|| file.to_owned(), |rest| format!("{REQUESTS}/{path}{rest}"))
+    /// Returns the path of the folder that the item is in.
+    pub fn parent(&self) -> &str {
+        paths::parent(&self.path)
     }
 
-    fn holds(&self, file: &str) -> bool {
-        self.parts
-            .iter()
-            .any(|part| file.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+    pub fn slug(&self) -> &str {
+        paths::last_name(&self.path)
     }
 
-    /// The new path of each request.
-    fn renamed(&self, path: &str) -> Renamed {
-        self.requests.iter().map(|it| (it.path.clone(), format!("{path}{}", &it.path[self.path.len()..]))).collect()
+    /// Whether `file` is one of the item's parts, or lies inside one.
+    pub fn contains(&self, file: &str) -> bool {
+        self.parts.iter().any(|part| file == part || paths::is_under(file, part))
     }
 
-    fn everyone(&self) -> impl Iterator<Item = &Saved> {
+    /// Returns where `file` is once the item is at `new_path`. A file outside the item stays where it is.
+    pub fn file_after_move(&self, file: &str, new_path: &str) -> String {
+        match file.strip_prefix(&join(REQUESTS, &self.path)) {
+            Some(rest) if self.contains(file) => format!("{REQUESTS}/{new_path}{rest}"),
+            _ => file.to_owned(),
+        }
+    }
+
+    /// Returns the path of each of the item's requests once the item is at `new_path`.
+    pub fn paths_after_move(&self, new_path: &str) -> RequestRenames {
+        let mut renames = RequestRenames::new();
+        for saved in &self.requests {
+            let rest = &saved.path[self.path.len()..];
+            renames.insert(saved.path.clone(), format!("{new_path}{rest}"));
+        }
+        renames
+    }
+
+    /// Yields every request of the workspace, the item's own first.
+    pub fn all_requests(&self) -> impl Iterator<Item = &SavedRequest> {
         self.requests.iter().chain(&self.others)
     }
 
-    /// A request's name, if no other has it that a script in its own collection, or else in another, would find.
-    fn own_name(&self, is_from_inside: bool) -> Option<&String> {
-        let own = self.requests.first().filter(|it| it.file == self.file)?;
-        let mut rivals = self.others.iter().filter(|it| !is_from_inside || it.collection() == own.collection());
-        rivals.all(|it| it.request.value.name != own.request.value.name).then_some(&own.request.value.name)
+    /// Returns the name of the request that the item is, if no other request in its collection has that name.
+    pub fn name_unique_in_collection(&self) -> Option<&str> {
+        let own = self.own_request()?;
+        unique_name(own, self.others.iter().filter(|other| other.collection() == own.collection()))
     }
 
-    /// What a script must say to `setNextRequest` instead. A path, since a name is any text and goes into code.
-    fn jumps<'a>(&'a self, path: &str, loses_name: bool) -> impl Fn(&str, &str) -> Option<String> + 'a {
-        let (by_path, path) = (self.renamed(path), path.to_owned());
-        let names = [false, true].map(|is_from_inside| self.own_name(is_from_inside).filter(|_| loses_name));
-        let collection = self.requests.first().map(Saved::collection);
-        move |script, target| {
-            let folder = script.split('/').nth(1).filter(|_| script.split('/').count() > 2).unwrap_or_default();
-            let name = names[usize::from(collection == Some(folder))];
-            by_path.get(target).or(name.filter(|name| *name == target).map(|_| &path)).cloned()
-        }
+    /// Returns the name of the request that the item is, if no other request at all has that name.
+    fn name_unique_in_workspace(&self) -> Option<&str> {
+        unique_name(self.own_request()?, self.others.iter())
     }
 
-    fn relocation(self, change: Change, path: String) -> Result<Relocation> {
-        self.renamed(&path).values().try_for_each(|path| ensure_shallow(path))?;
-        let is_rehomed = self.folder_and_slug().0 != split(&path).0;
-        Ok(Relocation { change, path, rehomed: if is_rehomed { self.requests } else { Vec::new() } })
+    /// Returns the request that the item is, or `None` for a folder.
+    fn own_request(&self) -> Option<&SavedRequest> {
+        self.requests.first().filter(|saved| saved.file == self.file)
+    }
+
+    /// Points each `setNextRequest` to the item, in the scripts of `requests`, at where the item will be.
+    ///
+    /// A name that is lost becomes a path and not the new name, since a name is any text and would go into code.
+    pub fn redirect_jumps<'a>(
+        &self,
+        root: &Root,
+        requests: impl Iterator<Item = &'a SavedRequest>,
+        new_path: &str,
+        old_name: OldName,
+        change: &mut Change,
+    ) {
+        let new_paths = self.paths_after_move(new_path);
+        let own_collection = self.requests.first().map(SavedRequest::collection);
+        // A script looks for a name in its own collection first.
+        let name_from_inside = self.name_unique_in_collection();
+        let name_from_outside = self.name_unique_in_workspace();
+        let new_target = |script: &str, target: &str| {
+            if let Some(path) = new_paths.get(target) {
+                return Some(path.clone());
+            }
+            let is_inside = own_collection == Some(collection_of_script(script));
+            let name = if is_inside { name_from_inside } else { name_from_outside };
+            (old_name == OldName::Lost && name == Some(target)).then(|| new_path.to_owned())
+        };
+        rename_in_scripts(root, requests, new_target, change);
     }
 }
 
-impl Workspace {
-    pub fn move_item(&self, path: &str, to: &Destination) -> Result<Relocation> {
-        let (item, mut change) = (self.item(path)?, Change::new(&self.root));
-        let (old_folder, old_slug) = item.folder_and_slug();
-        let folder = self.destination_folder(&item, to)?;
-        let slug = to.name.as_deref().map_or_else(|| old_slug.to_owned(), names::slug);
-        let stays = (old_folder, old_slug) == (&folder, &slug);
-        let path = if stays { item.path.clone() } else { self.free_path(&folder, &slug)? };
-
-        let files = item.everyone().map(|saved| &saved.file).filter(|file| **file != item.file);
-        for file in files.chain([&item.file]) {
-            match self.carried(&item, file, &path, to.name.as_deref()) {
-                Ok(document) if self.root.holds(file) || to.name.is_some() => document.add_to(&mut change),
-                Err(error) if item.holds(file) => return Err(error),
-                _ => {}
-            }
-        }
-        let loses_name = to.name.as_ref().is_some_and(|name| item.own_name(true).is_some_and(|old| old != name));
-        self.rename_in_scripts(item.everyone(), item.jumps(&path, loses_name), &mut change);
-        if !stays {
-            item.parts.iter().try_for_each(|part| change.rename(part, &item.carry(part, &path)))?;
-            self.rename_in_flows(&item.renamed(&path), &mut change)?;
-            if folder == old_folder {
-                edit_order(&self.root, &folder, &mut change, OrderEdit::Rename(old_slug, &slug))?;
-            } else {
-                edit_order(&self.root, old_folder, &mut change, OrderEdit::Remove(old_slug))?;
-                edit_order(&self.root, &folder, &mut change, OrderEdit::Add { slug: &slug, after: None })?;
-            }
-        }
-        item.relocation(change, path)
-    }
-
-    /// For a request that stays where it is, and loses its name.
-    pub(super) fn keep_jumps_to(&self, path: &str, change: &mut Change) -> Result<()> {
-        let item = self.item(path)?;
-        self.rename_in_scripts(item.everyone(), item.jumps(&item.path, true), change);
-        Ok(())
-    }
-
-    pub fn duplicate_item(&self, path: &str, to: &Destination) -> Result<Relocation> {
-        let (item, mut change) = (self.item(path)?, Change::new(&self.root));
-        let ((old_folder, old_slug), folder) = (item.folder_and_slug(), self.destination_folder(&item, to)?);
-        let taken = self.slugs_in(&folder)?;
-        let slug = names::unique_slug(to.name.as_deref().unwrap_or(old_slug), |slug| taken.iter().any(|it| it == slug));
-        let path = join(&folder, &slug);
-
-        let contents = item.parts.iter().map(|part| Contents::of(&self.root, part)).collect::<Result<Vec<_>>>()?;
-        let files = contents.iter().flat_map(|it| &it.files).map(|(file, ..)| file).filter(|file| **file != item.file);
-        for file in files.chain([&item.file]) {
-            let content = match Kind::of_file(file).is_some() || *file == item.file {
-                true => self.carried(&item, file, &path, to.name.as_deref())?.bytes(),
-                false => current(&self.root, file)?.unwrap_or_default(),
-            };
-            change.create(&item.carry(file, &path), content)?;
-        }
-        let after = (folder == old_folder).then_some(old_slug);
-        edit_order(&self.root, &folder, &mut change, OrderEdit::Add { slug: &slug, after })?;
-        item.relocation(change, path)
-    }
-
-    /// A request's file stays if another request uses it too.
-    pub fn delete_item(&self, path: &str, trash: &Path) -> Result<Deletion> {
-        let (item, mut change) = (self.item(path)?, Change::new(&self.root));
-        let named = item.others.iter().flat_map(|it| self.files_named_by(it).into_iter().map(move |file| (file, it)));
-        let (kept, lost): (Vec<_>, Vec<_>) = named
-            .filter(|(file, _)| item.holds(file))
-            .partition(|(file, _)| item.parts.contains(file) && *file != item.file);
-        for part in item.parts.iter().filter(|part| kept.iter().all(|(file, _)| file != *part)) {
-            change.delete(part, trash)?;
-        }
-        let (folder, slug) = item.folder_and_slug();
-        edit_order(&self.root, folder, &mut change, OrderEdit::Remove(slug))?;
-
-        // The flows and scripts that a rename would touch are those that name it.
-        let (mut users, gone) = (Change::new(&self.root), format!("{}-gone", item.path));
-        self.rename_in_flows(&item.renamed(&gone), &mut users)?;
-        self.rename_in_scripts(item.others.iter(), item.jumps(&gone, true), &mut users);
-        let used_by = users.files().chain(lost.iter().map(|(_, user)| user.file.as_str())).map(str::to_owned).collect();
-        Ok(Deletion { change, used_by, requests: item.requests.len(), path: item.path })
-    }
-
-    /// Where a request and a folder have one path, a closing `/` means the folder.
-    fn item(&self, wanted: &str) -> Result<Item> {
-        let (path, all) = (self.tidy_path(wanted)?, self.tree().requests);
-        let request = all.iter().find(|saved| saved.path == path && !wanted.ends_with('/'));
-        let Some(file) = request.map(|saved| saved.file.clone()) else {
-            let path = self.existing_folder(&path)?;
-            let (requests, others) = all.into_iter().partition(|saved| saved.is_under(&path));
-            return Ok(Item { file: folder_file(&path), parts: vec![join(REQUESTS, &path)], path, requests, others });
-        };
-        let ((directory, own), (_, slug)) = (split(&file), split(&path));
-        let listing = self.root.list(directory).map_err(|cause| Error::io(format_args!("read {directory}"), cause))?;
-        let is_part = |name: &&String| {
-            let ending = name.strip_prefix(slug).filter(|_| Kind::of_file(name).is_none()).unwrap_or_default();
-            *name == own || [".pre.js", ".test.js", ".graphql"].contains(&ending) || ending.starts_with(".body.")
-        };
-        let parts = listing.files.iter().filter(is_part).map(|name| join(directory, name)).collect();
-        let (requests, others) = all.into_iter().partition(|saved| saved.file == file);
-        Ok(Item { path, file, parts, requests, others })
-    }
-
-    fn destination_folder(&self, item: &Item, to: &Destination) -> Result<String> {
-        let folder =
-            to.folder.as_deref().map_or_else(|| Ok(item.folder_and_slug().0.to_owned()), |it| self.folder_path(it))?;
-        if item.holds(&join(REQUESTS, &folder)) {
-            return Err(Error::usage(format!("`{}` cannot go into itself.", item.path)).hint("Name another folder."));
-        }
-        Ok(folder)
-    }
-
-    /// A request's or the item's `file`, as it must read once the item is at `path`.
-    fn carried(&self, item: &Item, file: &str, path: &str, name: Option<&str>) -> Result<Document> {
-        let (mut document, new_file) = (Document::open(&self.root, file)?, item.carry(file, path));
-        for value in file_names(&mut document) {
-            let Some((typed, named)) = value.as_str().and_then(|typed| Some((typed, resolve(file, typed)?))) else {
-                continue;
-            };
-            let named = item.carry(&named, path);
-            if resolve(&new_file, typed).as_ref() != Some(&named) {
-                set_text(value, relative(&new_file, &named));
-            }
-        }
-        if let Some(name) = name.filter(|_| file == item.file) {
-            document.set(vec![("name", Some(name.into()))]);
-        }
-        Ok(document)
-    }
+/// Lists a request's own `file` and the scripts, query and bodies beside it that carry its `slug`.
+fn files_of_request(root: &Root, file: &str, slug: &str) -> Result<Vec<String>> {
+    let directory = paths::parent(file);
+    let listing = root.list(directory).map_err(|cause| Error::io(format_args!("read {directory}"), cause))?;
+    let names = listing.files.iter().filter(|name| *name == paths::last_name(file) || is_companion(name, slug));
+    Ok(names.map(|name| join(directory, name)).collect())
 }
 
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+/// Whether the file `name` is a script, the query or a body of the request `slug`, and not itself a request.
+fn is_companion(name: &str, slug: &str) -> bool {
+    let Some(ending) = name.strip_prefix(slug) else { return false };
+    let has_companion_ending = matches!(ending, ".pre.js" | ".test.js" | ".graphql") || ending.starts_with(".body.");
+    has_companion_ending && Kind::of_file(name).is_none()
+}
+
+fn unique_name<'a>(own: &'a SavedRequest, mut rivals: impl Iterator<Item = &'a SavedRequest>) -> Option<&'a str> {
+    let name = own.request.value.name.as_str();
+    rivals.all(|rival| rival.request.value.name != name).then_some(name)
+}
+
+/// Returns the top folder under `requests/` that a script's file is in, which is empty if it is in none.
+fn collection_of_script(file: &str) -> &str {
+    paths::parent(file).split('/').nth(1).unwrap_or_default()
 }

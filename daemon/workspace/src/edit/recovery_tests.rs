@@ -7,31 +7,32 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::pending::Pending;
-use super::step::{Bounds, Step, digest};
-use super::{Change, PENDING, staging};
+use super::{Change, staging};
+use crate::transaction::{ChangeStep, PENDING, PendingChange, StepBounds, WorkspaceFolder, digest};
 use crate::{MANIFEST, Root, Workspace, locate};
 
-type Files = BTreeMap<String, String>;
+/// The text of each file by its path. A folder has an empty one.
+type FileTexts = BTreeMap<String, String>;
 
 const STEP_COUNT: usize = 6;
 
-struct Scene {
+/// A small workspace in a temporary folder, which also has room for a trash and for files outside.
+struct TestWorkspace {
     folder: tempfile::TempDir,
     root: Root,
 }
 
-impl Scene {
+impl TestWorkspace {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("w")).unwrap();
         let root = Root::at(&folder.path().join("w")).unwrap();
-        let scene = Self { folder, root };
-        scene.write(MANIFEST, "name = 'old'");
+        let fixture = Self { folder, root };
+        fixture.write(MANIFEST, "name = 'old'");
         for file in ["requests/_folder.toml", "requests/a/_folder.toml", "requests/a/one.req.toml", "data/old.txt"] {
-            scene.write(file, "# old");
+            fixture.write(file, "# old");
         }
-        scene
+        fixture
     }
 
     fn write(&self, file: &str, text: &str) {
@@ -40,7 +41,7 @@ impl Scene {
         fs::write(path, text).unwrap();
     }
 
-    /// It has each kind of step.
+    /// Returns a change that has each kind of step.
     fn change(&self) -> Change {
         let mut change = Change::new(&self.root);
         change.replace(MANIFEST, "name = 'new'").unwrap();
@@ -53,8 +54,8 @@ impl Scene {
         change
     }
 
-    fn files(&self) -> Files {
-        let mut files = Files::new();
+    fn files(&self) -> FileTexts {
+        let mut files = FileTexts::new();
         collect(self.root.path(), "", &mut files);
         files
     }
@@ -63,12 +64,12 @@ impl Scene {
         Workspace::load(self.root.clone())
     }
 
-    fn plant(&self, steps: Value) {
+    fn plant_steps(&self, steps: Value) {
         self.write(&format!("{PENDING}/steps.json"), &json!({"echolot": 1, "steps": steps}).to_string());
     }
 }
 
-fn collect(folder: &Path, prefix: &str, files: &mut Files) {
+fn collect(folder: &Path, prefix: &str, files: &mut FileTexts) {
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = format!("{prefix}{}", entry.file_name().display());
         if entry.file_type().unwrap().is_dir() {
@@ -78,24 +79,32 @@ fn collect(folder: &Path, prefix: &str, files: &mut Files) {
     }
 }
 
-/// The change stays under way until the result is dropped, which is then like a kill.
-fn run_partly(change: &Change, count: usize) -> (Pending<'_>, Vec<Step>) {
-    let pending = Pending::begin(&change.root, change.makes_workspace).unwrap();
+/// Takes the first `count` steps of a change. It stays under way until the result is dropped, which is then like a
+/// kill.
+fn run_partly(change: &Change, count: usize) -> (PendingChange<'_>, Vec<ChangeStep>) {
+    let pending = PendingChange::begin(&change.root, change.workspace_folder).unwrap();
     let steps = staging::stage(change).unwrap();
     pending.publish(&steps).unwrap();
     for step in &steps[..count] {
-        step.take(&Bounds { root: &change.root, allows_hidden: true }).unwrap();
+        step.take(&StepBounds { root: &change.root, allows_hidden: true }).unwrap();
     }
     (pending, steps)
 }
 
-fn completed() -> Files {
-    let scene = Scene::new();
-    let change = scene.change();
+/// Takes the first `count` steps of a change, and leaves it as a kill would.
+fn kill_after(change: &Change, count: usize) {
+    let (pending, _) = run_partly(change, count);
+    drop(pending);
+}
+
+/// Returns the files of a test workspace after its whole change.
+fn completed() -> FileTexts {
+    let fixture = TestWorkspace::new();
+    let change = fixture.change();
     let (pending, steps) = run_partly(&change, 0);
     assert_eq!(steps.len(), STEP_COUNT);
     pending.commit(&steps).unwrap();
-    scene.files()
+    fixture.files()
 }
 
 #[test]
@@ -104,51 +113,51 @@ fn a_change_that_is_killed_after_any_step_is_completed() {
     assert_eq!(expected["requests/b/a/one.req.toml"], "# new");
     assert!(!expected.contains_key("data") && !expected.contains_key(PENDING));
     for count in 0..=STEP_COUNT {
-        let scene = Scene::new();
-        drop(run_partly(&scene.change(), count));
-        assert_eq!(scene.root.holds("requests/b/two.req.toml"), scene.root.holds("requests/b/_folder.toml"));
-        assert_eq!(scene.load().name(), "new");
-        assert_eq!(scene.files(), expected, "after {count} steps");
+        let fixture = TestWorkspace::new();
+        kill_after(&fixture.change(), count);
+        assert_eq!(fixture.root.holds("requests/b/two.req.toml"), fixture.root.holds("requests/b/_folder.toml"));
+        assert_eq!(fixture.load().name(), "new");
+        assert_eq!(fixture.files(), expected, "after {count} steps");
     }
 }
 
 #[test]
 fn a_change_that_is_killed_while_it_is_undone_ends_whole() {
     for count in 1..=STEP_COUNT {
-        let scene = Scene::new();
-        let before = scene.files();
-        let change = scene.change();
+        let fixture = TestWorkspace::new();
+        let before = fixture.files();
+        let change = fixture.change();
         let (pending, steps) = run_partly(&change, STEP_COUNT);
         for step in steps.iter().rev().take(count) {
-            step.undo(&Bounds { root: &scene.root, allows_hidden: true }).unwrap();
+            step.undo(&StepBounds { root: &fixture.root, allows_hidden: true }).unwrap();
         }
         drop(pending);
-        scene.load();
-        assert!([before, completed()].contains(&scene.files()), "after {count} steps back");
+        fixture.load();
+        assert!([before, completed()].contains(&fixture.files()), "after {count} steps back");
     }
 }
 
 #[test]
 fn staging_is_left_alone_while_it_goes_on_and_thrown_away_after_a_kill() {
-    let scene = Scene::new();
-    let before = scene.files();
-    let pending = Pending::begin(&scene.root, false).unwrap();
-    staging::stage(&scene.change()).unwrap();
-    assert_eq!(scene.load().tree().requests.len(), 1);
-    assert!(scene.root.holds(&format!("{PENDING}/new/{MANIFEST}")));
+    let fixture = TestWorkspace::new();
+    let before = fixture.files();
+    let pending = PendingChange::begin(&fixture.root, WorkspaceFolder::Exists).unwrap();
+    staging::stage(&fixture.change()).unwrap();
+    assert_eq!(fixture.load().tree().requests.len(), 1);
+    assert!(fixture.root.holds(&format!("{PENDING}/new/{MANIFEST}")));
     drop(pending);
-    scene.load();
-    assert_eq!(scene.files(), before);
+    fixture.load();
+    assert_eq!(fixture.files(), before);
 }
 
 #[test]
 fn a_reader_waits_for_the_steps_that_are_under_way() {
-    let scene = Scene::new();
-    let loaded_earlier = scene.load();
-    let change = scene.change();
+    let fixture = TestWorkspace::new();
+    let loaded_earlier = fixture.load();
+    let change = fixture.change();
     let (pending, steps) = run_partly(&change, 2);
     std::thread::scope(|threads| {
-        let loading = threads.spawn(|| scene.load().has_request("b/a/one"));
+        let loading = threads.spawn(|| fixture.load().has_request("b/a/one"));
         let reading = threads.spawn(|| loaded_earlier.request("b/a/one").is_ok());
         let listing = threads.spawn(|| loaded_earlier.tree().requests.iter().any(|saved| saved.path == "b/a/one"));
         // This only gives a reader that does not wait the time to show it.
@@ -161,28 +170,28 @@ fn a_reader_waits_for_the_steps_that_are_under_way() {
 #[test]
 fn an_edit_in_the_way_stays_and_the_change_is_undone() {
     for file in ["requests/_folder.toml", "data/old.txt", "data/more.txt"] {
-        let scene = Scene::new();
-        let mut expected = scene.files();
-        drop(run_partly(&scene.change(), 3));
-        scene.write(file, "# mine");
+        let fixture = TestWorkspace::new();
+        let mut expected = fixture.files();
+        kill_after(&fixture.change(), 3);
+        fixture.write(file, "# mine");
         expected.insert(file.into(), "# mine".into());
-        assert_eq!(scene.load().name(), "old");
-        assert_eq!(scene.files(), expected, "{file}");
+        assert_eq!(fixture.load().name(), "old");
+        assert_eq!(fixture.files(), expected, "{file}");
     }
 }
 
 #[test]
 fn an_edit_of_what_was_written_already_stays_either_way() {
     for is_in_the_way in [false, true] {
-        let scene = Scene::new();
-        drop(run_partly(&scene.change(), 2));
-        scene.write(MANIFEST, "name = 'mine'");
-        scene.write("requests/b/two.req.toml", "# mine");
+        let fixture = TestWorkspace::new();
+        kill_after(&fixture.change(), 2);
+        fixture.write(MANIFEST, "name = 'mine'");
+        fixture.write("requests/b/two.req.toml", "# mine");
         if is_in_the_way {
-            scene.write("data/old.txt", "mine");
+            fixture.write("data/old.txt", "mine");
         }
-        assert_eq!(scene.load().name(), "mine");
-        let files = scene.files();
+        assert_eq!(fixture.load().name(), "mine");
+        let files = fixture.files();
         assert_eq!(files["requests/b/two.req.toml"], "# mine");
         assert_eq!(files["requests/b/_folder.toml"], "# new");
         assert_eq!(files.contains_key("requests/a"), is_in_the_way);
@@ -191,12 +200,12 @@ fn an_edit_of_what_was_written_already_stays_either_way() {
 
 #[test]
 fn a_change_that_a_person_has_begun_to_revert_is_undone() {
-    let scene = Scene::new();
-    let before = scene.files();
-    drop(run_partly(&scene.change(), 3));
-    scene.write(MANIFEST, "name = 'old'");
-    scene.load();
-    assert_eq!(scene.files(), before);
+    let fixture = TestWorkspace::new();
+    let before = fixture.files();
+    kill_after(&fixture.change(), 3);
+    fixture.write(MANIFEST, "name = 'old'");
+    fixture.load();
+    assert_eq!(fixture.files(), before);
 }
 
 #[test]
@@ -209,12 +218,12 @@ fn a_new_workspace_is_made_whole_or_leaves_no_folder() {
         change.create("requests/one.req.toml", "").unwrap();
         change.make_workspace(&workspace);
         match count {
-            Some(count) => drop(run_partly(&change, count)),
-            None => drop(Pending::begin(&change.root, true).unwrap()),
+            Some(count) => kill_after(&change, count),
+            None => drop(PendingChange::begin(&change.root, WorkspaceFolder::MakeIfMissing).unwrap()),
         }
         assert_eq!(workspace.root.holds(MANIFEST), count == Some(2));
         let found = locate(Some(parent.path()), &Default::default()).map(Workspace::load);
-        assert_eq!(found.is_ok_and(|it| it.has_request("one") && !it.root.holds(PENDING)), count.is_some());
+        assert_eq!(found.is_ok_and(|loaded| loaded.has_request("one") && !loaded.root.holds(PENDING)), count.is_some());
         assert_eq!(workspace.root.path().exists(), count.is_some());
     }
 }
@@ -236,26 +245,26 @@ fn steps_that_are_found_reach_nothing_outside_and_nothing_hidden() {
         relocate("data/old.txt", "out/new"),
         relocate("data/old.txt", "/new"),
     ] {
-        let scene = Scene::new();
-        scene.write("../outside/private", "kept");
-        scene.write(".git/config", "kept");
-        scene.write("borrowed/other", "kept");
-        let outside = scene.folder.path().join("outside");
-        symlink(&outside, scene.root.path().join("out")).unwrap();
-        symlink(".git", scene.root.path().join("hidden")).unwrap();
+        let fixture = TestWorkspace::new();
+        fixture.write("../outside/private", "kept");
+        fixture.write(".git/config", "kept");
+        fixture.write("borrowed/other", "kept");
+        let outside = fixture.folder.path().join("outside");
+        symlink(&outside, fixture.root.path().join("out")).unwrap();
+        symlink(".git", fixture.root.path().join("hidden")).unwrap();
         let everything = || {
-            let mut files = Files::new();
-            collect(scene.folder.path(), "", &mut files);
+            let mut files = FileTexts::new();
+            collect(fixture.folder.path(), "", &mut files);
             files.retain(|file, _| !file.contains(PENDING));
             files
         };
         let before = everything();
         for file in ["../outside/new", "out/new", ".git/new", ".git/config", "hidden/new"] {
-            scene.write(&format!("{PENDING}/new/{file}"), "planted");
+            fixture.write(&format!("{PENDING}/new/{file}"), "planted");
         }
-        symlink(&outside, scene.root.path().join(PENDING).join("new/borrowed")).unwrap();
-        scene.plant(steps.clone());
-        scene.load();
+        symlink(&outside, fixture.root.path().join(PENDING).join("new/borrowed")).unwrap();
+        fixture.plant_steps(steps.clone());
+        fixture.load();
         assert_eq!(everything(), before, "{steps}");
     }
 }
@@ -263,9 +272,9 @@ fn steps_that_are_found_reach_nothing_outside_and_nothing_hidden() {
 #[test]
 fn steps_that_cannot_be_read_keep_the_workspace_from_being_used() {
     for (text, told) in [("{", "delete .echolot-change"), (r#"{"echolot": 2, "steps": 0}"#, "newer version")] {
-        let scene = Scene::new();
-        scene.write(&format!("{PENDING}/steps.json"), text);
-        let workspace = scene.load();
+        let fixture = TestWorkspace::new();
+        fixture.write(&format!("{PENDING}/steps.json"), text);
+        let workspace = fixture.load();
         assert!(workspace.manifest.usable().unwrap_err().to_string().contains(told));
         assert!(workspace.request("a/one").is_err() && workspace.tree().requests.is_empty());
     }

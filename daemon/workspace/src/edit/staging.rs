@@ -2,84 +2,65 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Write as _};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 
 use echolot_proto::{Error, Home, Result};
 
-use super::change::{Change, Contents, Write, place};
-use super::copy::link_or_copy;
-use super::pending::{AS_IT_WAS, NEW, OLD};
-use super::step::{Step, digest};
+use super::change::{Change, FileWrite, PathDeletion, PathMove};
 use crate::Root;
+use crate::transaction::{AS_IT_WAS, ChangeStep, NEW, OLD, PathContents, digest, link_or_copy, real_path};
 
-/// Returns the steps that put it in place.
-pub(super) fn stage(change: &Change) -> Result<Vec<Step>> {
+/// Stages a change, and returns the steps that put it in place.
+pub(super) fn stage(change: &Change) -> Result<Vec<ChangeStep>> {
     stage_all(change).map_err(|error| error.hint(AS_IT_WAS))
 }
 
-fn stage_all(change: &Change) -> Result<Vec<Step>> {
+fn stage_all(change: &Change) -> Result<Vec<ChangeStep>> {
     let root = &change.root;
     for write in &change.writes {
         stage_file(root, write).map_err(|cause| Error::io(format_args!("write {}", write.file), cause))?;
     }
-    let mut new_folders = Vec::new();
-    for (from, to) in &change.moves {
-        if let Some((folder, _)) = to.rsplit_once('/').filter(|(folder, _)| !root.holds(folder)) {
-            let made = fs::create_dir_all(root.path().join(NEW).join(folder));
-            made.map_err(|cause| Error::io(format_args!("move {from}"), cause))?;
-            new_folders.push(folder);
-        }
-    }
+    let new_folders = stage_folders_for_moves(change)?;
 
     let mut steps = Vec::new();
     let mut created = HashSet::new();
-    let mut create = |path| -> Result<Option<Step>> {
-        let path = outermost_missing(root, path);
-        if !created.insert(path) {
-            return Ok(None);
-        }
-        let contents = Contents::of(root, &format!("{NEW}/{path}"))?.digest();
-        Ok(Some(Step::Create { path: path.to_owned(), contents }))
-    };
-    for Write { file, before, after } in &change.writes {
+    for FileWrite { file, before, after } in &change.writes {
         match before {
             Some(before) => {
-                steps.push(Step::Replace { path: file.clone(), before: digest(before), after: digest(after) });
+                steps.push(ChangeStep::Replace { path: file.clone(), before: digest(before), after: digest(after) });
             }
-            None => steps.extend(create(file.as_str())?),
+            None => add_create_step(root, file, &mut created, &mut steps)?,
         }
     }
     for folder in new_folders {
-        steps.extend(create(folder)?);
+        add_create_step(root, folder, &mut created, &mut steps)?;
     }
-    for (from, to) in &change.moves {
-        steps.push(Step::Move { from: from.clone(), to: to.clone() });
+    for PathMove { from, to } in &change.moves {
+        steps.push(ChangeStep::Move { from: from.clone(), to: to.clone() });
     }
     if let Some(trash) = &change.trash {
-        for (path, contents) in &change.deletions {
+        for PathDeletion { path, contents } in &change.deletions {
             copy_to_trash(root, path, trash)
                 .map_err(|cause| Error::io(format_args!("move {path} to the trash"), cause))?;
-            steps.push(Step::Delete { path: path.clone(), contents: contents.digest() });
+            steps.push(ChangeStep::Delete { path: path.clone(), contents: contents.digest() });
         }
     }
     Ok(steps)
 }
 
-/// A new folder arrives in one step with all that is in it, so that no request is ever without its `_folder.toml`.
-fn outermost_missing<'a>(root: &Root, path: &'a str) -> &'a str {
-    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    folders.find(|folder| !root.holds(folder)).unwrap_or(path)
-}
-
-fn stage_file(root: &Root, write: &Write) -> io::Result<()> {
+/// Writes a file's new bytes into the pending folder, and keeps the old file there for undoing.
+fn stage_file(root: &Root, write: &FileWrite) -> io::Result<()> {
+    let staged_path = root.path().join(NEW).join(&write.file);
+    create_parent(&staged_path)?;
     // Two new files can have one name where the file system ignores case, and then this fails.
-    let mut staged = File::create_new(with_its_folder(root.path().join(NEW).join(&write.file))?)?;
+    let mut staged = File::create_new(staged_path)?;
     staged.write_all(&write.after)?;
     if write.before.is_none() {
         return Ok(());
     }
-    let target = place(root, &write.file)?;
+
+    let target = real_path(root, &write.file)?;
     let existing = target.symlink_metadata()?;
     if existing.is_symlink() || existing.permissions().readonly() {
         return Err(io::Error::other("it is a link or is read-only"));
@@ -87,18 +68,60 @@ fn stage_file(root: &Root, write: &Write) -> io::Result<()> {
     staged.set_permissions(existing.permissions())?;
     // Only here can a power cut lose something, and waiting for each of an import's new files would take long.
     staged.sync_data()?;
-    link_or_copy(&target, &with_its_folder(root.path().join(OLD).join(&write.file))?)
+    let backup = root.path().join(OLD).join(&write.file);
+    create_parent(&backup)?;
+    link_or_copy(&target, &backup)
 }
 
-/// The trash is filled ahead, so that no step names a place outside the workspace.
+/// Stages the folders that something is moved into and that do not exist yet, and returns them.
+fn stage_folders_for_moves(change: &Change) -> Result<Vec<&str>> {
+    let mut new_folders = Vec::new();
+    for PathMove { from, to } in &change.moves {
+        if let Some((folder, _)) = to.rsplit_once('/')
+            && !change.root.holds(folder)
+        {
+            fs::create_dir_all(change.root.path().join(NEW).join(folder))
+                .map_err(|cause| Error::io(format_args!("move {from}"), cause))?;
+            new_folders.push(folder);
+        }
+    }
+    Ok(new_folders)
+}
+
+/// Adds the step that brings in the staged `path`, unless one of the paths in `created` covers it already.
+fn add_create_step<'a>(
+    root: &Root,
+    path: &'a str,
+    created: &mut HashSet<&'a str>,
+    steps: &mut Vec<ChangeStep>,
+) -> Result<()> {
+    // A new folder arrives in one step with all that is in it, so that no request is ever without its `_folder.toml`.
+    let path = outermost_missing(root, path);
+    if created.insert(path) {
+        let contents = PathContents::of(root, &format!("{NEW}/{path}"))?.digest();
+        steps.push(ChangeStep::Create { path: path.to_owned(), contents });
+    }
+    Ok(())
+}
+
+/// Returns the first folder on the way to `path` that does not exist, or else `path` itself.
+fn outermost_missing<'a>(root: &Root, path: &'a str) -> &'a str {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    folders.find(|folder| !root.holds(folder)).unwrap_or(path)
+}
+
+/// Fills the trash ahead of the deletion, so that no step names a place outside the workspace.
 fn copy_to_trash(root: &Root, path: &str, trash: &Path) -> io::Result<()> {
     Home::create_private(trash)?;
-    link_or_copy(&place(root, path)?, &with_its_folder(trash.join(path))?)
+    let original = real_path(root, path)?;
+    let copy = trash.join(path);
+    create_parent(&copy)?;
+    link_or_copy(&original, &copy)
 }
 
-fn with_its_folder(file: PathBuf) -> io::Result<PathBuf> {
-    if let Some(folder) = file.parent() {
-        fs::create_dir_all(folder)?;
+fn create_parent(file: &Path) -> io::Result<()> {
+    match file.parent() {
+        Some(folder) => fs::create_dir_all(folder),
+        None => Ok(()),
     }
-    Ok(file)
 }

@@ -1,8 +1,10 @@
+//! The limits and rules that `workspace.toml` sets for agents.
+
 use std::collections::BTreeMap;
 
 use echolot_proto::policy::{Action, Verdict};
 
-use crate::table::Table;
+use crate::table::TableReader;
 
 /// The `[agents]` section of `workspace.toml`.
 #[derive(Clone, Debug, Default)]
@@ -15,24 +17,11 @@ pub struct AgentRules {
 }
 
 impl AgentRules {
-    pub(crate) fn read(table: &mut Table) -> Self {
+    pub(crate) fn read(table: &mut TableReader) -> Self {
         // A mistyped key must not leave a limit unset.
-        table.strict = true;
-        let mut allowed_hosts = Vec::new();
-        for entry in table.texts("allowed-hosts").unwrap_or_default() {
-            match AllowedHost::parse(&entry) {
-                Some(host) => allowed_hosts.push(host),
-                None => table.error(
-                    "allowed-hosts",
-                    format!("`{entry}` is not a host."),
-                    "Write it as api.example.com, api.example.com:8443, https://api.example.com or *.example.com.",
-                ),
-            }
-        }
-        let verdicts: Vec<_> = Verdict::ALL.iter().map(|verdict| (verdict.name(), *verdict)).collect();
-        let rules = table.table("rules", |rules| {
-            Action::ALL.iter().filter_map(|action| Some((*action, rules.choice(action.name(), &verdicts)?))).collect()
-        });
+        table.refuse_unknown_keys();
+        let allowed_hosts = read_allowed_hosts(table);
+        let rules = table.table("rules", read_rules);
         Self {
             disabled: table.flag("enabled") == Some(false),
             allowed_hosts,
@@ -43,9 +32,33 @@ impl AgentRules {
     }
 }
 
+fn read_allowed_hosts(table: &mut TableReader) -> Vec<AllowedHost> {
+    let remedy = "Write it as api.example.com, api.example.com:8443, https://api.example.com or *.example.com.";
+    let mut hosts = Vec::new();
+    for entry in table.texts("allowed-hosts").unwrap_or_default() {
+        match AllowedHost::parse(&entry) {
+            Some(host) => hosts.push(host),
+            None => table.error("allowed-hosts", format!("`{entry}` is not a host."), remedy),
+        }
+    }
+    hosts
+}
+
+fn read_rules(table: &mut TableReader) -> BTreeMap<Action, Verdict> {
+    let verdicts: Vec<_> = Verdict::ALL.iter().map(|verdict| (verdict.name(), *verdict)).collect();
+    let mut rules = BTreeMap::new();
+    for action in Action::ALL.iter() {
+        if let Some(verdict) = table.choice(action.name(), &verdicts) {
+            rules.insert(*action, verdict);
+        }
+    }
+    rules
+}
+
 /// An entry of `allowed-hosts`. A scheme or a port that it leaves out matches any.
 #[derive(Clone, Debug)]
 pub struct AllowedHost {
+    /// The entry as it is shown to people.
     pub text: String,
     scheme: Option<String>,
     host: String,
@@ -65,12 +78,15 @@ impl AllowedHost {
             _ => (authority, None),
         };
         let name = host.strip_prefix("*.").unwrap_or(host);
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+        let is_name =
+            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
         let is_ipv6 = host.starts_with('[') && host.trim_matches(['[', ']']).parse::<std::net::Ipv6Addr>().is_ok();
         let host = host.to_owned();
         (is_name || is_ipv6).then_some(Self { text, scheme, host, port })
     }
 
+    /// Whether the entry allows an origin. `*.example.com` allows every host below that domain, but not the domain
+    /// itself.
     pub fn matches(&self, scheme: &str, host: &str, port: u16) -> bool {
         let host_matches = match self.host.strip_prefix('*') {
             Some(dotted_domain) => host.ends_with(dotted_domain),

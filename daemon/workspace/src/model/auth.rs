@@ -1,6 +1,8 @@
+//! The auth of a request, a folder or the workspace.
+
 use super::OAuth2;
 use crate::names;
-use crate::table::Table;
+use crate::table::TableReader;
 
 const TYPES: &[&str] = &["inherit", "none", "basic", "digest", "bearer", "api-key", "oauth2"];
 
@@ -33,15 +35,17 @@ pub enum Auth {
 }
 
 impl Auth {
-    pub(crate) fn read_from(parent: &mut Table) -> Self {
+    /// Reads the `[auth]` of a request, a folder or the manifest. Without one, auth is inherited.
+    pub(crate) fn read_from(parent: &mut TableReader) -> Self {
         parent.table("auth", Self::read).unwrap_or_default()
     }
 
-    fn read(table: &mut Table) -> Self {
-        match table.required_text("type").trim().to_lowercase().replace('_', "-").as_str() {
-            "" if !table.has("type") => table.skip_rest(Self::None),
-            "inherit" => table.skip_rest(Self::Inherit),
-            "none" => table.skip_rest(Self::None),
+    fn read(table: &mut TableReader) -> Self {
+        let type_name = table.required_text("type").trim().to_lowercase().replace('_', "-");
+        let auth = match type_name.as_str() {
+            "" if !table.has("type") => Self::None,
+            "inherit" => Self::Inherit,
+            "none" => Self::None,
             "basic" => Self::Basic {
                 username: table.required_text("username"),
                 password: table.text("password").unwrap_or_default(),
@@ -62,11 +66,27 @@ impl Auth {
                     "Requests that need it are not sent. Use bearer, basic, digest, api-key or oauth2.".into()
                 });
                 table.warning("type", format!("Auth of type `{other}` is not supported."), remedy);
-                table.skip_rest(Self::Unsupported(other.to_owned()))
+                Self::Unsupported(other.to_owned())
             }
+        };
+        // Such a table may keep the keys of a type that is switched off, or have keys that this version does not know.
+        if matches!(auth, Self::Inherit | Self::None | Self::Unsupported(_)) {
+            table.allow_rest();
+        }
+        auth
+    }
+
+    /// Whether an agent may write auth of this type, or replace it with another.
+    ///
+    /// The match has no wildcard, so that a new type does not compile until someone has decided this for it.
+    pub fn may_be_written_by_agent(&self) -> bool {
+        match self {
+            Self::Inherit | Self::None | Self::Basic { .. } | Self::Bearer { .. } | Self::ApiKey { .. } => true,
+            Self::OAuth2(_) | Self::Digest { .. } | Self::Unsupported(_) => false,
         }
     }
 
+    /// Returns what `type` says in a file.
     pub fn type_name(&self) -> &str {
         match self {
             Self::Inherit => "inherit",
@@ -80,15 +100,19 @@ impl Auth {
         }
     }
 
-    /// The keys after `type`, in the order that they are written, without defaults.
+    /// Returns the keys after `type` with their values, in the order that they are written, without defaults.
     pub fn fields(&self) -> Vec<(&'static str, &str)> {
         let fields = match self {
             Self::Basic { username, password } | Self::Digest { username, password } => {
-                vec![("username", Some(&**username)), ("password", Some(&**password))]
+                vec![("username", Some(username.as_str())), ("password", Some(password.as_str()))]
             }
-            Self::Bearer { token, prefix } => vec![("token", Some(&**token)), ("prefix", prefix.as_deref())],
+            Self::Bearer { token, prefix } => vec![("token", Some(token.as_str())), ("prefix", prefix.as_deref())],
             Self::ApiKey { name, value, in_query } => {
-                vec![("name", Some(&**name)), ("value", Some(&**value)), ("in", in_query.then_some("query"))]
+                vec![
+                    ("name", Some(name.as_str())),
+                    ("value", Some(value.as_str())),
+                    ("in", in_query.then_some("query")),
+                ]
             }
             Self::OAuth2(settings) => settings.fields(),
             Self::Inherit | Self::None | Self::Unsupported(_) => Vec::new(),
@@ -96,7 +120,7 @@ impl Auth {
         fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
 
-    /// The part that must stay secret. A user name without a password is an API key.
+    /// Returns the part that must stay secret. A user name without a password is an API key.
     pub fn credential(&self) -> Option<&str> {
         match self {
             Self::Basic { username, password } if password.is_empty() => Some(username),

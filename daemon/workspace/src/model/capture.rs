@@ -1,5 +1,7 @@
+//! The values that a request takes out of its response.
+
 use super::Word;
-use crate::table::Table;
+use crate::table::TableReader;
 
 /// One entry of `[[captures]]`: a value of the response that later requests use as a variable.
 #[derive(Clone, Debug)]
@@ -13,6 +15,24 @@ pub struct Capture {
     pub line: Option<usize>,
 }
 
+impl Capture {
+    pub(crate) fn read(table: &mut TableReader) -> Self {
+        let from = table.choice("from", CaptureSource::WORDS).unwrap_or_default();
+        Self {
+            variable: table.required_text("variable").trim().to_owned(),
+            from,
+            path: match from {
+                CaptureSource::Status | CaptureSource::Body => table.text("path"),
+                _ => Some(table.required_text("path")),
+            },
+            scope: table.choice("scope", CaptureScope::WORDS).unwrap_or_default(),
+            secret: table.flag("secret").unwrap_or(false),
+            line: table.line(),
+        }
+    }
+}
+
+/// The part of a response that a value is captured from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CaptureSource {
     #[default]
@@ -33,6 +53,7 @@ impl Word for CaptureSource {
     ];
 }
 
+/// Says whether a captured value is seen only in the environment where it was captured, or in all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CaptureScope {
     #[default]
@@ -42,21 +63,4 @@ pub enum CaptureScope {
 
 impl Word for CaptureScope {
     const WORDS: &[(&str, Self)] = &[("environment", Self::Environment), ("workspace", Self::Workspace)];
-}
-
-impl Capture {
-    pub(crate) fn read(table: &mut Table) -> Self {
-        let from = table.choice("from", CaptureSource::WORDS).unwrap_or_default();
-        Self {
-            variable: table.required_text("variable").trim().to_owned(),
-            from,
-            path: match from {
-                CaptureSource::Status | CaptureSource::Body => table.text("path"),
-                _ => Some(table.required_text("path")),
-            },
-            scope: table.choice("scope", CaptureScope::WORDS).unwrap_or_default(),
-            secret: table.flag("secret").unwrap_or(false),
-            line: table.line(),
-        }
-    }
 }

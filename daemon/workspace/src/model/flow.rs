@@ -1,10 +1,10 @@
-//! A flow's TOML file. What its blocks mean is not known here.
+//! Reads a flow's TOML file. What its blocks mean is not known here.
 
 use echolot_proto::flow::{Block, Definition, Input, InputType, Offer, Wire};
 
-use crate::table::Table;
+use crate::table::TableReader;
 
-const TYPES: &[(&str, InputType)] = &[
+const INPUT_TYPES: &[(&str, InputType)] = &[
     ("any", InputType::Any),
     ("text", InputType::Text),
     ("number", InputType::Number),
@@ -12,14 +12,14 @@ const TYPES: &[(&str, InputType)] = &[
     ("object", InputType::Object),
     ("list", InputType::List),
     ("secret", InputType::Secret),
-    // As JSON Schema has them.
+    // These are the names that JSON Schema has for the same types.
     ("string", InputType::Text),
     ("integer", InputType::Number),
     ("boolean", InputType::Bool),
     ("array", InputType::List),
 ];
 
-pub(crate) fn read_flow(table: &mut Table) -> Definition {
+pub(crate) fn read_flow(table: &mut TableReader) -> Definition {
     table.allow(&["groups", "notes"]);
     for trigger in ["schedule", "webhook"] {
         if table.has(trigger) {
@@ -27,11 +27,10 @@ pub(crate) fn read_flow(table: &mut Table) -> Definition {
             table.warning(trigger, message, "Remove it, and have a scheduler or CI call `echolot flow run`.");
         }
     }
-    let offer = |table: &mut Table| Offer { tool: table.text("tool"), description: table.text("description") };
     Definition {
         name: table.text("name").unwrap_or_default(),
         description: table.text("description"),
-        mcp: table.table("mcp", offer),
+        mcp: table.table("mcp", read_offer),
         inputs: table.list("inputs", read_input),
         returns: table.schema("returns"),
         blocks: table.list("blocks", read_block),
@@ -39,10 +38,14 @@ pub(crate) fn read_flow(table: &mut Table) -> Definition {
     }
 }
 
-fn read_input(table: &mut Table) -> Input {
+fn read_offer(table: &mut TableReader) -> Offer {
+    Offer { tool: table.text("tool"), description: table.text("description") }
+}
+
+fn read_input(table: &mut TableReader) -> Input {
     Input {
         name: table.required_text("name").trim().to_owned(),
-        kind: table.choice("type", TYPES).unwrap_or_default(),
+        kind: table.choice("type", INPUT_TYPES).unwrap_or_default(),
         description: table.text("description"),
         default: table.json("default"),
         required: table.flag("required").unwrap_or(false),
@@ -51,21 +54,24 @@ fn read_input(table: &mut Table) -> Input {
     }
 }
 
-fn read_block(table: &mut Table) -> Block {
+fn read_block(table: &mut TableReader) -> Block {
     table.allow(&["position"]);
-    let (settings, setting_lines) = table.table("settings", |table| table.whole()).unwrap_or_default();
+    let settings = table.table("settings", |settings| settings.whole()).unwrap_or_default();
     Block {
         id: table.required_text("id").trim().to_owned(),
         kind: table.required_text("kind").trim().to_lowercase().replace(['_', ' '], "-"),
         title: table.text("title"),
         paused: table.flag("paused").unwrap_or(false),
-        settings,
+        settings: settings.values,
         line: table.line(),
-        setting_lines,
+        setting_lines: settings.lines,
     }
 }
 
-fn read_wire(table: &mut Table) -> Wire {
-    let mut end = |key| table.required_text(key).trim().to_owned();
-    Wire { from: end("from"), to: end("to"), line: table.line() }
+fn read_wire(table: &mut TableReader) -> Wire {
+    Wire {
+        from: table.required_text("from").trim().to_owned(),
+        to: table.required_text("to").trim().to_owned(),
+        line: table.line(),
+    }
 }

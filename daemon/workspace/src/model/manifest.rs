@@ -1,7 +1,9 @@
-use super::{AgentRules, Auth, Certificates, Proxy, Variable};
-use crate::table::Table;
+//! The settings of a whole workspace.
 
-/// `workspace.toml`.
+use super::{AgentRules, Auth, Certificates, Proxy, Variable};
+use crate::table::TableReader;
+
+/// The contents of `workspace.toml`.
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
     pub id: Option<String>,
@@ -14,15 +16,15 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub(crate) fn read(table: &mut Table) -> Self {
+    pub(crate) fn read(table: &mut TableReader) -> Self {
         let remedy = "Agent settings go in an [agents] section, and rules in [agents.rules].";
-        table.refuse_stray("agents", true, remedy);
+        table.refuse_misspelled("agents", remedy);
         for key in ["rules", "agents-rules", "max-requests", "max-requests-per-minute"] {
-            table.refuse_stray(key, false, remedy);
+            table.refuse_misplaced(key, remedy);
         }
         Self {
             id: table.text("id"),
-            name: table.text("name").filter(|name| !name.trim().is_empty()),
+            name: table.filled_text("name"),
             variables: table.list("variables", Variable::read),
             auth: Auth::read_from(table),
             agents: table.table("agents", AgentRules::read).unwrap_or_default(),

@@ -1,9 +1,12 @@
+//! A mock server's file: its settings, and the routes that it answers.
+
 use std::collections::HashSet;
 
 use echolot_proto::send::Pair;
 
-use super::{Request, Word, spec_file};
-use crate::table::{Parsed, Table};
+use super::spec::read_spec_key;
+use super::{Request, Word};
+use crate::table::{Parsed, TableReader};
 use crate::{Root, names};
 
 const MAX_DELAY_MS: u64 = 600_000;
@@ -13,12 +16,12 @@ const MAX_DELAY_MS: u64 = 600_000;
 pub struct Mock {
     pub slug: String,
     pub name: String,
-    /// Relative to the workspace.
+    /// The OpenAPI document that the mock answers from, relative to the workspace.
     pub spec: Option<String>,
-    /// 0 picks a free one.
+    /// The port to listen on, where 0 picks a free one.
     pub port: u16,
     pub delay_ms: u64,
-    /// In percent.
+    /// The share of requests that fail on purpose, in percent.
     pub failure_rate: f64,
     pub validate_requests: bool,
     pub scenarios: Vec<Scenario>,
@@ -34,10 +37,11 @@ pub struct Scenario {
     pub line: Option<usize>,
 }
 
+/// One entry of `[[routes]]`: the responses to one method at one path.
 #[derive(Clone, Debug, Default)]
 pub struct Route {
     pub id: Option<String>,
-    /// In upper case, or [`Route::ANY`].
+    /// The method in upper case, or [`Route::ANY`].
     pub method: String,
     pub path: String,
     pub summary: Option<String>,
@@ -47,6 +51,7 @@ pub struct Route {
     pub line: Option<usize>,
 }
 
+/// One of a route's responses. Its rules say which requests get it.
 #[derive(Clone, Debug, Default)]
 pub struct MockResponse {
     pub name: Option<String>,
@@ -58,14 +63,16 @@ pub struct MockResponse {
     pub line: Option<usize>,
 }
 
+/// A condition on one value of a request, under which a response is chosen.
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub source: RuleSource,
     pub name: String,
-    /// `*` is any value, and empty is none.
+    /// The value to match, where `*` means any value, and an empty text means none.
     pub value: String,
 }
 
+/// The part of a request that a rule looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleSource {
     Path,
@@ -81,27 +88,39 @@ impl Word for RuleSource {
 
 impl Default for Mock {
     fn default() -> Self {
-        let (slug, name, spec, delay_ms, failure_rate, scenarios, routes) = Default::default();
-        Self { slug, name, spec, port: 4010, delay_ms, failure_rate, validate_requests: true, scenarios, routes }
+        Self {
+            slug: String::new(),
+            name: String::new(),
+            spec: None,
+            port: 4010,
+            delay_ms: 0,
+            failure_rate: 0.0,
+            validate_requests: true,
+            scenarios: Vec::new(),
+            routes: Vec::new(),
+        }
     }
 }
 
 impl Mock {
     pub const FOLDER: &str = "mocks";
 
+    /// Returns the file of the mock `slug`, relative to the workspace.
     pub fn file_of(slug: &str) -> String {
         format!("{}/{slug}.toml", Self::FOLDER)
     }
 
     pub fn load(root: &Root, slug: &str) -> Parsed<Self> {
-        Self::named(slug, Parsed::read(root, &Self::file_of(slug), Self::read))
+        Self::with_slug(slug, Parsed::read(root, &Self::file_of(slug), Self::read))
     }
 
+    /// Reads a mock from a text that is not on the disk yet.
     pub fn parse(slug: &str, text: &str) -> Parsed<Self> {
-        Self::named(slug, Parsed::parse(&Self::file_of(slug), text, Self::read))
+        Self::with_slug(slug, Parsed::parse(&Self::file_of(slug), text, Self::read))
     }
 
-    fn named(slug: &str, mut parsed: Parsed<Self>) -> Parsed<Self> {
+    /// Gives a mock its slug, which is also its name if the file has none.
+    fn with_slug(slug: &str, mut parsed: Parsed<Self>) -> Parsed<Self> {
         parsed.value.slug = slug.to_owned();
         if parsed.value.name.is_empty() {
             parsed.value.name = slug.to_owned();
@@ -109,21 +128,16 @@ impl Mock {
         parsed
     }
 
-    fn read(table: &mut Table) -> Self {
+    fn read(table: &mut TableReader) -> Self {
         let mock = Self {
             slug: String::new(),
             name: table.text("name").unwrap_or_default(),
-            spec: spec_file(table),
+            spec: read_spec_key(table),
             port: table.number("port").unwrap_or(Self::default().port),
             delay_ms: table.number("delay").unwrap_or(0),
             failure_rate: table.number("failure-rate").unwrap_or(0.0),
             validate_requests: table.flag("validate-requests").unwrap_or(true),
-            scenarios: table.list("scenarios", |scenario| Scenario {
-                operation: scenario.required_text("operation"),
-                status: status(scenario),
-                example: scenario.text("example"),
-                line: scenario.line(),
-            }),
+            scenarios: table.list("scenarios", Scenario::read),
             routes: table.list("routes", Route::read),
         };
         if mock.delay_ms > MAX_DELAY_MS {
@@ -136,26 +150,39 @@ impl Mock {
     }
 }
 
+impl Scenario {
+    fn read(table: &mut TableReader) -> Self {
+        Self {
+            operation: table.required_text("operation"),
+            status: read_status(table),
+            example: table.text("example"),
+            line: table.line(),
+        }
+    }
+}
+
 impl Route {
+    /// A route with this method answers every method.
     pub const ANY: &str = "ANY";
 
+    /// Makes a route without responses, from a method and a path as someone typed them.
     pub fn at(method: &str, path: &str) -> Self {
         let path = format!("/{}", path.trim().trim_start_matches('/'));
         Self { method: method.trim().to_uppercase(), path, ..Self::default() }
     }
 
-    /// Such as `GET /users/{id}`.
+    /// Returns what identifies the route, such as `GET /users/{id}`.
     pub fn key(&self) -> String {
         format!("{} {}", self.method, self.path)
     }
 
-    /// The one that it names, else the first without rules.
+    /// Returns the response that the route names as its default, or else the first without rules.
     pub fn default_response(&self) -> Option<&MockResponse> {
-        let named = self.responses.iter().find(|it| it.name.is_some() && it.name == self.response);
-        named.or(self.responses.iter().find(|it| it.rules.is_empty()))
+        let named = self.responses.iter().find(|response| response.name.is_some() && response.name == self.response);
+        named.or_else(|| self.responses.iter().find(|response| response.rules.is_empty()))
     }
 
-    fn read(table: &mut Table) -> Self {
+    fn read(table: &mut TableReader) -> Self {
         let route = Self {
             id: table.text("id"),
             summary: table.text("summary"),
@@ -182,10 +209,10 @@ impl Route {
 }
 
 impl MockResponse {
-    fn read(table: &mut Table) -> Self {
+    fn read(table: &mut TableReader) -> Self {
         Self {
             name: table.text("name"),
-            status: status(table).unwrap_or(200),
+            status: read_status(table).unwrap_or(200),
             content_type: table.text("content-type"),
             headers: table.pairs("headers"),
             body: table.text("body").unwrap_or_default(),
@@ -196,7 +223,7 @@ impl MockResponse {
 }
 
 impl Rule {
-    fn read(table: &mut Table) -> Self {
+    fn read(table: &mut TableReader) -> Self {
         if !table.has("source") {
             table.error("name", "This rule has no `source`.", "Add one of: path, query, header, body.");
         }
@@ -206,7 +233,7 @@ impl Rule {
     }
 }
 
-fn status(table: &mut Table) -> Option<u16> {
+fn read_status(table: &mut TableReader) -> Option<u16> {
     let status = table.number("status")?;
     if !(200..600).contains(&status) {
         table.error("status", format!("A mock cannot answer with {status}."), "Use a status from 200 to 599.");

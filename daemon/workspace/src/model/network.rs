@@ -1,7 +1,8 @@
-//! `[proxy]` and `[[certificates]]`. Their texts are templates, except for `host`.
+//! The `[proxy]` and the `[[certificates]]` of `workspace.toml`. Their texts are templates, except for `host`.
 
-use crate::table::Table;
+use crate::table::TableReader;
 
+/// The proxy that a workspace's requests go through.
 #[derive(Clone, Debug, Default)]
 pub enum Proxy {
     /// The caller's proxy variables decide.
@@ -16,37 +17,52 @@ pub enum Proxy {
     },
 }
 
+/// One entry of `[[certificates]]`: the authorities to trust and the client certificate to show, for some hosts.
 #[derive(Clone, Debug)]
 pub struct Certificates {
     host: String,
     /// PEM files with authorities to trust beside the usual ones.
     pub trust: Vec<String>,
     pub certificate: Option<String>,
-    /// Without it, the key is in the certificate's file.
+    /// The file of the client certificate's key. Without one, the key is in the certificate's file.
     pub key: Option<String>,
     pub passphrase: String,
 }
 
+/// What the `mode` of a `[proxy]` can say.
+#[derive(Clone, Copy)]
+enum ProxyMode {
+    Manual,
+    Environment,
+    None,
+}
+
+const PROXY_MODES: &[(&str, ProxyMode)] = &[
+    ("manual", ProxyMode::Manual),
+    ("environment", ProxyMode::Environment),
+    ("system", ProxyMode::Environment),
+    ("none", ProxyMode::None),
+];
+
 impl Proxy {
-    pub(crate) fn read(table: &mut Table) -> Self {
+    pub(crate) fn read(table: &mut TableReader) -> Self {
         table.allow(&["username", "password", "bypass"]);
-        let has_url = table.has("url");
-        let modes = [("manual", "manual"), ("environment", "environment"), ("system", "environment"), ("none", "none")];
-        match table.choice("mode", &modes).unwrap_or(if has_url { "manual" } else { "environment" }) {
-            "manual" => Self::Manual {
+        let implied_mode = if table.has("url") { ProxyMode::Manual } else { ProxyMode::Environment };
+        match table.choice("mode", PROXY_MODES).unwrap_or(implied_mode) {
+            ProxyMode::Manual => Self::Manual {
                 url: table.required_text("url"),
                 username: table.text("username").unwrap_or_default(),
                 password: table.text("password").unwrap_or_default(),
                 bypass: table.texts("bypass").unwrap_or_default(),
             },
-            "none" => Self::None,
-            _ => Self::Environment,
+            ProxyMode::None => Self::None,
+            ProxyMode::Environment => Self::Environment,
         }
     }
 }
 
 impl Certificates {
-    pub(crate) fn read(table: &mut Table) -> Self {
+    pub(crate) fn read(table: &mut TableReader) -> Self {
         let host = table.required_text("host").trim().to_lowercase();
         let host = host.trim_start_matches("https://").trim_end_matches('/').to_owned();
         if host.contains(['/', '{', ' ']) {
@@ -65,7 +81,7 @@ impl Certificates {
         }
     }
 
-    /// An entry without a port is for any.
+    /// Whether the entry applies to a host and a port. An entry without a port applies to any.
     pub fn is_for(&self, host: &str, port: u16) -> bool {
         let pattern = self.host.strip_suffix(&format!(":{port}")).unwrap_or(&self.host);
         match pattern.strip_prefix('*') {

@@ -1,23 +1,25 @@
 //! OAuth settings, of a request's auth and of an MCP server. Their values are templates.
 
 use super::Word;
-use crate::table::Table;
+use crate::table::TableReader;
 
-/// `[auth]` with `type = "oauth2"`.
+/// The settings of an `[auth]` with `type = "oauth2"`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OAuth2 {
     pub grant: GrantKind,
     pub token_url: String,
-    /// Where the grant starts. Empty for client credentials.
+    /// The URL where the grant starts, which is empty for client credentials.
     pub start_url: String,
     pub client_id: String,
     pub client_secret: Option<String>,
+    /// Whether the client's secret is sent in the body, in place of a Basic header.
     pub secret_in_body: bool,
     pub scope: Option<String>,
     pub audience: Option<String>,
     pub redirect_uri: Option<String>,
 }
 
+/// The OAuth grant by which a token is obtained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GrantKind {
     ClientCredentials,
@@ -44,6 +46,7 @@ impl Word for GrantKind {
 }
 
 impl GrantKind {
+    /// Returns the key that holds the URL where this grant starts, if it has one.
     pub fn start_key(self) -> Option<&'static str> {
         match self {
             Self::ClientCredentials => None,
@@ -54,7 +57,7 @@ impl GrantKind {
 }
 
 impl OAuth2 {
-    pub(super) fn read(table: &mut Table) -> Self {
+    pub(super) fn read(table: &mut TableReader) -> Self {
         // A file may keep the settings of a grant that it does not use.
         table.allow(&["authorization-url", "device-authorization-url"]);
         if !table.has("grant") {
@@ -62,25 +65,27 @@ impl OAuth2 {
             table.error("type", "`grant` is missing.", remedy);
         }
         let grant = table.choice("grant", GrantKind::WORDS).unwrap_or(GrantKind::ClientCredentials);
-        let ways = [("header", false), ("basic", false), ("body", true)];
+        let is_secret_in_body = [("header", false), ("basic", false), ("body", true)];
         Self {
             grant,
             token_url: table.required_text("token-url"),
             start_url: grant.start_key().map(|key| table.required_text(key)).unwrap_or_default(),
             client_id: table.required_text("client-id"),
-            client_secret: filled(table, "client-secret"),
-            secret_in_body: table.choice("client-authentication", &ways).unwrap_or(false),
-            scope: scope(table),
-            audience: filled(table, "audience"),
-            redirect_uri: filled(table, "redirect-uri"),
+            client_secret: table.filled_text("client-secret"),
+            secret_in_body: table.choice("client-authentication", &is_secret_in_body).unwrap_or(false),
+            scope: read_scope(table),
+            audience: table.filled_text("audience"),
+            redirect_uri: table.filled_text("redirect-uri"),
         }
     }
 
+    /// Returns each key with its value, in the order that they are written. A key without a value is left out.
     pub(super) fn fields(&self) -> Vec<(&'static str, Option<&str>)> {
+        let start_key = self.grant.start_key();
         vec![
             ("grant", Some(self.grant.word())),
             ("token-url", Some(&self.token_url)),
-            (self.grant.start_key().unwrap_or_default(), self.grant.start_key().map(|_| &*self.start_url)),
+            (start_key.unwrap_or_default(), start_key.is_some().then_some(self.start_url.as_str())),
             ("client-id", Some(&self.client_id)),
             ("client-secret", self.client_secret.as_deref()),
             ("scope", self.scope.as_deref()),
@@ -92,16 +97,16 @@ impl OAuth2 {
 }
 
 impl ServerOAuth {
-    pub(super) fn read(table: &mut Table) -> Self {
-        let read = Self {
-            client_id: filled(table, "client-id"),
-            client_secret: filled(table, "client-secret"),
-            client_metadata_url: filled(table, "client-metadata-url"),
-            scope: scope(table),
-            redirect_uri: filled(table, "redirect-uri"),
+    pub(super) fn read(table: &mut TableReader) -> Self {
+        let settings = Self {
+            client_id: table.filled_text("client-id"),
+            client_secret: table.filled_text("client-secret"),
+            client_metadata_url: table.filled_text("client-metadata-url"),
+            scope: read_scope(table),
+            redirect_uri: table.filled_text("redirect-uri"),
         };
-        match &read.client_secret {
-            Some(_) if read.client_id.is_none() => {
+        match &settings.client_secret {
+            Some(_) if settings.client_id.is_none() => {
                 table.warning("client-secret", "`client-secret` has no effect by itself.", "Add `client-id`.");
             }
             Some(secret) if !secret.contains("{{") => table.warning(
@@ -111,15 +116,11 @@ impl ServerOAuth {
             ),
             _ => {}
         }
-        read
+        settings
     }
 }
 
-fn filled(table: &mut Table, key: &'static str) -> Option<String> {
-    table.text(key).filter(|text| !text.trim().is_empty())
-}
-
-/// Separated by spaces, or as a list.
-fn scope(table: &mut Table) -> Option<String> {
+/// Reads `scope`, which is a list or a text with spaces, as the latter.
+fn read_scope(table: &mut TableReader) -> Option<String> {
     table.texts("scope").map(|scopes| scopes.join(" "))
 }

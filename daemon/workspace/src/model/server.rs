@@ -1,10 +1,11 @@
+//! An MCP server's file, which says how to start or reach it.
+
 use echolot_proto::inspect::servers::Launch;
-use echolot_proto::send::Pair;
 
 use super::ServerOAuth;
 use crate::Root;
-use crate::table::{Parsed, Table};
-use crate::template::reads_process;
+use crate::table::{Parsed, TableReader};
+use crate::template::calls_env;
 
 /// A file in `mcp-servers/`.
 #[derive(Clone, Debug)]
@@ -13,6 +14,7 @@ pub struct Server {
     pub name: String,
     pub launch: Launch,
     pub oauth: Option<ServerOAuth>,
+    /// Whether the server's tools are offered to agents.
     pub agent_tools: bool,
 }
 
@@ -26,17 +28,18 @@ impl Default for Server {
 impl Server {
     pub const FOLDER: &str = "mcp-servers";
 
+    /// Returns the file of the server `slug`, relative to the workspace.
     pub fn file_of(slug: &str) -> String {
         format!("{}/{slug}.toml", Self::FOLDER)
     }
 
-    /// Whether it reaches into the machine: it starts a command, or reads the process's environment.
+    /// Whether the server reaches into the machine: it starts a command, or reads the process's environment.
     pub fn needs_review(&self) -> bool {
-        matches!(self.launch, Launch::Stdio { .. }) || self.launch.texts().into_iter().any(reads_process)
+        matches!(self.launch, Launch::Stdio { .. }) || self.launch.texts().into_iter().any(calls_env)
     }
 
     pub(crate) fn load(root: &Root, slug: &str) -> Parsed<Self> {
-        let mut parsed = Parsed::recall(root, &Self::file_of(slug), Self::read);
+        let mut parsed = Parsed::read_cached(root, &Self::file_of(slug), Self::read);
         parsed.value.slug = slug.to_owned();
         if parsed.value.name.is_empty() {
             parsed.value.name = slug.to_owned();
@@ -44,24 +47,30 @@ impl Server {
         parsed
     }
 
-    fn read(table: &mut Table) -> Self {
+    fn read(table: &mut TableReader) -> Self {
         // A file may keep the settings of the transport that it does not use.
         table.allow(&["url", "headers", "command", "arguments", "working-directory", "environment"]);
         let transports = [("http", false), ("streamable-http", false), ("sse", false), ("stdio", true)];
         let is_local = table.choice("transport", &transports).unwrap_or_else(|| table.has("command"));
-        let pair =
-            |entry: &mut Table| Pair::new(entry.required_text("name").trim(), entry.text("value").unwrap_or_default());
         let launch = if is_local {
             Launch::Stdio {
                 command: table.required_text("command").trim().to_owned(),
                 arguments: table.texts("arguments").unwrap_or_default(),
-                directory: table.text("working-directory").filter(|folder| !folder.trim().is_empty()),
-                environment: table.list("environment", pair),
+                directory: table.filled_text("working-directory"),
+                environment: table.list("environment", |entry| entry.pair()),
             }
         } else {
-            Launch::Http { url: table.required_text("url").trim().to_owned(), headers: table.list("headers", pair) }
+            Launch::Http {
+                url: table.required_text("url").trim().to_owned(),
+                headers: table.list("headers", |entry| entry.pair()),
+            }
         };
-        let (name, agent_tools) = (table.text("name").unwrap_or_default(), table.flag("agent-tools").unwrap_or(false));
-        Self { slug: String::new(), name, launch, oauth: table.table("oauth", ServerOAuth::read), agent_tools }
+        Self {
+            slug: String::new(),
+            launch,
+            name: table.text("name").unwrap_or_default(),
+            agent_tools: table.flag("agent-tools").unwrap_or(false),
+            oauth: table.table("oauth", ServerOAuth::read),
+        }
     }
 }

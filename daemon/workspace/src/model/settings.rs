@@ -1,6 +1,8 @@
+//! The settings for how a request is sent: timeouts, redirects, TLS and limits.
+
 use std::time::Duration;
 
-use crate::table::Table;
+use crate::table::TableReader;
 
 const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 const MAX_REDIRECTS: usize = 50;
@@ -9,7 +11,7 @@ const MAX_SIZE: u64 = 2_000_000_000;
 /// A request's `[settings]`.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// For one hop, from connecting to the last byte of the body.
+    /// The time for one hop, from connecting to the last byte of the body.
     pub timeout: Duration,
     pub verify_tls: bool,
     pub follow_redirects: bool,
@@ -18,12 +20,13 @@ pub struct Settings {
     pub decompress: bool,
     pub http_version: HttpVersion,
     pub cookies: bool,
-    /// How long to listen to a response that goes on, before taking what has come.
+    /// The time for which a response that goes on is listened to, before what has come is taken.
     pub stream_limit: Option<Duration>,
-    /// Of a response, in bytes after decompression.
+    /// The largest response, in bytes after decompression.
     pub max_size: u64,
 }
 
+/// The version of HTTP that a request is sent with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HttpVersion {
     Automatic,
@@ -38,6 +41,7 @@ pub enum RedirectMethod {
     Standard,
     /// As in Postman: any method becomes a GET.
     Get,
+    /// The method stays as it is.
     Keep,
 }
 
@@ -59,7 +63,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(crate) fn read(table: &mut Table) -> Self {
+    pub(crate) fn read(table: &mut TableReader) -> Self {
         let default = Self::default();
         let max_size = table.number("max-size").unwrap_or(default.max_size);
         if max_size > MAX_SIZE {
@@ -74,8 +78,8 @@ impl Settings {
         let methods =
             [("standard", RedirectMethod::Standard), ("get", RedirectMethod::Get), ("keep", RedirectMethod::Keep)];
         Self {
-            timeout: seconds(table, "timeout").unwrap_or(default.timeout),
-            stream_limit: seconds(table, "stream-limit"),
+            timeout: read_seconds(table, "timeout").unwrap_or(default.timeout),
+            stream_limit: read_seconds(table, "stream-limit"),
             cookies: table.flag("cookies").unwrap_or(default.cookies),
             max_size,
             verify_tls: table.flag("verify-tls").unwrap_or(default.verify_tls),
@@ -88,7 +92,7 @@ impl Settings {
     }
 }
 
-fn seconds(table: &mut Table, key: &'static str) -> Option<Duration> {
+fn read_seconds(table: &mut TableReader, key: &'static str) -> Option<Duration> {
     let seconds = table.number::<f64>(key)?;
     let is_in_range = seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS;
     if !is_in_range {

@@ -1,12 +1,13 @@
-//! How a file names an OpenAPI document.
+//! Reads the names by which files refer to an OpenAPI document.
 
 use echolot_proto::{Error, Result};
 
-use crate::table::Table;
+use crate::table::TableReader;
 
+/// The folder that holds a workspace's specs.
 pub const SPECS: &str = "specs";
 
-/// The path from the workspace's folder, for `shop.yaml` as well as `specs/shop.yaml`.
+/// Returns a spec's path relative to the workspace, for `shop.yaml` as well as `specs/shop.yaml`.
 pub fn spec_path(named: &str) -> Result<String> {
     let named = named.trim().replace('\\', "/");
     let parts: Vec<_> = named.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
@@ -20,8 +21,13 @@ pub fn spec_path(named: &str) -> Result<String> {
     Ok(format!("{SPECS}/{}", parts.join("/")))
 }
 
-/// The `spec` of a mock, a folder or a request.
-pub(super) fn spec_file(table: &mut Table) -> Option<String> {
-    let path = spec_path(&table.text("spec").filter(|named| !named.trim().is_empty())?);
-    path.inspect_err(|error| table.warning("spec", &error.message, error.hint.clone().unwrap_or_default())).ok()
+/// Reads the `spec` of a mock, a folder or a request, as a path relative to the workspace.
+pub(super) fn read_spec_key(table: &mut TableReader) -> Option<String> {
+    match spec_path(&table.filled_text("spec")?) {
+        Ok(path) => Some(path),
+        Err(error) => {
+            table.warning("spec", error.message, error.hint.unwrap_or_default());
+            None
+        }
+    }
 }

@@ -1,24 +1,26 @@
-use echolot_redact::names::looks_like_credential;
+//! The declaration of a variable, in any file that can have one.
 
+use echolot_redact::names::looks_like_credential;
 use serde_json::Value;
 
-use crate::table::Table;
+use crate::table::TableReader;
 
 /// One entry of `[[variables]]`.
 #[derive(Clone, Debug, Default)]
 pub struct Variable {
     pub name: String,
-    /// A template.
+    /// The template of the variable's value.
     pub value: String,
     /// A template that shows what a value looks like. It is not sent in place of one, unless the sender asks for that.
     pub example: Option<String>,
-    /// The file says that a request is not sent without a value for it.
+    /// Whether the file says that a request is not sent without a value for this variable.
     pub is_required: bool,
-    /// The imported collection that it came with. The requests of other collections do not see it.
+    /// The imported collection that the variable came with. The requests of other collections do not see it.
     pub collection: Option<String>,
-    /// The value comes from outside the workspace.
+    /// Whether the value comes from outside the workspace.
     pub secret: bool,
-    /// A secret, or a value in the file under a credential's name. `secret = false` says that it is none.
+    /// Whether the value is masked: that of a secret is, and so is one in the file under a credential's name, unless
+    /// the file says `secret = false`.
     pub masked: bool,
     pub argument: Argument,
 }
@@ -28,12 +30,15 @@ pub struct Variable {
 pub struct Argument {
     pub description: Option<String>,
     pub required: bool,
-    /// A JSON Schema. Without one, it is text.
+    /// The JSON Schema of the argument. Without one, the argument is text.
     pub schema: Option<Value>,
 }
 
 impl Variable {
-    pub(crate) fn read(table: &mut Table) -> Self {
+    /// Every process variable that gives a secret its value starts with this.
+    pub const SECRET_PREFIX: &str = "ECHOLOT_SECRET_";
+
+    pub(crate) fn read(table: &mut TableReader) -> Self {
         let name = table.required_text("name").trim().to_owned();
         let value = table.text("value").unwrap_or_default();
         let secret = table.flag("secret");
@@ -42,11 +47,8 @@ impl Variable {
         let is_required = table.flag("required").unwrap_or(example.is_some());
         let is_argument = ["description", "required", "schema", "example"].into_iter().any(|key| table.has(key));
         if secret != Some(true) && !table.has("value") && !is_argument {
-            table.warning(
-                "name",
-                format!("`{name}` has no `value`, so it is empty."),
-                "Add value = \"…\", or secret = true.",
-            );
+            let remedy = "Add value = \"…\", or secret = true.";
+            table.warning("name", format!("`{name}` has no `value`, so it is empty."), remedy);
         }
         if secret == Some(true) && !value.is_empty() {
             let remedy = format!("Remove `value`. Use `echolot secret set`, or {}.", Self::secret_key(&name, None));
@@ -64,41 +66,60 @@ impl Variable {
         }
     }
 
-    /// What its schema gives where nobody gives a value: the only value that it allows, or else its default.
-    pub fn implied_value(&self, takes_default: bool) -> Option<String> {
-        let schema = self.argument.schema.as_ref()?;
-        let choices = schema["enum"].as_array().filter(|choices| choices.len() == 1);
-        let only = schema.get("const").or(choices.and_then(|choices| choices.first()));
-        match only.or(schema.get("default").filter(|_| takes_default))? {
-            Value::Null => None,
-            Value::String(text) if text.is_empty() => None,
-            Value::String(text) => Some(text.clone()),
-            other => Some(other.to_string()),
-        }
+    /// Returns the only value that the variable's schema allows, if it allows just one.
+    pub(super) fn only_value(&self) -> Option<String> {
+        as_variable_text(only_choice(self.argument.schema.as_ref()?)?)
     }
 
-    /// Whether its value has to come from elsewhere.
+    /// Returns the only value that the variable's schema allows, or else the schema's default.
+    pub(super) fn only_or_default_value(&self) -> Option<String> {
+        let schema = self.argument.schema.as_ref()?;
+        as_variable_text(only_choice(schema).or(schema.get("default"))?)
+    }
+
+    /// Whether the variable is required and its value has to come from elsewhere.
     pub fn awaits_value(&self) -> bool {
         self.is_required && self.value.is_empty() && !self.secret
     }
 
-    pub const SECRET_PREFIX: &str = "ECHOLOT_SECRET_";
-
-    /// The process variable that gives a secret its value: everywhere, or in one environment.
+    /// Returns the name of the process variable that gives a secret its value: everywhere, or in one environment.
     pub fn secret_key(name: &str, environment: Option<&str>) -> String {
         let key = environment.map_or_else(|| name.to_owned(), |environment| format!("{environment}__{name}"));
-        let upper = key.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
+        let upper = key
+            .chars()
+            .map(|character| if character.is_ascii_alphanumeric() { character.to_ascii_uppercase() } else { '_' });
         Self::SECRET_PREFIX.chars().chain(upper).collect()
     }
 }
 
 impl Argument {
-    fn read(table: &mut Table) -> Self {
+    fn read(table: &mut TableReader) -> Self {
         let is_empty = table.text("value").is_none_or(|value| value.is_empty());
         Self {
             description: table.text("description"),
             required: table.flag("required").unwrap_or(is_empty),
             schema: table.schema("schema"),
         }
+    }
+}
+
+/// Returns the `const` of a JSON Schema, or the one item of its `enum`.
+fn only_choice(schema: &Value) -> Option<&Value> {
+    if let Some(constant) = schema.get("const") {
+        return Some(constant);
+    }
+    match schema["enum"].as_array()?.as_slice() {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// Returns a JSON value as a variable's text. Null and an empty string are no values.
+fn as_variable_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) if text.is_empty() => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
     }
 }

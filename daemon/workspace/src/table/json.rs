@@ -1,55 +1,29 @@
-//! Keys whose values can be anything, read as JSON.
-
-use std::collections::BTreeMap;
+//! Converts TOML to JSON, for the keys whose values can be anything.
 
 use serde_json::{Map, Value as Json};
 use toml_edit::{Item, TableLike, Value};
 
-use super::Table;
-
-impl Table<'_> {
-    pub fn json(&mut self, key: &'static str) -> Option<Json> {
-        self.item(key).map(of_item)
-    }
-
-    /// A JSON Schema, as JSON text or as a table.
-    pub fn schema(&mut self, key: &'static str) -> Option<Json> {
-        let schema = match self.json(key)? {
-            Json::String(text) => serde_json::from_str(&text).ok(),
-            table => Some(table),
-        };
-        self.or_wrong_type(schema.filter(Json::is_object), key, r#"a JSON Schema, such as '{"type": "integer"}'"#)
-    }
-
-    /// Every key, and the line of each.
-    pub fn whole(&mut self) -> (Map<String, Json>, BTreeMap<String, usize>) {
-        let line = |(key, _): (&str, _)| Some((key.to_owned(), self.source.line(self.key_span(key))?));
-        let lines = self.items.iter().filter_map(line).collect();
-        self.skip_rest((of_table(self.items), lines))
-    }
-}
-
-fn of_item(item: &Item) -> Json {
+pub(super) fn item_to_json(item: &Item) -> Json {
     match item {
         Item::None => Json::Null,
-        Item::Value(value) => of_value(value),
-        Item::Table(table) => of_table(table).into(),
-        Item::ArrayOfTables(tables) => tables.iter().map(|table| of_table(table)).collect(),
+        Item::Value(value) => value_to_json(value),
+        Item::Table(table) => table_to_json(table).into(),
+        Item::ArrayOfTables(tables) => tables.iter().map(|table| table_to_json(table)).collect(),
     }
 }
 
-fn of_table(table: &dyn TableLike) -> Map<String, Json> {
-    table.iter().map(|(key, item)| (key.to_owned(), of_item(item))).collect()
+pub(super) fn table_to_json(table: &dyn TableLike) -> Map<String, Json> {
+    table.iter().map(|(key, item)| (key.to_owned(), item_to_json(item))).collect()
 }
 
-fn of_value(value: &Value) -> Json {
+fn value_to_json(value: &Value) -> Json {
     match value {
         Value::String(text) => text.value().as_str().into(),
         Value::Integer(number) => (*number.value()).into(),
         Value::Float(number) => (*number.value()).into(),
         Value::Boolean(flag) => (*flag.value()).into(),
         Value::Datetime(time) => time.value().to_string().into(),
-        Value::Array(items) => items.iter().map(of_value).collect(),
-        Value::InlineTable(table) => of_table(table).into(),
+        Value::Array(items) => items.iter().map(value_to_json).collect(),
+        Value::InlineTable(table) => table_to_json(table).into(),
     }
 }

@@ -6,15 +6,18 @@ use jiff::{SignedDuration, Timestamp};
 use rand::distr::{Alphanumeric, SampleString};
 use rand::seq::IteratorRandom;
 
+use super::escape::encode_component;
+
 const DAY: i64 = 86_400;
 const MONTHS: &str = "January February March April May June July August September October November December";
 const PRODUCTS: &str = "Bag Bottle Chair Clock Gloves Kettle Lamp Rope Shelf Table";
 const QUALITIES: &str = "Classic Compact Durable Folding Handmade Light Plain Sturdy";
 const MATERIALS: &str = "Bamboo Brass Canvas Cotton Glass Oak Rubber Steel";
 
-type Maker = fn() -> String;
+type FakeMaker = fn() -> String;
 
-pub(super) const FAKES: &[(&str, Maker)] = &[
+/// Each name that a template can call after a `$`, with the function that makes such a value.
+pub(super) const FAKES: &[(&str, FakeMaker)] = &[
     ("randomFirstName", || name::en::FirstName().fake()),
     ("randomLastName", || name::en::LastName().fake()),
     ("randomFullName", || name::en::Name().fake()),
@@ -99,9 +102,7 @@ pub(super) const FAKES: &[(&str, Maker)] = &[
     ("randomCurrencySymbol", || one_of("$ € £ ¥ ₹ ₩ kr zł")),
     ("randomBankAccountName", || one_of("Checking Credit Investment Loan Savings") + " Account"),
     ("randomBankAccountIban", iban),
-    ("randomBankAccountBic", || {
-        [(); 4].map(|()| char::from(rand::random_range(b'A'..=b'Z'))).iter().collect::<String>() + "DEF0"
-    }),
+    ("randomBankAccountBic", bic),
     ("randomBitcoin", || format!("1{}", characters(33).replace(['0', 'O', 'I', 'l'], "x"))),
     ("randomDatabaseColumn", || one_of("id name title status email comment createdAt updatedAt")),
     ("randomDatabaseType", || one_of("bigint boolean date decimal float int text timestamp varchar")),
@@ -129,13 +130,14 @@ pub(super) const FAKES: &[(&str, Maker)] = &[
     ("randomLoremText", || sentences().join(" ")),
     ("randomLoremParagraph", || sentences().join(" ")),
     ("randomLoremLines", || sentences().join("\n")),
-    ("randomLoremParagraphs", || [(); 3].map(|()| sentences().join(" ")).join("\n\n")),
+    ("randomLoremParagraphs", paragraphs),
 ];
 
 fn between(least: i64, most: i64) -> i64 {
     rand::random_range(least..=most)
 }
 
+/// Picks one of the words in a text.
 fn one_of(words: &str) -> String {
     words.split(' ').choose(&mut rand::rng()).unwrap_or_default().to_owned()
 }
@@ -152,11 +154,23 @@ fn sentences() -> Vec<String> {
     lorem::en::Sentences(2..6).fake()
 }
 
-/// German in form, with right check digits and a bank code that starts with 0, as no real one does.
+fn paragraphs() -> String {
+    let paragraphs: Vec<_> = (0..3).map(|_| sentences().join(" ")).collect();
+    paragraphs.join("\n\n")
+}
+
+/// Makes an IBAN that is German in form, with right check digits and a bank code that starts with 0, as no real one
+/// does.
 fn iban() -> String {
     let account = rand::random_range(0..10_u128.pow(17));
     // The check is over the account, then D and E as 13 and 14, then 00.
     format!("DE{:02}{account:018}", 98 - (account * 1_000_000 + 131_400) % 97)
+}
+
+/// Makes a German bank's code. The final 0 marks it as one for tests.
+fn bic() -> String {
+    let bank: String = (0..4).map(|_| char::from(rand::random_range(b'A'..=b'Z'))).collect();
+    format!("{bank}DEF0")
 }
 
 fn image_url() -> String {
@@ -166,7 +180,7 @@ fn image_url() -> String {
 fn image_data() -> String {
     let colour = between(0, 0xff_ffff);
     let image = format!("<svg xmlns='http://www.w3.org/2000/svg'><path d='M0 0h64v64H0z' fill='#{colour:06x}'/></svg>");
-    format!("data:image/svg+xml;charset=UTF-8,{}", super::encode_component(&image))
+    format!("data:image/svg+xml;charset=UTF-8,{}", encode_component(&image))
 }
 
 fn date(seconds_ahead: i64) -> String {

@@ -1,3 +1,5 @@
+//! Renders damaged templates, and checks that secrets stay accounted for and that any text can be quoted.
+
 use echolot_proto::text::literal_template;
 
 use super::{Binding, Renderer, Syntax, Variables, variable_names};
@@ -33,10 +35,10 @@ fn a_template_renders_with_its_names_and_secrets_on_record_or_fails_with_a_next_
             let mut renderer = Renderer::lenient(&variables);
             match renderer.render(template, syntax) {
                 Ok(text) => {
-                    assert!(
-                        variable_names(template).unwrap_or_default().iter().all(|name| renderer.names.contains(*name))
-                    );
-                    assert!(!text.contains("a-longer-secret") || renderer.secrets.iter().any(|it| it.name == "key"));
+                    let names = variable_names(template).unwrap_or_default();
+                    assert!(names.iter().all(|name| renderer.names.contains(*name)));
+                    let has_noted_key = renderer.secrets.iter().any(|secret| secret.name == "key");
+                    assert!(!text.contains("a-longer-secret") || has_noted_key);
                 }
                 Err(error) => assert!(error.hint.is_some() && !error.to_string().contains("a-longer-secret")),
             }

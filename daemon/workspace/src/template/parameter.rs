@@ -1,4 +1,4 @@
-//! Parameters in OpenAPI's styles.
+//! The template functions that write parameters in OpenAPI's styles.
 //!
 //! With a style, a value that is a JSON list or object is spread out as that style says. Without one, or with the
 //! style `text`, the value is one text, whatever it looks like, and with `json` it is one JSON string. After the
@@ -6,56 +6,55 @@
 
 use serde_json::Value;
 
-use super::escape::{encode_component, encode_keeping_reserved};
+use super::escape::{encode_component, encode_keeping_reserved, json_string};
 use super::parse::Expression;
 
-/// `$path(value, 'matrix*', 'name')`. Nothing for an empty value, with which the URL would name something else.
+/// Evaluates `$path(value, 'matrix*', 'name')`. An empty value is refused, since the URL would name something else.
 pub(super) fn path(arguments: &[&str]) -> Option<String> {
     let (text, style, name) = match *arguments {
-        [text] => (text, Style::TEXT, ""),
-        [text, style] => (text, Style::parse(style), ""),
-        [text, style, name] => (text, Style::parse(style), name),
+        [text] => (text, ParameterStyle::TEXT, ""),
+        [text, style] => (text, ParameterStyle::parse(style), ""),
+        [text, style, name] => (text, ParameterStyle::parse(style), name),
         _ => return None,
     };
-    let given = Given::read(text, style, encode_component);
+    let value = ParameterValue::read(text, style, encode_component);
     let written = match style.name {
-        "simple" | "text" | "json" => given.joined(",", style.explode),
-        "label" => format!(".{}", given.joined(if style.explode { "." } else { "," }, style.explode)),
-        "matrix" if !name.is_empty() => {
-            format!(";{}", given.fields(&encode_component(name), ",", style.explode).join(";"))
-        }
+        "simple" | "text" | "json" => value.joined(","),
+        "label" => format!(".{}", value.joined(if style.explode { "." } else { "," })),
+        "matrix" if !name.is_empty() => format!(";{}", value.fields(&encode_component(name), ",").join(";")),
         _ => return None,
     };
-    (!given.is_empty()).then_some(written)
+    (!value.is_empty()).then_some(written)
 }
 
-/// `$query('name', value, 'form*')`, for a query or a form.
+/// Evaluates `$query('name', value, 'form*')`, for a query or a form.
 pub(super) fn query(arguments: &[&str]) -> Option<String> {
-    Some(fields(arguments)?.join("&"))
+    Some(named_fields(arguments)?.join("&"))
 }
 
+/// Evaluates `$cookie('name', value, 'form')`.
 pub(super) fn cookie(arguments: &[&str]) -> Option<String> {
     // A reserved `;` would start another cookie.
-    if arguments.get(2).is_some_and(|style| Style::parse(style).allows_reserved) {
+    if arguments.get(2).is_some_and(|style| ParameterStyle::parse(style).allows_reserved) {
         return None;
     }
-    Some(fields(arguments)?.join("; "))
+    Some(named_fields(arguments)?.join("; "))
 }
 
-/// `$optional(value, 'simple*')`, for a header or a part of a multipart body.
+/// Evaluates `$optional(value, 'simple*')`, for a header or a part of a multipart body.
 pub(super) fn optional(arguments: &[&str]) -> Option<String> {
     let (text, style) = match *arguments {
-        [text] => (text, Style::TEXT),
-        [text, style @ ("simple" | "simple*" | "json")] => (text, Style::parse(style)),
+        [text] => (text, ParameterStyle::TEXT),
+        [text, style @ ("simple" | "simple*" | "json")] => (text, ParameterStyle::parse(style)),
         _ => return None,
     };
-    Some(Given::read(text, style, str::to_owned).joined(",", style.explode))
+    Some(ParameterValue::read(text, style, str::to_owned).joined(","))
 }
 
-/// What a call gives for an empty text that is meant as a value.
+/// Returns what a call gives for an empty text that is meant as a value, and not as the lack of one.
 pub(super) fn empty_field(function: &str, arguments: &[String]) -> String {
     match (function, arguments) {
-        ("query" | "cookie", [name, _, style]) if Style::parse(style).name == "json" => {
+        ("query" | "cookie", [name, _, style]) if ParameterStyle::parse(style).name == "json" => {
             format!("{}=%22%22", encode_component(name))
         }
         ("query" | "cookie", [name, ..]) => format!("{}=", encode_component(name)),
@@ -71,37 +70,71 @@ pub(super) fn spreads(function: &str, arguments: &[Expression]) -> bool {
         _ => None,
     };
     match style {
-        Some(Expression::Literal(style)) => Style::parse(style).spreads(),
-        computed => computed.is_some(),
+        Some(Expression::Literal(style)) => ParameterStyle::parse(style).spreads(),
+        // A style that is computed may be any.
+        Some(_) => true,
+        None => false,
     }
 }
 
-/// Every key and plain value of `text` at any depth, if it is a JSON list or object.
-pub(super) fn members(text: &str) -> Vec<String> {
-    let mut members = Vec::new();
-    let mut open = Vec::from_iter(structure(text));
-    while let Some(value) = open.pop() {
-        match value {
-            Value::Array(items) => open.extend(items),
-            Value::Object(object) => {
-                members.extend(object.keys().cloned());
-                open.extend(object.into_values());
-            }
-            Value::Null => {}
-            other => members.push(plain(&other)),
+/// Returns each `name=value` for the arguments of `$query` or `$cookie`.
+fn named_fields(arguments: &[&str]) -> Option<Vec<String>> {
+    let (name, text, style) = match *arguments {
+        [name, text] => (name, text, ParameterStyle::TEXT),
+        [name, text, style] => (name, text, ParameterStyle::parse(style)),
+        _ => return None,
+    };
+    let name = encode_component(name);
+    let encode: Encoder = if style.allows_reserved { encode_keeping_reserved } else { encode_component };
+    let separator = match style.name {
+        "form" | "deepObject" | "text" | "json" => ",",
+        "spaceDelimited" => "%20",
+        "pipeDelimited" => "%7C",
+        "tabDelimited" => "%09",
+        _ => return None,
+    };
+    if style.name == "deepObject"
+        && let Some(structure) = parse_structure(text)
+    {
+        return Some(deep_fields(&name, &structure, encode));
+    }
+    Some(ParameterValue::read(text, style, encode).fields(&name, separator))
+}
+
+/// Returns a field such as `name[key][0]=value` for each plain value inside `value`.
+fn deep_fields(name: &str, value: &Value, encode: Encoder) -> Vec<String> {
+    let fields_of = |key: &str, member| deep_fields(&format!("{name}%5B{}%5D", encode_component(key)), member, encode);
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(object) => object.iter().flat_map(|(key, member)| fields_of(key, member)).collect(),
+        Value::Array(list) => {
+            list.iter().enumerate().flat_map(|(index, item)| fields_of(&index.to_string(), item)).collect()
         }
+        _ => vec![format!("{name}={}", encode(&plain_text(value)))],
     }
-    members
 }
 
+/// Parses a text that is a JSON list or object.
+pub(super) fn parse_structure(text: &str) -> Option<Value> {
+    serde_json::from_str(text).ok().filter(|value: &Value| value.is_array() || value.is_object())
+}
+
+/// Returns a JSON value as text, and a string without its quotes.
+pub(super) fn plain_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+type Encoder = fn(&str) -> String;
+
+/// A style as a call names it, such as `form*`.
 #[derive(Clone, Copy)]
-struct Style<'a> {
+struct ParameterStyle<'a> {
     name: &'a str,
     explode: bool,
     allows_reserved: bool,
 }
 
-impl<'a> Style<'a> {
+impl<'a> ParameterStyle<'a> {
     const TEXT: Self = Self { name: "text", explode: false, allows_reserved: false };
 
     fn parse(written: &'a str) -> Self {
@@ -110,91 +143,72 @@ impl<'a> Style<'a> {
         Self { name, explode: marks.contains('*'), allows_reserved: marks.contains('+') }
     }
 
+    /// Whether the style takes a list or an object apart.
     fn spreads(self) -> bool {
         !matches!(self.name, "text" | "json")
     }
 }
 
-fn fields(arguments: &[&str]) -> Option<Vec<String>> {
-    let (name, text, style) = match *arguments {
-        [name, text] => (name, text, Style::TEXT),
-        [name, text, style] => (name, text, Style::parse(style)),
-        _ => return None,
-    };
-    let name = encode_component(name);
-    let encode: Encode = if style.allows_reserved { encode_keeping_reserved } else { encode_component };
-    let separator = match style.name {
-        "form" | "deepObject" | "text" | "json" => ",",
-        "spaceDelimited" => "%20",
-        "pipeDelimited" => "%7C",
-        "tabDelimited" => "%09",
-        _ => return None,
-    };
-    Some(match structure(text).filter(|_| style.name == "deepObject") {
-        Some(value) => deep_fields(&name, &value, encode),
-        None => Given::read(text, style, encode).fields(&name, separator, style.explode),
-    })
+/// A parameter's value, taken apart and encoded. A text is a list of one member.
+struct ParameterValue {
+    members: Vec<ParameterMember>,
+    explode: bool,
 }
 
-type Encode = fn(&str) -> String;
-
-fn deep_fields(name: &str, value: &Value, encode: Encode) -> Vec<String> {
-    let inside = |key: &str, value| deep_fields(&format!("{name}%5B{}%5D", encode_component(key)), value, encode);
-    match value {
-        Value::Null => Vec::new(),
-        Value::Object(object) => object.iter().flat_map(|(key, value)| inside(key, value)).collect(),
-        Value::Array(list) => list.iter().enumerate().flat_map(|(at, value)| inside(&at.to_string(), value)).collect(),
-        _ => vec![format!("{name}={}", encode(&plain(value)))],
-    }
+struct ParameterMember {
+    /// Only the members of an object have keys.
+    key: Option<String>,
+    text: String,
 }
 
-fn structure(text: &str) -> Option<Value> {
-    serde_json::from_str(text).ok().filter(|value: &Value| value.is_array() || value.is_object())
-}
-
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// The encoded members of a value, each with its key if the value is an object. A text is a list of one.
-struct Given(Vec<(Option<String>, String)>);
-
-impl Given {
-    fn read(text: &str, style: Style, encode: Encode) -> Self {
+impl ParameterValue {
+    fn read(text: &str, style: ParameterStyle, encode: Encoder) -> Self {
         // A key ends at `=`, so no reserved character may stay in it.
         let encode_key = if style.allows_reserved { encode_component } else { encode };
-        let member = |key: Option<&String>, value: &Value| {
-            (!value.is_null()).then(|| (key.map(|key| encode_key(key)), encode(&plain(value))))
-        };
-        Self(match style.spreads().then(|| structure(text)).flatten() {
-            Some(Value::Array(list)) => list.iter().filter_map(|value| member(None, value)).collect(),
-            Some(Value::Object(object)) => object.iter().filter_map(|(key, value)| member(Some(key), value)).collect(),
-            _ if text.is_empty() => Vec::new(),
-            _ if style.name == "json" => vec![(None, encode(&Value::from(text).to_string()))],
-            _ => vec![(None, encode(text))],
-        })
+        let structure = if style.spreads() { parse_structure(text) } else { None };
+        let mut members = Vec::new();
+        match structure {
+            Some(Value::Array(list)) => {
+                for item in list.iter().filter(|item| !item.is_null()) {
+                    members.push(ParameterMember { key: None, text: encode(&plain_text(item)) });
+                }
+            }
+            Some(Value::Object(object)) => {
+                for (key, value) in object.iter().filter(|(_, value)| !value.is_null()) {
+                    members.push(ParameterMember { key: Some(encode_key(key)), text: encode(&plain_text(value)) });
+                }
+            }
+            _ if text.is_empty() => {}
+            _ if style.name == "json" => members.push(ParameterMember { key: None, text: encode(&json_string(text)) }),
+            _ => members.push(ParameterMember { key: None, text: encode(text) }),
+        }
+        Self { members, explode: style.explode }
     }
 
     fn is_empty(&self) -> bool {
-        self.0.iter().all(|(key, value)| key.is_none() && value.is_empty())
+        self.members.iter().all(|member| member.key.is_none() && member.text.is_empty())
     }
 
-    fn joined(&self, separator: &str, explode: bool) -> String {
-        let between = if explode { "=" } else { separator };
-        let write = |(key, value): &(Option<String>, String)| match key {
-            Some(key) => format!("{key}{between}{value}"),
-            None => value.clone(),
-        };
-        self.0.iter().map(write).collect::<Vec<_>>().join(separator)
-    }
-
-    /// Each as `name=value`.
-    fn fields(&self, name: &str, separator: &str, explode: bool) -> Vec<String> {
-        if explode || self.0.is_empty() {
-            self.0.iter().map(|(key, value)| format!("{}={value}", key.as_deref().unwrap_or(name))).collect()
-        } else {
-            vec![format!("{name}={}", self.joined(separator, false))]
+    /// Returns all members as one text. A key is followed by `=` if the style explodes, and else by the separator.
+    fn joined(&self, separator: &str) -> String {
+        let after_key = if self.explode { "=" } else { separator };
+        let mut written = Vec::new();
+        for ParameterMember { key, text } in &self.members {
+            written.push(match key {
+                Some(key) => format!("{key}{after_key}{text}"),
+                None => text.clone(),
+            });
         }
+        written.join(separator)
+    }
+
+    /// Returns a `name=value` for each member if the style explodes, and else one for them all.
+    fn fields(&self, name: &str, separator: &str) -> Vec<String> {
+        if !self.explode && !self.members.is_empty() {
+            return vec![format!("{name}={}", self.joined(separator))];
+        }
+        let field = |member: &ParameterMember| format!("{}={}", member.key.as_deref().unwrap_or(name), member.text);
+        self.members.iter().map(field).collect()
     }
 }
 

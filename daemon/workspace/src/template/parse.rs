@@ -4,11 +4,12 @@ use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
 
 const MAX_NESTING: usize = 16;
-/// How far the closing braces of an unusual name are looked for, which keeps parsing linear.
+/// The closing braces of an unusual name are looked for only this far, which keeps parsing linear.
 const MAX_NAME_BYTES: usize = 200;
 
+/// A piece of a template. Each `source` is the piece as it is written, with its braces.
 #[derive(Debug, PartialEq)]
-pub(super) enum Part<'a> {
+pub(super) enum TemplatePart<'a> {
     Text(&'a str),
     Expression {
         expression: Expression<'a>,
@@ -26,230 +27,214 @@ pub(super) enum Part<'a> {
     },
 }
 
+/// What stands between a pair of double braces, or is the argument of a call there.
 #[derive(Debug, PartialEq)]
 pub(super) enum Expression<'a> {
     Literal(String),
     Variable(&'a str),
+    /// A function's name, without its `$`, and its arguments.
     Call(&'a str, Vec<Expression<'a>>),
 }
 
-pub(super) fn parse(template: &str) -> Result<Vec<Part<'_>>> {
-    split(template, false)
+/// Says which texts between braces count as names.
+#[derive(Clone, Copy, PartialEq)]
+enum NameForms {
+    /// Only what is a name by its look counts.
+    Usual,
+    /// Possible and composed names count too.
+    Any,
 }
 
-/// Like [`parse`], but also with the names that only the variables at hand can settle.
-pub(super) fn parse_with_any_name(template: &str) -> Result<Vec<Part<'_>>> {
-    split(template, true)
+impl<'a> TemplatePart<'a> {
+    /// Returns the part as it is written.
+    fn source(&self) -> &'a str {
+        match self {
+            Self::Text(source)
+            | Self::Expression { source, .. }
+            | Self::PossibleName { source, .. }
+            | Self::ComposedName { source, .. } => source,
+        }
+    }
 }
 
-fn split(template: &str, takes_any_name: bool) -> Result<Vec<Part<'_>>> {
+/// Splits a template into its parts. The first and the last are text, and so is one between any two others.
+pub(super) fn parse(template: &str) -> Result<Vec<TemplatePart<'_>>> {
+    split(template, NameForms::Usual)
+}
+
+/// Does what [`parse`] does, but also yields the names that only the variables at hand can settle.
+pub(super) fn parse_with_any_name(template: &str) -> Result<Vec<TemplatePart<'_>>> {
+    split(template, NameForms::Any)
+}
+
+fn split(template: &str, name_forms: NameForms) -> Result<Vec<TemplatePart<'_>>> {
     let mut parts = Vec::new();
     let mut text_start = 0;
     let mut search_start = 0;
     while let Some(offset) = template[search_start..].find("{{") {
         let open = search_start + offset;
-        match part_at(&template[open..], takes_any_name)? {
-            Some((part, length)) => {
-                parts.push(Part::Text(&template[text_start..open]));
-                parts.push(part);
-                text_start = open + length;
-                search_start = text_start;
-            }
-            None => search_start = open + 1,
-        }
+        let Some(part) = part_at(&template[open..], name_forms)? else {
+            search_start = open + 1;
+            continue;
+        };
+        parts.push(TemplatePart::Text(&template[text_start..open]));
+        text_start = open + part.source().len();
+        search_start = text_start;
+        parts.push(part);
     }
-    parts.push(Part::Text(&template[text_start..]));
+    parts.push(TemplatePart::Text(&template[text_start..]));
     Ok(parts)
 }
 
-/// What the braces at the start of `text` stand for, and how many bytes they span. `None` if they are plain text.
-fn part_at(text: &str, takes_any_name: bool) -> Result<Option<(Part<'_>, usize)>> {
-    let mut parser = Parser { rest: text[2..].trim_start_matches(' ') };
+/// Reads what the braces at the start of `text` stand for. Returns `None` if they are plain text.
+fn part_at(text: &str, name_forms: NameForms) -> Result<Option<TemplatePart<'_>>> {
+    let mut parser = ExpressionParser { rest: text[2..].trim_start_matches(' ') };
     let is_call = parser.rest.starts_with('$');
-    if let Some(expression) = parser.expression(0).filter(|_| parser.eat("}}")) {
+    if let Some(expression) = parser.expression(0)
+        && parser.eat("}}")
+    {
         let source = &text[..text.len() - parser.rest.len()];
-        return Ok(Some((Part::Expression { expression, source }, source.len())));
+        return Ok(Some(TemplatePart::Expression { expression, source }));
     }
     if is_call {
         return Err(unreadable_call(text));
     }
-    let Some(source) = braced(text) else { return Ok(None) };
-    let name = source[2..source.len() - 2].trim_matches(' ');
-    let part = if is_name_with_signs(name) {
-        Part::Expression { expression: Expression::Variable(name), source }
-    } else if !takes_any_name {
-        return Ok(None);
-    } else if !name.contains(['{', '}']) {
-        Part::PossibleName { name, source }
-    } else if name.replace("{{", "").replace("}}", "").chars().all(is_name_character) {
-        Part::ComposedName { name, source }
-    } else {
-        return Ok(None);
-    };
-    Ok(Some((part, source.len())))
+    Ok(unusual_name_at(text, name_forms))
 }
 
-/// The start of `text` up to the braces that close its first two.
-fn braced(text: &str) -> Option<&str> {
+/// Reads the braces at the start of `text`, which hold no expression, as a name.
+fn unusual_name_at(text: &str, name_forms: NameForms) -> Option<TemplatePart<'_>> {
+    let source = up_to_closing_braces(text)?;
+    let name = source[2..source.len() - 2].trim_matches(' ');
+    if is_name_with_signs(name) {
+        return Some(TemplatePart::Expression { expression: Expression::Variable(name), source });
+    }
+    if name_forms == NameForms::Usual {
+        return None;
+    }
+    if !name.contains(['{', '}']) {
+        return Some(TemplatePart::PossibleName { name, source });
+    }
+    let without_braces = name.replace("{{", "").replace("}}", "");
+    without_braces.chars().all(is_name_character).then_some(TemplatePart::ComposedName { name, source })
+}
+
+/// Returns the start of `text` up to and including the braces that close its first two.
+fn up_to_closing_braces(text: &str) -> Option<&str> {
     let mut depth = 0;
-    let mut at = 0;
-    while at < MAX_NAME_BYTES {
-        match text.as_bytes().get(at..at + 2)? {
+    let mut offset = 0;
+    while offset < MAX_NAME_BYTES {
+        match text.as_bytes().get(offset..offset + 2)? {
             b"{{" => depth += 1,
             b"}}" => depth -= 1,
             [b'\n' | b'{' | b'}', _] => return None,
             _ => {
-                at += 1;
+                offset += 1;
                 continue;
             }
         }
-        at += 2;
+        offset += 2;
         if depth == 0 {
-            return Some(&text[..at]);
+            return Some(&text[..offset]);
         }
     }
     None
 }
 
-/// Such as `api/version`, `boats[0]` or `owner@home`. A number is no name.
+/// Whether a text is a name such as `api/version`, `boats[0]` or `owner@home`. A number is no name.
 fn is_name_with_signs(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_name_character)
+    name.starts_with(|first: char| first.is_alphabetic() || first == '_') && name.chars().all(is_name_character)
 }
 
 fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || "_-.:/[]()@+#%&*~!?$".contains(character)
 }
 
-/// The variables that a template names itself, in order.
-pub fn variable_names(template: &str) -> Result<Vec<&str>> {
-    fn collect<'a>(expression: &Expression<'a>, names: &mut Vec<&'a str>) {
-        match expression {
-            Expression::Literal(_) => {}
-            Expression::Variable(name) => names.push(name),
-            Expression::Call(_, arguments) => arguments.iter().for_each(|argument| collect(argument, names)),
-        }
-    }
-    let mut names = Vec::new();
-    for part in parse(template)? {
-        if let Part::Expression { expression, .. } = part {
-            collect(&expression, &mut names);
-        }
-    }
-    Ok(names)
-}
-
-/// Whether one of the variables that `is_meant` picks is the argument of a call.
-pub fn calls_take(template: &str, is_meant: impl Fn(&str) -> bool) -> bool {
-    let takes = |part: &Part| match part {
-        Part::Expression { expression: Expression::Call(..), source } => {
-            variable_names(source).unwrap_or_default().into_iter().any(&is_meant)
-        }
-        _ => false,
-    };
-    parse(template).unwrap_or_default().iter().any(takes)
-}
-
-/// Whether a header or a part with this value is left out when that comes out empty.
-pub(super) fn is_optional(template: &str) -> bool {
-    let says_so =
-        |part: &Part| matches!(part, Part::Expression { expression: Expression::Call("optional" | "cookie", _), .. });
-    parse(template).unwrap_or_default().iter().any(says_so)
-}
-
-/// The name in a template that is only `{{name}}` or `{{$optional(name)}}`.
-pub(super) fn sole_variable(template: &str) -> Option<&str> {
-    let parts = parse(template).ok()?;
-    let [Part::Text(""), Part::Expression { expression, .. }, Part::Text("")] = parts.as_slice() else { return None };
-    match expression {
-        Expression::Variable(name) => Some(name),
-        Expression::Call("optional", arguments) => match arguments.as_slice() {
-            [Expression::Variable(name)] => Some(name),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// Whether a template calls `$env`.
-pub(crate) fn reads_process(template: &str) -> bool {
-    fn reads(expression: &Expression) -> bool {
-        matches!(expression, Expression::Call(name, arguments) if *name == "env" || arguments.iter().any(reads))
-    }
-    parse(template)
-        .unwrap_or_default()
-        .iter()
-        .any(|part| matches!(part, Part::Expression { expression, .. } if reads(expression)))
-}
-
-fn unreadable_call(from: &str) -> Error {
-    let call = from.split_inclusive("}}").next().unwrap_or(from);
+fn unreadable_call(text: &str) -> Error {
+    let call = text.split_inclusive("}}").next().unwrap_or(text);
     Error::new(Code::Unresolved, format!("`{}` cannot be read.", shorten(call, 80))).hint(format!(
         "Write a call as {{{{$name('text', 1, variable)}}}}, with at most {MAX_NESTING} calls inside one another."
     ))
 }
 
-struct Parser<'a> {
+/// A recursive descent parser for one expression. A method returns `None` if the text is not what it reads.
+struct ExpressionParser<'a> {
     rest: &'a str,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> ExpressionParser<'a> {
+    /// Reads an expression that lies inside `depth` calls.
     fn expression(&mut self, depth: usize) -> Option<Expression<'a>> {
+        let is_argument = depth > 0;
         if self.eat("$") {
             return self.call(depth);
         }
+        if self.eat("'") {
+            return self.quoted_text('\'');
+        }
         // Outside a call, `{{"a": 1}}` is more likely JSON than a quoted text.
-        if let Some(quote) = ["'", "\""].into_iter().take(depth + 1).find(|quote| self.eat(quote)) {
-            return self.quoted(quote);
+        if is_argument && self.eat("\"") {
+            return self.quoted_text('"');
         }
-        let word = self.take_while(|c| c.is_alphanumeric() || "_-.: ".contains(c)).trim();
-        let is_number = word.parse::<f64>().is_ok() && word.ends_with(|c: char| c.is_ascii_digit());
-        match word {
-            "" => None,
-            _ if is_number => (depth > 0).then(|| Expression::Literal(word.to_owned())),
-            name => Some(Expression::Variable(name)),
+        let word = self.take_while(|character| character.is_alphanumeric() || "_-.: ".contains(character)).trim();
+        if word.is_empty() {
+            return None;
         }
+        let is_number = word.parse::<f64>().is_ok() && word.ends_with(|last: char| last.is_ascii_digit());
+        if is_number {
+            return is_argument.then(|| Expression::Literal(word.to_owned()));
+        }
+        Some(Expression::Variable(word))
     }
 
+    /// Reads a call after its `$`.
     fn call(&mut self, depth: usize) -> Option<Expression<'a>> {
         // No function has these signs, but Postman lets a variable's name start with `$`.
-        let name = self.take_while(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-        let mut arguments = Vec::new();
+        let name = self.take_while(|character| character.is_ascii_alphanumeric() || "_-.".contains(character));
         if name.is_empty() || depth >= MAX_NESTING {
             return None;
         }
+        let mut arguments = Vec::new();
         if self.eat("(") && !self.eat(")") {
             loop {
                 arguments.push(self.expression(depth + 1)?);
                 if self.eat(")") {
                     break;
                 }
-                self.eat(",").then_some(())?;
+                if !self.eat(",") {
+                    return None;
+                }
             }
         }
         Some(Expression::Call(name, arguments))
     }
 
-    fn quoted(&mut self, quote: &str) -> Option<Expression<'a>> {
+    /// Reads a text after its opening quote. `\n` is a line feed, and any other character after `\` is itself.
+    fn quoted_text(&mut self, quote: char) -> Option<Expression<'a>> {
         let mut text = String::new();
         loop {
-            text.push_str(self.take_while(|c| c != '\\' && !quote.contains(c)));
+            text.push_str(self.take_while(|character| character != '\\' && character != quote));
             if let Some(rest) = self.rest.strip_prefix(quote) {
                 self.rest = rest;
                 return Some(Expression::Literal(text));
             }
-            let mut escaped = self.rest.strip_prefix('\\')?.chars();
-            text.push(escaped.next().map(|c| if c == 'n' { '\n' } else { c })?);
-            self.rest = escaped.as_str();
+            let mut after_backslash = self.rest.strip_prefix('\\')?.chars();
+            let escaped = after_backslash.next()?;
+            text.push(if escaped == 'n' { '\n' } else { escaped });
+            self.rest = after_backslash.as_str();
         }
     }
 
+    /// Moves past `token` and the spaces before it, and returns whether it was there.
     fn eat(&mut self, token: &str) -> bool {
-        let rest = self.rest.trim_start_matches(' ').strip_prefix(token);
-        rest.inspect(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.trim_start_matches(' ').strip_prefix(token) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len()));
+        let length = self.rest.find(|character| !belongs(character)).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
         taken
     }

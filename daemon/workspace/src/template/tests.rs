@@ -1,3 +1,5 @@
+//! Tests rendering as a whole: parsing, escaping, limits, and the account of secrets.
+
 use echolot_proto::{Code, Result};
 use percent_encoding::percent_decode_str;
 use proptest::prelude::*;

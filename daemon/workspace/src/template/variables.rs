@@ -1,6 +1,8 @@
+//! The variables that a template can name, and where the value of each came from.
+
 use std::collections::HashMap;
 
-/// What each name stands for. Levels are added from the outside in, so that the nearest wins.
+/// The binding of each name. Levels are added from the outside in, so that the nearest wins.
 #[derive(Clone, Default)]
 pub struct Variables {
     bindings: HashMap<String, Binding>,
@@ -9,20 +11,24 @@ pub struct Variables {
     pub takes_any_name: bool,
 }
 
+/// What a name stands for. Where a value came from decides how much it may do in a template.
 #[derive(Clone)]
 pub enum Binding {
-    /// Written in a workspace file. It may hold other variables, and may supply the structure of a URL or a body.
+    /// The value is written in a workspace file. It may hold other variables, and may supply the structure of a URL or
+    /// a body.
     Authored { template: String, secret: bool },
-    /// Given with one call. It may hold other variables.
+    /// The value is given with one call. It may hold other variables.
     Supplied { template: String, secret: bool },
-    /// Came from outside, and is never read as a template. What is `scripted` may be percent-encoded already.
+    /// The value came from outside, and is never read as a template. `issuer` is the origin that it was captured from.
+    /// One that is `scripted` may be percent-encoded already.
     Data { text: String, secret: bool, issuer: Option<String>, scripted: bool },
-    /// Has no value. `cause` is a sentence that says why, and `remedy` one that says how to give it a value.
+    /// The variable has no value. `cause` is a sentence that says why, and `remedy` one that says how to give it a
+    /// value.
     Unset { cause: String, remedy: String },
     /// A request's own variable that nothing has given a value. `example` is a template. The renderer notes each use,
     /// and whoever sends decides whether an example may go out.
     Required { example: Option<String> },
-    /// Will be captured before it is needed. It stays as `{{name}}`.
+    /// The value will be captured before it is needed. Until then it stays as `{{name}}`.
     Pending { secret: bool, issuer: Option<String> },
 }
 
@@ -37,12 +43,14 @@ impl Binding {
         }
     }
 
+    /// Makes the binding of a secret that nobody has given a value.
     pub fn unset_secret(name: &str, remedy: String) -> Self {
         Self::Unset { cause: format!("The secret `{name}` has no value."), remedy }
     }
 }
 
 impl Variables {
+    /// Binds a name, in place of any earlier binding.
     pub fn bind(&mut self, name: &str, binding: Binding) {
         self.bindings.insert(name.to_owned(), binding);
     }
@@ -52,7 +60,7 @@ impl Variables {
     }
 
     /// Leaves every secret as `{{name}}`, for showing a request.
-    pub fn veil_secrets(&mut self) {
+    pub fn hide_secrets(&mut self) {
         for binding in self.bindings.values_mut() {
             if let Binding::Authored { secret: true, .. }
             | Binding::Supplied { secret: true, .. }
@@ -63,9 +71,9 @@ impl Variables {
         }
     }
 
-    /// Gives every secret, set or not, a value that is none.
+    /// Gives every secret, set or not, the value `stand_in`, which is no secret.
     pub fn replace_secrets(&mut self, stand_in: &str) {
-        self.veil_secrets();
+        self.hide_secrets();
         for binding in self.bindings.values_mut() {
             if let Binding::Unset { .. } | Binding::Pending { secret: true, .. } = binding {
                 *binding = Binding::Supplied { template: stand_in.to_owned(), secret: false };

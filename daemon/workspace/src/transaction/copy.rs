@@ -5,11 +5,11 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-/// Where a copy from another disk grows until it is whole.
+/// A copy from another disk grows under this name until it is whole.
 const PARTIAL_COPY: &str = ".echolot-part";
 
-/// Files keep their times. On one disk they are linked, which takes no room.
-pub(super) fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
+/// Copies a file or a folder. Files keep their times, and on one disk they are hard links, which take no room.
+pub(crate) fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     let metadata = from.symlink_metadata()?;
     if metadata.is_symlink() {
         return symlink(fs::read_link(from)?, to);
@@ -35,7 +35,7 @@ pub(super) fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// A rename, which also reaches a folder that is mounted from another disk.
+/// Renames a file or a folder, also into a folder that is mounted from another disk.
 pub(super) fn transfer(from: &Path, to: &Path) -> io::Result<()> {
     match fs::rename(from, to) {
         Err(cause) if cause.kind() == io::ErrorKind::CrossesDevices => {
@@ -51,7 +51,7 @@ pub(super) fn transfer(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// What is not there counts as removed.
+/// Removes a file or a folder. What is not there counts as removed.
 pub(super) fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
