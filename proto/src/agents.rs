@@ -6,42 +6,48 @@ use serde::{Deserialize, Serialize};
 
 use crate::Code;
 use crate::approvals::Answer;
-use crate::policy::{Action, Policy, named};
+use crate::named::named;
+use crate::policy::{Action, Policy};
 use crate::wire::method;
 use crate::workspace::Location;
 
+/// Lists the agents that are connected to the daemon.
 #[derive(Serialize, Deserialize)]
 pub struct ListAgents {}
 method!(ListAgents, "agents.list" -> Vec<AgentStatus>);
 
+/// One connected agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AgentStatus {
-    /// It stays the same when the daemon restarts.
+    /// The connection's id, which stays the same when the daemon restarts.
     pub id: String,
     pub client: String,
     pub workspace: PathBuf,
     pub environment: Option<String>,
     pub policy: Policy,
-    /// The process id of its `mcp serve`.
+    /// The process id of the agent's `echolot mcp serve`.
     pub pid: u32,
     pub sends: usize,
     pub blocked: bool,
 }
 
-/// Refuses every call of an agent connection from now on, or ends that.
+/// Refuses every call of an agent connection from now on, or lifts that block.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct BlockAgent {
     pub id: String,
     pub blocked: bool,
 }
 method!(BlockAgent, "agents.block" -> AgentStatus);
 
-/// The latest calls, oldest first.
+/// Lists the latest tool calls of agents, oldest first.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ListCalls {
     /// An agent's id, or a client's name.
     pub agent: Option<String>,
-    /// `None` means every workspace.
+    /// The workspace whose calls are listed. `None` means every workspace.
     pub workspace: Location,
     pub limit: u32,
 }
@@ -49,14 +55,15 @@ method!(ListCalls, "agents.log" -> Vec<AgentCall>);
 
 /// One tool call, redacted. History stores it in this form, so a new field needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AgentCall {
-    /// When it began, in UTC.
+    /// When the call began, in UTC.
     pub time: String,
     pub agent: String,
     pub client: String,
     pub workspace: PathBuf,
     pub tool: String,
-    /// The effect that decided its verdict.
+    /// The effect that decided the call's verdict.
     pub summary: Option<String>,
     /// How many effects the gate judged.
     pub effects: usize,
@@ -65,14 +72,14 @@ pub struct AgentCall {
     pub approved_by: Option<String>,
     pub approval: Option<Answer>,
     pub error: Option<Code>,
-    /// `None` while it runs, and for good if its process was killed.
+    /// How long the call took. It is `None` while the call runs, and for good if its process was killed.
     pub time_ms: Option<u64>,
 }
 
 named! {
     /// What the gate made of a call. Of several effects, the one furthest down this list counts.
     Ruling {
-        /// It failed before there was anything to judge.
+        /// The call failed before there was anything to judge.
         Invalid = "invalid",
         Allowed = "allowed",
         Approved = "approved",

@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::policy::Action;
+#[expect(deprecated)]
+pub use crate::temporary::{ListStanding, RevokeStanding, Standing};
 use crate::wire::method;
 
-/// Every text in it is redacted, with control characters made visible.
+/// An agent's request for a person's approval. Every text in it is redacted, with control characters made visible.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Question {
     pub id: String,
     /// What the MCP client calls itself, which nothing verifies.
@@ -35,7 +38,9 @@ impl Question {
     }
 }
 
+/// A person's answer to a [`Question`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Answer {
     Once,
@@ -46,6 +51,7 @@ pub enum Answer {
     Deny,
 }
 
+/// Lists the questions that wait, oldest first.
 #[derive(Serialize, Deserialize)]
 pub struct ListApprovals {}
 method!(ListApprovals, "approvals.list" -> Vec<Question>);
@@ -55,35 +61,42 @@ method!(ListApprovals, "approvals.list" -> Vec<Question>);
 pub struct WatchApprovals {}
 method!(WatchApprovals, "approvals.watch" -> (), Vec<Question>);
 
+/// Answers a question that waits, and returns that question.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AnswerApproval {
     pub id: String,
     pub answer: Answer,
 }
 method!(AnswerApproval, "approvals.answer" -> Question);
 
-/// An [`Answer::Always`] that still holds.
+/// An approval that was given as [`Answer::Always`], and still holds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Standing {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct PersistentApproval {
     pub id: String,
     pub workspace: PathBuf,
-    /// The saved request.
+    /// The path of the saved request.
     pub path: String,
     pub environment: Option<String>,
-    /// Its URL without the query.
+    /// The request's URL without the query.
     pub address: String,
     pub approved_by: String,
-    /// In UTC.
+    /// When the approval was given, in UTC.
     pub time: String,
 }
 
+/// Lists the approvals for always.
 #[derive(Serialize, Deserialize)]
-pub struct ListStanding {}
-method!(ListStanding, "approvals.standing" -> Vec<Standing>);
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ListPersistentApprovals {}
+method!(ListPersistentApprovals, "approvals.standing" -> Vec<PersistentApproval>);
 
+/// Revokes approvals for always, and returns those that it revoked.
 #[derive(Serialize, Deserialize)]
-pub struct RevokeStanding {
-    /// `None` for all of them.
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct RevokePersistentApprovals {
+    /// The approval to revoke. `None` revokes all of them.
     pub id: Option<String>,
 }
-method!(RevokeStanding, "approvals.revoke" -> Vec<Standing>);
+method!(RevokePersistentApprovals, "approvals.revoke" -> Vec<PersistentApproval>);

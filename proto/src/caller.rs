@@ -1,5 +1,8 @@
+//! The process that a connection comes from.
+
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -19,10 +22,14 @@ impl Caller {
     /// Describes this process. Only a `main` calls it.
     #[expect(clippy::disallowed_methods, reason = "the one place that reads the process's environment")]
     pub fn of_this_process() -> Self {
-        use std::io::IsTerminal;
-        let environment = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .collect();
+        let mut environment = BTreeMap::new();
+        for (name, value) in std::env::vars_os() {
+            if let Ok(name) = name.into_string()
+                && let Ok(value) = value.into_string()
+            {
+                environment.insert(name, value);
+            }
+        }
         Self {
             pid: std::process::id(),
             directory: std::env::current_dir().unwrap_or_default(),
@@ -31,11 +38,12 @@ impl Caller {
         }
     }
 
-    /// An empty variable counts as unset, as CI systems pass a missing secret that way.
+    /// The value of a process variable. An empty one counts as unset, as CI systems pass a missing secret that way.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// Makes a path absolute, starting from the caller's directory.
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
         self.directory.join(path).components().collect()
     }

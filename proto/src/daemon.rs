@@ -11,21 +11,25 @@ use crate::mocks::RunningMock;
 use crate::wire::method;
 use crate::workspace::Location;
 
+/// Asks for the daemon's [`Status`].
 #[derive(Serialize, Deserialize)]
 pub struct GetStatus {}
 method!(GetStatus, "daemon.status" -> Status);
 
 /// Sends the status now, and whenever it or the history may have changed.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct WatchDaemon {}
 method!(WatchDaemon, "daemon.watch" -> (), Status);
 
-/// Answers with the process id, then lets the calls under way end, and the daemon after them.
+/// Stops the daemon. It answers with its process id, lets the calls under way end, and then exits.
 #[derive(Serialize, Deserialize)]
 pub struct Stop {}
 method!(Stop, "daemon.stop" -> u32);
 
+/// What the daemon holds at one moment.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "DaemonStatus"))]
 pub struct Status {
     pub pid: u32,
     pub version: String,
@@ -44,33 +48,37 @@ pub struct Status {
 
 /// A connection to another MCP server that the daemon holds between commands.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct HeldConnection {
     /// The workspace server's name, or else the origin of its URL.
     pub server: String,
     pub workspace: Option<PathBuf>,
     pub environment: Option<String>,
-    /// `None` while a call or a watch uses it.
+    /// How long the connection has been unused. It is `None` while a call or a watch uses it.
     pub idle_seconds: Option<u64>,
 }
 
+/// Opens a workspace in the daemon, and returns its folder.
 #[derive(Serialize, Deserialize)]
 pub struct OpenWorkspace {
     pub workspace: Location,
 }
 method!(OpenWorkspace, "workspace.open" -> PathBuf);
 
-/// Ends its watches, connections and mocks, and forgets the person's captures. Its folder may be gone.
+/// Ends a workspace's watches, connections and mocks, and forgets the person's captures. Its folder may be gone.
 #[derive(Serialize, Deserialize)]
 pub struct CloseWorkspace {
     pub workspace: Location,
 }
 method!(CloseWorkspace, "workspace.close" -> Closed);
 
+/// What closing a workspace did.
 #[derive(Serialize, Deserialize)]
 pub struct Closed {
     pub workspace: PathBuf,
     pub was_open: bool,
+    /// How many watches were ended.
     pub watches: usize,
-    /// The agents that are still connected to it. Their next call opens it again.
+    /// How many agents are still connected to the workspace. Their next call opens it again.
     pub agents: usize,
 }

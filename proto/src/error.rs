@@ -1,19 +1,83 @@
+//! The one error type that reaches a user.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
 /// A failure as a person, a script or an agent sees it: its kind, its cause and the next step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Failure"))]
 pub struct Error {
     pub code: Code,
     pub message: String,
+    /// The next step for whoever reads the message.
     #[serde(default)]
     pub hint: Option<String>,
 }
 
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: None }
+    }
+
+    /// An error for a wrong command line, or wrong arguments to a tool.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(Code::Usage, message)
+    }
+
+    /// An error for a failed call to the system. `doing` completes "Could not …".
+    pub fn io(doing: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::new(Code::Io, format!("Could not {doing}: {cause}"))
+    }
+
+    /// An error for a file that the command line names. `what` completes "Could not read …".
+    pub fn unreadable(what: impl fmt::Display, cause: &std::io::Error) -> Self {
+        let hint = match cause.kind() {
+            std::io::ErrorKind::NotFound => "Check the path. A relative one starts at the current folder.",
+            _ => "Name a text file that you may read.",
+        };
+        Self::io(format_args!("read {what}"), cause).hint(hint)
+    }
+
+    /// An error that only a bug in Echolot can cause.
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        Self::new(Code::Internal, format!("Echolot failed unexpectedly: {cause}"))
+            .hint("This is a bug in Echolot. Other calls are not affected.")
+    }
+
+    #[must_use]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// The exit status of a command that fails with this error.
+    pub fn exit_code(&self) -> u8 {
+        match self.code {
+            Code::Usage | Code::NoWorkspace | Code::UnknownEnvironment | Code::AgentsOff => 64,
+            _ => 1,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.hint {
+            Some(hint) if self.message.ends_with(['.', '?', ':']) => write!(f, "{} {hint}", self.message),
+            Some(hint) => write!(f, "{}. {hint}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A result that fails with an [`Error`], unless another type is named.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The kind of an [`Error`], which scripts and agents can match on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     /// A wrong command line, or wrong arguments to a tool.
@@ -28,9 +92,9 @@ pub enum Code {
     /// A template names a variable without a value, or cannot be computed.
     Unresolved,
     Unsupported,
-    /// The policy does not allow it.
+    /// The policy does not allow the action.
     Refused,
-    /// It goes ahead only once the person has confirmed it.
+    /// The action goes ahead only once the person has confirmed it.
     Unconfirmed,
     /// A workspace's MCP server waits for `echolot trust`.
     Unreviewed,
@@ -68,56 +132,3 @@ pub enum Code {
     #[serde(other)]
     Other,
 }
-
-impl Error {
-    pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: None }
-    }
-
-    pub fn usage(message: impl Into<String>) -> Self {
-        Self::new(Code::Usage, message)
-    }
-
-    /// `doing` completes "Could not …".
-    pub fn io(doing: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        Self::new(Code::Io, format!("Could not {doing}: {cause}"))
-    }
-
-    /// For a file that the command line names. `what` completes "Could not read …".
-    pub fn unreadable(what: impl fmt::Display, cause: &std::io::Error) -> Self {
-        Self::io(format_args!("read {what}"), cause).hint(match cause.kind() {
-            std::io::ErrorKind::NotFound => "Check the path. A relative one starts at the current folder.",
-            _ => "Name a text file that you may read.",
-        })
-    }
-
-    pub fn internal(cause: impl fmt::Display) -> Self {
-        Self::new(Code::Internal, format!("Echolot failed unexpectedly: {cause}"))
-            .hint("This is a bug in Echolot. Other calls are not affected.")
-    }
-
-    #[must_use]
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(hint.into());
-        self
-    }
-
-    pub fn exit_code(&self) -> u8 {
-        match self.code {
-            Code::Usage | Code::NoWorkspace | Code::UnknownEnvironment | Code::AgentsOff => 64,
-            _ => 1,
-        }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.hint {
-            Some(hint) if self.message.ends_with(['.', '?', ':']) => write!(f, "{} {hint}", self.message),
-            Some(hint) => write!(f, "{}. {hint}", self.message),
-            None => f.write_str(&self.message),
-        }
-    }
-}
-
-impl std::error::Error for Error {}

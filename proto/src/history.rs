@@ -10,22 +10,25 @@ use crate::workspace::Location;
 pub const MAX_EXCHANGES: u32 = 100_000;
 pub const MAX_HISTORY_BYTES: u64 = 1_000_000_000;
 
-/// Newest first.
+/// Lists a workspace's exchanges, newest first.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ListHistory {
     pub workspace: Location,
-    /// Looked for in the method, the URL, the saved request's path, what an MCP call named, and the sender.
+    /// A text to look for in the method, the URL, the saved request's path, what an MCP call named, and the sender.
     pub search: String,
     pub limit: u32,
 }
 method!(ListHistory, "history.list" -> Vec<PastExchange>);
 
+/// One row of the history: a request and its outcome, without headers or bodies.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct PastExchange {
     pub id: String,
-    /// In UTC.
+    /// When the request was sent, in UTC.
     pub time: String,
-    /// `person`, or `agent:` and the client's name.
+    /// Who sent the request: `person`, or `agent:` and the client's name.
     pub sender: String,
     pub environment: Option<String>,
     pub path: Option<String>,
@@ -34,7 +37,7 @@ pub struct PastExchange {
     /// The tool, resource or prompt of an MCP call.
     #[serde(default)]
     pub subject: Option<String>,
-    /// One of these three is set.
+    /// How an MCP call failed. One of `mcp_error`, `status` and `error` is set.
     #[serde(default)]
     pub mcp_error: Option<McpError>,
     pub status: Option<u16>,
@@ -44,7 +47,7 @@ pub struct PastExchange {
 }
 
 impl PastExchange {
-    /// Such as `200`, `tool error` or `failed`.
+    /// The outcome in a word or two, such as `200`, `tool error` or `failed`.
     pub fn outcome(&self) -> String {
         match (self.mcp_error, self.status) {
             (Some(kind), _) => format!("{kind} error"),
@@ -54,29 +57,34 @@ impl PastExchange {
     }
 }
 
+/// Reads one exchange with its headers and bodies.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct OpenExchange {
     pub workspace: Location,
     pub id: String,
-    /// With more of a long body than a page can show.
+    /// Asks for more of a long body than the web page can show.
     #[serde(default)]
     pub whole: bool,
 }
 method!(OpenExchange, "history.open" -> OpenedExchange);
 
+/// A past exchange with its headers and bodies.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct OpenedExchange {
     #[serde(flatten)]
     pub exchange: PastExchange,
     pub request_headers: Vec<Pair>,
     pub request_body: Option<String>,
     pub response_headers: Vec<Pair>,
-    /// `None` if it is binary.
+    /// The response's body. It is `None` if it is binary.
     pub body: Option<String>,
-    /// `body` is only its start.
+    /// Whether `body` is only the start of the response's body.
     pub is_cut: bool,
 }
 
+/// Compares two exchanges, which are named by their ids.
 #[derive(Serialize, Deserialize)]
 pub struct CompareExchanges {
     pub workspace: Location,
@@ -85,7 +93,7 @@ pub struct CompareExchanges {
 }
 method!(CompareExchanges, "history.compare" -> Difference);
 
-/// Unified diffs, each empty if the two agree. JSON is indented first.
+/// How two exchanges differ, as unified diffs that are empty where the two agree. JSON is indented first.
 #[derive(Serialize, Deserialize)]
 pub struct Difference {
     pub same: bool,
@@ -93,12 +101,14 @@ pub struct Difference {
     pub response: String,
 }
 
+/// Deletes a workspace's exchanges.
 #[derive(Serialize, Deserialize)]
 pub struct ClearHistory {
     pub workspace: Location,
 }
 method!(ClearHistory, "history.clear" -> Cleared);
 
+/// How many exchanges [`ClearHistory`] deleted.
 #[derive(Serialize, Deserialize)]
 pub struct Cleared {
     pub deleted: usize,

@@ -1,3 +1,5 @@
+//! The state directory, and the files in it that both the CLI and the daemon have to find.
+
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ const MAX_SOCKET_PATH: usize = 103;
 pub struct Home(PathBuf);
 
 impl Home {
+    /// The state directory that a caller's environment names.
     pub fn of(caller: &Caller) -> Result<Self> {
         if let Some(home) = caller.variable("ECHOLOT_HOME") {
             return Ok(Self(caller.resolve(home)));
@@ -34,24 +37,28 @@ impl Home {
         &self.0
     }
 
+    /// The path of the daemon's settings.
     pub fn config(&self) -> PathBuf {
         self.0.join("config.toml")
     }
 
+    /// The path of the file that a running daemon keeps locked.
     pub fn lock(&self) -> PathBuf {
         self.0.join("daemon.lock")
     }
 
+    /// The path of the daemon's log.
     pub fn log(&self) -> PathBuf {
         self.0.join("daemon.log")
     }
 
-    /// The log's earlier parts count from 1, the newest.
+    /// The path of an earlier part of the log. The parts count from 1, the newest.
     pub fn older_log(&self, number: usize) -> PathBuf {
         self.0.join(format!("daemon.log.{number}"))
     }
 
-    /// Lies in the state directory, or under `/tmp` when that path would be too long for a socket.
+    /// The path of the daemon's socket. It lies in the state directory, or under `/tmp` when that path would be too
+    /// long for a socket.
     pub fn socket(&self) -> PathBuf {
         let real = fs::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());
         let socket = real.join("daemon.sock");
@@ -59,10 +66,12 @@ impl Home {
             return socket;
         }
         let owner = fs::metadata(&real).map_or(0, |metadata| metadata.uid());
-        // Not TMPDIR, which differs between a login shell and a service.
-        PathBuf::from(format!("/tmp/echolot-{owner}/{:016x}.sock", fnv1a(real.as_os_str().as_bytes())))
+        let hash = fnv1a(real.as_os_str().as_bytes());
+        // TMPDIR is not used, since it differs between a login shell and a service.
+        PathBuf::from(format!("/tmp/echolot-{owner}/{hash:016x}.sock"))
     }
 
+    /// Makes the state directory, so that only its owner can enter it.
     pub fn create(&self) -> Result<()> {
         Self::create_private(&self.0).map_err(|cause| {
             Error::io(format_args!("use the state directory {}", self.0.display()), cause)
@@ -80,7 +89,15 @@ impl Home {
     }
 }
 
-/// Every version must find the same socket, and the standard library's hasher may change.
+/// The FNV-1a hash. Every version must find the same socket, and the standard library's hasher may change.
 fn fnv1a(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3))
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x0100_0000_01b3;
+
+    let mut hash = OFFSET_BASIS;
+    for &byte in bytes {
+        hash ^= u64::from(byte);
+        hash = hash.wrapping_mul(PRIME);
+    }
+    hash
 }

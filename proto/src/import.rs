@@ -5,31 +5,35 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::inspect::servers::{self, NewSecret};
+#[expect(deprecated)]
+pub use crate::temporary::Source;
 use crate::wire::method;
 use crate::workspace::Location;
 
 /// The most bytes that are imported at once, from a file, a URL or standard input.
 pub const MAX_IMPORT: u64 = 16_000_000;
 
-/// Makes the workspace if there is none.
+/// Imports a collection, a spec or a command into a workspace, and makes the workspace if there is none.
 #[derive(Serialize, Deserialize)]
 pub struct Import {
     pub workspace: Location,
-    pub source: Source,
+    pub source: ImportSource,
     /// Offers the new requests to agents as tools.
     #[serde(default)]
     pub agent_tools: bool,
 }
 method!(Import, "workspace.import" -> Imported);
 
+/// Where the text to import comes from.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Source {
+pub enum ImportSource {
     File(PathBuf),
     Url(String),
     Text(String),
 }
 
+/// What an import added to the workspace.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Imported {
@@ -46,14 +50,15 @@ pub struct Imported {
     pub requests: usize,
     pub scripts: usize,
     pub variables: usize,
-    /// Slugs.
+    /// The slugs of the new environments.
     pub environments: Vec<String>,
     pub secrets: Vec<ImportedSecret>,
     pub notes: Vec<Note>,
-    /// Set when the source was an MCP client's configuration.
+    /// The MCP servers that were imported, if the source was an MCP client's configuration.
     pub servers: Option<servers::Import>,
 }
 
+/// A secret variable that stands where the source had a credential.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ImportedSecret {
     #[serde(flatten)]
@@ -65,6 +70,6 @@ pub struct ImportedSecret {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Note {
     pub message: String,
-    /// Where it applies, by the source's own names. Empty for the whole.
+    /// Where the note applies, by the source's own names. The list is empty for a note on the whole source.
     pub places: Vec<String>,
 }

@@ -7,27 +7,29 @@ use serde::{Deserialize, Serialize};
 use crate::wire::method;
 use crate::workspace::Location;
 
+/// Lists a workspace's mocks.
 #[derive(Serialize, Deserialize)]
 pub struct ListMocks {
     pub workspace: Location,
 }
 method!(ListMocks, "mock.list" -> Vec<MockSummary>);
 
+/// A mock as its file describes it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct MockSummary {
     pub slug: String,
     pub name: String,
     pub port: u16,
     pub spec: Option<String>,
-    /// Each as `GET /users/{id}`.
+    /// The routes, each as in `GET /users/{id}`.
     pub routes: Vec<String>,
-    /// Where it answers now.
+    /// Where the mock answers, if it runs.
     pub url: Option<String>,
-    /// Why its file cannot be used.
+    /// Why the mock's file cannot be used.
     pub problem: Option<String>,
 }
 
-/// Goes on until the caller leaves, or someone stops the mock.
+/// Runs a mock until the caller leaves, or someone stops it.
 #[derive(Serialize, Deserialize)]
 pub struct ServeMock {
     pub workspace: Location,
@@ -37,6 +39,7 @@ pub struct ServeMock {
 }
 method!(ServeMock, "mock.serve" -> (), MockEvent);
 
+/// What a running mock reports to the caller that started it.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum MockEvent {
@@ -44,6 +47,7 @@ pub enum MockEvent {
     Answered(Answered),
 }
 
+/// A request that a mock has answered.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Answered {
     pub time: String,
@@ -54,21 +58,24 @@ pub struct Answered {
     pub note: String,
 }
 
-/// Answers with how many were stopped.
+/// Stops running mocks, and returns how many it stopped.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StopMock {
-    /// Its name or its URL.
+    /// The mock's name or its URL.
     pub name: String,
 }
 method!(StopMock, "mock.stop" -> usize);
 
+/// A mock that the host is serving.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RunningMock {
     /// A mock's slug, or a spec's file.
     pub name: String,
     pub url: String,
     pub workspace: Option<PathBuf>,
-    /// `person`, or `agent:` and the client's name.
+    /// Who started the mock: `person`, or `agent:` and the client's name.
     pub started_by: String,
     pub requests: u64,
 }

@@ -1,39 +1,11 @@
-//! The words of the policy. What they add up to is decided by the engine's gate.
+//! The vocabulary of the agents' policy. The host decides which verdict an action gets.
 
 use serde::{Deserialize, Serialize};
 
-/// Declares an enum together with the names that people and files use for its variants.
-macro_rules! named {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)+ }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub enum $name {
-            $($(#[$variant_doc])* #[serde(rename = $text)] $variant,)+
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-            pub const NAMES: &[&str] = &[$($text),+];
-
-            pub fn name(self) -> &'static str {
-                Self::NAMES[self as usize]
-            }
-
-            pub fn from_name(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.name() == name)
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str(self.name())
-            }
-        }
-    };
-}
-pub(crate) use named;
+use crate::named::named;
 
 named! {
+    /// How much an agent may do without a person's approval.
     Policy {
         Readonly = "readonly",
         Standard = "standard",
@@ -58,7 +30,7 @@ named! {
 }
 
 named! {
-    /// Ordered from loose to strict, so that the maximum is the strictest.
+    /// What a policy says about an action. The variants run from loose to strict, so that the maximum is the strictest.
     Verdict {
         Allow = "allow",
         Ask = "ask",

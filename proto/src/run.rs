@@ -9,13 +9,15 @@ use crate::send::{Exchange, Pair};
 use crate::wire::method;
 use crate::workspace::Location;
 
+/// Sends saved requests in order, with an event for each.
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     pub workspace: Location,
-    /// Folders or requests. With none, the whole workspace runs.
+    /// The folders or requests to run. With none, the whole workspace runs.
     pub paths: Vec<String>,
     pub environment: Option<String>,
     pub variables: Vec<Pair>,
+    /// Ends the run at the first failure.
     pub bail: bool,
     pub save_captures: bool,
     /// Runs MCP servers that nobody reviewed. Only a headless host accepts it.
@@ -24,7 +26,7 @@ pub struct Run {
     /// A CSV or JSON file with the variables of each iteration.
     #[serde(default)]
     pub data: Option<PathBuf>,
-    /// By default one, or one for each row of `data`.
+    /// How often the requests run. The default is once, or once for each row of `data`.
     #[serde(default)]
     pub iterations: Option<u32>,
     /// How many iterations run at once.
@@ -38,7 +40,8 @@ pub struct Run {
 }
 method!(Run, "run" -> RunSummary, RunStep);
 
-/// Shows what a run would send. It is a method of its own, since an older daemon would pass over a flag and send it all.
+/// Shows what a run would send. It is a method of its own, since an older daemon would pass over a flag and send
+/// it all.
 #[derive(Serialize, Deserialize)]
 pub struct DryRun(pub Run);
 method!(DryRun, "run.dry" -> RunSummary, RunStep);
@@ -49,7 +52,7 @@ pub struct RunStep {
     pub path: String,
     #[serde(default)]
     pub name: String,
-    /// From 1, in a run that has several.
+    /// The number of the iteration, counted from 1, in a run that has several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub iteration: Option<u32>,
     /// How many steps the whole run has.
@@ -77,49 +80,55 @@ pub struct PlannedRequest {
     pub warnings: Vec<String>,
 }
 
+/// How one request of a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Passed,
     Failed,
-    /// Not sent: the run ended early, a script skipped it, it is an imported change that nobody has edited or named, or
-    /// it is of a kind that Echolot cannot send.
+    /// The request was not sent: the run ended early, a script skipped it, it is an imported change that nobody has
+    /// edited or named, or it is of a kind that Echolot cannot send.
     Skipped,
-    /// A dry run found that it would be sent.
+    /// A dry run found that the request would be sent.
     Planned,
 }
 
+/// The totals of a run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunSummary {
     pub ok: bool,
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
-    /// Only in a dry run.
+    /// How many requests would be sent. Only a dry run sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub planned: Option<usize>,
     pub checks_passed: usize,
     pub checks_failed: usize,
-    /// Those of an agent on a value that is masked for it, and tests that a script skips.
+    /// How many checks were skipped: an agent's checks of a value that is masked for it, and tests that a script skips.
     pub checks_skipped: usize,
     pub time_ms: u64,
     pub warnings: Vec<String>,
 }
 
 impl RunSummary {
+    /// Adds a step and its checks to the totals.
     pub fn count(&mut self, step: &RunStep) {
-        *match step.outcome {
-            Outcome::Passed => &mut self.passed,
-            Outcome::Failed => &mut self.failed,
-            Outcome::Skipped => &mut self.skipped,
-            Outcome::Planned => self.planned.get_or_insert(0),
-        } += 1;
-        for check in step.response.iter().flat_map(|response| &response.checks) {
-            *match (check.skipped, check.passed) {
-                (true, _) => &mut self.checks_skipped,
-                (_, true) => &mut self.checks_passed,
-                _ => &mut self.checks_failed,
-            } += 1;
+        match step.outcome {
+            Outcome::Passed => self.passed += 1,
+            Outcome::Failed => self.failed += 1,
+            Outcome::Skipped => self.skipped += 1,
+            Outcome::Planned => *self.planned.get_or_insert(0) += 1,
+        }
+        let Some(response) = &step.response else { return };
+        for check in &response.checks {
+            if check.skipped {
+                self.checks_skipped += 1;
+            } else if check.passed {
+                self.checks_passed += 1;
+            } else {
+                self.checks_failed += 1;
+            }
         }
     }
 }

@@ -2,24 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::policy::named;
+use crate::named::named;
 use crate::wire::method;
 use crate::workspace::Location;
 
-/// A header or a variable.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pair {
-    pub name: String,
-    pub value: String,
-}
-
-impl Pair {
-    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { name: name.into(), value: value.into() }
-    }
-}
-
-/// A person's send. The response's body comes as events, exactly as it arrived.
+/// Sends one request for a person. The response's body comes as events, exactly as it arrived.
 #[derive(Serialize, Deserialize)]
 pub struct SendRequest {
     pub workspace: Location,
@@ -43,10 +30,11 @@ pub struct SendRequest {
 }
 method!(SendRequest, "send" -> (), SendEvent);
 
+/// A part of the response to a [`SendRequest`].
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SendEvent {
-    /// Comes first.
+    /// Everything but the body. This event comes first.
     Response(Box<Exchange>),
     /// The next part of the body, in Base64.
     Body(String),
@@ -55,7 +43,7 @@ pub enum SendEvent {
 /// An answered request, with its secrets masked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Exchange {
-    /// The history id. Missing only when history could not be written.
+    /// The exchange's id in the history. It is missing only when history could not be written.
     pub handle: Option<String>,
     pub method: String,
     /// Where the answer came from, after redirects.
@@ -66,18 +54,30 @@ pub struct Exchange {
     /// The body's bytes after decompression.
     pub size: u64,
     pub headers: Vec<Pair>,
-    /// Set when an MCP call was answered with an error. Its status is 200 all the same.
+    /// The kind of error that an MCP call was answered with. The call's status is 200 all the same.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mcp_error: Option<McpError>,
     pub checks: Vec<Check>,
     /// The names of the variables that captures and scripts set.
     pub captured: Vec<String>,
     pub warnings: Vec<String>,
-    /// What its scripts logged. Only a person gets it.
+    /// What the request's scripts logged. Only a person gets it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub console: Vec<ConsoleLine>,
 }
 
+impl Exchange {
+    /// Whether the exchange counts as a success. A status of 400 or more is a failure, and so is an MCP error. Where
+    /// there are checks and none of them expects that, the sender has added one that failed.
+    pub fn passed(&self) -> bool {
+        if self.checks.is_empty() {
+            return self.status < 400 && self.mcp_error.is_none();
+        }
+        self.checks.iter().all(|check| check.passed || check.skipped)
+    }
+}
+
+/// One line that a script logged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ConsoleLine {
     /// The method of `console`, such as `log` or `warn`.
@@ -86,22 +86,12 @@ pub struct ConsoleLine {
 }
 
 named! {
+    /// The two ways in which an MCP server can answer with an error.
     McpError {
         /// A result with `isError`.
         Tool = "tool",
         /// A JSON-RPC error.
         Protocol = "protocol",
-    }
-}
-
-impl Exchange {
-    /// A status of 400 or more is a failure, and so is an MCP error. Where there are checks and none of them expects
-    /// that, the sender has added one that failed.
-    pub fn passed(&self) -> bool {
-        if self.checks.is_empty() {
-            return self.status < 400 && self.mcp_error.is_none();
-        }
-        self.checks.iter().all(|check| check.passed || check.skipped)
     }
 }
 
@@ -111,25 +101,46 @@ pub struct Check {
     /// The assertion in words, such as `status equals 200`.
     pub name: String,
     pub passed: bool,
-    /// The value is masked for whoever sent the request, or the script skips the test.
+    /// Whether the check was skipped, because its value is masked for whoever sent the request, or by its script.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
     /// Why a script's test failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
-    /// These three are set unless the check passed.
+    /// The value that the assertion wanted. It is set unless the check passed, as are `actual` and `at`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actual: Option<String>,
-    /// `file:line` of the assertion.
+    /// Where the assertion is written, as `file:line`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<String>,
 }
 
 impl Check {
     pub fn failed(name: impl Into<String>, message: impl Into<String>) -> Self {
-        let (name, message) = (name.into(), Some(message.into()));
-        Self { name, passed: false, skipped: false, message, expected: None, actual: None, at: None }
+        Self {
+            name: name.into(),
+            passed: false,
+            skipped: false,
+            message: Some(message.into()),
+            expected: None,
+            actual: None,
+            at: None,
+        }
+    }
+}
+
+/// A name with its value, such as a header or a variable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Pair {
+    pub name: String,
+    pub value: String,
+}
+
+impl Pair {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into() }
     }
 }

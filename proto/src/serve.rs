@@ -14,6 +14,7 @@ use crate::workspace::Location;
 /// The longest MCP message that an agent may send.
 pub const MAX_MCP_MESSAGE: usize = 8 << 20;
 
+/// What an agent's connection is to serve, and what it takes over from earlier hosts.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ServeOptions {
     pub workspace: Location,
@@ -28,33 +29,34 @@ pub struct ServeOptions {
     pub verbose: bool,
     /// Where the shim listens, if it serves HTTP.
     pub listener: Option<SocketAddr>,
-    /// What earlier hosts gave the shim to keep. Empty on the first connection.
+    /// What earlier hosts gave the shim to keep. It is empty on the first connection.
     pub snapshot: Snapshot,
-    /// Calls that were open when the last host went. Each may have sent a request that the snapshot does not count.
+    /// How many calls were open when the last host went. Each may have sent a request that the snapshot does not count.
     pub lost_calls: usize,
 }
 
 impl ServeOptions {
     pub fn new(workspace: Location, environment: Option<String>, policy: Policy, toolsets: Vec<Toolset>) -> Self {
-        let (only_meta, trust_workspace_policy, verbose, listener, snapshot, lost_calls) = Default::default();
         Self {
             workspace,
             environment,
             policy,
             toolsets,
-            only_meta,
-            trust_workspace_policy,
-            verbose,
-            listener,
-            snapshot,
-            lost_calls,
+            only_meta: false,
+            trust_workspace_policy: false,
+            verbose: false,
+            listener: None,
+            snapshot: Snapshot::new(),
+            lost_calls: 0,
         }
     }
 }
 
-/// Only a host knows what its parts mean. It holds captured secrets, and is never written down.
+/// An agent's state, which the shim carries from one host to the next. Only a host knows what its parts mean. It holds
+/// captured secrets, and is never written down.
 pub type Snapshot = Map<String, Value>;
 
+/// What the host tells the shim about the workspace that it serves.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Serving {
     /// The workspace's name.
@@ -62,6 +64,7 @@ pub struct Serving {
     pub warnings: Vec<String>,
 }
 
+/// A line from the host that is meant for the shim, and that the agent never sees.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Notice {
@@ -74,21 +77,24 @@ pub enum Notice {
 }
 
 impl Notice {
-    /// No JSON-RPC message starts like this.
+    /// How a notice's line starts. No JSON-RPC message starts like this.
     const START: &str = r#"{"echolot":"#;
 
     pub fn into_line(self) -> String {
-        format!("{}{}}}\n", Self::START, serde_json::to_string(&self).unwrap_or_default())
+        let notice = serde_json::to_string(&self).unwrap_or_default();
+        format!("{}{notice}}}\n", Self::START)
     }
 
-    /// The inner `None` is a notice from a newer version.
+    /// Reads a line as a notice. The outer `None` means that it is no notice, and the inner `None` that it is one from
+    /// a newer version.
     pub fn parse(line: &[u8]) -> Option<Option<Self>> {
-        let notice = line.strip_prefix(Self::START.as_bytes())?.trim_ascii_end().strip_suffix(b"}")?;
+        let rest = line.strip_prefix(Self::START.as_bytes())?;
+        let notice = rest.trim_ascii_end().strip_suffix(b"}")?;
         Some(serde_json::from_slice(notice).ok())
     }
 }
 
-/// A request that has passed the shim's token check. Bodies are in Base64.
+/// An agent's HTTP request that has passed the shim's token check, or the end of its connection. Bodies are in Base64.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum HttpRequest {
@@ -96,6 +102,7 @@ pub enum HttpRequest {
     HangUp { id: u64 },
 }
 
+/// A part of the host's response to the [`HttpRequest`] with the same id. Bodies are in Base64.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum HttpResponse {

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::policy::{Policy, named};
+use crate::named::named;
+use crate::policy::Policy;
 use crate::wire::method;
 use crate::workspace::Location;
 
 named! {
+    /// An MCP client that Echolot can write a configuration entry for.
     McpClient {
         ClaudeCode = "claude-code",
         ClaudeDesktop = "claude-desktop",
@@ -20,15 +22,17 @@ named! {
     }
 }
 
+/// Asks for the entry that makes a client start Echolot. No file is changed.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SetUp {
     pub client: McpClient,
-    /// For an MCPB extension, `None` lets it ask for one.
+    /// The workspace to serve. For an MCPB extension, `None` lets the extension ask for one.
     pub workspace: Location,
     pub name: Option<String>,
     pub version: Option<String>,
     pub program: Option<PathBuf>,
-    /// The rest are passed on to `serve`.
+    /// This field and those below it are passed on to `echolot mcp serve`.
     pub environment: Option<String>,
     pub policy: Option<Policy>,
     pub toolsets: Option<String>,
@@ -40,10 +44,12 @@ pub struct SetUp {
 }
 method!(SetUp, "mcp.setup" -> Snippet);
 
+/// The text to put into a client's configuration.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Snippet {
     pub name: String,
     pub snippet: String,
-    /// Where it goes, and what else the server needs.
+    /// Where the snippet goes, and what else the server needs.
     pub advice: Vec<String>,
 }

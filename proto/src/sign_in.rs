@@ -6,7 +6,9 @@ use crate::inspect::LogEntry;
 use crate::wire::method;
 use crate::workspace::Location;
 
+/// What a person signs in to.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Account {
     /// One of the workspace's MCP servers.
@@ -15,12 +17,14 @@ pub enum Account {
     Request(String),
 }
 
+/// Signs a person in, with an event that says where they have to go.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SignIn {
     pub account: Account,
     pub workspace: Location,
     pub environment: Option<String>,
-    /// Also when a working sign-in exists.
+    /// Signs in anew, also when a working sign-in exists.
     pub force: bool,
     /// Hands the sign-in back instead of putting it in the keyring.
     pub print: bool,
@@ -30,19 +34,22 @@ pub struct SignIn {
 }
 method!(SignIn, "sign-in" -> SignedIn, SignInEvent);
 
+/// What the host reports while a sign-in is under way.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum SignInEvent {
     Log(LogEntry),
-    /// `id` is for [`PasteRedirect`].
+    /// The person has to act. `id` names this sign-in in a [`PasteRedirect`].
     Invitation {
         id: String,
         invitation: Invitation,
     },
 }
 
-/// Where the person has to go.
+/// Where the person has to go in order to sign in.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Invitation {
     pub url: String,
     pub scopes: Vec<String>,
@@ -50,7 +57,8 @@ pub struct Invitation {
     pub code: Option<String>,
 }
 
-/// For a browser that cannot reach this machine: the address that it was sent to at the end.
+/// Finishes a sign-in whose browser cannot reach this machine, with the address that the browser was sent to at the
+/// end.
 #[derive(Serialize, Deserialize)]
 pub struct PasteRedirect {
     pub id: String,
@@ -58,24 +66,28 @@ pub struct PasteRedirect {
 }
 method!(PasteRedirect, "sign-in.paste" -> ());
 
+/// A sign-in that succeeded.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct SignedIn {
     pub name: String,
     pub issuer: String,
     pub scopes: Vec<String>,
-    /// A working sign-in was there, and no new one was made.
+    /// Whether a working sign-in was there, so that no new one was made.
     pub already: bool,
     pub kept_in: KeptIn,
     pub printed: Option<Printed>,
     pub warnings: Vec<String>,
 }
 
+/// Where a sign-in is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum KeptIn {
     Keyring,
-    /// In its memory, until it stops.
+    /// The daemon keeps it in its memory, until it stops.
     Daemon,
     /// Only the printed line holds it.
     Variable,
@@ -83,23 +95,29 @@ pub enum KeptIn {
 
 /// A sign-in as a process variable.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Printed {
     pub variable: String,
     pub value: String,
 }
 
+/// Forgets an account's sign-ins.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SignOut {
     pub account: Account,
     pub workspace: Location,
-    /// With none, the sign-ins of every environment are forgotten.
+    /// The environment whose sign-in is forgotten. With none, those of every environment are.
     pub environment: Option<String>,
 }
 method!(SignOut, "sign-out" -> SignedOut);
 
+/// What signing out did.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SignedOut {
     pub name: String,
+    /// How many sign-ins were forgotten.
     pub forgotten: usize,
     /// The caller's process variables that still hold a sign-in.
     pub variables: Vec<String>,

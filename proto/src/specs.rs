@@ -9,6 +9,7 @@ use crate::wire::method;
 use crate::workspace::{Location, Severity};
 use crate::{Code, Error};
 
+/// Checks an OpenAPI document for problems.
 #[derive(Serialize, Deserialize)]
 pub struct LintSpec {
     /// A file or a URL.
@@ -16,11 +17,12 @@ pub struct LintSpec {
 }
 method!(LintSpec, "spec.lint" -> Lint);
 
+/// What [`LintSpec`] found.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Lint {
-    /// There is no error.
+    /// Whether no finding is an error.
     pub ok: bool,
-    /// Such as `OpenAPI 3.1`. `None` if it could not be loaded.
+    /// The document's format, such as `OpenAPI 3.1`. It is `None` if the document could not be loaded.
     pub version: Option<String>,
     pub operations: usize,
     pub findings: Vec<Finding>,
@@ -54,33 +56,36 @@ pub struct SyncSpec {
 }
 method!(SyncSpec, "spec.sync" -> Comparison);
 
+/// How a linked folder differs from its spec.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
     pub folder: String,
     pub spec: String,
-    /// There was nothing to change.
+    /// Whether there was nothing to change.
     pub in_step: bool,
     pub applied: bool,
     pub differences: Vec<Difference>,
-    /// Those that the workspace gains.
+    /// The variables that the workspace gains.
     pub variables: Vec<String>,
     /// Where the requests that were removed are.
     pub trash: Option<PathBuf>,
     pub notes: Vec<Note>,
 }
 
+/// One file that a sync changes, or leaves as it is although the spec has changed.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Difference {
     pub verdict: Verdict,
-    /// Of a request, of the folder, or of the spec's copy.
+    /// The path of a request, of the folder, or of the spec's copy.
     pub path: String,
-    /// Such as `POST /pets`. Empty for what is no request.
+    /// The operation, such as `POST /pets`. It is empty for what is no request.
     pub operation: String,
-    /// Such as `url` or `header Accept`.
+    /// The parts that differ, such as `url` or `header Accept`.
     pub parts: Vec<String>,
 }
 
+/// What a sync does about a [`Difference`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
@@ -88,8 +93,8 @@ pub enum Verdict {
     Updated,
     /// The spec and a person both changed these parts. They stay as the person left them.
     Kept,
-    /// Its operation is gone, and nobody had edited it.
+    /// The request's operation is gone, and nobody had edited the request.
     Removed,
-    /// Its operation is gone, and it stays because a person edited it.
+    /// The request's operation is gone, and the request stays because a person edited it.
     Orphaned,
 }

@@ -12,6 +12,7 @@ pub fn visible_line(text: &str) -> String {
     spell_out(text, |_| false)
 }
 
+/// Replaces each control or invisible character by its escape, except those that `keep` accepts.
 fn spell_out(text: &str, keep: impl Fn(char) -> bool) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
@@ -24,7 +25,7 @@ fn spell_out(text: &str, keep: impl Fn(char) -> bool) -> String {
     shown
 }
 
-/// Characters that take no space or change the direction of text. The joiners U+200C and U+200D are left out:
+/// Whether a character takes no space or changes the direction of text. The joiners U+200C and U+200D do not count:
 /// emoji and several scripts need them.
 pub fn is_invisible(c: char) -> bool {
     matches!(c,
@@ -32,24 +33,29 @@ pub fn is_invisible(c: char) -> bool {
         | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
 }
 
-/// At most `limit` characters, the last being `…` when some were left out.
+/// Cuts a text to at most `limit` characters, the last being `…` when some were left out.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
-    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+    let mut start: String = text.chars().take(limit.saturating_sub(1)).collect();
+    start.push('…');
+    start
 }
 
-/// A word as a shell needs it.
+/// Quotes a word, if a shell would need that.
 pub fn shell_word(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-,=:+@".contains(c));
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
-/// `1 request`, `2 requests`.
+/// A number with its noun, such as `1 request` or `2 requests`.
 pub fn count(number: usize, noun: &str) -> String {
-    let plural = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{number} {noun}{}", if number == 1 { "" } else { plural })
+    if number == 1 {
+        return format!("1 {noun}");
+    }
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{number} {noun}{ending}")
 }
 
 /// A size in decimal units, such as `512 B` or `1.5 MB`.

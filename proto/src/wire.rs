@@ -9,8 +9,14 @@ use crate::{Code, Error, Result};
 /// The longest line on a control connection.
 pub const MAX_FRAME: usize = 128 << 20;
 
+/// JSON-RPC's error code for wrong parameters. Echolot's own [`Code`] travels in the error's `data`.
+const INVALID_PARAMS: i32 = -32602;
+/// JSON-RPC's error code for every other failure.
+const SERVER_ERROR: i32 = -32000;
+
 /// A call to the host. The implementing type is its parameters.
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
+    /// The method's name on the wire.
     const NAME: &'static str;
     type Output: Serialize + DeserializeOwned + Send;
     /// What the host sends while the call runs; `()` for nothing.
@@ -32,6 +38,7 @@ macro_rules! method {
 }
 pub(crate) use method;
 
+/// One line of a control connection.
 #[derive(Debug, PartialEq)]
 pub enum Frame {
     Call {
@@ -43,40 +50,26 @@ pub enum Frame {
         id: u64,
         event: Value,
     },
-    /// Has no id when it answers a line that could not be read.
+    /// The end of a call. It has no id when it answers a line that could not be read.
     Answer {
         id: Option<u64>,
         outcome: Result<Value>,
     },
 }
 
-#[derive(Deserialize)]
-struct RawFrame {
-    id: Option<u64>,
-    method: Option<String>,
-    #[serde(default)]
-    params: Value,
-    #[serde(default)]
-    result: Value,
-    error: Option<RawError>,
-}
-
-#[derive(Deserialize)]
-struct RawError {
-    data: Error,
-}
-
 impl Frame {
     pub fn parse(line: &[u8]) -> Result<Self> {
-        let unreadable = |cause: &dyn std::fmt::Display| Error::usage(format!("Unreadable message: {cause}."));
-        let mut raw: RawFrame = serde_json::from_slice(line).map_err(|cause| unreadable(&cause))?;
+        let mut raw: RawFrame = serde_json::from_slice(line).map_err(unreadable)?;
         match (raw.method, raw.id) {
             (Some(method), Some(id)) => Ok(Self::Call { id, method, params: raw.params }),
             (Some(_), None) => match raw.params["id"].as_u64() {
                 Some(id) => Ok(Self::Event { id, event: raw.params["event"].take() }),
-                None => Err(unreadable(&"a call needs a numeric id")),
+                None => Err(unreadable("a call needs a numeric id")),
             },
-            (None, id) => Ok(Self::Answer { id, outcome: raw.error.map_or(Ok(raw.result), |error| Err(error.data)) }),
+            (None, id) => match raw.error {
+                Some(error) => Ok(Self::Answer { id, outcome: Err(error.data) }),
+                None => Ok(Self::Answer { id, outcome: Ok(raw.result) }),
+            },
         }
     }
 
@@ -88,18 +81,40 @@ impl Frame {
             }
             Self::Event { id, event } => return event_line(id, &event).unwrap_or_default(),
             Self::Answer { id, outcome: Ok(result) } => {
-                // `json!` would copy it.
+                // The result is moved in afterwards, since `json!` would copy it.
                 let mut message = json!({"jsonrpc": "2.0", "id": id});
                 message["result"] = result;
                 message
             }
             Self::Answer { id, outcome: Err(error) } => {
-                let code = if error.code == Code::Usage { -32602 } else { -32000 };
+                let code = if error.code == Code::Usage { INVALID_PARAMS } else { SERVER_ERROR };
                 json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": error.message, "data": error}})
             }
         };
         serde_json::to_string(&message).unwrap_or_default() + "\n"
     }
+}
+
+/// The members that any kind of frame may have.
+#[derive(Deserialize)]
+struct RawFrame {
+    id: Option<u64>,
+    method: Option<String>,
+    #[serde(default)]
+    params: Value,
+    #[serde(default)]
+    result: Value,
+    error: Option<RawError>,
+}
+
+/// A JSON-RPC error, whose `data` is Echolot's own.
+#[derive(Deserialize)]
+struct RawError {
+    data: Error,
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::usage(format!("Unreadable message: {cause}."))
 }
 
 /// The line of a [`Frame::Event`]. A call may have thousands, so they are written without a [`Value`] in between.
@@ -108,15 +123,17 @@ pub fn event_line(id: u64, event: &impl Serialize) -> Result<String> {
     Ok(format!(r#"{{"jsonrpc":"2.0","method":"event","params":{{"id":{id},"event":{event}}}}}"#) + "\n")
 }
 
+/// Turns a call's parameters or its output into JSON.
 pub fn encode(value: impl Serialize) -> Result<Value> {
     serde_json::to_value(value).map_err(not_json)
 }
 
-/// Such as a path that is not UTF-8.
+/// The error for a value that JSON cannot hold, such as a path that is not UTF-8.
 fn not_json(cause: serde_json::Error) -> Error {
     Error::usage(format!("This cannot be sent as JSON: {cause}."))
 }
 
+/// Reads a call's parameters, output or event. A failure means that the two sides are of different versions.
 pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
     typed(&value).map_err(|cause| {
         Error::new(Code::Unsupported, format!("The CLI and the daemon do not understand each other: {cause}."))
@@ -124,9 +141,13 @@ pub fn decode<T: DeserializeOwned>(value: Value) -> Result<T> {
     })
 }
 
-/// Straight from a `Value`, serde takes no whole number of 65 to 128 bits inside a tagged or flattened type.
+/// Reads a type from a `Value`. It tries again by way of text, since straight from a `Value` serde takes no whole
+/// number of 65 to 128 bits inside a tagged or flattened type.
 pub fn typed<T: DeserializeOwned>(value: &Value) -> serde_json::Result<T> {
-    T::deserialize(value).or_else(|cause| serde_json::from_str(&value.to_string()).map_err(|_| cause))
+    match T::deserialize(value) {
+        Ok(typed) => Ok(typed),
+        Err(first_failure) => serde_json::from_str(&value.to_string()).map_err(|_| first_failure),
+    }
 }
 
 #[cfg(test)]

@@ -15,22 +15,26 @@ pub type Location = Option<PathBuf>;
 #[derive(Serialize, Deserialize)]
 pub struct Init {
     pub folder: Location,
-    /// Paths and contents to start from. With none, the workspace is empty.
+    /// The paths and contents of the files to start from. With none, the workspace is empty.
     pub files: Vec<(String, String)>,
     /// The name to use when there is no `folder` to take it from.
     pub default_name: Option<String>,
 }
 method!(Init, "workspace.init" -> Description);
 
+/// Asks for a workspace's [`Description`].
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Describe {
     pub workspace: Location,
-    /// Checked to exist.
+    /// An environment that has to exist, or the call fails.
     pub environment: Option<String>,
 }
 method!(Describe, "workspace.describe" -> Description);
 
+/// A workspace's names, folder and environments.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Description {
     pub name: String,
     pub slug: String,
@@ -40,7 +44,9 @@ pub struct Description {
     pub environments: Vec<EnvironmentSummary>,
 }
 
+/// One environment of a workspace, without its variables.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct EnvironmentSummary {
     pub slug: String,
     pub name: String,
@@ -49,17 +55,20 @@ pub struct EnvironmentSummary {
 
 /// Sends an event now, and whenever the workspace's own file, an environment or a server has changed on disk.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct WatchFiles {
     pub workspace: Location,
 }
 method!(WatchFiles, "workspace.watch" -> ());
 
+/// Checks every file of a workspace.
 #[derive(Serialize, Deserialize)]
 pub struct Validate {
     pub workspace: Location,
 }
 method!(Validate, "workspace.validate" -> Validation);
 
+/// What [`Validate`] read and found.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Validation {
     pub ok: bool,
@@ -70,22 +79,23 @@ pub struct Validation {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// The scripts that no person has reviewed as they are now.
+/// Lists the scripts that no person has reviewed as they are now.
 #[derive(Serialize, Deserialize)]
 pub struct ListScripts {
     pub workspace: Location,
 }
 method!(ListScripts, "scripts.list" -> Vec<UnreviewedScript>);
 
+/// A script that waits for a review.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct UnreviewedScript {
     pub file: String,
-    /// Whole, since anything that is masked could hide code.
+    /// The script's whole text. Nothing in it is masked, since a mask could hide code.
     pub source: String,
     pub digest: String,
 }
 
-/// Fails when the script no longer has the digest that was shown.
+/// Records that a person has reviewed a script. It fails when the script no longer has the digest that was shown.
 #[derive(Serialize, Deserialize)]
 pub struct TrustScript {
     pub workspace: Location,
@@ -96,28 +106,23 @@ method!(TrustScript, "scripts.trust" -> ());
 
 /// One problem in one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// Relative to the workspace.
+    /// The file's path, relative to the workspace.
     pub file: String,
     pub line: Option<usize>,
     pub message: String,
     pub remedy: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Severity {
-    /// The file cannot be used.
-    Error,
-    /// The file works, but probably not as meant.
-    Warning,
-}
-
 impl Diagnostic {
-    /// `file:line`, as editors and terminals link it.
+    /// The problem's place as `file:line`, which editors and terminals make a link of.
     pub fn position(&self) -> String {
-        self.line.map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
+        match self.line {
+            Some(line) => format!("{}:{line}", self.file),
+            None => self.file.clone(),
+        }
     }
 }
 
@@ -132,4 +137,15 @@ impl From<&Diagnostic> for Error {
         Self::new(Code::InvalidFile, format!("{}: {}", diagnostic.position(), diagnostic.message))
             .hint(&diagnostic.remedy)
     }
+}
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    /// The file cannot be used.
+    Error,
+    /// The file works, but probably not as meant.
+    Warning,
 }

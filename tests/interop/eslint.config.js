@@ -5,5 +5,5 @@ export default [
   { ignores: ["**/.gitea", "**/.node", "**/.venv"] },
   js.configs.recommended,
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
-  { files: ["daemon/host/page/**"], languageOptions: { globals: globals.browser } },
+  { files: ["daemon/web/page/**"], languageOptions: { globals: globals.browser } },
 ];

@@ -10,53 +10,68 @@ use echolot_proto::{Caller, Code, Error, Result};
 use futures_util::Stream;
 use tokio::sync::mpsc;
 
-use crate::Host;
 use crate::config::ConfigFile;
+use crate::host::Host;
 
 /// How soon a connected agent notices that agents were turned off.
-const CONFIG_INTERVAL: Duration = Duration::from_secs(2);
+const CONFIG_POLL_INTERVAL: Duration = Duration::from_secs(2);
 
+/// Makes the MCP server for an agent that connects. If the daemon's settings keep agents out, or have a mistake, the
+/// agent is declined, and its shim goes headless.
 pub(crate) fn admit(host: &Host, caller: Arc<Caller>, options: ServeOptions) -> Result<(Server, Serving)> {
-    let obstacle = host.config.as_ref().and_then(|config| config.mistake().or_else(|| turned_off(config)));
-    if let Some(obstacle) = obstacle {
-        return Err(Error { code: Code::Declined, ..obstacle });
+    if let Some(config) = &host.config {
+        if let Some(mistake) = config.mistake() {
+            return Err(Error { code: Code::Declined, ..mistake });
+        }
+        ensure_agents_enabled(config)?;
     }
     let (agent, serving) = Agent::connect(&host.engine, caller, options)?;
     Ok((Server::new(agent), serving))
 }
 
+/// Serves an agent until its connection ends, or the daemon has handed it back.
 pub(crate) async fn serve(
     host: &Host,
     server: Server,
     incoming: impl Stream<Item = Line>,
     outgoing: mpsc::Sender<String>,
 ) {
-    // The shim closes the connection once its open calls have their answers.
-    let leaving = async {
-        let Some(config) = &host.config else { return std::future::pending().await };
-        let reason = host.stopping.run_until_cancelled(until_turned_off(config)).await;
-        let reason = reason.map_or("The daemon is stopping.".to_owned(), |error| error.message);
-        server.hand_over(reason, &outgoing).await;
-        tokio::time::sleep(config.current().drain()).await;
-    };
     tokio::select! {
         () = server.serve(incoming, outgoing.clone()) => {}
-        () = leaving => {}
+        () = hand_back_when_due(host, &server, &outgoing) => {}
         () = host.stop.cancelled() => {}
     }
     server.close().await;
 }
 
-fn turned_off(config: &ConfigFile) -> Option<Error> {
-    let message = || format!("{} turns agents off in the daemon.", config.path.display());
-    (!config.current().agents.enabled).then(|| Error::new(Code::Declined, message()))
+/// Tells the shim to find another host once the daemon stops or turns agents off.
+///
+/// The shim closes the connection when its open calls have their answers. This returns if that takes too long.
+async fn hand_back_when_due(host: &Host, server: &Server, outgoing: &mpsc::Sender<String>) {
+    let Some(config) = &host.config else {
+        // A headless host keeps its agent to the end.
+        return std::future::pending().await;
+    };
+    let reason = match host.stopping.run_until_cancelled(wait_until_agents_disabled(config)).await {
+        Some(refusal) => refusal.message,
+        None => "The daemon is stopping.".to_owned(),
+    };
+    server.hand_over(reason, outgoing).await;
+    tokio::time::sleep(config.current().drain_timeout()).await;
 }
 
-async fn until_turned_off(config: &ConfigFile) -> Error {
+async fn wait_until_agents_disabled(config: &ConfigFile) -> Error {
     loop {
-        tokio::time::sleep(CONFIG_INTERVAL).await;
-        if let Some(reason) = turned_off(config) {
-            return reason;
+        tokio::time::sleep(CONFIG_POLL_INTERVAL).await;
+        if let Err(refusal) = ensure_agents_enabled(config) {
+            return refusal;
         }
     }
+}
+
+fn ensure_agents_enabled(config: &ConfigFile) -> Result<()> {
+    if config.current().agents.enabled {
+        return Ok(());
+    }
+    Err(Error::new(Code::Declined, format!("{} turns agents off in the daemon.", config.path.display())))
 }

@@ -1,26 +1,155 @@
 //! `config.toml` in the state directory. Each use looks whether it has changed, so an idle daemon does nothing.
 
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use echolot_engine::{Tuning, lock};
-use echolot_proto::{Code, Error, Home, Result};
+use echolot_engine::Tuning;
+use echolot_proto::{Code, Error, Home, Result, lock};
 use serde::Deserialize;
 
 const FORMAT_VERSION: u32 = 1;
-/// Clients give up on a call near 60 s, and service managers kill a daemon that takes 90 s to stop.
-const LONGEST_WAIT: u16 = 60;
+/// The longest wait that may be set. Clients give up on a call near 60 s, and service managers kill a daemon that takes
+/// 90 s to stop.
+const MAX_WAIT_SECONDS: u16 = 60;
 
+/// The daemon's settings file, which is read again whenever it has changed.
+pub(crate) struct ConfigFile {
+    pub path: PathBuf,
+    loaded: Mutex<LoadedConfig>,
+}
+
+impl ConfigFile {
+    pub fn of(home: &Home) -> Self {
+        Self { path: home.config(), loaded: Mutex::default() }
+    }
+
+    /// The settings that hold now. While the file has a mistake, those are the settings from before it.
+    pub fn current(&self) -> DaemonConfig {
+        self.refresh().last_good
+    }
+
+    /// What is wrong with the file as it is now.
+    pub fn mistake(&self) -> Option<Error> {
+        self.refresh().mistake.clone()
+    }
+
+    fn refresh(&self) -> MutexGuard<'_, LoadedConfig> {
+        let mut loaded = lock(&self.loaded);
+        let stamp = ConfigStamp::of(&self.path);
+        if stamp == loaded.stamp {
+            return loaded;
+        }
+        match self.load() {
+            Ok(config) => {
+                tracing::info!("Read {}", self.path.display());
+                loaded.last_good = config;
+                loaded.mistake = None;
+            }
+            Err(mistake) => {
+                tracing::warn!("{mistake}");
+                loaded.mistake = Some(mistake);
+            }
+        }
+        loaded.stamp = stamp;
+        loaded
+    }
+
+    fn load(&self) -> Result<DaemonConfig> {
+        let text = match echolot_engine::read_named(&self.path) {
+            Ok(text) => text,
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(DaemonConfig::default()),
+            Err(cause) => return Err(Error::io(format_args!("read {}", self.path.display()), cause)),
+        };
+        let config: DaemonConfig = toml::from_str(&text).map_err(|cause| {
+            let line = line_of(&cause, &text);
+            self.invalid(Some(line), &in_plain_words(cause.message()))
+        })?;
+        if config.format_version > FORMAT_VERSION {
+            return Err(self.invalid(None, "it was written by a newer version of Echolot"));
+        }
+        self.check_wait("wait-seconds", config.approvals.wait_seconds)?;
+        self.check_wait("drain-seconds", config.daemon.drain_seconds)?;
+        Ok(config)
+    }
+
+    fn check_wait(&self, key: &str, seconds: u16) -> Result<()> {
+        if seconds > MAX_WAIT_SECONDS {
+            return Err(self.invalid(None, &format!("`{key}` may be at most {MAX_WAIT_SECONDS}")));
+        }
+        Ok(())
+    }
+
+    fn invalid(&self, line: Option<usize>, cause: &str) -> Error {
+        let file = self.path.display();
+        let message = match line {
+            Some(line) => format!("{file}:{line}: {cause}."),
+            None => format!("{file}: {cause}."),
+        };
+        Error::new(Code::InvalidFile, message)
+            .hint("Correct the file, or remove it. Until then, agents that connect go headless.")
+    }
+}
+
+/// What the last reading of the file gave.
+#[derive(Default)]
+struct LoadedConfig {
+    /// The stamp of the file as it was read. It is `None` if there was no file.
+    stamp: Option<ConfigStamp>,
+    last_good: DaemonConfig,
+    mistake: Option<Error>,
+}
+
+/// What the file system says about the file, which differs after any change to it.
+#[derive(PartialEq)]
+struct ConfigStamp {
+    inode: u64,
+    size: u64,
+    changed_seconds: i64,
+    changed_nanoseconds: i64,
+}
+
+impl ConfigStamp {
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        Some(Self {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            changed_seconds: metadata.ctime(),
+            changed_nanoseconds: metadata.ctime_nsec(),
+        })
+    }
+}
+
+/// The settings in the file. `docs/daemon.md` explains each key.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Config {
-    echolot: u32,
-    pub agents: Agents,
-    pub approvals: Approvals,
-    connections: Connections,
-    daemon: Daemon,
+pub(crate) struct DaemonConfig {
+    #[serde(rename = "echolot")]
+    format_version: u32,
+    pub agents: AgentsTable,
+    pub approvals: ApprovalsTable,
+    connections: ConnectionsTable,
+    daemon: DaemonTable,
+}
+
+impl DaemonConfig {
+    /// The settings that concern the engine.
+    pub fn tuning(&self) -> Tuning {
+        Tuning {
+            wait: Duration::from_secs(self.approvals.wait_seconds.into()),
+            expiry: Duration::from_secs(self.approvals.expire_seconds.into()),
+            max_waiting: self.approvals.max_waiting.into(),
+            idle: Duration::from_secs(self.connections.idle_seconds.into()),
+        }
+    }
+
+    /// How long calls under way get to end when their host leaves.
+    pub fn drain_timeout(&self) -> Duration {
+        Duration::from_secs(self.daemon.drain_seconds.into())
+    }
 }
 
 /// Declares a table of the file, with the default of each key.
@@ -40,97 +169,23 @@ macro_rules! table {
     };
 }
 
-table!(Agents { enabled: bool = true });
-table!(Approvals { wait_seconds: u16 = 45, expire_seconds: u32 = 300, max_waiting: u16 = 25, notify: bool = true });
-table!(Connections { idle_seconds: u32 = 600 });
-table!(Daemon { drain_seconds: u16 = 15 });
+table!(AgentsTable { enabled: bool = true });
+table!(ApprovalsTable {
+    wait_seconds: u16 = 45,
+    expire_seconds: u32 = 300,
+    max_waiting: u16 = 25,
+    notify: bool = true
+});
+table!(ConnectionsTable { idle_seconds: u32 = 600 });
+table!(DaemonTable { drain_seconds: u16 = 15 });
 
-impl Config {
-    pub fn tuning(&self) -> Tuning {
-        Tuning {
-            wait: Duration::from_secs(self.approvals.wait_seconds.into()),
-            expiry: Duration::from_secs(self.approvals.expire_seconds.into()),
-            max_waiting: self.approvals.max_waiting.into(),
-            idle: Duration::from_secs(self.connections.idle_seconds.into()),
-        }
-    }
-
-    /// How long calls under way get to end when their host leaves.
-    pub fn drain(&self) -> Duration {
-        Duration::from_secs(self.daemon.drain_seconds.into())
-    }
+/// The number of the line where a mistake in `text` starts.
+fn line_of(mistake: &toml::de::Error, text: &str) -> usize {
+    let before = mistake.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    1 + before.matches('\n').count()
 }
 
-pub(crate) struct ConfigFile {
-    pub path: PathBuf,
-    read: Mutex<Read>,
-}
-
-#[derive(Default)]
-struct Read {
-    /// Of the file as it was read. `None` if there was none.
-    stamp: Option<(u64, u64, i64, i64)>,
-    last_good: Config,
-    mistake: Option<Error>,
-}
-
-impl ConfigFile {
-    pub fn of(home: &Home) -> Self {
-        Self { path: home.config(), read: Mutex::default() }
-    }
-
-    /// While the file has a mistake, the settings from before it hold.
-    pub fn current(&self) -> Config {
-        self.refreshed(|read| read.last_good)
-    }
-
-    pub fn mistake(&self) -> Option<Error> {
-        self.refreshed(|read| read.mistake.clone())
-    }
-
-    fn refreshed<T>(&self, take: impl FnOnce(&Read) -> T) -> T {
-        let mut read = lock(&self.read);
-        let stamp = self.path.metadata().ok().map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()));
-        if stamp != read.stamp {
-            let loaded = self.load();
-            match &loaded {
-                Ok(_) => tracing::info!("Read {}", self.path.display()),
-                Err(mistake) => tracing::warn!("{mistake}"),
-            }
-            *read = Read { stamp, last_good: loaded.clone().unwrap_or(read.last_good), mistake: loaded.err() };
-        }
-        take(&read)
-    }
-
-    fn load(&self) -> Result<Config> {
-        let file = self.path.display();
-        let text = match echolot_engine::read_named(&self.path) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(Config::default()),
-            read => read.map_err(|cause| Error::io(format_args!("read {file}"), cause))?,
-        };
-        let invalid = |place: String, cause: &str| {
-            Error::new(Code::InvalidFile, format!("{file}{place}: {cause}."))
-                .hint("Correct the file, or remove it. Until then, agents that connect go headless.")
-        };
-        let config: Config = toml::from_str(&text).map_err(|cause| {
-            let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            invalid(format!(":{}", 1 + before.matches('\n').count()), &in_plain_words(cause.message()))
-        })?;
-        if config.echolot > FORMAT_VERSION {
-            return Err(invalid(String::new(), "it was written by a newer version of Echolot"));
-        }
-        for (key, seconds) in
-            [("wait-seconds", config.approvals.wait_seconds), ("drain-seconds", config.daemon.drain_seconds)]
-        {
-            if seconds > LONGEST_WAIT {
-                return Err(invalid(String::new(), &format!("`{key}` may be at most {LONGEST_WAIT}")));
-            }
-        }
-        Ok(config)
-    }
-}
-
-/// serde names what it expected by its Rust type.
+/// Rewords a message of serde, which names what it expected by its Rust type.
 fn in_plain_words(message: &str) -> String {
     match message.rsplit_once("expected ") {
         Some((found, "u16")) => format!("{found}expected a whole number from 0 to {}", u16::MAX),

@@ -1,145 +1,144 @@
-//! One connection: its hello, then control calls or an agent's MCP messages.
+//! One connection on the socket: its hello, then control calls or an agent's MCP messages.
 
+use std::io;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::Person;
 use echolot_mcp_server::{Line, Server};
 use echolot_proto::hello::{Hello, PROTOCOL, Role, Versions, Welcome};
 use echolot_proto::serve::MAX_MCP_MESSAGE;
 use echolot_proto::wire::{self, Frame, MAX_FRAME};
 use echolot_proto::{Caller, Code, Error, Method, Result, VERSION};
-use futures_util::{FutureExt, Stream, StreamExt};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::sync::{Semaphore, mpsc};
-use tokio_util::task::TaskTracker;
+use serde_json::Value;
+use tokio::io::{AsyncBufRead, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+use tracing::{Instrument, Span};
 
-use crate::dispatch::{self, Session};
-use crate::lines::{lines, read_line};
-use crate::{Host, agent};
+use crate::host::Host;
+use crate::lines::{lines, parse_frame, read_line};
+use crate::{agent, control, log};
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
-/// Beyond this, a connection's further calls stay unread until one has ended.
-const MAX_CALLS: usize = 64;
-/// Lines that wait are written together, up to about this many bytes.
-const MAX_JOINED: usize = 32 << 10;
-/// How long a command that has just connected gets to make its call when the daemon stops.
-const LAST_CALL: Duration = Duration::from_millis(200);
+/// How many lines may wait to be written. With a bound, a slow reader slows its own calls down and costs no memory.
+const MAX_QUEUED_LINES: usize = 16;
+/// Lines that wait are written together, up to about this many bytes, since each write wakes the other side.
+const MAX_JOINED_BYTES: usize = 32 << 10;
 
+/// Serves a connection until it has ended, and all its answers are written.
 pub(crate) async fn serve(host: Arc<Host>, stream: impl AsyncRead + AsyncWrite + Send) {
-    let (reader, mut writer) = tokio::io::split(stream);
-    // Bounded, so that a slow reader slows its own calls down and costs no memory.
-    let (outgoing, mut queue) = mpsc::channel::<String>(16);
-    let writing = async move {
-        while let Some(mut lines) = queue.recv().await {
-            // Each write wakes the other side.
-            while lines.len() < MAX_JOINED
-                && let Ok(line) = queue.try_recv()
-            {
-                lines.push_str(&line);
-            }
-            writer.write_all(lines.as_bytes()).await?;
-        }
-        writer.shutdown().await
-    };
-    let _ = tokio::join!(converse(host, BufReader::new(reader), outgoing), writing);
+    let (reader, writer) = tokio::io::split(stream);
+    let (outgoing, queue) = mpsc::channel(MAX_QUEUED_LINES);
+    let reading = greet_and_serve(host, BufReader::new(reader), outgoing);
+    let _ = tokio::join!(reading, write_lines(queue, writer));
 }
 
-async fn converse(host: Arc<Host>, mut reader: BufReader<impl AsyncRead + Unpin>, outgoing: mpsc::Sender<String>) {
-    let first = tokio::time::timeout(HELLO_TIMEOUT, read_line(&mut reader, MAX_FRAME));
-    let Some(Ok(Some(first))) = host.stopping.run_until_cancelled(first).await else { return };
-    let no_hello = Error::usage("A connection starts with a hello.").hint("Connect through the `echolot` command.");
-    let (id, greeted) = match frame(first) {
-        Ok(Frame::Call { id, method, params }) if method == Hello::NAME => (Some(id), greet(&host, params)),
-        _ => (None, Err(no_hello)),
-    };
-    let outcome = greeted.as_ref().map_err(Clone::clone).and_then(|(welcome, ..)| wire::encode(welcome));
-    let _ = outgoing.send(Frame::Answer { id, outcome }.into_line()).await;
-    let is_agent = matches!(greeted, Ok((_, Guest::Agent(..))));
-    match greeted {
-        Ok((_, Guest::Person(caller))) => control(host.clone(), caller, None, lines(reader, MAX_FRAME), outgoing).await,
-        Ok((_, Guest::Agent(server, listener))) => {
-            // Over HTTP a message comes wrapped, and the shim has held it to the limit.
-            let limit = if listener.is_some() { MAX_FRAME } else { MAX_MCP_MESSAGE };
-            agent::serve(&host, server, lines(reader, limit), outgoing).await;
+async fn write_lines(mut queue: mpsc::Receiver<String>, mut writer: impl AsyncWrite + Unpin) -> io::Result<()> {
+    while let Some(mut joined) = queue.recv().await {
+        while joined.len() < MAX_JOINED_BYTES
+            && let Ok(line) = queue.try_recv()
+        {
+            joined.push_str(&line);
         }
-        Err(_) => {}
+        writer.write_all(joined.as_bytes()).await?;
     }
-    host.tidy.connection_ended(is_agent);
+    writer.shutdown().await
 }
 
-enum Guest {
+/// A connection whose hello was accepted.
+struct AcceptedHello {
+    welcome: Welcome,
+    peer: Peer,
+    span: Span,
+}
+
+/// Who is at the other end of a connection.
+enum Peer {
     Person(Arc<Caller>),
-    /// With the shield of the address where its shim listens.
-    Agent(Server, Option<Arc<SocketAddr>>),
+    Agent {
+        server: Server,
+        /// The address where the agent's shim serves HTTP. No agent can send there for as long as this is kept.
+        shielded_listener: Option<Arc<SocketAddr>>,
+    },
 }
 
-fn greet(host: &Host, params: serde_json::Value) -> Result<(Welcome, Guest)> {
-    // The versions come first: the rest of a hello may look different in another one.
-    let protocol = wire::decode::<Versions>(params["protocol"].clone())?.newest_shared(PROTOCOL).ok_or_else(|| {
-        Error::new(Code::Declined, format!("The daemon is version {VERSION}, and speaks another protocol."))
-            .hint("End it, and run `echolot daemon start`.")
-    })?;
+async fn greet_and_serve(host: Arc<Host>, mut reader: impl AsyncBufRead + Unpin, outgoing: mpsc::Sender<String>) {
+    let Some(first_line) = read_first_line(&host, &mut reader).await else { return };
+    let (id, accepted) = match parse_frame(first_line) {
+        Ok(Frame::Call { id, method, params }) if method == Hello::NAME => (Some(id), accept_hello(&host, params)),
+        _ => (None, Err(missing_hello())),
+    };
+    let outcome = match &accepted {
+        Ok(accepted) => wire::encode(&accepted.welcome),
+        Err(refusal) => Err(refusal.clone()),
+    };
+    let _ = outgoing.send(Frame::Answer { id, outcome }.into_line()).await;
+    match accepted {
+        Ok(AcceptedHello { peer, span, .. }) => serve_peer(host, peer, reader, outgoing).instrument(span).await,
+        Err(refusal) => {
+            tracing::debug!(error = ?refusal.code, "A connection was refused");
+            host.idle_cleanup.connection_ended();
+        }
+    }
+}
+
+/// Yields nothing if the line does not come in time, or the daemon stops first.
+async fn read_first_line(host: &Host, reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Line> {
+    let reading = tokio::time::timeout(HELLO_TIMEOUT, read_line(reader, MAX_FRAME));
+    let in_time = host.stopping.run_until_cancelled(reading).await?;
+    in_time.ok()?
+}
+
+fn missing_hello() -> Error {
+    Error::usage("A connection starts with a hello.").hint("Connect through the `echolot` command.")
+}
+
+fn accept_hello(host: &Host, params: Value) -> Result<AcceptedHello> {
+    // The versions are read first, since the rest of a hello may look different in another one.
+    let versions: Versions = wire::decode(params["protocol"].clone())?;
+    let Some(protocol) = versions.newest_shared(PROTOCOL) else {
+        let message = format!("The daemon is version {VERSION}, and speaks another protocol.");
+        return Err(Error::new(Code::Declined, message).hint("End it, and run `echolot daemon start`."));
+    };
     let hello: Hello = wire::decode(params)?;
     let caller = Arc::new(hello.caller);
-    let (guest, serving) = match hello.role {
-        Role::Control => (Guest::Person(caller), None),
+    if host.is_headless() {
+        log::log_to_stderr(&caller)?;
+    }
+
+    let role_name = match hello.role {
+        Role::Control => "control",
+        Role::Mcp(_) => "mcp",
+    };
+    let span = log::connection_span(role_name, &caller);
+    let _entered = span.clone().entered();
+    tracing::debug!("The connection opened");
+
+    let mut welcome = Welcome { protocol, version: VERSION.into(), serving: None };
+    let peer = match hello.role {
+        Role::Control => Peer::Person(caller),
         Role::Mcp(options) => {
-            let shield = options.listener.map(|address| host.engine.shield_listener(address));
+            let shielded_listener = options.listener.map(|address| host.engine.shield_listener(address));
             let (server, serving) = agent::admit(host, caller, *options)?;
-            (Guest::Agent(server, shield), Some(serving))
+            welcome.serving = Some(serving);
+            Peer::Agent { server, shielded_listener }
         }
     };
-    Ok((Welcome { protocol, version: VERSION.into(), serving }, guest))
+    Ok(AcceptedHello { welcome, peer, span })
 }
 
-/// Calls run side by side. When the connection ends they are cancelled, and get to record what they did.
-pub(crate) async fn control(
-    host: Arc<Host>,
-    caller: Arc<Caller>,
-    program: Option<PathBuf>,
-    incoming: impl Stream<Item = Line>,
-    outgoing: mpsc::Sender<String>,
-) {
-    let person = Person { engine: host.engine.clone(), caller, cancel: host.stop.child_token() };
-    let session = Arc::new(Session { host, person, program });
-    let (calls, room) = (TaskTracker::new(), Arc::new(Semaphore::new(MAX_CALLS)));
-    let reading = async {
-        let mut incoming = std::pin::pin!(incoming);
-        while let (Ok(place), Some(line)) = (room.clone().acquire_owned().await, incoming.next().await) {
-            match frame(line) {
-                Ok(Frame::Call { id, method, params }) => {
-                    let answering = dispatch::answer(session.clone(), id, method, params, outgoing.clone());
-                    calls.spawn(answering.map(|()| drop(place)));
-                }
-                Ok(_) => {}
-                Err(error) => drop(outgoing.send(Frame::Answer { id: None, outcome: Err(error) }.into_line()).await),
-            }
+async fn serve_peer(host: Arc<Host>, peer: Peer, reader: impl AsyncBufRead + Unpin, outgoing: mpsc::Sender<String>) {
+    match peer {
+        Peer::Person(caller) => {
+            control::serve(host.clone(), caller, None, lines(reader, MAX_FRAME), outgoing).await;
+            host.idle_cleanup.connection_ended();
         }
-    };
-    let drained = async {
-        session.host.stopping.cancelled().await;
-        tokio::time::sleep(LAST_CALL).await;
-        calls.close();
-        calls.wait().await;
-    };
-    tokio::select! {
-        () = reading => {}
-        () = drained => {}
-        () = session.host.stop.cancelled() => {}
-    }
-    session.person.cancel.cancel();
-    calls.close();
-    calls.wait().await;
-}
-
-fn frame(line: Line) -> Result<Frame> {
-    match line {
-        Line::Whole(line) => Frame::parse(&line),
-        Line::TooLong(_) => {
-            Err(Error::new(Code::Limit, format!("A message is longer than the limit of {} MiB.", MAX_FRAME >> 20)))
+        Peer::Agent { server, shielded_listener } => {
+            // Over HTTP a message comes wrapped, and the shim has held it to the limit.
+            let limit = if shielded_listener.is_some() { MAX_FRAME } else { MAX_MCP_MESSAGE };
+            agent::serve(&host, server, lines(reader, limit), outgoing).await;
+            host.idle_cleanup.agent_connection_ended();
         }
     }
+    tracing::debug!("The connection closed");
 }

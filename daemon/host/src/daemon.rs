@@ -1,9 +1,7 @@
 //! The daemon's life: own the state directory, take the lock, bind the socket, serve until told to stop.
 
-use std::fs::{self, File, TryLockError};
-use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,114 +9,139 @@ use echolot_engine::Engine;
 use echolot_proto::{Caller, Code, Error, Home, Result, VERSION};
 use interprocess::local_socket::tokio::Listener;
 use interprocess::local_socket::tokio::prelude::*;
-use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tracing::level_filters::LevelFilter;
 
 use crate::config::ConfigFile;
-use crate::{Host, connection, log, notifications, page};
+use crate::host::Host;
+use crate::log::LogFilter;
+use crate::{connection, log, notifications, socket};
 
 /// How long cancelled calls get to record what they did.
-const LAST_WORDS: Duration = Duration::from_secs(2);
-/// Each agent and each connection to an API takes one. A login on macOS allows 256.
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
+/// How many open files the daemon asks for. Each agent and each connection to an API takes one, and a login on macOS
+/// allows 256.
 const OPEN_FILES: u64 = 10_000;
-const LOCK_ATTEMPTS: usize = 10;
-const LOCK_PAUSE: Duration = Duration::from_millis(10);
+const LOCK_RETRIES: usize = 10;
+const LOCK_RETRY_DELAY: Duration = Duration::from_millis(10);
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(200);
 
-/// Runs until a signal or `daemon stop`. `own_process` is this process, and `program` its binary.
+/// Runs the daemon until a signal or `daemon stop`. `own_process` is this process, and `program` its binary.
 pub async fn run_daemon(own_process: Caller, program: PathBuf) -> Result<()> {
     let home = Home::of(&own_process)?;
-    own(home.path()).map_err(|cause| {
+    let log_filter = LogFilter::of(&own_process, LevelFilter::INFO)?;
+    socket::claim_directory(home.path()).map_err(|cause| {
         Error::io(format_args!("use the state directory {}", home.path().display()), cause)
             .hint("Set ECHOLOT_HOME to a folder that you own and can write to.")
     })?;
     let _lock = take_lock(&home)?;
-    log::start(&home);
+    log::start_daemon_log(&home, log_filter);
     serve(home, own_process, program).await.inspect_err(|error| tracing::error!("{error}"))
 }
 
 async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> {
-    let watch = |kind| signal(kind).map_err(|cause| Error::io("watch for signals", cause));
-    let (mut terminate, mut interrupt) = (watch(SignalKind::terminate())?, watch(SignalKind::interrupt())?);
-    let mut signalled = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
-    allow_open_files();
-    let socket = home.socket();
-    let listener = bind(&socket).map_err(|cause| Error::io(format_args!("listen on {}", socket.display()), cause))?;
-    tracing::info!("echolotd {VERSION} (pid {}) is listening on {}", std::process::id(), socket.display());
+    let mut signals = StopSignals::watch()?;
+    raise_open_file_limit();
+    let path = home.socket();
+    let listener =
+        socket::bind(&path).map_err(|cause| Error::io(format_args!("listen on {}", path.display()), cause))?;
+    tracing::info!("echolotd {VERSION} (pid {}) is listening on {}", std::process::id(), path.display());
 
     let config = Arc::new(ConfigFile::of(&home));
+    // The file is read now, so that a mistake in it is logged at the start.
     config.current();
-    let tuned = config.clone();
-    let engine =
-        Engine::for_daemon(home, program, &echolot_mcp_server::Tools, Box::new(move || tuned.current().tuning()));
+    let engine_config = config.clone();
+    let tuning = Box::new(move || engine_config.current().tuning());
+    let engine = Engine::for_daemon(home, program, &echolot_mcp_server::Tools, tuning);
     let host = Host::new(engine, Some(config.clone()));
-    let connections = &host.connections;
-    page::resume(&host).await;
-    // On a worker, which saves each connection two steps between threads.
-    let accepting = tokio::spawn(accept(listener, host.clone()));
+    host.page.resume(host.clone()).await;
+
+    // Accepting runs on a worker, which saves each connection two steps between threads.
+    let accepting = tokio::spawn(accept_connections(listener, host.clone()));
     tokio::select! {
         () = notifications::run(host.clone(), own_process) => {}
-        () = host.tidy.run(&host.engine) => {}
+        () = host.idle_cleanup.run(&host.engine) => {}
         () = host.stopping.cancelled() => {}
-        () = signalled() => {}
+        () = signals.next() => {}
     }
-    // Removes the socket, so that commands go headless from now on.
+    // Dropping the listener removes the socket, so that commands go headless from now on.
     accepting.abort();
     let _ = accepting.await;
-    host.stopping.cancel();
-    connections.close();
-    tokio::select! {
-        () = connections.wait() => {}
-        () = tokio::time::sleep(config.current().drain()) => tracing::warn!("Cancelling the calls that are still under way"),
-        () = signalled() => {}
-    }
-    host.stop.cancel();
-    let _ = tokio::time::timeout(LAST_WORDS, connections.wait()).await;
-    host.engine.shut_down().await;
-    tracing::info!("echolotd stopped");
+    shut_down(&host, &config, &mut signals).await;
     Ok(())
 }
 
-fn allow_open_files() {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current.is_some_and(|current| current < OPEN_FILES) {
-        let current = Some(maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES)));
-        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
-    }
-}
-
-async fn accept(listener: Listener, host: Arc<Host>) {
+async fn accept_connections(listener: Listener, host: Arc<Host>) {
     loop {
         match listener.accept().await {
-            Ok(stream) if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(own_uid())) => {
+            Ok(stream) if socket::is_from_own_user(&stream) => {
                 host.connections.spawn(connection::serve(host.clone(), stream));
             }
             Ok(_) => tracing::warn!("Turned away a connection from another user"),
             Err(cause) => {
-                // Usually too many open files, which trying again at once would not mend.
+                // The usual cause is too many open files, which trying again at once would not mend.
                 tracing::warn!("Could not accept a connection: {cause}");
-                tokio::time::sleep(Duration::from_millis(200)).await;
+                tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
             }
         }
     }
 }
 
-fn own(directory: &Path) -> io::Result<()> {
-    if fs::symlink_metadata(directory).is_ok_and(|metadata| metadata.uid() != own_uid()) {
-        return Err(io::Error::other("it belongs to another user"));
+/// Lets the calls under way end, and cancels those that take too long. A further signal cancels them at once.
+async fn shut_down(host: &Host, config: &ConfigFile, signals: &mut StopSignals) {
+    host.stopping.cancel();
+    host.connections.close();
+    tokio::select! {
+        () = host.connections.wait() => {}
+        () = tokio::time::sleep(config.current().drain_timeout()) => {
+            tracing::warn!("Cancelling the calls that are still under way");
+        }
+        () = signals.next() => {}
     }
-    Home::create_private(directory)
+    host.stop.cancel();
+    let _ = tokio::time::timeout(CANCEL_TIMEOUT, host.connections.wait()).await;
+    host.engine.shut_down().await;
+    tracing::info!("echolotd stopped");
 }
 
-/// Held for the daemon's life. The system releases it however the process ends.
+/// The signals that ask the daemon to stop.
+struct StopSignals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl StopSignals {
+    fn watch() -> Result<Self> {
+        let watch = |kind| signal(kind).map_err(|cause| Error::io("watch for signals", cause));
+        Ok(Self { terminate: watch(SignalKind::terminate())?, interrupt: watch(SignalKind::interrupt())? })
+    }
+
+    async fn next(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
+
+fn raise_open_file_limit() {
+    // A limit of `None` means that there is none.
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    if current.is_none_or(|current| current >= OPEN_FILES) {
+        return;
+    }
+    let raised = maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum });
+}
+
+/// Takes the lock that the daemon holds for its whole life. The system releases it however the process ends.
 fn take_lock(home: &Home) -> Result<File> {
-    let failed = |cause| Error::io(format_args!("lock {}", home.lock().display()), cause);
-    let file = File::options().create(true).append(true).open(home.lock()).map_err(failed)?;
-    // A command that looks whether the lock is taken holds it for a moment itself.
-    let attempts = std::iter::repeat_with(|| file.try_lock().inspect_err(|_| std::thread::sleep(LOCK_PAUSE)));
-    match attempts.take(LOCK_ATTEMPTS).find(Result::is_ok).unwrap_or_else(|| file.try_lock()) {
+    let cannot_lock = |cause| Error::io(format_args!("lock {}", home.lock().display()), cause);
+    let file = File::options().create(true).append(true).open(home.lock()).map_err(cannot_lock)?;
+    match try_lock_with_retries(&file) {
         Ok(()) => Ok(file),
-        Err(TryLockError::Error(cause)) => Err(failed(cause)),
+        Err(TryLockError::Error(cause)) => Err(cannot_lock(cause)),
         Err(TryLockError::WouldBlock) => {
             Err(Error::new(Code::Conflict, format!("A daemon is running for {} already.", home.path().display()))
                 .hint("`echolot daemon status` shows it, and `echolot daemon stop` ends it."))
@@ -126,18 +149,13 @@ fn take_lock(home: &Home) -> Result<File> {
     }
 }
 
-/// With the lock held, a socket that is there belongs to a daemon that died.
-fn bind(socket: &Path) -> io::Result<Listener> {
-    own(socket.parent().unwrap_or(socket))?;
-    if socket.symlink_metadata().is_ok() {
-        fs::remove_file(socket)?;
+/// Tries several times, since a command that looks whether the lock is taken holds it for a moment itself.
+fn try_lock_with_retries(file: &File) -> Result<(), TryLockError> {
+    for _ in 0..LOCK_RETRIES {
+        if file.try_lock().is_ok() {
+            return Ok(());
+        }
+        std::thread::sleep(LOCK_RETRY_DELAY);
     }
-    let listener = ListenerOptions::new().name(socket.to_fs_name::<GenericFilePath>()?).create_tokio()?;
-    // Set here, since interprocess's own `mode` fails on macOS. The directory keeps others out until then.
-    fs::set_permissions(socket, fs::Permissions::from_mode(0o600))?;
-    Ok(listener)
-}
-
-fn own_uid() -> u32 {
-    rustix::process::geteuid().as_raw()
+    file.try_lock()
 }

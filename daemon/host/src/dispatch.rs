@@ -1,70 +1,63 @@
 //! Which handler answers which control call.
 
-use std::marker::PhantomData;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::time::Instant;
 
-use echolot_engine::Person;
 use echolot_proto::wire::{self, Frame};
-use echolot_proto::{Code, Error, Method, Result, VERSION};
+use echolot_proto::{
+    Code, Error, Method, Result, VERSION, agents, approvals, daemon, flow, history, import, inspect, mocks, page, run,
+    secrets, send, setup, sign_in, specs, workspace,
+};
 use futures_util::FutureExt;
-use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::Host;
+use crate::handler::{ControlSession, EventSender, Handle};
 
-/// What a handler works with.
-pub(crate) struct Session {
-    pub host: Arc<Host>,
-    pub person: Person,
-    /// Set for the page: the binary that opened it.
-    pub program: Option<std::path::PathBuf>,
-}
+/// Runs one call, and sends its answer. A panic in the handler fails this call alone.
+pub(crate) async fn answer(
+    session: &ControlSession,
+    id: u64,
+    method: &str,
+    params: Value,
+    outgoing: mpsc::Sender<String>,
+) {
+    let started = Instant::now();
+    tracing::debug!("The call started");
 
-impl Session {
-    /// For a call that would go on for ever, and so must not hold up a daemon that stops.
-    pub async fn while_wanted(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
-        let stopping = || Error::new(Code::NoDaemon, "The daemon stopped.").hint("Run this again once it is back.");
-        self.host.stopping.run_until_cancelled(work).await.unwrap_or_else(|| Err(stopping()))
+    let handling = AssertUnwindSafe(route(session, id, method, params, outgoing.clone()));
+    let outcome = match handling.catch_unwind().await {
+        Ok(outcome) => outcome,
+        Err(_panic) => Err(Error::internal(format_args!("`{method}` stopped short"))),
+    };
+
+    // An error's message may quote the call's parameters, so only its code is logged.
+    let time_ms = started.elapsed().as_millis();
+    match &outcome {
+        Ok(_) => tracing::debug!(time_ms, "The call ended"),
+        Err(error) => tracing::debug!(time_ms, error = ?error.code, "The call failed"),
     }
-
-    /// For such a call that has nothing to tidy up when its caller goes.
-    pub async fn while_heard(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
-        self.while_wanted(self.person.cancel.run_until_cancelled(work).map(|ended| ended.unwrap_or(Ok(())))).await
-    }
+    let _ = outgoing.send(Frame::Answer { id: Some(id), outcome }.into_line()).await;
 }
 
-/// Implemented by a method's parameters, in `methods/<noun>.rs`.
-pub(crate) trait Handle: Method {
-    fn handle(
-        self,
-        session: &Session,
-        events: Events<Self::Event>,
-    ) -> impl Future<Output = Result<Self::Output>> + Send;
-}
-
+/// Calls the handler of `method`. A new method needs a row in the table here.
 async fn route(
-    session: &Session,
+    session: &ControlSession,
     id: u64,
     method: &str,
     params: Value,
     outgoing: mpsc::Sender<String>,
 ) -> Result<Value> {
-    use echolot_proto::{
-        agents, approvals, daemon, flow, history, import, inspect, mocks, page, run, secrets, send, setup, sign_in,
-        specs, workspace,
-    };
-
     macro_rules! table {
         ($($params:ty,)+) => {
             match method {
                 $(<$params>::NAME => {
-                    let events = Events { id, outgoing, event: PhantomData };
-                    wire::encode(Box::pin(wire::decode::<$params>(params)?.handle(session, events)).await?)
+                    let params: $params = wire::decode(params)?;
+                    // Without the box, every call's future would be as large as that of the largest handler.
+                    let handling = Box::pin(params.handle(session, EventSender::new(id, outgoing)));
+                    wire::encode(handling.await?)
                 })+
-                _ => Err(Error::new(Code::Unsupported, format!("The daemon, version {VERSION}, does not know `{method}`."))
-                    .hint("After an upgrade, run `echolot daemon restart`.")),
+                _ => Err(unknown_method(method)),
             }
         };
     }
@@ -75,8 +68,8 @@ async fn route(
         agents::ListCalls,
         approvals::AnswerApproval,
         approvals::ListApprovals,
-        approvals::ListStanding,
-        approvals::RevokeStanding,
+        approvals::ListPersistentApprovals,
+        approvals::RevokePersistentApprovals,
         approvals::WatchApprovals,
         daemon::CloseWorkspace,
         daemon::GetStatus,
@@ -135,35 +128,7 @@ async fn route(
     }
 }
 
-pub(crate) async fn answer(
-    session: Arc<Session>,
-    id: u64,
-    method: String,
-    params: Value,
-    outgoing: mpsc::Sender<String>,
-) {
-    let handled = AssertUnwindSafe(route(&session, id, &method, params, outgoing.clone())).catch_unwind().await;
-    let outcome = handled.unwrap_or_else(|_| Err(Error::internal(format_args!("`{method}` stopped short"))));
-    let _ = outgoing.send(Frame::Answer { id: Some(id), outcome }.into_line()).await;
-}
-
-/// Sends a call's events to the caller.
-pub(crate) struct Events<E> {
-    id: u64,
-    outgoing: mpsc::Sender<String>,
-    event: PhantomData<fn(E)>,
-}
-
-impl<E> Clone for Events<E> {
-    fn clone(&self) -> Self {
-        Self { outgoing: self.outgoing.clone(), ..*self }
-    }
-}
-
-impl<E: Serialize> Events<E> {
-    /// Waits while the caller is behind. Fails once it is gone.
-    pub async fn send(&self, event: E) -> Result<()> {
-        let line = wire::event_line(self.id, &event)?;
-        self.outgoing.send(line).await.map_err(|_| Error::new(Code::Cancelled, "The caller is gone."))
-    }
+fn unknown_method(method: &str) -> Error {
+    Error::new(Code::Unsupported, format!("The daemon, version {VERSION}, does not know `{method}`."))
+        .hint("After an upgrade, run `echolot daemon restart`.")
 }

@@ -1,76 +1,66 @@
 //! Echolot's host: the daemon, or the same code inside a headless command.
 //!
-//! It offers two things: [`run_daemon`], and [`serve_connection`] for a process without one.
+//! There are two ways in. [`run_daemon`] owns the state directory and the socket, and serves until it is told to stop.
+//! [`serve_connection`] serves one connection for a process that has no daemon. They run on [`daemon_runtime`] and on
+//! [`headless_runtime`].
+//!
+//! Either makes one `Host`, which holds the engine and all that connections share. `connection` reads a connection's
+//! hello, and passes it on by its role. An agent's messages go through `agent` to the MCP server. A person's calls go
+//! through `control` to the table in `dispatch`, and from there to a `Handle` in `methods`, which works with the
+//! connection's `ControlSession`. The web page is a crate of its own, and `page` serves its calls in the same way.
+//!
+//! The host also owns the daemon's settings, its log and its desktop notifications. It knows no policy.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
 mod agent;
 mod config;
 mod connection;
+mod control;
 mod daemon;
 mod dispatch;
+mod handler;
 mod heap;
+mod host;
+mod idle;
 mod lines;
 mod log;
 mod methods;
 mod notifications;
 mod page;
-mod tidy;
+mod runtime;
+mod socket;
+mod temporary;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use echolot_engine::Engine;
 use echolot_engine::query::{jq, transform};
 use echolot_proto::Home;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
-use config::ConfigFile;
 pub use daemon::run_daemon;
-
-struct Host {
-    engine: Arc<Engine>,
-    /// `None` when headless.
-    config: Option<Arc<ConfigFile>>,
-    /// Nothing new is begun, and what is under way may end.
-    stopping: CancellationToken,
-    /// Cancels what is left.
-    stop: CancellationToken,
-    tidy: tidy::Tidy,
-    /// What the daemon waits for before it stops.
-    connections: TaskTracker,
-    page: page::Page,
-}
-
-impl Host {
-    fn new(engine: Arc<Engine>, config: Option<Arc<ConfigFile>>) -> Arc<Self> {
-        let (stopping, stop, tidy, connections, page) = Default::default();
-        Arc::new(Self { engine, config, stopping, stop, tidy, connections, page })
-    }
-}
+use host::Host;
+pub use log::log_to_stderr;
+pub use runtime::{daemon_runtime, headless_runtime};
+#[expect(deprecated)]
+pub use temporary::runtime;
 
 /// Serves one connection headless, with nobody to ask. `program` is the running binary.
-pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
-    connection::serve(Host::new(Engine::headless(home, program, &echolot_mcp_server::Tools), None), stream).await;
-}
-
-/// A send with a sign-in has deep futures, which in a debug build come close to the usual 2 MB of stack.
 ///
-/// With one caller, a second worker only costs wake-ups. Long work leaves the workers either way.
-pub fn runtime(has_many_callers: bool) -> std::io::Result<tokio::runtime::Runtime> {
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    if has_many_callers {
-        heap::limit_arenas();
-    } else {
-        builder.worker_threads(1);
-    }
-    builder.enable_all().thread_stack_size(8 << 20).build()
+/// The caller's environment comes with the connection's hello, and [`log_to_stderr`] is then called with it.
+pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
+    let engine = Engine::headless(home, program, &echolot_mcp_server::Tools);
+    connection::serve(Host::new(engine, None), stream).await;
 }
 
+/// Does a worker's job if this process was started as one, and returns its exit status.
+///
 /// The host starts its own binary again for work that needs a process of its own, so each `main` calls this first.
 pub fn run_as_worker() -> Option<ExitCode> {
-    match std::env::args_os().nth(1)?.to_str()? {
+    let first_argument = std::env::args_os().nth(1)?;
+    match first_argument.to_str()? {
         jq::WORKER_ARGUMENT => Some(jq::work()),
         transform::WORKER_ARGUMENT => Some(transform::work()),
         _ => None,

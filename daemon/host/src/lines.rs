@@ -1,32 +1,57 @@
-//! Reads lines of a bounded length.
+//! Reads a connection's lines, each of a bounded length.
 
 use echolot_mcp_server::Line;
+use echolot_proto::wire::{Frame, MAX_FRAME};
+use echolot_proto::{Code, Error, Result};
 use futures_util::Stream;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-/// How much is kept of each end of a line that is too long.
-const ENDS: usize = 256;
+/// How many bytes are kept of each end of a line that is too long.
+const KEPT_END_BYTES: usize = 256;
 
-/// `None` at the end of the stream, or when it breaks.
-pub(crate) async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: usize) -> Option<Line> {
-    let (mut line, mut is_too_long) = (Vec::new(), false);
-    loop {
-        let read = (&mut *reader).take(limit as u64 + 1).read_until(b'\n', &mut line).await.ok()?;
-        let has_ended = read <= limit || line.ends_with(b"\n");
-        if !has_ended || is_too_long {
-            is_too_long = true;
-            line.drain(ENDS..(line.len() - ENDS).max(ENDS));
-        }
-        if has_ended {
-            return (!line.is_empty()).then_some(if is_too_long { Line::TooLong(line) } else { Line::Whole(line) });
-        }
-    }
-}
-
+/// The lines of a stream, each read as by [`read_line`].
 pub(crate) fn lines(reader: impl AsyncBufRead + Unpin, limit: usize) -> impl Stream<Item = Line> {
     futures_util::stream::unfold(reader, move |mut reader| async move {
-        Some((read_line(&mut reader, limit).await?, reader))
+        let line = read_line(&mut reader, limit).await?;
+        Some((line, reader))
     })
+}
+
+/// Reads one line, and yields nothing at the end of the stream or when it breaks.
+///
+/// A line of more than `limit` bytes is read to its end too, but only its two ends are kept.
+pub(crate) async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: usize) -> Option<Line> {
+    let mut line = Vec::new();
+    let mut is_too_long = false;
+    loop {
+        let mut limited = (&mut *reader).take(limit as u64 + 1);
+        let bytes_read = limited.read_until(b'\n', &mut line).await.ok()?;
+        let has_ended = bytes_read <= limit || line.ends_with(b"\n");
+        if !has_ended {
+            is_too_long = true;
+        }
+        if is_too_long {
+            let tail_start = (line.len() - KEPT_END_BYTES).max(KEPT_END_BYTES);
+            line.drain(KEPT_END_BYTES..tail_start);
+        }
+        if has_ended {
+            break;
+        }
+    }
+    if line.is_empty() {
+        return None;
+    }
+    Some(if is_too_long { Line::TooLong(line) } else { Line::Whole(line) })
+}
+
+/// Reads a line of a control connection as a frame.
+pub(crate) fn parse_frame(line: Line) -> Result<Frame> {
+    match line {
+        Line::Whole(line) => Frame::parse(&line),
+        Line::TooLong(_) => {
+            Err(Error::new(Code::Limit, format!("A message is longer than the limit of {} MiB.", MAX_FRAME >> 20)))
+        }
+    }
 }
 
 #[cfg(test)]

@@ -9,25 +9,37 @@ use echolot_proto::Caller;
 use echolot_proto::approvals::Question;
 use echolot_proto::text::count;
 
-use crate::Host;
+use crate::host::Host;
 
-/// Questions that come within this time share a notification.
-const PAUSE: Duration = Duration::from_secs(3);
+/// The least time between two notifications. Questions that come meanwhile share the next one.
+const MIN_INTERVAL: Duration = Duration::from_secs(3);
 
-/// `daemon` is the daemon's own process, whose environment leads to the desktop.
+/// Announces new questions for as long as the daemon runs. `daemon` is its own process, whose environment leads to the
+/// desktop.
 pub(crate) async fn run(host: Arc<Host>, daemon: Caller) {
-    let (Some(queue), Some(config)) = (host.engine.approvals(), &host.config) else { return };
-    let (mut changes, mut announced) = (queue.changes(), HashSet::new());
+    let Some(queue) = host.engine.approvals() else { return };
+    let Some(config) = &host.config else { return };
+    let mut changes = queue.changes();
+    let mut announced_ids = HashSet::new();
     while changes.changed().await.is_ok() {
         let waiting = queue.list();
-        let new: Vec<_> = waiting.iter().filter(|question| !announced.contains(&question.id)).collect();
-        announced = waiting.iter().map(|question| question.id.clone()).collect();
-        if let Some(Question { client, summary, .. }) = new.first().filter(|_| config.current().approvals.notify) {
-            let more =
-                if new.len() > 1 { format!(" (and {})", count(new.len() - 1, "more question")) } else { String::new() };
-            let body = format!("{summary}{more}\nAnswer with “echolot ui” or “echolot approvals”.");
-            desktop::show(&daemon, &format!("{client} asks for approval"), &body).await;
-            tokio::time::sleep(PAUSE).await;
+        let unannounced: Vec<_> = waiting.iter().filter(|question| !announced_ids.contains(&question.id)).collect();
+        announced_ids = waiting.iter().map(|question| question.id.clone()).collect();
+        if let Some((first, others)) = unannounced.split_first()
+            && config.current().approvals.notify
+        {
+            announce(&daemon, first, others.len()).await;
+            tokio::time::sleep(MIN_INTERVAL).await;
         }
     }
+}
+
+async fn announce(daemon: &Caller, question: &Question, other_questions: usize) {
+    let title = format!("{} asks for approval", question.client);
+    let mut body = question.summary.clone();
+    if other_questions > 0 {
+        body += &format!(" (and {})", count(other_questions, "more question"));
+    }
+    body += "\nAnswer with “echolot ui” or “echolot approvals”.";
+    desktop::show(daemon, &title, &body).await;
 }

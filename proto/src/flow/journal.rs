@@ -6,33 +6,56 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Definition;
-use crate::policy::named;
+use crate::named::named;
 use crate::{Code, Error, Result};
 
-named! {
-    Status {
-        Running = "running",
-        Completed = "completed",
-        Failed = "failed",
-        Cancelled = "cancelled",
-        /// Its process went away.
-        Interrupted = "interrupted",
+/// The whole record of one run of a flow.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Journal {
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    pub graph: Definition,
+    pub inputs: Map<String, Value>,
+    /// The inputs that had something masked when they were recorded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub masked_inputs: Vec<String>,
+    /// For a rerun, the blocks that may have changed data in related runs before it, each with such a run.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_changes: BTreeMap<String, String>,
+    /// The runs of blocks in the order in which they ended, and then those that never did.
+    pub blocks: Vec<BlockRun>,
+    pub output: Value,
+}
+
+impl Journal {
+    /// Keeps only the runs of one block, which is named by its id or its key.
+    pub fn narrow(&mut self, block: &str) -> Result<()> {
+        self.blocks.retain(|run| run.id == block || run.key() == block);
+        if self.blocks.is_empty() {
+            return Err(
+                Error::new(Code::NotFound, format!("No block `{block}` ran.")).hint("Name none to see them all.")
+            );
+        }
+        Ok(())
     }
 }
 
+/// A run of a flow, as a list shows it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct RunSummary {
     #[serde(rename = "runId")]
     pub id: String,
     pub status: Status,
-    /// Its slug, or for inline source its name.
+    /// The flow's slug, or for inline source its name.
     pub flow: String,
-    /// `None` for inline source.
+    /// The flow's file. It is `None` for inline source.
     pub file: Option<String>,
     pub environment: Option<String>,
-    /// `person`, or `agent:` and the client's name.
+    /// Who started the run: `person`, or `agent:` and the client's name.
     pub sender: String,
-    /// In UTC.
+    /// When the run started, in UTC.
     pub started: String,
     pub time_ms: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -50,6 +73,20 @@ pub struct RunSummary {
     pub error: Option<Error>,
 }
 
+named! {
+    /// The state of a run, or of one block in it.
+    #[cfg_attr(test, ts(rename = "RunStatus"))]
+    Status {
+        Running = "running",
+        Completed = "completed",
+        Failed = "failed",
+        Cancelled = "cancelled",
+        /// The process that ran it went away.
+        Interrupted = "interrupted",
+    }
+}
+
+/// What a run gives back to whoever started it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunReport {
     #[serde(flatten)]
@@ -62,94 +99,68 @@ pub struct RunReport {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Journal {
-    #[serde(flatten)]
-    pub summary: RunSummary,
-    pub graph: Definition,
-    pub inputs: Map<String, Value>,
-    /// The inputs that had something masked when they were recorded.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub masked_inputs: Vec<String>,
-    /// For a rerun, the blocks that may have changed data in related runs before it, each with such a run.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub earlier_changes: BTreeMap<String, String>,
-    /// In the order in which they ended, and then those that never did.
-    pub blocks: Vec<BlockRun>,
-    pub output: Value,
-}
-
 /// One run of one block.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct BlockRun {
     pub id: String,
-    /// The rounds of loops and the flows that it ran inside, such as `each[2]/`.
+    /// The rounds of loops and the flows that the block ran inside, such as `each[2]/`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub within: String,
     pub kind: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
-    /// `failed` also when the failure left by a port.
+    /// How the block ended. It is `failed` also when the failure left by a port.
     pub status: Status,
-    /// A few words on what it did.
+    /// A few words on what the block did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     pub input: Value,
-    /// By port.
+    /// The values that the block put out, by port.
     pub output: Map<String, Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
     pub time_ms: u64,
-    /// A rerun took it from the earlier run.
+    /// Whether a rerun took this result from the earlier run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub reused: bool,
-    /// The variables that its request captured. A secret has no value.
+    /// The variables that the block's request captured. A secret has no value.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub captured: BTreeMap<String, Option<String>>,
-    /// The cookies that its requests were given, without their values.
+    /// The cookies that the block's requests were given, without their values.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub cookies: BTreeSet<SetCookie>,
     /// Whether something other than a read was answered or may have arrived. `None` for a block that sends nothing or
     /// has not ended, and in the journals of version 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub may_have_changed_data: Option<bool>,
-    /// Set when `output` is not as the run had it.
+    /// How `output` was changed for the journal, if it is not as the run had it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub altered: Option<Alteration>,
-    /// Of its kind, settings and wires.
+    /// A digest of the block's kind, settings and wires.
     pub digest: String,
 }
 
+impl BlockRun {
+    /// A name for this run of the block, which no other in the flow's run has.
+    pub fn key(&self) -> String {
+        format!("{}{}", self.within, self.id)
+    }
+}
+
+/// A cookie that a server set during a run, without its value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SetCookie {
     pub name: String,
-    /// The origin that set it.
+    /// The origin that set the cookie.
     pub origin: String,
 }
 
 named! {
+    /// Why a journal does not hold a block's output as it was.
     Alteration {
         Masked = "masked",
         Cut = "cut",
-    }
-}
-
-impl Journal {
-    /// Keeps only the runs of one block, which is named by its id or its key.
-    pub fn narrow(&mut self, block: &str) -> Result<()> {
-        self.blocks.retain(|it| it.id == block || it.key() == block);
-        if self.blocks.is_empty() {
-            return Err(
-                Error::new(Code::NotFound, format!("No block `{block}` ran.")).hint("Name none to see them all.")
-            );
-        }
-        Ok(())
-    }
-}
-
-impl BlockRun {
-    /// No other in its run has the same.
-    pub fn key(&self) -> String {
-        format!("{}{}", self.within, self.id)
     }
 }

@@ -15,49 +15,58 @@ use crate::send::Pair;
 use crate::wire::method;
 use crate::workspace::{Diagnostic, Location};
 
+/// Lists a workspace's flows.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ListFlows {
     pub workspace: Location,
 }
 method!(ListFlows, "flow.list" -> Vec<FlowSummary>);
 
+/// A flow as a list shows it.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FlowSummary {
     pub slug: String,
     pub name: String,
     pub file: String,
     pub description: Option<String>,
-    /// The tool that agents know it by, if it is offered.
+    /// The name of the tool that agents know the flow by, if it is offered.
     pub tool: Option<String>,
     pub inputs: Vec<Input>,
-    /// False if its own file has an error.
+    /// Whether the flow's own file is free of errors.
     pub ok: bool,
 }
 
+/// Checks a flow without running it.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ValidateFlow {
     pub workspace: Location,
-    /// A slug or a file.
+    /// The flow's slug or its file.
     pub flow: String,
 }
 method!(ValidateFlow, "flow.validate" -> CheckedFlow);
 
+/// What [`ValidateFlow`] read and found.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CheckedFlow {
     pub ok: bool,
     /// The folder that files are relative to.
     pub workspace: PathBuf,
     pub file: String,
     pub diagnostics: Vec<Diagnostic>,
-    /// As much as could be read.
+    /// As much of the flow as could be read.
     pub graph: Definition,
 }
 
+/// Runs a flow, or runs an earlier run again.
 #[derive(Serialize, Deserialize)]
 pub struct RunFlow {
     pub workspace: Location,
     pub start: Start,
-    /// For a rerun, the default is that of the earlier run.
+    /// The environment to run in. For a rerun, the default is that of the earlier run.
     pub environment: Option<String>,
     /// Whether somebody will answer a [`FlowEvent::Question`].
     pub can_answer: bool,
@@ -66,20 +75,22 @@ pub struct RunFlow {
 }
 method!(RunFlow, "flow.run" -> RunReport, FlowEvent);
 
+/// Where a run begins.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Start {
-    /// Each input is as it was typed.
+    /// A new run, with each input as it was typed.
     Anew { flow: String, inputs: Vec<Pair> },
-    /// Without `from`, it goes on where `run` stopped.
+    /// A rerun from the blocks in `from`. Without any, it goes on where `run` stopped.
     Again { run: String, from: Vec<String> },
 }
 
+/// What the host reports while a flow runs.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FlowEvent {
     Started(RunSummary),
-    /// Without its input and output.
+    /// A block's run, without its input and output.
     Block(Box<BlockRun>),
     Display {
         block: String,
@@ -91,6 +102,7 @@ pub enum FlowEvent {
     },
 }
 
+/// What a block asks of a person.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FlowQuestion {
     pub block: String,
@@ -99,16 +111,17 @@ pub struct FlowQuestion {
     pub wants: Wants,
 }
 
+/// The kind of answer that a [`FlowQuestion`] waits for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Wants {
-    /// `problems` says what was wrong with the previous answer.
+    /// Values for some fields. `problems` says what was wrong with the previous answer.
     Fields {
         fields: Vec<Input>,
         problems: Vec<String>,
     },
     Approval,
-    /// Without `waits`, the flow notices by itself when it can go on.
+    /// The person has to do something elsewhere. Without `waits`, the flow notices by itself when it can go on.
     Attention {
         code: Option<String>,
         link: Option<String>,
@@ -116,6 +129,7 @@ pub enum Wants {
     },
 }
 
+/// Answers the [`FlowEvent::Question`] with this id.
 #[derive(Serialize, Deserialize)]
 pub struct AnswerFlow {
     pub id: String,
@@ -123,23 +137,27 @@ pub struct AnswerFlow {
 }
 method!(AnswerFlow, "flow.answer" -> ());
 
+/// A person's answer to a [`FlowQuestion`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FlowAnswer {
-    /// With the fields, if there are any.
+    /// The person agrees, and gives the fields' values if there are any.
     Yes(Map<String, Value>),
     No,
 }
 
-/// The latest first.
+/// Lists the runs of one flow or of all, the latest first.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ListRuns {
     pub workspace: Location,
     pub flow: Option<String>,
 }
 method!(ListRuns, "flow.runs" -> Vec<RunSummary>);
 
+/// Reads the journal of a run.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ShowRun {
     pub workspace: Location,
     pub run: String,

@@ -9,13 +9,15 @@ use crate::send::Pair;
 use crate::wire::method;
 use crate::workspace::Location;
 
+/// Makes one call to an MCP server.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CallServer {
     pub connect: Connect,
     pub subject: Subject,
-    /// JSON text, which may hold `{{variables}}`.
+    /// The arguments as JSON text, which may hold `{{variables}}`.
     pub arguments: Option<String>,
-    /// Laid over `arguments`.
+    /// Single arguments, which are laid over `arguments`.
     pub named: Vec<(String, Argument)>,
     pub variables: Vec<Pair>,
     /// Sends arguments that do not fit the schema, or a name that the server does not list.
@@ -28,18 +30,21 @@ method!(CallServer, "mcp.call" -> Called, CallEvent);
 
 /// Saves a call as a request without making it, and answers with the file.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SaveCall {
     pub workspace: Location,
     pub server: String,
     pub subject: Subject,
-    /// JSON text, which may hold `{{variables}}`.
+    /// The arguments as JSON text, which may hold `{{variables}}`.
     pub arguments: Option<String>,
     pub has_output_schema: bool,
     pub path: String,
 }
 method!(SaveCall, "mcp.save-call" -> String);
 
+/// What a call is made to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Subject {
     Tool(String),
@@ -50,6 +55,7 @@ pub enum Subject {
 }
 
 impl Subject {
+    /// The JSON-RPC method of the call.
     pub fn method(&self) -> &str {
         match self {
             Self::Tool(_) => "tools/call",
@@ -59,7 +65,7 @@ impl Subject {
         }
     }
 
-    /// The key that names it in a request's file.
+    /// The key that names the subject in a request's file.
     pub fn key(&self) -> &'static str {
         match self {
             Self::Tool(_) => "tool",
@@ -80,7 +86,9 @@ impl Subject {
     }
 }
 
+/// The value of one argument, as the command line gives it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Argument {
     /// `K=V`: a template, which gets the type that the schema asks for.
@@ -93,11 +101,12 @@ pub enum Argument {
 
 /// What to do when the server asks for something.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Answers {
     /// Sends a [`CallEvent::Question`] and waits for an [`AnswerServer`].
     Ask,
-    /// Used in order; the last one also answers every later question.
+    /// Gives these answers in order. The last one also answers every later question.
     Given(Vec<Given>),
     Defaults,
     Decline,
@@ -107,6 +116,7 @@ pub enum Answers {
 
 /// One scripted answer. A word is kept apart from JSON, which a form would take for its fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Given {
     Accept,
@@ -115,7 +125,9 @@ pub enum Given {
     Json(Value),
 }
 
+/// What the host reports while a call is under way.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum CallEvent {
     Log(LogEntry),
@@ -131,25 +143,31 @@ pub enum CallEvent {
     },
 }
 
+/// A server's notification of how far it has got with a call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Progress {
     pub progress: Number,
     pub total: Option<Number>,
     pub message: Option<String>,
 }
 
+/// What a server asks of the person during a call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum ServerQuestion {
-    /// `problems` says what was wrong with the previous answer.
+    /// A form to fill in. `problems` says what was wrong with the previous answer.
     Form { message: String, fields: Vec<Field>, problems: Vec<String> },
-    /// `url` is an `http` or `https` address in its normal form, and `host` is in ASCII.
+    /// A page to visit. `url` is an `http` or `https` address in its normal form, and `host` is in ASCII.
     Page { message: String, url: String, host: String },
-    /// `messages` has each role as the name and its text as the value.
+    /// A reply to write in a model's place. `messages` has each role as the name and its text as the value.
     ModelReply { messages: Vec<Pair> },
 }
 
+/// One field of a server's form.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Field {
     pub name: String,
     pub description: Option<String>,
@@ -161,14 +179,18 @@ pub struct Field {
     pub required: bool,
 }
 
+/// Answers the [`CallEvent::Question`] with this id.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AnswerServer {
     pub id: String,
     pub reply: Reply,
 }
 method!(AnswerServer, "mcp.answer" -> ());
 
+/// A person's answer to a [`ServerQuestion`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Reply {
     /// A form's fields as they were typed.
@@ -183,7 +205,9 @@ pub enum Reply {
 
 /// What the server answered: a `result`, or a JSON-RPC `error`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Called {
+    /// The call's id in the history.
     pub handle: Option<String>,
     /// The `result` or the `error`, exactly as it arrived.
     pub answer: Value,
@@ -193,6 +217,6 @@ pub struct Called {
     pub warnings: Vec<String>,
     /// The file that `save` wrote, relative to the workspace.
     pub saved: Option<String>,
-    /// It went over a connection that the daemon held.
+    /// Whether the call went over a connection that the daemon held.
     pub reused: bool,
 }

@@ -9,8 +9,10 @@ use super::models::{Provider, Quality};
 use super::{Connect, LogEntry};
 use crate::wire::method;
 
-/// A server that fails its check is a [`Report`] too. An error means that no check could be made.
+/// Checks an MCP server step by step. A server that fails its check yields a [`Report`] too. An error means that no
+/// check could be made.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CheckServer {
     pub connect: Connect,
     pub quality: bool,
@@ -26,14 +28,23 @@ pub struct CheckServer {
 method!(CheckServer, "mcp.check" -> Report, LogEntry);
 
 impl CheckServer {
-    /// The eight steps and nothing more.
+    /// A check of the eight steps and nothing more.
     pub fn plain(connect: Connect) -> Self {
-        let (quality, strict, max_tokens, provider, baseline, save_baseline) = Default::default();
-        Self { connect, quality, strict, max_tokens, provider, baseline, save_baseline }
+        Self {
+            connect,
+            quality: false,
+            strict: false,
+            max_tokens: None,
+            provider: None,
+            baseline: None,
+            save_baseline: None,
+        }
     }
 }
 
+/// What a check found out about a server.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {
     pub ok: bool,
@@ -41,9 +52,9 @@ pub struct Report {
     pub protocol: Option<Protocol>,
     pub capabilities: Value,
     pub instructions: Option<String>,
-    /// Of the connection's first use, if it is `reused`.
+    /// How long connecting took. If the connection is `reused`, this is the time of its first use.
     pub connect_ms: Option<u64>,
-    /// The check went over a connection that the daemon held.
+    /// Whether the check went over a connection that the daemon held.
     pub reused: bool,
     pub round_trip_ms: Option<u64>,
     pub steps: Vec<Step>,
@@ -52,34 +63,38 @@ pub struct Report {
     /// What is unusual, but harmless.
     pub notes: Vec<String>,
     pub tools: Vec<Value>,
-    /// Paging through the tools was stopped at a limit, so there may be more.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// Whether paging through the tools was stopped at a limit, so that there may be more.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut_short: bool,
     /// The tools that failed the `tools` step.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub malformed_tools: Vec<Value>,
     pub resources: Vec<Value>,
     pub resource_templates: Vec<Value>,
     pub prompts: Vec<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quality: Option<Quality>,
     /// What differs from the baseline, worst first.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<Change>>,
     /// Why a server that passed every step is still not `ok`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unmet: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The tool list as [`CheckServer::provider`] would receive it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provider_tools: Option<Value>,
 }
 
 impl Report {
+    /// How the step of this name ended, if the report has it.
     pub fn status(&self, name: StepName) -> Option<Status> {
         self.steps.iter().find(|step| step.name == name).map(|step| step.status)
     }
 }
 
+/// What a server calls itself.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Identity {
     pub name: String,
     pub version: String,
@@ -87,7 +102,9 @@ pub struct Identity {
     pub title: Option<String>,
 }
 
+/// How Echolot and a server talk to each other.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Protocol {
     pub version: String,
     pub kind: Era,
@@ -96,16 +113,20 @@ pub struct Protocol {
     pub supported: Vec<String>,
 }
 
+/// The two families of MCP revisions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Era {
     /// Revisions up to 2025-11-25, which open with `initialize`.
     Session,
-    /// From 2026-07-28 on, where every request stands alone.
+    /// Revisions from 2026-07-28 on, where every request stands alone.
     Stateless,
 }
 
+/// What carries the messages to a server and back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Transport {
     Stdio,
@@ -113,7 +134,9 @@ pub enum Transport {
     Sse,
 }
 
+/// The outcome of one step of a check.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Step {
     pub name: StepName,
     pub status: Status,
@@ -121,13 +144,14 @@ pub struct Step {
     pub fix: Option<String>,
     #[serde(default, rename = "httpStatus", skip_serializing_if = "Option::is_none")]
     pub http_status: Option<u16>,
-    /// Set when the step failed with HTTP 401 or 403: the `WWW-Authenticate` header, or nothing.
+    /// The `WWW-Authenticate` header, or an empty text. It is set when the step failed with HTTP 401 or 403.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub challenge: Option<String>,
 }
 
-/// In the order of a check.
+/// The steps of a check, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum StepName {
     ServerStarts,
@@ -141,13 +165,21 @@ pub enum StepName {
 }
 
 impl StepName {
-    pub const ALL: [Self; 8] = {
-        use StepName::{Authorization, Liveness, Prompts, Protocol, Reachable, Resources, ServerStarts, Tools};
-        [ServerStarts, Reachable, Authorization, Protocol, Liveness, Tools, Resources, Prompts]
-    };
+    pub const ALL: [Self; 8] = [
+        Self::ServerStarts,
+        Self::Reachable,
+        Self::Authorization,
+        Self::Protocol,
+        Self::Liveness,
+        Self::Tools,
+        Self::Resources,
+        Self::Prompts,
+    ];
 }
 
+/// How a [`Step`] ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "StepStatus"))]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Passed,
@@ -157,6 +189,7 @@ pub enum Status {
 
 /// One difference between a pinned tool list and today's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Change {
     pub grade: Grade,
     pub tool: String,
@@ -165,8 +198,9 @@ pub struct Change {
     pub message: String,
 }
 
-/// Ordered worst first.
+/// How much a [`Change`] matters. The worst grade comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Grade {
     /// A call that worked may now fail, or its result may no longer be understood.

@@ -13,6 +13,7 @@ use crate::workspace::Location;
 
 /// How to reach one server.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Connect {
     pub server: Server,
     pub workspace: Location,
@@ -23,7 +24,7 @@ pub struct Connect {
     pub verbose: bool,
     /// Runs a workspace server that nobody reviewed. Only a headless host accepts it.
     pub trust: bool,
-    /// The person agreed to connect in a protected environment.
+    /// Whether the person agreed to connect in a protected environment.
     pub confirmed: bool,
     /// Replaces the connection that the daemon holds.
     pub fresh: bool,
@@ -44,10 +45,13 @@ impl Connect {
     }
 }
 
+/// The MCP server to connect to.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Server {
-    /// From the command line. A command gets the caller's whole environment, and only a headless host runs it.
+    /// A server that the command line spells out. A command gets the caller's whole environment, and only a headless
+    /// host runs it.
     Typed(Launch),
     /// A file in the workspace's `mcp-servers` folder, by its slug or its name.
     Saved(String),
@@ -55,14 +59,17 @@ pub enum Server {
 
 /// One line of the message log, with credentials masked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LogEntry {
-    /// Since the command started.
+    /// The microseconds since the command started.
     pub micros: u64,
     pub kind: LogKind,
     pub text: String,
 }
 
+/// What a line of the message log records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum LogKind {
     Sent,

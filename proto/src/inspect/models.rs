@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Connect, LogEntry};
-use crate::policy::named;
+use crate::named::named;
 use crate::wire::method;
 
 named! {
+    /// A company's API for models, which has its own format for tools.
     Provider {
         Anthropic = "anthropic",
         OpenAi = "openai",
@@ -15,7 +16,9 @@ named! {
     }
 }
 
+/// What a server's tool list costs, and what a model may stumble over in it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Quality {
     /// What the tool list costs on every turn. All are estimates.
     pub tokens: Tokens,
@@ -23,11 +26,13 @@ pub struct Quality {
     pub assumes: Vec<Assumption>,
     /// The costliest tools, as the first provider counts.
     pub largest: Vec<ToolCost>,
-    /// Worst first.
+    /// The findings, worst first.
     pub findings: Vec<Finding>,
 }
 
+/// A number of tokens, as each provider counts.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Tokens {
     pub anthropic: usize,
     pub openai: usize,
@@ -44,25 +49,31 @@ impl Tokens {
     }
 }
 
+/// The model that a provider's estimate is made for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Assumption {
     pub provider: Provider,
     pub vendor: String,
     pub model: String,
 }
 
+/// How many tokens one tool's definition takes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ToolCost {
     pub tool: String,
     pub tokens: usize,
 }
 
+/// One place where a tool list breaks a quality rule.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Finding {
-    /// Stable across versions.
+    /// The rule's name, which is stable across versions.
     pub rule: String,
     pub severity: Severity,
-    /// Missing when the finding is about the list as a whole.
+    /// The tool's name. It is missing when the finding is about the list as a whole.
     pub tool: Option<String>,
     /// A JSON path within the tool.
     pub path: String,
@@ -73,7 +84,8 @@ pub struct Finding {
 }
 
 named! {
-    /// Ordered worst first.
+    /// How much a [`Finding`] matters. The worst severity comes first.
+    #[cfg_attr(test, ts(rename = "FindingSeverity"))]
     Severity {
         Problem = "problem",
         Warning = "warning",
@@ -83,6 +95,7 @@ named! {
 
 /// Asks a model which of a server's tools it would call. No tool is called.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TryPrompt {
     pub connect: Connect,
     pub prompt: String,
@@ -93,21 +106,25 @@ pub struct TryPrompt {
 }
 method!(TryPrompt, "mcp.try" -> Trial, LogEntry);
 
+/// What a model did with a [`TryPrompt`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default, rename_all = "camelCase")]
 pub struct Trial {
-    /// No call that the model chose has a problem.
+    /// Whether every call that the model chose is free of problems.
     pub ok: bool,
     pub calls: Vec<ChosenCall>,
     /// What the model said besides.
     pub text: String,
     pub stop_reason: Option<String>,
-    /// As the provider counted, prompt included.
+    /// The tokens that the provider counted, the prompt included.
     pub input_tokens: Option<u64>,
     pub warnings: Vec<String>,
 }
 
+/// A tool call that the model would make.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ChosenCall {
     pub tool: String,
     pub arguments: Value,

@@ -6,35 +6,40 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Change;
 use super::{Connect, LogEntry, LogKind};
-use crate::policy::named;
+use crate::named::named;
 use crate::wire::method;
 use crate::workspace::Location;
 
-/// Runs until the caller goes, and reconnects. With `keep`, it answers once the daemon has taken the watch over.
+/// Reports what a server announces until the caller goes, and reconnects when needed. With `keep`, the call answers
+/// once the daemon has taken the watch over.
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct WatchServer {
     pub connect: Connect,
     pub keep: bool,
 }
 method!(WatchServer, "mcp.watch" -> (), WatchEvent);
 
+/// What the host reports while it watches a server.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum WatchEvent {
-    /// The time is in UTC.
+    /// An announcement, after its time in UTC.
     Heard(String, Heard),
     Log(LogEntry),
 }
 
-/// Its texts are masked.
+/// Something that a watched server announced, or that happened to the watch. Its texts are masked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Heard {
     /// From here on nothing is missed. `offers` counts the lists, as in `3 tools, 1 prompt`.
     Watching {
         offers: String,
     },
-    /// `details` grades the changes within tools.
+    /// A list of tools, resources or prompts has changed. `details` grades the changes within tools.
     ListChanged {
         list: String,
         added: Vec<String>,
@@ -64,19 +69,23 @@ impl std::fmt::Display for Heard {
         match self {
             Self::Watching { offers } => write!(f, "watching: {offers}"),
             Self::ListChanged { list, added, removed, changed, details } => {
-                let is_same = added.is_empty() && removed.is_empty() && changed.is_empty();
-                write!(
-                    f,
-                    "{list} {}",
-                    if is_same { "were announced as changed, and are the same" } else { "changed" }
-                )?;
-                added.iter().try_for_each(|name| write!(f, "\n+ {name}"))?;
-                removed.iter().try_for_each(|name| write!(f, "\n- {name}"))?;
-                changed.iter().try_for_each(|name| {
+                if added.is_empty() && removed.is_empty() && changed.is_empty() {
+                    return write!(f, "{list} were announced as changed, and are the same");
+                }
+                write!(f, "{list} changed")?;
+                for name in added {
+                    write!(f, "\n+ {name}")?;
+                }
+                for name in removed {
+                    write!(f, "\n- {name}")?;
+                }
+                for name in changed {
                     write!(f, "\n~ {name}")?;
-                    let mut own = details.iter().filter(|change| change.tool == *name);
-                    own.try_for_each(|change| write!(f, "\n    {}: {}", change.path, change.message))
-                })
+                    for change in details.iter().filter(|change| change.tool == *name) {
+                        write!(f, "\n    {}: {}", change.path, change.message)?;
+                    }
+                }
+                Ok(())
             }
             Self::ResourceUpdated { uri } => write!(f, "resource updated: {uri}"),
             Self::Log { level, logger: Some(logger), text } => write!(f, "{level} ({logger}): {text}"),
@@ -89,22 +98,25 @@ impl std::fmt::Display for Heard {
     }
 }
 
+/// A watch that the daemon keeps up without a caller.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct KeptWatch {
     pub workspace: PathBuf,
     pub server: String,
     pub environment: Option<String>,
     pub state: WatchState,
-    /// Why it is not watching.
+    /// Why the watch does not stand at present.
     pub cause: Option<String>,
 }
 
 named! {
+    /// Where a [`KeptWatch`] is in its life.
     WatchState {
         Connecting = "connecting",
         Watching = "watching",
         Retrying = "retrying",
-        /// It waits for a person to start it again.
+        /// The watch waits for a person to start it again.
         Paused = "paused",
     }
 }
@@ -128,9 +140,10 @@ pub struct ReadServerLog {
 }
 method!(ReadServerLog, "mcp.log" -> (), LoggedMessage);
 
+/// One line of the daemon's log of its connections to a server.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LoggedMessage {
-    /// In UTC.
+    /// When the line was logged, in UTC.
     pub time: String,
     pub environment: Option<String>,
     pub kind: LogKind,

@@ -1,3 +1,5 @@
+//! Feeds damaged lines to the parser of frames.
+
 use super::*;
 use crate::hello::Hello;
 

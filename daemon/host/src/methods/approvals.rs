@@ -1,19 +1,22 @@
+//! The handlers for questions that wait, and approvals for always.
+
 use echolot_engine::{Approvals, blocking};
 use echolot_proto::approvals::{
-    Answer, AnswerApproval, ListApprovals, ListStanding, Question, RevokeStanding, Standing, WatchApprovals,
+    Answer, AnswerApproval, ListApprovals, ListPersistentApprovals, PersistentApproval, Question,
+    RevokePersistentApprovals, WatchApprovals,
 };
 use echolot_proto::{Code, Error, Result};
 
-use crate::dispatch::{Events, Handle, Session};
+use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for ListApprovals {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<Question>> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<Question>> {
         Ok(queue(session)?.list())
     }
 }
 
 impl Handle for WatchApprovals {
-    async fn handle(self, session: &Session, events: Events<Vec<Question>>) -> Result<()> {
+    async fn handle(self, session: &ControlSession, events: EventSender<Vec<Question>>) -> Result<()> {
         let queue = queue(session)?;
         let mut changes = queue.changes();
         let watching = async {
@@ -24,12 +27,12 @@ impl Handle for WatchApprovals {
                 }
             }
         };
-        session.while_wanted(watching).await
+        session.until_daemon_stops(watching).await
     }
 }
 
 impl Handle for AnswerApproval {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Question> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Question> {
         if self.answer != Answer::Deny {
             let checked = session.person.ensure_terminal("Allowing");
             checked.map_err(|refusal| refusal.hint("Run `echolot approvals` in a terminal."))?;
@@ -38,18 +41,18 @@ impl Handle for AnswerApproval {
     }
 }
 
-impl Handle for ListStanding {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<Standing>> {
+impl Handle for ListPersistentApprovals {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<PersistentApproval>> {
         blocking(|| session.person.standing_approvals())
     }
 }
 
-impl Handle for RevokeStanding {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<Standing>> {
+impl Handle for RevokePersistentApprovals {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<PersistentApproval>> {
         blocking(|| session.person.revoke_standing(self.id.as_deref()))
     }
 }
 
-fn queue(session: &Session) -> Result<&Approvals> {
+fn queue(session: &ControlSession) -> Result<&Approvals> {
     session.host.engine.approvals().ok_or_else(|| Error::new(Code::NoDaemon, "Only the daemon holds questions."))
 }

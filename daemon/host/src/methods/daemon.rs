@@ -1,43 +1,53 @@
+//! The handlers for the daemon's status, its end, and the workspaces that it has open.
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use echolot_proto::daemon::{CloseWorkspace, Closed, GetStatus, OpenWorkspace, Status, Stop, WatchDaemon};
 use echolot_proto::{Code, Error, Result, VERSION};
 
-use crate::Host;
-use crate::dispatch::{Events, Handle, Session};
+use crate::handler::{ControlSession, EventSender, Handle};
+use crate::host::Host;
 
-const PAUSE: Duration = Duration::from_millis(250);
+/// The least time between two statuses, unless a question has come or gone.
+const STATUS_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Handle for GetStatus {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Status> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Status> {
         Ok(status(&session.host))
     }
 }
 
 impl Handle for WatchDaemon {
-    async fn handle(self, session: &Session, events: Events<Status>) -> Result<()> {
+    async fn handle(self, session: &ControlSession, events: EventSender<Status>) -> Result<()> {
         let engine = &session.host.engine;
         let queue = engine.approvals().ok_or_else(|| Error::new(Code::NoDaemon, "The daemon is not running."))?;
-        let (mut changes, mut questions) = (engine.changes(), queue.changes());
+        let mut changes = engine.changes();
+        let mut questions = queue.changes();
         let watching = async {
             loop {
                 events.send(status(&session.host)).await?;
                 // A question goes out at once, and what busy agents change a few times a second.
                 tokio::select! {
                     _ = questions.changed() => {}
-                    _ = async { tokio::time::sleep(PAUSE).await; changes.changed().await } => {}
+                    _ = async { tokio::time::sleep(STATUS_INTERVAL).await; changes.changed().await } => {}
                 }
             }
         };
-        session.while_heard(watching).await
+        session.while_connected(watching).await
     }
 }
 
 fn status(host: &Host) -> Status {
     let engine = &host.engine;
     let questions = engine.approvals().map(|queue| queue.list()).unwrap_or_default();
-    let mistake = host.config.as_ref().and_then(|config| config.mistake());
+    let mut problems = Vec::new();
+    if let Some(config) = &host.config
+        && let Some(mistake) = config.mistake()
+    {
+        problems.push(mistake.to_string());
+    }
+    problems.extend(engine.problems());
     Status {
         pid: std::process::id(),
         version: VERSION.into(),
@@ -48,25 +58,25 @@ fn status(host: &Host) -> Status {
         mocks: engine.mocks(),
         approvals: questions.len(),
         questions,
-        problems: mistake.iter().map(ToString::to_string).chain(engine.problems()).collect(),
+        problems,
     }
 }
 
 impl Handle for Stop {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<u32> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<u32> {
         session.host.stopping.cancel();
         Ok(std::process::id())
     }
 }
 
 impl Handle for OpenWorkspace {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<PathBuf> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<PathBuf> {
         session.person.open_workspace(&self.workspace)
     }
 }
 
 impl Handle for CloseWorkspace {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Closed> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Closed> {
         session.person.close_workspace(&self.workspace).await
     }
 }

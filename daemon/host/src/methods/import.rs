@@ -1,10 +1,12 @@
+//! The handler for importing into a workspace.
+
 use echolot_proto::Result;
 use echolot_proto::import::{Import, Imported};
 
-use crate::dispatch::{Events, Handle, Session};
+use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for Import {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Imported> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Imported> {
         session.person.import(self).await
     }
 }

@@ -1,3 +1,5 @@
+//! The handlers for checking and calling MCP servers, and a workspace's list of them.
+
 use echolot_engine::blocking;
 use echolot_proto::Result;
 use echolot_proto::inspect::LogEntry;
@@ -8,109 +10,84 @@ use echolot_proto::inspect::servers::{
     AcceptChangedTool, AddServer, Added, ChangedTool, EditServer, Import, ImportServers, ListChangedTools, ListServers,
     RemoveServer, Removed, SavedServer, TrustServer,
 };
-use serde::Serialize;
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::dispatch::{Events, Handle, Session};
+use super::relay::relay;
+use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for CheckServer {
-    async fn handle(self, session: &Session, events: Events<LogEntry>) -> Result<Report> {
+    async fn handle(self, session: &ControlSession, events: EventSender<LogEntry>) -> Result<Report> {
         relay(events, |events| session.person.check_server(self, events)).await
     }
 }
 
 impl Handle for CallServer {
-    async fn handle(self, session: &Session, events: Events<CallEvent>) -> Result<Called> {
+    async fn handle(self, session: &ControlSession, events: EventSender<CallEvent>) -> Result<Called> {
         relay(events, |events| session.person.call_server(self, events)).await
     }
 }
 
 impl Handle for AnswerServer {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<()> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
         session.person.answer_server(self)
     }
 }
 
 impl Handle for TryPrompt {
-    async fn handle(self, session: &Session, events: Events<LogEntry>) -> Result<Trial> {
+    async fn handle(self, session: &ControlSession, events: EventSender<LogEntry>) -> Result<Trial> {
         relay(events, |events| session.person.try_prompt(self, events)).await
     }
 }
 
 impl Handle for ListServers {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<SavedServer>> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<SavedServer>> {
         blocking(|| session.person.list_servers(&self))
     }
 }
 
 impl Handle for AddServer {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Added> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Added> {
         blocking(|| session.person.add_server(self))
     }
 }
 
 impl Handle for EditServer {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Added> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Added> {
         blocking(|| session.person.edit_server(self))
     }
 }
 
 impl Handle for SaveCall {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<String> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<String> {
         blocking(|| session.person.save_call(self))
     }
 }
 
 impl Handle for RemoveServer {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Removed> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Removed> {
         session.person.remove_server(&self).await
     }
 }
 
 impl Handle for TrustServer {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<()> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
         blocking(|| session.person.trust_server(&self))
     }
 }
 
 impl Handle for ListChangedTools {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<ChangedTool>> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<ChangedTool>> {
         blocking(|| session.person.changed_tools(&self))
     }
 }
 
 impl Handle for AcceptChangedTool {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<()> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
         blocking(|| session.person.accept_changed_tool(&self))
     }
 }
 
 impl Handle for ImportServers {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Import> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Import> {
         blocking(|| session.person.import_servers(&self))
     }
-}
-
-/// The MCP client never waits for the caller, or a slow terminal would count against the server's timeout. It
-/// limits how many events it makes.
-pub(super) async fn relay<E: Serialize, F: Future>(
-    events: Events<E>,
-    work: impl FnOnce(UnboundedSender<E>) -> F,
-) -> F::Output {
-    let (sender, mut queue) = unbounded_channel();
-    let (done, mut is_done) = tokio::sync::oneshot::channel::<()>();
-    let working = async {
-        let _done = done;
-        work(sender).await
-    };
-    let relaying = async {
-        loop {
-            tokio::select! {
-                biased;
-                Some(event) = queue.recv() => drop(events.send(event).await),
-                _ = &mut is_done => return,
-            }
-        }
-    };
-    tokio::join!(working, relaying).0
 }

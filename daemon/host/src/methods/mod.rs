@@ -1,4 +1,4 @@
-//! One file for each noun of the protocol.
+//! The handlers of the control methods, in one file for each noun of the protocol.
 
 mod agents;
 mod approvals;
@@ -9,6 +9,7 @@ mod import;
 mod inspect;
 mod mocks;
 mod page;
+mod relay;
 mod run;
 mod secrets;
 mod send;

@@ -1,17 +1,19 @@
+//! The handler for the link to the web page.
+
 use echolot_proto::page::{OpenPage, PageLink};
 use echolot_proto::{Code, Error, Result};
 
-use crate::dispatch::{Events, Handle, Session};
+use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for OpenPage {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<PageLink> {
-        if session.host.config.is_none() {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<PageLink> {
+        if session.host.is_headless() {
             return Err(Error::new(Code::NoDaemon, "Only the daemon serves the page."));
         }
         let workspace = match session.person.open_workspace(&self.workspace) {
             Err(error) if error.code == Code::NoWorkspace && self.workspace.is_none() => None,
             opened => Some(opened?),
         };
-        crate::page::invite(&session.host, &session.person.caller, self.program, workspace).await
+        session.host.page.invite(session.host.clone(), &session.person.caller, self.program, workspace).await
     }
 }

@@ -1,29 +1,36 @@
+//! The handlers for watching MCP servers, and their message logs.
+
 use echolot_proto::Result;
 use echolot_proto::inspect::watch::{KeptWatch, LoggedMessage, ReadServerLog, UnwatchServer, WatchEvent, WatchServer};
 use tokio::sync::mpsc;
 
-use crate::dispatch::{Events, Handle, Session};
+use crate::handler::{ControlSession, EventSender, Handle};
+
+/// How many events of a watch may wait for a slow caller.
+const MAX_QUEUED_EVENTS: usize = 1_024;
 
 impl Handle for WatchServer {
-    async fn handle(self, session: &Session, events: Events<WatchEvent>) -> Result<()> {
-        let (sender, mut queue) = mpsc::channel(1_024);
+    async fn handle(self, session: &ControlSession, events: EventSender<WatchEvent>) -> Result<()> {
+        let (sender, mut queue) = mpsc::channel(MAX_QUEUED_EVENTS);
         let relaying = async {
             while let Some(event) = queue.recv().await {
                 let _ = events.send(event).await;
             }
         };
-        tokio::join!(session.while_wanted(session.person.watch_server(self, sender)), relaying).0
+        let watching = session.until_daemon_stops(session.person.watch_server(self, sender));
+        let (outcome, ()) = tokio::join!(watching, relaying);
+        outcome
     }
 }
 
 impl Handle for UnwatchServer {
-    async fn handle(self, session: &Session, _: Events<()>) -> Result<Vec<KeptWatch>> {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<KeptWatch>> {
         session.person.unwatch_server(self).await
     }
 }
 
 impl Handle for ReadServerLog {
-    async fn handle(self, session: &Session, events: Events<LoggedMessage>) -> Result<()> {
-        session.while_heard(session.person.read_server_log(self, |entry| events.send(entry))).await
+    async fn handle(self, session: &ControlSession, events: EventSender<LoggedMessage>) -> Result<()> {
+        session.while_connected(session.person.read_server_log(self, |entry| events.send(entry))).await
     }
 }

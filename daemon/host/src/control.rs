@@ -1,0 +1,86 @@
+//! A person's connection, from the command line or the page: it reads calls, and runs them side by side.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use echolot_engine::Person;
+use echolot_mcp_server::Line;
+use echolot_proto::Caller;
+use echolot_proto::wire::Frame;
+use futures_util::{Stream, StreamExt};
+use tokio::sync::{Semaphore, mpsc};
+use tokio_util::task::TaskTracker;
+use tracing::Instrument;
+
+use crate::handler::ControlSession;
+use crate::host::Host;
+use crate::lines::parse_frame;
+use crate::{dispatch, log};
+
+/// How many calls of one connection run at once. Further ones stay unread until one has ended.
+const MAX_CALLS: usize = 64;
+/// How long a command that has just connected gets to make its call when the daemon stops.
+const LAST_CALL_TIMEOUT: Duration = Duration::from_millis(200);
+
+/// Answers calls until the connection ends. Those under way are then cancelled, and get to record what they did.
+///
+/// `program` is set for the page, as in [`ControlSession::program`].
+pub(crate) async fn serve(
+    host: Arc<Host>,
+    caller: Arc<Caller>,
+    program: Option<PathBuf>,
+    incoming: impl Stream<Item = Line>,
+    outgoing: mpsc::Sender<String>,
+) {
+    let person = Person { engine: host.engine.clone(), caller, cancel: host.stop.child_token() };
+    let session = Arc::new(ControlSession { host, person, program });
+    let calls = TaskTracker::new();
+    tokio::select! {
+        () = start_calls(&session, &calls, incoming, &outgoing) => {}
+        () = drain_when_stopping(&session.host, &calls) => {}
+        () = session.host.stop.cancelled() => {}
+    }
+    session.person.cancel.cancel();
+    calls.close();
+    calls.wait().await;
+}
+
+/// Starts a task for each call that comes in, until the caller has no more to say.
+async fn start_calls(
+    session: &Arc<ControlSession>,
+    calls: &TaskTracker,
+    incoming: impl Stream<Item = Line>,
+    outgoing: &mpsc::Sender<String>,
+) {
+    let free_slots = Arc::new(Semaphore::new(MAX_CALLS));
+    let mut incoming = std::pin::pin!(incoming);
+    loop {
+        let Ok(slot) = free_slots.clone().acquire_owned().await else { return };
+        let Some(line) = incoming.next().await else { return };
+        match parse_frame(line) {
+            Ok(Frame::Call { id, method, params }) => {
+                let span = log::call_span(id, &method);
+                let session = session.clone();
+                let outgoing = outgoing.clone();
+                let answering = async move {
+                    let _slot = slot;
+                    dispatch::answer(&session, id, &method, params, outgoing).await;
+                };
+                calls.spawn(answering.instrument(span));
+            }
+            Ok(Frame::Event { .. } | Frame::Answer { .. }) => {}
+            Err(error) => {
+                let _ = outgoing.send(Frame::Answer { id: None, outcome: Err(error) }.into_line()).await;
+            }
+        }
+    }
+}
+
+/// Returns once the daemon is stopping, and the connection's calls have ended by themselves.
+async fn drain_when_stopping(host: &Host, calls: &TaskTracker) {
+    host.stopping.cancelled().await;
+    tokio::time::sleep(LAST_CALL_TIMEOUT).await;
+    calls.close();
+    calls.wait().await;
+}

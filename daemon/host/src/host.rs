@@ -1,0 +1,47 @@
+//! The state that all connections of a host share.
+
+use std::sync::Arc;
+
+use echolot_engine::Engine;
+use echolot_web::Page;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::config::ConfigFile;
+use crate::idle::IdleCleanup;
+
+/// The daemon, or what stands in for it in a headless command.
+///
+/// A daemon stops in two steps, `stopping` and then `stop`. A headless host takes neither, and ends with its
+/// connection.
+pub(crate) struct Host {
+    pub engine: Arc<Engine>,
+    /// The daemon's settings. A headless host has none.
+    pub config: Option<Arc<ConfigFile>>,
+    /// The first step of stopping: nothing new is begun, and what is under way may end.
+    pub stopping: CancellationToken,
+    /// The second step of stopping: what is still under way is cancelled.
+    pub stop: CancellationToken,
+    pub idle_cleanup: IdleCleanup,
+    /// The connections that the daemon waits for before it stops.
+    pub connections: TaskTracker,
+    pub page: Page,
+}
+
+impl Host {
+    pub fn new(engine: Arc<Engine>, config: Option<Arc<ConfigFile>>) -> Arc<Self> {
+        Arc::new(Self {
+            engine,
+            config,
+            stopping: CancellationToken::new(),
+            stop: CancellationToken::new(),
+            idle_cleanup: IdleCleanup::default(),
+            connections: TaskTracker::new(),
+            page: Page::default(),
+        })
+    }
+
+    pub fn is_headless(&self) -> bool {
+        self.config.is_none()
+    }
+}

@@ -1,0 +1,276 @@
+// Generated from proto/. Do not edit it, but run `cargo test -p echolot-proto write_page_types -- --ignored`.
+
+export type Methods = {
+  "agents.block": { params: BlockAgent, output: AgentStatus, event: null },
+  "agents.log": { params: ListCalls, output: Array<AgentCall>, event: null },
+  "approvals.answer": { params: AnswerApproval, output: Question, event: null },
+  "approvals.revoke": { params: RevokePersistentApprovals, output: Array<PersistentApproval>, event: null },
+  "approvals.standing": { params: ListPersistentApprovals, output: Array<PersistentApproval>, event: null },
+  "daemon.watch": { params: WatchDaemon, output: null, event: DaemonStatus },
+  "flow.list": { params: ListFlows, output: Array<FlowSummary>, event: null },
+  "flow.runs": { params: ListRuns, output: Array<RunSummary>, event: null },
+  "flow.show": { params: ShowRun, output: Journal, event: null },
+  "flow.validate": { params: ValidateFlow, output: CheckedFlow, event: null },
+  "history.list": { params: ListHistory, output: Array<PastExchange>, event: null },
+  "history.open": { params: OpenExchange, output: OpenedExchange, event: null },
+  "mcp.add": { params: AddServer, output: Added, event: null },
+  "mcp.answer": { params: AnswerServer, output: null, event: null },
+  "mcp.call": { params: CallServer, output: Called, event: CallEvent },
+  "mcp.check": { params: CheckServer, output: Report, event: LogEntry },
+  "mcp.edit": { params: EditServer, output: Added, event: null },
+  "mcp.import": { params: ImportServers, output: ServerImport, event: null },
+  "mcp.list": { params: ListServers, output: Array<SavedServer>, event: null },
+  "mcp.remove": { params: RemoveServer, output: Removed, event: null },
+  "mcp.save-call": { params: SaveCall, output: string, event: null },
+  "mcp.setup": { params: SetUp, output: Snippet, event: null },
+  "mcp.trust": { params: TrustServer, output: null, event: null },
+  "mcp.try": { params: TryPrompt, output: Trial, event: LogEntry },
+  "mcp.watch": { params: WatchServer, output: null, event: WatchEvent },
+  "mock.stop": { params: StopMock, output: number, event: null },
+  "sign-in": { params: SignIn, output: SignedIn, event: SignInEvent },
+  "sign-out": { params: SignOut, output: SignedOut, event: null },
+  "workspace.describe": { params: Describe, output: Description, event: null },
+  "workspace.watch": { params: WatchFiles, output: null, event: null },
+};
+
+export type Account = { "server": string } | { "request": string };
+
+export type Action = "read" | "safe-send" | "unsafe-send" | "workspace-write" | "destructive" | "new-host" | "protected-send" | "new-script" | "consent";
+
+export type AddServer = { workspace: string | null, name: string, launch: Launch, agent_tools: boolean };
+
+export type Added = { slug: string, file: string, secrets: Array<NewSecret>, needsReview: boolean };
+
+export type AgentCall = { time: string, agent: string, client: string, workspace: string, tool: string, summary: string | null, effects: number, actions: Array<Action>, verdict: Ruling, approved_by: string | null, approval: Answer | null, error: Code | null, time_ms: number | null };
+
+export type AgentStatus = { id: string, client: string, workspace: string, environment: string | null, policy: Policy, pid: number, sends: number, blocked: boolean };
+
+export type Alteration = "masked" | "cut";
+
+export type Answer = "once" | "session" | "always" | "deny";
+
+export type AnswerApproval = { id: string, answer: Answer };
+
+export type AnswerServer = { id: string, reply: Reply };
+
+export type Answers = "ask" | { "given": Array<Given> } | "defaults" | "decline" | "nobody";
+
+export type Argument = { "text": string } | { "json": string } | { "file": string };
+
+export type Assumption = { provider: Provider, vendor: string, model: string };
+
+export type Block = { id: string, kind: string, title?: string | null, paused?: boolean, settings: { [key in string]: JsonValue } };
+
+export type BlockAgent = { id: string, blocked: boolean };
+
+export type BlockRun = { id: string, within?: string, kind: string, title?: string | null, status: RunStatus, note?: string | null, input: JsonValue, output: { [key in string]: JsonValue }, error?: Failure | null, time_ms: number, reused?: boolean, captured?: { [key in string]: string | null }, cookies?: Array<SetCookie>, may_have_changed_data?: boolean | null, altered?: Alteration | null, digest: string };
+
+export type CallEvent = { "log": LogEntry } | { "progress": Progress } | { "message": { level: string, text: string } } | { "question": { id: string, question: ServerQuestion } };
+
+export type CallServer = { connect: Connect, subject: Subject, arguments: string | null, named: Array<[string, Argument]>, variables: Array<Pair>, unchecked: boolean, answers: Answers, save: string | null };
+
+export type Called = { handle: string | null, answer: JsonValue, time_ms: number, failure: Failure | null, warnings: Array<string>, saved: string | null, reused: boolean };
+
+export type Change = { grade: Grade, tool: string, path: string, message: string };
+
+export type CheckServer = { connect: Connect, quality: boolean, strict: boolean, max_tokens: number | null, provider: Provider | null, baseline: string | null, save_baseline: string | null };
+
+export type CheckedFlow = { ok: boolean, workspace: string, file: string, diagnostics: Array<Diagnostic>, graph: Definition };
+
+export type ChosenCall = { tool: string, arguments: JsonValue, problems: Array<string> };
+
+export type Code = "usage" | "no-workspace" | "unknown-environment" | "agents-off" | "not-found" | "invalid-file" | "unresolved" | "unsupported" | "refused" | "unconfirmed" | "unreviewed" | "sign-in-required" | "authorization" | "keyring" | "denied" | "cancelled" | "limit" | "conflict" | "network" | "outcome-unknown" | "server" | "unfit" | "script" | "skipped" | "io" | "no-daemon" | "declined" | "internal" | "other";
+
+export type Connect = { server: Server, workspace: string | null, environment: string | null, timeout_ms: number, verbose: boolean, trust: boolean, confirmed: boolean, fresh: boolean };
+
+export type DaemonStatus = { pid: number, version: string, workspaces: Array<string>, agents: Array<AgentStatus>, connections: Array<HeldConnection>, watches: Array<KeptWatch>, mocks: Array<RunningMock>, approvals: number, questions: Array<Question>, problems: Array<string> };
+
+export type Definition = { name: string, description: string | null, mcp: FlowOffer | null, inputs: Array<Input>, returns: JsonValue | null, blocks: Array<Block>, wires: Array<Wire> };
+
+export type Describe = { workspace: string | null, environment: string | null };
+
+export type Description = { name: string, slug: string, path: string, secret_variables: Array<string>, environments: Array<EnvironmentSummary> };
+
+export type Diagnostic = { severity: Severity, file: string, line: number | null, message: string, remedy: string };
+
+export type EditServer = { workspace: string | null, server: string, seen: Launch, name: string, launch: Launch, agent_tools: boolean };
+
+export type EnvironmentSummary = { slug: string, name: string, protected: boolean };
+
+export type Era = "session" | "stateless";
+
+export type Failure = { code: Code, message: string, hint: string | null };
+
+export type Field = { name: string, description: string | null, expects: string, choices: Array<string>, default: JsonValue | null, required: boolean };
+
+export type Finding = { rule: string, severity: FindingSeverity, tool: string | null, path: string, message: string, affects: string, fix: string };
+
+export type FindingSeverity = "problem" | "warning" | "note";
+
+export type FlowOffer = { tool: string | null, description: string | null };
+
+export type FlowSummary = { slug: string, name: string, file: string, description: string | null, tool: string | null, inputs: Array<Input>, ok: boolean };
+
+export type Given = "accept" | "decline" | "cancel" | { "json": JsonValue };
+
+export type Grade = "breaking" | "wording" | "compatible";
+
+export type Heard = { "event": "watching", offers: string } | { "event": "list-changed", list: string, added: Array<string>, removed: Array<string>, changed: Array<string>, details: Array<Change> } | { "event": "resource-updated", uri: string } | { "event": "log", level: string, logger: string | null, text: string } | { "event": "warning", text: string } | { "event": "disconnected", cause: string, retry_seconds: number };
+
+export type HeldConnection = { server: string, workspace: string | null, environment: string | null, idle_seconds: number | null };
+
+export type Identity = { name: string, version: string, title?: string | null };
+
+export type ImportServers = { workspace: string | null, source: string | null };
+
+export type ImportedFile = { path: string, error: Failure | null, servers: Array<ImportedServer> };
+
+export type ImportedServer = { name: string, added: Added | null, notes: Array<string> };
+
+export type Input = { name: string, type: InputType, description?: string | null, default?: JsonValue | null, required: boolean, schema?: JsonValue | null };
+
+export type InputType = "any" | "text" | "number" | "bool" | "object" | "list" | "secret";
+
+export type Invitation = { url: string, scopes: Array<string>, code: string | null };
+
+export type Journal = { graph: Definition, inputs: { [key in string]: JsonValue }, masked_inputs?: Array<string>, earlier_changes?: { [key in string]: string }, blocks: Array<BlockRun>, output: JsonValue, runId: string, status: RunStatus, flow: string, file: string | null, environment: string | null, sender: string, started: string, time_ms: number | null, rerun_of?: string | null, first_run?: string | null, unfinished_changes?: Array<string>, block?: string | null, error?: Failure | null };
+
+export type JsonValue = any;
+
+export type KeptIn = "keyring" | "daemon" | "variable";
+
+export type KeptWatch = { workspace: string, server: string, environment: string | null, state: WatchState, cause: string | null };
+
+export type Launch = { "transport": "http", url: string, headers: Array<Pair> } | { "transport": "stdio", command: string, arguments: Array<string>, directory: string | null, environment: Array<Pair> };
+
+export type ListCalls = { agent: string | null, workspace: string | null, limit: number };
+
+export type ListFlows = { workspace: string | null };
+
+export type ListHistory = { workspace: string | null, search: string, limit: number };
+
+export type ListPersistentApprovals = Record<symbol, never>;
+
+export type ListRuns = { workspace: string | null, flow: string | null };
+
+export type ListServers = { workspace: string | null };
+
+export type LogEntry = { micros: number, kind: LogKind, text: string };
+
+export type LogKind = "sent" | "received" | "event" | "stray" | "stderr";
+
+export type McpClient = "claude-code" | "claude-desktop" | "cursor" | "vscode" | "codex" | "mcpb";
+
+export type McpError = "tool" | "protocol";
+
+export type NewSecret = { name: string, setWith: string, replaces: string, stored: boolean, notStored: string | null };
+
+export type OpenExchange = { workspace: string | null, id: string, whole: boolean };
+
+export type OpenedExchange = { request_headers: Array<Pair>, request_body: string | null, response_headers: Array<Pair>, body: string | null, is_cut: boolean, id: string, time: string, sender: string, environment: string | null, path: string | null, method: string, url: string, subject: string | null, mcp_error: McpError | null, status: number | null, error: string | null, time_ms: number, size: number };
+
+export type Pair = { name: string, value: string };
+
+export type PastExchange = { id: string, time: string, sender: string, environment: string | null, path: string | null, method: string, url: string, subject: string | null, mcp_error: McpError | null, status: number | null, error: string | null, time_ms: number, size: number };
+
+export type PersistentApproval = { id: string, workspace: string, path: string, environment: string | null, address: string, approved_by: string, time: string };
+
+export type Policy = "readonly" | "standard" | "permissive";
+
+export type Printed = { variable: string, value: string };
+
+export type Progress = { progress: number, total: number | null, message: string | null };
+
+export type Protocol = { version: string, kind: Era, transport: Transport, supported: Array<string> };
+
+export type Provider = "anthropic" | "openai" | "gemini";
+
+export type Quality = { tokens: Tokens, assumes: Array<Assumption>, largest: Array<ToolCost>, findings: Array<Finding> };
+
+export type Question = { id: string, client: string, agent: string, workspace: string, environment: string | null, actions: Array<Action>, summary: string, reasons: Array<string>, detail: string, expires_in_seconds: number, can_always: boolean };
+
+export type RemoveServer = { workspace: string | null, server: string };
+
+export type Removed = { slug: string, trash: string, usedBy: Array<string> };
+
+export type Reply = { "fields": { [key in string]: JsonValue } } | { "text": string } | "done" | "decline" | "cancel";
+
+export type Report = { ok: boolean, server: Identity | null, protocol: Protocol | null, capabilities: JsonValue, instructions: string | null, connectMs: number | null, reused: boolean, roundTripMs: number | null, steps: Array<Step>, warnings: Array<string>, notes: Array<string>, tools: Array<JsonValue>, cutShort?: boolean, malformedTools?: Array<JsonValue>, resources: Array<JsonValue>, resourceTemplates: Array<JsonValue>, prompts: Array<JsonValue>, quality?: Quality | null, changes?: Array<Change> | null, unmet?: Array<string>, providerTools?: JsonValue | null };
+
+export type Review = { digest: string, variables: Array<string> };
+
+export type RevokePersistentApprovals = { id: string | null };
+
+export type Ruling = "invalid" | "allowed" | "approved" | "withdrawn" | "expired" | "refused" | "denied";
+
+export type RunStatus = "running" | "completed" | "failed" | "cancelled" | "interrupted";
+
+export type RunSummary = { runId: string, status: RunStatus, flow: string, file: string | null, environment: string | null, sender: string, started: string, time_ms: number | null, rerun_of?: string | null, first_run?: string | null, unfinished_changes?: Array<string>, block?: string | null, error?: Failure | null };
+
+export type RunningMock = { name: string, url: string, workspace: string | null, started_by: string, requests: number };
+
+export type SaveCall = { workspace: string | null, server: string, subject: Subject, arguments: string | null, has_output_schema: boolean, path: string };
+
+export type SavedServer = { slug: string, name: string, file: string, agentTools: boolean, review: Review | null, error: Failure | null } & ({ "transport": "http", url: string, headers: Array<Pair> } | { "transport": "stdio", command: string, arguments: Array<string>, directory: string | null, environment: Array<Pair> });
+
+export type Server = { "typed": Launch } | { "saved": string };
+
+export type ServerImport = { ok: boolean, files: Array<ImportedFile> };
+
+export type ServerQuestion = { "form": { message: string, fields: Array<Field>, problems: Array<string> } } | { "page": { message: string, url: string, host: string } } | { "model-reply": { messages: Array<Pair> } };
+
+export type SetCookie = { name: string, origin: string };
+
+export type SetUp = { client: McpClient, workspace: string | null, name: string | null, version: string | null, program: string | null, environment: string | null, policy: Policy | null, toolsets: string | null, tools: string | null, headless: boolean, trust_workspace_policy: boolean };
+
+export type Severity = "error" | "warning";
+
+export type ShowRun = { workspace: string | null, run: string };
+
+export type SignIn = { account: Account, workspace: string | null, environment: string | null, force: boolean, print: boolean, verbose: boolean, timeout_ms: number };
+
+export type SignInEvent = { "log": LogEntry } | { "invitation": { id: string, invitation: Invitation } };
+
+export type SignOut = { account: Account, workspace: string | null, environment: string | null };
+
+export type SignedIn = { name: string, issuer: string, scopes: Array<string>, already: boolean, keptIn: KeptIn, printed: Printed | null, warnings: Array<string> };
+
+export type SignedOut = { name: string, forgotten: number, variables: Array<string> };
+
+export type Snippet = { name: string, snippet: string, advice: Array<string> };
+
+export type Step = { name: StepName, status: StepStatus, detail: string, fix: string | null, httpStatus?: number | null, challenge?: string | null };
+
+export type StepName = "server-starts" | "reachable" | "authorization" | "protocol" | "liveness" | "tools" | "resources" | "prompts";
+
+export type StepStatus = "passed" | "failed" | "skipped";
+
+export type StopMock = { name: string };
+
+export type Subject = { "tool": string } | { "resource": string } | { "prompt": string } | { "method": string };
+
+export type Tokens = { anthropic: number, openai: number, gemini: number };
+
+export type ToolCost = { tool: string, tokens: number };
+
+export type Transport = "stdio" | "http" | "sse";
+
+export type Trial = { ok: boolean, calls: Array<ChosenCall>, text: string, stopReason: string | null, inputTokens: number | null, warnings: Array<string> };
+
+export type TrustServer = { workspace: string | null, server: string, digest: string };
+
+export type TryPrompt = { connect: Connect, prompt: string, provider: Provider, model: string, base_url: string | null, model_timeout_ms: number };
+
+export type ValidateFlow = { workspace: string | null, flow: string };
+
+export type WatchDaemon = Record<symbol, never>;
+
+export type WatchEvent = { "heard": [string, Heard] } | { "log": LogEntry };
+
+export type WatchFiles = { workspace: string | null };
+
+export type WatchServer = { connect: Connect, keep: boolean };
+
+export type WatchState = "connecting" | "watching" | "retrying" | "paused";
+
+export type Wire = { from: string, to: string };
