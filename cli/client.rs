@@ -58,7 +58,7 @@ impl HostClient {
 
     /// Starts a host inside this process, and connects to it over a socket pair.
     pub async fn headless(invocation: &Invocation, role: Role) -> Result<Self> {
-        static HOST_RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| echolot_host::runtime(false));
+        static HOST_RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(echolot_host::headless_runtime);
 
         let home = invocation.home()?;
         let no_socket = |cause| Error::io("make a socket", cause);

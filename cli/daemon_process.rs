@@ -19,8 +19,17 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(75);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The variables that the daemon inherits. Secrets and proxies come with each connection instead, and stay with it.
-const INHERITED_VARIABLES: &[&str] =
-    &["HOME", "PATH", "LANG", "TMPDIR", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY"];
+const INHERITED_VARIABLES: &[&str] = &[
+    "HOME",
+    "PATH",
+    "LANG",
+    "TMPDIR",
+    "XDG_RUNTIME_DIR",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "ECHOLOT_LOG",
+];
 
 /// How long a daemon that this process starts is to run.
 #[derive(Clone, Copy)]

@@ -48,7 +48,7 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<ExitCode> {
     // A command only passes messages, and each step from one thread to another costs more than that.
     let runtime = match cli.command {
-        Command::Daemon(_) | Command::Demo(_) => echolot_host::runtime(true),
+        Command::Daemon(_) | Command::Demo(_) => echolot_host::daemon_runtime(),
         _ => tokio::runtime::Builder::new_current_thread().enable_all().build(),
     };
     let runtime = runtime.map_err(Error::internal)?;

@@ -35,7 +35,7 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
-    let runtime = echolot_host::runtime(true).map_err(Error::internal)?;
+    let runtime = echolot_host::daemon_runtime().map_err(Error::internal)?;
     let outcome = runtime.block_on(echolot_host::run_daemon(Caller::of_this_process(), program));
     // The daemon has let go of its lock, so the process must end now, even if a thread is stuck.
     runtime.shutdown_background();

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use echolot_proto::approvals::{
-    Answer, AnswerApproval, ListApprovals, ListStanding, Question, RevokeStanding, WatchApprovals,
+    Answer, AnswerApproval, ListApprovals, ListPersistentApprovals, Question, RevokePersistentApprovals, WatchApprovals,
 };
 use echolot_proto::hello::Role;
 use echolot_proto::{Code, Error, Result};
@@ -70,11 +70,11 @@ pub async fn run(options: ApprovalsOptions, invocation: &Invocation) -> Result<E
         Some(ApprovalsCommand::Allow { id, .. }) => answer_one(id, Answer::Once, invocation).await,
         Some(ApprovalsCommand::Deny { id }) => answer_one(id, Answer::Deny, invocation).await,
         Some(ApprovalsCommand::Always) => {
-            let approvals = HostClient::control(invocation).await?.call(ListStanding {}).await?;
+            let approvals = HostClient::control(invocation).await?.call(ListPersistentApprovals {}).await?;
             output::result(invocation.json, &approvals, || render::approvals::persistent(&approvals, ""))
         }
         Some(ApprovalsCommand::Revoke { id, .. }) => {
-            let revoked = HostClient::control(invocation).await?.call(RevokeStanding { id }).await?;
+            let revoked = HostClient::control(invocation).await?.call(RevokePersistentApprovals { id }).await?;
             output::result(invocation.json, &revoked, || render::approvals::persistent(&revoked, "Revoked "))
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use echolot_proto::import::{Import, MAX_IMPORT, Source};
+use echolot_proto::import::{Import, ImportSource, MAX_IMPORT};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 
@@ -34,19 +34,19 @@ pub async fn run(options: ImportOptions, invocation: &Invocation) -> Result<Exit
 }
 
 /// Tells whether the argument names standard input, a URL or a file. The host reads the last two.
-async fn resolve_source(argument: String, invocation: &Invocation) -> Result<Source> {
+async fn resolve_source(argument: String, invocation: &Invocation) -> Result<ImportSource> {
     if argument == "-" {
-        return Ok(Source::Text(read_input(invocation).await?));
+        return Ok(ImportSource::Text(read_input(invocation).await?));
     }
     if argument.starts_with("https://") || argument.starts_with("http://") {
-        return Ok(Source::Url(argument));
+        return Ok(ImportSource::Url(argument));
     }
     if argument.starts_with("curl ") && argument.contains("://") {
         // The message does not repeat the command, since that may hold a credential.
         return Err(Error::usage("A cURL command is not taken as an argument.")
             .hint("Run `echolot import -`, paste it, and press Ctrl-D."));
     }
-    Ok(Source::File(argument.into()))
+    Ok(ImportSource::File(argument.into()))
 }
 
 async fn read_input(invocation: &Invocation) -> Result<String> {

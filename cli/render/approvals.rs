@@ -1,6 +1,6 @@
 //! Agents' questions, their answers, and what is allowed for always.
 
-use echolot_proto::approvals::{Answer, Question, Standing};
+use echolot_proto::approvals::{Answer, PersistentApproval, Question};
 use echolot_proto::text::{visible, visible_line};
 use rustix::termios::tcgetwinsize;
 
@@ -60,15 +60,15 @@ pub fn answered(question: &Question, answer: Answer) -> String {
 }
 
 /// Lists approvals for always. Each line starts with `prefix`.
-pub fn persistent(approvals: &[Standing], prefix: &str) -> String {
+pub fn persistent(approvals: &[PersistentApproval], prefix: &str) -> String {
     if approvals.is_empty() {
         return "Nothing is allowed for always.".to_owned();
     }
     join_lines(approvals.iter().map(|approval| format!("{prefix}{}", persistent_approval(approval))))
 }
 
-fn persistent_approval(approval: &Standing) -> String {
-    let Standing { id, workspace, path, environment, address, approved_by, time } = approval;
+fn persistent_approval(approval: &PersistentApproval) -> String {
+    let PersistentApproval { id, workspace, path, environment, address, approved_by, time } = approval;
     let environment = environment_suffix(environment.as_deref());
     let what = visible_line(&format!("{path} at {address}, in {}{environment}", workspace.display()));
     let origin = paint(FAINT, format_args!("({approved_by}, {})", local_time(time, "%F")));

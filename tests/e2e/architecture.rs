@@ -39,16 +39,16 @@ fn imports_run_one_way() {
     };
     assert_eq!(own("."), ["host", "proto"]);
     assert_eq!(dependencies(&root().join("proto")), ["serde", "serde_json"]);
-    assert_eq!(own("daemon/host"), ["agents", "engine", "proto"]);
-    assert_eq!(own("daemon/mcp-server"), ["engine", "proto"]);
+    // Each of these may import the crates of a subject, and of these only the ones before it.
+    let layers = ["request", "policy", "pipeline", "ops", "mcp-server", "host"];
     for entry in fs::read_dir(root().join("daemon")).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir())
     {
         let name = entry.file_name().into_string().unwrap();
-        let upward = own(&format!("daemon/{name}"))
-            .into_iter()
-            .find(|used| ["host", "agents", "engine"].contains(&used.as_str()));
-        assert!(upward.is_none() || ["host", "agents"].contains(&name.as_str()), "{name} imports {upward:?}");
+        let own_layer = layers.iter().position(|layer| *layer == name).unwrap_or(0);
+        let upward = own(&format!("daemon/{name}")).into_iter().find(|used| layers[own_layer..].contains(&&**used));
+        assert_eq!(upward, None, "{name} imports a crate above it");
     }
+    assert_eq!(own("daemon/web"), ["proto"]);
 }
 
 #[test]
@@ -59,19 +59,19 @@ fn tools_reach_neither_the_disk_nor_the_network_by_themselves() {
 
 #[test]
 fn only_the_gate_and_a_person_hold_a_permit() {
-    let issuers = ["daemon/engine/src/gate/mod.rs", "daemon/engine/src/person.rs"];
-    assert_eq!(files_with("daemon", &["Permit::for_"]), issuers);
+    assert_eq!(files_with("daemon", &["Permit::for_"]), ["daemon/policy/src/actor.rs", "daemon/policy/src/gate.rs"]);
     let exempt = [
-        "daemon/engine/src/gate/courier.rs",
-        "daemon/engine/src/gate/permit.rs",
         // Compiled only for tests.
         "daemon/import/src/fuzz.rs",
+        "daemon/pipeline/src/oauth_transport.rs",
+        "daemon/pipeline/src/permitted.rs",
         "daemon/workspace/src/edit/init.rs",
     ];
     assert_eq!(files_with("daemon", &["clippy::disallowed_methods"]), exempt);
-    assert_eq!(files_with("daemon", &["Courier for"]), ["daemon/engine/src/gate/courier.rs"]);
+    assert_eq!(files_with("daemon", &["OAuthTransport for"]), ["daemon/pipeline/src/oauth_transport.rs"]);
     assert!(!dependencies(&root().join("daemon/auth")).contains(&"reqwest".to_owned()));
-    assert_eq!(files_with("daemon/engine/src/agent", &["Sender::Person", "Person {"]), [""; 0]);
+    // No tool can make itself a person.
+    assert_eq!(files_with("daemon/mcp-server", &["Actor::Person", "for_person"]), [""; 0]);
 }
 
 #[test]

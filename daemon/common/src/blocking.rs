@@ -2,7 +2,6 @@
 //!
 //! Such work borrows from its caller, so it stays on its thread, and the runtime moves its other tasks to a new one.
 
-
 /// Runs work on the disk or the processor that may take long.
 pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
     tokio::task::block_in_place(work)

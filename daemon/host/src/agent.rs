@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::Agent;
 use echolot_mcp_server::{Line, Server};
+use echolot_ops::Agent;
 use echolot_proto::serve::{ServeOptions, Serving};
 use echolot_proto::{Caller, Code, Error, Result};
 use futures_util::Stream;
@@ -25,7 +25,7 @@ pub(crate) fn admit(host: &Host, caller: Arc<Caller>, options: ServeOptions) -> 
         }
         ensure_agents_enabled(config)?;
     }
-    let (agent, serving) = Agent::connect(&host.engine, caller, options)?;
+    let (agent, serving) = Agent::connect(&host.engine, caller, options, &echolot_mcp_server::Tools)?;
     Ok((Server::new(agent), serving))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use echolot_engine::Tuning;
+use echolot_policy::Tuning;
 use echolot_proto::{Code, Error, Home, Result, lock};
 use serde::Deserialize;
 
@@ -58,7 +58,7 @@ impl ConfigFile {
     }
 
     fn load(&self) -> Result<DaemonConfig> {
-        let text = match echolot_engine::read_named(&self.path) {
+        let text = match echolot_workspace::read_named(&self.path) {
             Ok(text) => text,
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(DaemonConfig::default()),
             Err(cause) => return Err(Error::io(format_args!("read {}", self.path.display()), cause)),

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::Person;
 use echolot_mcp_server::Line;
+use echolot_ops::Context;
 use echolot_proto::Caller;
 use echolot_proto::wire::Frame;
 use futures_util::{Stream, StreamExt};
@@ -33,15 +33,15 @@ pub(crate) async fn serve(
     incoming: impl Stream<Item = Line>,
     outgoing: mpsc::Sender<String>,
 ) {
-    let person = Person { engine: host.engine.clone(), caller, cancel: host.stop.child_token() };
-    let session = Arc::new(ControlSession { host, person, program });
+    let context = Context::for_person(host.engine.clone(), caller, host.stop.child_token(), &echolot_mcp_server::Tools);
+    let session = Arc::new(ControlSession { host, context, program });
     let calls = TaskTracker::new();
     tokio::select! {
         () = start_calls(&session, &calls, incoming, &outgoing) => {}
         () = drain_when_stopping(&session.host, &calls) => {}
         () = session.host.stop.cancelled() => {}
     }
-    session.person.cancel.cancel();
+    session.context.cancellation().cancel();
     calls.close();
     calls.wait().await;
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::Engine;
+use echolot_ops::start_daemon_engine;
 use echolot_proto::{Caller, Code, Error, Home, Result, VERSION};
 use interprocess::local_socket::tokio::Listener;
 use interprocess::local_socket::tokio::prelude::*;
@@ -53,7 +53,7 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     config.current();
     let engine_config = config.clone();
     let tuning = Box::new(move || engine_config.current().tuning());
-    let engine = Engine::for_daemon(home, program, &echolot_mcp_server::Tools, tuning);
+    let engine = start_daemon_engine(home, program, &echolot_mcp_server::Tools, tuning);
     let host = Host::new(engine, Some(config.clone()));
     host.page.resume(host.clone()).await;
 

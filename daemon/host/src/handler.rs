@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use echolot_engine::Person;
+use echolot_ops::Context;
 use echolot_proto::{Code, Error, Method, Result, wire};
 use serde::Serialize;
 use tokio::sync::mpsc;
@@ -23,7 +23,7 @@ pub(crate) trait Handle: Method {
 /// What all calls of one control connection share.
 pub(crate) struct ControlSession {
     pub host: Arc<Host>,
-    pub person: Person,
+    pub context: Context,
     /// The binary that opened the page, if the connection comes from there.
     pub program: Option<PathBuf>,
 }
@@ -40,7 +40,7 @@ impl ControlSession {
 
     /// Runs endless work that has nothing to tidy up, and drops it when its caller goes or the daemon stops.
     pub async fn while_connected(&self, work: impl Future<Output = Result<()>>) -> Result<()> {
-        let until_caller_goes = async { self.person.cancel.run_until_cancelled(work).await.unwrap_or(Ok(())) };
+        let until_caller_goes = async { self.context.cancellation().run_until_cancelled(work).await.unwrap_or(Ok(())) };
         self.until_daemon_stops(until_caller_goes).await
     }
 }

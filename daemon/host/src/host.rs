@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use echolot_engine::Engine;
+use echolot_ops::Engine;
 use echolot_web::Page;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use echolot_engine::Engine;
+use echolot_ops::Engine;
 use tokio::sync::Notify;
 
 use crate::heap;

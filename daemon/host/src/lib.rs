@@ -35,9 +35,9 @@ mod temporary;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use echolot_engine::Engine;
-use echolot_engine::query::{jq, transform};
+use echolot_ops::start_headless_engine;
 use echolot_proto::Home;
+use echolot_query::{jq, transform};
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use daemon::run_daemon;
@@ -51,7 +51,7 @@ pub use temporary::runtime;
 ///
 /// The caller's environment comes with the connection's hello, and [`log_to_stderr`] is then called with it.
 pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
-    let engine = Engine::headless(home, program, &echolot_mcp_server::Tools);
+    let engine = start_headless_engine(home, program, &echolot_mcp_server::Tools);
     connection::serve(Host::new(engine, None), stream).await;
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_engine::desktop;
+use echolot_ops::desktop;
 use echolot_proto::Caller;
 use echolot_proto::approvals::Question;
 use echolot_proto::text::count;

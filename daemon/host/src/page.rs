@@ -20,7 +20,7 @@ impl PageHost for Host {
     }
 
     fn persistable_env(&self, caller: &Caller) -> BTreeMap<String, String> {
-        echolot_engine::lasting_variables(caller)
+        echolot_ops::persistable_env(caller)
     }
 
     fn spawn_listener(&self, address: SocketAddr, listener: BoxFuture<'static, ()>) {

@@ -1,6 +1,6 @@
 //! What an import adds, in no particular format's terms. Texts are templates, and may still hold credentials.
 
-use echolot_workspace::edit::Entry;
+use echolot_workspace::edit::TomlEntry;
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Syntax, encode_component};
 
@@ -41,7 +41,7 @@ pub struct Item {
     pub variables: Vec<Variable>,
     pub scripts: Scripts,
     /// Further keys for the top of its file.
-    pub keys: Entry,
+    pub keys: TomlEntry,
     pub content: Content,
 }
 
@@ -58,7 +58,7 @@ pub struct Request {
     pub headers: Vec<Field>,
     pub body: Body,
     /// The keys of `[settings]`.
-    pub settings: Entry,
+    pub settings: TomlEntry,
 }
 
 #[derive(Clone, Debug, PartialEq)]

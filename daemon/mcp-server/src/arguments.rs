@@ -2,7 +2,7 @@
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
-use echolot_workspace::edit::Assignment;
+use echolot_workspace::edit::VariableAssignment;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -85,11 +85,11 @@ pub(crate) fn assignment(
     value: Option<Text>,
     secret: Option<bool>,
     remove: Option<bool>,
-) -> Result<Assignment> {
+) -> Result<VariableAssignment> {
     match (value.as_ref().map(|text| text.0.as_str()), secret == Some(true), remove == Some(true)) {
-        (Some(value), false, false) => Ok(Assignment::Template(value.to_owned())),
-        (None | Some(""), true, false) => Ok(Assignment::Secret),
-        (None | Some(""), false, true) => Ok(Assignment::Removed),
+        (Some(value), false, false) => Ok(VariableAssignment::Template(value.to_owned())),
+        (None | Some(""), true, false) => Ok(VariableAssignment::Secret),
+        (None | Some(""), false, true) => Ok(VariableAssignment::Removed),
         _ => Err(Error::usage(format!("Give `{name}` exactly one of `value`, `secret` and `remove`."))
             .hint("A person gives a secret its value, with `echolot secret set`.")),
     }

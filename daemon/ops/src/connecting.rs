@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use echolot_mcp_client::Sink;
+use echolot_mcp_client::LogSink;
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::inspect::{Connect, LogEntry};
@@ -63,7 +63,7 @@ pub fn log_sink<E: Send + 'static>(
     connect: &Connect,
     events: &UnboundedSender<E>,
     wrap: fn(LogEntry) -> E,
-) -> Option<Sink> {
+) -> Option<LogSink> {
     let events = events.clone();
     connect.verbose.then(|| Box::new(move |entry| drop(events.send(wrap(entry)))) as Sink)
 }

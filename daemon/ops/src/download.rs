@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_pipeline::permitted;
 use echolot_proto::import::MAX_IMPORT;
 use echolot_proto::{Code, Error, Result};
@@ -26,7 +26,7 @@ pub async fn download(
     scope.open_keyring();
     let mut url = Url::parse(url).map_err(|cause| failed(Code::Usage, format!("That is not a URL: {cause}.")))?;
     for _ in 0..=settings.max_redirects {
-        let request = Outgoing::new("GET", url.clone(), Vec::new());
+        let request = OutgoingRequest::new("GET", url.clone(), Vec::new());
         let response =
             permitted::send(context.actor.permit_person()?, &context.engine.services, &scope, &request, &settings)
                 .await;

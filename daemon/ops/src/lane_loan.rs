@@ -7,7 +7,7 @@ use echolot_pipeline::{Pipeline, Sent, unrenewed};
 use echolot_proto::flow::SetCookie;
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::{Captured, Captures, CookieJar, DefinitionSite, Draft, Scope, is_read};
-use echolot_script::Level;
+use echolot_script::VariableLevel;
 
 pub const GO_ON_AFTER_FAILURE: &str = "To go on after it, wire the port `fail`, or add .catch() to the step.";
 
@@ -51,7 +51,7 @@ impl LaneLoan {
         stale.extend(self.captures.all().filter(|it| missed.contains(&it.variable.as_str())).cloned());
         // A value in the workspace's files may be an older one too, as after `--save-captures`.
         for definition in scope.definitions(None).into_iter().filter(|it| missed.contains(&it.name)) {
-            if let (DefinitionSite::Level(level @ (Level::Collection | Level::Environment)), None) =
+            if let (DefinitionSite::Level(level @ (VariableLevel::Collection | VariableLevel::Environment)), None) =
                 (definition.place, definition.kept)
             {
                 stale.push(scope.set_by_script(level, definition.name, ""));

@@ -3,29 +3,29 @@
 use std::io::Read;
 use std::path::PathBuf;
 
-use echolot_pipeline::ResponseBody;
+use echolot_pipeline::BodyView;
 use echolot_proto::Result;
-use echolot_query::{Matches, Source, Window, jq};
+use echolot_query::{BodySource, MatchWindow, QueryMatches, jq};
 
 use crate::context::Context;
 
 /// A redacted body, to be queried.
 pub struct OpenedBody {
-    content: ResponseBody,
+    content: BodyView,
     program: PathBuf,
 }
 
 impl OpenedBody {
-    pub(crate) fn new(context: &Context, content: ResponseBody) -> Self {
+    pub(crate) fn new(context: &Context, content: BodyView) -> Self {
         Self { content, program: context.engine.program.clone() }
     }
 
-    pub fn jq(&self, filter: &str, window: Window) -> Result<Matches> {
+    pub fn jq(&self, filter: &str, window: MatchWindow) -> Result<QueryMatches> {
         jq::run(&self.program, filter, self, window)
     }
 }
 
-impl Source for OpenedBody {
+impl BodySource for OpenedBody {
     fn open(&self) -> Box<dyn Read + Send + '_> {
         self.content.open()
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use echolot_history::CallLog;
 use echolot_policy::{fingerprint_of_saved, known_origins};
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListCalls};
-use echolot_proto::approvals::Standing as PersistentApproval;
+use echolot_proto::approvals::PersistentApproval;
 use echolot_proto::policy::{Action, Verdict};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::AgentRules;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use echolot_auth::store::{Kind, Place, Shelf};
+use echolot_auth::store::{ItemKey, ItemKind, WorkspaceSecrets};
 use echolot_common::{block_on, blocking};
 use echolot_pipeline::permitted;
 use echolot_proto::inspect::servers::NewSecret;
@@ -45,7 +45,7 @@ pub async fn remove_secret(context: &Context, secret: SecretName) -> Result<Chan
         Some(slug) if stored.iter().any(|(at, _)| at.as_ref() == Some(&slug)) => Some(slug),
         wanted => wanted.map(|it| scope.workspace.environment(&it).map(|found| found.slug.clone())).transpose()?,
     };
-    if !shelf.remove(&Place::new(Kind::Secret, environment.as_deref(), name)).await? {
+    if !shelf.remove(&ItemKey::new(ItemKind::Secret, environment.as_deref(), name)).await? {
         shelf.ensure_on()?;
         let within = environment.map(|slug| format!(" for `{slug}`")).unwrap_or_default();
         let hint = match stored.iter().find(|(_, stored)| stored == name) {
@@ -92,7 +92,7 @@ pub fn write_after_secrets<T>(
         let declared = declared_secrets(&Workspace::load(workspace.root.clone()));
         for (environment, name) in after.difference(&before).filter(|secret| !declared.contains(secret)) {
             // One that stays shows in `secret list`.
-            let _ = block_on(shelf.remove(&Place::new(Kind::Secret, environment.as_deref(), name)));
+            let _ = block_on(shelf.remove(&ItemKey::new(ItemKind::Secret, environment.as_deref(), name)));
         }
         return Err(error);
     }
@@ -118,9 +118,9 @@ pub fn store_new_secrets(
 /// An environment, or none for the whole workspace, and a name.
 type Named = (Option<String>, String);
 
-fn stored_secrets(shelf: &Shelf) -> Result<BTreeSet<Named>> {
+fn stored_secrets(shelf: &WorkspaceSecrets) -> Result<BTreeSet<Named>> {
     let places = shelf.entries()?.into_iter().map(|entry| entry.place);
-    Ok(places.filter(|place| place.kind == Kind::Secret).map(|place| (place.environment, place.name)).collect())
+    Ok(places.filter(|place| place.kind == ItemKind::Secret).map(|place| (place.environment, place.name)).collect())
 }
 
 fn declared_secrets(workspace: &Workspace) -> BTreeSet<Named> {

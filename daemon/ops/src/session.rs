@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use echolot_graphql::Schema;
+use echolot_graphql::GraphqlSchema;
 use echolot_proto::policy::Toolset;
 use echolot_workspace::Root;
 
@@ -18,5 +18,5 @@ pub struct Session {
     pub open: Arc<OpenWorkspace>,
     pub memory: Arc<ActorMemory>,
     /// The GraphQL schemas that were fetched, each with its endpoint. The latest comes last.
-    pub schemas: Mutex<Vec<(String, Arc<Schema>)>>,
+    pub schemas: Mutex<Vec<(String, Arc<GraphqlSchema>)>>,
 }

@@ -1,6 +1,6 @@
 //! `mcp setup`: a client's entry for a workspace.
 
-use echolot_client_configs::Serve;
+use echolot_client_configs::ServeCommand;
 use echolot_policy::read_rules;
 use echolot_proto::setup::{McpClient, SetUp, Snippet};
 use echolot_proto::workspace::Describe;
@@ -33,7 +33,7 @@ pub fn set_up(context: &Context, order: SetUp) -> Result<Snippet> {
     let options = passed_on.into_iter().filter_map(|(option, value)| Some([option.to_owned(), value?]));
     let flags = [("--headless", order.headless), ("--trust-workspace-policy", order.trust_workspace_policy)];
     let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_owned());
-    let serve = Serve {
+    let serve = ServeCommand {
         name: name.unwrap_or_else(|| usual.trim_end_matches('-').into()),
         version: version.unwrap_or(VERSION.into()),
         program: program.map_or("echolot".into(), |program| program.to_string_lossy().into_owned()),

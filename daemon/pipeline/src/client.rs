@@ -1,9 +1,9 @@
 //! Chooses the HTTP client for a request.
 
-use echolot_http::{ClientOptions, Protocol};
+use echolot_http::{ClientOptions, HttpVersion};
 use echolot_proto::Result;
 use echolot_request::{Scope, network_for};
-use echolot_workspace::model::{HttpVersion, Settings};
+use echolot_workspace::model::{self, Settings};
 use url::Url;
 
 use crate::pipeline::Services;
@@ -19,9 +19,9 @@ pub fn client_options(scope: &Scope, url: &Url, settings: &Settings) -> Result<C
         verify_tls: settings.verify_tls,
         decompress: settings.decompress,
         protocol: match settings.http_version {
-            HttpVersion::Automatic => Protocol::Negotiated,
-            HttpVersion::Http1 => Protocol::Http1,
-            HttpVersion::Http2 => Protocol::Http2,
+            model::HttpVersion::Automatic => HttpVersion::Negotiated,
+            model::HttpVersion::Http1 => HttpVersion::Http1,
+            model::HttpVersion::Http2 => HttpVersion::Http2,
         },
     })
 }

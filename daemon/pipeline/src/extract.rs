@@ -2,7 +2,7 @@
 
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
-use echolot_query::{JsonPath, Window, text};
+use echolot_query::{JsonPath, MatchWindow, text};
 use echolot_workspace::model::{Capture, CaptureSource};
 use serde_json::Value;
 
@@ -21,7 +21,8 @@ pub fn extract(capture: &Capture, answer: &ResponseView) -> Result<Option<String
         CaptureSource::Body if path.is_empty() => Some(text::page(&answer.body, 0, MAX_VALUE + 1)?.text),
         CaptureSource::Body => text::first_match(&answer.body, &text::regex(path)?)?,
         CaptureSource::Json => {
-            let found = JsonPath::parse(path)?.select(&answer.body, Window { skip: 0, memory: 100 * MAX_VALUE })?;
+            let found =
+                JsonPath::parse(path)?.select(&answer.body, MatchWindow { skip: 0, memory: 100 * MAX_VALUE })?;
             match found.kept.first() {
                 Some(_) if found.last_is_partial && found.kept.len() == 1 => return Err(too_large()),
                 None | Some(Value::Null) => None,

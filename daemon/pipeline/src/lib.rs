@@ -43,7 +43,7 @@ pub use pool::ServerKey;
 pub use protocol::mcp::connect::{ConnectParams, ConnectionLease};
 pub use protocol::mcp::{CallResult, McpCaller, follow_plugin, look_ahead};
 pub use record::missing_from_history;
-pub use response::ResponseBody;
+pub use response::BodyView;
 pub use send::{mark_outdated, send, unrenewed};
 pub use sent::Sent;
 pub use server_memory::ServerMemory;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use echolot_auth::OAuthTransport;
-use echolot_http::{Limits, Outgoing, Response};
+use echolot_http::{OutgoingRequest, ReceivedResponse, ResponseLimits};
 use echolot_policy::Permit;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
@@ -57,7 +57,7 @@ impl OAuthTransport for PermittedTransport {
             let settings = Settings { verify_tls, ..Settings::default() };
             let client =
                 self.services.clients.for_url(&request.url, &client_options(&self.scope, &request.url, &settings)?)?;
-            let limits = Limits { timeout: TIMEOUT, stream: None, size: MAX_ANSWER };
+            let limits = ResponseLimits { timeout: TIMEOUT, stream: None, size: MAX_ANSWER };
             let response = echolot_http::send(&client, &request, limits, self.services.authority.home.path()).await;
             // Its hint would be about the settings of a request.
             incoming(response.map_err(|error| match error.code {
@@ -84,9 +84,9 @@ impl OAuthTransport for PermittedTransport {
     }
 }
 
-fn outgoing(request: &http::Request<Vec<u8>>) -> Result<Outgoing> {
+fn outgoing(request: &http::Request<Vec<u8>>) -> Result<OutgoingRequest> {
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Outgoing {
+    Ok(OutgoingRequest {
         method: request.method().to_string(),
         url: Url::parse(&request.uri().to_string()).map_err(Error::internal)?,
         headers: request
@@ -99,7 +99,7 @@ fn outgoing(request: &http::Request<Vec<u8>>) -> Result<Outgoing> {
     })
 }
 
-fn incoming(response: Response) -> Result<http::Response<Vec<u8>>> {
+fn incoming(response: ReceivedResponse) -> Result<http::Response<Vec<u8>>> {
     let mut body = Vec::new();
     response.body.reader().read_to_end(&mut body).map_err(|cause| Error::io("read the answer", cause))?;
     let head = http::Response::builder().status(response.status);

@@ -7,9 +7,10 @@
 use std::sync::Arc;
 
 use echolot_common::blocking;
-use echolot_http::{Limits, Outgoing, Response};
+use echolot_http::{OutgoingRequest, ReceivedResponse, ResponseLimits};
 use echolot_mcp_client::{
-    ServerRequestHandler, Cause, Connection, Failure, Options, Outcome, Prepared, Target,
+    CallOutcome, Connection, ConnectionOptions, FailureCause, McpFailure, PreparedCall, ServerRequestHandler,
+    ServerTarget,
 };
 use echolot_policy::Permit;
 use echolot_proto::inspect::call::Answers;
@@ -26,12 +27,12 @@ pub async fn send(
     permit: Permit,
     services: &Services,
     scope: &Scope,
-    request: &Outgoing,
+    request: &OutgoingRequest,
     settings: &Settings,
-) -> Result<Response> {
+) -> Result<ReceivedResponse> {
     permit.ensure_wanted()?;
     let client = client(services, scope, &request.url, settings)?;
-    let limits = Limits { timeout: settings.timeout, stream: settings.stream_limit, size: settings.max_size };
+    let limits = ResponseLimits { timeout: settings.timeout, stream: settings.stream_limit, size: settings.max_size };
     tracing::debug!("Sending {}", shown_request(scope, request));
     let sending = echolot_http::send(&client, request, limits, services.authority.home.path());
     permit.cancellation().run_until_cancelled(sending).await.unwrap_or_else(|| {
@@ -41,9 +42,13 @@ pub async fn send(
 }
 
 /// Starts or reaches an MCP server. On the connection, only lists can be read without a further permit.
-pub async fn connect(permit: &Permit, target: &Target, options: &Options) -> Result<Connection, Failure> {
+pub async fn connect(
+    permit: &Permit,
+    target: &ServerTarget,
+    options: &ConnectionOptions,
+) -> Result<Connection, McpFailure> {
     if permit.cancellation().is_cancelled() {
-        Err(Failure::cancelled())
+        Err(McpFailure::cancelled())
     } else {
         Box::pin(Connection::open(target, options)).await
     }
@@ -52,15 +57,15 @@ pub async fn connect(permit: &Permit, target: &Target, options: &Options) -> Res
 pub async fn call(
     permit: Permit,
     connection: &Connection,
-    call: &Prepared,
+    call: &PreparedCall,
     redactor: &Redactor,
     answers: &Answers,
     handler: &impl ServerRequestHandler,
-) -> Result<Outcome> {
+) -> Result<CallOutcome> {
     permit.ensure_wanted()?;
     tracing::debug!("Calling {} {}", call.subject.method(), redactor.text(call.subject.name()));
     connection.call(call, answers, handler).await.map_err(|failure| match failure.cause {
-        Cause::Silent | Cause::Cut | Cause::Exited | Cause::Cancelled => {
+        FailureCause::Silent | FailureCause::Cut | FailureCause::Exited | FailureCause::Cancelled => {
             Error::new(Code::OutcomeUnknown, failure.message)
                 .hint(format!("The call may have been carried out. {}", failure.fix))
         }
@@ -86,6 +91,6 @@ pub fn forget(permit: Permit, services: &Services, workspace: &str, ids: &[Strin
 }
 
 /// A request for the log: its method and its origin. A path or a query may hold a credential that nobody has declared.
-fn shown_request(scope: &Scope, request: &Outgoing) -> String {
+fn shown_request(scope: &Scope, request: &OutgoingRequest) -> String {
     scope.known_redactor().text(&format!("{} {}", request.method, origin(&request.url)))
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use echolot_history::Batch;
-use echolot_http::Clients;
+use echolot_http::ClientCache;
 use echolot_policy::{Actor, Authority, Permit, SendStage, Voucher};
 use echolot_proto::{Code, Result};
 use echolot_request::{Draft, PreparedRequest, Scope};
-use echolot_script::Next;
+use echolot_script::NextRequest;
 use serde_json::{Map, Value};
 
 use crate::pool::Pool;
@@ -18,7 +18,7 @@ use crate::server_memory::ServerMemory;
 /// What all pipelines of a process share.
 pub struct Services {
     pub authority: Arc<Authority>,
-    pub clients: Clients,
+    pub clients: ClientCache,
     /// The daemon's connections to MCP servers. When headless it holds only plugins, and any other ends with its command.
     pub connections: Arc<Pool>,
 }
@@ -51,7 +51,7 @@ pub struct ScriptRunState {
     /// The data file's row, with its numbers as numbers.
     pub row: Map<String, Value>,
     /// The latest `setNextRequest`.
-    pub next: Option<Next>,
+    pub next: Option<NextRequest>,
     /// Scripts have sent more than a read during the latest send, or made its request more than one.
     pub may_have_changed_data: bool,
     /// The variables that scripts have given another value.

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-use echolot_http::Network;
-use echolot_mcp_client::{Command, Connection, Log};
+use echolot_http::NetworkSettings;
+use echolot_mcp_client::{Connection, ConnectionLog, ServerCommand};
 use echolot_proto::daemon::HeldConnection;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::lock;
@@ -42,14 +42,14 @@ pub struct ConnectionKey {
     pub headers: Vec<Pair>,
     /// Which sign-in it uses. The token itself changes while the connection lasts.
     pub bearer: Option<Bearer>,
-    pub command: Option<Command>,
-    pub network: Option<Network>,
+    pub command: Option<ServerCommand>,
+    pub network: Option<NetworkSettings>,
     pub verify_tls: bool,
 }
 
 pub struct PoolEntry {
     key: ConnectionKey,
-    pub log: Log,
+    pub log: ConnectionLog,
     /// Calls that arrive together open it once.
     pub connection: OnceCell<Connection>,
     pub is_followed: OnceCell<()>,
@@ -72,7 +72,7 @@ impl Pool {
         key: ConnectionKey,
         fresh: bool,
         idle: Duration,
-        log: impl FnOnce() -> Log,
+        log: impl FnOnce() -> ConnectionLog,
     ) -> EntryUse {
         let mut slots = lock(&self.0);
         let is_replaced = |slot: &&Arc<PoolEntry>| {

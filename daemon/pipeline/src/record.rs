@@ -10,7 +10,7 @@ use echolot_history::{Batch, Messages, Record, StoredBody};
 use echolot_proto::send::{Exchange, McpError};
 use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
-use echolot_query::Source;
+use echolot_query::BodySource;
 use echolot_redact::Redactor;
 use echolot_request::{Captured, Draft, PreparedRequest, SESSION_LENGTH, Scope, empty_credential, is_read};
 use echolot_workspace::model::{Assertion, Target};
@@ -19,7 +19,7 @@ use echolot_workspace::template::SecretUse;
 use crate::checks;
 use crate::extract::extract;
 use crate::pipeline::Pipeline;
-use crate::response::{ResponseBody, ResponseView, redact_headers};
+use crate::response::{BodyView, ResponseView, redact_headers};
 use crate::sent::Sent;
 
 const MAX_STORED_REQUEST_BODY: usize = 256_000;
@@ -162,7 +162,7 @@ impl<'a> Recorder<'a> {
         };
         let handle = match stored {
             Ok((handle, stored)) => {
-                redacted.body = ResponseBody::stored(stored, None)?;
+                redacted.body = BodyView::stored(stored, None)?;
                 Some(handle)
             }
             Err(cause) => {

@@ -3,17 +3,17 @@
 use std::io::Read;
 
 use echolot_history::StoredBody;
-use echolot_http::{Body, Charset};
+use echolot_http::{Charset, ResponseBody};
 use echolot_proto::send::{McpError, Pair};
 use echolot_proto::{Error, Result};
-use echolot_query::Source;
+use echolot_query::BodySource;
 use echolot_redact::Redactor;
 
 /// A response, as it came or masked.
 #[derive(Clone)]
 pub struct ResponseView {
     pub head: ResponseHead,
-    pub body: ResponseBody,
+    pub body: BodyView,
     pub time_ms: u64,
     pub size: u64,
 }
@@ -43,8 +43,8 @@ pub struct McpHead {
 
 /// A body, converted to UTF-8 and redacted as it is read.
 #[derive(Clone)]
-pub struct ResponseBody {
-    pub body: Body,
+pub struct BodyView {
+    pub body: ResponseBody,
     pub charset: Option<Charset>,
     pub redactor: Option<Redactor>,
 }
@@ -119,11 +119,13 @@ pub fn redact_headers(headers: &[Pair], redactor: &Redactor) -> Vec<Pair> {
     headers.iter().map(|Pair { name, value }| Pair::new(redactor.text(name), redactor.header(name, value))).collect()
 }
 
-impl ResponseBody {
+impl BodyView {
     pub fn stored(stored: StoredBody, redactor: Option<Redactor>) -> Result<Self> {
         let body = match stored {
-            StoredBody::Inline(bytes) => Body::in_memory(bytes),
-            StoredBody::File(file) => Body::in_file(file).map_err(|cause| Error::io("read the stored body", cause))?,
+            StoredBody::Inline(bytes) => ResponseBody::in_memory(bytes),
+            StoredBody::File(file) => {
+                ResponseBody::in_file(file).map_err(|cause| Error::io("read the stored body", cause))?
+            }
         };
         Ok(Self { body, charset: None, redactor })
     }
@@ -143,7 +145,7 @@ impl ResponseBody {
     }
 }
 
-impl Source for ResponseBody {
+impl BodySource for BodyView {
     fn open(&self) -> Box<dyn Read + Send + '_> {
         self.reader()
     }

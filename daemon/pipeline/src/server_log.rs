@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use echolot_common::now;
-use echolot_mcp_client::Sink;
+use echolot_mcp_client::LogSink;
 use echolot_proto::inspect::watch::LoggedMessage;
 use echolot_proto::inspect::{LogEntry, LogKind};
 use echolot_proto::lock;
@@ -27,7 +27,7 @@ pub struct RecentMessages {
 }
 
 impl ServerLogs {
-    pub fn sink(&self, place: ServerKey) -> Sink {
+    pub fn sink(&self, place: ServerKey) -> LogSink {
         let ring = self.of(&place.server);
         Box::new(move |LogEntry { kind, text, .. }| {
             let entry = LoggedMessage { time: now(), environment: place.environment.clone(), kind, text };

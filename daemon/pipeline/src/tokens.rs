@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use echolot_auth::OAuthTransport;
-use echolot_auth::oauth::Challenge;
-use echolot_mcp_client::{Refusal, Token, TokenSource};
+use echolot_auth::oauth::BearerChallenge;
+use echolot_mcp_client::{AuthRefusal, TokenFuture, TokenSource};
 use echolot_proto::text::{shorten, visible_line};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::Bearer;
@@ -43,7 +43,7 @@ impl TokenProvider {
         match self.fresh(Some(token)).await {
             Ok(Some(_)) => format!("{refused} The next one has a new token."),
             Ok(None) => {
-                self.bearer.slot().iter().for_each(|slot| slot.note_refusal(Challenge::default(), true));
+                self.bearer.slot().iter().for_each(|slot| slot.note_refusal(BearerChallenge::default(), true));
                 format!("{refused} {}", self.bearer.advice())
             }
             Err(error) => format!("{refused} {error}"),
@@ -70,20 +70,20 @@ impl TokenProvider {
 }
 
 impl TokenSource for TokenProvider {
-    fn token(&self) -> Token<'_> {
+    fn token(&self) -> TokenFuture<'_> {
         match self.bearer {
             Bearer::Auth { .. } => Box::pin(async { self.required().await.map(Some) }),
             _ => Box::pin(self.fresh(None)),
         }
     }
 
-    fn replace<'a>(&'a self, refused: &'a str) -> Token<'a> {
+    fn replace<'a>(&'a self, refused: &'a str) -> TokenFuture<'a> {
         let is_futile = lock(&self.futile).as_ref().is_some_and(|(token, at)| token == refused && at.elapsed() < REST);
         Box::pin(async move { if is_futile { Ok(None) } else { self.fresh(Some(refused)).await } })
     }
 
-    fn explain(&self, Refusal { status, challenge, token }: &Refusal) -> Option<Error> {
-        let (challenge, advice) = (Challenge::parse(challenge), self.bearer.advice());
+    fn explain(&self, AuthRefusal { status, challenge, token }: &AuthRefusal) -> Option<Error> {
+        let (challenge, advice) = (BearerChallenge::parse(challenge), self.bearer.advice());
         let is_configured = matches!(self.bearer, Bearer::Server { has_settings: true, .. });
         let required = |why: &str| Error::new(Code::SignInRequired, format!("{SIGN_IN_REQUIRED}{why}")).hint(&advice);
         let otherwise = |hint: String| Error::new(Code::Server, "").hint(hint);

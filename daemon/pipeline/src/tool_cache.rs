@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
 use echolot_common::short_digest;
-use echolot_mcp_client::Listing;
+use echolot_mcp_client::ServerListing;
 use echolot_proto::inspect::servers::ChangedTool;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -19,7 +19,7 @@ pub struct CachedTools {
     pub shelf: Arc<ToolCache>,
     /// When its file was written. Another process may do that too.
     pub written: Option<SystemTime>,
-    pub taken: Weak<Listing>,
+    pub taken: Weak<ServerListing>,
     pub obstacle: Option<String>,
     pub listing: Arc<tokio::sync::Mutex<()>>,
 }

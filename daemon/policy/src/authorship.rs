@@ -5,7 +5,7 @@ use echolot_proto::inspect::servers::Launch;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::Scope;
 use echolot_workspace::model::{Auth, Variable};
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 
 use crate::store::TrustStore;
 use crate::store::authorship::{AgentsTexts, workspace_key};
@@ -39,7 +39,7 @@ impl Authored<'_> {
 }
 
 /// Whether an agent wrote the request, the auth that it inherits, or its server.
-pub fn wrote_request(texts: &AgentsTexts, workspace: &Workspace, saved: &Saved) -> bool {
+pub fn wrote_request(texts: &AgentsTexts, workspace: &Workspace, saved: &SavedRequest) -> bool {
     let request = &saved.request.value;
     let mut auths = [&request.auth].into_iter().chain(saved.folders.iter().rev().map(|folder| &folder.value.auth));
     let inherited = auths.find(|auth| **auth != Auth::Inherit).filter(|_| request.auth == Auth::Inherit);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use echolot_common::short_id;
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::policy::Action;
 use echolot_proto::text::{count, shorten};
 use echolot_redact::Redactor;
@@ -174,7 +174,7 @@ impl Effect {
     }
 }
 
-fn request_line(request: &Outgoing, redactor: &Redactor) -> String {
+fn request_line(request: &OutgoingRequest, redactor: &Redactor) -> String {
     // In a run's plan, a value that is yet to be captured stands as its name.
     let url = readable_url(request.url.as_str());
     format!("{} {}", redactor.text(&request.method), redactor.text(&url))

@@ -2,7 +2,7 @@
 
 use echolot_common::{now, short_id};
 use echolot_proto::Result;
-use echolot_proto::approvals::{Answer, Standing as PersistentApproval};
+use echolot_proto::approvals::{Answer, PersistentApproval};
 use echolot_workspace::Workspace;
 
 use crate::approvals::Decision;

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use echolot_proto::{Result, lock};
 use echolot_request::{Scope, recipe};
 use echolot_workspace::model::Request;
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 
 use crate::authorship::Authored;
 use crate::connection::AgentConnection;
@@ -21,7 +21,7 @@ pub fn note_written(
     trust: &TrustStore,
     agent: Option<&AgentConnection>,
     scope: &Scope,
-    saved: &Saved,
+    saved: &SavedRequest,
     before: &Request,
 ) -> Result<()> {
     let key = workspace_key(scope);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::policy::Action;
 use echolot_proto::{Error, Result, lock};
 use echolot_request::{Draft, PreparedRequest, Scope};
@@ -45,5 +45,5 @@ pub fn script_effect(call: &ToolCall, scope: &Scope, draft: &Draft) -> Result<Op
 fn without_address(draft: &Draft) -> Result<PreparedRequest> {
     let mut url = Url::parse("unresolved:").map_err(Error::internal)?;
     url.set_path(&draft.request.url);
-    Ok(PreparedRequest::bare(Outgoing::new(&draft.request.method, url, Vec::new())))
+    Ok(PreparedRequest::bare(OutgoingRequest::new(&draft.request.method, url, Vec::new())))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use echolot_query::JsonPath;
 use echolot_redact::names::{is_credential_field, is_credential_header, looks_like_credential};
-use echolot_script::Level;
+use echolot_script::VariableLevel;
 use echolot_workspace::model::{Capture, CaptureSource, Word};
 use echolot_workspace::template::{Binding, SecretUse};
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ pub struct Captures {
 }
 
 /// The level, the environment, the collection and the name. It is ordered by strength.
-type CaptureKey = (Level, Option<String>, Option<String>, String);
+type CaptureKey = (VariableLevel, Option<String>, Option<String>, String);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Captured {
@@ -38,7 +38,7 @@ pub struct Captured {
     /// See [`recipe`].
     pub recipe: String,
     #[serde(default)]
-    pub level: Level,
+    pub level: VariableLevel,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scripted: Option<Scripted>,
     /// Set where a flow keeps an older value from being used. Such a capture never outlives its run.
@@ -136,7 +136,7 @@ impl Captured {
 
     /// What `pm.variables` sets ends with its send or run.
     pub fn is_lasting(&self) -> bool {
-        self.level != Level::Local
+        self.level != VariableLevel::Local
     }
 
     pub fn is_unset(&self) -> bool {

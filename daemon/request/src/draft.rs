@@ -7,7 +7,7 @@ use echolot_proto::inspect::call::{Argument, Subject};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Auth, Folder, Kind, Request, Server, Variable};
-use echolot_workspace::{MANIFEST, Parsed, Saved, Workspace};
+use echolot_workspace::{MANIFEST, Parsed, SavedRequest, Workspace};
 
 use crate::prepared::PreparedRequest;
 use crate::scripts::Scripts;
@@ -74,7 +74,7 @@ pub enum ShownRequest {
 
 impl Draft {
     /// For sending: what an import made up in it is marked as an example.
-    pub fn saved(workspace: &Workspace, saved: &Saved) -> Result<Self> {
+    pub fn saved(workspace: &Workspace, saved: &SavedRequest) -> Result<Self> {
         let mut draft = Self::for_inspection(workspace, saved)?;
         let Some(provenance) = Provenance::of(&workspace.root, saved)? else { return Ok(draft) };
         draft.is_untouched_import = !provenance.is_edited;
@@ -86,7 +86,7 @@ impl Draft {
     }
 
     /// As its files have it. This is cheaper than [`Self::saved`], for going through a whole workspace.
-    pub fn for_inspection(workspace: &Workspace, saved: &Saved) -> Result<Self> {
+    pub fn for_inspection(workspace: &Workspace, saved: &SavedRequest) -> Result<Self> {
         let request = saved.usable()?.clone();
         let protocol = match &request.mcp {
             Some(call) => DraftProtocol::Mcp(Box::new(McpDraft::saved(workspace, &call.server, call.subject.clone())?)),

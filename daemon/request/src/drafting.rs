@@ -2,14 +2,14 @@
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
-use echolot_workspace::Saved;
+use echolot_workspace::SavedRequest;
 use echolot_workspace::model::{Auth, Body, Request};
 
 use crate::draft::{Draft, inherited_auth};
 use crate::scope::{ActorKind, Scope};
 
 pub enum SendTarget {
-    Saved(String),
+    SavedRequest(String),
     Url(String),
 }
 
@@ -62,7 +62,7 @@ fn draft_unsaved(scope: &Scope, url: &str, has_body: bool) -> Result<Draft> {
         let (origin, as_saved) = (draft.origin(scope), scope.without_call());
         let sends_it_there =
             |other: Draft| other.auth == auth && other.auth_file == auth_file && other.origin(&as_saved) == origin;
-        let is_such = |saved: &Saved| Draft::for_inspection(&scope.workspace, saved).is_ok_and(sends_it_there);
+        let is_such = |saved: &SavedRequest| Draft::for_inspection(&scope.workspace, saved).is_ok_and(sends_it_there);
         if origin.is_some() && scope.workspace.any_request(is_such) {
             draft.auth = auth;
             draft.auth_file = auth_file;

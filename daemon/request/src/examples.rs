@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_import::openapi::is_sample_upload;
 use echolot_proto::{Code, Error, Result};
-use echolot_script::Level;
+use echolot_script::VariableLevel;
 use echolot_workspace::model::Upload;
 use echolot_workspace::names::nearest;
 use echolot_workspace::template::{Binding, Renderer, Variables};
@@ -50,7 +50,7 @@ pub fn ensure_values(
     scope: &Scope,
     variables: &Variables,
     renderer: &Renderer,
-    rendered: Result<&Outgoing, &Error>,
+    rendered: Result<&OutgoingRequest, &Error>,
 ) -> Result<Vec<String>> {
     let lacks = lacks(draft, variables, &renderer.lacking);
     let has_examples = lacks.iter().all(Lack::has_example);
@@ -85,7 +85,12 @@ pub fn ensure_values(
 ///
 /// With `number` given where `index` is needed, an earlier capture or a default would choose what is changed. So would
 /// an id from before the request that captures it failed.
-fn ensure_values_are_meant(draft: &Draft, scope: &Scope, used: &BTreeSet<String>, outgoing: &Outgoing) -> Result<()> {
+fn ensure_values_are_meant(
+    draft: &Draft,
+    scope: &Scope,
+    used: &BTreeSet<String>,
+    outgoing: &OutgoingRequest,
+) -> Result<()> {
     let has_outdated = scope.captures.all().any(|captured| captured.outdated_by.is_some());
     if (scope.misnamed.is_empty() && !has_outdated) || is_read(scope, draft, outgoing) {
         return Ok(());
@@ -102,7 +107,7 @@ fn ensure_values_are_meant(draft: &Draft, scope: &Scope, used: &BTreeSet<String>
             let hint = "The value from before could name something else. Send that request again, or give the value.";
             return Err(Error::new(Code::Unresolved, message).hint(hint));
         }
-        let is_given = matches!(definition.place, DefinitionSite::Call | DefinitionSite::Level(Level::Data));
+        let is_given = matches!(definition.place, DefinitionSite::Call | DefinitionSite::Level(VariableLevel::Data));
         let is_parameter = definition.place == DefinitionSite::Request || draft.awaits(name);
         let is_near_miss = scope.misnamed.iter().any(|given| nearest(given, [name]).is_some());
         if !scope.misnamed.is_empty() && !is_given && (is_parameter || is_near_miss) {

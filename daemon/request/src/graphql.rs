@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Graphql, Request};
@@ -34,7 +34,7 @@ pub fn graphql_operation(request: &Request, graphql: &Graphql, renderer: &mut Re
     Ok(members)
 }
 
-pub fn put_graphql(operation: Map<String, Value>, outgoing: &mut Outgoing) {
+pub fn put_graphql(operation: Map<String, Value>, outgoing: &mut OutgoingRequest) {
     if outgoing.header("accept").is_none() {
         outgoing.headers.push(Pair::new("Accept", "application/graphql-response+json, application/json"));
     }

@@ -1,6 +1,6 @@
 //! Fills in the URL, the headers and the body of an HTTP request.
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::is_credential_header;
@@ -13,7 +13,7 @@ use crate::draft::Draft;
 use crate::graphql::{graphql_operation, put_graphql};
 use crate::upload::render_upload;
 
-pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(Outgoing, Signature)> {
+pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(OutgoingRequest, Signature)> {
     let request = &draft.request;
     let typed = renderer.render(&request.url, Syntax::Url)?;
     let url = parse_url(&typed)?;
@@ -21,7 +21,7 @@ pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(Outgoing, 
     if draft.file.is_some() {
         note_keys_in_query(&url, &draft.as_written().url, renderer, draft.source());
     }
-    let mut outgoing = Outgoing::new(&request.method, url, render_headers(draft, renderer)?);
+    let mut outgoing = OutgoingRequest::new(&request.method, url, render_headers(draft, renderer)?);
     if let Some(upload) = &request.upload {
         render_upload(upload, draft, &mut outgoing, renderer)?;
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result, lock};
-use echolot_redact::{Redactor, Secrets};
+use echolot_redact::{Redactor, SecretSet};
 use echolot_workspace::template::SecretUse;
 
 const MAX_BYTES: usize = 500_000;
@@ -29,7 +29,7 @@ pub struct KnownSecrets(Mutex<[Recent; 3]>);
 #[derive(Default)]
 struct Recent {
     values: VecDeque<String>,
-    compiled: Arc<Secrets>,
+    compiled: Arc<SecretSet>,
 }
 
 impl SecretKind {
@@ -50,7 +50,7 @@ impl KnownSecrets {
     /// For what a person approves. An agent can make any text a secret by capturing it, and must not hide it so.
     pub fn redactor_for_question<'a>(&self, in_request: impl Iterator<Item = &'a SecretUse>) -> Redactor {
         let declared = lock(&self.0)[SecretKind::Declared as usize].compiled.clone();
-        Redactor::new(vec![declared, Arc::new(Secrets::new(in_request.map(|secret| secret.value.as_str())))])
+        Redactor::new(vec![declared, Arc::new(SecretSet::new(in_request.map(|secret| secret.value.as_str())))])
     }
 
     /// The redactor returned knows these, whatever other calls learn meanwhile.
@@ -85,7 +85,7 @@ impl Recent {
             while self.values.len() > most || self.values.iter().map(String::len).sum::<usize>() > MAX_BYTES {
                 self.values.pop_front();
             }
-            self.compiled = Arc::new(Secrets::new(self.values.iter().map(String::as_str)));
+            self.compiled = Arc::new(SecretSet::new(self.values.iter().map(String::as_str)));
         }
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use echolot_http::Outgoing;
-use echolot_mcp_client::{Call, Command};
+use echolot_http::OutgoingRequest;
+use echolot_mcp_client::{RequestedCall, ServerCommand};
 use echolot_proto::inspect::call::{Argument, Subject};
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
@@ -42,7 +42,7 @@ const BASICS: [&str; 11] = [
 
 /// An MCP call whose templates are filled in.
 pub struct RenderedCall {
-    pub outgoing: Outgoing,
+    pub outgoing: OutgoingRequest,
     pub signature: Signature,
     pub request: McpRequest,
     /// Why the arguments cannot be read. The call then has none, which is enough to tell where it would go.
@@ -96,12 +96,12 @@ pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut R
         }
         Err(error) => {
             let subject = mcp.subject.clone();
-            (Call { subject, arguments: Map::new(), texts: Vec::new(), unchecked: mcp.unchecked }, Some(error))
+            (RequestedCall { subject, arguments: Map::new(), texts: Vec::new(), unchecked: mcp.unchecked }, Some(error))
         }
     };
     let effect = match &call.subject {
         Subject::Tool(_) => ToolEffect::Unknown,
-        subject => ToolEffect::of(&echolot_mcp_client::Prepared::unlisted(subject.clone())),
+        subject => ToolEffect::of(&echolot_mcp_client::PreparedCall::unlisted(subject.clone())),
     };
     let request = McpRequest { server: mcp.server.slug.clone(), command, call, effect, changed: None };
     Ok(RenderedCall { outgoing, signature, request, unreadable })
@@ -111,9 +111,13 @@ fn file_of(mcp: &McpDraft) -> String {
     if mcp.is_saved { Server::file_of(&mcp.server.slug) } else { "the command".to_owned() }
 }
 
-fn render_server(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) -> Result<(Outgoing, Option<Command>)> {
+fn render_server(
+    mcp: &McpDraft,
+    scope: &Scope,
+    renderer: &mut Renderer,
+) -> Result<(OutgoingRequest, Option<ServerCommand>)> {
     note_credentials(mcp, scope, renderer);
-    let outgoing = |url, headers| Outgoing::new("POST", url, headers);
+    let outgoing = |url, headers| OutgoingRequest::new("POST", url, headers);
     match &mcp.server.launch {
         Launch::Http { url, headers } => {
             let url = parse_url(&renderer.render(url, Syntax::Url)?)?;
@@ -134,7 +138,7 @@ fn render_server(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) -> Resu
             }
             let base = if mcp.is_saved { scope.workspace.root.path() } else { &scope.caller.directory };
             let directory = directory.as_ref().map(&mut render).transpose()?.unwrap_or_default();
-            let command = Command {
+            let command = ServerCommand {
                 program: scope.expand_home(&render(command)?).to_string_lossy().into_owned(),
                 arguments: arguments.iter().map(render).collect::<Result<_>>()?,
                 directory: base.join(scope.expand_home(&directory)),
@@ -172,7 +176,7 @@ fn inherited_environment(mcp: &McpDraft, scope: &Scope) -> BTreeMap<String, Stri
     environment
 }
 
-fn render_call(mcp: &McpDraft, draft: &Draft, renderer: &mut Renderer) -> Result<Call> {
+fn render_call(mcp: &McpDraft, draft: &Draft, renderer: &mut Renderer) -> Result<RequestedCall> {
     let mut subject = mcp.subject.clone();
     *subject.name_mut() = renderer.render(mcp.subject.name(), Syntax::Text)?;
     let mut arguments = match &draft.request.body {
@@ -194,7 +198,7 @@ fn render_call(mcp: &McpDraft, draft: &Draft, renderer: &mut Renderer) -> Result
             }
         }
     }
-    Ok(Call { subject, arguments, texts, unchecked: mcp.unchecked })
+    Ok(RequestedCall { subject, arguments, texts, unchecked: mcp.unchecked })
 }
 
 /// Whether a workspace's server gets this variable from the caller's environment.

@@ -1,6 +1,6 @@
 //! The proxy and the certificates for one address. Only the files decide them, and nothing that a call supplied.
 
-use echolot_http::{ClientCertificate, Network, PemFile};
+use echolot_http::{ClientCertificate, NetworkSettings, PemFile};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::Proxy;
 use echolot_workspace::template::{Renderer, Syntax, encode_component};
@@ -10,8 +10,8 @@ use url::Url;
 use crate::auth::credentials::{note_basic, render_credential};
 use crate::scope::Scope;
 
-pub fn network_for(scope: &Scope, url: &Url) -> Result<Network> {
-    let (manifest, of_caller) = (&scope.workspace.manifest.value, Network::of(&scope.caller));
+pub fn network_for(scope: &Scope, url: &Url) -> Result<NetworkSettings> {
+    let (manifest, of_caller) = (&scope.workspace.manifest.value, NetworkSettings::of(&scope.caller));
     if url.scheme() == "stdio" || (manifest.certificates.is_empty() && matches!(manifest.proxy, Proxy::Environment)) {
         return Ok(of_caller);
     }
@@ -25,7 +25,7 @@ pub fn network_for(scope: &Scope, url: &Url) -> Result<Network> {
     network
 }
 
-fn with_proxy(network: Network, proxy: &Proxy, renderer: &mut Renderer) -> Result<Network> {
+fn with_proxy(network: NetworkSettings, proxy: &Proxy, renderer: &mut Renderer) -> Result<NetworkSettings> {
     let Proxy::Manual { url, username, password, bypass } = proxy else {
         return Ok(if matches!(proxy, Proxy::None) { network.without_proxies() } else { network });
     };
@@ -48,7 +48,12 @@ fn with_proxy(network: Network, proxy: &Proxy, renderer: &mut Renderer) -> Resul
 }
 
 /// Every entry for the host adds its trust, and the first with a client certificate gives that.
-fn with_certificates(mut network: Network, scope: &Scope, url: &Url, renderer: &mut Renderer) -> Result<Network> {
+fn with_certificates(
+    mut network: NetworkSettings,
+    scope: &Scope,
+    url: &Url,
+    renderer: &mut Renderer,
+) -> Result<NetworkSettings> {
     let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
     let entries = scope.workspace.manifest.value.certificates.iter();
     for entry in entries.filter(|entry| url.scheme() == "https" && entry.is_for(host, port)) {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use echolot_auth::Slot;
-use echolot_auth::oauth::Grant;
-use echolot_http::Outgoing;
-use echolot_mcp_client::{Call, Command};
+use echolot_auth::SignInSlot;
+use echolot_auth::oauth::OAuthGrant;
+use echolot_http::OutgoingRequest;
+use echolot_mcp_client::{RequestedCall, ServerCommand};
 use echolot_proto::inspect::servers::ChangedTool;
 use echolot_proto::send::Pair;
 use echolot_workspace::template::SecretUse;
@@ -16,7 +16,7 @@ use crate::address::origin;
 #[derive(Clone)]
 pub struct PreparedRequest {
     /// Where it goes, and with what. For an MCP call, the method and the body are the call as people are shown it.
-    pub outgoing: Outgoing,
+    pub outgoing: OutgoingRequest,
     pub protocol: Protocol,
     /// The secrets in it, and the values in it that were computed from one.
     pub secrets: Vec<SecretUse>,
@@ -51,8 +51,8 @@ pub struct HttpRequest {
 pub struct McpRequest {
     pub server: String,
     /// Set for a local server.
-    pub command: Option<Command>,
-    pub call: Call,
+    pub command: Option<ServerCommand>,
+    pub call: RequestedCall,
     pub effect: ToolEffect,
     /// Set for a plugin's tool that is not as a person last saw it.
     pub changed: Option<ChangedTool>,
@@ -68,7 +68,7 @@ pub enum ToolEffect {
 }
 
 impl ToolEffect {
-    pub fn of(call: &echolot_mcp_client::Prepared) -> Self {
+    pub fn of(call: &echolot_mcp_client::PreparedCall) -> Self {
         match (call.is_read_only(), call.is_destructive()) {
             (true, _) => Self::Reads,
             (_, true) => Self::Destroys,
@@ -88,21 +88,21 @@ pub enum Bearer {
     /// An MCP server on the command line, which has no sign-in.
     Typed,
     Server {
-        slot: Slot,
+        slot: SignInSlot,
         command: String,
         has_settings: bool,
     },
     /// Auth of type `oauth2`. `name` is that of the secret which its token counts as.
     Auth {
-        slot: Slot,
+        slot: SignInSlot,
         command: String,
-        grant: Box<Grant>,
+        grant: Box<OAuthGrant>,
         name: String,
     },
 }
 
 impl Bearer {
-    pub fn slot(&self) -> Option<&Slot> {
+    pub fn slot(&self) -> Option<&SignInSlot> {
         match self {
             Self::Typed => None,
             Self::Server { slot, .. } | Self::Auth { slot, .. } => Some(slot),
@@ -129,7 +129,7 @@ impl Bearer {
 
 impl PreparedRequest {
     /// An HTTP request with no secrets, variables or auth to it.
-    pub fn bare(outgoing: Outgoing) -> Self {
+    pub fn bare(outgoing: OutgoingRequest) -> Self {
         Self {
             outgoing,
             protocol: Protocol::Http(HttpRequest::default()),

@@ -1,6 +1,6 @@
 //! Fills a draft in, whichever protocol it has, as strictly as the given renderer does.
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::{Error, Result};
 use echolot_workspace::template::Renderer;
 
@@ -14,7 +14,7 @@ use crate::scope::Scope;
 
 /// A request whose templates are filled in, and whose OAuth settings are yet to be read.
 pub struct Rendered {
-    pub outgoing: Outgoing,
+    pub outgoing: OutgoingRequest,
     protocol: Protocol,
     signature: Signature,
     /// Why an MCP call's arguments cannot be read.

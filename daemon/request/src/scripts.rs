@@ -8,7 +8,7 @@ use echolot_proto::{Code, Error, Result};
 use echolot_script::Script;
 use echolot_workspace::model::Request;
 use echolot_workspace::template::SecretUse;
-use echolot_workspace::{Root, Tree};
+use echolot_workspace::{RequestTree, Root};
 use regex::Regex;
 
 const MAX_SOURCE: usize = 1_000_000;
@@ -64,7 +64,7 @@ pub fn read_script(root: &Root, file: &str) -> Result<Script> {
         .hint("Mend or remove it. No request is sent without its script."))
 }
 
-pub fn script_files(tree: &Tree) -> BTreeSet<&String> {
+pub fn script_files(tree: &RequestTree) -> BTreeSet<&String> {
     let of_folders = tree.folders.iter().flat_map(|folder| &folder.value.scripts);
     of_folders.chain(tree.requests.iter().flat_map(|saved| &saved.scripts)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use echolot_auth::store::{Contents, Entry, Kind, Shelf, Vault};
+use echolot_auth::store::{IndexEntry, ItemKind, SecretStore, SecretsSnapshot, WorkspaceSecrets};
 use echolot_common::block_on;
 use echolot_proto::{Caller, Result};
 use echolot_workspace::model::Variable;
@@ -10,13 +10,13 @@ use echolot_workspace::template::Binding;
 use echolot_workspace::{Root, Workspace};
 
 pub struct StoredSecrets {
-    pub shelf: Shelf,
-    entries: OnceLock<Result<Vec<Entry>>>,
-    contents: OnceLock<Contents>,
+    pub shelf: WorkspaceSecrets,
+    entries: OnceLock<Result<Vec<IndexEntry>>>,
+    contents: OnceLock<SecretsSnapshot>,
 }
 
 impl StoredSecrets {
-    pub fn of(vault: &Arc<Vault>, workspace: &Workspace, caller: &Caller) -> Self {
+    pub fn of(vault: &Arc<SecretStore>, workspace: &Workspace, caller: &Caller) -> Self {
         let id = workspace.manifest.value.id.as_deref().map(str::trim).filter(|id| !id.is_empty());
         let key = id.map_or_else(|| shelf_of_folder(&workspace.root), |id| format!("id {id}"));
         let (entries, contents) = Default::default();
@@ -29,7 +29,7 @@ impl StoredSecrets {
         self.contents.get_or_init(|| {
             let mut contents = match self.entries() {
                 Ok(entries @ [_, ..]) => block_on(self.shelf.contents(entries)),
-                _ => Contents::default(),
+                _ => SecretsSnapshot::default(),
             };
             let given = caller.environment.iter().filter(|(name, _)| name.starts_with(Variable::SECRET_PREFIX));
             contents.masked.extend(self.shelf.printed_tokens(given.map(|(_, value)| value.as_str())));
@@ -42,7 +42,7 @@ impl StoredSecrets {
     }
 
     pub fn has_secrets(&self) -> bool {
-        self.entries().is_ok_and(|entries| entries.iter().any(|entry| entry.place.kind == Kind::Secret))
+        self.entries().is_ok_and(|entries| entries.iter().any(|entry| entry.place.kind == ItemKind::Secret))
     }
 
     /// Whether every secret has been read.
@@ -57,8 +57,8 @@ impl StoredSecrets {
             Err(damage) => return Some(Binding::unset_secret(name, damage.to_string())),
         };
         let mut places = entries.iter().map(|entry| &entry.place);
-        let place =
-            places.find(|it| it.kind == Kind::Secret && it.name == name && it.environment.as_deref() == environment)?;
+        let place = places
+            .find(|it| it.kind == ItemKind::Secret && it.name == name && it.environment.as_deref() == environment)?;
         let Some(contents) = self.contents.get() else { return Some(Binding::Pending { secret: true, issuer: None }) };
         Some(match &contents.secrets.iter().find(|(read, _)| read == place)?.1 {
             Ok(text) => Binding::Data { text: text.clone(), secret: true, issuer: None, scripted: false },
@@ -66,7 +66,7 @@ impl StoredSecrets {
         })
     }
 
-    fn entries(&self) -> Result<&[Entry], &echolot_proto::Error> {
+    fn entries(&self) -> Result<&[IndexEntry], &echolot_proto::Error> {
         self.entries.get_or_init(|| self.shelf.entries()).as_deref()
     }
 }

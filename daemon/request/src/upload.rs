@@ -1,6 +1,6 @@
 //! Lays out a body that carries files. The files themselves are read while they are sent.
 
-use echolot_http::{Attachment, Outgoing};
+use echolot_http::{Attachment, OutgoingRequest};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::is_credential_field;
@@ -11,7 +11,12 @@ use serde_json::Value;
 use crate::auth::credentials::render_own_credential;
 use crate::draft::Draft;
 
-pub fn render_upload(upload: &Upload, draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
+pub fn render_upload(
+    upload: &Upload,
+    draft: &Draft,
+    outgoing: &mut OutgoingRequest,
+    renderer: &mut Renderer,
+) -> Result<()> {
     match upload {
         Upload::Parts(parts) => render_parts(parts, draft, outgoing, renderer)?,
         Upload::File(file) => {
@@ -24,7 +29,7 @@ pub fn render_upload(upload: &Upload, draft: &Draft, outgoing: &mut Outgoing, re
     Ok(())
 }
 
-fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<()> {
+fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut OutgoingRequest, renderer: &mut Renderer) -> Result<()> {
     // Nobody can know it beforehand, so no value can end its part.
     let boundary = format!("echolot-{}", uuid::Uuid::new_v4().simple());
     let mut body = String::new();

@@ -1,6 +1,7 @@
 //! The handlers for the agents that are connected, and their calls.
 
-use echolot_engine::blocking;
+use echolot_common::blocking;
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListAgents, ListCalls};
 
@@ -14,12 +15,12 @@ impl Handle for ListAgents {
 
 impl Handle for BlockAgent {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<AgentStatus> {
-        session.person.block_agent(self)
+        ops::oversight::block_agent(&session.context, self)
     }
 }
 
 impl Handle for ListCalls {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<AgentCall>> {
-        blocking(|| session.person.agents_calls(&self))
+        blocking(|| ops::oversight::agents_calls(&session.context, &self))
     }
 }

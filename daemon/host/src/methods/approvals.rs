@@ -1,6 +1,8 @@
 //! The handlers for questions that wait, and approvals for always.
 
-use echolot_engine::{Approvals, blocking};
+use echolot_common::blocking;
+use echolot_ops as ops;
+use echolot_policy::Approvals;
 use echolot_proto::approvals::{
     Answer, AnswerApproval, ListApprovals, ListPersistentApprovals, PersistentApproval, Question,
     RevokePersistentApprovals, WatchApprovals,
@@ -22,7 +24,7 @@ impl Handle for WatchApprovals {
         let watching = async {
             loop {
                 events.send(queue.list()).await?;
-                if session.person.cancel.run_until_cancelled(changes.changed()).await.is_none() {
+                if session.context.cancellation().run_until_cancelled(changes.changed()).await.is_none() {
                     return Ok(());
                 }
             }
@@ -34,22 +36,22 @@ impl Handle for WatchApprovals {
 impl Handle for AnswerApproval {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Question> {
         if self.answer != Answer::Deny {
-            let checked = session.person.ensure_terminal("Allowing");
+            let checked = session.context.ensure_terminal("Allowing");
             checked.map_err(|refusal| refusal.hint("Run `echolot approvals` in a terminal."))?;
         }
-        queue(session)?.answer(&self.id, self.answer, session.person.name())
+        queue(session)?.answer(&self.id, self.answer, ops::oversight::persons_name(&session.context))
     }
 }
 
 impl Handle for ListPersistentApprovals {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<PersistentApproval>> {
-        blocking(|| session.person.standing_approvals())
+        blocking(|| ops::oversight::persistent_approvals(&session.context))
     }
 }
 
 impl Handle for RevokePersistentApprovals {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<PersistentApproval>> {
-        blocking(|| session.person.revoke_standing(self.id.as_deref()))
+        blocking(|| ops::oversight::revoke_persistent(&session.context, self.id.as_deref()))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use echolot_ops as ops;
 use echolot_proto::daemon::{CloseWorkspace, Closed, GetStatus, OpenWorkspace, Status, Stop, WatchDaemon};
 use echolot_proto::{Code, Error, Result, VERSION};
 
@@ -71,12 +72,12 @@ impl Handle for Stop {
 
 impl Handle for OpenWorkspace {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<PathBuf> {
-        session.person.open_workspace(&self.workspace)
+        ops::workspaces::open_workspace(&session.context, &self.workspace)
     }
 }
 
 impl Handle for CloseWorkspace {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Closed> {
-        session.person.close_workspace(&self.workspace).await
+        ops::workspaces::close_workspace(&session.context, &self.workspace).await
     }
 }

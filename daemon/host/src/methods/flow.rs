@@ -1,6 +1,7 @@
 //! The handlers for flows and their runs.
 
-use echolot_engine::blocking;
+use echolot_common::blocking;
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::flow::{
     AnswerFlow, CheckedFlow, FlowEvent, FlowSummary, Journal, ListFlows, ListRuns, RunFlow, RunReport, RunSummary,
@@ -12,36 +13,36 @@ use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for ListFlows {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<FlowSummary>> {
-        blocking(|| session.person.list_flows(&self))
+        blocking(|| ops::flows::list_flows(&session.context, &self))
     }
 }
 
 impl Handle for ValidateFlow {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<CheckedFlow> {
-        blocking(|| session.person.validate_flow(&self))
+        blocking(|| ops::flows::validate_command(&session.context, &self))
     }
 }
 
 impl Handle for RunFlow {
     async fn handle(self, session: &ControlSession, events: EventSender<FlowEvent>) -> Result<RunReport> {
-        relay(events, |events| session.person.run_flow(self, events)).await
+        relay(events, |events| ops::flows::run_command(&session.context, self, events)).await
     }
 }
 
 impl Handle for AnswerFlow {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
-        session.person.engine.answer_flow(&self.id, self.answer)
+        ops::flows::answer_command(&session.context, &self.id, self.answer)
     }
 }
 
 impl Handle for ListRuns {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<RunSummary>> {
-        blocking(|| session.person.list_runs(&self))
+        blocking(|| ops::flows::list_runs(&session.context, &self))
     }
 }
 
 impl Handle for ShowRun {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Journal> {
-        blocking(|| session.person.show_run(&self))
+        blocking(|| ops::flows::show_run(&session.context, &self))
     }
 }

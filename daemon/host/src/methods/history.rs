@@ -1,6 +1,7 @@
 //! The handlers for past exchanges.
 
-use echolot_engine::blocking;
+use echolot_common::blocking;
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::history::{
     ClearHistory, Cleared, CompareExchanges, Difference, ListHistory, OpenExchange, OpenedExchange, PastExchange,
@@ -10,24 +11,24 @@ use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for ListHistory {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<PastExchange>> {
-        blocking(|| session.person.list_history(&self))
+        blocking(|| ops::history::list_history(&session.context, &self))
     }
 }
 
 impl Handle for OpenExchange {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<OpenedExchange> {
-        blocking(|| session.person.open_exchange(&self))
+        blocking(|| ops::history::show_exchange(&session.context, &self))
     }
 }
 
 impl Handle for CompareExchanges {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Difference> {
-        blocking(|| session.person.compare_exchanges(&self))
+        blocking(|| ops::history::diff_exchanges(&session.context, &self))
     }
 }
 
 impl Handle for ClearHistory {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Cleared> {
-        blocking(|| session.person.clear_history(&self))
+        blocking(|| ops::history::clear_history(&session.context, &self))
     }
 }

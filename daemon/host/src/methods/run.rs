@@ -1,5 +1,6 @@
 //! The handlers for running saved requests.
 
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::run::{DryRun, Run, RunStep, RunSummary};
 
@@ -7,13 +8,13 @@ use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for Run {
     async fn handle(self, session: &ControlSession, events: EventSender<RunStep>) -> Result<RunSummary> {
-        session.person.run(self, |step| send_step(&events, step)).await
+        ops::runs::run_command(&session.context, self, |step| send_step(&events, step)).await
     }
 }
 
 impl Handle for DryRun {
     async fn handle(self, session: &ControlSession, events: EventSender<RunStep>) -> Result<RunSummary> {
-        session.person.dry_run(self.0, |step| send_step(&events, step)).await
+        ops::runs::dry_run_command(&session.context, self.0, |step| send_step(&events, step)).await
     }
 }
 

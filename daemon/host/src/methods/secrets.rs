@@ -1,6 +1,7 @@
 //! The handlers for a workspace's secrets.
 
-use echolot_engine::blocking;
+use echolot_common::blocking;
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::secrets::{ChangedSecret, ListSecrets, ListedSecret, RemoveSecret, SetSecret};
 
@@ -8,18 +9,18 @@ use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for SetSecret {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<ChangedSecret> {
-        session.person.set_secret(self).await
+        ops::secrets::set_secret(&session.context, self).await
     }
 }
 
 impl Handle for RemoveSecret {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<ChangedSecret> {
-        session.person.remove_secret(self.secret).await
+        ops::secrets::remove_secret(&session.context, self.secret).await
     }
 }
 
 impl Handle for ListSecrets {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<ListedSecret>> {
-        blocking(|| session.person.list_secrets(&self))
+        blocking(|| ops::secrets::list_secrets(&session.context, &self))
     }
 }

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use echolot_ops as ops;
 use echolot_proto::send::{SendEvent, SendRequest};
 use echolot_proto::{Error, Result};
 
@@ -14,7 +15,7 @@ const CHUNK_BYTES: u64 = 192 << 10;
 
 impl Handle for SendRequest {
     async fn handle(self, session: &ControlSession, events: EventSender<SendEvent>) -> Result<()> {
-        let (exchange, mut body) = session.person.send(self).await?;
+        let (exchange, mut body) = ops::requests::send_command(&session.context, self).await?;
         events.send(SendEvent::Response(Box::new(exchange))).await?;
         loop {
             let mut chunk = Vec::new();

@@ -1,5 +1,6 @@
 //! The handlers for signing in and out.
 
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::sign_in::{PasteRedirect, SignIn, SignInEvent, SignOut, SignedIn, SignedOut};
 
@@ -8,18 +9,18 @@ use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for SignIn {
     async fn handle(self, session: &ControlSession, events: EventSender<SignInEvent>) -> Result<SignedIn> {
-        relay(events, |events| session.person.sign_in(self, events)).await
+        relay(events, |events| ops::sign_in::sign_in(&session.context, self, events)).await
     }
 }
 
 impl Handle for PasteRedirect {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
-        session.person.paste_redirect(self)
+        ops::sign_in::paste_redirect(&session.context, self)
     }
 }
 
 impl Handle for SignOut {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<SignedOut> {
-        session.person.sign_out(self).await
+        ops::sign_in::sign_out(&session.context, self).await
     }
 }

@@ -1,5 +1,6 @@
 //! The handlers for watching MCP servers, and their message logs.
 
+use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_proto::inspect::watch::{KeptWatch, LoggedMessage, ReadServerLog, UnwatchServer, WatchEvent, WatchServer};
 use tokio::sync::mpsc;
@@ -17,7 +18,7 @@ impl Handle for WatchServer {
                 let _ = events.send(event).await;
             }
         };
-        let watching = session.until_daemon_stops(session.person.watch_server(self, sender));
+        let watching = session.until_daemon_stops(ops::servers::watch_server(&session.context, self, sender));
         let (outcome, ()) = tokio::join!(watching, relaying);
         outcome
     }
@@ -25,12 +26,12 @@ impl Handle for WatchServer {
 
 impl Handle for UnwatchServer {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<KeptWatch>> {
-        session.person.unwatch_server(self).await
+        ops::servers::unwatch_server(&session.context, self).await
     }
 }
 
 impl Handle for ReadServerLog {
     async fn handle(self, session: &ControlSession, events: EventSender<LoggedMessage>) -> Result<()> {
-        session.while_connected(session.person.read_server_log(self, |entry| events.send(entry))).await
+        session.while_connected(ops::servers::read_server_log(&session.context, self, |entry| events.send(entry))).await
     }
 }

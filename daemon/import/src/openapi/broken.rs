@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use echolot_openapi::{Operation, Visited};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::Saved;
+use echolot_workspace::SavedRequest;
 
 use super::Link;
 use super::lock::Digests;
@@ -30,7 +30,7 @@ impl<'a> BrokenReferences<'a> {
     pub fn ensure_request_may_change(
         &mut self,
         key: &str,
-        saved: &Saved,
+        saved: &SavedRequest,
         before: &Digests,
         now: &Digests,
     ) -> Result<()> {
@@ -62,14 +62,14 @@ impl<'a> BrokenReferences<'a> {
     }
 
     /// For a request whose operation is not among those that can be read.
-    pub fn ensure_really_gone(&self, key: &str, saved: &Saved) -> Result<()> {
+    pub fn ensure_really_gone(&self, key: &str, saved: &SavedRequest) -> Result<()> {
         if self.link.spec.may_hide(key) {
             return Err(self.unreadable(key, self.link.spec.broken_reference_to(key).as_deref(), Some(saved)));
         }
         Ok(())
     }
 
-    fn unreadable(&self, key: &str, reference: Option<&str>, saved: Option<&Saved>) -> Error {
+    fn unreadable(&self, key: &str, reference: Option<&str>, saved: Option<&SavedRequest>) -> Error {
         let cause = reference.map(|it| format!(": the reference `{}` leads nowhere", shorten(it, 300)));
         let message = format!("In {}, a part of {key} cannot be read{}.", self.link.file, cause.unwrap_or_default());
         let way_around = saved.map(|saved| format!(" To go on without that operation, delete {}.", saved.file));

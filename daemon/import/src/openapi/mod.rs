@@ -27,7 +27,7 @@ use std::path::Path;
 use echolot_openapi::Spec;
 use echolot_proto::specs::{Comparison, Difference, Verdict};
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::edit::{Change, Document, FIRST_VARIABLE, append};
+use echolot_workspace::edit::{Change, FIRST_VARIABLE, TomlDocument, append};
 use echolot_workspace::model::Folder;
 use echolot_workspace::{MANIFEST, Workspace, names};
 
@@ -91,7 +91,7 @@ impl Link<'_> {
         let of_folders = folders.iter().flat_map(|it| &it.value.variables).map(|it| &*it.name);
         let declared: HashSet<_> = declared(workspace).chain(of_folders).collect();
         variables.retain(|it| names.contains(&it.field.name) && !declared.contains(&*it.field.name));
-        let mut manifest = Document::open(&workspace.root, MANIFEST)?;
+        let mut manifest = TomlDocument::open(&workspace.root, MANIFEST)?;
         append(manifest.toml.as_table_mut(), "variables", variables.iter().map(variable_entry));
         manifest.add_to(&mut change);
 

@@ -10,7 +10,7 @@
 
 use echolot_proto::Result;
 use echolot_workspace::Root;
-use echolot_workspace::edit::{BodyFiles, Change, Document, body_file};
+use echolot_workspace::edit::{BodyFiles, Change, TomlDocument, body_file};
 use echolot_workspace::model::Word;
 use echolot_workspace::template::{Syntax, variable_names};
 use serde_json::{Map, Value};
@@ -34,7 +34,7 @@ const LISTS: [(&str, &str, &str); 4] = [
 ];
 
 pub(super) struct File {
-    pub document: Document,
+    pub document: TomlDocument,
     /// Its path without `.req.toml`.
     stem: String,
     /// The body's syntax and text, once they have been set.
@@ -42,7 +42,7 @@ pub(super) struct File {
 }
 
 impl File {
-    pub fn new(document: Document, stem: &str) -> Self {
+    pub fn new(document: TomlDocument, stem: &str) -> Self {
         Self { document, stem: stem.to_owned(), body: None }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use echolot_workspace::edit::{Change, Document};
+use echolot_workspace::edit::{Change, TomlDocument};
 use echolot_workspace::model::Folder;
 use echolot_workspace::{Root, names};
 
@@ -45,14 +45,14 @@ impl<'a> Places<'a> {
     }
 
     /// Requests run in the order of the spec.
-    pub fn set_order(&mut self, document: &mut Document, directory: &str) {
+    pub fn set_order(&mut self, document: &mut TomlDocument, directory: &str) {
         let order = std::mem::take(&mut self.of(directory).1);
         document.set(vec![("order", (order.len() > 1).then(|| one_per_line(order)))]);
     }
 
     pub fn add_tag_folders(&mut self, change: &mut Change) {
         for (directory, tag) in std::mem::take(&mut self.new) {
-            let mut document = Document::new(&format!("{directory}/{}", Folder::FILE));
+            let mut document = TomlDocument::new(&format!("{directory}/{}", Folder::FILE));
             let docs =
                 docs(self.link.spec.tag_description(&tag), false).and_then(|(_, it)| it.as_str().map(Into::into));
             document.set(vec![("name", Some(tag.into())), ("docs", docs)]);

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use echolot_proto::Result;
-use echolot_workspace::edit::Document;
+use echolot_workspace::edit::TomlDocument;
 use echolot_workspace::model::{BodyFile, Kind, Target, Variable};
-use echolot_workspace::{Root, Saved};
+use echolot_workspace::{Root, SavedRequest};
 
 use super::lock::{Lock, Locked};
 use super::parts::{File, Parts, SAMPLE, SAMPLE_TEXT};
@@ -28,7 +28,7 @@ pub struct Provenance {
 
 /// A request as its files have it.
 pub(super) struct Found<'a> {
-    saved: &'a Saved,
+    saved: &'a SavedRequest,
     parts: Parts,
     /// It has a capture, a setting or a script, none of which an import writes.
     has_additions: bool,
@@ -36,7 +36,7 @@ pub(super) struct Found<'a> {
 
 impl Provenance {
     /// `None` for a request that no import made.
-    pub fn of(root: &Root, saved: &Saved) -> Result<Option<Self>> {
+    pub fn of(root: &Root, saved: &SavedRequest) -> Result<Option<Self>> {
         let request = &saved.request.value;
         let Some(operation) = request.spec_operation.as_deref().filter(|_| request.kind == Kind::Http) else {
             return Ok(None);
@@ -85,9 +85,9 @@ impl Provenance {
 }
 
 impl<'a> Found<'a> {
-    pub fn read(root: &Root, saved: &'a Saved) -> Result<Self> {
+    pub fn read(root: &Root, saved: &'a SavedRequest) -> Result<Self> {
         let stem = format!("requests/{}", saved.path);
-        let file = File::new(Document::open(root, &saved.file)?, &stem);
+        let file = File::new(TomlDocument::open(root, &saved.file)?, &stem);
         let has_own_script = saved.scripts.iter().any(|script| script.starts_with(&format!("{stem}.")));
         let has_settings = file.document.toml.contains_key("settings");
         let has_additions = !saved.request.value.captures.is_empty() || has_settings || has_own_script;

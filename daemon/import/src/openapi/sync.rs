@@ -5,9 +5,9 @@ use std::path::Path;
 
 use echolot_proto::specs::{Difference, Verdict};
 use echolot_proto::{Error, Result};
-use echolot_workspace::edit::{BodyFiles, Change, Document};
+use echolot_workspace::edit::{BodyFiles, Change, TomlDocument};
 use echolot_workspace::model::{Folder, Kind};
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 use serde_json::json;
 
 use super::Link;
@@ -99,7 +99,7 @@ impl<'a> Syncer<'a> {
 
     /// The folder's requests by their operations. One that names none is taken for the one that its URL matches, if that
     /// is new and has no other.
-    fn existing(&self, lock: &Lock) -> Result<HashMap<String, Vec<Saved>>> {
+    fn existing(&self, lock: &Lock) -> Result<HashMap<String, Vec<SavedRequest>>> {
         let (Link { spec, folder, .. }, directory) = (self.link, self.link.directory());
         let is_there = self.workspace.root.holds(&directory);
         let mut all = if is_there { self.workspace.requests_of(Kind::Http) } else { Vec::new() };
@@ -136,7 +136,7 @@ impl<'a> Syncer<'a> {
 
     fn create(&mut self, request: &WantedRequest, record: &mut Digests) -> Result<()> {
         let stem = self.places.next(request.tag.as_deref(), &request.title);
-        let mut file = File::new(Document::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
+        let mut file = File::new(TomlDocument::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
         let none = Digests::new();
         merge(&mut file, &Vec::new(), &none, &none, &request.parts, record, self.link.by_agent);
         self.note(Verdict::Added, &stem, &request.key, Vec::new());
@@ -145,7 +145,7 @@ impl<'a> Syncer<'a> {
 
     fn update(
         &mut self,
-        saved: &Saved,
+        saved: &SavedRequest,
         request: &WantedRequest,
         base: Option<&Locked>,
         record: &mut Digests,
@@ -158,7 +158,7 @@ impl<'a> Syncer<'a> {
         if let Some(base) = base {
             self.broken.ensure_request_may_change(&request.key, saved, &base.parts, record)?;
         }
-        let mut file = File::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
+        let mut file = File::new(TomlDocument::open(&self.workspace.root, &saved.file)?, &stem);
         let current = file.parts(&self.workspace.root);
         // Without a record, all that differs is the person's.
         let merged = base.map(|base| {
@@ -185,7 +185,7 @@ impl<'a> Syncer<'a> {
     }
 
     /// Records what counted as an example or as untouched while there was no lock, so that it still does.
-    fn keep_protection(&self, saved: &Saved, record: &mut Locked) -> Result<()> {
+    fn keep_protection(&self, saved: &SavedRequest, record: &mut Locked) -> Result<()> {
         if saved.request.value.spec_operation.is_none() {
             return Ok(());
         }
@@ -216,11 +216,11 @@ impl<'a> Syncer<'a> {
     }
 
     /// For a request whose operation is gone.
-    fn retire(&mut self, saved: &Saved, key: &str, base: &Locked) -> Result<()> {
+    fn retire(&mut self, saved: &SavedRequest, key: &str, base: &Locked) -> Result<()> {
         self.broken.ensure_really_gone(key, saved)?;
         let (root, stem) = (&self.workspace.root, format!("requests/{}", saved.path));
-        let file = File::new(Document::open(root, &saved.file)?, &stem);
-        let (parts, mut bare) = (file.parts(root), File::new(Document::new(&saved.file), &stem));
+        let file = File::new(TomlDocument::open(root, &saved.file)?, &stem);
+        let (parts, mut bare) = (file.parts(root), File::new(TomlDocument::new(&saved.file), &stem));
         parts.iter().for_each(|(part, value)| bare.set(part, Some(value)));
         bare.set("spec-operation", Some(&key.into()));
         // With a body that another request shares, the two files differ, and so it stays.
@@ -242,7 +242,7 @@ impl<'a> Syncer<'a> {
     /// Returns the record of its parts.
     fn folder(&mut self, wanted: &Parts, base: &Digests, url: Option<String>) -> Result<Digests> {
         let (root, directory) = (&self.workspace.root, self.link.directory());
-        let mut file = File::new(Document::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
+        let mut file = File::new(TomlDocument::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
         let (current, mut record, is_new) = (file.parts(root), digests(wanted), !root.holds(&directory));
         self.broken.ensure_folder_may_change(base, &record)?;
         if is_new || !base.is_empty() {

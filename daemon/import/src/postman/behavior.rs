@@ -1,6 +1,6 @@
 //! `protocolProfileBehavior`, which folders hand down and Echolot sets on each request.
 
-use echolot_workspace::edit::Entry;
+use echolot_workspace::edit::TomlEntry;
 use serde_json::Value;
 
 use crate::Notes;
@@ -41,7 +41,7 @@ impl Behavior {
         self
     }
 
-    pub fn settings(&self, method: &str) -> Entry {
+    pub fn settings(&self, method: &str) -> TomlEntry {
         let redirect_method = match method {
             "GET" | "HEAD" => None,
             _ if self.keeps_method_after_redirect => Some("keep"),
@@ -51,7 +51,7 @@ impl Behavior {
         };
         let most =
             self.max_redirects.map(|most| most.clamp(0, MAX_REDIRECTS)).filter(|most| *most != DEFAULT_REDIRECTS);
-        let all: Entry = vec![
+        let all: TomlEntry = vec![
             ("verify-tls", self.skips_tls_checks.then(|| false.into())),
             ("follow-redirects", self.skips_redirects.then(|| false.into())),
             ("max-redirects", most.map(Into::into)),

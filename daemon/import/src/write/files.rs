@@ -1,7 +1,7 @@
 //! Words a plan as workspace files.
 
 use echolot_proto::Result;
-use echolot_workspace::edit::{Change, Document, Entry, append, auth_entry, body_file};
+use echolot_workspace::edit::{Change, TomlDocument, TomlEntry, append, auth_entry, body_file};
 use echolot_workspace::model::{self, Auth, Kind, Word};
 use echolot_workspace::{MANIFEST, Workspace, names};
 use toml_edit::Value;
@@ -18,7 +18,7 @@ pub(super) struct Writer<'a> {
 
 impl Writer<'_> {
     pub fn workspace_variables(&mut self, variables: &[Variable]) -> Result<()> {
-        let mut manifest = Document::open(&self.workspace.root, MANIFEST)?;
+        let mut manifest = TomlDocument::open(&self.workspace.root, MANIFEST)?;
         manifest.set_list("variables", &["name"], variables.iter().map(variable_entry).collect(), true);
         manifest.add_to(&mut self.change);
         Ok(())
@@ -33,7 +33,7 @@ impl Writer<'_> {
             if is_renamed {
                 notes.add(name, format!("An environment has this name already, so the new one is `{slug}`."));
             }
-            let mut document = Document::new(&model::Environment::file_of(&slug));
+            let mut document = TomlDocument::new(&model::Environment::file_of(&slug));
             document.set(vec![("name", Some(if is_renamed { &slug } else { name }.into()))]);
             append(&mut document.toml, "variables", variables.iter().map(variable_entry));
             document.add_to(&mut self.change);
@@ -70,7 +70,7 @@ impl Writer<'_> {
         {
             self.change.create(&format!("{stem}.{event}.js"), script)?;
         }
-        let mut document = Document::new(&format!("{stem}{ending}"));
+        let mut document = TomlDocument::new(&format!("{stem}{ending}"));
         document.set(vec![("name", Some(name.into()))]);
         match content {
             Content::Folder(inside) => {
@@ -86,7 +86,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn request(&mut self, document: &mut Document, directory: &str, slug: &str, request: Request) -> Result<()> {
+    fn request(&mut self, document: &mut TomlDocument, directory: &str, slug: &str, request: Request) -> Result<()> {
         let Request { method, url, disabled_params, headers, body, settings } = request;
         let is_implied = method == if matches!(body, Body::Graphql { .. }) { "POST" } else { "GET" };
         document.set(vec![("method", (!is_implied).then(|| method.into())), ("url", Some(url.as_str().into()))]);
@@ -130,11 +130,11 @@ impl Writer<'_> {
     }
 }
 
-fn field_entry(Field { name, value, enabled }: &Field) -> Entry {
+fn field_entry(Field { name, value, enabled }: &Field) -> TomlEntry {
     vec![("name", Some(name.into())), ("value", Some(value.into())), ("enabled", (!enabled).then(|| false.into()))]
 }
 
-pub(crate) fn variable_entry(Variable { field, secret, is_example, collection }: &Variable) -> Entry {
+pub(crate) fn variable_entry(Variable { field, secret, is_example, collection }: &Variable) -> TomlEntry {
     let mut entry = field_entry(field);
     if *secret {
         entry[1] = ("secret", Some(true.into()));

@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 use echolot_redact::names::is_credential_header;
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Renderer, Syntax, Variables, variable_names};
-use echolot_workspace::{Tree, Workspace};
+use echolot_workspace::{RequestTree, Workspace};
 use regex::Regex;
 
 use crate::plan::{Content, Plan, walk};
 
 pub(super) struct Survey {
-    pub tree: Tree,
+    pub tree: RequestTree,
     /// The variables that serve as a credential, whatever they are called.
     pub credentials: HashSet<String>,
 }
@@ -63,7 +63,7 @@ impl Survey {
 
     /// An environment is often imported after the requests that show what its values are.
     fn of(workspace: &Workspace) -> Self {
-        let mut survey = Self { tree: Tree::default(), credentials: HashSet::new() };
+        let mut survey = Self { tree: RequestTree::default(), credentials: HashSet::new() };
         let tree = workspace.tree();
         survey.note_auth(&workspace.manifest.value.auth);
         tree.folders.iter().for_each(|folder| survey.note_auth(&folder.value.auth));

@@ -2,7 +2,7 @@ use echolot_ops as ops;
 use echolot_proto::text::shorten;
 use echolot_proto::workspace::Severity;
 use echolot_proto::{Error, Result};
-use echolot_workspace::Saved;
+use echolot_workspace::SavedRequest;
 use echolot_workspace::model::Kind;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -35,14 +35,14 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
     // Texts are redacted before they are searched or cut, so that a query cannot guess at a credential in a file.
     let redactor = context.call.redactor();
     let query = arguments.query.unwrap_or_default().to_lowercase();
-    let matches = |saved: &&Saved| {
+    let matches = |saved: &&SavedRequest| {
         let request = &saved.request.value;
         let fields = [&saved.path, &request.name, &request.method, &request.url].into_iter().chain(&request.docs);
         let text = || fields.map(|field| redactor.text(field).to_lowercase() + "\n").collect::<String>();
         query.trim().is_empty()
             || Some(text()).is_some_and(|text| query.split_whitespace().all(|word| text.contains(word)))
     };
-    let describe = |saved: &&Saved| {
+    let describe = |saved: &&SavedRequest| {
         let request = &saved.request.value;
         let brief = |text: &str, limit| (!text.is_empty()).then(|| shorten(&redactor.text(text), limit));
         without_empty(json!({

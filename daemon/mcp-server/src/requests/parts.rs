@@ -1,7 +1,7 @@
 //! The parts of a request that `create_request` and `update_request` both take.
 
 use echolot_proto::{Error, Result};
-use echolot_workspace::Saved;
+use echolot_workspace::SavedRequest;
 use echolot_workspace::model;
 use echolot_workspace::model::CaptureScope;
 use echolot_workspace::model::CaptureSource;
@@ -152,6 +152,6 @@ pub(crate) fn converted<T, U: From<T>>(list: Option<Vec<T>>) -> Option<Vec<U>> {
     list.map(|list| list.into_iter().map(U::from).collect())
 }
 
-pub(crate) fn written((saved, files): (Saved, Vec<String>)) -> Value {
+pub(crate) fn written((saved, files): (SavedRequest, Vec<String>)) -> Value {
     json!({"path": saved.path, "written": files})
 }

@@ -4,8 +4,8 @@ use echolot_ops::OpenedBody;
 use echolot_proto::text::count;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::JsonPath;
-use echolot_query::Matches;
-use echolot_query::Window;
+use echolot_query::MatchWindow;
+use echolot_query::QueryMatches;
 use echolot_query::outline;
 use echolot_query::text;
 use schemars::JsonSchema;
@@ -40,7 +40,7 @@ pub(crate) struct Arguments {
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let body = ops::history::open_response(&context.call, &arguments.handle).await?;
     let offset = arguments.offset.unwrap_or(0);
-    let window = Window { skip: usize::try_from(offset).unwrap_or(usize::MAX), memory: MEMORY };
+    let window = MatchWindow { skip: usize::try_from(offset).unwrap_or(usize::MAX), memory: MEMORY };
     blocking(|| {
         if text::is_binary(&body)? {
             return Err(Error::new(Code::Unsupported, "The body is binary, and only text can be read."));
@@ -72,7 +72,11 @@ fn page(body: &OpenedBody, offset: u64) -> Result<Value> {
     }
 }
 
-fn present(Matches { kept, count: total, last_is_partial }: Matches, skipped: usize, body: &OpenedBody) -> Value {
+fn present(
+    QueryMatches { kept, count: total, last_is_partial }: QueryMatches,
+    skipped: usize,
+    body: &OpenedBody,
+) -> Value {
     let built = kept.len();
     let mut shown = budget::take_fitting(kept, budget::CONTENT);
     let mut notes = Vec::new();

@@ -5,7 +5,7 @@ use echolot_ops::requests::SendOrder;
 use echolot_proto::Result;
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::text::{bytes, shorten};
-use echolot_query::Source;
+use echolot_query::BodySource;
 use echolot_query::outline;
 use echolot_query::text;
 use echolot_query::whole_json;

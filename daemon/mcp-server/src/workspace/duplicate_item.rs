@@ -1,6 +1,6 @@
 use echolot_ops as ops;
 use echolot_proto::Result;
-use echolot_workspace::edit::Destination;
+use echolot_workspace::edit::ItemDestination;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,5 +22,5 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let Arguments { path, folder, name } = arguments;
-    Ok(json!({"path": ops::requests::duplicate_item(&context.call, &path, &Destination { folder, name }).await?}))
+    Ok(json!({"path": ops::requests::duplicate_item(&context.call, &path, &ItemDestination { folder, name }).await?}))
 }

@@ -1,5 +1,5 @@
 use echolot_ops as ops;
-use echolot_proto::import::{Imported, ImportedSecret, Note, Source};
+use echolot_proto::import::{ImportSource, Imported, ImportedSecret, Note};
 use echolot_proto::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -26,8 +26,8 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let source = match (arguments.text, arguments.file) {
-        (Some(text), None) => Source::Text(text.0),
-        (None, Some(file)) => Source::File(file.into()),
+        (Some(text), None) => ImportSource::Text(text.0),
+        (None, Some(file)) => ImportSource::File(file.into()),
         _ => return Err(Error::usage("Give either `text` or `file`.").hint("A file must lie inside the workspace.")),
     };
     let Imported { kind, paths, requests, environments, secrets, notes, .. } =

@@ -1,6 +1,6 @@
 use echolot_ops as ops;
 use echolot_proto::{Error, Result};
-use echolot_workspace::edit::Destination;
+use echolot_workspace::edit::ItemDestination;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -26,6 +26,6 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
     if folder.is_none() && name.is_none() {
         return Err(Error::usage("Nothing would change.").hint("Give `folder`, `name` or both."));
     }
-    let (path, updated) = ops::requests::move_item(&context.call, &path, &Destination { folder, name }).await?;
+    let (path, updated) = ops::requests::move_item(&context.call, &path, &ItemDestination { folder, name }).await?;
     Ok(json!({"path": path, "updated": updated}))
 }

@@ -8,7 +8,7 @@ use echolot_query::schema::violations;
 use echolot_request::{Overrides, SendTarget};
 use echolot_workspace::model::{Kind, Request, Variable};
 use echolot_workspace::names::did_you_mean;
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 use serde_json::{Map, Value, json};
 
 use crate::catalogue::{Capability, CapabilitySource, annotations};
@@ -18,7 +18,7 @@ use crate::requests::send::{SendOrder, send_request};
 
 const MAX_DESCRIPTION: usize = 1_000;
 
-pub fn request_capability(saved: &Saved) -> Capability {
+pub fn request_capability(saved: &SavedRequest) -> Capability {
     let request = &saved.request.value;
     let address = request.url.split('?').next().unwrap_or_default();
     let sends = match &request.mcp {
@@ -48,7 +48,7 @@ pub fn id_of(path: &str) -> String {
 }
 
 /// Takes a capability's id, or a path.
-pub fn find_request(workspace: &Workspace, id: &str) -> Option<Saved> {
+pub fn find_request(workspace: &Workspace, id: &str) -> Option<SavedRequest> {
     let exact = [id.replace('.', "/"), id.to_owned()].into_iter().find(|path| workspace.has_request(path));
     exact.and_then(|path| workspace.request(&path).ok())
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use echolot_proto::{Error, Result, lock};
-use echolot_query::transform::{Job, Worker};
+use echolot_query::transform::{TransformJob, TransformWorker};
 use serde_json::{Map, Value, json};
 
 use super::{Capability, CapabilitySource, annotations};
@@ -18,7 +18,7 @@ pub enum Builtin {
 
 /// Runs built-ins one after another, in one process.
 #[derive(Clone)]
-pub struct Transformer(Arc<Mutex<Worker>>);
+pub struct Transformer(Arc<Mutex<TransformWorker>>);
 
 impl Builtin {
     pub const ALL: [Self; 3] = [Self::Jsonata, Self::ToToon, Self::FromToon];
@@ -52,7 +52,7 @@ impl Builtin {
         self.job(arguments.keys().map(|name| (name.clone(), "".into())).collect()).map(drop)
     }
 
-    fn job(self, mut arguments: Map<String, Value>) -> Result<Job> {
+    fn job(self, mut arguments: Map<String, Value>) -> Result<TransformJob> {
         let takes = if self == Self::Jsonata { "`expression` and `payload`" } else { "`payload`" };
         let wrong = |what: &str| {
             Error::usage(format!("Wrong arguments: {what}.")).hint(format!("{} takes {takes}.", self.id()))
@@ -61,12 +61,14 @@ impl Builtin {
         let payload = ["payload", "value", "data", "input", "text"].into_iter().find_map(|name| arguments.remove(name));
         let job = match (self, payload) {
             (Self::Jsonata, payload) => match arguments.remove("expression") {
-                Some(Value::String(expression)) => Job::Jsonata { expression, payload: payload.unwrap_or_default() },
+                Some(Value::String(expression)) => {
+                    TransformJob::Jsonata { expression, payload: payload.unwrap_or_default() }
+                }
                 _ => return Err(wrong("`expression` must be text")),
             },
             (_, None) => return Err(wrong("`payload` is missing")),
-            (Self::ToToon, Some(payload)) => Job::ToToon(payload),
-            (Self::FromToon, Some(Value::String(text))) => Job::FromToon(text),
+            (Self::ToToon, Some(payload)) => TransformJob::ToToon(payload),
+            (Self::FromToon, Some(Value::String(text))) => TransformJob::FromToon(text),
             (Self::FromToon, Some(_)) => return Err(wrong("`payload` must be text")),
         };
         arguments.keys().next().map_or(Ok(job), |unknown| Err(wrong(&format!("there is no `{unknown}`"))))
@@ -75,7 +77,7 @@ impl Builtin {
 
 impl Transformer {
     pub fn new(program: &Path) -> Self {
-        Self(Arc::new(Mutex::new(Worker::new(program.to_owned()))))
+        Self(Arc::new(Mutex::new(TransformWorker::new(program.to_owned()))))
     }
 
     pub async fn run(&self, builtin: Builtin, arguments: Map<String, Value>) -> Result<Value> {

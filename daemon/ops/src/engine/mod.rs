@@ -13,11 +13,11 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
-use echolot_auth::store::Vault;
+use echolot_auth::store::SecretStore;
 use echolot_common::short_digest;
-use echolot_flow::Runs;
+use echolot_flow::JournalStore;
 use echolot_history::{Database, History};
-use echolot_http::Clients;
+use echolot_http::ClientCache;
 use echolot_pipeline::Services;
 use echolot_policy::{AgentConnection, Approvals, Authority, TrustStore, Tuning};
 use echolot_proto::agents::AgentStatus;
@@ -36,7 +36,7 @@ use workspaces::Workspaces;
 /// The state of a host. A process has one.
 pub struct Engine {
     pub(crate) services: Arc<Services>,
-    pub(crate) vault: Arc<Vault>,
+    pub(crate) vault: Arc<SecretStore>,
     /// The running binary, which is started again for work that needs a process of its own.
     pub(crate) program: PathBuf,
     workspaces: Workspaces,
@@ -55,9 +55,9 @@ pub type WatchStarter = Box<dyn Fn(&Arc<Engine>, WatchOrder) -> RunningWatch + S
 
 impl Engine {
     pub(crate) fn new(authority: Authority, program: PathBuf, start_watch: WatchStarter) -> Arc<Self> {
-        let vault = Vault::new(authority.home.clone());
+        let vault = SecretStore::new(authority.home.clone());
         let services =
-            Services { authority: Arc::new(authority), clients: Clients::default(), connections: Arc::default() };
+            Services { authority: Arc::new(authority), clients: ClientCache::default(), connections: Arc::default() };
         Arc::new(Self {
             services: Arc::new(services),
             vault,
@@ -156,8 +156,8 @@ impl Engine {
     }
 
     /// The journals of a workspace's flow runs.
-    pub(crate) fn runs(&self, root: &Root) -> Runs {
-        Runs::at(self.state_of(root).join("runs"))
+    pub(crate) fn runs(&self, root: &Root) -> JournalStore {
+        JournalStore::at(self.state_of(root).join("runs"))
     }
 
     pub fn connections(&self) -> Vec<HeldConnection> {

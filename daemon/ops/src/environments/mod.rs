@@ -2,12 +2,11 @@
 
 pub(crate) mod guarded;
 
-
 use echolot_policy::Authored;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
 use echolot_request::Scope;
-use echolot_workspace::edit::{Assignment, Change, Document};
+use echolot_workspace::edit::{Change, TomlDocument, VariableAssignment};
 use echolot_workspace::model::{Environment, Variable};
 use echolot_workspace::template::{Binding, variable_names};
 use echolot_workspace::{MANIFEST, Parsed, Workspace, names};
@@ -30,9 +29,9 @@ pub async fn list_environments(context: &Context) -> Result<(Value, Vec<(Parsed<
     Ok((shared, described.collect()))
 }
 
-pub async fn set_variable(context: &Context, name: &str, assignment: Assignment) -> Result<()> {
+pub async fn set_variable(context: &Context, name: &str, assignment: VariableAssignment) -> Result<()> {
     let workspace = context.session_scope()?.workspace;
-    let (document, declared) = (Document::open(&workspace.root, MANIFEST)?, &workspace.manifest.value.variables);
+    let (document, declared) = (TomlDocument::open(&workspace.root, MANIFEST)?, &workspace.manifest.value.variables);
     let assignments = [(name.to_owned(), assignment)];
     assign(context, &workspace, &format!("the variable {name}"), document, declared, &assignments).await
 }
@@ -42,7 +41,7 @@ pub async fn save_environment(
     context: &Context,
     name: &str,
     protect: bool,
-    assignments: &[(String, Assignment)],
+    assignments: &[(String, VariableAssignment)],
 ) -> Result<String> {
     refuse_mask([name].into_iter())?;
     let workspace = context.session_scope()?.workspace;
@@ -55,7 +54,7 @@ pub async fn save_environment(
         return Err(Error::new(Code::Conflict, format!("`{name}` is too close to another environment's name."))
             .hint("Give that one's slug, or choose another name."));
     }
-    let mut document = Document::open(&workspace.root, &Environment::file_of(&slug))?;
+    let mut document = TomlDocument::open(&workspace.root, &Environment::file_of(&slug))?;
     let keys =
         [existing.is_none().then(|| ("name", Some(name.into()))), protect.then(|| ("protected", Some(true.into())))];
     document.set(keys.into_iter().flatten().collect());
@@ -82,9 +81,9 @@ async fn assign(
     context: &Context,
     workspace: &Workspace,
     subject: &str,
-    mut document: Document,
+    mut document: TomlDocument,
     declared: &[Variable],
-    assignments: &[(String, Assignment)],
+    assignments: &[(String, VariableAssignment)],
 ) -> Result<()> {
     refuse_guarded(workspace, assignments.iter().map(|(name, _)| name))?;
     let (mut authored, mut change) = (Vec::new(), Change::new(&workspace.root));
@@ -94,9 +93,9 @@ async fn assign(
         // Without its own value, an environment gets the workspace's, and sends its secrets there.
         let uncovered = workspace.manifest.value.variables.iter().rfind(|variable| variable.name == *name);
         authored.extend(match assignment {
-            Assignment::Template(value) => Some(Authored::Variable(name, value)),
-            Assignment::Secret => Some(Authored::Variable(name, "")),
-            Assignment::Removed => uncovered.map(|variable| Authored::Variable(name, &variable.value)),
+            VariableAssignment::Template(value) => Some(Authored::Variable(name, value)),
+            VariableAssignment::Secret => Some(Authored::Variable(name, "")),
+            VariableAssignment::Removed => uncovered.map(|variable| Authored::Variable(name, &variable.value)),
         });
     }
     document.add_to(&mut change);
@@ -131,24 +130,26 @@ fn unprotected(environment: &Environment) -> Result<&Environment> {
     }
 }
 
-fn refuse_unfit(name: &str, assignment: &Assignment, before: Option<&Variable>) -> Result<()> {
+fn refuse_unfit(name: &str, assignment: &VariableAssignment, before: Option<&Variable>) -> Result<()> {
     if !variable_names(&format!("{{{{{name}}}}}")).is_ok_and(|names| names == [name]) {
         return Err(
             Error::usage(format!("`{name}` cannot be a variable's name.")).hint("Use letters, digits, _ and -.")
         );
     }
     match (assignment, before) {
-        (Assignment::Secret, Some(before)) if before.secret => Ok(()),
+        (VariableAssignment::Secret, Some(before)) if before.secret => Ok(()),
         (_, Some(before)) if before.masked && (before.secret || names::is_credential(name, &before.value)) => {
             Err(refused(format!("`{name}` is a secret")))
         }
-        (Assignment::Removed, None) => Err(Error::new(Code::NotFound, format!("There is no variable `{name}` here."))
-            .hint("list_environments shows which there are.")),
-        (Assignment::Template(value), _) if names::is_credential(name, value) => {
+        (VariableAssignment::Removed, None) => {
+            Err(Error::new(Code::NotFound, format!("There is no variable `{name}` here."))
+                .hint("list_environments shows which there are."))
+        }
+        (VariableAssignment::Template(value), _) if names::is_credential(name, value) => {
             Err(literal_credential(&format!("`{name}`"))
                 .hint("Declare it as a secret, and ask the person to give it a value."))
         }
-        (Assignment::Template(value), _) => {
+        (VariableAssignment::Template(value), _) => {
             refuse_mask([value.as_str()].into_iter()).and(variable_names(value).map(drop))
         }
         _ => Ok(()),

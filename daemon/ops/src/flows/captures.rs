@@ -1,10 +1,10 @@
 //! The captures and variables in a block's lane, and those that outlive the run.
 
-use echolot_flow::{BlockState, Lane, Written};
+use echolot_flow::{BlockState, Lane, LaneValue};
 use echolot_proto::lock;
 use echolot_proto::text::shorten;
 use echolot_request::{Captured, Captures, DefinitionSite, Draft, Scope, Scripted, VariableDefinition};
-use echolot_script::Level;
+use echolot_script::VariableLevel;
 use echolot_workspace::template::Binding;
 use serde_json::Value;
 
@@ -36,7 +36,7 @@ pub fn typed(lane: &Lane, name: &str) -> Option<Value> {
 /// A warning for each variable that `set-variable` has set, and that `draft` takes from a file all the same.
 pub fn warn_of_outranked(lane: &Lane, scope: &Scope, draft: &Draft) -> Vec<String> {
     let is_from_file = |it: VariableDefinition| {
-        it.kept.is_none() && !matches!(it.place, DefinitionSite::Call | DefinitionSite::Level(Level::Data))
+        it.kept.is_none() && !matches!(it.place, DefinitionSite::Call | DefinitionSite::Level(VariableLevel::Data))
     };
     let mut names: Vec<_> = lane.all::<TypedValue>().map(|(name, _)| name).collect();
     names.retain(|name| typed(lane, name).is_some());
@@ -68,7 +68,7 @@ pub fn of_lane(lane: &Lane) -> Vec<Captured> {
     lane.all::<Captured>().filter_map(|(_, written)| agreed(&written)).collect()
 }
 
-fn agreed(written: &[Written<Captured>]) -> Option<Captured> {
+fn agreed(written: &[LaneValue<Captured>]) -> Option<Captured> {
     let first = written.first()?;
     let Some(rival) = written.iter().find(|other| !is_same(first.value, other.value)) else {
         return Some(first.value.clone());

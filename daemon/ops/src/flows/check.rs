@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 
-use echolot_flow::{Callee, Flow, Library, Use};
+use echolot_flow::{BlockCallee, Flow, FlowDependency, FlowLibrary};
 use echolot_pipeline::Plugin;
 use echolot_proto::flow::CheckedFlow;
 use echolot_proto::policy::Toolset;
@@ -25,7 +25,7 @@ use crate::context::Context;
 const MAX_PROBLEMS_IN_ERROR: usize = 20;
 
 pub struct CheckedLibrary {
-    pub library: Library,
+    pub library: FlowLibrary,
     /// By the name that a block has for each.
     pub drafts: HashMap<String, Draft>,
     pub tools: HashMap<String, FlowTool>,
@@ -50,22 +50,24 @@ struct Finder<'a> {
 
 impl CheckedLibrary {
     pub fn of(flow: Flow, context: &Context, scope: &Scope, toolsets: &[Toolset]) -> Self {
-        let library = Library::of(flow, &scope.workspace);
+        let library = FlowLibrary::of(flow, &scope.workspace);
         let finder = Finder { context, scope, toolsets, catalogue: OnceCell::new() };
         let (mut drafts, mut tools, mut diagnostics) = (HashMap::new(), HashMap::new(), library.diagnostics.clone());
         for flow in &library.flows {
             diagnostics.extend(flow.check_uses(|used| match used {
-                Use::Request { path, variables, .. } => {
+                FlowDependency::Request { path, variables, .. } => {
                     finder.doubt(found(&mut drafts, path, || finder.draft(path))?, &variables)
                 }
-                Use::Capability { id, arguments, is_fed, .. } => match found(&mut tools, id, || finder.tool(id))? {
-                    FlowTool::Request(draft) => finder.doubt(draft, &arguments),
-                    FlowTool::Builtin(builtin) if !is_fed => builtin.check_names(&arguments).map(|()| None),
-                    FlowTool::Plugin(plugin, _) if !is_fed => Ok(doubt_of_plugin(plugin, id, &arguments)),
-                    _ => Ok(None),
-                },
-                Use::File { path, is_fixed: true } => scope.workspace.output_file(&path).map(|_| None),
-                Use::File { .. } | Use::Flow(_) => Ok(None),
+                FlowDependency::Capability { id, arguments, is_fed, .. } => {
+                    match found(&mut tools, id, || finder.tool(id))? {
+                        FlowTool::Request(draft) => finder.doubt(draft, &arguments),
+                        FlowTool::Builtin(builtin) if !is_fed => builtin.check_names(&arguments).map(|()| None),
+                        FlowTool::Plugin(plugin, _) if !is_fed => Ok(doubt_of_plugin(plugin, id, &arguments)),
+                        _ => Ok(None),
+                    }
+                }
+                FlowDependency::File { path, is_fixed: true } => scope.workspace.output_file(&path).map(|_| None),
+                FlowDependency::File { .. } | FlowDependency::Flow(_) => Ok(None),
             }));
         }
         diagnostics.sort_by_key(|it| (it.file != library.main().file, it.file.clone(), it.line));
@@ -75,10 +77,10 @@ impl CheckedLibrary {
     }
 
     /// `None` for a tool that is no saved request.
-    pub fn draft_of(&self, callee: Callee) -> Option<&Draft> {
+    pub fn draft_of(&self, callee: BlockCallee) -> Option<&Draft> {
         match callee {
-            Callee::Request(path) => self.drafts.get(path),
-            Callee::Capability(id) => match self.tools.get(id)? {
+            BlockCallee::Request(path) => self.drafts.get(path),
+            BlockCallee::Capability(id) => match self.tools.get(id)? {
                 FlowTool::Request(draft) => Some(draft),
                 _ => None,
             },

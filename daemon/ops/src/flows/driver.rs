@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use echolot_flow::Callee;
+use echolot_flow::BlockCallee;
 use echolot_pipeline::Pipeline;
 use echolot_proto::flow::FlowEvent;
 use echolot_proto::lock;
@@ -86,11 +86,11 @@ impl<'a> Driver<'a> {
     }
 
     /// As far as can be told without sending it. A script may send anything, and only its server knows an MCP tool.
-    pub fn can_change_data(&self, callee: Callee) -> bool {
+    pub fn can_change_data(&self, callee: BlockCallee) -> bool {
         if let Some(draft) = self.checked.draft_of(callee) {
             return !draft.scripts.is_empty() || !only_reads(&self.scope(), draft);
         }
-        let Callee::Capability(id) = callee else { return true };
+        let BlockCallee::Capability(id) = callee else { return true };
         match self.checked.tools.get(id) {
             Some(FlowTool::Builtin(_)) => false,
             Some(FlowTool::Own(name)) => self.context.toolbox.actions(name) != [Action::Read],

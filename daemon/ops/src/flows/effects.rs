@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use std::sync::Arc;
 
 use echolot_common::blocking;
-use echolot_flow::{BlockState, Callee, Effects, Keep, Lane, Outcome};
+use echolot_flow::{BlockCallee, BlockState, Effects, Lane, SendOutcome, VariableLifetime};
 use echolot_pipeline::permitted;
 use echolot_policy::{Effect, note_replaceable, refuse_persons_file};
 use echolot_proto::flow::{BlockRun, FlowAnswer, FlowEvent, FlowQuestion};
@@ -35,7 +35,7 @@ impl Effects for Driver<'_> {
         variables: Map<String, Value>,
         secret_paths: &[String],
         block: &BlockState,
-    ) -> Result<Outcome> {
+    ) -> Result<SendOutcome> {
         let draft = self.checked.drafts.get(request).ok_or_else(|| Error::internal("a request was not read ahead"))?;
         send_block(self, draft, &variables, secret_paths, block).await
     }
@@ -46,7 +46,7 @@ impl Effects for Driver<'_> {
         arguments: Map<String, Value>,
         secret_paths: &[String],
         block: &BlockState,
-    ) -> Result<Outcome> {
+    ) -> Result<SendOutcome> {
         let value =
             match self.checked.tools.get(capability).ok_or_else(|| Error::internal("a tool was not found ahead"))? {
                 FlowTool::Request(draft) => return send_block(self, draft, &arguments, secret_paths, block).await,
@@ -56,7 +56,7 @@ impl Effects for Driver<'_> {
                 FlowTool::Builtin(builtin) => self.transformer.run(*builtin, arguments).await?,
                 FlowTool::Own(name) => return call_own(self, name, arguments, block).await,
             };
-        Ok(Outcome { value, ..Outcome::default() })
+        Ok(SendOutcome { value, ..SendOutcome::default() })
     }
 
     fn is_request(&self, capability: &str) -> bool {
@@ -92,7 +92,14 @@ impl Effects for Driver<'_> {
         read_variable(self, expression, &block.lane())
     }
 
-    fn set_variable(&self, name: &str, value: &Value, keep: Keep, secret: bool, block: &BlockState) -> Result<Value> {
+    fn set_variable(
+        &self,
+        name: &str,
+        value: &Value,
+        keep: VariableLifetime,
+        secret: bool,
+        block: &BlockState,
+    ) -> Result<Value> {
         assign(self, name, value, keep, secret, block)
     }
 
@@ -104,7 +111,7 @@ impl Effects for Driver<'_> {
         restore_gains(self, earlier, block)
     }
 
-    fn withhold_missed_captures(&self, callee: Callee, block: &BlockState) {
+    fn withhold_missed_captures(&self, callee: BlockCallee, block: &BlockState) {
         if let Some(draft) = self.checked.draft_of(callee) {
             withhold_missed(self, draft, block);
         }
@@ -135,7 +142,7 @@ async fn call_own(
     name: &str,
     arguments: Map<String, Value>,
     block: &BlockState,
-) -> Result<Outcome> {
+) -> Result<SendOutcome> {
     let arguments = Value::from(arguments);
     refuse_mask([arguments.to_string().as_str()].into_iter())?;
     let loan = Arc::new(lend(driver, block));
@@ -147,5 +154,5 @@ async fn call_own(
     let was_turned_down = result.as_ref().is_err_and(|error| TURNED_DOWN.contains(&error.code));
     block.traces().may_have_changed_data |= !was_turned_down && context.toolbox.actions(name).iter().any(writes);
     take_back(driver, &loan, block)?;
-    Ok(Outcome { value: result?, failure: loan.take_failure(), note: None })
+    Ok(SendOutcome { value: result?, failure: loan.take_failure(), note: None })
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use echolot_flow::{BlockState, Keep, Lane};
+use echolot_flow::{BlockState, Lane, VariableLifetime};
 use echolot_proto::flow::BlockRun;
 use echolot_proto::{Result, lock};
 use echolot_request::{Captured, CookieJar, Draft};
@@ -77,7 +77,8 @@ pub fn restore_gains(driver: &Driver<'_>, earlier: &BlockRun, block: &BlockState
     }
     let key = block.key();
     for (name, text) in &earlier.captured {
-        let captured = captured_by_flow(&lock(&driver.scope), name, text.as_deref().unwrap_or_default(), Keep::Run);
+        let captured =
+            captured_by_flow(&lock(&driver.scope), name, text.as_deref().unwrap_or_default(), VariableLifetime::Run);
         if text.is_some() {
             captures::put(block, &Captured { secret: false, ..captured });
         } else {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use echolot_flow::{Replay, Use};
+use echolot_flow::{FlowDependency, ReplayPlan};
 use echolot_pipeline::look_ahead;
 use echolot_policy::{Effect, PlannedEffect, ToolCall, ask_for_flow, planned_send};
 use echolot_proto::Result;
@@ -22,7 +22,7 @@ pub async fn ask_ahead(
     driver: &Driver<'_>,
     call: &ToolCall,
     inputs: &Map<String, Value>,
-    replay: Option<&Replay>,
+    replay: Option<&ReplayPlan>,
     is_trial: bool,
 ) -> Result<()> {
     let (mut parts, no_variables) = (Vec::new(), Map::new());
@@ -32,18 +32,18 @@ pub async fn ask_ahead(
             // How often a nested flow is called is for its caller's run to show.
             let is_nested = index > 0;
             let part = match used {
-                Use::Flow(_) => continue,
-                Use::File { path, .. } if path.trim_start().starts_with("{{") => {
+                FlowDependency::Flow(_) => continue,
+                FlowDependency::File { path, .. } if path.trim_start().starts_with("{{") => {
                     remark(format!("Write {path}, which asks when it comes if it has to."))
                 }
-                Use::File { path, .. } => {
+                FlowDependency::File { path, .. } => {
                     PlannedEffect { effect: Effect::planned_write(&path, format!("Write {path}")), repeats: true }
                 }
-                Use::Request { path, variables, repeats, is_fed } => {
+                FlowDependency::Request { path, variables, repeats, is_fed } => {
                     plan_send(driver, call, &driver.checked.drafts[path], &variables, is_fed, repeats || is_nested)
                         .await
                 }
-                Use::Capability { id, arguments, repeats, is_fed } => match &driver.checked.tools[id] {
+                FlowDependency::Capability { id, arguments, repeats, is_fed } => match &driver.checked.tools[id] {
                     FlowTool::Builtin(_) => continue,
                     FlowTool::Own(name) => remark(format!("Call the tool {name}, which asks by itself if it has to.")),
                     FlowTool::Request(draft) => {

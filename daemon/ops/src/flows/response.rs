@@ -4,7 +4,7 @@ use std::io::Read;
 use std::sync::Mutex;
 
 use echolot_flow::MAX_VALUE;
-use echolot_pipeline::{ResponseBody, Sent};
+use echolot_pipeline::{BodyView, Sent};
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::text::{bytes, shorten};
 use echolot_proto::{Code, Error, Result, lock};
@@ -29,7 +29,7 @@ pub fn value(sent: &Sent, seals: &Mutex<SecretPlaceholders>) -> Result<Value> {
 }
 
 /// `None` for a binary body.
-fn text_of(body: &ResponseBody) -> Result<Option<String>> {
+fn text_of(body: &BodyView) -> Result<Option<String>> {
     if is_binary(body)? {
         return Ok(None);
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use echolot_common::blocking_if_large;
-use echolot_flow::{BlockState, Outcome, text_of};
+use echolot_flow::{BlockState, SendOutcome, text_of};
 use echolot_pipeline::{Plugin, send};
 use echolot_proto::send::Pair;
 use echolot_proto::text::child_path;
@@ -29,7 +29,7 @@ pub async fn send_block(
     variables: &Map<String, Value>,
     secret_paths: &[String],
     block: &BlockState,
-) -> Result<Outcome> {
+) -> Result<SendOutcome> {
     let loan = lend(driver, block);
     let mut scope = driver.scope();
     loan.lend_to(&mut scope);
@@ -49,7 +49,7 @@ pub async fn call_plugin_block(
     arguments: &Map<String, Value>,
     secret_paths: &[String],
     block: &BlockState,
-) -> Result<Outcome> {
+) -> Result<SendOutcome> {
     let loan = lend(driver, block);
     let mut scope = driver.scope();
     loan.lend_to(&mut scope);
@@ -101,7 +101,7 @@ async fn deliver(
     draft: &Draft,
     loan: &LaneLoan,
     block: &BlockState,
-) -> Result<Outcome> {
+) -> Result<SendOutcome> {
     let mut warnings = loan.check_cookies(&scope, draft)?;
     warnings.extend(warn_of_outranked(&block.lane(), &scope, draft));
     // Of a poll, only the last try counts.
@@ -116,7 +116,7 @@ async fn deliver(
     let warnings = sent.exchange.warnings.iter().filter(|warning| !warning.contains(ONLY_MASKED));
     block.traces().warnings.extend(warnings.cloned());
     let value = blocking_if_large(sent.raw.size, || response::value(&sent, &driver.seals))?;
-    Ok(Outcome { failure: response::failure(&sent.exchange, &value), note: response::note(&sent), value })
+    Ok(SendOutcome { failure: response::failure(&sent.exchange, &value), note: response::note(&sent), value })
 }
 
 /// A variable that the flow meant to give and left null takes only the request's own default. A capture would name

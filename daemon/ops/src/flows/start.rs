@@ -1,8 +1,8 @@
 //! From a flow and what was given for it to the report of its run.
 
 use echolot_common::{blocking, now, short_id};
-use echolot_flow::inputs::{Given, complete};
-use echolot_flow::{Flow, Order, Replay, Rerun, text_of};
+use echolot_flow::inputs::{InputTyping, complete};
+use echolot_flow::{Flow, FlowRunSetup, ReplayPlan, RerunRequest, text_of};
 use echolot_policy::Actor;
 use echolot_proto::flow::{FlowAnswer, FlowQuestion, Input, InputType, Journal, RunReport, RunSummary, Status, Wants};
 use echolot_proto::{Code, Error, Result};
@@ -67,13 +67,13 @@ async fn run_held(driver: &Driver<'_>, beginning: Beginning) -> Result<RunReport
             if let Some(memory) = driver.actors_memory.runs.get(&journal.summary.id) {
                 driver.earlier_memory.get_or_init(|| memory);
             }
-            let rerun = Rerun {
+            let rerun = RerunRequest {
                 library,
                 from: &from,
                 can_change_data: &|callee| driver.can_change_data(callee),
                 how_to_name: &|blocks| how_to_name(blocks, &driver.context.actor),
             };
-            let replay = blocking(|| Replay::plan(&runs, *journal, &rerun))?;
+            let replay = blocking(|| ReplayPlan::plan(&runs, *journal, &rerun))?;
             if has_moved && replay.reuses_answers() {
                 let message = "That run was in another environment, and its answers do not hold in this one.";
                 return Err(Error::new(Code::Conflict, message).hint("Leave --env out, or start a new run."));
@@ -81,7 +81,8 @@ async fn run_held(driver: &Driver<'_>, beginning: Beginning) -> Result<RunReport
             (inputs, Some(replay), false)
         }
     };
-    let how = if scope.actor == ActorKind::Person && replay.is_none() { Given::Loosely } else { Given::AsJson };
+    let how =
+        if scope.actor == ActorKind::Person && replay.is_none() { InputTyping::Loosely } else { InputTyping::AsJson };
     let inputs = complete_inputs(driver, given, how).await?;
     // As with `send --var`, what a person gives under a credential's name is a secret.
     for (name, value) in
@@ -90,18 +91,22 @@ async fn run_held(driver: &Driver<'_>, beginning: Beginning) -> Result<RunReport
         value.as_str().filter(|text| !text.contains(MASK)).map(|text| typed_secret(driver, name, text)).transpose()?;
     }
     if let Actor::Agent(call) = &driver.context.actor {
-        replay.iter_mut().for_each(Replay::forget_approvals);
+        replay.iter_mut().for_each(ReplayPlan::forget_approvals);
         ask_ahead(driver, call, &inputs, replay.as_ref(), is_trial).await?;
     }
     let cancel = driver.context.actor.cancellation().clone();
-    echolot_flow::run(Order { library, inputs, replay, summary: summary(driver), cancel }, &runs, driver).await
+    echolot_flow::run(FlowRunSetup { library, inputs, replay, summary: summary(driver), cancel }, &runs, driver).await
 }
 
 fn declared_inputs<'a>(driver: &'a Driver) -> impl Iterator<Item = &'a Input> {
     driver.checked.library.main().definition.inputs.iter()
 }
 
-async fn complete_inputs(driver: &Driver<'_>, mut given: Map<String, Value>, how: Given) -> Result<Map<String, Value>> {
+async fn complete_inputs(
+    driver: &Driver<'_>,
+    mut given: Map<String, Value>,
+    how: InputTyping,
+) -> Result<Map<String, Value>> {
     let secrets = || declared_inputs(driver).filter(|input| input.kind == InputType::Secret);
     let mut stored = Map::new();
     for Input { name, .. } in secrets() {

@@ -1,6 +1,6 @@
 //! The workspace's variables and secrets, as a flow reads and sets them.
 
-use echolot_flow::{BlockState, Keep, Lane, text_of};
+use echolot_flow::{BlockState, Lane, VariableLifetime, text_of};
 use echolot_policy::workspace_key;
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::{ActorKind, Captured, Scope};
@@ -75,7 +75,7 @@ pub fn assign(
     driver: &Driver<'_>,
     name: &str,
     value: &Value,
-    keep: Keep,
+    keep: VariableLifetime,
     secret: bool,
     block: &BlockState,
 ) -> Result<Value> {
@@ -98,7 +98,7 @@ pub fn assign(
         driver.context.engine.trust().add_agents_text(&workspace_key(&scope), &captured.recipe)?;
     }
     captures::put(block, &captured);
-    if keep != Keep::Run {
+    if keep != VariableLifetime::Run {
         keep_lasting(driver, block, std::slice::from_ref(&captured));
     }
     let seen =
@@ -133,8 +133,8 @@ pub fn scope_in(driver: &Driver<'_>, lane: &Lane) -> Scope {
     scope
 }
 
-pub fn captured_by_flow(scope: &Scope, name: &str, text: &str, keep: Keep) -> Captured {
-    let kept = if keep == Keep::Workspace { CaptureScope::Workspace } else { CaptureScope::Environment };
+pub fn captured_by_flow(scope: &Scope, name: &str, text: &str, keep: VariableLifetime) -> Captured {
+    let kept = if keep == VariableLifetime::Workspace { CaptureScope::Workspace } else { CaptureScope::Environment };
     let capture = Capture {
         variable: name.to_owned(),
         from: CaptureSource::Body,

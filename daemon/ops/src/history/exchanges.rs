@@ -4,12 +4,12 @@ use std::hash::{DefaultHasher, Hasher};
 use std::io::Read;
 
 use echolot_history::{Entry, History, Messages, Record, difference};
-use echolot_pipeline::ResponseBody;
+use echolot_pipeline::BodyView;
 use echolot_proto::history::{Difference, OpenedExchange, PastExchange};
 use echolot_proto::send::Pair;
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
-use echolot_query::{Source, text};
+use echolot_query::{BodySource, text};
 use echolot_redact::Redactor;
 use echolot_request::Scope;
 
@@ -48,11 +48,11 @@ impl<'a> WorkspaceHistory<'a> {
         Ok(difference(&open(first)?, &open(second)?))
     }
 
-    fn open_with_content(&self, id: &str, length: usize) -> Result<(OpenedExchange, ResponseBody)> {
+    fn open_with_content(&self, id: &str, length: usize) -> Result<(OpenedExchange, BodyView)> {
         let (id, redactor) = (id.trim(), &self.redactor);
         let (entry, body) = self.history.open(&self.folder, id)?.ok_or_else(|| missing(id))?;
         let Messages { request_headers, request_body, response_headers } = self.history.messages(id)?;
-        let content = ResponseBody::stored(body, Some(redactor.clone()))?;
+        let content = BodyView::stored(body, Some(redactor.clone()))?;
         let body = (!text::is_binary(&content)?).then(|| text::page(&content, 0, length)).transpose()?;
         let masked =
             |headers: Vec<Pair>| headers.iter().map(|it| Pair::new(&it.name, redactor.text(&it.value))).collect();
@@ -94,7 +94,7 @@ pub fn missing(id: &str) -> Error {
         .hint("List the history to see which there are. The oldest are dropped in time.")
 }
 
-fn checksum(content: &ResponseBody) -> std::io::Result<u64> {
+fn checksum(content: &BodyView) -> std::io::Result<u64> {
     let (mut reader, mut hasher, mut chunk) = (content.open(), DefaultHasher::new(), Vec::new());
     while reader.by_ref().take(1 << 16).read_to_end(&mut chunk)? > 0 {
         hasher.write(&std::mem::take(&mut chunk));

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use echolot_common::blocking;
 use echolot_history::{Entry, StoredBody};
-use echolot_pipeline::{ResponseBody, permitted};
+use echolot_pipeline::{BodyView, permitted};
 use echolot_policy::Effect;
 use echolot_proto::history::{
     ClearHistory, Cleared, CompareExchanges, Difference, ListHistory, MAX_EXCHANGES, OpenExchange, OpenedExchange,
@@ -81,14 +81,14 @@ pub async fn open_response(context: &Context, handle: &str) -> Result<OpenedBody
                 .hint("send_request returns a handle, and list_history lists the earlier ones.")
         })?;
         let output = StoredBody::Inline(journal.output.to_string().into_bytes());
-        return Ok(OpenedBody::new(context, ResponseBody::stored(output, Some(scope.redactor(&[])?))?));
+        return Ok(OpenedBody::new(context, BodyView::stored(output, Some(scope.redactor(&[])?))?));
     };
     if let Some(error) = entry.record.error {
         return Err(Error::new(Code::NotFound, format!("That request got no response. {error}")));
     }
     // Redacted again, since more secrets may be known now than when it was stored.
     scope.open_keyring();
-    Ok(OpenedBody::new(context, ResponseBody::stored(body, Some(scope.redactor(&[])?))?))
+    Ok(OpenedBody::new(context, BodyView::stored(body, Some(scope.redactor(&[])?))?))
 }
 
 /// With at most `length` characters of the body.

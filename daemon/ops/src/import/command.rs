@@ -7,7 +7,7 @@ use echolot_import::openapi::{SpecImport, slug_of};
 use echolot_import::plan::{Content, Item};
 use echolot_import::{FORMATS, Plan, Staged};
 use echolot_openapi::{Spec, is_spec};
-use echolot_proto::import::{Import, Imported, ImportedSecret, Source};
+use echolot_proto::import::{Import, ImportSource, Imported, ImportedSecret};
 use echolot_proto::inspect::servers::NewSecret;
 use echolot_proto::workspace::Location;
 use echolot_proto::{Code, Error, Result};
@@ -27,7 +27,7 @@ use crate::workspaces::folder_for_new;
 enum Recognised {
     Plan(Box<Plan>),
     Spec(Box<Spec>, SpecImport),
-    Servers(Vec<echolot_client_configs::Entry>),
+    Servers(Vec<echolot_client_configs::ConfiguredServer>),
 }
 
 pub async fn import_command(
@@ -37,18 +37,18 @@ pub async fn import_command(
     let is_new = is_vacant(location.as_deref(), &context.caller);
     let existing = if is_new { None } else { Some(context.load(&location)?) };
     let (text, origin) = match &source {
-        Source::Text(text) => (text.trim_start_matches('\u{feff}').to_owned(), SpecOrigin::Text),
-        Source::File(file) => (read(&context.caller.resolve(file))?, SpecOrigin::File(file.clone())),
-        Source::Url(url) => {
+        ImportSource::Text(text) => (text.trim_start_matches('\u{feff}').to_owned(), SpecOrigin::Text),
+        ImportSource::File(file) => (read(&context.caller.resolve(file))?, SpecOrigin::File(file.clone())),
+        ImportSource::Url(url) => {
             download(context, url, existing.as_ref(), false).await.map(|(text, url)| (text, SpecOrigin::Url(url)))?
         }
     };
     let spec =
         if is_spec(&text) { Some(load_spec(context, text.clone(), &origin, existing.as_ref()).await) } else { None };
     let (file, url) = match source {
-        Source::File(file) => (Some(context.caller.resolve(file)), None),
-        Source::Url(url) => (None, Some(url)),
-        Source::Text(_) => (None, None),
+        ImportSource::File(file) => (Some(context.caller.resolve(file)), None),
+        ImportSource::Url(url) => (None, Some(url)),
+        ImportSource::Text(_) => (None, None),
     };
     blocking(|| {
         // Nothing is made before the source is known to be good.

@@ -5,7 +5,7 @@ use echolot_import::openapi::SpecImport;
 use echolot_import::{FORMATS, Plan, Staged};
 use echolot_openapi::{Spec, is_spec};
 use echolot_policy::Authored;
-use echolot_proto::import::{Imported, Source};
+use echolot_proto::import::{ImportSource, Imported};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Workspace;
 use echolot_workspace::model::spec_path;
@@ -17,12 +17,12 @@ use crate::specs::load::from_text;
 use crate::writing::write_change;
 
 /// The source's credentials are dropped: only a person gives a secret its value. A file is one in the workspace.
-pub async fn import_source(context: &Context, source: Source) -> Result<Imported> {
+pub async fn import_source(context: &Context, source: ImportSource) -> Result<Imported> {
     let scope = context.session_scope()?;
     let root = &scope.workspace.root;
     let (text, file) = match source {
-        Source::Text(text) => (text, None),
-        Source::File(file)
+        ImportSource::Text(text) => (text, None),
+        ImportSource::File(file)
             if file.is_relative() && file.iter().all(|part| !part.to_string_lossy().starts_with('.')) =>
         {
             let file = file.to_string_lossy();
@@ -31,7 +31,7 @@ pub async fn import_source(context: &Context, source: Source) -> Result<Imported
                 Some(file.into_owned()),
             )
         }
-        Source::File(_) | Source::Url(_) => {
+        ImportSource::File(_) | ImportSource::Url(_) => {
             return Err(Error::new(Code::Refused, "Refused: that is not a visible file inside the workspace.")
                 .hint("Give the text itself."));
         }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use echolot_common::blocking;
-use echolot_graphql::{INTROSPECTION, Problem, Schema, syntax_problems};
+use echolot_graphql::{GraphqlProblem, GraphqlSchema, INTROSPECTION, syntax_problems};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result, lock};
-use echolot_query::{Source, text};
+use echolot_query::{BodySource, text};
 use echolot_request::{Draft, Overrides, Scope, SendTarget, draft_send, graphql_operation};
 use echolot_workspace::model::{Body, Graphql};
 use echolot_workspace::template::{Renderer, Syntax};
@@ -33,7 +33,7 @@ pub async fn fetch_graphql_schema(
     context: &Context,
     target: &SendTarget,
     environment: Option<&str>,
-) -> Result<Arc<Schema>> {
+) -> Result<Arc<GraphqlSchema>> {
     let mut scope = context.sending_scope(environment, &[])?;
     let mut draft = draft_send(&scope, target, Overrides::default())?;
     let request = &mut draft.request;
@@ -53,7 +53,7 @@ pub async fn fetch_graphql_schema(
         return Err(Error::new(Code::Limit, message).hint("Ask for single types with `__type` in send_request."));
     }
     let schema =
-        blocking(|| Schema::read(&text::page(&sent.masked.body, 0, usize::MAX / 2)?.text)).map_err(|error| {
+        blocking(|| GraphqlSchema::read(&text::page(&sent.masked.body, 0, usize::MAX / 2)?.text)).map_err(|error| {
             Error::new(Code::Server, format!("The server answered with {}. {}", sent.exchange.status, error.message))
                 .hint("Check the URL and the auth. If introspection is off, a person can save the schema in specs/.")
         })?;
@@ -68,7 +68,7 @@ pub async fn fetch_graphql_schema(
 }
 
 /// Also says whether there was a schema to check against.
-pub async fn check_graphql(context: &Context, check: GraphqlCheck) -> Result<(Vec<Problem>, bool)> {
+pub async fn check_graphql(context: &Context, check: GraphqlCheck) -> Result<(Vec<GraphqlProblem>, bool)> {
     let scope = context.read("a GraphQL schema").await?.enter(check.environment.as_deref())?;
     let target = check.path.clone().map_or(SendTarget::Url(String::new()), SendTarget::Saved);
     let mut draft = draft_send(&scope, &target, Overrides::default())?;
@@ -97,25 +97,25 @@ fn endpoint(scope: &Scope, draft: &Draft) -> String {
 }
 
 /// The one in the file that the request names, if it names one.
-pub fn saved_schema(scope: &Scope, draft: &Draft) -> Result<Option<Schema>> {
+pub fn saved_schema(scope: &Scope, draft: &Draft) -> Result<Option<GraphqlSchema>> {
     let Some(file) = draft.request.graphql.as_ref().and_then(|it| it.schema.as_ref()) else { return Ok(None) };
     let unusable = |message| {
         Error::new(Code::InvalidFile, message).hint("Name a file in specs/, in SDL or as introspection JSON.")
     };
     let text =
         scope.workspace.root.read_text(file).map_err(|cause| unusable(format!("{file} cannot be read: {cause}.")))?;
-    Schema::read(&text).map(Some).map_err(|error| unusable(format!("{file}: {}", error.message)))
+    GraphqlSchema::read(&text).map(Some).map_err(|error| unusable(format!("{file}: {}", error.message)))
 }
 
 /// What has no value yet, or is secret, is left unchecked.
-pub fn graphql_problems(scope: &Scope, draft: &Draft, schema: Option<&Schema>) -> Result<Vec<Problem>> {
+pub fn graphql_problems(scope: &Scope, draft: &Draft, schema: Option<&GraphqlSchema>) -> Result<Vec<GraphqlProblem>> {
     let Some(saved) = &draft.request.graphql else { return Ok(Vec::new()) };
     let mut variables = scope.variables(Some(draft));
     variables.veil_secrets();
     let mut operation = Value::Object(graphql_operation(&draft.request, saved, &mut Renderer::lenient(&variables))?);
     let values = operation.get_mut("variables").map_or(json!({}), Value::take);
     let query = operation["query"].as_str().unwrap_or_default();
-    let has_gap = |problem: &Problem| {
+    let has_gap = |problem: &GraphqlProblem| {
         problem.line.and_then(|line| query.lines().nth(line - 1)).is_some_and(|it| it.contains("{{"))
     };
     let syntax = syntax_problems(query);

@@ -7,7 +7,7 @@ use echolot_policy::{Authored, note_replaceable, refuse_persons_file};
 use echolot_proto::Result;
 use echolot_redact::Redactor;
 use echolot_workspace::Workspace;
-use echolot_workspace::edit::{Deletion, Destination, Relocation};
+use echolot_workspace::edit::{Deletion, ItemDestination, Relocation};
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::variable_names;
 
@@ -24,19 +24,19 @@ pub async fn create_folder(context: &Context, parent: &str, name: &str, docs: Op
 }
 
 /// Returns the new path, and the files in which something was changed.
-pub async fn move_item(context: &Context, path: &str, to: &Destination) -> Result<(String, Vec<String>)> {
+pub async fn move_item(context: &Context, path: &str, to: &ItemDestination) -> Result<(String, Vec<String>)> {
     let Relocation { change, path, .. } = relocate(context, to, |workspace| workspace.move_item(path, to)).await?;
     Ok((path, change.files().map(str::to_owned).collect()))
 }
 
 /// Returns the copy's path.
-pub async fn duplicate_item(context: &Context, path: &str, to: &Destination) -> Result<String> {
+pub async fn duplicate_item(context: &Context, path: &str, to: &ItemDestination) -> Result<String> {
     Ok(relocate(context, to, |workspace| workspace.duplicate_item(path, to)).await?.path)
 }
 
 async fn relocate(
     context: &Context,
-    to: &Destination,
+    to: &ItemDestination,
     work_out: impl FnOnce(&Workspace) -> Result<Relocation>,
 ) -> Result<Relocation> {
     refuse_mask(to.name.as_deref().into_iter())?;
@@ -63,7 +63,7 @@ pub async fn save_folder_auth(context: &Context, path: &str, auth: &Auth) -> Res
     }
     let workspace = context.session_scope()?.workspace;
     let (change, before) = workspace.save_folder_auth(path, auth)?;
-    if matches!(before.auth, Auth::OAuth2(_) | Auth::Digest { .. } | Auth::Unsupported(_)) {
+    if !before.auth.may_be_written_by_agent() {
         return Err(refused(format!("this folder has auth of type `{}`", before.auth.type_name())));
     }
     let requests = blocking(|| workspace.select(slice::from_ref(&before.directory)))?;

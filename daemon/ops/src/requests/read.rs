@@ -1,16 +1,15 @@
 //! Lists and shows saved requests.
 
-
 use echolot_common::blocking;
 use echolot_proto::{Error, Result};
 use echolot_request::{Draft, as_curl};
 use echolot_workspace::model::Auth;
-use echolot_workspace::{Saved, Tree};
+use echolot_workspace::{RequestTree, SavedRequest};
 
 use crate::context::Context;
 
 pub struct RequestView {
-    pub saved: Saved,
+    pub saved: SavedRequest,
     /// The auth that applies, and the file that says so.
     pub auth: (Auth, String),
     pub curl: Result<String>,
@@ -19,7 +18,7 @@ pub struct RequestView {
 }
 
 /// With `folder`, only the requests under it.
-pub async fn list_requests(context: &Context, folder: Option<&str>) -> Result<Tree> {
+pub async fn list_requests(context: &Context, folder: Option<&str>) -> Result<RequestTree> {
     let workspace = context.read("the list of requests").await?.workspace;
     let mut tree = blocking(|| workspace.tree());
     if let Some(folder) = folder {

@@ -14,18 +14,18 @@ use echolot_request::recipe;
 use echolot_workspace::edit::{RequestChange, RequestEdit};
 use echolot_workspace::model::{Auth, Capture, CaptureSource, Request};
 use echolot_workspace::template::variable_names;
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 
 use super::static_errors::static_errors;
 use crate::context::Context;
 use crate::refusals::{literal_credential, refuse_mask};
 
 /// Returns the request, and the files that were written.
-pub async fn create_request(context: &Context, folder: &str, edit: RequestEdit) -> Result<(Saved, Vec<String>)> {
+pub async fn create_request(context: &Context, folder: &str, edit: RequestEdit) -> Result<(SavedRequest, Vec<String>)> {
     write_request(context, edit, |workspace, edit| workspace.create_request(folder, edit)).await
 }
 
-pub async fn update_request(context: &Context, path: &str, edit: RequestEdit) -> Result<(Saved, Vec<String>)> {
+pub async fn update_request(context: &Context, path: &str, edit: RequestEdit) -> Result<(SavedRequest, Vec<String>)> {
     write_request(context, edit, |workspace, edit| workspace.update_request(path, edit)).await
 }
 
@@ -33,7 +33,7 @@ async fn write_request(
     context: &Context,
     edit: RequestEdit,
     work_out: impl FnOnce(&Workspace, RequestEdit) -> Result<RequestChange>,
-) -> Result<(Saved, Vec<String>)> {
+) -> Result<(SavedRequest, Vec<String>)> {
     let scope = context.session_scope()?;
     let RequestChange { change, saved, before } = work_out(&scope.workspace, edit)?;
     refuse_unfit(&saved.request.value, &before)?;

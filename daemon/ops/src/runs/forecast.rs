@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use echolot_proto::Result;
 use echolot_request::{Captured, Draft, PreparedRequest, Scope, assigned_names};
-use echolot_script::{Level, Script};
+use echolot_script::{Script, VariableLevel};
 use echolot_workspace::template::variable_names;
 
 /// Prepares the requests in their order. What earlier ones will capture or set stays as `{{name}}` in later ones.
@@ -47,7 +47,7 @@ impl Forecast {
                 if !self.hosts.contains(name) {
                     self.expect(Captured {
                         scripted: None,
-                        ..self.scope.set_by_script(Level::Local, name, &script.file)
+                        ..self.scope.set_by_script(VariableLevel::Local, name, &script.file)
                     });
                 }
             }

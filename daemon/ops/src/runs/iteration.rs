@@ -10,7 +10,7 @@ use echolot_proto::run::{Outcome, RunStep};
 use echolot_proto::send::{Check, Exchange};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::{Captures, Draft, Scope, ShownRequest};
-use echolot_workspace::Saved;
+use echolot_workspace::SavedRequest;
 use tokio::sync::mpsc;
 
 use super::order::RequestOrder;
@@ -71,7 +71,7 @@ impl<'a> Iteration<'a> {
     }
 
     /// Keeps later requests from using an older value of a variable that this one should have set.
-    fn mark_unrenewed(&mut self, saved: &Saved, draft: Option<&Draft>, step: &RunStep) {
+    fn mark_unrenewed(&mut self, saved: &SavedRequest, draft: Option<&Draft>, step: &RunStep) {
         // A script skips a sign-in while its token is still good. But a person who approved the run saw a new value.
         if step.outcome == Outcome::Skipped && draft.is_none_or(|draft| draft.shown.is_none()) {
             return;

@@ -22,7 +22,7 @@ use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::{
     Captures, ExampleUse, Scope, check_columns_are_used, ensure_columns_match_in_case, note_unused, typo_warnings,
 };
-use echolot_workspace::Data;
+use echolot_workspace::RunData;
 
 use crate::context::Context;
 use crate::requests::send::save_captures;
@@ -110,8 +110,8 @@ fn plan_run(context: &Context, order: &Run) -> Result<RunPlan> {
     }
     scope.examples = ExampleUse::on_command_line(order.examples);
 
-    let data = order.data.as_ref().map(|file| Data::read(&context.caller.resolve(file))).transpose()?;
-    let Data { rows, values, mut warnings } = data.unwrap_or_default();
+    let data = order.data.as_ref().map(|file| RunData::read(&context.caller.resolve(file))).transpose()?;
+    let RunData { rows, values, mut warnings } = data.unwrap_or_default();
     let selection = Selection::of(&scope, &order.paths)?;
     let drafts = selection.sendable();
     let columns = rows.iter().flatten().map(|cell| cell.name.as_str()).collect();

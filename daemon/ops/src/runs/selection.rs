@@ -6,11 +6,11 @@ use echolot_proto::run::{Outcome, RunStep};
 use echolot_proto::text::count;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{ActorKind, Draft, ExampleUse, Scope};
-use echolot_workspace::Saved;
+use echolot_workspace::SavedRequest;
 
 /// A run's requests in their order.
 pub struct Selection {
-    pub requests: Vec<Saved>,
+    pub requests: Vec<SavedRequest>,
     /// One for each request. The error of one that is left out has the code `Skipped`.
     pub drafts: Vec<Result<Draft>>,
     /// Whether the caller gave each request's own path, and not just that of a folder around it.
@@ -88,7 +88,7 @@ impl Selection {
     }
 }
 
-fn draft(scope: &Scope, saved: &Saved, is_named: bool) -> Result<Draft> {
+fn draft(scope: &Scope, saved: &SavedRequest, is_named: bool) -> Result<Draft> {
     let draft = Draft::saved(&scope.workspace, saved)?;
     let is_meant = is_named || !draft.is_untouched_import || scope.examples == ExampleUse::Always;
     if is_meant || draft.request.only_reads() {

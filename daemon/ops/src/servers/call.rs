@@ -1,6 +1,6 @@
 //! Calls a tool, a prompt or a resource for a person.
 
-use echolot_mcp_client::{ServerRequestHandler, Outcome, Prepared};
+use echolot_mcp_client::{CallOutcome, PreparedCall, ServerRequestHandler};
 use echolot_pipeline::{CallResult, McpCaller, permitted};
 use echolot_proto::inspect::Server;
 use echolot_proto::inspect::call::{AnswerServer, CallEvent, CallServer, Called, Reply, ServerQuestion};
@@ -36,7 +36,7 @@ pub async fn call_server(context: &Context, order: CallServer, events: Unbounded
     let calling = McpCaller { pipeline, scope: &scope, draft: &draft, answers: &order.answers, handler };
     // Worked out before the call, so that a wrong path does not show only after the tool has run.
     let mut change = None;
-    let plan_file = |call: &Prepared| {
+    let plan_file = |call: &PreparedCall| {
         change = order.save.as_deref().map(|path| request_file(&scope, &order, path, &server, call)).transpose()?;
         Ok(())
     };
@@ -88,7 +88,7 @@ impl ServerRequestHandler for PersonsHandler<'_> {
     }
 }
 
-fn failure(outcome: &Outcome, redactor: &Redactor) -> Option<Error> {
+fn failure(outcome: &CallOutcome, redactor: &Redactor) -> Option<Error> {
     match (&outcome.answer, outcome.output_violations.as_deref()) {
         (Err(failure), _) => Some(failure.clone().into()),
         (Ok(result), _) if result["isError"] == true => {

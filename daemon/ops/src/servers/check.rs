@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use echolot_common::blocking;
-use echolot_mcp_client::{Log, Sink, add_remarks, baseline, check};
+use echolot_mcp_client::{ConnectionLog, LogSink, add_remarks, baseline, check};
 use echolot_pipeline::{ConnectParams, mask_definitions};
 use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
 use echolot_proto::inspect::models::{Provider, Severity};
@@ -63,7 +63,7 @@ pub async fn check_server(context: &Context, order: CheckServer, events: Unbound
     })
 }
 
-async fn examine_for_person(context: &Context, scope: &Scope, draft: &Draft, sink: Option<Sink>) -> Result<Report> {
+async fn examine_for_person(context: &Context, scope: &Scope, draft: &Draft, sink: Option<LogSink>) -> Result<Report> {
     let (request, permit) =
         (&draft.prepare(scope).map_err(|error| scope.redact_error(error))?, &context.actor.permit_person()?);
     let (mut report, log) =
@@ -88,7 +88,7 @@ pub async fn check_saved_server(context: &Context, name: &str, environment: Opti
 }
 
 /// Connects, and lists what the server offers.
-pub async fn examine(approach: ConnectParams<'_>, sink: Option<Sink>) -> Result<(Report, Log)> {
+pub async fn examine(approach: ConnectParams<'_>, sink: Option<LogSink>) -> Result<(Report, ConnectionLog)> {
     let is_local = approach.request.mcp().is_some_and(|mcp| mcp.command.is_some());
     let lease = approach.connect(sink).await?;
     let mut report = Report { reused: lease.reused, ..check(lease.opened.as_ref(), is_local).await };

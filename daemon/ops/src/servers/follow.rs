@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use echolot_mcp_client::{Lists, Sink};
+use echolot_mcp_client::{LogSink, WatchedLists};
 use echolot_pipeline::{ConnectParams, ConnectionLease};
 use echolot_proto::inspect::Connect;
 use echolot_proto::inspect::watch::Heard;
@@ -25,10 +25,10 @@ pub async fn follow<Told: Future<Output = ()>>(
     context: &Context,
     mut connect: Connect,
     is_resumed: bool,
-    log: impl Fn() -> Option<Sink>,
+    log: impl Fn() -> Option<LogSink>,
     tell: impl Fn(Heard) -> Told,
 ) -> Result<()> {
-    let (mut lists, mut pause, mut has_worked) = (Lists::default(), FIRST_PAUSE, is_resumed);
+    let (mut lists, mut pause, mut has_worked) = (WatchedLists::default(), FIRST_PAUSE, is_resumed);
     loop {
         let (started, (sender, mut queue)) = (Instant::now(), mpsc::channel(16));
         let passing_on = async {
@@ -61,8 +61,8 @@ pub async fn follow<Told: Future<Output = ()>>(
 async fn watch_once(
     context: &Context,
     connect: &Connect,
-    log: Option<Sink>,
-    lists: &mut Lists,
+    log: Option<LogSink>,
+    lists: &mut WatchedLists,
     heard: mpsc::Sender<Heard>,
 ) -> Result<()> {
     let (scope, draft) = &draft_listing(context, connect)?;
@@ -80,7 +80,7 @@ async fn watch_once(
     watched.await.map_err(|error| scope.redact_error(error))
 }
 
-async fn hear(lease: &ConnectionLease, lists: &mut Lists, heard: &mpsc::Sender<Heard>) -> Result<()> {
+async fn hear(lease: &ConnectionLease, lists: &mut WatchedLists, heard: &mpsc::Sender<Heard>) -> Result<()> {
     tokio::select! {
         biased;
         failure = lease.connection()?.watch(lists, heard) => Err(failure.into()),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use echolot_client_configs::{CLIENTS, Entry, candidates};
+use echolot_client_configs::{CLIENTS, ConfiguredServer, candidates};
 use echolot_proto::inspect::servers::{Added, Import, ImportServers, ImportedFile, ImportedServer, Launch};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::edit::NewServer;
@@ -33,7 +33,7 @@ pub fn import_servers(context: &Context, order: &ImportServers) -> Result<Import
 pub fn import_entries(
     context: &Context,
     workspace: &Workspace,
-    sources: Vec<(PathBuf, Result<Vec<Entry>>)>,
+    sources: Vec<(PathBuf, Result<Vec<ConfiguredServer>>)>,
     is_new: bool,
 ) -> Result<Import> {
     let mut import = Import { ok: true, files: Vec::new() };
@@ -85,8 +85,8 @@ fn config_files(context: &Context, source: Option<&str>) -> Result<Vec<PathBuf>>
 }
 
 /// Adds the entry's server to `planned`, unless it is left out.
-fn plan_entry(workspace: &Workspace, entry: Entry, planned: &mut Vec<NewServer>) -> ImportedServer {
-    let Entry { name, launch, inputs, notes } = entry;
+fn plan_entry(workspace: &Workspace, entry: ConfiguredServer, planned: &mut Vec<NewServer>) -> ImportedServer {
+    let ConfiguredServer { name, launch, inputs, notes } = entry;
     match launch.and_then(|launch| new_server(workspace, &name, launch, planned)) {
         Ok(server) => {
             let added = Added {
@@ -122,7 +122,7 @@ fn new_server(workspace: &Workspace, name: &str, mut launch: Launch, planned: &[
     Ok(Server { slug: names::unique_slug(name, is_taken), name: name.to_owned(), launch, ..Server::default() })
 }
 
-pub fn parse_config(text: &str, path: &Path) -> Result<Vec<Entry>> {
+pub fn parse_config(text: &str, path: &Path) -> Result<Vec<ConfiguredServer>> {
     match echolot_client_configs::read(text, path).map_err(unreadable)? {
         entries if entries.len() <= MAX_SERVERS_PER_FILE => Ok(entries),
         _ => Err(Error::new(Code::Limit, format!("The file lists more than {MAX_SERVERS_PER_FILE} servers."))

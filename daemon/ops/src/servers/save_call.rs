@@ -1,6 +1,6 @@
 //! Saves a call as a request of the workspace.
 
-use echolot_mcp_client::Prepared;
+use echolot_mcp_client::PreparedCall;
 use echolot_pipeline::permitted;
 use echolot_proto::inspect::call::{Argument, CallServer, SaveCall, Subject};
 use echolot_proto::text::literal_template;
@@ -26,7 +26,13 @@ pub fn save_call(context: &Context, order: SaveCall) -> Result<String> {
     permitted::write(context.actor.permit_person()?, &change).map(|()| change.files().collect())
 }
 
-pub fn request_file(scope: &Scope, order: &CallServer, path: &str, server: &str, call: &Prepared) -> Result<Change> {
+pub fn request_file(
+    scope: &Scope,
+    order: &CallServer,
+    path: &str,
+    server: &str,
+    call: &PreparedCall,
+) -> Result<Change> {
     let arguments = saved_arguments(scope, order, call)?;
     refuse_credentials(&scope.known_redactor(), &order.subject, arguments.as_deref())?;
     let is_credential = |(name, argument): &(String, Argument)| {
@@ -51,7 +57,7 @@ fn holds_credential() -> Error {
 }
 
 /// The arguments as one template of JSON text: variables stay variables, and typed text keeps the type it got.
-fn saved_arguments(scope: &Scope, order: &CallServer, call: &Prepared) -> Result<Option<String>> {
+fn saved_arguments(scope: &Scope, order: &CallServer, call: &PreparedCall) -> Result<Option<String>> {
     let variables = scope.variables(None);
     let as_json = |template: &str| {
         serde_json::from_str::<Value>(&Renderer::lenient(&variables).render(template, Syntax::Json).ok()?).ok()

@@ -1,7 +1,7 @@
 //! Shows which tools a model would call for a prompt.
 
-use echolot_llm::Consultation;
-use echolot_mcp_client::{Kind, schema};
+use echolot_llm::ModelClient;
+use echolot_mcp_client::{ListKind, schema};
 use echolot_pipeline::{ConnectParams, client, mask_definitions};
 use echolot_proto::inspect::LogEntry;
 use echolot_proto::inspect::models::{ChosenCall, Trial, TryPrompt};
@@ -16,7 +16,7 @@ use crate::connecting::{draft_listing, log_sink};
 use crate::context::Context;
 
 pub async fn try_prompt(context: &Context, order: TryPrompt, events: UnboundedSender<LogEntry>) -> Result<Trial> {
-    let model = Consultation::new(order.provider, &order.model, order.base_url.as_deref(), &context.caller)?;
+    let model = ModelClient::new(order.provider, &order.model, order.base_url.as_deref(), &context.caller)?;
     let (scope, draft) = draft_listing(context, &order.connect)?;
     let listed = list_tools(context, &order, &scope, &draft, &events).await;
     let (mut tools, warnings) = listed.map_err(|error| scope.redact_error(error))?;
@@ -51,7 +51,7 @@ async fn list_tools(
         .connect(log)
         .await?;
     let (connection, log) = (lease.connection()?, lease.log.clone());
-    let listing = if connection.offers("tools") { connection.list(Kind::Tools).await } else { Default::default() };
+    let listing = if connection.offers("tools") { connection.list(ListKind::Tools).await } else { Default::default() };
     lease.release().await;
     listing.failure.map_or(Ok(()), Err)?;
     if listing.items.is_empty() {

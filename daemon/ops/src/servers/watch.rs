@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use echolot_common::now;
-use echolot_mcp_client::Sink;
+use echolot_mcp_client::LogSink;
 use echolot_pipeline::ServerKey;
 use echolot_proto::inspect::Connect;
 use echolot_proto::inspect::watch::{Heard, KeptWatch, UnwatchServer, WatchEvent, WatchServer};

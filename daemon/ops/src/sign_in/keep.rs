@@ -1,7 +1,7 @@
 //! Where a new sign-in goes: to the keyring, or else to the person as a line, and to the daemon's memory.
 
-use echolot_auth::store::Trouble;
-use echolot_auth::{Found, Kept, SignIn, Slot};
+use echolot_auth::store::KeyringError;
+use echolot_auth::{FoundSignIn, SignInLocation, SignInRecord, SignInSlot};
 use echolot_proto::sign_in::{KeptIn, Printed, SignedIn};
 use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
@@ -16,7 +16,7 @@ const SHORT_LIVED: &str = "The server issued no refresh token, so this sign-in e
 
 impl Attempt<'_> {
     /// Before the person is sent anywhere: they would rather unlock their keyring than get a line instead.
-    pub async fn ensure_keepable(&self, slot: &Slot) -> Result<()> {
+    pub async fn ensure_keepable(&self, slot: &SignInSlot) -> Result<()> {
         let trouble = if self.order.print { None } else { slot.shelf.probe().await.err() };
         let Some(error) = trouble.filter(|trouble| !trouble.is_absence()).map(Error::from) else { return Ok(()) };
         let hint =
@@ -25,16 +25,16 @@ impl Attempt<'_> {
     }
 
     /// Cannot fail: the person has given their consent by now, and what the keyring does not take is printed.
-    pub async fn keep(&self, scope: &Scope, name: &str, slot: &Slot, outcome: SignInOutcome) -> SignedIn {
+    pub async fn keep(&self, scope: &Scope, name: &str, slot: &SignInSlot, outcome: SignInOutcome) -> SignedIn {
         let (mut warnings, already) = (Vec::new(), matches!(outcome, SignInOutcome::Working(_)));
         let (kept_in, sign_in) = match outcome {
             SignInOutcome::New(sign_in) => (self.keep_new(slot, &sign_in, &mut warnings).await, sign_in),
-            SignInOutcome::Working(Found { sign_in, kept }) => {
+            SignInOutcome::Working(FoundSignIn { sign_in, kept }) => {
                 warnings.extend((self.order.print && sign_in.refresh_token.is_some()).then(|| SHARED.to_owned()));
                 let kept_in = match kept {
-                    Kept::Keyring(_) => KeptIn::Keyring,
-                    Kept::Memory { .. } => KeptIn::Daemon,
-                    Kept::Variable { .. } => KeptIn::Variable,
+                    SignInLocation::Keyring(_) => KeptIn::Keyring,
+                    SignInLocation::Memory { .. } => KeptIn::Daemon,
+                    SignInLocation::Variable { .. } => KeptIn::Variable,
                 };
                 (kept_in, sign_in)
             }
@@ -53,7 +53,7 @@ impl Attempt<'_> {
         }
     }
 
-    async fn keep_new(&self, slot: &Slot, sign_in: &SignIn, warnings: &mut Vec<String>) -> KeptIn {
+    async fn keep_new(&self, slot: &SignInSlot, sign_in: &SignInRecord, warnings: &mut Vec<String>) -> KeptIn {
         if sign_in.refresh_token.is_none() && sign_in.expires_at.is_some() && slot.unattended.is_none() {
             warnings.push(SHORT_LIVED.to_owned());
         }
@@ -63,7 +63,7 @@ impl Attempt<'_> {
         if !self.order.print {
             match slot.store(sign_in).await {
                 Ok(()) => return KeptIn::Keyring,
-                Err(error) if error == Error::from(Trouble::Off) => {}
+                Err(error) if error == Error::from(KeyringError::Off) => {}
                 Err(error) => warnings.push(format!("The sign-in is printed instead of stored. {}", error.message)),
             }
         }

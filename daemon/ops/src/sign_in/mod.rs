@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_auth::oauth::Visitor;
-use echolot_auth::{OAuthTransport, Found, SignIn, Slot};
-use echolot_mcp_client::{Log, Sink};
+use echolot_auth::oauth::SignInInteraction;
+use echolot_auth::{FoundSignIn, OAuthTransport, SignInRecord, SignInSlot};
+use echolot_mcp_client::{ConnectionLog, LogSink};
 use echolot_pipeline::oauth_transport;
 use echolot_proto::sign_in::{Account, PasteRedirect, SignInEvent, SignOut, SignedIn, SignedOut};
 use echolot_proto::{Code, Error, Result};
@@ -30,8 +30,8 @@ struct Attempt<'a> {
 }
 
 enum SignInOutcome {
-    Working(Found),
-    New(SignIn),
+    Working(FoundSignIn),
+    New(SignInRecord),
 }
 
 pub async fn sign_in(
@@ -40,7 +40,7 @@ pub async fn sign_in(
     events: UnboundedSender<SignInEvent>,
 ) -> Result<SignedIn> {
     let (id, pasted) = context.engine.sign_ins.open();
-    let visitor = Visitor {
+    let visitor = SignInInteraction {
         invite: &|invitation| drop(events.send(SignInEvent::Invitation { id: id.clone(), invitation })),
         pasted,
         patience: Duration::from_millis(order.timeout_ms),
@@ -87,7 +87,7 @@ pub async fn sign_out(context: &Context, order: SignOut) -> Result<SignedOut> {
 }
 
 impl Attempt<'_> {
-    async fn for_request(&self, path: &str, mut visitor: Visitor<'_>) -> Result<SignedIn> {
+    async fn for_request(&self, path: &str, mut visitor: SignInInteraction<'_>) -> Result<SignedIn> {
         let Self { context, order, .. } = self;
         let scope = context.scope(context.load(&order.workspace)?, order.environment.as_deref(), &[])?;
         scope.open_keyring();
@@ -121,7 +121,7 @@ impl Attempt<'_> {
     }
 
     /// The sign-in that is there, if it still yields a token and the person does not want a new one anyway.
-    async fn working(&self, slot: &Slot, transport: &Arc<dyn OAuthTransport>) -> Result<Option<Found>> {
+    async fn working(&self, slot: &SignInSlot, transport: &Arc<dyn OAuthTransport>) -> Result<Option<FoundSignIn>> {
         if self.order.force || slot.is_outgrown() {
             return Ok(None);
         }
@@ -137,11 +137,11 @@ impl Attempt<'_> {
         self.context.cancellation().run_until_cancelled(work).await.ok_or_else(cancelled)?
     }
 
-    fn log(&self, scope: &Scope) -> Log {
+    fn log(&self, scope: &Scope) -> ConnectionLog {
         let (facts, events) = (scope.facts.clone(), self.events.clone());
         let sink =
             self.order.verbose.then(|| Box::new(move |entry| drop(events.send(SignInEvent::Log(entry)))) as Sink);
-        Log::new(move |text| facts.secrets.redactor().text(text), sink)
+        ConnectionLog::new(move |text| facts.secrets.redactor().text(text), sink)
     }
 }
 

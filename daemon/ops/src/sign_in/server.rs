@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use echolot_auth::oauth::{Challenge, Discovered, Visitor, discover};
-use echolot_mcp_client::{Log, Sink, check};
+use echolot_auth::oauth::{AuthorizationServer, BearerChallenge, SignInInteraction, discover};
+use echolot_mcp_client::{ConnectionLog, LogSink, check};
 use echolot_pipeline::{ConnectParams, SIGN_IN_REQUIRED, oauth_transport};
 use echolot_proto::inspect::check::{Report, Status, Step, StepName};
 use echolot_proto::inspect::{Connect, LogEntry, Server};
@@ -21,11 +21,11 @@ struct ServerSignIn<'a> {
     attempt: &'a Attempt<'a>,
     scope: &'a Scope,
     draft: &'a Draft,
-    log: Log,
+    log: ConnectionLog,
 }
 
 impl Attempt<'_> {
-    pub async fn to_server(&self, name: &str, mut visitor: Visitor<'_>) -> Result<SignedIn> {
+    pub async fn to_server(&self, name: &str, mut visitor: SignInInteraction<'_>) -> Result<SignedIn> {
         let Self { context, order, .. } = self;
         let (workspace, environment) = (order.workspace.clone(), order.environment.clone());
         // No tool is called, so a protected environment takes no confirmation.
@@ -38,7 +38,7 @@ impl Attempt<'_> {
 }
 
 impl ServerSignIn<'_> {
-    async fn sign_in(&self, visitor: &mut Visitor<'_>) -> Result<SignedIn> {
+    async fn sign_in(&self, visitor: &mut SignInInteraction<'_>) -> Result<SignedIn> {
         let Self { attempt, scope, draft, log } = self;
         let (request, context) = (draft.prepare(scope)?, attempt.context);
         let server = &draft.mcp().expect("it was drafted as a call").server;
@@ -87,11 +87,11 @@ impl ServerSignIn<'_> {
     async fn discover(
         &self,
         request: &PreparedRequest,
-        widen: impl Fn(Challenge) -> Challenge,
-    ) -> Result<(Challenge, Discovered)> {
+        widen: impl Fn(BearerChallenge) -> BearerChallenge,
+    ) -> Result<(BearerChallenge, AuthorizationServer)> {
         let report = self.probe(&PreparedRequest { bearer: None, ..request.clone() }).await?;
         let asked = report.steps.iter().find_map(|step| step.challenge.as_deref());
-        let challenge = widen(Challenge::parse(asked.unwrap_or_default()));
+        let challenge = widen(BearerChallenge::parse(asked.unwrap_or_default()));
         let (found, steps) =
             discover_with_steps(self.attempt.context, self.scope, request, &challenge, &self.log).await;
         let error = match (found, asked, report.steps.iter().find(|step| step.status == Status::Failed)) {
@@ -145,12 +145,12 @@ pub async fn explain_refusal(
     context: &Context,
     scope: &Scope,
     request: &PreparedRequest,
-    log: &Log,
+    log: &ConnectionLog,
     report: &mut Report,
 ) {
     let Some(bearer @ (Bearer::Typed | Bearer::Server { .. })) = &request.bearer else { return };
     let Some(step) = report.steps.iter_mut().find(|step| step.challenge.is_some()) else { return };
-    let challenge = Challenge::parse(step.challenge.as_deref().unwrap_or_default());
+    let challenge = BearerChallenge::parse(step.challenge.as_deref().unwrap_or_default());
     let discovering = discover_with_steps(context, scope, request, &challenge, log);
     let Some((found, steps)) = context.cancellation().run_until_cancelled(discovering).await else { return };
     step.detail += &format!("\nLooking for its authorization server:{steps}");
@@ -168,9 +168,9 @@ async fn discover_with_steps(
     context: &Context,
     scope: &Scope,
     request: &PreparedRequest,
-    challenge: &Challenge,
-    log: &Log,
-) -> (Result<Option<Discovered>>, String) {
+    challenge: &BearerChallenge,
+    log: &ConnectionLog,
+) -> (Result<Option<AuthorizationServer>>, String) {
     let (steps, url) = (Arc::new(Mutex::new(String::new())), &request.outgoing.url);
     let (noted, log) = (steps.clone(), log.clone());
     let permit = match context.actor.permit_person() {

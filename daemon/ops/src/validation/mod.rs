@@ -10,10 +10,10 @@ use echolot_proto::workspace::{Diagnostic, Severity, Validate, Validation};
 use echolot_proto::{Error, Result};
 use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
 use echolot_request::{Draft, Scope, assigned_names, read_script, script_files};
-use echolot_script::{Lack, Script};
+use echolot_script::{Script, UnsupportedFeature};
 use echolot_workspace::model::{Auth, Environment, Folder, Proxy, Variable};
 use echolot_workspace::template::{Renderer, Syntax, variable_names};
-use echolot_workspace::{MANIFEST, Saved, names};
+use echolot_workspace::{MANIFEST, SavedRequest, names};
 
 use crate::context::Context;
 use crate::flows::check::flow_diagnostics;
@@ -90,7 +90,7 @@ struct Validator<'a> {
 }
 
 impl Validator<'_> {
-    fn request(&mut self, saved: &Saved) {
+    fn request(&mut self, saved: &SavedRequest) {
         self.found.extend(saved.request.diagnostics.iter().cloned());
         if let Some(Err(error)) = saved.request.value.mcp.as_ref().map(|call| self.scope.workspace.server(&call.server))
         {
@@ -141,7 +141,7 @@ impl Validator<'_> {
             self.add(Severity::Error, &script.file, stop.at.map(|at| at.line as usize), problem);
         }
         for script in scripts {
-            for Lack { name, line } in echolot_script::lacks(&script.source) {
+            for UnsupportedFeature { name, line } in echolot_script::lacks(&script.source) {
                 let problem = Error::usage(format!("`{name}` is not available to scripts."))
                     .hint("The script stops where it uses that. Write that part without it.");
                 self.add(Severity::Warning, &script.file, Some(line), problem);

@@ -8,7 +8,7 @@ use echolot_openapi::Spec;
 use echolot_proto::Result;
 use echolot_proto::workspace::Severity;
 use echolot_request::{Draft, spec_of};
-use echolot_workspace::Tree;
+use echolot_workspace::RequestTree;
 use echolot_workspace::model::{Folder, Mock, Target};
 
 use super::Validator;
@@ -16,7 +16,7 @@ use super::Validator;
 type Loaded = HashMap<String, Result<Arc<Spec>>>;
 
 impl Validator<'_> {
-    pub fn specs(&mut self, tree: &Tree) {
+    pub fn specs(&mut self, tree: &RequestTree) {
         let (scope, mut loaded) = (self.scope, Loaded::new());
         for mock in scope.workspace.mocks().into_iter().filter(|mock| mock.usable().is_ok()).map(|it| it.value) {
             let spec = mock.spec.as_ref().map(|spec| self.spec(&Mock::file_of(&mock.slug), spec, &mut loaded));

@@ -4,7 +4,7 @@ use echolot_proto::send::Check;
 use std::sync::LazyLock;
 
 use echolot_proto::send::McpError;
-use echolot_query::{JsonPath, Window};
+use echolot_query::{JsonPath, MatchWindow};
 use echolot_request::Draft;
 use echolot_workspace::model::{Assertion, Comparison, Target};
 use regex::Regex;
@@ -73,8 +73,8 @@ fn starts_at(path: &str, field: &str) -> bool {
 }
 
 fn has_graphql_errors(sent: &Sent) -> bool {
-    let found =
-        JsonPath::parse("$.errors[0]").and_then(|path| path.select(&sent.body, Window { skip: 0, memory: 10_000 }));
+    let found = JsonPath::parse("$.errors[0]")
+        .and_then(|path| path.select(&sent.body, MatchWindow { skip: 0, memory: 10_000 }));
     found.is_ok_and(|found| !found.kept.is_empty())
 }
 

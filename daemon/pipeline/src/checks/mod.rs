@@ -8,7 +8,7 @@ mod openapi;
 use echolot_proto::send::Check;
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
-use echolot_query::{JsonPath, Source, Window, text};
+use echolot_query::{BodySource, JsonPath, MatchWindow, text};
 use echolot_redact::MASK;
 use echolot_request::{Draft, Scope};
 use echolot_workspace::model::{Assertion, Comparison, Target, Word};
@@ -119,7 +119,7 @@ fn find(assertion: &Assertion, expected: &str, answer: &ResponseView) -> Result<
         }
         Target::Json | Target::Schema | Target::Body => json_at(assertion, answer)?,
         Target::GraphqlErrors => {
-            let messages = JsonPath::parse("$.errors[*].message")?.select(&answer.body, Window::ALL)?.kept;
+            let messages = JsonPath::parse("$.errors[*].message")?.select(&answer.body, MatchWindow::ALL)?.kept;
             let joined = messages.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
             match expected.trim().parse::<u64>() {
                 Ok(_) => Some(messages.len().into()),
@@ -151,7 +151,7 @@ fn find(assertion: &Assertion, expected: &str, answer: &ResponseView) -> Result<
 /// One match is that value, and several are a list.
 fn json_at(assertion: &Assertion, answer: &ResponseView) -> Result<Option<Value>> {
     let needs_content = !matches!(assertion.check, Comparison::Exists | Comparison::NotExists | Comparison::IsType);
-    let window = if needs_content { Window::ALL } else { Window { skip: 0, memory: 100_000 } };
+    let window = if needs_content { MatchWindow::ALL } else { MatchWindow { skip: 0, memory: 100_000 } };
     let mut found = JsonPath::parse(assertion.path.as_deref().unwrap_or("$"))?.select(&answer.body, window)?;
     if needs_content && (found.last_is_partial || found.count != Some(found.kept.len())) {
         return Err(

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use echolot_common::{blocking, short_digest};
-use echolot_mcp_client::{Connection, Listing, Prepared};
+use echolot_mcp_client::{Connection, PreparedCall, ServerListing};
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::inspect::servers::ChangedTool;
 use echolot_proto::{Code, Error, Home, Result, lock};
@@ -147,7 +147,7 @@ impl Plugin {
         self.held(|held| held.listing.clone())
     }
 
-    pub fn take(&self, listing: &Arc<Listing>) {
+    pub fn take(&self, listing: &Arc<ServerListing>) {
         let is_new = self.held(|held| !std::mem::replace(&mut held.taken, Arc::downgrade(listing)).ptr_eq(&held.taken));
         if !is_new || listing.failure.is_some() {
             return;
@@ -181,7 +181,7 @@ impl Plugin {
     }
 
     /// Set if the tool that `call` is for is not as a person last saw it.
-    pub fn change_of(&self, connection: &Connection, call: &Prepared) -> Option<ChangedTool> {
+    pub fn change_of(&self, connection: &Connection, call: &PreparedCall) -> Option<ChangedTool> {
         let Subject::Tool(tool) = &call.subject else { return None };
         connection.known_tools().iter().for_each(|listing| self.take(listing));
         Some(self.shelf()).filter(|shelf| shelf.has_changed(tool))?.change(&self.server.slug, tool)

@@ -3,7 +3,7 @@
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::{only_reads, origin, parse_url};
-use echolot_script::{Assigned, Host, Level, Request, Response, Script};
+use echolot_script::{AssignedValue, Script, ScriptHost, ScriptRequest, ScriptResponse, VariableLevel};
 use echolot_workspace::model;
 use serde_json::Value;
 
@@ -11,25 +11,25 @@ use super::request;
 use super::stage::ScriptStage;
 use crate::protocol::deliver;
 
-pub struct ScriptHost<'a, 'b> {
+pub struct RunningScript<'a, 'b> {
     pub stage: &'a mut ScriptStage<'b>,
     pub script: &'a Script,
 }
 
-impl Host for ScriptHost<'_, '_> {
-    fn variable(&mut self, level: Option<Level>, name: &str) -> Option<Value> {
+impl ScriptHost for RunningScript<'_, '_> {
+    fn variable(&mut self, level: Option<VariableLevel>, name: &str) -> Option<Value> {
         self.stage.variable(level, name, self.script)
     }
 
-    fn variable_names(&self, level: Option<Level>) -> Vec<String> {
+    fn variable_names(&self, level: Option<VariableLevel>) -> Vec<String> {
         self.stage.variable_names(level)
     }
 
-    fn set_variable(&mut self, level: Level, name: &str, to: Option<Assigned>) -> Result<()> {
+    fn set_variable(&mut self, level: VariableLevel, name: &str, to: Option<AssignedValue>) -> Result<()> {
         self.stage.set_variable(level, name, to, self.script)
     }
 
-    fn replace_in(&mut self, level: Option<Level>, template: &str) -> Result<String> {
+    fn replace_in(&mut self, level: Option<VariableLevel>, template: &str) -> Result<String> {
         self.stage.replace_in(level, template, self.script)
     }
 
@@ -76,7 +76,7 @@ impl Host for ScriptHost<'_, '_> {
         self.stage.traces.note_computed(inputs, output)
     }
 
-    async fn send(&mut self, wanted: Request) -> Result<Response> {
+    async fn send(&mut self, wanted: ScriptRequest) -> Result<ScriptResponse> {
         if let Some(denial) = &self.stage.denial {
             return Err(denial.clone());
         }
@@ -96,7 +96,11 @@ fn cookie_url(text: &str) -> Result<url::Url> {
     if text.contains("://") { parse_url(text) } else { parse_url(&format!("http://{text}")) }
 }
 
-async fn send_for_script(stage: &mut ScriptStage<'_>, wanted: Request, script: &Script) -> Result<Response> {
+async fn send_for_script(
+    stage: &mut ScriptStage<'_>,
+    wanted: ScriptRequest,
+    script: &Script,
+) -> Result<ScriptResponse> {
     let mut draft = request::draft_of(wanted, stage.draft, &script.file)?;
     stage.account_for(&mut draft, &model::Request::default(), script);
     stage.pipeline.script_state.may_have_changed_data |= !only_reads(stage.scope, &draft);
@@ -105,7 +109,7 @@ async fn send_for_script(stage: &mut ScriptStage<'_>, wanted: Request, script: &
         Some(error) => Err(error.clone()),
         None => stage
             .read_body(&response.raw, &response.last.origin())
-            .map(|body| Response { body: Some(body), ..stage.show(&response) }),
+            .map(|body| ScriptResponse { body: Some(body), ..stage.show(&response) }),
     };
     stage.unrecorded.push((response, draft));
     shown

@@ -3,7 +3,7 @@
 use echolot_proto::send::{Check, ConsoleLine};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
-use echolot_script::{Fault, Outcome, Position, Script, Stop};
+use echolot_script::{CodePosition, SandboxFault, Script, ScriptOutcome, ScriptStop};
 
 use super::stage::{ScriptReport, ScriptStage};
 use crate::sent::Sent;
@@ -16,7 +16,7 @@ const MAX_LINE: usize = 10_000;
 
 const LINES_IN_ERROR: usize = 10;
 
-pub fn add_output(stage: &mut ScriptStage<'_>, script: &Script, outcome: &Outcome) {
+pub fn add_output(stage: &mut ScriptStage<'_>, script: &Script, outcome: &ScriptOutcome) {
     stage.report.checks_status |= outcome.checks_status;
     for test in &outcome.tests {
         let failure = test.failure.as_ref();
@@ -37,14 +37,14 @@ pub fn add_output(stage: &mut ScriptStage<'_>, script: &Script, outcome: &Outcom
     }
 }
 
-pub fn add_failure(stage: &mut ScriptStage<'_>, script: &Script, cause: &str, at: Option<&Position>) {
+pub fn add_failure(stage: &mut ScriptStage<'_>, script: &Script, cause: &str, at: Option<&CodePosition>) {
     let check = Check::failed(format!("{} runs to its end", script.file), cause);
     stage.report.checks.push(Check { at: Some(place(script, at)), ..check });
 }
 
-pub fn not_sent(stage: &ScriptStage<'_>, script: &Script, stop: &Stop) -> Error {
+pub fn not_sent(stage: &ScriptStage<'_>, script: &Script, stop: &ScriptStop) -> Error {
     let (code, hint) = match stop.fault {
-        Fault::Thrown(_) => (Code::Script, "Mend the script."),
+        SandboxFault::Thrown(_) => (Code::Script, "Mend the script."),
         _ => (Code::Limit, "Look for a loop, a timer or a call that does not end."),
     };
     let cause = mask(stage, &stop.to_string(), MAX_MESSAGE);
@@ -85,6 +85,6 @@ fn mask(stage: &ScriptStage<'_>, text: &str, length: usize) -> String {
     shorten(&stage.scope.known_redactor().text(&stage.traces.mask(text)), length)
 }
 
-fn place(script: &Script, at: Option<&Position>) -> String {
+fn place(script: &Script, at: Option<&CodePosition>) -> String {
     at.map_or_else(|| script.file.clone(), |at| format!("{}:{}", at.file, at.line))
 }

@@ -2,49 +2,57 @@
 
 use std::sync::Arc;
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::send::Pair;
 use echolot_proto::text::literal_template;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{Draft, Scripts};
-use echolot_script::{self as script, FormPart, Source};
+use echolot_script::{self as script, ScriptBodyFile, ScriptFormPart};
 use echolot_workspace::model::{Auth, Body, Graphql, Part, Request, Upload, Word};
 use echolot_workspace::template::Syntax;
 
 use super::stage::MAX_BODY;
 
 /// With its templates, for a pre-request script.
-pub fn as_written(request: &Request) -> script::Request {
+pub fn as_written(request: &Request) -> script::ScriptRequest {
     let text = || request.body.as_ref().map(|body| body.text.clone()).unwrap_or_default();
     let body = match (&request.graphql, &request.upload, &request.body) {
-        (Some(graphql), ..) => {
-            Some(script::Body::Graphql { graphql: script::Graphql { query: graphql.query.clone(), variables: text() } })
+        (Some(graphql), ..) => Some(script::ScriptBody::Graphql {
+            graphql: script::ScriptGraphqlBody { query: graphql.query.clone(), variables: text() },
+        }),
+        (_, Some(Upload::File(file)), _) => {
+            Some(script::ScriptBody::File { file: ScriptBodyFile { src: file.name.clone() } })
         }
-        (_, Some(Upload::File(file)), _) => Some(script::Body::File { file: Source { src: file.name.clone() } }),
         (_, Some(Upload::Parts(parts)), _) => {
-            let part = |part: &Part| FormPart {
+            let part = |part: &Part| ScriptFormPart {
                 key: part.name.clone(),
                 value: part.value.clone(),
                 src: part.file.as_ref().map(|file| file.name.clone()),
                 content_type: part.content_type.clone(),
             };
-            Some(script::Body::Formdata { formdata: parts.iter().map(part).collect() })
+            Some(script::ScriptBody::Formdata { formdata: parts.iter().map(part).collect() })
         }
-        (.., Some(Body { syntax: Syntax::Form, .. })) => Some(script::Body::Urlencoded { urlencoded: text() }),
-        (.., body) => body.as_ref().map(|_| script::Body::Raw { raw: text(), language: None }),
+        (.., Some(Body { syntax: Syntax::Form, .. })) => Some(script::ScriptBody::Urlencoded { urlencoded: text() }),
+        (.., body) => body.as_ref().map(|_| script::ScriptBody::Raw { raw: text(), language: None }),
     };
     let Request { method, url, headers, .. } = request;
-    script::Request { method: method.clone(), url: url.clone(), headers: headers.clone(), body, replaces_auth: false }
+    script::ScriptRequest {
+        method: method.clone(),
+        url: url.clone(),
+        headers: headers.clone(),
+        body,
+        replaces_auth: false,
+    }
 }
 
 /// As it went out, for a test script.
-pub fn as_sent(outgoing: &Outgoing) -> script::Request {
+pub fn as_sent(outgoing: &OutgoingRequest) -> script::ScriptRequest {
     let is_form = outgoing.header("content-type").is_some_and(|it| Syntax::of_content_type(it) == Syntax::Form);
     let body = |text: String| match is_form {
-        true => script::Body::Urlencoded { urlencoded: text },
-        false => script::Body::Raw { raw: text, language: None },
+        true => script::ScriptBody::Urlencoded { urlencoded: text },
+        false => script::ScriptBody::Raw { raw: text, language: None },
     };
-    script::Request {
+    script::ScriptRequest {
         method: outgoing.method.clone(),
         url: outgoing.url.to_string(),
         headers: outgoing.headers.clone(),
@@ -54,7 +62,7 @@ pub fn as_sent(outgoing: &Outgoing) -> script::Request {
 }
 
 /// Makes `draft` the request that a pre-request script left.
-pub fn change(draft: &mut Draft, left: script::Request, is_own_script: bool) -> Result<()> {
+pub fn change(draft: &mut Draft, left: script::ScriptRequest, is_own_script: bool) -> Result<()> {
     let (before, request) = (as_written(&draft.request), &mut draft.request);
     if request.mcp.is_some() && (left.url != before.url || !left.method.eq_ignore_ascii_case(&before.method)) {
         return Err(Error::new(Code::Script, "An MCP request has no URL or method to change.")
@@ -82,7 +90,7 @@ pub fn change(draft: &mut Draft, left: script::Request, is_own_script: bool) -> 
 }
 
 /// A script's own request. As in Postman, it has no templates, so nothing that a server sent is read as one.
-pub fn draft_of(wanted: script::Request, around: &Draft, file: &str) -> Result<Draft> {
+pub fn draft_of(wanted: script::ScriptRequest, around: &Draft, file: &str) -> Result<Draft> {
     let url = if wanted.url.contains("://") { wanted.url } else { format!("http://{}", wanted.url) };
     let literal = |it: &Pair| Pair::new(literal_template(&it.name), literal_template(&it.value));
     let headers: Vec<_> = wanted.headers.iter().map(literal).collect();
@@ -94,7 +102,7 @@ pub fn draft_of(wanted: script::Request, around: &Draft, file: &str) -> Result<D
     Ok(Draft { scripts, ..Draft::without_file(request) })
 }
 
-fn set_body(request: &mut Request, body: Option<script::Body>, template: fn(&str) -> String) -> Result<()> {
+fn set_body(request: &mut Request, body: Option<script::ScriptBody>, template: fn(&str) -> String) -> Result<()> {
     let (old, upload, graphql) = (request.body.take(), request.upload.take(), request.graphql.take());
     let known_file = |name: &str| {
         let whole = upload.iter().filter_map(|it| if let Upload::File(file) = it { Some(file) } else { None });
@@ -106,7 +114,7 @@ fn set_body(request: &mut Request, body: Option<script::Body>, template: fn(&str
     };
     match body {
         None => {}
-        Some(script::Body::Raw { raw, language }) => {
+        Some(script::ScriptBody::Raw { raw, language }) => {
             let declared = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
             let named = language.and_then(|word| Syntax::from_word(&word));
             let syntax = match declared {
@@ -120,17 +128,17 @@ fn set_body(request: &mut Request, body: Option<script::Body>, template: fn(&str
             }
             request.body = Some(Body { syntax, text: template(&raw) });
         }
-        Some(script::Body::Urlencoded { urlencoded }) => {
+        Some(script::ScriptBody::Urlencoded { urlencoded }) => {
             request.body = Some(Body { syntax: Syntax::Form, text: template(&urlencoded) });
         }
-        Some(script::Body::Graphql { graphql: script::Graphql { query, variables } }) => {
+        Some(script::ScriptBody::Graphql { graphql: script::ScriptGraphqlBody { query, variables } }) => {
             request.graphql = Some(Graphql { query: template(&query), ..graphql.unwrap_or_default() });
             request.body =
                 (!variables.trim().is_empty()).then(|| Body { syntax: Syntax::Json, text: template(&variables) });
         }
-        Some(script::Body::File { file }) => request.upload = Some(Upload::File(known_file(&file.src)?)),
-        Some(script::Body::Formdata { formdata }) => {
-            let part = |part: &FormPart| {
+        Some(script::ScriptBody::File { file }) => request.upload = Some(Upload::File(known_file(&file.src)?)),
+        Some(script::ScriptBody::Formdata { formdata }) => {
+            let part = |part: &ScriptFormPart| {
                 let file = part.src.as_deref().map(known_file).transpose()?;
                 let content_type = part.content_type.as_deref().map(template);
                 let explode = upload.iter().flat_map(Upload::parts).any(|old| old.name == part.key && old.explode);

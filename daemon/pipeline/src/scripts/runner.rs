@@ -2,10 +2,10 @@
 
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{Draft, is_requests_own};
-use echolot_script::{Limits, Outcome, Scene, Script, Session};
+use echolot_script::{SandboxLimits, Script, ScriptInput, ScriptOutcome, ScriptSession};
 use serde_json::json;
 
-use super::host::ScriptHost;
+use super::host::RunningScript;
 use super::report::{add_failure, add_output, not_sent};
 use super::request;
 use super::stage::ScriptStage;
@@ -50,16 +50,18 @@ pub async fn run_test_scripts(stage: &mut ScriptStage<'_>, response: &RawRespons
     scene.response = Some(stage.show(response));
     for script in scripts {
         match run(stage, script, &scene).await {
-            Ok(Outcome { stop: None, .. }) => {}
-            Ok(Outcome { stop: Some(stop), .. }) => add_failure(stage, script, &stop.to_string(), stop.at.as_ref()),
+            Ok(ScriptOutcome { stop: None, .. }) => {}
+            Ok(ScriptOutcome { stop: Some(stop), .. }) => {
+                add_failure(stage, script, &stop.to_string(), stop.at.as_ref())
+            }
             Err(error) => add_failure(stage, script, &error.message, None),
         }
     }
 }
 
-async fn run(stage: &mut ScriptStage<'_>, script: &Script, scene: &Scene) -> Result<Outcome> {
-    let mut session = stage.session.take().unwrap_or_else(|| Session::new(Limits::DEFAULT));
-    let (cancel, mut host) = (stage.pipeline.actor.cancellation().clone(), ScriptHost { stage, script });
+async fn run(stage: &mut ScriptStage<'_>, script: &Script, scene: &ScriptInput) -> Result<ScriptOutcome> {
+    let mut session = stage.session.take().unwrap_or_else(|| ScriptSession::new(SandboxLimits::DEFAULT));
+    let (cancel, mut host) = (stage.pipeline.actor.cancellation().clone(), RunningScript { stage, script });
     let outcome = cancel.run_until_cancelled(session.run(script, scene, &mut host)).await;
     stage.session = Some(session);
     let mut outcome = outcome.ok_or_else(|| Error::new(Code::Cancelled, "The call was cancelled."))??;
@@ -68,14 +70,14 @@ async fn run(stage: &mut ScriptStage<'_>, script: &Script, scene: &Scene) -> Res
     Ok(outcome)
 }
 
-fn scene(stage: &ScriptStage<'_>, event: &str, request: echolot_script::Request) -> Scene {
+fn scene(stage: &ScriptStage<'_>, event: &str, request: echolot_script::ScriptRequest) -> ScriptInput {
     let scope = &stage.scope;
     let draft = stage.draft;
     let folders = draft.folders.iter().skip(1).map(|folder| {
         let slug = folder.value.directory.rsplit('/').next().unwrap_or_default();
         folder.value.name.clone().unwrap_or_else(|| slug.to_owned())
     });
-    Scene {
+    ScriptInput {
         info: json!({
             "eventName": event,
             "iteration":  stage.pipeline.script_state.iteration,

@@ -10,7 +10,7 @@ use echolot_proto::{Code, Error, Result, lock};
 use echolot_query::text;
 use echolot_redact::names::{holds_credential, is_credential_field, is_credential_header, split_scheme};
 use echolot_request::{Captured, Captures, Draft, Scope, used_by};
-use echolot_script::{Response, Script, Session};
+use echolot_script::{Script, ScriptResponse, ScriptSession};
 use echolot_workspace::model::Upload;
 use echolot_workspace::template::SecretUse;
 
@@ -27,7 +27,7 @@ pub struct ScriptStage<'a> {
     pub scope: &'a mut Scope,
     pub draft: &'a Draft,
     /// `None` while a script runs in it.
-    pub session: Option<Session>,
+    pub session: Option<ScriptSession>,
     pub traces: Traces,
     pub report: ScriptReport,
     /// What was set or captured, in order.
@@ -106,12 +106,12 @@ impl<'a> ScriptStage<'a> {
     }
 
     /// A response without its body. Scripts see it unmasked, since they keep tokens from it.
-    pub fn show(&mut self, response: &RawResponse) -> Response {
+    pub fn show(&mut self, response: &RawResponse) -> ScriptResponse {
         let (raw, issuer) = (&response.raw, response.last.origin());
         self.traces.note_headers(raw, &issuer, &self.scope.known_redactor());
         self.issuer = Some(issuer);
         let (status, headers) = (raw.reason().to_owned(), raw.headers().to_vec());
-        Response { code: raw.status(), status, headers, time: raw.time_ms, size: raw.size, body: None }
+        ScriptResponse { code: raw.status(), status, headers, time: raw.time_ms, size: raw.size, body: None }
     }
 
     pub fn read_body(&mut self, answer: &ResponseView, issuer: &str) -> Result<String> {

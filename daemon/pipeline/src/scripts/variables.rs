@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{Captured, DefinitionSite, Scripted, SecretSource, VariableDefinition};
-use echolot_script::{Assigned, Level, Script};
+use echolot_script::{AssignedValue, Script, VariableLevel};
 use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax, Variables, variable_names};
 use serde_json::Value;
 
@@ -18,13 +18,13 @@ const MAX_BYTES: usize = 4_000_000;
 
 impl ScriptStage<'_> {
     /// Those that a level of `pm` shows, the strongest last.
-    fn definitions(&self, level: Option<Level>) -> Vec<VariableDefinition<'_>> {
+    fn definitions(&self, level: Option<VariableLevel>) -> Vec<VariableDefinition<'_>> {
         let mut all = self.scope.definitions(Some(self.draft));
         let Some(level) = level else { return all };
         // Two levels of Postman's have no file here, and fall back on what is nearest to them.
         let fallback = match level {
-            Level::Environment => Some(DefinitionSite::Call),
-            Level::Global => Some(DefinitionSite::Level(Level::Collection)),
+            VariableLevel::Environment => Some(DefinitionSite::Call),
+            VariableLevel::Global => Some(DefinitionSite::Level(VariableLevel::Collection)),
             _ => None,
         };
         all.retain(|it| it.place == DefinitionSite::Level(level) || (Some(it.place) == fallback && it.kept.is_none()));
@@ -32,7 +32,7 @@ impl ScriptStage<'_> {
         all
     }
 
-    pub fn variable_names(&self, level: Option<Level>) -> Vec<String> {
+    pub fn variable_names(&self, level: Option<VariableLevel>) -> Vec<String> {
         let (mut all, mut seen) = (self.definitions(level), HashSet::new());
         let is_defined =
             |it: &VariableDefinition| it.kept.is_some_and(|it| it.scripted.is_some()) || text_of(&it.binding).is_some();
@@ -40,13 +40,13 @@ impl ScriptStage<'_> {
         all.into_iter().map(|it| it.name.to_owned()).collect()
     }
 
-    pub fn variable(&mut self, level: Option<Level>, name: &str, script: &Script) -> Option<Value> {
+    pub fn variable(&mut self, level: Option<VariableLevel>, name: &str, script: &Script) -> Option<Value> {
         let VariableDefinition { place, binding, kept, .. } =
             self.definitions(level).into_iter().rfind(|it| it.name == name)?;
         let (text, is_secret) = text_of(&binding)?;
         let value = match (place, kept.and_then(|it| it.scripted.as_ref()?.value.as_ref())) {
             (_, Some(typed)) => typed.first()?.clone(),
-            (DefinitionSite::Level(Level::Data), _) => {
+            (DefinitionSite::Level(VariableLevel::Data), _) => {
                 self.pipeline.script_state.row.get(name).cloned().unwrap_or_else(|| text.into())
             }
             _ => text.into(),
@@ -60,7 +60,7 @@ impl ScriptStage<'_> {
         self.note_read(secrets, script).ok().map(|()| value)
     }
 
-    pub fn replace_in(&mut self, level: Option<Level>, template: &str, script: &Script) -> Result<String> {
+    pub fn replace_in(&mut self, level: Option<VariableLevel>, template: &str, script: &Script) -> Result<String> {
         let mut variables = Variables::default();
         variables.takes_any_name = true;
         self.definitions(level).into_iter().for_each(|it| variables.bind(it.name, it.binding));
@@ -79,9 +79,15 @@ impl ScriptStage<'_> {
         Ok(())
     }
 
-    pub fn set_variable(&mut self, level: Level, name: &str, to: Option<Assigned>, script: &Script) -> Result<()> {
+    pub fn set_variable(
+        &mut self,
+        level: VariableLevel,
+        name: &str,
+        to: Option<AssignedValue>,
+        script: &Script,
+    ) -> Result<()> {
         let mut captured = self.scope.set_by_script(level, name, &script.file);
-        if level == Level::Collection {
+        if level == VariableLevel::Collection {
             captured.collection = self.draft.collection().map(str::to_owned);
         }
         match to {
@@ -132,7 +138,12 @@ impl ScriptStage<'_> {
     }
 
     /// A value with a secret in it is a secret, under any name.
-    fn assign(&self, captured: &mut Captured, Assigned { value, text }: Assigned, script: &Script) -> Result<()> {
+    fn assign(
+        &self,
+        captured: &mut Captured,
+        AssignedValue { value, text }: AssignedValue,
+        script: &Script,
+    ) -> Result<()> {
         let Some(text) = text else {
             captured.scripted = Some(Scripted { left_undefined_by: Some(script.file.clone()), ..Scripted::default() });
             captured.text = Some(String::new());

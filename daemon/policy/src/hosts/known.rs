@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::Result;
 use echolot_request::{Bearer, Draft, PreparedRequest, Scope, origin, origin_of, read_script, script_files};
 use echolot_workspace::template::{Renderer, Syntax};
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 use url::Url;
 
 use crate::authorship::{wrote_any, wrote_request};
@@ -30,8 +30,8 @@ pub struct KnownHosts {
 
 /// What a survey is taken of.
 pub struct SurveyedFiles {
-    proposing: Vec<Saved>,
-    peoples: Vec<Saved>,
+    proposing: Vec<SavedRequest>,
+    peoples: Vec<SavedRequest>,
     servers: Vec<String>,
     agents_texts: AgentsTexts,
 }
@@ -116,14 +116,14 @@ pub fn token_reach(scope: &Scope, request: &PreparedRequest) -> Option<AllowedDe
 }
 
 /// The URL's origin, and also the one that a `Host` header names, since a shared front end routes by that.
-pub fn destinations(request: &Outgoing) -> Vec<(String, Url)> {
+pub fn destinations(request: &OutgoingRequest) -> Vec<(String, Url)> {
     let hosts = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("host"));
     let named = hosts.filter_map(|host| Url::parse(&format!("{}://{}", request.url.scheme(), host.value.trim())).ok());
     [request.url.clone()].into_iter().chain(named).map(|url| (origin(&url), url)).collect()
 }
 
 /// Each usable request, as far as the files alone determine it, in each environment.
-pub fn each_sketch(scope: &Scope, requests: &[Saved], mut visit: impl FnMut(&Scope, PreparedRequest)) {
+pub fn each_sketch(scope: &Scope, requests: &[SavedRequest], mut visit: impl FnMut(&Scope, PreparedRequest)) {
     let drafts: Vec<_> =
         requests.iter().filter_map(|saved| Draft::for_inspection(&scope.workspace, saved).ok()).collect();
     for scope in scope.without_call().in_each_environment() {

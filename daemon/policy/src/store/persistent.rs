@@ -1,7 +1,7 @@
 //! Approvals that hold until their request changes.
 
 use echolot_proto::Result;
-use echolot_proto::approvals::Standing as PersistentApproval;
+use echolot_proto::approvals::PersistentApproval;
 use rusqlite::{OptionalExtension, Row, params};
 use sha2::{Digest, Sha256};
 

@@ -5,7 +5,7 @@
 pub(crate) mod credentials;
 pub(crate) mod oauth;
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
 use echolot_workspace::model::Auth;
@@ -82,7 +82,7 @@ pub enum Signature {
 }
 
 /// Adds the draft's auth to a request whose URL, headers and body are final, so that a scheme can sign any of them.
-pub fn sign(draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> Result<Signature> {
+pub fn sign(draft: &Draft, outgoing: &mut OutgoingRequest, renderer: &mut Renderer) -> Result<Signature> {
     let first_use = renderer.secrets.len();
     let has_parameter = |name: &str| outgoing.url.query_pairs().any(|(present, _)| present == name);
     let Some(slot) = CredentialSlot::of(&draft.auth, &outgoing.headers, has_parameter, renderer)? else {
@@ -116,7 +116,7 @@ pub fn sign(draft: &Draft, outgoing: &mut Outgoing, renderer: &mut Renderer) -> 
 }
 
 /// Turns `user:password@` in the URL into the header that it stands for, so that the gate and the person see it.
-pub fn apply_user_info(outgoing: &mut Outgoing, renderer: &mut Renderer, file: &str) {
+pub fn apply_user_info(outgoing: &mut OutgoingRequest, renderer: &mut Renderer, file: &str) {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let (user, password) = (decode(outgoing.url.username()), outgoing.url.password().map(decode));
     if user.is_empty() && password.is_none() {
@@ -132,6 +132,6 @@ pub fn apply_user_info(outgoing: &mut Outgoing, renderer: &mut Renderer, file: &
     }
 }
 
-fn add_basic(outgoing: &mut Outgoing, renderer: &mut Renderer, pair: &str, first_use: usize) {
+fn add_basic(outgoing: &mut OutgoingRequest, renderer: &mut Renderer, pair: &str, first_use: usize) {
     outgoing.headers.push(Pair::new("Authorization", format!("Basic {}", note_basic(renderer, pair, first_use))));
 }

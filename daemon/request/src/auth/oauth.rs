@@ -1,8 +1,8 @@
 //! Which OAuth token a request is to get. The token itself is looked up only once the request has its permit.
 
-use echolot_auth::oauth::{Client, Flow, Grant, ServerSettings};
-use echolot_auth::{Slot, digest, oauth};
-use echolot_http::Outgoing;
+use echolot_auth::oauth::{GrantFlow, OAuthClient, OAuthGrant, ServerOAuthSettings};
+use echolot_auth::{SignInSlot, digest, oauth};
+use echolot_http::OutgoingRequest;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
@@ -22,7 +22,7 @@ pub fn bearer_of(
     draft: &Draft,
     scope: &Scope,
     signature: &Signature,
-    outgoing: &mut Outgoing,
+    outgoing: &mut OutgoingRequest,
     renderer: &mut Renderer,
 ) -> Result<Option<Bearer>> {
     if outgoing.header("authorization").is_some() {
@@ -48,7 +48,7 @@ pub fn bearer_of(
     }
     // A sign-in holds the secret that it was made with, so one that is not set here is no obstacle.
     let configured = mcp.server.oauth.as_ref().and_then(|_| server_settings(scope, &mcp.server).ok());
-    let slot = Slot {
+    let slot = SignInSlot {
         configured_client: configured.and_then(|it| it.client_id.zip(it.client_secret)),
         ..slot(scope, server_slot_name(&mcp.server.slug), outgoing.url.to_string())
     };
@@ -58,7 +58,7 @@ pub fn bearer_of(
 
 /// The `oauth2` auth, filled in as strictly as `like` does it. Nothing that an agent supplied or captured has a
 /// part in it, and its secrets do not count as going to the request's host.
-pub fn oauth_grant(draft: &Draft, scope: &Scope, like: &Renderer) -> Result<(Slot, Grant)> {
+pub fn oauth_grant(draft: &Draft, scope: &Scope, like: &Renderer) -> Result<(SignInSlot, OAuthGrant)> {
     let file = &draft.auth_file;
     let Auth::OAuth2(settings) = &draft.auth else {
         let path = draft.path.as_deref().unwrap_or_default();
@@ -78,24 +78,24 @@ pub fn oauth_grant(draft: &Draft, scope: &Scope, like: &Renderer) -> Result<(Slo
     let grant = render_grant(settings, file, &mut renderer);
     scope.redactor(&renderer.secrets)?;
     let grant = grant?;
-    let Client { id, secret, token_url, parameters, .. } = &grant.client;
+    let OAuthClient { id, secret, token_url, parameters, .. } = &grant.client;
     let audience = parameters.first().map_or("", |(_, audience)| audience);
     let identity = digest(&[settings.grant.word(), token_url.as_str(), id, &grant.scopes.join(" "), audience]);
-    let unattended = (grant.flow == Flow::ClientCredentials).then(|| grant.clone());
+    let unattended = (grant.flow == GrantFlow::ClientCredentials).then(|| grant.clone());
     // There the secret is all the proof, so a caller with another one must not get this one's token.
     let proof = secret.as_deref().filter(|_| unattended.is_some()).unwrap_or_default();
-    let slot = Slot {
+    let slot = SignInSlot {
         configured_client: secret.clone().map(|secret| (id.clone(), secret)),
         ..slot(scope, format!("oauth2-{}", &identity[..8]), digest(&[&identity, proof]))
     };
-    Ok((Slot { unattended, ..slot }, grant))
+    Ok((SignInSlot { unattended, ..slot }, grant))
 }
 
 pub fn server_slot_name(slug: &str) -> String {
     format!("sign-in-{slug}")
 }
 
-pub fn server_settings(scope: &Scope, server: &Server) -> Result<ServerSettings> {
+pub fn server_settings(scope: &Scope, server: &Server) -> Result<ServerOAuthSettings> {
     let (variables, file) = (scope.without_call().variables(None), Server::file_of(&server.slug));
     let remedy = |name: &str| scope.remedy(name, &variables);
     let (mut renderer, written) = (Renderer::new(&variables, &remedy), server.oauth.clone().unwrap_or_default());
@@ -103,7 +103,7 @@ pub fn server_settings(scope: &Scope, server: &Server) -> Result<ServerSettings>
     let texts = [written.client_id, written.client_metadata_url, written.scope, written.redirect_uri];
     let [id, document, scopes, redirect] = texts.map(|text| render_optional(&mut renderer, &text));
     scope.redactor(&renderer.secrets)?;
-    Ok(ServerSettings {
+    Ok(ServerOAuthSettings {
         client_id: id?,
         client_secret: secret?,
         client_metadata_url: document?,
@@ -112,9 +112,9 @@ pub fn server_settings(scope: &Scope, server: &Server) -> Result<ServerSettings>
     })
 }
 
-fn slot(scope: &Scope, name: String, binding: String) -> Slot {
+fn slot(scope: &Scope, name: String, binding: String) -> SignInSlot {
     let keys = scope.secret_places(&name, false).into_iter().map(|place| Variable::secret_key(&name, place));
-    Slot {
+    SignInSlot {
         shelf: scope.stored.shelf.clone(),
         environment: scope.slug().map(str::to_owned),
         variables: keys.filter_map(|key| scope.caller.variable(&key).map(|value| (key, value.to_owned()))).collect(),
@@ -125,7 +125,7 @@ fn slot(scope: &Scope, name: String, binding: String) -> Slot {
     }
 }
 
-fn render_grant(settings: &OAuth2, file: &str, renderer: &mut Renderer) -> Result<Grant> {
+fn render_grant(settings: &OAuth2, file: &str, renderer: &mut Renderer) -> Result<OAuthGrant> {
     let url = |renderer: &mut Renderer, key: &str, template: &str| {
         parse_url(&renderer.render(template, Syntax::Url)?)
             .map_err(|error| Error { message: format!("`{key}` in {file}: {}", error.message), ..error })
@@ -133,23 +133,23 @@ fn render_grant(settings: &OAuth2, file: &str, renderer: &mut Renderer) -> Resul
     let start =
         |renderer: &mut Renderer| url(renderer, settings.grant.start_key().unwrap_or_default(), &settings.start_url);
     let flow = match settings.grant {
-        GrantKind::ClientCredentials => Flow::ClientCredentials,
-        GrantKind::DeviceCode => Flow::DeviceCode { url: start(renderer)? },
-        GrantKind::AuthorizationCode => Flow::AuthorizationCode {
+        GrantKind::ClientCredentials => GrantFlow::ClientCredentials,
+        GrantKind::DeviceCode => GrantFlow::DeviceCode { url: start(renderer)? },
+        GrantKind::AuthorizationCode => GrantFlow::AuthorizationCode {
             url: start(renderer)?,
             redirect_uri: render_optional(renderer, &settings.redirect_uri)?,
         },
     };
     let secret = settings.client_secret.as_ref().map(|secret| render_credential(renderer, secret, file)).transpose()?;
     let audience = render_optional(renderer, &settings.audience)?;
-    let client = Client {
+    let client = OAuthClient {
         id: renderer.render(&settings.client_id, Syntax::Text)?.trim().to_owned(),
         secret: secret.filter(|secret| !secret.is_empty()),
         secret_in_body: settings.secret_in_body,
         token_url: url(renderer, "token-url", &settings.token_url)?,
         parameters: audience.into_iter().map(|audience| ("audience".to_owned(), audience)).collect(),
     };
-    Ok(Grant { client, scopes: oauth::scopes(render_optional(renderer, &settings.scope)?.as_deref()), flow })
+    Ok(OAuthGrant { client, scopes: oauth::scopes(render_optional(renderer, &settings.scope)?.as_deref()), flow })
 }
 
 /// An empty value counts as none, so that one environment can leave a setting out.

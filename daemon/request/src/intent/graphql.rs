@@ -1,7 +1,7 @@
 //! Tells what a request does that carries GraphQL, however it was written.
 
-use echolot_graphql::Intent;
-use echolot_http::Outgoing;
+use echolot_graphql::OperationIntent;
+use echolot_http::OutgoingRequest;
 use echolot_workspace::model::Kind;
 use url::{Position, Url};
 
@@ -14,43 +14,45 @@ const PARAMETERS: [&str; 8] =
     ["query", "operationname", "extensions", "id", "documentid", "doc_id", "queryid", "operationid"];
 
 /// The intents that take the place of the request's method, if it carries a GraphQL operation.
-pub fn graphql_intents(scope: &Scope, draft: &Draft, request: &Outgoing) -> Option<Vec<HttpIntent>> {
+pub fn graphql_intents(scope: &Scope, draft: &Draft, request: &OutgoingRequest) -> Option<Vec<HttpIntent>> {
     if !matches!(request.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "POST") {
         return None;
     }
     // Any other endpoint may ignore the body and act on the POST alone.
     let goes_to_endpoint = || is_endpoint(scope, draft, &request.url);
     match intent(request)? {
-        Intent::Query if goes_to_endpoint() => Some(vec![HttpIntent::GraphqlQuery]),
-        Intent::Other(fields) => Some(fields.into_iter().map(HttpIntent::GraphqlChange).collect()),
-        Intent::Unknown if request.method != "POST" && goes_to_endpoint() => Some(vec![HttpIntent::GraphqlUnknown]),
-        Intent::Query | Intent::Unknown => None,
+        OperationIntent::Query if goes_to_endpoint() => Some(vec![HttpIntent::GraphqlQuery]),
+        OperationIntent::Other(fields) => Some(fields.into_iter().map(HttpIntent::GraphqlChange).collect()),
+        OperationIntent::Unknown if request.method != "POST" && goes_to_endpoint() => {
+            Some(vec![HttpIntent::GraphqlUnknown])
+        }
+        OperationIntent::Query | OperationIntent::Unknown => None,
     }
 }
 
 /// `None` if it has no place for an operation.
-fn intent(request: &Outgoing) -> Option<Intent> {
+fn intent(request: &OutgoingRequest) -> Option<OperationIntent> {
     let is_graphqls = |name: &str| PARAMETERS.contains(&name.to_lowercase().split('[').next().unwrap_or_default());
     let in_url: Vec<_> = request.url.query_pairs().filter(|(name, _)| is_graphqls(name)).collect();
     let body = request.body.as_deref().filter(|body| !body.is_empty() || !request.files.is_empty());
     let pairs: Vec<_> = in_url.iter().map(|(name, value)| (&**name, &**value)).collect();
     Some(match (body, &pairs[..]) {
         (None, []) => return None,
-        (None, [("query", text)]) => Intent::of_document(text, None),
+        (None, [("query", text)]) => OperationIntent::of_document(text, None),
         (None, [("query", text), ("operationName", name)] | [("operationName", name), ("query", text)]) => {
-            Intent::of_document(text, Some(name))
+            OperationIntent::of_document(text, Some(name))
         }
         (Some(body), []) if request.files.is_empty() => match sole_content_type(request).as_deref() {
-            Some("application/json") => Intent::of_json(body),
-            Some("application/graphql") => Intent::of_document(body, None),
-            _ => Intent::Unknown,
+            Some("application/json") => OperationIntent::of_json(body),
+            Some("application/graphql") => OperationIntent::of_document(body, None),
+            _ => OperationIntent::Unknown,
         },
-        _ => Intent::Unknown,
+        _ => OperationIntent::Unknown,
     })
 }
 
 /// `None` if a server could decode the body into another text.
-fn sole_content_type(request: &Outgoing) -> Option<String> {
+fn sole_content_type(request: &OutgoingRequest) -> Option<String> {
     let mut declared = request.headers.iter().filter(|it| it.name.to_lowercase().replace('_', "-") == "content-type");
     let value = declared.next()?.value.to_lowercase().replace([' ', '"'], "");
     let is_plain = declared.next().is_none() && request.header("content-encoding").is_none();

@@ -2,7 +2,7 @@
 
 mod graphql;
 
-use echolot_http::Outgoing;
+use echolot_http::OutgoingRequest;
 use serde_json::Value;
 
 use crate::draft::Draft;
@@ -33,7 +33,7 @@ impl HttpIntent {
 }
 
 /// All that the request asks for. Many frameworks let a header or a `_method` field say which method is meant.
-pub fn intents(scope: &Scope, draft: &Draft, request: &Outgoing) -> Vec<HttpIntent> {
+pub fn intents(scope: &Scope, draft: &Draft, request: &OutgoingRequest) -> Vec<HttpIntent> {
     let own = graphql_intents(scope, draft, request);
     let mut intents = own.unwrap_or_else(|| vec![HttpIntent::Method(request.method.clone())]);
     for method in method_overrides(request) {
@@ -43,7 +43,7 @@ pub fn intents(scope: &Scope, draft: &Draft, request: &Outgoing) -> Vec<HttpInte
 }
 
 /// Whether an HTTP request changes nothing.
-pub fn is_read(scope: &Scope, draft: &Draft, request: &Outgoing) -> bool {
+pub fn is_read(scope: &Scope, draft: &Draft, request: &OutgoingRequest) -> bool {
     intents(scope, draft, request).iter().all(HttpIntent::only_reads)
 }
 
@@ -53,7 +53,7 @@ pub fn only_reads(scope: &Scope, draft: &Draft) -> bool {
     request.is_some_and(|it| is_read(scope, draft, &it.outgoing))
 }
 
-fn method_overrides(request: &Outgoing) -> Vec<String> {
+fn method_overrides(request: &OutgoingRequest) -> Vec<String> {
     let mut methods = Vec::new();
     for header in &request.headers {
         if OVERRIDE_HEADERS.contains(&header.name.to_lowercase().replace('_', "-").as_str()) {

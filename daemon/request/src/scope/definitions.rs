@@ -1,7 +1,7 @@
 //! Every definition of a variable that a scope has, in the order of their strength.
 
 use echolot_proto::text::literal_template;
-use echolot_script::Level;
+use echolot_script::VariableLevel;
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::{Binding, Renderer, Syntax, Variables};
 
@@ -26,13 +26,13 @@ pub struct VariableDefinition<'a> {
 /// Where a definition is, in the terms of scripts.
 #[derive(Clone, Copy, PartialEq)]
 pub enum DefinitionSite {
-    Level(Level),
+    VariableLevel(VariableLevel),
     Request,
     Call,
 }
 
-const COLLECTION: DefinitionSite = DefinitionSite::Level(Level::Collection);
-const ENVIRONMENT: DefinitionSite = DefinitionSite::Level(Level::Environment);
+const COLLECTION: DefinitionSite = DefinitionSite::Level(VariableLevel::Collection);
+const ENVIRONMENT: DefinitionSite = DefinitionSite::Level(VariableLevel::Environment);
 
 impl Scope {
     pub fn variables(&self, draft: Option<&Draft>) -> Variables {
@@ -58,7 +58,7 @@ impl Scope {
                 // A script sets a folder's variable with `pm.collectionVariables`.
                 let is_set =
                     |it: &VariableDefinition| it.name == own.name && it.kept.is_some_and(|it| it.scripted.is_some());
-                let set_by_script = self.kept_at(Level::Collection, Some(draft)).find(is_set);
+                let set_by_script = self.kept_at(VariableLevel::Collection, Some(draft)).find(is_set);
                 all.push(set_by_script.unwrap_or(own));
             }
         }
@@ -71,14 +71,14 @@ impl Scope {
         }
         all.extend(self.supplied.iter().map(|(name, binding)| {
             let place = if matches!(binding, Binding::Data { .. }) {
-                DefinitionSite::Level(Level::Data)
+                DefinitionSite::Level(VariableLevel::Data)
             } else {
                 DefinitionSite::Call
             };
             VariableDefinition { place, name, binding: binding.clone(), kept: None }
         }));
         let is_stale = |name: &str| self.captures.stale().any(|(stale, _)| stale == name);
-        all.extend(self.kept_at(Level::Local, draft).filter(|it| !is_stale(it.name)));
+        all.extend(self.kept_at(VariableLevel::Local, draft).filter(|it| !is_stale(it.name)));
 
         for unset in self.kept(draft).filter(|it| it.is_unset()) {
             all.retain(|it| it.name != unset.variable || it.place != DefinitionSite::Level(unset.level));
@@ -100,13 +100,13 @@ impl Scope {
         let of_collections = folders.filter(|folder| folder.collection.is_some()).flat_map(|folder| &folder.variables);
         let is_for_every_environment = |it: &VariableDefinition| it.kept.is_some_and(|kept| kept.environment.is_none());
 
-        let mut all: Vec<_> = self.kept_at(Level::Global, draft).collect();
+        let mut all: Vec<_> = self.kept_at(VariableLevel::Global, draft).collect();
         all.extend(self.declared_at(COLLECTION, self.workspace.manifest.value.variables.iter().filter(is_seen)));
         all.extend(self.declared_at(COLLECTION, of_collections));
-        all.extend(self.kept_at(Level::Collection, draft));
-        all.extend(self.kept_at(Level::Environment, draft).filter(is_for_every_environment));
+        all.extend(self.kept_at(VariableLevel::Collection, draft));
+        all.extend(self.kept_at(VariableLevel::Environment, draft).filter(is_for_every_environment));
         all.extend(self.declared_at(ENVIRONMENT, self.environment.iter().flat_map(|it| &it.variables)));
-        all.extend(self.kept_at(Level::Environment, draft).filter(|it| !is_for_every_environment(it)));
+        all.extend(self.kept_at(VariableLevel::Environment, draft).filter(|it| !is_for_every_environment(it)));
         all
     }
 
@@ -153,7 +153,11 @@ impl Scope {
         })
     }
 
-    fn kept_at<'a>(&'a self, level: Level, draft: Option<&'a Draft>) -> impl Iterator<Item = VariableDefinition<'a>> {
+    fn kept_at<'a>(
+        &'a self,
+        level: VariableLevel,
+        draft: Option<&'a Draft>,
+    ) -> impl Iterator<Item = VariableDefinition<'a>> {
         self.kept(draft).filter(move |it| it.level == level).map(VariableDefinition::of)
     }
 

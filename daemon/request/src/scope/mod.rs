@@ -10,7 +10,7 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Caller, Error, Result};
 use echolot_redact::names::looks_like_credential;
 use echolot_redact::{Redactor, is_short};
-use echolot_script::Level;
+use echolot_script::VariableLevel;
 use echolot_workspace::model::{Capture, CaptureScope, Environment, Server, Variable};
 use echolot_workspace::template::{Binding, SecretUse, Variables};
 use echolot_workspace::{Root, Workspace, names};
@@ -218,7 +218,7 @@ impl Scope {
             secret: is_secret(capture) || self.workspace_declares_secret(&capture.variable),
             issuer,
             recipe: recipe(capture),
-            level: if is_shared { Level::Collection } else { Level::Environment },
+            level: if is_shared { VariableLevel::Collection } else { VariableLevel::Environment },
             scripted: None,
             withheld: None,
             outdated_by: None,
@@ -226,8 +226,8 @@ impl Scope {
     }
 
     /// The same for a variable that the script in `file` sets. It starts out unset.
-    pub fn set_by_script(&self, level: Level, name: &str, file: &str) -> Captured {
-        let is_shared = level < Level::Environment && !self.is_protected();
+    pub fn set_by_script(&self, level: VariableLevel, name: &str, file: &str) -> Captured {
+        let is_shared = level < VariableLevel::Environment && !self.is_protected();
         Captured {
             variable: name.to_owned(),
             environment: self.slug().filter(|_| !is_shared).map(str::to_owned),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use echolot_http::{Charset, Response};
+use echolot_http::{Charset, ReceivedResponse};
 use echolot_policy::{Permit, SendStage};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::{Draft, PreparedRequest, Scope, add_cookies, is_read};
@@ -11,12 +11,12 @@ use super::{digest, redirect};
 use crate::permitted;
 use crate::pipeline::Pipeline;
 use crate::record::Delivery;
-use crate::response::{HttpHead, ResponseBody, ResponseHead, ResponseView};
+use crate::response::{BodyView, HttpHead, ResponseHead, ResponseView};
 
 /// How a request ended up.
 pub struct RedirectChain {
     pub last: PreparedRequest,
-    pub response: Response,
+    pub response: ReceivedResponse,
     /// The `Set-Cookie` values of every hop.
     pub cookies: Vec<String>,
     /// Why the last response's redirect or challenge was not taken up.
@@ -40,7 +40,7 @@ impl RedirectChain {
             head: ResponseHead::Http(head),
             time_ms: response.time.as_millis() as u64,
             size: response.body.size(),
-            body: ResponseBody { body: response.body, charset, redactor: None },
+            body: BodyView { body: response.body, charset, redactor: None },
         };
         Delivery { last, raw, warnings, stopped }
     }

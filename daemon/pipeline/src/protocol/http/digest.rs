@@ -1,6 +1,6 @@
 //! Digest auth: the request goes out without credentials, and once more with the answer to the server's challenge.
 
-use echolot_http::Response;
+use echolot_http::ReceivedResponse;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::PreparedRequest;
@@ -9,7 +9,7 @@ use http_auth::{DigestClient, PasswordParams};
 use url::Position;
 
 /// `None` unless `response` turned `hop` down with a challenge that has not been answered yet.
-pub fn next(hop: &PreparedRequest, response: &Response) -> Option<Result<PreparedRequest>> {
+pub fn next(hop: &PreparedRequest, response: &ReceivedResponse) -> Option<Result<PreparedRequest>> {
     let login =
         hop.digest_login().filter(|_| response.status == 401 && hop.outgoing.header("authorization").is_none())?;
     let headers = response.headers.iter().filter(|header| header.name == "www-authenticate");

@@ -1,6 +1,6 @@
 //! The request that a redirect asks for.
 
-use echolot_http::Response;
+use echolot_http::ReceivedResponse;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_redact::names::is_credential_header;
@@ -8,7 +8,11 @@ use echolot_request::{PreparedRequest, Protocol, ensure_secrets_stay_whole};
 use echolot_workspace::model::RedirectMethod;
 
 /// `None` if the response is no redirect.
-pub fn next(hop: &PreparedRequest, response: &Response, rule: RedirectMethod) -> Option<Result<PreparedRequest>> {
+pub fn next(
+    hop: &PreparedRequest,
+    response: &ReceivedResponse,
+    rule: RedirectMethod,
+) -> Option<Result<PreparedRequest>> {
     let location = response.headers.iter().find(|header| header.name == "location")?;
     let method = hop.outgoing.method.as_str();
     let becomes_get = match (response.status, rule) {

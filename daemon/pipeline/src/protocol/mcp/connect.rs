@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_mcp_client::{Connection, Endpoint, Failure, Log, Options, Sink, Target};
+use echolot_mcp_client::{
+    Connection, ConnectionLog, ConnectionOptions, HttpEndpoint, LogSink, McpFailure, ServerTarget,
+};
 use echolot_policy::Permit;
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
@@ -21,8 +23,8 @@ const FOLLOWERS_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// One call's share of a connection.
 pub struct ConnectionLease {
-    pub opened: Result<Connection, Failure>,
-    pub log: Log,
+    pub opened: Result<Connection, McpFailure>,
+    pub log: ConnectionLog,
     /// An earlier call opened it.
     pub reused: bool,
     slot: EntryUse,
@@ -43,7 +45,8 @@ impl ConnectionLease {
     /// A view for whoever wants to stay with the connection for as long as it lasts. Only the first to ask gets one.
     pub fn follower(&self) -> Option<Connection> {
         let slot = &self.slot.0;
-        let options = Options { timeout: FOLLOWERS_TIMEOUT, log: slot.log.clone(), cancel: slot.retired.clone() };
+        let options =
+            ConnectionOptions { timeout: FOLLOWERS_TIMEOUT, log: slot.log.clone(), cancel: slot.retired.clone() };
         slot.connection.get().filter(|_| slot.is_followed.set(()).is_ok()).map(|connection| connection.view(options))
     }
 
@@ -71,7 +74,7 @@ pub struct ConnectParams<'a> {
 
 impl ConnectParams<'_> {
     /// A server that cannot be reached is no error here: the lease says why.
-    pub async fn connect(&self, sink: Option<Sink>) -> Result<ConnectionLease> {
+    pub async fn connect(&self, sink: Option<LogSink>) -> Result<ConnectionLease> {
         let Self { pipeline, permit, scope: _, draft, .. } = *self;
         let (key, mut target) = (self.key(), self.target()?);
         let sharing = draft.mcp().map_or(Sharing::None, |mcp| mcp.sharing);
@@ -90,16 +93,17 @@ impl ConnectParams<'_> {
             (pipeline.servers.clone(), (is_daemon && key.file.is_some()).then(|| key.place.clone()));
         let new_log = || {
             let journal = journal.map(|place| servers.logs.sink(place));
-            Log::lasting(move |text| servers.facts.secrets.redactor().text(text), journal)
+            ConnectionLog::lasting(move |text| servers.facts.secrets.redactor().text(text), journal)
         };
         let slot = pool.take(key, sharing == Sharing::Replace, idle, new_log);
 
-        if let (Target::Url(endpoint), Some(bearer)) = (&mut target, &self.request.bearer) {
+        if let (ServerTarget::Url(endpoint), Some(bearer)) = (&mut target, &self.request.bearer) {
             endpoint.tokens = Some(self.tokens(bearer, slot.0.log.clone()));
         }
 
         let log = slot.0.log.visit(sink);
-        let options = |log| Options { timeout: draft.request.settings.timeout, log, cancel: permit.cancellation() };
+        let options =
+            |log| ConnectionOptions { timeout: draft.request.settings.timeout, log, cancel: permit.cancellation() };
         let reused = slot.0.connection.initialized();
         tracing::debug!(reused, "Taking a connection to the MCP server");
         let opening = || async {
@@ -110,18 +114,18 @@ impl ConnectParams<'_> {
         Ok(ConnectionLease { opened, log, reused, slot, own_pool: is_own.then_some(pool) })
     }
 
-    fn target(&self) -> Result<Target> {
+    fn target(&self) -> Result<ServerTarget> {
         let ConnectionKey { url, headers, command, .. } = self.key();
         Ok(match command {
-            Some(command) => Target::Command(command),
+            Some(command) => ServerTarget::Command(command),
             None => {
                 let client = client(&self.pipeline.services, self.scope, &url, &self.draft.request.settings)?;
-                Target::Url(Endpoint { url, headers: header_map(&headers)?, tokens: None, client })
+                ServerTarget::Url(HttpEndpoint { url, headers: header_map(&headers)?, tokens: None, client })
             }
         })
     }
 
-    fn tokens(&self, bearer: &Bearer, log: Log) -> Arc<TokenProvider> {
+    fn tokens(&self, bearer: &Bearer, log: ConnectionLog) -> Arc<TokenProvider> {
         let (url, settings) = (&self.request.outgoing.url, &self.draft.request.settings);
         let transport = oauth_transport(self.permit, &self.pipeline.services, self.scope, url, settings, move |step| {
             log.event(step)

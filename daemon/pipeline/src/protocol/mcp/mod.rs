@@ -3,9 +3,9 @@
 pub(crate) mod connect;
 
 use echolot_common::{blocking, blocking_if_large};
-use echolot_http::Body;
-use echolot_mcp_client::Prepared as Call;
-use echolot_mcp_client::{ServerRequestHandler, Connection, Outcome, Sink};
+use echolot_http::ResponseBody;
+use echolot_mcp_client::PreparedCall;
+use echolot_mcp_client::{CallOutcome, Connection, LogSink, ServerRequestHandler};
 use echolot_policy::{ApprovedConcerns, Permit, SendStage, concern_of_change};
 use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
 use echolot_proto::send::McpError;
@@ -18,7 +18,7 @@ use crate::pipeline::Pipeline;
 use crate::plugin::Plugin;
 use crate::plugin::itself::refuse_by_greeting;
 use crate::record::{Delivery, RawResponse, Recorder};
-use crate::response::{McpHead, ResponseBody, ResponseHead, ResponseView};
+use crate::response::{BodyView, McpHead, ResponseHead, ResponseView};
 use crate::sent::Sent;
 use connect::{ConnectParams, ConnectionLease};
 
@@ -32,7 +32,7 @@ pub struct McpCaller<'a, A> {
 
 pub struct CallResult {
     pub sent: Sent,
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     /// It went over a connection that was open already.
     pub reused: bool,
 }
@@ -67,7 +67,11 @@ pub async fn look_ahead(pipeline: &Pipeline, scope: &Scope, draft: &Draft, reque
 
 impl<A: ServerRequestHandler> McpCaller<'_, A> {
     /// `before_call` sees the call as it will go out, and can still stop it.
-    pub async fn run(&self, log: Option<Sink>, before_call: impl FnOnce(&Call) -> Result<()>) -> Result<CallResult> {
+    pub async fn run(
+        &self,
+        log: Option<LogSink>,
+        before_call: impl FnOnce(&PreparedCall) -> Result<()>,
+    ) -> Result<CallResult> {
         let (response, outcome, reused) = self.deliver(log, before_call).await?;
         let sent = response.record(self.pipeline, self.scope, self.draft)?;
         Ok(CallResult { sent, outcome, reused })
@@ -76,9 +80,9 @@ impl<A: ServerRequestHandler> McpCaller<'_, A> {
     /// Also says whether the connection was open already.
     async fn deliver(
         &self,
-        log: Option<Sink>,
-        before_call: impl FnOnce(&Call) -> Result<()>,
-    ) -> Result<(RawResponse, Outcome, bool)> {
+        log: Option<LogSink>,
+        before_call: impl FnOnce(&PreparedCall) -> Result<()>,
+    ) -> Result<(RawResponse, CallOutcome, bool)> {
         let Self { pipeline, scope, draft, .. } = *self;
         let mut request = draft.prepare(scope)?;
         pipeline.actor.assume_worst_if_asking(scope, draft, &mut request);
@@ -105,8 +109,8 @@ impl<A: ServerRequestHandler> McpCaller<'_, A> {
         connection: &Connection,
         mut request: PreparedRequest,
         mut permit: Permit,
-        before_call: impl FnOnce(&Call) -> Result<()>,
-    ) -> Result<(RawResponse, Outcome)> {
+        before_call: impl FnOnce(&PreparedCall) -> Result<()>,
+    ) -> Result<(RawResponse, CallOutcome)> {
         let Self { pipeline, scope, draft, answers, handler } = *self;
         let assumed = request.mcp().cloned().expect("an MCP draft prepares an MCP request");
         let call = connection.prepare(assumed.call).await?;
@@ -141,12 +145,12 @@ impl<A: ServerRequestHandler> McpCaller<'_, A> {
             Err(failure) => (json!({"error": failure.rpc_error()}).to_string(), Some(McpError::Protocol)),
         };
         let warnings = [connection.log().take_warnings(), outcome.reports.clone()].concat();
-        let body = Body::in_memory(body.into_bytes());
+        let body = ResponseBody::in_memory(body.into_bytes());
         let raw = ResponseView {
             head: ResponseHead::Mcp(McpHead { error, output_violations: outcome.output_violations.clone() }),
             time_ms: outcome.time.as_millis() as u64,
             size: body.size(),
-            body: ResponseBody { body, charset: None, redactor: None },
+            body: BodyView { body, charset: None, redactor: None },
         };
         let size = raw.size;
         let delivery = Delivery { last: request.clone(), raw, warnings, stopped: None };
