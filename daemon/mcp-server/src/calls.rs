@@ -2,6 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use echolot_ops::Agent;
 use echolot_ops::Context;
@@ -13,6 +14,7 @@ use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing::Instrument;
 
 use crate::Server;
 use crate::callee::Callee;
@@ -27,6 +29,8 @@ const MAX_QUEUED: usize = 1_024;
 pub(crate) struct Calls {
     tasks: TaskTracker,
     closing: CancellationToken,
+    /// How many calls there have been, which numbers them in the log.
+    started: AtomicU64,
     pub pending: Pending,
     pub inquiries: Inquiries,
 }
@@ -77,10 +81,19 @@ impl Server {
             (ToolContext::new(call, Some(self.agent.clone()), self.calls.clone()), watch::channel(None));
         let working = context.clone();
         let agent = self.agent.clone();
-        self.calls.tasks.spawn(async move {
-            finished.send_replace(Some(working.perform(&callee, arguments).await));
+        let number = self.calls.started.fetch_add(1, Ordering::Relaxed) + 1;
+        let span = tracing::debug_span!(parent: &self.span, "tool", agent = agent.id(), number, name = callee.name());
+        let work = async move {
+            tracing::debug!("The call begins");
+            let outcome = working.perform(&callee, arguments).await;
+            tracing::debug!(
+                error = outcome.as_ref().err().map(|error| tracing::field::debug(error.code)),
+                "The call ends"
+            );
+            finished.send_replace(Some(outcome));
             working.calls.pending.settle(&agent);
-        });
+        };
+        self.calls.tasks.spawn(work.instrument(span));
         Running { context, notes: Arc::new(Mutex::new(notes)), outcome }
     }
 }
@@ -120,8 +133,7 @@ impl From<String> for Progress {
 
 impl Calls {
     pub fn of(agent: &Agent) -> Self {
-        let (tasks, closing, inquiries) = Default::default();
-        Self { tasks, closing, pending: Pending::of(agent), inquiries }
+        Self { pending: Pending::of(agent), ..Self::default() }
     }
 
     pub async fn ended(&self) {

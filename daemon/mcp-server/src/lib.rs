@@ -54,11 +54,18 @@ pub struct Server {
     agent: Arc<Agent>,
     calls: Arc<calls::Calls>,
     is_handing_over: Arc<AtomicBool>,
+    /// The span of the agent's connection. rmcp's tasks do not inherit it, so each call names it as its parent.
+    span: tracing::Span,
 }
 
 impl Server {
     pub fn new(agent: Arc<Agent>) -> Self {
-        Self { calls: Arc::new(calls::Calls::of(&agent)), agent, is_handing_over: Arc::default() }
+        Self {
+            calls: Arc::new(calls::Calls::of(&agent)),
+            agent,
+            is_handing_over: Arc::default(),
+            span: tracing::Span::current(),
+        }
     }
 
     /// Serves the shim's lines until they end, and gives calls under way a few seconds to answer after that.

@@ -65,5 +65,5 @@ pub fn log_sink<E: Send + 'static>(
     wrap: fn(LogEntry) -> E,
 ) -> Option<LogSink> {
     let events = events.clone();
-    connect.verbose.then(|| Box::new(move |entry| drop(events.send(wrap(entry)))) as Sink)
+    connect.verbose.then(|| Box::new(move |entry| drop(events.send(wrap(entry)))) as LogSink)
 }

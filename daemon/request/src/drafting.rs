@@ -9,7 +9,7 @@ use crate::draft::{Draft, inherited_auth};
 use crate::scope::{ActorKind, Scope};
 
 pub enum SendTarget {
-    SavedRequest(String),
+    Saved(String),
     Url(String),
 }
 

@@ -27,7 +27,7 @@ pub async fn watch_server(context: &Context, order: WatchServer, events: mpsc::S
     let log = || {
         // A terminal that is behind loses lines of the log, and costs no memory.
         let events = events.clone();
-        order.connect.verbose.then(|| Box::new(move |entry| drop(events.try_send(WatchEvent::Log(entry)))) as Sink)
+        order.connect.verbose.then(|| Box::new(move |entry| drop(events.try_send(WatchEvent::Log(entry)))) as LogSink)
     };
     let tell = |heard| async { drop(events.send(WatchEvent::Heard(now(), heard)).await) };
     follow(context, order.connect.clone(), false, log, tell).await

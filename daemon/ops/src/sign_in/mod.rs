@@ -140,7 +140,7 @@ impl Attempt<'_> {
     fn log(&self, scope: &Scope) -> ConnectionLog {
         let (facts, events) = (scope.facts.clone(), self.events.clone());
         let sink =
-            self.order.verbose.then(|| Box::new(move |entry| drop(events.send(SignInEvent::Log(entry)))) as Sink);
+            self.order.verbose.then(|| Box::new(move |entry| drop(events.send(SignInEvent::Log(entry)))) as LogSink);
         ConnectionLog::new(move |text| facts.secrets.redactor().text(text), sink)
     }
 }

@@ -115,7 +115,7 @@ impl ServerSignIn<'_> {
         let approach =
             ConnectParams { pipeline: &attempt.context.pipeline(scope), permit: &permit, scope, draft, request };
         let log = self.log.clone();
-        let sink = attempt.order.verbose.then(|| Box::new(move |entry: LogEntry| log.pass_on(&entry)) as Sink);
+        let sink = attempt.order.verbose.then(|| Box::new(move |entry: LogEntry| log.pass_on(&entry)) as LogSink);
         let lease = approach.connect(sink).await?;
         let report = Box::pin(check(lease.opened.as_ref(), false)).await;
         lease.release().await;

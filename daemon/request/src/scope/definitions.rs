@@ -26,7 +26,7 @@ pub struct VariableDefinition<'a> {
 /// Where a definition is, in the terms of scripts.
 #[derive(Clone, Copy, PartialEq)]
 pub enum DefinitionSite {
-    VariableLevel(VariableLevel),
+    Level(VariableLevel),
     Request,
     Call,
 }
