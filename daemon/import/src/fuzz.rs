@@ -3,14 +3,14 @@
 use std::fs;
 use std::io::ErrorKind;
 
-use echolot_openapi::Spec;
+use echolot_openapi::load_spec;
 use echolot_proto::workspace::Severity;
 use echolot_proto::{Error, Result};
 use echolot_workspace::{MANIFEST, Root, Workspace};
 use tempfile::TempDir;
 
-use crate::Staged;
-use crate::openapi::{Link, SpecImport};
+use crate::StagedImport;
+use crate::openapi::{FolderLink, SpecImport};
 
 const COMMANDS: [&str; 6] = [
     "curl 'https://u:pass-word@a.test/v1/x?api_key=abcdefgh1&b=2' \\\n  -H 'Authorization: Bearer abc' -b 'sid=1' -L",
@@ -61,22 +61,22 @@ fn so_do_postman_exports() {
 fn so_do_specs_whose_folder_is_then_in_step() {
     assert!(SPECS.iter().all(|text| import_spec(text, true)));
     let fuzz = || echolot_fuzz::text(&SPECS, |text| _ = import_spec(text, text.len() % 2 == 0));
-    // As much as the daemon's threads have.
+    // The stack is as large as those of the daemon's threads.
     std::thread::Builder::new().stack_size(8 << 20).spawn(fuzz).unwrap().join().unwrap();
 }
 
 fn import_spec(text: &str, agent_tools: bool) -> bool {
-    let Ok(spec) = Spec::load("api", text.to_owned(), |_| Err(ErrorKind::NotFound.into())) else { return false };
+    let Ok(spec) = load_spec("api", text.to_owned(), |_| Err(ErrorKind::NotFound.into())) else { return false };
     let import = SpecImport { agent_tools, ..SpecImport::default() };
     let Some((folder, workspace)) = write(|workspace| import.stage(&spec, workspace)) else { return false };
     let (path, file) = workspace.linked_folders().remove(0);
-    let link = Link { spec: &spec, file, folder: path, is_fetched: false, agent_tools, by_agent: false };
+    let link = FolderLink { spec: &spec, file, folder: path, is_fetched: false, agent_tools, by_agent: false };
     let synced = link.sync(&workspace, folder.path()).unwrap();
     assert!(synced.change.is_empty() && synced.comparison.in_step, "{:?}", synced.comparison);
     true
 }
 
-/// Whether it was taken.
+/// Imports a text into a new workspace, and returns whether it was taken.
 fn import(text: &str) -> bool {
     let Ok(Some(plan)) = super::read(text).inspect_err(has_next_step) else { return false };
     write(|workspace| plan.stage(workspace, None)).is_some()
@@ -87,19 +87,22 @@ fn has_next_step(error: &Error) {
 }
 
 #[expect(clippy::disallowed_methods, reason = "a test has no gate")]
-fn write(stage: impl FnOnce(&Workspace) -> Result<Staged>) -> Option<(TempDir, Workspace)> {
+fn write(stage: impl FnOnce(&Workspace) -> Result<StagedImport>) -> Option<(TempDir, Workspace)> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(MANIFEST), "").unwrap();
     let load = || Workspace::load(Root::at(folder.path()).unwrap());
     let staged = stage(&load()).inspect_err(has_next_step).ok()?;
     staged.change.apply().unwrap();
 
-    let (workspace, tree) = (load(), load().tree());
+    let workspace = load();
+    let tree = load().tree();
     assert_eq!(tree.requests.len(), staged.report.requests);
     let of_requests = tree.requests.into_iter().flat_map(|saved| saved.request.diagnostics);
-    let mut found = of_requests.chain(tree.diagnostics).chain(workspace.diagnostics());
+    let mut diagnostics = of_requests.chain(tree.diagnostics).chain(workspace.diagnostics());
     // What could not be carried over may leave a request unusable, if the report says so.
-    let error = found.find(|it| it.severity == Severity::Error).filter(|_| staged.report.notes.is_empty());
-    assert!(error.is_none(), "{error:?}");
+    if staged.report.notes.is_empty() {
+        let error = diagnostics.find(|diagnostic| diagnostic.severity == Severity::Error);
+        assert!(error.is_none(), "{error:?}");
+    }
     Some((folder, workspace))
 }

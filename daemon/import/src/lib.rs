@@ -1,9 +1,18 @@
-//! Turns what other tools have saved into a change to a workspace.
+//! Turns what other tools have saved into a change to a workspace. Nothing here writes or sends.
 //!
-//! A reader for each format yields a [`Plan`], and [`Plan::stage`] turns any plan into files and secrets. Nothing here
-//! writes or sends.
+//! [`read`] tells the format of a text, and has that format's reader make an [`ImportPlan`]: folders, requests,
+//! variables and environments, in no particular format's terms. [`plan_of_mock`] makes one from a mock's routes, and
+//! [`restrict_to_agent`] takes out of a plan what only a person may write. [`ImportPlan::stage`] then replaces the
+//! credentials in any plan with secrets, and words the rest as files, in a [`StagedImport`] for the caller to apply.
+//! All along, [`ImportNotes`] collect what did not carry over.
+//!
+//! An OpenAPI document goes another way, since its folder goes on following it. [`openapi::SpecImport`] stages a new
+//! folder, and [`openapi::FolderLink`] brings one in step again.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
 mod curl;
+mod formats;
 #[cfg(test)]
 mod fuzz;
 mod mock;
@@ -12,37 +21,13 @@ pub mod openapi;
 pub mod plan;
 mod postman;
 mod restrict;
-mod write;
+mod stage;
+mod temporary;
 
-use echolot_proto::{Code, Error, Result};
-use serde_json::Value;
-
-pub use notes::Notes;
-pub use plan::Plan;
-pub use write::Staged;
-
-/// The formats that are read, for messages.
-pub const FORMATS: &str =
-    "an OpenAPI document, a Postman collection (2.0 or 2.1), environment or globals, or cURL commands";
-
-/// Tells the formats apart by content, all but [`openapi`]. `None` for a text that is in none of them.
-pub fn read(text: &str) -> Result<Option<Plan>> {
-    let text = text.trim_start_matches('\u{feff}');
-    // Where line feeds end the lines, a lone carriage return is data.
-    let mended = (text.contains('\r') && !text.trim_end().contains('\n')).then(|| text.trim_end().replace('\r', "\n"));
-    let commands = mended.as_deref().unwrap_or(text);
-    if curl::is_command(commands) {
-        return curl::read(commands).map(Some);
-    }
-    if !text.trim_start().starts_with('{') {
-        return Ok(None);
-    }
-    let json: Value = serde_json::from_str(text).map_err(|cause| {
-        invalid(format!("This is not valid JSON: {cause}.")).hint("Correct that place, or export it again.")
-    })?;
-    postman::read(&json, text)
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(Code::InvalidFile, message)
-}
+pub use formats::{FORMATS, read};
+pub use mock::plan_of_mock;
+pub use notes::ImportNotes;
+pub use plan::ImportPlan;
+pub use restrict::restrict_to_agent;
+pub use stage::StagedImport;
+pub use temporary::root::*;

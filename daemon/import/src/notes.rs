@@ -1,18 +1,21 @@
+//! Collects what an import could not carry over, for its report.
+
 use std::collections::HashMap;
 
 use echolot_proto::import::Note;
 
 /// What did not carry over: each message once, with all the places that it is about.
 #[derive(Default)]
-pub struct Notes {
+pub struct ImportNotes {
     notes: Vec<Note>,
-    by_message: HashMap<String, usize>,
+    index_by_message: HashMap<String, usize>,
 }
 
-impl Notes {
-    /// `place` is empty for the whole import. No message may quote a value, which could be a credential.
+impl ImportNotes {
+    /// Adds a message about `place`, which is empty for the whole import. No message may quote a value, which could be
+    /// a credential.
     pub fn add(&mut self, place: &str, message: impl Into<String>) {
-        let index = *self.by_message.entry(message.into()).or_insert_with_key(|message| {
+        let index = *self.index_by_message.entry(message.into()).or_insert_with_key(|message| {
             self.notes.push(Note { message: message.clone(), places: Vec::new() });
             self.notes.len() - 1
         });

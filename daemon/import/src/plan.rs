@@ -4,201 +4,267 @@ use echolot_workspace::edit::Entry;
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Syntax, encode_component};
 
-use crate::Notes;
+use crate::ImportNotes;
+pub use crate::temporary::plan::*;
 
+/// All that one source adds to a workspace.
 #[derive(Default)]
-pub struct Plan {
+pub struct ImportPlan {
     /// What the source was, such as `Postman collection`.
     pub kind: &'static str,
     pub name: String,
-    /// Its one folder is a collection as Postman has them, and `variables` are that collection's own.
+    /// The plan's one folder is a collection as Postman has them, and `variables` are that collection's own.
     pub is_collection: bool,
-    /// They go to the top of `requests/`.
-    pub items: Vec<Item>,
-    /// For the whole workspace, so that an environment outranks them.
-    pub variables: Vec<Variable>,
-    pub environments: Vec<Environment>,
-    /// Other new files, by their paths in the workspace.
+    /// The folders and requests that go to the top of `requests/`.
+    pub items: Vec<PlannedItem>,
+    /// The variables for the whole workspace. They go there so that an environment outranks them.
+    pub variables: Vec<PlannedVariable>,
+    pub environments: Vec<PlannedEnvironment>,
+    /// Other new files, each with its path in the workspace.
     pub files: Vec<(String, Vec<u8>)>,
-    pub notes: Notes,
+    pub notes: ImportNotes,
 }
 
-impl Plan {
+impl ImportPlan {
     /// Notes each message that `review` has about a script's source.
     pub fn review_scripts(&mut self, review: impl Fn(&str) -> Vec<String>) {
-        walk(&mut self.items, "", &mut |place, item| {
-            let messages = [&item.scripts.pre, &item.scripts.test].into_iter().flat_map(|source| review(source));
-            messages.for_each(|message| self.notes.add(place, message));
+        walk_items(&mut self.items, &mut |place, item| {
+            for source in [&item.scripts.pre, &item.scripts.test] {
+                for message in review(source) {
+                    self.notes.add(place, message);
+                }
+            }
         });
+    }
+
+    /// The variables for the workspace, and then those of each environment.
+    pub(crate) fn shared_variables(&self) -> impl Iterator<Item = &PlannedVariable> {
+        self.variables.iter().chain(self.environments.iter().flat_map(|environment| &environment.variables))
     }
 }
 
 /// A folder or a request.
-pub struct Item {
+pub struct PlannedItem {
     pub name: String,
     pub docs: String,
     pub auth: Auth,
-    pub variables: Vec<Variable>,
-    pub scripts: Scripts,
-    /// Further keys for the top of its file.
+    pub variables: Vec<PlannedVariable>,
+    pub scripts: PlannedScripts,
+    /// Further keys for the top of the item's file.
     pub keys: Entry,
-    pub content: Content,
+    pub content: ItemContent,
 }
 
-pub enum Content {
-    Folder(Vec<Item>),
-    Request(Box<Request>),
+impl PlannedItem {
+    pub fn new(name: impl Into<String>, content: ItemContent) -> Self {
+        Self {
+            name: name.into(),
+            docs: String::new(),
+            auth: Auth::default(),
+            variables: Vec::new(),
+            scripts: PlannedScripts::default(),
+            keys: Entry::new(),
+            content,
+        }
+    }
 }
 
+/// What only a folder has, or only a request.
+pub enum ItemContent {
+    Folder(Vec<PlannedItem>),
+    Request(Box<PlannedHttpRequest>),
+}
+
+/// What a request sends, apart from its auth.
 #[derive(Default)]
-pub struct Request {
+pub struct PlannedHttpRequest {
     pub method: String,
     pub url: String,
-    pub disabled_params: Vec<Field>,
-    pub headers: Vec<Field>,
-    pub body: Body,
+    /// The fields of the query that are switched off, and so are not in `url`.
+    pub disabled_params: Vec<PlannedField>,
+    pub headers: Vec<PlannedField>,
+    pub body: PlannedBody,
     /// The keys of `[settings]`.
     pub settings: Entry,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Field {
-    pub name: String,
-    pub value: String,
-    pub enabled: bool,
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub enum Body {
-    #[default]
-    None,
-    Text(Syntax, String),
-    /// A file, as the source names it.
-    File(String),
-    Parts(Vec<Part>),
-    Graphql {
-        query: String,
-        /// JSON, or empty.
-        variables: String,
-        operation: Option<String>,
-    },
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Part {
-    pub field: Field,
-    /// The field's value names a file.
-    pub is_file: bool,
-    pub content_type: Option<String>,
-}
-
-#[derive(Clone)]
-pub struct Variable {
-    pub field: Field,
-    /// The source marks it as one. Others are found by their names and uses.
-    pub secret: bool,
-    /// The field's value only shows what one looks like, and a request is not sent without a real one.
-    pub is_example: bool,
-    /// The name of the collection that it belongs to.
-    pub collection: Option<String>,
-}
-
-pub struct Environment {
-    pub name: String,
-    pub variables: Vec<Variable>,
-}
-
-#[derive(Default)]
-pub struct Scripts {
-    pub pre: String,
-    pub test: String,
-}
-
-impl Item {
-    pub fn new(name: impl Into<String>, content: Content) -> Self {
-        let (docs, auth, variables, scripts, keys) = Default::default();
-        Self { name: name.into(), docs, auth, variables, scripts, keys, content }
-    }
-}
-
-impl Body {
-    /// A text that must go out as it is.
-    pub fn verbatim(content_type: &str, text: String) -> Self {
-        // A form's file is tidied when it is read.
-        let is_tidy = !text.contains(char::is_whitespace) && text.trim_matches('&') == text;
-        let syntax = Some(Syntax::of_content_type(content_type)).filter(|syntax| is_tidy || *syntax != Syntax::Form);
-        Self::Text(syntax.unwrap_or(Syntax::Text), text)
-    }
-}
-
-impl Field {
-    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { name: name.into(), value: value.into(), enabled: true }
-    }
-}
-
-impl Variable {
-    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { field: Field::new(name, value), secret: false, is_example: false, collection: None }
-    }
-
-    pub fn with_example(name: impl Into<String>, example: impl Into<String>) -> Self {
-        Self { is_example: true, ..Self::new(name, example) }
-    }
-}
-
-impl Request {
+impl PlannedHttpRequest {
+    /// The value of the last header of that name that is switched on.
     pub fn header(&self, name: &str) -> Option<&str> {
-        let is_it = |header: &&Field| header.enabled && header.name.eq_ignore_ascii_case(name);
-        self.headers.iter().rfind(is_it).map(|header| header.value.as_str())
+        self.headers.iter().rfind(|header| header.is_enabled_header(name)).map(|header| header.value.as_str())
     }
 
     /// Adds a header, unless there is one of that name.
     pub fn default_header(&mut self, name: &str, value: &str) {
         if self.header(name).is_none() {
-            self.headers.push(Field::new(name, value));
+            self.headers.push(PlannedField::new(name, value));
         }
     }
 
-    /// All that is filled in when it is sent.
+    /// All texts that are filled in when the request is sent.
     pub(crate) fn templates(&self) -> Vec<&str> {
         let mut fields: Vec<_> = self.headers.iter().collect();
         let mut texts = vec![self.url.as_str()];
         match &self.body {
-            Body::Text(_, text) => texts.push(text),
-            Body::Graphql { query, variables, .. } => texts.extend([query.as_str(), variables]),
-            Body::Parts(parts) => fields.extend(parts.iter().filter(|part| !part.is_file).map(|part| &part.field)),
-            Body::None | Body::File(_) => {}
+            PlannedBody::Text(_, text) => texts.push(text),
+            PlannedBody::Graphql { query, variables, .. } => texts.extend([query.as_str(), variables]),
+            PlannedBody::Parts(parts) => {
+                fields.extend(parts.iter().filter(|part| !part.is_file).map(|part| &part.field))
+            }
+            PlannedBody::None | PlannedBody::File(_) => {}
         }
-        texts.extend(fields.into_iter().filter(|it| it.enabled).flat_map(|it| [it.name.as_str(), &it.value]));
+        for field in fields.into_iter().filter(|field| field.enabled) {
+            texts.push(&field.name);
+            texts.push(&field.value);
+        }
         texts
     }
 }
 
-/// Visits each item with its place, such as `Shop / Orders / List`, and a folder before what is in it.
-pub(crate) fn walk(items: &mut [Item], parent: &str, visit: &mut dyn FnMut(&str, &mut Item)) {
-    for item in items {
-        let place = place_in(parent, &item.name);
-        visit(&place, item);
-        if let Content::Folder(inside) = &mut item.content {
-            walk(inside, &place, visit);
+/// A name and a value that can be switched off: a header, a field of a query or a form, or a variable.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlannedField {
+    pub name: String,
+    pub value: String,
+    pub enabled: bool,
+}
+
+impl PlannedField {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into(), enabled: true }
+    }
+
+    /// Whether the field is switched on and has this name, in any case.
+    pub(crate) fn is_enabled_header(&self, name: &str) -> bool {
+        self.enabled && self.name.eq_ignore_ascii_case(name)
+    }
+}
+
+/// The body of a request.
+#[derive(Debug, Default, PartialEq)]
+pub enum PlannedBody {
+    #[default]
+    None,
+    Text(Syntax, String),
+    /// A file, as the source names it.
+    File(String),
+    /// The fields of a multipart form.
+    Parts(Vec<PlannedPart>),
+    Graphql {
+        query: String,
+        /// The variables as JSON, or an empty text.
+        variables: String,
+        operation: Option<String>,
+    },
+}
+
+impl PlannedBody {
+    /// A text that must go out as it is.
+    pub fn verbatim(content_type: &str, text: String) -> Self {
+        // A form's file is tidied when it is read, so a form that this would change is kept as plain text.
+        let is_tidy = !text.contains(char::is_whitespace) && text.trim_matches('&') == text;
+        match Syntax::of_content_type(content_type) {
+            Syntax::Form if !is_tidy => Self::Text(Syntax::Text, text),
+            syntax => Self::Text(syntax, text),
         }
     }
 }
 
+/// One field of a multipart form.
+#[derive(Debug, PartialEq)]
+pub struct PlannedPart {
+    pub field: PlannedField,
+    /// The field's value names a file.
+    pub is_file: bool,
+    pub content_type: Option<String>,
+}
+
+/// A variable of the workspace, an environment, a folder or a request.
+#[derive(Clone)]
+pub struct PlannedVariable {
+    pub field: PlannedField,
+    /// The source marks the variable as a secret. Staging finds further secrets by their names and uses.
+    pub secret: bool,
+    /// The field's value only shows what one looks like, and a request is not sent without a real one.
+    pub is_example: bool,
+    /// The name of the collection that the variable belongs to.
+    pub collection: Option<String>,
+}
+
+impl PlannedVariable {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { field: PlannedField::new(name, value), secret: false, is_example: false, collection: None }
+    }
+
+    pub fn with_example(name: impl Into<String>, example: impl Into<String>) -> Self {
+        Self { is_example: true, ..Self::new(name, example) }
+    }
+
+    /// The declaration of a secret, without a value.
+    pub(crate) fn secret(name: impl Into<String>) -> Self {
+        Self { secret: true, ..Self::new(name, "") }
+    }
+}
+
+/// An environment to add.
+pub struct PlannedEnvironment {
+    pub name: String,
+    pub variables: Vec<PlannedVariable>,
+}
+
+/// The source of an item's pre-request script and of its test script. One that the item lacks is empty.
+#[derive(Default)]
+pub struct PlannedScripts {
+    pub pre: String,
+    pub test: String,
+}
+
+impl PlannedScripts {
+    /// Each script that is there, with the word for its event in a file's name.
+    pub(crate) fn by_event(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        [("pre", self.pre.as_str()), ("test", self.test.as_str())].into_iter().filter(|(_, source)| !source.is_empty())
+    }
+}
+
+/// Visits each item with its place, such as `Shop / Orders / List`, and a folder before what is in it.
+pub(crate) fn walk_items(items: &mut [PlannedItem], visit: &mut dyn FnMut(&str, &mut PlannedItem)) {
+    walk_below("", items, visit);
+}
+
+fn walk_below(parent: &str, items: &mut [PlannedItem], visit: &mut dyn FnMut(&str, &mut PlannedItem)) {
+    for item in items {
+        let place = place_in(parent, &item.name);
+        visit(&place, item);
+        if let ItemContent::Folder(inside) = &mut item.content {
+            walk_below(&place, inside, visit);
+        }
+    }
+}
+
+/// The place of the item `name` in the folder whose place is `parent`, as notes show it.
 pub(crate) fn place_in(parent: &str, name: &str) -> String {
     if parent.is_empty() { name.to_owned() } else { format!("{parent} / {name}") }
 }
 
+/// Whether the name of a path's parameter can be that of a variable as it is.
+pub(crate) fn is_plain_variable_name(name: &str) -> bool {
+    name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+}
+
 /// Percent-encodes the text of a template. Its variables are encoded when they are filled in.
-pub fn encode_around_variables(template: &str) -> String {
-    let (mut encoded, mut rest) = (String::new(), template);
+pub(crate) fn encode_around_variables(template: &str) -> String {
+    let mut encoded = String::new();
+    let mut rest = template;
     while let Some(close) = rest.find("}}") {
-        let open = rest[..close].rfind("{{").unwrap_or(close + 2);
-        // An escaped pair of braces has one inside.
-        let open = if rest[..open].ends_with("{{'") { open - 3 } else { open };
-        encoded += &(encode_component(&rest[..open]) + &rest[open..close + 2]);
-        rest = &rest[close + 2..];
+        let end = close + "}}".len();
+        let mut start = rest[..close].rfind("{{").unwrap_or(end);
+        // An escaped pair of braces, `{{'{{'}}`, has another pair inside.
+        if rest[..start].ends_with("{{'") {
+            start -= "{{'".len();
+        }
+        encoded += &encode_component(&rest[..start]);
+        encoded += &rest[start..end];
+        rest = &rest[end..];
     }
     encoded + &encode_component(rest)
 }

@@ -8,66 +8,109 @@ use echolot_proto::send::Pair;
 use echolot_workspace::model::{Mock, MockResponse, Route, Rule};
 use echolot_workspace::template::Syntax;
 
-use crate::{Incoming, Reply, template};
+use crate::{MockReply, MockRequest, template};
 
-/// The routes that match one of the `paths`, best first, each with its parameters.
-pub(crate) fn matching<'a>(mock: &'a Mock, paths: &[&str]) -> Vec<(&'a Route, Vec<Pair>)> {
-    let with_parameters =
-        |route: &'a Route| Some((route, paths.iter().find_map(|path| PathPattern::new(&route.path).matches(path))?));
-    let mut found: Vec<_> = mock.routes.iter().filter_map(with_parameters).collect();
-    found.sort_by_cached_key(|(route, _)| (Reverse(PathPattern::new(&route.path).rank()), route.method == Route::ANY));
-    found
+/// A route whose path matches that of a request.
+pub(crate) struct RouteMatch<'a> {
+    pub route: &'a Route,
+    /// The decoded values of the path's parameters.
+    parameters: Vec<Pair>,
 }
 
-pub(crate) fn takes(route: &Route, method: &str) -> bool {
-    route.method == method || route.method == Route::ANY
+/// The routes that match one of the `paths`, best first. A literal segment beats a parameter, and then a named method
+/// beats `any`.
+pub(crate) fn matching<'a>(mock: &'a Mock, paths: &[&str]) -> Vec<RouteMatch<'a>> {
+    let mut matches = Vec::new();
+    for route in &mock.routes {
+        let pattern = PathPattern::new(&route.path);
+        if let Some(parameters) = paths.iter().find_map(|path| pattern.matches(path)) {
+            matches.push(RouteMatch { route, parameters });
+        }
+    }
+    matches.sort_by_cached_key(|found| {
+        (Reverse(PathPattern::new(&found.route.path).rank()), found.route.method == Route::ANY)
+    });
+    matches
 }
 
-/// `None` if all its responses have rules, and those of none hold.
-pub(crate) fn answer(route: &Route, parameters: &[Pair], request: &Incoming) -> Option<Reply> {
-    let (code, name) = (request.preference("code"), request.preference("example"));
-    let holds = |rule: &Rule| {
-        let values = request.values(rule.source, &rule.name, parameters);
+impl RouteMatch<'_> {
+    pub fn takes(&self, method: &str) -> bool {
+        self.route.method == method || self.route.method == Route::ANY
+    }
+
+    /// Answers with the response that `Prefer` asks for, or else the first whose rules hold, or else the default. If
+    /// all responses have rules and those of none hold, the route gives no answer.
+    pub fn answer(&self, request: &MockRequest) -> Option<MockReply> {
+        let route = self.route;
+        let code = request.preference("code");
+        let name = request.preference("example");
+        if code.is_some() || name.is_some() {
+            return Some(match route.responses.iter().find(|response| is_preferred(response, code, name)) {
+                Some(response) => self.reply_with(response, request),
+                None => not_offered(route),
+            });
+        }
+        if route.responses.is_empty() {
+            return Some(MockReply::no_content(route.key()));
+        }
+        let mut with_rules = route.responses.iter().filter(|response| !response.rules.is_empty());
+        let by_rules = with_rules.find(|response| response.rules.iter().all(|rule| self.rule_holds(rule, request)));
+        let response = by_rules.or(route.default_response())?;
+        Some(self.reply_with(response, request))
+    }
+
+    fn rule_holds(&self, rule: &Rule, request: &MockRequest) -> bool {
+        let values = request.values(rule.source, &rule.name, &self.parameters);
         match rule.value.as_str() {
             "" => values.is_empty(),
             "*" => !values.is_empty(),
             wanted => values.iter().any(|value| value == wanted),
         }
-    };
-    let mut responses = route.responses.iter();
-    let chosen = if code.is_some() || name.is_some() {
-        let is_asked_for = |it: &&MockResponse| {
-            code.is_none_or(|code| code == it.status.to_string()) && name.is_none_or(|_| name == it.name.as_deref())
+    }
+
+    fn reply_with(&self, response: &MockResponse, request: &MockRequest) -> MockReply {
+        let note = match &response.name {
+            Some(name) => format!("{}, {name}", self.route.key()),
+            None => self.route.key(),
         };
-        let Some(asked_for) = responses.find(is_asked_for) else { return Some(not_offered(route)) };
-        Some(asked_for)
-    } else {
-        responses.find(|it| !it.rules.is_empty() && it.rules.iter().all(holds)).or(route.default_response())
-    };
-    let Some(response) = chosen else {
-        return route.responses.is_empty().then(|| Reply { status: 204, note: route.key(), ..Reply::default() });
-    };
-    let note = [Some(route.key()), response.name.clone()].into_iter().flatten().collect::<Vec<_>>().join(", ");
-    Some(match render(response, parameters, request) {
-        Ok(reply) => Reply { note, ..reply },
-        Err(error) => Reply::problem(500, format!("{note}: {error}")),
-    })
+        match render(response, &self.parameters, request) {
+            Ok(reply) => MockReply { note, ..reply },
+            Err(error) => MockReply::problem(500, format!("{note}: {error}")),
+        }
+    }
 }
 
-pub(crate) fn render(response: &MockResponse, parameters: &[Pair], request: &Incoming) -> Result<Reply> {
-    let fill = |text: &str, syntax| template::render(text, syntax, request, parameters);
-    let header = |it: &Pair| Ok(Pair::new(&it.name, fill(&it.value, Syntax::Text)?));
-    let headers = response.headers.iter().map(header).collect::<Result<Vec<_>>>()?;
-    let in_headers = headers.iter().find(|it| it.name.eq_ignore_ascii_case("content-type")).map(|it| &*it.value);
-    let content_type = in_headers.or(response.content_type.as_deref()).unwrap_or(template::usual_type(&response.body));
-    let (body, content_type) = (fill(&response.body, Syntax::of_content_type(content_type))?, content_type.to_owned());
-    let reply = Reply { status: response.status, headers, body, note: String::new() };
-    Ok(if reply.body.is_empty() { reply } else { reply.with("Content-Type", content_type) })
+/// Fills in the templates of a response. `parameters` are those of the request's path.
+pub(crate) fn render(response: &MockResponse, parameters: &[Pair], request: &MockRequest) -> Result<MockReply> {
+    let mut headers = Vec::new();
+    for header in &response.headers {
+        let value = template::render(&header.value, Syntax::Text, request, parameters)?;
+        headers.push(Pair::new(&header.name, value));
+    }
+    let content_type = match headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type")) {
+        Some(header) => header.value.clone(),
+        None => response.content_type.as_deref().unwrap_or(template::guess_content_type(&response.body)).to_owned(),
+    };
+    let body = template::render(&response.body, Syntax::of_content_type(&content_type), request, parameters)?;
+    let reply = MockReply { status: response.status, headers, body, note: String::new() };
+    Ok(if reply.body.is_empty() { reply } else { reply.with_header("Content-Type", content_type) })
 }
 
-fn not_offered(route: &Route) -> Reply {
-    let name =
-        |it: &MockResponse| format!("{} {}", it.status, it.name.as_deref().unwrap_or_default()).trim().to_owned();
-    let offered: Vec<_> = route.responses.iter().map(name).collect();
-    Reply::problem(400, format!("{} has no response that fits `Prefer`. It has: {}.", route.key(), offered.join(", ")))
+/// Whether a response has the status code and the name that a request prefers, as far as the request gives them.
+fn is_preferred(response: &MockResponse, code: Option<&str>, name: Option<&str>) -> bool {
+    let has_code = code.is_none_or(|code| code == response.status.to_string());
+    let has_name = name.is_none() || name == response.name.as_deref();
+    has_code && has_name
+}
+
+fn not_offered(route: &Route) -> MockReply {
+    let mut offered = Vec::new();
+    for response in &route.responses {
+        let label = format!("{} {}", response.status, response.name.as_deref().unwrap_or_default());
+        offered.push(label.trim().to_owned());
+    }
+    MockReply::problem(
+        400,
+        format!("{} has no response that fits `Prefer`. It has: {}.", route.key(), offered.join(", ")),
+    )
 }

@@ -1,124 +1,185 @@
 //! Answers from an operation of a spec.
 
-use echolot_openapi::{Direction, Media, Operation, Response, Target, media};
-use echolot_proto::send::Pair;
-use echolot_workspace::model::Mock;
-use serde_json::Value;
+use echolot_openapi::{
+    MediaBody, MessageDirection, PathMatch, Spec, SpecOperation, SpecResponse, UrlParameters, check_request,
+    fitting_example, media,
+};
+use echolot_workspace::model::{Mock, Scenario};
+use serde_json::{Value, json};
 
-use crate::incoming::plain;
-use crate::server::is_header_name;
-use crate::{Incoming, Reply};
+use crate::json::unquoted;
+use crate::reply::is_header_name;
+use crate::{MockReply, MockRequest};
 
-/// Those that say how the body travels are the server's to set.
-const OWN_HEADERS: [&str; 4] = ["content-length", "content-encoding", "transfer-encoding", "connection"];
+/// The headers that say how the body travels, and so are the server's to set.
+const TRANSPORT_HEADERS: [&str; 4] = ["content-length", "content-encoding", "transfer-encoding", "connection"];
 
-pub(crate) fn answer(mock: &Mock, operation: Operation, parameters: &[Pair], request: &Incoming) -> Reply {
+/// Checks a request if the mock says so, and answers with the response that `Prefer` or else a scenario asks for.
+pub(crate) fn answer(mock: &Mock, found: &PathMatch, request: &MockRequest) -> MockReply {
+    let operation = found.operation;
     let key = operation.key();
     if mock.validate_requests {
-        let problems = operation.check_request(Target { path: parameters, query: &request.query }, request.message());
+        let url = UrlParameters { path: &found.parameters, query: &request.query };
+        let problems = check_request(operation, url, request.message());
         if !problems.is_empty() {
-            return Reply::problem(422, format!("The request does not fit {key}. {}.", problems.join(". ")));
+            return MockReply::problem(422, format!("The request does not fit {key}. {}.", problems.join(". ")));
         }
     }
-    let asked = (request.preference("code").map(|code| code.parse().unwrap_or(0)), request.preference("example"));
-    let scenario = mock.scenarios.iter().find(|scenario| operation.is_named(&scenario.operation));
-    let (status, example) = match scenario {
-        Some(scenario) if asked == (None, None) => (scenario.status, scenario.example.as_deref()),
-        _ => asked,
-    };
-    match choose(operation, status, example) {
-        Ok(Some((status, response))) => Reply { note: key, ..reply(operation, status, response, example, request) },
-        Ok(None) => Reply { status: 204, note: key, ..Reply::default() },
-        Err(problem) => Reply::problem(400, problem),
+    let mut choice = ResponseChoice::of_request(request);
+    if choice.is_open()
+        && let Some(scenario) = mock.scenarios.iter().find(|scenario| operation.is_named(&scenario.operation))
+    {
+        choice = ResponseChoice::of_scenario(scenario);
+    }
+    match choose_response(operation, choice) {
+        Ok(Some(chosen)) => MockReply { note: key, ..make_reply(operation.spec, chosen, choice.example, request) },
+        Ok(None) => MockReply::no_content(key),
+        Err(problem) => MockReply::problem(400, problem),
     }
 }
 
-/// The response with that status and that example. Left open, it is the first success. `None` if the operation describes
-/// none.
-pub(crate) fn choose<'a>(
-    operation: Operation<'a>,
+/// Which of an operation's responses is asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct ResponseChoice<'a> {
     status: Option<u16>,
-    example: Option<&str>,
-) -> Result<Option<(u16, Response<'a>)>, String> {
-    let names = |response: &Response<'a>| {
-        response.content().into_iter().flat_map(|media| media.examples).filter_map(|it| it.name).collect::<Vec<_>>()
-    };
-    let (all, key) = (operation.responses(), operation.key());
-    if status.is_none() && example.is_none() && !operation.describes_success() {
+    /// The name of one of the spec's examples.
+    example: Option<&'a str>,
+}
+
+impl<'a> ResponseChoice<'a> {
+    fn of_request(request: &'a MockRequest) -> Self {
+        // A code that is no number becomes a status that no response has.
+        let status = request.preference("code").map(|code| code.parse().unwrap_or(0));
+        Self { status, example: request.preference("example") }
+    }
+
+    pub fn of_scenario(scenario: &'a Scenario) -> Self {
+        Self { status: scenario.status, example: scenario.example.as_deref() }
+    }
+
+    fn is_open(self) -> bool {
+        self.status.is_none() && self.example.is_none()
+    }
+}
+
+/// A response of the spec, and the status to send it with. The spec may have a range or a default in its place.
+#[derive(Clone, Copy)]
+pub(crate) struct StatusResponse<'a> {
+    status: u16,
+    response: SpecResponse<'a>,
+}
+
+/// The response that fits a choice. If the choice is open, it is the first success, or `None` if the operation
+/// describes none. Fails with a sentence that lists what the operation has.
+pub(crate) fn choose_response<'a>(
+    operation: SpecOperation<'a>,
+    choice: ResponseChoice,
+) -> Result<Option<StatusResponse<'a>>, String> {
+    if choice.is_open() && !operation.describes_success() {
         return Ok(None);
     }
-    let is_free = |status: &u16| !all.iter().any(|it| it.status() == Some(*status));
-    let mut candidates: Vec<_> = match status {
-        Some(status) => Vec::from_iter(operation.response(status).map(|response| (status, response))),
-        // The default is a success only if nothing else is.
-        None => {
-            let has_success = all.iter().any(|it| it.status().is_some_and(|status| (200..300).contains(&status)));
-            let of_default = if has_success { (500..600).find(is_free).unwrap_or(500) } else { 200 };
-            let with_status =
-                |it: &Response<'a>| Some((it.status().or((it.key == "default").then_some(of_default))?, *it));
-            all.iter().filter_map(with_status).collect()
-        }
+    let mut candidates = match choice.status {
+        Some(status) => Vec::from_iter(operation.response(status).map(|response| StatusResponse { status, response })),
+        None => all_with_status(operation),
     };
-    candidates.retain(|(status, _)| (200..600).contains(status));
-    candidates.sort_by_key(|(status, _)| *status);
-    let found = candidates.iter().find(|(_, it)| example.is_none_or(|name| names(it).contains(&name))).copied();
-    match (found, example) {
-        (Some(found), ..) => Ok(Some(found)),
-        (None, Some(name)) if !candidates.is_empty() => {
-            let mut known: Vec<_> = candidates.iter().flat_map(|(_, response)| names(response)).collect();
-            known.dedup();
-            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            Err(format!("{key} has no example `{name}`. It has: {known}."))
-        }
-        _ => {
-            let known: Vec<_> = all.iter().map(|response| response.key).collect();
-            Err(format!("{key} has no such status that a mock can answer with. It has: {}.", known.join(", ")))
-        }
+    candidates.retain(|candidate| (200..600).contains(&candidate.status));
+    candidates.sort_by_key(|candidate| candidate.status);
+    let key = operation.key();
+    let Some(&first) = candidates.first() else {
+        let listed: Vec<_> = operation.responses().iter().map(|response| response.key).collect();
+        return Err(format!("{key} has no such status that a mock can answer with. It has: {}.", listed.join(", ")));
+    };
+    let Some(name) = choice.example else { return Ok(Some(first)) };
+    if let Some(&candidate) = candidates.iter().find(|candidate| example_names(candidate.response).contains(&name)) {
+        return Ok(Some(candidate));
     }
+    let mut known: Vec<_> = candidates.iter().flat_map(|candidate| example_names(candidate.response)).collect();
+    known.dedup();
+    let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+    Err(format!("{key} has no example `{name}`. It has: {known}."))
 }
 
-fn reply(operation: Operation, status: u16, response: Response, example: Option<&str>, request: &Incoming) -> Reply {
-    let (spec, mut reply) = (operation.spec, Reply { status, ..Reply::default() });
-    for header in response.headers() {
-        let is_own = header.is_ignored() || OWN_HEADERS.iter().any(|own| header.name.eq_ignore_ascii_case(own));
-        if !is_own && is_header_name(header.name) {
-            let value = spec.fitting_example(header.schema, header.example, Direction::Response);
-            reply = reply.with(header.name, header_text(&value, header.explode));
+fn all_with_status(operation: SpecOperation<'_>) -> Vec<StatusResponse<'_>> {
+    let responses = operation.responses();
+    let mut all = Vec::new();
+    for &response in &responses {
+        let status = if response.is_default() { Some(status_of_default(&responses)) } else { response.status() };
+        if let Some(status) = status {
+            all.push(StatusResponse { status, response });
         }
     }
-    let mut content = response.content();
-    content.retain(|media| example.is_none() || media.examples.iter().any(|it| it.name == example));
-    let Some(media) = negotiate(&content, request.header("accept")).filter(|_| !matches!(status, 204 | 205 | 304))
-    else {
+    all
+}
+
+/// The default response is a success only if no other is. Otherwise it gets the first server error that is not listed.
+fn status_of_default(responses: &[SpecResponse]) -> u16 {
+    let listed: Vec<_> = responses.iter().filter_map(SpecResponse::status).collect();
+    if !listed.iter().any(|status| (200..300).contains(status)) {
+        return 200;
+    }
+    (500..600).find(|status| !listed.contains(status)).unwrap_or(500)
+}
+
+fn example_names(response: SpecResponse<'_>) -> Vec<&str> {
+    response.content().into_iter().flat_map(|body| body.examples).filter_map(|example| example.name).collect()
+}
+
+/// Makes up the headers and the body of a response. `example` names the one to take as the body.
+fn make_reply(spec: &Spec, chosen: StatusResponse, example: Option<&str>, request: &MockRequest) -> MockReply {
+    let StatusResponse { status, response } = chosen;
+    let mut reply = MockReply { status, ..MockReply::default() };
+    for header in response.headers() {
+        let is_transport = TRANSPORT_HEADERS.iter().any(|name| header.name.eq_ignore_ascii_case(name));
+        if !header.is_ignored() && !is_transport && is_header_name(header.name) {
+            let value = fitting_example(spec, header.schema, header.example, MessageDirection::Response);
+            let separator = if header.serialization.explode { '=' } else { ',' };
+            reply = reply.with_header(header.name, header_text(&value, separator));
+        }
+    }
+    if matches!(status, 204 | 205 | 304) {
         return reply;
-    };
-    let given = media.given(spec, example);
-    let value = match given.first() {
+    }
+    let mut bodies = response.content();
+    if example.is_some() {
+        bodies.retain(|body| body.examples.iter().any(|given| given.name == example));
+    }
+    let Some(body) = negotiate(&bodies, request.header("accept").unwrap_or_default()) else { return reply };
+    reply.body = body.serialize(spec, &body_value(spec, body, example));
+    reply.with_header("Content-Type", media::concrete(body.media_type))
+}
+
+fn body_value(spec: &Spec, body: &MediaBody, example: Option<&str>) -> Value {
+    let given = body.example_values(spec, example);
+    match given.first() {
         // What was asked for by name is given as it is, and so is a body that is written out, such as XML.
         Some(named) if example.is_some() => named.clone(),
-        Some(text) if text.is_string() && !media::is_json(media::concrete(media.name)) => text.clone(),
-        None if media.schema.is_null() && media::is_json(media.name) => Value::Object(Default::default()),
-        _ => spec.fitting_example(&media.schema, &given, Direction::Response),
-    };
-    Reply { body: media.write(spec, &value), ..reply }.with("Content-Type", media::concrete(media.name))
+        Some(text) if text.is_string() && !body.is_json() => text.clone(),
+        None if body.schema.is_null() && media::is_json(body.media_type) => json!({}),
+        _ => fitting_example(spec, &body.schema, &given, MessageDirection::Response),
+    }
 }
 
-/// The first of those that `Accept` ranks highest, and else the first of all.
-fn negotiate<'m, 'a>(content: &'m [Media<'a>], accept: Option<&str>) -> Option<&'m Media<'a>> {
-    let offered = |range| content.iter().find(|it| media::covers(range, media::concrete(it.name)));
-    let weight =
-        |range: &str| range.split(';').find_map(|it| it.trim().strip_prefix("q=")?.parse::<f32>().ok()).unwrap_or(1.0);
-    let mut ranges: Vec<_> = accept.unwrap_or_default().split(',').filter(|range| weight(range) > 0.0).collect();
-    ranges.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-    ranges.into_iter().find_map(offered).or(content.first())
+/// The first of the bodies that `Accept` ranks highest, or else the first of all.
+fn negotiate<'b, 'a>(bodies: &'b [MediaBody<'a>], accept: &str) -> Option<&'b MediaBody<'a>> {
+    let mut ranges: Vec<_> = accept.split(',').filter(|range| quality(range) > 0.0).collect();
+    ranges.sort_by(|left, right| quality(right).total_cmp(&quality(left)));
+    let body_in = |range| bodies.iter().find(|body| media::covers(range, media::concrete(body.media_type)));
+    ranges.into_iter().find_map(body_in).or(bodies.first())
 }
 
-fn header_text(value: &Value, explode: bool) -> String {
-    let between = if explode { '=' } else { ',' };
+/// The `q` of one range in an `Accept` header.
+fn quality(range: &str) -> f32 {
+    range.split(';').find_map(|parameter| parameter.trim().strip_prefix("q=")?.parse().ok()).unwrap_or(1.0)
+}
+
+/// A value in the simple style of headers. `separator` goes between each key of an object and its value.
+fn header_text(value: &Value, separator: char) -> String {
     let members = match value {
-        Value::Array(list) => list.iter().map(plain).collect(),
-        Value::Object(object) => object.iter().map(|(key, value)| format!("{key}{between}{}", plain(value))).collect(),
-        _ => vec![plain(value)],
+        Value::Array(list) => list.iter().map(unquoted).collect(),
+        Value::Object(object) => {
+            object.iter().map(|(key, value)| format!("{key}{separator}{}", unquoted(value))).collect()
+        }
+        _ => vec![unquoted(value)],
     };
     members.join(",")
 }

@@ -1,20 +1,21 @@
-//! A response's body: a workspace's template with parts of the request and `{{#repeat}}`, and without any variable.
+//! Fills in a mock's templates. They are a workspace's templates with parts of the request and `{{#repeat}}`, and
+//! without any variable.
 
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
 use echolot_workspace::model::RuleSource;
 use echolot_workspace::template::{Binding, Renderer, Syntax, Variables, variable_names};
 
-use crate::{Incoming, repeat};
+use crate::{MockRequest, repeat};
 
 /// Fills in a body that answers no request.
 pub fn fake_data(template: &str) -> Result<String> {
-    let syntax = Syntax::of_content_type(usual_type(template));
-    render(template, syntax, &Incoming::new("GET", "/", Vec::new(), Vec::new()), &[])
+    let syntax = Syntax::of_content_type(guess_content_type(template));
+    render(template, syntax, &MockRequest::blank(), &[])
 }
 
-/// For a body that does not say its type.
-pub(crate) fn usual_type(template: &str) -> &'static str {
+/// The type of a body that does not say its type, by its first character.
+pub(crate) fn guess_content_type(template: &str) -> &'static str {
     let syntax = match template.trim_start().as_bytes() {
         [b'{', b'{', ..] => Syntax::Text,
         [b'{' | b'[', ..] => Syntax::Json,
@@ -24,23 +25,30 @@ pub(crate) fn usual_type(template: &str) -> &'static str {
     syntax.content_type()
 }
 
-pub(crate) fn render(template: &str, syntax: Syntax, request: &Incoming, parameters: &[Pair]) -> Result<String> {
-    let part = |name: &str| part(name, request, parameters);
-    let expanded = repeat::expand(template, syntax == Syntax::Json, &part)?;
-    let (mut variables, mut names) = (Variables::default(), variable_names(&expanded)?);
+/// Fills in a template for a request. `parameters` are those of the request's path.
+pub(crate) fn render(template: &str, syntax: Syntax, request: &MockRequest, parameters: &[Pair]) -> Result<String> {
+    let expanded = repeat::expand(template, syntax, &|name| request_part(name, request, parameters))?;
+    let mut names = variable_names(&expanded)?;
     names.sort_unstable();
     names.dedup();
-    for (name, text) in names.iter().copied().filter_map(|name| Some((name, part(name)?))) {
-        variables.bind(name, Binding::Data { text, secret: false, issuer: None, scripted: false });
+    let mut variables = Variables::default();
+    for &name in &names {
+        if let Some(text) = request_part(name, request, parameters) {
+            variables.bind(name, Binding::Data { text, secret: false, issuer: None, scripted: false });
+        }
     }
+    // A string in a JSON body stays a string, even if it spells a number.
+    let is_body_string =
+        |name: &&str| name.strip_prefix("request.body.").is_some_and(|path| request.has_string_at(path));
+    let body_strings: Vec<_> = names.into_iter().filter(is_body_string).collect();
     let mut renderer = Renderer::lenient(&variables);
-    names.retain(|name| name.strip_prefix("request.body.").is_some_and(|path| request.has_string_at(path)));
-    renderer.only_json_values = Some(&names);
+    renderer.only_json_values = Some(&body_strings);
     renderer.render(&expanded, syntax)
 }
 
-/// What a name such as `request.query.page` stands for. It is empty if the request lacks that part.
-pub(crate) fn part(name: &str, request: &Incoming, parameters: &[Pair]) -> Option<String> {
+/// The text that a name such as `request.query.page` stands for, which is empty if the request lacks that part. Any
+/// other name gives `None`.
+pub(crate) fn request_part(name: &str, request: &MockRequest, parameters: &[Pair]) -> Option<String> {
     let rest = name.strip_prefix("request.")?;
     let (group, name) = rest.split_once('.').unwrap_or((rest, ""));
     let source = match (group, name) {

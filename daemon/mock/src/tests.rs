@@ -1,13 +1,15 @@
+//! A mock's definition answers requests from its routes and its spec, without any network.
+
 use std::sync::Arc;
 
-use echolot_openapi::Spec;
+use echolot_openapi::load_spec;
 use echolot_proto::send::Pair;
 use echolot_workspace::model::Mock;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{Definition, Incoming, Reply, fake_data};
+use crate::{MockDefinition, MockReply, MockRequest, fake_data};
 
 const SPEC: &str = "
 openapi: 3.0.3
@@ -49,18 +51,18 @@ responses = [
 ]
 "#;
 
-fn definition(file: &str) -> Definition {
-    let spec = Spec::load("a.yaml", SPEC.into(), |_| unreachable!()).unwrap();
-    Definition { mock: Mock::parse("shop", file).usable().unwrap().clone(), spec: Some(Arc::new(spec)) }
+fn definition(file: &str) -> MockDefinition {
+    let spec = load_spec("a.yaml", SPEC.into(), |_| unreachable!()).unwrap();
+    MockDefinition { mock: Mock::parse("shop", file).usable().unwrap().clone(), spec: Some(Arc::new(spec)) }
 }
 
-fn ask(file: &str, line: &str, header: &str, body: &str) -> Reply {
+fn ask(file: &str, line: &str, header: &str, body: &str) -> MockReply {
     let (method, target) = line.split_once(' ').unwrap();
     let headers = Vec::from_iter(header.split_once(": ").map(|(name, value)| Pair::new(name, value)));
-    definition(file).answer(&Incoming::new(method, target, headers, body.into()))
+    definition(file).answer(&MockRequest::new(method, target, headers, body.into()))
 }
 
-fn short(reply: &Reply) -> String {
+fn short(reply: &MockReply) -> String {
     let body = serde_json::from_str::<Value>(&reply.body).map_or(reply.body.clone(), |body| body.to_string());
     format!("{} {body}", reply.status)
 }
@@ -144,7 +146,7 @@ fn repeats_are_joined_and_bounded() {
 fn problems_have_their_lines() {
     let file = "[[scenarios]]\noperation = 'shwo'\n[[scenarios]]\noperation = 'show'\nexample = 'x'\n[[routes]]\npath = '/'\n[[routes.responses]]\nbody = '{{$randomEmial}}'\n[[routes.responses]]\nbody = '{{token}}'\n[[routes.responses]]\nbody = '{a}'\n[[routes.responses]]\nbody = '{{$randomInt(1, request.query.n)}}'";
     let problems = definition(file).problems();
-    assert_eq!(problems.iter().map(|it| it.line.unwrap()).collect::<Vec<_>>(), [1, 3, 8, 10, 12]);
+    assert_eq!(problems.iter().map(|problem| problem.line.unwrap()).collect::<Vec<_>>(), [1, 3, 8, 10, 12]);
     assert_eq!(problems[0].remedy, "Did you mean `show`?");
 }
 

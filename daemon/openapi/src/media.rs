@@ -1,11 +1,11 @@
 //! Media types, as specs and headers write them.
 
-/// Without parameters, in lower case.
+/// The media type without its parameters, in lower case.
 pub fn essence(media_type: &str) -> String {
     media_type.split(';').next().unwrap_or_default().trim().to_lowercase()
 }
 
-/// One JSON value, and not a stream of them.
+/// Whether a body of this type is one JSON value. A stream of values does not count.
 pub fn is_json(media_type: &str) -> bool {
     let essence = essence(media_type);
     essence.ends_with("/json") || essence.ends_with("+json") || essence.contains("/x-amz-json")
@@ -26,7 +26,8 @@ pub fn is_multipart(media_type: &str) -> bool {
 
 /// Whether `range`, such as `image/*`, takes `media_type`.
 pub fn covers(range: &str, media_type: &str) -> bool {
-    let (range, media_type) = (essence(range), essence(media_type));
+    let range = essence(range);
+    let media_type = essence(media_type);
     match range.split_once('*') {
         Some(("", _)) => true,
         Some((start, end)) => media_type.starts_with(start) && media_type.ends_with(end),
@@ -48,9 +49,19 @@ pub fn concrete(range: &str) -> &str {
     }
 }
 
-/// Lower for the types that Echolot can do more with.
+/// A key to sort media types by. It is lower for the types that Echolot can do more with.
 pub(crate) fn preference(range: &str) -> usize {
-    let tests: [fn(&str) -> bool; 5] =
-        [|it| essence(it) == "application/json", |it| is_json(concrete(it)), is_form, is_multipart, is_xml];
-    tests.iter().position(|test| test(range)).unwrap_or(tests.len())
+    if essence(range) == "application/json" {
+        0
+    } else if is_json(concrete(range)) {
+        1
+    } else if is_form(range) {
+        2
+    } else if is_multipart(range) {
+        3
+    } else if is_xml(range) {
+        4
+    } else {
+        5
+    }
 }

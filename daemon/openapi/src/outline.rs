@@ -2,42 +2,58 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::{Direction, Media, Operation, Parameter};
+use crate::{MediaBody, MessageDirection, Spec, SpecOperation, SpecParameter, standalone_schema};
 
-impl Operation<'_> {
-    /// References are followed, and large schemas are cut off.
-    pub fn outline(&self) -> Value {
-        let schema = |schema: &Value, direction| (!schema.is_null()).then(|| self.spec.standalone(schema, direction));
-        let parameter = |it: &Parameter| {
-            let schema = schema(it.schema, Direction::Request);
-            filled(
-                json!({"name": it.name, "in": it.place.name(), "required": it.required, "description": it.description, "schema": schema}),
-            )
-        };
-        let content = |all: &[Media], direction| {
-            let types: Vec<_> = all.iter().map(|media| media.name).collect();
-            let examples: Vec<_> = all.iter().flat_map(|media| &media.examples).filter_map(|it| it.name).collect();
-            let schema = all.first().and_then(|media| schema(&media.schema, direction));
-            filled(json!({"types": types, "schema": schema, "examples": examples}))
-        };
-        let responses =
-            self.responses().into_iter().map(|it| (it.key.into(), content(&it.content(), Direction::Response)));
-        filled(json!({
-            "operation": self.key(),
-            "id": self.id(),
-            "summary": self.summary(),
-            "description": self.description(),
-            "security": self.security().iter().flatten().map(|(scheme, _)| scheme).collect::<Vec<_>>(),
-            "parameters": self.parameters().iter().map(parameter).collect::<Vec<_>>(),
-            "body": Some(self.body()).filter(|all| !all.is_empty()).map(|all| content(&all, Direction::Request)),
-            "responses": responses.collect::<Map<_, _>>(),
-        }))
+/// Describes an operation as JSON. References are followed, and large schemas are cut off.
+pub fn outline_operation(operation: SpecOperation) -> Value {
+    let spec = operation.spec;
+    let security: Vec<_> = operation.security().iter().flatten().map(|scheme| scheme.name).collect();
+    let parameters: Vec<_> =
+        operation.parameters().iter().map(|parameter| outline_parameter(spec, parameter)).collect();
+    let bodies = operation.body();
+    let body = (!bodies.is_empty()).then(|| outline_content(spec, &bodies, MessageDirection::Request));
+    let mut responses = Map::new();
+    for response in operation.responses() {
+        responses.insert(response.key.into(), outline_content(spec, &response.content(), MessageDirection::Response));
     }
+    without_empty_members(json!({
+        "operation": operation.key(),
+        "id": operation.id(),
+        "summary": operation.summary(),
+        "description": operation.description(),
+        "security": security,
+        "parameters": parameters,
+        "body": body,
+        "responses": responses,
+    }))
 }
 
-fn filled(mut object: Value) -> Value {
+fn outline_parameter(spec: &Spec, parameter: &SpecParameter) -> Value {
+    without_empty_members(json!({
+        "name": parameter.name,
+        "in": parameter.location.name(),
+        "required": parameter.required,
+        "description": parameter.description,
+        "schema": outline_schema(spec, parameter.schema, MessageDirection::Request),
+    }))
+}
+
+/// Names all media types and examples, and shows the schema of the first type.
+fn outline_content(spec: &Spec, bodies: &[MediaBody], direction: MessageDirection) -> Value {
+    let types: Vec<_> = bodies.iter().map(|body| body.media_type).collect();
+    let examples: Vec<_> = bodies.iter().flat_map(|body| &body.examples).filter_map(|example| example.name).collect();
+    let schema = bodies.first().and_then(|body| outline_schema(spec, &body.schema, direction));
+    without_empty_members(json!({"types": types, "schema": schema, "examples": examples}))
+}
+
+fn outline_schema(spec: &Spec, schema: &Value, direction: MessageDirection) -> Option<Value> {
+    (!schema.is_null()).then(|| standalone_schema(spec, schema, direction))
+}
+
+/// Takes out the members that are null or an empty list.
+fn without_empty_members(mut object: Value) -> Value {
     if let Some(members) = object.as_object_mut() {
-        members.retain(|_, it| !it.is_null() && it.as_array().is_none_or(|items| !items.is_empty()));
+        members.retain(|_, value| !value.is_null() && !value.as_array().is_some_and(Vec::is_empty));
     }
     object
 }

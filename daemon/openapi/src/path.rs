@@ -3,40 +3,49 @@
 use echolot_proto::send::Pair;
 use percent_encoding::percent_decode_str;
 
+/// A path in which `{name}` stands for a parameter. A parameter is a whole segment, or a part of one.
 #[derive(Clone, Copy)]
 pub struct PathPattern<'a>(&'a str);
 
 impl<'a> PathPattern<'a> {
-    /// Some specs tell two operations on one path apart by a query or a fragment. That is left out.
+    /// Leaves out a query or a fragment, by which some specs tell two operations on one path apart.
     pub fn new(pattern: &'a str) -> Self {
         Self(pattern.split(['?', '#']).next().unwrap_or(pattern))
     }
 
     /// Each stretch of literal text, and the name of the parameter after it.
     pub fn pieces(self) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
-        self.0.split_inclusive('}').map(|piece| match piece.strip_suffix('}').and_then(|it| it.rsplit_once('{')) {
+        self.0.split_inclusive('}').map(|piece| match piece.strip_suffix('}').and_then(|rest| rest.rsplit_once('{')) {
             Some((literal, name)) => (literal, Some(name)),
             None => (piece, None),
         })
     }
 
+    /// The names of the parameters, from left to right.
     pub fn names(self) -> impl Iterator<Item = &'a str> {
         self.pieces().filter_map(|(_, name)| name)
     }
 
-    /// The same for two patterns that differ only in their parameters' names.
-    pub fn shape(self) -> String {
-        self.pieces().flat_map(|(literal, name)| [literal, if name.is_some() { "{}" } else { "" }]).collect()
+    pub fn has_parameter(self, wanted: &str) -> bool {
+        self.names().any(|name| name == wanted)
     }
 
-    /// Of two patterns that match a path, the one with the greater rank has a literal segment earlier.
+    /// The pattern with `{}` for each parameter, so that two compare as equal if only their parameters' names differ.
+    pub fn without_names(self) -> String {
+        let mut text = String::new();
+        for (literal, name) in self.pieces() {
+            text += literal;
+            if name.is_some() {
+                text += "{}";
+            }
+        }
+        text
+    }
+
+    /// A key to compare patterns by. Of two that match a path, the one with the greater rank has a literal segment
+    /// earlier.
     pub fn rank(self) -> Vec<u8> {
-        let rank = |segment: &str| match (segment.contains('{'), segment.starts_with('{') && segment.ends_with('}')) {
-            (false, _) => 2,
-            (true, false) => 1,
-            (true, true) => 0,
-        };
-        segments(self.0).map(rank).collect()
+        segments(self.0).map(segment_rank).collect()
     }
 
     /// The parameters' values, decoded, if `path` matches. A slash at the end makes no difference.
@@ -51,11 +60,13 @@ impl<'a> PathPattern<'a> {
         Some(values)
     }
 
+    /// Matches a pattern of one segment against that segment of a path, and adds its parameters to `values`.
     fn match_segment(self, mut rest: &str, values: &mut Vec<Pair>) -> Option<()> {
         let mut pieces = self.pieces().peekable();
         while let Some((literal, name)) = pieces.next() {
             rest = rest.strip_prefix(&*percent_decode_str(literal).decode_utf8_lossy())?;
             let Some(name) = name else { break };
+            // A parameter has at least one character.
             let first = rest.chars().next()?.len_utf8();
             let end = match pieces.peek() {
                 Some((last, None)) => first + rest[first..].rfind(last)?,
@@ -66,6 +77,16 @@ impl<'a> PathPattern<'a> {
             rest = &rest[end..];
         }
         rest.is_empty().then_some(())
+    }
+}
+
+fn segment_rank(segment: &str) -> u8 {
+    if !segment.contains('{') {
+        2
+    } else if segment.starts_with('{') && segment.ends_with('}') {
+        0
+    } else {
+        1
     }
 }
 

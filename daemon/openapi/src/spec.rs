@@ -1,34 +1,133 @@
+//! A loaded document, and how its references are followed.
+
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use url::Url;
 
-use crate::json::{field, plain, text};
-use crate::load::{EMBEDDED, Source};
+use crate::json::{field, text, unescape_token, unquoted};
 
-/// References that lead straight to another reference.
+/// The most references in a row that are followed.
 pub(crate) const MAX_HOPS: usize = 32;
+/// The key of the root under which the other files are embedded, by name.
+pub(crate) const EMBEDDED_FILES: &str = "x-echolot-files";
 
-/// A loaded document.
+/// An OpenAPI document, with all the files that it refers to.
 pub struct Spec {
-    /// Every `$ref` that can be followed starts with `#/`.
+    /// The document as JSON. Every `$ref` in it that can be followed starts with `#/`.
     pub(crate) root: Value,
-    pub version: Version,
-    /// The main file first.
-    pub(crate) sources: Vec<Source>,
+    pub version: SpecVersion,
+    /// The files that it was loaded from, the main file first.
+    pub(crate) files: Vec<SpecFile>,
 }
 
+impl Spec {
+    pub fn title(&self) -> Option<&str> {
+        text(&self.root["info"]["title"])
+    }
+
+    pub fn description(&self) -> Option<&str> {
+        text(&self.root["info"]["description"])
+    }
+
+    /// The text of the main file.
+    pub fn text(&self) -> &str {
+        self.files.first().and_then(|main| main.text.as_deref()).unwrap_or_default()
+    }
+
+    /// The URL that the spec was fetched from, if it did not come from a disk.
+    pub fn url(&self) -> Option<Url> {
+        web_address(&self.files.first()?.shown)
+    }
+
+    /// Resolves a relative URL against the spec's own. Any other URL stays as it is.
+    pub fn absolute_url(&self, url: &str) -> String {
+        if !url.contains("://")
+            && let Some(base) = self.url()
+            && let Ok(joined) = base.join(url)
+        {
+            return joined.origin().ascii_serialization() + joined.path();
+        }
+        url.to_owned()
+    }
+
+    /// The value at a JSON Pointer, with or without a `#` before it.
+    pub fn at(&self, pointer: &str) -> Option<&Value> {
+        let pointer = pointer.strip_prefix('#').unwrap_or(pointer);
+        self.root.pointer(pointer).or_else(|| self.root.pointer(&percent_decode_str(pointer).decode_utf8_lossy()))
+    }
+
+    /// The value that the `$ref` of `value` points at.
+    pub(crate) fn referent(&self, value: &Value) -> Option<&Value> {
+        let reference = field(value, "$ref").as_str().filter(|reference| reference.starts_with('#'))?;
+        self.at(reference)
+    }
+
+    /// `value` itself, or the end of its chain of references. A chain that breaks off or is too long gives `None`.
+    pub(crate) fn resolve<'a>(&'a self, mut value: &'a Value) -> Option<&'a Value> {
+        for _ in 0..=MAX_HOPS {
+            if !field(value, "$ref").is_string() {
+                return Some(value);
+            }
+            value = self.referent(value)?;
+        }
+        None
+    }
+
+    /// Like [`Self::resolve`], with null in place of `None`. Some specs give all `paths`, or all `properties` of a
+    /// schema, by one reference.
+    pub(crate) fn resolve_or_null<'a>(&'a self, value: &'a Value) -> &'a Value {
+        self.resolve(value).unwrap_or(&Value::Null)
+    }
+
+    /// The other file that a reference leads into, and the pointer within that file.
+    pub(crate) fn embedded_target<'r>(&self, reference: &'r str) -> Option<(&SpecFile, &'r str)> {
+        let inside = reference.strip_prefix("#/")?.strip_prefix(EMBEDDED_FILES)?.strip_prefix('/')?;
+        let name_end = inside.find('/').unwrap_or(inside.len());
+        let (token, pointer) = inside.split_at(name_end);
+        let name = unescape_token(token);
+        let file = self.files.iter().find(|file| file.name == name)?;
+        Some((file, pointer))
+    }
+
+    /// A reference as its author would write it, without the traces of embedding.
+    pub(crate) fn show_reference(&self, reference: &str) -> String {
+        match self.embedded_target(reference) {
+            Some((file, "")) => file.name.clone(),
+            Some((file, pointer)) => format!("{}#{pointer}", file.name),
+            None => reference.to_owned(),
+        }
+    }
+}
+
+/// One file of a spec.
+pub(crate) struct SpecFile {
+    /// The file's path within the spec's folder or origin.
+    pub name: String,
+    /// The path or URL by which messages name the file.
+    pub shown: String,
+    /// The file's content, if it could be read.
+    pub text: Option<String>,
+    /// Why the file cannot be used.
+    pub failure: Option<String>,
+}
+
+/// The version of OpenAPI that a document is written in. Later versions compare as greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Version {
+pub enum SpecVersion {
     Swagger2,
     OpenApi30,
     OpenApi31,
 }
 
-impl Version {
+impl SpecVersion {
+    /// The version that a document declares, if it is a supported one.
     pub(crate) fn of(root: &Value) -> Option<Self> {
-        // Without quotes, YAML makes a number of it.
-        let declared = plain(root.get("openapi").or(root.get("swagger"))?);
+        // Without quotes, YAML makes a number of the version.
+        let declared = unquoted(root.get("openapi").or(root.get("swagger"))?);
         let mut numbers = declared.trim().split('.');
-        match (numbers.next()?, numbers.next().unwrap_or("0")) {
+        let major = numbers.next()?;
+        let minor = numbers.next().unwrap_or("0");
+        match (major, minor) {
             ("2", "0") => Some(Self::Swagger2),
             ("3", "0") => Some(Self::OpenApi30),
             ("3", "1") => Some(Self::OpenApi31),
@@ -45,56 +144,7 @@ impl Version {
     }
 }
 
-impl Spec {
-    pub fn title(&self) -> Option<&str> {
-        text(&self.root["info"]["title"])
-    }
-
-    pub fn description(&self) -> Option<&str> {
-        text(&self.root["info"]["description"])
-    }
-
-    /// The value at a JSON Pointer, with or without a `#` before it.
-    pub fn at(&self, pointer: &str) -> Option<&Value> {
-        let pointer = pointer.strip_prefix('#').unwrap_or(pointer);
-        self.root.pointer(pointer).or_else(|| self.root.pointer(&percent_decode_str(pointer).decode_utf8_lossy()))
-    }
-
-    /// What the `$ref` of `value` points at.
-    pub(crate) fn referent(&self, value: &Value) -> Option<&Value> {
-        self.at(field(value, "$ref").as_str().filter(|reference| reference.starts_with('#'))?)
-    }
-
-    /// The members of a schema's `properties`, or null. Some specs give all of them by one reference.
-    pub(crate) fn properties<'a>(&'a self, properties: &'a Value) -> &'a Value {
-        self.resolve(properties).unwrap_or(&Value::Null)
-    }
-
-    /// The other file that a reference leads into, and the pointer within it.
-    pub(crate) fn embedded_target<'r>(&self, reference: &'r str) -> Option<(&Source, &'r str)> {
-        let inside = reference.strip_prefix("#/")?.strip_prefix(EMBEDDED)?.strip_prefix('/')?;
-        let (name, pointer) = inside.split_at(inside.find('/').unwrap_or(inside.len()));
-        let name = name.replace("~1", "/").replace("~0", "~");
-        Some((self.sources.iter().find(|source| source.name == name)?, pointer))
-    }
-
-    /// A reference without the traces of embedding.
-    pub(crate) fn show_reference(&self, reference: &str) -> String {
-        match self.embedded_target(reference) {
-            Some((source, "")) => source.name.clone(),
-            Some((source, pointer)) => format!("{}#{pointer}", source.name),
-            None => reference.to_owned(),
-        }
-    }
-
-    /// `value` itself, or the end of its references. `None` if they have none.
-    pub(crate) fn resolve<'a>(&'a self, mut value: &'a Value) -> Option<&'a Value> {
-        for _ in 0..=MAX_HOPS {
-            if !field(value, "$ref").is_string() {
-                return Some(value);
-            }
-            value = self.referent(value)?;
-        }
-        None
-    }
+/// A spec's location as a URL, if it is an HTTP or HTTPS one and not a path.
+pub(crate) fn web_address(location: &str) -> Option<Url> {
+    Url::parse(location).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }

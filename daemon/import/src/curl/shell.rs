@@ -6,53 +6,86 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 /// Two braces as text, in a template.
-pub(super) const BRACES: &str = "{{'{{'}}";
+pub(super) const ESCAPED_BRACES: &str = "{{'{{'}}";
 
-type Input<'a> = Peekable<Chars<'a>>;
+const UNCLOSED: &str = "a quote is not closed";
+const SUBSTITUTION: &str = "it takes a value from another command, with $(…) or backticks";
 
-/// Each word is a template, in which `$NAME` has become `{{NAME}}`. Fails with the reason.
-pub(super) fn commands(text: &str) -> Result<Vec<Vec<String>>, &'static str> {
+/// The characters that are yet to be read.
+type ShellInput<'a> = Peekable<Chars<'a>>;
+
+/// The words of each command in a text. Each word is a template, in which `$NAME` has become `{{NAME}}`. Fails with the
+/// reason.
+pub(super) fn split_commands(text: &str) -> Result<Vec<Vec<String>>, &'static str> {
     let text = text.replace("\r\n", "\n");
-    let has_single_quotes = text.chars().find(|c| matches!(c, '\'' | '"')) == Some('\'');
-    let is_cmd = !has_single_quotes && [" ^\"", " ^\n", "curl.exe "].iter().any(|mark| text.contains(mark));
-    let mut words = Words::default();
-    if is_cmd { cmd(&text, &mut words) } else { bash(&text, &mut words) }?;
+    let mut words = ShellWords::default();
+    if is_for_cmd(&text) {
+        read_cmd(&text, &mut words)?;
+    } else {
+        read_bash(&text, &mut words)?;
+    }
     words.end_command();
     Ok(words.commands)
 }
 
+fn is_for_cmd(text: &str) -> bool {
+    let first_quote = text.chars().find(|c| matches!(c, '\'' | '"'));
+    first_quote != Some('\'') && [" ^\"", " ^\n", "curl.exe "].iter().any(|mark| text.contains(mark))
+}
+
+/// Collects characters into words, and words into commands.
 #[derive(Default)]
-struct Words {
+struct ShellWords {
     commands: Vec<Vec<String>>,
+    /// The finished words of the command that is being read.
     command: Vec<String>,
+    /// The template of the word that is being read, up to its last variable. Between words it is `None`.
     word: Option<String>,
     /// The word's text since its last variable. `\xNN` gives bytes that are only together a character.
     bytes: Vec<u8>,
 }
 
-impl Words {
-    fn begin(&mut self) {
+impl ShellWords {
+    /// Makes sure that there is a word, even if it stays empty, as `''` does.
+    fn begin_word(&mut self) {
         self.word.get_or_insert_default();
     }
 
     fn push(&mut self, c: char) {
-        self.begin();
+        self.begin_word();
         self.bytes.extend(c.encode_utf8(&mut [0; 4]).bytes());
     }
 
+    /// Adds the lowest byte of `code`.
+    fn push_byte(&mut self, code: u32) {
+        self.bytes.push(code.to_le_bytes()[0]);
+    }
+
+    fn push_code_point(&mut self, code: u32) {
+        self.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+    }
+
+    fn push_variable(&mut self, name: &str) {
+        self.flush().push_str(&format!("{{{{{name}}}}}"));
+    }
+
+    /// Moves the pending bytes into the word's template, and returns that.
     fn flush(&mut self) -> &mut String {
-        // Firefox writes `é` as `\xe9`.
-        let latin = |not_utf8: std::string::FromUtf8Error| not_utf8.into_bytes().into_iter().map(char::from).collect();
-        let text = String::from_utf8(std::mem::take(&mut self.bytes)).unwrap_or_else(latin);
+        let text = match String::from_utf8(std::mem::take(&mut self.bytes)) {
+            Ok(text) => text,
+            // Firefox writes `é` as `\xe9`, which is Latin-1.
+            Err(not_utf8) => not_utf8.into_bytes().into_iter().map(char::from).collect(),
+        };
         let word = self.word.get_or_insert_default();
-        word.push_str(&text.replace("{{", BRACES));
+        word.push_str(&text.replace("{{", ESCAPED_BRACES));
         word
     }
 
     fn end_word(&mut self) {
         if self.word.is_some() {
-            self.flush();
-            self.command.extend(self.word.take());
+            let word = std::mem::take(self.flush());
+            self.command.push(word);
+            self.word = None;
         }
     }
 
@@ -64,132 +97,188 @@ impl Words {
     }
 }
 
-const UNCLOSED: &str = "a quote is not closed";
-const SUBSTITUTION: &str = "it takes a value from another command, with $(…) or backticks";
-
-fn bash(text: &str, words: &mut Words) -> Result<(), &'static str> {
+fn read_bash(text: &str, words: &mut ShellWords) -> Result<(), &'static str> {
     let input = &mut text.chars().peekable();
     while let Some(c) = input.next() {
         match c {
-            // Web pages leave no-break spaces in what is copied from them.
-            ' ' | '\t' | '\u{a0}' => words.end_word(),
+            _ if is_blank(c) => words.end_word(),
             '\n' | ';' | '&' | '|' => words.end_command(),
-            '#' if words.word.is_none() => while input.next_if(|c| *c != '\n').is_some() {},
-            '\\' => {
-                // They also leave spaces after a line's last backslash.
-                let mut ahead = input.clone();
-                if ahead.find(|c| !matches!(c, ' ' | '\t' | '\u{a0}')).is_none_or(|c| c == '\n') {
-                    *input = ahead;
-                } else {
-                    input.next().into_iter().for_each(|c| words.push(c));
-                }
-            }
-            '\'' => single_quoted(input, words, false)?,
-            '$' if input.next_if_eq(&'\'').is_some() => single_quoted(input, words, true)?,
-            '"' => double_quoted(input, words)?,
-            '$' => variable(input, words)?,
+            '#' if words.word.is_none() => skip_to_line_end(input),
+            '\\' => read_after_backslash(input, words),
+            '\'' => read_single_quoted(input, words)?,
+            '$' if input.next_if_eq(&'\'').is_some() => read_dollar_quoted(input, words)?,
+            '"' => read_double_quoted(input, words)?,
+            '$' => read_variable(input, words)?,
             '`' => return Err(SUBSTITUTION),
             '“' | '‘' if words.word.is_none() => return Err("it has typographic quotes in place of plain ones"),
-            c => words.push(c),
+            _ => words.push(c),
         }
     }
     Ok(())
 }
 
-fn single_quoted(input: &mut Input, words: &mut Words, has_escapes: bool) -> Result<(), &'static str> {
-    words.begin();
+/// Web pages leave no-break spaces in what is copied from them.
+fn is_blank(c: char) -> bool {
+    matches!(c, ' ' | '\t' | '\u{a0}')
+}
+
+fn skip_to_line_end(input: &mut ShellInput) {
+    while input.next_if(|c| *c != '\n').is_some() {}
+}
+
+/// Outside quotes, a backslash continues its line or escapes one character.
+fn read_after_backslash(input: &mut ShellInput, words: &mut ShellWords) {
+    // Web pages leave spaces after a line's last backslash.
+    let mut ahead = input.clone();
+    let ends_line = ahead.find(|c| !is_blank(*c)).is_none_or(|c| c == '\n');
+    if ends_line {
+        *input = ahead;
+    } else if let Some(escaped) = input.next() {
+        words.push(escaped);
+    }
+}
+
+fn read_single_quoted(input: &mut ShellInput, words: &mut ShellWords) -> Result<(), &'static str> {
+    words.begin_word();
     loop {
         match input.next().ok_or(UNCLOSED)? {
             '\'' => return Ok(()),
-            '\\' if has_escapes => escape(input, words)?,
             c => words.push(c),
         }
     }
 }
 
-/// What follows a backslash in `$'…'`.
-fn escape(input: &mut Input, words: &mut Words) -> Result<(), &'static str> {
-    if let Some(code) = number(input, 8, 3) {
-        words.bytes.push(code.to_le_bytes()[0]);
+/// Reads the rest of `$'…'`.
+fn read_dollar_quoted(input: &mut ShellInput, words: &mut ShellWords) -> Result<(), &'static str> {
+    words.begin_word();
+    loop {
+        match input.next().ok_or(UNCLOSED)? {
+            '\'' => return Ok(()),
+            '\\' => read_escape(input, words)?,
+            c => words.push(c),
+        }
+    }
+}
+
+/// Reads what follows a backslash in `$'…'`.
+fn read_escape(input: &mut ShellInput, words: &mut ShellWords) -> Result<(), &'static str> {
+    if let Some(code) = read_number(input, 8, 3) {
+        words.push_byte(code);
         return Ok(());
     }
-    let c = input.next().ok_or(UNCLOSED)?;
-    let digits = [('x', 2), ('u', 4), ('U', 8)].into_iter().find(|(mark, _)| *mark == c);
-    let named = "ntrabfve".chars().zip("\n\t\r\x07\x08\x0c\x0b\x1b".chars()).find(|(name, _)| *name == c);
-    match (digits.and_then(|(_, most)| number(input, 16, most)), named) {
-        (Some(code), _) if c == 'x' => words.bytes.push(code.to_le_bytes()[0]),
+    let letter = input.next().ok_or(UNCLOSED)?;
+    let code = match letter {
+        'x' => read_number(input, 16, 2),
+        'u' => read_number(input, 16, 4),
+        'U' => read_number(input, 16, 8),
+        _ => None,
+    };
+    match code {
+        Some(code) if letter == 'x' => words.push_byte(code),
         // Browsers write a character outside the basic plane as its two UTF-16 units.
-        (Some(high @ 0xd800..0xdc00), _) if input.clone().take(2).eq(['\\', 'u']) => {
+        Some(high @ 0xd800..0xdc00) if input.clone().take(2).eq(['\\', 'u']) => {
             input.nth(1);
-            let low = number(input, 16, 4).unwrap_or_default() & 0x3ff;
-            words.push(char::from_u32(0x10000 + ((high & 0x3ff) << 10) + low).unwrap_or(char::REPLACEMENT_CHARACTER));
+            let low = read_number(input, 16, 4).unwrap_or_default();
+            words.push_code_point(0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
         }
-        (Some(code), _) => words.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)),
-        (None, Some((_, meant))) => words.push(meant),
-        _ if "\\'\"?".contains(c) => words.push(c),
-        _ => ['\\', c].into_iter().for_each(|c| words.push(c)),
+        Some(code) => words.push_code_point(code),
+        None => match escaped_character(letter) {
+            Some(character) => words.push(character),
+            None => {
+                words.push('\\');
+                words.push(letter);
+            }
+        },
     }
     Ok(())
 }
 
-fn number(input: &mut Input, radix: u32, most: usize) -> Option<u32> {
-    let digits: String = std::iter::from_fn(|| input.next_if(|c| c.is_digit(radix))).take(most).collect();
+/// The character that a backslash and `letter` stand for in `$'…'`.
+fn escaped_character(letter: char) -> Option<char> {
+    Some(match letter {
+        'n' => '\n',
+        't' => '\t',
+        'r' => '\r',
+        'a' => '\x07',
+        'b' => '\x08',
+        'f' => '\x0c',
+        'v' => '\x0b',
+        'e' => '\x1b',
+        '\\' | '\'' | '"' | '?' => letter,
+        _ => return None,
+    })
+}
+
+fn read_number(input: &mut ShellInput, radix: u32, max_digits: usize) -> Option<u32> {
+    let digits: String = std::iter::from_fn(|| input.next_if(|c| c.is_digit(radix))).take(max_digits).collect();
     u32::from_str_radix(&digits, radix).ok()
 }
 
-fn double_quoted(input: &mut Input, words: &mut Words) -> Result<(), &'static str> {
-    words.begin();
+fn read_double_quoted(input: &mut ShellInput, words: &mut ShellWords) -> Result<(), &'static str> {
+    words.begin_word();
     loop {
         match input.next().ok_or(UNCLOSED)? {
             '"' => return Ok(()),
             '\\' => match input.next_if(|c| "\\\"$`\n".contains(*c)) {
                 Some('\n') => {}
-                escaped => words.push(escaped.unwrap_or('\\')),
+                Some(escaped) => words.push(escaped),
+                None => words.push('\\'),
             },
-            '$' => variable(input, words)?,
+            '$' => read_variable(input, words)?,
             '`' => return Err(SUBSTITUTION),
             c => words.push(c),
         }
     }
 }
 
-/// What follows a `$`.
-fn variable(input: &mut Input, words: &mut Words) -> Result<(), &'static str> {
-    let is_braced = match input.peek() {
-        Some('(') => return Err(SUBSTITUTION),
-        Some('{') => input.next().is_some(),
-        Some(c) if c.is_ascii_alphabetic() || *c == '_' => false,
-        _ => {
-            words.push('$');
-            return Ok(());
-        }
-    };
+/// Reads what follows a `$`. Before anything but a name, a brace or a parenthesis, the `$` is text.
+fn read_variable(input: &mut ShellInput, words: &mut ShellWords) -> Result<(), &'static str> {
+    if input.peek() == Some(&'(') {
+        return Err(SUBSTITUTION);
+    }
+    let is_braced = input.next_if_eq(&'{').is_some();
+    let starts_name = input.peek().is_some_and(|c| c.is_ascii_alphabetic() || *c == '_');
+    if !is_braced && !starts_name {
+        words.push('$');
+        return Ok(());
+    }
     let name: String = std::iter::from_fn(|| input.next_if(|c| c.is_ascii_alphanumeric() || *c == '_')).collect();
     if is_braced && (name.is_empty() || input.next() != Some('}')) {
         return Err("it computes a value with ${…}");
     }
-    words.flush().push_str(&format!("{{{{{name}}}}}"));
+    words.push_variable(&name);
     Ok(())
 }
 
-/// cmd takes its carets out and ends commands. The program then splits what is left, by other rules.
-fn cmd(text: &str, words: &mut Words) -> Result<(), &'static str> {
-    let (mut input, mut line, mut is_quoted) = (text.chars(), String::new(), false);
+/// Takes the carets out and ends commands, as cmd does. The program then splits what is left, by other rules.
+fn read_cmd(text: &str, words: &mut ShellWords) -> Result<(), &'static str> {
+    let mut input = text.chars().peekable();
+    let mut line = String::new();
+    let mut is_quoted = false;
     while let Some(c) = input.next() {
         match c {
-            '^' if !is_quoted => line.extend(input.next().and_then(|c| if c == '\n' { input.next() } else { Some(c) })),
-            '\n' | '&' | '|' if !is_quoted => arguments(&std::mem::take(&mut line), words)?,
-            c => {
-                is_quoted ^= c == '"';
+            '^' if !is_quoted => {
+                // At the end of a line, a caret escapes the first character of the next.
+                input.next_if_eq(&'\n');
+                if let Some(escaped) = input.next() {
+                    line.push(escaped);
+                }
+            }
+            '\n' | '&' | '|' if !is_quoted => read_windows_arguments(&std::mem::take(&mut line), words)?,
+            '"' => {
+                is_quoted = !is_quoted;
                 line.push(c);
             }
+            _ => line.push(c),
         }
     }
-    arguments(&line, words)
+    read_windows_arguments(&line, words)
 }
 
-fn arguments(line: &str, words: &mut Words) -> Result<(), &'static str> {
-    let (mut input, mut is_quoted) = (line.chars().peekable(), false);
+/// Splits one command into words, as a program on Windows does.
+fn read_windows_arguments(line: &str, words: &mut ShellWords) -> Result<(), &'static str> {
+    let mut input = line.chars().peekable();
+    let mut is_quoted = false;
     while let Some(c) = input.next() {
         match c {
             // Browsers double every backslash, and not only those before a quote.
@@ -197,10 +286,10 @@ fn arguments(line: &str, words: &mut Words) -> Result<(), &'static str> {
             '"' if is_quoted && input.next_if_eq(&'"').is_some() => words.push(c),
             '"' => {
                 is_quoted = !is_quoted;
-                words.begin();
+                words.begin_word();
             }
-            c if c.is_whitespace() && !is_quoted => words.end_word(),
-            c => words.push(c),
+            _ if c.is_whitespace() && !is_quoted => words.end_word(),
+            _ => words.push(c),
         }
     }
     words.end_command();

@@ -1,13 +1,16 @@
-use echolot_workspace::template::{Renderer, Variables};
+//! Commands in every quoting come back as the requests that curl would send.
+
+use echolot_workspace::template::{Renderer, Syntax, Variables};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::*;
+use super::read;
+use crate::plan::{ItemContent, PlannedBody, PlannedHttpRequest, PlannedItem};
 
-fn requests(text: &str) -> Vec<Request> {
-    let request = |item: Item| match item.content {
-        Content::Request(request) => *request,
-        Content::Folder(_) => panic!("a command is no folder"),
+fn requests(text: &str) -> Vec<PlannedHttpRequest> {
+    let request = |item: PlannedItem| match item.content {
+        ItemContent::Request(request) => *request,
+        ItemContent::Folder(_) => panic!("a command is no folder"),
     };
     read(text).unwrap().items.into_iter().map(request).collect()
 }
@@ -25,7 +28,7 @@ fn double_quoted(word: &str) -> String {
     format!("\"{}\"", word.chars().map(escape).collect::<String>())
 }
 
-/// With every escape that some browser uses.
+/// Writes `$'…'`, with every escape that some browser uses.
 fn dollar_quoted(word: &str) -> String {
     let escape = |c: char| match c {
         '\\' | '\'' => format!("\\{c}"),
@@ -50,7 +53,7 @@ fn caret_quoted(word: &str) -> String {
 
 type Quote = fn(&str) -> String;
 
-/// Each with what stands between words, and between commands.
+/// Each way to quote a word, with what stands between words and what stands between commands.
 const QUOTINGS: [(Quote, &str, &str); 4] = [
     (single_quoted, " \\\n  ", " ;\n"),
     (double_quoted, " ", "\n\n"),
@@ -69,7 +72,9 @@ proptest! {
     ) {
         let (quote, between_words, between_commands) = QUOTINGS[style];
         let command = |body: &String| {
-            let (url, header, body) = (quote("https://a.test/p?q=1&r=2"), quote(&format!("X-A: {header}")), quote(body));
+            let url = quote("https://a.test/p?q=1&r=2");
+            let header = quote(&format!("X-A: {header}"));
+            let body = quote(body);
             [format!("curl {url}"), format!("-H {header}"), format!("--data-raw {body}")].join(between_words)
         };
         let found = requests(&bodies.iter().map(command).collect::<Vec<_>>().join(between_commands));
@@ -77,7 +82,7 @@ proptest! {
         for (request, body) in found.iter().zip(&bodies) {
             prop_assert_eq!((&*request.method, &*request.url), ("POST", "https://a.test/p?q=1&r=2"));
             prop_assert_eq!(request.header("x-a"), Some(&*header));
-            prop_assert!(matches!(&request.body, Body::Text(_, text) if sent(text) == *body), "{:?}", request.body);
+            prop_assert!(matches!(&request.body, PlannedBody::Text(_, text) if sent(text) == *body), "{:?}", request.body);
         }
     }
 
@@ -111,9 +116,9 @@ fn options_mean_what_they_mean_to_curl() {
 #[test]
 fn older_windows_quoting_and_latin_escapes_are_read() {
     let old = requests("curl.exe \"https://a.test\" --data-raw \"{\"\"a\"\":\"\"5\"%\"x\"\"}\"").remove(0);
-    assert_eq!(old.body, Body::Text(Syntax::Form, r#"{"a":"5%x"}"#.into()));
+    assert_eq!(old.body, PlannedBody::Text(Syntax::Form, r#"{"a":"5%x"}"#.into()));
     let bodies = requests(r"curl a.test -d $'\xe9'; curl a.test -d $'\xc3\xa9'");
-    assert!(bodies.iter().all(|request| request.body == Body::Text(Syntax::Form, "é".into())));
+    assert!(bodies.iter().all(|request| request.body == PlannedBody::Text(Syntax::Form, "é".into())));
 }
 
 #[test]

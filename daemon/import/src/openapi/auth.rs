@@ -1,140 +1,193 @@
-//! Security schemes as auth, with a secret variable for each credential.
+//! Turns security schemes into auth, with a secret variable for each credential.
 
 use std::collections::{BTreeSet, HashMap};
 
-use echolot_openapi::{Flow, Operation, Place, Scheme, Spec};
+use echolot_openapi::{OAuthFlow, ParameterLocation, RequiredScheme, SecurityScheme, Spec, SpecOperation};
 use echolot_proto::text::literal_template;
 use echolot_workspace::names;
 use serde_json::{Value, json};
 
-use super::folder::words;
-use crate::Notes;
+use super::wording::split_camel_case;
+use crate::ImportNotes;
 
-/// How one operation signs in.
-pub(super) struct SignIn {
-    /// Its `[auth]`.
-    pub auth: Value,
-    /// The API keys that `[auth]` has no room for, each with its secret.
-    pub more_keys: Vec<(Place, String, String)>,
-}
-
-pub(super) struct Credentials<'a> {
+/// Makes the auth of each operation of a spec, and collects the secrets that those need.
+pub(super) struct SpecCredentials<'a> {
     spec: &'a Spec,
+    /// The start of each secret's name.
     prefix: &'a str,
-    /// By scheme, all that any operation needs, so that one sign-in serves them all.
+    /// All scopes that any operation needs, by scheme, so that one sign-in serves them all.
     scopes: HashMap<&'a str, BTreeSet<&'a str>>,
-    /// The names that were handed out.
+    /// The names of the secrets that were handed out.
     pub secrets: BTreeSet<String>,
 }
 
-impl SignIn {
-    /// Whether it sends what a parameter describes once more.
-    pub fn covers(&self, place: Place, name: &str) -> bool {
-        let own = match self.auth["type"].as_str() {
-            Some("none") => None,
-            Some("api-key") if self.auth["in"] == "query" => self.auth["name"].as_str().map(|it| (Place::Query, it)),
-            _ => Some((Place::Header, self.auth["name"].as_str().unwrap_or("authorization"))),
-        };
-        let mut keys = self.more_keys.iter().map(|(place, name, _)| (*place, name.as_str())).chain(own);
-        keys.any(|(known_place, known)| known_place == place && known.eq_ignore_ascii_case(name))
-    }
-}
-
-impl<'a> Credentials<'a> {
+impl<'a> SpecCredentials<'a> {
     pub fn new(spec: &'a Spec, prefix: &'a str) -> Self {
         let mut scopes = HashMap::<_, BTreeSet<_>>::new();
-        for (scheme, needed) in spec.operations().flat_map(|operation| operation.security()).flatten() {
-            scopes.entry(scheme).or_default().extend(needed);
+        for scheme in spec.operations().flat_map(|operation| operation.security()).flatten() {
+            scopes.entry(scheme.name).or_default().extend(scheme.scopes);
         }
         Self { spec, prefix, scopes, secrets: BTreeSet::new() }
     }
 
-    pub fn secret(&mut self, label: &str) -> String {
-        let name = format!("{}-{}", self.prefix, names::slug(&words(label)));
+    /// Hands out the name of the secret for `label`, which is a scheme's name or a header's.
+    pub fn secret_name(&mut self, label: &str) -> String {
+        let name = format!("{}-{}", self.prefix, names::slug(&split_camel_case(label)));
         self.secrets.insert(name.clone());
         name
     }
 
-    /// By the first of its ways that Echolot has.
-    pub fn sign_in(&mut self, operation: Operation<'a>, notes: &mut Notes) -> SignIn {
-        let (spec, ways) = (self.spec, operation.security());
-        let usable = |name: &'a str| Some((name, spec.scheme(name).filter(|it| !matches!(it, Scheme::Other(_)))?));
-        let mut chosen: Vec<_> =
-            ways.iter().find_map(|way| way.iter().map(|(name, _)| usable(name)).collect()).unwrap_or_else(|| {
-                if !ways.is_empty() {
-                    notes.add(
-                        &operation.key(),
-                        "These have no auth: their security scheme is undefined, or is a certificate.",
-                    );
-                }
-                Vec::new()
-            });
-        chosen.sort_by_key(|(_, scheme)| matches!(scheme, Scheme::ApiKey { .. }));
-        let (mut auth, mut more_keys) = (None, Vec::new());
-        for (label, scheme) in chosen {
+    /// The template for one credential of a scheme, such as its `password`. `role` is empty for a scheme's only one.
+    fn secret_template(&mut self, scheme_name: &str, role: &str) -> String {
+        format!("{{{{{}}}}}", self.secret_name(&format!("{scheme_name} {role}")))
+    }
+
+    /// The auth for the first of an operation's ways of signing in that Echolot supports.
+    pub fn auth_of(&mut self, operation: SpecOperation<'a>, notes: &mut ImportNotes) -> OperationAuth {
+        let requirements = operation.security();
+        let supported = requirements.iter().find_map(|requirement| supported_schemes(self.spec, requirement));
+        if supported.is_none() && !requirements.is_empty() {
+            notes.add(&operation.key(), "These have no auth: their security scheme is undefined, or is a certificate.");
+        }
+        let mut schemes = supported.unwrap_or_default();
+        // An API key can go outside `[auth]` too, so any other scheme gets that first.
+        schemes.sort_by_key(|(_, scheme)| matches!(scheme, SecurityScheme::ApiKey { .. }));
+        let mut table = None;
+        let mut extra_keys = Vec::new();
+        for (scheme_name, scheme) in schemes {
             match scheme {
-                Scheme::ApiKey { name, place } if auth.is_some() || place == Place::Cookie => {
-                    more_keys.push((place, name.to_owned(), self.secret(label)));
+                SecurityScheme::ApiKey { name, location }
+                    if table.is_some() || location == ParameterLocation::Cookie =>
+                {
+                    extra_keys.push(ExtraApiKey {
+                        location,
+                        name: name.to_owned(),
+                        secret: self.secret_name(scheme_name),
+                    });
                 }
-                _ if auth.is_some() => {
+                _ if table.is_some() => {
                     notes.add(&operation.key(), "These need two Authorization headers, and have one.")
                 }
-                _ => auth = Some(self.auth(label, &scheme, notes)),
+                _ => table = Some(self.auth_table(scheme_name, &scheme, notes)),
             }
         }
-        SignIn { auth: auth.unwrap_or(json!({"type": "none"})), more_keys }
+        OperationAuth { table: table.unwrap_or_else(no_auth), extra_keys }
     }
 
-    fn auth(&mut self, label: &str, scheme: &Scheme, notes: &mut Notes) -> Value {
-        let spec = self.spec;
-        let scope = Vec::from_iter(self.scopes.get(label).into_iter().flatten().copied()).join(" ");
-        let mut secret = |part: &str| format!("{{{{{}}}}}", self.secret(&format!("{label} {part}")));
-        match (scheme, supported_flow(scheme)) {
-            (Scheme::ApiKey { name, place: Place::Query }, _) => {
-                json!({"type": "api-key", "name": literal_template(name), "value": secret(""), "in": "query"})
-            }
-            (Scheme::ApiKey { name, .. }, _) => {
-                json!({"type": "api-key", "name": literal_template(name), "value": secret("")})
-            }
-            (Scheme::Http(kind), _) => match kind.as_str() {
-                "basic" | "digest" => {
-                    json!({"type": kind, "username": secret("username"), "password": secret("password")})
+    fn auth_table(&mut self, scheme_name: &str, scheme: &SecurityScheme, notes: &mut ImportNotes) -> Value {
+        match scheme {
+            SecurityScheme::ApiKey { name, location } => {
+                let value = self.secret_template(scheme_name, "");
+                let mut table = json!({"type": "api-key", "name": literal_template(name), "value": value});
+                if *location == ParameterLocation::Query {
+                    table["in"] = "query".into();
                 }
-                "bearer" => json!({"type": "bearer", "token": secret("")}),
-                other => json!({"type": "bearer", "token": secret(""), "prefix": literal_template(other)}),
+                table
+            }
+            SecurityScheme::Http(kind) if kind == "basic" || kind == "digest" => {
+                let username = self.secret_template(scheme_name, "username");
+                let password = self.secret_template(scheme_name, "password");
+                json!({"type": kind, "username": username, "password": password})
+            }
+            SecurityScheme::Http(kind) => {
+                let mut table = json!({"type": "bearer", "token": self.secret_template(scheme_name, "")});
+                if kind != "bearer" {
+                    table["prefix"] = literal_template(kind).into();
+                }
+                table
+            }
+            _ => match supported_flow(scheme) {
+                Some((grant, flow)) => self.oauth_table(scheme_name, grant, flow),
+                None => {
+                    let message = "Echolot has no grant for these security schemes. Get a token elsewhere, \
+                                   and set it as their secret.";
+                    notes.add(scheme_name, message);
+                    json!({"type": "bearer", "token": self.secret_template(scheme_name, "token")})
+                }
             },
-            (_, Some((grant, flow))) => {
-                let url = |url: Option<&str>| Value::from(literal_template(&spec.absolute(url.unwrap_or_default())));
-                let mut auth = json!({"type": "oauth2", "grant": grant, "token-url": url(flow.token_url)});
-                if grant == "authorization-code" {
-                    auth["authorization-url"] = url(flow.authorization_url);
-                }
-                (auth["client-id"], auth["client-secret"]) =
-                    (secret("client id").into(), secret("client secret").into());
-                if !scope.is_empty() {
-                    auth["scope"] = literal_template(&scope).into();
-                }
-                auth
-            }
-            _ => {
-                notes.add(label, "Echolot has no grant for these security schemes. Get a token elsewhere, and set it as their secret.");
-                json!({"type": "bearer", "token": secret("token")})
-            }
         }
+    }
+
+    fn oauth_table(&mut self, scheme_name: &str, grant: &str, flow: &OAuthFlow) -> Value {
+        let url_template = |url: Option<&str>| literal_template(&self.spec.absolute_url(url.unwrap_or_default()));
+        let mut table = json!({"type": "oauth2", "grant": grant, "token-url": url_template(flow.token_url)});
+        if grant == "authorization-code" {
+            table["authorization-url"] = url_template(flow.authorization_url).into();
+        }
+        table["client-id"] = self.secret_template(scheme_name, "client id").into();
+        table["client-secret"] = self.secret_template(scheme_name, "client secret").into();
+        if let Some(scopes) = self.scopes.get(scheme_name)
+            && !scopes.is_empty()
+        {
+            let scopes: Vec<_> = scopes.iter().copied().collect();
+            table["scope"] = literal_template(&scopes.join(" ")).into();
+        }
+        table
     }
 }
 
-/// The one that needs no browser comes first.
-fn supported_flow<'a>(scheme: &'a Scheme) -> Option<(&'static str, &'a Flow<'a>)> {
-    let Scheme::OAuth2(flows) = scheme else { return None };
-    let find = |kind| flows.iter().find(|flow| flow.kind == kind && flow.token_url.is_some());
-    let by_browser = find("authorizationCode").filter(|flow| flow.authorization_url.is_some());
-    find("clientCredentials")
-        .map(|flow| ("client-credentials", flow))
-        .or(by_browser.map(|flow| ("authorization-code", flow)))
+/// How one operation signs in.
+pub(super) struct OperationAuth {
+    /// The keys of its `[auth]`.
+    pub table: Value,
+    pub extra_keys: Vec<ExtraApiKey>,
 }
 
-/// Whether it is of a type that only a person may write.
-pub(super) fn is_persons(auth: &Value) -> bool {
+/// An API key that `[auth]` has no room for, and that is written as a header, a query field or a cookie.
+pub(super) struct ExtraApiKey {
+    pub location: ParameterLocation,
+    pub name: String,
+    /// The name of the secret that holds the key.
+    pub secret: String,
+}
+
+impl OperationAuth {
+    /// Whether the auth already sends a parameter. Some specs describe a credential once more as one.
+    pub fn sends(&self, location: ParameterLocation, name: &str) -> bool {
+        let is_extra_key =
+            self.extra_keys.iter().any(|key| key.location == location && key.name.eq_ignore_ascii_case(name));
+        let table_location = match self.table["type"].as_str() {
+            Some("none") => return is_extra_key,
+            Some("api-key") if self.table["in"] == "query" => ParameterLocation::Query,
+            _ => ParameterLocation::Header,
+        };
+        let table_name = self.table["name"].as_str().unwrap_or("authorization");
+        is_extra_key || (table_location == location && table_name.eq_ignore_ascii_case(name))
+    }
+}
+
+/// The `[auth]` that sends no credential, and inherits none.
+pub(super) fn no_auth() -> Value {
+    json!({"type": "none"})
+}
+
+/// Whether an `[auth]` is of a type that only a person may write.
+pub(super) fn only_a_person_may_write(auth: &Value) -> bool {
     auth["type"] == "oauth2" || auth["type"] == "digest"
+}
+
+/// Each scheme of a requirement with its name, if all of them are defined and of a type that Echolot knows.
+fn supported_schemes<'a>(
+    spec: &'a Spec,
+    requirement: &[RequiredScheme<'a>],
+) -> Option<Vec<(&'a str, SecurityScheme<'a>)>> {
+    let mut schemes = Vec::new();
+    for required in requirement {
+        match spec.security_scheme(required.name)? {
+            SecurityScheme::Other(_) => return None,
+            scheme => schemes.push((required.name, scheme)),
+        }
+    }
+    Some(schemes)
+}
+
+/// A flow of the scheme that Echolot supports, with the name of its grant. The one that needs no browser comes first.
+fn supported_flow<'a>(scheme: &'a SecurityScheme) -> Option<(&'static str, &'a OAuthFlow<'a>)> {
+    let SecurityScheme::OAuth2(flows) = scheme else { return None };
+    let find = |kind| flows.iter().find(|flow| flow.kind == kind && flow.token_url.is_some());
+    if let Some(flow) = find("clientCredentials") {
+        return Some(("client-credentials", flow));
+    }
+    let flow = find("authorizationCode").filter(|flow| flow.authorization_url.is_some())?;
+    Some(("authorization-code", flow))
 }

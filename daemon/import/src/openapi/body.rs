@@ -1,141 +1,197 @@
-//! An operation's body as the parts of a request.
+//! Turns an operation's body into the parts of a request.
 
 use std::collections::{BTreeSet, HashSet};
 
-use echolot_openapi::{Direction, Media, Operation, Spec, Style, media};
+use echolot_openapi::{
+    MediaBody, MessageDirection, SchemaShape, SerializationStyle, Spec, SpecOperation, fitting_example, is_left_out,
+    media,
+};
 use echolot_proto::text::literal_template;
 use echolot_workspace::model::Word;
 use echolot_workspace::template::Syntax;
 use serde_json::{Value, json};
 
-use super::parts::{Parts, SAMPLE};
-use super::variables::{Input, Serialization, Variables, quoted};
-use crate::Notes;
+use super::parts::FileParts;
+use super::sample::{SAMPLE_UPLOAD, names_sample_upload};
+use super::variables::{RequestInput, RequestVariables, quoted};
+use crate::ImportNotes;
 
+/// The body of a request, as an import writes it.
 #[derive(Default)]
-pub(super) struct Body<'a> {
-    pub parts: Parts,
-    /// Unless it is the one that the body's syntax implies.
+pub(super) struct ImportedBody<'a> {
+    pub parts: FileParts,
+    /// The value for a `Content-Type` header, unless the body's syntax implies that type.
     pub content_type: Option<&'a str>,
 }
 
-struct Writer<'a, 'b, 'v> {
-    operation: Operation<'a>,
-    spec: &'a Spec,
-    media: &'b Media<'a>,
-    /// The first of the spec's examples that fits, or a made-up one.
-    example: Value,
-    variables: &'b mut Variables<'v>,
+/// How a body that is neither a form nor a file gets its content.
+#[derive(Clone, Copy)]
+pub(super) enum BodyInput {
+    /// The example stands in the body's file, where a person can edit it easily.
+    ExampleInFile,
+    /// The whole body is one variable, which a tool takes as an argument.
+    Argument,
 }
 
-impl<'a> Body<'a> {
-    /// For a tool, the whole body is one argument. Otherwise the example stands in its file, where it is easier to edit.
-    pub fn of(operation: Operation<'a>, is_tool: bool, variables: &mut Variables, notes: &mut Notes) -> Self {
-        let (spec, all) = (operation.spec, operation.body());
-        let Some(media) = all.first() else { return Self::default() };
-        let (name, shape) = (media::concrete(media.name), spec.shape(&media.schema));
-        let is_text = name.starts_with("text/") || media::is_xml(name);
-        let is_file = shape.is_file()
-            || (media.schema.is_null() && media.examples.is_empty() && !is_text && !media::is_json(name));
-        let given = media.given(spec, None);
-        let example = match given.first() {
-            // A body that is written out, such as XML.
-            Some(text) if text.is_string() && !media::is_json(name) => text.clone(),
-            None if shape.kind().is_none() && !is_text => json!({}),
-            _ => spec.fitting_example(&media.schema, given.iter().filter(|it| shape.may_be(it)), Direction::Request),
-        };
-        let mut writer = Writer { operation, spec, media, example, variables };
-        let (parts, implied) = match () {
-            () if media::is_form(name) => (writer.form(), Syntax::Form.content_type()),
-            () if media::is_multipart(name) && shape.properties().next().is_some() => {
-                (writer.multipart(), "multipart/form-data")
+impl<'a> ImportedBody<'a> {
+    /// The body in the first of the operation's media types. Its variables are added to `variables`.
+    pub fn of(
+        operation: SpecOperation<'a>,
+        input: BodyInput,
+        variables: &mut RequestVariables,
+        notes: &mut ImportNotes,
+    ) -> Self {
+        let spec = operation.spec;
+        let bodies = operation.body();
+        let Some(described) = bodies.first() else { return Self::default() };
+        let content_type = media::concrete(described.media_type);
+        let mut builder = BodyBuilder { spec, described, example: choose_example(spec, described), variables };
+        let body = if media::is_form(content_type) {
+            builder.form()
+        } else if media::is_multipart(content_type) {
+            builder.multipart()
+        } else if is_upload(spec, described) {
+            BodyParts { parts: vec![("body".into(), json!({"stream-from": SAMPLE_UPLOAD}))], implied_type: "" }
+        } else {
+            match input {
+                BodyInput::ExampleInFile => builder.example_in_file(content_type),
+                BodyInput::Argument => builder.argument(content_type, operation.body_description()),
             }
-            () if media::is_multipart(name) => (
-                vec![("body".into(), json!({"syntax": "multipart"})), ("part file".into(), json!({"file": SAMPLE}))],
-                "multipart/form-data",
-            ),
-            () if is_file => (vec![("body".into(), json!({"stream-from": SAMPLE}))], ""),
-            () => writer.whole(name, is_tool),
         };
-        if parts.iter().any(|(_, part)| part["file"] == SAMPLE || part["stream-from"] == SAMPLE) {
+        if names_sample_upload(&body.parts) {
             let message = format!(
-                "These name {SAMPLE}, which is only an example. Name your own file, and switch an optional part on."
+                "These name {SAMPLE_UPLOAD}, which is only an example. Name your own file, \
+                 and switch an optional part on."
             );
             notes.add(&operation.key(), message);
         }
-        Self { parts, content_type: (name != implied).then_some(name) }
+        Self { parts: body.parts, content_type: (content_type != body.implied_type).then_some(content_type) }
     }
 }
 
-impl Writer<'_, '_, '_> {
-    /// Also returns the type that its syntax implies.
-    fn whole(&mut self, content_type: &str, is_tool: bool) -> (Parts, &'static str) {
-        let (text, is_json) = (self.media.write(self.spec, &self.example), media::is_json(content_type));
-        if !is_tool {
-            let syntax = Syntax::of_content_type(content_type);
-            return (text_body(syntax, literal_template(&text)), syntax.content_type());
-        }
-        let is_string = self.example.is_string();
-        let (syntax, schema) = match self.spec.shape(&self.media.schema).kind() {
-            _ if !is_json => (Syntax::Text, &Value::Null),
-            None if !is_string => {
-                (Syntax::Json, &json!({"type": if self.example.is_array() { "array" } else { "object" }}))
-            }
-            _ => (Syntax::Json, &*self.media.schema),
-        };
-        let as_type = format!("The body, as {content_type}.");
-        let description = self.operation.body_description().or((!is_json).then_some(&*as_type));
-        let example = Some(self.example.as_str().unwrap_or(text.trim_end()).to_owned());
-        // Required even where the spec says otherwise, or leaving it out would send an empty body of this type.
-        let name = self.variables.add(Input { name: "body", description, required: true, schema, example });
-        let quote = if is_json && is_string { "\"" } else { "" };
-        (text_body(syntax, format!("{quote}{{{{{name}}}}}{quote}")), syntax.content_type())
+/// The parts of a body, and the media type that they are sent with if no header names one.
+struct BodyParts {
+    parts: FileParts,
+    implied_type: &'static str,
+}
+
+impl BodyParts {
+    fn of_text(syntax: Syntax, text: String) -> Self {
+        let parts = vec![("body".into(), json!({"syntax": syntax.word(), "text": text}))];
+        Self { parts, implied_type: syntax.content_type() }
+    }
+}
+
+/// One field of a form, encoded or multipart.
+#[derive(Clone, Copy)]
+struct SpecFormField<'a> {
+    name: &'a str,
+    schema: &'a Value,
+    required: bool,
+}
+
+struct BodyBuilder<'a, 'v> {
+    spec: &'a Spec,
+    described: &'a MediaBody<'a>,
+    example: Value,
+    variables: &'a mut RequestVariables<'v>,
+}
+
+impl<'a> BodyBuilder<'a, '_> {
+    fn example_in_file(&self, content_type: &str) -> BodyParts {
+        let text = self.described.serialize(self.spec, &self.example);
+        BodyParts::of_text(Syntax::of_content_type(content_type), literal_template(&text))
     }
 
-    fn form(&mut self) -> Parts {
-        let mut lines = Vec::new();
-        for (name, schema, required) in fields(self.spec, self.media) {
-            let style = self.variables.style_argument(schema, self.serialization(name));
-            lines.push(format!("{{{{$query({}, {}{style})}}}}\n", quoted(name), self.field(name, schema, required)));
+    fn argument(&mut self, content_type: &str, description: Option<&str>) -> BodyParts {
+        let is_json = media::is_json(content_type);
+        let is_string = self.example.is_string();
+        let has_type = SchemaShape::of(self.spec, &self.described.schema).kind().is_some();
+        let schema = if !is_json {
+            &Value::Null
+        } else if has_type || is_string {
+            &*self.described.schema
+        } else {
+            &json!({"type": if self.example.is_array() { "array" } else { "object" }})
+        };
+        let type_description = (!is_json).then(|| format!("The body, as {content_type}."));
+        let description = description.or(type_description.as_deref());
+        let example = match self.example.as_str() {
+            Some(text) => text.to_owned(),
+            None => self.described.serialize(self.spec, &self.example).trim_end().to_owned(),
+        };
+        // The variable is required even where the spec says otherwise, or leaving it out would send an empty body of
+        // this type.
+        let input = RequestInput { name: "body", description, required: true, schema, example: Some(example) };
+        let name = self.variables.add(input);
+        let quote = if is_json && is_string { "\"" } else { "" };
+        let syntax = if is_json { Syntax::Json } else { Syntax::Text };
+        BodyParts::of_text(syntax, format!("{quote}{{{{{name}}}}}{quote}"))
+    }
+
+    /// A line for each field. A form whose fields the spec does not name takes them from one object.
+    fn form(&mut self) -> BodyParts {
+        let mut lines = String::new();
+        for field in self.fields() {
+            let style =
+                self.variables.style_argument(field.schema, self.described.serialization_of(self.spec, field.name));
+            let variable = self.add_variable(field);
+            lines += &format!("{{{{$query({}, {variable}{style})}}}}\n", quoted(field.name));
         }
         if lines.is_empty() {
-            let (schema, description) = (&json!({"type": "object"}), Some("The form's fields."));
-            let name = self.variables.add(Input { name: "body", description, required: false, schema, example: None });
-            lines.push(format!("{{{{$query('body', {name}, 'form*')}}}}\n"));
+            let variable = self.variables.add(RequestInput {
+                name: "body",
+                description: Some("The form's fields."),
+                required: false,
+                schema: &json!({"type": "object"}),
+                example: None,
+            });
+            lines = format!("{{{{$query('body', {variable}, 'form*')}}}}\n");
         }
-        text_body(Syntax::Form, lines.concat())
+        BodyParts::of_text(Syntax::Form, lines)
     }
 
-    fn multipart(&mut self) -> Parts {
+    /// A part for each field. A body whose fields the spec does not declare is taken for the upload of one file.
+    fn multipart(&mut self) -> BodyParts {
         let mut parts = vec![("body".to_owned(), json!({"syntax": "multipart"}))];
-        for (name, schema, required) in fields(self.spec, self.media) {
-            let shape = self.spec.shape(schema);
-            let part = if shape.is_file() {
-                if required { json!({"file": SAMPLE}) } else { json!({"file": SAMPLE, "enabled": false}) }
-            } else {
-                self.value_part(name, schema, required)
-            };
-            parts.push((format!("part {}", literal_template(name)), part));
+        if SchemaShape::of(self.spec, &self.described.schema).properties().next().is_none() {
+            parts.push(("part file".into(), json!({"file": SAMPLE_UPLOAD})));
+        } else {
+            for field in self.fields() {
+                parts.push((format!("part {}", literal_template(field.name)), self.multipart_field(field)));
+            }
         }
-        parts
+        BodyParts { parts, implied_type: "multipart/form-data" }
     }
 
-    /// A list is one part for each item, unless the spec joins it with commas or asks for JSON.
-    fn value_part(&mut self, name: &str, schema: &Value, required: bool) -> Value {
-        let serialization = self.serialization(name);
-        let shape = self.spec.shape(schema);
-        let is_list = shape.kind() == Some("array") && serialization.style != Style::Whole;
+    /// The keys of one field's part. A list is sent as a part for each item, unless the spec joins it with commas or
+    /// asks for JSON.
+    fn multipart_field(&mut self, field: SpecFormField) -> Value {
+        let shape = SchemaShape::of(self.spec, field.schema);
+        if shape.is_file() {
+            return if field.required {
+                json!({"file": SAMPLE_UPLOAD})
+            } else {
+                json!({"file": SAMPLE_UPLOAD, "enabled": false})
+            };
+        }
+        let serialization = self.described.serialization_of(self.spec, field.name);
+        let is_list = shape.kind() == Some("array") && serialization.style != SerializationStyle::Whole;
         let item_kind = if is_list { shape.item().kind() } else { shape.kind() };
         let is_structured = matches!(item_kind, Some("object" | "array"));
         let is_joined = is_list && !serialization.explode && !is_structured;
-        let style = match item_kind {
-            _ if is_joined => ", 'simple'",
-            Some("string") if serialization.is_json => ", 'json'",
-            _ => "",
+        let style = if is_joined {
+            ", 'simple'"
+        } else if item_kind == Some("string") && serialization.is_json {
+            ", 'json'"
+        } else {
+            ""
         };
-        let variable = self.field(name, schema, required);
+        let variable = self.add_variable(field);
         let mut part = json!({"value": format!("{{{{$optional({variable}{style})}}}}")});
-        if let Some(content_type) = self.media.content_type_of(name).or(is_structured.then_some("application/json")) {
+        if let Some(content_type) =
+            self.described.content_type_of(field.name).or(is_structured.then_some("application/json"))
+        {
             part["content-type"] = literal_template(content_type).into();
         }
         if is_list && !is_joined {
@@ -144,30 +200,48 @@ impl Writer<'_, '_, '_> {
         part
     }
 
-    fn serialization(&self, field: &str) -> Serialization {
-        let (style, explode) = self.media.style_of(self.spec, field);
-        let allows_reserved = self.media.allows_reserved(field);
-        Serialization { style, explode, allows_reserved, is_json: style == Style::Whole }
+    /// The fields that a request sends: those that the schema declares, and then those that it only requires.
+    fn fields(&self) -> Vec<SpecFormField<'a>> {
+        let shape = SchemaShape::of(self.spec, &self.described.schema);
+        let required: HashSet<_> = shape.required().collect();
+        let declared: HashSet<_> = shape.properties().map(|(name, _)| name).collect();
+        let undeclared: BTreeSet<_> = shape.required().filter(|name| !declared.contains(name)).collect();
+        let all = shape.properties().chain(undeclared.into_iter().map(|name| (name, &Value::Null)));
+        let sent = all.filter(|(_, schema)| !is_left_out(self.spec, schema, MessageDirection::Request));
+        sent.map(|(name, schema)| SpecFormField { name, schema, required: required.contains(name) }).collect()
     }
 
-    /// Returns its variable.
-    fn field(&mut self, name: &str, schema: &Value, required: bool) -> String {
-        let example = required.then(|| self.variables.sample(schema, self.example.get(name)));
-        self.variables.add(Input { name, description: None, required, schema, example })
+    /// Adds the variable for a field, and returns its name.
+    fn add_variable(&mut self, field: SpecFormField) -> String {
+        let SpecFormField { name, schema, required } = field;
+        let example = required.then(|| self.variables.example_text(schema, self.example.get(name)));
+        self.variables.add(RequestInput { name, description: None, required, schema, example })
     }
 }
 
-/// Each with its schema, and whether it is required.
-fn fields<'a>(spec: &'a Spec, media: &'a Media) -> Vec<(&'a str, &'a Value, bool)> {
-    let shape = spec.shape(&media.schema);
-    let required: HashSet<_> = shape.required().collect();
-    let declared: HashSet<_> = shape.properties().map(|(name, _)| name).collect();
-    let undeclared = shape.required().filter(|name| !declared.contains(name)).collect::<BTreeSet<_>>();
-    let all = shape.properties().chain(undeclared.into_iter().map(|name| (name, &Value::Null)));
-    let sent = all.filter(|(_, schema)| !spec.is_left_out(schema, Direction::Request));
-    sent.map(|(name, schema)| (name, schema, required.contains(name))).collect()
+/// The first of the spec's examples that fits, or a made-up one.
+fn choose_example(spec: &Spec, described: &MediaBody) -> Value {
+    let shape = SchemaShape::of(spec, &described.schema);
+    let given = described.example_values(spec, None);
+    match given.first() {
+        // A text is the body as it is written out, such as XML.
+        Some(text) if text.is_string() && !described.is_json() => text.clone(),
+        None if shape.kind().is_none() && !is_text(described) => json!({}),
+        _ => {
+            let candidates = given.iter().filter(|example| shape.may_fit(example));
+            fitting_example(spec, &described.schema, candidates, MessageDirection::Request)
+        }
+    }
 }
 
-fn text_body(syntax: Syntax, text: String) -> Parts {
-    vec![("body".into(), json!({"syntax": syntax.word(), "text": text}))]
+/// Whether a body is a file. One in a binary type, of which the spec says nothing more, is taken for that too.
+fn is_upload(spec: &Spec, described: &MediaBody) -> bool {
+    let is_undescribed = described.schema.is_null() && described.examples.is_empty();
+    SchemaShape::of(spec, &described.schema).is_file()
+        || (is_undescribed && !is_text(described) && !described.is_json())
+}
+
+fn is_text(described: &MediaBody) -> bool {
+    let content_type = media::concrete(described.media_type);
+    content_type.starts_with("text/") || media::is_xml(content_type)
 }

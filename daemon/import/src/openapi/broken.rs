@@ -2,47 +2,54 @@
 
 use std::collections::HashMap;
 
-use echolot_openapi::{Operation, Visited};
+use echolot_openapi::SpecOperation;
+use echolot_openapi::inputs::{VisitedInputs, broken_reference_in, broken_reference_to, broken_scheme};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Saved;
 
-use super::Link;
-use super::lock::Digests;
+use super::FolderLink;
+use super::digest::PartDigests;
+use super::parts::is_wording;
 
-/// No reference decides these parts, so they follow the spec whatever else is broken in their operation.
-const WORDING: [&str; 2] = ["name", "docs"];
 const AUTH: &str = "auth";
 
+/// Looks for references that lead nowhere, in the operations that a sync is about to change.
 pub(super) struct BrokenReferences<'a> {
-    link: &'a Link<'a>,
-    operations: HashMap<String, Operation<'a>>,
-    sound: Visited,
+    link: &'a FolderLink<'a>,
+    /// The operations that can be read, by method and path.
+    operations: HashMap<String, SpecOperation<'a>>,
+    visited: VisitedInputs,
 }
 
 impl<'a> BrokenReferences<'a> {
-    pub fn of(link: &'a Link<'a>) -> Self {
+    pub fn of(link: &'a FolderLink<'a>) -> Self {
         let operations = link.spec.operations().map(|operation| (operation.key(), operation)).collect();
-        Self { link, operations, sound: Visited::default() }
+        Self { link, operations, visited: VisitedInputs::default() }
     }
 
-    /// `before` is what the spec said about the request's parts at the last sync, and `now` what it seems to say.
+    /// Fails if a difference may be due to a broken reference. `before` is what the spec said about the request's parts
+    /// at the last sync, and `now` what it seems to say.
     pub fn ensure_request_may_change(
         &mut self,
         key: &str,
         saved: &Saved,
-        before: &Digests,
-        now: &Digests,
+        before: &PartDigests,
+        now: &PartDigests,
     ) -> Result<()> {
-        let Some(operation) = self.operations.get(key) else { return Ok(()) };
+        let Some(&operation) = self.operations.get(key) else { return Ok(()) };
         let differs = |part: &str| before.get(part) != now.get(part);
-        let mut broken = self.link.spec.broken_reference_to(key);
-        if before.keys().chain(now.keys()).any(|part| differs(part) && !WORDING.contains(&part.as_str())) {
-            broken = operation.broken_reference(&mut self.sound);
-        }
+        // No reference decides the wording, so that follows the spec whatever else is broken in the operation.
+        let changes_content = before.keys().chain(now.keys()).any(|part| differs(part) && !is_wording(part));
+        let mut broken = if changes_content {
+            broken_reference_in(operation, &mut self.visited)
+        } else {
+            broken_reference_to(self.link.spec, key)
+        };
         // A scheme gives the request its auth, and further keys as parts of their own.
-        if differs(AUTH) || before.keys().any(|part| !now.contains_key(part)) {
-            broken = broken.or_else(|| operation.broken_scheme());
+        let loses_part = before.keys().any(|part| !now.contains_key(part));
+        if broken.is_none() && (differs(AUTH) || loses_part) {
+            broken = broken_scheme(operation);
         }
         match broken {
             Some(reference) => Err(self.unreadable(key, Some(&reference), Some(saved))),
@@ -50,32 +57,38 @@ impl<'a> BrokenReferences<'a> {
         }
     }
 
-    /// The folder has the auth that its requests share.
-    pub fn ensure_folder_may_change(&self, before: &Digests, now: &Digests) -> Result<()> {
+    /// Fails if the folder's auth, which its requests share, seems to change while a security scheme is broken.
+    pub fn ensure_folder_may_change(&self, before: &PartDigests, now: &PartDigests) -> Result<()> {
         if before.get(AUTH).is_none_or(|auth| now.get(AUTH) == Some(auth)) {
             return Ok(());
         }
-        match self.link.spec.operations().find_map(|operation| Some((operation.key(), operation.broken_scheme()?))) {
-            Some((key, reference)) => Err(self.unreadable(&key, Some(&reference), None)),
-            None => Ok(()),
+        for operation in self.link.spec.operations() {
+            if let Some(reference) = broken_scheme(operation) {
+                return Err(self.unreadable(&operation.key(), Some(&reference), None));
+            }
         }
+        Ok(())
     }
 
-    /// For a request whose operation is not among those that can be read.
+    /// Fails if a request's operation, which is not among those that can be read, may still be in the spec.
     pub fn ensure_really_gone(&self, key: &str, saved: &Saved) -> Result<()> {
         if self.link.spec.may_hide(key) {
-            return Err(self.unreadable(key, self.link.spec.broken_reference_to(key).as_deref(), Some(saved)));
+            let reference = broken_reference_to(self.link.spec, key);
+            return Err(self.unreadable(key, reference.as_deref(), Some(saved)));
         }
         Ok(())
     }
 
     fn unreadable(&self, key: &str, reference: Option<&str>, saved: Option<&Saved>) -> Error {
-        let cause = reference.map(|it| format!(": the reference `{}` leads nowhere", shorten(it, 300)));
-        let message = format!("In {}, a part of {key} cannot be read{}.", self.link.file, cause.unwrap_or_default());
-        let way_around = saved.map(|saved| format!(" To go on without that operation, delete {}.", saved.file));
-        Error::new(Code::InvalidFile, message).hint(format!(
-            "Nothing was written. `echolot spec lint` shows the place.{}",
-            way_around.unwrap_or_default()
-        ))
+        let cause = match reference {
+            Some(reference) => format!(": the reference `{}` leads nowhere", shorten(reference, 300)),
+            None => String::new(),
+        };
+        let mut hint = "Nothing was written. `echolot spec lint` shows the place.".to_owned();
+        if let Some(saved) = saved {
+            hint += &format!(" To go on without that operation, delete {}.", saved.file);
+        }
+        Error::new(Code::InvalidFile, format!("In {}, a part of {key} cannot be read{cause}.", self.link.file))
+            .hint(hint)
     }
 }

@@ -1,119 +1,157 @@
-//! All that a spec says about its folder.
+//! Works out all that a spec says about its folder, without a look at what the folder holds now.
 
 use std::collections::HashMap;
 
-use echolot_openapi::{Spec, afford};
+use echolot_openapi::inputs::ensure_within_limits;
+use echolot_openapi::{Spec, SpecOperation, spend_size, unreadable_parts};
 use echolot_proto::text::{bytes, shorten};
 use echolot_proto::{Code, Error, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::Link;
-use super::auth::{Credentials, is_persons};
+use super::FolderLink;
+use super::auth::{SpecCredentials, no_auth, only_a_person_may_write};
+use super::body::BodyInput;
+use super::digest::digest;
 use super::limits::ensure_importable;
-use super::lock::{Lock, digest};
-use super::parts::Parts;
-use super::request::{Builder, docs};
-use super::servers::Bases;
-use crate::Notes;
-use crate::plan::Variable;
+use super::lock::SpecLock;
+use super::parts::FileParts;
+use super::request::RequestPartsBuilder;
+use super::servers::BaseUrls;
+use super::wording::{MAX_NAME, docs_text, split_camel_case};
+use crate::ImportNotes;
+use crate::plan::PlannedVariable;
 
 const MAX_OPERATIONS: usize = 10_000;
-/// References let a small spec describe any amount.
+/// The most bytes in all requests together. References let a small spec describe any amount.
 const MAX_BYTES: usize = 128_000_000;
-const MAX_GAPS: usize = 100;
+const MAX_NOTED_UNREADABLE_PARTS: usize = 100;
 
-pub(super) struct Wanted {
-    /// The parts of its `_folder.toml`.
-    pub folder: Parts,
-    pub requests: Vec<WantedRequest>,
-    /// Those that the workspace is to declare.
-    pub variables: Vec<Variable>,
-    pub notes: Notes,
+/// A folder as its spec would have it.
+pub(super) struct WantedFolder {
+    pub files: WantedFiles,
+    /// The variables that the workspace is to declare.
+    pub variables: Vec<PlannedVariable>,
+    pub notes: ImportNotes,
 }
 
+/// The files of a folder as its spec would have them.
+pub(super) struct WantedFiles {
+    /// The parts of the `_folder.toml`.
+    pub folder: FileParts,
+    pub requests: Vec<WantedRequest>,
+}
+
+/// The request for one operation.
 pub(super) struct WantedRequest {
-    /// Such as `POST /pets`.
+    /// The operation's method and path, such as `POST /pets`.
     pub key: String,
+    /// The `operationId`.
     pub id: Option<String>,
     pub tag: Option<String>,
-    /// What its slug is made from.
+    /// The text that the request's slug is made from.
     pub title: String,
-    pub parts: Parts,
+    pub parts: FileParts,
 }
 
-impl Wanted {
-    pub fn of(link: &Link, lock: &Lock) -> Result<Self> {
-        link.spec.ensure_within_limits()?;
-        let (spec, names, mut notes) = (link.spec, &lock.names, notes(link.spec));
-        let (mut credentials, mut bases) = (Credentials::new(spec, &names.prefix), Bases::new(spec, names, &mut notes));
-        let (mut requests, mut auths, mut room) = (Vec::new(), Vec::new(), MAX_BYTES);
+impl WantedFolder {
+    pub fn of(link: &FolderLink, lock: &SpecLock) -> Result<Self> {
+        let spec = link.spec;
+        let names = &lock.names;
+        ensure_within_limits(spec)?;
+        let mut notes = notes_on_omissions(spec);
+        let mut credentials = SpecCredentials::new(spec, &names.prefix);
+        let mut base_urls = BaseUrls::new(spec, names, &mut notes);
+        let body_input = if link.agent_tools { BodyInput::Argument } else { BodyInput::ExampleInFile };
+        let mut requests = Vec::new();
+        let mut auths = Vec::new();
+        let mut allowance = MAX_BYTES;
         for operation in spec.operations() {
             ensure_importable(operation)?;
-            let sign_in = credentials.sign_in(operation, &mut notes);
-            let builder = Builder {
-                operation,
-                names,
-                agent_tools: link.agent_tools,
-                credentials: &mut credentials,
-                notes: &mut notes,
-            };
-            let parts = builder.parts(&bases.of(operation), &sign_in);
-            let fits =
-                parts.iter().map(|(_, value)| value).chain([&sign_in.auth]).all(|value| afford(value, &mut room));
-            if !fits || requests.len() == MAX_OPERATIONS {
-                let size = bytes(MAX_BYTES as u64);
-                return Err(Error::new(
-                    Code::Limit,
-                    format!("This has more than {MAX_OPERATIONS} operations, or {size} of requests."),
-                )
-                .hint("Import it in parts."));
+            let auth = credentials.auth_of(operation, &mut notes);
+            let builder =
+                RequestPartsBuilder { operation, names, body_input, credentials: &mut credentials, notes: &mut notes };
+            let parts = builder.build(&base_urls.template_for(operation), &auth);
+            let parts_fit = parts.iter().all(|(_, value)| spend_size(value, &mut allowance));
+            if !parts_fit || !spend_size(&auth.table, &mut allowance) || requests.len() == MAX_OPERATIONS {
+                return Err(too_large());
             }
-            let title = operation
-                .id()
-                .map(words)
-                .or(operation.summary().map(|it| shorten(it, 60)))
-                .unwrap_or(words(&operation.key()));
-            let (id, tag) = (operation.id().map(str::to_owned), operation.tag().map(|tag| shorten(tag, 200)));
-            requests.push(WantedRequest { key: operation.key(), id, tag, title, parts });
-            auths.push(sign_in.auth);
+            requests.push(WantedRequest::new(operation, parts));
+            auths.push(auth.table);
         }
 
-        if link.by_agent && auths.iter().any(is_persons) {
+        if link.by_agent && auths.iter().any(only_a_person_may_write) {
             notes.add("", "OAuth and digest auth are left out. A person adds them with `echolot spec apply`.");
         }
-        let shared = shared_auth(&auths, lock.folder.get("auth"));
-        for (request, auth) in requests.iter_mut().zip(auths).filter(|(_, auth)| *auth != shared) {
-            let first_table =
-                request.parts.iter().position(|(part, value)| value.is_object() || part.starts_with("example "));
-            request.parts.insert(first_table.unwrap_or(request.parts.len()), ("auth".into(), auth));
+        let folder_auth = shared_auth(&auths, lock.folder.get("auth"));
+        for (request, auth) in requests.iter_mut().zip(auths) {
+            if auth != folder_auth {
+                request.add_own_auth(auth);
+            }
         }
-        let name = spec.title().map(|title| ("name".to_owned(), shorten(title, 200).into()));
-        let folder = name.into_iter().chain(docs(spec.description(), false)).chain([("auth".into(), shared)]).collect();
-        let secrets = credentials.secrets.into_iter().map(|name| Variable { secret: true, ..Variable::new(name, "") });
-        let variables =
-            bases.variables.into_iter().map(|(name, url)| Variable::new(name, url)).chain(secrets).collect();
-        Ok(Self { folder, requests, variables, notes })
+        let urls = base_urls.variables.into_iter().map(|(name, url)| PlannedVariable::new(name, url));
+        let variables = urls.chain(credentials.secrets.into_iter().map(PlannedVariable::secret)).collect();
+        Ok(Self { files: WantedFiles { folder: folder_parts(spec, folder_auth), requests }, variables, notes })
     }
 }
 
-/// The one that the folder has had, while it is in use, and else the most common. A folder never inherits: the
-/// workspace's own credentials are not meant for this API.
+impl WantedRequest {
+    fn new(operation: SpecOperation, parts: FileParts) -> Self {
+        let key = operation.key();
+        let title = if let Some(id) = operation.id() {
+            split_camel_case(id)
+        } else if let Some(summary) = operation.summary() {
+            shorten(summary, 60)
+        } else {
+            split_camel_case(&key)
+        };
+        let id = operation.id().map(str::to_owned);
+        let tag = operation.tag().map(|tag| shorten(tag, MAX_NAME));
+        Self { key, id, tag, title, parts }
+    }
+
+    /// Puts `[auth]` before the file's other tables.
+    fn add_own_auth(&mut self, auth: Value) {
+        let first_table = self.parts.iter().position(|(part, value)| value.is_object() || part.starts_with("example "));
+        self.parts.insert(first_table.unwrap_or(self.parts.len()), ("auth".into(), auth));
+    }
+}
+
+fn folder_parts(spec: &Spec, auth: Value) -> FileParts {
+    let mut parts = FileParts::new();
+    if let Some(title) = spec.title() {
+        parts.push(("name".into(), shorten(title, MAX_NAME).into()));
+    }
+    if let Some(description) = spec.description() {
+        parts.push(("docs".into(), docs_text(description).into()));
+    }
+    parts.push(("auth".into(), auth));
+    parts
+}
+
+/// The auth for the folder: the one with the `locked` digest while an operation uses it, and else the most common. A
+/// folder never inherits, since the workspace's own credentials are not meant for this API.
 fn shared_auth(auths: &[Value], locked: Option<&String>) -> Value {
+    let digests: Vec<_> = auths.iter().map(digest).collect();
     let mut uses = HashMap::<_, usize>::new();
-    let digests: Vec<_> =
-        auths.iter().map(digest).inspect(|digest| *uses.entry(digest.clone()).or_default() += 1).collect();
-    let rank = |(auth, digest): &(&Value, &String)| (Some(*digest) == locked, auth["type"] != "none", uses[*digest]);
-    auths.iter().zip(&digests).rev().max_by_key(rank).map_or(json!({"type": "none"}), |(auth, _)| auth.clone())
+    for digest in &digests {
+        *uses.entry(digest).or_default() += 1;
+    }
+    let rank = |(auth, digest): &(&Value, &String)| (Some(*digest) == locked, auth["type"] != "none", uses[digest]);
+    // Of several with the same rank, `max_by_key` takes the last, which in reverse is the first in the spec.
+    let best = auths.iter().zip(&digests).rev().max_by_key(rank);
+    best.map_or_else(no_auth, |(auth, _)| auth.clone())
 }
 
-fn notes(spec: &Spec) -> Notes {
-    let (mut notes, gaps) = (Notes::default(), spec.gaps());
-    for gap in gaps.iter().take(MAX_GAPS) {
-        let file = gap.file.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        notes
-            .add(&format!("{file}:{}:{}", gap.line, gap.column), format!("{} That part was passed over.", gap.message));
+/// Notes the parts of the spec that no request comes from.
+fn notes_on_omissions(spec: &Spec) -> ImportNotes {
+    let mut notes = ImportNotes::default();
+    let findings = unreadable_parts(spec);
+    for finding in findings.iter().take(MAX_NOTED_UNREADABLE_PARTS) {
+        let file_name = finding.file.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        let place = format!("{file_name}:{}:{}", finding.line, finding.column);
+        notes.add(&place, format!("{} That part was passed over.", finding.message));
     }
-    if gaps.len() > MAX_GAPS {
+    if findings.len() > MAX_NOTED_UNREADABLE_PARTS {
         notes.add("", "More parts were passed over. `echolot spec lint` lists them.");
     }
     if spec.at("/webhooks").is_some() {
@@ -125,15 +163,8 @@ fn notes(spec: &Spec) -> Notes {
     notes
 }
 
-/// With a space where camel case starts a word.
-pub(super) fn words(name: &str) -> String {
-    let letters: Vec<_> = name.chars().take(200).collect();
-    let starts_word = |at: usize| {
-        let (before, after) = (letters[at - 1], letters.get(at + 1).copied().unwrap_or(' '));
-        letters[at].is_uppercase()
-            && (before.is_lowercase() || (before.is_alphanumeric() && after.is_lowercase() && after != 's'))
-    };
-    (0..letters.len())
-        .flat_map(|at| (at > 0 && starts_word(at)).then_some(' ').into_iter().chain([letters[at]]))
-        .collect()
+fn too_large() -> Error {
+    let size = bytes(MAX_BYTES as u64);
+    Error::new(Code::Limit, format!("This has more than {MAX_OPERATIONS} operations, or {size} of requests."))
+        .hint("Import it in parts.")
 }

@@ -1,4 +1,4 @@
-//! A new folder for a spec.
+//! Makes a new folder for a spec.
 
 use std::collections::HashSet;
 
@@ -8,80 +8,106 @@ use echolot_redact::Redactor;
 use echolot_workspace::model::SPECS;
 use echolot_workspace::{Workspace, names};
 
-use super::folder::Wanted;
-use super::lock::{Lock, Names, digest};
-use super::sync::Syncer;
-use super::{Link, limits, servers};
-use crate::Staged;
-use crate::plan::{Environment, Plan, Variable};
+use super::digest::text_digest;
+use super::folder::WantedFolder;
+use super::lock::SpecLock;
+use super::naming::SharedVariableNames;
+use super::sync::FolderSync;
+use super::{FolderLink, limits, servers};
+use crate::{ImportPlan, StagedImport};
 
 /// Tools are named after their folders, within 64 characters.
 const MAX_FOLDER_SLUG: usize = 24;
 
+/// The options for importing a spec.
 #[derive(Default)]
 pub struct SpecImport {
-    /// The spec's file, if that is in `specs/` already. Otherwise it is copied there.
+    /// The spec's file, if that is in `specs/` already. Otherwise the spec is copied there.
     pub in_place: Option<String>,
-    /// Where to fetch it again.
+    /// The URL from which the spec can be fetched again.
     pub url: Option<String>,
+    /// The requests become tools for agents.
     pub agent_tools: bool,
+    /// An agent asks for the import, so the auth that only a person may write is left out.
     pub by_agent: bool,
 }
 
-/// The name of the folder, and of the workspace if there is none yet.
-pub fn slug_of(spec: &Spec) -> String {
-    let slug = names::slug(spec.title().unwrap_or("api"));
-    let ends = slug.match_indices('-').map(|(at, _)| at).chain([slug.len()]);
-    slug[..ends.take_while(|end| *end <= MAX_FOLDER_SLUG).last().unwrap_or(MAX_FOLDER_SLUG)].to_owned()
-}
-
 impl SpecImport {
-    pub fn stage(self, spec: &Spec, workspace: &Workspace) -> Result<Staged> {
-        let Self { in_place, url, agent_tools, by_agent } = self;
-        let specs = workspace.root.list(SPECS).unwrap_or_default();
-        let specs = specs.files.iter().chain(&specs.folders).filter(|_| in_place.is_none());
-        let specs = specs.filter_map(|name| Some(name.split('.').next()?.to_lowercase()));
-        let taken: HashSet<_> = workspace.slugs_in("")?.into_iter().chain(specs).chain(["requests".into()]).collect();
-        let folder = names::unique_slug(&slug_of(spec), |slug| taken.contains(slug));
-        let copy = if in_place.is_some() { Vec::new() } else { limits::copy_of(spec, &format!("{SPECS}/{folder}"))? };
-        let file = in_place.or_else(|| Some(copy.first()?.0.clone())).unwrap_or_default();
-        let link = Link { spec, file, folder, is_fetched: false, agent_tools, by_agent };
+    /// Works out the change that adds the spec's folder, variables and environments to the workspace.
+    pub fn stage(self, spec: &Spec, workspace: &Workspace) -> Result<StagedImport> {
+        let folder = self.free_folder_slug(spec, workspace)?;
+        let Self { in_place, mut url, agent_tools, by_agent } = self;
+        let copy = if in_place.is_some() {
+            Vec::new()
+        } else {
+            limits::copy_within_limit(spec, &format!("{SPECS}/{folder}"))?
+        };
+        let (copy_path, copy_text) = copy.first().map(|(path, text)| (path, text)).unzip();
+        let file = in_place.or(copy_path.cloned()).unwrap_or_default();
+        let link = FolderLink { spec, file, folder, is_fetched: false, agent_tools, by_agent };
 
-        let mut lock = Lock::new(Names::free_in(workspace, &link.folder));
-        let mut wanted = Wanted::of(&link, &lock)?;
-        let url = url.filter(|url| {
-            let has_user = url.split('/').nth(2).is_some_and(|host| host.contains('@'));
-            let is_plain = Redactor::default().text(url) == *url && !has_user;
-            if !is_plain {
-                wanted.notes.add("", "The URL holds a credential, so it is not kept. `spec check` reads the copy.");
-            }
-            is_plain
-        });
-        let twin = workspace
-            .linked_folders()
-            .into_iter()
-            .find(|(_, file)| workspace.root.read_text(file).is_ok_and(|it| it == spec.text()));
-        if let Some((folder, _)) = twin {
-            wanted.notes.add(
-                "",
-                format!("The folder {folder} follows the same spec. To update a folder, use `echolot spec apply`."),
-            );
+        let mut lock = SpecLock::new(SharedVariableNames::for_import(workspace, &link.folder));
+        let WantedFolder { files, variables, mut notes } = WantedFolder::of(&link, &lock)?;
+        if url.as_deref().is_some_and(holds_credential) {
+            url = None;
+            notes.add("", "The URL holds a credential, so it is not kept. `spec check` reads the copy.");
         }
-        lock.copy = url.as_ref().and(copy.first()).map(|(_, text)| digest(&text.as_str().into()));
-        let environment = |(name, url)| Environment { name, variables: vec![Variable::new(&lock.names.base, url)] };
-        let plan = Plan {
+        if let Some(folder) = folder_with_same_spec(spec, workspace) {
+            let message =
+                format!("The folder {folder} follows the same spec. To update a folder, use `echolot spec apply`.");
+            notes.add("", message);
+        }
+        if url.is_some() {
+            lock.copy = copy_text.map(|text| text_digest(text));
+        }
+
+        let plan = ImportPlan {
             kind: spec.version.name(),
             name: spec.title().unwrap_or(&link.folder).to_owned(),
-            variables: std::mem::take(&mut wanted.variables),
-            environments: servers::environments(spec)?.into_iter().map(environment).collect(),
-            files: copy.into_iter().map(|(file, text)| (file, text.into_bytes())).collect(),
-            notes: std::mem::take(&mut wanted.notes),
-            ..Plan::default()
+            variables,
+            environments: servers::environments(spec, &lock.names)?,
+            files: copy.into_iter().map(|(path, text)| (path, text.into_bytes())).collect(),
+            notes,
+            ..ImportPlan::default()
         };
         let mut staged = plan.stage(workspace, None)?;
-        (staged.report.requests, staged.report.paths) = (wanted.requests.len(), vec![link.folder.clone()]);
+        staged.report.requests = files.requests.len();
+        staged.report.paths = vec![link.folder.clone()];
         staged.report.spec = Some(link.file.clone());
-        staged.urls = Syncer::new(&link, workspace, &mut staged.change, None).run(wanted, lock, url)?.urls;
+        let outcome = FolderSync::new(&link, workspace, &mut staged.change, None).run(files, lock, url)?;
+        staged.urls = outcome.urls;
         Ok(staged)
     }
+
+    /// A slug that is free in `requests/`, and also in `specs/` if a copy goes there.
+    fn free_folder_slug(&self, spec: &Spec, workspace: &Workspace) -> Result<String> {
+        let mut taken: HashSet<_> = workspace.slugs_in("")?.into_iter().collect();
+        // A folder named `requests` would make every path ambiguous.
+        taken.insert("requests".into());
+        if self.in_place.is_none() {
+            let specs = workspace.root.list(SPECS).unwrap_or_default();
+            let stems = specs.files.iter().chain(&specs.folders).filter_map(|name| name.split('.').next());
+            taken.extend(stems.map(str::to_lowercase));
+        }
+        Ok(names::unique_slug(&slug_of(spec), |slug| taken.contains(slug)))
+    }
+}
+
+/// The name of a spec's folder, and of the workspace if there is none yet. A long title is cut after a whole word.
+pub fn slug_of(spec: &Spec) -> String {
+    let slug = names::slug(spec.title().unwrap_or("api"));
+    let word_ends = slug.match_indices('-').map(|(index, _)| index).chain([slug.len()]);
+    let end = word_ends.take_while(|end| *end <= MAX_FOLDER_SLUG).last().unwrap_or(MAX_FOLDER_SLUG);
+    slug[..end].to_owned()
+}
+
+fn holds_credential(url: &str) -> bool {
+    let has_user = url.split('/').nth(2).is_some_and(|authority| authority.contains('@'));
+    has_user || Redactor::default().text(url) != url
+}
+
+fn folder_with_same_spec(spec: &Spec, workspace: &Workspace) -> Option<String> {
+    let has_same_text = |file: &str| workspace.root.read_text(file).is_ok_and(|text| text == spec.text());
+    let (folder, _) = workspace.linked_folders().into_iter().find(|(_, file)| has_same_text(file))?;
+    Some(folder)
 }

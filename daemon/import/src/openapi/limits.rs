@@ -1,8 +1,9 @@
-//! How large a request and the copy of its spec may be. Past that the import fails, since a request that lacks a part is another one.
+//! Limits on the size of a request and of the copy of its spec. Past a limit the import fails, since a request that
+//! lacks a part is another request.
 
 use std::collections::HashSet;
 
-use echolot_openapi::{Operation, Spec, media};
+use echolot_openapi::{SchemaShape, Spec, SpecOperation, files_of_copy, media};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::MAX_FILE;
@@ -10,23 +11,21 @@ use echolot_workspace::MAX_FILE;
 const MAX_PARAMETERS: usize = 2_000;
 const MAX_FORM_FIELDS: usize = 2_000;
 
-pub(super) fn ensure_importable(operation: Operation) -> Result<()> {
-    let past = |limit: usize, what: &str| {
-        Error::new(Code::Limit, format!("{} has more than {limit} {what}, which is past the limit.", operation.key()))
-            .hint("Nothing was written. Take those that you do not need out of the spec.")
-    };
+/// Fails if an operation has too many parameters or form fields.
+pub(super) fn ensure_importable(operation: SpecOperation) -> Result<()> {
     if operation.parameters().len() > MAX_PARAMETERS {
-        return Err(past(MAX_PARAMETERS, "parameters"));
+        return Err(past_limit(operation, MAX_PARAMETERS, "parameters"));
     }
-    if form_fields(operation) > MAX_FORM_FIELDS {
-        return Err(past(MAX_FORM_FIELDS, "form fields"));
+    if count_form_fields(operation) > MAX_FORM_FIELDS {
+        return Err(past_limit(operation, MAX_FORM_FIELDS, "form fields"));
     }
     Ok(())
 }
 
-/// The files of a spec's copy. Those of a URL become one file, which can be too large to be read again.
-pub(super) fn copy_of(spec: &Spec, stem: &str) -> Result<Vec<(String, String)>> {
-    let files = spec.copy(stem);
+/// The path and the text of each file of a spec's copy. The files of a URL become one, which can be too large to be
+/// read again.
+pub(super) fn copy_within_limit(spec: &Spec, stem: &str) -> Result<Vec<(String, String)>> {
+    let files = files_of_copy(spec, stem);
     if files.iter().any(|(_, text)| text.len() as u64 > MAX_FILE) {
         let message = format!("As one file, the spec is larger than the limit of {}.", bytes(MAX_FILE));
         return Err(Error::new(Code::Limit, message).hint("Download its files, and import the main one."));
@@ -34,10 +33,19 @@ pub(super) fn copy_of(spec: &Spec, stem: &str) -> Result<Vec<(String, String)>> 
     Ok(files)
 }
 
-fn form_fields(operation: Operation) -> usize {
-    let body = operation.body();
-    let is_form = |name| media::is_form(name) || media::is_multipart(name);
-    let Some(form) = body.first().filter(|first| is_form(media::concrete(first.name))) else { return 0 };
-    let shape = operation.spec.shape(&form.schema);
-    shape.properties().map(|(name, _)| name).chain(shape.required()).collect::<HashSet<_>>().len()
+fn count_form_fields(operation: SpecOperation) -> usize {
+    let bodies = operation.body();
+    let Some(body) = bodies.first() else { return 0 };
+    let content_type = media::concrete(body.media_type);
+    if !media::is_form(content_type) && !media::is_multipart(content_type) {
+        return 0;
+    }
+    let shape = SchemaShape::of(operation.spec, &body.schema);
+    let names: HashSet<_> = shape.properties().map(|(name, _)| name).chain(shape.required()).collect();
+    names.len()
+}
+
+fn past_limit(operation: SpecOperation, limit: usize, counted: &str) -> Error {
+    Error::new(Code::Limit, format!("{} has more than {limit} {counted}, which is past the limit.", operation.key()))
+        .hint("Nothing was written. Take those that you do not need out of the spec.")
 }

@@ -7,19 +7,25 @@
 mod auth;
 mod body;
 mod broken;
+mod digest;
+mod existing;
 mod folder;
 mod import;
 mod limits;
 mod lock;
 mod merge;
+mod naming;
 mod parts;
-mod places;
+mod placement;
 mod provenance;
 mod request;
+mod sample;
 mod servers;
 mod spelling;
 mod sync;
+mod tables;
 mod variables;
+mod wording;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -27,75 +33,78 @@ use std::path::Path;
 use echolot_openapi::Spec;
 use echolot_proto::specs::{Comparison, Difference, Verdict};
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::edit::{Change, Document, FIRST_VARIABLE, append};
+use echolot_workspace::edit::{Change, Document, append};
 use echolot_workspace::model::Folder;
-use echolot_workspace::{MANIFEST, Workspace, names};
+use echolot_workspace::{MANIFEST, Workspace};
 
-use crate::write::variable_entry;
-use folder::Wanted;
+use crate::plan::PlannedVariable;
+use crate::stage::variable_entry;
+pub use crate::temporary::openapi::*;
+use digest::text_digest;
+use folder::WantedFolder;
 pub use import::{SpecImport, slug_of};
-use lock::{Lock, Names, digest};
-pub use provenance::{Provenance, is_sample_upload};
-use sync::{Outcome, Syncer};
+use lock::SpecLock;
+use naming::{SharedVariableNames, declared_variables};
+pub use provenance::Provenance;
+pub use sample::is_sample_upload;
+use sync::{FolderSync, SyncOutcome};
 
-/// A folder, and what it is to follow.
-pub struct Link<'a> {
+/// A folder of requests, and the spec that it is to follow.
+pub struct FolderLink<'a> {
     pub spec: &'a Spec,
-    /// The spec's file, from the workspace's folder.
+    /// The path of the spec's file, from the workspace's folder.
     pub file: String,
-    /// Under `requests/`.
+    /// The path of the folder, from `requests/`.
     pub folder: String,
-    /// The spec has just come from its URL, and replaces that file.
+    /// The spec has just come from its URL, and replaces `file`.
     pub is_fetched: bool,
+    /// The requests are tools for agents, so each takes its body as an argument.
     pub agent_tools: bool,
-    /// Leaves out the auth that only a person may write.
+    /// An agent asks for the sync, so the auth that only a person may write is left out.
     pub by_agent: bool,
 }
 
-pub struct Synced {
+/// A sync that is worked out and not yet applied.
+pub struct StagedSync {
     pub change: Change,
     pub comparison: Comparison,
     /// The URL of each request that is written, as it is written.
     pub urls: Vec<String>,
-    /// The names and values that the workspace gains.
+    /// The names and values of the variables that the workspace gains.
     pub variables: Vec<(String, String)>,
 }
 
-impl Link<'_> {
-    /// Brings the folder in step, and makes it if there is none. Requests that are gone from the spec and that nobody
-    /// edited go to `trash`.
-    pub fn sync(&self, workspace: &Workspace, trash: &Path) -> Result<Synced> {
+impl FolderLink<'_> {
+    /// Works out the change that brings the folder in step, or makes it if there is none. Requests that are gone from
+    /// the spec and that nobody edited go to `trash`.
+    pub fn sync(&self, workspace: &Workspace, trash: &Path) -> Result<StagedSync> {
         workspace.manifest.usable()?;
         let mut change = Change::new(&workspace.root);
-        let read = Lock::read(&workspace.root, &self.directory())?;
-        let is_first = read.is_none() && workspace.root.holds(&self.directory());
-        let mut lock = read.unwrap_or_else(|| Lock::new(Names::for_existing(workspace, &self.folder)));
-        let is_copied = self.is_fetched && self.replace_copy(workspace, &mut lock, &mut change)?;
-        let mut wanted = Wanted::of(self, &lock)?;
-        let (mut notes, mut variables) = (std::mem::take(&mut wanted.notes), std::mem::take(&mut wanted.variables));
-        if is_first {
+        let existing_lock = SpecLock::read(&workspace.root, &self.directory())?;
+        let lacks_lock = existing_lock.is_none() && workspace.root.holds(&self.directory());
+        let mut lock =
+            existing_lock.unwrap_or_else(|| SpecLock::new(SharedVariableNames::for_linking(workspace, &self.folder)));
+        let is_copy_replaced = self.is_fetched && self.replace_copy(workspace, &mut lock, &mut change)?;
+        let WantedFolder { files, mut variables, mut notes } = WantedFolder::of(self, &lock)?;
+        if lacks_lock {
             notes.add("", "The folder has no _spec.lock yet, so its requests stay as they are. Applying makes one.");
         }
-        let syncer = Syncer::new(self, workspace, &mut change, Some(trash));
-        let Outcome { mut differences, urls, names } = syncer.run(wanted, lock, None)?;
-        let copy = || Difference {
-            verdict: Verdict::Updated,
-            path: self.file.clone(),
-            operation: String::new(),
-            parts: vec![],
-        };
-        differences.extend(is_copied.then(copy));
 
-        // One that a person has removed or renamed comes back only with a request that uses it.
-        let folders = workspace.folders_to(&self.folder);
-        let of_folders = folders.iter().flat_map(|it| &it.value.variables).map(|it| &*it.name);
-        let declared: HashSet<_> = declared(workspace).chain(of_folders).collect();
-        variables.retain(|it| names.contains(&it.field.name) && !declared.contains(&*it.field.name));
-        let mut manifest = Document::open(&workspace.root, MANIFEST)?;
-        append(manifest.toml.as_table_mut(), "variables", variables.iter().map(variable_entry));
-        manifest.add_to(&mut change);
+        let sync = FolderSync::new(self, workspace, &mut change, Some(trash));
+        let SyncOutcome { mut differences, urls, used_variables } = sync.run(files, lock, None)?;
+        if is_copy_replaced {
+            let path = self.file.clone();
+            differences.push(Difference {
+                verdict: Verdict::Updated,
+                path,
+                operation: String::new(),
+                parts: Vec::new(),
+            });
+        }
+        // A variable that a person has removed or renamed comes back only with a request that uses it.
+        variables.retain(|variable| used_variables.contains(&variable.field.name));
+        let variables = self.declare_missing(workspace, variables, &mut change)?;
 
-        let variables: Vec<_> = variables.into_iter().map(|it| (it.field.name, it.field.value)).collect();
         let comparison = Comparison {
             folder: self.directory(),
             spec: self.file.clone(),
@@ -106,57 +115,52 @@ impl Link<'_> {
             trash: None,
             notes: notes.into_list(),
         };
-        Ok(Synced { change, comparison, urls, variables })
+        Ok(StagedSync { change, comparison, urls, variables })
     }
 
-    /// Says whether it differs.
-    fn replace_copy(&self, workspace: &Workspace, lock: &mut Lock, change: &mut Change) -> Result<bool> {
-        let text = limits::copy_of(self.spec, "")?.into_iter().next().map(|(_, text)| text).unwrap_or_default();
-        let (new, current) = (digest(&text.as_str().into()), workspace.root.read_text(&self.file).ok());
-        let current = current.map(|text| digest(&text.into()));
-        let differs = current.as_ref() != Some(&new);
+    /// Adds to the workspace those of `variables` that the folder does not see yet, and returns their names and values.
+    fn declare_missing(
+        &self,
+        workspace: &Workspace,
+        mut variables: Vec<PlannedVariable>,
+        change: &mut Change,
+    ) -> Result<Vec<(String, String)>> {
+        let folders = workspace.folders_to(&self.folder);
+        let of_folders = folders.iter().flat_map(|folder| &folder.value.variables).map(|variable| &*variable.name);
+        let declared: HashSet<_> = declared_variables(workspace).chain(of_folders).collect();
+        variables.retain(|variable| !declared.contains(&*variable.field.name));
+        let mut manifest = Document::open(&workspace.root, MANIFEST)?;
+        append(manifest.toml.as_table_mut(), "variables", variables.iter().map(variable_entry));
+        manifest.add_to(change);
+        Ok(variables.into_iter().map(|variable| (variable.field.name, variable.field.value)).collect())
+    }
+
+    /// Puts the fetched spec in the place of its copy, and returns whether the two differ. A copy that was edited
+    /// stays, and is an error.
+    fn replace_copy(&self, workspace: &Workspace, lock: &mut SpecLock, change: &mut Change) -> Result<bool> {
+        let files = limits::copy_within_limit(self.spec, "")?;
+        let fetched_text = files.into_iter().next().map(|(_, text)| text).unwrap_or_default();
+        let fetched = text_digest(&fetched_text);
+        let on_disk = workspace.root.read_text(&self.file).ok().map(|text| text_digest(&text));
+        let differs = on_disk.as_ref() != Some(&fetched);
         if differs {
-            if current.is_some() && lock.copy.is_some() && current != lock.copy {
+            let is_edited = on_disk.is_some() && lock.copy.is_some() && on_disk != lock.copy;
+            if is_edited {
                 let folder = format!("{}/{}", self.directory(), Folder::FILE);
-                return Err(Error::new(Code::Conflict, format!("{} was edited after it was fetched.", self.file))
-                    .hint(format!(
-                        "To follow that file, remove `spec-url` from {folder}. To follow the URL, remove the file."
-                    )));
+                let message = format!("{} was edited after it was fetched.", self.file);
+                let hint = format!(
+                    "To follow that file, remove `spec-url` from {folder}. To follow the URL, remove the file."
+                );
+                return Err(Error::new(Code::Conflict, message).hint(hint));
             }
-            change.replace(&self.file, text)?;
+            change.replace(&self.file, fetched_text)?;
         }
-        lock.copy = Some(new);
+        lock.copy = Some(fetched);
         Ok(differs)
     }
 
+    /// The path of the folder, from the workspace's folder.
     fn directory(&self) -> String {
         format!("requests/{}", self.folder).trim_end_matches('/').to_owned()
     }
-}
-
-impl Names {
-    /// Nothing that is there already gets the new requests' secrets, or gives them its address.
-    fn free_in(workspace: &Workspace, folder: &str) -> Self {
-        let (usual, sample) = FIRST_VARIABLE;
-        let is_untouched = workspace.environments.is_empty()
-            && !workspace.has_more_files_than(1)
-            && workspace.manifest.value.variables.iter().any(|it| it.name == usual && it.value == sample);
-        let names = Self::for_existing(workspace, folder);
-        let is_free = is_untouched || !declared(workspace).any(|name| name == usual);
-        if is_free { names } else { Self { base: format!("{}-url", names.prefix), ..names } }
-    }
-
-    fn for_existing(workspace: &Workspace, folder: &str) -> Self {
-        let is_taken =
-            |prefix: &str| declared(workspace).any(|name| names::slug(name).starts_with(&format!("{prefix}-")));
-        Self {
-            base: FIRST_VARIABLE.0.into(),
-            prefix: names::unique_slug(if folder.is_empty() { "api" } else { folder }, is_taken),
-        }
-    }
-}
-
-fn declared(workspace: &Workspace) -> impl Iterator<Item = &str> {
-    let of_environments = workspace.environments.iter().flat_map(|it| &it.value.variables);
-    workspace.manifest.value.variables.iter().chain(of_environments).map(|variable| variable.name.as_str())
 }

@@ -16,139 +16,159 @@ use echolot_workspace::template::{Syntax, variable_names};
 use serde_json::{Map, Value};
 use toml_edit::{ArrayOfTables, Item, Table, TableLike};
 
-pub(super) type Parts = Vec<(String, Value)>;
+use super::tables::{plain_keys, set_key, set_keys, strings_in, tables_in};
 
-/// The file that an upload names until a person names another. It lies beside the request.
-pub(super) const SAMPLE: &str = "upload-sample.txt";
-pub(super) const SAMPLE_TEXT: &str = "This stands in for a file to upload.\n";
+/// The name and the value of each part of a file, in the file's order.
+pub(super) type FileParts = Vec<(String, Value)>;
 
-/// The keys of a variable that are parts of their own.
-const VARIABLE_KEYS: [&str; 2] = ["example", "value"];
-
-/// The kind of part, the key of its list, and the key that tells its entries apart.
-const LISTS: [(&str, &str, &str); 4] = [
-    ("header", "headers", "name"),
-    ("part", "parts", "name"),
-    ("variable", "variables", "name"),
-    ("assertion", "assertions", "target"),
-];
-
-pub(super) struct File {
+/// A TOML file that is read and edited part by part. What is no part, such as a comment, stays as it is.
+pub(super) struct PartedFile {
     pub document: Document,
-    /// Its path without `.req.toml`.
+    /// The file's path without `.req.toml`.
     stem: String,
     /// The body's syntax and text, once they have been set.
-    body: Option<(Syntax, String)>,
+    new_body: Option<(Syntax, String)>,
 }
 
-impl File {
+impl PartedFile {
     pub fn new(document: Document, stem: &str) -> Self {
-        Self { document, stem: stem.to_owned(), body: None }
+        Self { document, stem: stem.to_owned(), new_body: None }
     }
 
-    /// In the order of the file.
-    pub fn parts(&self, root: &Root) -> Parts {
-        let (top, mut parts) = (self.document.toml.as_table(), Parts::new());
-        for (key, item) in top {
+    /// Reads the parts. `root` is needed for the text of the body, which has a file of its own.
+    pub fn parts(&self, root: &Root) -> FileParts {
+        let mut parts = FileParts::new();
+        for (key, item) in self.document.toml.as_table() {
             match (key, item.as_str(), item.as_table_like()) {
                 ("name" | "method" | "docs", Some(text), _) => parts.push((key.into(), text.into())),
                 ("url", Some(url), _) => parts.extend(url_parts(url)),
-                ("auth", _, Some(table)) => parts.push((key.into(), object(table).into())),
-                ("body", _, Some(table)) => {
-                    let mut body = object(table);
-                    if let Some(Value::String(file)) = body.shift_remove("file") {
-                        let directory = self.stem.rsplit_once('/').unwrap_or_default().0;
-                        body.insert("text".into(), root.read_text(&format!("{directory}/{file}")).ok().into());
-                    }
-                    parts.push((key.into(), body.into()));
-                    parts.extend(table.get("parts").into_iter().flat_map(|list| listed("parts", list)));
-                }
-                _ => parts.extend(listed(key, item)),
+                ("auth", _, Some(table)) => parts.push((key.into(), plain_keys(table).into())),
+                ("body", _, Some(table)) => parts.extend(self.body_parts(table, root)),
+                _ => parts.extend(list_parts(key, item)),
             }
         }
         parts
     }
 
-    /// `None` takes the part out.
+    fn body_parts(&self, table: &dyn TableLike, root: &Root) -> FileParts {
+        let mut keys = plain_keys(table);
+        if let Some(Value::String(file)) = keys.shift_remove("file") {
+            let text = root.read_text(&format!("{}/{file}", self.directory())).ok();
+            keys.insert("text".into(), text.into());
+        }
+        let mut parts = vec![("body".to_owned(), keys.into())];
+        if let Some(multipart_fields) = table.get("parts") {
+            parts.extend(list_parts("parts", multipart_fields));
+        }
+        parts
+    }
+
+    /// The directory that the file lies in.
+    pub fn directory(&self) -> &str {
+        self.stem.rsplit_once('/').map_or("", |(directory, _)| directory)
+    }
+
+    /// Sets a part, or takes it out if `value` is `None`.
     pub fn set(&mut self, part: &str, value: Option<&Value>) {
         let (kind, name) = part.split_once(' ').unwrap_or((part, ""));
         let top = self.document.toml.as_table_mut();
         match (kind, value.and_then(Value::as_object)) {
-            ("url" | "query", _) => {
-                let mut pieces = url_parts(top.get("url").and_then(Item::as_str).unwrap_or_default());
-                let at = pieces.iter().position(|(known, _)| known == part).unwrap_or(pieces.len());
-                pieces.splice(at..pieces.len().min(at + 1), value.map(|value| (part.to_owned(), value.clone())));
-                let pieces: Vec<_> = pieces.iter().filter_map(|(_, piece)| piece.as_str()).collect();
-                let (address, fields) = pieces.split_first().unwrap_or((&"", &[]));
-                let url =
-                    if fields.is_empty() { (*address).to_owned() } else { format!("{address}?{}", fields.join("&")) };
-                set_key(top, "url", Some(&url.into()));
-            }
-            ("auth" | "body", Some(keys)) => {
-                let mut keys = keys.clone();
-                if let Some(Value::String(text)) = keys.shift_remove("text") {
-                    let syntax = keys["syntax"].as_str().and_then(Syntax::from_word).unwrap_or(Syntax::Text);
-                    keys.insert("file".into(), body_file(&self.stem, syntax).rsplit('/').next().into());
-                    self.body = Some((syntax, text));
-                }
-                if let Some(table) = top.entry(kind).or_insert_with(toml_edit::table).as_table_like_mut() {
-                    set_keys(table, &keys, &["parts"]);
-                }
-            }
+            ("url" | "query", _) => set_url_part(top, part, value),
+            ("auth" | "body", Some(keys)) => self.set_table(kind, keys.clone()),
             ("example" | "value", _) => {
-                if let Some(variable) = entry(top, "variable", name, value.is_some()) {
+                let variable =
+                    if value.is_some() { VARIABLES.entry_or_new(top, name) } else { VARIABLES.entry(top, name) };
+                if let Some(variable) = variable {
                     set_key(variable, kind, value);
                 }
             }
             (_, Some(keys)) => {
                 let kept: &[_] = if kind == "variable" { &["name", "example", "value"] } else { &["name", "target"] };
-                entry(top, kind, name, true).into_iter().for_each(|entry| set_keys(entry, keys, kept));
+                if let Some(entry) = PartList::of_kind(kind).and_then(|list| list.entry_or_new(top, name)) {
+                    set_keys(entry, keys, kept);
+                }
             }
             (_, None) if name.is_empty() => set_key(top, kind, value),
             (_, None) => {
-                list(top, kind, false).into_iter().for_each(|(list, key)| list.retain(|it| text(it, key) != Some(name)))
+                if let Some(list) = PartList::of_kind(kind) {
+                    list.remove(top, name);
+                }
             }
         }
     }
 
-    /// Whether a variable is named in it, or in the text of the body in `parts`.
-    pub fn uses(&self, variable: &str, parts: &Parts) -> bool {
-        let of_body = parts.iter().find(|(part, _)| part == "body").and_then(|(_, body)| body["text"].as_str());
-        let body = self.body.as_ref().map(|(_, text)| &**text).or(of_body).unwrap_or_default();
-        self.variables().chain(variable_names(body).unwrap_or_default()).any(|name| name == variable)
+    /// Sets `[auth]` or `[body]`. A body's `text` is kept aside for a file of its own.
+    fn set_table(&mut self, name: &str, mut keys: Map<String, Value>) {
+        if let Some(Value::String(text)) = keys.shift_remove("text") {
+            let syntax = keys["syntax"].as_str().and_then(Syntax::from_word).unwrap_or(Syntax::Text);
+            keys.insert("file".into(), body_file(&self.stem, syntax).rsplit('/').next().into());
+            self.new_body = Some((syntax, text));
+        }
+        let item = self.document.toml.entry(name).or_insert_with(toml_edit::table);
+        if let Some(table) = item.as_table_like_mut() {
+            set_keys(table, &keys, &["parts"]);
+        }
     }
 
-    /// Those that its own templates name.
-    pub fn variables(&self) -> impl Iterator<Item = &str> {
+    /// Whether the file or its body names a variable. Unless a new body has been set, the body is the one in `parts`.
+    pub fn uses_variable(&self, variable: &str, parts: &FileParts) -> bool {
+        let body = match &self.new_body {
+            Some((_, text)) => text,
+            None => value_of(parts, "body").and_then(|body| body["text"].as_str()).unwrap_or_default(),
+        };
+        self.used_variables().chain(variable_names(body).unwrap_or_default()).any(|name| name == variable)
+    }
+
+    /// The variables that the templates in the file itself name.
+    pub fn used_variables(&self) -> impl Iterator<Item = &str> {
         let keys = ["url", "headers", "auth", "body", "assertions"].into_iter();
-        let texts = keys.flat_map(|key| self.document.toml.get(key)).flat_map(strings);
-        texts.flat_map(|text| variable_names(text).unwrap_or_default())
+        let templates = keys.filter_map(|key| self.document.toml.get(key)).flat_map(strings_in);
+        templates.flat_map(|template| variable_names(template).unwrap_or_default())
     }
 
-    /// Names a file for the body that was set, and returns that.
+    /// Names a file for the body that was set, and returns its path.
     pub fn place_body(&mut self, bodies: &BodyFiles) -> Option<String> {
-        let file = bodies.place(&self.stem, self.body.as_ref()?.0);
+        let (syntax, _) = self.new_body.as_ref()?;
+        let path = bodies.place(&self.stem, *syntax);
         let table = self.document.toml.get_mut("body")?.as_table_like_mut()?;
-        set_key(table, "file", Some(&file.rsplit('/').next().into()));
-        Some(file)
+        set_key(table, "file", Some(&path.rsplit('/').next().into()));
+        Some(path)
     }
 
+    /// Adds the file to a change, together with the body that was set.
     pub fn add_to(mut self, change: &mut Change, bodies: &BodyFiles) -> Result<()> {
-        if let Some((file, (_, text))) = self.place_body(bodies).zip(self.body) {
-            change.replace(&file, text)?;
+        if let Some(path) = self.place_body(bodies)
+            && let Some((_, text)) = self.new_body
+        {
+            change.replace(&path, text)?;
         }
         self.document.add_to(change);
         Ok(())
     }
 }
 
-pub(super) fn url_parts(url: &str) -> Parts {
+/// The value of the first part of that name.
+pub(super) fn value_of<'a>(parts: &'a FileParts, wanted: &str) -> Option<&'a Value> {
+    parts.iter().find(|(part, _)| part == wanted).map(|(_, value)| value)
+}
+
+/// Whether a part only describes its request, and has no effect on what is sent.
+pub(super) fn is_wording(part: &str) -> bool {
+    matches!(part, "name" | "docs")
+}
+
+/// The `url` part of a URL's template, and a `query` part for each field.
+pub(super) fn url_parts(url: &str) -> FileParts {
     let (address, query) = url.split_once('?').unwrap_or((url, ""));
     let mut parts = vec![("url".to_owned(), Value::from(address))];
     for field in query.split('&').filter(|field| !field.is_empty()) {
-        let called = field.strip_prefix("{{$query('").and_then(|rest| rest.split("', ").next());
-        let mut part = format!("query {}", called.or(field.split('=').next()).unwrap_or_default());
-        while parts.iter().any(|(known, _)| *known == part) {
+        let name = match field.strip_prefix("{{$query('") {
+            Some(arguments) => arguments.split("', ").next(),
+            None => field.split('=').next(),
+        };
+        let mut part = format!("query {}", name.unwrap_or_default());
+        // A query may have one name several times, but each part needs its own.
+        while value_of(&parts, &part).is_some() {
             part.push('+');
         }
         parts.push((part, field.into()));
@@ -156,89 +176,104 @@ pub(super) fn url_parts(url: &str) -> Parts {
     parts
 }
 
-fn listed(key: &str, list: &Item) -> Parts {
-    let (mut parts, known) = (Parts::new(), LISTS.iter().find(|(_, known, _)| *known == key));
-    let Some((kind, _, identity)) = known else { return parts };
-    for entry in entries(list) {
-        let mut keys = object(entry);
-        let Some(Value::String(name)) = keys.shift_remove(*identity) else { continue };
-        if *kind == "variable" {
-            for key in VARIABLE_KEYS {
-                parts.extend(keys.shift_remove(key).map(|value| (format!("{key} {name}"), value)));
+/// Sets or removes the address or one field of the query, and leaves the rest of the URL as it is.
+fn set_url_part(top: &mut Table, part: &str, value: Option<&Value>) {
+    let mut parts = url_parts(top.get("url").and_then(Item::as_str).unwrap_or_default());
+    let index = parts.iter().position(|(known, _)| known == part);
+    if let Some(index) = index {
+        parts.remove(index);
+    }
+    if let Some(value) = value {
+        parts.insert(index.unwrap_or(parts.len()), (part.to_owned(), value.clone()));
+    }
+    let pieces: Vec<_> = parts.iter().filter_map(|(_, piece)| piece.as_str()).collect();
+    let url = match pieces.as_slice() {
+        [] => String::new(),
+        [address] => (*address).to_owned(),
+        [address, fields @ ..] => format!("{address}?{}", fields.join("&")),
+    };
+    set_key(top, "url", Some(&url.into()));
+}
+
+/// The parts for the entries of the list under `key`. Any other key has none.
+fn list_parts(key: &str, item: &Item) -> FileParts {
+    let mut parts = FileParts::new();
+    let Some(list) = LISTS.iter().find(|list| list.key == key) else { return parts };
+    for entry in tables_in(item) {
+        let mut keys = plain_keys(entry);
+        let Some(Value::String(name)) = keys.shift_remove(list.name_key) else { continue };
+        if list.kind == "variable" {
+            for key in ["example", "value"] {
+                if let Some(value) = keys.shift_remove(key) {
+                    parts.push((format!("{key} {name}"), value));
+                }
             }
         }
-        parts.push((format!("{kind} {name}"), keys.into()));
+        parts.push((format!("{} {name}", list.kind), keys.into()));
     }
     parts
 }
 
-fn entries(list: &Item) -> Vec<&dyn TableLike> {
-    let inline = list.as_array().into_iter().flatten().filter_map(|item| Some(item.as_inline_table()? as _));
-    list.as_array_of_tables().into_iter().flatten().map(|table| table as _).chain(inline).collect()
+/// A list in a file, each entry of which is a part.
+#[derive(Clone, Copy)]
+struct PartList {
+    /// The first word in the names of its parts.
+    kind: &'static str,
+    /// The list's key in the file.
+    key: &'static str,
+    /// The key that tells its entries apart.
+    name_key: &'static str,
 }
 
-fn strings(item: &Item) -> Vec<&str> {
-    let tables = entries(item).into_iter().chain(item.as_table_like());
-    tables.flat_map(|table| table.iter()).flat_map(|(_, item)| strings(item)).chain(item.as_str()).collect()
-}
+const VARIABLES: PartList = PartList { kind: "variable", key: "variables", name_key: "name" };
+const LISTS: [PartList; 4] = [
+    PartList { kind: "header", key: "headers", name_key: "name" },
+    PartList { kind: "part", key: "parts", name_key: "name" },
+    VARIABLES,
+    PartList { kind: "assertion", key: "assertions", name_key: "target" },
+];
 
-/// The keys that hold neither a table nor a list of them.
-fn object(table: &dyn TableLike) -> Map<String, Value> {
-    let plain = |(key, item): (&str, &Item)| {
-        let value = match item.as_value().filter(|_| key != "parts")? {
-            toml_edit::Value::String(text) => text.value().as_str().into(),
-            toml_edit::Value::Boolean(flag) => (*flag.value()).into(),
-            other => other.clone().decorated("", "").to_string().into(),
-        };
-        Some((key.to_owned(), value))
-    };
-    table.iter().filter_map(plain).collect()
-}
-
-fn text<'a>(table: &'a Table, key: &str) -> Option<&'a str> {
-    table.get(key)?.as_str()
-}
-
-/// The list for a kind of part, and the key that tells its entries apart.
-fn list<'a>(top: &'a mut Table, kind: &str, may_add: bool) -> Option<(&'a mut ArrayOfTables, &'static str)> {
-    let (_, key, identity) = LISTS.iter().find(|(known, ..)| *known == kind)?;
-    let holder = if kind == "part" { top.get_mut("body")?.as_table_mut()? } else { top };
-    let item = if may_add { holder.entry(key).or_insert(ArrayOfTables::new().into()) } else { holder.get_mut(key)? };
-    *item = std::mem::take(item).into_array_of_tables().map_or_else(|other| other, Item::from);
-    Some((item.as_array_of_tables_mut()?, identity))
-}
-
-fn entry<'a>(top: &'a mut Table, kind: &str, name: &str, may_add: bool) -> Option<&'a mut Table> {
-    let (list, identity) = list(top, kind, may_add)?;
-    let at = list.iter().position(|entry| text(entry, identity) == Some(name)).unwrap_or(list.len());
-    if at == list.len() && may_add {
-        list.push(Table::from_iter([(identity, name)]));
+impl PartList {
+    fn of_kind(kind: &str) -> Option<Self> {
+        LISTS.into_iter().find(|list| list.kind == kind)
     }
-    list.get_mut(at)
-}
 
-/// Removes the other keys, but for those that are `kept`.
-fn set_keys(table: &mut dyn TableLike, keys: &Map<String, Value>, kept: &[&str]) {
-    let old: Vec<_> = table.iter().map(|(key, _)| key.to_owned()).filter(|key| !kept.contains(&key.as_str())).collect();
-    for key in old.iter().chain(keys.keys()) {
-        set_key(table, key, keys.get(key));
+    fn entry<'t>(self, top: &'t mut Table, name: &str) -> Option<&'t mut Table> {
+        self.entries(top)?.iter_mut().find(|entry| self.has_name(entry, name))
     }
-}
 
-/// A comment on its line stays.
-fn set_key(table: &mut dyn TableLike, key: &str, value: Option<&Value>) {
-    let new: toml_edit::Value = match value {
-        Some(Value::Bool(flag)) => (*flag).into(),
-        Some(Value::String(text)) => text.into(),
-        _ => return drop(table.remove(key)),
-    };
-    match table.get_mut(key).and_then(Item::as_value_mut) {
-        Some(old) if old.as_str().is_some() && old.as_str() == new.as_str() => {}
-        Some(old) => {
-            let decor = old.decor().clone();
-            *old = new;
-            *old.decor_mut() = decor;
+    /// Like [`Self::entry`], but adds the list and the entry if they are missing.
+    fn entry_or_new<'t>(self, top: &'t mut Table, name: &str) -> Option<&'t mut Table> {
+        self.holder(top)?.entry(self.key).or_insert(ArrayOfTables::new().into());
+        let entries = self.entries(top)?;
+        if !entries.iter().any(|entry| self.has_name(entry, name)) {
+            entries.push(Table::from_iter([(self.name_key, name)]));
         }
-        None => drop(table.insert(key, new.into())),
+        entries.iter_mut().find(|entry| self.has_name(entry, name))
+    }
+
+    fn remove(self, top: &mut Table, name: &str) {
+        if let Some(entries) = self.entries(top) {
+            entries.retain(|entry| !self.has_name(entry, name));
+        }
+    }
+
+    /// The list for editing. One that was written inline becomes an array of tables.
+    fn entries(self, top: &mut Table) -> Option<&mut ArrayOfTables> {
+        let item = self.holder(top)?.get_mut(self.key)?;
+        *item = match std::mem::take(item).into_array_of_tables() {
+            Ok(tables) => tables.into(),
+            Err(other) => other,
+        };
+        item.as_array_of_tables_mut()
+    }
+
+    /// The table that holds the list. The fields of a multipart body stand under `[body]`.
+    fn holder(self, top: &mut Table) -> Option<&mut Table> {
+        if self.kind == "part" { top.get_mut("body")?.as_table_mut() } else { Some(top) }
+    }
+
+    fn has_name(self, entry: &Table, name: &str) -> bool {
+        entry.get(self.name_key).and_then(Item::as_str) == Some(name)
     }
 }

@@ -1,142 +1,191 @@
-//! One operation as the parts of a request.
+//! Turns one operation into the parts of a request.
 
 use std::collections::HashMap;
 
-use echolot_openapi::{Operation, Parameter, Place, Style, media};
+use echolot_openapi::{ParameterLocation, SerializationStyle, SpecOperation, SpecParameter, media};
 use echolot_proto::text::{literal_template, shorten};
 use echolot_redact::names::is_credential_header;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::auth::{Credentials, SignIn};
-use super::body::Body;
-use super::lock::Names;
-use super::parts::{Parts, url_parts};
-use super::variables::{Input, Serialization, Variables, quoted};
-use crate::Notes;
+use super::auth::{OperationAuth, SpecCredentials};
+use super::body::{BodyInput, ImportedBody};
+use super::naming::SharedVariableNames;
+use super::parts::{FileParts, url_parts};
+use super::variables::{RequestInput, RequestVariables, quoted};
+use super::wording::{MAX_NAME, docs_text};
+use crate::ImportNotes;
 
-const MAX_DOCS: usize = 10_000;
-const MAX_NAME: usize = 200;
-/// The sender sets these itself.
-const OWN_HEADERS: [&str; 6] = ["accept", "content-type", "content-length", "transfer-encoding", "host", "cookie"];
+/// The headers that are set in other ways, and so get no variable even if the spec lists them as parameters.
+const MANAGED_HEADERS: [&str; 6] = ["accept", "content-type", "content-length", "transfer-encoding", "host", "cookie"];
 
-pub(super) struct Builder<'a, 'b> {
-    pub operation: Operation<'a>,
-    pub names: &'a Names,
-    pub agent_tools: bool,
-    pub credentials: &'b mut Credentials<'a>,
-    pub notes: &'b mut Notes,
+/// One operation, and what its request shares with the others of its folder.
+pub(super) struct RequestPartsBuilder<'a, 'b> {
+    pub operation: SpecOperation<'a>,
+    pub names: &'a SharedVariableNames,
+    pub body_input: BodyInput,
+    pub credentials: &'b mut SpecCredentials<'a>,
+    pub notes: &'b mut ImportNotes,
 }
 
-/// Templates, by where they go.
-#[derive(Default)]
-struct Fields {
-    path: HashMap<String, String>,
-    query: Vec<String>,
-    headers: Vec<(String, String)>,
-    cookies: Vec<String>,
-}
+impl RequestPartsBuilder<'_, '_> {
+    /// All parts of the request but its `auth`. `base_url` is the template that its URL starts with.
+    pub fn build(mut self, base_url: &str, auth: &OperationAuth) -> FileParts {
+        let operation = self.operation;
+        let mut variables = RequestVariables::new(operation.spec, self.names);
+        let mut templates = self.parameter_templates(auth, &mut variables);
+        let body = ImportedBody::of(operation, self.body_input, &mut variables, self.notes);
+        if let Some(content_type) = body.content_type {
+            templates.headers.push(("Content-Type".into(), literal_template(content_type)));
+        }
+        if let Some(accepted) = accepted_type(operation) {
+            templates.headers.push(("Accept".into(), literal_template(accepted)));
+        }
+        if !templates.cookies.is_empty() {
+            templates.headers.push(("Cookie".into(), templates.cookies.join("; ")));
+        }
 
-impl Builder<'_, '_> {
-    /// All but its `auth`. `base` is the template that its URL starts with.
-    pub fn parts(mut self, base: &str, sign_in: &SignIn) -> Parts {
-        let (operation, mut variables) = (self.operation, Variables::new(self.operation.spec, self.names));
-        let mut fields = self.fields(sign_in, &mut variables);
-        let body = Body::of(operation, self.agent_tools, &mut variables, self.notes);
-        fields.headers.extend(body.content_type.map(|name| ("Content-Type".into(), literal_template(name))));
-        fields.headers.extend(accepted(operation).map(|name| ("Accept".into(), literal_template(name))));
-        fields.headers.extend((!fields.cookies.is_empty()).then(|| ("Cookie".into(), fields.cookies.join("; "))));
-
-        let name = operation.summary().and_then(|it| it.lines().next()).or(operation.id());
-        let mut parts = vec![("name".into(), shorten(name.unwrap_or(&operation.key()), MAX_NAME).into())];
-        parts.extend((!operation.has_method("GET")).then(|| ("method".into(), operation.method().into())));
-        parts.extend(url_parts(&url(operation, base, &fields)));
-        parts.extend(docs(operation.description(), operation.is_deprecated()));
-        parts.extend(
-            fields.headers.into_iter().map(|(name, value)| (format!("header {name}"), json!({"value": value}))),
-        );
+        let mut parts = vec![("name".into(), request_name(operation).into())];
+        if !operation.has_method("GET") {
+            parts.push(("method".into(), operation.method().into()));
+        }
+        parts.extend(url_parts(&url_template(operation, base_url, &templates)));
+        if let Some(docs) = request_docs(operation) {
+            parts.push(("docs".into(), docs.into()));
+        }
+        for (name, value) in templates.headers {
+            parts.push((format!("header {name}"), json!({"value": value})));
+        }
         parts.extend(body.parts);
-        parts.append(&mut variables.parts);
+        parts.extend(variables.parts);
         parts.push(("assertion openapi".into(), json!({})));
         parts
     }
 
-    fn fields(&mut self, sign_in: &SignIn, variables: &mut Variables) -> Fields {
-        let (mut fields, mut parameters, key) = (Fields::default(), self.operation.parameters(), self.operation.key());
-        parameters.retain(|it| !sign_in.covers(it.place, it.name));
-        parameters.retain(|it| it.place != Place::Path || self.operation.pattern().names().any(|name| name == it.name));
-        // So that those keep their names.
-        parameters.sort_by_key(|parameter| parameter.place != Place::Path);
-        for parameter in &parameters {
-            let Parameter {
-                name, place, required, schema, description, style, explode, allows_reserved, is_json, ..
-            } = *parameter;
-            if place == Place::Header {
-                let is_repeated = fields.headers.iter().any(|(known, _)| known.eq_ignore_ascii_case(name));
-                if is_repeated || OWN_HEADERS.iter().any(|own| name.eq_ignore_ascii_case(own)) {
+    /// The templates for the operation's parameters and its extra API keys. Each parameter gets a variable.
+    fn parameter_templates(&mut self, auth: &OperationAuth, variables: &mut RequestVariables) -> ParameterTemplates {
+        let mut templates = ParameterTemplates::default();
+        for parameter in sent_parameters(self.operation, auth) {
+            let SpecParameter { name, location, required, schema, description, serialization, .. } = parameter;
+            if location == ParameterLocation::Header {
+                let is_repeated = templates.headers.iter().any(|(known, _)| known.eq_ignore_ascii_case(name));
+                if is_repeated || MANAGED_HEADERS.iter().any(|managed| name.eq_ignore_ascii_case(managed)) {
                     continue;
-                } else if !is_header_name(name) {
-                    self.notes.add(&key, "A header whose name HTTP does not allow was left out.");
+                }
+                if !is_header_name(name) {
+                    self.notes.add(&self.operation.key(), "A header whose name HTTP does not allow was left out.");
                     continue;
-                } else if required && is_credential_header(name) {
-                    // Some specs have no security scheme for it. It is nothing to ask an agent for.
-                    fields.headers.push((name.into(), format!("{{{{{}}}}}", self.credentials.secret(name))));
+                }
+                if required && is_credential_header(name) {
+                    // Some specs have no security scheme for a credential. It is nothing to ask an agent for.
+                    templates.add(location, name, &self.credentials.secret_name(name));
                     continue;
                 }
             }
-            let example = required.then(|| variables.sample(schema, parameter.example));
-            let variable = variables.add(Input { name, description, required, schema, example });
-            let serialization = Serialization { style, explode, allows_reserved, is_json };
-            let arguments = variable + &variables.style_argument(schema, serialization);
-            fields.add(place, name, &arguments, style == Style::Matrix, required);
+            let example = required.then(|| variables.example_text(schema, parameter.example));
+            let variable = variables.add(RequestInput { name, description, required, schema, example });
+            templates.add_parameter(&parameter, &variable, &variables.style_argument(schema, serialization));
         }
-        for (place, name, secret) in &sign_in.more_keys {
-            fields.add(*place, name, secret, false, true);
+        for key in &auth.extra_keys {
+            templates.add(key.location, &key.name, &key.secret);
         }
-        fields
+        templates
     }
 }
 
-impl Fields {
-    /// `arguments` is a variable's name, with its style if it has one.
-    fn add(&mut self, place: Place, name: &str, arguments: &str, is_matrix: bool, required: bool) {
-        let named = quoted(name);
-        match place {
-            Place::Path if is_matrix => {
-                drop(self.path.insert(name.into(), format!("{{{{$path({arguments}, {named})}}}}")))
+/// The templates that fill in a request's parameters, by where they go.
+#[derive(Default)]
+struct ParameterTemplates {
+    /// The template for each `{name}` in the path.
+    path: HashMap<String, String>,
+    query: Vec<String>,
+    /// The name and the template of each header.
+    headers: Vec<(String, String)>,
+    cookies: Vec<String>,
+}
+
+impl ParameterTemplates {
+    /// Adds a parameter whose value is in `variable`. `style` is the further argument of the call, which may be empty.
+    fn add_parameter(&mut self, parameter: &SpecParameter, variable: &str, style: &str) {
+        let arguments = format!("{variable}{style}");
+        let name = parameter.name;
+        match parameter.location {
+            // The matrix style writes the parameter's name too.
+            ParameterLocation::Path if parameter.serialization.style == SerializationStyle::Matrix => {
+                self.add(parameter.location, name, &format!("{arguments}, {}", quoted(name)));
             }
-            Place::Path => drop(self.path.insert(name.into(), format!("{{{{$path({arguments})}}}}"))),
-            Place::Query => self.query.push(format!("{{{{$query({named}, {arguments})}}}}")),
-            Place::Cookie => self.cookies.push(format!("{{{{$cookie({named}, {arguments})}}}}")),
-            Place::Header if required && !arguments.contains(',') => {
-                self.headers.push((name.into(), format!("{{{{{arguments}}}}}")))
+            ParameterLocation::Header if !parameter.required || !style.is_empty() => {
+                self.add(parameter.location, name, &format!("$optional({arguments})"));
             }
-            Place::Header => self.headers.push((name.into(), format!("{{{{$optional({arguments})}}}}"))),
+            location => self.add(location, name, &arguments),
+        }
+    }
+
+    /// Adds the template for the value that `arguments` gives, which is at least the name of a variable.
+    fn add(&mut self, location: ParameterLocation, name: &str, arguments: &str) {
+        let quoted_name = quoted(name);
+        match location {
+            ParameterLocation::Path => {
+                self.path.insert(name.into(), format!("{{{{$path({arguments})}}}}"));
+            }
+            ParameterLocation::Query => self.query.push(format!("{{{{$query({quoted_name}, {arguments})}}}}")),
+            ParameterLocation::Cookie => self.cookies.push(format!("{{{{$cookie({quoted_name}, {arguments})}}}}")),
+            ParameterLocation::Header => self.headers.push((name.into(), format!("{{{{{arguments}}}}}"))),
         }
     }
 }
 
-fn url(operation: Operation, base: &str, fields: &Fields) -> String {
-    let mut url = format!("{base}{}", if operation.path.starts_with('/') { "" } else { "/" });
+/// The parameters that the auth does not send already and that have a place. Those of the path come first, so that they
+/// keep their names if another parameter has the same.
+fn sent_parameters<'a>(operation: SpecOperation<'a>, auth: &OperationAuth) -> Vec<SpecParameter<'a>> {
+    let is_in_path = |parameter: &SpecParameter| parameter.location == ParameterLocation::Path;
+    let mut parameters = operation.parameters();
+    parameters.retain(|parameter| !auth.sends(parameter.location, parameter.name));
+    parameters.retain(|parameter| !is_in_path(parameter) || operation.pattern().has_parameter(parameter.name));
+    parameters.sort_by_key(|parameter| !is_in_path(parameter));
+    parameters
+}
+
+fn url_template(operation: SpecOperation, base_url: &str, templates: &ParameterTemplates) -> String {
+    let mut url = base_url.to_owned();
+    if !operation.path.starts_with('/') {
+        url.push('/');
+    }
     for (literal, name) in operation.pattern().pieces() {
         url += &literal.replace('{', "%7B").replace('}', "%7D");
-        url.extend(name.and_then(|name| fields.path.get(name)).map(String::as_str));
+        if let Some(template) = name.and_then(|name| templates.path.get(name)) {
+            url += template;
+        }
     }
-    // A query in the path is not allowed, and is how some specs name an action.
-    let fixed = operation.path.split('#').next().and_then(|path| path.split_once('?')).unwrap_or_default().1;
-    let fixed = fixed.split('&').filter(|field| !field.contains('{'));
-    format!("{url}?{}", fixed.chain(fields.query.iter().map(String::as_str)).collect::<Vec<_>>().join("&"))
+    // OpenAPI allows no query in a path, but that is how some specs name an action.
+    let without_fragment = operation.path.split('#').next().unwrap_or_default();
+    let (_, fixed_query) = without_fragment.split_once('?').unwrap_or_default();
+    let mut fields: Vec<_> = fixed_query.split('&').filter(|field| !field.contains('{')).collect();
+    fields.extend(templates.query.iter().map(String::as_str));
+    format!("{url}?{}", fields.join("&"))
 }
 
-/// JSON, for an API that has other types too.
-fn accepted<'a>(operation: Operation<'a>) -> Option<&'a str> {
-    let success = operation.responses().into_iter().find(|it| it.status().is_none_or(|status| status < 300))?;
-    success.content().first().map(|media| media.name).filter(|name| media::is_json(name) && !name.contains('*'))
+/// The JSON type of the first successful response, to ask for it from an API that has other types too.
+fn accepted_type<'a>(operation: SpecOperation<'a>) -> Option<&'a str> {
+    let success =
+        operation.responses().into_iter().find(|response| response.status().is_none_or(|status| status < 300))?;
+    let media_type = success.content().first()?.media_type;
+    (media::is_json(media_type) && !media_type.contains('*')).then_some(media_type)
 }
 
-pub(super) fn docs(description: Option<&str>, is_deprecated: bool) -> Option<(String, Value)> {
-    let description = description.map(|text| shorten(text, MAX_DOCS));
-    let paragraphs: Vec<_> = is_deprecated.then(|| "Deprecated.".to_owned()).into_iter().chain(description).collect();
-    (!paragraphs.is_empty()).then(|| ("docs".into(), paragraphs.join("\n\n").into()))
+fn request_name(operation: SpecOperation) -> String {
+    let headline = operation.summary().and_then(|summary| summary.lines().next());
+    shorten(headline.or(operation.id()).unwrap_or(&operation.key()), MAX_NAME)
+}
+
+fn request_docs(operation: SpecOperation) -> Option<String> {
+    let mut paragraphs = Vec::new();
+    if operation.is_deprecated() {
+        paragraphs.push("Deprecated.".to_owned());
+    }
+    if let Some(description) = operation.description() {
+        paragraphs.push(docs_text(description));
+    }
+    (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
 }
 
 fn is_header_name(name: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use echolot_proto::text::literal_template;
 use serde_json::{Value, json};
 
-use super::lock::digest;
+use super::digest::digest;
 
 /// How [`literal_template`] writes a brace.
 const BRACE: &str = "{{'{'}}";
@@ -17,7 +17,9 @@ pub(super) fn is_literal(template: &str) -> bool {
 
 /// A part as an import would have written it.
 pub(super) fn as_imported(part: &str, value: &Value) -> Value {
-    if let Some(method) = value.as_str().filter(|_| part == "method") {
+    if part == "method"
+        && let Some(method) = value.as_str()
+    {
         return method.trim().to_uppercase().into();
     }
     let Some(text) = json_text(part, value) else { return value.clone() };
@@ -32,14 +34,16 @@ pub(super) fn meaning(part: &str, value: &Value) -> String {
     json_meaning(part, value).unwrap_or_else(|| digest(&as_imported(part, value)))
 }
 
-/// The same for a body of plain JSON, whose keys may come in any order. `None` for any other part.
+/// The [`meaning`] of a body of plain JSON, whose keys may come in any order. Any other part gives `None`.
 pub(super) fn json_meaning(part: &str, value: &Value) -> Option<String> {
     let parsed = parse(json_text(part, value)?)?;
     Some(digest(&with_text(value, canonical(parsed).to_string())))
 }
 
+/// The template of a part that is a JSON body.
 fn json_text<'a>(part: &str, value: &'a Value) -> Option<&'a str> {
-    value["text"].as_str().filter(|_| part == "body" && value["syntax"] == "json")
+    let is_json_body = part == "body" && value["syntax"] == "json";
+    if is_json_body { value["text"].as_str() } else { None }
 }
 
 fn with_text(body: &Value, text: String) -> Value {
@@ -48,11 +52,15 @@ fn with_text(body: &Value, text: String) -> Value {
     keys.into()
 }
 
+/// The JSON in a template that has no variable.
 fn parse(template: &str) -> Option<Value> {
-    is_literal(template).then(|| serde_json::from_str(&template.replace(BRACE, "{")).ok())?
+    if !is_literal(template) {
+        return None;
+    }
+    serde_json::from_str(&template.replace(BRACE, "{")).ok()
 }
 
-/// Formatters sort keys, and write `1.0` as `1`.
+/// A value with sorted keys and with `1.0` as `1`, since formatters make such changes.
 fn canonical(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(canonical).collect(),

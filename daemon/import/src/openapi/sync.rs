@@ -1,284 +1,358 @@
 //! Works out what brings a folder in step with its spec.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
+use echolot_proto::Result;
 use echolot_proto::specs::{Difference, Verdict};
-use echolot_proto::{Error, Result};
 use echolot_workspace::edit::{BodyFiles, Change, Document};
 use echolot_workspace::model::{Folder, Kind};
 use echolot_workspace::{Saved, Workspace};
-use serde_json::json;
+use serde_json::Value;
 
-use super::Link;
+use super::FolderLink;
 use super::broken::BrokenReferences;
-use super::folder::{Wanted, WantedRequest};
-use super::lock::{Digests, Lock, Locked, digests, rename, says_the_same};
-use super::merge::{Merged, merge};
-use super::parts::{File, Parts, SAMPLE, SAMPLE_TEXT};
-use super::places::Places;
-use super::provenance::{Found, Provenance};
+use super::digest::{PartDigests, part_digests, rename_part};
+use super::existing::requests_by_operation;
+use super::folder::{WantedFiles, WantedRequest};
+use super::lock::{LockedOperation, SpecLock};
+use super::merge::{MergeOutcome, MergeSides, merge};
+use super::parts::{FileParts, PartedFile};
+use super::placement::RequestPlacement;
+use super::provenance::{Provenance, RequestOnDisk};
+use super::sample::{SAMPLE_UPLOAD, SAMPLE_UPLOAD_TEXT, names_sample_upload};
 use super::spelling::json_meaning;
 
-pub(super) struct Syncer<'a> {
-    link: &'a Link<'a>,
+/// One sync of one folder, which adds the files that it writes and deletes to a change.
+///
+/// Throughout, an operation's `base` is what the lock had for it, and its `record` is what the lock is going to have.
+pub(super) struct FolderSync<'a> {
+    link: &'a FolderLink<'a>,
     workspace: &'a Workspace,
     change: &'a mut Change,
+    /// Where deleted requests go. Without it, nothing is deleted.
     trash: Option<&'a Path>,
-    places: Places<'a>,
+    placement: RequestPlacement<'a>,
     bodies: BodyFiles<'a>,
     broken: BrokenReferences<'a>,
-    outcome: Outcome,
-    samples: HashSet<String>,
+    outcome: SyncOutcome,
+    /// The paths of the sample uploads that the change has already.
+    added_samples: HashSet<String>,
 }
 
+/// What a sync has found and written.
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct SyncOutcome {
     pub differences: Vec<Difference>,
-    /// Of the requests that are written.
+    /// The URLs of the requests that are written.
     pub urls: Vec<String>,
-    /// The variables that the written files use.
-    pub names: HashSet<String>,
+    /// The names of the variables that the written files use.
+    pub used_variables: HashSet<String>,
 }
 
-impl<'a> Syncer<'a> {
-    pub fn new(link: &'a Link, workspace: &'a Workspace, change: &'a mut Change, trash: Option<&'a Path>) -> Self {
-        let (outcome, samples) = Default::default();
-        let (places, bodies) = (Places::new(link, &workspace.root), BodyFiles::of(workspace));
-        Self { link, workspace, change, trash, places, bodies, broken: BrokenReferences::of(link), outcome, samples }
+impl<'a> FolderSync<'a> {
+    pub fn new(
+        link: &'a FolderLink,
+        workspace: &'a Workspace,
+        change: &'a mut Change,
+        trash: Option<&'a Path>,
+    ) -> Self {
+        Self {
+            link,
+            workspace,
+            change,
+            trash,
+            placement: RequestPlacement::new(link, &workspace.root),
+            bodies: BodyFiles::of(workspace),
+            broken: BrokenReferences::of(link),
+            outcome: SyncOutcome::default(),
+            added_samples: HashSet::new(),
+        }
     }
 
-    /// `url` is where a new folder's spec came from.
-    pub fn run(mut self, wanted: Wanted, mut lock: Lock, url: Option<String>) -> Result<Outcome> {
-        let (mut existing, mut locked) = (self.existing(&lock)?, std::mem::take(&mut lock.operations));
-        let keys: HashSet<_> = wanted.requests.iter().map(|request| request.key.clone()).collect();
-        let gone = locked.iter().filter(|(key, _)| !keys.contains(*key));
-        let mut renamed: HashMap<_, _> = gone.filter_map(|(key, it)| Some((it.id.clone()?, key.clone()))).collect();
-        let is_first = locked.is_empty();
+    /// Syncs the requests, then the folder's own file, and then the lock. `spec_url` is where a new folder's spec came
+    /// from.
+    pub fn run(mut self, wanted: WantedFiles, mut lock: SpecLock, spec_url: Option<String>) -> Result<SyncOutcome> {
+        let mut existing = requests_by_operation(self.link, self.workspace, &lock)?;
+        let mut bases = std::mem::take(&mut lock.operations);
+        let mut former_keys = keys_that_are_gone(&bases, &wanted.requests);
+        let is_first_sync = bases.is_empty();
         for request in wanted.requests {
-            let earlier =
-                request.id.as_ref().filter(|_| !locked.contains_key(&request.key)).and_then(|id| renamed.remove(id));
-            let key = earlier.as_ref().unwrap_or(&request.key);
-            let base = locked.remove(key);
-            let saved = existing.remove(key).unwrap_or_default();
-            let mut record = Locked {
-                id: request.id.clone(),
-                parts: digests(&request.parts),
-                json: request.parts.iter().find_map(|(part, value)| json_meaning(part, value)),
-                presumed: base.as_ref().map(|base| base.presumed.clone()).unwrap_or_default(),
+            // An operation whose path has changed is found again by its id.
+            let former_key = match &request.id {
+                Some(id) if !bases.contains_key(&request.key) => former_keys.remove(id),
+                _ => None,
             };
-            for saved in &saved {
-                self.update(saved, &request, base.as_ref(), &mut record.parts)?;
-            }
-            if is_first {
-                saved.iter().try_for_each(|saved| self.keep_protection(saved, &mut record))?;
-            }
-            match base {
-                None if saved.is_empty() => self.create(&request, &mut record.parts)?,
-                // It was deleted on purpose, or moved out of the folder, where only its old record still fits it.
-                Some(base) if saved.is_empty() => record = Locked { id: record.id, ..base },
-                _ => {}
+            let key = former_key.as_ref().unwrap_or(&request.key);
+            let saved_requests = existing.remove(key).unwrap_or_default();
+            let mut record = self.sync_operation(&request, &saved_requests, bases.remove(key))?;
+            if is_first_sync {
+                for saved in &saved_requests {
+                    self.record_presumptions(saved, &mut record)?;
+                }
             }
             lock.operations.insert(request.key, record);
         }
-        for (key, entry) in locked {
-            existing.remove(&key).iter().flatten().try_for_each(|saved| self.retire(saved, &key, &entry))?;
+        for (key, base) in bases {
+            for saved in existing.remove(&key).unwrap_or_default() {
+                self.retire_request(&saved, &key, &base)?;
+            }
             // A request that was deleted on purpose must not come back when its operation can be read again.
             if self.link.spec.may_hide(&key) {
-                lock.operations.insert(key, entry);
+                lock.operations.insert(key, base);
             }
         }
-        lock.folder = self.folder(&wanted.folder, &lock.folder, url)?;
-        self.places.add_tag_folders(self.change);
-        let (file, text) = (Lock::file(&self.link.directory()), lock.text());
-        if !self.workspace.root.read_text(&file).is_ok_and(|current| current.lines().eq(text.lines())) {
-            self.change.replace(&file, text)?;
-        }
+        lock.folder = self.sync_folder_file(&wanted.folder, &lock.folder, spec_url)?;
+        self.placement.add_tag_folders(self.change);
+        self.write_lock(&lock)?;
         Ok(self.outcome)
     }
 
-    /// The folder's requests by their operations. One that names none is taken for the one that its URL matches, if that
-    /// is new and has no other.
-    fn existing(&self, lock: &Lock) -> Result<HashMap<String, Vec<Saved>>> {
-        let (Link { spec, folder, .. }, directory) = (self.link, self.link.directory());
-        let is_there = self.workspace.root.holds(&directory);
-        let mut all = if is_there { self.workspace.requests_of(Kind::Http) } else { Vec::new() };
-        all.retain(|saved| {
-            let mut inner = saved.folders.iter().skip_while(|it| it.value.directory != directory).skip(1);
-            let own = saved.request.value.spec.as_ref();
-            saved.is_under(folder)
-                && inner.all(|it| it.value.spec.is_none())
-                && own.is_none_or(|it| *it == self.link.file)
-        });
-        all.sort_by_key(|saved| saved.request.value.spec_operation.is_none());
-        let mut by_key = HashMap::<_, Vec<_>>::new();
-        for saved in all {
-            let request = &saved.request.value;
-            if request.spec_operation.is_none() {
-                // It would count as deleted, and miss what the spec has changed for good.
-                saved.request.usable().map_err(|error| Error {
-                    message: format!("The folder has a request whose operation cannot be told. {}", error.message),
-                    ..error
-                })?;
-            }
-            let key = match &request.spec_operation {
-                Some(named) if lock.operations.contains_key(named) => Some(named.clone()),
-                Some(named) => spec.operation(named).map(|operation| operation.key()),
-                None => spec
-                    .operation_at(&request.method, &path_of(&request.url))
-                    .map(|operation| operation.key())
-                    .filter(|key| !by_key.contains_key(key) && !lock.operations.contains_key(key)),
-            };
-            key.into_iter().for_each(|key| by_key.entry(key).or_default().push(saved.clone()));
+    /// Updates the requests of one operation, or creates its first, and returns the operation's record.
+    fn sync_operation(
+        &mut self,
+        request: &WantedRequest,
+        saved_requests: &[Saved],
+        base: Option<LockedOperation>,
+    ) -> Result<LockedOperation> {
+        let mut record = LockedOperation {
+            id: request.id.clone(),
+            parts: part_digests(&request.parts),
+            json: request.parts.iter().find_map(|(part, value)| json_meaning(part, value)),
+            presumed: base.as_ref().map(|base| base.presumed.clone()).unwrap_or_default(),
+        };
+        for saved in saved_requests {
+            self.update_request(saved, request, base.as_ref(), &mut record.parts)?;
         }
-        Ok(by_key)
+        if saved_requests.is_empty() {
+            match base {
+                // The request was deleted on purpose, or moved out of the folder, where only its old record still fits
+                // it.
+                Some(base) => record = LockedOperation { id: record.id, ..base },
+                None => self.create_request(request, &mut record.parts)?,
+            }
+        }
+        Ok(record)
     }
 
-    fn create(&mut self, request: &WantedRequest, record: &mut Digests) -> Result<()> {
-        let stem = self.places.next(request.tag.as_deref(), &request.title);
-        let mut file = File::new(Document::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
-        let none = Digests::new();
-        merge(&mut file, &Vec::new(), &none, &none, &request.parts, record, self.link.by_agent);
-        self.note(Verdict::Added, &stem, &request.key, Vec::new());
-        self.write(file, &stem, request)
+    fn create_request(&mut self, request: &WantedRequest, record: &mut PartDigests) -> Result<()> {
+        let stem = self.placement.place(request.tag.as_deref(), &request.title);
+        let mut file = PartedFile::new(Document::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
+        let sides = MergeSides {
+            base: &PartDigests::new(),
+            wanted: &request.parts,
+            current: &FileParts::new(),
+            current_digests: &PartDigests::new(),
+            by_agent: self.link.by_agent,
+        };
+        merge(&mut file, &sides, record);
+        self.add_difference(Verdict::Added, &stem, &request.key, Vec::new());
+        self.write_request(file, request)
     }
 
-    fn update(
+    fn update_request(
         &mut self,
         saved: &Saved,
         request: &WantedRequest,
-        base: Option<&Locked>,
-        record: &mut Digests,
+        base: Option<&LockedOperation>,
+        record: &mut PartDigests,
     ) -> Result<()> {
-        let (stem, named) = (format!("requests/{}", saved.path), saved.request.value.spec_operation.as_ref());
-        if let Some(base) = base.filter(|base| says_the_same(&base.parts, record) && named == Some(&request.key)) {
-            record.clone_from(&base.parts);
-            return Ok(());
-        }
+        let names_operation = saved.request.value.spec_operation.as_ref() == Some(&request.key);
         if let Some(base) = base {
+            if names_operation && base.says_the_same(record) {
+                record.clone_from(&base.parts);
+                return Ok(());
+            }
             self.broken.ensure_request_may_change(&request.key, saved, &base.parts, record)?;
         }
-        let mut file = File::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
-        let current = file.parts(&self.workspace.root);
-        // Without a record, all that differs is the person's.
-        let merged = base.map(|base| {
-            let mut wanted = request.parts.clone();
-            // An `example` beside such a `value` would make that a real one.
-            for name in base.presumed_examples(&current) {
-                let (example, value) = (format!("example {name}"), format!("value {name}"));
-                wanted.iter_mut().filter(|(part, _)| *part == example).for_each(|(part, _)| part.clone_from(&value));
-                rename(record, &example, value);
-            }
-            let actual = base.digests_of(&current);
-            merge(&mut file, &current, &actual, &base.base_for(&current), &wanted, record, self.link.by_agent)
-        });
-        let Merged { mut changed, kept } = merged.unwrap_or_default();
-        changed.extend((named != Some(&request.key)).then(|| "spec-operation".into()));
+        let stem = format!("requests/{}", saved.path);
+        let mut file = PartedFile::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
+        let MergeOutcome { mut changed, kept } = match base {
+            Some(base) => self.merge_request(&mut file, request, base, record),
+            // Without a base, all that differs is the person's.
+            None => MergeOutcome::default(),
+        };
+        if !names_operation {
+            changed.push("spec-operation".into());
+        }
         if !kept.is_empty() {
-            self.note(Verdict::Kept, &stem, &request.key, kept);
+            self.add_difference(Verdict::Kept, &stem, &request.key, kept);
         }
         if changed.is_empty() {
             return Ok(());
         }
-        self.note(Verdict::Updated, &stem, &request.key, changed);
-        self.write(file, &stem, request)
+        self.add_difference(Verdict::Updated, &stem, &request.key, changed);
+        self.write_request(file, request)
+    }
+
+    fn merge_request(
+        &self,
+        file: &mut PartedFile,
+        request: &WantedRequest,
+        base: &LockedOperation,
+        record: &mut PartDigests,
+    ) -> MergeOutcome {
+        let current = file.parts(&self.workspace.root);
+        let mut wanted = request.parts.clone();
+        // An `example` beside a `value` that is presumed to be an example would make that a real one. So the spec's
+        // example counts as the variable's `value` here.
+        for name in base.presumed_examples(&current) {
+            let example_part = format!("example {name}");
+            let value_part = format!("value {name}");
+            for (part, _) in wanted.iter_mut().filter(|(part, _)| *part == example_part) {
+                part.clone_from(&value_part);
+            }
+            rename_part(record, &example_part, value_part);
+        }
+        let sides = MergeSides {
+            base: &base.base_for(&current),
+            wanted: &wanted,
+            current: &current,
+            current_digests: &base.digests_of(&current),
+            by_agent: self.link.by_agent,
+        };
+        merge(file, &sides, record)
     }
 
     /// Records what counted as an example or as untouched while there was no lock, so that it still does.
-    fn keep_protection(&self, saved: &Saved, record: &mut Locked) -> Result<()> {
+    fn record_presumptions(&self, saved: &Saved, record: &mut LockedOperation) -> Result<()> {
         if saved.request.value.spec_operation.is_none() {
             return Ok(());
         }
-        let found = Found::read(&self.workspace.root, saved)?;
-        let Provenance { is_edited, example_values, .. } = found.without_lock();
+        let on_disk = RequestOnDisk::read(&self.workspace.root, saved)?;
+        let Provenance { is_edited, example_values, .. } = on_disk.presumed_provenance();
+        let mut example_parts = Vec::new();
         for name in &example_values {
-            rename(&mut record.parts, &format!("example {name}"), format!("value {name}"));
+            let value_part = format!("value {name}");
+            rename_part(&mut record.parts, &format!("example {name}"), value_part.clone());
+            example_parts.push(value_part);
         }
-        let is_example =
-            |part: &str| part.strip_prefix("value ").is_some_and(|name| example_values.iter().any(|it| it == name));
-        let differences = found.differences(record);
-        record.presumed.extend(differences.into_iter().filter(|(part, _)| !is_edited || is_example(part)));
+        let mut differences = on_disk.differences(record);
+        if is_edited {
+            differences.retain(|(part, _)| example_parts.contains(part));
+        }
+        record.presumed.extend(differences);
         Ok(())
     }
 
-    fn write(&mut self, mut file: File, stem: &str, request: &WantedRequest) -> Result<()> {
+    fn write_request(&mut self, mut file: PartedFile, request: &WantedRequest) -> Result<()> {
         file.set("spec-operation", Some(&request.key.as_str().into()));
-        self.outcome.names.extend(file.variables().map(str::to_owned));
-        self.outcome
-            .urls
-            .extend(file.document.toml.get("url").and_then(|url| url.as_str()).map(|url| url.trim().to_owned()));
-        let uploads = request.parts.iter().any(|(_, part)| part["file"] == SAMPLE || part["stream-from"] == SAMPLE);
-        let sample = format!("{}/{SAMPLE}", stem.rsplit_once('/').unwrap_or_default().0);
-        if uploads && !self.workspace.root.holds(&sample) && self.samples.insert(sample.clone()) {
-            self.change.create(&sample, SAMPLE_TEXT)?;
+        self.outcome.used_variables.extend(file.used_variables().map(str::to_owned));
+        if let Some(url) = file.document.toml.get("url").and_then(|url| url.as_str()) {
+            self.outcome.urls.push(url.trim().to_owned());
+        }
+        if names_sample_upload(&request.parts) {
+            let sample = format!("{}/{SAMPLE_UPLOAD}", file.directory());
+            if !self.workspace.root.holds(&sample) && self.added_samples.insert(sample.clone()) {
+                self.change.create(&sample, SAMPLE_UPLOAD_TEXT)?;
+            }
         }
         file.add_to(self.change, &self.bodies)
     }
 
-    /// For a request whose operation is gone.
-    fn retire(&mut self, saved: &Saved, key: &str, base: &Locked) -> Result<()> {
+    /// Deletes a request whose operation is gone. One that a person has edited stays, as an orphan.
+    fn retire_request(&mut self, saved: &Saved, key: &str, base: &LockedOperation) -> Result<()> {
         self.broken.ensure_really_gone(key, saved)?;
-        let (root, stem) = (&self.workspace.root, format!("requests/{}", saved.path));
-        let file = File::new(Document::open(root, &saved.file)?, &stem);
-        let (parts, mut bare) = (file.parts(root), File::new(Document::new(&saved.file), &stem));
-        parts.iter().for_each(|(part, value)| bare.set(part, Some(value)));
-        bare.set("spec-operation", Some(&key.into()));
-        // With a body that another request shares, the two files differ, and so it stays.
-        let body = bare.place_body(&self.bodies);
-        // A comment, a capture or a script is an edit too.
-        let lines = |file: &File| file.document.toml.to_string().lines().map(str::to_owned).collect::<HashSet<_>>();
+        let root = &self.workspace.root;
+        let stem = format!("requests/{}", saved.path);
+        let file = PartedFile::new(Document::open(root, &saved.file)?, &stem);
+        let parts = file.parts(root);
+
+        // A comment or a capture is an edit too. It shows as a line that a file made from the parts alone lacks.
+        let mut rebuilt = PartedFile::new(Document::new(&saved.file), &stem);
+        for (part, value) in &parts {
+            rebuilt.set(part, Some(value));
+        }
+        rebuilt.set("spec-operation", Some(&key.into()));
+        // With a body that another request shares, the two files differ, and so the request stays.
+        let body_file = rebuilt.place_body(&self.bodies);
         let has_script = ["pre", "test"].iter().any(|event| root.holds(&format!("{stem}.{event}.js")));
-        let is_untouched = base.digests_of(&parts) == base.parts && lines(&file) == lines(&bare) && !has_script;
-        match self.trash.filter(|_| is_untouched) {
-            Some(trash) => {
-                [&saved.file].into_iter().chain(&body).try_for_each(|it| self.change.delete(it, trash))?;
-                self.note(Verdict::Removed, &stem, key, Vec::new());
+        let is_untouched =
+            base.digests_of(&parts) == base.parts && lines_of(&file) == lines_of(&rebuilt) && !has_script;
+
+        if is_untouched && let Some(trash) = self.trash {
+            self.change.delete(&saved.file, trash)?;
+            if let Some(body_file) = &body_file {
+                self.change.delete(body_file, trash)?;
             }
-            None => self.note(Verdict::Orphaned, &stem, key, Vec::new()),
+            self.add_difference(Verdict::Removed, &stem, key, Vec::new());
+        } else {
+            self.add_difference(Verdict::Orphaned, &stem, key, Vec::new());
         }
         Ok(())
     }
 
-    /// Returns the record of its parts.
-    fn folder(&mut self, wanted: &Parts, base: &Digests, url: Option<String>) -> Result<Digests> {
-        let (root, directory) = (&self.workspace.root, self.link.directory());
-        let mut file = File::new(Document::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
-        let (current, mut record, is_new) = (file.parts(root), digests(wanted), !root.holds(&directory));
+    /// Merges the `_folder.toml` and links it to the spec. Returns the record of its parts.
+    fn sync_folder_file(
+        &mut self,
+        wanted: &FileParts,
+        base: &PartDigests,
+        spec_url: Option<String>,
+    ) -> Result<PartDigests> {
+        let root = &self.workspace.root;
+        let directory = self.link.directory();
+        let is_new = !root.holds(&directory);
+        let mut file = PartedFile::new(Document::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
+        let mut record = part_digests(wanted);
         self.broken.ensure_folder_may_change(base, &record)?;
+        // Without a base, all that an existing folder says is the person's.
         if is_new || !base.is_empty() {
-            let actual = digests(&current);
-            let Merged { changed, kept } =
-                merge(&mut file, &current, &actual, base, wanted, &mut record, self.link.by_agent);
-            self.outcome.names.extend(file.variables().filter(|_| !changed.is_empty()).map(str::to_owned));
+            let current = file.parts(root);
+            let current_digests = part_digests(&current);
+            let sides = MergeSides {
+                base,
+                wanted,
+                current: &current,
+                current_digests: &current_digests,
+                by_agent: self.link.by_agent,
+            };
+            let MergeOutcome { changed, kept } = merge(&mut file, &sides, &mut record);
+            if !changed.is_empty() {
+                self.outcome.used_variables.extend(file.used_variables().map(str::to_owned));
+            }
             for (verdict, parts) in [(Verdict::Kept, kept), (Verdict::Updated, changed)] {
                 if !is_new && !parts.is_empty() {
-                    self.note(verdict, &directory, "", parts);
+                    self.add_difference(verdict, &directory, "", parts);
                 }
             }
         }
-        let linked = self.workspace.folders_to(&self.link.folder).pop().and_then(|folder| folder.value.spec.clone());
-        if linked.as_ref() != Some(&self.link.file) {
+        let linked_spec =
+            self.workspace.folders_to(&self.link.folder).pop().and_then(|folder| folder.value.spec.clone());
+        if linked_spec.as_ref() != Some(&self.link.file) {
             file.set("spec", Some(&self.link.file.as_str().into()));
-            file.set("spec-url", url.map(|url| json!(url)).as_ref());
+            file.set("spec-url", spec_url.map(Value::from).as_ref());
         }
         if is_new {
-            file.set("agent-tools", self.link.agent_tools.then_some(&json!(true)));
-            self.places.set_order(&mut file.document, &directory);
+            file.set("agent-tools", self.link.agent_tools.then_some(&Value::Bool(true)));
+            self.placement.set_order(&mut file.document, &directory);
         }
         file.add_to(self.change, &self.bodies)?;
         Ok(record)
     }
 
-    fn note(&mut self, verdict: Verdict, stem: &str, operation: &str, parts: Vec<String>) {
+    /// Writes the lock, unless only its line ends would change.
+    fn write_lock(&mut self, lock: &SpecLock) -> Result<()> {
+        let file = SpecLock::file(&self.link.directory());
+        let text = lock.text();
+        if !self.workspace.root.read_text(&file).is_ok_and(|current| current.lines().eq(text.lines())) {
+            self.change.replace(&file, text)?;
+        }
+        Ok(())
+    }
+
+    fn add_difference(&mut self, verdict: Verdict, stem: &str, operation: &str, parts: Vec<String>) {
         let path = stem.trim_start_matches("requests/").to_owned();
         self.outcome.differences.push(Difference { verdict, path, operation: operation.to_owned(), parts });
     }
 }
 
-/// The path of a URL's template, with `1` for each variable.
-fn path_of(url: &str) -> String {
-    let address = url.split('?').next().unwrap_or_default();
-    let address = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let segments = address.split('/').skip(1).map(|segment| if segment.contains("{{") { "1" } else { segment });
-    segments.flat_map(|segment| ["/", segment]).collect()
+/// The method and path of each locked operation that the spec no longer has there, by its `operationId`.
+fn keys_that_are_gone(bases: &BTreeMap<String, LockedOperation>, wanted: &[WantedRequest]) -> HashMap<String, String> {
+    let wanted_keys: HashSet<_> = wanted.iter().map(|request| &request.key).collect();
+    let gone = bases.iter().filter(|(key, _)| !wanted_keys.contains(key));
+    gone.filter_map(|(key, base)| Some((base.id.clone()?, key.clone()))).collect()
+}
+
+fn lines_of(file: &PartedFile) -> HashSet<String> {
+    file.document.toml.to_string().lines().map(str::to_owned).collect()
 }

@@ -1,16 +1,17 @@
-//! `protocolProfileBehavior`, which folders hand down and Echolot sets on each request.
+//! Reads `protocolProfileBehavior`, which folders hand down and Echolot sets on each request.
 
 use echolot_workspace::edit::Entry;
 use serde_json::Value;
 
-use crate::Notes;
+use crate::ImportNotes;
 
 const MAX_REDIRECTS: i64 = 50;
 const DEFAULT_REDIRECTS: i64 = 10;
 
+/// How Postman sends the requests of an item. The default is Postman's own.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Behavior {
-    /// Also with GET and the like.
+pub(super) struct ProtocolBehavior {
+    /// A body is sent even with a method such as GET.
     pub sends_any_body: bool,
     skips_redirects: bool,
     keeps_method_after_redirect: bool,
@@ -20,8 +21,9 @@ pub(super) struct Behavior {
     http_version: Option<&'static str>,
 }
 
-impl Behavior {
-    pub fn with(mut self, json: &Value, place: &str, notes: &mut Notes) -> Self {
+impl ProtocolBehavior {
+    /// The behavior for an item that inherits this one, and has `json` as its own.
+    pub fn overridden_by(mut self, json: &Value, place: &str, notes: &mut ImportNotes) -> Self {
         for (key, value) in json.as_object().into_iter().flatten() {
             match key.as_str() {
                 "disableBodyPruning" => self.sends_any_body = value == true,
@@ -30,39 +32,51 @@ impl Behavior {
                 "strictSSL" => self.skips_tls_checks = value == false,
                 "disableCookies" => self.skips_cookies = value == true,
                 "maxRedirects" => self.max_redirects = value.as_i64(),
-                "protocolVersion" => self.http_version = ["http1", "http2"].into_iter().find(|it| value == *it),
+                "protocolVersion" => {
+                    self.http_version = ["http1", "http2"].into_iter().find(|version| value == *version)
+                }
                 _ if is_set(value) => notes.add(place, format!("The setting `{key}` has no counterpart.")),
                 _ => {}
             }
         }
-        if json["maxRedirects"].as_i64().is_some_and(|most| most > MAX_REDIRECTS) {
+        if json["maxRedirects"].as_i64().is_some_and(|count| count > MAX_REDIRECTS) {
             notes.add(place, format!("The number of redirects was lowered to the limit of {MAX_REDIRECTS}."));
         }
         self
     }
 
+    /// The keys of `[settings]` that make Echolot send a request with this method as Postman would.
     pub fn settings(&self, method: &str) -> Entry {
-        let redirect_method = match method {
-            "GET" | "HEAD" => None,
-            _ if self.keeps_method_after_redirect => Some("keep"),
+        let mut settings = Entry::new();
+        let mut set = |key, value: toml_edit::Value| settings.push((key, Some(value)));
+        if self.skips_tls_checks {
+            set("verify-tls", false.into());
+        }
+        if self.skips_redirects {
+            set("follow-redirects", false.into());
+        }
+        let max_redirects = self.max_redirects.unwrap_or(DEFAULT_REDIRECTS).clamp(0, MAX_REDIRECTS);
+        if max_redirects != DEFAULT_REDIRECTS {
+            set("max-redirects", max_redirects.into());
+        }
+        match method {
+            "GET" | "HEAD" => {}
+            _ if self.keeps_method_after_redirect => set("redirect-method", "keep".into()),
             // A POST becomes a GET without the setting too.
-            "POST" => None,
-            _ => Some("get"),
-        };
-        let most =
-            self.max_redirects.map(|most| most.clamp(0, MAX_REDIRECTS)).filter(|most| *most != DEFAULT_REDIRECTS);
-        let all: Entry = vec![
-            ("verify-tls", self.skips_tls_checks.then(|| false.into())),
-            ("follow-redirects", self.skips_redirects.then(|| false.into())),
-            ("max-redirects", most.map(Into::into)),
-            ("redirect-method", redirect_method.map(Into::into)),
-            ("cookies", self.skips_cookies.then(|| false.into())),
-            ("http-version", self.http_version.map(Into::into)),
-        ];
-        all.into_iter().filter(|(_, value)| value.is_some()).collect()
+            "POST" => {}
+            _ => set("redirect-method", "get".into()),
+        }
+        if self.skips_cookies {
+            set("cookies", false.into());
+        }
+        if let Some(version) = self.http_version {
+            set("http-version", version.into());
+        }
+        settings
     }
 }
 
+/// Whether a setting's value switches anything on.
 fn is_set(value: &Value) -> bool {
     match value {
         Value::Null => false,

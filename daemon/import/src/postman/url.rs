@@ -1,100 +1,116 @@
+//! Reads the URL of a request, with its query and the variables of its path.
+
 use std::collections::HashSet;
 
 use echolot_workspace::model::Auth;
 use serde_json::Value;
 
-use super::{field, fields, joined, list, text};
-use crate::plan::{Field, Variable};
+use super::json::{field, fields, joined, list, member_or_whole, non_empty_text, text};
+use crate::plan::{PlannedField, PlannedVariable, is_plain_variable_name};
 
-pub(super) struct Address {
+/// All that a request gets from Postman's `url`.
+pub(super) struct PostmanUrl {
     pub url: String,
-    pub disabled_params: Vec<Field>,
-    /// Those of its path.
-    pub variables: Vec<Variable>,
+    pub disabled_params: Vec<PlannedField>,
+    pub path_variables: Vec<PlannedVariable>,
 }
 
-/// Postman sends what the parts say. `raw` counts only where there are none.
-pub(super) fn read(json: &Value, auth: &Auth, mentioned: &HashSet<&str>, note: &mut dyn FnMut(&str)) -> Address {
-    let raw = text(if json.is_object() { &json["raw"] } else { json });
+/// Reads a `url`. Postman sends what its parts say, so `raw` counts only where there are none. `mentioned` has the
+/// names of all variables that the collection uses.
+pub(super) fn read(json: &Value, auth: &Auth, mentioned: &HashSet<&str>, note: &mut dyn FnMut(&str)) -> PostmanUrl {
+    let raw = text(member_or_whole(json, "raw"));
     let raw = raw.trim().split('#').next().unwrap_or_default();
-    let (raw_base, raw_query) = raw.split_once('?').unwrap_or((raw, ""));
+    let (raw_address, raw_query) = raw.split_once('?').unwrap_or((raw, ""));
     let has_parts = !json["host"].is_null();
-    let mut base = if has_parts { base_of(json) } else { raw_base.to_owned() };
-    if base.is_empty() {
+    let mut address = if has_parts { address_from_parts(json) } else { raw_address.to_owned() };
+    if address.is_empty() {
         note("There is no URL. Add one in the request's file.");
-    } else if !base.contains("://") && !base.starts_with("{{") {
-        base.insert_str(0, "http://");
+    } else if !address.contains("://") && !address.starts_with("{{") {
+        address.insert_str(0, "http://");
     }
-    let (mut url, variables) = fill_path(&base, &fields(&json["variable"]), mentioned, note);
+    let mut path = PathVariables { values: fields(&json["variable"]), mentioned, variables: Vec::new() };
+    let segments: Vec<_> = address.split('/').map(|segment| path.fill_segment(segment, note)).collect();
+    let mut url = segments.join("/");
 
-    let (mut sent, mut disabled_params) = (Vec::new(), Vec::new());
+    let mut sent = Vec::new();
+    let mut disabled_params = Vec::new();
     for entry in list(&json["query"]) {
         let param = field(entry);
-        let is_replaced = matches!(auth, Auth::ApiKey { name, in_query: true, .. } if *name == param.name);
-        if param.enabled && !is_replaced {
-            let (name, value) = (escaped(&param.name).replace('=', "%3D"), escaped(&param.value));
-            sent.push(if entry["value"].is_null() { name } else { format!("{name}={value}") });
+        let is_replaced_by_auth = matches!(auth, Auth::ApiKey { name, in_query: true, .. } if *name == param.name);
+        if param.enabled && !is_replaced_by_auth {
+            let name = escaped(&param.name).replace('=', "%3D");
+            sent.push(if entry["value"].is_null() { name } else { format!("{name}={}", escaped(&param.value)) });
         } else if !param.name.is_empty() {
-            disabled_params.push(Field::new(param.name, param.value));
+            disabled_params.push(PlannedField::new(param.name, param.value));
         }
     }
     let query = if has_parts || json["query"].is_array() { sent.join("&") } else { raw_query.to_owned() };
     if !query.is_empty() {
         url = format!("{url}?{query}");
     }
-    Address { url, disabled_params, variables }
+    PostmanUrl { url, disabled_params, path_variables: path.variables }
 }
 
-fn base_of(json: &Value) -> String {
-    let around = |before: &str, part: &Value, after: &str| match text(part) {
-        part if part.is_empty() => part,
-        part => format!("{before}{part}{after}"),
-    };
-    let user = around("", &json["auth"]["user"], &format!("{}@", around(":", &json["auth"]["password"], "")));
-    let path = match &json["path"] {
-        Value::Null => String::new(),
-        Value::String(path) => format!("/{}", path.trim_start_matches('/')),
-        parts => format!("/{}", joined(parts, "/")),
-    };
-    let (scheme, port) = (around("", &json["protocol"], "://"), around(":", &json["port"], ""));
-    format!("{scheme}{user}{}{port}{path}", joined(&json["host"], ".").trim())
+/// The URL up to its query, from the parts that Postman has split it into.
+fn address_from_parts(json: &Value) -> String {
+    let mut address = String::new();
+    if let Some(scheme) = non_empty_text(&json["protocol"]) {
+        address += &format!("{scheme}://");
+    }
+    if let Some(user) = non_empty_text(&json["auth"]["user"]) {
+        address += &match non_empty_text(&json["auth"]["password"]) {
+            Some(password) => format!("{user}:{password}@"),
+            None => format!("{user}@"),
+        };
+    }
+    address += joined(&json["host"], ".").trim();
+    if let Some(port) = non_empty_text(&json["port"]) {
+        address += &format!(":{port}");
+    }
+    match &json["path"] {
+        Value::Null => address,
+        Value::String(path) => format!("{address}/{}", path.trim_start_matches('/')),
+        segments => format!("{address}/{}", joined(segments, "/")),
+    }
 }
 
-/// `:id` becomes a variable of the request, which a call can override. If `{{id}}` means something else anywhere in
-/// the collection, that variable would hide it, so the value itself goes into the path.
-fn fill_path(
-    base: &str,
-    values: &[Field],
-    mentioned: &HashSet<&str>,
-    note: &mut dyn FnMut(&str),
-) -> (String, Vec<Variable>) {
-    let mut variables: Vec<Variable> = Vec::new();
-    let fill = |segment: &str| {
+/// The variables of one URL's path, which Postman writes as `:id`.
+struct PathVariables<'a> {
+    /// The values that the export has for them.
+    values: Vec<PlannedField>,
+    mentioned: &'a HashSet<&'a str>,
+    /// The variables that the request has been given so far.
+    variables: Vec<PlannedVariable>,
+}
+
+impl PathVariables<'_> {
+    /// The template for a segment. `:id` becomes a variable of the request, which a call can override. If `{{id}}`
+    /// means something else anywhere in the collection, that variable would hide it, so the value itself goes into the
+    /// path.
+    fn fill_segment(&mut self, segment: &str, note: &mut dyn FnMut(&str)) -> String {
         let Some(marked) = segment.strip_prefix(':') else { return segment.to_owned() };
         let (name, ending) = marked.split_at(marked.find('.').unwrap_or(marked.len()));
-        let value = values.iter().rfind(|it| it.name == name && it.enabled && !it.value.is_empty());
-        let is_name =
-            name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-        let variable = match value.map(|it| &it.value) {
-            Some(value) if !is_name || mentioned.contains(name) || value.contains("{{") => {
+        let given = self.values.iter().rfind(|field| field.name == name && field.enabled && !field.value.is_empty());
+        let can_be_variable = is_plain_variable_name(name);
+        let variable = match given.map(|field| &field.value) {
+            Some(value) if !can_be_variable || self.mentioned.contains(name) || value.contains("{{") => {
                 return format!("{value}{ending}");
             }
-            Some(value) => Variable::new(name, value),
-            None if !is_name => return segment.to_owned(),
+            Some(value) => PlannedVariable::new(name, value),
+            None if !can_be_variable => return segment.to_owned(),
             None => {
                 note("A path variable has no value. These are not sent until it has one.");
-                Variable::with_example(name, "")
+                PlannedVariable::with_example(name, "")
             }
         };
-        if variables.iter().all(|variable| variable.field.name != name) {
-            variables.push(variable);
+        if self.variables.iter().all(|known| known.field.name != name) {
+            self.variables.push(variable);
         }
         format!("{{{{{name}}}}}{ending}")
-    };
-    (base.split('/').map(fill).collect::<Vec<_>>().join("/"), variables)
+    }
 }
 
-/// Postman takes a parameter as it was typed, but for what would end it.
+/// Escapes a parameter as Postman does, which takes it as it was typed, but for what would end it.
 fn escaped(text: &str) -> String {
     text.replace('&', "%26").replace('#', "%23").replace('\n', "%0A").replace('\r', "%0D").replace('\t', "%09")
 }

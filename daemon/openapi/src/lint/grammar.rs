@@ -1,10 +1,11 @@
 //! The keys that each kind of object has, in each version.
 
-use crate::Version;
-use Form::{Anything, Flag, List, Named, One, Text, Texts, Word};
+use crate::SpecVersion;
+use FieldForm::{Anything, Flag, List, Named, One, Text, Texts, Word};
 
+/// The kinds of object that a document is made of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum ObjectKind {
     Root,
     Info,
     Server,
@@ -29,48 +30,62 @@ pub(super) enum Kind {
 
 /// What a key holds.
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(super) enum FieldForm {
     Text,
     Flag,
     Texts,
     /// One of these words.
     Word(&'static [&'static str]),
-    One(Kind),
-    List(Kind),
-    /// By names that the spec chooses.
-    Named(Kind),
+    One(ObjectKind),
+    List(ObjectKind),
+    /// Objects of one kind, under names that the spec chooses.
+    Named(ObjectKind),
     Anything,
 }
 
-/// Keys with the same form, separated by spaces. A `!` marks one that is required.
-type Keys = &'static [(&'static str, Form)];
+/// One key that an object may have.
+pub(super) struct KeyRule {
+    pub name: &'static str,
+    pub is_required: bool,
+    pub form: FieldForm,
+}
+
+/// Each row has keys with the same form, separated by spaces. A `!` marks a key that is required.
+type KeyTable = &'static [(&'static str, FieldForm)];
 
 const SWAGGER_VALUE: &str = "format items collectionFormat default maximum exclusiveMaximum minimum exclusiveMinimum \
                              maxLength minLength pattern maxItems minItems uniqueItems enum multipleOf";
 const SWAGGER_TYPES: &[&str] = &["string", "number", "integer", "boolean", "array", "file"];
 const STYLES: &[&str] = &["simple", "label", "matrix", "form", "spaceDelimited", "pipeDelimited", "deepObject"];
 
-const VALUE: Keys = &[
+/// The keys that parameters and headers share in OpenAPI 3.
+const OPENAPI_VALUE: KeyTable = &[
     ("description", Text),
     ("required deprecated explode allowReserved allowEmptyValue", Flag),
     ("style", Word(STYLES)),
-    ("schema", One(Kind::Schema)),
-    ("content", Named(Kind::Media)),
+    ("schema", One(ObjectKind::Schema)),
+    ("content", Named(ObjectKind::Media)),
     ("example", Anything),
-    ("examples", Named(Kind::Example)),
+    ("examples", Named(ObjectKind::Example)),
 ];
 
-impl Kind {
-    /// Each key, whether it is required, and its form. None for the kinds whose keys are not fixed.
-    pub fn keys(self, version: Version) -> Vec<(&'static str, bool, Form)> {
-        let own = if version == Version::Swagger2 { self.of_swagger() } else { self.of_openapi(version) };
-        let value = matches!(self, Self::Parameter | Self::Header) && version > Version::Swagger2;
-        let rows = self.shared().iter().chain(own).chain(if value { VALUE } else { &[] });
-        let keys = rows.flat_map(|(keys, form)| keys.split_whitespace().map(move |key| (key, *form)));
-        keys.map(|(key, form)| (key.trim_end_matches('!'), key.ends_with('!'), form)).collect()
+impl ObjectKind {
+    /// The keys of this kind of object. The list is empty for the kinds whose keys are not fixed.
+    pub fn keys(self, version: SpecVersion) -> Vec<KeyRule> {
+        let is_swagger = version == SpecVersion::Swagger2;
+        let of_version = if is_swagger { self.swagger_keys() } else { self.openapi_keys(version) };
+        let describes_value = matches!(self, Self::Parameter | Self::Header) && !is_swagger;
+        let of_value = if describes_value { OPENAPI_VALUE } else { &[] };
+        let mut rules = Vec::new();
+        for (keys, form) in self.shared_keys().iter().chain(of_version).chain(of_value) {
+            for key in keys.split_whitespace() {
+                rules.push(KeyRule { name: key.trim_end_matches('!'), is_required: key.ends_with('!'), form: *form });
+            }
+        }
+        rules
     }
 
-    fn shared(self) -> Keys {
+    fn shared_keys(self) -> KeyTable {
         match self {
             Self::Root => &[
                 ("info!", One(Self::Info)),
@@ -100,7 +115,7 @@ impl Kind {
         }
     }
 
-    fn of_swagger(self) -> Keys {
+    fn swagger_keys(self) -> KeyTable {
         match self {
             Self::Root => &[
                 ("swagger host basePath", Text),
@@ -131,9 +146,9 @@ impl Kind {
         }
     }
 
-    fn of_openapi(self, version: Version) -> Keys {
+    fn openapi_keys(self, version: SpecVersion) -> KeyTable {
         match self {
-            Self::Root if version == Version::OpenApi30 => &[
+            Self::Root if version == SpecVersion::OpenApi30 => &[
                 ("openapi", Text),
                 ("servers", List(Self::Server)),
                 ("paths!", One(Self::Paths)),

@@ -3,123 +3,158 @@
 use std::collections::{HashMap, HashSet};
 use std::ptr;
 
+use echolot_proto::specs::Finding;
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Parser};
 
-use super::{DUPLICATE_KEY, Problem, Rule};
-use crate::json::{Step, pointer, walk};
-use crate::load::EMBEDDED;
-use crate::{Finding, Spec};
+use super::LintScope;
+use super::problems::LintProblem;
+use super::rules::{DUPLICATE_KEY, LintRule};
+use crate::Spec;
+use crate::json::{JsonStep, pointer, walk};
+use crate::spec::{EMBEDDED_FILES, SpecFile};
 
-type Position = (usize, usize);
-
-pub(super) fn findings(spec: &Spec, problems: Vec<Problem>, with_duplicates: bool) -> Vec<Finding> {
-    let places = places(spec, &problems);
-    let mut by_source: Vec<Vec<_>> = spec.sources.iter().map(|_| Vec::new()).collect();
+/// Gives each problem its file and position. Duplicate keys are found here too, since only a file's text shows them.
+pub(super) fn findings(spec: &Spec, problems: Vec<LintProblem>, scope: LintScope) -> Vec<Finding> {
+    let origins = find_origins(spec, &problems);
+    let mut by_file: Vec<Vec<_>> = spec.files.iter().map(|_| Vec::new()).collect();
     for problem in problems {
-        let (source, pointer) = places.get(&ptr::from_ref(problem.at)).map_or((0, ""), |(it, pointer)| (*it, pointer));
-        by_source[source].push((pointer, problem));
-    }
-    let mut all = Vec::new();
-    for (source, problems) in spec.sources.iter().zip(by_source).filter(|it| with_duplicates || !it.1.is_empty()) {
-        let finding = |(rule, severity): Rule, (line, column): Position, message, remedy| Finding {
-            rule: rule.into(),
-            severity,
-            file: source.shown.clone(),
-            line,
-            column,
-            message,
-            remedy,
-        };
-        let wanted = problems.iter().flat_map(|(pointer, _)| ancestors(pointer)).collect();
-        let Scan { positions, duplicates } = scan(source.text.as_deref().unwrap_or_default(), &wanted);
-        let first = all.len();
-        for (pointer, Problem { rule, message, remedy, .. }) in problems {
-            // What an alias or a merge brought in has no text of its own.
-            let position = ancestors(pointer).find_map(|it| positions.get(it)).copied().unwrap_or((1, 1));
-            all.push(finding(rule, position, message, remedy));
+        match origins.get(&ptr::from_ref(problem.at)) {
+            Some(origin) => by_file[origin.file_index].push((origin.pointer.as_str(), problem)),
+            None => by_file[0].push(("", problem)),
         }
-        all.extend(duplicates.into_iter().filter(|_| with_duplicates).map(|(key, position)| {
-            finding(DUPLICATE_KEY, position, format!("`{key}` is there twice."), "Keep one. The last counts.".into())
-        }));
-        all[first..].sort_by_key(|finding| (finding.line, finding.column));
     }
-    all
+    let mut findings = Vec::new();
+    for (file, problems) in spec.files.iter().zip(by_file) {
+        if scope == LintScope::Everything || !problems.is_empty() {
+            findings.extend(findings_in_file(file, problems, scope));
+        }
+    }
+    findings
 }
 
-/// For the value of each problem, the index of its source and its pointer there.
-fn places(spec: &Spec, problems: &[Problem]) -> HashMap<*const Value, (usize, String)> {
+/// The findings of one file, from top to bottom. Each problem comes with its pointer within the file.
+fn findings_in_file(file: &SpecFile, problems: Vec<(&str, LintProblem)>, scope: LintScope) -> Vec<Finding> {
+    let wanted = problems.iter().flat_map(|(pointer, _)| ancestors(pointer)).collect();
+    let scan = scan_text(file.text.as_deref().unwrap_or_default(), &wanted);
+    let mut findings = Vec::new();
+    for (pointer, problem) in problems {
+        // What an alias or a merge brought in has no text of its own.
+        let nearest = ancestors(pointer).find_map(|ancestor| scan.positions.get(ancestor));
+        let position = nearest.copied().unwrap_or(TextPosition { line: 1, column: 1 });
+        findings.push(finding(file, problem.rule, position, problem.message, problem.remedy));
+    }
+    if scope == LintScope::Everything {
+        for (key, position) in scan.duplicate_keys {
+            let message = format!("`{key}` is there twice.");
+            findings.push(finding(file, DUPLICATE_KEY, position, message, "Keep one. The last counts.".into()));
+        }
+    }
+    findings.sort_by_key(|finding| (finding.line, finding.column));
+    findings
+}
+
+fn finding(file: &SpecFile, rule: LintRule, position: TextPosition, message: String, remedy: String) -> Finding {
+    let TextPosition { line, column } = position;
+    Finding { rule: rule.name.into(), severity: rule.severity, file: file.shown.clone(), line, column, message, remedy }
+}
+
+/// Where a value of the loaded document was written.
+struct ValueOrigin {
+    file_index: usize,
+    pointer: String,
+}
+
+/// The origin of each problem's value, by the value's address.
+fn find_origins(spec: &Spec, problems: &[LintProblem]) -> HashMap<*const Value, ValueOrigin> {
     let wanted: HashSet<_> = problems.iter().map(|problem| ptr::from_ref(problem.at)).collect();
-    let source = |name| spec.sources.iter().skip(1).position(|source| source.name == name);
-    let mut places = HashMap::new();
+    let mut origins = HashMap::new();
     if !wanted.is_empty() {
         walk(&spec.root, &mut |path, value| {
             if wanted.contains(&ptr::from_ref(value)) {
-                let embedded = match path {
-                    [Step::Key(EMBEDDED), Step::Key(name), rest @ ..] => {
-                        source(*name).map(|it| (it + 1, pointer(rest)))
-                    }
-                    _ => None,
-                };
-                places.insert(ptr::from_ref(value), embedded.unwrap_or_else(|| (0, pointer(path))));
+                origins.insert(ptr::from_ref(value), origin_of(spec, path));
             }
         });
     }
-    places
+    origins
 }
 
-/// From the pointer itself outwards.
+fn origin_of(spec: &Spec, path: &[JsonStep]) -> ValueOrigin {
+    if let [JsonStep::Key(EMBEDDED_FILES), JsonStep::Key(name), within_file @ ..] = path
+        && let Some(index) = spec.files.iter().skip(1).position(|file| file.name == *name)
+    {
+        return ValueOrigin { file_index: index + 1, pointer: pointer(within_file) };
+    }
+    ValueOrigin { file_index: 0, pointer: pointer(path) }
+}
+
+/// A pointer itself, then that of its parent, and so on up to the root.
 fn ancestors(pointer: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(pointer), |pointer| Some(pointer.rsplit_once('/')?.0))
 }
 
-#[derive(Default)]
-struct Scan<'w> {
-    /// That of a value's key, if it has one.
-    positions: HashMap<&'w str, Position>,
-    duplicates: Vec<(String, Position)>,
+#[derive(Clone, Copy)]
+struct TextPosition {
+    line: usize,
+    column: usize,
 }
 
-/// A mapping or a list that has begun.
-struct Frame {
-    /// Of its own pointer.
-    length: usize,
+/// What one pass over a file's text has found.
+#[derive(Default)]
+struct TextScan<'w> {
+    /// The position for each wanted pointer. For a member of a mapping, it is that of the key.
+    positions: HashMap<&'w str, TextPosition>,
+    duplicate_keys: Vec<(String, TextPosition)>,
+}
+
+/// A mapping or a list that has begun and not yet ended.
+struct OpenContainer {
+    /// The length of the container's own pointer.
+    pointer_length: usize,
+    /// How many nodes it has had so far. In a mapping, keys and values take turns.
     children: usize,
-    /// `None` for a list.
+    /// The keys that a mapping has had so far. A list has `None`.
     keys: Option<HashSet<String>>,
 }
 
-/// JSON is read as the YAML that it also is.
-fn scan<'w>(text: &str, wanted: &HashSet<&'w str>) -> Scan<'w> {
-    let (mut scan, mut frames, mut here) = (Scan::default(), Vec::<Frame>::new(), String::new());
+/// Looks up the `wanted` pointers in a text. JSON is read as the YAML that it also is.
+fn scan_text<'w>(text: &str, wanted: &HashSet<&'w str>) -> TextScan<'w> {
+    let mut scan = TextScan::default();
+    let mut containers = Vec::<OpenContainer>::new();
+    let mut current_pointer = String::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         if matches!(event, Event::MappingEnd { .. } | Event::SequenceEnd { .. }) {
-            frames.pop();
+            containers.pop();
         }
         if !event.is_node() {
             continue;
         }
-        let position = (span.start.line(), span.start.col() + 1);
-        if let Some(frame) = frames.last_mut() {
+        let position = TextPosition { line: span.start.line(), column: span.start.col() + 1 };
+        if let Some(container) = containers.last_mut() {
             let key = event.scalar().map_or("", |(text, _)| text);
-            let step = match &mut frame.keys {
-                None => Some(Step::Index(frame.children)),
-                Some(_) if frame.children % 2 == 1 => None,
+            let step = match &mut container.keys {
+                None => Some(JsonStep::Index(container.children)),
+                // A member's value has the pointer of the key before it.
+                Some(_) if container.children % 2 == 1 => None,
                 Some(keys) => {
-                    scan.duplicates.extend((key != "<<" && !keys.insert(key.into())).then(|| (key.into(), position)));
-                    Some(Step::Key(key))
+                    if key != "<<" && !keys.insert(key.into()) {
+                        scan.duplicate_keys.push((key.into(), position));
+                    }
+                    Some(JsonStep::Key(key))
                 }
             };
-            frame.children += 1;
+            container.children += 1;
             if let Some(step) = step {
-                here.truncate(frame.length);
-                here += &pointer(&[step]);
-                scan.positions.extend(wanted.get(here.as_str()).map(|pointer| (*pointer, position)));
+                current_pointer.truncate(container.pointer_length);
+                current_pointer += &pointer(&[step]);
+                if let Some(wanted_pointer) = wanted.get(current_pointer.as_str()) {
+                    scan.positions.insert(wanted_pointer, position);
+                }
             }
         }
         if matches!(event, Event::MappingStart { .. } | Event::SequenceStart { .. }) {
             let keys = matches!(event, Event::MappingStart { .. }).then(HashSet::new);
-            frames.push(Frame { length: here.len(), children: 0, keys });
+            containers.push(OpenContainer { pointer_length: current_pointer.len(), children: 0, keys });
         }
     }
     scan

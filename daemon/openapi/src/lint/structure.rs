@@ -2,201 +2,246 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ptr;
+use std::rc::Rc;
 
 use echolot_proto::text::shorten;
 use echolot_workspace::names::did_you_mean;
 use serde_json::Value;
 
-use super::grammar::{Form, Kind};
-use super::{
-    CIRCULAR_REF, Linter, MISSING_KEY, OUTSIDE_REF, SERVER_VARIABLE, UNKNOWN_KEY, UNRESOLVED_REF, UNUSED_COMPONENT,
-    WRONG_TYPE, WRONG_VALUE,
+use super::grammar::{FieldForm, KeyRule, ObjectKind};
+use super::problems::LintProblems;
+use super::rules::{
+    CIRCULAR_REF, MISSING_KEY, OUTSIDE_REF, SERVER_VARIABLE, UNKNOWN_KEY, UNRESOLVED_REF, WRONG_TYPE, WRONG_VALUE,
 };
-use crate::PathPattern;
-use crate::json::{entries, items, walk};
-use crate::load::Source;
+use super::{LintScope, schemas};
+use crate::json::{entries, items};
 use crate::spec::MAX_HOPS;
+use crate::{PathPattern, Spec, SpecVersion};
 
 /// Suggestions compare a name with all its neighbours, so only the first few problems get one.
 const MAX_SUGGESTIONS: usize = 50;
 
-/// What is yet to be looked at. A chain of references can be longer than any stack.
-pub(super) type Queue<'a> = Vec<(Kind, &'a Value)>;
-
-impl<'a> Linter<'a> {
-    pub(super) fn structure(&mut self) {
-        let (mut queue, mut visited, mut grammar) =
-            (vec![(Kind::Root, &self.spec.root)], HashSet::new(), HashMap::new());
-        while let Some((kind, node)) = queue.pop() {
-            if !visited.insert(ptr::from_ref(node)) {
-                continue;
-            }
-            if node["$ref"].is_string() {
-                queue.extend(self.reference(node).map(|referent| (kind, referent)));
-            }
-            match kind {
-                Kind::Schema => self.schema(node, &mut queue),
-                _ if !node.is_object() => {
-                    self.report(WRONG_TYPE, node, "This is not an object.", "Give it keys and values.")
-                }
-                _ if node["$ref"].is_string() => {}
-                Kind::Other => {}
-                Kind::Paths | Kind::Responses => self.listing(kind, node, &mut queue),
-                _ => self.object(node, grammar.entry(kind).or_insert_with(|| kind.keys(self.spec.version)), &mut queue),
-            }
-            match kind {
-                Kind::Server => self.server(node),
-                Kind::Media | Kind::Parameter | Kind::Header if self.is_thorough => self.examples(node),
-                _ => {}
-            }
+/// Checks each object that can be reached from the document's root, once.
+pub(super) fn check<'a>(spec: &'a Spec, scope: LintScope, problems: &mut LintProblems<'a>) {
+    let queue = vec![(ObjectKind::Root, &spec.root)];
+    let mut walk = GrammarWalk { spec, scope, problems, queue, keys_by_kind: HashMap::new(), patterns: HashSet::new() };
+    let mut visited = HashSet::new();
+    while let Some((kind, node)) = walk.queue.pop() {
+        if visited.insert(ptr::from_ref(node)) {
+            walk.check_node(kind, node);
         }
     }
+}
 
-    fn object(&mut self, node: &'a Value, keys: &[(&str, bool, Form)], queue: &mut Queue<'a>) {
-        for (key, ..) in keys.iter().filter(|(key, is_required, _)| *is_required && node.get(key).is_none()) {
-            self.report(MISSING_KEY, node, format!("`{key}` is missing."), "Add it.");
-        }
-        for (key, value) in entries(node).filter(|(key, _)| !key.starts_with("x-")) {
-            match keys.iter().find(|(known, ..)| *known == key) {
-                Some((.., form)) => self.field(key, value, *form, queue),
-                None if self.is_thorough => {
-                    let remedy = did_you_mean(key, keys.iter().map(|(known, ..)| known));
-                    let message = format!("{} has no key `{key}` here.", self.spec.version.name());
-                    self.report(
-                        UNKNOWN_KEY,
-                        value,
-                        message,
-                        remedy.unwrap_or("Remove it, or start it with `x-`.".into()),
-                    );
-                }
-                None => {}
-            }
-        }
-    }
+struct GrammarWalk<'a, 'p> {
+    spec: &'a Spec,
+    scope: LintScope,
+    problems: &'p mut LintProblems<'a>,
+    /// The objects that are yet to be checked. A chain of references can be longer than any stack.
+    queue: Vec<(ObjectKind, &'a Value)>,
+    /// The grammar of each kind that was met, since a large spec has thousands of objects of one kind.
+    keys_by_kind: HashMap<ObjectKind, Rc<[KeyRule]>>,
+    /// The regular expressions that were checked already.
+    patterns: HashSet<&'a str>,
+}
 
-    pub(super) fn field(&mut self, key: &str, value: &'a Value, form: Form, queue: &mut Queue<'a>) {
-        let (is_fit, wanted) = match form {
-            Form::Text => (value.is_string(), "text, in quotes if it looks like a number"),
-            Form::Flag => (value.is_boolean(), "true or false"),
-            Form::Texts => (value.is_array() && items(value).iter().all(Value::is_string), "a list of texts"),
-            Form::List(_) => (value.is_array(), "a list"),
-            Form::Named(_) => (value.is_object(), "an object"),
-            Form::Word(_) | Form::One(_) | Form::Anything => (true, ""),
-        };
-        // A text of the wrong form, such as `version: 1.0`, costs an import nothing.
-        if !is_fit && (self.is_thorough || !matches!(form, Form::Text)) {
-            self.report(WRONG_TYPE, value, format!("`{key}` has the wrong form."), format!("Make it {wanted}."));
+impl<'a> GrammarWalk<'a, '_> {
+    fn check_node(&mut self, kind: ObjectKind, node: &'a Value) {
+        if let Some(referent) = self.follow_reference(node) {
+            self.queue.push((kind, referent));
         }
-        match form {
-            Form::Word(words) if !words.iter().any(|word| value == word) => {
-                let message = format!("`{key}` cannot be {}.", shorten(&value.to_string(), 60));
-                self.report(WRONG_VALUE, value, message, format!("Use one of: {}.", words.join(", ")));
+        match kind {
+            ObjectKind::Schema => self.check_schema(node),
+            _ if !node.is_object() => {
+                self.problems.report(WRONG_TYPE, node, "This is not an object.", "Give it keys and values.");
             }
-            Form::One(kind) => queue.push((kind, value)),
-            Form::List(kind) => queue.extend(items(value).iter().map(|item| (kind, item))),
-            Form::Named(kind) if key == "properties" && value["$ref"].is_string() => {
-                // Echolot follows it, and so do many other tools.
-                if self.is_thorough {
-                    let remedy = "List the properties, or refer to a schema that has them from `allOf`.";
-                    self.report(WRONG_TYPE, value, "`properties` cannot be a reference.", remedy);
-                }
-                let properties = self.reference(value).map_or(&Value::Null, |it| self.spec.properties(it));
-                queue.extend(entries(properties).map(|(_, item)| (kind, item)));
+            _ if node["$ref"].is_string() => {}
+            ObjectKind::Other => {}
+            ObjectKind::Paths => self.check_paths(node),
+            ObjectKind::Responses => self.check_responses(node),
+            _ => self.check_keys(kind, node),
+        }
+        match kind {
+            ObjectKind::Server => self.check_server_variables(node),
+            ObjectKind::Media | ObjectKind::Parameter | ObjectKind::Header if self.scope == LintScope::Everything => {
+                schemas::check_examples_beside(self.spec, node, self.problems);
             }
-            Form::Named(kind) => queue.extend(entries(value).map(|(_, item)| (kind, item))),
             _ => {}
         }
     }
 
-    fn listing(&mut self, kind: Kind, node: &'a Value, queue: &mut Queue<'a>) {
-        for (key, value) in entries(node).filter(|(key, _)| !key.starts_with("x-")) {
-            let is_status = matches!(
-                key.as_bytes(),
-                b"default" | [b'1'..=b'5', b'0'..=b'9', b'0'..=b'9'] | [b'1'..=b'5', b'X', b'X']
-            );
-            if kind == Kind::Paths && !key.starts_with('/') {
-                self.report(WRONG_VALUE, value, format!("The path `{key}` does not start with a slash."), "Add one.");
-            } else if kind == Kind::Responses && !is_status {
-                self.report(
-                    WRONG_VALUE,
-                    value,
-                    format!("`{key}` is not a status."),
-                    "Write it as 200, 4XX or default.",
-                );
+    /// Checks an object whose keys the grammar fixes.
+    fn check_keys(&mut self, kind: ObjectKind, node: &'a Value) {
+        let version = self.spec.version;
+        let rules = self.keys_by_kind.entry(kind).or_insert_with(|| kind.keys(version).into()).clone();
+        for rule in rules.iter().filter(|rule| rule.is_required && node.get(rule.name).is_none()) {
+            self.problems.report(MISSING_KEY, node, format!("`{}` is missing.", rule.name), "Add it.");
+        }
+        for (key, value) in without_extensions(node) {
+            if let Some(rule) = rules.iter().find(|rule| rule.name == key) {
+                self.check_field(key, value, rule.form);
+            } else if self.scope == LintScope::Everything {
+                let message = format!("{} has no key `{key}` here.", version.name());
+                let suggestion = did_you_mean(key, rules.iter().map(|rule| rule.name));
+                let remedy = suggestion.unwrap_or("Remove it, or start it with `x-`.".into());
+                self.problems.report(UNKNOWN_KEY, value, message, remedy);
             }
-            queue.push((if kind == Kind::Paths { Kind::PathItem } else { Kind::Response }, value));
         }
     }
 
-    fn server(&mut self, node: &'a Value) {
-        let names = PathPattern::new(node["url"].as_str().unwrap_or_default()).names();
-        for name in names.filter(|name| node["variables"].get(name).is_none()) {
+    fn check_schema(&mut self, node: &'a Value) {
+        let version = self.spec.version;
+        let is_schema = node.is_object() || (node.is_boolean() && version == SpecVersion::OpenApi31);
+        if !is_schema {
+            self.problems.report(WRONG_TYPE, node, "This is not a schema.", "Write one such as `type: string`.");
+            return;
+        }
+        for (keyword, value) in entries(node) {
+            match schemas::keyword_form(keyword, value) {
+                Some(form) => self.check_field(keyword, value, form),
+                None => schemas::check_keyword(version, keyword, value, self.problems),
+            }
+        }
+        if self.scope != LintScope::Everything {
+            return;
+        }
+        if node["type"] == "array" && node.get("items").is_none() && version < SpecVersion::OpenApi31 {
+            self.problems.report(MISSING_KEY, node, "This array has no `items`.", "Add it. `items: {}` allows any.");
+        }
+        if let Some(pattern) = node["pattern"].as_str()
+            && self.patterns.insert(pattern)
+        {
+            schemas::check_pattern(&node["pattern"], self.problems);
+        }
+        schemas::check_own_examples(self.spec, node, self.problems);
+    }
+
+    /// Checks the form of one key's value, and queues the objects in it.
+    fn check_field(&mut self, key: &str, value: &'a Value, form: FieldForm) {
+        // A text of the wrong form, such as `version: 1.0`, costs an import nothing.
+        let matters = self.scope == LintScope::Everything || !matches!(form, FieldForm::Text);
+        if matters && let Some(wanted) = missed_form(form, value) {
+            let message = format!("`{key}` has the wrong form.");
+            self.problems.report(WRONG_TYPE, value, message, format!("Make it {wanted}."));
+        }
+        match form {
+            FieldForm::Word(words) if !words.iter().any(|word| value == word) => {
+                let message = format!("`{key}` cannot be {}.", shorten(&value.to_string(), 60));
+                self.problems.report(WRONG_VALUE, value, message, format!("Use one of: {}.", words.join(", ")));
+            }
+            FieldForm::One(kind) => self.queue.push((kind, value)),
+            FieldForm::List(kind) => self.queue.extend(items(value).iter().map(|item| (kind, item))),
+            FieldForm::Named(kind) if key == "properties" && value["$ref"].is_string() => {
+                // Echolot follows such a reference, and so do many other tools.
+                if self.scope == LintScope::Everything {
+                    let remedy = "List the properties, or refer to a schema that has them from `allOf`.";
+                    self.problems.report(WRONG_TYPE, value, "`properties` cannot be a reference.", remedy);
+                }
+                if let Some(referent) = self.follow_reference(value) {
+                    self.queue_members(kind, self.spec.resolve_or_null(referent));
+                }
+            }
+            FieldForm::Named(kind) => self.queue_members(kind, value),
+            _ => {}
+        }
+    }
+
+    fn queue_members(&mut self, kind: ObjectKind, object: &'a Value) {
+        self.queue.extend(entries(object).map(|(_, member)| (kind, member)));
+    }
+
+    fn check_paths(&mut self, paths: &'a Value) {
+        for (path, item) in without_extensions(paths) {
+            if !path.starts_with('/') {
+                let message = format!("The path `{path}` does not start with a slash.");
+                self.problems.report(WRONG_VALUE, item, message, "Add one.");
+            }
+            self.queue.push((ObjectKind::PathItem, item));
+        }
+    }
+
+    fn check_responses(&mut self, responses: &'a Value) {
+        for (key, response) in without_extensions(responses) {
+            if !is_status_key(key) {
+                let message = format!("`{key}` is not a status.");
+                self.problems.report(WRONG_VALUE, response, message, "Write it as 200, 4XX or default.");
+            }
+            self.queue.push((ObjectKind::Response, response));
+        }
+    }
+
+    fn check_server_variables(&mut self, server: &'a Value) {
+        let names = PathPattern::new(server["url"].as_str().unwrap_or_default()).names();
+        for name in names.filter(|name| server["variables"].get(name).is_none()) {
             let message = format!("The server's URL has `{{{name}}}`, and there is no such variable.");
-            self.report(SERVER_VARIABLE, &node["url"], message, "Add it under `variables`, with a `default`.");
+            self.problems.report(
+                SERVER_VARIABLE,
+                &server["url"],
+                message,
+                "Add it under `variables`, with a `default`.",
+            );
         }
     }
 
-    /// The referent, or else a report of why there is none.
-    fn reference(&mut self, node: &'a Value) -> Option<&'a Value> {
-        let (at, spec) = (&node["$ref"], self.spec);
+    /// The value that the `$ref` of `node` points at, if it has one. A reference that cannot be followed is reported.
+    fn follow_reference(&mut self, node: &'a Value) -> Option<&'a Value> {
+        let spec = self.spec;
+        let at = &node["$ref"];
         let reference = at.as_str()?;
         if !reference.starts_with('#') {
             let remedy = "Only JSON and YAML files in the spec's own folder or origin are read.";
-            self.report(OUTSIDE_REF, at, format!("The reference to `{reference}` is not followed."), remedy);
+            self.problems.report(OUTSIDE_REF, at, format!("The reference to `{reference}` is not followed."), remedy);
             return None;
         }
         let Some(referent) = spec.referent(node) else {
-            self.unresolved(at, reference);
+            self.report_unresolved(at, reference);
             return None;
         };
-        let mut chain = std::iter::successors(Some(referent), |it| spec.referent(it));
+        let mut chain = std::iter::successors(Some(referent), |link| spec.referent(link));
         if spec.resolve(node).is_none() && chain.nth(MAX_HOPS).is_some() {
-            self.report(
-                CIRCULAR_REF,
-                at,
-                "This reference leads only to other references.",
-                "Give one of them content.",
-            );
+            let message = "This reference leads only to other references.";
+            self.problems.report(CIRCULAR_REF, at, message, "Give one of them content.");
         }
         Some(referent)
     }
 
-    fn unresolved(&mut self, at: &'a Value, reference: &str) {
-        let spec = self.spec;
-        if let Some((Source { shown, failure: Some(cause), .. }, _)) = spec.embedded_target(reference) {
-            let message = format!("{shown} cannot be read: {cause}.");
-            return self.report(UNRESOLVED_REF, at, message, "Correct the reference, or that file.");
+    fn report_unresolved(&mut self, at: &'a Value, reference: &str) {
+        if let Some((file, _)) = self.spec.embedded_target(reference)
+            && let Some(cause) = &file.failure
+        {
+            let message = format!("{} cannot be read: {cause}.", file.shown);
+            self.problems.report(UNRESOLVED_REF, at, message, "Correct the reference, or that file.");
+            return;
         }
-        let shown = spec.show_reference(reference);
         let (parent, name) = reference.rsplit_once('/').unwrap_or_default();
-        let neighbours = spec.at(parent).filter(|_| self.problems.len() < MAX_SUGGESTIONS);
-        let remedy = did_you_mean(name, neighbours.into_iter().flat_map(entries).map(|(name, _)| name));
-        let remedy = remedy.unwrap_or("Correct the reference, or add what it names.".into());
-        self.report(UNRESOLVED_REF, at, format!("There is nothing at `{shown}`."), remedy);
+        let neighbours = match self.spec.at(parent) {
+            Some(neighbours) if self.problems.list.len() < MAX_SUGGESTIONS => neighbours,
+            _ => &Value::Null,
+        };
+        let suggestion = did_you_mean(name, entries(neighbours).map(|(name, _)| name));
+        let remedy = suggestion.unwrap_or("Correct the reference, or add what it names.".into());
+        let message = format!("There is nothing at `{}`.", self.spec.show_reference(reference));
+        self.problems.report(UNRESOLVED_REF, at, message, remedy);
     }
+}
 
-    pub(super) fn unused_components(&mut self) {
-        let (spec, mut used) = (self.spec, HashSet::new());
-        // Any text counts, since a discriminator's mapping refers without `$ref`.
-        walk(&spec.root, &mut |_, value| {
-            if let Some(reference) = value.as_str().filter(|text| text.starts_with("#/")) {
-                let component = |length| spec.at(&reference.split('/').take(length).collect::<Vec<_>>().join("/"));
-                used.extend([3, 4].into_iter().filter_map(component).map(ptr::from_ref));
-            }
-        });
-        let of_swagger = ["definitions", "parameters", "responses"].map(|key| &spec.root[key]);
-        let groups =
-            entries(&spec.root["components"]).filter(|(key, _)| *key != "securitySchemes" && !key.starts_with("x-"));
-        for (name, component) in groups.map(|(_, group)| group).chain(of_swagger).flat_map(entries) {
-            let is_child = || spec.shape(component).get("discriminator").is_some();
-            if !used.contains(&ptr::from_ref(component)) && !is_child() {
-                self.report(
-                    UNUSED_COMPONENT,
-                    component,
-                    format!("Nothing refers to `{name}`."),
-                    "Use it, or remove it.",
-                );
-            }
-        }
+/// `form` in words, if `value` does not have it.
+fn missed_form(form: FieldForm, value: &Value) -> Option<&'static str> {
+    match form {
+        FieldForm::Text if !value.is_string() => Some("text, in quotes if it looks like a number"),
+        FieldForm::Flag if !value.is_boolean() => Some("true or false"),
+        FieldForm::Texts if !value.is_array() || !items(value).iter().all(Value::is_string) => Some("a list of texts"),
+        FieldForm::List(_) if !value.is_array() => Some("a list"),
+        FieldForm::Named(_) if !value.is_object() => Some("an object"),
+        _ => None,
     }
+}
+
+/// The members of an object, but for those whose key starts with `x-`.
+fn without_extensions(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    entries(object).filter(|(key, _)| !key.starts_with("x-"))
+}
+
+fn is_status_key(key: &str) -> bool {
+    matches!(key.as_bytes(), b"default" | [b'1'..=b'5', b'0'..=b'9', b'0'..=b'9'] | [b'1'..=b'5', b'X', b'X'])
 }

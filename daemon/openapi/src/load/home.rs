@@ -3,28 +3,33 @@
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-pub(super) enum Home {
-    /// Empty, or with a `/` at its end.
+use crate::spec::web_address;
+
+/// Where the files of a spec lie. A file's name is its path from there.
+pub(super) enum SpecHome {
+    /// The folder's path, which is empty or ends in `/`.
     Folder(String),
+    /// The main file's URL, of which only the origin counts.
     Origin(Url),
 }
 
-impl Home {
-    /// The home of the main file, and its name there.
+impl SpecHome {
+    /// The home of the main file, and the file's name there.
     pub fn of(location: &str) -> (Self, String) {
-        match web_address(location) {
-            Some(url) => (Self::Origin(url.clone()), name_in_origin(&url)),
-            None => {
-                let (folder, name) = location.split_at(location.rfind('/').map_or(0, |slash| slash + 1));
-                (Self::Folder(folder.to_owned()), name.to_owned())
-            }
+        if let Some(url) = web_address(location) {
+            let name = name_in_origin(&url);
+            return (Self::Origin(url), name);
         }
+        let name_start = location.rfind('/').map_or(0, |slash| slash + 1);
+        let (folder, name) = location.split_at(name_start);
+        (Self::Folder(folder.to_owned()), name.to_owned())
     }
 
     pub fn is_origin(&self) -> bool {
         matches!(self, Self::Origin(_))
     }
 
+    /// The whole path or URL of a file.
     pub fn show(&self, name: &str) -> String {
         match self {
             Self::Folder(folder) => format!("{folder}{name}"),
@@ -32,33 +37,36 @@ impl Home {
         }
     }
 
-    /// The name of the file that `reference` means when it stands in the file `from`.
+    /// The name of the file that `reference` means when it stands in the file `from`, if that file may be read.
     pub fn join(&self, from: &str, reference: &str) -> Option<String> {
-        if let Self::Origin(main) = self {
-            let url = Url::parse(&self.show(from)).ok()?.join(reference).ok()?;
-            return (url.origin() == main.origin()).then(|| name_in_origin(&url));
-        }
-        let reference = percent_decode_str(reference).decode_utf8().ok()?.replace('\\', "/");
-        let mut parts: Vec<_> = from.split('/').collect();
-        parts.pop();
-        for part in reference.split('/') {
-            match part {
-                "." => {}
-                ".." => drop(parts.pop()?),
-                _ if part.is_empty() || part.starts_with('.') || part.contains(':') => return None,
-                _ => parts.push(part),
-            }
-        }
-        // Nearly any text is YAML, so a spec could otherwise have a neighbour such as `id_rsa` copied with it.
-        let ending = parts.last()?.rsplit_once('.')?.1.to_lowercase();
-        matches!(ending.as_str(), "json" | "yaml" | "yml").then(|| parts.join("/"))
+        let Self::Origin(main) = self else { return join_in_folder(from, reference) };
+        let base = Url::parse(&self.show(from)).ok()?;
+        let url = base.join(reference).ok()?;
+        (url.origin() == main.origin()).then(|| name_in_origin(&url))
     }
 }
 
-pub(super) fn web_address(location: &str) -> Option<Url> {
-    Url::parse(location).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+/// Refuses a reference that leaves the folder, is absolute, or names a hidden file.
+fn join_in_folder(from: &str, reference: &str) -> Option<String> {
+    let reference = percent_decode_str(reference).decode_utf8().ok()?.replace('\\', "/");
+    let mut parts: Vec<_> = from.split('/').collect();
+    parts.pop();
+    for part in reference.split('/') {
+        match part {
+            "." => {}
+            ".." => {
+                parts.pop()?;
+            }
+            _ if part.is_empty() || part.starts_with('.') || part.contains(':') => return None,
+            _ => parts.push(part),
+        }
+    }
+    // Nearly any text is YAML, so a spec could otherwise have a neighbour such as `id_rsa` copied with it.
+    let (_, ending) = parts.last()?.rsplit_once('.')?;
+    matches!(ending.to_lowercase().as_str(), "json" | "yaml" | "yml").then(|| parts.join("/"))
 }
 
+/// The path and the query of a URL, without the first slash.
 fn name_in_origin(url: &Url) -> String {
     url[Position::BeforePath..Position::AfterQuery][1..].to_owned()
 }

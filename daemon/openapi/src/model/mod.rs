@@ -1,144 +1,146 @@
-//! Operations as OpenAPI 3 describes them, whichever version the document has.
+//! Reads a spec's operations as OpenAPI 3 describes them, whichever version the document has.
 
-mod content;
-mod inputs;
+mod body;
+mod example;
+mod operation;
 mod parameter;
+mod response;
 mod security;
 mod server;
+mod style;
+
+use std::cmp::Reverse;
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::names::did_you_mean;
 use serde_json::Value;
 
-pub(crate) use content::examples;
-pub use content::{Example, Media, Response};
-pub use inputs::Visited;
-pub use parameter::{Parameter, Place, Style};
-pub use security::{Flow, Scheme};
-pub use server::Server;
+pub use body::MediaBody;
+pub use example::MediaExample;
+pub(crate) use example::examples_of;
+pub use operation::SpecOperation;
+pub use parameter::SpecParameter;
+pub use response::SpecResponse;
+pub(crate) use security::scheme_definitions;
+pub use security::{OAuthFlow, RequiredScheme, SecurityScheme};
+pub use server::SpecServer;
+pub use style::{ParameterLocation, ParameterSerialization, SerializationStyle};
 
+use crate::Spec;
 use crate::json::{entries, items, text};
-use crate::{PathPattern, Spec};
 
+/// The keys under which a path has its operations.
 pub(crate) const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
-/// One method on one path. Its parts are read when they are asked for.
-#[derive(Clone, Copy)]
-pub struct Operation<'a> {
-    pub spec: &'a Spec,
-    pub path: &'a str,
-    method: &'a str,
-    pub(crate) node: &'a Value,
-    /// The path's own entry, which holds what its operations share.
-    item: &'a Value,
-}
-
 impl Spec {
-    /// In the order of the document.
-    pub fn operations(&self) -> impl Iterator<Item = Operation<'_>> {
-        let paths = entries(self.paths()).filter(|(path, _)| !path.starts_with("x-"));
-        paths.filter_map(|(path, item)| Some((path, self.resolve(item)?))).flat_map(move |(path, item)| {
-            let methods = entries(item).filter(|(key, _)| METHODS.iter().any(|it| it.eq_ignore_ascii_case(key)));
-            methods.filter_map(move |(method, node)| {
-                Some(Operation { spec: self, path, method, node: self.resolve(node)?, item })
-            })
+    /// All operations that can be read, in the order of the document.
+    pub fn operations(&self) -> impl Iterator<Item = SpecOperation<'_>> {
+        self.path_items().flat_map(|(path, item)| self.operations_of_path(path, item))
+    }
+
+    fn operations_of_path<'a>(&'a self, path: &'a str, item: &'a Value) -> impl Iterator<Item = SpecOperation<'a>> {
+        let path_item = self.resolve_or_null(item);
+        let methods =
+            entries(path_item).filter(|(key, _)| METHODS.iter().any(|method| method.eq_ignore_ascii_case(key)));
+        methods.filter_map(move |(method, node)| {
+            let node = self.resolve(node)?;
+            Some(SpecOperation { spec: self, path, method, node, path_item })
         })
     }
 
-    /// Null if they cannot be read. Some specs give all of them by one reference.
-    fn paths(&self) -> &Value {
-        self.resolve(&self.root["paths"]).unwrap_or(&Value::Null)
+    /// The value of `paths`, or null if it cannot be read.
+    pub(crate) fn paths(&self) -> &Value {
+        self.resolve_or_null(&self.root["paths"])
     }
 
-    /// Whether an operation such as `POST /pets`, which is not among them, may lie in a part that cannot be read.
+    /// Each path with its entry, which may still be a reference.
+    pub(crate) fn path_items(&self) -> impl Iterator<Item = (&str, &Value)> {
+        entries(self.paths()).filter(|(path, _)| !path.starts_with("x-"))
+    }
+
+    /// Whether an operation such as `POST /pets`, which is not among the [operations](Self::operations), may lie in a
+    /// part of the spec that cannot be read.
     pub fn may_hide(&self, key: &str) -> bool {
-        let ((method, path), paths) = (key.split_once(' ').unwrap_or_default(), self.paths());
-        let is_hidden =
-            |item| self.resolve(item).is_none_or(|it| !it.is_object() || it.get(method.to_lowercase()).is_some());
-        !paths.is_object() || paths.get(path).is_some_and(is_hidden)
+        let (method, path) = key.split_once(' ').unwrap_or_default();
+        let Some(paths) = self.paths().as_object() else { return true };
+        let Some(item) = paths.get(path) else { return false };
+        match self.resolve(item) {
+            Some(Value::Object(methods)) => methods.contains_key(&method.to_lowercase()),
+            _ => true,
+        }
     }
 
-    /// Takes `POST /pets`, or an `operationId`.
-    pub fn operation(&self, wanted: &str) -> Option<Operation<'_>> {
+    /// Finds an operation by a key such as `POST /pets`, or by its `operationId`.
+    pub fn operation(&self, wanted: &str) -> Option<SpecOperation<'_>> {
         self.operations().find(|operation| operation.is_named(wanted))
     }
 
-    /// Like that, with an error that suggests the nearest one.
-    pub fn named_operation(&self, wanted: &str) -> Result<Operation<'_>> {
-        self.operation(wanted).ok_or_else(|| {
-            let known = self.operations().flat_map(|it| [Some(it.key()), it.id().map(str::to_owned)]).flatten();
-            let hint =
-                did_you_mean(wanted, known).unwrap_or("Write it as `GET /pets/{id}`, or give its operationId.".into());
-            Error::new(Code::NotFound, format!("The spec has no operation `{wanted}`.")).hint(hint)
-        })
+    /// Like [`Self::operation`], with an error that suggests the nearest name.
+    pub fn named_operation(&self, wanted: &str) -> Result<SpecOperation<'_>> {
+        if let Some(operation) = self.operation(wanted) {
+            return Ok(operation);
+        }
+        let mut names = Vec::new();
+        for operation in self.operations() {
+            names.push(operation.key());
+            if let Some(id) = operation.id() {
+                names.push(id.to_owned());
+            }
+        }
+        let hint =
+            did_you_mean(wanted, names).unwrap_or("Write it as `GET /pets/{id}`, or give its operationId.".into());
+        Err(Error::new(Code::NotFound, format!("The spec has no operation `{wanted}`.")).hint(hint))
     }
 
     /// The operations whose path matches, best first, with or without a server's base path before it.
-    pub fn route(&self, path: &str) -> Vec<(Operation<'_>, Vec<Pair>)> {
-        let (mut found, shared) = (Vec::new(), self.servers());
-        for operation in self.operations() {
-            let own = operation.servers();
-            let rests = own.iter().chain(&shared).filter_map(|server| server.below_base(path));
-            // `/v1/pets` is `/pets` under `/v1` before it is `/{owner}/pets`.
-            let matching = |rest: &str| Some((rest.len(), operation, operation.pattern().matches(rest)?));
-            found.extend(rests.chain([path]).find_map(matching));
-        }
-        found.sort_by_cached_key(|(length, operation, _)| (*length, std::cmp::Reverse(operation.pattern().rank())));
-        found.into_iter().map(|(_, operation, values)| (operation, values)).collect()
+    pub fn match_path(&self, path: &str) -> Vec<PathMatch<'_>> {
+        let shared_servers = self.servers();
+        let mut matches: Vec<_> =
+            self.operations().filter_map(|operation| PathMatch::of(operation, path, &shared_servers)).collect();
+        // `/v1/pets` is `/pets` under `/v1` before it is `/{owner}/pets`.
+        matches.sort_by_cached_key(|found| (found.matched_length, Reverse(found.operation.pattern().rank())));
+        matches
     }
 
-    pub fn operation_at(&self, method: &str, path: &str) -> Option<Operation<'_>> {
-        self.route(path).into_iter().map(|(operation, _)| operation).find(|operation| operation.has_method(method))
+    /// The operation that a request with this method and this path goes to.
+    pub fn operation_at(&self, method: &str, path: &str) -> Option<SpecOperation<'_>> {
+        self.match_path(path).into_iter().map(|found| found.operation).find(|operation| operation.has_method(method))
     }
 
-    pub fn tag_description(&self, tag: &str) -> Option<&str> {
-        let tag = items(&self.root["tags"]).iter().find(|each| each["name"] == tag)?;
+    /// The servers of all operations that name none of their own.
+    pub fn servers(&self) -> Vec<SpecServer<'_>> {
+        server::shared_servers(self)
+    }
+
+    /// The security scheme of that name, if it is defined and has the keys that its type needs.
+    pub fn security_scheme(&self, name: &str) -> Option<SecurityScheme<'_>> {
+        let node = self.resolve(scheme_definitions(self).get(name)?)?;
+        SecurityScheme::read(node)
+    }
+
+    pub fn tag_description(&self, name: &str) -> Option<&str> {
+        let tag = items(&self.root["tags"]).iter().find(|tag| tag["name"] == name)?;
         text(self.resolve(&tag["description"])?)
     }
 }
 
-impl<'a> Operation<'a> {
-    pub fn method(&self) -> String {
-        self.method.to_uppercase()
-    }
+/// An operation whose path pattern matches the path of a request.
+pub struct PathMatch<'a> {
+    pub operation: SpecOperation<'a>,
+    /// The decoded values of the pattern's parameters.
+    pub parameters: Vec<Pair>,
+    /// The length of the request's path without the server's base path.
+    matched_length: usize,
+}
 
-    pub fn has_method(&self, method: &str) -> bool {
-        self.method.eq_ignore_ascii_case(method)
-    }
-
-    /// Such as `POST /pets`.
-    pub fn key(&self) -> String {
-        format!("{} {}", self.method(), self.path)
-    }
-
-    pub fn is_named(&self, wanted: &str) -> bool {
-        let is_key = |(method, path): (&str, &str)| self.has_method(method) && self.path == path.trim();
-        wanted.trim().split_once(' ').is_some_and(is_key) || self.id() == Some(wanted.trim())
-    }
-
-    pub fn pattern(&self) -> PathPattern<'a> {
-        PathPattern::new(self.path)
-    }
-
-    pub fn id(&self) -> Option<&'a str> {
-        text(&self.node["operationId"])
-    }
-
-    pub fn summary(&self) -> Option<&'a str> {
-        text(&self.node["summary"])
-    }
-
-    pub fn description(&self) -> Option<&'a str> {
-        text(&self.node["description"]).or(text(&self.item["description"]))
-    }
-
-    /// The first of its tags.
-    pub fn tag(&self) -> Option<&'a str> {
-        text(&self.node["tags"][0])
-    }
-
-    pub fn is_deprecated(&self) -> bool {
-        self.node["deprecated"] == true
+impl<'a> PathMatch<'a> {
+    fn of(operation: SpecOperation<'a>, path: &str, shared_servers: &[SpecServer]) -> Option<Self> {
+        let own_servers = operation.servers();
+        let below_bases = own_servers.iter().chain(shared_servers).filter_map(|server| server.below_base(path));
+        below_bases.chain([path]).find_map(|rest| {
+            let parameters = operation.pattern().matches(rest)?;
+            Some(Self { operation, parameters, matched_length: rest.len() })
+        })
     }
 }

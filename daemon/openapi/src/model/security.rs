@@ -1,74 +1,91 @@
+//! The security schemes that a spec defines, and those that an operation needs.
+
 use serde_json::Value;
 
+use super::style::ParameterLocation;
 use crate::json::{entries, items, text};
-use crate::{Operation, Place, Spec, Version};
+use crate::{Spec, SpecVersion};
 
+/// A way to send a credential.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scheme<'a> {
-    /// `basic`, `bearer`, `digest` or another, in lower case.
+pub enum SecurityScheme<'a> {
+    /// An `Authorization` header, with its scheme in lower case, such as `basic`, `bearer` or `digest`.
     Http(String),
     ApiKey {
         name: &'a str,
-        place: Place,
+        location: ParameterLocation,
     },
-    OAuth2(Vec<Flow<'a>>),
+    OAuth2(Vec<OAuthFlow<'a>>),
     OpenIdConnect,
-    /// With its type.
+    /// A scheme of another `type`, such as `mutualTLS`.
     Other(&'a str),
 }
 
+impl<'a> SecurityScheme<'a> {
+    pub(super) fn read(node: &'a Value) -> Option<Self> {
+        Some(match text(&node["type"])? {
+            "basic" => Self::Http("basic".into()),
+            "http" => Self::Http(text(&node["scheme"])?.to_lowercase()),
+            "apiKey" => {
+                let location = match ParameterLocation::of(node) {
+                    Some(location @ (ParameterLocation::Query | ParameterLocation::Cookie)) => location,
+                    _ => ParameterLocation::Header,
+                };
+                Self::ApiKey { name: text(&node["name"])?, location }
+            }
+            "oauth2" => Self::OAuth2(read_flows(node)),
+            "openIdConnect" => Self::OpenIdConnect,
+            other => Self::Other(other),
+        })
+    }
+}
+
+/// One way to get the token of an OAuth 2.0 scheme.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Flow<'a> {
-    /// As OpenAPI 3 names it, such as `clientCredentials`.
+pub struct OAuthFlow<'a> {
+    /// The flow's name in OpenAPI 3, such as `clientCredentials`.
     pub kind: &'a str,
     pub authorization_url: Option<&'a str>,
     pub token_url: Option<&'a str>,
 }
 
-/// Each scheme that one way of signing in needs, with its scopes.
-type Requirement<'a> = Vec<(&'a str, Vec<&'a str>)>;
-
-impl Spec {
-    pub(crate) fn scheme_nodes(&self) -> &Value {
-        match self.version {
-            Version::Swagger2 => &self.root["securityDefinitions"],
-            _ => &self.root["components"]["securitySchemes"],
-        }
-    }
-
-    pub fn scheme(&self, name: &str) -> Option<Scheme<'_>> {
-        let node = self.resolve(self.scheme_nodes().get(name)?)?;
-        Some(match text(&node["type"])? {
-            "basic" => Scheme::Http("basic".into()),
-            "http" => Scheme::Http(text(&node["scheme"])?.to_lowercase()),
-            "apiKey" => {
-                let place = [Place::Query, Place::Cookie].into_iter().find(|place| node["in"] == place.name());
-                Scheme::ApiKey { name: text(&node["name"])?, place: place.unwrap_or(Place::Header) }
-            }
-            "oauth2" => {
-                let of_swagger = text(&node["flow"]).map(|flow| match flow {
-                    "application" => ("clientCredentials", node),
-                    "accessCode" => ("authorizationCode", node),
-                    same => (same, node),
-                });
-                let flows = entries(&node["flows"]).chain(of_swagger).map(|(kind, flow)| Flow {
-                    kind,
-                    authorization_url: text(&flow["authorizationUrl"]),
-                    token_url: text(&flow["tokenUrl"]),
-                });
-                Scheme::OAuth2(flows.collect())
-            }
-            "openIdConnect" => Scheme::OpenIdConnect,
-            other => Scheme::Other(other),
-        })
+impl<'a> OAuthFlow<'a> {
+    fn read(kind: &'a str, node: &'a Value) -> Self {
+        Self { kind, authorization_url: text(&node["authorizationUrl"]), token_url: text(&node["tokenUrl"]) }
     }
 }
 
-impl<'a> Operation<'a> {
-    /// The ways of signing in, of which one is enough. An empty one means that none is needed.
-    pub fn security(&self) -> Vec<Requirement<'a>> {
-        let scheme = |(name, scopes): (&'a str, &'a Value)| (name, items(scopes).iter().filter_map(text).collect());
-        let listed = self.node.get("security").unwrap_or(&self.spec.root["security"]);
-        items(listed).iter().map(|requirement| entries(requirement).map(scheme).collect()).collect()
+fn read_flows(scheme: &Value) -> Vec<OAuthFlow<'_>> {
+    let mut flows: Vec<_> = entries(&scheme["flows"]).map(|(kind, node)| OAuthFlow::read(kind, node)).collect();
+    // In Swagger 2.0, a scheme has one flow, whose keys stand in the scheme itself.
+    if let Some(swagger_name) = text(&scheme["flow"]) {
+        let kind = match swagger_name {
+            "application" => "clientCredentials",
+            "accessCode" => "authorizationCode",
+            same => same,
+        };
+        flows.push(OAuthFlow::read(kind, scheme));
+    }
+    flows
+}
+
+/// A security scheme that an operation needs, by its name.
+pub struct RequiredScheme<'a> {
+    pub name: &'a str,
+    pub scopes: Vec<&'a str>,
+}
+
+/// Reads one entry of a `security` list.
+pub(super) fn read_requirement(requirement: &Value) -> Vec<RequiredScheme<'_>> {
+    entries(requirement)
+        .map(|(name, scopes)| RequiredScheme { name, scopes: items(scopes).iter().filter_map(text).collect() })
+        .collect()
+}
+
+/// The object that holds the spec's security schemes by name.
+pub(crate) fn scheme_definitions(spec: &Spec) -> &Value {
+    match spec.version {
+        SpecVersion::Swagger2 => &spec.root["securityDefinitions"],
+        _ => &spec.root["components"]["securitySchemes"],
     }
 }

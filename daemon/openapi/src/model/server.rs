@@ -1,71 +1,83 @@
+//! The servers that a spec names.
+
 use serde_json::Value;
 
-use crate::json::{entries, items, plain, text};
-use crate::{Operation, Spec, Version};
+use crate::json::{entries, items, text, unquoted};
+use crate::{Spec, SpecVersion};
 
+/// A URL that the paths of operations are appended to.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Server<'a> {
-    /// With its variables at their defaults, and no slash at its end. It is only a path if the spec names no host and
-    /// did not come from one.
+pub struct SpecServer<'a> {
+    /// The URL with its variables at their defaults, and no slash at its end. It is only a path if the spec names no
+    /// host and did not come from one.
     pub url: String,
     pub description: Option<&'a str>,
 }
 
-impl Server<'_> {
-    /// What follows its base path, such as `/v2`, in `path`.
+impl<'a> SpecServer<'a> {
+    fn new(spec: &Spec, url: &str, description: Option<&'a str>) -> Self {
+        Self { url: spec.absolute_url(url).trim_end_matches('/').to_owned(), description }
+    }
+
+    /// The part of `path` that follows the server's base path, such as `/v2`. A server without a base path gives
+    /// `None`.
     pub fn below_base<'p>(&self, path: &'p str) -> Option<&'p str> {
         let address = self.url.split_once("//").map_or(&*self.url, |(_, address)| address);
-        path.strip_prefix(&address[address.find('/')?..]).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+        let base_path = &address[address.find('/')?..];
+        path.strip_prefix(base_path).filter(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
 
-impl Spec {
-    pub fn servers(&self) -> Vec<Server<'_>> {
-        if self.version > Version::Swagger2 {
-            return self.listed_servers(&self.root);
+/// The servers at the top of the document.
+pub(super) fn shared_servers(spec: &Spec) -> Vec<SpecServer<'_>> {
+    if spec.version > SpecVersion::Swagger2 {
+        listed_servers(spec, &spec.root)
+    } else {
+        vec![SpecServer::new(spec, &swagger_url(spec), None)]
+    }
+}
+
+/// The `servers` of `holder`, which is the document, a path or an operation.
+pub(super) fn listed_servers<'a>(spec: &Spec, holder: &'a Value) -> Vec<SpecServer<'a>> {
+    let mut servers = Vec::new();
+    for node in items(&holder["servers"]) {
+        if let Some(url) = text(&node["url"]) {
+            let url = fill_variables(url, &node["variables"]);
+            servers.push(SpecServer::new(spec, &url, text(&node["description"])));
         }
-        let base = format!("/{}", text(&self.root["basePath"]).unwrap_or_default().trim_start_matches('/'));
-        let Some(host) = text(&self.root["host"]) else { return vec![self.server(&base, None)] };
-        let schemes = items(&self.root["schemes"]);
-        let has = |scheme: &str| schemes.iter().filter_map(text).any(|it| it.eq_ignore_ascii_case(scheme));
-        let is_plain = has("http") && !has("https");
-        let scheme = match self.url() {
-            Some(url) if schemes.is_empty() => url.scheme().to_owned(),
-            _ => if is_plain { "http" } else { "https" }.to_owned(),
-        };
-        let host = host.rsplit("://").next().unwrap_or(host).trim_end_matches('/');
-        vec![self.server(&format!("{scheme}://{host}{base}"), None)]
     }
-
-    fn listed_servers<'a>(&self, holder: &'a Value) -> Vec<Server<'a>> {
-        let read = |node: &'a Value| {
-            let fill = |url: String, (name, variable): (&str, &Value)| {
-                let value = variable.get("default").unwrap_or(&variable["enum"][0]);
-                // Defaults that hold one another's names would double the URL each time.
-                let value = Some(plain(value)).filter(|text| !value.is_null() && !text.contains('{'));
-                value.map_or(url.clone(), |value| url.replace(&format!("{{{name}}}"), &value))
-            };
-            let url = entries(&node["variables"]).fold(text(&node["url"])?.to_owned(), fill);
-            Some(self.server(&url, text(&node["description"])))
-        };
-        items(&holder["servers"]).iter().filter_map(read).collect()
-    }
-
-    fn server<'a>(&self, url: &str, description: Option<&'a str>) -> Server<'a> {
-        Server { url: self.absolute(url).trim_end_matches('/').to_owned(), description }
-    }
-
-    /// A relative URL counts from where the spec was fetched.
-    pub fn absolute(&self, url: &str) -> String {
-        let joined = self.url().filter(|_| !url.contains("://")).and_then(|base| base.join(url).ok());
-        joined.map_or_else(|| url.to_owned(), |joined| joined.origin().ascii_serialization() + joined.path())
-    }
+    servers
 }
 
-impl<'a> Operation<'a> {
-    /// Those that it or its path names in place of the spec's.
-    pub fn servers(&self) -> Vec<Server<'a>> {
-        let own = self.spec.listed_servers(self.node);
-        if own.is_empty() { self.spec.listed_servers(self.item) } else { own }
+/// Replaces each `{name}` with the variable's default, or else with the first of its values.
+fn fill_variables(url: &str, variables: &Value) -> String {
+    let mut url = url.to_owned();
+    for (name, variable) in entries(variables) {
+        let value = variable.get("default").unwrap_or(&variable["enum"][0]);
+        let replacement = unquoted(value);
+        // Defaults that hold one another's names would double the URL each time.
+        if !value.is_null() && !replacement.contains('{') {
+            url = url.replace(&format!("{{{name}}}"), &replacement);
+        }
+    }
+    url
+}
+
+/// The URL that the `schemes`, `host` and `basePath` of Swagger 2.0 make together.
+fn swagger_url(spec: &Spec) -> String {
+    let base_path = text(&spec.root["basePath"]).unwrap_or_default().trim_start_matches('/');
+    let Some(host) = text(&spec.root["host"]) else { return format!("/{base_path}") };
+    let host = host.rsplit("://").next().unwrap_or(host).trim_end_matches('/');
+    format!("{}://{host}/{base_path}", swagger_scheme(spec))
+}
+
+/// HTTPS, unless the spec lists only HTTP, or lists nothing and was itself fetched over HTTP.
+fn swagger_scheme(spec: &Spec) -> String {
+    let schemes = items(&spec.root["schemes"]);
+    let is_listed = |wanted: &str| schemes.iter().filter_map(text).any(|scheme| scheme.eq_ignore_ascii_case(wanted));
+    match spec.url() {
+        Some(url) if schemes.is_empty() => url.scheme().to_owned(),
+        _ if is_listed("http") && !is_listed("https") => "http".to_owned(),
+        _ => "https".to_owned(),
     }
 }

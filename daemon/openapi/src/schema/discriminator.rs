@@ -1,34 +1,38 @@
-//! Which schema a `discriminator` names for an object.
+//! Finds the schema that a `discriminator` names for an object.
 
 use std::cell::OnceCell;
 use std::ptr;
 
 use serde_json::Value;
 
-use super::Shape;
+use super::SchemaShape;
 use crate::Spec;
-use crate::json::{entries, field, items, member, plain, text};
-use crate::load::EMBEDDED;
+use crate::json::{entries, field, items, member, text, unquoted};
+use crate::spec::EMBEDDED_FILES;
 
 /// Swagger 2 has no `mapping`, so code generators let a schema state its name under one of these keys.
 const NAME_EXTENSIONS: [&str; 2] = ["x-discriminator-value", "x-ms-discriminator-value"];
 /// A rough count of the schemas that are read to learn the names of one.
 const PARTS_OF_A_CHOICE: usize = 10;
 
+/// A property whose value, the *name*, says which of several schemas an object has.
 pub(crate) struct Discriminator<'a> {
     spec: &'a Spec,
     /// The schema that has the `discriminator`.
     parent: &'a Value,
     pub property: &'a str,
     mapping: &'a Value,
-    /// `oneOf` or `anyOf`. Without either, the choice is among the schemas that extend the parent through `allOf`.
+    /// The parent's `oneOf` or `anyOf`. Without either, the choice is among the schemas that extend the parent through
+    /// `allOf`.
     pub keyword: Option<&'static str>,
     pub branches: &'a [Value],
-    /// Finding these takes a look at every component, so it is done only for a name that is not found otherwise.
+    /// The schemas that extend the parent or a branch. Finding them takes a look at every component, so it is done only
+    /// for a name that is not found otherwise.
     children: OnceCell<Vec<&'a Value>>,
 }
 
-pub(crate) enum Named<'a> {
+/// What a name stands for.
+pub(crate) enum DiscriminatorMatch<'a> {
     Schema(&'a Value),
     /// The `mapping` has the name, and this target of it leads nowhere.
     Dangling(&'a str),
@@ -36,33 +40,51 @@ pub(crate) enum Named<'a> {
 }
 
 impl<'a> Discriminator<'a> {
+    /// The discriminator that stands in this very schema.
     pub fn of(spec: &'a Spec, parent: &'a Value) -> Option<Self> {
         let declared = member(parent, "discriminator")?;
-        let property = text(declared).or(text(field(declared, "propertyName")))?;
+        let property = property_name(declared)?;
         let keyword = ["oneOf", "anyOf"].into_iter().find(|keyword| !items(field(parent, keyword)).is_empty());
         let branches = keyword.map_or(&[][..], |keyword| items(field(parent, keyword)));
         let mapping = field(declared, "mapping");
         Some(Self { spec, parent, property, mapping, keyword, branches, children: OnceCell::new() })
     }
 
-    /// The `mapping` comes first, then the names of schemas, and then the names that schemas state for themselves.
-    pub fn named(&self, name: &Value) -> Named<'a> {
+    /// The outermost discriminator among the parts of a shape.
+    pub fn within(shape: &SchemaShape<'a>) -> Option<Self> {
+        shape.parts.iter().find_map(|part| Self::of(shape.spec, part))
+    }
+
+    /// Finds what a name stands for. The `mapping` comes first.
+    pub fn look_up(&self, name: &Value) -> DiscriminatorMatch<'a> {
         if name.is_null() || name.is_object() || name.is_array() {
-            return Named::Unknown;
+            return DiscriminatorMatch::Unknown;
         }
-        let name = plain(name);
+        let name = unquoted(name);
         if let Some(target) = text(field(self.mapping, &name)) {
-            return self.mapped(target).map_or(Named::Dangling(target), Named::Schema);
+            return self.mapped_schema(target).map_or(DiscriminatorMatch::Dangling(target), DiscriminatorMatch::Schema);
         }
-        let is_called_so =
-            |branch: &&Value| reference(branch).is_some_and(|it| without_extension(last_name(it)) == name);
-        let states_it = |schema: &&'a Value| self.states_name(schema, &name);
-        let found = (self.branches.iter().find(is_called_so))
-            .or_else(|| self.components_called(&name).find(|component| self.is_choice(component)))
-            .or_else(|| self.branches.iter().find(states_it))
-            .or_else(|| self.children().iter().copied().find(states_it))
-            .or_else(|| Some(self.parent).filter(|parent| self.branches.is_empty() && states_it(parent)));
-        found.map_or(Named::Unknown, Named::Schema)
+        let schema = self.schema_called(&name).or_else(|| self.schema_stating(&name));
+        schema.map_or(DiscriminatorMatch::Unknown, DiscriminatorMatch::Schema)
+    }
+
+    /// The choice whose component or file has this name.
+    fn schema_called(&self, name: &str) -> Option<&'a Value> {
+        let has_name =
+            |branch: &&Value| reference(branch).is_some_and(|target| without_extension(last_name(target)) == name);
+        let branch = self.branches.iter().find(has_name);
+        branch.or_else(|| self.components_called(name).find(|component| self.is_choice(component)))
+    }
+
+    /// The choice that states this name for itself.
+    fn schema_stating(&self, name: &str) -> Option<&'a Value> {
+        if let Some(branch) = self.branches.iter().find(|branch| self.states_name(branch, name)) {
+            return Some(branch);
+        }
+        if let Some(child) = self.children().iter().find(|child| self.states_name(child, name)) {
+            return Some(child);
+        }
+        (self.branches.is_empty() && self.states_name(self.parent, name)).then_some(self.parent)
     }
 
     /// Whether any name could tell one schema from another. Some specs have a discriminator and nothing that it names.
@@ -83,24 +105,32 @@ impl<'a> Discriminator<'a> {
         entries(self.mapping).map(|(name, _)| name)
     }
 
-    /// A target is a schema's name or a reference. Unlike a `$ref`, it is still as its own file wrote it, so one that
-    /// crosses files is recognised by its last part.
-    fn mapped(&self, target: &str) -> Option<&'a Value> {
+    /// The schema that a target of the `mapping` means. A target is a schema's name or a reference. Unlike a `$ref`, it
+    /// is still as its own file wrote it, so one that crosses files is recognised by its last part.
+    fn mapped_schema(&self, target: &str) -> Option<&'a Value> {
+        if let Some(branch) = self.branches.iter().find(|branch| reference(branch) == Some(target)) {
+            return Some(branch);
+        }
+        if target.starts_with("#/")
+            && let Some(schema) = self.spec.at(target)
+        {
+            return Some(schema);
+        }
         let name = last_name(target);
-        let is_same = |branch: &&Value| reference(branch) == Some(target);
-        let ends_alike = |branch: &&Value| reference(branch).is_some_and(|it| last_name(it) == name);
-        let mut files = entries(field(&self.spec.root, EMBEDDED));
-        (self.branches.iter().find(is_same))
-            .or_else(|| self.spec.at(target).filter(|_| target.starts_with("#/")))
-            .or_else(|| self.branches.iter().find(ends_alike))
-            .or_else(|| self.components_called(name).next())
-            .or_else(|| files.find(|(file, _)| last_name(file) == name).map(|(_, schema)| schema))
+        if let Some(branch) = self.branches.iter().find(|branch| reference(branch).map(last_name) == Some(name)) {
+            return Some(branch);
+        }
+        if let Some(component) = self.components_called(name).next() {
+            return Some(component);
+        }
+        let mut files = entries(field(&self.spec.root, EMBEDDED_FILES));
+        files.find(|(file, _)| last_name(file) == name).map(|(_, schema)| schema)
     }
 
     /// The maps of named schemas in all files of the spec.
     fn components(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
         let root = &self.spec.root;
-        let files = [root].into_iter().chain(entries(field(root, EMBEDDED)).map(|(_, file)| file));
+        let files = [root].into_iter().chain(entries(field(root, EMBEDDED_FILES)).map(|(_, file)| file));
         files.flat_map(|file| [field(field(file, "components"), "schemas"), field(file, "definitions")])
     }
 
@@ -110,7 +140,7 @@ impl<'a> Discriminator<'a> {
 
     /// Whether the schema is one of the branches or extends one. Without branches, the same goes for the parent.
     fn is_choice(&self, schema: &'a Value) -> bool {
-        let shape = Shape::of(self.spec, [schema], None);
+        let shape = SchemaShape::without_branches(self.spec, schema);
         if self.branches.is_empty() {
             return shape.holds(self.parent);
         }
@@ -129,28 +159,46 @@ impl<'a> Discriminator<'a> {
     fn states_name(&self, schema: &'a Value, name: &str) -> bool {
         let own = self.spec.resolve(schema).unwrap_or(schema);
         let mut stated = NAME_EXTENSIONS.iter().filter_map(|key| member(own, key)).chain(self.listed_names(schema));
-        stated.any(|stated| plain(stated) == name)
+        stated.any(|stated| unquoted(stated) == name)
     }
 
     /// The `const` or `enum` that the schema gives the property. What a child inherits from the parent does not count,
     /// since all children share that.
     fn listed_names(&self, schema: &'a Value) -> impl Iterator<Item = &'a Value> + use<'a> {
-        let mut shape = Shape::of(self.spec, [schema], None);
+        let mut shape = SchemaShape::without_branches(self.spec, schema);
         if !ptr::eq(schema, self.parent) {
-            let inherited = Shape::of(self.spec, [self.parent], None);
+            let inherited = SchemaShape::without_branches(self.spec, self.parent);
             shape.parts.retain(|part| !inherited.holds(part));
         }
-        let property = Shape::of(self.spec, shape.property(self.property), None);
+        let property = SchemaShape::of_all(self.spec, shape.property_schemas(self.property), None);
         let names: Vec<_> = property.all("const").chain(property.all("enum").flat_map(items)).collect();
         names.into_iter()
     }
+}
+
+/// A shape together with the schema that its discriminator names. `read_name` gives the value of the discriminator's
+/// property.
+pub(crate) fn narrow_by_discriminator<'a>(
+    shape: &SchemaShape<'a>,
+    read_name: impl FnOnce(&str) -> Option<Value>,
+) -> Option<SchemaShape<'a>> {
+    let discriminator = Discriminator::within(shape)?;
+    let name = read_name(discriminator.property)?;
+    let DiscriminatorMatch::Schema(named) = discriminator.look_up(&name) else { return None };
+    Some(SchemaShape::of_all(shape.spec, [named, shape.parts.first()?], None))
+}
+
+/// The property that the value of a `discriminator` keyword names. In Swagger 2.0, that value is the name itself.
+pub(super) fn property_name(declared: &Value) -> Option<&str> {
+    text(declared).or(text(field(declared, "propertyName")))
 }
 
 fn reference(schema: &Value) -> Option<&str> {
     field(schema, "$ref").as_str()
 }
 
-/// The name of the schema or the file that a reference ends in. Within a pointer, the slashes of a file's path are `~1`.
+/// The name of the schema or the file that a reference ends in. Within a pointer, the slashes of a file's path are
+/// `~1`.
 fn last_name(reference: &str) -> &str {
     let last = reference.trim_end_matches('#').rsplit('/').next().unwrap_or(reference);
     last.rsplit("~1").next().unwrap_or(last)

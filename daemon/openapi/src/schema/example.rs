@@ -6,274 +6,318 @@ use std::ptr;
 use echolot_proto::text::bytes;
 use serde_json::{Map, Value};
 
-use super::{Direction, MAX_EXAMPLE, Shape, scalar};
-use crate::json::{afford, entries, items, text};
-use crate::{Media, Spec, media};
+use super::discriminator::{Discriminator, narrow_by_discriminator, property_name};
+use super::{MAX_EXAMPLE_BYTES, MessageDirection, SchemaShape, scalar, violations};
+use crate::Spec;
+use crate::json::{entries, items, spend_size};
 
-/// Values, after which only what is required is added.
+/// After this many values, only what is required is added.
 const ENOUGH_VALUES: usize = 200;
 const MAX_VALUES: usize = 5_000;
-/// The same for what lies inside a request's own properties, since people edit that by hand.
-const ENOUGH_NESTED: usize = 50;
-/// Levels, below which only what is required is added.
+/// Takes the place of [`ENOUGH_VALUES`] inside a request's own properties, since people edit that by hand.
+const ENOUGH_NESTED_VALUES: usize = 50;
+/// Below this many levels, only what is required is added.
 const ENOUGH_DEPTH: usize = 5;
 const MAX_DEPTH: usize = 24;
-/// Values of an `enum` that are looked at.
+/// The most values of an `enum`, names of a `mapping` or branches of a `oneOf` that are looked at.
 const MAX_LISTED: usize = 200;
-/// Branches of a `oneOf` that are tried for a value that fits.
-const CHOICES: usize = 3;
+/// How many branches of a `oneOf` are tried for a value that fits.
+const TRIED_BRANCHES: usize = 3;
 
-impl Spec {
-    /// From the schema's own examples and defaults where it has some. It is not checked.
-    pub fn example(&self, schema: &Value, direction: Direction) -> Value {
-        Maker::new(self, direction, Recipe { trusts_given: true, ..Recipe::default() }).make(schema)
-    }
-
-    /// The limits in words, if they leave no room for even the smallest value that a request could send.
-    pub(crate) fn limit_of_example(&self, schema: &Value) -> Option<String> {
-        let mut maker =
-            Maker::new(self, Direction::Request, Recipe { trusts_given: true, is_minimal: true, ..Recipe::default() });
-        maker.value(&maker.shape([schema]), "", 0);
-        let size = bytes(MAX_EXAMPLE as u64);
-        maker.is_cut.then(|| format!("a value that needs more than {MAX_VALUES} parts, {MAX_DEPTH} levels or {size}"))
-    }
-
-    /// The first of `given` that fits the schema, or else a value that is made up to fit. The examples in a spec are
-    /// often out of date. If nothing fits, it is the best attempt.
-    pub fn fitting_example<'a>(
-        &self,
-        schema: &Value,
-        given: impl IntoIterator<Item = &'a Value>,
-        direction: Direction,
-    ) -> Value {
-        let plain = Recipe::default();
-        let ways = [
-            Recipe { trusts_given: true, ..plain },
-            plain,
-            Recipe { is_minimal: true, ..plain },
-            Recipe { is_unambiguous: true, ..plain },
-            Recipe { is_unambiguous: true, is_minimal: true, ..plain },
-        ];
-        let recipes = ways.into_iter().flat_map(|way| (0..CHOICES).map(move |choice| Recipe { choice, ..way }));
-        let made = recipes.map(|recipe| Maker::new(self, direction, recipe).make(schema));
-        let mut first = None;
-        for value in given.into_iter().cloned().chain(made) {
-            if self.violations(schema, &value, direction).is_ok_and(|violations| violations.is_empty()) {
-                return value;
-            }
-            first.get_or_insert(value);
+/// The first of `given` that fits the schema, or else a value that is made up to fit. The examples in a spec are often
+/// out of date. If nothing fits, the result is the first attempt.
+pub fn fitting_example<'a>(
+    spec: &Spec,
+    schema: &Value,
+    given: impl IntoIterator<Item = &'a Value>,
+    direction: MessageDirection,
+) -> Value {
+    let made_up =
+        ExampleRecipe::in_order_of_preference().map(|recipe| ExampleMaker::new(spec, direction, recipe).make(schema));
+    let mut first_attempt = None;
+    for value in given.into_iter().cloned().chain(made_up) {
+        if violations(spec, schema, &value, direction).is_ok_and(|violations| violations.is_empty()) {
+            return value;
         }
-        first.unwrap_or_default()
+        first_attempt.get_or_insert(value);
     }
+    first_attempt.unwrap_or_default()
 }
 
-impl Media<'_> {
-    /// Its examples that are small enough to copy. JSON that was put in quotes counts as the value that it spells.
-    pub fn given(&self, spec: &Spec, name: Option<&str>) -> Vec<Value> {
-        let takes_text =
-            !media::is_json(media::concrete(self.name)) || spec.shape(&self.schema).kind() == Some("string");
-        let unquote = |value: &Value| {
-            let spelled = value.as_str().filter(|_| !takes_text).and_then(|text| serde_json::from_str(text).ok());
-            spelled.filter(|it: &Value| it.is_object() || it.is_array()).unwrap_or_else(|| value.clone())
-        };
-        let mut allowance = MAX_EXAMPLE;
-        let wanted = self.examples.iter().filter(|example| name.is_none() || example.name == name);
-        wanted.map(|example| example.value).filter(|value| afford(value, &mut allowance)).map(unquote).collect()
-    }
+/// The first value that [`fitting_example`] makes up, whether it fits or not.
+#[cfg(test)]
+pub(crate) fn unchecked_example(spec: &Spec, schema: &Value, direction: MessageDirection) -> Value {
+    let recipe = ExampleRecipe { uses_own_examples: true, ..ExampleRecipe::default() };
+    ExampleMaker::new(spec, direction, recipe).make(schema)
 }
 
+/// The limits in words, if they leave no room for even the smallest value that a request could send.
+pub(crate) fn limit_of_example(spec: &Spec, schema: &Value) -> Option<String> {
+    let recipe = ExampleRecipe { uses_own_examples: true, is_minimal: true, ..ExampleRecipe::default() };
+    let mut maker = ExampleMaker::new(spec, MessageDirection::Request, recipe);
+    maker.make(schema);
+    let size = bytes(MAX_EXAMPLE_BYTES as u64);
+    maker.is_cut.then(|| format!("a value that needs more than {MAX_VALUES} parts, {MAX_DEPTH} levels or {size}"))
+}
+
+/// The choices for one attempt at a value.
 #[derive(Clone, Copy, Default)]
-struct Recipe {
-    trusts_given: bool,
+struct ExampleRecipe {
+    /// Take a schema's own example or default where it has one.
+    uses_own_examples: bool,
+    /// Add nothing that is optional.
     is_minimal: bool,
-    /// Whether to add what it takes for an object to be of exactly one of its possible kinds.
+    /// Add what it takes for an object to be of exactly one of its possible kinds.
     is_unambiguous: bool,
-    choice: usize,
+    /// The branch to take of each `oneOf` and `anyOf`.
+    branch: usize,
 }
 
-struct Maker<'a> {
+impl ExampleRecipe {
+    fn in_order_of_preference() -> impl Iterator<Item = Self> {
+        let plain = Self::default();
+        let recipes = [
+            Self { uses_own_examples: true, ..plain },
+            plain,
+            Self { is_minimal: true, ..plain },
+            Self { is_unambiguous: true, ..plain },
+            Self { is_unambiguous: true, is_minimal: true, ..plain },
+        ];
+        recipes.into_iter().flat_map(|recipe| (0..TRIED_BRANCHES).map(move |branch| Self { branch, ..recipe }))
+    }
+}
+
+/// One attempt at a value, with what it has used up of the limits.
+struct ExampleMaker<'a> {
     spec: &'a Spec,
-    direction: Direction,
-    recipe: Recipe,
+    direction: MessageDirection,
+    recipe: ExampleRecipe,
     /// The innermost schema of each object or list that is being made.
     open: Vec<&'a Value>,
-    values: usize,
-    /// In bytes, for the examples that the spec gives and that go into the value.
+    value_count: usize,
+    /// The bytes that are left for examples that are copied from the spec.
     allowance: usize,
     /// A limit has kept something out of the value.
     is_cut: bool,
 }
 
-impl<'a> Maker<'a> {
-    fn new(spec: &'a Spec, direction: Direction, recipe: Recipe) -> Self {
-        Self { spec, direction, recipe, open: Vec::new(), values: 0, allowance: MAX_EXAMPLE, is_cut: false }
+impl<'a> ExampleMaker<'a> {
+    fn new(spec: &'a Spec, direction: MessageDirection, recipe: ExampleRecipe) -> Self {
+        Self { spec, direction, recipe, open: Vec::new(), value_count: 0, allowance: MAX_EXAMPLE_BYTES, is_cut: false }
     }
 
-    fn make(mut self, schema: &'a Value) -> Value {
-        self.value(&self.shape([schema]), "", 0)
+    fn make(&mut self, schema: &'a Value) -> Value {
+        self.make_value(&self.shape([schema]), "", 0)
     }
 
-    fn shape(&self, schemas: impl IntoIterator<Item = &'a Value>) -> Shape<'a> {
-        Shape::of(self.spec, schemas, Some(self.recipe.choice))
+    fn shape(&self, schemas: impl IntoIterator<Item = &'a Value>) -> SchemaShape<'a> {
+        SchemaShape::of_all(self.spec, schemas, Some(self.recipe.branch))
     }
 
-    /// `name` is the property's, and `variant` tells the items of a list apart.
-    fn value(&mut self, shape: &Shape<'a>, name: &str, variant: usize) -> Value {
-        self.values += 1;
-        if let Some(given) = self.given(shape, variant) {
-            return given;
+    /// Makes a value for the property `name`. `variant` tells the items of a list apart.
+    fn make_value(&mut self, shape: &SchemaShape<'a>, name: &str, variant: usize) -> Value {
+        self.value_count += 1;
+        if let Some(stated) = self.stated_value(shape, variant) {
+            if spend_size(stated, &mut self.allowance) {
+                return stated.clone();
+            }
+            self.is_cut = true;
         }
         let kind = shape.kind();
-        if !matches!(kind, Some("object" | "array")) && (kind.is_some() || shape.required().next().is_none()) {
+        let is_container = match kind {
+            Some(kind) => matches!(kind, "object" | "array"),
+            None => shape.required().next().is_some(),
+        };
+        if !is_container {
             return scalar::make(shape, name, variant);
         }
-        // What requires itself has no example.
+        // A schema that requires itself has no example.
         if self.times_open(shape) > 1 {
             return Value::Null;
         }
-        if self.open.len() >= MAX_DEPTH || self.values > MAX_VALUES {
+        if self.open.len() >= MAX_DEPTH || self.value_count > MAX_VALUES {
             self.is_cut = true;
             return Value::Null;
         }
         self.open.push(shape.parts.last().copied().unwrap_or(&Value::Null));
         let value = match kind {
-            Some("array") => self.list(shape, name),
-            _ if self.recipe.is_unambiguous => self.unambiguous_object(shape, variant).into(),
-            _ => self.object(shape, variant).into(),
+            Some("array") => self.make_list(shape, name),
+            _ if self.recipe.is_unambiguous => self.make_unambiguous_object(shape, variant).into(),
+            _ => self.make_object(shape, variant).into(),
         };
         self.open.pop();
         value
     }
 
-    fn given(&mut self, shape: &Shape<'a>, variant: usize) -> Option<Value> {
-        let examples = shape.all("example").chain(shape.all("examples").flat_map(items)).chain(shape.all("default"));
-        let examples = examples.filter(|it| self.recipe.trusts_given && variant == 0 && shape.may_be(it));
-        let listed = shape.all("enum").flat_map(items).take(MAX_LISTED).filter(|it| shape.may_be(it)).skip(variant);
-        let mut all = shape.all("const").chain(examples).chain(listed).chain(shape.all("enum").flat_map(items));
-        let first = all.next()?;
-        let fits = afford(first, &mut self.allowance);
-        self.is_cut |= !fits;
-        fits.then(|| first.clone())
+    /// A value that the schema itself states: its `const`, an example, its default, or one of its `enum`.
+    fn stated_value(&self, shape: &SchemaShape<'a>, variant: usize) -> Option<&'a Value> {
+        if let Some(constant) = shape.get("const") {
+            return Some(constant);
+        }
+        if self.recipe.uses_own_examples && variant == 0 {
+            let listed_examples = shape.all("examples").flat_map(items);
+            let mut examples = shape.all("example").chain(listed_examples).chain(shape.all("default"));
+            if let Some(example) = examples.find(|example| shape.may_fit(example)) {
+                return Some(example);
+            }
+        }
+        let listed = || shape.all("enum").flat_map(items);
+        let of_variant = listed().take(MAX_LISTED).filter(|value| shape.may_fit(value)).nth(variant);
+        of_variant.or_else(|| listed().next())
     }
 
-    fn enough(&self) -> usize {
-        if self.direction == Direction::Request && self.open.len() > 1 { ENOUGH_NESTED } else { ENOUGH_VALUES }
+    fn has_enough_values(&self) -> bool {
+        let is_nested_in_request = self.direction == MessageDirection::Request && self.open.len() > 1;
+        self.value_count >= if is_nested_in_request { ENOUGH_NESTED_VALUES } else { ENOUGH_VALUES }
     }
 
-    /// Whether something optional is worth adding.
-    fn has_room_for(&self, shape: &Shape) -> bool {
-        let is_small = self.values < self.enough() && self.open.len() <= ENOUGH_DEPTH;
+    /// Whether an optional value of this shape is worth adding.
+    fn has_room_for(&self, shape: &SchemaShape) -> bool {
+        let is_small = !self.has_enough_values() && self.open.len() <= ENOUGH_DEPTH;
         !self.recipe.is_minimal && is_small && self.times_open(shape) == 0
     }
 
-    fn times_open(&self, shape: &Shape) -> usize {
-        self.open.iter().filter(|open| shape.parts.last().is_some_and(|last| ptr::eq(**open, *last))).count()
+    /// How many of the objects and lists that are being made have this shape.
+    fn times_open(&self, shape: &SchemaShape) -> usize {
+        let Some(innermost) = shape.parts.last() else { return 0 };
+        self.open.iter().filter(|open| ptr::eq(**open, *innermost)).count()
     }
 
-    fn list(&mut self, shape: &Shape<'a>, name: &str) -> Value {
+    fn make_list(&mut self, shape: &SchemaShape<'a>, name: &str) -> Value {
         let leading = shape.get("prefixItems").or(shape.get("items")).map_or(&[][..], items);
         let item = self.shape(shape.all("items").chain(shape.all("contains")));
-        let least = shape.all("minItems").filter_map(Value::as_u64).max().unwrap_or(0) as usize;
-        let most = shape.all("maxItems").filter_map(Value::as_u64).min().unwrap_or(u64::MAX) as usize;
+        let needed = shape.lower_limit("minItems").max(leading.len());
+        let wanted = if self.has_room_for(&item) { needed.max(1) } else { needed };
         let mut list = Vec::new();
-        for index in 0..least.max(leading.len()).max(self.has_room_for(&item).into()).min(most) {
-            if self.values > MAX_VALUES {
+        for index in 0..wanted.min(shape.upper_limit("maxItems")) {
+            if self.value_count > MAX_VALUES {
                 self.is_cut = true;
                 break;
             }
             list.push(match leading.get(index) {
-                Some(schema) => self.value(&self.shape([schema]), name, 0),
-                None => self.value(&item, name, index),
+                Some(schema) => self.make_value(&self.shape([schema]), name, 0),
+                None => self.make_value(&item, name, index),
             });
         }
         list.into()
     }
 
-    fn unambiguous_object(&mut self, shape: &Shape<'a>, variant: usize) -> Map<String, Value> {
-        let mut object = self.object(shape, variant);
-        if let Some(discriminator) = shape.discriminator() {
-            let property = discriminator.property;
-            let names = object.get(property).cloned().into_iter().chain(discriminator.mapped_names().map(Value::from));
-            let mut names = names.take(MAX_LISTED).filter(|name| shape.field(property).may_be(name));
-            if let Some((narrowed, name)) = names.find_map(|name| Some((shape.narrowed(|_| Some(name.clone()))?, name)))
-            {
-                object = self.object(&narrowed, variant);
-                object.insert(property.to_owned(), name);
-                return object;
-            }
+    fn make_unambiguous_object(&mut self, shape: &SchemaShape<'a>, variant: usize) -> Map<String, Value> {
+        let mut object = self.make_object(shape, variant);
+        if let Some(named) = self.make_named_object(shape, &object, variant) {
+            return named;
         }
         // In a request, a null might erase something. There it is enough to fit one branch among others.
-        if self.direction == Direction::Response {
+        if self.direction == MessageDirection::Response {
             self.rule_out_other_branches(shape, &mut object);
         }
         object
     }
 
+    /// Makes an object of a kind that the shape's discriminator names: the kind of `draft`, or else one from the
+    /// `mapping`.
+    fn make_named_object(
+        &mut self,
+        shape: &SchemaShape<'a>,
+        draft: &Map<String, Value>,
+        variant: usize,
+    ) -> Option<Map<String, Value>> {
+        let discriminator = Discriminator::within(shape)?;
+        let property = discriminator.property;
+        let of_draft = draft.get(property).cloned();
+        let names = of_draft.into_iter().chain(discriminator.mapped_names().map(Value::from));
+        for name in names.take(MAX_LISTED).filter(|name| shape.field(property).may_fit(name)) {
+            if let Some(narrowed) = narrow_by_discriminator(shape, |_| Some(name.clone())) {
+                let mut object = self.make_object(&narrowed, variant);
+                object.insert(property.to_owned(), name);
+                return Some(object);
+            }
+        }
+        None
+    }
+
     /// An object also fits each branch of a `oneOf` whose properties are all optional. Null for a property that only
     /// such a branch has, and that it gives a type, makes the object no longer fit there.
-    fn rule_out_other_branches(&self, shape: &Shape<'a>, object: &mut Map<String, Value>) {
+    fn rule_out_other_branches(&self, shape: &SchemaShape<'a>, object: &mut Map<String, Value>) {
         for branch in shape.all("oneOf").flat_map(items).take(MAX_LISTED).filter(|branch| !shape.holds(branch)) {
             let other = self.shape([branch]);
             if other.required().any(|name| !object.contains_key(name)) {
                 continue;
             }
-            let is_foreign = |name: &str| shape.property(name).next().is_none();
             let mut names = other.properties().map(|(name, _)| name).take(ENOUGH_VALUES);
-            if let Some(name) = names.find(|name| is_foreign(name) && other.field(name).refuses_null()) {
+            if let Some(name) = names.find(|name| !shape.declares(name) && other.field(name).refuses_null()) {
                 object.insert(name.to_owned(), Value::Null);
             }
         }
     }
 
-    fn object(&mut self, shape: &Shape<'a>, variant: usize) -> Map<String, Value> {
+    fn make_object(&mut self, shape: &SchemaShape<'a>, variant: usize) -> Map<String, Value> {
         let required: Vec<_> = shape.required().take(MAX_VALUES + 1).collect();
-        let is_required: HashSet<_> = required.iter().collect();
-        let least = shape.all("minProperties").filter_map(Value::as_u64).max().unwrap_or(0).min(100) as usize;
-        let most = shape.all("maxProperties").filter_map(Value::as_u64).min().unwrap_or(u64::MAX) as usize;
+        let required_set: HashSet<_> = required.iter().collect();
+        let least = shape.lower_limit("minProperties").min(100);
+        let most = shape.upper_limit("maxProperties");
         let declared = shape.properties().map(|(name, _)| name).take(ENOUGH_VALUES);
         let mut object = Map::new();
         for name in declared.chain(required.iter().copied()) {
-            let is_needed = is_required.contains(&name) || object.len() < least;
-            let is_full = self.values >= self.enough() || object.len() + required.len() >= most;
+            let is_needed = required_set.contains(&name) || object.len() < least;
+            let is_full = self.has_enough_values() || object.len() + required.len() >= most;
             if object.contains_key(name) || (is_full && !is_needed) {
                 continue;
             }
-            if self.values > MAX_VALUES {
+            if self.value_count > MAX_VALUES {
                 self.is_cut = true;
                 break;
             }
-            let is_left_out = shape.property(name).any(|it| it == false || self.spec.is_left_out(it, self.direction));
-            let is_declared = shape.property(name).next().is_some();
-            let field = if is_declared { self.shape(shape.property(name)) } else { shape.field(name) };
-            if !is_left_out && (is_needed || self.has_room_for(&field)) {
-                object.insert(name.to_owned(), self.value(&field, name, variant));
+            let is_forbidden = shape.property_schemas(name).any(|schema| schema == false);
+            if is_forbidden || shape.leaves_out(name, self.direction) {
+                continue;
+            }
+            let field = if shape.declares(name) { self.shape(shape.property_schemas(name)) } else { shape.field(name) };
+            if is_needed || self.has_room_for(&field) {
+                object.insert(name.to_owned(), self.make_value(&field, name, variant));
             }
         }
+        // An object that is only a map gets one entry, to show what its values look like.
         let additional = self.shape(shape.all("additionalProperties"));
         let shows_map = object.is_empty() && additional.kind().is_some() && self.has_room_for(&additional);
-        for index in object.len()..least.max(shows_map.into()).min(most) {
-            object.insert(format!("key{}", index + 1), self.value(&additional, "", 0));
+        let wanted = if shows_map { least.max(1) } else { least };
+        for index in object.len()..wanted.min(most) {
+            object.insert(format!("key{}", index + 1), self.make_value(&additional, "", 0));
         }
-        object.extend(discriminator(shape));
+        set_discriminator(shape, &mut object);
         object
     }
 }
 
-/// The property that says which kind of object this is, and its value for the kind that was chosen.
-fn discriminator(shape: &Shape) -> Option<(String, Value)> {
-    let declared = shape.get("discriminator")?;
-    let property = text(declared).or(text(&declared["propertyName"]))?;
-    let is_fixed = shape.field(property).get("const").is_some();
-    let mapped = |name: &str| {
-        let mut mapping = entries(&declared["mapping"]);
-        mapping.find(|(_, target)| target.as_str().and_then(|it| it.rsplit('/').next()) == Some(name)).map(|it| it.0)
+/// Gives the property that says which kind of object this is the name of the kind that was chosen, if its schema allows
+/// that.
+fn set_discriminator(shape: &SchemaShape, object: &mut Map<String, Value>) {
+    let Some(declared) = shape.get("discriminator") else { return };
+    let Some(property) = property_name(declared) else { return };
+    let mapped = shape.component_names().find_map(|component| mapped_name(declared, component));
+    let Some(name) = mapped.or_else(|| shape.component_names().find(|component| may_be_chosen(shape, component)))
+    else {
+        return;
     };
-    let has_branches = shape.get("oneOf").or(shape.get("anyOf")).is_some();
-    let is_branch = |name: &&str| {
-        let branches = shape.all("oneOf").chain(shape.all("anyOf")).flat_map(items);
-        !has_branches || branches.filter_map(|it| it["$ref"].as_str()).any(|it| it.rsplit('/').next() == Some(name))
-    };
-    let kind = shape.names().find_map(mapped).or(shape.names().find(is_branch)).filter(|_| !is_fixed)?;
-    let allowed = shape.field(property).get("enum").is_none_or(|listed| items(listed).iter().any(|it| it == kind));
-    allowed.then(|| (property.to_owned(), kind.into()))
+    let field = shape.field(property);
+    let is_listed = field.get("enum").is_none_or(|listed| items(listed).iter().any(|value| value == name));
+    if is_listed && field.get("const").is_none() {
+        object.insert(property.to_owned(), name.into());
+    }
+}
+
+/// The name that a discriminator's `mapping` has for a component.
+fn mapped_name<'a>(discriminator: &'a Value, component: &str) -> Option<&'a str> {
+    entries(&discriminator["mapping"]).find(|(_, target)| refers_to(target, component)).map(|(name, _)| name)
+}
+
+/// Whether a component is one of the shape's branches, or the shape has no branches.
+fn may_be_chosen(shape: &SchemaShape, component: &str) -> bool {
+    let has_branches = shape.get("oneOf").is_some() || shape.get("anyOf").is_some();
+    let mut branches = shape.all("oneOf").chain(shape.all("anyOf")).flat_map(items);
+    !has_branches || branches.any(|branch| refers_to(&branch["$ref"], component))
+}
+
+fn refers_to(reference: &Value, component: &str) -> bool {
+    reference.as_str().and_then(|reference| reference.rsplit('/').next()) == Some(component)
 }

@@ -5,35 +5,41 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use crate::json::items;
+use crate::json::{entries, is_or_lists, items};
 
 pub(crate) const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 
-/// Those that mean the same to everyone. Others are hints.
+/// The formats that mean the same to everyone. Any other is only a hint.
 const CHECKED_FORMATS: [&str; 8] = ["date", "date-time", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"];
 
+/// Each keyword that restricts a value and holds no schema, with its value in JSON Schema 2020-12.
 pub(super) fn constraints(schema: &Value) -> impl Iterator<Item = (&str, Cow<'_, Value>)> {
-    let keywords = schema.as_object().into_iter().flatten();
-    keywords.filter_map(move |(keyword, value)| Some((keyword.as_str(), constraint(schema, keyword, value)?)))
+    entries(schema).filter_map(move |(keyword, value)| Some((keyword, constraint(schema, keyword, value)?)))
 }
 
 fn constraint<'a>(schema: &'a Value, keyword: &str, value: &'a Value) -> Option<Cow<'a, Value>> {
-    let is_fit = match keyword {
-        "type" => {
-            let named = |name: &&str| value == name || items(value).iter().any(|it| it == name);
-            let types = match TYPES.into_iter().filter(named).collect::<Vec<_>>()[..] {
-                [] => (value == "file").then(|| "string".into()),
-                [only] => Some(only.into()),
-                ref several => Some(several.into()),
-            };
-            return types.map(Cow::Owned);
-        }
-        "exclusiveMinimum" if value == true => {
-            return schema.get("minimum").filter(|it| it.is_number()).map(Cow::Borrowed);
-        }
-        "exclusiveMaximum" if value == true => {
-            return schema.get("maximum").filter(|it| it.is_number()).map(Cow::Borrowed);
-        }
+    let number_under = |keyword: &str| schema.get(keyword).filter(|limit| limit.is_number()).map(Cow::Borrowed);
+    match keyword {
+        "type" => known_types(value).map(Cow::Owned),
+        // Before 3.1, these two are flags on `minimum` and `maximum`.
+        "exclusiveMinimum" if value == true => number_under("minimum"),
+        "exclusiveMaximum" if value == true => number_under("maximum"),
+        _ => is_valid_constraint(keyword, value).then_some(Cow::Borrowed(value)),
+    }
+}
+
+/// The value of `type` with only the types that JSON Schema has. Swagger 2.0's `file` is a string there.
+fn known_types(value: &Value) -> Option<Value> {
+    let types: Vec<_> = TYPES.into_iter().filter(|name| is_or_lists(value, name)).collect();
+    match types[..] {
+        [] => (value == "file").then(|| "string".into()),
+        [only] => Some(only.into()),
+        _ => Some(types.into()),
+    }
+}
+
+fn is_valid_constraint(keyword: &str, value: &Value) -> bool {
+    match keyword {
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => value.is_number(),
         "multipleOf" => value.as_f64().is_some_and(|factor| factor > 0.0),
         "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" | "minContains"
@@ -43,12 +49,12 @@ fn constraint<'a>(schema: &'a Value, keyword: &str, value: &'a Value) -> Option<
         "pattern" => value.is_string(),
         "format" => CHECKED_FORMATS.iter().any(|format| value == format),
         "dependentRequired" => value.is_object(),
-        other => other == "const",
-    };
-    is_fit.then_some(Cow::Borrowed(value))
+        "const" => true,
+        _ => false,
+    }
 }
 
-/// What `nullable: true` means to those who write it: null is fine, whatever else is said.
+/// Makes a schema take null. That is what `nullable: true` means to those who write it, whatever else the schema says.
 pub(super) fn allow_null(mut schema: Map<String, Value>) -> Map<String, Value> {
     if ["allOf", "anyOf", "oneOf", "not", "const"].iter().any(|keyword| schema.contains_key(*keyword)) {
         return Map::from_iter([("anyOf".into(), serde_json::json!([schema, {"type": "null"}]))]);

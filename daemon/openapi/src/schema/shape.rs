@@ -5,45 +5,57 @@ use std::ptr;
 
 use serde_json::Value;
 
-use super::discriminator::{Discriminator, Named};
-use super::{Direction, TYPES};
-use crate::json::{afford, entries, field, items, member, text};
-use crate::{Spec, Version};
+use super::keywords::TYPES;
+use crate::json::{entries, field, fits_within, is_or_lists, items, member, text};
+use crate::{Spec, SpecVersion};
 
-/// A `$ref` and the schema that it leads to count as two.
+/// The most schemas in one shape. A `$ref` and the schema that it leads to count as two.
 pub(crate) const MAX_PARTS: usize = 256;
-/// In bytes. A larger one is of no use as a sample.
-pub(crate) const MAX_EXAMPLE: usize = 1_000_000;
+/// A larger example is of no use as a sample.
+pub(crate) const MAX_EXAMPLE_BYTES: usize = 1_000_000;
 
-pub struct Shape<'a> {
-    spec: &'a Spec,
-    /// The schemas that all apply, outermost first.
+/// The type that a keyword suggests for a schema without a `type`.
+const TYPE_HINTS: [(&str, &str); 7] = [
+    ("properties", "object"),
+    ("additionalProperties", "object"),
+    ("items", "array"),
+    ("prefixItems", "array"),
+    ("minimum", "number"),
+    ("maximum", "number"),
+    ("pattern", "string"),
+];
+
+/// All schemas that apply to one value, so that a keyword can be looked up wherever among them it stands.
+pub struct SchemaShape<'a> {
+    pub(super) spec: &'a Spec,
+    /// The schemas that apply, outermost first.
     pub(super) parts: Vec<&'a Value>,
     /// More schemas apply than `parts` has room for.
     pub(crate) is_cut: bool,
 }
 
-impl Spec {
-    /// Of alternatives, it is the first.
-    pub fn shape<'a>(&'a self, schema: &'a Value) -> Shape<'a> {
-        Shape::of(self, [schema], Some(0))
+impl<'a> SchemaShape<'a> {
+    /// The shape of a schema with the first branch of each `oneOf` and `anyOf`.
+    pub fn of(spec: &'a Spec, schema: &'a Value) -> Self {
+        Self::of_all(spec, [schema], Some(0))
     }
 
-    pub fn is_left_out(&self, property: &Value, direction: Direction) -> bool {
-        let keyword = if direction == Direction::Request { "readOnly" } else { "writeOnly" };
-        Shape::of(self, [property], None).parts.iter().any(|part| field(part, keyword) == true)
+    /// The shape of a schema with its `oneOf` and `anyOf` left aside.
+    pub(super) fn without_branches(spec: &'a Spec, schema: &'a Value) -> Self {
+        Self::of_all(spec, [schema], None)
     }
-}
 
-impl<'a> Shape<'a> {
-    /// `choice` picks a branch of each `oneOf` and `anyOf`. Without it, those are left aside.
-    pub(super) fn of(spec: &'a Spec, schemas: impl IntoIterator<Item = &'a Value>, choice: Option<usize>) -> Self {
+    /// The shape of several schemas together. `branch` picks a branch of each `oneOf` and `anyOf`, counting round and
+    /// round. Without it, those are left aside.
+    pub(super) fn of_all(spec: &'a Spec, schemas: impl IntoIterator<Item = &'a Value>, branch: Option<usize>) -> Self {
         let mut shape = Self { spec, parts: Vec::new(), is_cut: false };
-        schemas.into_iter().for_each(|schema| shape.add(schema, choice));
+        for schema in schemas {
+            shape.add(schema, branch);
+        }
         shape
     }
 
-    fn add(&mut self, schema: &'a Value, choice: Option<usize>) {
+    fn add(&mut self, schema: &'a Value, branch: Option<usize>) {
         if !schema.is_object() || self.is_cut || self.holds(schema) {
             return;
         }
@@ -52,71 +64,81 @@ impl<'a> Shape<'a> {
             return;
         }
         self.parts.push(schema);
-        let referent = self.spec.referent(schema);
-        for inner in referent.into_iter().chain(items(field(schema, "allOf")).iter().take(MAX_PARTS)) {
-            self.add(inner, choice);
+        if let Some(referent) = self.spec.referent(schema) {
+            self.add(referent, branch);
         }
-        for keyword in ["oneOf", "anyOf"] {
-            let branches = items(field(schema, keyword)).iter().take(MAX_PARTS);
-            let branches: Vec<_> = branches.filter(|branch| branch["type"] != "null").collect();
-            // A child names its parent in `allOf`, and the parent lists it among its alternatives.
-            let is_chosen = |branch: &&Value| self.spec.referent(branch).is_some_and(|child| self.holds(child));
-            if let Some(choice) = choice.filter(|_| !branches.is_empty() && !branches.iter().any(is_chosen)) {
-                self.add(branches[choice % branches.len()], Some(choice));
-            }
+        for part in items(field(schema, "allOf")).iter().take(MAX_PARTS) {
+            self.add(part, branch);
+        }
+        if let Some(branch) = branch {
+            self.add_branch(field(schema, "oneOf"), branch);
+            self.add_branch(field(schema, "anyOf"), branch);
         }
     }
 
-    /// With the schema that its discriminator names. `name_in` gives the value of the discriminator's property.
-    pub(crate) fn narrowed(&self, name_in: impl FnOnce(&str) -> Option<Value>) -> Option<Self> {
-        let discriminator = self.discriminator()?;
-        let Named::Schema(named) = discriminator.named(&name_in(discriminator.property)?) else { return None };
-        let mut narrowed = Self::of(self.spec, [named], None);
-        narrowed.add(self.parts.first()?, None);
-        Some(narrowed)
+    fn add_branch(&mut self, alternatives: &'a Value, branch: usize) {
+        let candidates: Vec<_> =
+            items(alternatives).iter().take(MAX_PARTS).filter(|schema| schema["type"] != "null").collect();
+        // A child names its parent in `allOf`, and the parent lists it among its alternatives. The choice is then made.
+        let is_chosen =
+            candidates.iter().filter_map(|schema| self.spec.referent(schema)).any(|child| self.holds(child));
+        if !candidates.is_empty() && !is_chosen {
+            self.add(candidates[branch % candidates.len()], Some(branch));
+        }
     }
 
-    pub(super) fn discriminator(&self) -> Option<Discriminator<'a>> {
-        self.parts.iter().find_map(|part| Discriminator::of(self.spec, part))
-    }
-
+    /// Whether this very schema of the document, and not just an equal one, is among the parts.
     pub(super) fn holds(&self, schema: &Value) -> bool {
         self.parts.iter().any(|part| ptr::eq(*part, schema))
     }
 
-    /// Each value of a keyword.
+    /// Each value of a keyword, outermost first.
     pub(super) fn all(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> {
-        let counts = |part: &&&'a Value| self.spec.version == Version::OpenApi31 || !field(part, "$ref").is_string();
-        self.parts.iter().filter(counts).filter_map(move |part| member(part, keyword))
+        // Before 3.1, nothing beside a reference counts.
+        let counts = |part: &&'a Value| self.spec.version == SpecVersion::OpenApi31 || !field(part, "$ref").is_string();
+        self.parts.iter().copied().filter(counts).filter_map(move |part| member(part, keyword))
     }
 
+    /// The outermost value of a keyword.
     pub fn get(&self, keyword: &'static str) -> Option<&'a Value> {
         self.all(keyword).next()
+    }
+
+    /// The strictest value of a lower limit such as `minItems`, or 0.
+    pub(super) fn lower_limit(&self, keyword: &'static str) -> usize {
+        self.all(keyword).filter_map(Value::as_u64).max().unwrap_or(0) as usize
+    }
+
+    /// The strictest value of an upper limit such as `maxItems`, or the greatest number.
+    pub(super) fn upper_limit(&self, keyword: &'static str) -> usize {
+        self.all(keyword).filter_map(Value::as_u64).min().unwrap_or(u64::MAX) as usize
     }
 
     pub fn description(&self) -> Option<&'a str> {
         self.parts.iter().find_map(|part| text(field(part, "description")))
     }
 
-    /// Its `type`, or the one that its other keywords suggest.
+    /// The first `type` other than `null`, or else `null`, or else the type that the other keywords suggest.
     pub fn kind(&self) -> Option<&'static str> {
-        let named = self.all("type").flat_map(|it| if it.is_array() { items(it) } else { std::slice::from_ref(it) });
-        let named: Vec<_> = named.filter_map(|name| TYPES.into_iter().find(|known| name == known)).collect();
-        let hints = [
-            ("properties", "object"),
-            ("additionalProperties", "object"),
-            ("items", "array"),
-            ("prefixItems", "array"),
-            ("minimum", "number"),
-            ("maximum", "number"),
-            ("pattern", "string"),
-        ];
-        let suggested = || hints.into_iter().find(|(keyword, _)| self.get(keyword).is_some()).map(|(_, kind)| kind);
-        named.iter().find(|name| **name != "null").or(named.first()).copied().or_else(suggested)
+        let names = self
+            .all("type")
+            .flat_map(|named| if named.is_array() { items(named) } else { std::slice::from_ref(named) });
+        let mut allows_null = false;
+        for kind in names.filter_map(|name| TYPES.into_iter().find(|known| name == known)) {
+            if kind != "null" {
+                return Some(kind);
+            }
+            allows_null = true;
+        }
+        if allows_null {
+            return Some("null");
+        }
+        TYPE_HINTS.into_iter().find(|(keyword, _)| self.get(keyword).is_some()).map(|(_, kind)| kind)
     }
 
-    /// A quick look at the type and the `enum` alone, which catches most examples that are out of date.
-    pub fn may_be(&self, value: &Value) -> bool {
+    /// Whether a value can serve as an example, by its type, the `enum` and its size alone. This quick look catches
+    /// most examples that are out of date.
+    pub fn may_fit(&self, value: &Value) -> bool {
         let is_of_kind = match self.kind() {
             Some("object") => value.is_object(),
             Some("array") => value.is_array(),
@@ -127,53 +149,84 @@ impl<'a> Shape<'a> {
         };
         is_of_kind
             && self.all("enum").all(|listed| items(listed).contains(value))
-            && afford(value, &mut { MAX_EXAMPLE })
+            && fits_within(value, MAX_EXAMPLE_BYTES)
     }
 
     pub(super) fn refuses_null(&self) -> bool {
         let is_nullable = self.all("nullable").chain(self.all("x-nullable")).any(|flag| flag == true);
-        !is_nullable && self.all("type").any(|named| named != "null" && !items(named).iter().any(|it| it == "null"))
+        !is_nullable && self.all("type").any(|named| !is_or_lists(named, "null"))
     }
 
-    /// Whether it stands for a file's bytes, or for a list of files.
+    /// Whether the shape stands for a file's bytes, or for a list of files.
     pub fn is_file(&self) -> bool {
-        let is_one = |shape: &Self| {
-            shape.get("type").is_some_and(|it| it == "file")
-                || shape.get("format").is_some_and(|it| it == "binary")
-                || (shape.get("contentMediaType").is_some() && shape.get("contentEncoding").is_none())
-        };
-        is_one(self) || is_one(&self.item())
+        self.is_single_file() || self.item().is_single_file()
     }
 
+    fn is_single_file(&self) -> bool {
+        self.get("type").is_some_and(|kind| kind == "file")
+            || self.get("format").is_some_and(|format| format == "binary")
+            || (self.get("contentMediaType").is_some() && self.get("contentEncoding").is_none())
+    }
+
+    /// The shape of a list's items.
     pub fn item(&self) -> Self {
-        Self::of(self.spec, self.all("items"), Some(0))
+        Self::of_all(self.spec, self.all("items"), Some(0))
     }
 
-    /// Each name once, with the first of its schemas.
+    /// Each declared property once, with the first of its schemas.
     pub fn properties(&self) -> impl Iterator<Item = (&'a str, &'a Value)> {
         let mut seen = HashSet::new();
-        self.all("properties")
-            .flat_map(|it| entries(self.spec.properties(it)))
-            .filter(move |(name, _)| seen.insert(*name))
+        let declared = self.all("properties").flat_map(|properties| entries(self.spec.resolve_or_null(properties)));
+        declared.filter(move |(name, _)| seen.insert(*name))
     }
 
-    pub(crate) fn property(&self, name: &str) -> impl Iterator<Item = &'a Value> {
-        self.all("properties").filter_map(move |properties| self.spec.properties(properties).get(name))
+    /// Each schema that is declared for one property.
+    pub(super) fn property_schemas(&self, name: &str) -> impl Iterator<Item = &'a Value> {
+        self.all("properties").filter_map(move |properties| self.spec.resolve_or_null(properties).get(name))
+    }
+
+    pub(super) fn declares(&self, property: &str) -> bool {
+        self.property_schemas(property).next().is_some()
+    }
+
+    /// Whether any schema of a property keeps it out of messages in this direction.
+    pub(super) fn leaves_out(&self, property: &str, direction: MessageDirection) -> bool {
+        self.property_schemas(property).any(|schema| is_left_out(self.spec, schema, direction))
     }
 
     /// The shape of a property, declared or additional.
     pub(crate) fn field(&self, name: &str) -> Self {
-        let is_declared = self.property(name).next().is_some();
-        let additional = self.all("additionalProperties").filter(|_| !is_declared);
-        Self::of(self.spec, self.property(name).chain(additional), Some(0))
+        if self.declares(name) {
+            Self::of_all(self.spec, self.property_schemas(name), Some(0))
+        } else {
+            Self::of_all(self.spec, self.all("additionalProperties"), Some(0))
+        }
     }
 
+    /// The names of the required properties. One that several parts require comes several times.
     pub fn required(&self) -> impl Iterator<Item = &'a str> {
         self.all("required").flat_map(items).filter_map(Value::as_str)
     }
 
-    /// The names of the components that it is made of, outermost first.
-    pub(super) fn names(&self) -> impl Iterator<Item = &'a str> {
+    /// The names of the components that the shape is made of, outermost first.
+    pub(super) fn component_names(&self) -> impl Iterator<Item = &'a str> {
         self.parts.iter().filter_map(|part| field(part, "$ref").as_str()?.rsplit('/').next())
     }
+}
+
+/// The way that a value travels. A property that is `readOnly` belongs in no request, and one that is `writeOnly` in no
+/// response.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MessageDirection {
+    Request,
+    Response,
+}
+
+/// Whether a property with this schema belongs in no message of this direction.
+pub fn is_left_out(spec: &Spec, schema: &Value, direction: MessageDirection) -> bool {
+    let keyword = match direction {
+        MessageDirection::Request => "readOnly",
+        MessageDirection::Response => "writeOnly",
+    };
+    SchemaShape::without_branches(spec, schema).parts.iter().any(|part| field(part, keyword) == true)
 }

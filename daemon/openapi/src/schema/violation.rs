@@ -6,7 +6,7 @@ use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::{Value, json};
 
-use crate::json::{entries, items};
+use crate::json::{entries, items, unescape_token};
 
 /// JSON Schema has no keyword for the rules that OpenAPI adds. A schema that nothing fits stands for each, and carries
 /// the reason under this key.
@@ -17,6 +17,7 @@ pub(super) fn refusal(reason: &str) -> Value {
     json!({"not": {REASON: reason}})
 }
 
+/// The reason of the [`refusal`] that an error comes from, if it comes from one.
 fn reason_of<'e>(error: &'e ValidationError) -> Option<&'e str> {
     let ValidationErrorKind::Not { schema } = error.kind() else { return None };
     schema.get(REASON)?.as_str()
@@ -26,7 +27,8 @@ pub(super) fn is_masked(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.contains(MASK))
 }
 
-/// What a mask stands for may well fit, and may fit only one alternative where the mask fits two.
+/// Whether an error may be due to a mask alone. What a mask stands for may well fit, and may fit only one alternative
+/// where the mask fits two.
 pub(super) fn is_about_mask(error: &ValidationError) -> bool {
     match error.kind() {
         ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
@@ -43,11 +45,7 @@ fn holds_mask(value: &Value) -> bool {
 
 /// A JSON path and what is wrong there. The value stays out of it, since it may be large or a secret.
 pub(super) fn describe(error: &ValidationError) -> String {
-    let step = |path: String, token: &str| match token.parse::<usize>() {
-        Ok(index) => format!("{path}[{index}]"),
-        Err(_) => child_path(&path, &token.replace("~1", "/").replace("~0", "~")),
-    };
-    let path = error.instance_path().as_str().split('/').skip(1).fold("$".to_owned(), step);
+    let path = json_path(error.instance_path().as_str());
     if let Some(miss) = nearest_miss(error) {
         return format!("{path}: it fits none of the alternatives. The nearest fails at {}", describe(miss));
     }
@@ -58,15 +56,27 @@ pub(super) fn describe(error: &ValidationError) -> String {
     format!("{path}: {}", shorten(&reason, 300))
 }
 
+/// A JSON Pointer as a JSON path, such as `$.items[0]`.
+fn json_path(pointer: &str) -> String {
+    let mut path = "$".to_owned();
+    for token in pointer.split('/').skip(1) {
+        path = match token.parse::<usize>() {
+            Ok(index) => format!("{path}[{index}]"),
+            Err(_) => child_path(&path, &unescape_token(token)),
+        };
+    }
+    path
+}
+
 /// What is wrong for the alternative that has the value's type and the fewest complaints.
 fn nearest_miss<'e>(error: &'e ValidationError) -> Option<&'e ValidationError<'static>> {
     let (ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context }) = error.kind() else {
         return None;
     };
-    let is_other_type = |it: &ValidationError| {
-        matches!(it.kind(), ValidationErrorKind::Type { .. }) && it.instance_path() == error.instance_path()
+    let is_other_type = |inner: &ValidationError| {
+        matches!(inner.kind(), ValidationErrorKind::Type { .. }) && inner.instance_path() == error.instance_path()
     };
     let nearest = context.iter().min_by_key(|branch| (branch.iter().any(is_other_type), branch.len()))?;
-    let miss = nearest.iter().find(|it| !is_about_mask(it))?;
+    let miss = nearest.iter().find(|inner| !is_about_mask(inner))?;
     nearest_miss(miss).or(Some(miss))
 }

@@ -4,8 +4,9 @@ use echolot_proto::send::Pair;
 use serde_json::{Value, json};
 
 use super::{load, load_with, to, with_schemas};
-use crate::Direction::{Request, Response};
-use crate::{Message, Spec, Target};
+use crate::MessageDirection::{Request, Response};
+use crate::schema::{validate, violations};
+use crate::{CheckedMessage, Spec, UrlParameters, check_request, fitting_example};
 
 const UNKNOWN: &str = "$.kind: it is the discriminator, and names none of the schemas that are possible here";
 const MISSING: &str = r#"$: "kind" is a required property"#;
@@ -13,7 +14,7 @@ const NO_NUMBER: &str = r#"$.lives: value is not of type "integer""#;
 const SEVERAL: &str = "$: it fits several alternatives of a `oneOf`, which allows only one";
 
 fn problems(spec: &Spec, schema: &Value, value: &Value) -> String {
-    spec.violations(schema, value, Response).unwrap().join("; ")
+    violations(spec, schema, value, Response).unwrap().join("; ")
 }
 
 fn cat() -> Value {
@@ -23,8 +24,8 @@ fn cat() -> Value {
 #[track_caller]
 fn assert_example_fits(spec: &Spec, schema: &Value) {
     for direction in [Request, Response] {
-        let example = spec.fitting_example(schema, None, direction);
-        assert_eq!(spec.violations(schema, &example, direction), Ok(vec![]), "{example}");
+        let example = fitting_example(spec, schema, None, direction);
+        assert_eq!(violations(spec, schema, &example, direction), Ok(vec![]), "{example}");
     }
 }
 
@@ -120,7 +121,7 @@ fn an_example_of_a_parent_has_what_its_name_demands() {
         "discriminator": {"propertyName": "kind", "mapping": {"tom": "Cat"}},
     });
     let spec = with_schemas("3.0.3", &json!({"Pet": pet, "Cat": {"allOf": [to("Pet"), cat()]}}));
-    assert_eq!(spec.fitting_example(&to("Pet"), None, Response), json!({"kind": "tom", "lives": 1}));
+    assert_eq!(fitting_example(&spec, &to("Pet"), None, Response), json!({"kind": "tom", "lives": 1}));
 }
 
 #[test]
@@ -143,7 +144,10 @@ components:
     for name in ["tom", "Cat"] {
         assert_eq!(problems(&spec, &to("Pet"), &json!({"kind": name, "lives": "nine"})), NO_NUMBER);
     }
-    assert_eq!(spec.assess(&to("Pet"), &json!({"kind": "rex"}), Response), Ok((vec![], Some("gone.yaml"))));
+    let pet = to("Pet");
+    let validation = validate(&spec, &pet, &json!({"kind": "rex"}), Response).unwrap();
+    assert_eq!(validation.violations, [""; 0]);
+    assert_eq!(validation.dangling_reference, Some("gone.yaml"));
 }
 
 #[test]
@@ -155,8 +159,8 @@ fn a_form_is_read_by_the_branch_that_it_names() {
     let schemas = json!({"Dog": {}, "Cat": cat()});
     let spec = load(&json!({"openapi": "3.0.3", "paths": paths, "components": {"schemas": schemas}}).to_string());
     let count_problems = |body: &str| {
-        let message = Message { headers: &[Pair::new("content-type", form)], body: body.as_bytes() };
-        spec.operation("POST /a").unwrap().check_request(Target { path: &[], query: &[] }, message).len()
+        let message = CheckedMessage { headers: &[Pair::new("content-type", form)], body: body.as_bytes() };
+        check_request(spec.operation("POST /a").unwrap(), UrlParameters { path: &[], query: &[] }, message).len()
     };
     assert_eq!(count_problems("kind=Cat&lives=9"), 0);
     assert_eq!(count_problems("kind=Cat&lives=nine"), 1);
@@ -169,7 +173,7 @@ fn without_a_discriminator_a_response_fits_exactly_one_branch() {
     assert_eq!(problems(&spec, &to("A"), &json!({"a": "x", "b": 1})), "");
     assert_eq!(problems(&spec, &to("A"), &json!({"a": "x"})), SEVERAL);
     assert!(problems(&spec, &to("A"), &json!({"a": 1, "b": 1})).contains("fits none"));
-    assert_eq!(spec.violations(&to("A"), &json!({"a": "x"}), Request), Ok(vec![]));
+    assert_eq!(violations(&spec, &to("A"), &json!({"a": "x"}), Request), Ok(vec![]));
     assert_example_fits(&spec, &to("A"));
 }
 
@@ -193,7 +197,7 @@ fn a_write_only_property_belongs_in_no_response_even_if_it_is_masked() {
     for password in ["hunter2", "[REDACTED]"] {
         let user = json!({"id": 1, "password": password});
         assert_eq!(problems(&spec, &to("User"), &user), "$.password: it is `writeOnly`, and belongs in no response");
-        assert_eq!(spec.violations(&to("User"), &user, Request), Ok(vec![]));
+        assert_eq!(violations(&spec, &to("User"), &user, Request), Ok(vec![]));
     }
     assert_example_fits(&spec, &to("User"));
 }

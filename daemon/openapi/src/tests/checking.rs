@@ -1,7 +1,9 @@
+//! Requests and responses are checked against their operation.
+
 use echolot_proto::send::Pair;
 
 use super::load;
-use crate::{Message, Target};
+use crate::{CheckedMessage, PathMatch, UrlParameters, check_request, check_response};
 
 const SPEC: &str = "
 openapi: 3.0.3
@@ -38,14 +40,14 @@ fn pairs(text: &str) -> Vec<Pair> {
 
 fn request(path: &str, query: &str, headers: &str, body: &str) -> Vec<String> {
     let spec = load(SPEC);
-    let (operation, path) = spec.route(path).remove(0);
-    let message = Message { headers: &pairs(headers), body: body.as_bytes() };
-    operation.check_request(Target { path: &path, query: &pairs(query) }, message)
+    let PathMatch { operation, parameters, .. } = spec.match_path(path).remove(0);
+    let message = CheckedMessage { headers: &pairs(headers), body: body.as_bytes() };
+    check_request(operation, UrlParameters { path: &parameters, query: &pairs(query) }, message)
 }
 
 fn response(status: u16, headers: &str, body: &str) -> Vec<String> {
-    let message = Message { headers: &pairs(headers), body: body.as_bytes() };
-    load(SPEC).operations().next().unwrap().check_response(status, message)
+    let message = CheckedMessage { headers: &pairs(headers), body: body.as_bytes() };
+    check_response(load(SPEC).operations().next().unwrap(), status, message)
 }
 
 #[test]
@@ -84,8 +86,8 @@ fn a_response_is_checked_by_status_headers_type_and_body() {
 
 fn response_problems(response: &str, body: &str) -> String {
     let spec = load(&format!("openapi: 3.0.3\npaths: {{/a: {{get: {{responses: {{200: {response}}}}}}}}}"));
-    let message = Message { headers: &pairs("content-type=application/json"), body: body.as_bytes() };
-    spec.route("/a")[0].0.check_response(200, message).join("; ")
+    let message = CheckedMessage { headers: &pairs("content-type=application/json"), body: body.as_bytes() };
+    check_response(spec.match_path("/a")[0].operation, 200, message).join("; ")
 }
 
 #[test]

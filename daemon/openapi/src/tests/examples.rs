@@ -1,9 +1,13 @@
+//! Values that are made up for a schema fit it, and stay within their limits.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value, json};
 
 use super::{load, to, with_schemas};
-use crate::Direction::{Request, Response};
+use crate::MessageDirection::{Request, Response};
+use crate::schema::{unchecked_example, violations};
+use crate::{fitting_example, lint, standalone_schema};
 
 #[test]
 fn an_example_has_what_belongs_in_its_direction() {
@@ -17,10 +21,10 @@ fn an_example_has_what_belongs_in_its_direction() {
     });
     let spec = with_schemas("3.0.3", &json!({"A": {"required": ["id", "password"], "properties": properties}}));
     assert_eq!(
-        spec.example(&to("A"), Request),
+        unchecked_example(&spec, &to("A"), Request),
         json!({"password": "textxx", "code": "AA-111", "age": -1, "children": []})
     );
-    let fitting = spec.fitting_example(&to("A"), [&json!({"id": 7})], Response);
+    let fitting = fitting_example(&spec, &to("A"), [&json!({"id": 7})], Response);
     assert_eq!(
         (fitting["id"].as_str().unwrap().len(), &fitting["age"], fitting.get("password")),
         (36, &json!(1), None)
@@ -39,8 +43,8 @@ fn a_discriminator_names_the_branch() {
     for (name, expected) in
         [("Pet", json!({"kind": "Cat", "purrs": true})), ("Dog", json!({"kind": "hound", "barks": true}))]
     {
-        assert_eq!(spec.example(&to(name), Request), expected);
-        assert_eq!(spec.violations(&to(name), &expected, Request), Ok(vec![]));
+        assert_eq!(unchecked_example(&spec, &to(name), Request), expected);
+        assert_eq!(violations(&spec, &to(name), &expected, Request), Ok(vec![]));
     }
 }
 
@@ -56,14 +60,14 @@ fn schemas_that_multiply_or_never_end_are_cut_off() {
     let schemas: Map<_, _> = (0..60).map(level).chain((0..60).map(doubling)).chain((0..5_000).map(chain)).collect();
     let spec = with_schemas("3.0.3", &schemas.into());
     for name in ["0", "d0", "c0"] {
-        assert!(spec.example(&to(name), Request).to_string().len() < 100_000);
-        assert!(spec.standalone(&to(name), Request).to_string().len() < 20_000);
+        assert!(unchecked_example(&spec, &to(name), Request).to_string().len() < 100_000);
+        assert!(standalone_schema(&spec, &to(name), Request).to_string().len() < 20_000);
     }
-    assert!(spec.violations(&to("d0"), &json!(1), Request).is_err());
-    assert!(spec.violations(&to("c0"), &json!(1), Request).is_err());
+    assert!(violations(&spec, &to("d0"), &json!(1), Request).is_err());
+    assert!(violations(&spec, &to("c0"), &json!(1), Request).is_err());
     let nested = |depth| (0..depth).fold(json!({}), |inner, _| json!({"a": inner}));
-    assert_eq!(spec.violations(&to("0"), &nested(59), Request).unwrap().len(), 10);
-    assert!(spec.lint().iter().any(|finding| finding.rule == "circular-ref"));
+    assert_eq!(violations(&spec, &to("0"), &nested(59), Request).unwrap().len(), 10);
+    assert!(lint(&spec).iter().any(|finding| finding.rule == "circular-ref"));
 }
 
 #[test]
@@ -72,7 +76,7 @@ fn xml_follows_the_schema() {
         "openapi: 3.0.0\npaths: {/a: {post: {requestBody: {content: {application/xml: {schema: {xml: {name: pet}, properties: {id: {type: integer, xml: {attribute: true}}, tags: {type: array, xml: {wrapped: true}, items: {example: a<b, xml: {name: tag}}}}}}}}}}}",
     );
     let body = spec.operation("POST /a").unwrap().body();
-    let xml = body[0].write(&spec, &spec.example(&body[0].schema, Request));
+    let xml = body[0].serialize(&spec, &unchecked_example(&spec, &body[0].schema, Request));
     assert_eq!(xml, "<pet id=\"1\"><tags><tag>a&lt;b</tag></tags></pet>\n");
 }
 
@@ -123,18 +127,18 @@ proptest! {
     #[test]
     fn an_example_fits_its_schema_and_the_standalone_form(schema in schema()) {
         let spec = with_schemas("3.0.3", &json!({"A": schema}));
-        let example = spec.fitting_example(&to("A"), None, Request);
-        prop_assert_eq!(spec.violations(&to("A"), &example, Request), Ok(vec![]), "{}", example);
-        prop_assert!(jsonschema::is_valid(&spec.standalone(&to("A"), Request), &example));
+        let example = fitting_example(&spec, &to("A"), None, Request);
+        prop_assert_eq!(violations(&spec, &to("A"), &example, Request), Ok(vec![]), "{}", example);
+        prop_assert!(jsonschema::is_valid(&standalone_schema(&spec, &to("A"), Request), &example));
     }
 
     #[test]
     fn any_junk_gives_valid_schemas_and_placed_findings(junk in junk(), version in "2\\.0|3\\.0|3\\.1") {
         let operation = json!({"parameters": [junk], "requestBody": junk, "responses": {"200": junk}});
         let spec = load(&json!({"openapi": version, "paths": {"/a": {"get": operation, "put": junk}}}).to_string());
-        prop_assert!(spec.lint().iter().all(|finding| finding.line == 1 && finding.column >= 1));
-        prop_assert!(jsonschema::meta::is_valid(&spec.standalone(&junk, Request)));
-        let example = spec.fitting_example(&junk, None, Request);
-        prop_assert!(!spec.violations(&junk, &example, Request).is_err_and(|reason| reason.contains("not valid")));
+        prop_assert!(lint(&spec).iter().all(|finding| finding.line == 1 && finding.column >= 1));
+        prop_assert!(jsonschema::meta::is_valid(&standalone_schema(&spec, &junk, Request)));
+        let example = fitting_example(&spec, &junk, None, Request);
+        prop_assert!(!violations(&spec, &junk, &example, Request).is_err_and(|reason| reason.contains("not valid")));
     }
 }

@@ -1,4 +1,7 @@
+//! Each lint rule finds its mistake, at the right line and column.
+
 use super::load;
+use crate::lint;
 
 const CLEAN: &str = "\
 openapi: 3.0.3
@@ -19,8 +22,11 @@ components:
 ";
 
 fn findings(text: &str) -> String {
-    let all = load(text).lint();
-    all.iter().map(|it| format!("{}:{} {}", it.line, it.column, it.rule)).collect::<Vec<_>>().join(", ")
+    let all = lint(&load(text));
+    all.iter()
+        .map(|finding| format!("{}:{} {}", finding.line, finding.column, finding.rule))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[test]

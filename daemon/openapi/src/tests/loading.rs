@@ -1,10 +1,13 @@
+//! Specs are loaded within their limits, from their own folder or origin alone.
+
 use serde_json::json;
 
 use super::{load, load_with};
-use crate::{Cache, Direction, Loader, Spec, Style, is_spec};
+use crate::schema::unchecked_example;
+use crate::{MessageDirection, SerializationStyle, SpecCache, SpecLoader, files_of_copy, is_spec, unreadable_parts};
 
 fn failure(text: &str) -> String {
-    let finding = Loader::new("a.yaml", text.into()).err().unwrap();
+    let finding = SpecLoader::new("a.yaml", text.into()).err().unwrap();
     format!("{}:{} {}", finding.line, finding.column, finding.message)
 }
 
@@ -54,28 +57,31 @@ fn references_reach_the_folder_and_nothing_else() {
         asked.push(name.to_owned());
         if name.ends_with("pet.yaml") { Ok(pet.into()) } else { Err(std::io::Error::other("it is gone")) }
     };
-    let spec = Spec::load("api/main.yaml", main.into(), read).unwrap();
+    let spec = crate::load_spec("api/main.yaml", main.into(), read).unwrap();
     assert_eq!(asked, ["parts/my pet.yaml", "parts/gone.yaml"]);
-    let example = spec.example(spec.at("/components/schemas/Pet").unwrap(), Direction::Response);
+    let example = unchecked_example(&spec, spec.at("/components/schemas/Pet").unwrap(), MessageDirection::Response);
     assert_eq!((&example["id"], &example["tag"]), (&json!(1), &json!("x")));
-    let gaps: Vec<_> = spec.gaps().iter().map(|it| format!("{}:{} {}", it.file, it.line, it.rule)).collect();
+    let gaps: Vec<_> = unreadable_parts(&spec)
+        .iter()
+        .map(|finding| format!("{}:{} {}", finding.file, finding.line, finding.rule))
+        .collect();
     let outside = (4..8).map(|line| format!("api/parts/my pet.yaml:{line} outside-ref"));
     assert_eq!(gaps, outside.chain(["api/parts/my pet.yaml:8 unresolved-ref".into()]).collect::<Vec<_>>());
 
-    let copy = spec.copy("specs/a");
+    let copy = files_of_copy(&spec, "specs/a");
     assert_eq!(copy, [("specs/a/main.yaml".into(), main.into()), ("specs/a/parts/my pet.yaml".into(), pet.into())]);
 }
 
 #[test]
 fn references_stay_on_the_origin_and_are_copied_as_one_file() {
     let main = "openapi: 3.0.0\nservers: [{url: /v1}]\na: {$ref: '../b#/c'}\nd: {$ref: 'http://h:81/b'}\n";
-    let mut loader = Loader::new("http://h/docs/api?x=1", main.into()).unwrap();
+    let mut loader = SpecLoader::new("http://h/docs/api?x=1", main.into()).unwrap();
     assert_eq!(loader.wanted(), Some("http://h/b"));
     loader.add(Ok("c: 7".into())).unwrap();
     assert_eq!(loader.wanted(), None);
     let spec = loader.finish();
     assert_eq!(spec.servers()[0].url, "http://h/v1");
-    let copy = load_with(&spec.copy("a")[0].1, &[]);
+    let copy = load_with(&files_of_copy(&spec, "a")[0].1, &[]);
     assert_eq!(copy.resolve(copy.at("/a").unwrap()), Some(&json!(7)));
 }
 
@@ -87,11 +93,12 @@ fn the_cache_follows_every_file_and_no_link() {
     write("specs/a.yaml", "openapi: 3.0.0\npaths: {/a: {$ref: b.yaml}, /c: {$ref: c.yaml}}");
     write("private.yaml", "put: {}");
     std::os::unix::fs::symlink("../private.yaml", folder.path().join("specs/c.yaml")).unwrap();
-    let (root, cache) = (echolot_workspace::Root::at(folder.path()).unwrap(), Cache::default());
+    let root = echolot_workspace::Root::at(folder.path()).unwrap();
+    let cache = SpecCache::default();
     let get = || cache.get(&root, "specs/a.yaml").unwrap();
     assert_eq!(get().operations().count(), 0);
     write("specs/b.yaml", "get: {}");
-    assert_eq!(get().operations().map(|it| it.key()).collect::<Vec<_>>(), ["GET /a"]);
+    assert_eq!(get().operations().map(|operation| operation.key()).collect::<Vec<_>>(), ["GET /a"]);
     assert!(std::sync::Arc::ptr_eq(&get(), &get()));
 }
 
@@ -102,11 +109,18 @@ fn swagger_reads_as_openapi_3() {
     );
     let operation = spec.operation("post /a/{id}").unwrap();
     assert_eq!(spec.servers()[0].url, "http://h/v1");
-    let parameters: Vec<_> = operation.parameters().iter().map(|it| (it.name, it.style, it.required)).collect();
-    assert_eq!(parameters, [("q", Style::PipeDelimited, false), ("id", Style::Simple, true)]);
+    let parameters: Vec<_> = operation
+        .parameters()
+        .iter()
+        .map(|parameter| (parameter.name, parameter.serialization.style, parameter.required))
+        .collect();
+    assert_eq!(parameters, [("q", SerializationStyle::PipeDelimited, false), ("id", SerializationStyle::Simple, true)]);
     let body = operation.body();
-    assert_eq!((body[0].name, &body[0].schema["required"]), ("multipart/form-data", &json!(["f"])));
-    let types: Vec<_> = operation.response(200).unwrap().content().iter().map(|it| it.name).collect();
+    assert_eq!((body[0].media_type, &body[0].schema["required"]), ("multipart/form-data", &json!(["f"])));
+    let types: Vec<_> = operation.response(200).unwrap().content().iter().map(|body| body.media_type).collect();
     assert_eq!(types, ["application/json", "text/csv"]);
-    assert_eq!([spec.route("/v1/a/7").len(), spec.route("/a/7").len(), spec.route("/v1a/7").len()], [1, 1, 0]);
+    assert_eq!(
+        [spec.match_path("/v1/a/7").len(), spec.match_path("/a/7").len(), spec.match_path("/v1a/7").len()],
+        [1, 1, 0]
+    );
 }

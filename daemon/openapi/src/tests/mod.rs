@@ -1,3 +1,5 @@
+//! Tests of the whole crate, and the specs that they start from.
+
 mod alternatives;
 mod checking;
 mod examples;
@@ -16,7 +18,7 @@ fn load(text: &str) -> Spec {
 
 fn load_with(text: &str, files: &[(&str, &str)]) -> Spec {
     let read = |name: &str| files.iter().find(|(known, _)| *known == name).map(|(_, text)| (*text).to_owned());
-    Spec::load("api/main.yaml", text.into(), |name| read(name).ok_or(ErrorKind::NotFound.into())).unwrap()
+    crate::load_spec("api/main.yaml", text.into(), |name| read(name).ok_or(ErrorKind::NotFound.into())).unwrap()
 }
 
 fn with_schemas(version: &str, schemas: &Value) -> Spec {

@@ -1,0 +1,88 @@
+//! Decides where new requests go: into a folder for their tag, under a slug that is free there.
+
+use std::collections::HashMap;
+
+use echolot_workspace::edit::{Change, Document};
+use echolot_workspace::model::Folder;
+use echolot_workspace::{Root, names};
+
+use super::FolderLink;
+use super::wording::{docs_text, split_camel_case};
+use crate::stage::{SlugAllocator, order_value};
+
+/// The places that one sync has given to its new requests.
+pub(super) struct RequestPlacement<'a> {
+    link: &'a FolderLink<'a>,
+    root: &'a Root,
+    by_directory: HashMap<String, DirectorySlugs>,
+    new_folders: Vec<TagFolder>,
+}
+
+struct DirectorySlugs {
+    allocator: SlugAllocator,
+    /// The slugs that the sync adds to the directory, in the order of the spec.
+    added: Vec<String>,
+}
+
+/// A folder that is to be made for the operations with one tag.
+struct TagFolder {
+    directory: String,
+    tag: String,
+}
+
+impl<'a> RequestPlacement<'a> {
+    pub fn new(link: &'a FolderLink, root: &'a Root) -> Self {
+        Self { link, root, by_directory: HashMap::new(), new_folders: Vec::new() }
+    }
+
+    /// Finds a place for a new request, and returns the path of its files without their endings.
+    pub fn place(&mut self, tag: Option<&str>, title: &str) -> String {
+        let directory = match tag {
+            Some(tag) => self.directory_for(tag),
+            None => self.link.directory(),
+        };
+        let slugs = self.slugs_in(&directory);
+        let slug = slugs.allocator.allocate(title);
+        slugs.added.push(slug.clone());
+        format!("{directory}/{slug}")
+    }
+
+    fn directory_for(&mut self, tag: &str) -> String {
+        let parent = self.link.directory();
+        let slug = names::slug(&split_camel_case(tag));
+        let directory = format!("{parent}/{slug}");
+        if !self.by_directory.contains_key(&directory) && !self.root.holds(&directory) {
+            self.new_folders.push(TagFolder { directory: directory.clone(), tag: tag.to_owned() });
+            // No later request beside the folder may take its slug.
+            let siblings = self.slugs_in(&parent);
+            siblings.allocator.allocate(&slug);
+            siblings.added.push(slug);
+        }
+        directory
+    }
+
+    /// Sets the `order` in the file of a new folder, so that its requests run in the order of the spec.
+    pub fn set_order(&mut self, document: &mut Document, directory: &str) {
+        let added = std::mem::take(&mut self.slugs_in(directory).added);
+        document.set(vec![("order", order_value(added))]);
+    }
+
+    /// Adds the file of each new tag's folder to a change.
+    pub fn add_tag_folders(&mut self, change: &mut Change) {
+        for TagFolder { directory, tag } in std::mem::take(&mut self.new_folders) {
+            let mut document = Document::new(&format!("{directory}/{}", Folder::FILE));
+            let docs = self.link.spec.tag_description(&tag).map(|description| docs_text(description).into());
+            document.set(vec![("name", Some(tag.into())), ("docs", docs)]);
+            self.set_order(&mut document, &directory);
+            document.add_to(change);
+        }
+    }
+
+    fn slugs_in(&mut self, directory: &str) -> &mut DirectorySlugs {
+        self.by_directory.entry(directory.to_owned()).or_insert_with(|| {
+            let listing = self.root.list(directory).unwrap_or_default();
+            let stems = listing.files.iter().chain(&listing.folders).filter_map(|name| name.split('.').next());
+            DirectorySlugs { allocator: SlugAllocator::avoiding(stems.map(str::to_lowercase)), added: Vec::new() }
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! Decides which of a plan's variables are secrets, and where those go whose names the workspace has already.
+
+use std::collections::{HashMap, HashSet};
+
+use echolot_workspace::edit::FIRST_VARIABLE;
+use echolot_workspace::names::{self, is_credential};
+use echolot_workspace::{Tree, Workspace};
+
+use super::secrets::{SecretExtractor, literal_text};
+use super::usage::CredentialVariables;
+use crate::plan::{ImportPlan, PlannedField, PlannedVariable};
+
+/// Marks the credentials among the variables for the workspace and the environments as secrets.
+pub(super) fn mark_secrets(plan: &mut ImportPlan, credentials: &CredentialVariables) {
+    let of_environments = plan.environments.iter_mut().map(|environment| &mut environment.variables);
+    for variables in of_environments.chain([&mut plan.variables]) {
+        keep_last_of_each_name(variables);
+        for variable in variables {
+            let PlannedField { name, value, .. } = &variable.field;
+            let is_used_as_credential = credentials.contains(name) && !value.is_empty();
+            let should_be_secret = variable.secret || is_used_as_credential || is_credential(name, value);
+            // A secret is never read as a template, so a value with variables in it cannot be one.
+            variable.secret = should_be_secret && literal_text(value).is_some();
+        }
+    }
+}
+
+/// Of several variables with one name that are switched on, only the last counts.
+fn keep_last_of_each_name(variables: &mut Vec<PlannedVariable>) {
+    let mut seen = HashSet::new();
+    variables.reverse();
+    variables.retain(|variable| !variable.field.enabled || seen.insert(variable.field.name.clone()));
+    variables.reverse();
+}
+
+/// Leaves in the plan the variables that the workspace can take. One whose name the workspace has already is dropped,
+/// or moved to the plan's own items.
+pub(super) fn place(plan: &mut ImportPlan, workspace: &Workspace, tree: &Tree, secrets: &mut SecretExtractor) {
+    note_outranked(plan, tree);
+    let collection = plan.is_collection.then(|| free_collection_name(&plan.name, workspace, tree));
+    if let Some(collection) = &collection
+        && let [folder] = plan.items.as_mut_slice()
+    {
+        folder.keys.push(("collection", Some(collection.into())));
+    }
+    let existing: HashMap<_, _> =
+        workspace.manifest.value.variables.iter().map(|variable| (&variable.name, variable)).collect();
+    for variable in std::mem::take(&mut plan.variables) {
+        let PlannedField { name, value, enabled } = &variable.field;
+        let Some(old) = existing.get(name) else {
+            plan.variables.push(PlannedVariable { collection: collection.clone(), ..variable });
+            continue;
+        };
+        // A collection does not see the variables of another, so it needs its own also where the values agree.
+        let sees_old = old.collection.is_none() || collection.is_none();
+        let adds_nothing = value.is_empty() || (!old.secret && old.value == *value);
+        if !enabled || (sees_old && adds_nothing) {
+            continue;
+        }
+        if (name.as_str(), old.value.as_str()) == FIRST_VARIABLE && tree.requests.is_empty() {
+            plan.notes.add(name, "The sample value from `echolot init` gave way to the imported one.");
+            plan.variables.push(PlannedVariable { collection: collection.clone(), ..variable });
+        } else if plan.items.is_empty() {
+            plan.notes.add(name, "The workspace has these variables already, and keeps its own values.");
+        } else {
+            move_to_items(plan, &variable, secrets);
+        }
+    }
+}
+
+/// Puts a variable on each item at the plan's top. A secret's value goes into a new secret, under a name that is free.
+fn move_to_items(plan: &mut ImportPlan, variable: &PlannedVariable, secrets: &mut SecretExtractor) {
+    let name = &variable.field.name;
+    let rank = if plan.is_collection { "" } else { ", where they outrank environments until you remove them" };
+    let message = format!("The workspace has these variables already. The imported ones are on the new folder{rank}.");
+    plan.notes.add(name, message);
+    let template = match literal_text(&variable.field.value) {
+        Some(value) if variable.secret && !value.is_empty() => secrets.make_secret(name, value, name),
+        _ => variable.field.value.clone(),
+    };
+    for item in &mut plan.items {
+        item.variables.push(PlannedVariable::new(name, &template));
+    }
+}
+
+/// A name for a collection that no folder has, nor a variable that a deleted collection has left behind.
+fn free_collection_name(title: &str, workspace: &Workspace, tree: &Tree) -> String {
+    let of_folders = tree.folders.iter().map(|folder| &folder.value.collection);
+    let of_variables = workspace.manifest.value.variables.iter().map(|variable| &variable.collection);
+    let taken: HashSet<_> = of_folders.chain(of_variables).flatten().map(String::as_str).collect();
+    names::unique_slug(title, |name| taken.contains(name))
+}
+
+/// Notes the variables of the plan's environments that a folder also sets. In Postman an environment wins over a
+/// collection, and here a folder that is no collection wins over an environment.
+fn note_outranked(plan: &mut ImportPlan, tree: &Tree) {
+    let of_environments = plan.environments.iter().flat_map(|environment| &environment.variables);
+    let names: HashSet<_> = of_environments.map(|variable| &variable.field.name).collect();
+    for folder in tree.folders.iter().map(|parsed| &parsed.value).filter(|folder| folder.collection.is_none()) {
+        for variable in folder.variables.iter().filter(|variable| names.contains(&variable.name)) {
+            let message =
+                format!("These variables are also set on {}, which outranks the environment.", folder.directory);
+            plan.notes.add(&variable.name, message);
+        }
+    }
+}
