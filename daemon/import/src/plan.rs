@@ -1,6 +1,6 @@
 //! What an import adds, in no particular format's terms. Texts are templates, and may still hold credentials.
 
-use echolot_workspace::edit::Entry;
+use echolot_workspace::edit::TomlEntry;
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Syntax, encode_component};
 
@@ -51,7 +51,7 @@ pub struct PlannedItem {
     pub variables: Vec<PlannedVariable>,
     pub scripts: PlannedScripts,
     /// Further keys for the top of the item's file.
-    pub keys: Entry,
+    pub keys: TomlEntry,
     pub content: ItemContent,
 }
 
@@ -63,7 +63,7 @@ impl PlannedItem {
             auth: Auth::default(),
             variables: Vec::new(),
             scripts: PlannedScripts::default(),
-            keys: Entry::new(),
+            keys: TomlEntry::new(),
             content,
         }
     }
@@ -85,7 +85,7 @@ pub struct PlannedHttpRequest {
     pub headers: Vec<PlannedField>,
     pub body: PlannedBody,
     /// The keys of `[settings]`.
-    pub settings: Entry,
+    pub settings: TomlEntry,
 }
 
 impl PlannedHttpRequest {

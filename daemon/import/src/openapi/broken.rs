@@ -6,7 +6,7 @@ use echolot_openapi::SpecOperation;
 use echolot_openapi::inputs::{VisitedInputs, broken_reference_in, broken_reference_to, broken_scheme};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::Saved;
+use echolot_workspace::SavedRequest;
 
 use super::FolderLink;
 use super::digest::PartDigests;
@@ -33,7 +33,7 @@ impl<'a> BrokenReferences<'a> {
     pub fn ensure_request_may_change(
         &mut self,
         key: &str,
-        saved: &Saved,
+        saved: &SavedRequest,
         before: &PartDigests,
         now: &PartDigests,
     ) -> Result<()> {
@@ -71,7 +71,7 @@ impl<'a> BrokenReferences<'a> {
     }
 
     /// Fails if a request's operation, which is not among those that can be read, may still be in the spec.
-    pub fn ensure_really_gone(&self, key: &str, saved: &Saved) -> Result<()> {
+    pub fn ensure_really_gone(&self, key: &str, saved: &SavedRequest) -> Result<()> {
         if self.link.spec.may_hide(key) {
             let reference = broken_reference_to(self.link.spec, key);
             return Err(self.unreadable(key, reference.as_deref(), Some(saved)));
@@ -79,7 +79,7 @@ impl<'a> BrokenReferences<'a> {
         Ok(())
     }
 
-    fn unreadable(&self, key: &str, reference: Option<&str>, saved: Option<&Saved>) -> Error {
+    fn unreadable(&self, key: &str, reference: Option<&str>, saved: Option<&SavedRequest>) -> Error {
         let cause = match reference {
             Some(reference) => format!(": the reference `{}` leads nowhere", shorten(reference, 300)),
             None => String::new(),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use echolot_proto::{Error, Result};
 use echolot_workspace::model::Kind;
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 
 use super::FolderLink;
 use super::lock::SpecLock;
@@ -15,7 +15,7 @@ pub(super) fn requests_by_operation(
     link: &FolderLink,
     workspace: &Workspace,
     lock: &SpecLock,
-) -> Result<HashMap<String, Vec<Saved>>> {
+) -> Result<HashMap<String, Vec<SavedRequest>>> {
     let directory = link.directory();
     let mut requests = if workspace.root.holds(&directory) { workspace.requests_of(Kind::Http) } else { Vec::new() };
     requests.retain(|saved| follows_link(saved, link, &directory));
@@ -43,7 +43,7 @@ pub(super) fn requests_by_operation(
 }
 
 /// Whether a request lies in the linked folder, and neither it nor a folder in between names a spec of its own.
-fn follows_link(saved: &Saved, link: &FolderLink, directory: &str) -> bool {
+fn follows_link(saved: &SavedRequest, link: &FolderLink, directory: &str) -> bool {
     let mut in_between = saved.folders.iter().skip_while(|folder| folder.value.directory != directory).skip(1);
     saved.is_under(&link.folder)
         && in_between.all(|folder| folder.value.spec.is_none())
@@ -51,7 +51,7 @@ fn follows_link(saved: &Saved, link: &FolderLink, directory: &str) -> bool {
 }
 
 /// A request whose file is broken would count as deleted, and miss what the spec has changed for good.
-fn ensure_readable(saved: &Saved) -> Result<()> {
+fn ensure_readable(saved: &SavedRequest) -> Result<()> {
     let Err(error) = saved.request.usable() else { return Ok(()) };
     let message = format!("The folder has a request whose operation cannot be told. {}", error.message);
     Err(Error { message, ..error })

@@ -33,7 +33,7 @@ use std::path::Path;
 use echolot_openapi::Spec;
 use echolot_proto::specs::{Comparison, Difference, Verdict};
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::edit::{Change, Document, append};
+use echolot_workspace::edit::{Change, TomlDocument, append};
 use echolot_workspace::model::Folder;
 use echolot_workspace::{MANIFEST, Workspace};
 
@@ -129,7 +129,7 @@ impl FolderLink<'_> {
         let of_folders = folders.iter().flat_map(|folder| &folder.value.variables).map(|variable| &*variable.name);
         let declared: HashSet<_> = declared_variables(workspace).chain(of_folders).collect();
         variables.retain(|variable| !declared.contains(&*variable.field.name));
-        let mut manifest = Document::open(&workspace.root, MANIFEST)?;
+        let mut manifest = TomlDocument::open(&workspace.root, MANIFEST)?;
         append(manifest.toml.as_table_mut(), "variables", variables.iter().map(variable_entry));
         manifest.add_to(change);
         Ok(variables.into_iter().map(|variable| (variable.field.name, variable.field.value)).collect())

@@ -10,7 +10,7 @@
 
 use echolot_proto::Result;
 use echolot_workspace::Root;
-use echolot_workspace::edit::{BodyFiles, Change, Document, body_file};
+use echolot_workspace::edit::{BodyFiles, Change, TomlDocument, body_file};
 use echolot_workspace::model::Word;
 use echolot_workspace::template::{Syntax, variable_names};
 use serde_json::{Map, Value};
@@ -23,7 +23,7 @@ pub(super) type FileParts = Vec<(String, Value)>;
 
 /// A TOML file that is read and edited part by part. What is no part, such as a comment, stays as it is.
 pub(super) struct PartedFile {
-    pub document: Document,
+    pub document: TomlDocument,
     /// The file's path without `.req.toml`.
     stem: String,
     /// The body's syntax and text, once they have been set.
@@ -31,7 +31,7 @@ pub(super) struct PartedFile {
 }
 
 impl PartedFile {
-    pub fn new(document: Document, stem: &str) -> Self {
+    pub fn new(document: TomlDocument, stem: &str) -> Self {
         Self { document, stem: stem.to_owned(), new_body: None }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use echolot_workspace::edit::{Change, Document};
+use echolot_workspace::edit::{Change, TomlDocument};
 use echolot_workspace::model::Folder;
 use echolot_workspace::{Root, names};
 
@@ -62,7 +62,7 @@ impl<'a> RequestPlacement<'a> {
     }
 
     /// Sets the `order` in the file of a new folder, so that its requests run in the order of the spec.
-    pub fn set_order(&mut self, document: &mut Document, directory: &str) {
+    pub fn set_order(&mut self, document: &mut TomlDocument, directory: &str) {
         let added = std::mem::take(&mut self.slugs_in(directory).added);
         document.set(vec![("order", order_value(added))]);
     }
@@ -70,7 +70,7 @@ impl<'a> RequestPlacement<'a> {
     /// Adds the file of each new tag's folder to a change.
     pub fn add_tag_folders(&mut self, change: &mut Change) {
         for TagFolder { directory, tag } in std::mem::take(&mut self.new_folders) {
-            let mut document = Document::new(&format!("{directory}/{}", Folder::FILE));
+            let mut document = TomlDocument::new(&format!("{directory}/{}", Folder::FILE));
             let docs = self.link.spec.tag_description(&tag).map(|description| docs_text(description).into());
             document.set(vec![("name", Some(tag.into())), ("docs", docs)]);
             self.set_order(&mut document, &directory);

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use echolot_proto::Result;
-use echolot_workspace::edit::Document;
+use echolot_workspace::edit::TomlDocument;
 use echolot_workspace::model::{Kind, Target, Variable};
-use echolot_workspace::{Root, Saved};
+use echolot_workspace::{Root, SavedRequest};
 
 use super::lock::{LockedOperation, PartDifferences, SpecLock};
 use super::parts::{FileParts, PartedFile, is_wording, value_of};
@@ -26,7 +26,7 @@ pub struct Provenance {
 
 impl Provenance {
     /// The provenance of a request, or `None` if no import made it.
-    pub fn of(root: &Root, saved: &Saved) -> Result<Option<Self>> {
+    pub fn of(root: &Root, saved: &SavedRequest) -> Result<Option<Self>> {
         let request = &saved.request.value;
         let Some(operation) = &request.spec_operation else { return Ok(None) };
         if request.kind != Kind::Http {
@@ -96,16 +96,16 @@ enum SearchReason {
 
 /// A request as its files have it.
 pub(super) struct RequestOnDisk<'a> {
-    saved: &'a Saved,
+    saved: &'a SavedRequest,
     parts: FileParts,
     /// The request has a capture, a setting or a script, none of which an import writes.
     has_additions: bool,
 }
 
 impl<'a> RequestOnDisk<'a> {
-    pub fn read(root: &Root, saved: &'a Saved) -> Result<Self> {
+    pub fn read(root: &Root, saved: &'a SavedRequest) -> Result<Self> {
         let stem = format!("requests/{}", saved.path);
-        let file = PartedFile::new(Document::open(root, &saved.file)?, &stem);
+        let file = PartedFile::new(TomlDocument::open(root, &saved.file)?, &stem);
         let has_own_script = saved.scripts.iter().any(|script| script.starts_with(&format!("{stem}.")));
         let has_settings = file.document.toml.contains_key("settings");
         let has_additions = !saved.request.value.captures.is_empty() || has_settings || has_own_script;

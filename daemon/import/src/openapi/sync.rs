@@ -5,9 +5,9 @@ use std::path::Path;
 
 use echolot_proto::Result;
 use echolot_proto::specs::{Difference, Verdict};
-use echolot_workspace::edit::{BodyFiles, Change, Document};
+use echolot_workspace::edit::{BodyFiles, Change, TomlDocument};
 use echolot_workspace::model::{Folder, Kind};
-use echolot_workspace::{Saved, Workspace};
+use echolot_workspace::{SavedRequest, Workspace};
 use serde_json::Value;
 
 use super::FolderLink;
@@ -112,7 +112,7 @@ impl<'a> FolderSync<'a> {
     fn sync_operation(
         &mut self,
         request: &WantedRequest,
-        saved_requests: &[Saved],
+        saved_requests: &[SavedRequest],
         base: Option<LockedOperation>,
     ) -> Result<LockedOperation> {
         let mut record = LockedOperation {
@@ -137,7 +137,7 @@ impl<'a> FolderSync<'a> {
 
     fn create_request(&mut self, request: &WantedRequest, record: &mut PartDigests) -> Result<()> {
         let stem = self.placement.place(request.tag.as_deref(), &request.title);
-        let mut file = PartedFile::new(Document::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
+        let mut file = PartedFile::new(TomlDocument::new(&format!("{stem}{}", Kind::Http.ending())), &stem);
         let sides = MergeSides {
             base: &PartDigests::new(),
             wanted: &request.parts,
@@ -152,7 +152,7 @@ impl<'a> FolderSync<'a> {
 
     fn update_request(
         &mut self,
-        saved: &Saved,
+        saved: &SavedRequest,
         request: &WantedRequest,
         base: Option<&LockedOperation>,
         record: &mut PartDigests,
@@ -166,7 +166,7 @@ impl<'a> FolderSync<'a> {
             self.broken.ensure_request_may_change(&request.key, saved, &base.parts, record)?;
         }
         let stem = format!("requests/{}", saved.path);
-        let mut file = PartedFile::new(Document::open(&self.workspace.root, &saved.file)?, &stem);
+        let mut file = PartedFile::new(TomlDocument::open(&self.workspace.root, &saved.file)?, &stem);
         let MergeOutcome { mut changed, kept } = match base {
             Some(base) => self.merge_request(&mut file, request, base, record),
             // Without a base, all that differs is the person's.
@@ -215,7 +215,7 @@ impl<'a> FolderSync<'a> {
     }
 
     /// Records what counted as an example or as untouched while there was no lock, so that it still does.
-    fn record_presumptions(&self, saved: &Saved, record: &mut LockedOperation) -> Result<()> {
+    fn record_presumptions(&self, saved: &SavedRequest, record: &mut LockedOperation) -> Result<()> {
         if saved.request.value.spec_operation.is_none() {
             return Ok(());
         }
@@ -251,15 +251,15 @@ impl<'a> FolderSync<'a> {
     }
 
     /// Deletes a request whose operation is gone. One that a person has edited stays, as an orphan.
-    fn retire_request(&mut self, saved: &Saved, key: &str, base: &LockedOperation) -> Result<()> {
+    fn retire_request(&mut self, saved: &SavedRequest, key: &str, base: &LockedOperation) -> Result<()> {
         self.broken.ensure_really_gone(key, saved)?;
         let root = &self.workspace.root;
         let stem = format!("requests/{}", saved.path);
-        let file = PartedFile::new(Document::open(root, &saved.file)?, &stem);
+        let file = PartedFile::new(TomlDocument::open(root, &saved.file)?, &stem);
         let parts = file.parts(root);
 
         // A comment or a capture is an edit too. It shows as a line that a file made from the parts alone lacks.
-        let mut rebuilt = PartedFile::new(Document::new(&saved.file), &stem);
+        let mut rebuilt = PartedFile::new(TomlDocument::new(&saved.file), &stem);
         for (part, value) in &parts {
             rebuilt.set(part, Some(value));
         }
@@ -292,7 +292,7 @@ impl<'a> FolderSync<'a> {
         let root = &self.workspace.root;
         let directory = self.link.directory();
         let is_new = !root.holds(&directory);
-        let mut file = PartedFile::new(Document::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
+        let mut file = PartedFile::new(TomlDocument::open(root, &format!("{directory}/{}", Folder::FILE))?, &directory);
         let mut record = part_digests(wanted);
         self.broken.ensure_folder_may_change(base, &record)?;
         // Without a base, all that an existing folder says is the person's.

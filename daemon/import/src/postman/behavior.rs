@@ -1,6 +1,6 @@
 //! Reads `protocolProfileBehavior`, which folders hand down and Echolot sets on each request.
 
-use echolot_workspace::edit::Entry;
+use echolot_workspace::edit::TomlEntry;
 use serde_json::Value;
 
 use crate::ImportNotes;
@@ -46,8 +46,8 @@ impl ProtocolBehavior {
     }
 
     /// The keys of `[settings]` that make Echolot send a request with this method as Postman would.
-    pub fn settings(&self, method: &str) -> Entry {
-        let mut settings = Entry::new();
+    pub fn settings(&self, method: &str) -> TomlEntry {
+        let mut settings = TomlEntry::new();
         let mut set = |key, value: toml_edit::Value| settings.push((key, Some(value)));
         if self.skips_tls_checks {
             set("verify-tls", false.into());

@@ -1,7 +1,7 @@
 //! Words a plan as workspace files.
 
 use echolot_proto::Result;
-use echolot_workspace::edit::{Change, Document, Entry, append, auth_entry, body_file};
+use echolot_workspace::edit::{Change, TomlDocument, TomlEntry, append, auth_entry, body_file};
 use echolot_workspace::model::{self, Auth, Kind, Word};
 use echolot_workspace::{MANIFEST, Workspace, names};
 use toml_edit::Value;
@@ -23,7 +23,7 @@ pub(super) struct PlanWriter<'a> {
 
 impl PlanWriter<'_> {
     pub fn add_workspace_variables(&mut self, variables: &[PlannedVariable]) -> Result<()> {
-        let mut manifest = Document::open(&self.workspace.root, MANIFEST)?;
+        let mut manifest = TomlDocument::open(&self.workspace.root, MANIFEST)?;
         manifest.set_list("variables", &["name"], variables.iter().map(variable_entry).collect(), true);
         manifest.add_to(&mut self.change);
         Ok(())
@@ -40,7 +40,7 @@ impl PlanWriter<'_> {
                 notes.add(name, format!("An environment has this name already, so the new one is `{slug}`."));
                 written_name = &slug;
             }
-            let mut document = Document::new(&model::Environment::file_of(&slug));
+            let mut document = TomlDocument::new(&model::Environment::file_of(&slug));
             document.set(vec![("name", Some(written_name.into()))]);
             append(&mut document.toml, "variables", variables.iter().map(variable_entry));
             document.add_to(&mut self.change);
@@ -82,7 +82,7 @@ impl PlanWriter<'_> {
         for (event, source) in scripts.by_event() {
             self.change.create(&format!("{stem}.{event}.js"), source)?;
         }
-        let mut document = Document::new(&format!("{stem}{}", file_ending(&content)));
+        let mut document = TomlDocument::new(&format!("{stem}{}", file_ending(&content)));
         document.set(vec![("name", Some(name.into()))]);
         match content {
             ItemContent::Folder(children) => {
@@ -100,7 +100,7 @@ impl PlanWriter<'_> {
 
     fn set_request(
         &mut self,
-        document: &mut Document,
+        document: &mut TomlDocument,
         directory: &str,
         slug: &str,
         request: PlannedHttpRequest,
@@ -118,7 +118,7 @@ impl PlanWriter<'_> {
     }
 
     /// Sets the keys for a body. A text or a GraphQL query gets a file of its own.
-    fn set_body(&mut self, document: &mut Document, directory: &str, slug: &str, body: PlannedBody) -> Result<()> {
+    fn set_body(&mut self, document: &mut TomlDocument, directory: &str, slug: &str, body: PlannedBody) -> Result<()> {
         match body {
             PlannedBody::None => {}
             PlannedBody::Text(syntax, text) => {
@@ -163,17 +163,17 @@ fn path_from(directory: &str, file: &str) -> Value {
     format!("{up}{file}").into()
 }
 
-fn field_entry(field: &PlannedField) -> Entry {
+fn field_entry(field: &PlannedField) -> TomlEntry {
     entry_with(field, "value", (&field.value).into())
 }
 
 /// The keys of a field, with `key` and `value` in the place of its own value.
-fn entry_with(field: &PlannedField, key: &'static str, value: Value) -> Entry {
+fn entry_with(field: &PlannedField, key: &'static str, value: Value) -> TomlEntry {
     let enabled = (!field.enabled).then(|| false.into());
     vec![("name", Some((&field.name).into())), (key, Some(value)), ("enabled", enabled)]
 }
 
-fn part_entry(part: &PlannedPart, directory: &str) -> Entry {
+fn part_entry(part: &PlannedPart, directory: &str) -> TomlEntry {
     let field = &part.field;
     let mut entry =
         if part.is_file { entry_with(field, "file", path_from(directory, &field.value)) } else { field_entry(field) };
@@ -182,7 +182,7 @@ fn part_entry(part: &PlannedPart, directory: &str) -> Entry {
 }
 
 /// The keys of a variable. A secret's value is never among them.
-pub(crate) fn variable_entry(variable: &PlannedVariable) -> Entry {
+pub(crate) fn variable_entry(variable: &PlannedVariable) -> TomlEntry {
     let field = &variable.field;
     let mut entry = if variable.secret {
         entry_with(field, "secret", true.into())

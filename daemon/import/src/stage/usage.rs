@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use echolot_redact::names::is_credential_header;
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Renderer, Syntax, Variables, variable_names};
-use echolot_workspace::{Tree, Workspace};
+use echolot_workspace::{RequestTree, Workspace};
 use regex::Regex;
 
 use crate::plan::{ImportPlan, ItemContent, PlannedItem, walk_items};
@@ -40,7 +40,11 @@ impl CredentialVariables {
 
 /// Finds the credentials of a plan and of its workspace. The workspace counts, since an environment is often imported
 /// after the requests that show what its values are.
-pub(super) fn credential_variables(plan: &mut ImportPlan, workspace: &Workspace, tree: &Tree) -> CredentialVariables {
+pub(super) fn credential_variables(
+    plan: &mut ImportPlan,
+    workspace: &Workspace,
+    tree: &RequestTree,
+) -> CredentialVariables {
     let mut credentials = CredentialVariables::default();
     credentials.add_auth(&workspace.manifest.value.auth);
     for folder in &tree.folders {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use echolot_workspace::edit::FIRST_VARIABLE;
 use echolot_workspace::names::{self, is_credential};
-use echolot_workspace::{Tree, Workspace};
+use echolot_workspace::{RequestTree, Workspace};
 
 use super::secrets::{SecretExtractor, literal_text};
 use super::usage::CredentialVariables;
@@ -35,7 +35,7 @@ fn keep_last_of_each_name(variables: &mut Vec<PlannedVariable>) {
 
 /// Leaves in the plan the variables that the workspace can take. One whose name the workspace has already is dropped,
 /// or moved to the plan's own items.
-pub(super) fn place(plan: &mut ImportPlan, workspace: &Workspace, tree: &Tree, secrets: &mut SecretExtractor) {
+pub(super) fn place(plan: &mut ImportPlan, workspace: &Workspace, tree: &RequestTree, secrets: &mut SecretExtractor) {
     note_outranked(plan, tree);
     let collection = plan.is_collection.then(|| free_collection_name(&plan.name, workspace, tree));
     if let Some(collection) = &collection
@@ -84,7 +84,7 @@ fn move_to_items(plan: &mut ImportPlan, variable: &PlannedVariable, secrets: &mu
 }
 
 /// A name for a collection that no folder has, nor a variable that a deleted collection has left behind.
-fn free_collection_name(title: &str, workspace: &Workspace, tree: &Tree) -> String {
+fn free_collection_name(title: &str, workspace: &Workspace, tree: &RequestTree) -> String {
     let of_folders = tree.folders.iter().map(|folder| &folder.value.collection);
     let of_variables = workspace.manifest.value.variables.iter().map(|variable| &variable.collection);
     let taken: HashSet<_> = of_folders.chain(of_variables).flatten().map(String::as_str).collect();
@@ -93,7 +93,7 @@ fn free_collection_name(title: &str, workspace: &Workspace, tree: &Tree) -> Stri
 
 /// Notes the variables of the plan's environments that a folder also sets. In Postman an environment wins over a
 /// collection, and here a folder that is no collection wins over an environment.
-fn note_outranked(plan: &mut ImportPlan, tree: &Tree) {
+fn note_outranked(plan: &mut ImportPlan, tree: &RequestTree) {
     let of_environments = plan.environments.iter().flat_map(|environment| &environment.variables);
     let names: HashSet<_> = of_environments.map(|variable| &variable.field.name).collect();
     for folder in tree.folders.iter().map(|parsed| &parsed.value).filter(|folder| folder.collection.is_none()) {
