@@ -13,7 +13,9 @@ pub fn restrict_to_agent(plan: &mut ImportPlan) {
         if !pre.is_empty() || !test.is_empty() {
             note_left_out("Scripts were");
         }
-        if matches!(item.auth, Auth::OAuth2(_) | Auth::Digest { .. }) {
+        // Auth that Echolot cannot send stays, since it keeps its request from going out without credentials.
+        let is_sendable = !matches!(item.auth, Auth::Unsupported(_));
+        if is_sendable && !Auth::agents_may_write(item.auth.type_name()) {
             note_left_out(&format!("Auth of type `{}` was", item.auth.type_name()));
             item.auth = Auth::None;
         }

@@ -4,5 +4,6 @@ mod damage;
 mod handover;
 mod life;
 mod load;
+mod log;
 mod oversight;
 mod service;

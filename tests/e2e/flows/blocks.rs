@@ -253,3 +253,25 @@ fn a_paused_block_does_not_run_and_nor_does_what_needs_it() {
     world.run(&["flow", "run", "it"]).is(0, &["✓ v"]);
     assert!(world.api.received().is_empty());
 }
+
+#[test]
+fn echolots_own_tools_act_as_the_person_who_runs_the_flow() {
+    for mode in Mode::BOTH {
+        let world = World::new(mode);
+        let elsewhere = world.api.url.replace("127.0.0.1", "localhost");
+        let blocks = format!(
+            "make tool tool = 'create_request', arguments = {{name = 'far', url = '{elsewhere}/far'}}
+            send tool tool = 'send_request', arguments = {{path = 'ping'}}
+            drop tool tool = 'delete_item', arguments = {{path = 'ping'}}
+            out output"
+        );
+        world.output_of(&blocks, "make.result>send.run send.result>drop.run drop.result>out.value");
+        assert!(!world.workspace().join("requests/ping.req.toml").exists());
+        assert_eq!(world.run(&["history", "list", "--json"]).json()["sender"], "person");
+        assert!(!world.run(&["agents", "log"]).stdout.contains("create_request"));
+
+        // An agent may have written the flow, so what a tool writes makes no host known.
+        let mut agent = world.agent(&["--headless"]);
+        agent.send(json!({"path": "far"})).fails(&["new-host"]);
+    }
+}

@@ -150,3 +150,21 @@ fn what_a_script_will_miss_is_told_at_the_import_and_by_validate() {
     std::fs::write(world.path().join("export.json"), "{}").unwrap();
     world.run(&["run", "export.json"]).is(64, &["is a file", "echolot import"]);
 }
+
+#[test]
+fn uploads_of_the_same_name_stay_apart() {
+    let world = World::new(Mode::Headless);
+    let sources = ["x.txt", "a/b/x.txt", "a-b/x.txt"];
+    let mut requests = Vec::new();
+    for (index, source) in sources.iter().enumerate() {
+        let file = world.path().join(source);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, source).unwrap();
+        let body = json!({"mode": "file", "file": {"src": source}});
+        requests
+            .push(json!({"name": format!("R{index}"), "request": {"method": "PUT", "url": "{{base}}", "body": body}}));
+    }
+    world.import(collection(requests.into()), &[]).is(0, &[]);
+    world.run(&["run", "--folder", "other"]).is(0, &[]);
+    assert_eq!(world.api.received().iter().map(|sent| sent.body.as_str()).collect::<Vec<_>>(), sources);
+}

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use echolot_openapi::{OAuthFlow, ParameterLocation, RequiredScheme, SecurityScheme, Spec, SpecOperation};
 use echolot_proto::text::literal_template;
+use echolot_workspace::model::Auth;
 use echolot_workspace::names;
 use serde_json::{Value, json};
 
@@ -163,7 +164,7 @@ pub(super) fn no_auth() -> Value {
 
 /// Whether an `[auth]` is of a type that only a person may write.
 pub(super) fn only_a_person_may_write(auth: &Value) -> bool {
-    auth["type"] == "oauth2" || auth["type"] == "digest"
+    auth["type"].as_str().is_some_and(|type_name| !Auth::agents_may_write(type_name))
 }
 
 /// Each scheme of a requirement with its name, if all of them are defined and of a type that Echolot knows.

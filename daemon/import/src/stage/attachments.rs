@@ -104,7 +104,11 @@ impl Attachments<'_> {
         if self.taken_paths.insert(path.to_lowercase()) {
             return path;
         }
-        format!("{}-{}/{name}", self.target_folder, names::slug(source))
+        let path_in = |slug: &str| format!("{}-{slug}/{name}", self.target_folder);
+        let slug = names::unique_slug(source, |slug| self.taken_paths.contains(&path_in(slug).to_lowercase()));
+        let path = path_in(&slug);
+        self.taken_paths.insert(path.to_lowercase());
+        path
     }
 
     fn read(&mut self, source: &str) -> Option<Vec<u8>> {

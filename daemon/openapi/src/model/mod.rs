@@ -73,7 +73,14 @@ impl Spec {
 
     /// Finds an operation by a key such as `POST /pets`, or by its `operationId`.
     pub fn operation(&self, wanted: &str) -> Option<SpecOperation<'_>> {
-        self.operations().find(|operation| operation.is_named(wanted))
+        // An import names each operation by its key, so `validate` must find one without going through all.
+        self.operation_by_key(wanted).or_else(|| self.operations().find(|operation| operation.is_named(wanted)))
+    }
+
+    fn operation_by_key(&self, key: &str) -> Option<SpecOperation<'_>> {
+        let (_, path) = key.trim().split_once(" /")?;
+        let (path, item) = self.paths().as_object()?.get_key_value(&format!("/{path}"))?;
+        self.operations_of_path(path, item).find(|operation| operation.is_named(key))
     }
 
     /// Like [`Self::operation`], with an error that suggests the nearest name.

@@ -76,14 +76,11 @@ impl Auth {
         auth
     }
 
-    /// Whether an agent may write auth of this type, or replace it with another.
+    /// Whether an agent may write auth of the type with this name, or replace it with another.
     ///
-    /// The match has no wildcard, so that a new type does not compile until someone has decided this for it.
-    pub fn may_be_written_by_agent(&self) -> bool {
-        match self {
-            Self::Inherit | Self::None | Self::Basic { .. } | Self::Bearer { .. } | Self::ApiKey { .. } => true,
-            Self::OAuth2(_) | Self::Digest { .. } | Self::Unsupported(_) => false,
-        }
+    /// It lists what is allowed, so a new type is a person's alone until someone adds it here.
+    pub fn agents_may_write(type_name: &str) -> bool {
+        ["inherit", "none", "basic", "bearer", "api-key", "apikey"].contains(&type_name)
     }
 
     /// Returns what `type` says in a file.
