@@ -7,12 +7,12 @@ pub fn short_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()[..8].to_owned()
 }
 
-/// The first `digits` hex digits of its SHA-256.
+/// The first `digits` hex digits of a text's SHA-256.
 pub fn short_digest(text: &str, digits: usize) -> String {
     hex::encode(Sha256::digest(text))[..digits].to_owned()
 }
 
-/// In UTC, to the millisecond.
+/// The current time in RFC 3339, in UTC and to the millisecond.
 pub fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }

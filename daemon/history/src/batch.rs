@@ -6,24 +6,32 @@ use std::sync::{Arc, Mutex};
 
 use echolot_proto::{Error, Result, lock};
 
-use crate::exchanges::NewRow;
-use crate::{History, Messages, Record, StoredBody};
+use crate::exchanges::ExchangeRow;
+use crate::{ExchangeMessages, ExchangeRecord, History, StoredBody};
 
-/// An id from it must reach nobody before [`Self::write`] has run, and [`Self::take_loss`] has been asked.
-pub struct Batch {
+/// Exchanges that wait to be written to history in one transaction.
+///
+/// An id from a batch must reach nobody before [`Self::write`] has run, and [`Self::take_loss`] has been asked.
+pub struct HistoryBatch {
     history: Arc<History>,
-    waiting: Mutex<Vec<NewRow>>,
-    /// Held while rows are written, which keeps them in order.
+    waiting: Mutex<Vec<ExchangeRow>>,
+    /// Why each exchange could not be stored, by its id. The lock is held while rows are written, which keeps them in
+    /// order.
     lost: Mutex<HashMap<String, Error>>,
 }
 
-impl Batch {
+impl HistoryBatch {
     pub fn new(history: Arc<History>) -> Self {
         Self { history, waiting: Mutex::default(), lost: Mutex::default() }
     }
 
     /// Like [`History::add`], but it does not wait for the database.
-    pub fn add(&self, record: &Record, messages: &Messages, body: impl Read) -> Result<(String, StoredBody)> {
+    pub fn add(
+        &self,
+        record: &ExchangeRecord,
+        messages: &ExchangeMessages,
+        body: impl Read,
+    ) -> Result<(String, StoredBody)> {
         let (row, body) = self.history.new_row(record, messages, body)?;
         let id = row.id.clone();
         lock(&self.waiting).push(row);
@@ -34,7 +42,7 @@ impl Batch {
         lock(&self.waiting).is_empty()
     }
 
-    /// When it returns, all that was added before is stored or lost.
+    /// Writes the waiting exchanges. When this returns, all that was added before is stored or lost.
     pub fn write(&self) {
         let mut lost = lock(&self.lost);
         let rows = std::mem::take(&mut *lock(&self.waiting));
@@ -49,7 +57,7 @@ impl Batch {
     }
 }
 
-impl Drop for Batch {
+impl Drop for HistoryBatch {
     fn drop(&mut self) {
         self.write();
     }

@@ -2,71 +2,86 @@
 
 use echolot_proto::Result;
 use echolot_proto::history::{MAX_EXCHANGES, MAX_HISTORY_BYTES};
-use rusqlite::{Row, params};
+use rusqlite::{Connection, Row, ToSql, params};
 
 use crate::History;
 
-/// Looking after every exchange would slow a run down. One with a large body is looked after at once.
+/// History is pruned whenever so many exchanges have been added, since doing it after each would slow a run down.
 const PRUNE_EVERY: i64 = 100;
 
 impl History {
-    /// Of all that `workspace` has.
+    /// The ids of all exchanges of `workspace`, the newest first.
     pub fn ids(&self, workspace: &str) -> Result<Vec<String>> {
         let select = "SELECT id FROM exchanges WHERE workspace = ? ORDER BY sequence DESC";
-        self.past.with(|connection| connection.prepare(select)?.query_map([workspace], |row| row.get(0))?.collect())
+        self.database.with(|connection| connection.prepare(select)?.query_map([workspace], |row| row.get(0))?.collect())
     }
 
-    /// Also wipes them from the files, and gives the space back. Returns how many there were.
+    /// Deletes exchanges, and returns how many there were. This also wipes them from the files, and gives the space
+    /// back.
     pub fn delete(&self, workspace: &str, ids: &[String]) -> Result<usize> {
         let delete =
             "DELETE FROM exchanges WHERE workspace = ? AND id IN (SELECT value FROM json_each(?)) RETURNING id";
-        let deleted = self.remove(delete, params![workspace, serde_json::Value::from(ids).to_string()])?;
-        if let Err(cause) =
-            self.past.with(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"))
-        {
+        let ids_as_json = serde_json::Value::from(ids).to_string();
+        let deleted = self.remove(delete, params![workspace, ids_as_json])?;
+        let compact = "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
+        if let Err(cause) = self.database.with(|connection| connection.execute_batch(compact)) {
             tracing::warn!("History could not be compacted. {cause}");
         }
         Ok(deleted)
     }
 
-    pub(crate) fn after_adding(&self, sequences: &[i64], is_large: bool) {
-        if (is_large || sequences.iter().any(|sequence| sequence % PRUNE_EVERY == 0))
-            && let Err(cause) = self.prune(MAX_EXCHANGES, MAX_HISTORY_BYTES)
-        {
+    /// Prunes history if that is due after adding the exchanges at `sequences`. After a large body it is due at once.
+    pub(crate) fn after_adding(&self, sequences: &[i64], has_large_body: bool) {
+        let is_due = has_large_body || sequences.iter().any(|sequence| sequence % PRUNE_EVERY == 0);
+        if is_due && let Err(cause) = self.prune(MAX_EXCHANGES, MAX_HISTORY_BYTES) {
             tracing::warn!("History could not be pruned. {cause}");
         }
     }
 
-    /// The newest stays whatever its size, since its handle has just been given out.
-    fn prune(&self, exchanges: u32, bytes: u64) -> Result<()> {
-        let last_to_go = self.past.with(|connection| {
-            let pair = |row: &Row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?));
-            let mut excess = connection.prepare_cached("SELECT exchanges - ?, bytes - ? FROM totals")?;
-            let (mut exchanges, mut bytes) = excess.query_row(params![exchanges, bytes.cast_signed()], pair)?;
-            let mut oldest = connection.prepare_cached(
-                "SELECT sequence, size + octet_length(messages) FROM exchanges
-                 WHERE sequence < (SELECT max(sequence) FROM exchanges) ORDER BY sequence",
-            )?;
-            let (mut oldest, mut last) = (oldest.query_map([], pair)?, None);
-            while (exchanges > 0 || bytes > 0)
-                && let Some((sequence, size)) = oldest.next().transpose()?
-            {
-                (exchanges, bytes, last) = (exchanges - 1, bytes - size, Some(sequence));
-            }
-            Ok(last)
-        })?;
-        let delete = "DELETE FROM exchanges WHERE sequence <= ? RETURNING id";
-        last_to_go.map_or(Ok(()), |last| self.remove(delete, params![last]).map(drop))
+    /// Deletes the oldest exchanges until history is within both bounds.
+    fn prune(&self, max_exchanges: u32, max_bytes: u64) -> Result<()> {
+        let last = self.database.with(|connection| last_to_prune(connection, max_exchanges, max_bytes))?;
+        if let Some(last) = last {
+            self.remove("DELETE FROM exchanges WHERE sequence <= ? RETURNING id", params![last])?;
+        }
+        Ok(())
     }
 
-    fn remove(&self, delete: &str, values: &[&dyn rusqlite::ToSql]) -> Result<usize> {
+    /// Runs a statement that deletes exchanges and returns their ids, and deletes the files of their bodies.
+    fn remove(&self, delete: &str, values: &[&dyn ToSql]) -> Result<usize> {
         let ids: Vec<String> = self
-            .past
+            .database
             .with(|connection| connection.prepare_cached(delete)?.query_map(values, |row| row.get(0))?.collect())?;
-        // Most have no file.
-        ids.iter().for_each(|id| drop(std::fs::remove_file(self.body_file(id))));
+        for id in &ids {
+            // Most exchanges have no file.
+            let _ = std::fs::remove_file(self.body_file(id));
+        }
         Ok(ids.len())
     }
+}
+
+/// The sequence number up to which exchanges must go, if history exceeds a bound.
+///
+/// The newest exchange stays whatever its size, since its handle has just been given out.
+fn last_to_prune(connection: &Connection, max_exchanges: u32, max_bytes: u64) -> rusqlite::Result<Option<i64>> {
+    let two_numbers = |row: &Row| Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?));
+    let mut select_excess = connection.prepare_cached("SELECT exchanges - ?, bytes - ? FROM totals")?;
+    let (mut excess_exchanges, mut excess_bytes) =
+        select_excess.query_row(params![max_exchanges, max_bytes.cast_signed()], two_numbers)?;
+
+    let mut select_oldest = connection.prepare_cached(
+        "SELECT sequence, size + octet_length(messages) FROM exchanges
+         WHERE sequence < (SELECT max(sequence) FROM exchanges) ORDER BY sequence",
+    )?;
+    let mut oldest_first = select_oldest.query_map([], two_numbers)?;
+    let mut last = None;
+    while excess_exchanges > 0 || excess_bytes > 0 {
+        let Some((sequence, size)) = oldest_first.next().transpose()? else { break };
+        excess_exchanges -= 1;
+        excess_bytes -= size;
+        last = Some(sequence);
+    }
+    Ok(last)
 }
 
 #[cfg(test)]
@@ -76,7 +91,7 @@ mod tests {
     use echolot_proto::{Caller, Home};
 
     use super::*;
-    use crate::{Messages, Record};
+    use crate::{ExchangeMessages, ExchangeRecord};
 
     #[test]
     fn the_oldest_go_with_their_files_and_the_newest_stays() {
@@ -84,8 +99,8 @@ mod tests {
         let environment = [("ECHOLOT_HOME".to_owned(), folder.path().display().to_string())].into_iter().collect();
         let history = History::new(Home::of(&Caller { environment, ..Caller::default() }).unwrap());
         let add = |size| {
-            let record = Record { size, ..Record::default() };
-            history.add(&record, &Messages::default(), std::io::repeat(0).take(size)).unwrap().0
+            let record = ExchangeRecord { size, ..ExchangeRecord::default() };
+            history.add(&record, &ExchangeMessages::default(), std::io::repeat(0).take(size)).unwrap().0
         };
         let mut ids = [10, 10, 300_000, 300_000, 10].map(add);
         ids.reverse();

@@ -9,37 +9,45 @@ use std::time::Duration;
 use echolot_proto::{Error, Home, Result, lock};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-/// In pages.
-const MAX_INHERITED_LOG: i64 = 1_000;
-/// Together they take about 10 s.
+/// A write-ahead log of more pages is checkpointed when the database is opened.
+const MAX_INHERITED_LOG_PAGES: i64 = 1_000;
+/// How often a statement pauses for another process's lock. Together the pauses take about 10 s.
 const MAX_PAUSES: i32 = 410;
-
-/// The name and the tables of a database.
-pub struct Schema {
-    pub name: &'static str,
-    /// A sentence on what is lost when the database has to start anew.
-    pub loss: &'static str,
-    /// `user_version` counts the steps applied. Steps only ever add, so an older Echolot can use a newer database.
-    pub steps: &'static [&'static str],
-}
 
 /// One SQLite file in the state directory.
 pub struct Database {
     home: Home,
     file: PathBuf,
-    schema: &'static Schema,
-    /// Opened on first use, and again after a failure. With it goes the inode that it was opened on.
-    connection: Mutex<Option<(Connection, Option<u64>)>>,
+    schema: &'static DatabaseSchema,
+    /// The connection is opened on first use, and again after a failure.
+    connection: Mutex<Option<OpenConnection>>,
+    /// The sentence about a damaged file that this process has set aside, until someone takes it.
     warning: Mutex<Option<String>>,
 }
 
+/// The name and the tables of a database.
+pub struct DatabaseSchema {
+    pub name: &'static str,
+    /// A sentence on what is lost when the database has to start anew.
+    pub loss: &'static str,
+    /// The migrations, of which `user_version` counts those applied. Steps only ever add, so an older Echolot can use
+    /// a newer database.
+    pub steps: &'static [&'static str],
+}
+
+struct OpenConnection {
+    connection: Connection,
+    /// The inode that the database's file had when it was opened.
+    inode: Option<u64>,
+}
+
 impl Database {
-    pub fn new(home: &Home, schema: &'static Schema) -> Self {
-        let (file, (connection, warning)) = (home.path().join(format!("{}.sqlite", schema.name)), Default::default());
-        Self { home: home.clone(), file, schema, connection, warning }
+    pub fn new(home: &Home, schema: &'static DatabaseSchema) -> Self {
+        let file = home.path().join(format!("{}.sqlite", schema.name));
+        Self { home: home.clone(), file, schema, connection: Mutex::default(), warning: Mutex::default() }
     }
 
-    /// Whether it is open, and nothing in this process is using it.
+    /// Whether the database is open, and nothing in this process is using it.
     pub fn is_ready(&self) -> bool {
         self.connection.try_lock().is_ok_and(|slot| slot.is_some())
     }
@@ -47,7 +55,7 @@ impl Database {
     /// Frees the cached pages, unless the database is in use. They lie scattered among what calls have freed, and would
     /// keep several times their size resident.
     pub fn drop_cache(&self) {
-        if let Ok(Some((connection, _))) = self.connection.try_lock().as_deref() {
+        if let Ok(Some(OpenConnection { connection, .. })) = self.connection.try_lock().as_deref() {
             let _ = connection.execute_batch("PRAGMA shrink_memory");
         }
     }
@@ -56,7 +64,8 @@ impl Database {
         self.file.exists()
     }
 
-    /// Opening can take as long as a hundred sends on loopback, so it pays to do it beside other work.
+    /// Opens the database before it is needed. That can take as long as a hundred sends on loopback, so it pays to do
+    /// it beside other work.
     pub fn open_ahead(&self) {
         if self.exists() {
             // Whoever needs it next meets the same failure, and reports it.
@@ -78,25 +87,21 @@ impl Database {
         })
     }
 
-    /// `work` runs a second time, on a new database, if this one turns out to be damaged.
+    /// Runs `work` on the connection. It runs a second time, on a new database, if this one turns out to be damaged.
     pub fn with<T>(&self, mut work: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let mut slot = lock(&self.connection);
         // Another process may have set the file aside, or a person deleted it.
         let inode = self.inode();
-        if slot.as_ref().is_none_or(|(_, opened)| *opened != inode) {
+        if slot.as_ref().is_none_or(|open| open.inode != inode) {
             *slot = None;
             self.home.create()?;
         }
-        let mut attempt = |slot: &mut Option<_>| match slot {
-            Some((connection, _)) => work(connection),
-            None => work(&slot.insert((self.open()?, self.inode())).0),
-        };
-        let mut outcome = attempt(&mut slot);
+        let mut outcome = self.attempt(&mut slot, &mut work);
         if outcome.as_ref().is_err_and(is_damage) {
-            // Before the connection closes, which would take the write-ahead log with it.
+            // This comes before the connection closes, which would take the write-ahead log with it.
             self.set_aside(inode)?;
             *slot = None;
-            outcome = attempt(&mut slot);
+            outcome = self.attempt(&mut slot, &mut work);
         }
         outcome.map_err(|cause| {
             *slot = None;
@@ -105,13 +110,30 @@ impl Database {
         })
     }
 
+    /// Runs `work` once, after opening a connection if `slot` has none.
+    fn attempt<T>(
+        &self,
+        slot: &mut Option<OpenConnection>,
+        work: &mut impl FnMut(&Connection) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        let open = match slot {
+            Some(open) => open,
+            None => slot.insert(OpenConnection { connection: self.open()?, inode: self.inode() }),
+        };
+        work(&open.connection)
+    }
+
     fn inode(&self) -> Option<u64> {
         fs::metadata(&self.file).ok().map(|metadata| metadata.ino())
     }
 
+    /// Locks the state directory for as long as the result is kept.
+    ///
     /// Switching to WAL ignores the busy timeout, so processes that open or move the file take turns.
     fn take_turn(&self) -> Option<File> {
-        File::open(self.home.path()).ok().inspect(|folder| drop(folder.lock()))
+        let folder = File::open(self.home.path()).ok()?;
+        let _ = folder.lock();
+        Some(folder)
     }
 
     fn open(&self) -> rusqlite::Result<Connection> {
@@ -124,21 +146,31 @@ impl Database {
         connection.pragma_update(None, "journal_mode", "WAL")?;
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         // A process that ends leaves its log, and the next one reads all of it. After this, a write starts it anew.
-        if connection.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get::<_, i64>(1))? > MAX_INHERITED_LOG {
-            // It is only slower without, as on a full disk.
+        let log_pages: i64 = connection.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get(1))?;
+        if log_pages > MAX_INHERITED_LOG_PAGES {
+            // If this fails, as on a full disk, the database is only slower.
             let _ = connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
         }
-        if steps_applied(&connection)? < self.schema.steps.len() {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for (number, step) in (1..).zip(self.schema.steps).skip(steps_applied(&transaction)?) {
-                transaction.execute_batch(step)?;
-                transaction.pragma_update(None, "user_version", number)?;
-            }
-            transaction.commit()?;
-        }
+        self.migrate(&mut connection)?;
         Ok(connection)
     }
 
+    /// Applies the steps of the schema that the file does not have yet.
+    fn migrate(&self, connection: &mut Connection) -> rusqlite::Result<()> {
+        if steps_applied(connection)? >= self.schema.steps.len() {
+            return Ok(());
+        }
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        // Another process may have applied some before this one got the lock.
+        let applied = steps_applied(&transaction)?;
+        for (number, step) in (1..).zip(self.schema.steps).skip(applied) {
+            transaction.execute_batch(step)?;
+            transaction.pragma_update(None, "user_version", number)?;
+        }
+        transaction.commit()
+    }
+
+    /// Renames the file with the inode `damaged`, unless another process has done that already.
     fn set_aside(&self, damaged: Option<u64>) -> Result<()> {
         let _turn = self.take_turn();
         if self.inode() != damaged {
@@ -147,7 +179,8 @@ impl Database {
         let stamp = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
         let aside = self.home.path().join(format!("{}{stamp}.sqlite", self.aside_prefix()));
         for ending in ["-wal", "-shm", ""] {
-            let [from, to] = [&self.file, &aside].map(|file| with_ending(file, ending));
+            let from = with_ending(&self.file, ending);
+            let to = with_ending(&aside, ending);
             if from.exists() {
                 fs::rename(from, to).map_err(|cause| {
                     Error::io(format_args!("set the damaged {} aside", self.file.display()), cause)
@@ -155,8 +188,8 @@ impl Database {
                 })?;
             }
         }
-        tracing::warn!("{}", self.describe(&aside));
-        *lock(&self.warning) = Some(self.describe(&aside));
+        tracing::warn!("{}", self.damage_warning(&aside));
+        *lock(&self.warning) = Some(self.damage_warning(&aside));
         Ok(())
     }
 
@@ -164,8 +197,8 @@ impl Database {
         format!("{}.damaged-", self.schema.name)
     }
 
-    fn describe(&self, aside: &Path) -> String {
-        let Schema { name, loss, .. } = self.schema;
+    fn damage_warning(&self, aside: &Path) -> String {
+        let DatabaseSchema { name, loss, .. } = self.schema;
         let aside = aside.display();
         format!(
             "{name}.sqlite was damaged, so it was set aside as {aside} and a new one was made. {loss} \
@@ -173,18 +206,25 @@ impl Database {
         )
     }
 
+    /// A sentence about the damaged file, if this process has set one aside since it was last asked.
     pub fn take_warning(&self) -> Option<String> {
         lock(&self.warning).take()
     }
 
+    /// A sentence for each damaged file of this database that still lies set aside.
     pub fn damaged(&self) -> Vec<String> {
-        let names = fs::read_dir(self.home.path()).into_iter().flatten().flatten();
+        let Ok(entries) = fs::read_dir(self.home.path()) else { return Vec::new() };
         let is_aside = |name: &str| name.starts_with(&self.aside_prefix()) && name.ends_with(".sqlite");
-        names.filter(|it| is_aside(&it.file_name().to_string_lossy())).map(|it| self.describe(&it.path())).collect()
+        entries
+            .flatten()
+            .filter(|entry| is_aside(&entry.file_name().to_string_lossy()))
+            .map(|entry| self.damage_warning(&entry.path()))
+            .collect()
     }
 }
 
-/// A short write runs on a worker of the runtime, whose other calls must go on while it waits.
+/// Pauses while the database is locked, and says whether to try again. A short write runs on a worker of the runtime,
+/// whose other calls must go on while it waits.
 fn wait_for_other_process(pauses: i32) -> bool {
     let pause = Duration::from_millis(u64::from(pauses.unsigned_abs() + 1).min(25));
     tokio::task::block_in_place(|| std::thread::sleep(pause));

@@ -1,41 +1,56 @@
+//! Compares two exchanges as text.
+
 use std::time::Duration;
 
 use echolot_proto::history::{Difference, OpenedExchange};
 use echolot_proto::send::Pair;
 use serde_json::Value;
+use similar::TextDiff;
 
-/// It differs between any two responses.
-const NOISE: &str = "date";
+/// This header differs between any two responses, so it is left out.
+const IGNORED_HEADER: &str = "date";
 
+/// After this long, a diff settles for one that is not the shortest.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The unified diffs of two exchanges' requests and responses.
 pub fn difference(first: &OpenedExchange, second: &OpenedExchange) -> Difference {
-    let diff = |text: fn(&OpenedExchange) -> String| {
-        let (old, new) = (text(first), text(second));
-        let lines = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&old, &new);
-        lines.unified_diff().header(&first.exchange.id, &second.exchange.id).to_string()
-    };
-    let (request, response) = (diff(request), diff(response));
+    let request = unified_diff(first, second, request_text);
+    let response = unified_diff(first, second, response_text);
     Difference { same: request.is_empty() && response.is_empty(), request, response }
 }
 
-fn request(it: &OpenedExchange) -> String {
-    let start = format!("{} {}", it.exchange.method, it.exchange.url);
-    message(start, &it.request_headers, it.request_body.as_deref().unwrap_or_default())
+fn unified_diff(first: &OpenedExchange, second: &OpenedExchange, text_of: fn(&OpenedExchange) -> String) -> String {
+    let old = text_of(first);
+    let new = text_of(second);
+    let lines = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&old, &new);
+    lines.unified_diff().header(&first.exchange.id, &second.exchange.id).to_string()
 }
 
-fn response(it: &OpenedExchange) -> String {
-    let body = it.body.as_deref().unwrap_or_default();
-    message(it.exchange.error.clone().unwrap_or_else(|| it.exchange.outcome()), &it.response_headers, body)
+fn request_text(opened: &OpenedExchange) -> String {
+    let first_line = format!("{} {}", opened.exchange.method, opened.exchange.url);
+    message_text(&first_line, &opened.request_headers, opened.request_body.as_deref().unwrap_or_default())
 }
 
-/// The order of headers and of an object's members means nothing.
-fn message(start: String, headers: &[Pair], body: &str) -> String {
-    let headers = headers.iter().filter(|header| !header.name.eq_ignore_ascii_case(NOISE));
-    let mut headers: Vec<_> =
-        headers.map(|Pair { name, value }| format!("{}: {value}\n", name.to_lowercase())).collect();
-    headers.sort();
-    let sorted = |mut json: Value| {
-        json.sort_all_objects();
-        format!("{json:#}")
+fn response_text(opened: &OpenedExchange) -> String {
+    let first_line = opened.exchange.error.clone().unwrap_or_else(|| opened.exchange.outcome());
+    message_text(&first_line, &opened.response_headers, opened.body.as_deref().unwrap_or_default())
+}
+
+/// A message with its headers and the members of its JSON objects sorted, since their order means nothing.
+fn message_text(first_line: &str, headers: &[Pair], body: &str) -> String {
+    let mut header_lines: Vec<_> = headers
+        .iter()
+        .filter(|header| !header.name.eq_ignore_ascii_case(IGNORED_HEADER))
+        .map(|header| format!("{}: {}\n", header.name.to_lowercase(), header.value))
+        .collect();
+    header_lines.sort();
+    let body = match serde_json::from_str::<Value>(body) {
+        Ok(mut json) => {
+            json.sort_all_objects();
+            format!("{json:#}")
+        }
+        Err(_) => body.to_owned(),
     };
-    format!("{start}\n{}\n{}\n", headers.concat(), serde_json::from_str(body).map_or_else(|_| body.to_owned(), sorted))
+    format!("{first_line}\n{}\n{body}\n", header_lines.concat())
 }

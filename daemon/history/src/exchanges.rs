@@ -1,3 +1,5 @@
+//! Stores exchanges and reads them back.
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -5,21 +7,21 @@ use std::sync::LazyLock;
 
 use echolot_proto::send::{McpError, Pair};
 use echolot_proto::{Error, Home, Result};
-use rusqlite::{OptionalExtension, Row, Statement, Transaction, params};
+use rusqlite::{Connection, OptionalExtension, Row, Statement, params};
 use serde::{Deserialize, Serialize};
 
 use crate::History;
 
 /// A larger body gets a file of its own in `bodies/`.
 const MAX_INLINE_BODY: u64 = 256 << 10;
-const COLUMNS: &str = "id, workspace, environment, sender, path, started_ms, method, url, status, error, time_ms, size, \
-    subject, mcp_error";
+const COLUMNS: &str = "id, workspace, environment, sender, path, started_ms, method, url, status, error, time_ms, \
+    size, subject, mcp_error";
 static INSERT: LazyLock<String> =
     LazyLock::new(|| format!("INSERT INTO exchanges ({COLUMNS}, messages, body) VALUES (?{})", ", ?".repeat(15)));
 
 /// What a list of exchanges shows of each.
 #[derive(Clone, Debug, Default)]
-pub struct Record {
+pub struct ExchangeRecord {
     /// The workspace's folder. Empty for a send outside of one.
     pub workspace: String,
     pub environment: Option<String>,
@@ -32,64 +34,73 @@ pub struct Record {
     pub url: String,
     /// The tool, resource or prompt of an MCP call.
     pub subject: Option<String>,
-    /// One of these three is set.
+    /// How an MCP call failed. Exactly one of this, `status` and `error` is set.
     pub mcp_error: Option<McpError>,
     pub status: Option<u16>,
+    /// Why no response came.
     pub error: Option<String>,
     pub time_ms: u64,
     pub size: u64,
 }
 
-impl Record {
-    /// In UTC, to the second.
+impl ExchangeRecord {
+    /// When the exchange started, in UTC and to the second.
     pub fn started(&self) -> String {
         format!("{:.0}", jiff::Timestamp::from_millisecond(self.started_ms).unwrap_or_default())
     }
 }
 
-/// The rest of an exchange but for the response's body. Stored as JSON.
+/// The rest of an exchange but for the response's body. It is stored as JSON.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Messages {
+pub struct ExchangeMessages {
     pub request_headers: Vec<Pair>,
     pub request_body: Option<String>,
     pub response_headers: Vec<Pair>,
 }
 
-pub struct Entry {
-    /// Random, so that one is never reused.
+/// An exchange that is in history.
+pub struct HistoryEntry {
+    /// The id is random, so that one is never reused.
     pub id: String,
-    pub record: Record,
+    pub record: ExchangeRecord,
 }
 
+/// A response's body as history holds it: a small one in its row, and a large one in a file.
 pub enum StoredBody {
     Inline(Vec<u8>),
     File(File),
 }
 
 /// An exchange that is ready for the database.
-pub(crate) struct NewRow {
+pub(crate) struct ExchangeRow {
     pub id: String,
-    record: Record,
+    record: ExchangeRecord,
     messages: String,
-    /// `None` if it has a file.
+    /// The response's body, unless that has a file.
     body: Option<Vec<u8>>,
 }
 
 impl History {
-    /// Returns the new id, and the body as it was stored.
-    pub fn add(&self, record: &Record, messages: &Messages, body: impl Read) -> Result<(String, StoredBody)> {
+    /// Stores an exchange. This returns its new id, and the body as it was stored.
+    pub fn add(
+        &self,
+        record: &ExchangeRecord,
+        messages: &ExchangeMessages,
+        body: impl Read,
+    ) -> Result<(String, StoredBody)> {
         let (row, body) = self.new_row(record, messages, body)?;
         self.insert(std::slice::from_ref(&row))?;
         Ok((row.id, body))
     }
 
+    /// Gives an exchange its id, and writes its body to a file if that is large.
     pub(crate) fn new_row(
         &self,
-        record: &Record,
-        messages: &Messages,
+        record: &ExchangeRecord,
+        messages: &ExchangeMessages,
         body: impl Read,
-    ) -> Result<(NewRow, StoredBody)> {
+    ) -> Result<(ExchangeRow, StoredBody)> {
         let random = uuid::Uuid::new_v4().simple().to_string();
         let id = format!("h_{}{}", &random[..8], &random[26..]);
         let messages = serde_json::to_string(messages).map_err(Error::internal)?;
@@ -98,31 +109,32 @@ impl History {
             StoredBody::Inline(bytes) => Some(bytes.clone()),
             StoredBody::File(_) => None,
         };
-        Ok((NewRow { id, record: record.clone(), messages, body: inline }, body))
+        Ok((ExchangeRow { id, record: record.clone(), messages, body: inline }, body))
     }
 
-    /// All of them, or none.
-    pub(crate) fn insert(&self, rows: &[NewRow]) -> Result<()> {
+    /// Inserts all of the rows, or none. If that fails, the files of their bodies are deleted.
+    pub(crate) fn insert(&self, rows: &[ExchangeRow]) -> Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
-        let inserted = self.past.with(|connection| {
-            let transaction = (rows.len() > 1).then(|| connection.unchecked_transaction()).transpose()?;
-            let mut insert = connection.prepare_cached(&INSERT)?;
-            let sequences = rows.iter().map(|row| row.insert(&mut insert)).collect::<rusqlite::Result<Vec<_>>>()?;
-            transaction.map_or(Ok(()), Transaction::commit).map(|()| sequences)
-        });
-        let mut with_files = rows.iter().filter(|row| row.body.is_none());
-        match &inserted {
-            Ok(sequences) => self.after_adding(sequences, with_files.next().is_some()),
-            Err(_) => with_files.for_each(|row| drop(std::fs::remove_file(self.body_file(&row.id)))),
+        match self.database.with(|connection| insert_rows(connection, rows)) {
+            Ok(sequences) => {
+                let has_large_body = rows.iter().any(ExchangeRow::has_file);
+                self.after_adding(&sequences, has_large_body);
+                Ok(())
+            }
+            Err(error) => {
+                for row in rows.iter().filter(|row| row.has_file()) {
+                    let _ = std::fs::remove_file(self.body_file(&row.id));
+                }
+                Err(error)
+            }
         }
-        inserted.map(drop)
     }
 
-    /// Newest first, starting after the entry `before`. `search` is looked for in the method, URL, path,
-    /// subject and sender.
-    pub fn list(&self, workspace: &str, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<Entry>> {
+    /// The exchanges of `workspace`, the newest first, starting after the entry `before`. `search` is looked for in the
+    /// method, URL, path, subject and sender.
+    pub fn list(&self, workspace: &str, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<HistoryEntry>> {
         let select = format!(
             "SELECT {COLUMNS} FROM exchanges
              WHERE workspace = ?1
@@ -130,16 +142,19 @@ impl History {
                AND instr(lower(concat_ws(' ', method, url, path, subject, sender)), lower(?2))
              ORDER BY sequence DESC LIMIT ?4"
         );
-        self.past.with(|connection| {
-            connection.prepare_cached(&select)?.query_map(params![workspace, search, before, limit], entry)?.collect()
+        self.database.with(|connection| {
+            connection
+                .prepare_cached(&select)?
+                .query_map(params![workspace, search, before, limit], read_entry)?
+                .collect()
         })
     }
 
-    /// Finds only what belongs to `workspace`.
-    pub fn open(&self, workspace: &str, id: &str) -> Result<Option<(Entry, StoredBody)>> {
+    /// The exchange `id` with its response's body, if it belongs to `workspace`.
+    pub fn open(&self, workspace: &str, id: &str) -> Result<Option<(HistoryEntry, StoredBody)>> {
         let select = format!("SELECT {COLUMNS}, body FROM exchanges WHERE workspace = ? AND id = ?");
-        let found = self.past.with(|connection| {
-            let read = |row: &Row| Ok((entry(row)?, row.get::<_, Option<Vec<u8>>>("body")?));
+        let found = self.database.with(|connection| {
+            let read = |row: &Row| Ok((read_entry(row)?, row.get::<_, Option<Vec<u8>>>("body")?));
             connection.prepare_cached(&select)?.query_row([workspace, id], read).optional()
         })?;
         let Some((entry, inline)) = found else { return Ok(None) };
@@ -152,9 +167,10 @@ impl History {
         Ok(Some((entry, body)))
     }
 
-    pub fn messages(&self, id: &str) -> Result<Messages> {
+    /// The headers and the request's body of the exchange `id`.
+    pub fn messages(&self, id: &str) -> Result<ExchangeMessages> {
         let select = "SELECT messages FROM exchanges WHERE id = ?";
-        let text: String = self.past.with(|connection| connection.query_row(select, [id], |row| row.get(0)))?;
+        let text: String = self.database.with(|connection| connection.query_row(select, [id], |row| row.get(0)))?;
         serde_json::from_str(&text).map_err(|cause| Error::io(format_args!("read the headers of {id}"), cause))
     }
 
@@ -165,7 +181,8 @@ impl History {
         }
         Home::create_private(&self.bodies())?;
         let mut file = tempfile::NamedTempFile::new_in(self.bodies())?;
-        io::copy(&mut io::BufReader::with_capacity(1 << 18, start.as_slice().chain(body)), &mut file)?;
+        let mut whole_body = io::BufReader::with_capacity(1 << 18, start.as_slice().chain(body));
+        io::copy(&mut whole_body, &mut file)?;
         Ok(StoredBody::File(file.persist(self.body_file(id))?))
     }
 
@@ -178,11 +195,16 @@ impl History {
     }
 }
 
-impl NewRow {
-    /// Returns its place in the sequence.
+impl ExchangeRow {
+    fn has_file(&self) -> bool {
+        self.body.is_none()
+    }
+
+    /// Inserts the row, and returns its sequence number.
     fn insert(&self, statement: &mut Statement) -> rusqlite::Result<i64> {
         let Self { id, record, messages, body } = self;
-        let Record { workspace, environment, sender, path, started_ms, method, url, status, error, .. } = record;
+        let ExchangeRecord { workspace, environment, sender, path, started_ms, method, url, status, error, .. } =
+            record;
         statement.insert(params![
             id,
             workspace,
@@ -204,8 +226,23 @@ impl NewRow {
     }
 }
 
-fn entry(row: &Row) -> rusqlite::Result<Entry> {
-    let record = Record {
+/// Inserts the rows in one transaction, and returns their sequence numbers.
+fn insert_rows(connection: &Connection, rows: &[ExchangeRow]) -> rusqlite::Result<Vec<i64>> {
+    // A single statement is a transaction by itself.
+    let transaction = if rows.len() > 1 { Some(connection.unchecked_transaction()?) } else { None };
+    let mut statement = connection.prepare_cached(&INSERT)?;
+    let mut sequences = Vec::with_capacity(rows.len());
+    for row in rows {
+        sequences.push(row.insert(&mut statement)?);
+    }
+    if let Some(transaction) = transaction {
+        transaction.commit()?;
+    }
+    Ok(sequences)
+}
+
+fn read_entry(row: &Row) -> rusqlite::Result<HistoryEntry> {
+    let record = ExchangeRecord {
         workspace: row.get("workspace")?,
         environment: row.get("environment")?,
         sender: row.get("sender")?,
@@ -220,5 +257,5 @@ fn entry(row: &Row) -> rusqlite::Result<Entry> {
         time_ms: row.get::<_, i64>("time_ms")?.cast_unsigned(),
         size: row.get::<_, i64>("size")?.cast_unsigned(),
     };
-    Ok(Entry { id: row.get("id")?, record })
+    Ok(HistoryEntry { id: row.get("id")?, record })
 }

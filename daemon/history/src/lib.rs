@@ -1,8 +1,8 @@
 //! `history.sqlite` in the state directory: past exchanges, and the log of agents' calls.
 //!
-//! [`History`] stores each exchange as a [`Record`] with its [`Messages`] and its body, and keeps itself within its bound.
-//! A run writes its reads as a [`Batch`], since a transaction costs far more than a row. [`CallLog`] has the tool calls of
-//! agents. Both store what they are given, so redacting comes before.
+//! [`History`] stores each exchange as an [`ExchangeRecord`] with its [`ExchangeMessages`] and its body, and keeps
+//! itself within its bound. A run writes its reads as a [`HistoryBatch`], since a transaction costs far more than a
+//! row. [`CallLog`] has the tool calls of agents. All of them store what they are given, so redacting comes before.
 //!
 //! A [`Database`] is one SQLite file that several processes share. The policy keeps its trust store in another one.
 //!
@@ -17,10 +17,13 @@ mod exchanges;
 mod history;
 pub mod moves;
 mod schema;
+mod temporary;
 
-pub use batch::Batch;
+pub use batch::HistoryBatch;
 pub use calls::CallLog;
-pub use database::{Database, Schema};
+pub use database::{Database, DatabaseSchema};
 pub use difference::difference;
-pub use exchanges::{Entry, Messages, Record, StoredBody};
+pub use exchanges::{ExchangeMessages, ExchangeRecord, HistoryEntry, StoredBody};
 pub use history::History;
+#[allow(deprecated)]
+pub use temporary::{Batch, Entry, Messages, Record};

@@ -16,8 +16,8 @@ const MOVE_PAST: &[&str] = &[
 ];
 
 /// What history shows of the workspace that lay in a folder.
-pub struct Usage {
-    /// In milliseconds since 1970.
+pub struct WorkspaceUsage {
+    /// When its oldest exchange started, in milliseconds since 1970.
     pub first_sent_ms: i64,
     /// The saved requests that were sent last.
     pub request_paths: Vec<String>,
@@ -25,27 +25,27 @@ pub struct Usage {
 
 /// Hands over the exchanges and agents' calls.
 pub fn move_past(history: &History, from: &str, to: &str) -> Result<()> {
-    history.past.move_rows(MOVE_PAST, from, to)
+    history.database.move_rows(MOVE_PAST, from, to)
 }
 
 /// The folders of all workspaces that have exchanges.
 pub fn folders(history: &History) -> Result<BTreeSet<String>> {
-    if !history.past.exists() {
+    if !history.database.exists() {
         return Ok(BTreeSet::new());
     }
     let select = "SELECT DISTINCT workspace FROM exchanges";
-    history.past.with(|connection| connection.prepare(select)?.query_map([], |row| row.get(0))?.collect())
+    history.database.with(|connection| connection.prepare(select)?.query_map([], |row| row.get(0))?.collect())
 }
 
-/// `folder` is one of [`folders`].
-pub fn usage(history: &History, folder: &str) -> Result<Usage> {
-    let first = "SELECT started_ms FROM exchanges WHERE workspace = ? ORDER BY sequence LIMIT 1";
-    let paths = "SELECT path FROM exchanges WHERE workspace = ? AND path IS NOT NULL
-                     GROUP BY path ORDER BY max(sequence) DESC LIMIT ?";
-    history.past.with(|connection| {
-        let first_sent_ms = connection.query_row(first, [folder], |row| row.get(0))?;
-        let mut paths = connection.prepare(paths)?;
-        let paths = paths.query_map(params![folder, MAX_REQUEST_PATHS], |row: &Row| row.get(0))?;
-        Ok(Usage { first_sent_ms, request_paths: paths.collect::<rusqlite::Result<_>>()? })
+/// What history shows of the workspace in `folder`, which must be one of [`folders`].
+pub fn usage(history: &History, folder: &str) -> Result<WorkspaceUsage> {
+    let select_first = "SELECT started_ms FROM exchanges WHERE workspace = ? ORDER BY sequence LIMIT 1";
+    let select_paths = "SELECT path FROM exchanges WHERE workspace = ? AND path IS NOT NULL
+                        GROUP BY path ORDER BY max(sequence) DESC LIMIT ?";
+    history.database.with(|connection| {
+        let first_sent_ms = connection.query_row(select_first, [folder], |row| row.get(0))?;
+        let mut statement = connection.prepare(select_paths)?;
+        let paths = statement.query_map(params![folder, MAX_REQUEST_PATHS], |row: &Row| row.get(0))?;
+        Ok(WorkspaceUsage { first_sent_ms, request_paths: paths.collect::<rusqlite::Result<_>>()? })
     })
 }

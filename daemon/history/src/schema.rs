@@ -1,8 +1,8 @@
 //! The tables of the history database.
 
-use crate::database::Schema;
+use crate::database::DatabaseSchema;
 
-pub(crate) const HISTORY: Schema = Schema {
+pub(crate) const HISTORY: DatabaseSchema = DatabaseSchema {
     name: "history",
     loss: "Earlier exchanges and their handles are gone from history.",
     steps: HISTORY_STEPS,

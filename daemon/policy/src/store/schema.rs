@@ -1,8 +1,8 @@
 //! The tables of the trust store.
 
-use echolot_history::Schema;
+use echolot_history::DatabaseSchema;
 
-pub const TRUST: Schema = Schema {
+pub const TRUST: DatabaseSchema = DatabaseSchema {
     name: "trust",
     loss: "Approvals for always are gone, and so is the record of what agents wrote. Every request counts as an \
            agent's until you have looked through your workspaces and removed that file.",
