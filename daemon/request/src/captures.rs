@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use crate::secret_names::split_user;
 
+/// The values that one actor or one run has captured.
 #[derive(Clone, Default)]
 pub struct Captures {
     values: BTreeMap<CaptureKey, Captured>,
@@ -20,28 +21,32 @@ pub struct Captures {
     stale: BTreeMap<String, String>,
 }
 
-/// The level, the environment, the collection and the name. It is ordered by strength.
+/// Tells one captured value from the others: its level, its environment, its collection and its name. So keys are
+/// ordered by strength.
 type CaptureKey = (VariableLevel, Option<String>, Option<String>, String);
 
+/// The value of a variable that a capture took from a response, or that a script set.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Captured {
     pub variable: String,
-    /// `None` for the whole workspace.
+    /// The environment that sees the value, or `None` for the whole workspace.
     pub environment: Option<String>,
     /// The collection whose script set it with `pm.collectionVariables`. Other collections do not see it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub collection: Option<String>,
-    /// `None` while a run is planned and the value has not come yet.
+    /// The value, or `None` while a run is planned and the value has not come yet.
     pub text: Option<String>,
     pub secret: bool,
+    /// The origin that the value came from, or the file of the script that set it.
     pub issuer: Option<String>,
-    /// See [`recipe`].
+    /// How the value was captured, as [`recipe`] words it.
     pub recipe: String,
     #[serde(default)]
     pub level: VariableLevel,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scripted: Option<Scripted>,
-    /// Set where a flow keeps an older value from being used. Such a capture never outlives its run.
+    /// What stands in the value's place where a flow keeps an older one from being used. Such a capture never outlives
+    /// its run.
     #[serde(skip)]
     pub withheld: Option<Binding>,
     /// The request that has since failed to renew it. No request that changes data uses such a value.
@@ -55,7 +60,7 @@ pub struct Scripted {
     /// What a script gets back, unless that is the text. It is one value, or none for `undefined`.
     pub value: Option<Vec<Value>>,
     pub is_template: bool,
-    /// It hides what the files say at its level.
+    /// Whether the script unset the variable, which also hides what the files say at its level.
     pub is_unset: bool,
     /// The file of the script, if it set something that no request could mean, such as `undefined`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -71,13 +76,19 @@ pub struct SecretSource {
 }
 
 impl Captures {
-    pub fn keep(&mut self, captured: &[Captured]) {
-        for each in captured {
-            self.stale.remove(&each.variable);
-            self.values.insert(each.key(), each.clone());
+    /// Adds the values, each in the place of an older one with the same key.
+    pub fn keep(&mut self, values: &[Captured]) {
+        for captured in values {
+            self.stale.remove(&captured.variable);
+            self.values.insert(captured.key(), captured.clone());
         }
     }
 
+    pub(crate) fn is_stale(&self, variable: &str) -> bool {
+        self.stale.contains_key(variable)
+    }
+
+    /// Notes that `request` failed to renew `variable` in this run.
     pub fn mark_stale(&mut self, variable: &str, request: &str) {
         self.stale.insert(variable.to_owned(), request.to_owned());
     }
@@ -85,9 +96,11 @@ impl Captures {
     /// Copies of the values of `variables` that say which request failed to renew them. A secret is left out, since an
     /// older token names the same account, and its server refuses it once it has expired.
     pub fn as_outdated(&self, variables: &[&str], environment: Option<&str>, request: &str) -> Vec<Captured> {
-        let is_meant = |it: &&Captured| variables.contains(&it.variable.as_str()) && it.is_visible_in(environment);
-        let older = self.all().filter(is_meant).filter(|it| !it.secret && it.is_lasting() && it.withheld.is_none());
-        older.map(|it| Captured { outdated_by: Some(request.to_owned()), ..it.clone() }).collect()
+        self.all()
+            .filter(|captured| variables.contains(&captured.variable.as_str()) && captured.is_visible_in(environment))
+            .filter(|captured| !captured.secret && captured.outlives_run() && captured.withheld.is_none())
+            .map(|captured| Captured { outdated_by: Some(request.to_owned()), ..captured.clone() })
+            .collect()
     }
 
     /// Each variable that this run failed to renew, with the binding that says so.
@@ -101,23 +114,26 @@ impl Captures {
 
     /// How a secret was captured, if it was.
     pub fn recipe_of(&self, secret: &SecretUse, environment: Option<&str>) -> Option<&str> {
-        secret
-            .issuer
-            .as_ref()
-            .and(self.nearest(split_user(&secret.name).0, environment))
-            .map(|captured| captured.recipe.as_str())
+        // Only a captured secret has an issuer.
+        secret.issuer.as_ref()?;
+        let (name, _) = split_user(&secret.name);
+        let captured = self.strongest(name, environment)?;
+        Some(&captured.recipe)
     }
 
-    /// See [`SecretSource`].
+    /// The secrets that scripts put into the variables `names`. See [`SecretSource`].
     pub fn sources_of(&self, names: &BTreeSet<String>, environment: Option<&str>) -> Vec<SecretUse> {
-        let nearest = names.iter().filter_map(|name| self.nearest(name, environment));
-        // The nearest may be another collection's, so every collection's value of that name counts.
-        let of_collections = self.all().filter(|it| it.collection.is_some() && names.contains(&it.variable));
-        nearest.chain(of_collections).flat_map(Captured::sources).collect()
+        let strongest = names.iter().filter_map(|name| self.strongest(name, environment));
+        // The strongest may be another collection's, so every collection's value of that name counts.
+        let of_collections =
+            self.all().filter(|captured| captured.collection.is_some() && names.contains(&captured.variable));
+        strongest.chain(of_collections).flat_map(Captured::sources).collect()
     }
 
-    fn nearest(&self, name: &str, environment: Option<&str>) -> Option<&Captured> {
-        self.values.values().rfind(|it| it.variable == name && it.is_visible_in(environment) && !it.is_unset())
+    fn strongest(&self, name: &str, environment: Option<&str>) -> Option<&Captured> {
+        self.values
+            .values()
+            .rfind(|captured| captured.variable == name && captured.is_visible_in(environment) && !captured.is_unset())
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Captured> {
@@ -134,38 +150,47 @@ impl Captured {
         self.environment.is_none() || self.environment.as_deref() == environment
     }
 
-    /// What `pm.variables` sets ends with its send or run.
-    pub fn is_lasting(&self) -> bool {
+    /// Whether later calls see the value. What `pm.variables` sets ends with its send or run.
+    pub fn outlives_run(&self) -> bool {
         self.level != VariableLevel::Local
     }
 
     pub fn is_unset(&self) -> bool {
-        self.scripted.as_ref().is_some_and(|it| it.is_unset)
+        self.scripted.as_ref().is_some_and(|scripted| scripted.is_unset)
     }
 
+    /// The secrets that a script put into the value. They have no values here, since only their names are judged.
     pub fn sources(&self) -> impl Iterator<Item = SecretUse> {
-        let sources = self.scripted.iter().flat_map(|it| &it.sources).cloned();
-        sources.map(|SecretSource { name, issuer }| SecretUse { name, value: String::new(), issuer, derived: true })
+        let sources = self.scripted.as_ref().map(|scripted| scripted.sources.as_slice()).unwrap_or_default();
+        sources.iter().map(|source| SecretUse {
+            name: source.name.clone(),
+            value: String::new(),
+            issuer: source.issuer.clone(),
+            derived: true,
+        })
     }
 
-    /// In bytes, roughly.
+    /// Roughly how many bytes the value takes.
     pub fn size(&self) -> usize {
-        let typed = self.scripted.iter().flat_map(|it| it.value.iter().flatten()).map(|value| value.to_string().len());
-        self.variable.len() + self.text.as_ref().map_or(0, String::len) + typed.sum::<usize>()
+        let typed_values = self.scripted.as_ref().and_then(|scripted| scripted.value.as_deref()).unwrap_or_default();
+        let typed_size: usize = typed_values.iter().map(|value| value.to_string().len()).sum();
+        let text_size = self.text.as_ref().map_or(0, String::len);
+        self.variable.len() + text_size + typed_size
     }
 
+    /// The value as templates get it.
     pub fn binding(&self) -> Binding {
         if let Some(withheld) = &self.withheld {
             return withheld.clone();
         }
-        if let Some(script) = self.scripted.as_ref().and_then(|it| it.left_undefined_by.as_ref()) {
+        if let Some(script) = self.scripted.as_ref().and_then(|scripted| scripted.left_undefined_by.as_ref()) {
             let cause = format!("Not sent: it needs `{}`, which {script} left undefined.", self.variable);
             return Binding::Unset { cause, remedy: "Look at the value that the script sets.".into() };
         }
         let secret = self.secret;
         let issuer = self.issuer.clone();
         match self.text.clone() {
-            Some(template) if self.scripted.as_ref().is_some_and(|it| it.is_template) => {
+            Some(template) if self.scripted.as_ref().is_some_and(|scripted| scripted.is_template) => {
                 Binding::Authored { template, secret }
             }
             Some(text) => Binding::Data { text, secret, issuer, scripted: self.scripted.is_some() },
@@ -174,12 +199,12 @@ impl Captured {
     }
 }
 
-/// What a capture takes, and under which name.
+/// Words what a capture takes, and under which name. The trust store remembers a capture by this text.
 pub fn recipe(capture: &Capture) -> String {
     format!("{} from {} {}", capture.variable, capture.from.word(), capture.path.as_deref().unwrap_or_default())
 }
 
-/// Whether it says so, or takes its value from where credentials are.
+/// Whether a capture's value is a secret: the capture says so, or its source or its name is a credential's.
 pub fn is_secret(capture: &Capture) -> bool {
     let path = capture.path.as_deref().unwrap_or_default();
     let from_credential = match capture.from {

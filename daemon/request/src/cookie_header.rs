@@ -4,38 +4,61 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Result, lock};
 use echolot_workspace::template::SecretUse;
 
-use crate::cookies::{KeptCookie, SESSION_LENGTH};
+use crate::cookies::{SESSION_LENGTH, StoredCookie};
 use crate::draft::Draft;
 use crate::prepared::{PreparedRequest, Protocol};
 use crate::scope::Scope;
 
-const SECRET_NAME: &str = "the cookie ";
+/// A cookie counts as a secret whose name starts like this.
+const SECRET_NAME_PREFIX: &str = "the cookie ";
 
-/// Replaces the cookies that the jar gave it before. A cookie in a header of the request's own wins.
+/// Adds the jar's cookies to a request, in the place of those that the jar gave it before. A cookie in a header of the
+/// request's own wins.
 pub fn add_cookies(request: &mut PreparedRequest, scope: &Scope, draft: &Draft) -> Result<()> {
     let Protocol::Http(http) = &mut request.protocol else { return Ok(()) };
     if let Some(added) = http.jar_header.take() {
         request.outgoing.headers.retain(|header| *header != added);
-        request.secrets.retain(|secret| !(secret.value.is_empty() && secret.name.starts_with(SECRET_NAME)));
+        request.secrets.retain(|secret| !(secret.value.is_empty() && secret.name.starts_with(SECRET_NAME_PREFIX)));
     }
     let mut cookies = lock(&scope.cookies).for_url(scope.slug(), &request.outgoing.url);
-    let own = request.outgoing.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("cookie"));
-    let own: Vec<_> = own.flat_map(|header| header.value.split(';')).filter_map(|it| it.split_once('=')).collect();
-    cookies.retain(|kept| own.iter().all(|(name, _)| name.trim() != kept.cookie.name()));
+    let own_names = cookie_names(&request.outgoing.headers);
+    cookies.retain(|stored| !own_names.contains(&stored.cookie.name()));
     if cookies.is_empty() || !draft.request.settings.cookies {
         return Ok(());
     }
-    let secret = |kept: &KeptCookie, value: &str| SecretUse {
-        name: format!("{SECRET_NAME}{}", kept.cookie.name()),
-        value: value.to_owned(),
-        issuer: Some(kept.issuer.clone()),
-        derived: true,
-    };
-    let sessions = cookies.iter().filter(|kept| SESSION_LENGTH.contains(&kept.cookie.value().len()));
-    scope.redactor(&sessions.map(|kept| secret(kept, kept.cookie.value())).collect::<Vec<_>>())?;
+    let sessions: Vec<_> = cookies
+        .iter()
+        .filter(|stored| SESSION_LENGTH.contains(&stored.cookie.value().len()))
+        .map(|stored| as_secret(stored, stored.cookie.value()))
+        .collect();
+    scope.redactor(&sessions)?;
     // The gate needs only their issuers. With the values, a cookie could hide any text of a question.
-    request.secrets.extend(cookies.iter().map(|kept| secret(kept, "")));
-    let pairs: Vec<_> = cookies.iter().map(|it| format!("{}={}", it.cookie.name(), it.cookie.value())).collect();
-    request.outgoing.headers.push(http.jar_header.insert(Pair::new("Cookie", pairs.join("; "))).clone());
+    request.secrets.extend(cookies.iter().map(|stored| as_secret(stored, "")));
+
+    let pairs: Vec<_> =
+        cookies.iter().map(|stored| format!("{}={}", stored.cookie.name(), stored.cookie.value())).collect();
+    let header = Pair::new("Cookie", pairs.join("; "));
+    http.jar_header = Some(header.clone());
+    request.outgoing.headers.push(header);
     Ok(())
+}
+
+/// The names of the cookies that `headers` carry.
+fn cookie_names(headers: &[Pair]) -> Vec<&str> {
+    headers
+        .iter()
+        .filter(|header| header.name.eq_ignore_ascii_case("cookie"))
+        .flat_map(|header| header.value.split(';'))
+        .filter_map(|cookie| cookie.split_once('='))
+        .map(|(name, _)| name.trim())
+        .collect()
+}
+
+fn as_secret(stored: &StoredCookie, value: &str) -> SecretUse {
+    SecretUse {
+        name: format!("{SECRET_NAME_PREFIX}{}", stored.cookie.name()),
+        value: value.to_owned(),
+        issuer: Some(stored.issuer.clone()),
+        derived: true,
+    }
 }

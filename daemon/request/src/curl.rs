@@ -1,9 +1,9 @@
 //! Writes a request as a cURL command.
 
 use echolot_proto::Result;
-use echolot_redact::MASK;
 use echolot_redact::names::{is_credential_field, is_reference};
-use echolot_workspace::model::Upload;
+use echolot_redact::{MASK, Redactor};
+use echolot_workspace::model::{Part, Request, Upload};
 use echolot_workspace::template::{Renderer, Syntax, encode_component};
 
 use crate::auth::CredentialSlot;
@@ -14,68 +14,129 @@ use crate::upload::content_type_of;
 /// The request as a cURL command. Secrets, credentials and what has no value stay as `{{name}}`.
 pub fn as_curl(scope: &Scope, draft: &Draft) -> Result<String> {
     let mut variables = scope.variables(Some(draft));
-    variables.veil_secrets();
+    variables.hide_secrets();
     let redactor = scope.redactor(&[])?;
     let mut renderer = Renderer::lenient(&variables);
     let request = &draft.request;
     let mut url = renderer.render(&request.url, Syntax::Url)?;
-    let query = url.split_once('?').unwrap_or_default().1;
+    let (_, query) = url.split_once('?').unwrap_or_default();
     let has_parameter = |name: &str| url::form_urlencoded::parse(query.as_bytes()).any(|(present, _)| present == name);
     let slot = CredentialSlot::of(&draft.auth, &request.headers, has_parameter, &mut renderer)?;
-    let mut render = |template: &str, syntax| renderer.render(template, syntax);
 
     let mut options = Vec::new();
     for header in &request.headers {
-        let value = redactor.header(&header.name, &render(&header.value, Syntax::Text)?);
-        options.push(("-H", format!("{}: {value}", header.name)));
+        let value = renderer.render(&header.value, Syntax::Text)?;
+        options.push(CurlOption::header(&header.name, &redactor.header(&header.name, &value)));
     }
-    let credential = draft.auth.credential().map(|it| if is_reference(it) { it } else { MASK }).unwrap_or_default();
-    let has_header = |name: &str| request.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
-    match slot {
-        Some(CredentialSlot::Basic { before, after }) => options.push(("-u", format!("{before}{credential}{after}"))),
-        Some(CredentialSlot::Digest { username }) => options.push(("--digest -u", format!("{username}:{credential}"))),
-        Some(CredentialSlot::Header { name, before }) => options.push(("-H", format!("{name}: {before}{credential}"))),
-        Some(CredentialSlot::OAuth2) => options.push(("-H", format!("Authorization: Bearer {MASK}"))),
-        Some(CredentialSlot::Parameter { name }) => {
-            url = format!("{url}{}{}={credential}", if url.contains('?') { '&' } else { '?' }, encode_component(&name));
-        }
-        None => {}
+    if let Some(slot) = slot {
+        add_auth(draft, slot, &mut url, &mut options);
     }
-    if let Some(body) = &request.body {
-        if !has_header("content-type") {
-            options.push(("-H", format!("Content-Type: {}", body.syntax.content_type())));
-        }
-        options.push(("--data-raw", render(&body.text, body.syntax)?));
-    }
-    if let Some(Upload::File(file)) = &request.upload {
-        if !has_header("content-type") {
-            options.push(("-H", format!("Content-Type: {}", content_type_of(file))));
-        }
-        options.push(("--data-binary", format!("@{}", file.name)));
-    }
-    for part in request.upload.iter().flat_map(Upload::parts) {
-        let name = render(&part.name, Syntax::Text)?;
-        let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
-        let value = if is_credential_field(&name) && !is_reference(&part.value) {
-            MASK.to_owned()
-        } else {
-            redactor.text(&render(&part.value, Syntax::Text)?)
-        };
-        let kind = part.content_type.as_ref().map(|kind| render(kind, Syntax::Text)).transpose()?;
-        options.push(match (&part.file, kind.map(|kind| format!(";type={kind}"))) {
-            (Some(file), kind) => ("-F", format!("{name}=@{}{}", quoted(&file.name), kind.unwrap_or_default())),
-            (None, Some(kind)) => ("-F", format!("{name}={}{kind}", quoted(&value))),
-            (None, None) => ("--form-string", format!("{name}={value}")),
-        });
-    }
+    add_body(request, &mut renderer, &redactor, &mut options)?;
 
-    // Redacted before quoting, which would spell a secret in a way that nothing else does.
-    let quote = |text: &str| shlex::try_quote(&redactor.text(text).replace('\0', "")).unwrap_or_default().into_owned();
     let method = match request.method.as_str() {
         "GET" if request.body.is_none() && request.upload.is_none() => String::new(),
         "HEAD" => " -I".to_owned(),
-        method => format!(" -X {}", quote(method)),
+        method => format!(" -X {}", quote_for_shell(method, &redactor)),
     };
-    let options: String = options.iter().map(|(option, value)| format!(" {option} {}", quote(value))).collect();
-    Ok(format!("curl -g{method} --url {}{options}", quote(&url)))
+    let mut command = format!("curl -g{method} --url {}", quote_for_shell(&url, &redactor));
+    for CurlOption { flag, value } in options {
+        command += &format!(" {flag} {}", quote_for_shell(&value, &redactor));
+    }
+    Ok(command)
+}
+
+/// One option of the command, whose value is yet to be quoted.
+struct CurlOption {
+    flag: &'static str,
+    value: String,
+}
+
+impl CurlOption {
+    fn new(flag: &'static str, value: String) -> Self {
+        Self { flag, value }
+    }
+
+    fn header(name: &str, value: &str) -> Self {
+        Self::new("-H", format!("{name}: {value}"))
+    }
+}
+
+/// Adds the draft's auth. Its credential is shown only if that is a reference to a variable.
+fn add_auth(draft: &Draft, slot: CredentialSlot, url: &mut String, options: &mut Vec<CurlOption>) {
+    let credential = match draft.auth.credential() {
+        Some(template) if is_reference(template) => template,
+        Some(_) => MASK,
+        None => "",
+    };
+    let option = match slot {
+        CredentialSlot::Basic { before, after } => CurlOption::new("-u", format!("{before}{credential}{after}")),
+        CredentialSlot::Digest { username } => CurlOption::new("--digest -u", format!("{username}:{credential}")),
+        CredentialSlot::Header { name, before } => CurlOption::header(&name, &format!("{before}{credential}")),
+        CredentialSlot::OAuth2 => CurlOption::header("Authorization", &format!("Bearer {MASK}")),
+        CredentialSlot::Parameter { name } => {
+            let separator = if url.contains('?') { '&' } else { '?' };
+            *url += &format!("{separator}{}={credential}", encode_component(&name));
+            return;
+        }
+    };
+    options.push(option);
+}
+
+fn add_body(
+    request: &Request,
+    renderer: &mut Renderer,
+    redactor: &Redactor,
+    options: &mut Vec<CurlOption>,
+) -> Result<()> {
+    let has_content_type = request.headers.iter().any(|header| header.name.eq_ignore_ascii_case("content-type"));
+    if let Some(body) = &request.body {
+        if !has_content_type {
+            options.push(CurlOption::header("Content-Type", body.syntax.content_type()));
+        }
+        options.push(CurlOption::new("--data-raw", renderer.render(&body.text, body.syntax)?));
+    }
+    match &request.upload {
+        Some(Upload::File(file)) => {
+            if !has_content_type {
+                options.push(CurlOption::header("Content-Type", content_type_of(file)));
+            }
+            options.push(CurlOption::new("--data-binary", format!("@{}", file.name)));
+        }
+        Some(Upload::Parts(parts)) => {
+            for part in parts {
+                options.push(part_option(part, renderer, redactor)?);
+            }
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+fn part_option(part: &Part, renderer: &mut Renderer, redactor: &Redactor) -> Result<CurlOption> {
+    let name = renderer.render(&part.name, Syntax::Text)?;
+    let value = if is_credential_field(&name) && !is_reference(&part.value) {
+        MASK.to_owned()
+    } else {
+        redactor.text(&renderer.render(&part.value, Syntax::Text)?)
+    };
+    let type_suffix = match &part.content_type {
+        Some(template) => format!(";type={}", renderer.render(template, Syntax::Text)?),
+        None => String::new(),
+    };
+    Ok(match &part.file {
+        Some(file) => CurlOption::new("-F", format!("{name}=@{}{type_suffix}", quote_for_form(&file.name))),
+        None if type_suffix.is_empty() => CurlOption::new("--form-string", format!("{name}={value}")),
+        None => CurlOption::new("-F", format!("{name}={}{type_suffix}", quote_for_form(&value))),
+    })
+}
+
+/// Quotes a text inside the value of `-F`, where cURL would otherwise give `;` and `,` a meaning.
+fn quote_for_form(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// Redacts a word and then quotes it, since quoting would spell a secret in a way that nothing else does.
+fn quote_for_shell(text: &str, redactor: &Redactor) -> String {
+    let redacted = redactor.text(text).replace('\0', "");
+    shlex::try_quote(&redacted).unwrap_or_default().into_owned()
 }

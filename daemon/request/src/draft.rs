@@ -15,10 +15,11 @@ use crate::scripts::Scripts;
 /// A request with everything that it needs from the disk, so that nothing is read again after an approval.
 #[derive(Clone)]
 pub struct Draft {
-    /// `None` for an unsaved request.
+    /// The path by which a saved request is known. An unsaved request has neither that nor a file.
     pub path: Option<String>,
     pub file: Option<String>,
     pub request: Request,
+    /// The folders around the request, the outermost first.
     pub folders: Vec<Arc<Parsed<Folder>>>,
     pub scripts: Scripts,
     /// The auth that applies: the request's own, or the one that it inherits.
@@ -28,12 +29,13 @@ pub struct Draft {
     /// The headers that an agent typed. Their values are no secret from it.
     pub agents_headers: Vec<Pair>,
     pub protocol: DraftProtocol,
-    /// Set in a run that a person approved.
+    /// What the question showed of the request, in a run that a person approved.
     pub shown: Option<ShownRequest>,
-    /// An import made it from a spec, and nobody has edited it since.
+    /// Whether an import made the request from a spec, and nobody has edited it since.
     pub is_untouched_import: bool,
 }
 
+/// The protocol of a [`Draft`], with what only that protocol has.
 #[derive(Clone)]
 pub enum DraftProtocol {
     Http,
@@ -44,10 +46,12 @@ pub enum DraftProtocol {
 #[derive(Clone)]
 pub struct McpDraft {
     pub server: Server,
-    /// The server comes from a file of the workspace, and not from a person's command line.
+    /// Whether the server comes from a file of the workspace, and not from a person's command line.
     pub is_saved: bool,
     pub subject: Subject,
+    /// The arguments that were given one by one, beside those in the body.
     pub named: Vec<(String, Argument)>,
+    /// Whether the call goes out even if its name is not listed, or its arguments do not fit.
     pub unchecked: bool,
     pub sharing: Sharing,
 }
@@ -60,7 +64,7 @@ pub enum Sharing {
     Keep,
     /// A new connection takes the place of the held one.
     Replace,
-    /// It makes its own, and closes it.
+    /// The call makes its own connection, and closes it.
     None,
 }
 
@@ -73,19 +77,22 @@ pub enum ShownRequest {
 }
 
 impl Draft {
-    /// For sending: what an import made up in it is marked as an example.
+    /// The draft of a saved request, for sending. What an import made up in it is marked as an example.
     pub fn saved(workspace: &Workspace, saved: &SavedRequest) -> Result<Self> {
         let mut draft = Self::for_inspection(workspace, saved)?;
         let Some(provenance) = Provenance::of(&workspace.root, saved)? else { return Ok(draft) };
         draft.is_untouched_import = !provenance.is_edited;
         draft.request.has_example_body.get_or_insert(provenance.has_example_body);
-        for variable in draft.request.variables.iter_mut().filter(|it| provenance.example_values.contains(&it.name)) {
-            variable.example = Some(std::mem::take(&mut variable.value));
+        for variable in &mut draft.request.variables {
+            if provenance.example_values.contains(&variable.name) {
+                variable.example = Some(std::mem::take(&mut variable.value));
+            }
         }
         Ok(draft)
     }
 
-    /// As its files have it. This is cheaper than [`Self::saved`], for going through a whole workspace.
+    /// The draft of a saved request, just as its files have it. This is cheaper than [`Self::saved`], for going through
+    /// a whole workspace.
     pub fn for_inspection(workspace: &Workspace, saved: &SavedRequest) -> Result<Self> {
         let request = saved.usable()?.clone();
         let protocol = match &request.mcp {
@@ -113,7 +120,7 @@ impl Draft {
         })
     }
 
-    /// A call that no request's file describes, without arguments so far.
+    /// The draft of an MCP call that no request's file describes, without arguments so far.
     pub fn of_call(mcp: McpDraft) -> Self {
         Self {
             protocol: DraftProtocol::Mcp(Box::new(mcp)),
@@ -121,7 +128,7 @@ impl Draft {
         }
     }
 
-    /// It has no folders, scripts or auth.
+    /// The draft of an unsaved request, which has no folders, scripts or auth.
     pub fn without_file(request: Request) -> Self {
         Self {
             path: None,
@@ -138,7 +145,7 @@ impl Draft {
         }
     }
 
-    /// The name of the imported collection that it is in.
+    /// The name of the imported collection that the request is in.
     pub fn collection(&self) -> Option<&str> {
         self.folders.iter().rev().find_map(|folder| folder.value.collection.as_deref())
     }
@@ -149,6 +156,7 @@ impl Draft {
         self.request.variables.iter().chain(of_folders).filter(|variable| variable.awaits_value())
     }
 
+    /// Whether `name` is among the [awaited variables](Self::awaited_variables).
     pub fn awaits(&self, name: &str) -> bool {
         self.awaited_variables().any(|variable| variable.name == name)
     }
@@ -158,7 +166,8 @@ impl Draft {
         self.scripts.written.as_deref().unwrap_or(&self.request)
     }
 
-    /// A request is never sent without a part that it was written with.
+    /// Fails if this version cannot send all of the request, since it never goes out without a part that it was written
+    /// with.
     pub fn ensure_supported(&self) -> Result<()> {
         let what = match (&self.request.unsupported, &self.auth) {
             (Some(what), _) => what.clone(),
@@ -172,8 +181,9 @@ impl Draft {
     /// The start of the URL's template, up to where its own path begins.
     pub fn base_template(&self) -> &str {
         let url = &self.request.url;
-        let host = url.find("://").map_or(0, |scheme| scheme + 3);
-        &url[..url[host..].find(['/', '?']).map_or(url.len(), |path| host + path)]
+        let host_start = url.find("://").map_or(0, |scheme_end| scheme_end + 3);
+        let path_start = url[host_start..].find(['/', '?']).map_or(url.len(), |offset| host_start + offset);
+        &url[..path_start]
     }
 
     /// The file that an error or a secret's name cites.
@@ -201,12 +211,14 @@ impl Draft {
 }
 
 impl McpDraft {
-    /// A saved request goes out unchecked: it may be there to test how the server takes wrong arguments.
+    /// A call to one of the workspace's servers. It goes out unchecked, since a saved request may be there to test how
+    /// the server takes wrong arguments.
     pub fn saved(workspace: &Workspace, server: &str, subject: Subject) -> Result<Self> {
         let server = workspace.server(server)?.usable()?.clone();
         Ok(Self { server, is_saved: true, subject, named: Vec::new(), unchecked: true, sharing: Sharing::Reuse })
     }
 }
+
 fn unsupported(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("{what} is not supported by this version of Echolot."))
         .hint("The request was not sent, since it would go out incomplete.")
@@ -214,10 +226,13 @@ fn unsupported(what: &str) -> Error {
 
 /// The nearest auth that the folders or the workspace hand down, and its file.
 pub fn inherited_auth(workspace: &Workspace, folders: &[Arc<Parsed<Folder>>]) -> (Auth, String) {
-    let of_folders =
-        folders.iter().rev().map(|folder| (&folder.value.auth, format!("{}/{}", folder.value.directory, Folder::FILE)));
-    let mut nearest_first = of_folders.chain([(&workspace.manifest.value.auth, MANIFEST.to_owned())]);
-    nearest_first
-        .find(|(auth, _)| **auth != Auth::Inherit)
-        .map_or((Auth::None, String::new()), |(auth, file)| (auth.clone(), file))
+    for folder in folders.iter().rev().map(|parsed| &parsed.value) {
+        if folder.auth != Auth::Inherit {
+            return (folder.auth.clone(), format!("{}/{}", folder.directory, Folder::FILE));
+        }
+    }
+    match &workspace.manifest.value.auth {
+        Auth::Inherit => (Auth::None, String::new()),
+        auth => (auth.clone(), MANIFEST.to_owned()),
+    }
 }

@@ -8,6 +8,7 @@ use echolot_workspace::model::{Auth, Body, Request};
 use crate::draft::{Draft, inherited_auth};
 use crate::scope::{ActorKind, Scope};
 
+/// What one send starts from: the path of a saved request, or a bare URL.
 pub enum SendTarget {
     Saved(String),
     Url(String),
@@ -21,7 +22,7 @@ pub struct Overrides {
     pub body: Option<String>,
 }
 
-/// Reads all that the send needs from the disk and the keyring.
+/// Makes the draft for one send, and reads all that the send needs from the disk and the keyring.
 pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> Result<Draft> {
     scope.open_keyring();
     let mut draft = match target {
@@ -50,20 +51,24 @@ pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> R
     Ok(draft)
 }
 
-/// A bare URL gets the workspace's auth only at an origin where a saved request sends that auth too.
+/// The draft for a bare URL. It gets the workspace's auth only at an origin where a saved request sends that auth too.
 fn draft_unsaved(scope: &Scope, url: &str, has_body: bool) -> Result<Draft> {
     let folders = scope.workspace.folders_to("");
-    folders.iter().try_for_each(|folder| folder.usable().map(drop))?;
+    for folder in &folders {
+        folder.usable()?;
+    }
     let method = if has_body { "POST" } else { "GET" }.to_owned();
     let request = Request { method, url: url.trim().to_owned(), ..Request::default() };
     let (auth, auth_file) = inherited_auth(&scope.workspace, &folders);
     let mut draft = Draft { folders, ..Draft::without_file(request) };
     if auth != Auth::None {
-        let (origin, as_saved) = (draft.origin(scope), scope.without_call());
-        let sends_it_there =
-            |other: Draft| other.auth == auth && other.auth_file == auth_file && other.origin(&as_saved) == origin;
-        let is_such = |saved: &SavedRequest| Draft::for_inspection(&scope.workspace, saved).is_ok_and(sends_it_there);
-        if origin.is_some() && scope.workspace.any_request(is_such) {
+        let origin = draft.origin(scope);
+        let as_saved = scope.without_call();
+        let sends_auth_there = |saved: &SavedRequest| {
+            let Ok(other) = Draft::for_inspection(&scope.workspace, saved) else { return false };
+            other.auth == auth && other.auth_file == auth_file && other.origin(&as_saved) == origin
+        };
+        if origin.is_some() && scope.workspace.any_request(sends_auth_there) {
             draft.auth = auth;
             draft.auth_file = auth_file;
         }

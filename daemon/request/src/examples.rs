@@ -9,7 +9,6 @@ use echolot_http::OutgoingRequest;
 use echolot_import::openapi::is_sample_upload;
 use echolot_proto::{Code, Error, Result};
 use echolot_script::VariableLevel;
-use echolot_workspace::model::Upload;
 use echolot_workspace::names::nearest;
 use echolot_workspace::template::{Binding, Renderer, Variables};
 
@@ -20,12 +19,13 @@ use crate::scope::{ExampleUse, Scope};
 use crate::spec::requires_body;
 use crate::unused::unused_by;
 
+/// The warning for a request that goes out [without its optional body](without_optional_body).
 pub const BODY_LEFT_OUT: &str = "It has no body, since that is optional and the saved one is only an example.";
-/// A flow hands a request every key of an object.
+/// The most unused names that a message lists. A flow hands a request every key of an object.
 const MAX_UNUSED_NAMED: usize = 10;
 
 /// Something that a request needs, and that nobody has given.
-enum Lack<'a> {
+enum MissingValue<'a> {
     Variable { name: &'a str, has_example: bool },
     Body,
     Upload(&'a str),
@@ -52,32 +52,35 @@ pub fn ensure_values(
     renderer: &Renderer,
     rendered: Result<&OutgoingRequest, &Error>,
 ) -> Result<Vec<String>> {
-    let lacks = lacks(draft, variables, &renderer.lacking);
-    let has_examples = lacks.iter().all(Lack::has_example);
+    let missing = missing_values(draft, variables, &renderer.lacking);
+    let has_examples = missing.iter().all(MissingValue::has_example);
     let outgoing = match rendered {
         Ok(outgoing) if has_examples => outgoing,
-        Err(error) if has_examples => return Err(naming_unused(error.clone(), draft, scope)),
-        _ => return Err(refusal(&lacks, draft, scope)),
+        Err(error) if has_examples => return Err(with_unused_names(error.clone(), draft, scope)),
+        _ => return Err(refusal(&missing, draft, scope)),
     };
     // Without its id, `DELETE /boats/{{id}}` would go to all boats.
-    if let Some(source) = renderer.empty_segment.as_ref().filter(|_| !is_read(scope, draft, outgoing)) {
+    if let Some(source) = &renderer.empty_segment
+        && !is_read(scope, draft, outgoing)
+    {
         let message = format!("Not sent: `{source}` is empty, so the URL would name something else.");
-        return Err(naming_unused(Error::new(Code::Unresolved, message).hint("Give it a value."), draft, scope));
+        let error = Error::new(Code::Unresolved, message).hint("Give it a value.");
+        return Err(with_unused_names(error, draft, scope));
     }
-    if lacks.is_empty() {
+    if missing.is_empty() {
         ensure_values_are_meant(draft, scope, &renderer.names, outgoing)?;
+        return Ok(Vec::new());
     }
     match scope.examples {
-        _ if lacks.is_empty() => Ok(Vec::new()),
         ExampleUse::Always => Ok(Vec::new()),
         ExampleUse::InReads if is_read(scope, draft, outgoing) => {
-            let mut warnings = vec![format!("Nothing gives {}, so the example stands in.", listed(&lacks))];
+            let mut warnings = vec![format!("Nothing gives {}, so the example stands in.", list_in_words(&missing))];
             if !scope.misnamed.is_empty() {
                 warnings.push(unused_sentence(&scope.misnamed));
             }
             Ok(warnings)
         }
-        ExampleUse::InReads | ExampleUse::Never => Err(refusal(&lacks, draft, scope)),
+        ExampleUse::InReads | ExampleUse::Never => Err(refusal(&missing, draft, scope)),
     }
 }
 
@@ -96,12 +99,13 @@ fn ensure_values_are_meant(
         return Ok(());
     }
     let definitions = scope.definitions(Some(draft));
-    let mut strongest: Vec<_> = used.iter().filter_map(|name| definitions.iter().rfind(|it| it.name == name)).collect();
+    let strongest_of = |name: &String| definitions.iter().rfind(|definition| definition.name == name);
+    let mut strongest: Vec<_> = used.iter().filter_map(strongest_of).collect();
     // A capture is a likelier culprit than one of the request's own defaults.
     strongest.sort_by_key(|definition| definition.place == DefinitionSite::Request);
     for definition in strongest {
         let name = definition.name;
-        if let Some(request) = definition.kept.and_then(|kept| kept.outdated_by.as_ref()) {
+        if let Some(request) = definition.kept.and_then(|captured| captured.outdated_by.as_ref()) {
             let message =
                 format!("Not sent: it needs `{name}`, which `{request}` failed to give when it was last sent.");
             let hint = "The value from before could name something else. Send that request again, or give the value.";
@@ -120,34 +124,38 @@ fn ensure_values_are_meant(
     Ok(())
 }
 
-fn lacks<'a>(draft: &'a Draft, variables: &Variables, lacking: &'a BTreeSet<String>) -> Vec<Lack<'a>> {
+/// All that the request needs and nobody has given. `lacking` are the required variables without a value.
+fn missing_values<'a>(draft: &'a Draft, variables: &Variables, lacking: &'a BTreeSet<String>) -> Vec<MissingValue<'a>> {
     let request = &draft.request;
-    let mut lacks = Vec::new();
+    let mut missing = Vec::new();
     for name in lacking {
         let has_example = matches!(variables.get(name), Some(Binding::Required { example: Some(_) }));
-        lacks.push(Lack::Variable { name, has_example });
+        missing.push(MissingValue::Variable { name, has_example });
     }
     let is_example = request.has_example_body == Some(true);
     if is_example && (request.body.is_some() || request.upload.is_some()) {
-        lacks.push(Lack::Body);
-    } else if let Some(file) = request.upload.iter().flat_map(Upload::files).find(|file| is_sample_upload(file)) {
-        lacks.push(Lack::Upload(&file.name));
+        missing.push(MissingValue::Body);
+    } else if let Some(upload) = &request.upload
+        && let Some(file) = upload.files().into_iter().find(|file| is_sample_upload(file))
+    {
+        missing.push(MissingValue::Upload(&file.name));
     }
-    lacks
+    missing
 }
 
-fn refusal(lacks: &[Lack], draft: &Draft, scope: &Scope) -> Error {
-    let mut remedies: Vec<_> = lacks.iter().map(|lack| lack.remedy(draft, scope)).collect();
+fn refusal(missing: &[MissingValue], draft: &Draft, scope: &Scope) -> Error {
+    let mut remedies: Vec<_> = missing.iter().map(|value| value.remedy(draft, scope)).collect();
     remedies.dedup();
-    if scope.examples == ExampleUse::InReads && lacks.iter().all(Lack::has_example) {
+    if scope.examples == ExampleUse::InReads && missing.iter().all(MissingValue::has_example) {
         remedies.push("To send the examples, as to a mock, add --examples.".into());
     }
-    let error = Error::new(Code::Unresolved, format!("Not sent: it needs {}.", listed(lacks)));
-    naming_unused(error.hint(remedies.join(" ")), draft, scope)
+    let error = Error::new(Code::Unresolved, format!("Not sent: it needs {}.", list_in_words(missing)));
+    with_unused_names(error.hint(remedies.join(" ")), draft, scope)
 }
 
-/// A value under a wrong name is the usual reason why one is missing.
-fn naming_unused(error: Error, draft: &Draft, scope: &Scope) -> Error {
+/// Adds to an error which of the given names nothing uses. A value under a wrong name is the usual reason why one is
+/// missing.
+fn with_unused_names(error: Error, draft: &Draft, scope: &Scope) -> Error {
     let unused = if error.code == Code::Unresolved { unused_by(scope, draft) } else { Vec::new() };
     if unused.is_empty() {
         return error;
@@ -155,25 +163,28 @@ fn naming_unused(error: Error, draft: &Draft, scope: &Scope) -> Error {
     Error { message: format!("{} {}", error.message, unused_sentence(&unused)), ..error }
 }
 
+/// The sentence that names the given variables which a request does not use.
 pub fn unused_sentence(unused: &[String]) -> String {
     let names: Vec<_> = unused.iter().take(MAX_UNUSED_NAMED).map(|name| format!("`{name}`")).collect();
     format!("Nothing in this request uses the given {}.", names.join(", "))
 }
 
-/// Such as "a value for `owner`, `index` and a body".
-fn listed(lacks: &[Lack]) -> String {
-    let words = |(position, lack): (usize, &Lack)| match lack {
-        Lack::Variable { name, .. } if position == 0 => format!("a value for `{name}`"),
-        Lack::Variable { name, .. } => format!("`{name}`"),
-        Lack::Body => "a body".to_owned(),
-        Lack::Upload(_) => "a file to upload".to_owned(),
-    };
-    let mut words: Vec<_> = lacks.iter().enumerate().map(words).collect();
+/// Lists what is missing, as in "a value for `owner`, `index` and a body".
+fn list_in_words(missing: &[MissingValue]) -> String {
+    let mut words = Vec::new();
+    for value in missing {
+        words.push(match value {
+            MissingValue::Variable { name, .. } if words.is_empty() => format!("a value for `{name}`"),
+            MissingValue::Variable { name, .. } => format!("`{name}`"),
+            MissingValue::Body => "a body".to_owned(),
+            MissingValue::Upload(_) => "a file to upload".to_owned(),
+        });
+    }
     let last = words.pop().unwrap_or_default();
     if words.is_empty() { last } else { format!("{} and {last}", words.join(", ")) }
 }
 
-impl Lack<'_> {
+impl MissingValue<'_> {
     fn has_example(&self) -> bool {
         !matches!(self, Self::Variable { has_example: false, .. })
     }

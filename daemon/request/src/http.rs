@@ -13,6 +13,7 @@ use crate::draft::Draft;
 use crate::graphql::{graphql_operation, put_graphql};
 use crate::upload::render_upload;
 
+/// Fills an HTTP request in and signs it. `renderer` notes each secret that goes into it.
 pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(OutgoingRequest, Signature)> {
     let request = &draft.request;
     let typed = renderer.render(&request.url, Syntax::Url)?;
@@ -21,12 +22,14 @@ pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(OutgoingRe
     if draft.file.is_some() {
         note_keys_in_query(&url, &draft.as_written().url, renderer, draft.source());
     }
-    let mut outgoing = OutgoingRequest::new(&request.method, url, render_headers(draft, renderer)?);
+    let headers = render_headers(draft, renderer)?;
+    let mut outgoing = OutgoingRequest::new(&request.method, url, headers);
     if let Some(upload) = &request.upload {
         render_upload(upload, draft, &mut outgoing, renderer)?;
     }
     if let Some(query) = &request.graphql {
-        put_graphql(graphql_operation(request, query, renderer)?, &mut outgoing);
+        let operation = graphql_operation(request, query, renderer)?;
+        put_graphql(operation, &mut outgoing);
     } else if let Some(body) = &request.body {
         let text = renderer.render(&body.text, body.syntax)?;
         // An editor's last newline would become part of the last field.
@@ -40,6 +43,7 @@ pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(OutgoingRe
     Ok((outgoing, signature))
 }
 
+/// Fills in the request's own headers, without those that an optional variable leaves out.
 pub fn render_headers(draft: &Draft, renderer: &mut Renderer) -> Result<Vec<Pair>> {
     let mut headers = Vec::new();
     for header in &draft.request.headers {
@@ -51,7 +55,7 @@ pub fn render_headers(draft: &Draft, renderer: &mut Renderer) -> Result<Vec<Pair
             renderer.render(&header.value, Syntax::Text)?
         };
         let is_from_script =
-            || draft.scripts.secrets.iter().any(|it| !it.value.is_empty() && value.contains(&it.value));
+            || draft.scripts.secrets.iter().any(|secret| !secret.value.is_empty() && value.contains(&secret.value));
         if name.eq_ignore_ascii_case("host") && (renderer.secrets.len() > first_use || is_from_script()) {
             return Err(
                 Error::new(Code::Unresolved, "The Host header cannot hold a secret.").hint("Put the host in the URL.")

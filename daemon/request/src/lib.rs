@@ -1,15 +1,18 @@
-//! Turns a workspace's files and a call's values into the exact request that will go out. It sends nothing and judges nothing.
+//! Turns a workspace's files and a call's values into the exact request that will go out. It sends nothing and judges
+//! nothing.
 //!
 //! Three types carry a request through this crate:
 //!
-//! - A [`Draft`] is the request as its files have it, with its folders, auth and scripts. Once it exists, nothing more is read from
-//!   the disk, so nothing can change between a person's approval and the send.
-//! - A [`Scope`] holds the variables that one call sees: those of the workspace and an environment, the secrets, what was captured,
-//!   and what came with the call.
-//! - [`Draft::prepare`] fills the draft in from the scope, which gives a [`PreparedRequest`] for HTTP or for MCP. It lists every
-//!   secret that went into it, so that the policy can judge where they go and the pipeline can mask them.
+//! - A [`Draft`] is the request as its files have it, with its folders, auth and scripts. Once it exists, nothing more
+//!   is read from the disk, so nothing can change between a person's approval and the send.
+//! - A [`Scope`] holds the variables that one call sees: those of the workspace and an environment, the secrets, the
+//!   [`Captures`], and what came with the call. [`Scope::definitions`] has the order of their strength.
+//! - [`Draft::prepare`] fills the draft in from the scope, which gives a [`PreparedRequest`] for HTTP or for MCP. That
+//!   lists every secret that went into it, so that the policy can judge where they go and the pipeline can mask them.
 //!
-//! [`Draft::sketch`] is the lenient form of that, for looking at a request whose values are not all known.
+//! [`Draft::sketch`] is the lenient form of preparing, for looking at a request whose values are not all known.
+//! [`intents`] tells what a request asks its server to do. [`WorkspaceFacts`] holds what outlives a call, such as the
+//! secrets that have been seen.
 //!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
@@ -40,6 +43,7 @@ mod sketch;
 mod spec;
 mod stand_in;
 mod stored;
+mod temporary;
 mod unused;
 mod upload;
 
@@ -62,9 +66,12 @@ pub use mcp::{ensure_reviewed, is_basic};
 pub use network::network_for;
 pub use prepared::{Bearer, McpRequest, PreparedRequest, Protocol, ToolEffect};
 pub use scope::definitions::{DefinitionSite, VariableDefinition};
+pub use scope::remedies::{command_line, remedy_for_variable};
 pub use scope::{ActorKind, ExampleUse, Scope, ScopeParts, ServerReviews};
 pub use scripts::{Scripts, assigned_names, is_requests_own, read_script, script_files};
 pub use secret_names::{split_user, used_by};
 pub use spec::{operation_of, spec_of};
-pub use stored::{StoredSecrets, shelf_of_folder};
+pub use stored::{StoredSecrets, secrets_key_of_folder};
+#[allow(deprecated)]
+pub use temporary::shelf_of_folder;
 pub use unused::{check_columns_are_used, ensure_columns_match_in_case, note_unused, typo_warnings, unused_by};

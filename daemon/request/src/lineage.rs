@@ -5,14 +5,17 @@ use echolot_workspace::Root;
 
 use crate::scope::Scope;
 
-/// A plugin's process gets a mark of each workspace that it serves, however indirectly.
+/// The process variable in which a plugin gets a mark of each workspace that it serves, however indirectly.
 pub const LINEAGE: &str = "ECHOLOT_PLUGIN_OF";
 
+/// The word that stands for a workspace in [`LINEAGE`].
 pub fn workspace_mark(root: &Root) -> String {
     short_digest(&root.path().to_string_lossy(), 8)
 }
 
-pub fn lineage(scope: &Scope) -> (String, String) {
-    let earlier = scope.caller.variable(LINEAGE).unwrap_or_default();
-    (LINEAGE.to_owned(), format!("{earlier} {}", workspace_mark(&scope.workspace.root)).trim().to_owned())
+/// The value of [`LINEAGE`] for a plugin of the scope's workspace.
+pub fn lineage(scope: &Scope) -> String {
+    let inherited = scope.caller.variable(LINEAGE).unwrap_or_default();
+    let own = workspace_mark(&scope.workspace.root);
+    format!("{inherited} {own}").trim().to_owned()
 }

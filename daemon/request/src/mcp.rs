@@ -21,12 +21,12 @@ use crate::auth::credentials::render_credential;
 use crate::auth::{Signature, apply_user_info, sign};
 use crate::draft::{Draft, McpDraft};
 use crate::http::render_headers;
-use crate::lineage::lineage;
+use crate::lineage::{LINEAGE, lineage};
 use crate::prepared::{McpRequest, ToolEffect};
 use crate::scope::Scope;
 
 /// What a workspace's server gets from the caller's environment, besides `LC_*` and the proxies.
-const BASICS: [&str; 11] = [
+const BASIC_VARIABLES: [&str; 11] = [
     "PATH",
     "HOME",
     "USER",
@@ -49,31 +49,33 @@ pub struct RenderedCall {
     pub unreadable: Option<Error>,
 }
 
+/// Fails if a person has yet to review the call's server as it is now.
 pub fn ensure_reviewed(mcp: &McpDraft, scope: &Scope) -> Result<()> {
     if !mcp.is_saved || !scope.reviews.awaits_review(&scope.workspace, &mcp.server) {
         return Ok(());
     }
-    let does = if matches!(mcp.server.launch, Launch::Stdio { .. }) {
+    let reason = if matches!(mcp.server.launch, Launch::Stdio { .. }) {
         "starts a command"
     } else {
         "reads environment variables"
     };
-    let message = format!("The MCP server `{}` {does}, and nobody has reviewed it as it is now.", mcp.server.slug);
+    let message = format!("The MCP server `{}` {reason}, and nobody has reviewed it as it is now.", mcp.server.slug);
     Err(Error::new(Code::Unreviewed, message).hint("A person can review it with `echolot trust`. In CI, pass --trust."))
 }
 
+/// Fills an MCP call in: its server's settings, its headers and auth, and its arguments.
 pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut Renderer) -> Result<RenderedCall> {
     // A review covers the files, so nothing else may steer a reviewed server.
-    let is_reviewed = mcp.is_saved && mcp.server.needs_review();
-    let variables = if is_reviewed { scope.without_call().variables(None) } else { scope.variables(Some(draft)) };
-    let mut own = renderer.with(&variables);
+    let needs_review = mcp.is_saved && mcp.server.needs_review();
+    let variables = if needs_review { scope.without_call().variables(None) } else { scope.variables(Some(draft)) };
+    let mut server_renderer = renderer.with(&variables);
     // A server that still waits for its review is only ever sketched, and sees an empty environment then.
     let nobody = Caller::default();
     let process = if ensure_reviewed(mcp, scope).is_ok() { &*scope.caller } else { &nobody };
-    own.process = is_reviewed.then_some(process);
-    let rendered = render_server(mcp, scope, &mut own);
-    renderer.secrets.append(&mut own.secrets);
-    renderer.names.append(&mut own.names);
+    server_renderer.process = needs_review.then_some(process);
+    let rendered = render_server(mcp, scope, &mut server_renderer);
+    renderer.secrets.append(&mut server_renderer.secrets);
+    renderer.names.append(&mut server_renderer.names);
     let (mut outgoing, command) = rendered?;
 
     if command.is_some() && (!draft.request.headers.is_empty() || draft.auth != Auth::None) {
@@ -83,7 +85,7 @@ pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut R
     let own_headers = render_headers(draft, renderer)?;
     outgoing.headers.retain(|header| !own_headers.iter().any(|own| own.name.eq_ignore_ascii_case(&header.name)));
     outgoing.headers.extend(own_headers);
-    apply_user_info(&mut outgoing, renderer, &file_of(mcp));
+    apply_user_info(&mut outgoing, renderer, &server_source(mcp));
     let signature = sign(draft, &mut outgoing, renderer)?;
     outgoing.validate()?;
     outgoing.method = mcp.subject.method().to_owned();
@@ -96,7 +98,8 @@ pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut R
         }
         Err(error) => {
             let subject = mcp.subject.clone();
-            (RequestedCall { subject, arguments: Map::new(), texts: Vec::new(), unchecked: mcp.unchecked }, Some(error))
+            let call = RequestedCall { subject, arguments: Map::new(), texts: Vec::new(), unchecked: mcp.unchecked };
+            (call, Some(error))
         }
     };
     let effect = match &call.subject {
@@ -107,25 +110,31 @@ pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut R
     Ok(RenderedCall { outgoing, signature, request, unreadable })
 }
 
-fn file_of(mcp: &McpDraft) -> String {
+/// Where the server's settings are written, as an error or a secret's name cites it.
+fn server_source(mcp: &McpDraft) -> String {
     if mcp.is_saved { Server::file_of(&mcp.server.slug) } else { "the command".to_owned() }
 }
 
+/// Fills in how the server is reached. A local server also has the command that starts it.
 fn render_server(
     mcp: &McpDraft,
     scope: &Scope,
     renderer: &mut Renderer,
 ) -> Result<(OutgoingRequest, Option<ServerCommand>)> {
     note_credentials(mcp, scope, renderer);
-    let outgoing = |url, headers| OutgoingRequest::new("POST", url, headers);
     match &mcp.server.launch {
         Launch::Http { url, headers } => {
             let url = parse_url(&renderer.render(url, Syntax::Url)?)?;
-            let header = |Pair { name, value }: &Pair| match is_credential_header(name) {
-                true => Ok(Pair::new(name, render_credential(renderer, value, &file_of(mcp))?)),
-                false => Ok(Pair::new(name, renderer.render(value, Syntax::Text)?)),
-            };
-            Ok((outgoing(url, headers.iter().map(header).collect::<Result<_>>()?), None))
+            let mut rendered_headers = Vec::new();
+            for Pair { name, value } in headers {
+                let value = if is_credential_header(name) {
+                    render_credential(renderer, value, &server_source(mcp))?
+                } else {
+                    renderer.render(value, Syntax::Text)?
+                };
+                rendered_headers.push(Pair::new(name, value));
+            }
+            Ok((OutgoingRequest::new("POST", url, rendered_headers), None))
         }
         Launch::Stdio { command, arguments, directory, environment } => {
             let mut render = |template: &String| renderer.render(template, Syntax::Text);
@@ -134,7 +143,7 @@ fn render_server(
                 variables.insert(name.clone(), render(value)?);
             }
             if mcp.server.agent_tools {
-                variables.extend([lineage(scope)]);
+                variables.insert(LINEAGE.to_owned(), lineage(scope));
             }
             let base = if mcp.is_saved { scope.workspace.root.path() } else { &scope.caller.directory };
             let directory = directory.as_ref().map(&mut render).transpose()?.unwrap_or_default();
@@ -146,14 +155,14 @@ fn render_server(
             };
             let url =
                 Url::parse(&format!("stdio://{}", encode_component(&mcp.server.slug))).map_err(Error::internal)?;
-            Ok((outgoing(url, Vec::new()), Some(command)))
+            Ok((OutgoingRequest::new("POST", url, Vec::new()), Some(command)))
         }
     }
 }
 
-/// Whatever looks like a credential among the settings is masked, also when nobody declared it a secret.
+/// Makes a secret of whatever looks like a credential among a server's settings, also when nobody declared it one.
 fn note_credentials(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) {
-    let name = format!("the credential in {}", file_of(mcp));
+    let name = format!("the credential in {}", server_source(mcp));
     let mut note = |value: &str| {
         renderer.names.insert(name.clone());
         renderer.secrets.push(SecretUse { name: name.clone(), value: value.to_owned(), issuer: None, derived: false });
@@ -163,13 +172,15 @@ fn note_credentials(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) {
         String::new()
     });
     if !mcp.is_saved && matches!(mcp.server.launch, Launch::Stdio { .. }) {
-        let inherited = scope.caller.environment.iter();
-        inherited
-            .filter(|(name, value)| looks_like_credential(name) && !is_short(value))
-            .for_each(|(_, value)| note(value));
+        for (variable, value) in &scope.caller.environment {
+            if looks_like_credential(variable) && !is_short(value) {
+                note(value);
+            }
+        }
     }
 }
 
+/// What a local server gets of the caller's environment. One that a person typed gets all of it.
 fn inherited_environment(mcp: &McpDraft, scope: &Scope) -> BTreeMap<String, String> {
     let mut environment = scope.caller.environment.clone();
     environment.retain(|name, _| !mcp.is_saved || is_basic(name));
@@ -179,21 +190,22 @@ fn inherited_environment(mcp: &McpDraft, scope: &Scope) -> BTreeMap<String, Stri
 fn render_call(mcp: &McpDraft, draft: &Draft, renderer: &mut Renderer) -> Result<RequestedCall> {
     let mut subject = mcp.subject.clone();
     *subject.name_mut() = renderer.render(mcp.subject.name(), Syntax::Text)?;
-    let mut arguments = match &draft.request.body {
-        None => Map::new(),
-        Some(body) => match parse("The arguments are", &renderer.render(&body.text, Syntax::Json)?, draft)? {
-            Value::Object(arguments) => arguments,
-            _ => return Err(unreadable(draft, "The arguments are not a JSON object.".to_owned())),
-        },
-    };
+    let mut arguments = Map::new();
+    if let Some(body) = &draft.request.body {
+        let text = renderer.render(&body.text, Syntax::Json)?;
+        let Value::Object(members) = parse_json("The arguments are", &text, draft)? else {
+            return Err(unreadable_arguments(draft, "The arguments are not a JSON object.".to_owned()));
+        };
+        arguments = members;
+    }
     let mut texts = Vec::new();
     for (name, argument) in &mcp.named {
         match argument {
             Argument::Text(template) => texts.push((name.clone(), renderer.render(template, Syntax::Text)?)),
             Argument::File(text) => texts.push((name.clone(), text.clone())),
             Argument::Json(template) => {
-                let value =
-                    parse(&format!("The argument `{name}` is"), &renderer.render(template, Syntax::Json)?, draft)?;
+                let text = renderer.render(template, Syntax::Json)?;
+                let value = parse_json(&format!("The argument `{name}` is"), &text, draft)?;
                 arguments.insert(name.clone(), value);
             }
         }
@@ -203,15 +215,16 @@ fn render_call(mcp: &McpDraft, draft: &Draft, renderer: &mut Renderer) -> Result
 
 /// Whether a workspace's server gets this variable from the caller's environment.
 pub fn is_basic(name: &str) -> bool {
-    BASICS.contains(&name) || name.starts_with("LC_") || name.to_uppercase().ends_with("_PROXY")
+    BASIC_VARIABLES.contains(&name) || name.starts_with("LC_") || name.to_uppercase().ends_with("_PROXY")
 }
 
-fn parse(what_is: &str, text: &str, draft: &Draft) -> Result<Value> {
+/// Reads arguments as JSON. `what_is` starts the error's sentence.
+fn parse_json(what_is: &str, text: &str, draft: &Draft) -> Result<Value> {
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|cause| unreadable(draft, format!("{what_is} not valid JSON: {cause}.")))
+        .map_err(|cause| unreadable_arguments(draft, format!("{what_is} not valid JSON: {cause}.")))
 }
 
-fn unreadable(draft: &Draft, message: String) -> Error {
+fn unreadable_arguments(draft: &Draft, message: String) -> Error {
     let code = if draft.file.is_some() { Code::Unresolved } else { Code::Usage };
     Error::new(code, message).hint(r#"Write them as in {"query": "{{text}}", "limit": 5}."#)
 }

@@ -8,8 +8,9 @@ use crate::examples::{BODY_LEFT_OUT, ensure_values, without_optional_body};
 use crate::mcp::ensure_reviewed;
 use crate::network::network_for;
 use crate::prepared::PreparedRequest;
-use crate::render::Rendered;
+use crate::render::RenderedRequest;
 use crate::scope::Scope;
+use crate::scope::remedies::remedy_for_variable;
 use crate::stand_in::for_mock;
 
 impl Draft {
@@ -32,10 +33,10 @@ impl Draft {
         }
         scope.open_keyring();
         let variables = scope.variables(Some(self));
-        let remedy = |name: &str| scope.remedy(name, &variables);
+        let remedy = |name: &str| remedy_for_variable(scope, name, &variables);
         let mut renderer = Renderer::new(&variables, &remedy);
         renderer.secrets.clone_from(&self.scripts.secrets);
-        let rendered = Rendered::of(self, scope, &mut renderer).and_then(Rendered::ensure_sendable);
+        let rendered = RenderedRequest::of(self, scope, &mut renderer).and_then(RenderedRequest::ensure_sendable);
         // An error may quote what was rendered, so the secrets in it must be known first.
         scope.redactor(&renderer.secrets)?;
         let outgoing = rendered.as_ref().map(|rendered| &rendered.outgoing);

@@ -39,6 +39,7 @@ pub enum Protocol {
     Mcp(Box<McpRequest>),
 }
 
+/// What only an HTTP request has.
 #[derive(Clone, Default)]
 pub struct HttpRequest {
     /// The login that answers a digest challenge.
@@ -47,18 +48,20 @@ pub struct HttpRequest {
     pub jar_header: Option<Pair>,
 }
 
+/// What only an MCP call has.
 #[derive(Clone)]
 pub struct McpRequest {
+    /// The server's slug.
     pub server: String,
-    /// Set for a local server.
+    /// The command that starts the server, if that is a local one.
     pub command: Option<ServerCommand>,
     pub call: RequestedCall,
     pub effect: ToolEffect,
-    /// Set for a plugin's tool that is not as a person last saw it.
+    /// How a plugin's tool differs from what a person last saw, if it does.
     pub changed: Option<ChangedTool>,
 }
 
-/// What a call does, as far as is known.
+/// What an MCP call does, as far as is known. Each case needs at least the approvals of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ToolEffect {
     Unknown,
@@ -68,37 +71,34 @@ pub enum ToolEffect {
 }
 
 impl ToolEffect {
+    /// The effect that the server declares for a call.
     pub fn of(call: &echolot_mcp_client::PreparedCall) -> Self {
-        match (call.is_read_only(), call.is_destructive()) {
-            (true, _) => Self::Reads,
-            (_, true) => Self::Destroys,
-            _ => Self::Changes,
+        if call.is_read_only() {
+            Self::Reads
+        } else if call.is_destructive() {
+            Self::Destroys
+        } else {
+            Self::Changes
         }
     }
 }
 
+/// The user and the password that answer a digest challenge.
 #[derive(Clone)]
 pub struct DigestLogin {
     pub username: String,
     pub password: String,
 }
 
+/// The OAuth token that a request is to get. `command` is what a person runs to sign in.
 #[derive(Clone, PartialEq)]
 pub enum Bearer {
     /// An MCP server on the command line, which has no sign-in.
     Typed,
-    Server {
-        slot: SignInSlot,
-        command: String,
-        has_settings: bool,
-    },
+    /// The sign-in to a saved MCP server. `has_settings` says whether its file has an `[oauth]` table.
+    Server { slot: SignInSlot, command: String, has_settings: bool },
     /// Auth of type `oauth2`. `name` is that of the secret which its token counts as.
-    Auth {
-        slot: SignInSlot,
-        command: String,
-        grant: Box<OAuthGrant>,
-        name: String,
-    },
+    Auth { slot: SignInSlot, command: String, grant: Box<OAuthGrant>, name: String },
 }
 
 impl Bearer {
@@ -169,9 +169,9 @@ impl PreparedRequest {
 
     /// The values that serve as credentials, without what was computed from them.
     pub fn credentials(&self) -> Vec<SecretUse> {
-        let is_source =
-            |secret: &&SecretUse| !secret.derived || self.secrets.iter().all(|it| it.derived || it.name != secret.name);
-        let mut sources: Vec<_> = self.secrets.iter().filter(is_source).cloned().collect();
+        let has_underived = |name: &str| self.secrets.iter().any(|secret| !secret.derived && secret.name == name);
+        let mut sources: Vec<_> =
+            self.secrets.iter().filter(|secret| !secret.derived || !has_underived(&secret.name)).cloned().collect();
         // What is computed from a value comes after it.
         sources.dedup_by(|later, first| later.derived && later.name == first.name);
         sources.into_iter().map(|secret| SecretUse { derived: false, ..secret }).collect()
@@ -180,8 +180,11 @@ impl PreparedRequest {
     /// Puts the token where its mask has stood so far. From here on it is a secret like any other.
     pub fn fill_token(&mut self, token: &str) {
         let Some(Bearer::Auth { name, .. }) = self.bearer.take() else { return };
-        self.secrets.iter_mut().filter(|secret| secret.name == name).for_each(|secret| secret.value = token.to_owned());
-        let headers = self.outgoing.headers.iter_mut().filter(|header| header.name == "Authorization");
-        headers.for_each(|header| header.value = format!("Bearer {token}"));
+        for secret in self.secrets.iter_mut().filter(|secret| secret.name == name) {
+            secret.value = token.to_owned();
+        }
+        for header in self.outgoing.headers.iter_mut().filter(|header| header.name == "Authorization") {
+            header.value = format!("Bearer {token}");
+        }
     }
 }

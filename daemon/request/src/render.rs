@@ -13,7 +13,7 @@ use crate::prepared::{Bearer, HttpRequest, PreparedRequest, Protocol};
 use crate::scope::Scope;
 
 /// A request whose templates are filled in, and whose OAuth settings are yet to be read.
-pub struct Rendered {
+pub struct RenderedRequest {
     pub outgoing: OutgoingRequest,
     protocol: Protocol,
     signature: Signature,
@@ -21,7 +21,7 @@ pub struct Rendered {
     unreadable: Option<Error>,
 }
 
-impl Rendered {
+impl RenderedRequest {
     pub fn of(draft: &Draft, scope: &Scope, renderer: &mut Renderer) -> Result<Self> {
         match &draft.protocol {
             DraftProtocol::Http => {
@@ -54,7 +54,9 @@ impl Rendered {
 
     /// The request with all that `renderer` has put into it.
     pub fn into_request(mut self, bearer: Option<Bearer>, renderer: Renderer) -> PreparedRequest {
-        if let (Protocol::Http(http), Signature::Digest(login)) = (&mut self.protocol, self.signature) {
+        if let Protocol::Http(http) = &mut self.protocol
+            && let Signature::Digest(login) = self.signature
+        {
             http.digest = Some(login);
         }
         PreparedRequest {

@@ -11,8 +11,9 @@ use echolot_workspace::template::SecretUse;
 use echolot_workspace::{RequestTree, Root};
 use regex::Regex;
 
-const MAX_SOURCE: usize = 1_000_000;
+const MAX_SOURCE_BYTES: usize = 1_000_000;
 
+/// Matches a call that sets a variable under a literal name, such as `pm.environment.set("id", …)`.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?:(?:variables|environment|collectionVariables|globals)\.set|\.set[A-Za-z]+Variable)\( *["'`]([^"'`$]+)["'`] *,"#)
         .expect("a constant pattern")
@@ -54,24 +55,27 @@ impl Scripts {
     }
 }
 
+/// Reads a script's file, and fails if that is larger than the limit.
 pub fn read_script(root: &Root, file: &str) -> Result<Script> {
     let cause = match root.read_text(file) {
-        Ok(source) if source.len() <= MAX_SOURCE => return Ok(Script { file: file.to_owned(), source }),
-        Ok(_) => format!("it is larger than the limit of {}", bytes(MAX_SOURCE as u64)),
+        Ok(source) if source.len() <= MAX_SOURCE_BYTES => return Ok(Script { file: file.to_owned(), source }),
+        Ok(_) => format!("it is larger than the limit of {}", bytes(MAX_SOURCE_BYTES as u64)),
         Err(cause) => cause.to_string(),
     };
     Err(Error::new(Code::InvalidFile, format!("The script {file} cannot be read: {cause}."))
         .hint("Mend or remove it. No request is sent without its script."))
 }
 
+/// The files of all scripts in a workspace, those of folders and those of requests.
 pub fn script_files(tree: &RequestTree) -> BTreeSet<&String> {
     let of_folders = tree.folders.iter().flat_map(|folder| &folder.value.scripts);
     of_folders.chain(tree.requests.iter().flat_map(|saved| &saved.scripts)).collect()
 }
 
-/// As against a folder's.
+/// Whether a script belongs to one request, and not to a folder.
 pub fn is_requests_own(script: &Script) -> bool {
-    !script.file.rsplit('/').next().is_some_and(|name| name.starts_with("_folder."))
+    let name = script.file.rsplit('/').next().unwrap_or_default();
+    !name.starts_with("_folder.")
 }
 
 /// The variables that a script plainly sets. It misses a name that is computed.

@@ -2,13 +2,15 @@
 
 use echolot_script::Script;
 
+/// Joins a secret's name and a script's file. Messages put the whole in backticks, which gives each of the two its own.
 const THROUGH: &str = "` through `";
 
-/// A secret's own name, and the file of the script that uses it by that name.
+/// Undoes [`used_by`]: a secret's own name, and the file of the script that has read it, if one has.
 pub fn split_user(name: &str) -> (&str, Option<&str>) {
     name.rsplit_once(THROUGH).map_or((name, None), |(name, file)| (name, Some(file)))
 }
 
+/// The name under which the secret `name` counts once `script` has read it.
 pub fn used_by(name: &str, script: &Script) -> String {
     format!("{name}{THROUGH}{}", script.file)
 }

@@ -7,16 +7,19 @@ use echolot_proto::{Code, Error, Result};
 use crate::draft::Draft;
 use crate::scope::Scope;
 
+/// The file of the spec that an HTTP request or one of its folders names.
 pub fn spec_of(draft: &Draft) -> Result<&str> {
-    draft.request.spec_within(&draft.folders).filter(|_| !draft.is_mcp()).ok_or_else(|| {
-        Error::new(Code::NotFound, "This request has no spec to check against.")
-            .hint("Add spec = \"specs/shop.yaml\" to an HTTP request, or to a _folder.toml around it.")
-    })
+    match draft.request.spec_within(&draft.folders) {
+        Some(file) if !draft.is_mcp() => Ok(file),
+        _ => Err(Error::new(Code::NotFound, "This request has no spec to check against.")
+            .hint("Add spec = \"specs/shop.yaml\" to an HTTP request, or to a _folder.toml around it.")),
+    }
 }
 
-/// The one that it names, unless the call changed its method. Otherwise its URL says which.
+/// The operation that a request names, unless the call changed its method. Otherwise the request's URL says which.
 pub fn operation_of<'a>(spec: &'a Spec, scope: &Scope, draft: &Draft) -> Result<Operation<'a>> {
-    let (request, method) = (&draft.request, &draft.request.method);
+    let request = &draft.request;
+    let method = &request.method;
     let named = request.spec_operation.as_deref().map(|name| spec.named_operation(name)).transpose()?;
     let by_url = || spec.operation_at(method, draft.address(scope)?.path());
     named.filter(|operation| operation.has_method(method)).or_else(by_url).ok_or_else(|| {
@@ -25,7 +28,7 @@ pub fn operation_of<'a>(spec: &'a Spec, scope: &Scope, draft: &Draft) -> Result<
     })
 }
 
-/// True also if the spec cannot tell.
+/// Whether the request's operation requires a body. That is assumed if the spec cannot tell.
 pub fn requires_body(scope: &Scope, draft: &Draft) -> bool {
     let look_up = || {
         let spec = scope.facts.specs.get(&scope.workspace.root, spec_of(draft)?)?;

@@ -1,5 +1,6 @@
-//! An agent's request to a running mock carries stand-ins for its secrets. So it needs none to be set, and what the
-//! agent wrote into the mock never gets to work on one.
+//! Gives an agent's request to a running mock stand-ins for its secrets.
+//!
+//! So the request needs none to be set, and what the agent wrote into the mock never gets to work on one.
 
 use echolot_proto::inspect::servers::Launch;
 use echolot_workspace::model::Auth;
@@ -7,8 +8,7 @@ use echolot_workspace::template::{Renderer, Syntax};
 
 use crate::address::origin_of;
 use crate::draft::Draft;
-use crate::scope::definitions::MOCK_TOKEN;
-use crate::scope::{Credentials, Scope};
+use crate::scope::{Credentials, MOCK_TOKEN, Scope};
 
 /// The request and its scope as they go to one of the workspace's mocks. `None` if it goes elsewhere.
 pub fn for_mock(draft: &Draft, scope: &Scope) -> Option<(Draft, Scope)> {
@@ -21,12 +21,14 @@ pub fn for_mock(draft: &Draft, scope: &Scope) -> Option<(Draft, Scope)> {
         Some(Launch::Http { url, .. }) => url,
         _ => &draft.request.url,
     };
-    let origin = origin_of(&Renderer::lenient(&scope.variables(Some(draft))).render(url, Syntax::Url).ok()?)?;
-    scope.facts.mocks.answers_at(&origin).then(|| {
-        let mut draft = draft.clone();
-        if matches!(draft.auth, Auth::OAuth2(_)) {
-            draft.auth = Auth::Bearer { token: format!("{{{{{MOCK_TOKEN}}}}}"), prefix: None };
-        }
-        (draft, scope)
-    })
+    let variables = scope.variables(Some(draft));
+    let url = Renderer::lenient(&variables).render(url, Syntax::Url).ok()?;
+    if !scope.facts.mocks.answers_at(&origin_of(&url)?) {
+        return None;
+    }
+    let mut draft = draft.clone();
+    if matches!(draft.auth, Auth::OAuth2(_)) {
+        draft.auth = Auth::Bearer { token: format!("{{{{{MOCK_TOKEN}}}}}"), prefix: None };
+    }
+    Some((draft, scope))
 }

@@ -4,23 +4,29 @@ use std::sync::{Arc, OnceLock};
 
 use echolot_auth::store::{IndexEntry, ItemKind, SecretStore, SecretsSnapshot, WorkspaceSecrets};
 use echolot_common::block_on;
-use echolot_proto::{Caller, Result};
+use echolot_proto::{Caller, Error, Result};
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::Binding;
 use echolot_workspace::{Root, Workspace};
 
+/// The secrets and sign-ins that are stored for one workspace. Each is read at most once for a call.
 pub struct StoredSecrets {
     pub shelf: WorkspaceSecrets,
+    /// The index of the items, which can be read without the keyring.
     entries: OnceLock<Result<Vec<IndexEntry>>>,
+    /// The values of the items, once the keyring has been [opened](Self::open).
     contents: OnceLock<SecretsSnapshot>,
 }
 
 impl StoredSecrets {
-    pub fn of(vault: &Arc<SecretStore>, workspace: &Workspace, caller: &Caller) -> Self {
+    pub fn of(store: &Arc<SecretStore>, workspace: &Workspace, caller: &Caller) -> Self {
         let id = workspace.manifest.value.id.as_deref().map(str::trim).filter(|id| !id.is_empty());
-        let key = id.map_or_else(|| shelf_of_folder(&workspace.root), |id| format!("id {id}"));
-        let (entries, contents) = Default::default();
-        Self { shelf: vault.shelf(key, workspace.name(), caller), entries, contents }
+        let key = id.map_or_else(|| secrets_key_of_folder(&workspace.root), |id| format!("id {id}"));
+        Self {
+            shelf: store.workspace_secrets(key, workspace.name(), caller),
+            entries: OnceLock::new(),
+            contents: OnceLock::new(),
+        }
     }
 
     /// Reads every item of the workspace, since any of them could turn up in a response and must be masked there.
@@ -31,12 +37,12 @@ impl StoredSecrets {
                 Ok(entries @ [_, ..]) => block_on(self.shelf.contents(entries)),
                 _ => SecretsSnapshot::default(),
             };
-            let given = caller.environment.iter().filter(|(name, _)| name.starts_with(Variable::SECRET_PREFIX));
-            contents.masked.extend(self.shelf.printed_tokens(given.map(|(_, value)| value.as_str())));
+            contents.masked.extend(self.shelf.printed_tokens(secrets_in_process(caller)));
             contents
         });
     }
 
+    /// The stored values that must be masked. There are none until the keyring is opened.
     pub fn masked(&self) -> &[String] {
         self.contents.get().map_or(&[], |contents| &contents.masked)
     }
@@ -56,22 +62,29 @@ impl StoredSecrets {
             Ok(entries) => entries,
             Err(damage) => return Some(Binding::unset_secret(name, damage.to_string())),
         };
-        let mut places = entries.iter().map(|entry| &entry.place);
-        let place = places
-            .find(|it| it.kind == ItemKind::Secret && it.name == name && it.environment.as_deref() == environment)?;
+        let key = entries.iter().map(|entry| &entry.place).find(|key| {
+            key.kind == ItemKind::Secret && key.name == name && key.environment.as_deref() == environment
+        })?;
         let Some(contents) = self.contents.get() else { return Some(Binding::Pending { secret: true, issuer: None }) };
-        Some(match &contents.secrets.iter().find(|(read, _)| read == place)?.1 {
+        let (_, value) = contents.secrets.iter().find(|(read_key, _)| read_key == key)?;
+        Some(match value {
             Ok(text) => Binding::Data { text: text.clone(), secret: true, issuer: None, scripted: false },
             Err(error) => Binding::unset_secret(name, error.to_string()),
         })
     }
 
-    fn entries(&self) -> Result<&[IndexEntry], &echolot_proto::Error> {
+    fn entries(&self) -> Result<&[IndexEntry], &Error> {
         self.entries.get_or_init(|| self.shelf.entries()).as_deref()
     }
 }
 
 /// The key of the secrets of a workspace that has no id.
-pub fn shelf_of_folder(root: &Root) -> String {
+pub fn secrets_key_of_folder(root: &Root) -> String {
     format!("folder {}", root.path().display())
+}
+
+/// The values of the caller's `ECHOLOT_SECRET_…` variables.
+pub fn secrets_in_process(caller: &Caller) -> impl Iterator<Item = &str> {
+    let secrets = caller.environment.iter().filter(|(name, _)| name.starts_with(Variable::SECRET_PREFIX));
+    secrets.map(|(_, value)| value.as_str())
 }

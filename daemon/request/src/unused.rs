@@ -15,6 +15,7 @@ const MAX_COLUMNS_NAMED: usize = 10;
 /// The variables that some requests read.
 struct UsedNames<'a> {
     in_templates: BTreeSet<String>,
+    /// The source of each script.
     scripts: Vec<&'a str>,
 }
 
@@ -53,10 +54,16 @@ pub fn typo_warnings(scope: &Scope, given: &[Pair], drafts: &[&Draft]) -> Vec<St
     }
     let used = UsedNames::of(scope, drafts);
     known.extend(used.in_templates.iter().cloned());
-    let warning = |Pair { name, .. }: &Pair| {
-        Some(format!("Nothing here uses the variable `{name}`. {}", names::did_you_mean(name, &known)?))
-    };
-    given.iter().filter(|pair| !known.contains(&pair.name) && !used.contains(&pair.name)).filter_map(warning).collect()
+    let mut warnings = Vec::new();
+    for Pair { name, .. } in given {
+        if !known.contains(name)
+            && !used.contains(name)
+            && let Some(suggestion) = names::did_you_mean(name, &known)
+        {
+            warnings.push(format!("Nothing here uses the variable `{name}`. {suggestion}"));
+        }
+    }
+    warnings
 }
 
 /// Fails if a run that changes data reads no column of its data file, since it would make one change many times.
@@ -78,7 +85,8 @@ pub fn check_columns_are_used(scope: &Scope, columns: &BTreeSet<&str>, drafts: &
     Err(Error::usage(message).hint("Nothing was sent. Name the columns like the variables, or repeat with -n."))
 }
 
-/// A column `ID` beside a variable `id` would leave every row with that variable's usual value.
+/// Fails if a column differs from a used variable only in case. A column `ID` beside a variable `id` would leave every
+/// row with that variable's usual value.
 pub fn ensure_columns_match_in_case(scope: &Scope, columns: &BTreeSet<&str>, drafts: &[&Draft]) -> Result<()> {
     if columns.is_empty() {
         return Ok(());
@@ -104,15 +112,18 @@ impl<'a> UsedNames<'a> {
             for template in draft.request.templates().chain(expected) {
                 in_templates.extend(variable_names(template).unwrap_or_default().into_iter().map(str::to_owned));
             }
-            // Also those that auth, a server's file or another variable brings in.
-            in_templates.extend(draft.sketch(scope).into_iter().flat_map(|request| request.variables));
+            // Auth, a server's file or another variable can bring in more names.
+            if let Some(request) = draft.sketch(scope) {
+                in_templates.extend(request.variables);
+            }
         }
         // A folder's script is there once for each of its requests.
-        let scripts: BTreeSet<_> = drafts.iter().flat_map(|draft| draft.scripts.all()).map(|it| &*it.source).collect();
+        let scripts: BTreeSet<_> =
+            drafts.iter().flat_map(|draft| draft.scripts.all()).map(|script| script.source.as_str()).collect();
         Self { in_templates, scripts: scripts.into_iter().collect() }
     }
 
-    /// A script may compute a name, so any mention in one counts.
+    /// Whether `name` is read. A script may compute a name, so any mention in one counts.
     fn contains(&self, name: &str) -> bool {
         self.in_templates.contains(name) || self.scripts.iter().any(|source| source.contains(name))
     }
@@ -122,9 +133,9 @@ impl<'a> UsedNames<'a> {
         let in_templates = self.in_templates.iter().filter(|used| used.to_lowercase() == name.to_lowercase());
         let mut spellings: BTreeSet<_> = in_templates.cloned().collect();
         let name = regex::escape(name);
-        let read =
+        let pattern =
             format!(r#"(?i)(?:iterationData|variables)\.get\(\s*["'`]({name})["'`]|(?:^|[^.\w])data\.({name})\b"#);
-        if let Ok(read) = regex::Regex::new(&read) {
+        if let Ok(read) = regex::Regex::new(&pattern) {
             let reads = self.scripts.iter().flat_map(|source| read.captures_iter(source));
             spellings.extend(reads.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned())));
         }

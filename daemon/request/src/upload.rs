@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::auth::credentials::render_own_credential;
 use crate::draft::Draft;
 
+/// Gives `outgoing` its body: one file, or the parts of a multipart form.
 pub fn render_upload(
     upload: &Upload,
     draft: &Draft,
@@ -23,45 +24,56 @@ pub fn render_upload(
             if outgoing.header("content-type").is_none() {
                 outgoing.headers.push(Pair::new("Content-Type", content_type_of(file)));
             }
-            (outgoing.body, outgoing.files) = (Some(String::new()), vec![attach(file, 0)]);
+            outgoing.body = Some(String::new());
+            outgoing.files = vec![attach(file, 0)];
         }
     }
     Ok(())
 }
 
 fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut OutgoingRequest, renderer: &mut Renderer) -> Result<()> {
-    // Nobody can know it beforehand, so no value can end its part.
+    // Nobody can know the boundary beforehand, so no value can end its part.
     let boundary = format!("echolot-{}", uuid::Uuid::new_v4().simple());
     let mut body = String::new();
     for part in parts {
         let name = renderer.render(&part.name, Syntax::Text)?;
         let declared = part.content_type.as_ref().map(|text| renderer.render(text, Syntax::Text)).transpose()?;
-        let head = head(part, &name, declared.as_deref())?;
+        let head = part_head(part, &name, declared.as_deref())?;
         if let Some(file) = &part.file {
             body += &format!("--{boundary}\r\n{head}");
             outgoing.files.push(attach(file, body.len()));
             body += "\r\n";
             continue;
         }
-        let syntax = declared.map_or(Syntax::Text, |it| Syntax::of_content_type(&it));
-        for value in values(part, &name, syntax, draft, renderer)? {
+        let syntax = declared.map_or(Syntax::Text, |content_type| Syntax::of_content_type(&content_type));
+        for value in part_values(part, &name, syntax, draft, renderer)? {
             body += &format!("--{boundary}\r\n{head}{value}\r\n");
         }
     }
     outgoing.body = Some(format!("{body}--{boundary}--\r\n"));
 
-    // A header may be left over from a body of another type, and one from a browser has another body's boundary.
-    let declared = outgoing.header("content-type").filter(|it| it.trim().to_lowercase().starts_with("multipart/"));
-    let declared = declared.unwrap_or("multipart/form-data").split(';').map(str::trim);
-    let kept: Vec<_> = declared.filter(|it| !it.is_empty() && !it.to_lowercase().starts_with("boundary=")).collect();
-    let content_type = format!("{}; boundary={boundary}", kept.join("; "));
+    let content_type = multipart_content_type(outgoing.header("content-type"), &boundary);
     outgoing.headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
     outgoing.headers.push(Pair::new("Content-Type", content_type));
     Ok(())
 }
 
+/// The `Content-Type` of a multipart body, which keeps what fits of the `declared` one.
+///
+/// That header may be left over from a body of another type, and one from a browser has another body's boundary.
+fn multipart_content_type(declared: Option<&str>, boundary: &str) -> String {
+    let multipart = declared.filter(|value| value.trim().to_lowercase().starts_with("multipart/"));
+    let pieces: Vec<_> = multipart
+        .unwrap_or("multipart/form-data")
+        .split(';')
+        .map(str::trim)
+        .filter(|piece| !piece.is_empty() && !piece.to_lowercase().starts_with("boundary="))
+        .collect();
+    format!("{}; boundary={boundary}", pieces.join("; "))
+}
+
 /// A part's headers, with the empty line after them.
-fn head(part: &Part, name: &str, declared_type: Option<&str>) -> Result<String> {
+fn part_head(part: &Part, name: &str, declared_type: Option<&str>) -> Result<String> {
     if declared_type.is_some_and(|text| text.contains(char::is_control)) {
         return Err(Error::new(Code::Unresolved, format!("The content type of the part `{name}` holds a line break."))
             .hint("Remove it from the value."));
@@ -77,7 +89,7 @@ fn head(part: &Part, name: &str, declared_type: Option<&str>) -> Result<String> 
 }
 
 /// The content of each part that an entry without a file becomes.
-fn values(part: &Part, name: &str, syntax: Syntax, draft: &Draft, renderer: &mut Renderer) -> Result<Vec<String>> {
+fn part_values(part: &Part, name: &str, syntax: Syntax, draft: &Draft, renderer: &mut Renderer) -> Result<Vec<String>> {
     if part.explode {
         let text = |item: Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
         return Ok(renderer.render_items(&part.value)?.into_iter().map(text).collect());
@@ -91,15 +103,17 @@ fn values(part: &Part, name: &str, syntax: Syntax, draft: &Draft, renderer: &mut
     Ok(if renderer.leaves_out(&part.value, &value) { Vec::new() } else { vec![value] })
 }
 
-/// As browsers write a name. A backslash is escaped too, which some servers take for the start of an escape.
+/// Quotes a name as browsers do. A backslash is escaped too, which some servers take for the start of an escape.
 fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C"))
 }
 
+/// The content type that a file's name suggests.
 pub fn content_type_of(file: &BodyFile) -> &'static str {
     mime_guess::from_path(&file.name).first_raw().unwrap_or("application/octet-stream")
 }
 
+/// The attachment that puts `file` into the body at the byte offset `at`.
 fn attach(file: &BodyFile, at: usize) -> Attachment {
     let BodyFile { name, path, size, modified } = file.clone();
     Attachment { at, name, path, size, modified }

@@ -12,18 +12,20 @@ use url::Url;
 use crate::draft::Draft;
 use crate::prepared::PreparedRequest;
 
+/// Renders a template whose value serves as a credential. That value becomes a secret, if no secret went into it.
+/// `file` is where the template is written.
 pub fn render_credential(renderer: &mut Renderer, template: &str, file: &str) -> Result<String> {
     let first_use = renderer.secrets.len();
     let value = renderer.render(template, Syntax::Text)?;
-    let credential = split_scheme(value.trim()).1;
+    let (_, credential) = split_scheme(value.trim());
     if renderer.secrets.len() == first_use && holds_credential("x-api-key", credential) && !credential.contains("{{") {
         let variable = variable_names(template)?.first().map(|name| (*name).to_owned());
         match variable {
             // What a call supplied is the caller's own, and came from no file.
             Some(name) if renderer.is_supplied(&name) => {}
             // An agent can name any variable here, so its value does not count as declared.
-            Some(name) => treat_as_secret(renderer, name, credential, true),
-            None => treat_as_secret(renderer, format!("the credential in {file}"), credential, false),
+            Some(name) => note_variable_as_credential(renderer, name, credential),
+            None => note_written_credential(renderer, file, credential),
         }
     }
     Ok(value)
@@ -31,29 +33,41 @@ pub fn render_credential(renderer: &mut Renderer, template: &str, file: &str) ->
 
 /// Renders a credential among a request's own headers or parts. One that a script wrote is accounted for already.
 pub fn render_own_credential(draft: &Draft, template: &str, renderer: &mut Renderer) -> Result<String> {
-    if draft.scripts.credentials.iter().any(|it| it == template) {
+    if draft.scripts.credentials.iter().any(|credential| credential == template) {
         return renderer.render(template, Syntax::Text);
     }
     render_credential(renderer, template, draft.source())
 }
 
-/// As in `?api_key=…`, typed into a file.
+/// Notes the credentials that were typed into the query of a URL's `template`, as in `?api_key=…`.
 pub fn note_keys_in_query(url: &Url, template: &str, renderer: &mut Renderer, file: &str) {
-    let is_key = |name: &str, value: &str| is_credential_field(name) && !is_short(value) && !value.contains("{{");
     let typed = percent_decode_str(template).decode_utf8_lossy();
-    for (_, value) in url.query_pairs().filter(|(name, value)| is_key(name, value) && typed.contains(&**value)) {
-        treat_as_secret(renderer, format!("the credential in {file}"), &value, false);
+    for (name, value) in url.query_pairs() {
+        let is_key = is_credential_field(&name) && !is_short(&value) && !value.contains("{{");
+        if is_key && typed.contains(&*value) {
+            note_written_credential(renderer, file, &value);
+        }
     }
 }
 
-pub fn treat_as_secret(renderer: &mut Renderer, name: String, value: &str, derived: bool) {
+/// Makes a secret of a credential that is written out in `file`.
+pub fn note_written_credential(renderer: &mut Renderer, file: &str, value: &str) {
+    let name = format!("the credential in {file}");
     let issuer = renderer.issuer_of(&name);
     renderer.names.insert(name.clone());
-    renderer.masked.extend(derived.then(|| format!("{{{{{name}}}}}, as a credential")));
-    renderer.secrets.push(SecretUse { name, value: value.to_owned(), issuer, derived });
+    renderer.secrets.push(SecretUse { name, value: value.to_owned(), issuer, derived: false });
 }
 
-/// Returns `pair` in Base64.
+/// Makes a secret of a plain variable's value, since it serves as a credential.
+fn note_variable_as_credential(renderer: &mut Renderer, name: String, value: &str) {
+    let issuer = renderer.issuer_of(&name);
+    renderer.names.insert(name.clone());
+    renderer.masked.insert(format!("{{{{{name}}}}}, as a credential"));
+    renderer.secrets.push(SecretUse { name, value: value.to_owned(), issuer, derived: true });
+}
+
+/// Returns a `user:password` pair in Base64, and notes both forms as computed from the renderer's secrets from the
+/// index `first_use` on.
 pub fn note_basic(renderer: &mut Renderer, pair: &str, first_use: usize) -> String {
     // A short password is not found inside a longer text, but the whole pair is, in any of its forms.
     let encoded = STANDARD.encode(pair);
@@ -63,11 +77,21 @@ pub fn note_basic(renderer: &mut Renderer, pair: &str, first_use: usize) -> Stri
     encoded
 }
 
-/// A likely cause of a refusal. Of a request with secrets it says nothing, or an agent could test a guess at one.
+/// A warning about a credential header that has no credential in it, which is a likely cause of a refusal.
+///
+/// A request with secrets gets no such warning, or an agent could test a guess at one.
 pub fn empty_credential(request: &PreparedRequest) -> Option<String> {
-    let is_empty = |value: &str| split_scheme(&format!("{} ", value.trim())).1.trim().is_empty();
-    let header = request.outgoing.headers.iter().find(|it| is_credential_header(&it.name) && is_empty(&it.value))?;
-    let warning =
-        format!("`{}` was sent without a credential. Give its variable a value, or sign in first.", header.name);
-    request.secrets.is_empty().then_some(warning)
+    if !request.secrets.is_empty() {
+        return None;
+    }
+    let mut headers = request.outgoing.headers.iter();
+    let header = headers.find(|header| is_credential_header(&header.name) && lacks_credential(&header.value))?;
+    Some(format!("`{}` was sent without a credential. Give its variable a value, or sign in first.", header.name))
+}
+
+/// Whether a header's value is empty, or only a scheme such as `Bearer`.
+fn lacks_credential(value: &str) -> bool {
+    let with_separator = format!("{} ", value.trim());
+    let (_, credential) = split_scheme(&with_separator);
+    credential.trim().is_empty()
 }

@@ -1,6 +1,7 @@
 //! Puts credentials on a request. Whatever serves as one is a secret, also when it was typed into a file.
 //!
-//! [`CredentialSlot::of`] is the one match over the types of auth, and [`sign`] acts on it once the request is otherwise final.
+//! [`CredentialSlot::of`] is the one match over the types of auth, and [`sign`] acts on it once the request is
+//! otherwise final.
 
 pub(crate) mod credentials;
 pub(crate) mod oauth;
@@ -14,7 +15,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::draft::Draft;
 use crate::prepared::DigestLogin;
-use credentials::{note_basic, render_credential, treat_as_secret};
+use credentials::{note_basic, note_written_credential, render_credential};
 
 /// Where an auth's [`Auth::credential`] goes, with what stands around it.
 pub enum CredentialSlot {
@@ -33,12 +34,13 @@ pub enum CredentialSlot {
     Parameter {
         name: String,
     },
-    /// A token is fetched with it.
+    /// In the request for a token.
     OAuth2,
 }
 
 impl CredentialSlot {
-    /// `None` without auth, or if the request has that header or parameter already. Its secret is then not read at all.
+    /// The slot for the credential of `auth`. There is none without auth, or if the request has that header or
+    /// parameter already. The auth's secret is then not read at all.
     pub fn of(
         auth: &Auth,
         headers: &[Pair],
@@ -50,11 +52,13 @@ impl CredentialSlot {
         Ok(match auth {
             Auth::Inherit | Auth::None | Auth::Unsupported(_) => None,
             Auth::ApiKey { name, in_query: true, .. } => {
-                Some(render(name)?).filter(|name| !has_parameter(name)).map(|name| Self::Parameter { name })
+                let name = render(name)?;
+                if has_parameter(&name) { None } else { Some(Self::Parameter { name }) }
             }
-            Auth::ApiKey { name, .. } => Some(render(name)?)
-                .filter(|name| !has_header(name))
-                .map(|name| Self::Header { name, before: String::new() }),
+            Auth::ApiKey { name, .. } => {
+                let name = render(name)?;
+                if has_header(&name) { None } else { Some(Self::Header { name, before: String::new() }) }
+            }
             _ if has_header("authorization") => None,
             Auth::Basic { password, .. } if password.is_empty() => {
                 Some(Self::Basic { before: String::new(), after: ":" })
@@ -62,7 +66,8 @@ impl CredentialSlot {
             Auth::Basic { username, .. } => Some(Self::Basic { before: render(username)? + ":", after: "" }),
             Auth::Digest { username, .. } => Some(Self::Digest { username: render(username)? }),
             Auth::Bearer { prefix, .. } => {
-                let before = format!("{} ", render(prefix.as_deref().unwrap_or("Bearer"))?.trim());
+                let prefix = render(prefix.as_deref().unwrap_or("Bearer"))?;
+                let before = format!("{} ", prefix.trim());
                 Some(Self::Header { name: "Authorization".to_owned(), before })
             }
             Auth::OAuth2(_) => Some(Self::OAuth2),
@@ -74,8 +79,8 @@ impl CredentialSlot {
 pub enum Signature {
     /// The request has all the credentials that it gets.
     Complete,
-    /// The server's challenge is yet to be answered. The password counts as going to the request's origin, although only
-    /// a proof of it does.
+    /// The server's challenge is yet to be answered. The password counts as going to the request's origin, although
+    /// only a proof of it does.
     Digest(DigestLogin),
     /// A token is yet to be fetched, which happens only once the send is permitted.
     OAuth2,
@@ -100,7 +105,8 @@ pub fn sign(draft: &Draft, outgoing: &mut OutgoingRequest, renderer: &mut Render
             outgoing.headers.push(Pair::new(name, value.trim()));
         }
         CredentialSlot::Parameter { name } => {
-            let field = format!("{}={}", encode_component(&name), encode_component(&credential(renderer)?));
+            let value = credential(renderer)?;
+            let field = format!("{}={}", encode_component(&name), encode_component(&value));
             let query = match outgoing.url.query() {
                 None | Some("") => field,
                 Some(query) => format!("{query}&{field}"),
@@ -118,20 +124,24 @@ pub fn sign(draft: &Draft, outgoing: &mut OutgoingRequest, renderer: &mut Render
 /// Turns `user:password@` in the URL into the header that it stands for, so that the gate and the person see it.
 pub fn apply_user_info(outgoing: &mut OutgoingRequest, renderer: &mut Renderer, file: &str) {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let (user, password) = (decode(outgoing.url.username()), outgoing.url.password().map(decode));
+    let user = decode(outgoing.url.username());
+    let password = outgoing.url.password().map(decode);
     if user.is_empty() && password.is_none() {
         return;
     }
-    let _ = (outgoing.url.set_username(""), outgoing.url.set_password(None));
+    // These fail only for a URL that cannot have a user.
+    let _ = outgoing.url.set_username("");
+    let _ = outgoing.url.set_password(None);
     if outgoing.header("authorization").is_none() {
         let pair = format!("{user}:{}", password.as_deref().unwrap_or_default());
         if renderer.secrets.is_empty() {
-            treat_as_secret(renderer, format!("the credential in {file}"), password.as_deref().unwrap_or(&user), false);
+            note_written_credential(renderer, file, password.as_deref().unwrap_or(&user));
         }
         add_basic(outgoing, renderer, &pair, 0);
     }
 }
 
 fn add_basic(outgoing: &mut OutgoingRequest, renderer: &mut Renderer, pair: &str, first_use: usize) {
-    outgoing.headers.push(Pair::new("Authorization", format!("Basic {}", note_basic(renderer, pair, first_use))));
+    let encoded = note_basic(renderer, pair, first_use);
+    outgoing.headers.push(Pair::new("Authorization", format!("Basic {encoded}")));
 }

@@ -9,15 +9,19 @@ use echolot_proto::{Error, Result};
 use echolot_redact::MASK;
 use echolot_workspace::model::{Auth, GrantKind, OAuth2, Server, Variable, Word};
 use echolot_workspace::template::{Renderer, SecretUse, Syntax};
+use url::Url;
 
 use super::Signature;
 use super::credentials::render_credential;
 use crate::address::{origin, parse_url};
 use crate::draft::Draft;
 use crate::prepared::Bearer;
+use crate::scope::remedies::{command_line, remedy_for_variable};
 use crate::scope::{ActorKind, Scope};
 
-/// `renderer` has rendered `outgoing`, and gets the token as one more secret. A header of the request's own wins.
+/// Works out which token a request is to get. It gets none if it has an `Authorization` header of its own.
+///
+/// `renderer` has rendered `outgoing`, and gets the token as one more secret.
 pub fn bearer_of(
     draft: &Draft,
     scope: &Scope,
@@ -29,43 +33,62 @@ pub fn bearer_of(
         return Ok(None);
     }
     if matches!(signature, Signature::OAuth2) {
-        let file = &draft.auth_file;
-        let (slot, grant) = oauth_grant(draft, scope, renderer)?;
-        let name = format!("the OAuth token of {file}");
-        renderer.names.insert(name.clone());
-        renderer.masked.insert(format!("an OAuth token from {}", origin(&grant.client.token_url)));
-        renderer.secrets.push(SecretUse { name: name.clone(), value: String::new(), issuer: None, derived: false });
-        outgoing.headers.extend((!draft.is_mcp()).then(|| Pair::new("Authorization", MASK)));
-        let command = scope.command(&["sign-in", draft.path.as_deref().unwrap_or("REQUEST")], scope.slug());
-        return Ok(Some(Bearer::Auth { slot, command, grant: Box::new(grant), name }));
+        return bearer_of_auth(draft, scope, outgoing, renderer).map(Some);
     }
-    // A front end that routes by `Host` could hand the token to another server.
-    let is_plain_http =
-        |server: &Server| matches!(server.launch, Launch::Http { .. }) && outgoing.header("host").is_none();
-    let Some(mcp) = draft.mcp().filter(|mcp| is_plain_http(&mcp.server)) else { return Ok(None) };
-    if !mcp.is_saved {
-        return Ok(Some(Bearer::Typed));
-    }
-    // A sign-in holds the secret that it was made with, so one that is not set here is no obstacle.
-    let configured = mcp.server.oauth.as_ref().and_then(|_| server_settings(scope, &mcp.server).ok());
-    let slot = SignInSlot {
-        configured_client: configured.and_then(|it| it.client_id.zip(it.client_secret)),
-        ..slot(scope, server_slot_name(&mcp.server.slug), outgoing.url.to_string())
-    };
-    let command = scope.command(&["mcp", "sign-in", &mcp.server.slug], scope.slug());
-    Ok(Some(Bearer::Server { slot, command, has_settings: mcp.server.oauth.is_some() }))
+    Ok(bearer_of_server(draft, scope, outgoing))
 }
 
-/// The `oauth2` auth, filled in as strictly as `like` does it. Nothing that an agent supplied or captured has a
-/// part in it, and its secrets do not count as going to the request's host.
+/// The token of an auth of type `oauth2`. An HTTP request has a mask in its place until it is permitted.
+fn bearer_of_auth(
+    draft: &Draft,
+    scope: &Scope,
+    outgoing: &mut OutgoingRequest,
+    renderer: &mut Renderer,
+) -> Result<Bearer> {
+    let (slot, grant) = oauth_grant(draft, scope, renderer)?;
+    let name = format!("the OAuth token of {}", draft.auth_file);
+    renderer.names.insert(name.clone());
+    renderer.masked.insert(format!("an OAuth token from {}", origin(&grant.client.token_url)));
+    renderer.secrets.push(SecretUse { name: name.clone(), value: String::new(), issuer: None, derived: false });
+    if !draft.is_mcp() {
+        outgoing.headers.push(Pair::new("Authorization", MASK));
+    }
+    let path = draft.path.as_deref().unwrap_or("REQUEST");
+    let command = command_line(scope, &["sign-in", path], scope.slug());
+    Ok(Bearer::Auth { slot, command, grant: Box::new(grant), name })
+}
+
+/// The token of a person's sign-in to a remote MCP server.
+fn bearer_of_server(draft: &Draft, scope: &Scope, outgoing: &OutgoingRequest) -> Option<Bearer> {
+    let mcp = draft.mcp()?;
+    let server = &mcp.server;
+    // A front end that routes by `Host` could hand the token to another server.
+    if !matches!(server.launch, Launch::Http { .. }) || outgoing.header("host").is_some() {
+        return None;
+    }
+    if !mcp.is_saved {
+        return Some(Bearer::Typed);
+    }
+    let has_settings = server.oauth.is_some();
+    // A sign-in holds the secret that it was made with, so one that is not set here is no obstacle.
+    let settings = if has_settings { server_settings(scope, server).ok() } else { None };
+    let mut slot = sign_in_slot(scope, server_slot_name(&server.slug), outgoing.url.to_string());
+    slot.configured_client = settings.and_then(|settings| settings.client_id.zip(settings.client_secret));
+    let command = command_line(scope, &["mcp", "sign-in", &server.slug], scope.slug());
+    Some(Bearer::Server { slot, command, has_settings })
+}
+
+/// The draft's `oauth2` auth, filled in as strictly as `like` does it, and the slot of its sign-in. Nothing that an
+/// agent supplied or captured has a part in it, and its secrets do not count as going to the request's host.
 pub fn oauth_grant(draft: &Draft, scope: &Scope, like: &Renderer) -> Result<(SignInSlot, OAuthGrant)> {
     let file = &draft.auth_file;
     let Auth::OAuth2(settings) = &draft.auth else {
         let path = draft.path.as_deref().unwrap_or_default();
-        return Err(Error::usage(format!("`{path}` has no auth of type oauth2.")).hint(match draft.mcp() {
+        let hint = match draft.mcp() {
             Some(mcp) => format!("To sign in to its server, use `echolot mcp sign-in {}`.", mcp.server.slug),
             None => "Give it, its folder or the workspace an [auth] table with type = \"oauth2\".".to_owned(),
-        }));
+        };
+        return Err(Error::usage(format!("`{path}` has no auth of type oauth2.")).hint(hint));
     };
     let mut variables = if scope.actor == ActorKind::Person {
         scope.variables(Some(draft))
@@ -76,48 +99,63 @@ pub fn oauth_grant(draft: &Draft, scope: &Scope, like: &Renderer) -> Result<(Sig
     variables.takes_any_name = false;
     let mut renderer = like.with(&variables);
     let grant = render_grant(settings, file, &mut renderer);
+    // An error may quote what was rendered, so the secrets in it must be known first.
     scope.redactor(&renderer.secrets)?;
     let grant = grant?;
     let OAuthClient { id, secret, token_url, parameters, .. } = &grant.client;
     let audience = parameters.first().map_or("", |(_, audience)| audience);
     let identity = digest(&[settings.grant.word(), token_url.as_str(), id, &grant.scopes.join(" "), audience]);
-    let unattended = (grant.flow == GrantFlow::ClientCredentials).then(|| grant.clone());
-    // There the secret is all the proof, so a caller with another one must not get this one's token.
-    let proof = secret.as_deref().filter(|_| unattended.is_some()).unwrap_or_default();
-    let slot = SignInSlot {
-        configured_client: secret.clone().map(|secret| (id.clone(), secret)),
-        ..slot(scope, format!("oauth2-{}", &identity[..8]), digest(&[&identity, proof]))
-    };
-    Ok((SignInSlot { unattended, ..slot }, grant))
+    let is_unattended = grant.flow == GrantFlow::ClientCredentials;
+    // Without a person the secret is all the proof, so a caller with another one must not get this one's token.
+    let proof = if is_unattended { secret.as_deref().unwrap_or_default() } else { "" };
+    let mut slot = sign_in_slot(scope, format!("oauth2-{}", &identity[..8]), digest(&[&identity, proof]));
+    slot.configured_client = secret.clone().map(|secret| (id.clone(), secret));
+    slot.unattended = is_unattended.then(|| grant.clone());
+    Ok((slot, grant))
 }
 
+/// The name under which the sign-in to an MCP server is stored.
 pub fn server_slot_name(slug: &str) -> String {
     format!("sign-in-{slug}")
 }
 
+/// The `[oauth]` table of a server's file, filled in from the files alone.
 pub fn server_settings(scope: &Scope, server: &Server) -> Result<ServerOAuthSettings> {
-    let (variables, file) = (scope.without_call().variables(None), Server::file_of(&server.slug));
-    let remedy = |name: &str| scope.remedy(name, &variables);
-    let (mut renderer, written) = (Renderer::new(&variables, &remedy), server.oauth.clone().unwrap_or_default());
-    let secret = written.client_secret.map(|secret| render_credential(&mut renderer, &secret, &file)).transpose();
-    let texts = [written.client_id, written.client_metadata_url, written.scope, written.redirect_uri];
-    let [id, document, scopes, redirect] = texts.map(|text| render_optional(&mut renderer, &text));
+    let variables = scope.without_call().variables(None);
+    let remedy = |name: &str| remedy_for_variable(scope, name, &variables);
+    let mut renderer = Renderer::new(&variables, &remedy);
+    let file = Server::file_of(&server.slug);
+    let written = server.oauth.clone().unwrap_or_default();
+
+    let client_secret = written.client_secret.map(|secret| render_credential(&mut renderer, &secret, &file));
+    let client_id = render_optional(&mut renderer, &written.client_id);
+    let client_metadata_url = render_optional(&mut renderer, &written.client_metadata_url);
+    let scopes = render_optional(&mut renderer, &written.scope);
+    let redirect_uri = render_optional(&mut renderer, &written.redirect_uri);
+    // An error may quote what was rendered, so the secrets in it must be known first.
     scope.redactor(&renderer.secrets)?;
     Ok(ServerOAuthSettings {
-        client_id: id?,
-        client_secret: secret?,
-        client_metadata_url: document?,
+        client_id: client_id?,
+        client_secret: client_secret.transpose()?,
+        client_metadata_url: client_metadata_url?,
         scopes: oauth::scopes(scopes?.as_deref()),
-        redirect_uri: redirect?,
+        redirect_uri: redirect_uri?,
     })
 }
 
-fn slot(scope: &Scope, name: String, binding: String) -> SignInSlot {
-    let keys = scope.secret_places(&name, false).into_iter().map(|place| Variable::secret_key(&name, place));
+/// Where the sign-in `name` is looked for: in the caller's process variables, and in the keyring.
+fn sign_in_slot(scope: &Scope, name: String, binding: String) -> SignInSlot {
+    let mut variables = Vec::new();
+    for environment in scope.secret_environments(&name, false) {
+        let key = Variable::secret_key(&name, environment);
+        if let Some(value) = scope.caller.variable(&key) {
+            variables.push((key, value.to_owned()));
+        }
+    }
     SignInSlot {
         shelf: scope.stored.shelf.clone(),
         environment: scope.slug().map(str::to_owned),
-        variables: keys.filter_map(|key| scope.caller.variable(&key).map(|value| (key, value.to_owned()))).collect(),
+        variables,
         name,
         binding,
         configured_client: None,
@@ -126,17 +164,14 @@ fn slot(scope: &Scope, name: String, binding: String) -> SignInSlot {
 }
 
 fn render_grant(settings: &OAuth2, file: &str, renderer: &mut Renderer) -> Result<OAuthGrant> {
-    let url = |renderer: &mut Renderer, key: &str, template: &str| {
-        parse_url(&renderer.render(template, Syntax::Url)?)
-            .map_err(|error| Error { message: format!("`{key}` in {file}: {}", error.message), ..error })
-    };
-    let start =
-        |renderer: &mut Renderer| url(renderer, settings.grant.start_key().unwrap_or_default(), &settings.start_url);
+    let start_key = settings.grant.start_key().unwrap_or_default();
     let flow = match settings.grant {
         GrantKind::ClientCredentials => GrantFlow::ClientCredentials,
-        GrantKind::DeviceCode => GrantFlow::DeviceCode { url: start(renderer)? },
+        GrantKind::DeviceCode => {
+            GrantFlow::DeviceCode { url: render_url(renderer, &settings.start_url, start_key, file)? }
+        }
         GrantKind::AuthorizationCode => GrantFlow::AuthorizationCode {
-            url: start(renderer)?,
+            url: render_url(renderer, &settings.start_url, start_key, file)?,
             redirect_uri: render_optional(renderer, &settings.redirect_uri)?,
         },
     };
@@ -146,14 +181,21 @@ fn render_grant(settings: &OAuth2, file: &str, renderer: &mut Renderer) -> Resul
         id: renderer.render(&settings.client_id, Syntax::Text)?.trim().to_owned(),
         secret: secret.filter(|secret| !secret.is_empty()),
         secret_in_body: settings.secret_in_body,
-        token_url: url(renderer, "token-url", &settings.token_url)?,
-        parameters: audience.into_iter().map(|audience| ("audience".to_owned(), audience)).collect(),
+        token_url: render_url(renderer, &settings.token_url, "token-url", file)?,
+        parameters: audience.map_or_else(Vec::new, |audience| vec![("audience".to_owned(), audience)]),
     };
-    Ok(OAuthGrant { client, scopes: oauth::scopes(render_optional(renderer, &settings.scope)?.as_deref()), flow })
+    let scopes = render_optional(renderer, &settings.scope)?;
+    Ok(OAuthGrant { client, scopes: oauth::scopes(scopes.as_deref()), flow })
 }
 
-/// An empty value counts as none, so that one environment can leave a setting out.
+/// Renders an optional setting. An empty value counts as none, so that one environment can leave a setting out.
 fn render_optional(renderer: &mut Renderer, template: &Option<String>) -> Result<Option<String>> {
     let text = template.as_ref().map(|template| renderer.render(template, Syntax::Text)).transpose()?;
     Ok(text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()))
+}
+
+/// Renders the URL that `file` has under `key`.
+fn render_url(renderer: &mut Renderer, template: &str, key: &str, file: &str) -> Result<Url> {
+    let text = renderer.render(template, Syntax::Url)?;
+    parse_url(&text).map_err(|error| Error { message: format!("`{key}` in {file}: {}", error.message), ..error })
 }

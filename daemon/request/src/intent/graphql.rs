@@ -9,7 +9,8 @@ use super::HttpIntent;
 use crate::draft::Draft;
 use crate::scope::Scope;
 
-/// Servers differ in whether these or the body's win.
+/// The parameters of a URL that can choose an operation, in lower case. Servers differ in whether these or the body's
+/// win.
 const PARAMETERS: [&str; 8] =
     ["query", "operationname", "extensions", "id", "documentid", "doc_id", "queryid", "operationid"];
 
@@ -20,7 +21,7 @@ pub fn graphql_intents(scope: &Scope, draft: &Draft, request: &OutgoingRequest) 
     }
     // Any other endpoint may ignore the body and act on the POST alone.
     let goes_to_endpoint = || is_endpoint(scope, draft, &request.url);
-    match intent(request)? {
+    match operation_intent(request)? {
         OperationIntent::Query if goes_to_endpoint() => Some(vec![HttpIntent::GraphqlQuery]),
         OperationIntent::Other(fields) => Some(fields.into_iter().map(HttpIntent::GraphqlChange).collect()),
         OperationIntent::Unknown if request.method != "POST" && goes_to_endpoint() => {
@@ -30,10 +31,9 @@ pub fn graphql_intents(scope: &Scope, draft: &Draft, request: &OutgoingRequest) 
     }
 }
 
-/// `None` if it has no place for an operation.
-fn intent(request: &OutgoingRequest) -> Option<OperationIntent> {
-    let is_graphqls = |name: &str| PARAMETERS.contains(&name.to_lowercase().split('[').next().unwrap_or_default());
-    let in_url: Vec<_> = request.url.query_pairs().filter(|(name, _)| is_graphqls(name)).collect();
+/// What the request's operation does, or `None` if the request has no place for an operation.
+fn operation_intent(request: &OutgoingRequest) -> Option<OperationIntent> {
+    let in_url: Vec<_> = request.url.query_pairs().filter(|(name, _)| is_graphql_parameter(name)).collect();
     let body = request.body.as_deref().filter(|body| !body.is_empty() || !request.files.is_empty());
     let pairs: Vec<_> = in_url.iter().map(|(name, value)| (&**name, &**value)).collect();
     Some(match (body, &pairs[..]) {
@@ -51,26 +51,42 @@ fn intent(request: &OutgoingRequest) -> Option<OperationIntent> {
     })
 }
 
-/// `None` if a server could decode the body into another text.
-fn sole_content_type(request: &OutgoingRequest) -> Option<String> {
-    let mut declared = request.headers.iter().filter(|it| it.name.to_lowercase().replace('_', "-") == "content-type");
-    let value = declared.next()?.value.to_lowercase().replace([' ', '"'], "");
-    let is_plain = declared.next().is_none() && request.header("content-encoding").is_none();
-    is_plain.then(|| value.trim_end_matches(";charset=utf-8").to_owned())
+/// Whether a URL's parameter can choose an operation, also when it is spelled as in `extensions[id]`.
+fn is_graphql_parameter(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let before_brackets = name.split('[').next().unwrap_or_default();
+    PARAMETERS.contains(&before_brackets)
 }
 
-/// By its name, or since a GraphQL request leads there as the files have it. Agents cannot write those.
+/// The one content type of a request, or `None` if a server could decode the body into another text.
+fn sole_content_type(request: &OutgoingRequest) -> Option<String> {
+    let mut declared =
+        request.headers.iter().filter(|header| header.name.to_lowercase().replace('_', "-") == "content-type");
+    let value = declared.next()?.value.to_lowercase().replace([' ', '"'], "");
+    if declared.next().is_some() || request.header("content-encoding").is_some() {
+        return None;
+    }
+    Some(value.trim_end_matches(";charset=utf-8").to_owned())
+}
+
+/// Whether `url` is a GraphQL endpoint: by its name, or since a GraphQL request leads there as the files have it.
+/// Agents cannot write such requests.
 fn is_endpoint(scope: &Scope, draft: &Draft, url: &Url) -> bool {
-    let last = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
-    if matches!(last.as_str(), "graphql" | "gql" | "graphql.json") {
+    let last_segment = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
+    if matches!(last_segment.as_str(), "graphql" | "gql" | "graphql.json") {
         return true;
     }
     let as_saved = scope.without_call();
     let leads_there = |draft: &Draft| {
         draft.request.kind == Kind::Graphql
-            && draft.address(&as_saved).is_some_and(|it| it[..Position::AfterPath] == url[..Position::AfterPath])
+            && draft
+                .address(&as_saved)
+                .is_some_and(|address| address[..Position::AfterPath] == url[..Position::AfterPath])
     };
-    let saved = || scope.workspace.requests_of(Kind::Graphql);
-    leads_there(draft)
-        || saved().iter().any(|saved| Draft::for_inspection(&scope.workspace, saved).is_ok_and(|it| leads_there(&it)))
+    if leads_there(draft) {
+        return true;
+    }
+    let saved_requests = scope.workspace.requests_of(Kind::Graphql);
+    let mut drafts = saved_requests.iter().filter_map(|saved| Draft::for_inspection(&scope.workspace, saved).ok());
+    drafts.any(|draft| leads_there(&draft))
 }

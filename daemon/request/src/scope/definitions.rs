@@ -5,21 +5,20 @@ use echolot_script::VariableLevel;
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::{Binding, Renderer, Syntax, Variables};
 
-use super::{Credentials, Scope};
+use super::Scope;
 use crate::address::origin_of;
 use crate::captures::Captured;
 use crate::draft::Draft;
 
-const STAND_IN: &str = "stand-in-for-a-secret";
+const COLLECTION: DefinitionSite = DefinitionSite::Level(VariableLevel::Collection);
+const ENVIRONMENT: DefinitionSite = DefinitionSite::Level(VariableLevel::Environment);
 
-/// The variable that takes the place of an OAuth token.
-pub const MOCK_TOKEN: &str = "mock-oauth-token";
-
+/// One value that a variable is given. Of several definitions with the same name, the strongest counts.
 pub struct VariableDefinition<'a> {
     pub place: DefinitionSite,
     pub name: &'a str,
     pub binding: Binding,
-    /// Set if a capture or a script gave it.
+    /// The value as it is held in memory, if a capture or a script gave it.
     pub kept: Option<&'a Captured>,
 }
 
@@ -31,156 +30,187 @@ pub enum DefinitionSite {
     Call,
 }
 
-const COLLECTION: DefinitionSite = DefinitionSite::Level(VariableLevel::Collection);
-const ENVIRONMENT: DefinitionSite = DefinitionSite::Level(VariableLevel::Environment);
+/// All definitions that `draft` sees, from the weakest to the strongest.
+///
+/// Without a draft, those of folders and of the request are left out.
+pub(super) fn definitions_by_strength<'a>(scope: &'a Scope, draft: Option<&'a Draft>) -> Vec<VariableDefinition<'a>> {
+    let mut definitions = Vec::new();
 
-impl Scope {
-    pub fn variables(&self, draft: Option<&Draft>) -> Variables {
-        let mut variables = Variables::default();
-        variables.takes_any_name = draft.is_some();
-        for definition in self.definitions(draft) {
-            variables.bind(definition.name, definition.binding);
-        }
-        if self.credentials == Credentials::StandIns {
-            variables.bind(MOCK_TOKEN, Binding::unset_secret(MOCK_TOKEN, String::new()));
-            variables.replace_secrets(STAND_IN);
-        }
-        variables
+    // 1. The globals of scripts.
+    definitions.extend(captured_at(scope, draft, VariableLevel::Global));
+
+    // 2. The workspace and imported collections, then what was captured for them.
+    definitions.extend(declared_in_workspace(scope, draft));
+    definitions.extend(declared_in_collections(scope, draft));
+    definitions.extend(captured_at(scope, draft, VariableLevel::Collection));
+    definitions.extend(captured_outside_environments(scope, draft));
+
+    // 3. The environment, then what was captured in it.
+    definitions.extend(declared_in_environment(scope));
+    definitions.extend(captured_in_environment(scope, draft));
+
+    if let Some(draft) = draft {
+        remove_foreign_secrets(&mut definitions, scope, draft);
+        // 4. The folders that are no collections, the outermost first.
+        definitions.extend(declared_in_plain_folders(scope, draft));
     }
 
-    /// The strongest comes last.
-    pub fn definitions<'a>(&'a self, draft: Option<&'a Draft>) -> Vec<VariableDefinition<'a>> {
-        let mut all = self.shared_definitions(draft);
-        if let Some(draft) = draft {
-            self.drop_foreign_secrets(&mut all, draft);
-            let plain_folders = draft.folders.iter().map(|folder| &folder.value).filter(|it| it.collection.is_none());
-            for own in plain_folders.flat_map(|folder| self.declared_at(COLLECTION, &folder.variables)) {
-                // A script sets a folder's variable with `pm.collectionVariables`.
-                let is_set =
-                    |it: &VariableDefinition| it.name == own.name && it.kept.is_some_and(|it| it.scripted.is_some());
-                let set_by_script = self.kept_at(VariableLevel::Collection, Some(draft)).find(is_set);
-                all.push(set_by_script.unwrap_or(own));
-            }
-        }
-        for (name, binding) in self.captures.stale() {
-            all.retain(|it| it.name != name);
-            all.push(VariableDefinition { place: ENVIRONMENT, name, binding, kept: None });
-        }
-        if let Some(draft) = draft {
-            all.extend(self.declared_at(DefinitionSite::Request, &draft.request.variables));
-        }
-        all.extend(self.supplied.iter().map(|(name, binding)| {
-            let place = if matches!(binding, Binding::Data { .. }) {
-                DefinitionSite::Level(VariableLevel::Data)
-            } else {
-                DefinitionSite::Call
-            };
-            VariableDefinition { place, name, binding: binding.clone(), kept: None }
-        }));
-        let is_stale = |name: &str| self.captures.stale().any(|(stale, _)| stale == name);
-        all.extend(self.kept_at(VariableLevel::Local, draft).filter(|it| !is_stale(it.name)));
+    // A variable that this run failed to renew loses all of the above.
+    replace_stale(&mut definitions, scope);
 
-        for unset in self.kept(draft).filter(|it| it.is_unset()) {
-            all.retain(|it| it.name != unset.variable || it.place != DefinitionSite::Level(unset.level));
-        }
-        if let Some(draft) = draft {
-            add_required(&mut all, draft);
-        }
-        all
+    // 5. The request itself.
+    if let Some(draft) = draft {
+        definitions.extend(declared_at(scope, DefinitionSite::Request, &draft.request.variables));
     }
 
-    /// Those up to the environment's, which is all that a capture can outrank.
-    fn shared_definitions<'a>(&'a self, draft: Option<&'a Draft>) -> Vec<VariableDefinition<'a>> {
-        let is_seen = |variable: &&Variable| {
-            // A workspace's secret is meant for its own API, and not for any parameter that happens to have its name.
-            let is_withheld = variable.masked && draft.is_some_and(|draft| draft.awaits(&variable.name));
-            !is_withheld && sees(draft, variable.collection.as_deref(), &variable.name)
+    // 6. The data row, then the call.
+    definitions.extend(supplied(scope));
+
+    // 7. What scripts have set with `pm.variables`.
+    definitions.extend(set_locally(scope, draft));
+
+    remove_unset(&mut definitions, scope, draft);
+    if let Some(draft) = draft {
+        add_required(&mut definitions, draft);
+    }
+    definitions
+}
+
+fn declared_in_workspace<'a>(
+    scope: &'a Scope,
+    draft: Option<&'a Draft>,
+) -> impl Iterator<Item = VariableDefinition<'a>> {
+    let variables = scope.workspace.manifest.value.variables.iter();
+    let visible = variables.filter(move |variable| {
+        // A workspace's secret is meant for its own API, and not for any parameter that happens to have its name.
+        let is_withheld = variable.masked && draft.is_some_and(|draft| draft.awaits(&variable.name));
+        !is_withheld && is_visible_to(draft, variable.collection.as_deref(), &variable.name)
+    });
+    declared_at(scope, COLLECTION, visible)
+}
+
+fn declared_in_collections<'a>(
+    scope: &'a Scope,
+    draft: Option<&'a Draft>,
+) -> impl Iterator<Item = VariableDefinition<'a>> {
+    let folders = draft.map(|draft| draft.folders.as_slice()).unwrap_or_default();
+    let collections = folders.iter().filter(|folder| folder.value.collection.is_some());
+    declared_at(scope, COLLECTION, collections.flat_map(|folder| &folder.value.variables))
+}
+
+/// What was set at the environment's level while no environment was chosen. Every environment sees it.
+fn captured_outside_environments<'a>(
+    scope: &'a Scope,
+    draft: Option<&'a Draft>,
+) -> impl Iterator<Item = VariableDefinition<'a>> {
+    captured_at(scope, draft, VariableLevel::Environment).filter(VariableDefinition::is_for_every_environment)
+}
+
+fn declared_in_environment(scope: &Scope) -> impl Iterator<Item = VariableDefinition<'_>> {
+    declared_at(scope, ENVIRONMENT, environment_variables(scope))
+}
+
+fn captured_in_environment<'a>(
+    scope: &'a Scope,
+    draft: Option<&'a Draft>,
+) -> impl Iterator<Item = VariableDefinition<'a>> {
+    captured_at(scope, draft, VariableLevel::Environment).filter(|definition| !definition.is_for_every_environment())
+}
+
+/// The variables of the folders that are no collections. A script changes one with `pm.collectionVariables`, so what
+/// it has set there takes the variable's place.
+fn declared_in_plain_folders<'a>(scope: &'a Scope, draft: &'a Draft) -> impl Iterator<Item = VariableDefinition<'a>> {
+    let plain_folders = draft.folders.iter().filter(|folder| folder.value.collection.is_none());
+    let variables = plain_folders.flat_map(|folder| &folder.value.variables);
+    declared_at(scope, COLLECTION, variables).map(move |declared| {
+        captured_at(scope, Some(draft), VariableLevel::Collection)
+            .find(|captured| captured.name == declared.name && captured.is_set_by_script())
+            .unwrap_or(declared)
+    })
+}
+
+fn supplied(scope: &Scope) -> impl Iterator<Item = VariableDefinition<'_>> {
+    scope.supplied.iter().map(|(name, binding)| {
+        let place = match binding {
+            Binding::Data { .. } => DefinitionSite::Level(VariableLevel::Data),
+            _ => DefinitionSite::Call,
         };
-        let folders = draft.iter().flat_map(|draft| &draft.folders).map(|folder| &folder.value);
-        let of_collections = folders.filter(|folder| folder.collection.is_some()).flat_map(|folder| &folder.variables);
-        let is_for_every_environment = |it: &VariableDefinition| it.kept.is_some_and(|kept| kept.environment.is_none());
+        VariableDefinition { place, name, binding: binding.clone(), kept: None }
+    })
+}
 
-        let mut all: Vec<_> = self.kept_at(VariableLevel::Global, draft).collect();
-        all.extend(self.declared_at(COLLECTION, self.workspace.manifest.value.variables.iter().filter(is_seen)));
-        all.extend(self.declared_at(COLLECTION, of_collections));
-        all.extend(self.kept_at(VariableLevel::Collection, draft));
-        all.extend(self.kept_at(VariableLevel::Environment, draft).filter(is_for_every_environment));
-        all.extend(self.declared_at(ENVIRONMENT, self.environment.iter().flat_map(|it| &it.variables)));
-        all.extend(self.kept_at(VariableLevel::Environment, draft).filter(|it| !is_for_every_environment(it)));
-        all
+fn set_locally<'a>(scope: &'a Scope, draft: Option<&'a Draft>) -> impl Iterator<Item = VariableDefinition<'a>> {
+    captured_at(scope, draft, VariableLevel::Local).filter(move |definition| !scope.captures.is_stale(definition.name))
+}
+
+/// Removes the secrets that would fill a required parameter of another API, as `token` may mean anything in a spec.
+///
+/// A secret's own API is the origin that it was captured from, or the one that its environment gives the request.
+fn remove_foreign_secrets(definitions: &mut Vec<VariableDefinition>, scope: &Scope, draft: &Draft) {
+    let is_in_doubt = |definition: &VariableDefinition| {
+        (definition.kept.is_some() || definition.place == ENVIRONMENT)
+            && definition.binding.is_secret()
+            && draft.awaits(definition.name)
+    };
+    if !definitions.iter().any(is_in_doubt) {
+        return;
     }
 
-    /// A secret fills a required parameter of its name only at its own API, as `token` may mean anything in a spec.
-    /// That is the origin that it was captured from, or the one that its environment gives the request.
-    fn drop_foreign_secrets(&self, all: &mut Vec<VariableDefinition>, draft: &Draft) {
-        let is_in_doubt = |it: &VariableDefinition| {
-            (it.kept.is_some() || it.place == ENVIRONMENT) && it.binding.is_secret() && draft.awaits(it.name)
-        };
-        if !all.iter().any(is_in_doubt) {
-            return;
-        }
-        let mut variables = Variables::default();
-        let of_folders = draft.folders.iter().flat_map(|folder| &folder.value.variables);
-        for definition in all.iter() {
-            variables.bind(definition.name, definition.binding.clone());
-        }
-        for definition in self.declared_at(DefinitionSite::Request, of_folders.chain(&draft.request.variables)) {
-            variables.bind(definition.name, definition.binding);
-        }
-        for (name, binding) in &self.supplied {
-            variables.bind(name, binding.clone());
-        }
-        let mut renderer = Renderer::lenient(&variables);
-        let origin = renderer.render(draft.base_template(), Syntax::Url).ok().and_then(|base| origin_of(&base));
-        let mut of_environment = self.environment.iter().flat_map(|environment| &environment.variables);
-        let environment_gives_host = of_environment.any(|variable| renderer.names.contains(&variable.name));
-        let is_own = |it: &VariableDefinition| match it.kept {
-            None => environment_gives_host,
-            Some(kept) => kept.issuer == origin || draft.scripts.all().any(|it| Some(&it.file) == kept.issuer.as_ref()),
-        };
-        all.retain(|it| !is_in_doubt(it) || is_own(it));
-    }
+    let variables = variables_for_origin(definitions, scope, draft);
+    let mut renderer = Renderer::lenient(&variables);
+    let base = renderer.render(draft.base_template(), Syntax::Url).ok();
+    let origin = base.and_then(|base| origin_of(&base));
+    let environment_gives_host =
+        environment_variables(scope).iter().any(|variable| renderer.names.contains(&variable.name));
 
-    /// A variable that only awaits its value defines nothing.
-    fn declared_at<'a>(
-        &'a self,
-        place: DefinitionSite,
-        variables: impl IntoIterator<Item = &'a Variable>,
-    ) -> impl Iterator<Item = VariableDefinition<'a>> {
-        variables.into_iter().filter(|variable| !variable.awaits_value()).map(move |variable| {
-            let binding = self.binding(variable, place == ENVIRONMENT);
-            VariableDefinition { place, name: &variable.name, binding, kept: None }
-        })
-    }
+    let is_for_this_api = |definition: &VariableDefinition| match definition.kept {
+        None => environment_gives_host,
+        Some(captured) => {
+            captured.issuer == origin
+                || draft.scripts.all().any(|script| Some(&script.file) == captured.issuer.as_ref())
+        }
+    };
+    definitions.retain(|definition| !is_in_doubt(definition) || is_for_this_api(definition));
+}
 
-    fn kept_at<'a>(
-        &'a self,
-        level: VariableLevel,
-        draft: Option<&'a Draft>,
-    ) -> impl Iterator<Item = VariableDefinition<'a>> {
-        self.kept(draft).filter(move |it| it.level == level).map(VariableDefinition::of)
+/// The variables that tell where `draft` goes: the definitions so far, and the stronger ones of its files and the call.
+fn variables_for_origin(definitions: &[VariableDefinition], scope: &Scope, draft: &Draft) -> Variables {
+    let mut variables = Variables::default();
+    for definition in definitions {
+        variables.bind(definition.name, definition.binding.clone());
     }
+    let of_folders = draft.folders.iter().flat_map(|folder| &folder.value.variables);
+    for definition in declared_at(scope, DefinitionSite::Request, of_folders.chain(&draft.request.variables)) {
+        variables.bind(definition.name, definition.binding);
+    }
+    for (name, binding) in &scope.supplied {
+        variables.bind(name, binding.clone());
+    }
+    variables
+}
 
-    /// What captures and scripts have set, as far as `draft` sees it in this environment.
-    fn kept<'a>(&'a self, draft: Option<&'a Draft>) -> impl Iterator<Item = &'a Captured> {
-        let in_environment = self.captures.all().filter(|it| it.is_visible_in(self.slug()));
-        in_environment.filter(move |it| sees(draft, it.collection.as_deref(), &it.variable))
+/// Replaces the definitions of each variable that this run failed to renew by one that says so.
+fn replace_stale<'a>(definitions: &mut Vec<VariableDefinition<'a>>, scope: &'a Scope) {
+    for (name, binding) in scope.captures.stale() {
+        definitions.retain(|definition| definition.name != name);
+        definitions.push(VariableDefinition { place: ENVIRONMENT, name, binding, kept: None });
     }
 }
 
-/// A collection's variable is hidden from other collections, and fills no required parameter outside of its own.
-fn sees(draft: Option<&Draft>, owner: Option<&str>, name: &str) -> bool {
-    let Some((draft, owner)) = draft.zip(owner) else { return true };
-    match draft.collection() {
-        Some(own) => own == owner,
-        None => !draft.awaits(name),
+/// Removes each variable that a script has unset, but only at the level where it did so.
+fn remove_unset(definitions: &mut Vec<VariableDefinition>, scope: &Scope, draft: Option<&Draft>) {
+    for unset in visible_captures(scope, draft).filter(|captured| captured.is_unset()) {
+        let site = DefinitionSite::Level(unset.level);
+        definitions.retain(|definition| definition.name != unset.variable || definition.place != site);
     }
 }
 
 /// Defines each required variable of the request that nothing has given a value.
-fn add_required<'a>(all: &mut Vec<VariableDefinition<'a>>, draft: &'a Draft) {
+fn add_required<'a>(definitions: &mut Vec<VariableDefinition<'a>>, draft: &'a Draft) {
     for variable in draft.awaited_variables() {
-        let binding = match all.iter().rfind(|it| it.name == variable.name).map(|it| &it.binding) {
+        let name = &variable.name;
+        let strongest = definitions.iter().rfind(|definition| definition.name == name);
+        let binding = match strongest.map(|definition| &definition.binding) {
             None => match draft.request.implied_value(variable) {
                 Some(value) => Binding::Authored { template: literal_template(&value), secret: false },
                 None => Binding::Required { example: variable.example.clone() },
@@ -191,17 +221,69 @@ fn add_required<'a>(all: &mut Vec<VariableDefinition<'a>>, draft: &'a Draft) {
             }
             Some(_) => continue,
         };
-        all.push(VariableDefinition { place: DefinitionSite::Request, name: &variable.name, binding, kept: None });
+        definitions.push(VariableDefinition { place: DefinitionSite::Request, name, binding, kept: None });
+    }
+}
+
+/// The definitions that a file makes. A variable that only awaits its value defines nothing.
+fn declared_at<'a>(
+    scope: &'a Scope,
+    place: DefinitionSite,
+    variables: impl IntoIterator<Item = &'a Variable>,
+) -> impl Iterator<Item = VariableDefinition<'a>> {
+    let is_in_environment = place == ENVIRONMENT;
+    variables.into_iter().filter(|variable| !variable.awaits_value()).map(move |variable| {
+        let binding = scope.binding(variable, is_in_environment);
+        VariableDefinition { place, name: &variable.name, binding, kept: None }
+    })
+}
+
+fn captured_at<'a>(
+    scope: &'a Scope,
+    draft: Option<&'a Draft>,
+    level: VariableLevel,
+) -> impl Iterator<Item = VariableDefinition<'a>> {
+    visible_captures(scope, draft).filter(move |captured| captured.level == level).map(VariableDefinition::of)
+}
+
+/// What captures and scripts have set, as far as `draft` sees it in the scope's environment.
+fn visible_captures<'a>(scope: &'a Scope, draft: Option<&'a Draft>) -> impl Iterator<Item = &'a Captured> {
+    scope.captures.all().filter(move |captured| {
+        captured.is_visible_in(scope.slug()) && is_visible_to(draft, captured.collection.as_deref(), &captured.variable)
+    })
+}
+
+fn environment_variables(scope: &Scope) -> &[Variable] {
+    scope.environment.as_ref().map_or(&[], |environment| &environment.variables)
+}
+
+/// Whether `draft` sees the variable `name` of the collection `owner`.
+///
+/// A collection's variable is hidden from other collections, and fills no required parameter outside of its own.
+fn is_visible_to(draft: Option<&Draft>, owner: Option<&str>, name: &str) -> bool {
+    let Some(draft) = draft else { return true };
+    let Some(owner) = owner else { return true };
+    match draft.collection() {
+        Some(collection) => collection == owner,
+        None => !draft.awaits(name),
     }
 }
 
 impl<'a> VariableDefinition<'a> {
-    fn of(kept: &'a Captured) -> Self {
+    fn of(captured: &'a Captured) -> Self {
         Self {
-            place: DefinitionSite::Level(kept.level),
-            name: &kept.variable,
-            binding: kept.binding(),
-            kept: Some(kept),
+            place: DefinitionSite::Level(captured.level),
+            name: &captured.variable,
+            binding: captured.binding(),
+            kept: Some(captured),
         }
+    }
+
+    fn is_for_every_environment(&self) -> bool {
+        self.kept.is_some_and(|captured| captured.environment.is_none())
+    }
+
+    fn is_set_by_script(&self) -> bool {
+        self.kept.is_some_and(|captured| captured.scripted.is_some())
     }
 }

@@ -1,0 +1,113 @@
+//! Finds the values of a scope's secrets, and makes the redactors that mask them.
+
+use echolot_proto::{Error, Result};
+use echolot_redact::names::looks_like_credential;
+use echolot_redact::{Redactor, is_short};
+use echolot_workspace::model::Variable;
+use echolot_workspace::template::{Binding, SecretUse};
+
+use super::Scope;
+use super::remedies::remedy_for_unset_secret;
+use crate::known_secrets::SecretKind;
+use crate::stored::secrets_in_process;
+
+impl Scope {
+    /// The value of a declared variable. `in_environment` says whether an environment's file declares it.
+    ///
+    /// A secret comes from the caller's process, or else from the keyring, or else from the file.
+    pub fn binding(&self, variable: &Variable, in_environment: bool) -> Binding {
+        let written = Binding::Authored { template: variable.value.clone(), secret: variable.masked };
+        if !variable.secret {
+            return written;
+        }
+        let name = &variable.name;
+        let environments = self.secret_environments(name, in_environment);
+        let keys: Vec<_> = environments.iter().map(|slug| Variable::secret_key(name, *slug)).collect();
+        if let Some(text) = keys.iter().find_map(|key| self.caller.variable(key)) {
+            let text = text.trim_end_matches(['\r', '\n']).to_owned();
+            return Binding::Data { text, secret: true, issuer: None, scripted: false };
+        }
+        if let Some(stored) = environments.iter().find_map(|slug| self.stored.binding(*slug, name)) {
+            return stored;
+        }
+        if !variable.value.is_empty() {
+            return written;
+        }
+        let environment = if in_environment { self.slug() } else { None };
+        Binding::unset_secret(name, remedy_for_unset_secret(self, name, environment, &keys))
+    }
+
+    /// Whose value of a secret counts here, the strongest first: this environment's, then the whole workspace's,
+    /// which `None` stands for.
+    pub(crate) fn secret_environments(&self, name: &str, in_environment: bool) -> Vec<Option<&str>> {
+        let mut environments = Vec::new();
+        if let Some(slug) = self.slug() {
+            environments.push(Some(slug));
+        }
+        // A secret named `prod__token` must not read the token of `prod`.
+        let plain_key = Variable::secret_key(name, None);
+        let mut slugs = self.workspace.environments.iter().map(|environment| &environment.value.slug);
+        let is_key_of_environment = slugs.any(|slug| plain_key.starts_with(&Variable::secret_key("", Some(slug))));
+        if !is_key_of_environment && (!in_environment || self.slug() == self.started_with.as_deref()) {
+            environments.push(None);
+        }
+        environments
+    }
+
+    /// Reads the keyring. From here on, its secrets have their values, and they and every stored token are masked.
+    pub fn open_keyring(&self) {
+        self.stored.open(&self.caller);
+    }
+
+    /// A redactor for every secret that this call could meet, `uses` among them. The workspace learns them all.
+    pub fn redactor(&self, uses: &[SecretUse]) -> Result<Redactor> {
+        let mut values = Vec::new();
+        for value in secrets_in_process(&self.caller) {
+            values.push((SecretKind::Declared, value));
+        }
+        for variable in self.declared().filter(|variable| is_written_secret(variable)) {
+            values.push((SecretKind::Declared, &variable.value));
+        }
+        for value in self.stored.masked() {
+            values.push((SecretKind::Declared, value));
+        }
+        for captured in self.captures.all().filter(|captured| captured.secret) {
+            if let Some(text) = &captured.text {
+                values.push((SecretKind::Captured, text));
+            }
+        }
+        for secret in uses {
+            values.push((SecretKind::of(secret), &secret.value));
+        }
+        self.facts.secrets.learn(&values)
+    }
+
+    /// A redactor for the secrets that the workspace has met so far. Unlike [`Self::redactor`], it learns no more.
+    pub fn known_redactor(&self) -> Redactor {
+        self.facts.secrets.redactor()
+    }
+
+    /// Masks the secrets that the workspace has met in an error's message and hint.
+    pub fn redact_error(&self, error: Error) -> Error {
+        let redactor = self.known_redactor();
+        let message = redactor.text(&error.message);
+        let hint = error.hint.map(|hint| redactor.text(&hint));
+        Error { message, hint, ..error }
+    }
+
+    /// Whether a value under this name is a secret, by the look of the name or because the workspace says so.
+    pub(super) fn is_secret_name(&self, name: &str) -> bool {
+        looks_like_credential(name) || self.workspace_declares_secret(name)
+    }
+
+    pub(super) fn workspace_declares_secret(&self, name: &str) -> bool {
+        self.declared().any(|variable| variable.name == name && variable.masked)
+    }
+}
+
+/// Whether a file holds the variable's very value, and that is to be masked everywhere.
+///
+/// A short value under a credential's name, such as `admin`, is masked only once a request uses it.
+fn is_written_secret(variable: &Variable) -> bool {
+    variable.masked && !variable.value.contains("{{") && (variable.secret || !is_short(&variable.value))
+}
