@@ -1,4 +1,4 @@
-//! Who wants something done, and how they get leave for it.
+//! Who wants something done, and how they get a permit for it.
 
 use std::sync::Arc;
 
@@ -11,13 +11,12 @@ use url::Host;
 use crate::call::ToolCall;
 use crate::connection::AgentConnection;
 use crate::effect::Effect;
-use crate::gate;
-use crate::gate::open_concerns;
+use crate::gate::{self, open_concerns};
 use crate::permit::{ApprovedConcerns, Permit};
 use crate::script_effect::script_effect;
 use crate::send_effect::send_effect;
 
-/// A person is permitted everything. Each effect of an agent passes the gate.
+/// Who causes an effect. A person is permitted everything, and each effect of an agent passes the gate.
 #[derive(Clone)]
 pub enum Actor {
     /// The token is cancelled when the person's command has gone.
@@ -79,7 +78,7 @@ impl Actor {
         }
     }
 
-    /// For what only a person does, and so no effect describes.
+    /// A permit for what only a person does, and so no effect describes. An agent is refused.
     pub fn permit_person(&self) -> Result<Permit> {
         match self {
             Self::Person(cancel) => Ok(Permit::for_person(cancel.clone())),
@@ -87,6 +86,7 @@ impl Actor {
         }
     }
 
+    /// The gate for one send. No agent gets a permit for an address that Echolot itself listens on.
     pub async fn permit_send(
         &self,
         scope: &Scope,
@@ -95,17 +95,12 @@ impl Actor {
         stage: SendStage,
     ) -> Result<Permit> {
         let Self::Agent(call) = self else { return self.permit_person() };
-        let effect = |before| send_effect(call, scope, draft, request, before);
-        let effect = match &stage {
-            SendStage::First => effect(None)?,
-            SendStage::Redirect(before) => effect(Some(before))?,
-            SendStage::ChallengeAnswer(before) => Effect { inherited: before.concerns.clone(), ..effect(None)? },
-            SendStage::McpStep(before) => Effect { inherited: before.concerns.clone(), origin: None, ..effect(None)? },
-        };
+        let effect = effect_at_stage(call, scope, draft, request, &stage)?;
         let authority = &call.agent.authority;
         let url = &request.outgoing.url;
         // Looking a name up is an effect too, so only what needs no look-up is refused before anyone is asked.
-        if !matches!(url.host(), Some(Host::Domain(name)) if name != "localhost") {
+        let needs_look_up = matches!(url.host(), Some(Host::Domain(name)) if name != "localhost");
+        if !needs_look_up {
             authority.refuse_own_listener(url).await?;
         }
         let permit = gate::pass(call, effect).await?;
@@ -113,12 +108,13 @@ impl Actor {
         Ok(permit)
     }
 
-    /// Whether a person stands behind the destination of a send that got `permit`: they sent it, or approved its new host.
+    /// Whether a person stands behind the destination of a send that got `permit`: they sent it, or approved its new
+    /// host.
     pub fn vouches_with(&self, permit: &Permit) -> bool {
         self.is_person() || permit.approved().concerns.iter().any(|concern| concern.action == Action::NewHost)
     }
 
-    /// Covers running a draft's scripts. What they send passes the gate by itself.
+    /// The gate for running a draft's scripts. What they send passes the gate by itself.
     pub async fn permit_scripts(&self, scope: &Scope, draft: &Draft) -> Result<()> {
         if let Self::Agent(call) = self
             && let Some(effect) = script_effect(call, scope, draft)?
@@ -128,21 +124,42 @@ impl Actor {
         Ok(())
     }
 
-    /// When even connecting needs a person, the tool is taken to change data, so that they are asked only once.
+    /// Takes an unknown tool to change data when even connecting needs a person, so that they are asked only once.
     pub fn assume_worst_if_asking(&self, scope: &Scope, draft: &Draft, request: &mut PreparedRequest) {
         let is_unknown = request.mcp().is_some_and(|mcp| mcp.effect == ToolEffect::Unknown);
         if is_unknown && self.needs_approval(scope, draft, request) == Some(true) {
             request.set_tool_effect(ToolEffect::Changes);
+            // The assumption must not get a call refused that may turn out to only read.
             if self.needs_approval(scope, draft, request).is_none() {
                 request.set_tool_effect(ToolEffect::Unknown);
             }
         }
     }
 
-    /// `None` when it would be refused.
+    /// Whether a person would be asked about this send, or `None` if it would be refused.
     pub fn needs_approval(&self, scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Option<bool> {
         let Self::Agent(call) = self else { return Some(false) };
         let effect = send_effect(call, scope, draft, request, None).ok()?;
-        Some(!open_concerns(call, &effect, &call.agent.workspace_rules().ok()?).ok()?.is_empty())
+        let rules = call.agent.workspace_rules().ok()?;
+        let open = open_concerns(call, &effect, &rules).ok()?;
+        Some(!open.is_empty())
     }
+}
+
+/// The effect of a send, with what it inherits from the send before it.
+fn effect_at_stage(
+    call: &ToolCall,
+    scope: &Scope,
+    draft: &Draft,
+    request: &PreparedRequest,
+    stage: &SendStage,
+) -> Result<Effect> {
+    let effect = |redirected_from| send_effect(call, scope, draft, request, redirected_from);
+    Ok(match stage {
+        SendStage::First => effect(None)?,
+        SendStage::Redirect(before) => effect(Some(before))?,
+        SendStage::ChallengeAnswer(before) => Effect { inherited: before.concerns.clone(), ..effect(None)? },
+        // An effect without an origin is not counted as a send.
+        SendStage::McpStep(before) => Effect { inherited: before.concerns.clone(), origin: None, ..effect(None)? },
+    })
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use echolot_proto::policy::Action;
 use echolot_proto::{Result, lock};
+use echolot_redact::Redactor;
 use echolot_request::{Draft, PreparedRequest, Scope};
+use echolot_workspace::model::AgentRules;
 
-use crate::call::ToolCall;
+use crate::call::{Clearance, ToolCall};
 use crate::concern::Concern;
-use crate::effect::{Effect, EffectDetail};
+use crate::effect::{Effect, EffectDetail, JudgedEffect};
 use crate::gate::{ask, open_concerns};
 use crate::grants::PreApproval;
 use crate::script_effect::script_effect;
@@ -17,31 +19,57 @@ use crate::send_effect::send_effect;
 /// Something that a flow may do.
 pub struct PlannedEffect {
     pub effect: Effect,
+    /// Whether the flow may do it any number of times.
     pub repeats: bool,
 }
 
-/// Asks once for all that a run will send. Each request still passes the gate when its turn comes.
-/// Says whether a person was asked.
+/// Asks once for all that a run will send, and says whether a person was asked.
+///
+/// Each request still passes the gate when its turn comes.
 pub async fn ask_for_run(call: &ToolCall, scope: &Scope, requests: &[(&Draft, PreparedRequest)]) -> Result<bool> {
     let rules = call.agent.workspace_rules()?;
     let mut effects = Vec::new();
     for (draft, request) in requests {
         let of_scripts = script_effect(call, scope, draft)?;
-        let both = [send_effect(call, scope, draft, request, None)?].into_iter().chain(of_scripts);
-        let judged = both.map(|effect| open_concerns(call, &effect, &rules).map(|open| (effect, open)));
+        let mut of_request = vec![send_effect(call, scope, draft, request, None)?];
+        of_request.extend(of_scripts);
         // What the policy refuses fails by itself later, and is nothing to ask about.
-        effects.extend(judged.collect::<Result<Vec<_>>>().unwrap_or_default());
+        if let Ok(judged) = judge_all(call, of_request, &rules) {
+            effects.extend(judged);
+        }
     }
-    let Some((first, _)) = effects.iter().find(|(_, open)| !open.is_empty()) else { return Ok(false) };
-    let asked = async {
-        lock(&call.agent.sends).ensure_room(effects.iter().filter(|(effect, _)| effect.is_send()).count(), &rules)?;
-        ask(call, &effects.iter().map(|(effect, open)| (effect, open)).collect::<Vec<_>>()).await
-    };
-    asked.await.inspect_err(|error| call.note_ruling(first, Err(error)))?;
-    for (effect, concerns) in effects {
-        lock(&call.pre_approvals).add(PreApproval { subject: effect.subject, concerns, repeats: false });
+    let Some(first_open) = effects.iter().find(|judged| !judged.open.is_empty()) else { return Ok(false) };
+    if let Err(error) = ask_within_limit(call, &effects, &rules).await {
+        call.note_ruling(&first_open.planned.effect, Err(&error));
+        return Err(error);
+    }
+    for judged in effects {
+        judged.pre_approve(call);
     }
     Ok(true)
+}
+
+/// Judges effects that each come once. It fails if any of them is refused.
+fn judge_all(call: &ToolCall, effects: Vec<Effect>, rules: &AgentRules) -> Result<Vec<JudgedPlan>> {
+    let mut judged = Vec::new();
+    for effect in effects {
+        let open = open_concerns(call, &effect, rules)?;
+        judged.push(JudgedPlan { planned: PlannedEffect { effect, repeats: false }, open });
+    }
+    Ok(judged)
+}
+
+/// Asks about a run, unless the connection's limit would stop its sends anyway.
+async fn ask_within_limit(call: &ToolCall, effects: &[JudgedPlan], rules: &AgentRules) -> Result<()> {
+    let sends = effects.iter().filter(|judged| judged.planned.effect.is_send()).count();
+    lock(&call.agent.sends).ensure_room(sends, rules)?;
+    ask_about(call, effects).await
+}
+
+async fn ask_about(call: &ToolCall, effects: &[JudgedPlan]) -> Result<()> {
+    let effects: Vec<_> =
+        effects.iter().map(|judged| JudgedEffect { effect: &judged.planned.effect, open: &judged.open }).collect();
+    ask(call, &effects).await
 }
 
 /// Takes back what was approved ahead for a request that will no longer go out as it was shown.
@@ -51,6 +79,7 @@ pub fn withdraw_pre_approval(call: &ToolCall, scope: &Scope, draft: &Draft, show
     Ok(())
 }
 
+/// The effect of a request that a flow may send, once or any number of times.
 pub fn planned_send(
     call: &ToolCall,
     scope: &Scope,
@@ -59,9 +88,9 @@ pub fn planned_send(
     repeats: bool,
 ) -> Result<PlannedEffect> {
     let mut effect = send_effect(call, scope, draft, request, None)?;
-    if let EffectDetail::Send { label, request } = &mut effect.what {
+    if repeats && let EffectDetail::Send { label, request } = &mut effect.detail {
         let name = label.as_deref().unwrap_or_default();
-        request.notes.extend(repeats.then(|| format!("`{name}` may be sent ANY NUMBER OF TIMES.")));
+        request.notes.push(format!("`{name}` may be sent ANY NUMBER OF TIMES."));
     }
     Ok(PlannedEffect { effect, repeats })
 }
@@ -70,34 +99,65 @@ pub fn planned_send(
 ///
 /// Its values are not known yet, so new hosts, protected sends and deletes are only named, and ask when they come.
 pub async fn ask_for_flow(call: &ToolCall, heading: Effect, parts: Vec<PlannedEffect>) -> Result<()> {
-    let (rules, redactor) = (call.agent.workspace_rules()?, call.agent.redactor());
+    let rules = call.agent.workspace_rules()?;
+    let redactor = call.agent.redactor();
     let open = open_concerns(call, &heading, &rules).inspect_err(|error| call.note_ruling(&heading, Err(error)))?;
-    let mut all = vec![(PlannedEffect { effect: heading, repeats: false }, open)];
-    let can_be_ahead =
-        |it: &Concern| matches!(it.action, Action::SafeSend | Action::UnsafeSend | Action::WorkspaceWrite);
+
+    // The heading stays the first of these.
+    let mut effects = vec![JudgedPlan { planned: PlannedEffect { effect: heading, repeats: false }, open }];
     for part in parts {
-        let fate = match open_concerns(call, &part.effect, &rules) {
-            Ok(open) if open.iter().all(can_be_ahead) => {
-                all.push((part, open));
-                continue;
-            }
-            Ok(_) => "asks again when it comes",
-            Err(_) => "will be refused",
-        };
-        let remark = format!("{}, which {fate}.", part.effect.summary(&redactor));
-        all.push((PlannedEffect { effect: Effect::remark(remark.clone(), remark), ..part }, BTreeSet::new()));
+        effects.push(judge_part_of_flow(call, part, &rules, &redactor));
     }
-    let repeats = all.iter().any(|(part, open)| part.repeats && part.effect.is_send() && !open.is_empty());
-    if let EffectDetail::Words { summary, .. } = &mut all[0].0.effect.what {
-        summary.push_str(if repeats { ", which may repeat its requests" } else { "" });
+    if effects.iter().any(JudgedPlan::is_repeated_send_to_approve)
+        && let EffectDetail::Words { summary, .. } = &mut effects[0].planned.effect.detail
+    {
+        summary.push_str(", which may repeat its requests");
     }
-    let (heading, is_asked) = (&all[0].0.effect, all.iter().any(|(_, open)| !open.is_empty()));
-    let effects: Vec<_> = all.iter().map(|(part, open)| (&part.effect, open)).collect();
-    let asked = if is_asked { ask(call, &effects).await } else { Ok(()) };
-    call.note_ruling(heading, asked.as_ref().map(|()| is_asked));
-    asked?;
-    for (part, concerns) in all.into_iter().filter(|(_, open)| !open.is_empty()) {
-        lock(&call.pre_approvals).add(PreApproval { subject: part.effect.subject, concerns, repeats: part.repeats });
+
+    let heading = &effects[0].planned.effect;
+    if effects.iter().all(|judged| judged.open.is_empty()) {
+        call.note_ruling(heading, Ok(Clearance::ByRules));
+        return Ok(());
+    }
+    let answer = ask_about(call, &effects).await;
+    call.note_ruling(heading, answer.as_ref().map(|()| Clearance::ByApproval));
+    answer?;
+    for judged in effects.into_iter().filter(|judged| !judged.open.is_empty()) {
+        judged.pre_approve(call);
     }
     Ok(())
+}
+
+/// Judges one part of a flow. A part that cannot be approved ahead becomes a remark on what will happen to it.
+fn judge_part_of_flow(call: &ToolCall, part: PlannedEffect, rules: &AgentRules, redactor: &Redactor) -> JudgedPlan {
+    let fate = match open_concerns(call, &part.effect, rules) {
+        Ok(open) if open.iter().all(can_be_approved_ahead) => return JudgedPlan { planned: part, open },
+        Ok(_) => "asks again when it comes",
+        Err(_) => "will be refused",
+    };
+    let remark = format!("{}, which {fate}.", part.effect.summary(redactor));
+    let effect = Effect::remark(remark.clone(), remark);
+    JudgedPlan { planned: PlannedEffect { effect, repeats: part.repeats }, open: BTreeSet::new() }
+}
+
+fn can_be_approved_ahead(concern: &Concern) -> bool {
+    matches!(concern.action, Action::SafeSend | Action::UnsafeSend | Action::WorkspaceWrite)
+}
+
+/// A planned effect, with the concerns of it that a person has yet to approve.
+struct JudgedPlan {
+    planned: PlannedEffect,
+    open: BTreeSet<Concern>,
+}
+
+impl JudgedPlan {
+    fn is_repeated_send_to_approve(&self) -> bool {
+        self.planned.repeats && self.planned.effect.is_send() && !self.open.is_empty()
+    }
+
+    /// Lets the effect pass with these concerns when it comes, for as long as `call` goes on.
+    fn pre_approve(self, call: &ToolCall) {
+        let PlannedEffect { effect, repeats } = self.planned;
+        lock(&call.pre_approvals).add(PreApproval { subject: effect.subject, concerns: self.open, repeats });
+    }
 }

@@ -16,7 +16,7 @@ use crate::tuning::Tuning;
 pub struct Authority {
     pub home: Home,
     pub trust: TrustStore,
-    /// It holds the log of agents' calls.
+    /// History, which also holds the log of agents' calls.
     pub history: Arc<History>,
     /// The questions that wait for a person. `None` when headless, where there is nobody to ask.
     pub approvals: Option<Approvals>,
@@ -48,10 +48,12 @@ impl Authority {
         self.approvals.is_some()
     }
 
+    /// The daemon's settings as they are now.
     pub fn tuning(&self) -> Tuning {
         (self.tuner)()
     }
 
+    /// Wakes whoever watches [`Self::changes`].
     pub fn note_change(&self) {
         self.changes.send_replace(());
     }
@@ -74,6 +76,7 @@ impl Authority {
         shield
     }
 
+    /// Fails if `url` may lead to one of the [shielded](Self::shield_listener) addresses.
     pub async fn refuse_own_listener(&self, url: &Url) -> Result<()> {
         let port = url.port_or_known_default().unwrap_or_default();
         let own = lock(&self.listeners).iter().filter_map(Weak::upgrade).find(|address| address.port() == port);
@@ -81,9 +84,12 @@ impl Authority {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let is_own =
             |ip: IpAddr| own.ip().is_unspecified() || ip == own.ip() || ip.is_loopback() || ip.is_unspecified();
-        // A name that does not resolve here may still do so at a proxy.
-        let addresses = tokio::net::lookup_host((host, port)).await;
-        if addresses.map_or(true, |mut all| all.any(|address| is_own(address.ip().to_canonical()))) {
+        let may_be_own = match tokio::net::lookup_host((host, port)).await {
+            Ok(mut addresses) => addresses.any(|address| is_own(address.ip().to_canonical())),
+            // A name that does not resolve here may still do so at a proxy.
+            Err(_) => true,
+        };
+        if may_be_own {
             return Err(Error::new(Code::Refused, "Refused: that address is Echolot's own listener.")
                 .hint("No policy or approval allows this."));
         }

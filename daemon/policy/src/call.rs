@@ -19,7 +19,7 @@ use crate::connection::AgentConnection;
 use crate::effect::Effect;
 use crate::grants::PreApprovals;
 
-/// One tool call.
+/// One call of a tool by an agent. Each of its effects passes the gate, and the call is recorded with the result.
 pub struct ToolCall {
     pub agent: Arc<AgentConnection>,
     /// The most that its tool may do.
@@ -29,16 +29,30 @@ pub struct ToolCall {
     pub waiting: watch::Sender<Option<PendingQuestion>>,
     /// What a person approved ahead of a run or a flow.
     pub pre_approvals: Mutex<PreApprovals>,
-    /// Held while it asks.
+    /// Held while the call asks a person, so that it has one question at a time.
     pub asking: Arc<tokio::sync::Mutex<()>>,
-
-    audit: Mutex<Audit>,
+    audit: Mutex<CallAudit>,
 }
 
+/// A question that a call has put to a person.
 #[derive(Clone)]
 pub struct PendingQuestion {
     pub id: String,
     pub is_answered: bool,
+}
+
+/// Why the gate let an effect through.
+#[derive(Clone, Copy)]
+pub enum Clearance {
+    ByRules,
+    ByApproval,
+}
+
+/// How far a call has come when its record is stored.
+#[derive(Clone, Copy)]
+enum CallProgress {
+    Running,
+    Ended { error: Option<Code> },
 }
 
 impl ToolCall {
@@ -59,7 +73,6 @@ impl ToolCall {
         Self {
             waiting: self.waiting.clone(),
             asking: self.asking.clone(),
-
             ..Self::new(self.agent.clone(), declared, self.cancel.clone())
         }
     }
@@ -71,68 +84,68 @@ impl ToolCall {
             Ok(()) => work.await,
             Err(refusal) => Err(refusal),
         };
-        self.store(Some(outcome.as_ref().err()));
+        let error = outcome.as_ref().err().map(|error| error.code);
+        self.store(CallProgress::Ended { error });
         outcome
     }
 
+    /// Notes a person's answer that this call has had, or has drawn on.
     pub fn note_decision(&self, decision: Decision) {
         lock(&self.audit).decision = Some(decision);
     }
 
-    /// `outcome` says whether it needed a person's approval, or why it does not happen.
-    pub fn note_ruling(&self, effect: &Effect, outcome: Result<bool, &Error>) {
+    /// Notes what the gate made of an effect: why it was let through, or why it does not happen.
+    pub(crate) fn note_ruling(&self, effect: &Effect, outcome: Result<Clearance, &Error>) {
+        self.add_to_audit(effect, outcome);
+        // A change is on record before it is made, so that a crash cannot hide it.
+        let is_change = |action| matches!(action, Action::UnsafeSend | Action::WorkspaceWrite);
+        if outcome.is_ok() && effect.concerns.iter().any(|concern| is_change(concern.action)) {
+            self.store(CallProgress::Running);
+        }
+    }
+
+    fn add_to_audit(&self, effect: &Effect, outcome: Result<Clearance, &Error>) {
         let mut audit = lock(&self.audit);
         let was_denied = audit.decision.as_ref().is_some_and(|decision| decision.answer == Answer::Deny);
         let ruling = match outcome.map_err(|error| error.code) {
-            Ok(false) => Ruling::Allowed,
-            Ok(true) => Ruling::Approved,
+            Ok(Clearance::ByRules) => Ruling::Allowed,
+            Ok(Clearance::ByApproval) => Ruling::Approved,
             Err(Code::Denied) if was_denied => Ruling::Denied,
             Err(Code::Denied) => Ruling::Expired,
             Err(Code::Cancelled) => Ruling::Withdrawn,
             Err(_) => Ruling::Refused,
         };
         tracing::debug!(?ruling, actions = ?effect.actions(), "The gate has judged an effect");
-        if audit.ruling.as_ref().is_none_or(|(worst, _)| ruling > *worst) {
-            audit.ruling = Some((ruling, visible_line(&effect.summary(&self.agent.redactor()))));
+        if audit.worst_ruling.is_none_or(|worst| ruling > worst) {
+            audit.worst_ruling = Some(ruling);
+            audit.summary = Some(visible_line(&effect.summary(&self.agent.redactor())));
         }
         audit.effects += 1;
         audit.actions.extend(effect.actions());
-        drop(audit);
-        // A change is on record before it is made, so that a crash cannot hide it.
-        let changes = |action| matches!(action, Action::UnsafeSend | Action::WorkspaceWrite);
-        if outcome.is_ok() && effect.concerns.iter().any(|concern| changes(concern.action)) {
-            self.store(None);
-        }
     }
 
-    /// `ending` is set once the call is over, and holds its error.
-    fn store(&self, ending: Option<Option<&Error>>) {
+    /// Writes the call into the log of agents' calls, in the place of its earlier record.
+    fn store(&self, progress: CallProgress) {
         let mut audit = lock(&self.audit);
-        let error = ending.flatten().map(|error| error.code);
-        let without_effect = match error {
-            None => Ruling::Allowed,
-            Some(Code::Refused | Code::AgentsOff | Code::Unreviewed) => Ruling::Refused,
-            Some(Code::Denied) => Ruling::Denied,
-            Some(Code::Cancelled) => Ruling::Withdrawn,
-            Some(_) => Ruling::Invalid,
+        let (error, time_ms) = match progress {
+            CallProgress::Running => (None, None),
+            CallProgress::Ended { error } => (error, Some(audit.started.elapsed().as_millis() as u64)),
         };
-        let (verdict, summary) = audit.ruling.clone().unzip();
-        let approval = audit.decision.clone().filter(|decision| decision.answer != Answer::Deny);
-        let (approval, approved_by) = approval.map(|decision| (decision.answer, decision.by)).unzip();
+        let approval = audit.decision.as_ref().filter(|decision| decision.answer != Answer::Deny);
         let call = AgentCall {
             time: audit.time.clone(),
             agent: self.agent.id.clone(),
             client: self.agent.client(),
             workspace: self.agent.root.path().to_owned(),
             tool: audit.tool.clone(),
-            summary,
+            summary: audit.summary.clone(),
             effects: audit.effects,
             actions: audit.actions.iter().copied().collect(),
-            verdict: verdict.unwrap_or(without_effect),
-            approved_by,
-            approval,
+            verdict: audit.worst_ruling.unwrap_or_else(|| ruling_without_effect(error)),
+            approved_by: approval.map(|decision| decision.by.clone()),
+            approval: approval.map(|decision| decision.answer),
             error,
-            time_ms: ending.map(|_| audit.started.elapsed().as_millis() as u64),
+            time_ms,
         };
         let history = &self.agent.authority.history;
         match history.recording(0, || CallLog::of(history).put(audit.row, &call)) {
@@ -142,22 +155,46 @@ impl ToolCall {
         self.agent.authority.note_change();
     }
 }
-struct Audit {
+
+/// The ruling on a call that has brought no effect to the gate, going by its error.
+fn ruling_without_effect(error: Option<Code>) -> Ruling {
+    match error {
+        None => Ruling::Allowed,
+        Some(Code::Refused | Code::AgentsOff | Code::Unreviewed) => Ruling::Refused,
+        Some(Code::Denied) => Ruling::Denied,
+        Some(Code::Cancelled) => Ruling::Withdrawn,
+        Some(_) => Ruling::Invalid,
+    }
+}
+
+/// What is gathered for a call's record while it runs.
+struct CallAudit {
     tool: String,
     time: String,
     started: Instant,
-    /// With the summary of the first effect that got it.
-    ruling: Option<(Ruling, String)>,
+    worst_ruling: Option<Ruling>,
+    /// The summary of the first effect that got the worst ruling.
+    summary: Option<String>,
     effects: usize,
     actions: BTreeSet<Action>,
-    /// The latest that this call has had or drawn on.
+    /// The latest answer that this call has had or drawn on.
     decision: Option<Decision>,
+    /// The call's row in the log, once it has been stored.
     row: Option<i64>,
 }
 
-impl Default for Audit {
+impl Default for CallAudit {
     fn default() -> Self {
-        let (ruling, effects, actions, decision, row) = Default::default();
-        Self { tool: String::new(), time: now(), started: Instant::now(), ruling, effects, actions, decision, row }
+        Self {
+            tool: String::new(),
+            time: now(),
+            started: Instant::now(),
+            worst_ruling: None,
+            summary: None,
+            effects: 0,
+            actions: BTreeSet::new(),
+            decision: None,
+            row: None,
+        }
     }
 }

@@ -41,6 +41,7 @@ pub fn http_concerns(method: &str, intents: Vec<HttpIntent>) -> BTreeSet<Concern
     concerns
 }
 
+/// The concerns of the method `asked`, in a request whose own method is `own`.
 fn method_concerns(asked: &str, own: &str) -> Vec<Concern> {
     // An override can be any text, also part of a secret, so it is quoted only when it is a well-known method.
     let is_known = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"].contains(&asked);
@@ -55,23 +56,121 @@ fn method_concerns(asked: &str, own: &str) -> Vec<Concern> {
 
 /// The concerns of an MCP call, as far as its tool is known.
 ///
-/// Only the server can say whether a tool is read-only, and reaching the server is an effect itself. So a call passes the
-/// gate before it connects, and again if its tool turns out to do more than read.
+/// Only the server can say whether a tool is read-only, and reaching the server is an effect itself. So a call passes
+/// the gate before it connects, and again if its tool turns out to do more than read.
 pub fn mcp_concerns(request: &McpRequest) -> BTreeSet<Concern> {
-    let (kind, name) = (request.call.subject.key(), request.call.subject.name());
-    let all = [
-        (ToolEffect::Unknown, Action::SafeSend, format!("It connects to the MCP server `{}`.", request.server)),
-        (ToolEffect::Changes, Action::UnsafeSend, format!("The {kind} `{name}` is not known to be read-only.")),
-        (ToolEffect::Destroys, Action::Destructive, format!("The {kind} `{name}` says that it is destructive.")),
-    ];
-    let applying = all.into_iter().filter(|(from, ..)| request.effect >= *from);
-    applying
-        .map(|(_, action, reason)| Concern { action, reason })
-        .chain(request.changed.as_ref().map(concern_of_change))
-        .collect()
+    let kind = request.call.subject.key();
+    let name = request.call.subject.name();
+    let mut concerns = BTreeSet::new();
+    concerns.insert(Concern::new(Action::SafeSend, format!("It connects to the MCP server `{}`.", request.server)));
+    if request.effect >= ToolEffect::Changes {
+        concerns.insert(Concern::new(Action::UnsafeSend, format!("The {kind} `{name}` is not known to be read-only.")));
+    }
+    if request.effect >= ToolEffect::Destroys {
+        concerns.insert(Concern::new(Action::Destructive, format!("The {kind} `{name}` says that it is destructive.")));
+    }
+    if let Some(changed) = &request.changed {
+        concerns.insert(concern_of_change(changed));
+    }
+    concerns
 }
 
-pub fn concern_of_change(ChangedTool { tool, digest, .. }: &ChangedTool) -> Concern {
+/// The concern of calling a tool that is not as a person last saw it. Its digest keeps an approval from covering a
+/// later change.
+pub fn concern_of_change(changed: &ChangedTool) -> Concern {
+    let ChangedTool { tool, digest, .. } = changed;
     let reason = format!("The server has changed the tool `{tool}` since a person saw it (to {digest}).");
     Concern { action: Action::UnsafeSend, reason }
+}
+
+#[cfg(test)]
+mod tests {
+    use echolot_mcp_client::RequestedCall;
+    use echolot_proto::inspect::call::Subject;
+    use echolot_proto::policy::Action::{Destructive, SafeSend, UnsafeSend};
+
+    use super::*;
+
+    fn actions(concerns: &BTreeSet<Concern>) -> Vec<Action> {
+        concerns.iter().map(|concern| concern.action).collect()
+    }
+
+    fn reasons(concerns: &BTreeSet<Concern>) -> Vec<&str> {
+        concerns.iter().map(|concern| concern.reason.as_str()).collect()
+    }
+
+    /// The concerns of a request that names these methods, its own first.
+    fn of_methods(methods: &[&str]) -> BTreeSet<Concern> {
+        http_concerns(methods[0], methods.iter().map(|method| HttpIntent::Method((*method).into())).collect())
+    }
+
+    fn tool_call(effect: ToolEffect) -> McpRequest {
+        let subject = Subject::Tool("tidy".into());
+        let call = RequestedCall { subject, arguments: serde_json::Map::new(), texts: Vec::new(), unchecked: false };
+        McpRequest { server: "files".into(), command: None, call, effect, changed: None }
+    }
+
+    #[test]
+    fn each_method_that_a_request_names_adds_its_actions() {
+        for (methods, expected) in [
+            (&["GET"][..], &[SafeSend][..]),
+            (&["HEAD"], &[SafeSend]),
+            (&["OPTIONS"], &[SafeSend]),
+            (&["POST"], &[UnsafeSend]),
+            (&["PURGE"], &[UnsafeSend]),
+            (&["DELETE"], &[UnsafeSend, Destructive]),
+            (&["GET", "DELETE"], &[SafeSend, UnsafeSend, Destructive]),
+            (&["POST", "GET"], &[SafeSend, UnsafeSend]),
+        ] {
+            assert_eq!(actions(&of_methods(methods)), expected, "{methods:?}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_method_is_quoted_only_if_it_is_the_requests_own() {
+        assert_eq!(reasons(&of_methods(&["PURGE"])), ["PURGE can change data."]);
+        assert_eq!(
+            reasons(&of_methods(&["GET", "PURGE"])),
+            ["GET reads from the server.", "The method that it asks for can change data."]
+        );
+    }
+
+    #[test]
+    fn of_graphql_only_a_query_is_safe_and_each_field_is_a_concern() {
+        let change = |field: &str| HttpIntent::GraphqlChange(field.into());
+        for (intents, expected) in [
+            (vec![HttpIntent::GraphqlQuery], &[SafeSend][..]),
+            (vec![HttpIntent::GraphqlUnknown], &[UnsafeSend]),
+            (vec![change("mutation `pay`"), change("mutation `refund`")], &[UnsafeSend, UnsafeSend]),
+        ] {
+            assert_eq!(actions(&http_concerns("POST", intents)), expected);
+        }
+    }
+
+    #[test]
+    fn an_mcp_call_has_the_actions_that_its_tool_is_known_for() {
+        for (effect, expected) in [
+            (ToolEffect::Unknown, &[SafeSend][..]),
+            (ToolEffect::Reads, &[SafeSend]),
+            (ToolEffect::Changes, &[SafeSend, UnsafeSend]),
+            (ToolEffect::Destroys, &[SafeSend, UnsafeSend, Destructive]),
+        ] {
+            assert_eq!(actions(&mcp_concerns(&tool_call(effect))), expected);
+        }
+    }
+
+    #[test]
+    fn each_change_of_a_tool_is_a_concern_of_its_own_even_if_the_tool_only_reads() {
+        let changed_to = |digest: &str| {
+            let changed = ChangedTool {
+                server: "files".into(),
+                tool: "tidy".into(),
+                difference: String::new(),
+                digest: digest.into(),
+            };
+            mcp_concerns(&McpRequest { changed: Some(changed), ..tool_call(ToolEffect::Reads) })
+        };
+        assert_eq!(actions(&changed_to("a1")), [SafeSend, UnsafeSend]);
+        assert_ne!(changed_to("a1"), changed_to("b2"));
+    }
 }

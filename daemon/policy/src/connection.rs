@@ -23,25 +23,23 @@ use crate::grants::Grants;
 use crate::hosts::known::KnownHosts;
 use crate::limits::SendCount;
 use crate::snapshot::{SnapshotUpdates, snapshot_part};
-use crate::verdict;
 use crate::verdict::Rules;
 use crate::workspace_rules::read_rules;
 
+// The names of the snapshot's parts. Hosts of other versions read them, so they never change.
 const IDENTITY: &str = "identity";
-
-const SURVEY: &str = "survey";
-
+const KNOWN_HOSTS: &str = "survey";
 const SCRIPTS: &str = "scripts";
-
 const SENDS: &str = "sends";
 
-const MAX_FILES_SURVEYED_FIRST: usize = 100;
+/// The hosts of a workspace with more files are found in the background, and not before the handshake.
+const MAX_FILES_BEFORE_HANDSHAKE: usize = 100;
 
-/// One `serve` process. Its grants, known hosts and send limits end with it.
+/// The connection of one `serve` process. Its grants, known hosts and send limits end with it.
 pub struct AgentConnection {
     pub id: String,
     pub root: Root,
-    /// Its `environment` is a slug.
+    /// The options that `serve` was started with. Their `environment` is a slug.
     pub options: ServeOptions,
     pub snapshot: SnapshotUpdates,
     /// Cancelled when the agent has disconnected.
@@ -68,7 +66,7 @@ pub struct AgentIdentity {
     pub id: String,
     pub client: String,
     pub workspace: PathBuf,
-    /// A slug.
+    /// The slug of the environment that the agent was started with.
     pub environment: Option<String>,
     pub blocked: bool,
 }
@@ -82,7 +80,9 @@ impl AgentIdentity {
             return Ok((identity, Vec::new()));
         }
         let root = locate()?;
-        let warnings = verdict::ignored_rules(options.policy, &read_rules(&root)?, options.trust_workspace_policy);
+        let of_workspace = &read_rules(&root)?;
+        let rules = Rules { policy: options.policy, of_workspace, trusts_workspace: options.trust_workspace_policy };
+        let warnings = rules.warnings();
         let slug = |wanted: &String| Workspace::load(root.clone()).environment(wanted).map(|found| found.slug.clone());
         let identity = Self {
             id: short_id(),
@@ -96,6 +96,7 @@ impl AgentIdentity {
 }
 
 impl AgentConnection {
+    /// Starts a connection, or takes one up again from the snapshot in `options`.
     pub fn new(
         authority: Arc<Authority>,
         identity: AgentIdentity,
@@ -103,7 +104,8 @@ impl AgentConnection {
         at_connect: Scope,
     ) -> Result<Arc<Self>> {
         let scripts = snapshot_part(&options.snapshot, SCRIPTS)?.unwrap_or_default();
-        let earlier_hosts = snapshot_part(&options.snapshot, SURVEY)?.map(|entries| KnownHosts::of(entries, scripts));
+        let earlier_hosts =
+            snapshot_part(&options.snapshot, KNOWN_HOSTS)?.map(|entries| KnownHosts::from_entries(entries, scripts));
         let mut sends: SendCount = snapshot_part(&options.snapshot, SENDS)?.unwrap_or_default();
         sends.total += options.lost_calls;
         let agent = Arc::new(Self {
@@ -126,7 +128,7 @@ impl AgentConnection {
         agent.keep_sends();
         // A large workspace must not hold up the handshake. No tool call starts before the hosts are known, and each
         // reports a failure to find them.
-        if agent.at_connect.workspace.has_more_files_than(MAX_FILES_SURVEYED_FIRST) {
+        if agent.at_connect.workspace.has_more_files_than(MAX_FILES_BEFORE_HANDSHAKE) {
             let agent = agent.clone();
             tokio::task::spawn_blocking(move || agent.known_hosts().is_ok());
         } else {
@@ -137,24 +139,27 @@ impl AgentConnection {
 
     /// The workspace's hosts when the agent connected, and those that have come to count since.
     pub fn known_hosts(&self) -> Result<&Mutex<KnownHosts>> {
-        let find = || {
-            let now = KnownHosts::take(&self.authority.trust, &self.at_connect)?;
-            let hosts = lock(&self.earlier_hosts).take().unwrap_or(now);
-            self.keep_known_hosts(&hosts);
-            Ok(Mutex::new(hosts))
-        };
-        self.known_hosts.get_or_init(find).as_ref().map_err(Clone::clone)
+        self.known_hosts.get_or_init(|| self.find_known_hosts()).as_ref().map_err(Clone::clone)
     }
 
-    /// Withdraws its questions. A request that is under way still ends and is recorded.
+    fn find_known_hosts(&self) -> Result<Mutex<KnownHosts>> {
+        let found = KnownHosts::find(&self.authority.trust, &self.at_connect)?;
+        let hosts = lock(&self.earlier_hosts).take().unwrap_or(found);
+        self.keep_known_hosts(&hosts);
+        Ok(Mutex::new(hosts))
+    }
+
+    /// Ends the connection, and withdraws its questions. A request that is under way still ends and is recorded.
     pub fn disconnect(&self) {
         self.gone.cancel();
         self.authority.note_change();
     }
 
+    /// Takes the name that the agent's client gives itself, made safe to show.
     pub fn set_client(&self, name: &str) {
         let name = visible_line(&shorten(&self.redactor().text(name), 60));
-        if std::mem::replace(&mut *lock(&self.client), name.clone()) != name {
+        let before = std::mem::replace(&mut *lock(&self.client), name.clone());
+        if before != name {
             self.keep_identity();
         }
     }
@@ -164,10 +169,12 @@ impl AgentConnection {
         self.keep_identity();
     }
 
+    /// The name of the agent's client.
     pub fn client(&self) -> String {
         lock(&self.client).clone()
     }
 
+    /// A redactor for the secrets that the agent's workspace has met so far.
     pub fn redactor(&self) -> Redactor {
         self.facts.secrets.redactor()
     }
@@ -193,12 +200,14 @@ impl AgentConnection {
             .hint("Stop, and tell the user. Do not reconnect."))
     }
 
-    /// Read anew for every effect, so that a change counts at once.
+    /// What the workspace says about agents. It is read anew for every effect, so that a change counts at once. This
+    /// fails for an agent that is blocked.
     pub fn workspace_rules(&self) -> Result<AgentRules> {
         self.ensure_not_blocked()?;
         read_rules(&self.root)
     }
 
+    /// Puts the agent's identity into its snapshot.
     pub fn keep_identity(&self) {
         self.snapshot.keep(IDENTITY, || AgentIdentity {
             id: self.id.clone(),
@@ -210,9 +219,10 @@ impl AgentConnection {
         self.authority.note_change();
     }
 
-    pub fn keep_known_hosts(&self, survey: &KnownHosts) {
-        self.snapshot.keep(SCRIPTS, || &survey.scripts);
-        self.snapshot.keep(SURVEY, || survey.entries());
+    /// Puts the known hosts and scripts into the agent's snapshot.
+    pub fn keep_known_hosts(&self, hosts: &KnownHosts) {
+        self.snapshot.keep(SCRIPTS, || &hosts.scripts);
+        self.snapshot.keep(KNOWN_HOSTS, || hosts.entries());
     }
 
     /// The connection's policy, together with the workspace's rules.
@@ -220,7 +230,8 @@ impl AgentConnection {
         Rules { policy: self.options.policy, of_workspace, trusts_workspace: self.options.trust_workspace_policy }
     }
 
-    /// One send can wait for its call's answer, since the shim counts a call that it loses as one.
+    /// Puts the count of sends into the agent's snapshot. One send can wait for its call's answer, since the shim
+    /// counts a call that it loses as one.
     pub fn keep_sends(&self) {
         self.snapshot.keep_soon(SENDS, || lock(&self.sends).clone());
     }

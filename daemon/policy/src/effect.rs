@@ -8,30 +8,40 @@ use echolot_proto::policy::Action;
 use echolot_proto::text::{count, shorten};
 use echolot_redact::Redactor;
 use echolot_request::{PreparedRequest, readable_url};
+use echolot_workspace::Root;
 use echolot_workspace::edit::Change;
 use echolot_workspace::template::SecretUse;
 
 use crate::concern::Concern;
 use crate::fingerprint::Repeatable;
 
-const MAX_SHOWN_BODY: usize = 20_000;
-const WRITES: &str = "It changes the workspace's files.";
+/// A question shows at most so many characters of a body or a difference.
+const MAX_SHOWN_CHARACTERS: usize = 20_000;
+const MAX_SUMMARY_CHARACTERS: usize = 300;
 
 /// Something that an agent is about to cause.
 pub struct Effect {
     /// Two effects with the same subject are "the same again", whatever their values.
     pub subject: String,
     pub concerns: BTreeSet<Concern>,
-    /// Approved for the hop before this one, and good for this one too.
+    /// The concerns that were approved for the hop before this one, and are good for this one too.
     pub inherited: BTreeSet<Concern>,
     pub environment: Option<String>,
-    /// Set for a send.
+    /// Where the effect goes, if it counts as a send.
     pub origin: Option<String>,
-    /// Set if it is of the kind that a person can allow for always.
+    /// What an approval for always would be bound to, if a person can give one for this effect.
     pub repeatable: Option<Repeatable>,
-    pub what: EffectDetail,
+    pub detail: EffectDetail,
 }
 
+/// An effect, with the concerns of it that a person has yet to approve.
+#[derive(Clone, Copy)]
+pub struct JudgedEffect<'a> {
+    pub effect: &'a Effect,
+    pub open: &'a BTreeSet<Concern>,
+}
+
+/// What a person is shown of an effect.
 pub enum EffectDetail {
     Read(String),
     Send {
@@ -42,7 +52,7 @@ pub enum EffectDetail {
         summary: String,
         diff: String,
     },
-    /// Says itself what it is.
+    /// An effect that brings its own description.
     Words {
         summary: String,
         detail: String,
@@ -50,66 +60,69 @@ pub enum EffectDetail {
 }
 
 impl Effect {
+    /// Reading `what` from the workspace or its history.
     pub fn read(what: &str) -> Self {
-        Self::of_one(
-            Action::Read,
-            "It reads the workspace or its history.",
-            format!("read {what}"),
-            EffectDetail::Read(what.into()),
-        )
+        let concern = Concern::new(Action::Read, "It reads the workspace or its history.");
+        Self::with_concern(concern, format!("read {what}"), EffectDetail::Read(what.into()))
     }
 
-    /// It is destructive if it deletes something.
+    /// Changing the workspace's files, which is destructive if the change deletes something.
     pub fn write(subject: &str, change: &Change) -> Self {
-        let what = EffectDetail::Write { summary: change.summary(), diff: change.diff() };
-        match change.trash() {
-            None => Self::of_one(Action::WorkspaceWrite, WRITES, format!("write {subject}"), what),
-            Some(_) => {
-                let mut effect = Self::of_one(Action::WorkspaceWrite, WRITES, format!("delete {subject}"), what);
-                let reason = "It deletes files, which go to the trash folder in the state directory.".into();
-                effect.concerns.insert(Concern { action: Action::Destructive, reason });
-                effect
-            }
+        let detail = EffectDetail::Write { summary: change.summary(), diff: change.diff() };
+        let writes = Concern::new(Action::WorkspaceWrite, "It changes the workspace's files.");
+        if change.trash().is_none() {
+            return Self::with_concern(writes, format!("write {subject}"), detail);
         }
+        let mut effect = Self::with_concern(writes, format!("delete {subject}"), detail);
+        let reason = "It deletes files, which go to the trash folder in the state directory.";
+        effect.concerns.insert(Concern::new(Action::Destructive, reason));
+        effect
     }
 
+    /// Deleting the exchanges with these ids from history.
     pub fn forget(exchanges: &[String]) -> Self {
-        let (summary, ids) =
-            (format!("Delete {} from history", count(exchanges.len(), "exchange")), exchanges.join(" "));
-        let what = EffectDetail::Write { diff: format!("{summary}: {}", shorten(&ids, 1_000)), summary };
-        Self::of_one(Action::Destructive, "It deletes history for good.", format!("forget {ids}"), what)
+        let summary = format!("Delete {} from history", count(exchanges.len(), "exchange"));
+        let ids = exchanges.join(" ");
+        let diff = format!("{summary}: {}", shorten(&ids, 1_000));
+        let concern = Concern::new(Action::Destructive, "It deletes history for good.");
+        Self::with_concern(concern, format!("forget {ids}"), EffectDetail::Write { summary, diff })
     }
 
-    /// No answer to it holds for another.
+    /// Something that needs a person's consent each time. Its subject is random, so no answer holds for another.
     pub fn consent(reason: &str, summary: String, detail: String) -> Self {
-        Self::of_one(
-            Action::Consent,
-            reason,
-            format!("consent {}", short_id()),
-            EffectDetail::Words { summary, detail },
-        )
+        let subject = format!("consent {}", short_id());
+        Self::with_concern(Concern::new(Action::Consent, reason), subject, EffectDetail::Words { summary, detail })
     }
 
     /// What a flow's question says before its parts, or of a part that cannot be shown as it will be.
     pub fn remark(summary: String, detail: String) -> Self {
-        Self { what: EffectDetail::Words { summary, detail }, ..Self::read("a flow") }
+        Self { detail: EffectDetail::Words { summary, detail }, ..Self::read("a flow") }
     }
 
-    /// For a file whose contents are not known yet.
+    /// Writing a file whose contents are not known yet.
     pub fn planned_write(subject: &str, summary: String) -> Self {
-        let what = EffectDetail::Words { detail: summary.clone(), summary };
-        Self { what, ..Self::write(subject, &Change::new(&echolot_workspace::Root::nowhere())) }
+        let detail = EffectDetail::Words { detail: summary.clone(), summary };
+        Self { detail, ..Self::write(subject, &Change::new(&Root::nowhere())) }
     }
 
-    /// Starting or stopping a mock changes no file, and reaches no other machine.
+    /// Starting or stopping a mock, which changes no file and reaches no other machine.
     pub fn mock(summary: String) -> Self {
-        let what = EffectDetail::Words { detail: summary.clone(), summary: summary.clone() };
-        Self::of_one(Action::SafeSend, "It runs a mock server on this machine's loopback address.", summary, what)
+        let detail = EffectDetail::Words { detail: summary.clone(), summary: summary.clone() };
+        let concern = Concern::new(Action::SafeSend, "It runs a mock server on this machine's loopback address.");
+        Self::with_concern(concern, summary, detail)
     }
 
-    fn of_one(action: Action, reason: &str, subject: String, what: EffectDetail) -> Self {
-        let concerns = [Concern { action, reason: reason.into() }].into();
-        Self { subject, concerns, inherited: BTreeSet::new(), environment: None, origin: None, repeatable: None, what }
+    fn with_concern(concern: Concern, subject: String, detail: EffectDetail) -> Self {
+        let concerns = BTreeSet::from([concern]);
+        Self {
+            subject,
+            concerns,
+            inherited: BTreeSet::new(),
+            environment: None,
+            origin: None,
+            repeatable: None,
+            detail,
+        }
     }
 
     pub fn actions(&self) -> BTreeSet<Action> {
@@ -121,14 +134,15 @@ impl Effect {
     }
 
     pub fn secrets(&self) -> &[SecretUse] {
-        match &self.what {
+        match &self.detail {
             EffectDetail::Send { request, .. } => &request.secrets,
             EffectDetail::Read(_) | EffectDetail::Write { .. } | EffectDetail::Words { .. } => &[],
         }
     }
 
+    /// The effect in one short line.
     pub fn summary(&self, redactor: &Redactor) -> String {
-        let summary = match &self.what {
+        let summary = match &self.detail {
             EffectDetail::Read(what) => format!("Read {what}"),
             EffectDetail::Send { label: None, request } => request_line(&request.outgoing, redactor),
             EffectDetail::Send { label: Some(label), request } => {
@@ -136,42 +150,48 @@ impl Effect {
             }
             EffectDetail::Write { summary, .. } | EffectDetail::Words { summary, .. } => redactor.text(summary),
         };
-        shorten(&summary, 300)
+        shorten(&summary, MAX_SUMMARY_CHARACTERS)
     }
 
     /// The request as it will go out, or the difference that the write will make.
-    pub fn detail(&self, redactor: &Redactor) -> String {
-        match &self.what {
+    pub fn full_text(&self, redactor: &Redactor) -> String {
+        match &self.detail {
             EffectDetail::Read(_) => self.summary(redactor),
             EffectDetail::Write { diff: text, .. } | EffectDetail::Words { detail: text, .. } => {
-                cut(&redactor.text(text))
+                cut_off(&redactor.text(text))
             }
-            EffectDetail::Send { request, .. } => {
-                let mut lines = vec![request_line(&request.outgoing, redactor)];
-                let headers = request.outgoing.headers.iter();
-                lines.extend(
-                    headers.map(|it| format!("{}: {}", redactor.text(&it.name), redactor.header(&it.name, &it.value))),
-                );
-                lines.extend(request.digest_login().iter().map(|login| {
-                    format!("Authorization: Digest, as {}, once the server asks for it", redactor.text(&login.username))
-                }));
-                lines.extend(request.outgoing.shown_body().map(|body| format!("\n{}", cut(&redactor.text(&body)))));
-                // A long text before a file must not push it out of sight.
-                if lines.last().is_some_and(|body| body.ends_with("NOT SHOWN]")) {
-                    lines.extend(
-                        request.outgoing.files.iter().map(|file| format!("It carries the file {}.", file.name)),
-                    );
-                }
-                lines
-                    .extend(request.masked.iter().map(|what| format!("\nMasked above: {}", cut(&redactor.text(what)))));
-                let changed = request.mcp().into_iter().filter_map(|mcp| mcp.changed.as_ref());
-                lines.extend(
-                    changed.map(|it| format!("\nThe tool's definition:\n{}", cut(&redactor.text(&it.difference)))),
-                );
-                lines.join("\n")
-            }
+            EffectDetail::Send { request, .. } => request_text(request, redactor),
         }
     }
+}
+
+/// A request as a person is shown it, followed by what its masks stand for and how its tool has changed.
+fn request_text(request: &PreparedRequest, redactor: &Redactor) -> String {
+    let outgoing = &request.outgoing;
+    let mut lines = vec![request_line(outgoing, redactor)];
+    for header in &outgoing.headers {
+        lines.push(format!("{}: {}", redactor.text(&header.name), redactor.header(&header.name, &header.value)));
+    }
+    if let Some(login) = request.digest_login() {
+        let username = redactor.text(&login.username);
+        lines.push(format!("Authorization: Digest, as {username}, once the server asks for it"));
+    }
+    if let Some(body) = outgoing.shown_body() {
+        lines.push(format!("\n{}", cut_off(&redactor.text(&body))));
+    }
+    // A long text before a file must not push it out of sight.
+    if lines.last().is_some_and(|body| body.ends_with("NOT SHOWN]")) {
+        for file in &outgoing.files {
+            lines.push(format!("It carries the file {}.", file.name));
+        }
+    }
+    for masked in &request.masked {
+        lines.push(format!("\nMasked above: {}", cut_off(&redactor.text(masked))));
+    }
+    if let Some(changed) = request.mcp().and_then(|mcp| mcp.changed.as_ref()) {
+        lines.push(format!("\nThe tool's definition:\n{}", cut_off(&redactor.text(&changed.difference))));
+    }
+    lines.join("\n")
 }
 
 fn request_line(request: &OutgoingRequest, redactor: &Redactor) -> String {
@@ -180,9 +200,10 @@ fn request_line(request: &OutgoingRequest, redactor: &Redactor) -> String {
     format!("{} {}", redactor.text(&request.method), redactor.text(&url))
 }
 
-fn cut(text: &str) -> String {
-    match text.chars().count().saturating_sub(MAX_SHOWN_BODY) {
+/// Shortens a long text, and says loudly how much of it is missing.
+fn cut_off(text: &str) -> String {
+    match text.chars().count().saturating_sub(MAX_SHOWN_CHARACTERS) {
         0 => text.trim_end().to_owned(),
-        more => format!("{}\n[{} NOT SHOWN]", shorten(text, MAX_SHOWN_BODY), count(more, "more character")),
+        more => format!("{}\n[{} NOT SHOWN]", shorten(text, MAX_SHOWN_CHARACTERS), count(more, "more character")),
     }
 }

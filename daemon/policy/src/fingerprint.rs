@@ -1,5 +1,7 @@
-//! What an approval "for always" is bound to. It is for a sign-in or a search by POST, which an agent needs every day, and
-//! it holds until its request changes.
+//! What an approval "for always" is bound to.
+//!
+//! Such an approval is for a sign-in or a search by POST, which an agent needs every day. It holds until its request
+//! changes.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,11 +21,14 @@ use crate::store::persistent::Fingerprint;
 pub struct Repeatable {
     pub path: String,
     pub address: String,
+    /// Stands for the request as it is written.
     pub request: Fingerprint,
+    /// Stands for where the request goes, and what it does there.
     pub send: Fingerprint,
 }
 
 impl Repeatable {
+    /// The send of a saved request to `url`, unless it has a concern that is never allowed for always.
     pub fn of(scope: &Scope, draft: &Draft, path: &str, url: &Url, concerns: &BTreeSet<Concern>) -> Option<Self> {
         if !concerns.iter().all(|concern| matches!(concern.action, Action::SafeSend | Action::UnsafeSend)) {
             return None;
@@ -37,44 +42,45 @@ impl Repeatable {
     }
 }
 
-/// Of all that decides what goes out and what is kept from the answer. A name, a comment or a check does not count.
+/// The fingerprint of all that decides what goes out and what is kept from the answer. A name, a comment or a check
+/// does not count.
 ///
 /// Fingerprints are stored, so a change to this form makes every approval for always lapse.
 fn fingerprint(draft: &Draft) -> Fingerprint {
-    fingerprint_with_places(draft, &Path::to_owned)
+    fingerprint_with_paths(draft, &Path::to_owned)
 }
 
-/// `place_of` says where a file that the request uploads is taken to lie.
-fn fingerprint_with_places(draft: &Draft, place_of: &dyn Fn(&Path) -> PathBuf) -> Fingerprint {
-    let (request, auth) = (draft.as_written(), &draft.auth);
+/// Like [`fingerprint`], where `path_of` says where a file that the request uploads is taken to lie.
+fn fingerprint_with_paths(draft: &Draft, path_of: &dyn Fn(&Path) -> PathBuf) -> Fingerprint {
+    let request = draft.as_written();
+    let auth = &draft.auth;
     let described = json!({
         "method": request.method,
         "templates": request.templates().collect::<Vec<_>>(),
         "syntax": request.body.as_ref().map(|body| body.syntax.content_type()),
-        "call": request .mcp.as_ref().map(|call| [&call.server, call.subject.key(), call.subject.name()]),
+        "call": request.mcp.as_ref().map(|call| [&call.server, call.subject.key(), call.subject.name()]),
         "variables": request.variables.iter().map(describe_variable).collect::<Vec<_>>(),
         "captures": request.captures.iter().map(recipe).collect::<Vec<_>>(),
         "auth": [auth.type_name(), auth.fields()],
-        "files": request.upload.as_ref().map(|upload| describe_files(upload, place_of)),
+        "files": request.upload.as_ref().map(|upload| describe_files(upload, path_of)),
         "settings": describe_settings(request.settings),
         "scripts": draft.scripts.all().map(|script| [&script.file, &script.source]).collect::<Vec<_>>(),
     });
     Fingerprint::of([described.to_string().as_str()])
 }
 
-/// An example counts as its text, whether the file has it under `example` or under `value`.
+/// A variable's name and text. An example counts as its text, whether the file has it under `example` or `value`.
 fn describe_variable(variable: &Variable) -> [&str; 2] {
-    let example = variable.example.as_ref().filter(|_| variable.value.is_empty());
-    [&variable.name, example.unwrap_or(&variable.value)]
+    match &variable.example {
+        Some(example) if variable.value.is_empty() => [&variable.name, example],
+        _ => [&variable.name, &variable.value],
+    }
 }
 
-fn describe_files(upload: &Upload, place_of: &dyn Fn(&Path) -> PathBuf) -> Value {
-    let describe = |BodyFile { path, size, modified, .. }: &BodyFile| {
-        json!([
-            place_of(path).to_string_lossy(),
-            size,
-            modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_string()
-        ])
+fn describe_files(upload: &Upload, path_of: &dyn Fn(&Path) -> PathBuf) -> Value {
+    let describe = |file: &BodyFile| {
+        let modified = file.modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+        json!([path_of(&file.path).to_string_lossy(), file.size, modified.as_nanos().to_string()])
     };
     match upload {
         Upload::File(file) => describe(file),
@@ -82,7 +88,7 @@ fn describe_files(upload: &Upload, place_of: &dyn Fn(&Path) -> PathBuf) -> Value
     }
 }
 
-/// It names every field, so that a new one cannot be forgotten.
+/// Describes a request's settings. This names every field, so that a new one cannot be forgotten.
 fn describe_settings(settings: Settings) -> Value {
     let Settings {
         timeout,
@@ -101,7 +107,7 @@ fn describe_settings(settings: Settings) -> Value {
         HttpVersion::Http1 => 1,
         HttpVersion::Http2 => 2,
     };
-    let seconds = [Some(timeout), stream_limit].map(|time| time.map(|time| time.as_secs_f64()));
+    let seconds = [Some(timeout.as_secs_f64()), stream_limit.map(|limit| limit.as_secs_f64())];
     let described =
         json!([seconds, verify_tls, follow_redirects, max_redirects, decompress, version, cookies, max_size]);
     // The default adds nothing, so that the fingerprints which were stored without this setting still match.
@@ -112,8 +118,9 @@ fn describe_settings(settings: Settings) -> Value {
     }
 }
 
+/// The fingerprint of the saved request at `path`, if that can be read.
 pub fn fingerprint_of_saved(workspace: &Workspace, path: &str) -> Option<Fingerprint> {
-    Some(fingerprint(&Draft::for_inspection(workspace, &workspace.request(path).ok()?).ok()?))
+    Some(fingerprint(&read_draft(workspace, path)?))
 }
 
 /// The fingerprint that a saved request had when its workspace lay at `old_root`, and the one that it has now.
@@ -122,7 +129,12 @@ pub fn fingerprints_across_move(
     path: &str,
     old_root: &Root,
 ) -> Option<(Fingerprint, Fingerprint)> {
-    let draft = Draft::for_inspection(workspace, &workspace.request(path).ok()?).ok()?;
-    let old_place = |file: &Path| old_root.path().join(file.strip_prefix(workspace.root.path()).unwrap_or(file));
-    Some((fingerprint_with_places(&draft, &old_place), fingerprint(&draft)))
+    let draft = read_draft(workspace, path)?;
+    let old_path = |file: &Path| old_root.path().join(file.strip_prefix(workspace.root.path()).unwrap_or(file));
+    Some((fingerprint_with_paths(&draft, &old_path), fingerprint(&draft)))
+}
+
+fn read_draft(workspace: &Workspace, path: &str) -> Option<Draft> {
+    let saved = workspace.request(path).ok()?;
+    Draft::for_inspection(workspace, &saved).ok()
 }

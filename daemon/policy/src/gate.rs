@@ -7,9 +7,9 @@ use echolot_proto::{Error, Result, lock};
 use echolot_workspace::model::AgentRules;
 
 use crate::approvals::Decision;
-use crate::call::ToolCall;
+use crate::call::{Clearance, ToolCall};
 use crate::concern::Concern;
-use crate::effect::Effect;
+use crate::effect::{Effect, JudgedEffect};
 use crate::judgement::{Circumstances, Judgement, judge};
 use crate::permit::{ApprovedConcerns, Permit};
 use crate::persistent::{always_allow, persistent_decision};
@@ -18,16 +18,18 @@ use crate::question::{ask_person, refusal};
 /// Allows an effect, asks a person about it, or refuses it. Whichever it is goes into the call's record.
 pub async fn pass(call: &ToolCall, effect: Effect) -> Result<Permit> {
     let outcome = decide(call, &effect).await;
-    call.note_ruling(&effect, outcome.as_ref().map(|allowed| allowed.rests_on_approval));
+    call.note_ruling(&effect, outcome.as_ref().map(|allowed| allowed.clearance));
     Ok(Permit::for_agent(call.cancel.clone(), outcome?.approved))
 }
 
-struct Allowed {
+/// An effect that may happen.
+struct AllowedEffect {
     approved: ApprovedConcerns,
-    rests_on_approval: bool,
+    clearance: Clearance,
 }
 
-async fn decide(call: &ToolCall, effect: &Effect) -> Result<Allowed> {
+/// Judges an effect, asks a person if that is needed, and counts a send against the limits.
+async fn decide(call: &ToolCall, effect: &Effect) -> Result<AllowedEffect> {
     let agent = &call.agent;
     let mut rules = agent.workspace_rules()?;
     let mut open = open_concerns(call, effect, &rules)?;
@@ -38,7 +40,7 @@ async fn decide(call: &ToolCall, effect: &Effect) -> Result<Allowed> {
         open = open_concerns(call, effect, &rules)?;
         if !open.is_empty() {
             lock(&agent.sends).ensure_room(usize::from(effect.is_send()), &rules)?;
-            ask(call, &[(effect, &open)]).await?;
+            ask(call, &[JudgedEffect { effect, open: &open }]).await?;
             // Minutes may have passed, and a rule that was tightened meanwhile counts at once.
             rules = agent.workspace_rules()?;
             open_concerns(call, effect, &rules)?;
@@ -51,6 +53,7 @@ async fn decide(call: &ToolCall, effect: &Effect) -> Result<Allowed> {
 
     let grant = lock(&agent.grants).get(&effect.subject);
     let rests_on_approval = agent.rules(&rules).asks_about(&effect.concerns);
+    // Nobody was asked just now, so the record names the earlier approval that the effect draws on.
     if rests_on_approval && open.is_empty() {
         let of_connection = grant.as_ref().map(|grant| Decision { answer: Answer::Session, by: grant.by.clone() });
         if let Some(decision) = of_connection.or_else(|| persistent_decision(agent, effect)) {
@@ -58,19 +61,24 @@ async fn decide(call: &ToolCall, effect: &Effect) -> Result<Allowed> {
         }
     }
     let mut concerns = &open | &effect.inherited;
-    concerns.extend(grant.into_iter().flat_map(|grant| grant.concerns));
-    Ok(Allowed { approved: ApprovedConcerns { origin: effect.origin.clone(), concerns }, rests_on_approval })
+    if let Some(grant) = grant {
+        concerns.extend(grant.concerns);
+    }
+    let clearance = if rests_on_approval { Clearance::ByApproval } else { Clearance::ByRules };
+    Ok(AllowedEffect { approved: ApprovedConcerns { origin: effect.origin.clone(), concerns }, clearance })
 }
 
-/// What a person would still have to approve. Fails if any part of the effect is refused.
+/// The concerns of an effect that a person would still have to approve. This fails if any part of the effect is
+/// refused.
 pub fn open_concerns(call: &ToolCall, effect: &Effect, rules: &AgentRules) -> Result<BTreeSet<Concern>> {
     let agent = &call.agent;
     let granted = lock(&agent.grants).get(&effect.subject).map(|grant| grant.concerns).unwrap_or_default();
+    let approved = &granted | &effect.inherited;
     let circumstances = Circumstances {
         rules: agent.rules(rules),
         declared: &call.declared,
         can_ask: agent.authority.can_ask(),
-        approved: &(&granted | &effect.inherited),
+        approved: &approved,
         is_always_allowed: persistent_decision(agent, effect).is_some(),
     };
     match judge(&effect.concerns, &circumstances) {
@@ -82,9 +90,9 @@ pub fn open_concerns(call: &ToolCall, effect: &Effect, rules: &AgentRules) -> Re
 }
 
 /// Asks one question about the open concerns of all `effects`, and keeps an answer that holds for longer.
-pub async fn ask(call: &ToolCall, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Result<()> {
+pub async fn ask(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result<()> {
     let Decision { answer, by } = ask_person(call, effects).await?;
-    for (effect, open) in effects.iter().filter(|(_, open)| !open.is_empty()) {
+    for JudgedEffect { effect, open } in effects.iter().filter(|judged| !judged.open.is_empty()) {
         match answer {
             Answer::Session => lock(&call.agent.grants).add(&effect.subject, open, &by),
             Answer::Always => {

@@ -10,6 +10,7 @@ use crate::concern::Concern;
 #[derive(Default)]
 pub struct Grants(HashMap<String, Grant>);
 
+/// What has been allowed for one subject.
 #[derive(Clone)]
 pub struct Grant {
     pub concerns: BTreeSet<Concern>,
@@ -18,9 +19,11 @@ pub struct Grant {
 }
 
 impl Grants {
+    /// Adds concerns to the subject's grant. `by` is the person who allowed them.
     pub fn add(&mut self, subject: &str, concerns: &BTreeSet<Concern>, by: &str) {
-        let new = || Grant { concerns: BTreeSet::new(), by: by.to_owned() };
-        self.0.entry(subject.to_owned()).or_insert_with(new).concerns.extend(concerns.iter().cloned());
+        let empty = || Grant { concerns: BTreeSet::new(), by: by.to_owned() };
+        let grant = self.0.entry(subject.to_owned()).or_insert_with(empty);
+        grant.concerns.extend(concerns.iter().cloned());
     }
 
     pub fn get(&self, subject: &str) -> Option<Grant> {
@@ -36,6 +39,7 @@ pub struct PreApproval {
     pub repeats: bool,
 }
 
+/// The pre-approvals of one tool call that have not been used up.
 #[derive(Default)]
 pub struct PreApprovals(Vec<PreApproval>);
 
@@ -90,7 +94,9 @@ mod tests {
         ] {
             let mut approvals = PreApprovals::default();
             approvals.add(PreApproval { subject: "POST orders".into(), concerns: concerns(&["a", "b"]), repeats });
-            assert_eq!([(); 2].map(|()| approvals.redeem(subject, &concerns(open))), expected, "{subject} {open:?}");
+            let first = approvals.redeem(subject, &concerns(open));
+            let second = approvals.redeem(subject, &concerns(open));
+            assert_eq!([first, second], expected, "{subject} {open:?}");
             approvals.withdraw("POST orders");
             assert!(!approvals.redeem(subject, &concerns(open)));
         }

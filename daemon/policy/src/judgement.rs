@@ -20,6 +20,7 @@ pub struct Circumstances<'a> {
     pub is_always_allowed: bool,
 }
 
+/// What is to happen with an effect.
 #[derive(Debug, PartialEq)]
 pub enum Judgement {
     Allow,
@@ -31,6 +32,7 @@ pub enum Judgement {
     Undeclared,
 }
 
+/// Judges an effect by its concerns. No approval outweighs a refusal by the rules.
 pub fn judge(concerns: &BTreeSet<Concern>, circumstances: &Circumstances) -> Judgement {
     let Circumstances { rules, declared, can_ask, approved, is_always_allowed } = *circumstances;
     let is_declared = |concern: &Concern| declared.iter().any(|most| is_within(concern.action, *most));

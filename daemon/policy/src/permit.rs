@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::concern::Concern;
 
-/// Leave to do one thing. Using it uses it up.
+/// The permission to do one thing. Using it uses it up.
 #[must_use]
 pub struct Permit {
     cancel: CancellationToken,
@@ -17,6 +17,7 @@ pub struct Permit {
 /// What a person approved for a permit.
 #[derive(Clone, Default)]
 pub struct ApprovedConcerns {
+    /// The origin of the send that they were approved for.
     pub origin: Option<String>,
     pub concerns: BTreeSet<Concern>,
 }
@@ -34,6 +35,7 @@ impl Permit {
         self.cancel.clone()
     }
 
+    /// What a person has approved of this effect, for the send that follows on it.
     pub fn approved(&self) -> ApprovedConcerns {
         self.approved.clone()
     }

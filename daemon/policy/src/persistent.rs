@@ -9,21 +9,30 @@ use crate::approvals::Decision;
 use crate::connection::AgentConnection;
 use crate::effect::Effect;
 use crate::fingerprint::{Repeatable, fingerprint_of_saved};
+use crate::store::persistent::Fingerprint;
 
-/// Not if the call changed the request: the person could not tell later what they had allowed.
+/// Whether a person may allow this effect for always.
+///
+/// They may not if the call changed the request, since they could not tell later what they had allowed.
 pub fn can_always_allow(agent: &AgentConnection, effect: &Effect) -> bool {
-    effect.repeatable.as_ref().is_some_and(|Repeatable { path, request, .. }| {
-        let saved = fingerprint_of_saved(&Workspace::load(agent.root.clone()), path);
-        // What has lapsed must not come back when the change is undone.
-        let all = agent.authority.trust.all_persistent().unwrap_or_default();
-        let has_lapsed = |(it, was): &&(PersistentApproval, _)| {
-            it.workspace == agent.root.path() && it.path == *path && Some(*was) != saved
-        };
-        all.iter().filter(has_lapsed).for_each(|(it, _)| drop(agent.authority.trust.remove_persistent(&it.id)));
-        saved == Some(*request)
-    })
+    let Some(Repeatable { path, request, .. }) = &effect.repeatable else { return false };
+    let saved = fingerprint_of_saved(&Workspace::load(agent.root.clone()), path);
+    remove_lapsed(agent, path, saved);
+    saved == Some(*request)
 }
 
+/// Removes the approvals that were given for another form of the request at `path` than the `saved` one. What has
+/// lapsed must not come back when the change is undone.
+fn remove_lapsed(agent: &AgentConnection, path: &str, saved: Option<Fingerprint>) {
+    let trust = &agent.authority.trust;
+    for (approval, given_for) in trust.all_persistent().unwrap_or_default() {
+        if approval.workspace == agent.root.path() && approval.path == path && Some(given_for) != saved {
+            let _ = trust.remove_persistent(&approval.id);
+        }
+    }
+}
+
+/// Stores that the person `by` has allowed this effect for always.
 pub fn always_allow(agent: &AgentConnection, effect: &Effect, by: &str) -> Result<()> {
     let Some(Repeatable { path, address, request, send }) = &effect.repeatable else { return Ok(()) };
     let approval = PersistentApproval {
@@ -38,9 +47,11 @@ pub fn always_allow(agent: &AgentConnection, effect: &Effect, by: &str) -> Resul
     agent.authority.trust.add_persistent(&approval, *request, *send)
 }
 
-/// If the record cannot be read, the person is only asked again.
+/// The approval for always that covers this effect, if there is one. If the record cannot be read, the person is only
+/// asked again.
 pub fn persistent_decision(agent: &AgentConnection, effect: &Effect) -> Option<Decision> {
     let Repeatable { request, send, .. } = effect.repeatable.as_ref()?;
-    let found = agent.authority.trust.find_persistent(&agent.root.path().to_string_lossy(), *request, *send);
-    Some(Decision { answer: Answer::Always, by: found.ok()??.approved_by })
+    let workspace = agent.root.path().to_string_lossy();
+    let approval = agent.authority.trust.find_persistent(&workspace, *request, *send).ok().flatten()?;
+    Some(Decision { answer: Answer::Always, by: approval.approved_by })
 }

@@ -1,4 +1,4 @@
-//! Notes what a tool writes into a workspace, so that the hosts which it leads to stay new until a person vouches for them.
+//! Notes what a tool writes into a workspace, so that the hosts which it leads to stay new until a person vouches.
 //!
 //! `agent` is the connection that writes, if one does. Once a person vouches for what it wrote, it need not reconnect.
 
@@ -9,14 +9,14 @@ use echolot_request::{Scope, recipe};
 use echolot_workspace::model::Request;
 use echolot_workspace::{SavedRequest, Workspace};
 
+use crate::agent_hosts::known_origins;
 use crate::authorship::Authored;
 use crate::connection::AgentConnection;
-use crate::hosts::known::{KnownHosts, each_sketch, reaches};
-use crate::reach::known_origins;
+use crate::hosts::known::{KnownHosts, destinations_of, each_sketch};
 use crate::store::TrustStore;
 use crate::store::authorship::{AllowedDestination, workspace_key};
 
-/// Call it before `saved` is written over `before`.
+/// Notes what is new in `saved` as an agent's. Call this before `saved` is written over `before`.
 pub fn note_written(
     trust: &TrustStore,
     agent: Option<&AgentConnection>,
@@ -34,21 +34,23 @@ pub fn note_written(
         return Ok(());
     }
     scope.open_keyring();
-    // Requests are told apart by their URL, which survives a rename. So those that share it must keep their reach.
+    // Requests are told apart by their URL, which survives a rename. So those that share it must keep their
+    // destinations.
     let mut affected = scope.workspace.tree().requests;
     affected.retain(|other| other.request.value.url == request.url);
     affected.push(saved.clone());
     let mut proposed = HashSet::new();
-    each_sketch(scope, &affected, |scope, request| proposed.extend(reaches(scope, &request)));
+    each_sketch(scope, &affected, |scope, request| proposed.extend(destinations_of(scope, &request)));
 
-    let now = KnownHosts::take(trust, scope)?;
-    for reach in proposed {
-        let is_known = now.allowed_at(&reach.origin, || trust.vouched(&key, &reach.origin))?.contains(&reach);
-        trust.set_vouched(&key, &reach, is_known)?;
+    let hosts_before = KnownHosts::find(trust, scope)?;
+    for destination in proposed {
+        let allowed = hosts_before.allowed_at(&destination.origin, || trust.vouched(&key, &destination.origin))?;
+        let is_known = allowed.contains(&destination);
+        trust.set_vouched(&key, &destination, is_known)?;
         if let Some(agent) = agent
             && !is_known
         {
-            lock(agent.known_hosts()?).add([reach], true);
+            lock(agent.known_hosts()?).add_proposed([destination]);
         }
     }
     if let Some(agent) = agent {
@@ -68,23 +70,52 @@ pub fn write_as_author(
     if authored.is_empty() {
         return write();
     }
-    let key = workspace_key(scope);
     scope.open_keyring();
-    let (before, vouched) = (KnownHosts::take(trust, scope)?, trust.all_vouched(&key)?);
-    let known = before.entries().into_iter().filter(|(reach, is_proposed)| !**is_proposed || vouched.contains(*reach));
-    let known: HashSet<AllowedDestination> = known.map(|(reach, _)| reach.clone()).collect();
-    trust.note_authorship(&key, &authored.iter().map(Authored::text).collect::<Vec<_>>(), &known)?;
+    let known = known_destinations(trust, scope)?;
+    let texts: Vec<_> = authored.iter().map(Authored::text).collect();
+    trust.note_authorship(&workspace_key(scope), &texts, &known)?;
     write()?;
 
-    let Some(agent) = agent else { return Ok(()) };
+    match agent {
+        Some(agent) => propose_new_destinations(trust, agent, scope, &known),
+        None => Ok(()),
+    }
+}
+
+/// The destinations that count now: those of people's files, and the proposed ones that a person has vouched for.
+fn known_destinations(trust: &TrustStore, scope: &Scope) -> Result<HashSet<AllowedDestination>> {
+    let hosts = KnownHosts::find(trust, scope)?;
+    let vouched = trust.all_vouched(&workspace_key(scope))?;
+    let mut known = HashSet::new();
+    for (destination, is_proposed) in hosts.entries() {
+        if !is_proposed || vouched.contains(destination) {
+            known.insert(destination.clone());
+        }
+    }
+    Ok(known)
+}
+
+/// Gives the connection, as proposals, the destinations that the workspace has after a write beyond the `known` ones.
+fn propose_new_destinations(
+    trust: &TrustStore,
+    agent: &AgentConnection,
+    scope: &Scope,
+    known: &HashSet<AllowedDestination>,
+) -> Result<()> {
     // Asking what the connection knows completes its hosts with the keyring's secrets.
     known_origins(agent, scope)?;
-    let mut after = scope.clone();
-    after.workspace = Workspace::load(agent.root.clone()).into();
-    let (after, mut survey) = (KnownHosts::take(trust, &after)?, lock(agent.known_hosts()?));
-    let new = after.entries().into_iter().filter(|(reach, _)| !known.contains(*reach)).map(|(reach, _)| (reach, &true));
-    let all = survey.entries().into_iter().chain(new).map(|(reach, is_proposed)| (reach.clone(), *is_proposed));
-    *survey = KnownHosts::of(all.collect(), survey.scripts.clone());
-    agent.keep_known_hosts(&survey);
+    let mut scope_after = scope.clone();
+    scope_after.workspace = Workspace::load(agent.root.clone()).into();
+    let hosts_after = KnownHosts::find(trust, &scope_after)?;
+
+    let mut hosts = lock(agent.known_hosts()?);
+    for (destination, _) in hosts_after.entries() {
+        if !known.contains(destination) {
+            hosts.add_proposed([destination.clone()]);
+        }
+    }
+    // The files as they were when the agent connected are not gone through again after it has written.
+    hosts.sources = None;
+    agent.keep_known_hosts(&hosts);
     Ok(())
 }

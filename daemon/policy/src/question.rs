@@ -14,24 +14,22 @@ use crate::approvals::Decision;
 use crate::call::{PendingQuestion, ToolCall};
 use crate::concern::Concern;
 use crate::connection::AgentConnection;
-use crate::effect::{Effect, EffectDetail};
+use crate::effect::{Effect, EffectDetail, JudgedEffect};
 use crate::persistent::can_always_allow;
-use crate::verdict;
+use crate::verdict::Rules;
 
-/// Waits for a person. Returns only an answer that allows.
-pub async fn ask_person(call: &ToolCall, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Result<Decision> {
+/// Puts one question about `effects` to a person, and waits. Only an answer that allows them is returned.
+pub async fn ask_person(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result<Decision> {
     let agent = &call.agent;
     let approvals = agent.authority.approvals.as_ref().ok_or_else(|| Error::internal("there is nobody to ask"))?;
     let question = compose(agent, effects);
-    let (id, summary) = (question.id.clone(), question.summary.clone());
-    let withdrawn = || {
-        Error::new(Code::Cancelled, "The question was withdrawn, and nothing was done.")
-            .hint("That happens when the daemon stops. The call can be made again.")
-    };
+    let id = question.id.clone();
+    let summary = question.summary.clone();
     if agent.gone.is_cancelled() {
         return Err(withdrawn());
     }
-    let (tuning, mut blocked) = (agent.authority.tuning(), agent.blocked.subscribe());
+    let tuning = agent.authority.tuning();
+    let mut blocked = agent.blocked.subscribe();
     let ticket = approvals.post(question, tuning)?;
     call.waiting.send_replace(Some(PendingQuestion { id: id.clone(), is_answered: false }));
     let answer = tokio::select! {
@@ -39,53 +37,36 @@ pub async fn ask_person(call: &ToolCall, effects: &[(&Effect, &BTreeSet<Concern>
         () = call.cancel.cancelled() => return Err(withdrawn()),
         () = agent.gone.cancelled() => return Err(withdrawn()),
         _ = async { blocked.wait_for(|blocked| *blocked).await.is_ok() } => {
-            return agent.ensure_not_blocked().and(Err(withdrawn()));
+            agent.ensure_not_blocked()?;
+            return Err(withdrawn());
         }
     };
     call.waiting.send_replace(Some(PendingQuestion { id, is_answered: true }));
-    answer.iter().for_each(|decision| call.note_decision(decision.clone()));
-    match answer {
-        Some(Decision { answer: Answer::Deny, .. }) => {
-            Err(Error::new(Code::Denied, format!("The person denied this: {summary}."))
-                .hint("Do not try it another way. Ask them what they want instead."))
-        }
-        Some(allowed) => Ok(allowed),
-        None => {
-            let seconds = tuning.expiry.as_secs_f64();
-            Err(Error::new(Code::Denied, format!("Denied, since nobody answered within {seconds} s: {summary}."))
-                .hint("Ask the person to run `echolot approvals` in a terminal, then try again."))
-        }
+    let Some(decision) = answer else {
+        let seconds = tuning.expiry.as_secs_f64();
+        return Err(Error::new(Code::Denied, format!("Denied, since nobody answered within {seconds} s: {summary}."))
+            .hint("Ask the person to run `echolot approvals` in a terminal, then try again."));
+    };
+    call.note_decision(decision.clone());
+    if decision.answer == Answer::Deny {
+        return Err(Error::new(Code::Denied, format!("The person denied this: {summary}."))
+            .hint("Do not try it another way. Ask them what they want instead."));
     }
+    Ok(decision)
 }
 
-fn compose(agent: &AgentConnection, effects: &[(&Effect, &BTreeSet<Concern>)]) -> Question {
-    let redactor = agent.facts.secrets.redactor_for_question(effects.iter().flat_map(|(effect, _)| effect.secrets()));
-    let open: BTreeSet<_> = effects.iter().flat_map(|(_, open)| *open).collect();
-    let summary = match effects {
-        [(only, _)] => only.summary(&redactor),
-        [(first, _), ..] if matches!(first.what, EffectDetail::Words { .. }) => first.summary(&redactor),
-        several => {
-            // The effect of a request's new scripts follows the request's own.
-            let requests: Vec<_> = several.chunk_by(|_, (next, _)| is_of_scripts(next)).collect();
-            let held = requests.iter().filter(|effects| effects.iter().any(|(_, open)| !open.is_empty())).count();
-            format!("Run {}, with approval needed for {held}", count(requests.len(), "request"))
-        }
-    };
-    // What needs no approval is named, and the rest is shown whole.
-    let mut paragraphs = Vec::new();
-    for (effect, open) in effects {
-        if effects.len() == 1 || !is_of_scripts(effect) {
-            let is_named = open.is_empty() && !matches!(effect.what, EffectDetail::Words { .. });
-            paragraphs.push(if is_named { effect.summary(&redactor) } else { effect.detail(&redactor) });
-        }
-        if let EffectDetail::Send { request, .. } = &effect.what
-            && !open.is_empty()
-        {
-            let notes = request.notes.iter().map(|note| without_secrets(note, &redactor));
-            paragraphs.extend(notes.filter(|note| !paragraphs.contains(note)).collect::<Vec<_>>());
-        }
-    }
-    let can_always = effects.iter().all(|(effect, open)| open.is_empty() || can_always_allow(agent, effect));
+fn withdrawn() -> Error {
+    Error::new(Code::Cancelled, "The question was withdrawn, and nothing was done.")
+        .hint("That happens when the daemon stops. The call can be made again.")
+}
+
+fn compose(agent: &AgentConnection, effects: &[JudgedEffect]) -> Question {
+    let secrets = effects.iter().flat_map(|judged| judged.effect.secrets());
+    let redactor = agent.facts.secrets.redactor_for_question(secrets);
+    let open: BTreeSet<_> = effects.iter().flat_map(|judged| judged.open).collect();
+    let summary = summary_of(effects, &redactor);
+    let mut paragraphs = paragraphs_of(effects, &redactor);
+    let can_always = effects.iter().all(|judged| judged.open.is_empty() || can_always_allow(agent, judged.effect));
     if can_always && effects.len() > 1 {
         paragraphs.push("“Always” would allow each request that is shown whole by itself, in any call.".to_owned());
     }
@@ -94,7 +75,7 @@ fn compose(agent: &AgentConnection, effects: &[(&Effect, &BTreeSet<Concern>)]) -
         client: agent.client(),
         agent: agent.id.clone(),
         workspace: agent.root.path().to_owned(),
-        environment: effects.first().and_then(|(effect, _)| effect.environment.as_deref()).map(visible_line),
+        environment: effects.first().and_then(|judged| judged.effect.environment.as_deref()).map(visible_line),
         actions: actions(open.iter().copied()),
         summary: visible_line(&summary),
         reasons: open.iter().map(|concern| visible_line(&redactor.text(&concern.reason))).collect(),
@@ -104,54 +85,98 @@ fn compose(agent: &AgentConnection, effects: &[(&Effect, &BTreeSet<Concern>)]) -
     }
 }
 
+/// The question in one line. That of a flow is its heading, and that of a run counts its requests.
+fn summary_of(effects: &[JudgedEffect], redactor: &Redactor) -> String {
+    match effects {
+        [only] => only.effect.summary(redactor),
+        [first, ..] if matches!(first.effect.detail, EffectDetail::Words { .. }) => first.effect.summary(redactor),
+        several => {
+            // The effect of a request's new scripts follows the request's own.
+            let requests: Vec<_> = several.chunk_by(|_, next| is_of_scripts(next.effect)).collect();
+            let held = requests.iter().filter(|effects| effects.iter().any(|judged| !judged.open.is_empty())).count();
+            format!("Run {}, with approval needed for {held}", count(requests.len(), "request"))
+        }
+    }
+}
+
+/// The body of the question. What needs no approval is only named, and the rest is shown whole.
+fn paragraphs_of(effects: &[JudgedEffect], redactor: &Redactor) -> Vec<String> {
+    let mut paragraphs = Vec::new();
+    for JudgedEffect { effect, open } in effects {
+        if effects.len() == 1 || !is_of_scripts(effect) {
+            let is_only_named = open.is_empty() && !matches!(effect.detail, EffectDetail::Words { .. });
+            paragraphs.push(if is_only_named { effect.summary(redactor) } else { effect.full_text(redactor) });
+        }
+        if let EffectDetail::Send { request, .. } = &effect.detail
+            && !open.is_empty()
+        {
+            let notes = request.notes.iter().map(|note| without_secrets(note, redactor));
+            let new_notes: Vec<_> = notes.filter(|note| !paragraphs.contains(note)).collect();
+            paragraphs.extend(new_notes);
+        }
+    }
+    paragraphs
+}
+
 fn is_of_scripts(effect: &Effect) -> bool {
     effect.concerns.iter().any(|concern| concern.action == Action::NewScript)
 }
 
-/// Masking by a field's name could hide a script's code, so only a line with a known secret in it is masked.
+/// Masks only the lines that have a known secret in them, since masking by a field's name could hide a script's code.
 fn without_secrets(text: &str, redactor: &Redactor) -> String {
-    let line = |line: &str| if redactor.finds_secret(line.as_bytes()) { redactor.text(line) } else { line.to_owned() };
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
+    let mask_line =
+        |line: &str| if redactor.finds_secret(line.as_bytes()) { redactor.text(line) } else { line.to_owned() };
+    text.lines().map(mask_line).collect::<Vec<_>>().join("\n")
 }
 
+/// The actions of the concerns, in order and each once.
 fn actions<'a>(concerns: impl Iterator<Item = &'a Concern>) -> Vec<Action> {
     concerns.map(|concern| concern.action).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// Names the actions, and what a person can do about them.
+/// The error for a refused effect. It names the actions, and what a person can do about them.
 pub fn refusal(agent: &AgentConnection, effect: &Effect, refused: &BTreeSet<Concern>, rules: &AgentRules) -> Error {
     let actions = actions(refused.iter());
     let names = actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(", ");
     let reasons = refused.iter().map(|concern| concern.reason.as_str()).collect::<Vec<_>>().join(" ");
-    let policy = agent.options.policy;
-    let by_rule = |action: &Action| rules.rules.get(action) == Some(&Verdict::Refuse);
-    let by_policy = |action: &Action| agent.rules(rules).verdict(*action) == Verdict::Refuse;
-    let hint = if actions.iter().any(by_rule) {
-        "The workspace's [agents.rules] refuse this. Only a person can change that, in workspace.toml.".to_owned()
-    } else if actions.iter().any(by_policy) {
-        format!(
-            "The policy `{policy}` does not allow this. A person can start `echolot mcp serve` with `--policy standard`, and run the daemon to approve what that policy asks about."
-        )
+    let summary = effect.summary(&agent.redactor());
+    let hint = refusal_hint(effect, &actions, agent.rules(rules));
+    Error::new(Code::Refused, format!("Refused ({names}): {summary}. {reasons}")).hint(hint)
+}
+
+/// Says what refused the actions: the workspace's rules, the policy, or the lack of someone to ask.
+fn refusal_hint(effect: &Effect, actions: &[Action], rules: Rules) -> String {
+    if actions.iter().any(|action| rules.of_workspace.rules.get(action) == Some(&Verdict::Refuse)) {
+        return "The workspace's [agents.rules] refuse this. Only a person can change that, in workspace.toml.".into();
+    }
+    if actions.iter().any(|action| rules.verdict(*action) == Verdict::Refuse) {
+        let policy = rules.policy;
+        return format!(
+            "The policy `{policy}` does not allow this. A person can start `echolot mcp serve` with \
+             `--policy standard`, and run the daemon to approve what that policy asks about."
+        );
+    }
+    let other_way = way_without_daemon(effect, actions, rules.of_workspace);
+    format!(
+        "It needs a person's approval, and this server is headless, so nobody can be asked. A person can run \
+         `echolot daemon start`, which this server joins unless its standard error says otherwise{other_way}."
+    )
+}
+
+/// The end of a sentence that offers another way than starting the daemon, if there is one.
+fn way_without_daemon(effect: &Effect, actions: &[Action], of_workspace: &AgentRules) -> &'static str {
+    let permissive = Rules { policy: Policy::Permissive, of_workspace, trusts_workspace: false };
+    if actions.iter().all(|action| permissive.verdict(*action) == Verdict::Allow) {
+        ", or serve with `--policy permissive`"
+    } else if actions.contains(&Action::NewScript) {
+        ", or review the script with `echolot trust`"
+    } else if actions.contains(&Action::Consent) {
+        ""
+    } else if actions.contains(&Action::NewHost) {
+        ", or save a request to that host (or list it in `allowed-hosts`, if no secret goes there) and reconnect"
+    } else if matches!(effect.detail, EffectDetail::Write { .. }) {
+        ", or change the files themselves"
     } else {
-        let permissive_allows =
-            |action: &Action| verdict::of(Policy::Permissive, *action, rules, false) == Verdict::Allow;
-        let other_way = if actions.iter().all(permissive_allows) {
-            ", or serve with `--policy permissive`"
-        } else if actions.contains(&Action::NewScript) {
-            ", or review the script with `echolot trust`"
-        } else if actions.contains(&Action::Consent) {
-            ""
-        } else if actions.contains(&Action::NewHost) {
-            ", or save a request to that host (or list it in `allowed-hosts`, if no secret goes there) and reconnect"
-        } else if matches!(effect.what, EffectDetail::Write { .. }) {
-            ", or change the files themselves"
-        } else {
-            ", or send it themselves with `echolot send`"
-        };
-        format!(
-            "It needs a person's approval, and this server is headless, so nobody can be asked. \
-             A person can run `echolot daemon start`, which this server joins unless its standard error says otherwise{other_way}."
-        )
-    };
-    Error::new(Code::Refused, format!("Refused ({names}): {}. {reasons}", effect.summary(&agent.redactor()))).hint(hint)
+        ", or send it themselves with `echolot send`"
+    }
 }

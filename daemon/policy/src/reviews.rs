@@ -8,13 +8,14 @@ use echolot_proto::{Error, Home, Result};
 use echolot_request::{ServerReviews, read_script, script_files};
 use echolot_script::Script;
 use echolot_workspace::model::Server;
-use echolot_workspace::{Parsed, Root, Workspace};
+use echolot_workspace::{Parsed, Root, Workspace, server_review};
 
 use crate::authority::Authority;
 use crate::store::persistent::Fingerprint;
 
 const FOLDER: &str = "reviewed";
 
+/// The reviews that people have given. A review is of a digest, so it lapses when its server or script changes.
 #[derive(Clone)]
 pub struct Reviews {
     home: Home,
@@ -26,7 +27,7 @@ impl Reviews {
         Self { home: home.clone(), is_waived: false }
     }
 
-    /// For `--trust`, with which every server counts as reviewed. The daemon starts only what really was.
+    /// The reviews for `--trust`, with which every server counts as reviewed. The daemon starts only what really was.
     pub fn waived(authority: &Authority) -> Result<Self> {
         if authority.can_ask() {
             return Err(Error::usage("The daemon runs only reviewed servers.").hint("Add --headless."));
@@ -36,50 +37,62 @@ impl Reviews {
 
     /// What a person has yet to review before `server` may be used.
     pub fn due(&self, workspace: &Workspace, server: &Server) -> Option<Review> {
-        let review = (server.needs_review() && !self.is_waived).then(|| workspace.review(server));
-        review.filter(|review| !self.has(&review.digest))
+        if !server.needs_review() || self.is_waived {
+            return None;
+        }
+        let review = server_review(workspace, server);
+        if self.has(&review.digest) { None } else { Some(review) }
     }
 
+    /// Whether a person has reviewed the server or the script with this digest.
     pub fn has(&self, digest: &str) -> bool {
         self.folder().join(digest).is_file()
     }
 
+    /// Records that a person has reviewed `server` as it is now.
     pub fn record(&self, workspace: &Workspace, server: &Server) -> Result<()> {
         // Any plugin's review counts, since it also makes its host known to the agents that are connected.
         if self.is_waived || !(server.needs_review() || server.agent_tools) {
             return Ok(());
         }
-        self.note(&workspace.review(server).digest, &workspace.root.path().join(Server::file_of(&server.slug)))
+        let file = workspace.root.path().join(Server::file_of(&server.slug));
+        self.note(&server_review(workspace, server).digest, &file)
     }
 
-    /// Takes the reviews along that the workspace's servers and scripts had, as they are now, when it lay at `old_root`.
-    /// `aside` is where those were [set aside](Self::set_aside), if they were.
+    /// Takes the reviews along that the workspace's servers and scripts had, as they are now, when it lay at
+    /// `old_root`. `aside` is where those were [set aside](Self::set_aside), if they were.
     pub fn follow(&self, old_root: &Root, aside: Option<&Path>, workspace: &Workspace) -> Result<()> {
         let old_folder = aside.map_or_else(|| self.folder(), |aside| aside.join(FOLDER));
-        let renew = |old_digest: String, new_digest: String, file: &str| {
-            let old_file = old_folder.join(old_digest);
-            if !old_file.is_file() || old_file == self.folder().join(&new_digest) {
-                return Ok(());
-            }
-            self.note(&new_digest, &workspace.root.path().join(file))?;
-            fs::remove_file(old_file).map_err(|cause| Error::io("move the review", cause))
-        };
+        let root = &workspace.root;
         let manifest = workspace.manifest.clone();
         let as_before = Workspace { root: old_root.clone(), manifest, environments: workspace.environments.clone() };
         for Parsed { value: server, .. } in workspace.servers() {
-            renew(as_before.review(&server).digest, workspace.review(&server).digest, &Server::file_of(&server.slug))?;
+            let old_review = old_folder.join(server_review(&as_before, &server).digest);
+            let digest = server_review(workspace, &server).digest;
+            self.renew(&old_review, &digest, &root.path().join(Server::file_of(&server.slug)))?;
         }
         let tree = workspace.tree();
-        for script in script_files(&tree).into_iter().filter_map(|file| read_script(&workspace.root, file).ok()) {
-            renew(script_digest(old_root, &script), script_digest(&workspace.root, &script), &script.file)?;
+        for script in script_files(&tree).into_iter().filter_map(|file| read_script(root, file).ok()) {
+            let old_review = old_folder.join(script_digest(old_root, &script));
+            self.renew(&old_review, &script_digest(root, &script), &root.path().join(&script.file))?;
         }
         Ok(())
+    }
+
+    /// Replaces the review in the file `old_review`, if there is one, by a review of `digest`.
+    fn renew(&self, old_review: &Path, digest: &str, reviewed_file: &Path) -> Result<()> {
+        if !old_review.is_file() || old_review == self.folder().join(digest) {
+            return Ok(());
+        }
+        self.note(digest, reviewed_file)?;
+        fs::remove_file(old_review).map_err(|cause| Error::io("move the review", cause))
     }
 
     /// Moves the reviews that were given at `root` into `aside`, so that another workspace there does not have them.
     pub fn set_aside(&self, root: &Root, aside: &Path) -> io::Result<()> {
         let own_folders = [Server::FOLDER, "requests"].map(|folder| root.path().join(folder));
-        for review in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
+        let Ok(reviews) = fs::read_dir(self.folder()) else { return Ok(()) };
+        for review in reviews.flatten() {
             let reviewed_file = PathBuf::from(fs::read_to_string(review.path()).unwrap_or_default());
             if own_folders.iter().any(|folder| reviewed_file.starts_with(folder)) {
                 Home::create_private(&aside.join(FOLDER))?;
@@ -89,6 +102,7 @@ impl Reviews {
         Ok(())
     }
 
+    /// Records a review of `digest`, which is that of the server or the script in `file`.
     pub fn note(&self, digest: &str, file: &Path) -> Result<()> {
         self.home.create()?;
         // The name is the review. The content says whose it is, also to a person who wants to take it back.

@@ -6,7 +6,6 @@ use echolot_http::OutgoingRequest;
 use echolot_proto::policy::Action;
 use echolot_proto::{Error, Result, lock};
 use echolot_request::{Draft, PreparedRequest, Scope};
-use echolot_script::Script;
 use url::Url;
 
 use crate::call::ToolCall;
@@ -14,34 +13,44 @@ use crate::concern::Concern;
 use crate::effect::{Effect, EffectDetail};
 use crate::reviews::{Reviews, script_digest};
 
-/// `None` if every script is trusted.
+/// The effect of running a draft's new scripts, or `None` if every script is trusted.
 pub fn script_effect(call: &ToolCall, scope: &Scope, draft: &Draft) -> Result<Option<Effect>> {
-    let (root, survey) = (&scope.workspace.root, call.agent.known_hosts()?);
-    let mut new: Vec<_> = draft.scripts.all().map(|script| (script, script_digest(root, script))).collect();
-    new.retain(|(_, digest)| {
-        !lock(survey).scripts.contains(digest) && !Reviews::of(&call.agent.authority.home).has(digest)
-    });
-    if new.is_empty() {
+    let hosts = call.agent.known_hosts()?;
+    let mut subject = "run".to_owned();
+    let mut concerns = BTreeSet::new();
+    let mut notes = Vec::new();
+    for script in draft.scripts.all() {
+        let digest = script_digest(&scope.workspace.root, script);
+        let was_there_at_connect = lock(hosts).scripts.contains(&digest);
+        if was_there_at_connect || Reviews::of(&call.agent.authority.home).has(&digest) {
+            continue;
+        }
+        subject += &format!(" {digest}");
+        let reason = format!("The script {} is new or has changed since this agent connected.", script.file);
+        concerns.insert(Concern::new(Action::NewScript, reason));
+        notes.push(format!("The script {}:\n{}", script.file, script.source));
+    }
+    if concerns.is_empty() {
         return Ok(None);
     }
-    let concern = |(script, _): &(&Script, _)| Concern {
-        action: Action::NewScript,
-        reason: format!("The script {} is new or has changed since this agent connected.", script.file),
+
+    let mut request = match draft.sketch(scope) {
+        Some(request) => request,
+        None => without_address(draft)?,
     };
-    let mut request = draft.sketch(scope).map_or_else(|| without_address(draft), Ok)?;
-    request.notes = new.iter().map(|(script, _)| format!("The script {}:\n{}", script.file, script.source)).collect();
+    request.notes = notes;
     Ok(Some(Effect {
-        subject: new.iter().fold("run".to_owned(), |subject, (_, digest)| format!("{subject} {digest}")),
-        concerns: new.iter().map(concern).collect(),
+        subject,
+        concerns,
         inherited: BTreeSet::new(),
         environment: scope.slug().map(str::to_owned),
         origin: None,
         repeatable: None,
-        what: EffectDetail::Send { label: draft.path.clone(), request: Box::new(request) },
+        detail: EffectDetail::Send { label: draft.path.clone(), request: Box::new(request) },
     }))
 }
 
-/// For a request whose host only its script knows.
+/// What is shown of a request whose host only its script knows.
 fn without_address(draft: &Draft) -> Result<PreparedRequest> {
     let mut url = Url::parse("unresolved:").map_err(Error::internal)?;
     url.set_path(&draft.request.url);

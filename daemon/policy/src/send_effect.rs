@@ -1,58 +1,82 @@
 //! Works out the effect of a send, by what will really go out.
 
+use std::collections::BTreeSet;
+
 use echolot_proto::Result;
 use echolot_proto::policy::Action;
-use echolot_request::{Bearer, Draft, PreparedRequest, Protocol, Scope, intents};
+use echolot_request::{Bearer, Draft, PreparedRequest, Protocol, Scope, intents, origin};
 use url::Url;
 
+use crate::agent_hosts::{known_origin, protected_owner, sent_secrets};
 use crate::call::ToolCall;
 use crate::concern::{Concern, http_concerns, mcp_concerns};
 use crate::connection::AgentConnection;
 use crate::effect::{Effect, EffectDetail};
 use crate::fingerprint::Repeatable;
-use crate::hosts::known::destinations;
+use crate::hosts::known::target_urls;
 use crate::permit::ApprovedConcerns;
-use crate::reach::{known_origin, protected_owner, sent_secrets};
 
-/// `before` is what was approved for the hop that redirected here.
+/// The effect of sending `request`. `redirected_from` is what was approved for the hop that redirected here, if one
+/// did.
 pub fn send_effect(
     call: &ToolCall,
     scope: &Scope,
     draft: &Draft,
     request: &PreparedRequest,
-    before: Option<&ApprovedConcerns>,
+    redirected_from: Option<&ApprovedConcerns>,
 ) -> Result<Effect> {
-    let (outgoing, origin) = (&request.outgoing, request.origin());
+    let outgoing = &request.outgoing;
+    let origin = request.origin();
     let mut concerns = match &request.protocol {
         Protocol::Http(_) => http_concerns(&outgoing.method, intents(scope, draft, outgoing)),
         Protocol::Mcp(mcp) => mcp_concerns(mcp),
     };
     concerns.extend(destination_concerns(&call.agent, scope, request)?);
 
-    let saved = draft.path.as_ref().filter(|_| before.is_none());
-    // What a script adds to the query is a value, like a header. Another path makes another request.
-    let (written, now) = (&draft.as_written().url, &draft.request.url);
-    let template = if written.split('?').next() == now.split('?').next() { written } else { now };
-    let same = saved
-        .map_or_else(|| outgoing.url.to_string(), |path| format!("{path} {template} {} {origin}", draft.base(scope)));
+    // What a redirect asks for is no longer the saved request.
+    let is_redirect = redirected_from.is_some();
+    let saved_path = if is_redirect { None } else { draft.path.as_ref() };
+    let target = match saved_path {
+        Some(path) => format!("{path} {} {} {origin}", url_template(draft), draft.base(scope)),
+        None => outgoing.url.to_string(),
+    };
+    let label = if is_redirect { Some("a redirect".to_owned()) } else { label_of(draft) };
+
     // Having approved a request, a person expects its answer, also when that is a GET further on at the same origin.
     let is_safe = concerns.iter().all(|concern| concern.action != Action::UnsafeSend);
-    let inherited = before.filter(|before| is_safe && before.origin.as_ref() == Some(&origin));
-    let subject = draft.mcp().map(|mcp| mcp.subject.name().to_owned());
-    let label = if before.is_some() { Some("a redirect".to_owned()) } else { draft.path.clone().or(subject) };
-    let rules = &scope.workspace.manifest.value.agents;
-    let needs_approval = call.agent.rules(rules).asks_about(&concerns);
+    let inherited = match redirected_from {
+        Some(before) if is_safe && before.origin.as_ref() == Some(&origin) => before.concerns.clone(),
+        _ => BTreeSet::new(),
+    };
+
+    let needs_approval = call.agent.rules(&scope.workspace.manifest.value.agents).asks_about(&concerns);
+    let repeatable = match saved_path {
+        Some(path) if needs_approval => Repeatable::of(scope, draft, path, &outgoing.url, &concerns),
+        _ => None,
+    };
     Ok(Effect {
-        subject: format!("{} {same} in {:?}", outgoing.method, scope.slug()),
-        repeatable: saved
-            .filter(|_| needs_approval)
-            .and_then(|path| Repeatable::of(scope, draft, path, &outgoing.url, &concerns)),
+        subject: format!("{} {target} in {:?}", outgoing.method, scope.slug()),
         concerns,
-        inherited: inherited.map(|before| before.concerns.clone()).unwrap_or_default(),
+        inherited,
         environment: scope.slug().map(str::to_owned),
         origin: Some(origin),
-        what: EffectDetail::Send { label, request: Box::new(request.clone()) },
+        repeatable,
+        detail: EffectDetail::Send { label, request: Box::new(request.clone()) },
     })
+}
+
+/// The URL template by which a saved request counts as the same again.
+///
+/// What a script adds to the query is a value, like a header. Another path makes another request.
+fn url_template(draft: &Draft) -> &str {
+    let written = &draft.as_written().url;
+    let after_scripts = &draft.request.url;
+    if written.split('?').next() == after_scripts.split('?').next() { written } else { after_scripts }
+}
+
+/// What a person knows the request by: its path, or else the name of what an MCP call is for.
+fn label_of(draft: &Draft) -> Option<String> {
+    draft.path.clone().or_else(|| draft.mcp().map(|mcp| mcp.subject.name().to_owned()))
 }
 
 /// The concerns of where the request and its secrets go.
@@ -63,7 +87,8 @@ fn destination_concerns(agent: &AgentConnection, scope: &Scope, request: &Prepar
     {
         concerns.push(Concern::new(Action::ProtectedSend, format!("The environment `{slug}` is protected.")));
     }
-    for (origin, url) in destinations(&request.outgoing) {
+    for url in target_urls(&request.outgoing) {
+        let origin = origin(&url);
         let known = known_origin(agent, scope, &origin)?;
         let secrets = sent_secrets(&agent.authority.trust, scope, &origin, &request.secrets)?;
         let is_exempt = scope.facts.mocks.answers_at(&origin) || is_in_allowed_hosts(scope, &url);

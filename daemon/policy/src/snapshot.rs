@@ -15,15 +15,16 @@ use tokio::sync::Notify;
 #[derive(Default)]
 pub struct SnapshotUpdates {
     parts: Mutex<Snapshot>,
-    any: Notify,
+    has_parts: Notify,
 }
 
 impl SnapshotUpdates {
     /// Waits until [`Self::take`] may have something.
     pub async fn changed(&self) {
-        self.any.notified().await;
+        self.has_parts.notified().await;
     }
 
+    /// Takes out the parts that have changed since the last time.
     pub fn take(&self) -> Snapshot {
         std::mem::take(&mut lock(&self.parts))
     }
@@ -31,18 +32,18 @@ impl SnapshotUpdates {
     /// Sends a part to the shim. It is worked out under a lock, so that of two calls at once the newer state is kept.
     pub fn keep<T: Serialize>(&self, name: &str, part: impl FnOnce() -> T) {
         self.put(name, part);
-        self.any.notify_one();
+        self.has_parts.notify_one();
     }
 
     /// Like [`Self::keep`], but one change may wait for its call's answer.
     pub fn keep_soon<T: Serialize>(&self, name: &str, part: impl FnOnce() -> T) {
         let was_waiting = self.put(name, part);
         if was_waiting {
-            self.any.notify_one();
+            self.has_parts.notify_one();
         }
     }
 
-    /// Says whether an older state of the part was still waiting.
+    /// Stores a part, and says whether an older state of it was still waiting.
     fn put<T: Serialize>(&self, name: &str, part: impl FnOnce() -> T) -> bool {
         let mut parts = lock(&self.parts);
         parts.insert(name.to_owned(), serde_json::to_value(part()).unwrap_or_default()).is_some()

@@ -5,12 +5,12 @@ use std::time::Duration;
 /// What the daemon's settings decide.
 #[derive(Clone, Copy, Default)]
 pub struct Tuning {
-    /// Until a call that waits for a person answers with a pending id.
+    /// How long a call waits for a person before it answers with a pending id.
     pub wait: Duration,
-    /// Until a question is denied.
+    /// How long a question waits before it is denied.
     pub expiry: Duration,
-    /// Questions of one agent.
+    /// The most questions that one agent may have waiting.
     pub max_waiting: usize,
-    /// Until a connection that nothing uses is closed.
+    /// How long a connection that nothing uses stays open.
     pub idle: Duration,
 }

@@ -18,8 +18,35 @@ pub struct Rules<'a> {
 }
 
 impl Rules<'_> {
+    /// The verdict on an action. A workspace's rule always tightens the policy. It loosens only when it is trusted,
+    /// and never to allow a new host, a protected send, a new script or a consent.
     pub fn verdict(self, action: Action) -> Verdict {
-        of(self.policy, action, self.of_workspace, self.trusts_workspace)
+        let by_policy = of_policy(self.policy, action);
+        let Some(rule) = self.of_workspace.rules.get(&action) else { return by_policy };
+        let loosest = match action {
+            _ if !self.trusts_workspace => by_policy,
+            Action::NewHost | Action::ProtectedSend | Action::NewScript | Action::Consent => Ask,
+            _ => Allow,
+        };
+        loosest.max(*rule)
+    }
+
+    /// One sentence for each of the workspace's rules that does not count as written.
+    pub fn warnings(self) -> Vec<String> {
+        let trusting = Self { trusts_workspace: true, ..self };
+        let mut warnings = Vec::new();
+        for (&action, &rule) in &self.of_workspace.rules {
+            if self.verdict(action) == rule {
+                continue;
+            }
+            let why = if trusting.verdict(action) == rule {
+                "it would loosen the policy, which needs --trust-workspace-policy"
+            } else {
+                "this is never allowed without asking"
+            };
+            warnings.push(format!("Ignored {action} = \"{rule}\" in [agents.rules]: {why}."));
+        }
+        warnings
     }
 
     /// Whether any of the concerns needs a person's approval.
@@ -28,6 +55,7 @@ impl Rules<'_> {
     }
 }
 
+/// The policy table.
 fn of_policy(policy: Policy, action: Action) -> Verdict {
     let [readonly, standard, permissive] = match action {
         Action::Read => [Allow, Allow, Allow],
@@ -42,30 +70,6 @@ fn of_policy(policy: Policy, action: Action) -> Verdict {
         Policy::Standard => standard,
         Policy::Permissive => permissive,
     }
-}
-
-/// A rule always tightens. It loosens only when `trusted`, and never to allow a new host, a protected send,
-/// a new script or a consent.
-pub fn of(policy: Policy, action: Action, rules: &AgentRules, trusted: bool) -> Verdict {
-    let loosest = match action {
-        _ if !trusted => of_policy(policy, action),
-        Action::NewHost | Action::ProtectedSend | Action::NewScript | Action::Consent => Ask,
-        _ => Allow,
-    };
-    rules.rules.get(&action).map_or(of_policy(policy, action), |rule| loosest.max(*rule))
-}
-
-/// One sentence for each rule that does not count as written.
-pub fn ignored_rules(policy: Policy, rules: &AgentRules, trusted: bool) -> Vec<String> {
-    let ignored = rules.rules.iter().filter(|(action, rule)| of(policy, **action, rules, trusted) != **rule);
-    let explain = |(action, rule): (&Action, &Verdict)| {
-        let why = match of(policy, *action, rules, true) == *rule {
-            true => "it would loosen the policy, which needs --trust-workspace-policy",
-            false => "this is never allowed without asking",
-        };
-        format!("Ignored {action} = \"{rule}\" in [agents.rules]: {why}.")
-    };
-    ignored.map(explain).collect()
 }
 
 /// Whether a tool that declares `declared` may cause `action`.
@@ -90,6 +94,10 @@ mod tests {
 
     use super::*;
 
+    fn verdict_of(policy: Policy, action: Action, of_workspace: &AgentRules, trusts_workspace: bool) -> Verdict {
+        Rules { policy, of_workspace, trusts_workspace }.verdict(action)
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -102,7 +110,8 @@ mod tests {
             let rules = AgentRules { rules: written.clone(), ..AgentRules::default() };
             let mut not_as_written = 0;
             for action in Action::ALL {
-                let (verdict, base) = (of(policy, *action, &rules, trusted), of_policy(policy, *action));
+                let verdict = verdict_of(policy, *action, &rules, trusted);
+                let base = of_policy(policy, *action);
                 let rule = written.get(action).copied();
                 prop_assert!(verdict >= rule.unwrap_or(base));
                 prop_assert!(trusted || verdict >= base);
@@ -110,7 +119,8 @@ mod tests {
                 prop_assert!(verdict != Allow || !matches!(action, Action::NewHost | Action::ProtectedSend | Action::NewScript | Action::Consent));
                 not_as_written += usize::from(rule.is_some_and(|rule| rule != verdict));
             }
-            prop_assert_eq!(ignored_rules(policy, &rules, trusted).len(), not_as_written);
+            let warnings = Rules { policy, of_workspace: &rules, trusts_workspace: trusted }.warnings();
+            prop_assert_eq!(warnings.len(), not_as_written);
         }
     }
 
@@ -130,7 +140,11 @@ mod tests {
         assert_eq!(table.len(), Action::ALL.len());
         for (action, expected) in table {
             let policies = [Policy::Readonly, Policy::Standard, Policy::Permissive];
-            assert_eq!(policies.map(|policy| of(policy, action, &AgentRules::default(), false)), expected, "{action}");
+            assert_eq!(
+                policies.map(|policy| verdict_of(policy, action, &AgentRules::default(), false)),
+                expected,
+                "{action}"
+            );
         }
     }
 
@@ -145,8 +159,8 @@ mod tests {
             (Action::ProtectedSend, Allow, Ask, Ask),
         ] {
             let rules = AgentRules { rules: [(action, rule)].into(), ..AgentRules::default() };
-            assert_eq!(of(Policy::Standard, action, &rules, false), untrusted, "{action} = {rule}");
-            assert_eq!(of(Policy::Standard, action, &rules, true), trusted, "{action} = {rule}, trusted");
+            assert_eq!(verdict_of(Policy::Standard, action, &rules, false), untrusted, "{action} = {rule}");
+            assert_eq!(verdict_of(Policy::Standard, action, &rules, true), trusted, "{action} = {rule}, trusted");
         }
     }
 

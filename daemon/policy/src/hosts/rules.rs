@@ -22,8 +22,8 @@ pub struct KnownOrigin {
 /// A secret in a request, as far as it decides where that may go.
 pub struct SentSecret<'a> {
     pub secret: &'a SecretUse,
-    /// Set if an agent wrote the capture that it came from. An agent can capture any secret under any name, so the name
-    /// then proves nothing. It says whether a person has vouched for that capture going to this origin.
+    /// Whether a person has vouched for the secret's capture going to this origin. It is set only if an agent wrote
+    /// that capture: an agent can capture any secret under any name, so the name then proves nothing.
     pub agents_capture_is_vouched: Option<bool>,
 }
 
@@ -39,8 +39,8 @@ impl KnownOrigin {
         of_origin.map(|destination| &destination.environment)
     }
 
-    /// The `new-host` concerns of a request. `is_exempt` is for a running mock, or an entry of `allowed-hosts`: they let a
-    /// request go there, but no secret.
+    /// The `new-host` concerns of a request. `is_exempt` is for a running mock, or an entry of `allowed-hosts`: they
+    /// let a request go there, but no secret.
     pub fn concerns(&self, is_exempt: bool, secrets: &[SentSecret]) -> Vec<Concern> {
         let origin = &self.origin;
         let mut concerns = Vec::new();
@@ -48,15 +48,19 @@ impl KnownOrigin {
             concerns.push(Concern::new(Action::NewHost, format!("{origin} is not a host that the workspace knows.")));
         }
         for sent in secrets.iter().filter(|sent| !self.may_receive(sent)) {
-            let place = self.environment.as_ref().map(|slug| format!(" in `{slug}`")).unwrap_or_default();
-            concerns.push(unlike_saved_requests(&format!("sent the secret `{}` to {origin}{place}", sent.secret.name)));
+            let name = &sent.secret.name;
+            let in_environment = self.environment.as_ref().map(|slug| format!(" in `{slug}`")).unwrap_or_default();
+            concerns.push(unlike_saved_requests(&format!("sent the secret `{name}` to {origin}{in_environment}")));
         }
         concerns
     }
 
     /// The concern of fetching an OAuth token from this origin, if there is one.
     pub fn token_concern(&self) -> Option<Concern> {
-        (!self.gets(OAUTH_CLIENT)).then(|| unlike_saved_requests(&format!("got its token from {}", self.origin)))
+        if self.gets(OAUTH_CLIENT) {
+            return None;
+        }
+        Some(unlike_saved_requests(&format!("got its token from {}", self.origin)))
     }
 
     fn may_receive(&self, sent: &SentSecret) -> bool {
@@ -71,6 +75,7 @@ impl KnownOrigin {
         self.gets(name) || script.is_some_and(|file| self.gets(file))
     }
 
+    /// Whether the workspace sends `variable` to this origin in this environment.
     fn gets(&self, variable: &str) -> bool {
         let environment = self.environment.clone().unwrap_or_default();
         self.allowed.contains(&AllowedDestination {
@@ -81,6 +86,7 @@ impl KnownOrigin {
     }
 }
 
+/// The concern of doing what no saved request did. `did` ends the sentence.
 fn unlike_saved_requests(did: &str) -> Concern {
     Concern::new(Action::NewHost, format!("When this agent connected, no request that a person saved {did}."))
 }

@@ -18,12 +18,13 @@ const VOUCH: &str = "INSERT OR IGNORE INTO vouched (workspace, origin, environme
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct AllowedDestination {
     pub origin: String,
-    /// Empty for no environment.
+    /// The environment's slug, which is empty for none.
     pub environment: String,
-    /// Empty for the origin itself.
+    /// The variable's name, which is empty for the origin itself.
     pub variable: String,
 }
 
+/// What the trust store knows a workspace by.
 #[derive(Clone)]
 pub struct WorkspaceKey {
     pub folder: String,
@@ -32,33 +33,37 @@ pub struct WorkspaceKey {
 
 /// Texts that agents wrote, such as a request's URL template. They are kept as digests, since a URL may hold a key.
 ///
-/// `None` while a damaged record lies set aside: any text may then be an agent's.
+/// There is no set while a damaged record lies set aside, since any text may then be an agent's.
 pub struct AgentsTexts(Option<HashSet<Vec<u8>>>);
 
 impl AgentsTexts {
     pub fn contains(&self, text: &str) -> bool {
-        self.0.as_ref().is_none_or(|all| !all.is_empty() && all.contains(Sha256::digest(text).as_slice()))
+        let Some(digests) = &self.0 else { return true };
+        !digests.is_empty() && digests.contains(Sha256::digest(text).as_slice())
     }
 }
 
 impl TrustStore {
-    /// Found by the folder or by the id, so that neither moving the one nor changing the other clears them.
+    /// The texts that agents wrote into a workspace. They are found by its folder or by its id, so that neither moving
+    /// the one nor changing the other clears them.
     pub fn agents_texts(&self, workspace: &WorkspaceKey) -> Result<AgentsTexts> {
         if !self.database.exists() {
             return Ok(AgentsTexts(Some(HashSet::new())));
         }
         let select = "SELECT digest FROM agents_texts WHERE workspace = ? OR workspace_id = ?";
         let key = params![workspace.folder, workspace.id];
-        self.database
-            .with(|connection| connection.prepare_cached(select)?.query_map(key, |row| row.get(0))?.collect())
-            .map(|all| AgentsTexts(self.database.damaged().is_empty().then_some(all)))
+        let digests = self
+            .database
+            .with(|connection| connection.prepare_cached(select)?.query_map(key, |row| row.get(0))?.collect())?;
+        let is_complete = self.database.damaged().is_empty();
+        Ok(AgentsTexts(is_complete.then_some(digests)))
     }
 
     pub fn add_agents_text(&self, workspace: &WorkspaceKey, text: &str) -> Result<()> {
         self.database.with(|connection| insert_text(connection, workspace, text))
     }
 
-    /// At once: `texts` become an agent's, and `vouched` becomes all that is vouched for.
+    /// In one transaction, makes `texts` an agent's, and makes `vouched` all that is vouched for.
     pub fn note_authorship(
         &self,
         workspace: &WorkspaceKey,
@@ -71,47 +76,61 @@ impl TrustStore {
             for AllowedDestination { origin, environment, variable } in vouched {
                 transaction.prepare_cached(VOUCH)?.execute([&workspace.folder, origin, environment, variable])?;
             }
-            texts.iter().try_for_each(|text| insert_text(&transaction, workspace, text))?;
+            for text in texts {
+                insert_text(&transaction, workspace, text)?;
+            }
             transaction.commit()
         })
     }
 
     pub fn all_vouched(&self, workspace: &WorkspaceKey) -> Result<HashSet<AllowedDestination>> {
         let select = "SELECT origin, environment, variable FROM vouched WHERE workspace = ?";
-        let reach =
+        let read =
             |row: &Row| Ok(AllowedDestination { origin: row.get(0)?, environment: row.get(1)?, variable: row.get(2)? });
         self.database
-            .with(|connection| connection.prepare_cached(select)?.query_map([&workspace.folder], reach)?.collect())
+            .with(|connection| connection.prepare_cached(select)?.query_map([&workspace.folder], read)?.collect())
     }
 
-    /// Found by the folder alone: a copy of a workspace does not inherit what was vouched for in it.
+    /// The destinations at `origin` that a person has vouched for. They are found by the folder alone, so a copy of a
+    /// workspace does not inherit them.
     pub fn vouched(&self, workspace: &WorkspaceKey, origin: &str) -> Result<HashSet<AllowedDestination>> {
         let select = "SELECT environment, variable FROM vouched WHERE workspace = ? AND origin = ?";
-        let reach = |row: &Row| {
+        let read = |row: &Row| {
             Ok(AllowedDestination { origin: origin.to_owned(), environment: row.get(0)?, variable: row.get(1)? })
         };
         self.database.with(|connection| {
-            connection.prepare_cached(select)?.query_map([&workspace.folder, origin], reach)?.collect()
+            connection.prepare_cached(select)?.query_map([&workspace.folder, origin], read)?.collect()
         })
     }
 
-    /// Every send of a person comes here, so it reads once for each origin, and writes only what is new.
-    pub fn vouch(&self, workspace: &WorkspaceKey, reaches: impl IntoIterator<Item = AllowedDestination>) -> Result<()> {
-        let (mut origins, mut known) = (HashSet::new(), HashSet::new());
-        for reach in reaches {
-            if origins.insert(reach.origin.clone()) {
-                known.extend(self.vouched(workspace, &reach.origin)?);
+    /// Records that a person vouches for the destinations. Every send of a person comes here, so this reads once for
+    /// each origin, and writes only what is new.
+    pub fn vouch(
+        &self,
+        workspace: &WorkspaceKey,
+        destinations: impl IntoIterator<Item = AllowedDestination>,
+    ) -> Result<()> {
+        let mut origins = HashSet::new();
+        let mut known = HashSet::new();
+        for destination in destinations {
+            if origins.insert(destination.origin.clone()) {
+                known.extend(self.vouched(workspace, &destination.origin)?);
             }
-            if !known.contains(&reach) {
-                self.set_vouched(workspace, &reach, true)?;
+            if !known.contains(&destination) {
+                self.set_vouched(workspace, &destination, true)?;
             }
         }
         Ok(())
     }
 
-    pub fn set_vouched(&self, workspace: &WorkspaceKey, reach: &AllowedDestination, is_vouched: bool) -> Result<()> {
+    pub fn set_vouched(
+        &self,
+        workspace: &WorkspaceKey,
+        destination: &AllowedDestination,
+        is_vouched: bool,
+    ) -> Result<()> {
         // Nearly always nothing changes, and reading takes no lock.
-        if self.vouched(workspace, &reach.origin)?.contains(reach) == is_vouched {
+        if self.vouched(workspace, &destination.origin)?.contains(destination) == is_vouched {
             return Ok(());
         }
         let statement = if is_vouched {
@@ -119,22 +138,24 @@ impl TrustStore {
         } else {
             "DELETE FROM vouched WHERE workspace = ? AND origin = ? AND environment = ? AND variable = ?"
         };
-        let values = [&workspace.folder, &reach.origin, &reach.environment, &reach.variable];
-        self.database.with(|connection| connection.prepare_cached(statement)?.execute(values).map(drop))
+        let values = [&workspace.folder, &destination.origin, &destination.environment, &destination.variable];
+        self.database.with(|connection| connection.prepare_cached(statement)?.execute(values))?;
+        Ok(())
     }
 }
 
 fn insert_text(connection: &Connection, workspace: &WorkspaceKey, text: &str) -> rusqlite::Result<()> {
     let insert = "INSERT OR REPLACE INTO agents_texts (workspace, workspace_id, digest) VALUES (?, ?, ?)";
     let digest = Sha256::digest(text);
-    connection.prepare_cached(insert)?.execute(params![workspace.folder, workspace.id, digest.as_slice()]).map(drop)
+    connection.prepare_cached(insert)?.execute(params![workspace.folder, workspace.id, digest.as_slice()])?;
+    Ok(())
 }
 
 pub fn workspace_key(scope: &Scope) -> WorkspaceKey {
     WorkspaceKey { folder: scope.folder(), id: scope.workspace.manifest.value.id.clone() }
 }
 
-/// That the scope's environment sends `variable` to `origin`.
+/// The destination which says that the scope's environment sends `variable` to `origin`.
 pub fn destination(scope: &Scope, origin: &str, variable: &str) -> AllowedDestination {
     let environment = scope.slug().unwrap_or_default().into();
     AllowedDestination { origin: origin.into(), environment, variable: variable.into() }

@@ -33,7 +33,8 @@ impl TrustStore {
         &self.database
     }
 
-    /// Hands over what agents wrote, what was vouched for, and the approvals for always. It can be repeated after a kill.
+    /// Hands over what agents wrote, what was vouched for, and the approvals for always. This can be repeated after a
+    /// kill.
     pub fn move_workspace(&self, from: &str, to: &str) -> Result<()> {
         self.database.move_rows(MOVE_TRUST, from, to)
     }

@@ -9,34 +9,41 @@ use super::TrustStore;
 
 const COLUMNS: &str = "id, workspace, path, environment, address, approved_by, time";
 
-/// Stands for a list of texts, which may hold credentials.
+/// A digest that stands for a list of texts, which may hold credentials. It is displayed in hex.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
     pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        let add =
-            |digest: Sha256, text: &str| digest.chain_update((text.len() as u64).to_be_bytes()).chain_update(text);
-        Self(texts.into_iter().fold(Sha256::new(), add).finalize().into())
+        let mut digest = Sha256::new();
+        for text in texts {
+            // With its length before it, no text can pass for the start of the next.
+            digest.update((text.len() as u64).to_be_bytes());
+            digest.update(text);
+        }
+        Self(digest.finalize().into())
     }
 }
 
-/// In hex.
 impl std::fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        for byte in self.0 {
+            write!(f, "{byte:02x}")?;
+        }
+        Ok(())
     }
 }
 
 impl TrustStore {
-    /// `request` is the saved request, and `send` where it goes and what it does there.
+    /// Stores an approval. `request` stands for the saved request, and `send` for where it goes and what it does there.
     pub fn add_persistent(&self, approval: &PersistentApproval, request: Fingerprint, send: Fingerprint) -> Result<()> {
         let PersistentApproval { id, workspace, path, environment, address, approved_by, time } = approval;
         let insert = format!(
             "INSERT OR REPLACE INTO standing ({COLUMNS}, request_digest, send_digest) VALUES (?,?,?,?,?,?,?,?,?)"
         );
         let values = params![id, workspace.to_str(), path, environment, address, approved_by, time, request.0, send.0];
-        self.database.with(|connection| connection.execute(&insert, values).map(drop))
+        self.database.with(|connection| connection.execute(&insert, values))?;
+        Ok(())
     }
 
     pub fn find_persistent(
@@ -54,7 +61,7 @@ impl TrustStore {
         self.database.with(|connection| connection.prepare_cached(&select)?.query_row(key, read_approval).optional())
     }
 
-    /// Oldest first, each with the request that it was given for.
+    /// The approvals of all workspaces, the oldest first, each with the request that it was given for.
     pub fn all_persistent(&self) -> Result<Vec<(PersistentApproval, Fingerprint)>> {
         if !self.database.exists() {
             return Ok(Vec::new());
@@ -64,14 +71,16 @@ impl TrustStore {
         self.database.with(|connection| connection.prepare(&select)?.query_map([], read)?.collect())
     }
 
-    /// For an approval whose request has another fingerprint only because its files have moved.
+    /// Binds an approval to the fingerprint that its request has after its files have moved.
     pub fn set_persistent_request(&self, id: &str, request: Fingerprint) -> Result<()> {
         let update = "UPDATE OR REPLACE standing SET request_digest = ? WHERE id = ?";
-        self.database.with(|connection| connection.execute(update, params![request.0, id]).map(drop))
+        self.database.with(|connection| connection.execute(update, params![request.0, id]))?;
+        Ok(())
     }
 
     pub fn remove_persistent(&self, id: &str) -> Result<()> {
-        self.database.with(|connection| connection.execute("DELETE FROM standing WHERE id = ?", [id]).map(drop))
+        self.database.with(|connection| connection.execute("DELETE FROM standing WHERE id = ?", [id]))?;
+        Ok(())
     }
 }
 

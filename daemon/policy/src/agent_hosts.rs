@@ -1,11 +1,12 @@
-//! The hosts that one agent may reach unasked, and how that changes while it is connected.
+//! The hosts that one agent may send to unasked, and how that changes while it is connected.
 
 use echolot_proto::{Result, lock};
 use echolot_request::{Draft, Scope};
+use echolot_workspace::server_review;
 use echolot_workspace::template::SecretUse;
 
 use crate::connection::AgentConnection;
-use crate::hosts::known::{named_origins, reaches};
+use crate::hosts::known::{destinations_of, named_origins};
 use crate::hosts::rules::{KnownOrigin, SentSecret};
 use crate::reviews::Reviews;
 use crate::store::TrustStore;
@@ -15,10 +16,12 @@ use crate::store::authorship::{destination, workspace_key};
 pub fn known_origin(agent: &AgentConnection, scope: &Scope, origin: &str) -> Result<KnownOrigin> {
     let mut hosts = lock(agent.known_hosts()?);
     // An address can be made of the keyring's secrets, so the files are gone through again once those can be read.
-    if let Some(files) = hosts.files.take_if(|_| scope.stored.is_readable()) {
+    if scope.stored.is_readable()
+        && let Some(sources) = hosts.sources.take()
+    {
         let mut at_connect = agent.at_connect.clone();
         at_connect.stored = scope.stored.clone();
-        hosts.cover(&at_connect, &files)?;
+        hosts.add_from(&at_connect, &sources)?;
         agent.keep_known_hosts(&hosts);
     }
     let allowed = hosts.allowed_at(origin, || agent.authority.trust.vouched(&workspace_key(scope), origin))?;
@@ -53,8 +56,8 @@ pub fn sent_secrets<'a>(
             && let Some(recipe) = scope.captures.recipe_of(secret, scope.slug())
             && trust.agents_texts(&key)?.contains(recipe)
         {
-            agents_capture_is_vouched =
-                Some(trust.vouched(&key, origin)?.contains(&destination(scope, origin, recipe)));
+            let vouched = trust.vouched(&key, origin)?;
+            agents_capture_is_vouched = Some(vouched.contains(&destination(scope, origin, recipe)));
         }
         sent.push(SentSecret { secret, agents_capture_is_vouched });
     }
@@ -64,23 +67,27 @@ pub fn sent_secrets<'a>(
 /// The protected environment that this origin belongs to, if no other knows it. Protection counts at once, so
 /// an environment that is newer than the connection is looked at too.
 pub fn protected_owner(scope: &Scope, known: &KnownOrigin) -> Option<String> {
-    let environments = &scope.workspace.environments;
-    let is_protected = |slug: &&String| environments.iter().any(|it| it.value.slug == **slug && it.value.protected);
-
-    if !known.environments().all(|slug| is_protected(&slug)) {
+    let is_protected = |slug: &String| {
+        let mut environments = scope.workspace.environments.iter().map(|parsed| &parsed.value);
+        environments.any(|environment| environment.slug == *slug && environment.protected)
+    };
+    if !known.environments().all(is_protected) {
         return None;
     }
-    known.environments().min().cloned().or_else(|| {
-        let as_saved = scope.without_call();
-        let naming = as_saved
-            .in_each_environment()
-            .filter(|it| named_origins(it, &[]).iter().any(|(it, ..)| *it == known.origin));
-        let naming: Vec<_> = naming.collect();
-        naming.first()?.slug().filter(|_| naming.iter().all(Scope::is_protected)).map(str::to_owned)
-    })
+    if let Some(slug) = known.environments().min() {
+        return Some(slug.clone());
+    }
+
+    let names_origin = |scope: &Scope| named_origins(scope, &[]).iter().any(|named| named.origin == known.origin);
+    let naming: Vec<_> = scope.without_call().in_each_environment().filter(names_origin).collect();
+    if !naming.iter().all(Scope::is_protected) {
+        return None;
+    }
+    naming.first()?.slug().map(str::to_owned)
 }
 
-/// A plugin that a person has reviewed as it is now is known, also if it came after this agent.
+/// Makes a plugin's host known to the agent if a person has reviewed the plugin as it is now, also if it came after the
+/// agent connected.
 pub fn adopt_if_reviewed(agent: &AgentConnection, scope: &Scope, draft: &Draft) -> Result<()> {
     let Some(mcp) = draft.mcp() else { return Ok(()) };
     if lock(&agent.known_plugins).get(&mcp.server.slug) == Some(&mcp.server.launch) {
@@ -88,13 +95,14 @@ pub fn adopt_if_reviewed(agent: &AgentConnection, scope: &Scope, draft: &Draft) 
     }
     let as_saved = scope.without_call();
     let Some(request) = draft.sketch(&as_saved) else { return Ok(()) };
-    let (reaches, mut survey) = (reaches(&as_saved, &request), lock(agent.known_hosts()?));
+    let destinations = destinations_of(&as_saved, &request);
+    let mut hosts = lock(agent.known_hosts()?);
 
-    if reaches.iter().all(|destination| survey.has_unproposed(destination)) {
+    if destinations.iter().all(|destination| hosts.has_unproposed(destination)) {
         lock(&agent.known_plugins).insert(mcp.server.slug.clone(), mcp.server.launch.clone());
-    } else if Reviews::of(&agent.authority.home).has(&scope.workspace.review(&mcp.server).digest) {
-        survey.add(reaches, false);
-        agent.keep_known_hosts(&survey);
+    } else if Reviews::of(&agent.authority.home).has(&server_review(&scope.workspace, &mcp.server).digest) {
+        hosts.add_unproposed(destinations);
+        agent.keep_known_hosts(&hosts);
     }
     Ok(())
 }
