@@ -2,7 +2,8 @@
 
 use std::process::Stdio;
 
-use echolot_proto::Caller;
+use echolot_platform::desktop::browser_opener;
+use echolot_platform::processes::shield_from_interrupt;
 use tokio::process::{Child, Command};
 
 use crate::invocation::Invocation;
@@ -12,23 +13,14 @@ use crate::invocation::Invocation;
 /// Returns `None` if there is no browser, or if it could not be started.
 pub fn open(url: &str, invocation: &Invocation) -> Option<Child> {
     let caller = &invocation.caller;
-    let command_line = caller.variable("ECHOLOT_BROWSER").or(system_opener(caller))?;
+    let system_opener = browser_opener(|name| caller.variable(name).is_some());
+    let command_line = caller.variable("ECHOLOT_BROWSER").or(system_opener)?;
     let words = shlex::split(command_line)?;
     let (program, arguments) = words.split_first()?;
 
     let mut browser = Command::new(program);
     browser.args(arguments).arg(url);
-    // The browser gets a process group of its own, so that Ctrl-C here does not close it.
-    browser.process_group(0);
+    shield_from_interrupt(&mut browser);
     browser.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     browser.spawn().ok()
-}
-
-fn system_opener(caller: &Caller) -> Option<&'static str> {
-    if cfg!(target_os = "macos") {
-        return Some("open");
-    }
-    // Without a screen, xdg-open starts a text browser, which would fight this command for the terminal.
-    let has_screen = ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"].iter().any(|name| caller.variable(name).is_some());
-    has_screen.then_some("xdg-open")
 }

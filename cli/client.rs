@@ -5,15 +5,12 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use echolot_platform::socket::{self, SocketStream};
 use echolot_proto::hello::{Hello, PROTOCOL, Role};
 use echolot_proto::serve::Serving;
 use echolot_proto::wire::{self, Frame};
 use echolot_proto::{Code, Error, Method, Result};
-use interprocess::local_socket::GenericFilePath;
-use interprocess::local_socket::tokio::Stream as LocalStream;
-use interprocess::local_socket::tokio::prelude::*;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -25,7 +22,7 @@ const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A connection on which a host has accepted the hello. It makes one call at a time.
 pub struct HostClient {
-    pub stream: BufReader<UnixStream>,
+    pub stream: BufReader<SocketStream>,
     /// Whether the host is the daemon, and not one inside this process.
     pub is_daemon: bool,
     /// What the host serves to an agent. Only a connection in the role `mcp` has this.
@@ -61,27 +58,22 @@ impl HostClient {
         static HOST_RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(echolot_host::headless_runtime);
 
         let home = invocation.home()?;
-        let no_socket = |cause| Error::io("make a socket", cause);
-        let (client_end, host_end) = UnixStream::pair().map_err(no_socket)?;
-        {
-            let _inside_host_runtime = HOST_RUNTIME.as_ref().map_err(Error::internal)?.enter();
-            // A socket belongs to the runtime that made it, so the host's end is registered anew.
-            let host_end = host_end.into_std().and_then(UnixStream::from_std).map_err(no_socket)?;
-            tokio::spawn(echolot_host::serve_connection(home, invocation.program.clone(), host_end));
-        }
+        let host_runtime = HOST_RUNTIME.as_ref().map_err(Error::internal)?;
+        let (client_end, host_end) =
+            socket::pair_with_runtime(host_runtime).map_err(|cause| Error::io("make a socket", cause))?;
+        host_runtime.spawn(echolot_host::serve_connection(home, invocation.program.clone(), host_end));
         Self::greet(client_end, HostKind::InProcess, invocation, role).await
     }
 
     /// Connects to the daemon. Fails with [`Code::NoDaemon`] or [`Code::Declined`] when going headless would help.
     pub async fn to_daemon(invocation: &Invocation, role: Role) -> Result<Self> {
         invocation.refuse_headless()?;
-        let socket = invocation.home()?.socket();
-        let stream = connect_to_socket(&socket).await.map_err(|_| daemon_not_running())?;
+        let socket_path = invocation.home()?.socket();
+        let stream = socket::connect(&socket_path).await.map_err(|_| daemon_not_running())?;
 
         // The hello carries this process's environment, secrets included, so no other user may get it.
-        let own_user = rustix::process::geteuid().as_raw();
-        let Some(peer) = stream.peer_cred().ok().filter(|peer| peer.uid() == own_user) else {
-            let error = unusable_daemon(&socket, "belongs to another user");
+        let Some(peer) = socket::own_user_peer(&stream) else {
+            let error = unusable_daemon(&socket_path, "belongs to another user");
             return Err(error.hint("Set ECHOLOT_HOME to a folder of your own."));
         };
 
@@ -90,16 +82,16 @@ impl HostClient {
             Ok(Ok(client)) => Ok(client),
             Ok(Err(error)) if !matches!(error.code, Code::OutcomeUnknown | Code::Unsupported) => Err(error),
             // The daemon ended during the hello.
-            Ok(Err(_)) if connect_to_socket(&socket).await.is_err() => Err(daemon_not_running()),
+            Ok(Err(_)) if socket::connect(&socket_path).await.is_err() => Err(daemon_not_running()),
             _ => {
-                let process = peer.pid().map_or("its process".to_owned(), |pid| format!("process {pid}"));
-                let error = unusable_daemon(&socket, "does not answer as it should");
+                let process = peer.pid.map_or("its process".to_owned(), |pid| format!("process {pid}"));
+                let error = unusable_daemon(&socket_path, "does not answer as it should");
                 Err(error.hint(format!("End {process}, and run `echolot daemon start`.")))
             }
         }
     }
 
-    async fn greet(stream: UnixStream, host: HostKind, invocation: &Invocation, role: Role) -> Result<Self> {
+    async fn greet(stream: SocketStream, host: HostKind, invocation: &Invocation, role: Role) -> Result<Self> {
         let (side_call_sender, side_calls) = mpsc::unbounded_channel();
         let mut client = Self {
             stream: BufReader::new(stream),
@@ -186,18 +178,6 @@ impl SideCaller {
         let call = Frame::Call { id: Self::CALL_ID, method: M::NAME.into(), params: wire::encode(params)? };
         self.sender.send(call).map_err(|_| connection_lost())
     }
-}
-
-/// Connects to the daemon's local socket, and returns the system's stream inside it.
-///
-/// A call is cancelled by closing the writing half alone, and `shutdown` does nothing on interprocess's own stream.
-async fn connect_to_socket(socket: &Path) -> io::Result<UnixStream> {
-    let name = socket.to_fs_name::<GenericFilePath>()?;
-    let LocalStream::UdSocket(stream) = LocalStream::connect(name).await?;
-    let stream = UnixStream::from(stream);
-    // If the listener's queue is full, interprocess returns a stream that is connected to nothing.
-    stream.peer_addr()?;
-    Ok(stream)
 }
 
 /// The error for a call that may or may not have arrived at the host.

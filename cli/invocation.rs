@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use echolot_platform::signals::StopSignals;
 use echolot_proto::{Caller, Error, Home, Result};
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 /// How long a command gets to end its calls and children after a signal.
@@ -72,20 +72,18 @@ impl Invocation {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
         let handling = {
             let _inside_runtime = runtime.enter();
-            let interrupt = signal(SignalKind::interrupt()).map_err(failed)?;
-            let terminate = signal(SignalKind::terminate()).map_err(failed)?;
-            handle_signals(interrupt, terminate, self.interrupted.clone())
+            let signals = StopSignals::watch().map_err(failed)?;
+            handle_signals(signals, self.interrupted.clone())
         };
         std::thread::Builder::new().spawn(move || runtime.block_on(handling)).map_err(failed)?;
         Ok(())
     }
 }
 
-async fn handle_signals(mut interrupt: Signal, mut terminate: Signal, interrupted: CancellationToken) {
+async fn handle_signals(mut signals: StopSignals, interrupted: CancellationToken) {
     loop {
         tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+            () = signals.next() => {}
             () = tokio::time::sleep(SHUTDOWN_TIMEOUT), if interrupted.is_cancelled() => {}
         }
         if interrupted.is_cancelled() {

@@ -4,15 +4,13 @@ use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use echolot_platform::terminal::{self, EchoOff, MAX_LINE_LENGTH};
 use echolot_proto::approvals::{Answer, Question};
 use echolot_proto::{Code, Error, Result};
-use rustix::termios::{LocalModes, OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
 use tokio::sync::{Mutex, mpsc};
 
 use crate::output::{STRONG, paint};
 
-/// The length at which a terminal cuts a line short, without saying so.
-const MAX_LINE_LENGTH: usize = if cfg!(target_os = "macos") { 1_023 } else { 4_095 };
 /// A line that follows another within this time was pasted with it.
 const PASTE_TIMEOUT: Duration = Duration::from_millis(50);
 
@@ -34,7 +32,7 @@ impl Keyboard {
 
     /// Discards what has been typed so far, since that is no answer to a question that is yet to be shown.
     pub fn discard_typed(&mut self) {
-        let _ = tcflush(io::stdin(), QueueSelector::IFlush);
+        terminal::discard_unread_input();
         if let Ok(mut lines) = self.lines.try_lock() {
             while lines.try_recv().is_ok() {}
         }
@@ -111,26 +109,4 @@ fn approval_prompt(question: &Question) -> String {
         prompt += &format!("[{}] always, until this request changes  ", paint(STRONG, "a"));
     }
     prompt + &format!("[{}] deny: ", paint(STRONG, "n"))
-}
-
-/// Keeps the terminal from showing what is typed. Dropping it puts the terminal back as it was, also after Ctrl-C.
-struct EchoOff {
-    original: Termios,
-}
-
-impl EchoOff {
-    fn start() -> io::Result<Self> {
-        let original = tcgetattr(io::stdin())?;
-        let mut quiet = original.clone();
-        quiet.local_modes.remove(LocalModes::ECHO);
-        quiet.local_modes.insert(LocalModes::ECHONL);
-        tcsetattr(io::stdin(), OptionalActions::Now, &quiet)?;
-        Ok(Self { original })
-    }
-}
-
-impl Drop for EchoOff {
-    fn drop(&mut self) {
-        let _ = tcsetattr(io::stdin(), OptionalActions::Flush, &self.original);
-    }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use echolot_platform::terminal::is_in_background;
 use echolot_proto::Result;
 use echolot_proto::sign_in::{self, Account, Invitation, PasteRedirect, SignInEvent, SignedIn};
 use serde_json::json;
@@ -135,11 +136,6 @@ async fn forward_pasted_addresses(open: &OpenInvitation, side_caller: &SideCalle
             print_warning(invocation, "That is not the address that the browser ended at. It has `code=` in it.");
         }
     }
-}
-
-/// Whether this process is a background job, which would be stopped if it read the terminal.
-fn is_in_background() -> bool {
-    rustix::termios::tcgetpgrp(std::io::stdin()).is_ok_and(|foreground| foreground != rustix::process::getpgrp())
 }
 
 fn print_warning(invocation: &Invocation, text: &str) {

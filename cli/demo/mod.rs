@@ -10,9 +10,9 @@ mod tour;
 use std::path::Path;
 use std::process::ExitCode;
 
+use echolot_platform::signals::HangupSignal;
 use echolot_proto::hello::Role;
 use echolot_proto::{Caller, Code, Error, Result};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::HostClient;
 use crate::daemon_process::{self, DaemonLifetime};
@@ -52,14 +52,14 @@ pub async fn run(options: DemoOptions, invocation: &Invocation) -> Result<ExitCo
     let isolated = isolated_invocation(invocation, folder.path(), &api_key);
     let view = if options.ui { DemoView::Page { persons_invocation: invocation } } else { DemoView::Terminal };
 
-    let mut hangup = signal(SignalKind::hangup()).map_err(|cause| Error::io("watch for signals", cause))?;
+    let mut hangup = HangupSignal::watch().map_err(|cause| Error::io("watch for signals", cause))?;
     let mut daemon = daemon_process::spawn(&isolated, DaemonLifetime::Temporary).await?;
     let interrupted = || Error::new(Code::Cancelled, "The demo was interrupted. Nothing of it is left.");
     let outcome = tokio::select! {
         biased;
         // Ctrl-C is the usual end of the demo on the page.
         () = invocation.interrupted.cancelled() => if options.ui { Ok(()) } else { Err(interrupted()) },
-        _ = hangup.recv() => Err(interrupted()),
+        () = hangup.next() => Err(interrupted()),
         outcome = play(&isolated, &api_key, view) => outcome,
     };
     let _ = daemon_process::stop(&isolated).await;

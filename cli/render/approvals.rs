@@ -1,8 +1,8 @@
 //! Agents' questions, their answers, and what is allowed for always.
 
+use echolot_platform::terminal;
 use echolot_proto::approvals::{Answer, PersistentApproval, Question};
 use echolot_proto::text::{visible, visible_line};
-use rustix::termios::tcgetwinsize;
 
 use super::{environment_suffix, join_lines, local_time};
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
@@ -77,8 +77,7 @@ fn persistent_approval(approval: &PersistentApproval) -> String {
 
 /// The columns that are left for an agent's text, if standard output is a terminal that knows its size.
 fn width_behind_bar() -> Option<usize> {
-    let size = tcgetwinsize(std::io::stdout()).ok()?;
-    usize::from(size.ws_col).checked_sub(MARGIN_WIDTH)
+    terminal::width()?.checked_sub(MARGIN_WIDTH)
 }
 
 /// Breaks a line into rows, since one that the terminal wrapped would go on without its bar.

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
+use echolot_platform::socket::SocketStream;
 use echolot_proto::serve::Serving;
 use echolot_proto::{Error, Result};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, ReadHalf, WriteHalf};
-use tokio::net::UnixStream;
 
 use crate::client::HostClient;
 
-type HostStream = BufReader<UnixStream>;
+type HostStream = BufReader<SocketStream>;
 
 /// A connection in the role `mcp`, on which lines pass both ways at once.
 pub struct HostConnection {

@@ -1,8 +1,6 @@
 //! Finds the shim a host, and keeps the snapshot that goes from one to the next.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-
+use echolot_platform::files::FileStamp;
 use echolot_proto::hello::Role;
 use echolot_proto::serve::{ServeOptions, Snapshot};
 use echolot_proto::{Code, Result};
@@ -59,7 +57,7 @@ impl<'a> HostConnector<'a> {
     pub async fn try_daemon(&mut self) -> Result<Option<HostConnection>> {
         let home = self.invocation.home()?;
         let fingerprint =
-            DaemonFingerprint { socket: InodeStamp::of(&home.socket()), config: InodeStamp::of(&home.config()) };
+            DaemonFingerprint { socket: FileStamp::at(&home.socket()), config: FileStamp::at(&home.config()) };
         if !self.may_use_daemon() || fingerprint.socket.is_none() || self.declined_by == Some(fingerprint) {
             return Ok(None);
         }
@@ -97,25 +95,6 @@ impl<'a> HostConnector<'a> {
 /// Changes when the daemon is restarted, or when its `config.toml` is edited.
 #[derive(Clone, Copy, PartialEq)]
 struct DaemonFingerprint {
-    socket: Option<InodeStamp>,
-    config: Option<InodeStamp>,
-}
-
-/// Changes when a file is changed or replaced.
-#[derive(Clone, Copy, PartialEq)]
-struct InodeStamp {
-    inode: u64,
-    changed_seconds: i64,
-    changed_nanoseconds: i64,
-}
-
-impl InodeStamp {
-    fn of(file: &Path) -> Option<Self> {
-        let metadata = file.metadata().ok()?;
-        Some(Self {
-            inode: metadata.ino(),
-            changed_seconds: metadata.ctime(),
-            changed_nanoseconds: metadata.ctime_nsec(),
-        })
-    }
+    socket: Option<FileStamp>,
+    config: Option<FileStamp>,
 }

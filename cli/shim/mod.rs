@@ -8,7 +8,6 @@ mod envelope;
 mod front;
 mod hosts;
 mod http;
-mod input;
 mod stdio;
 
 use std::net::SocketAddr;

@@ -1,5 +1,6 @@
 //! The shim's side towards a client on standard input and output.
 
+use echolot_platform::standard_input::{self, StandardInput};
 use echolot_proto::Result;
 use echolot_proto::serve::MAX_MCP_MESSAGE;
 use serde_json::Value;
@@ -7,7 +8,6 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::envelope::{McpEnvelope, ReplayRule, SUBSCRIPTION_ACKNOWLEDGED};
 use super::front::ShimFront;
-use super::input::{self, StandardInput};
 use crate::output;
 
 /// A request that has had its answer is replayed under an id that starts so, and its second answer is dropped.
@@ -27,7 +27,7 @@ pub struct StdioFront {
 
 impl StdioFront {
     pub fn new() -> Self {
-        let input = BufReader::with_capacity(INPUT_BUFFER_SIZE, input::open());
+        let input = BufReader::with_capacity(INPUT_BUFFER_SIZE, standard_input::open());
         Self { input, partial_line: Vec::new(), sent: Vec::new() }
     }
 

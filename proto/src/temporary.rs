@@ -11,3 +11,10 @@ pub type RevokeStanding = crate::approvals::RevokePersistentApprovals;
 
 #[deprecated(note = "use ImportSource")]
 pub type Source = crate::import::ImportSource;
+
+impl crate::Home {
+    #[deprecated(note = "use echolot_platform::files::create_private_folder")]
+    pub fn create_private(path: &std::path::Path) -> std::io::Result<()> {
+        echolot_platform::files::create_private_folder(path)
+    }
+}

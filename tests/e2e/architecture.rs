@@ -37,8 +37,9 @@ fn imports_run_one_way() {
             .map(str::to_owned)
             .collect()
     };
-    assert_eq!(own("."), ["host", "proto"]);
-    assert_eq!(dependencies(&root().join("proto")), ["serde", "serde_json"]);
+    assert_eq!(own("."), ["host", "platform", "proto"]);
+    assert_eq!(own("daemon/platform"), [""; 0]);
+    assert_eq!(dependencies(&root().join("proto")), ["echolot-platform", "serde", "serde_json"]);
     // Each of these may import the crates of a subject, and of these only the ones before it.
     let layers = ["request", "policy", "pipeline", "ops", "mcp-server", "host"];
     for entry in fs::read_dir(root().join("daemon")).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir())

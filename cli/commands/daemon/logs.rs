@@ -1,11 +1,11 @@
 //! `daemon logs`: prints the daemon's log. That is a file, so it can be read whether or not the daemon runs.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use echolot_platform::files::file_identity;
 use echolot_proto::text::visible_line;
 use echolot_proto::{Home, Result};
 use serde_json::json;
@@ -71,16 +71,16 @@ async fn follow(home: &Home, mut cursor: LogCursor, invocation: &Invocation) -> 
     Ok(())
 }
 
-/// How far a file of the log has been read. The inode identifies the file, since rotation changes its name.
+/// How far a file of the log has been read. The file is known by its identity, since rotation changes its name.
 #[derive(Default)]
 struct LogCursor {
-    inode: Option<u64>,
+    identity: Option<u64>,
     offset: usize,
 }
 
 impl LogCursor {
     fn is_in(&self, file: &Path) -> bool {
-        file.metadata().is_ok_and(|metadata| Some(metadata.ino()) == self.inode)
+        file.metadata().is_ok_and(|metadata| Some(file_identity(&metadata)) == self.identity)
     }
 
     /// Returns what `file` has beyond the cursor, or all of it if it is another file or has been cut.
@@ -88,7 +88,7 @@ impl LogCursor {
         let Ok(metadata) = file.metadata() else { return String::new() };
         let length = metadata.len() as usize;
         if !self.is_in(file) || length < self.offset {
-            *self = Self { inode: Some(metadata.ino()), offset: 0 };
+            *self = Self { identity: Some(file_identity(&metadata)), offset: 0 };
         }
         if length == self.offset {
             return String::new();

@@ -5,6 +5,7 @@ mod service;
 
 use std::process::ExitCode;
 
+use echolot_platform::terminal;
 use echolot_proto::{Code, Error, Result, wire};
 use serde_json::json;
 
@@ -61,7 +62,7 @@ impl DaemonCommand {
             Self::Uninstall => uninstall(invocation).await,
             Self::Run { detach } => {
                 if detach {
-                    rustix::process::setsid().map_err(|cause| Error::io("leave the terminal", cause))?;
+                    terminal::detach().map_err(|cause| Error::io("leave the terminal", cause))?;
                 }
                 echolot_host::run_daemon(invocation.caller.clone(), invocation.program.clone()).await?;
                 Ok(ExitCode::SUCCESS)

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use echolot_platform::system::{USES_LAUNCHD, launchd_domain};
 use echolot_proto::daemon::Status;
 use echolot_proto::text::visible_line;
 use echolot_proto::{Caller, Code, Error, Result};
@@ -15,7 +16,6 @@ const SYSTEMD_UNIT: &str = "echolotd.service";
 const LAUNCHD_LABEL: &str = "dev.echolot.daemon";
 /// The path that the files in `contrib/` have in the place of this binary's.
 const PLACEHOLDER_PROGRAM: &str = "/usr/local/bin/echolot";
-const IS_LAUNCHD: bool = cfg!(target_os = "macos");
 
 /// The service for this binary and this state directory, whether or not it is installed.
 pub struct LoginService {
@@ -39,7 +39,7 @@ impl LoginService {
         };
         let program = path_as_text(&invocation.stable_program_path())?;
 
-        if IS_LAUNCHD {
+        if USES_LAUNCHD {
             let file = user_home.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist"));
             Ok(Self { file, text: launchd_plist(&program, state_directory.as_deref()), caller })
         } else {
@@ -71,7 +71,7 @@ impl LoginService {
 
     /// Has the service manager start the daemon, and returns once that answers.
     pub async fn start(&self, invocation: &Invocation) -> Result<Status> {
-        if IS_LAUNCHD {
+        if USES_LAUNCHD {
             // Unloading fails if the agent was not loaded, which is as good.
             let _ = self.run_manager(&["bootout", &launchd_service()]).await;
             self.run_manager(&["bootstrap", &launchd_domain(), &self.file.to_string_lossy()]).await?;
@@ -86,7 +86,7 @@ impl LoginService {
         if !self.file.exists() {
             return Ok(false);
         }
-        let stopped = if IS_LAUNCHD {
+        let stopped = if USES_LAUNCHD {
             self.run_manager(&["bootout", &launchd_service()]).await
         } else {
             self.run_manager(&["disable", "--now", SYSTEMD_UNIT]).await
@@ -99,7 +99,7 @@ impl LoginService {
             let failed = |cause| Error::io(format_args!("remove {}", self.visible_path()), cause);
             fs::remove_file(&self.file).map_err(failed)?;
         }
-        if !IS_LAUNCHD {
+        if !USES_LAUNCHD {
             let _ = self.run_manager(&["daemon-reload"]).await;
         }
         Ok(true)
@@ -113,7 +113,7 @@ impl LoginService {
     }
 
     async fn enable_and_start(&self, invocation: &Invocation) -> Result<Status> {
-        if !IS_LAUNCHD {
+        if !USES_LAUNCHD {
             self.run_manager(&["daemon-reload"]).await?;
             self.run_manager(&["enable", SYSTEMD_UNIT]).await?;
         }
@@ -136,7 +136,7 @@ impl LoginService {
 
     /// Runs `launchctl` or `systemctl --user` with these arguments.
     async fn run_manager(&self, arguments: &[&str]) -> Result<()> {
-        let mut words = if IS_LAUNCHD { vec!["launchctl"] } else { vec!["systemctl", "--user"] };
+        let mut words = if USES_LAUNCHD { vec!["launchctl"] } else { vec!["systemctl", "--user"] };
         words.extend(arguments);
         let mut command = tokio::process::Command::new(words[0]);
         command.args(&words[1..]).stdin(Stdio::null());
@@ -149,11 +149,6 @@ impl LoginService {
         Err(Error::new(Code::Io, format!("`{}` failed: {cause}", words.join(" ")))
             .hint("Without a service manager, have your login run `echolot daemon start`."))
     }
-}
-
-/// launchd's name for this user's login session.
-fn launchd_domain() -> String {
-    format!("gui/{}", rustix::process::getuid().as_raw())
 }
 
 fn launchd_service() -> String {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use echolot_platform::system;
 use echolot_proto::Caller;
 
 /// The clients whose files can be found, by the names that `mcp import` takes.
@@ -61,11 +62,7 @@ fn user_file(client: &str, caller: &Caller) -> Option<PathBuf> {
 
 /// The folder in which desktop applications keep their settings.
 fn settings_folder(caller: &Caller) -> Option<PathBuf> {
-    if cfg!(target_os = "macos") {
-        in_home("Library/Application Support", caller)
-    } else {
-        folder_in_variable("XDG_CONFIG_HOME", caller).or_else(|| in_home(".config", caller))
-    }
+    system::settings_folder(|variable| folder_in_variable(variable, caller))
 }
 
 fn in_home(path: &str, caller: &Caller) -> Option<PathBuf> {

@@ -1,5 +1,6 @@
 //! How each MCP client wants to be told about a stdio server.
 
+use echolot_platform::system::NODE_PLATFORM;
 use echolot_proto::setup::McpClient;
 use echolot_proto::text::{shell_word, visible_line};
 use echolot_proto::workspace::Description;
@@ -119,7 +120,6 @@ impl ServeCommand {
             None => "an Echolot workspace".to_owned(),
         };
         let mcp_config = self.entry("${__dirname}/server/echolot");
-        let platform = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
         let mut manifest = json!({
             "manifest_version": "0.3",
             "name": self.name,
@@ -127,7 +127,7 @@ impl ServeCommand {
             "description": format!("Calls an API through {workspace}, with approvals and without showing secrets."),
             "author": {"name": "Echolot"},
             "server": {"type": "binary", "entry_point": "server/echolot", "mcp_config": mcp_config},
-            "compatibility": {"platforms": [platform]},
+            "compatibility": {"platforms": [NODE_PLATFORM]},
         });
         if self.workspace.is_none() {
             manifest["user_config"] = json!({"workspace": {

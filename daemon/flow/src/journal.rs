@@ -8,8 +8,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use echolot_platform::files::create_private_folder;
 use echolot_proto::flow::{BlockRun, Journal, RunSummary, Status};
-use echolot_proto::{Code, Error, Home, Result};
+use echolot_proto::{Code, Error, Result};
 use echolot_workspace::names::did_you_mean;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -138,7 +139,7 @@ impl JournalStore {
 
     fn create_recorder(&self, id: &str) -> io::Result<JournalWriter> {
         let folder = self.folder.join(id);
-        Home::create_private(&self.folder)?;
+        create_private_folder(&self.folder)?;
         fs::create_dir(&folder)?;
         let events = File::options().create_new(true).append(true).open(folder.join(EVENTS))?;
         events.lock()?;

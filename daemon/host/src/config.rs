@@ -1,11 +1,11 @@
 //! `config.toml` in the state directory. Each use looks whether it has changed, so an idle daemon does nothing.
 
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
+use echolot_platform::files::FileStamp;
 use echolot_policy::Tuning;
 use echolot_proto::{Code, Error, Home, Result, lock};
 use serde::Deserialize;
@@ -38,7 +38,7 @@ impl ConfigFile {
 
     fn refresh(&self) -> MutexGuard<'_, LoadedConfig> {
         let mut loaded = lock(&self.loaded);
-        let stamp = ConfigStamp::of(&self.path);
+        let stamp = FileStamp::at(&self.path);
         if stamp == loaded.stamp {
             return loaded;
         }
@@ -97,30 +97,9 @@ impl ConfigFile {
 #[derive(Default)]
 struct LoadedConfig {
     /// The stamp of the file as it was read. It is `None` if there was no file.
-    stamp: Option<ConfigStamp>,
+    stamp: Option<FileStamp>,
     last_good: DaemonConfig,
     mistake: Option<Error>,
-}
-
-/// What the file system says about the file, which differs after any change to it.
-#[derive(PartialEq)]
-struct ConfigStamp {
-    inode: u64,
-    size: u64,
-    changed_seconds: i64,
-    changed_nanoseconds: i64,
-}
-
-impl ConfigStamp {
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok()?;
-        Some(Self {
-            inode: metadata.ino(),
-            size: metadata.len(),
-            changed_seconds: metadata.ctime(),
-            changed_nanoseconds: metadata.ctime_nsec(),
-        })
-    }
 }
 
 /// The settings in the file. `docs/daemon.md` explains each key.

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use echolot_ops::start_daemon_engine;
+use echolot_platform::files::claim_private_folder;
+use echolot_platform::processes::raise_open_file_limit;
+use echolot_platform::signals::StopSignals;
+use echolot_platform::socket::SocketListener;
 use echolot_proto::{Caller, Code, Error, Home, Result, VERSION};
-use interprocess::local_socket::tokio::Listener;
-use interprocess::local_socket::tokio::prelude::*;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
 use crate::config::ConfigFile;
 use crate::host::Host;
 use crate::log::LogFilter;
-use crate::{connection, log, notifications, socket};
+use crate::{connection, log, notifications};
 
 /// How long cancelled calls get to record what they did.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -31,7 +31,7 @@ const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(200);
 pub async fn run_daemon(own_process: Caller, program: PathBuf) -> Result<()> {
     let home = Home::of(&own_process)?;
     let log_filter = LogFilter::of(&own_process, LevelFilter::INFO)?;
-    socket::claim_directory(home.path()).map_err(|cause| {
+    claim_private_folder(home.path()).map_err(|cause| {
         Error::io(format_args!("use the state directory {}", home.path().display()), cause)
             .hint("Set ECHOLOT_HOME to a folder that you own and can write to.")
     })?;
@@ -41,11 +41,11 @@ pub async fn run_daemon(own_process: Caller, program: PathBuf) -> Result<()> {
 }
 
 async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> {
-    let mut signals = StopSignals::watch()?;
-    raise_open_file_limit();
+    let mut signals = StopSignals::watch().map_err(|cause| Error::io("watch for signals", cause))?;
+    raise_open_file_limit(OPEN_FILES);
     let path = home.socket();
     let listener =
-        socket::bind(&path).map_err(|cause| Error::io(format_args!("listen on {}", path.display()), cause))?;
+        SocketListener::bind(&path).map_err(|cause| Error::io(format_args!("listen on {}", path.display()), cause))?;
     tracing::info!("echolotd {VERSION} (pid {}) is listening on {}", std::process::id(), path.display());
 
     let config = Arc::new(ConfigFile::of(&home));
@@ -72,13 +72,13 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     Ok(())
 }
 
-async fn accept_connections(listener: Listener, host: Arc<Host>) {
+async fn accept_connections(listener: SocketListener, host: Arc<Host>) {
     loop {
-        match listener.accept().await {
-            Ok(stream) if socket::is_from_own_user(&stream) => {
+        match listener.accept_own_user().await {
+            Ok(Some(stream)) => {
                 host.connections.spawn(connection::serve(host.clone(), stream));
             }
-            Ok(_) => tracing::warn!("Turned away a connection from another user"),
+            Ok(None) => tracing::warn!("Turned away a connection from another user"),
             Err(cause) => {
                 // The usual cause is too many open files, which trying again at once would not mend.
                 tracing::warn!("Could not accept a connection: {cause}");
@@ -103,36 +103,6 @@ async fn shut_down(host: &Host, config: &ConfigFile, signals: &mut StopSignals) 
     let _ = tokio::time::timeout(CANCEL_TIMEOUT, host.connections.wait()).await;
     host.engine.shut_down().await;
     tracing::info!("echolotd stopped");
-}
-
-/// The signals that ask the daemon to stop.
-struct StopSignals {
-    terminate: Signal,
-    interrupt: Signal,
-}
-
-impl StopSignals {
-    fn watch() -> Result<Self> {
-        let watch = |kind| signal(kind).map_err(|cause| Error::io("watch for signals", cause));
-        Ok(Self { terminate: watch(SignalKind::terminate())?, interrupt: watch(SignalKind::interrupt())? })
-    }
-
-    async fn next(&mut self) {
-        tokio::select! {
-            _ = self.terminate.recv() => {}
-            _ = self.interrupt.recv() => {}
-        }
-    }
-}
-
-fn raise_open_file_limit() {
-    // A limit of `None` means that there is none.
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current.is_none_or(|current| current >= OPEN_FILES) {
-        return;
-    }
-    let raised = maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES));
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum });
 }
 
 /// Takes the lock that the daemon holds for its whole life. The system releases it however the process ends.

@@ -4,9 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use echolot_ops::Engine;
+use echolot_platform::heap;
 use tokio::sync::Notify;
-
-use crate::heap;
 
 /// The time from the end of a connection to the first cleanup.
 const FIRST_DELAY: Duration = Duration::from_secs(1);

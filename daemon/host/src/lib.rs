@@ -20,7 +20,6 @@ mod control;
 mod daemon;
 mod dispatch;
 mod handler;
-mod heap;
 mod host;
 mod idle;
 mod lines;
@@ -29,7 +28,6 @@ mod methods;
 mod notifications;
 mod page;
 mod runtime;
-mod socket;
 mod temporary;
 
 use std::path::PathBuf;

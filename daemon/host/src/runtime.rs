@@ -2,9 +2,8 @@
 
 use std::io;
 
+use echolot_platform::heap;
 use tokio::runtime::{Builder, Runtime};
-
-use crate::heap;
 
 /// A send with a sign-in has deep futures, which in a debug build come close to the usual 2 MB of stack.
 const STACK_BYTES: usize = 8 << 20;

@@ -2,10 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use echolot_platform::files::read_shared;
 use tokio::io::AsyncWriteExt;
 
 /// A body of more bytes than this goes to disk as it arrives.
@@ -53,7 +53,7 @@ struct FileReader {
 
 impl Read for FileReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.file.read_at(buffer, self.offset)?;
+        let length = read_shared(&self.file, self.offset, buffer)?;
         self.offset += length as u64;
         Ok(length)
     }

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
+use echolot_platform::processes::limit_own_resources;
 use echolot_proto::{Error, Result};
-use rustix::process::{Resource, Rlimit, setrlimit};
 
 /// The most memory that a worker may use.
 pub(crate) const MAX_GIGABYTES: u64 = 4;
@@ -29,15 +29,7 @@ pub(crate) fn start(program: &Path, argument: &str) -> Result<SpawnedWorker> {
     }
 }
 
-/// Limits the calling process, which a worker does first. macOS takes the limit on memory and does not enforce it.
+/// Limits the calling process, which a worker does first.
 pub(crate) fn limit_resources(processor_seconds: Option<u64>) {
-    set_limit(Resource::As, MAX_GIGABYTES << 30);
-    set_limit(Resource::Core, 0);
-    if let Some(seconds) = processor_seconds {
-        set_limit(Resource::Cpu, seconds);
-    }
-}
-
-fn set_limit(resource: Resource, limit: u64) {
-    let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+    limit_own_resources(MAX_GIGABYTES << 30, processor_seconds);
 }

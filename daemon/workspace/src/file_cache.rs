@@ -2,11 +2,11 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, UNIX_EPOCH};
 
+use echolot_platform::files::FileStamp;
 use echolot_proto::lock;
 
 use crate::Root;
@@ -61,16 +61,6 @@ struct CachedFile {
     value: Arc<dyn Any + Send + Sync>,
 }
 
-/// The metadata by which a change to a file shows.
-#[derive(PartialEq)]
-struct FileStamp {
-    device: u64,
-    inode: u64,
-    size: u64,
-    /// The time of the last change, which no program can set, unlike the time of modification.
-    changed: Duration,
-}
-
 fn cached_value(path: &Path, stamp: &FileStamp) -> Option<Arc<dyn Any + Send + Sync>> {
     let cache = lock(&CACHE);
     let cached = cache.get(path)?;
@@ -84,10 +74,11 @@ fn settled_stamp(path: &Path, max_size: u64) -> Option<FileStamp> {
     if metadata.is_symlink() || metadata.len() > max_size {
         return None;
     }
-    let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    let stamp = FileStamp::of(&metadata);
+    let changed = stamp.changed_since_epoch()?;
     let tick = if changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
     let age = (UNIX_EPOCH + changed).elapsed().ok()?;
-    (age > tick).then(|| FileStamp { device: metadata.dev(), inode: metadata.ino(), size: metadata.len(), changed })
+    (age > tick).then_some(stamp)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use echolot_platform::files;
 use echolot_proto::text::bytes;
 use echolot_proto::{Error, Result};
 
@@ -45,7 +46,7 @@ impl Root {
 
     /// Makes a root that holds no files. It stands in for a workspace when a URL is sent from outside of one.
     pub fn nowhere() -> Self {
-        Self("/dev/null".into())
+        Self(files::NOWHERE.into())
     }
 
     pub fn path(&self) -> &Path {
@@ -97,22 +98,13 @@ impl Root {
 
     /// Opens a regular file that no link leads to. That is the usual case, and takes one system call, where
     /// [`Self::confine`] takes one for each folder on the way.
-    #[cfg(target_os = "linux")]
     fn open_without_links(&self, file: &str) -> Option<(fs::File, fs::Metadata)> {
-        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
         if !Path::new(file).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
             return None;
         }
-        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
-        let opened = openat2(CWD, self.0.join(file), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()?;
-        let opened = fs::File::from(opened);
+        let opened = files::open_without_links(&self.0.join(file))?;
         let metadata = opened.metadata().ok()?;
         metadata.is_file().then_some((opened, metadata))
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    fn open_without_links(&self, _: &str) -> Option<(fs::File, fs::Metadata)> {
-        None
     }
 
     /// Reads a file as UTF-8, or as UTF-16 if it has that byte order mark.

@@ -1,7 +1,7 @@
 //! Reads a crate's modules, and follows each path in them to the module that defines it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use syn::ext::IdentExt;
 use syn::visit::Visit;
@@ -12,6 +12,8 @@ pub type ModulePath = Vec<String>;
 
 #[derive(Default)]
 pub struct Crate {
+    /// The files of its modules, but for those that only tests or only some platforms compile.
+    pub files: Vec<PathBuf>,
     modules: BTreeMap<ModulePath, Module>,
 }
 
@@ -78,6 +80,7 @@ impl Crate {
                 _ => module.visit_item(item),
             }
         }
+        self.files.push(file.to_owned());
         self.modules.insert(name, module);
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use echolot_platform::files::create_private_folder;
 use echolot_proto::{Code, Error, Home, Result};
 
 /// How long to wait for a lock, which is longer than a renewal can take.
@@ -59,6 +60,6 @@ pub(crate) async fn lock(home: &Home, name: &str) -> Result<File> {
 /// Creates the folder that `file` lies in, and returns it.
 fn ensure_folder_of(file: &Path) -> io::Result<&Path> {
     let folder = file.parent().unwrap_or(file);
-    Home::create_private(folder)?;
+    create_private_folder(folder)?;
     Ok(folder)
 }

@@ -2,18 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use echolot_platform::files::is_executable;
+use echolot_platform::processes::ProcessGroup;
+use echolot_platform::system::DEFAULT_PATH;
 use echolot_proto::text::visible_line;
 use tokio::process::Child;
 
-use super::process::ProcessGroup;
 use crate::{FailureCause, McpFailure, ServerCommand};
-
-/// What `execvp` searches when there is no `PATH`.
-const DEFAULT_PATH: &str = "/bin:/usr/bin";
 
 /// Starts the server in a process group of its own, with all three streams piped.
 pub(super) fn spawn(command: &ServerCommand) -> Result<(ProcessGroup, Child), McpFailure> {
@@ -51,10 +49,6 @@ fn find(name: &str, command: &ServerCommand) -> Option<PathBuf> {
     let folders = search_path(command).split(':').map(|folder| command.directory.join(folder));
     let files = folders.map(|folder| folder.join(name)).filter(|path| path.is_file());
     files.min_by_key(|path| !is_executable(path))
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
 }
 
 fn not_found(command: &ServerCommand) -> McpFailure {

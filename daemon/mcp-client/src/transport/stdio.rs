@@ -1,10 +1,10 @@
 //! The stdio transport: the server runs as a child process, and talks on its standard streams.
 
-use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use echolot_platform::processes::{ProcessGroup, ending_signal};
 use echolot_proto::inspect::LogKind;
 use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::launch;
-use super::process::ProcessGroup;
+use super::process::end_group;
 use super::stderr::StderrTail;
 use crate::framing::{Framer, OutputPiece};
 use crate::inbox::Inbox;
@@ -86,7 +86,7 @@ impl StdioTransport {
 
     pub async fn close(&self) {
         lock(&self.lines).take();
-        self.group.end(|| self.running.wait(), || self.exited.is_cancelled(), &self.inbox.log).await;
+        end_group(&self.group, || self.running.wait(), || self.exited.is_cancelled(), &self.inbox.log).await;
     }
 }
 
@@ -165,7 +165,7 @@ async fn read_output(mut output: ChildStdout, inbox: &Inbox) -> Result<(), McpFa
 }
 
 fn describe_exit(status: ExitStatus) -> String {
-    match (status.code(), status.signal()) {
+    match (status.code(), ending_signal(status)) {
         (Some(code), _) => format!("exited with status {code}"),
         (_, signal) => format!("was ended by signal {}", signal.unwrap_or_default()),
     }

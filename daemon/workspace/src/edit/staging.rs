@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use echolot_proto::{Error, Home, Result};
+use echolot_platform::files::create_private_folder;
+use echolot_proto::{Error, Result};
 
 use super::change::{Change, FileWrite, PathDeletion, PathMove};
 use crate::Root;
@@ -112,7 +113,7 @@ fn outermost_missing<'a>(root: &Root, path: &'a str) -> &'a str {
 
 /// Fills the trash ahead of the deletion, so that no step names a place outside the workspace.
 fn copy_to_trash(root: &Root, path: &str, trash: &Path) -> io::Result<()> {
-    Home::create_private(trash)?;
+    create_private_folder(trash)?;
     let original = real_path(root, path)?;
     let copy = trash.join(path);
     create_parent(&copy)?;

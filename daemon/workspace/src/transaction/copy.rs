@@ -2,8 +2,9 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::symlink;
 use std::path::Path;
+
+use echolot_platform::files::copy_link;
 
 /// A copy from another disk grows under this name until it is whole.
 const PARTIAL_COPY: &str = ".echolot-part";
@@ -12,7 +13,7 @@ const PARTIAL_COPY: &str = ".echolot-part";
 pub(crate) fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     let metadata = from.symlink_metadata()?;
     if metadata.is_symlink() {
-        return symlink(fs::read_link(from)?, to);
+        return copy_link(from, to);
     }
     if metadata.is_dir() {
         // A folder is only copied to be removed afterwards, which would then fail halfway.

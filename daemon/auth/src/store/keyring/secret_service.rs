@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use echolot_platform::system::systemd_runtime_folder;
 use echolot_proto::Caller;
 use secret_service::{Collection, EncryptionType, Error, Item, SecretService};
 
@@ -21,7 +22,7 @@ impl KeyringAddress {
     /// Finds the caller's bus. Some MCP clients strip both variables from a server's environment, which leaves
     /// systemd's place for the bus.
     pub fn of(caller: &Caller) -> Self {
-        let usual = format!("/run/user/{}", rustix::process::geteuid().as_raw());
+        let usual = systemd_runtime_folder();
         let in_folder = format!("unix:path={}/bus", caller.variable("XDG_RUNTIME_DIR").unwrap_or(&usual));
         Self(caller.variable("DBUS_SESSION_BUS_ADDRESS").map_or(in_folder, str::to_owned))
     }

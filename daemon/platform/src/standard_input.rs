@@ -11,6 +11,7 @@ use rustix::io::{read, retry_on_intr};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::unix::pipe::Receiver;
 
+/// This process's standard input, as [`open`] returns it.
 pub type StandardInput = Box<dyn AsyncRead + Unpin>;
 
 /// Opens standard input. A pipe or a socket is polled, and anything else is read by tokio's thread.

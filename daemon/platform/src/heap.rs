@@ -4,13 +4,13 @@
 
 /// Limits the allocator to two arenas. There would be eight for each core, and each keeps a megabyte or so that
 /// [`release_free`] cannot reach.
-pub(crate) fn limit_arenas() {
+pub fn limit_arenas() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     glibc::mallopt(glibc::M_ARENA_MAX, 2);
 }
 
 /// Gives freed memory back to the system.
-pub(crate) fn release_free() {
+pub fn release_free() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     glibc::malloc_trim(0);
 }
