@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use echolot_proto::encoding::decode_text;
 use echolot_proto::import::{Import, ImportSource, MAX_IMPORT};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
@@ -62,6 +63,6 @@ async fn read_input(invocation: &Invocation) -> Result<String> {
         return Err(Error::new(Code::Limit, format!("The input is larger than the limit of {}.", bytes(MAX_IMPORT)))
             .hint("Import it in parts."));
     }
-    String::from_utf8(input)
+    decode_text(&input)
         .map_err(|_| Error::new(Code::InvalidFile, "The input is not UTF-8 text.").hint("Name the file instead."))
 }

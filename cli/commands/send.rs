@@ -1,11 +1,12 @@
 //! `send`: sends one request, and prints the response's body.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use echolot_proto::encoding::decode_text;
 use echolot_proto::send::{Exchange, Pair, SendEvent, SendRequest};
 use echolot_proto::text::visible;
 use echolot_proto::{Error, Result, wire};
@@ -109,9 +110,15 @@ pub async fn run(options: SendOptions, invocation: &Invocation) -> Result<ExitCo
 /// Returns the body that `--data` gives: the text itself, a file's for `@FILE`, or standard input for `@-`.
 fn read_body(data: String) -> Result<String> {
     let Some(file) = data.strip_prefix('@') else { return Ok(data) };
-    let read = if file == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) };
-    let text = read.map_err(|cause| Error::unreadable(format_args!("the body from {file}"), &cause))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let read = if file == "-" { read_standard_input() } else { std::fs::read(file) };
+    let decoded = read.and_then(|content| decode_text(&content));
+    decoded.map_err(|cause| Error::unreadable(format_args!("the body from {file}"), &cause))
+}
+
+fn read_standard_input() -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    io::stdin().read_to_end(&mut content)?;
+    Ok(content)
 }
 
 /// Prints a body that has not been streamed, with whatever a terminal would act on spelled out.

@@ -1,5 +1,6 @@
 //! As much of an MCP message as the shim needs: what it answers, and what becomes of it when the host changes.
 
+use echolot_proto::encoding::bytes_without_bom;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -36,8 +37,7 @@ pub enum ReplayRule {
 impl McpEnvelope {
     /// Reads a message's envelope. A message that cannot be read gets an empty one, and is left to the host to refuse.
     pub fn parse(message: &[u8]) -> Self {
-        let json = message.strip_prefix("\u{feff}".as_bytes()).unwrap_or(message);
-        serde_json::from_slice(json).unwrap_or_default()
+        serde_json::from_slice(bytes_without_bom(message)).unwrap_or_default()
     }
 
     pub fn has_method(&self, method: &str) -> bool {

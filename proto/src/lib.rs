@@ -9,7 +9,7 @@
 //! [`send`], [`flow`] and [`inspect`]. In the role `mcp`, the lines are an agent's messages, which [`serve`] describes.
 //!
 //! Every failure that reaches a user is an [`Error`], with a [`Code`], a cause and a next step. The functions in
-//! [`text`] make other people's text safe to show.
+//! [`text`] make other people's text safe to show, and [`encoding`] reads it from bytes.
 //!
 //! Everything here is plain data. Fields are only ever added, with defaults, so that a CLI and a daemon of
 //! different versions still understand each other. The types that the web page uses also derive `ts_rs::TS` in test
@@ -21,6 +21,7 @@ pub mod agents;
 pub mod approvals;
 mod caller;
 pub mod daemon;
+pub mod encoding;
 mod error;
 pub mod flow;
 pub mod hello;

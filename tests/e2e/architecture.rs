@@ -39,7 +39,7 @@ fn imports_run_one_way() {
     };
     assert_eq!(own("."), ["host", "platform", "proto"]);
     assert_eq!(own("daemon/platform"), [""; 0]);
-    assert_eq!(dependencies(&root().join("proto")), ["echolot-platform", "serde", "serde_json"]);
+    assert_eq!(dependencies(&root().join("proto")), ["echolot-platform", "encoding_rs", "serde", "serde_json"]);
     // Each of these may import the crates of a subject, and of these only the ones before it.
     let layers = ["request", "policy", "pipeline", "ops", "mcp-server", "host"];
     for entry in fs::read_dir(root().join("daemon")).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir())

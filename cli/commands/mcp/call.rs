@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::process::ExitCode;
 
+use echolot_proto::encoding::decode_text;
 use echolot_proto::inspect::Connect;
 use echolot_proto::inspect::call::{
     AnswerServer, Answers, Argument, CallEvent, CallServer, Called, Given, ServerQuestion, Subject,
@@ -208,16 +209,18 @@ fn text_argument(name: &str, value: String) -> Result<Argument> {
 /// Reads a text file, or standard input for `-`.
 fn read_file(file: &str) -> Result<String> {
     let read = if file == "-" { read_past_limit(io::stdin()) } else { File::open(file).and_then(read_past_limit) };
-    let text = read.map_err(|cause| Error::unreadable(file, &cause))?;
-    if text.len() as u64 > MAX_ARGUMENT_SIZE {
+    let content = read.map_err(|cause| Error::unreadable(file, &cause))?;
+    if content.len() as u64 > MAX_ARGUMENT_SIZE {
         return Err(Error::usage(format!("{file} is larger than the limit of {}.", bytes(MAX_ARGUMENT_SIZE))));
     }
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    decode_text(&content).map_err(|cause| Error::unreadable(file, &cause))
 }
 
 /// Reads at most one byte more than the limit, which is enough to tell that there is too much.
-fn read_past_limit(reader: impl Read) -> io::Result<String> {
-    io::read_to_string(reader.take(MAX_ARGUMENT_SIZE + 1))
+fn read_past_limit(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    reader.take(MAX_ARGUMENT_SIZE + 1).read_to_end(&mut content)?;
+    Ok(content)
 }
 
 /// Decides from the `--answer` options who answers the server's questions.

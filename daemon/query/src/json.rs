@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use echolot_proto::encoding::bytes_without_bom;
 use echolot_proto::{Code, Error, Result};
 use serde_json::{Map, Value};
 use struson::reader::{JsonReader, JsonStreamReader, ReaderError, ReaderSettings, ValueType};
@@ -63,9 +64,9 @@ pub(crate) enum TopLevelValues {
 
 pub(crate) fn reader<'a>(bytes: Box<dyn Read + Send + 'a>, values: TopLevelValues) -> ReadResult<BodyReader<'a>> {
     let mut bytes = BufReader::new(bytes);
-    if bytes.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
-        bytes.consume(3);
-    }
+    let start = bytes.fill_buf()?;
+    let bom_length = start.len() - bytes_without_bom(start).len();
+    bytes.consume(bom_length);
     let settings = ReaderSettings {
         allow_multiple_top_level: values == TopLevelValues::Many,
         track_path: false,

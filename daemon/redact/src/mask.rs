@@ -1,5 +1,7 @@
 //! Puts masks in place, and keeps JSON valid while doing so.
 
+use echolot_proto::encoding::bytes_without_bom;
+
 use crate::{JSON_NUMBER_BYTES, MASK, Span};
 
 /// Returns `text` with a mask in the place of each of `spans`, which are in order and do not overlap.
@@ -24,8 +26,7 @@ pub(crate) enum JsonPosition {
 impl JsonPosition {
     /// Tells from the first bytes of a text whether it is JSON.
     pub fn at_start_of(text: &[u8]) -> Self {
-        let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
-        match text.trim_ascii_start().first() {
+        match bytes_without_bom(text).trim_ascii_start().first() {
             Some(b'{' | b'[' | b'"') => Self::BetweenStrings,
             _ => Self::NotJson,
         }

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use csv::StringRecord;
+use echolot_proto::encoding::decode_text;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use encoding_rs::WINDOWS_1252;
 use serde_json::{Map, Value};
 
 use crate::Root;
-use crate::root::decode;
 
 const SEPARATORS: [u8; 3] = *b",;\t";
 
@@ -32,7 +32,7 @@ impl RunData {
             .map_err(|cause| Error::unreadable(format_args!("the data file {name}"), &cause))?;
         let mut data = Self::default();
         // Excel's plain "CSV" is in the system's code page.
-        let text = decode(&bytes).unwrap_or_else(|_| {
+        let text = decode_text(&bytes).unwrap_or_else(|_| {
             let warning =
                 format!("{name} is not UTF-8, and was read as Windows-1252. Save it as CSV UTF-8 to be sure.");
             data.warnings.push(warning);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use echolot_platform::files;
+use echolot_proto::encoding::decode_text;
 use echolot_proto::text::bytes;
 use echolot_proto::{Error, Result};
 
@@ -109,7 +110,7 @@ impl Root {
 
     /// Reads a file as UTF-8, or as UTF-16 if it has that byte order mark.
     pub fn read_text(&self, file: &str) -> io::Result<String> {
-        decode(&self.read(file)?)
+        decode_text(&self.read(file)?)
     }
 
     /// Lists a folder. One that does not exist is empty.
@@ -141,20 +142,4 @@ impl Root {
 /// Reads a file that a person named, wherever it is, as leniently and within the same limit as a workspace's.
 pub fn read_named(file: &Path) -> io::Result<String> {
     Root("/".into()).read_text(&file.to_string_lossy())
-}
-
-/// Decodes UTF-8 with or without a byte order mark, or UTF-16 with one, as Windows tools save it.
-pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = units.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
-        String::from_utf16(&units).map_err(|_| io::Error::other("it is not valid UTF-16"))
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => std::str::from_utf8(rest).map(str::to_owned).map_err(|cause| {
-            let line = 1 + rest[..cause.valid_up_to()].iter().filter(|byte| **byte == b'\n').count();
-            io::Error::other(format!("line {line} is not UTF-8 text"))
-        }),
-    }
 }

@@ -20,8 +20,7 @@ pub fn pin(tools: &[Value]) -> String {
 
 /// Reads a baseline, or the output of `mcp check --json`. Fails with the reason.
 pub fn read(text: &str) -> Result<Vec<Value>, String> {
-    let mut file: Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
+    let mut file: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
     if file["echolot"].as_u64().is_some_and(|version| version > 1) {
         return Err("it was written by a newer version of Echolot".to_owned());
     }

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use echolot_proto::encoding::without_bom;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
@@ -18,7 +19,6 @@ const HALF_CHARACTER: &str = "The server sent half of a character, such as an em
 const BATCH: &str = "The server sends its messages in a JSON array. MCP has no batches, and most clients reject them.";
 /// Bounds the work on a text that is full of false starts.
 const MAX_RESCANS: usize = 8;
-const BOM: &str = "\u{feff}";
 
 /// Splits a stream into pieces, however its bytes are cut into chunks.
 #[derive(Default)]
@@ -227,7 +227,7 @@ impl OpenObject {
 /// Splits a text that is known to be complete, where lines mean nothing.
 pub(crate) fn split_whole(bytes: &[u8]) -> Vec<OutputPiece> {
     let lossy = String::from_utf8_lossy(bytes);
-    let text = lossy.trim_start_matches(BOM).trim();
+    let text = without_bom(&lossy).trim();
     let (parsed, was_mended) = parse(text);
     let mut pieces = match parsed {
         Ok(Value::Array(batch)) if batch.iter().all(is_message) => {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use echolot_proto::encoding::bytes_without_bom;
 use reqwest::Response;
 
 use super::http;
@@ -86,7 +87,7 @@ impl SseParser {
 
     fn end_line(&mut self) {
         let line = std::mem::take(&mut self.line);
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+        let line = bytes_without_bom(&line);
         if line.is_empty() {
             let name = std::mem::take(&mut self.name);
             let mut data = std::mem::take(&mut self.data);

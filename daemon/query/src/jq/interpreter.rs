@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use echolot_proto::encoding::bytes_without_bom;
 use jaq_core::load::parse::Def;
 use jaq_core::load::{Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Exn, Filter, Vars};
@@ -17,7 +18,7 @@ const MAIN: &str = "_main";
 /// Runs a filter on a body, and writes each result as a line of JSON. Fails with a sentence that lacks its full stop.
 pub(super) fn run(code: &str, body: &[u8], output: &mut impl Write) -> Result<(), String> {
     let filter = compile(code)?;
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let body = bytes_without_bom(body);
     // Several values in a row, as in NDJSON, are several inputs.
     for input in jaq_json::read::parse_many(body) {
         let input = input.map_err(|cause| format!("The body is not JSON: {cause}"))?;

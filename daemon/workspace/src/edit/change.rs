@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use echolot_proto::encoding::decode_text;
 use echolot_proto::text::{bytes, count};
 use echolot_proto::{Code, Error, Result};
 
 use crate::paths::ensure_plain;
-use crate::root::decode;
 use crate::transaction::{PathContents, WorkspaceFolder, real_path};
 use crate::{FORMAT_VERSION, MANIFEST, Root, Workspace};
 
@@ -172,10 +172,10 @@ impl Change {
 
 impl FileWrite {
     fn diff(&self) -> String {
-        let Ok(after) = decode(&self.after) else {
+        let Ok(after) = decode_text(&self.after) else {
             return format!("write {} ({}, binary)\n", self.file, bytes(self.after.len() as u64));
         };
-        let before = self.before.as_deref().and_then(|bytes| decode(bytes).ok()).unwrap_or_default();
+        let before = self.before.as_deref().and_then(|bytes| decode_text(bytes).ok()).unwrap_or_default();
         let old_name = if self.before.is_some() { &self.file } else { "/dev/null" };
         let lines = similar::TextDiff::configure().timeout(DIFF_TIMEOUT).diff_lines(&before, &after);
         lines.unified_diff().missing_newline_hint(false).header(old_name, &self.file).to_string()

@@ -1,11 +1,11 @@
 //! Edits a TOML file so that only the lines meant change.
 
+use echolot_proto::encoding::decode_text;
 use echolot_proto::{Code, Error, Result};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::change::{Change, current_bytes};
 use super::formatting;
-use crate::root::decode;
 use crate::{FORMAT_VERSION, Root};
 
 /// A TOML file that is being edited. Its comments, unknown keys, encoding and line ends stay as they are.
@@ -46,7 +46,7 @@ impl TomlDocument {
     pub fn open(root: &Root, file: &str) -> Result<Self> {
         let Some(bytes) = current_bytes(root, file)? else { return Ok(Self::new(file)) };
         let invalid = || left_as_it_is(file, "is not valid TOML").hint("`echolot validate` shows the line.");
-        let text = decode(&bytes).map_err(|_| invalid())?;
+        let text = decode_text(&bytes).map_err(|_| invalid())?;
         let toml = formatting::parse(&text).ok_or_else(invalid)?;
         if toml.get("echolot").and_then(Item::as_integer).is_some_and(|version| version > FORMAT_VERSION) {
             return Err(left_as_it_is(file, "was written by a newer version").hint("Upgrade Echolot."));

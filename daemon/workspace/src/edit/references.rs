@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use echolot_proto::Result;
+use echolot_proto::encoding::decode_text;
 use regex::{Captures, Regex};
 use toml_edit::TableLike;
 
 use super::change::{Change, current_bytes};
 use super::document::{TomlDocument, replace_value};
 use super::formatting::encoded_like;
-use crate::root::decode;
 use crate::{Root, SavedRequest, Workspace};
 
 /// New names of requests, by their old ones.
@@ -118,7 +118,7 @@ struct TextFile<'a> {
 impl<'a> TextFile<'a> {
     fn read(root: &Root, file: &'a str) -> Option<Self> {
         let bytes = current_bytes(root, file).ok().flatten()?;
-        let text = decode(&bytes).ok()?;
+        let text = decode_text(&bytes).ok()?;
         Some(Self { file, bytes, text })
     }
 
