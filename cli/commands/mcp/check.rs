@@ -150,11 +150,20 @@ fn report_without_connection(error: &Error) -> Result<serde_json::Value> {
     let mut steps = Vec::new();
     for name in StepName::ALL {
         let detail = "No connection was tried.".to_owned();
-        let mut step = Step { name, status: Status::Skipped, detail, fix: None, http_status: None, challenge: None };
+        let mut step = Step {
+            name,
+            status: Status::Skipped,
+            detail,
+            fix: None,
+            http_status: None,
+            challenge: None,
+            sign_in_required: false,
+        };
         if name == StepName::Reachable {
             step.status = Status::Failed;
             step.detail = error.message.clone();
             step.fix = error.hint.clone();
+            step.sign_in_required = error.code == Code::SignInRequired;
         }
         steps.push(step);
     }

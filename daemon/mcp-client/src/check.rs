@@ -58,6 +58,7 @@ impl CheckOutcome {
             fix: Some(failure.fix.clone()),
             http_status: failure.status,
             challenge,
+            sign_in_required: failure.code() == Code::SignInRequired,
             ..step(name, Status::Failed, &failure.message)
         });
         self.failure_codes.push((name, failure.code()));
@@ -213,7 +214,15 @@ impl ServerChecker<'_> {
 }
 
 fn step(name: StepName, status: Status, detail: &str) -> Step {
-    Step { name, status, detail: detail.to_owned(), fix: None, http_status: None, challenge: None }
+    Step {
+        name,
+        status,
+        detail: detail.to_owned(),
+        fix: None,
+        http_status: None,
+        challenge: None,
+        sign_in_required: false,
+    }
 }
 
 fn skipped_after_failure(name: StepName) -> Step {

@@ -147,6 +147,9 @@ pub struct Step {
     /// The `WWW-Authenticate` header, or an empty text. It is set when the step failed with HTTP 401 or 403.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub challenge: Option<String>,
+    /// Whether the step failed because the server wants an OAuth sign-in.
+    #[serde(default, rename = "signInRequired", skip_serializing_if = "std::ops::Not::not")]
+    pub sign_in_required: bool,
 }
 
 /// The steps of a check, in their order.

@@ -239,7 +239,7 @@ export type SignedOut = { name: string, forgotten: number, variables: Array<stri
 
 export type Snippet = { name: string, snippet: string, advice: Array<string> };
 
-export type Step = { name: StepName, status: StepStatus, detail: string, fix: string | null, httpStatus?: number | null, challenge?: string | null };
+export type Step = { name: StepName, status: StepStatus, detail: string, fix: string | null, httpStatus?: number | null, challenge?: string | null, signInRequired?: boolean };
 
 export type StepName = "server-starts" | "reachable" | "authorization" | "protocol" | "liveness" | "tools" | "resources" | "prompts";
 

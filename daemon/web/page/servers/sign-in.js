@@ -67,7 +67,7 @@ export async function signOut(session) {
 
 /** @param {Report} report */
 export function needsSignIn(report) {
-  return report.steps.some((step) => step.status === "failed" && step.detail.startsWith("Sign in required"));
+  return report.steps.some((step) => step.signInRequired);
 }
 
 /** @param {ServerSession} session */
