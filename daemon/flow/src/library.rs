@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use echolot_proto::workspace::Diagnostic;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::Workspace;
+use echolot_workspace::{Workspace, flow_file};
 
 use crate::graph::{BlockAction, BlockNode};
 use crate::{Flow, FlowDependency};
@@ -76,7 +76,7 @@ impl FlowLibrary {
 
     /// Adds the flow of this name, and returns how deep flows nest below it.
     fn add_called(&mut self, name: &str, walk: &mut CallWalk) -> Result<usize> {
-        let file = walk.workspace.flow_file(name)?;
+        let file = flow_file(walk.workspace, name)?;
         let path = file.file();
         if let Some(first) = walk.callers.iter().position(|flow| flow.file == path) {
             let mut cycle: Vec<_> = walk.callers[first..].iter().map(|flow| flow.file.as_str()).collect();
