@@ -4,6 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use echolot_platform::files;
+use echolot_proto::encoding::decode_text;
 use echolot_proto::text::bytes;
 use echolot_proto::{Error, Result};
 
@@ -45,7 +47,7 @@ impl Root {
 
     /// Makes a root that holds no files. It stands in for a workspace when a URL is sent from outside of one.
     pub fn nowhere() -> Self {
-        Self("/dev/null".into())
+        Self(files::NOWHERE.into())
     }
 
     pub fn path(&self) -> &Path {
@@ -97,27 +99,18 @@ impl Root {
 
     /// Opens a regular file that no link leads to. That is the usual case, and takes one system call, where
     /// [`Self::confine`] takes one for each folder on the way.
-    #[cfg(target_os = "linux")]
     fn open_without_links(&self, file: &str) -> Option<(fs::File, fs::Metadata)> {
-        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
         if !Path::new(file).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
             return None;
         }
-        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
-        let opened = openat2(CWD, self.0.join(file), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()?;
-        let opened = fs::File::from(opened);
+        let opened = files::open_without_links(&self.0.join(file))?;
         let metadata = opened.metadata().ok()?;
         metadata.is_file().then_some((opened, metadata))
     }
 
-    #[cfg(not(target_os = "linux"))]
-    fn open_without_links(&self, _: &str) -> Option<(fs::File, fs::Metadata)> {
-        None
-    }
-
     /// Reads a file as UTF-8, or as UTF-16 if it has that byte order mark.
     pub fn read_text(&self, file: &str) -> io::Result<String> {
-        decode(&self.read(file)?)
+        decode_text(&self.read(file)?)
     }
 
     /// Lists a folder. One that does not exist is empty.
@@ -149,20 +142,4 @@ impl Root {
 /// Reads a file that a person named, wherever it is, as leniently and within the same limit as a workspace's.
 pub fn read_named(file: &Path) -> io::Result<String> {
     Root("/".into()).read_text(&file.to_string_lossy())
-}
-
-/// Decodes UTF-8 with or without a byte order mark, or UTF-16 with one, as Windows tools save it.
-pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = units.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
-        String::from_utf16(&units).map_err(|_| io::Error::other("it is not valid UTF-16"))
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => std::str::from_utf8(rest).map(str::to_owned).map_err(|cause| {
-            let line = 1 + rest[..cause.valid_up_to()].iter().filter(|byte| **byte == b'\n').count();
-            io::Error::other(format!("line {line} is not UTF-8 text"))
-        }),
-    }
 }
