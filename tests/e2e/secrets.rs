@@ -234,6 +234,17 @@ fn a_url_that_would_take_a_secret_apart_is_refused_without_a_quote() {
     agent.send(json!({"url": "{{base}}/{{key}}?a={{key}}"})).fails(&["safe-send", "/[REDACTED]?a=[REDACTED]"]);
     world.request("hop", "GET", "/redirect?to=http://{{key}}", "");
     world.agent(&[]).send(json!({"path": "hop"})).fails(&["would be split or changed"]);
+    world.write("mcp-servers/far.toml", "url = '{{base}}/mcp?{{key}}'");
+    world.run(&["mcp", "check", "far"]).is(1, &["would be split or changed"]);
+}
+
+#[test]
+fn a_password_typed_into_a_url_is_a_secret_also_beside_another() {
+    let world = World::new(Mode::Headless);
+    let origin = world.api.url.replace("://", "://me:typed-into-the-file@");
+    let url = format!("url = '{origin}/say?text=bad+typed-into-the-file'");
+    world.write("requests/keyed.req.toml", format!("{url}\nheaders = [{{name = 'X-Key', value = '{{{{token}}}}'}}]"));
+    assert_eq!(world.agent(&[]).send(json!({"path": "keyed"})).ok()["body"], format!("bad {MASK}"));
 }
 
 #[test]

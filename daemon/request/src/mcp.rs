@@ -16,7 +16,7 @@ use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component}
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use crate::address::parse_url;
+use crate::address::{ensure_secrets_stay_whole, parse_url};
 use crate::auth::credentials::render_credential;
 use crate::auth::{Signature, apply_user_info, sign};
 use crate::draft::{Draft, McpDraft};
@@ -124,7 +124,9 @@ fn render_server(
     note_credentials(mcp, scope, renderer);
     match &mcp.server.launch {
         Launch::Http { url, headers } => {
-            let url = parse_url(&renderer.render(url, Syntax::Url)?)?;
+            let typed = renderer.render(url, Syntax::Url)?;
+            let url = parse_url(&typed)?;
+            ensure_secrets_stay_whole(&typed, &url, &renderer.secrets)?;
             let mut rendered_headers = Vec::new();
             for Pair { name, value } in headers {
                 let value = if is_credential_header(name) {

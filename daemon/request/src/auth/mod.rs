@@ -134,7 +134,9 @@ pub fn apply_user_info(outgoing: &mut OutgoingRequest, renderer: &mut Renderer, 
     let _ = outgoing.url.set_password(None);
     if outgoing.header("authorization").is_none() {
         let pair = format!("{user}:{}", password.as_deref().unwrap_or_default());
-        if renderer.secrets.is_empty() {
+        // A secret that is still pending may be in the pair too.
+        let holds_secret = renderer.secrets.iter().any(|secret| pair.contains(secret.value.trim()));
+        if !holds_secret {
             note_written_credential(renderer, file, password.as_deref().unwrap_or(&user));
         }
         add_basic(outgoing, renderer, &pair, 0);
