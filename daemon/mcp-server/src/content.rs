@@ -1,4 +1,4 @@
-//! A plugin's content blocks, masked and cut to size like any result.
+//! Redacts a result that consists of content blocks, such as a plugin's, and cuts it to size.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use echolot_proto::text::{bytes, shorten};
@@ -7,72 +7,122 @@ use rmcp::model::ContentBlock;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::budget::{CONTENT, length};
+use crate::budget::{CONTENT_ROOM, json_length};
 
 const MAX_BLOCKS: usize = 100;
-/// Of all images and other binary content in a result, as Base64. Model providers refuse more.
+/// The most Base64 characters of all images and other binary content in a result. Model providers refuse more.
 const MAX_BINARY: usize = 5_000_000;
 
-/// `result` has the `content` and its `handle`.
-pub(crate) fn fit(mut result: Value, redactor: &Redactor) -> Value {
-    let all = result["content"].as_array_mut().map(std::mem::take).unwrap_or_default();
-    let (mut room, mut binary_room, mut was_cut) = (CONTENT, MAX_BINARY, all.len() > MAX_BLOCKS);
-    let mut blocks = Vec::new();
-    for mut block in all.into_iter().take(MAX_BLOCKS) {
-        // A block with text is cut as text, whatever else it has.
-        let has_text = block["text"].is_string() || block["resource"]["text"].is_string();
-        let place = ["/data", "/resource/blob"]
-            .into_iter()
-            .find(|place| !has_text && block.pointer(place).is_some_and(Value::is_string));
-        let binary = place.and_then(|place| block.pointer_mut(place)).map(|data| std::mem::replace(data, "".into()));
-        redactor.json(&mut block);
-        if ContentBlock::deserialize(&block).is_err() {
-            block = text(block.to_string());
-        } else if let Some((data, binary)) = place.and_then(|place| block.pointer_mut(place)).zip(binary) {
-            match objection(binary.as_str().unwrap_or_default(), &mut binary_room, redactor) {
-                Some(why) => block = text(format!("Binary content was left out, since {why}.")),
-                None => {
-                    *data = binary;
-                    blocks.push(block);
-                    continue;
-                }
+/// Redacts the blocks in the `content` of `result`, and keeps as much of them as fits. If some is left out, a last
+/// block says so, and names the `handle` of `result`, under which the whole can be read.
+pub(crate) fn redact_and_fit(mut result: Value, redactor: &Redactor) -> Value {
+    let blocks = take_blocks(&mut result);
+    let mut was_cut = blocks.len() > MAX_BLOCKS;
+    let mut text_room = CONTENT_ROOM;
+    let mut binary_room = MAX_BINARY;
+    let mut fitted = Vec::new();
+    for block in blocks.into_iter().take(MAX_BLOCKS) {
+        let block = match redact_block(block, &mut binary_room, redactor) {
+            RedactedBlock::Textual(block) => block,
+            RedactedBlock::Binary(block) => {
+                fitted.push(block);
+                continue;
+            }
+        };
+        let length = match block["text"].as_str() {
+            Some(text) => text.chars().count(),
+            None => json_length(&block),
+        };
+        if length <= text_room {
+            fitted.push(block);
+        } else {
+            was_cut = true;
+            if text_room > 0 {
+                fitted.push(shortened_block(&block, text_room));
             }
         }
-        let size = block["text"].as_str().map_or_else(|| length(&block), |text| text.chars().count());
-        if size > room {
-            let whole = block["text"].as_str().or(block["resource"]["text"].as_str());
-            blocks.extend(
-                (room > 0).then(|| text(shorten(&whole.map_or_else(|| block.to_string(), str::to_owned), room))),
-            );
-            was_cut = true;
-        } else {
-            blocks.push(block);
-        }
-        room = room.saturating_sub(size);
+        text_room = text_room.saturating_sub(length);
     }
     if was_cut {
         let cut = "Too long, so it was cut. Read the rest with query_response and this handle, under $.content.";
-        blocks.push(text(json!({"cut": cut, "handle": result["handle"]}).to_string()));
+        let note = json!({"cut": cut, "handle": result["handle"]});
+        fitted.push(text_block(note.to_string()));
     }
-    json!({"content": blocks})
+    json!({"content": fitted})
 }
 
-fn text(text: String) -> Value {
+/// Takes the blocks out of a result's `content`.
+pub(crate) fn take_blocks(result: &mut Value) -> Vec<Value> {
+    match result.get_mut("content") {
+        Some(Value::Array(blocks)) => std::mem::take(blocks),
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn text_block(text: String) -> Value {
     json!({"type": "text", "text": text})
 }
 
-fn objection(base64: &str, room: &mut usize, redactor: &Redactor) -> Option<String> {
-    let Some(left) = room.checked_sub(base64.len()) else {
-        return Some(format!("a result holds at most {} of it", bytes(MAX_BINARY as u64)));
-    };
-    match BASE64_STANDARD.decode(base64) {
-        Err(_) => Some("it is not Base64".to_owned()),
-        Ok(data) if redactor.finds_secret(&data) => Some("it holds a secret".to_owned()),
-        Ok(_) => {
-            *room = left;
-            None
-        }
+/// A redacted block, by the limit that it counts against.
+enum RedactedBlock {
+    Textual(Value),
+    Binary(Value),
+}
+
+/// Redacts one block. A block that MCP does not define, or whose binary data may not pass, becomes a text block.
+fn redact_block(mut block: Value, binary_room: &mut usize, redactor: &Redactor) -> RedactedBlock {
+    // Masking would spoil Base64, so binary data is set aside, and passes whole or not at all.
+    let pointer = binary_data_pointer(&block);
+    let data = pointer.and_then(|pointer| block.pointer_mut(pointer)).map(|data| std::mem::replace(data, "".into()));
+    redactor.json(&mut block);
+    if ContentBlock::deserialize(&block).is_err() {
+        return RedactedBlock::Textual(text_block(block.to_string()));
     }
+    let Some(data) = data else { return RedactedBlock::Textual(block) };
+    let Some(data_field) = pointer.and_then(|pointer| block.pointer_mut(pointer)) else {
+        return RedactedBlock::Textual(block);
+    };
+    if let Err(reason) = admit_binary(data.as_str().unwrap_or_default(), binary_room, redactor) {
+        return RedactedBlock::Textual(text_block(format!("Binary content was left out, since {reason}.")));
+    }
+    *data_field = data;
+    RedactedBlock::Binary(block)
+}
+
+/// The JSON pointer to a block's Base64 data. A block with text counts as text, whatever else it has.
+fn binary_data_pointer(block: &Value) -> Option<&'static str> {
+    if text_of(block).is_some() {
+        return None;
+    }
+    ["/data", "/resource/blob"].into_iter().find(|pointer| block.pointer(pointer).is_some_and(Value::is_string))
+}
+
+/// Takes the room that binary data needs, or says why the data may not pass.
+fn admit_binary(base64: &str, room: &mut usize, redactor: &Redactor) -> Result<(), String> {
+    if base64.len() > *room {
+        return Err(format!("a result holds at most {} of it", bytes(MAX_BINARY as u64)));
+    }
+    let Ok(data) = BASE64_STANDARD.decode(base64) else {
+        return Err("it is not Base64".to_owned());
+    };
+    if redactor.finds_secret(&data) {
+        return Err("it holds a secret".to_owned());
+    }
+    *room -= base64.len();
+    Ok(())
+}
+
+/// A text block with the start of `block`'s text, or of its JSON if it has no text.
+fn shortened_block(block: &Value, room: usize) -> Value {
+    match text_of(block) {
+        Some(text) => text_block(shorten(text, room)),
+        None => text_block(shorten(&block.to_string(), room)),
+    }
+}
+
+/// The text of a text block or of an embedded resource.
+fn text_of(block: &Value) -> Option<&str> {
+    block["text"].as_str().or(block["resource"]["text"].as_str())
 }
 
 #[cfg(test)]
@@ -82,15 +132,15 @@ mod tests {
     #[test]
     fn no_kind_of_content_passes_its_limit() {
         let image = |size| json!({"type": "image", "mimeType": "image/png", "data": "A".repeat(size)});
-        let long = "word ".repeat(CONTENT);
+        let long = "word ".repeat(CONTENT_ROOM);
         for (blocks, kept, last) in [
-            (vec![text("a".into()); MAX_BLOCKS], MAX_BLOCKS, "a"),
-            (vec![text("a".into()); MAX_BLOCKS + 1], MAX_BLOCKS + 1, "it was cut"),
+            (vec![text_block("a".into()); MAX_BLOCKS], MAX_BLOCKS, "a"),
+            (vec![text_block("a".into()); MAX_BLOCKS + 1], MAX_BLOCKS + 1, "it was cut"),
             (vec![image(MAX_BINARY), image(4)], 2, "at most 5.0 MB"),
             (vec![json!({"type": "text", "text": long, "data": ""})], 2, "it was cut"),
             (vec![json!({"type": "resource", "resource": {"uri": "a:b", "text": long, "blob": ""}})], 2, "it was cut"),
         ] {
-            let fitted = fit(json!({"content": blocks}), &Redactor::default());
+            let fitted = redact_and_fit(json!({"content": blocks}), &Redactor::default());
             assert_eq!(fitted["content"].as_array().unwrap().len(), kept, "{last}");
             assert!(fitted["content"][kept - 1]["text"].as_str().unwrap().contains(last), "{last}");
         }

@@ -6,7 +6,8 @@ use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolResult, ContentBlock, GetPromptResult, ProgressNotificationParam, ProgressToken, ReadResourceResult,
+    CallToolResult, ContentBlock, ErrorCode, GetPromptResult, ProgressNotificationParam, ProgressToken,
+    ReadResourceResult,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,61 +15,58 @@ use serde_json::{Value, json};
 
 use crate::{budget, content};
 
-/// What a tool answers.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Reply {
-    pub value: Value,
-    pub is_error: bool,
-    /// `value` has a plugin's `content` blocks, which the client gets as blocks.
-    #[serde(default)]
-    pub is_content: bool,
-}
+/// The most characters in the message of an error or a progress notification.
+const MAX_MESSAGE_LENGTH: usize = 2_000;
 
-impl From<Value> for Reply {
-    fn from(value: Value) -> Self {
-        Self { value, is_error: false, is_content: false }
-    }
+/// Builds what an agent reads, with the secrets masked that its redactor knows.
+pub(crate) struct Exit {
+    redactor: Redactor,
 }
-
-impl Reply {
-    /// For what is not JSON.
-    pub fn text(text: String) -> Self {
-        Self { is_content: true, ..json!({"content": [{"type": "text", "text": text}]}).into() }
-    }
-}
-
-pub(crate) struct Exit(Redactor);
 
 impl Exit {
     pub fn new(redactor: Redactor) -> Self {
-        Self(redactor)
+        Self { redactor }
     }
 
-    /// One text block of compact JSON. Some clients drop the text when there is `structuredContent` too.
-    pub fn tool_result(&self, outcome: Result<Reply>) -> CallToolResult {
+    /// The result of a tool call: the reply's content blocks, or else one text block of compact JSON.
+    ///
+    /// It never has `structuredContent`, since some clients then drop the text.
+    pub fn tool_result(&self, outcome: Result<ToolReply>) -> CallToolResult {
         let mut reply = self.reply(outcome);
-        let blocks = reply.is_content.then(|| self.typed(reply.value["content"].take()).ok()).flatten();
-        let content = blocks.unwrap_or_else(|| vec![ContentBlock::text(reply.value.to_string())]);
-        if reply.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+        let own_blocks = if reply.is_content { self.typed(reply.value["content"].take()).ok() } else { None };
+        let blocks = own_blocks.unwrap_or_else(|| vec![ContentBlock::text(reply.value.to_string())]);
+        if reply.is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }
     }
 
-    pub fn reply(&self, outcome: Result<Reply>) -> Reply {
-        let reply =
-            outcome.unwrap_or_else(|error| Reply { value: json!({"error": error}), is_error: true, is_content: false });
-        let value = if reply.is_content { content::fit(reply.value, &self.0) } else { self.json(reply.value) };
-        Reply { value, ..reply }
+    /// Redacts a tool's outcome and cuts it to size. An error becomes a reply too, so that the model reads it.
+    pub fn reply(&self, outcome: Result<ToolReply>) -> ToolReply {
+        let reply = match outcome {
+            Ok(reply) => reply,
+            Err(error) => ToolReply { value: json!({"error": error}), is_error: true, is_content: false },
+        };
+        let value = if reply.is_content {
+            content::redact_and_fit(reply.value, &self.redactor)
+        } else {
+            self.json(reply.value)
+        };
+        ToolReply { value, ..reply }
     }
 
+    /// The result of `prompts/get`, with the prompt's text as one message of the user.
     pub fn prompt(&self, outcome: Result<String>) -> Result<GetPromptResult, ErrorData> {
-        let text = self.text(&outcome.map_err(|error| self.error(&error))?);
+        let text = outcome.map_err(|error| self.error(&error))?;
+        let text = self.text(&text);
         self.typed(json!({"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}))
     }
 
+    /// The result of `resources/read`, with the resource as JSON text.
     pub fn resource(&self, uri: &str, outcome: Result<Value>) -> Result<ReadResourceResult, ErrorData> {
-        let text = self.json(outcome.map_err(|error| self.error(&error))?).to_string();
+        let resource = outcome.map_err(|error| self.error(&error))?;
+        let text = self.json(resource).to_string();
         self.typed(json!({"contents": [{"uri": uri, "mimeType": "application/json", "text": text}]}))
     }
 
+    /// The parameters of a progress notification.
     pub fn progress(
         &self,
         token: ProgressToken,
@@ -77,18 +75,21 @@ impl Exit {
         message: Option<&str>,
     ) -> ProgressNotificationParam {
         let mut progress = ProgressNotificationParam::new(token, done);
-        (progress.total, progress.message) = (total, message.map(|message| shorten(&self.text(message), 2_000)));
+        progress.total = total;
+        progress.message = message.map(|message| self.short_text(message));
         progress
     }
 
-    /// The parameters of a plugin's question. A form's field may well be called `password`.
-    pub fn question(&self, mut params: Value) -> Value {
-        mask_definitions([&mut params], &self.0);
+    /// Redacts the parameters of a plugin's question. They are masked as definitions and not as data, since a form's
+    /// field may well be called `password`.
+    pub fn question_params(&self, mut params: Value) -> Value {
+        mask_definitions([&mut params], &self.redactor);
         params
     }
 
+    /// The JSON-RPC error for a request that has failed as a whole.
     pub fn error(&self, error: &Error) -> ErrorData {
-        let message = shorten(&self.text(&error.to_string()), 2_000);
+        let message = self.short_text(&error.to_string());
         match error.code {
             Code::Usage => ErrorData::invalid_params(message, None),
             Code::NotFound => ErrorData::resource_not_found(message, None),
@@ -96,17 +97,58 @@ impl Exit {
         }
     }
 
-    pub fn text(&self, text: &str) -> String {
-        self.0.text(text)
+    pub fn method_not_found(&self, method: &str) -> ErrorData {
+        let error = Error::usage(format!("There is no method `{method}`."));
+        ErrorData { code: ErrorCode::METHOD_NOT_FOUND, ..self.error(&error) }
     }
 
-    /// Redacted before it is cut, so that no cut can leave half a secret.
+    /// A whole JSON-RPC response with an error, for a line that never reaches rmcp.
+    pub fn error_response(&self, id: Value, code: ErrorCode, message: &str) -> String {
+        json!({"jsonrpc": "2.0", "id": id, "error": {"code": code.0, "message": self.text(message)}}).to_string()
+    }
+
+    /// Redacts a text.
+    pub fn text(&self, text: &str) -> String {
+        self.redactor.text(text)
+    }
+
+    /// Redacts a message and then cuts it, so that no cut can leave half a secret.
+    fn short_text(&self, message: &str) -> String {
+        shorten(&self.text(message), MAX_MESSAGE_LENGTH)
+    }
+
+    /// Redacts a result and then cuts it, so that no cut can leave half a secret.
     fn json(&self, mut value: Value) -> Value {
-        self.0.json(&mut value);
+        self.redactor.json(&mut value);
         budget::fit_result(value)
     }
 
+    /// Converts JSON to one of rmcp's types. This redacts nothing, so `value` must be free of secrets already.
     pub fn typed<T: DeserializeOwned>(&self, value: Value) -> Result<T, ErrorData> {
         echolot_proto::wire::typed(&value).map_err(|cause| self.error(&Error::internal(cause)))
+    }
+}
+
+/// What a tool answers. The snapshot stores the replies of pending calls, so the fields' names are a stored format.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ToolReply {
+    pub value: Value,
+    pub is_error: bool,
+    /// Whether `value` has `content` blocks, such as a plugin's, which the client gets as blocks.
+    #[serde(default)]
+    pub is_content: bool,
+}
+
+impl ToolReply {
+    /// A reply that the client gets as plain text, and not as JSON.
+    pub fn text(text: String) -> Self {
+        let value = json!({"content": [content::text_block(text)]});
+        Self { value, is_error: false, is_content: true }
+    }
+}
+
+impl From<Value> for ToolReply {
+    fn from(value: Value) -> Self {
+        Self { value, is_error: false, is_content: false }
     }
 }

@@ -1,110 +1,39 @@
-//! The MCP server that agents talk to. It translates: tools act through an [`echolot_ops::Context`], and everything
-//! that goes back passes [`exit`].
+//! The MCP server that Echolot offers to agents. It only translates: a tool acts through an [`echolot_ops::Context`],
+//! and knows nothing of files or connections.
+//!
+//! The host makes an [`AgentServer`] for each agent's connection, and feeds it the [`IncomingLine`]s of the agent's
+//! shim. From there, a call passes these modules, each of which uses only those after it:
+//!
+//! - `transport` makes MCP messages of the lines, which hold either a message or an HTTP request each.
+//! - `handler` answers each MCP request, and starts a task for each tool call. `prompts` and `resources` have what it
+//!   offers beside tools.
+//! - `tools` has the table of Echolot's own tools, with a folder for each toolset and a file for each tool. Flows call
+//!   the same tools through [`OwnToolbox`].
+//! - `calls` has what a running call shares with the requests that wait for it. A call may outlast its request: one
+//!   that waits for a person answers "pending", and a later request collects its result.
+//! - `exit` builds all that an agent reads. It redacts that, and cuts it to size with `content` and `budget`.
+//!
+//! MCP has two eras, and both are served. A *session client* begins with a handshake, and can be sent requests. A
+//! *stateless client* names its revision and its capabilities in each request.
+//!
+//! The shim keeps the agent's *snapshot*, and gives it to the next host when this one goes. What must survive that,
+//! such as the results of pending calls, is written there in named parts.
+//!
+//! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
-mod arguments;
-mod attendance;
 mod budget;
-mod callee;
 mod calls;
 mod content;
-mod environments;
 mod exit;
-mod flow_editing;
-mod flows;
 mod handler;
-mod history;
-mod http;
-mod inquiries;
-mod lines;
-mod live;
-mod mcp_servers;
-mod meta;
-mod mocks;
-mod outlet;
-mod pending;
-mod plugins;
 mod prompts;
-mod registry;
-mod requests;
 mod resources;
-mod sessions;
-mod specs;
-mod workspace;
+mod server;
+mod temporary;
+mod tools;
+mod transport;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
-use echolot_ops as ops;
-use echolot_ops::Agent;
-use echolot_proto::serve::Notice;
-use futures_util::Stream;
-use tokio::sync::mpsc;
-
-pub use callee::Tools;
-use http::ClientGone;
-pub use lines::Line;
-use outlet::Outlet;
-
-const NOTICE_PATIENCE: Duration = Duration::from_secs(1);
-
-/// Serves one agent connection, in any transport and era. Clones share it.
-#[derive(Clone)]
-pub struct Server {
-    agent: Arc<Agent>,
-    calls: Arc<calls::Calls>,
-    is_handing_over: Arc<AtomicBool>,
-    /// The span of the agent's connection. rmcp's tasks do not inherit it, so each call names it as its parent.
-    span: tracing::Span,
-}
-
-impl Server {
-    pub fn new(agent: Arc<Agent>) -> Self {
-        Self {
-            calls: Arc::new(calls::Calls::of(&agent)),
-            agent,
-            is_handing_over: Arc::default(),
-            span: tracing::Span::current(),
-        }
-    }
-
-    /// Serves the shim's lines until they end, and gives calls under way a few seconds to answer after that.
-    pub async fn serve(&self, incoming: impl Stream<Item = Line>, outgoing: mpsc::Sender<String>) {
-        let outlet = Outlet::new(self.clone(), outgoing);
-        let serving = async {
-            match self.agent.options().listener {
-                None => self.serve_lines(incoming, &outlet).await,
-                Some(address) => self.serve_http(address.port(), incoming, &outlet).await,
-            }
-            // The shim does not wait for a call that has answered "pending", and the next host needs its result.
-            if self.is_handing_over.load(Ordering::SeqCst) {
-                self.calls.ended().await;
-                outlet.wait_for_room().await;
-            }
-        };
-        tokio::select! {
-            biased;
-            () = outlet.pass_changes_on() => {}
-            () = serving => {}
-            () = ops::capabilities::keep_catalogue_current(&self.agent) => {}
-        }
-    }
-
-    /// Tells the shim why this host leaves, and withdraws the questions. Calls under way may end.
-    pub async fn hand_over(&self, reason: String, outgoing: &mpsc::Sender<String>) {
-        self.is_handing_over.store(true, Ordering::SeqCst);
-        // Before the questions' calls fail, so that what the agent does about that goes to the next host.
-        let _ = tokio::time::timeout(NOTICE_PATIENCE, outgoing.send(Notice::Leaving(reason).into_line())).await;
-        self.agent.disconnect();
-    }
-
-    /// Ends the connection: withdraws its questions, cancels its calls and waits until they are recorded.
-    pub async fn close(&self) {
-        self.agent.disconnect();
-        self.calls.cancel_all().await;
-    }
-
-    fn exit(&self) -> exit::Exit {
-        exit::Exit::new(self.agent.redactor())
-    }
-}
+pub use server::AgentServer;
+pub use temporary::*;
+pub use tools::OwnToolbox;
+pub use transport::IncomingLine;

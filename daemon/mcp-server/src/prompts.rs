@@ -1,19 +1,20 @@
-//! Prompts that a person picks in their client.
+//! The prompts that a person picks in their client.
 
 use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
 use serde_json::{Value, json};
 
-struct Prompt {
+/// A prompt about one saved request, whose path is its only argument.
+struct RequestPrompt {
     name: &'static str,
     title: &'static str,
     description: &'static str,
-    /// With `PATH` for the request.
+    /// The prompt's text, in which `PATH` stands for the request's path.
     text: &'static str,
 }
 
-const PROMPTS: &[Prompt] = &[
-    Prompt {
+const PROMPTS: &[RequestPrompt] = &[
+    RequestPrompt {
         name: "debug_request",
         title: "Debug a request",
         description: "Finds out why a saved request fails, and proposes a fix.",
@@ -25,7 +26,7 @@ const PROMPTS: &[Prompt] = &[
             with update_request only once it works.\n\
             If a secret is missing or wrong, say which one. Only a person can set it.",
     },
-    Prompt {
+    RequestPrompt {
         name: "write_tests",
         title: "Write tests for a request",
         description: "Adds assertions to a saved request, based on a real response.",
@@ -38,18 +39,24 @@ const PROMPTS: &[Prompt] = &[
     },
 ];
 
+/// The prompts as `prompts/list` shows them.
 pub(crate) fn definitions() -> Vec<Value> {
-    let path = json!({"name": "path", "description": "The request's path, such as orders/list.", "required": true});
-    let definition = |Prompt { name, title, description, .. }: &Prompt| json!({"name": name, "title": title, "description": description, "arguments": [path]});
     PROMPTS.iter().map(definition).collect()
 }
 
+fn definition(prompt: &RequestPrompt) -> Value {
+    let path = json!({"name": "path", "description": "The request's path, such as orders/list.", "required": true});
+    json!({"name": prompt.name, "title": prompt.title, "description": prompt.description, "arguments": [path]})
+}
+
+/// The text of the prompt `name`, with the path from `arguments` filled in.
 pub(crate) fn text(name: &str, arguments: &Value) -> Result<String> {
-    let prompt = PROMPTS.iter().find(|prompt| prompt.name == name);
-    let prompt =
-        prompt.ok_or_else(|| Error::usage(format!("There is no prompt `{name}`.")).hint("See prompts/list."))?;
-    let path = arguments["path"].as_str().filter(|path| !path.trim().is_empty());
-    let path =
-        path.ok_or_else(|| Error::usage("The argument `path` is missing.").hint("Give a saved request's path."))?;
+    let Some(prompt) = PROMPTS.iter().find(|prompt| prompt.name == name) else {
+        return Err(Error::usage(format!("There is no prompt `{name}`.")).hint("See prompts/list."));
+    };
+    let path = arguments["path"].as_str().unwrap_or_default();
+    if path.trim().is_empty() {
+        return Err(Error::usage("The argument `path` is missing.").hint("Give a saved request's path."));
+    }
     Ok(prompt.text.replace("PATH", &shorten(path, 500)))
 }

@@ -1,135 +1,100 @@
-//! The resources, which the meta tools describe too.
+//! The resources under `echolot://`. Those that a meta tool shows too are worded in `tools::descriptions`.
 
-use std::collections::BTreeMap;
-
-use echolot_ops as ops;
-use echolot_ops::catalogue::CapabilitySource;
-use echolot_ops::{Agent, Context};
-use echolot_proto::policy::Verdict;
-use echolot_proto::{Code, Error, Result, VERSION};
-use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
-use crate::callee::Callee;
-use crate::{budget, meta};
+use echolot_ops::{self as ops, Agent, Context};
+use echolot_proto::policy::Verdict;
+use echolot_proto::{Code, Error, Result};
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value, json};
+
+use crate::budget;
+use crate::tools::descriptions;
 
 const SCHEME: &str = "echolot://";
 
+/// The path and the description of each resource whose URI is fixed.
 const FIXED: [(&str, &str); 3] = [
     ("environment", "This workspace: its environments, plugins and toolsets, and how many capabilities it has."),
     ("capabilities", "The id of everything that can be called."),
     ("policies", "What this connection may do: the verdict for each kind of action, the known hosts and the limits."),
 ];
+/// The path and the description of each resource whose URI has a parameter.
 const TEMPLATES: [(&str, &str); 2] =
     [("capability/{id}", "One capability, with its schema."), ("runs/{runId}", "The journal of a flow's run.")];
 
-pub(crate) fn fixed() -> Vec<Value> {
-    FIXED.iter().map(|entry| definition("uri", entry)).collect()
-}
-
-pub(crate) fn templates() -> Vec<Value> {
-    TEMPLATES.iter().map(|entry| definition("uriTemplate", entry)).collect()
-}
-
-fn definition(key: &str, (path, description): &(&str, &str)) -> Value {
-    let name = path.split('/').next();
-    json!({key: format!("{SCHEME}{path}"), "name": name, "description": description, "mimeType": "application/json"})
-}
-
-pub(crate) async fn read(call: &Context, agent: &Arc<Agent>, uri: &str) -> Result<Value> {
-    let path = percent_encoding::percent_decode_str(uri.strip_prefix(SCHEME).unwrap_or_default()).decode_utf8_lossy();
+/// The content of the resource at `uri`.
+pub(crate) async fn read(context: &Context, agent: &Arc<Agent>, uri: &str) -> Result<Value> {
+    let encoded_path = uri.strip_prefix(SCHEME).unwrap_or_default();
+    let path = percent_decode_str(encoded_path).decode_utf8_lossy();
     match path.split_once('/').unwrap_or((&path, "")) {
-        ("environment", "") => environment(call, agent).await,
-        ("capabilities", "") => capabilities(call, agent).await,
-        ("policies", "") => policies(call, agent).await,
-        ("capability", id) => capability(call, agent, id).await.map_err(|error| match error.code {
-            Code::Usage => Error { code: Code::NotFound, ..error },
-            _ => error,
-        }),
-        ("runs", run) => journal(call, run, None).await,
+        ("environment", "") => descriptions::workspace(context, agent).await,
+        ("capabilities", "") => capabilities(context, agent).await,
+        ("policies", "") => policies(context, agent).await,
+        ("capability", id) => descriptions::capability_by_id(context, agent, id).await.map_err(usage_as_not_found),
+        ("runs", run_id) => descriptions::journal(context, run_id, None).await,
         _ => Err(Error::new(Code::NotFound, format!("There is no resource `{uri}`.")).hint("See resources/list.")),
     }
 }
 
-pub(crate) async fn environment(call: &Context, agent: &Agent) -> Result<Value> {
-    let workspace = ops::workspaces::look(call, "the workspace").await?;
-    let (catalogue, mut counts, mut groups) = (ops::capabilities::catalogue(agent), BTreeMap::new(), BTreeMap::new());
-    for capability in catalogue.offered(&agent.options().toolsets) {
-        *counts.entry(capability.source.kind()).or_insert(0) += 1;
-        if let CapabilitySource::Request(path) = &capability.source {
-            *groups.entry(path.split_once('/').map_or("", |(folder, _)| folder)).or_insert(0) += 1;
-        }
-    }
-    let environments =
-        workspace.environments.iter().map(|it| json!({"slug": it.value.slug, "protected": it.value.protected}));
-    Ok(json!({
-        "workspace": workspace.name(),
-        "version": VERSION,
-        "environment": agent.options().environment,
-        "environments": environments.collect::<Vec<_>>(),
-        "policy": agent.options().policy,
-        "mode": mode(agent.can_ask()),
-        "toolsets": agent.options().toolsets,
-        "capabilities": counts,
-        "request_folders": groups,
-        "plugins": ops::plugins::plugin_statuses(agent),
-    }))
+/// The resources as `resources/list` shows them.
+pub(crate) fn fixed_definitions() -> Vec<Value> {
+    FIXED.iter().map(|(path, description)| definition("uri", path, description)).collect()
 }
 
-async fn capabilities(call: &Context, agent: &Agent) -> Result<Value> {
-    ops::workspaces::look(call, "the capabilities").await?;
-    let (catalogue, toolsets) = (ops::capabilities::read_catalogue(agent), &agent.options().toolsets);
-    let (total, mut listed) =
-        (catalogue.offered(toolsets).count(), catalogue.offered(toolsets).map(meta::brief).collect::<Vec<_>>());
-    if budget::take_fitting(listed.iter().cloned(), budget::CONTENT).len() < total {
-        listed = budget::take_fitting(catalogue.offered(toolsets).map(|it| json!({"id": it.id})), budget::CONTENT);
+/// The resources as `resources/templates/list` shows them.
+pub(crate) fn template_definitions() -> Vec<Value> {
+    TEMPLATES.iter().map(|(path, description)| definition("uriTemplate", path, description)).collect()
+}
+
+fn definition(uri_key: &str, path: &str, description: &str) -> Value {
+    let uri = format!("{SCHEME}{path}");
+    let name = path.split('/').next();
+    json!({uri_key: uri, "name": name, "description": description, "mimeType": "application/json"})
+}
+
+/// An unknown id is a wrong argument to a tool, but in a URI it names a resource that does not exist.
+fn usage_as_not_found(error: Error) -> Error {
+    match error.code {
+        Code::Usage => Error { code: Code::NotFound, ..error },
+        _ => error,
     }
-    let mut result = json!({"total": total, "capabilities": listed});
-    if listed.len() < total {
+}
+
+/// Every capability in brief. If that is too long, only the ids are listed, and as many as fit.
+async fn capabilities(context: &Context, agent: &Agent) -> Result<Value> {
+    ops::workspaces::look(context, "the capabilities").await?;
+    let catalogue = ops::capabilities::read_catalogue(agent);
+    let offered: Vec<_> = catalogue.offered(&agent.options().toolsets).collect();
+    let briefs = offered.iter().map(|capability| descriptions::brief_capability(capability));
+    let mut listed = budget::take_fitting(briefs, budget::CONTENT_ROOM);
+    if listed.len() < offered.len() {
+        let ids = offered.iter().map(|capability| json!({"id": capability.id}));
+        listed = budget::take_fitting(ids, budget::CONTENT_ROOM);
+    }
+    let mut result = json!({"total": offered.len(), "capabilities": listed});
+    if listed.len() < offered.len() {
         result["cut"] = "These are the first. echolot_search finds the others.".into();
     }
     Ok(result)
 }
 
-pub(crate) async fn capability(call: &Context, agent: &Arc<Agent>, id: &str) -> Result<Value> {
-    ops::workspaces::look(call, "a capability").await?;
-    let name = Callee::find(agent, id).await?.name().to_owned();
-    ops::capabilities::catalogue(agent).find(&name, &agent.options().toolsets).map(meta::whole)
-}
-
-/// A long one has only each block's status, unless a `block` is named.
-pub(crate) async fn journal(call: &Context, run: &str, block: Option<&str>) -> Result<Value> {
-    let mut journal = ops::flows::journal(call, run).await?;
-    block.iter().try_for_each(|block| journal.narrow(block))?;
-    let mut value = json!(journal);
-    if block.is_some() || budget::length(&value) > budget::MAX_RESULT {
-        value.as_object_mut().map(|members| members.shift_remove("graph"));
+/// What the agent may do. Where nobody can be asked, an action that needs approval shows as refused.
+async fn policies(context: &Context, agent: &Agent) -> Result<Value> {
+    let policies = ops::oversight::policies(context).await?;
+    let mut actions = Map::new();
+    for (action, verdict) in &policies.verdicts {
+        let in_effect = if *verdict == Verdict::Ask && !policies.can_ask { Verdict::Refuse } else { *verdict };
+        actions.insert(action.to_string(), in_effect.name().into());
     }
-    if block.is_none() && budget::length(&value) > budget::MAX_RESULT {
-        value["blocks"] =
-            journal.blocks.iter().map(|it| json!({"id": it.key(), "status": it.status, "note": it.note})).collect();
-        value["cut"] = "Inputs and outputs are left out. Name a `block` to echolot_runs_show for its own.".into();
-    }
-    Ok(value)
-}
-
-fn mode(can_ask: bool) -> &'static str {
-    if can_ask { "daemon" } else { "headless" }
-}
-
-async fn policies(call: &Context, agent: &Agent) -> Result<Value> {
-    let policies = ops::oversight::policies(call).await?;
-    let in_effect =
-        |verdict: Verdict| if verdict == Verdict::Ask && !policies.can_ask { Verdict::Refuse } else { verdict };
-    let actions =
-        policies.verdicts.iter().map(|(action, verdict)| (action.to_string(), in_effect(*verdict).name().into()));
+    let allowed_hosts: Vec<_> = policies.rules.allowed_hosts.iter().map(|host| &host.text).collect();
     Ok(json!({
         "policy": agent.options().policy,
-        "mode": mode(policies.can_ask),
+        "mode": descriptions::host_mode(policies.can_ask),
         "environment": agent.options().environment,
-        "actions": actions.collect::<Map<_, _>>(),
+        "actions": actions,
         "known_hosts": policies.known_hosts,
-        "allowed_hosts": policies.rules.allowed_hosts.iter().map(|host| &host.text).collect::<Vec<_>>(),
+        "allowed_hosts": allowed_hosts,
         "protected_environments": policies.protected_environments,
         "max_requests": policies.rules.max_requests,
         "max_requests_per_minute": policies.rules.max_requests_per_minute,

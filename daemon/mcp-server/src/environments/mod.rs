@@ -1,4 +1,0 @@
-//! The `environments` toolset.
-
-pub(crate) mod delete_environment;
-pub(crate) mod save_environment;

@@ -1,0 +1,260 @@
+//! Answers an agent's MCP requests. rmcp calls this one handler for every transport, and for both eras.
+
+mod instructions;
+mod plugin_questions;
+mod progress;
+mod tasks;
+mod tool_list;
+
+use std::sync::Arc;
+
+use echolot_ops::Agent;
+use echolot_proto::policy::Action;
+use echolot_proto::{Error, VERSION};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CustomRequest, CustomResult,
+    GetPromptRequestParams, GetPromptResponse, Implementation, InitializeRequestParams, InitializeResult,
+    ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+use tracing::{Instrument, Span};
+
+use self::instructions::instructions;
+use self::plugin_questions::PluginQuestions;
+use self::progress::ProgressMeter;
+use self::tasks::CallTasks;
+use crate::calls::{CallNote, CallProgress, CallUpdate, CallWaiter, RunningCall};
+use crate::exit::Exit;
+use crate::tools::ToolCallee;
+use crate::{prompts, resources};
+
+/// The state of one agent's connection, as rmcp's handler. Clones share it.
+#[derive(Clone)]
+pub(crate) struct AgentHandler {
+    pub agent: Arc<Agent>,
+    pub tasks: Arc<CallTasks>,
+    pub plugin_questions: Arc<PluginQuestions>,
+    /// The span of the agent's connection. rmcp's tasks do not inherit it, so each task that starts here is given it.
+    span: Span,
+}
+
+/// A token in the extensions of an HTTP request, which is cancelled when the client hangs up. rmcp does not tell a
+/// handler that a session client has done so.
+#[derive(Clone)]
+pub(crate) struct ClientGone(pub CancellationToken);
+
+type AgentRequest = RequestContext<RoleServer>;
+type PageParams = Option<PaginatedRequestParams>;
+type McpResult<T> = Result<T, ErrorData>;
+
+/// The methods with parameters that both eras have.
+const SERVED_METHODS: &[&str] = &[
+    "tools/list",
+    "tools/call",
+    "prompts/list",
+    "prompts/get",
+    "resources/list",
+    "resources/templates/list",
+    "resources/read",
+];
+
+impl ServerHandler for AgentHandler {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_prompts()
+            .enable_resources()
+            .build();
+        let server_info = Implementation::new("echolot", VERSION).with_title(self.agent.server_title());
+        ServerConfig::new(capabilities)
+            .with_server_info(server_info)
+            .with_instructions(instructions(self.agent.options()))
+    }
+
+    async fn initialize(&self, params: InitializeRequestParams, request: AgentRequest) -> McpResult<InitializeResult> {
+        self.agent.set_client(&params.client_info.name);
+        request.peer.set_peer_info(params.clone());
+        self.negotiate_initialize(&params)
+    }
+
+    /// A session client is told of changes to the tools from its handshake on.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let agent = self.agent.clone();
+        let peer = context.peer;
+        let announcing = async move {
+            let notify = async || peer.notify_tool_list_changed().await.is_ok();
+            agent.while_connected(tool_list::announce_changes(&agent, notify)).await;
+        };
+        tokio::spawn(announcing.instrument(self.span.clone()));
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    /// A stateless client is told of changes to the tools while it subscribes. Only cancelling ends a subscription.
+    async fn listen(&self, context: SubscriptionContext) -> McpResult<()> {
+        let announcing = async {
+            let notify = async || context.sink().notify_tool_list_changed().await.is_ok();
+            tool_list::announce_changes(&self.agent, notify).await;
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = context.cancelled() => Ok(()),
+            never = announcing => never,
+        }
+    }
+
+    async fn list_tools(&self, page: PageParams, request: AgentRequest) -> McpResult<ListToolsResult> {
+        self.refuse_cursor(page)?;
+        self.remember_client_name(&request);
+        let tools = tool_list::list(&self.agent);
+        self.exit().typed(json!({"tools": tools}))
+    }
+
+    async fn call_tool(&self, params: CallToolRequestParams, request: AgentRequest) -> McpResult<CallToolResponse> {
+        self.remember_client_name(&request);
+        let call = self.start_or_resume_call(params).await.map_err(|error| self.exit().error(&error))?;
+        let mut waiter = CallWaiter::new(&self.agent, &self.tasks.pending_calls, call, cancelled(&request));
+        let mut meter = ProgressMeter::default();
+        loop {
+            match waiter.next().await {
+                CallUpdate::Answer(outcome) => return Ok(self.exit().tool_result(outcome).into()),
+                CallUpdate::Note(CallNote::Question(question)) => {
+                    if let Some(input_required) = self.plugin_questions.pass_on(question, &waiter.call, &request) {
+                        return Ok(input_required);
+                    }
+                }
+                CallUpdate::Note(CallNote::Progress(progress)) => {
+                    self.notify_progress(progress, &mut meter, &request).await;
+                }
+            }
+        }
+    }
+
+    async fn list_prompts(&self, page: PageParams, _: AgentRequest) -> McpResult<ListPromptsResult> {
+        self.refuse_cursor(page)?;
+        self.exit().typed(json!({"prompts": prompts::definitions()}))
+    }
+
+    async fn get_prompt(&self, params: GetPromptRequestParams, _: AgentRequest) -> McpResult<GetPromptResponse> {
+        let arguments = Value::from(params.arguments.unwrap_or_default());
+        let text = prompts::text(&params.name, &arguments);
+        self.exit().prompt(text).map(Into::into)
+    }
+
+    async fn list_resources(&self, page: PageParams, _: AgentRequest) -> McpResult<ListResourcesResult> {
+        self.refuse_cursor(page)?;
+        self.exit().typed(json!({"resources": resources::fixed_definitions()}))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: PageParams,
+        _: AgentRequest,
+    ) -> McpResult<ListResourceTemplatesResult> {
+        self.refuse_cursor(page)?;
+        self.exit().typed(json!({"resourceTemplates": resources::template_definitions()}))
+    }
+
+    async fn read_resource(
+        &self,
+        params: ReadResourceRequestParams,
+        request: AgentRequest,
+    ) -> McpResult<ReadResourceResponse> {
+        let context = self.agent.call(&[Action::Read], request.ct.clone());
+        let content = resources::read(&context, &self.agent, &params.uri).await;
+        self.exit().resource(&params.uri, content).map(Into::into)
+    }
+
+    /// Refuses completions. rmcp would answer with an empty list, though the capability is not declared.
+    async fn complete(&self, _: CompleteRequestParams, _: AgentRequest) -> McpResult<CompleteResult> {
+        Err(self.exit().method_not_found("completion/complete"))
+    }
+
+    /// Refuses an unknown method. rmcp also comes here with a known one whose parameters have the wrong shape.
+    async fn on_custom_request(&self, custom: CustomRequest, request: AgentRequest) -> McpResult<CustomResult> {
+        let method = custom.method;
+        let method_of_its_era = if is_stateless(&request) { "subscriptions/listen" } else { "initialize" };
+        if SERVED_METHODS.contains(&method.as_str()) || method == method_of_its_era {
+            let error = Error::usage(format!("The parameters of `{method}` are not as MCP defines them."));
+            return Err(self.exit().error(&error));
+        }
+        Err(self.exit().method_not_found(&method))
+    }
+}
+
+impl AgentHandler {
+    /// Makes the handler for `agent`, and takes the current span for that of its connection.
+    pub fn new(agent: Arc<Agent>) -> Self {
+        let span = Span::current();
+        Self {
+            tasks: Arc::new(CallTasks::new(agent.clone(), span.clone())),
+            plugin_questions: Arc::new(PluginQuestions::new(agent.clone(), span.clone())),
+            agent,
+            span,
+        }
+    }
+
+    /// An exit that masks the secrets known by now. A call can meet new ones, so each answer takes a fresh exit.
+    pub fn exit(&self) -> Exit {
+        Exit::new(self.agent.redactor())
+    }
+
+    /// A request with a `requestState` brings a stateless client's answer to a plugin's question, and goes on with the
+    /// call that asked it. Any other request starts a call.
+    async fn start_or_resume_call(&self, params: CallToolRequestParams) -> Result<RunningCall, Error> {
+        if let Some(request_state) = &params.request_state {
+            return self.plugin_questions.resume(request_state, &json!(params.input_responses));
+        }
+        let callee = ToolCallee::find(&self.agent, &params.name).await?;
+        let arguments = Value::from(params.arguments.unwrap_or_default());
+        Ok(self.tasks.start(callee, arguments))
+    }
+
+    /// Sends a progress notification, if the client has asked for them and the position has risen.
+    async fn notify_progress(&self, progress: CallProgress, meter: &mut ProgressMeter, request: &AgentRequest) {
+        let Some(position) = meter.advance(progress.position) else { return };
+        let Some(token) = request.meta.get_progress_token() else { return };
+        let notification = self.exit().progress(token, position.done, position.total, progress.message.as_deref());
+        let _ = request.peer.notify_progress(notification).await;
+    }
+
+    /// Each list is one page, so no cursor is valid. Some clients write "none" as an empty cursor.
+    fn refuse_cursor(&self, page: PageParams) -> McpResult<()> {
+        let cursor = page.and_then(|page| page.cursor);
+        if cursor.is_none_or(|cursor| cursor.is_empty()) {
+            return Ok(());
+        }
+        let error = Error::usage("That cursor is not from this server.").hint("Ask without one.");
+        Err(self.exit().error(&error))
+    }
+
+    /// A stateless client has no handshake, and gives its name with each request.
+    fn remember_client_name(&self, request: &AgentRequest) {
+        if let Some(client) = request.client_info() {
+            self.agent.set_client(&client.name);
+        }
+    }
+}
+
+/// Only a stateless client names its revision in a request.
+fn is_stateless(request: &AgentRequest) -> bool {
+    request.meta.protocol_version().is_some()
+}
+
+/// Completes when the client cancels `request`, or hangs up on it over HTTP.
+async fn cancelled(request: &AgentRequest) {
+    let http_head = request.extensions.get::<http::request::Parts>();
+    match http_head.and_then(|head| head.extensions.get::<ClientGone>()) {
+        Some(ClientGone(gone)) => {
+            gone.run_until_cancelled(request.ct.cancelled()).await;
+        }
+        None => request.ct.cancelled().await,
+    }
+}
