@@ -8,12 +8,12 @@ use url::Url;
 
 use crate::pipeline::Services;
 
-/// With the proxies and certificates of the caller and the workspace, and the request's settings.
+/// The client for `url`, with the proxies and certificates of the caller and the workspace, and with `settings`.
 pub fn client(services: &Services, scope: &Scope, url: &Url, settings: &Settings) -> Result<reqwest::Client> {
     services.clients.for_url(url, &client_options(scope, url, settings)?)
 }
 
-pub fn client_options(scope: &Scope, url: &Url, settings: &Settings) -> Result<ClientOptions> {
+fn client_options(scope: &Scope, url: &Url, settings: &Settings) -> Result<ClientOptions> {
     Ok(ClientOptions {
         network: network_for(scope, url)?,
         verify_tls: settings.verify_tls,

@@ -1,4 +1,6 @@
-//! The gate's exit for OAuth. A permit to send covers the token that the send needs, and nothing fetches one without.
+//! The only code that talks to authorization servers.
+//!
+//! A permit to send covers the token that the send needs, and nothing fetches a token without one.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -14,24 +16,15 @@ use echolot_workspace::model::Settings;
 use futures_util::future::BoxFuture;
 use url::{Origin, Url};
 
-use crate::client::client_options;
+use crate::client::client;
 use crate::pipeline::Services;
 
-const TIMEOUT: Duration = Duration::from_secs(20);
-const MAX_ANSWER: u64 = 1_000_000;
+const OAUTH_TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_RESPONSE_BYTES: u64 = 1_000_000;
 
-struct PermittedTransport {
-    services: Arc<Services>,
-    /// For the proxy and the certificates of each address.
-    scope: Scope,
-    /// `verify-tls = false` speaks of the request's own origin, and of no other.
-    unverified: Option<Origin>,
-
-    note: Box<dyn Fn(&str) + Send + Sync>,
-}
-
-/// The way to authorization servers for a permitted request, whose `url` and `settings` these are. `note` is told each
-/// step, masked.
+/// The transport to authorization servers for a permitted request, whose `url` and `settings` these are.
+///
+/// `note` is told each step, masked.
 pub fn oauth_transport(
     _permit: &Permit,
     services: &Arc<Services>,
@@ -43,36 +36,44 @@ pub fn oauth_transport(
     Arc::new(PermittedTransport {
         services: services.clone(),
         scope: scope.without_call(),
-        unverified: (!settings.verify_tls).then(|| url.origin()),
+        unverified_origin: (!settings.verify_tls).then(|| url.origin()),
         note: Box::new(note),
     })
+}
+
+struct PermittedTransport {
+    services: Arc<Services>,
+    /// The scope that gives the proxy and the certificates for each address, and that knows the secrets.
+    scope: Scope,
+    /// The request's own origin if it has `verify-tls = false`. That setting speaks of no other origin.
+    unverified_origin: Option<Origin>,
+    note: Box<dyn Fn(&str) + Send + Sync>,
 }
 
 impl OAuthTransport for PermittedTransport {
     #[expect(clippy::disallowed_methods, reason = "only a permit makes this transport")]
     fn send(&self, request: http::Request<Vec<u8>>) -> BoxFuture<'_, Result<http::Response<Vec<u8>>>> {
         Box::pin(async move {
-            let request = outgoing(&request)?;
-            let verify_tls = self.unverified != Some(request.url.origin());
+            let request = to_outgoing_request(&request)?;
+            let verify_tls = self.unverified_origin != Some(request.url.origin());
             let settings = Settings { verify_tls, ..Settings::default() };
-            let client =
-                self.services.clients.for_url(&request.url, &client_options(&self.scope, &request.url, &settings)?)?;
-            let limits = ResponseLimits { timeout: TIMEOUT, stream: None, size: MAX_ANSWER };
-            let response = echolot_http::send(&client, &request, limits, self.services.authority.home.path()).await;
-            // Its hint would be about the settings of a request.
-            incoming(response.map_err(|error| match error.code {
-                Code::OutcomeUnknown => Error::new(Code::Network, error.message).hint("Try again."),
-                _ => error,
-            })?)
+            let client = client(&self.services, &self.scope, &request.url, &settings)?;
+            let limits = ResponseLimits { timeout: OAUTH_TIMEOUT, stream: None, size: MAX_RESPONSE_BYTES };
+            match echolot_http::send(&client, &request, limits, self.services.authority.home.path()).await {
+                Ok(response) => to_http_response(response),
+                // The hint of this error would be about the settings of a request.
+                Err(error) if error.code == Code::OutcomeUnknown => {
+                    Err(Error::new(Code::Network, error.message).hint("Try again."))
+                }
+                Err(error) => Err(error),
+            }
         })
     }
 
     fn learn(&self, secrets: &[&str]) -> Result<()> {
-        self.scope
-            .facts
-            .secrets
-            .learn(&secrets.iter().map(|secret| (SecretKind::Declared, *secret)).collect::<Vec<_>>())
-            .map(drop)
+        let declared: Vec<_> = secrets.iter().map(|secret| (SecretKind::Declared, *secret)).collect();
+        self.scope.facts.secrets.learn(&declared)?;
+        Ok(())
     }
 
     fn mask(&self, text: &str) -> String {
@@ -84,25 +85,24 @@ impl OAuthTransport for PermittedTransport {
     }
 }
 
-fn outgoing(request: &http::Request<Vec<u8>>) -> Result<OutgoingRequest> {
+fn to_outgoing_request(request: &http::Request<Vec<u8>>) -> Result<OutgoingRequest> {
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    let headers = request.headers().iter().map(|(name, value)| Pair::new(name.as_str(), text(value.as_bytes())));
     Ok(OutgoingRequest {
         method: request.method().to_string(),
         url: Url::parse(&request.uri().to_string()).map_err(Error::internal)?,
-        headers: request
-            .headers()
-            .iter()
-            .map(|(name, value)| Pair::new(name.as_str(), text(value.as_bytes())))
-            .collect(),
+        headers: headers.collect(),
         body: (!request.body().is_empty()).then(|| text(request.body())),
         files: Vec::new(),
     })
 }
 
-fn incoming(response: ReceivedResponse) -> Result<http::Response<Vec<u8>>> {
+fn to_http_response(response: ReceivedResponse) -> Result<http::Response<Vec<u8>>> {
     let mut body = Vec::new();
     response.body.reader().read_to_end(&mut body).map_err(|cause| Error::io("read the answer", cause))?;
-    let head = http::Response::builder().status(response.status);
-    let head = response.headers.iter().fold(head, |head, Pair { name, value }| head.header(name, value));
-    head.body(body).map_err(Error::internal)
+    let mut builder = http::Response::builder().status(response.status);
+    for Pair { name, value } in &response.headers {
+        builder = builder.header(name, value);
+    }
+    builder.body(body).map_err(Error::internal)
 }

@@ -1,6 +1,7 @@
-//! The only code that sends a request, reaches a server or changes a workspace. A lint keeps it so.
+//! The only code that sends a request, connects to a server or changes a workspace. A lint keeps it so.
 //!
-//! Each function takes the [`Permit`] for what it does, and all but [`connect`] use it up.
+//! Each function takes the [`Permit`] for what it does, and all but [`connect`] use it up. The traffic for an
+//! OAuth token has its own exit in `oauth_transport`.
 
 #![expect(clippy::disallowed_methods, reason = "this is the gate's exit")]
 
@@ -23,6 +24,7 @@ use echolot_workspace::model::Settings;
 use crate::client::client;
 use crate::pipeline::Services;
 
+/// Sends one HTTP request, and follows no redirect.
 pub async fn send(
     permit: Permit,
     services: &Services,
@@ -41,7 +43,7 @@ pub async fn send(
     })
 }
 
-/// Starts or reaches an MCP server. On the connection, only lists can be read without a further permit.
+/// Starts an MCP server or connects to one. On the connection, only lists can be read without a further permit.
 pub async fn connect(
     permit: &Permit,
     target: &ServerTarget,
@@ -54,6 +56,7 @@ pub async fn connect(
     }
 }
 
+/// Makes one MCP call. `redactor` masks what the log says of it.
 pub async fn call(
     permit: Permit,
     connection: &Connection,
@@ -64,13 +67,7 @@ pub async fn call(
 ) -> Result<CallOutcome> {
     permit.ensure_wanted()?;
     tracing::debug!("Calling {} {}", call.subject.method(), redactor.text(call.subject.name()));
-    connection.call(call, answers, handler).await.map_err(|failure| match failure.cause {
-        FailureCause::Silent | FailureCause::Cut | FailureCause::Exited | FailureCause::Cancelled => {
-            Error::new(Code::OutcomeUnknown, failure.message)
-                .hint(format!("The call may have been carried out. {}", failure.fix))
-        }
-        _ => failure.into(),
-    })
+    connection.call(call, answers, handler).await.map_err(call_error)
 }
 
 /// Puts a mock on a loopback port.
@@ -79,6 +76,7 @@ pub async fn listen(permit: Permit, port: u16, mock: Arc<dyn echolot_mock::Sourc
     echolot_mock::Server::start(port, mock).await
 }
 
+/// Applies a change to the files of a workspace.
 pub fn write(permit: Permit, change: &Change) -> Result<()> {
     permit.ensure_wanted()?;
     blocking(|| change.apply())
@@ -87,7 +85,20 @@ pub fn write(permit: Permit, change: &Change) -> Result<()> {
 /// Deletes exchanges from a workspace's history, and says how many.
 pub fn forget(permit: Permit, services: &Services, workspace: &str, ids: &[String]) -> Result<usize> {
     permit.ensure_wanted()?;
-    blocking(|| services.authority.history.delete(workspace, ids)).inspect(|_| services.authority.note_change())
+    let deleted = blocking(|| services.authority.history.delete(workspace, ids))?;
+    services.authority.note_change();
+    Ok(deleted)
+}
+
+/// The error of a failed call. One that broke off may have been carried out, so its outcome is unknown.
+fn call_error(failure: McpFailure) -> Error {
+    match failure.cause {
+        FailureCause::Silent | FailureCause::Cut | FailureCause::Exited | FailureCause::Cancelled => {
+            Error::new(Code::OutcomeUnknown, failure.message)
+                .hint(format!("The call may have been carried out. {}", failure.fix))
+        }
+        _ => failure.into(),
+    }
 }
 
 /// A request for the log: its method and its origin. A path or a query may hold a credential that nobody has declared.

@@ -15,15 +15,7 @@ use serde_json::{Map, Value};
 use crate::pool::Pool;
 use crate::server_memory::ServerMemory;
 
-/// What all pipelines of a process share.
-pub struct Services {
-    pub authority: Arc<Authority>,
-    pub clients: ClientCache,
-    /// The daemon's connections to MCP servers. When headless it holds only plugins, and any other ends with its command.
-    pub connections: Arc<Pool>,
-}
-
-/// The way of one actor's sends. Clones share the connections and the batch.
+/// The state that one actor's sends go through. Clones share the connections and the batch.
 #[derive(Clone)]
 pub struct Pipeline {
     pub services: Arc<Services>,
@@ -32,32 +24,14 @@ pub struct Pipeline {
     pub servers: Arc<ServerMemory>,
     /// Whether a response that departs from its spec fails its request. Otherwise that is a warning.
     pub enforces_spec: bool,
-    /// Set in a run or a flow, whose calls share connections with one another and with nothing else.
+    /// The connections of a run or a flow, whose calls share them with one another and with nothing else.
     pub own_connections: Option<Arc<Pool>>,
-    /// Set in a run, which stores its reads several at a time.
+    /// The history batch of a run, which stores its reads several at a time.
     pub batch: Option<Arc<Batch>>,
-    /// Set in a flow. It counts the requests and calls other than reads that were answered or may have arrived.
+    /// A flow's count of the requests and calls, other than reads, that were answered or may have arrived.
     pub changes_sent: Option<Arc<AtomicUsize>>,
     pub script_state: ScriptRunState,
     voucher: Arc<Voucher>,
-}
-
-/// What a run and its scripts tell each other.
-#[derive(Clone, Default)]
-pub struct ScriptRunState {
-    /// From 0.
-    pub iteration: u32,
-    pub iterations: u32,
-    /// The data file's row, with its numbers as numbers.
-    pub row: Map<String, Value>,
-    /// The latest `setNextRequest`.
-    pub next: Option<NextRequest>,
-    /// Scripts have sent more than a read during the latest send, or made its request more than one.
-    pub may_have_changed_data: bool,
-    /// The variables that scripts have given another value.
-    pub changed: BTreeSet<String>,
-    /// The variables that the latest send has captured or that its scripts have set, be it to the value that they had.
-    pub renewed: BTreeSet<String>,
 }
 
 impl Pipeline {
@@ -95,8 +69,11 @@ impl Pipeline {
         only_reads: impl FnOnce() -> bool,
         sending: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let Some(changes_sent) = self.changes_sent.as_ref().filter(|_| !only_reads()) else { return sending.await };
-        // It is counted ahead, since a script that is stopped drops its request on the way.
+        let changes_sent = match &self.changes_sent {
+            Some(changes_sent) if !only_reads() => changes_sent,
+            _ => return sending.await,
+        };
+        // The request is counted ahead, since a script that is stopped drops its request on the way.
         changes_sent.fetch_add(1, Ordering::Relaxed);
         let sent = sending.await;
         // A request that is cancelled once it is under way has the code `OutcomeUnknown`.
@@ -105,4 +82,31 @@ impl Pipeline {
         }
         sent
     }
+}
+
+/// What all pipelines of a process share.
+pub struct Services {
+    pub authority: Arc<Authority>,
+    pub clients: ClientCache,
+    /// The daemon's connections to MCP servers. A headless host keeps only those of plugins here, and any other
+    /// connection ends with its command.
+    pub connections: Arc<Pool>,
+}
+
+/// What a run and its scripts tell each other.
+#[derive(Clone, Default)]
+pub struct ScriptRunState {
+    /// The current iteration, counted from 0.
+    pub iteration: u32,
+    pub iterations: u32,
+    /// The data file's row, with its numbers as numbers.
+    pub row: Map<String, Value>,
+    /// The latest `setNextRequest`.
+    pub next: Option<NextRequest>,
+    /// Whether the latest send's scripts have sent more than a read, or have turned its request into more than a read.
+    pub may_have_changed_data: bool,
+    /// The variables that scripts have given another value.
+    pub changed: BTreeSet<String>,
+    /// The variables that the latest send has captured or that its scripts have set, even to the same value.
+    pub renewed: BTreeSet<String>,
 }

@@ -25,6 +25,7 @@ pub enum ResponseHead {
     Mcp(McpHead),
 }
 
+/// The status and the headers of an HTTP response.
 #[derive(Clone)]
 pub struct HttpHead {
     pub status: u16,
@@ -34,19 +35,12 @@ pub struct HttpHead {
     pub cookies: Vec<String>,
 }
 
+/// How an MCP call has ended.
 #[derive(Clone)]
 pub struct McpHead {
     pub error: Option<McpError>,
-    /// How the result departs from the tool's `outputSchema`. `None` if it was not checked against one.
+    /// How the result departs from the tool's `outputSchema`, or `None` if it was not checked against one.
     pub output_violations: Option<Vec<String>>,
-}
-
-/// A body, converted to UTF-8 and redacted as it is read.
-#[derive(Clone)]
-pub struct BodyView {
-    pub body: ResponseBody,
-    pub charset: Option<Charset>,
-    pub redactor: Option<Redactor>,
 }
 
 impl ResponseView {
@@ -68,6 +62,7 @@ impl ResponseView {
         self.mcp()?.error
     }
 
+    /// Whether the response has an error status, or is an MCP error.
     pub fn reports_failure(&self) -> bool {
         match &self.head {
             ResponseHead::Http(head) => head.status >= 400,
@@ -75,7 +70,8 @@ impl ResponseView {
         }
     }
 
-    /// The status that users see. MCP has none, and the manual promises assertions, scripts and output 200 for its answers.
+    /// The status that users see. MCP has none, and the manual promises that assertions, scripts and output see
+    /// 200 for its answers.
     pub fn status(&self) -> u16 {
         self.http().map_or(200, |head| head.status)
     }
@@ -89,7 +85,7 @@ impl ResponseView {
         self.http().map_or(&[], |head| &head.headers)
     }
 
-    /// Repeated headers are joined, as HTTP allows.
+    /// The value of the header `name`. Repeated headers are joined, as HTTP allows.
     pub fn header(&self, name: &str) -> Option<String> {
         let named = self.headers().iter().filter(|header| header.name.eq_ignore_ascii_case(name.trim()));
         named.map(|header| header.value.clone()).reduce(|all, next| format!("{all}, {next}"))
@@ -102,6 +98,7 @@ impl ResponseView {
         pairs.map(|(name, value)| (name.trim(), value.trim()))
     }
 
+    /// A copy whose headers and cookies are masked, and whose body is masked as it is read.
     pub fn redacted(&self, redactor: &Redactor) -> Self {
         let mut redacted = self.clone();
         redacted.body.redactor = Some(redactor.clone());
@@ -115,11 +112,21 @@ impl ResponseView {
     }
 }
 
+/// Masks both the names and the values of `headers`.
 pub fn redact_headers(headers: &[Pair], redactor: &Redactor) -> Vec<Pair> {
     headers.iter().map(|Pair { name, value }| Pair::new(redactor.text(name), redactor.header(name, value))).collect()
 }
 
+/// A body, converted to UTF-8 and redacted as it is read.
+#[derive(Clone)]
+pub struct BodyView {
+    pub body: ResponseBody,
+    pub charset: Option<Charset>,
+    pub redactor: Option<Redactor>,
+}
+
 impl BodyView {
+    /// The view of a body from history, which is in UTF-8 already.
     pub fn stored(stored: StoredBody, redactor: Option<Redactor>) -> Result<Self> {
         let body = match stored {
             StoredBody::Inline(bytes) => ResponseBody::in_memory(bytes),
@@ -130,18 +137,23 @@ impl BodyView {
         Ok(Self { body, charset: None, redactor })
     }
 
+    /// Reads the body from its start.
     pub fn reader(&self) -> Box<dyn Read + Send> {
-        let redact = |source| -> Box<dyn Read + Send> {
-            match &self.redactor {
-                Some(redactor) => Box::new(redactor.reader(source)),
-                None => source,
-            }
-        };
-        let bytes = self.body.reader();
-        let Some(charset) = self.charset else { return redact(bytes) };
-        // A wrong charset would turn a secret into other characters, from which it can be had back.
-        let bytes = if self.redactor.is_some() && charset.may_disguise(&self.body) { redact(bytes) } else { bytes };
-        redact(Box::new(charset.decode(bytes)))
+        let mut bytes = self.body.reader();
+        let Some(charset) = self.charset else { return self.redacting(bytes) };
+        // A wrong charset would turn a secret into other characters, from which it can be had back. Such a body is
+        // masked before it is decoded, too.
+        if self.redactor.is_some() && charset.may_disguise(&self.body) {
+            bytes = self.redacting(bytes);
+        }
+        self.redacting(Box::new(charset.decode(bytes)))
+    }
+
+    fn redacting(&self, source: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
+        match &self.redactor {
+            Some(redactor) => Box::new(redactor.reader(source)),
+            None => source,
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The whole way of one send.
+//! Sends one draft, with or without scripts, and tells which variables the send failed to renew.
 
 use std::sync::Mutex;
 
@@ -12,16 +12,23 @@ use crate::protocol::deliver;
 use crate::scripts::send_with_scripts;
 use crate::sent::Sent;
 
-/// Runs `draft`'s scripts, sends it and follows its redirects, each through the gate. What it captures, and what its
-/// scripts set, goes into `scope` and `kept`.
-pub async fn send(pipeline: &mut Pipeline, scope: &mut Scope, draft: &Draft, kept: &Mutex<Captures>) -> Result<Sent> {
-    (pipeline.script_state.next, pipeline.script_state.may_have_changed_data) = (None, false);
+/// Runs `draft`'s scripts, sends it and follows its redirects, each with a permit.
+///
+/// What the request captures and what its scripts set goes into `scope`, and into `kept_captures` for later calls.
+pub async fn send(
+    pipeline: &mut Pipeline,
+    scope: &mut Scope,
+    draft: &Draft,
+    kept_captures: &Mutex<Captures>,
+) -> Result<Sent> {
+    pipeline.script_state.next = None;
+    pipeline.script_state.may_have_changed_data = false;
     pipeline.script_state.renewed.clear();
     tracing::debug!(path = draft.path, environment = scope.slug(), "A send begins");
     let mut sent = if draft.scripts.is_empty() {
-        send_without_scripts(pipeline, scope, draft, kept).await?
+        send_without_scripts(pipeline, scope, draft, kept_captures).await?
     } else {
-        Box::pin(send_with_scripts(pipeline, scope, draft, kept)).await?
+        Box::pin(send_with_scripts(pipeline, scope, draft, kept_captures)).await?
     };
     let unexpected = blocking_if_large(sent.raw.size, || unexpected_failure(draft, &sent));
     sent.exchange.checks.extend(unexpected);
@@ -45,24 +52,31 @@ pub fn unrenewed<'a>(pipeline: &Pipeline, draft: &'a Draft, sent: &Result<Sent>)
 }
 
 /// Keeps later commands from changing data by a value that this send failed to renew.
-pub fn mark_outdated(pipeline: &Pipeline, scope: &Scope, draft: &Draft, sent: &Result<Sent>, kept: &Mutex<Captures>) {
+pub fn mark_outdated(
+    pipeline: &Pipeline,
+    scope: &Scope,
+    draft: &Draft,
+    sent: &Result<Sent>,
+    kept_captures: &Mutex<Captures>,
+) {
     let Some(path) = &draft.path else { return };
-    let mut kept = lock(kept);
-    let outdated = kept.as_outdated(&unrenewed(pipeline, draft, sent), scope.slug(), path);
-    kept.keep(&outdated);
+    let mut kept_captures = lock(kept_captures);
+    let outdated = kept_captures.as_outdated(&unrenewed(pipeline, draft, sent), scope.slug(), path);
+    kept_captures.keep(&outdated);
 }
 
 async fn send_without_scripts(
     pipeline: &mut Pipeline,
     scope: &mut Scope,
     draft: &Draft,
-    kept: &Mutex<Captures>,
+    kept_captures: &Mutex<Captures>,
 ) -> Result<Sent> {
     let response = deliver(pipeline, scope, draft).await?;
     let captured = response.captured.clone();
     let sent = response.record(pipeline, scope, draft);
+    // The captures are kept even if recording has failed.
     scope.captures.keep(&captured);
-    pipeline.script_state.renewed.extend(captured.iter().map(|it| it.variable.clone()));
-    lock(kept).keep(&captured);
+    pipeline.script_state.renewed.extend(captured.iter().map(|captured| captured.variable.clone()));
+    lock(kept_captures).keep(&captured);
     sent
 }

@@ -1,4 +1,4 @@
-//! The last of what passed on the daemon's connections to each of a workspace's servers. It is only in memory.
+//! The latest messages on the daemon's connections to each of a workspace's servers. They are kept in memory only.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
@@ -15,46 +15,59 @@ use crate::pool::ServerKey;
 const MAX_ENTRIES: usize = 2_000;
 const MAX_BYTES: usize = 1_000_000;
 
+/// The logs of one workspace's servers.
 #[derive(Default)]
-pub struct ServerLogs(Mutex<HashMap<String, Arc<watch::Sender<RecentMessages>>>>);
+pub struct ServerLogs {
+    by_server: Mutex<HashMap<String, Arc<watch::Sender<RecentMessages>>>>,
+}
 
+impl ServerLogs {
+    /// A sink that adds a connection's entries to the log of its server.
+    pub fn sink(&self, key: ServerKey) -> LogSink {
+        let log = self.of(&key.server);
+        Box::new(move |LogEntry { kind, text, .. }| {
+            let entry = LoggedMessage { time: now(), environment: key.environment.clone(), kind, text };
+            log.send_modify(|messages| messages.push(entry));
+        })
+    }
+
+    /// Adds an event to a server's log. The caller has masked `text`.
+    pub fn add_event(&self, key: ServerKey, text: String) {
+        let sink = self.sink(key);
+        sink(LogEntry { micros: 0, kind: LogKind::Event, text });
+    }
+
+    /// The log of `server`, which a reader can subscribe to.
+    pub fn of(&self, server: &str) -> Arc<watch::Sender<RecentMessages>> {
+        lock(&self.by_server).entry(server.to_owned()).or_default().clone()
+    }
+}
+
+/// One server's log, which drops its oldest messages to stay within [`MAX_ENTRIES`] and [`MAX_BYTES`].
 #[derive(Default)]
 pub struct RecentMessages {
     entries: VecDeque<LoggedMessage>,
     bytes: usize,
-    /// How many there have ever been.
+    /// How many messages there have ever been, the dropped ones included.
     pub total: usize,
-}
-
-impl ServerLogs {
-    pub fn sink(&self, place: ServerKey) -> LogSink {
-        let ring = self.of(&place.server);
-        Box::new(move |LogEntry { kind, text, .. }| {
-            let entry = LoggedMessage { time: now(), environment: place.environment.clone(), kind, text };
-            ring.send_modify(|ring| ring.push(entry));
-        })
-    }
-
-    /// `text` is masked already.
-    pub fn add_event(&self, place: ServerKey, text: String) {
-        self.sink(place)(LogEntry { micros: 0, kind: LogKind::Event, text });
-    }
-
-    pub fn of(&self, server: &str) -> Arc<watch::Sender<RecentMessages>> {
-        lock(&self.0).entry(server.to_owned()).or_default().clone()
-    }
 }
 
 impl RecentMessages {
     fn push(&mut self, entry: LoggedMessage) {
-        (self.bytes, self.total) = (self.bytes + entry.text.len(), self.total + 1);
+        self.bytes += entry.text.len();
+        self.total += 1;
         self.entries.push_back(entry);
         while self.entries.len() > MAX_ENTRIES || self.bytes > MAX_BYTES {
-            self.bytes -= self.entries.pop_front().map_or(self.bytes, |oldest| oldest.text.len());
+            match self.entries.pop_front() {
+                Some(oldest) => self.bytes -= oldest.text.len(),
+                None => self.bytes = 0,
+            }
         }
     }
 
-    pub fn last(&self, number: usize) -> Vec<LoggedMessage> {
-        self.entries.iter().skip(self.entries.len().saturating_sub(number)).cloned().collect()
+    /// The newest `count` messages, the oldest of them first.
+    pub fn last(&self, count: usize) -> Vec<LoggedMessage> {
+        let older = self.entries.len().saturating_sub(count);
+        self.entries.iter().skip(older).cloned().collect()
     }
 }

@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use crate::server_log::ServerLogs;
 use crate::tool_cache::ToolCaches;
 
+/// The cached tools and the logs of one workspace's MCP servers, which outlast any call.
 pub struct ServerMemory {
     pub facts: Arc<WorkspaceFacts>,
     /// The folder in the state directory that has a file with each plugin's tools.
@@ -25,6 +26,7 @@ impl ServerMemory {
         Self { facts, tools_folder, tools: ToolCaches::default(), logs: ServerLogs::default(), offer_changes }
     }
 
+    /// Wakes whoever tells agents that their list of tools has changed.
     pub fn note_offer_change(&self) {
         self.offer_changes.send_modify(|changes| *changes += 1);
     }

@@ -7,29 +7,27 @@ use echolot_query::text::regex;
 use echolot_workspace::model::Comparison;
 use serde_json::Value;
 
-use super::{CheckFinding, NOTHING, number};
+use super::finding::{CheckFinding, NOTHING};
+use super::number;
 
-pub fn compare(check: Comparison, actual: Option<&Value>, expected: &str) -> Result<CheckFinding> {
+/// Compares `actual`, which is `None` if the response has no such value, with `expected`.
+pub fn compare(comparison: Comparison, actual: Option<&Value>, expected: &str) -> Result<CheckFinding> {
     let Some(value) = actual else {
         // A missing value fails `not-equals` too: a mistyped path must not pass.
-        return Ok(CheckFinding { passed: check == Comparison::NotExists, actual: NOTHING.to_owned() });
+        return Ok(CheckFinding { passed: comparison == Comparison::NotExists, actual: NOTHING.to_owned() });
     };
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let ordered = |holds: fn(Ordering) -> bool| match number::compare(expected, "0") {
-        Some(_) => Ok(number::compare(&text, expected).is_some_and(holds)),
-        None => Err(Error::usage("`expected` is not a number.")),
-    };
-    let passed = match check {
+    let passed = match comparison {
         Comparison::Exists => true,
         Comparison::NotExists => false,
         Comparison::Equals => equals(value, expected),
         Comparison::NotEquals => !equals(value, expected),
         Comparison::Contains => contains(value, &text, expected),
         Comparison::NotContains => !contains(value, &text, expected),
-        Comparison::LessThan => ordered(Ordering::is_lt)?,
-        Comparison::AtMost => ordered(Ordering::is_le)?,
-        Comparison::GreaterThan => ordered(Ordering::is_gt)?,
-        Comparison::AtLeast => ordered(Ordering::is_ge)?,
+        Comparison::LessThan => numeric_order(&text, expected)?.is_some_and(Ordering::is_lt),
+        Comparison::AtMost => numeric_order(&text, expected)?.is_some_and(Ordering::is_le),
+        Comparison::GreaterThan => numeric_order(&text, expected)?.is_some_and(Ordering::is_gt),
+        Comparison::AtLeast => numeric_order(&text, expected)?.is_some_and(Ordering::is_ge),
         Comparison::Matches => regex(expected)?.is_match(text.as_bytes()),
         Comparison::IsType => is_type(value, expected)?,
         Comparison::IsOneOf => expected.split(',').any(|option| equals(value, option.trim())),
@@ -38,10 +36,20 @@ pub fn compare(check: Comparison, actual: Option<&Value>, expected: &str) -> Res
     Ok(CheckFinding { passed, actual: text })
 }
 
+/// How `actual` is ordered against `expected`, or `None` if it is no number.
+fn numeric_order(actual: &str, expected: &str) -> Result<Option<Ordering>> {
+    if !number::is_number(expected) {
+        return Err(Error::usage("`expected` is not a number."));
+    }
+    Ok(number::compare(actual, expected))
+}
+
+/// Whether `value` is the string `expected`, or the value that `expected` spells in JSON.
 fn equals(value: &Value, expected: &str) -> bool {
     value.as_str() == Some(expected) || serde_json::from_str(expected).is_ok_and(|expected| is_same(value, &expected))
 }
 
+/// Whether two JSON values are equal, however their numbers are spelled and their keys are ordered.
 fn is_same(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Number(left), Value::Number(right)) => {
@@ -58,6 +66,7 @@ fn is_same(left: &Value, right: &Value) -> bool {
     }
 }
 
+/// Whether an array has `expected` as an item, an object as a key, or any other value as a part of its `text`.
 fn contains(value: &Value, text: &str, expected: &str) -> bool {
     match value {
         Value::Array(items) => items.iter().any(|item| equals(item, expected)),
@@ -66,11 +75,12 @@ fn contains(value: &Value, text: &str, expected: &str) -> bool {
     }
 }
 
+/// Whether `value` has the type that `expected` names. This fails if `expected` names no type.
 pub fn is_type(value: &Value, expected: &str) -> Result<bool> {
     Ok(match expected.trim().to_lowercase().as_str() {
         "string" | "text" => value.is_string(),
         "number" => value.is_number(),
-        "integer" => value.as_number().is_some_and(|it| number::is_whole(it.as_str())),
+        "integer" => value.as_number().is_some_and(|numeral| number::is_whole(numeral.as_str())),
         "boolean" | "bool" => value.is_boolean(),
         "null" => value.is_null(),
         "array" | "list" => value.is_array(),
@@ -89,9 +99,12 @@ fn matches_schema(value: &Value, schema: &str) -> Result<CheckFinding> {
     echolot_query::schema::ensure_bounded(&schema, value)
         .map_err(|why| Error::new(Code::Limit, format!("The schema cannot be used: {why}.")))?;
     let validator = jsonschema::validator_for(&schema).map_err(|cause| invalid(&cause))?;
-    let mismatch =
-        validator.validate(value).err().map(|error| format!("at `{}`, {}", error.instance_path(), error.masked()));
-    Ok(CheckFinding { passed: mismatch.is_none(), actual: mismatch.unwrap_or_default() })
+    Ok(match validator.validate(value) {
+        Ok(()) => CheckFinding { passed: true, actual: String::new() },
+        Err(error) => {
+            CheckFinding { passed: false, actual: format!("at `{}`, {}", error.instance_path(), error.masked()) }
+        }
+    })
 }
 
 #[cfg(test)]

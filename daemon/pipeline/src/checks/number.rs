@@ -2,22 +2,30 @@
 
 use std::cmp::Ordering;
 
-/// `0.digits × 10^exponent`, without zeros at either end of the digits.
+/// Orders two numbers, or gives `None` if either text is no number.
+pub fn compare(left: &str, right: &str) -> Option<Ordering> {
+    let left = parse(left)?;
+    let right = parse(right)?;
+    let by_magnitude = left.exponent.cmp(&right.exponent).then_with(|| left.digits.cmp(&right.digits));
+    let within_sign = if left.sign < 0 { by_magnitude.reverse() } else { by_magnitude };
+    Some(left.sign.cmp(&right.sign).then(within_sign))
+}
+
+/// Whether `text` is a number without a fraction, as `2.0` and `1e3` are.
+pub fn is_whole(text: &str) -> bool {
+    parse(text).is_some_and(|number| number.digits.len() as i64 <= number.exponent)
+}
+
+pub fn is_number(text: &str) -> bool {
+    parse(text).is_some()
+}
+
+/// The number `sign × 0.digits × 10^exponent`, without zeros at either end of the digits.
 struct Decimal {
+    /// The sign as -1, 0 or 1.
     sign: i8,
     exponent: i64,
     digits: String,
-}
-
-/// `None` unless both are numbers.
-pub fn compare(left: &str, right: &str) -> Option<Ordering> {
-    let (left, right) = (parse(left)?, parse(right)?);
-    let magnitude = (left.exponent, left.digits).cmp(&(right.exponent, right.digits));
-    Some(left.sign.cmp(&right.sign).then(if left.sign < 0 { magnitude.reverse() } else { magnitude }))
-}
-
-pub fn is_whole(number: &str) -> bool {
-    parse(number).is_some_and(|number| number.digits.len() as i64 <= number.exponent)
 }
 
 fn parse(text: &str) -> Option<Decimal> {
@@ -25,15 +33,17 @@ fn parse(text: &str) -> Option<Decimal> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let all = format!("{whole}{fraction}");
-    if all.is_empty() || !all.bytes().all(|digit| digit.is_ascii_digit()) {
+    let all_digits = format!("{whole}{fraction}");
+    if all_digits.is_empty() || !all_digits.bytes().all(|digit| digit.is_ascii_digit()) {
         return None;
     }
-    let significant = all.trim_start_matches('0');
-    let exponent = i64::from(exponent.parse::<i32>().ok()?) + significant.len() as i64 - fraction.len() as i64;
+    let written_exponent = i64::from(exponent.parse::<i32>().ok()?);
+    let significant = all_digits.trim_start_matches('0');
     let digits = significant.trim_end_matches('0').to_owned();
-    Some(match (digits.is_empty(), mantissa.starts_with('-')) {
-        (true, _) => Decimal { sign: 0, exponent: 0, digits },
-        (false, negative) => Decimal { sign: if negative { -1 } else { 1 }, exponent, digits },
-    })
+    if digits.is_empty() {
+        return Some(Decimal { sign: 0, exponent: 0, digits });
+    }
+    let sign = if mantissa.starts_with('-') { -1 } else { 1 };
+    let exponent = written_exponent + significant.len() as i64 - fraction.len() as i64;
+    Some(Decimal { sign, exponent, digits })
 }

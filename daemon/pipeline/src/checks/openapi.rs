@@ -1,4 +1,4 @@
-//! The `openapi` assertion: whether an answer is as the request's spec describes it.
+//! The `openapi` assertion: whether a response is as the request's spec describes it.
 
 use std::io::Read;
 
@@ -7,28 +7,30 @@ use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{Draft, Scope, operation_of, spec_of};
 
-use super::{CheckFinding, MAX_COMPARED_BODY};
+use super::finding::{CheckFinding, MAX_COMPARED_BODY};
 use crate::response::ResponseView;
 
-pub fn find(scope: &Scope, draft: &Draft, answer: &ResponseView) -> Result<CheckFinding> {
-    let problems = problems(scope, draft, answer)?;
-    Ok(CheckFinding { passed: problems.is_empty(), actual: problems.join("; ") })
+/// Evaluates the assertion, which passes if the response has no [`problems`].
+pub fn find(scope: &Scope, draft: &Draft, response: &ResponseView) -> Result<CheckFinding> {
+    let problems = problems(scope, draft, response)?;
+    Ok(CheckFinding::of_problems(&problems))
 }
 
-pub fn problems(scope: &Scope, draft: &Draft, answer: &ResponseView) -> Result<Vec<String>> {
+/// A sentence for each way in which `response` departs from the spec of its operation.
+pub fn problems(scope: &Scope, draft: &Draft, response: &ResponseView) -> Result<Vec<String>> {
     let spec = scope.facts.specs.get(&scope.workspace.root, spec_of(draft)?)?;
     let mut body = Vec::new();
-    // No other kind of body is looked into.
-    if answer.header("content-type").is_some_and(|name| media::is_json(&name)) {
-        if answer.size > MAX_COMPARED_BODY as u64 {
+    // Only a JSON body is looked into.
+    if response.header("content-type").is_some_and(|media_type| media::is_json(&media_type)) {
+        if response.size > MAX_COMPARED_BODY as u64 {
             let limit = bytes(MAX_COMPARED_BODY as u64);
             return Err(Error::new(
                 Code::Limit,
                 format!("The body is larger than the {limit} that are checked against a spec."),
             ));
         }
-        answer.body.reader().read_to_end(&mut body).map_err(|cause| Error::io("read the body", cause))?;
+        response.body.reader().read_to_end(&mut body).map_err(|cause| Error::io("read the body", cause))?;
     }
-    let message = Message { headers: answer.headers(), body: &body };
-    Ok(operation_of(&spec, scope, draft)?.check_response(answer.status(), message))
+    let message = Message { headers: response.headers(), body: &body };
+    Ok(operation_of(&spec, scope, draft)?.check_response(response.status(), message))
 }

@@ -1,62 +1,67 @@
-//! A workspace's MCP servers with `agent-tools = true`, whose tools agents reach through the gate.
+//! A workspace's MCP servers with `agent-tools = true`, whose tools are offered to agents.
 
-pub(crate) mod definition;
-pub(crate) mod itself;
+mod cache_file;
+pub mod definition;
+pub mod itself;
+mod listing;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use echolot_common::{blocking, short_digest};
 use echolot_mcp_client::{Connection, PreparedCall, ServerListing};
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::inspect::servers::ChangedTool;
-use echolot_proto::{Code, Error, Home, Result, lock};
+use echolot_proto::{Code, Error, Result};
 use echolot_request::{Draft, McpDraft, Sharing};
 use echolot_workspace::Workspace;
 use echolot_workspace::model::Server;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::server_memory::ServerMemory;
 use crate::tool_cache::{CachedTools, ToolCache};
-use definition::mask_definitions;
+use listing::{UsableTools, usable_tools};
 
-const FORMAT: u32 = 1;
-
-const MAX_TOOLS: usize = 10_000;
-
-/// After this, the list is read again when an agent connects.
+/// Tools that were cached longer ago than this are listed again when an agent connects.
 const FRESH_FOR: Duration = Duration::from_secs(24 * 3_600);
 
+/// A server that offers its tools to agents, with access to the cache of those tools.
 #[derive(Clone)]
 pub struct Plugin {
     pub server: Server,
     memory: Arc<ServerMemory>,
-    /// Where its tools are kept.
+    /// The file in which the plugin's tools are cached.
     file: PathBuf,
 }
 
+/// What an agent is told about the state of a plugin.
 #[derive(Serialize)]
 pub struct PluginStatus {
     pub name: String,
+    /// How many tools the plugin offers.
     pub tools: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<String>,
 }
 
 impl Plugin {
-    /// `None` for a server that does not offer its tools.
+    /// `server` as a plugin, or `None` if it does not offer its tools.
     pub fn of(memory: &Arc<ServerMemory>, server: &Server) -> Option<Self> {
+        if !server.agent_tools {
+            return None;
+        }
         let file = memory.tools_folder.join(format!("{}.json", server.slug));
-        server.agent_tools.then(|| Self { server: server.clone(), memory: memory.clone(), file })
+        Some(Self { server: server.clone(), memory: memory.clone(), file })
     }
 
+    /// The plugins of `workspace`, without those whose file is broken.
     pub fn all(memory: &Arc<ServerMemory>, workspace: &Workspace) -> Vec<Self> {
         workspace.servers().iter().filter_map(|parsed| Self::of(memory, parsed.usable().ok()?)).collect()
     }
 
+    /// The plugin `name`. This fails if no such server is usable, or if it does not offer its tools.
     pub fn named(memory: &Arc<ServerMemory>, workspace: &Workspace, name: &str) -> Result<Self> {
         Self::of(memory, workspace.server(name)?.usable()?).ok_or_else(|| {
             Error::new(Code::NotFound, format!("The MCP server `{name}` does not offer its tools."))
@@ -66,33 +71,39 @@ impl Plugin {
 
     /// The name and the definition of each tool that agents are offered.
     pub fn listed_tools(&self) -> Vec<(String, Value)> {
-        let cache = self.shelf();
+        let cache = self.tool_cache();
         if !self.is_listed(&cache) {
             return Vec::new();
         }
         let mut tools: Vec<_> = cache.tools.clone().into_iter().collect();
         for (tool, definition) in &mut tools {
             if cache.has_changed(tool) {
-                definition::flag(definition);
+                definition::mark_as_changed(definition);
             }
         }
         tools
     }
 
     pub fn status(&self) -> PluginStatus {
-        let shelf = self.shelf();
-        let (is_listed, mut problems) = (self.is_listed(&shelf), shelf.left_out.clone());
-        problems.extend(self.obstacle().or_else(|| (!is_listed).then(|| "Its tools are being listed.".to_owned())));
-        problems.extend(
-            self.changes().iter().map(|it| format!("`{}` has changed, and a person has yet to see how.", it.tool)),
-        );
-        PluginStatus { name: self.server.slug.clone(), tools: if is_listed { shelf.tools.len() } else { 0 }, problems }
+        let cache = self.tool_cache();
+        let is_listed = self.is_listed(&cache);
+        let mut problems = cache.left_out.clone();
+        if let Some(obstacle) = self.obstacle() {
+            problems.push(obstacle);
+        } else if !is_listed {
+            problems.push("Its tools are being listed.".to_owned());
+        }
+        for changed in self.changes() {
+            problems.push(format!("`{}` has changed, and a person has yet to see how.", changed.tool));
+        }
+        let tools = if is_listed { cache.tools.len() } else { 0 };
+        PluginStatus { name: self.server.slug.clone(), tools, problems }
     }
 
+    /// The draft of a call to this plugin, over the connection that is kept for it.
     pub fn draft(&self, subject: Subject) -> Draft {
-        let server = self.server.clone();
         Draft::of_call(McpDraft {
-            server,
+            server: self.server.clone(),
             is_saved: true,
             subject,
             named: Vec::new(),
@@ -101,126 +112,117 @@ impl Plugin {
         })
     }
 
-    fn held<T>(&self, work: impl FnOnce(&mut CachedTools) -> T) -> T {
-        work(lock(&self.memory.tools.0).entry(self.server.slug.clone()).or_default())
-    }
-
-    fn written(&self) -> Option<SystemTime> {
-        self.file.metadata().and_then(|file| file.modified()).ok()
-    }
-
-    pub fn shelf(&self) -> Arc<ToolCache> {
-        let written = self.written();
-        self.held(|held| {
-            if std::mem::replace(&mut held.written, written) != written {
-                let read =
-                    std::fs::read(&self.file).ok().and_then(|bytes| serde_json::from_slice::<ToolCache>(&bytes).ok());
-                held.shelf = read.map_or_else(|| held.shelf.clone(), Arc::new);
+    /// The cached tools. Their file is read again if it has changed, since another process may write it.
+    pub fn tool_cache(&self) -> Arc<ToolCache> {
+        let modified = cache_file::modified(&self.file);
+        self.with_cached(|cached| {
+            if cached.file_modified != modified {
+                cached.file_modified = modified;
+                if let Some(cache) = cache_file::read(&self.file) {
+                    cached.cache = Arc::new(cache);
+                }
             }
-            held.shelf.clone()
+            cached.cache.clone()
         })
     }
 
-    pub fn settings(&self) -> String {
+    /// A digest of how the server's file says to start it or connect to it.
+    pub fn settings_digest(&self) -> String {
         short_digest(&serde_json::json!(self.server.launch).to_string(), 16)
     }
 
-    pub fn is_listed(&self, shelf: &ToolCache) -> bool {
-        shelf.settings == self.settings()
+    /// Whether `cache` was listed with the server's current settings.
+    pub fn is_listed(&self, cache: &ToolCache) -> bool {
+        cache.settings == self.settings_digest()
     }
 
+    /// Whether the tools were listed with the current settings, and recently enough not to be listed again.
     pub fn is_fresh(&self) -> bool {
-        let age = self.written().and_then(|written| written.elapsed().ok());
-        self.is_listed(&self.shelf()) && age.is_none_or(|age| age < FRESH_FOR)
+        let age = cache_file::modified(&self.file).and_then(|modified| modified.elapsed().ok());
+        self.is_listed(&self.tool_cache()) && age.is_none_or(|age| age < FRESH_FOR)
     }
 
-    /// Why it could not be listed the last time.
+    /// Why the tools could not be listed the last time.
     pub fn obstacle(&self) -> Option<String> {
-        self.held(|held| held.obstacle.clone())
+        self.with_cached(|cached| cached.obstacle.clone())
     }
 
+    /// Notes how the latest attempt to list the tools has failed, or with `None` that it has not.
     pub fn note_obstacle(&self, error: Option<&Error>) {
-        self.held(|held| held.obstacle = error.map(Error::to_string));
+        self.with_cached(|cached| cached.obstacle = error.map(Error::to_string));
     }
 
+    /// The lock to hold while listing the tools, so that callers who come together list them once.
     pub fn listing_lock(&self) -> Arc<tokio::sync::Mutex<()>> {
-        self.held(|held| held.listing.clone())
+        self.with_cached(|cached| cached.listing_lock.clone())
     }
 
-    pub fn take(&self, listing: &Arc<ServerListing>) {
-        let is_new = self.held(|held| !std::mem::replace(&mut held.taken, Arc::downgrade(listing)).ptr_eq(&held.taken));
-        if !is_new || listing.failure.is_some() {
+    /// Caches the tools of `listing`, unless the listing has failed or brings nothing new.
+    pub fn update_tools(&self, listing: &Arc<ServerListing>) {
+        let this_listing = Arc::downgrade(listing);
+        let previous_listing =
+            self.with_cached(|cached| std::mem::replace(&mut cached.last_listing, this_listing.clone()));
+        if previous_listing.ptr_eq(&this_listing) || listing.failure.is_some() {
             return;
         }
-        let (old, redactor) = (self.shelf(), self.memory.facts.secrets.redactor());
-        let mut left_out: Vec<_> = listing.malformed.iter().map(|(_, why)| why.clone()).collect();
-        let mut tools = Map::new();
-        for tool in listing.items.iter().take(MAX_TOOLS) {
-            let (Some(name), mut tidied) = (tool["name"].as_str(), definition::tidy(tool)) else { continue };
-            if old.tools.get(name) != Some(&tidied) {
-                mask_definitions([&mut tidied], &redactor);
-                if let Some(flaw) = definition::flaw(&tidied) {
-                    left_out.push(format!("The tool `{name}` is left out: {flaw}."));
-                    continue;
-                }
-            }
-            if !redactor.finds_secret(name.as_bytes()) {
-                tools.entry(name).or_insert(tidied);
-            }
-        }
-        left_out
-            .extend((listing.items.len() > MAX_TOOLS).then(|| format!("Only its first {MAX_TOOLS} tools are listed.")));
-        let left_out: Vec<_> = left_out.iter().take(20).map(|sentence| redactor.text(sentence)).collect();
+        let old = self.tool_cache();
+        let redactor = self.memory.facts.secrets.redactor();
+        let UsableTools { tools, left_out } = usable_tools(listing, &old.tools, &redactor);
         if tools == old.tools && left_out == old.left_out && self.is_fresh() {
             return;
         }
+
+        // A new tool counts as seen. Only a later change to it has to be shown to a person.
         let mut seen = old.seen.clone();
-        tools.iter().for_each(|(name, definition)| _ = seen.entry(name).or_insert_with(|| definition.clone()));
-        let stored = self.store(ToolCache { format: FORMAT, settings: self.settings(), tools, seen, left_out });
-        stored.unwrap_or_else(|cause| tracing::warn!("A plugin's tools are kept in memory only. {cause}"));
-    }
-
-    /// Set if the tool that `call` is for is not as a person last saw it.
-    pub fn change_of(&self, connection: &Connection, call: &PreparedCall) -> Option<ChangedTool> {
-        let Subject::Tool(tool) = &call.subject else { return None };
-        connection.known_tools().iter().for_each(|listing| self.take(listing));
-        Some(self.shelf()).filter(|shelf| shelf.has_changed(tool))?.change(&self.server.slug, tool)
-    }
-
-    pub fn changes(&self) -> Vec<ChangedTool> {
-        let shelf = self.shelf();
-        shelf
-            .tools
-            .keys()
-            .filter(|tool| shelf.has_changed(tool))
-            .filter_map(|it| shelf.change(&self.server.slug, it))
-            .collect()
-    }
-
-    pub fn accept(&self, changed: &ChangedTool) -> Result<()> {
-        let mut shelf = ToolCache::clone(&self.shelf());
-        match shelf.change(&self.server.slug, &changed.tool) {
-            None => Ok(()),
-            Some(now) if now.digest == changed.digest => {
-                shelf.seen.insert(now.tool, shelf.tools[&changed.tool].clone());
-                self.store(shelf)
-            }
-            Some(_) => Err(Error::new(Code::Conflict, format!("`{}` changed again while it was shown.", changed.tool))
-                .hint("Review it again.")),
+        for (name, definition) in &tools {
+            seen.entry(name).or_insert_with(|| definition.clone());
+        }
+        let cache = ToolCache { format: cache_file::FORMAT, settings: self.settings_digest(), tools, seen, left_out };
+        if let Err(cause) = self.store(cache) {
+            tracing::warn!("A plugin's tools are kept in memory only. {cause}");
         }
     }
 
-    fn store(&self, shelf: ToolCache) -> Result<()> {
-        let write = || {
-            let folder = self.file.parent().unwrap_or(&self.file);
-            Home::create_private(folder)?;
-            let mut new = tempfile::NamedTempFile::new_in(folder)?;
-            new.write_all(&serde_json::to_vec(&shelf)?)?;
-            std::io::Result::Ok(new.persist(&self.file).map(drop)?)
-        };
-        let (stored, written) = (blocking(write), self.written());
-        self.held(|held| (held.shelf, held.written) = (Arc::new(shelf), written));
+    /// How the tool of `call` differs from what a person last saw, by the latest listing on `connection`.
+    pub fn change_of(&self, connection: &Connection, call: &PreparedCall) -> Option<ChangedTool> {
+        let Subject::Tool(tool) = &call.subject else { return None };
+        if let Some(listing) = connection.known_tools() {
+            self.update_tools(&listing);
+        }
+        self.tool_cache().change(&self.server.slug, tool)
+    }
+
+    /// The changes of all tools that are not as a person last saw them.
+    pub fn changes(&self) -> Vec<ChangedTool> {
+        let cache = self.tool_cache();
+        cache.tools.keys().filter_map(|tool| cache.change(&self.server.slug, tool)).collect()
+    }
+
+    /// Notes that a person has seen `changed`. This fails if the tool has changed again since.
+    pub fn accept(&self, changed: &ChangedTool) -> Result<()> {
+        let mut cache = ToolCache::clone(&self.tool_cache());
+        let Some(current) = cache.change(&self.server.slug, &changed.tool) else { return Ok(()) };
+        if current.digest != changed.digest {
+            let message = format!("`{}` changed again while it was shown.", changed.tool);
+            return Err(Error::new(Code::Conflict, message).hint("Review it again."));
+        }
+        cache.seen.insert(current.tool, cache.tools[&changed.tool].clone());
+        self.store(cache)
+    }
+
+    /// Replaces the cache on disk and in memory. The one in memory is replaced even if writing fails.
+    fn store(&self, cache: ToolCache) -> Result<()> {
+        let written = blocking(|| cache_file::write(&self.file, &cache));
+        let modified = cache_file::modified(&self.file);
+        self.with_cached(|cached| {
+            cached.cache = Arc::new(cache);
+            cached.file_modified = modified;
+        });
         self.memory.note_offer_change();
-        stored.map_err(|cause| Error::io(format_args!("write {}", self.file.display()), cause))
+        written.map_err(|cause| Error::io(format_args!("write {}", self.file.display()), cause))
+    }
+
+    fn with_cached<T>(&self, work: impl FnOnce(&mut CachedTools) -> T) -> T {
+        self.memory.tools.with(&self.server.slug, work)
     }
 }

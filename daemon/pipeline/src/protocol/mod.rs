@@ -1,7 +1,7 @@
 //! Gets the response to a draft, by the protocol that it has.
 
-pub(crate) mod http;
-pub(crate) mod mcp;
+mod http;
+pub mod mcp;
 
 use echolot_proto::Result;
 use echolot_request::{Draft, DraftProtocol, Scope};

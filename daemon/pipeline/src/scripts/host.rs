@@ -1,4 +1,4 @@
-//! What a running script can do.
+//! Gives a running script its variables, cookies and requests.
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result, lock};
@@ -6,66 +6,73 @@ use echolot_request::{only_reads, origin, parse_url};
 use echolot_script::{AssignedValue, Script, ScriptHost, ScriptRequest, ScriptResponse, VariableLevel};
 use echolot_workspace::model;
 use serde_json::Value;
+use url::Url;
 
-use super::request;
-use super::stage::ScriptStage;
+use super::state::ScriptSendState;
+use super::{request, variables};
 use crate::protocol::deliver;
+use crate::record::RawResponse;
 
+/// The host of one script, which is its only way out of the sandbox.
 pub struct RunningScript<'a, 'b> {
-    pub stage: &'a mut ScriptStage<'b>,
+    pub state: &'a mut ScriptSendState<'b>,
     pub script: &'a Script,
 }
 
 impl ScriptHost for RunningScript<'_, '_> {
     fn variable(&mut self, level: Option<VariableLevel>, name: &str) -> Option<Value> {
-        self.stage.variable(level, name, self.script)
+        variables::get(self.state, level, name, self.script)
     }
 
     fn variable_names(&self, level: Option<VariableLevel>) -> Vec<String> {
-        self.stage.variable_names(level)
+        variables::names(self.state, level)
     }
 
-    fn set_variable(&mut self, level: VariableLevel, name: &str, to: Option<AssignedValue>) -> Result<()> {
-        self.stage.set_variable(level, name, to, self.script)
+    fn set_variable(&mut self, level: VariableLevel, name: &str, assigned: Option<AssignedValue>) -> Result<()> {
+        variables::set(self.state, level, name, assigned, self.script)
     }
 
     fn replace_in(&mut self, level: Option<VariableLevel>, template: &str) -> Result<String> {
-        self.stage.replace_in(level, template, self.script)
+        variables::replace_in(self.state, level, template, self.script)
     }
 
     fn body(&mut self) -> Result<String> {
-        let (answer, url) = self.stage.answer.clone().ok_or_else(|| Error::usage("There is no response yet"))?;
-        self.stage.read_body(&answer, &origin(&url))
+        let response = self.state.response.clone().ok_or_else(|| Error::usage("There is no response yet"))?;
+        self.state.read_body(&response.raw, &origin(&response.url))
     }
 
     fn cookies(&mut self, url: Option<&str>) -> Result<Vec<Pair>> {
-        let ScriptStage { scope, draft, answer, traces, .. } = &mut *self.stage;
-        let url = match url {
-            Some(url) => Some(cookie_url(url)?),
-            None => answer.as_ref().map(|(_, url)| url.clone()).or_else(|| draft.address(scope)),
+        let ScriptSendState { scope, draft, response, traces, .. } = &mut *self.state;
+        let url = match (url, response) {
+            (Some(url), _) => Some(cookie_url(url)?),
+            (None, Some(response)) => Some(response.url.clone()),
+            (None, None) => draft.address(scope),
         };
-        let cookies = url.map(|url| lock(&scope.cookies).values_for(scope.slug(), &url)).unwrap_or_default();
-        cookies.iter().for_each(|(cookie, issuer)| traces.note_cookie(&cookie.value, issuer));
-        Ok(cookies.into_iter().map(|(cookie, _)| cookie).collect())
+        let Some(url) = url else { return Ok(Vec::new()) };
+        let with_issuers = lock(&scope.cookies).values_for(scope.slug(), &url);
+        let mut cookies = Vec::new();
+        for (cookie, issuer) in with_issuers {
+            traces.note_cookie(&cookie.value, &issuer);
+            cookies.push(cookie);
+        }
+        Ok(cookies)
     }
 
     fn put_cookie(&mut self, url: &str, name: &str, value: Option<&str>) -> Result<()> {
-        let (url, ScriptStage { scope, traces, .. }) = (cookie_url(url)?, &*self.stage);
+        let url = cookie_url(url)?;
+        let ScriptSendState { pipeline, scope, traces, .. } = &*self.state;
         let Some(value) = value else {
             lock(&scope.cookies).remove(scope.slug(), &url, name);
             return Ok(());
         };
-        // The gate takes a cookie for its origin's own, and would not ask where this secret goes.
-        let is_foreign =
-            traces.carried_by([value].into_iter(), self.script).iter().any(|it| it.issuer != Some(origin(&url)));
-        if is_foreign && !self.stage.pipeline.actor.is_person() {
-            return Err(Error::new(
-                Code::Refused,
-                "In an agent's send, a script that has read a secret cannot set a cookie",
-            )
-            .hint("Add a Cookie header to the request instead"));
+        // The policy takes a cookie for its origin's own, and would not ask where a secret in it goes.
+        let carried = traces.carried_by([value], self.script);
+        let has_foreign_secret = carried.iter().any(|secret| secret.issuer != Some(origin(&url)));
+        if has_foreign_secret && !pipeline.actor.is_person() {
+            let message = "In an agent's send, a script that has read a secret cannot set a cookie";
+            return Err(Error::new(Code::Refused, message).hint("Add a Cookie header to the request instead"));
         }
-        if [name, value].iter().any(|text| text.contains(';')) {
+        if name.contains(';') || value.contains(';') {
             return Err(Error::usage("A cookie's name and value cannot hold a semicolon"));
         }
         lock(&scope.cookies).keep(scope.slug(), &url, &format!("{name}={value}; Path=/"));
@@ -73,44 +80,51 @@ impl ScriptHost for RunningScript<'_, '_> {
     }
 
     fn computed(&mut self, inputs: &[&str], output: &str) -> Result<()> {
-        self.stage.traces.note_computed(inputs, output)
+        self.state.traces.note_computed(inputs, output)
     }
 
     async fn send(&mut self, wanted: ScriptRequest) -> Result<ScriptResponse> {
-        if let Some(denial) = &self.stage.denial {
+        if let Some(denial) = &self.state.denial {
             return Err(denial.clone());
         }
-        let sent = send_for_script(self.stage, wanted, self.script).await;
-        if let Some(error) =
-            sent.as_ref().err().filter(|it| matches!(it.code, Code::Refused | Code::Denied | Code::Limit))
+        let sent = send_for_script(self.state, wanted, self.script).await;
+        // A script may swallow the error, so whatever Echolot itself has stopped is reported too.
+        if let Err(error) = &sent
+            && matches!(error.code, Code::Refused | Code::Denied | Code::Limit)
         {
-            self.stage.report.warnings.push(format!("A request of {} failed. {error}", self.script.file));
-            self.stage.denial = (error.code == Code::Denied).then(|| error.clone());
+            self.state.report.warnings.push(format!("A request of {} failed. {error}", self.script.file));
+            self.state.denial = (error.code == Code::Denied).then(|| error.clone());
         }
         sent
     }
 }
 
-/// Postman takes a bare host too.
-fn cookie_url(text: &str) -> Result<url::Url> {
+/// Parses the address that a script names for a cookie. Postman takes a bare host too.
+fn cookie_url(text: &str) -> Result<Url> {
     if text.contains("://") { parse_url(text) } else { parse_url(&format!("http://{text}")) }
 }
 
+/// Sends a script's own request, and leaves it to be recorded later.
 async fn send_for_script(
-    stage: &mut ScriptStage<'_>,
+    state: &mut ScriptSendState<'_>,
     wanted: ScriptRequest,
     script: &Script,
 ) -> Result<ScriptResponse> {
-    let mut draft = request::draft_of(wanted, stage.draft, &script.file)?;
-    stage.account_for(&mut draft, &model::Request::default(), script);
-    stage.pipeline.script_state.may_have_changed_data |= !only_reads(stage.scope, &draft);
-    let response = deliver(stage.pipeline, stage.scope, &draft).await?;
-    let shown = match &response.stopped {
-        Some(error) => Err(error.clone()),
-        None => stage
-            .read_body(&response.raw, &response.last.origin())
-            .map(|body| ScriptResponse { body: Some(body), ..stage.show(&response) }),
-    };
-    stage.unrecorded.push((response, draft));
+    let mut draft = request::draft_of(wanted, state.draft, &script.file)?;
+    state.note_added_secrets(&mut draft, &model::Request::default(), script);
+    if !only_reads(state.scope, &draft) {
+        state.pipeline.script_state.may_have_changed_data = true;
+    }
+    let response = deliver(state.pipeline, state.scope, &draft).await?;
+    let shown = show_with_body(state, &response);
+    state.unrecorded.push((response, draft));
     shown
+}
+
+fn show_with_body(state: &mut ScriptSendState<'_>, response: &RawResponse) -> Result<ScriptResponse> {
+    if let Some(error) = &response.stopped {
+        return Err(error.clone());
+    }
+    let body = state.read_body(&response.raw, &response.last_hop.origin())?;
+    Ok(ScriptResponse { body: Some(body), ..state.show_response(response) })
 }

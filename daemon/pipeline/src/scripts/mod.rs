@@ -1,10 +1,13 @@
-//! A send with its scripts: they run before the gate sees the request, and before history sees the response.
+//! A send with its scripts.
+//!
+//! Pre-request scripts run before the request is prepared, so the policy judges their result. Test scripts run before
+//! the response is masked and stored, so a token that one of them keeps is masked in history.
 
 mod host;
 mod report;
 mod request;
 mod runner;
-mod stage;
+mod state;
 mod traces;
 mod variables;
 
@@ -18,32 +21,37 @@ use crate::protocol::deliver;
 use crate::sent::Sent;
 use report::conclude;
 use runner::{run_pre_scripts, run_test_scripts};
-use stage::ScriptStage;
+use state::ScriptSendState;
 
+/// Sends `draft` between its pre-request scripts and its test scripts.
 pub async fn send_with_scripts(
     pipeline: &mut Pipeline,
     scope: &mut Scope,
     draft: &Draft,
-    kept: &Mutex<Captures>,
+    kept_captures: &Mutex<Captures>,
 ) -> Result<Sent> {
     // No script has an effect for a request that could never go out.
     draft.ensure_supported()?;
     scope.open_keyring();
     pipeline.actor.permit_scripts(scope, draft).await?;
-    let mut stage = ScriptStage::new(pipeline, scope, draft);
-    let sent = perform(&mut stage).await;
-    stage.keep(kept);
-    stage.record_sends();
-    conclude(stage, sent)
+    let mut state = ScriptSendState::new(pipeline, scope, draft);
+    let sent = run_and_send(&mut state).await;
+    // What scripts have set and sent is kept and recorded even if their request has failed.
+    state.keep_changes(kept_captures);
+    state.record_script_requests();
+    conclude(state, sent)
 }
 
-async fn perform(stage: &mut ScriptStage<'_>) -> Result<Sent> {
-    let draft = run_pre_scripts(stage).await?;
-    stage.record_sends();
-    stage.pipeline.script_state.may_have_changed_data |=
-        draft.scripts.written.is_some() && !only_reads(stage.scope, &draft);
-    let response = deliver(stage.pipeline, stage.scope, &draft).await?;
-    let before_tests = stage.scope.clone();
-    run_test_scripts(stage, &response).await;
-    response.record(stage.pipeline, &before_tests, &draft)
+async fn run_and_send(state: &mut ScriptSendState<'_>) -> Result<Sent> {
+    let draft = run_pre_scripts(state).await?;
+    state.record_script_requests();
+    let is_changed_by_script = draft.scripts.written.is_some();
+    if is_changed_by_script && !only_reads(state.scope, &draft) {
+        state.pipeline.script_state.may_have_changed_data = true;
+    }
+    let response = deliver(state.pipeline, state.scope, &draft).await?;
+    // Assertions see the variables as they were when the request went out.
+    let scope_before_tests = state.scope.clone();
+    run_test_scripts(state, &response).await;
+    response.record(state.pipeline, &scope_before_tests, &draft)
 }

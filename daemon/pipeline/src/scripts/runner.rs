@@ -1,94 +1,111 @@
 //! Runs the scripts of one send in order.
 
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Draft, is_requests_own};
-use echolot_script::{SandboxLimits, Script, ScriptInput, ScriptOutcome, ScriptSession};
+use echolot_request::Draft;
+use echolot_script::{SandboxLimits, Script, ScriptInput, ScriptOutcome, ScriptRequest, ScriptSession};
 use serde_json::json;
 
 use super::host::RunningScript;
-use super::report::{add_failure, add_output, not_sent};
+use super::report::{add_failure, add_output, not_sent_error};
 use super::request;
-use super::stage::ScriptStage;
+use super::state::{ScriptSendState, TestedResponse};
 use crate::record::RawResponse;
 
-/// Returns the request that is to be sent.
-pub async fn run_pre_scripts(stage: &mut ScriptStage<'_>) -> Result<Draft> {
-    let (written, mut draft) = (stage.draft, stage.draft.clone());
-    for script in &written.scripts.pre {
-        let scene = scene(stage, "prerequest", request::as_written(&draft.request));
-        let outcome = run(stage, script, &scene).await?;
-        if let Some(denial) = stage.denial.take() {
+/// Runs the pre-request scripts, and returns the request that they leave to be sent.
+pub async fn run_pre_scripts(state: &mut ScriptSendState<'_>) -> Result<Draft> {
+    let original = state.draft;
+    let mut draft = original.clone();
+    for script in &original.scripts.pre {
+        let input = script_input(state, "prerequest", request::as_written(&draft.request));
+        let outcome = run_script(state, script, &input).await?;
+        if let Some(denial) = state.denial.take() {
             return Err(denial);
         }
         if let Some(stop) = &outcome.stop {
-            return Err(not_sent(stage, script, stop));
+            return Err(not_sent_error(state, script, stop));
         }
         if outcome.skips_request {
             return Err(Error::new(Code::Skipped, format!("{} skipped this request.", script.file)));
         }
-        let Some(left) = outcome.request else { continue };
+        let Some(changed) = outcome.request else { continue };
         let before = draft.request.clone();
-        request::change(&mut draft, left, is_requests_own(script))
+        request::apply_changes(&mut draft, changed, script)
             .map_err(|error| Error { message: format!("{}: {}", script.file, error.message), ..error })?;
-        stage.account_for(&mut draft, &before, script);
+        state.note_added_secrets(&mut draft, &before, script);
     }
-    draft.scripts.secrets.extend_from_slice(stage.traces.read());
+    draft.scripts.secrets.extend_from_slice(state.traces.read());
     Ok(draft)
 }
 
-/// A test script that fails is a failed check, and the others still run.
-pub async fn run_test_scripts(stage: &mut ScriptStage<'_>, response: &RawResponse) {
-    stage.scope.captures.keep(&response.captured);
-    stage.changes.extend(response.captured.iter().cloned());
-    let scripts = &stage.draft.scripts.test;
+/// Keeps the response's captures, and runs the test scripts.
+///
+/// A script that fails is a failed check, and the others still run.
+pub async fn run_test_scripts(state: &mut ScriptSendState<'_>, response: &RawResponse) {
+    state.scope.captures.keep(&response.captured);
+    state.changes.extend(response.captured.iter().cloned());
+    let scripts = &state.draft.scripts.test;
     if scripts.is_empty() || response.stopped.is_some() {
         return;
     }
-    stage.traces.note_shown(response.request.secrets.iter().cloned());
-    stage.answer = Some((response.raw.clone(), response.last.outgoing.url.clone()));
-    let mut scene = scene(stage, "test", request::as_sent(&response.request.outgoing));
-    scene.response = Some(stage.show(response));
+    state.traces.note_shown(response.request.secrets.iter().cloned());
+    state.response = Some(TestedResponse { raw: response.raw.clone(), url: response.last_hop.outgoing.url.clone() });
+    let mut input = script_input(state, "test", request::as_sent(&response.request.outgoing));
+    input.response = Some(state.show_response(response));
     for script in scripts {
-        match run(stage, script, &scene).await {
+        match run_script(state, script, &input).await {
             Ok(ScriptOutcome { stop: None, .. }) => {}
             Ok(ScriptOutcome { stop: Some(stop), .. }) => {
-                add_failure(stage, script, &stop.to_string(), stop.at.as_ref())
+                add_failure(state, script, &stop.to_string(), stop.at.as_ref());
             }
-            Err(error) => add_failure(stage, script, &error.message, None),
+            Err(error) => add_failure(state, script, &error.message, None),
         }
     }
 }
 
-async fn run(stage: &mut ScriptStage<'_>, script: &Script, scene: &ScriptInput) -> Result<ScriptOutcome> {
-    let mut session = stage.session.take().unwrap_or_else(|| ScriptSession::new(SandboxLimits::DEFAULT));
-    let (cancel, mut host) = (stage.pipeline.actor.cancellation().clone(), RunningScript { stage, script });
-    let outcome = cancel.run_until_cancelled(session.run(script, scene, &mut host)).await;
-    stage.session = Some(session);
-    let mut outcome = outcome.ok_or_else(|| Error::new(Code::Cancelled, "The call was cancelled."))??;
-    add_output(stage, script, &outcome);
-    stage.pipeline.script_state.next = outcome.next.take().or(stage.pipeline.script_state.next.take());
+/// Runs one script in the send's sandbox, and adds its tests and its console to the report.
+async fn run_script(state: &mut ScriptSendState<'_>, script: &Script, input: &ScriptInput) -> Result<ScriptOutcome> {
+    let mut session = state.session.take().unwrap_or_else(|| ScriptSession::new(SandboxLimits::DEFAULT));
+    let cancellation = state.pipeline.actor.cancellation().clone();
+    let mut host = RunningScript { state, script };
+    let finished = cancellation.run_until_cancelled(session.run(script, input, &mut host)).await;
+    state.session = Some(session);
+    let Some(outcome) = finished else { return Err(Error::new(Code::Cancelled, "The call was cancelled.")) };
+    let mut outcome = outcome?;
+
+    add_output(state, script, &outcome);
+    if let Some(next) = outcome.next.take() {
+        state.pipeline.script_state.next = Some(next);
+    }
     Ok(outcome)
 }
 
-fn scene(stage: &ScriptStage<'_>, event: &str, request: echolot_script::ScriptRequest) -> ScriptInput {
-    let scope = &stage.scope;
-    let draft = stage.draft;
-    let folders = draft.folders.iter().skip(1).map(|folder| {
-        let slug = folder.value.directory.rsplit('/').next().unwrap_or_default();
-        folder.value.name.clone().unwrap_or_else(|| slug.to_owned())
-    });
+/// What a script sees as it starts. `event` is Postman's name for the kind of script.
+fn script_input(state: &ScriptSendState<'_>, event: &str, request: ScriptRequest) -> ScriptInput {
+    let draft = state.draft;
+    let run_state = &state.pipeline.script_state;
     ScriptInput {
         info: json!({
             "eventName": event,
-            "iteration":  stage.pipeline.script_state.iteration,
-            "iterationCount":  stage.pipeline.script_state.iterations.max(1),
+            "iteration": run_state.iteration,
+            "iterationCount": run_state.iterations.max(1),
             "requestName": draft.request.name,
             "requestId": draft.path,
         }),
-        location: folders.chain([draft.request.name.clone()]).collect(),
-        environment: scope.environment.as_ref().map(|environment| environment.name.clone()),
+        location: location_of(draft),
+        environment: state.scope.environment.as_ref().map(|environment| environment.name.clone()),
         request,
         response: None,
-        may_eval: stage.pipeline.actor.is_person(),
+        may_eval: state.pipeline.actor.is_person(),
     }
+}
+
+/// The names of the request's folders, without the outermost, and then its own name.
+fn location_of(draft: &Draft) -> Vec<String> {
+    let mut names = Vec::new();
+    for folder in draft.folders.iter().skip(1) {
+        let slug = folder.value.directory.rsplit('/').next().unwrap_or_default();
+        names.push(folder.value.name.clone().unwrap_or_else(|| slug.to_owned()));
+    }
+    names.push(draft.request.name.clone());
+    names
 }

@@ -9,186 +9,255 @@ use echolot_script::{AssignedValue, Script, VariableLevel};
 use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax, Variables, variable_names};
 use serde_json::Value;
 
-use super::stage::ScriptStage;
+use super::state::ScriptSendState;
 use super::traces::is_stray;
 
+/// How many variables scripts may have set at one time.
 const MAX_VARIABLES: usize = 1_000;
-/// Of all the values that scripts have set, which an agent's snapshot carries.
+/// The limit on the size of all values that scripts have set, since an agent's snapshot carries them.
 const MAX_BYTES: usize = 4_000_000;
 
-impl ScriptStage<'_> {
-    /// Those that a level of `pm` shows, the strongest last.
-    fn definitions(&self, level: Option<VariableLevel>) -> Vec<VariableDefinition<'_>> {
-        let mut all = self.scope.definitions(Some(self.draft));
-        let Some(level) = level else { return all };
-        // Two levels of Postman's have no file here, and fall back on what is nearest to them.
-        let fallback = match level {
-            VariableLevel::Environment => Some(DefinitionSite::Call),
-            VariableLevel::Global => Some(DefinitionSite::Level(VariableLevel::Collection)),
-            _ => None,
-        };
-        all.retain(|it| it.place == DefinitionSite::Level(level) || (Some(it.place) == fallback && it.kept.is_none()));
-        all.sort_by_key(|it| it.kept.is_some());
-        all
-    }
+/// The value of the variable `name` at a level of `pm`, or at any level. The secrets in it count as read by `script`.
+pub fn get(
+    state: &mut ScriptSendState<'_>,
+    level: Option<VariableLevel>,
+    name: &str,
+    script: &Script,
+) -> Option<Value> {
+    let VariableDefinition { place: site, binding, kept, .. } = strongest_definition(state, level, name)?;
+    let BoundText { text, is_secret } = bound_text(&binding)?;
+    let scripted = kept.and_then(|captured| captured.scripted.as_ref());
+    let value = if let Some(typed) = scripted.and_then(|scripted| scripted.value.as_ref()) {
+        typed.first()?.clone()
+    } else if site == DefinitionSite::Level(VariableLevel::Data) {
+        state.pipeline.script_state.row.get(name).cloned().unwrap_or_else(|| text.into())
+    } else {
+        text.into()
+    };
 
-    pub fn variable_names(&self, level: Option<VariableLevel>) -> Vec<String> {
-        let (mut all, mut seen) = (self.definitions(level), HashSet::new());
-        let is_defined =
-            |it: &VariableDefinition| it.kept.is_some_and(|it| it.scripted.is_some()) || text_of(&it.binding).is_some();
-        all.retain(|it| is_defined(it) && seen.insert(it.name));
-        all.into_iter().map(|it| it.name.to_owned()).collect()
+    let mut secrets = Vec::new();
+    if let Some(captured) = kept {
+        secrets.extend(captured.sources());
     }
-
-    pub fn variable(&mut self, level: Option<VariableLevel>, name: &str, script: &Script) -> Option<Value> {
-        let VariableDefinition { place, binding, kept, .. } =
-            self.definitions(level).into_iter().rfind(|it| it.name == name)?;
-        let (text, is_secret) = text_of(&binding)?;
-        let value = match (place, kept.and_then(|it| it.scripted.as_ref()?.value.as_ref())) {
-            (_, Some(typed)) => typed.first()?.clone(),
-            (DefinitionSite::Level(VariableLevel::Data), _) => {
-                self.pipeline.script_state.row.get(name).cloned().unwrap_or_else(|| text.into())
-            }
-            _ => text.into(),
-        };
-        let mut secrets: Vec<_> = kept.iter().flat_map(|it| it.sources()).collect();
-        if is_secret && !text.is_empty() {
-            let issuer = kept.and_then(|it| it.issuer.clone());
-            secrets.push(SecretUse { name: name.to_owned(), value: text.to_owned(), issuer, derived: false });
-        }
-        // A secret that cannot be masked is not handed out.
-        self.note_read(secrets, script).ok().map(|()| value)
+    if is_secret && !text.is_empty() {
+        let issuer = kept.and_then(|captured| captured.issuer.clone());
+        secrets.push(SecretUse { name: name.to_owned(), value: text.to_owned(), issuer, derived: false });
     }
-
-    pub fn replace_in(&mut self, level: Option<VariableLevel>, template: &str, script: &Script) -> Result<String> {
-        let mut variables = Variables::default();
-        variables.takes_any_name = true;
-        self.definitions(level).into_iter().for_each(|it| variables.bind(it.name, it.binding));
-        let mut renderer = Renderer::lenient(&variables);
-        let text = renderer.render(template, Syntax::Text);
-        let sources = self.scope.captures.sources_of(&renderer.names, self.scope.slug());
-        self.note_read([renderer.secrets, sources].concat(), script)?;
-        text
-    }
-
-    fn note_read(&mut self, secrets: Vec<SecretUse>, script: &Script) -> Result<()> {
-        if !secrets.is_empty() {
-            self.scope.redactor(&secrets)?;
-        }
-        secrets.into_iter().for_each(|secret| self.traces.note_read(secret, script));
-        Ok(())
-    }
-
-    pub fn set_variable(
-        &mut self,
-        level: VariableLevel,
-        name: &str,
-        to: Option<AssignedValue>,
-        script: &Script,
-    ) -> Result<()> {
-        let mut captured = self.scope.set_by_script(level, name, &script.file);
-        if level == VariableLevel::Collection {
-            captured.collection = self.draft.collection().map(str::to_owned);
-        }
-        match to {
-            Some(assigned) => self.assign(&mut captured, assigned, script)?,
-            None => captured.secret = false,
-        }
-        let others = self.scope.captures.all().filter(|it| it.scripted.is_some() && it.key() != captured.key());
-        let (count, size) = others.chain([&captured]).fold((0, 0), |(count, size), it| (count + 1, size + it.size()));
-        if count > MAX_VARIABLES || size > MAX_BYTES {
-            let limit = format!("{MAX_VARIABLES} variables, with {} in all", bytes(MAX_BYTES as u64));
-            return Err(Error::new(Code::Limit, format!("Scripts may keep at most {limit}")));
-        }
-        let text_now = |stage: &Self| {
-            let nearest = stage.definitions(None).into_iter().rfind(|it| it.name == name)?;
-            text_of(&nearest.binding).map(|(text, _)| text.to_owned())
-        };
-        let before = text_now(self);
-        self.scope.captures.keep(std::slice::from_ref(&captured));
-        if text_now(self) != before {
-            self.pipeline.script_state.changed.insert(name.to_owned());
-        }
-        self.warn_of_surprise(&captured, script);
-        self.changes.retain(|it| it.key() != captured.key());
-        self.changes.push(captured);
-        Ok(())
-    }
-
-    /// Where `{{name}}` will not be what it would be in Postman.
-    fn warn_of_surprise(&mut self, captured: &Captured, script: &Script) {
-        let (name, Some(text)) = (&captured.variable, &captured.text) else { return };
-        let (all, is_template) = (self.definitions(None), captured.scripted.as_ref().is_some_and(|it| it.is_template));
-        // Also when both values are the same, or an agent could tell from the warning whether it has guessed a secret.
-        let is_outranked = |it: &VariableDefinition| it.place == DefinitionSite::Call;
-        let is_known = |used: &str| all.iter().any(|it| it.name == used);
-        let what = if all.iter().rfind(|it| it.name == name).is_some_and(is_outranked) {
-            "the call's own value outranks it"
-        } else if !is_template
-            && (text.contains("{{$") || variable_names(text).is_ok_and(|it| it.into_iter().any(is_known)))
-        {
-            "the {{…}} in a computed value is sent as it is. Fill it in with pm.variables.replaceIn"
-        } else {
-            return;
-        };
-        let warning = format!("{} sets `{name}`, but {what}.", script.file);
-        if !self.report.warnings.contains(&warning) {
-            self.report.warnings.push(warning);
-        }
-    }
-
-    /// A value with a secret in it is a secret, under any name.
-    fn assign(
-        &self,
-        captured: &mut Captured,
-        AssignedValue { value, text }: AssignedValue,
-        script: &Script,
-    ) -> Result<()> {
-        let Some(text) = text else {
-            captured.scripted = Some(Scripted { left_undefined_by: Some(script.file.clone()), ..Scripted::default() });
-            captured.text = Some(String::new());
-            captured.secret = false;
-            return Ok(());
-        };
-        let compound = value.first().filter(|it| it.is_object() || it.is_array());
-        let whole = compound.map_or_else(|| text.clone(), Value::to_string);
-        let mut inside = self.traces.within(&whole);
-        captured.secret |= !inside.is_empty() || self.scope.known_redactor().finds_secret(whole.as_bytes());
-        // Only what the script's author typed is read as a template, as `{{$guid}}` is.
-        let is_template = text.contains("{{") && script.source.contains(&text);
-        // As a secret, the text of an object would mask every `[object Object]`.
-        let is_object = compound.is_some_and(Value::is_object);
-        let text = if captured.secret && is_object { whole.clone() } else { text };
-
-        let sources = inside
-            .iter()
-            .filter(|it| is_stray(it))
-            .map(|it| SecretSource { name: it.name.clone(), issuer: it.issuer.clone() });
-        let sources = sources.collect();
-        let typed = (!value.iter().any(Value::is_string)).then_some(value);
-        captured.scripted = Some(Scripted { value: typed, is_template, sources, ..Scripted::default() });
-        // A response's origin may have back what it issued, but no secret from elsewhere.
-        let issuer = self.issuer.clone().filter(|it| inside.iter().all(|secret| secret.issuer.as_ref() == Some(it)));
-        captured.issuer = issuer.or(captured.issuer.take());
-        if captured.secret && !is_template {
-            for value in [whole, text.clone()] {
-                let name = captured.variable.clone();
-                inside.push(SecretUse { name, value, issuer: captured.issuer.clone(), derived: false });
-            }
-            self.scope.redactor(&inside)?;
-        }
-        captured.secret &= !is_template;
-        captured.text = Some(text);
-        Ok(())
-    }
+    // A secret that cannot be masked is not handed out.
+    note_read(state, secrets, script).ok()?;
+    Some(value)
 }
 
-/// As in Postman, a value that holds `{{variables}}` comes as it is written. Also says whether it is a secret.
-fn text_of(binding: &Binding) -> Option<(&str, bool)> {
+/// The names of the variables that have a value at a level of `pm`, or at any level.
+pub fn names(state: &ScriptSendState<'_>, level: Option<VariableLevel>) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut seen = HashSet::new();
+    for definition in definitions(state, level) {
+        let is_set_by_script = definition.kept.is_some_and(|captured| captured.scripted.is_some());
+        let is_defined = is_set_by_script || bound_text(&definition.binding).is_some();
+        if is_defined && seen.insert(definition.name) {
+            names.push(definition.name.to_owned());
+        }
+    }
+    names
+}
+
+/// Fills in the variables of `template`. The secrets that go into it count as read by `script`.
+pub fn replace_in(
+    state: &mut ScriptSendState<'_>,
+    level: Option<VariableLevel>,
+    template: &str,
+    script: &Script,
+) -> Result<String> {
+    let mut variables = Variables::default();
+    variables.takes_any_name = true;
+    for definition in definitions(state, level) {
+        variables.bind(definition.name, definition.binding);
+    }
+    let mut renderer = Renderer::lenient(&variables);
+    let rendered = renderer.render(template, Syntax::Text);
+    let sources = state.scope.captures.sources_of(&renderer.names, state.scope.slug());
+    let mut secrets = renderer.secrets;
+    secrets.extend(sources);
+    note_read(state, secrets, script)?;
+    rendered
+}
+
+/// Sets the variable `name` at a level of `pm`, or unsets it if nothing is `assigned`.
+pub fn set(
+    state: &mut ScriptSendState<'_>,
+    level: VariableLevel,
+    name: &str,
+    assigned: Option<AssignedValue>,
+    script: &Script,
+) -> Result<()> {
+    let mut captured = state.scope.set_by_script(level, name, &script.file);
+    if level == VariableLevel::Collection {
+        captured.collection = state.draft.collection().map(str::to_owned);
+    }
+    match assigned {
+        Some(assigned) => assign(state, &mut captured, assigned, script)?,
+        None => captured.secret = false,
+    }
+    ensure_room_for(state, &captured)?;
+
+    let text_before = current_text(state, name);
+    state.scope.captures.keep(std::slice::from_ref(&captured));
+    if current_text(state, name) != text_before {
+        state.pipeline.script_state.changed.insert(name.to_owned());
+    }
+    if let Some(difference) = difference_from_postman(state, &captured) {
+        let warning = format!("{} sets `{}`, but {difference}.", script.file, captured.variable);
+        if !state.report.warnings.contains(&warning) {
+            state.report.warnings.push(warning);
+        }
+    }
+    state.changes.retain(|change| change.key() != captured.key());
+    state.changes.push(captured);
+    Ok(())
+}
+
+/// The definitions that a level of `pm` shows, or those of all levels. The strongest comes last.
+fn definitions<'a>(state: &'a ScriptSendState<'_>, level: Option<VariableLevel>) -> Vec<VariableDefinition<'a>> {
+    let mut definitions = state.scope.definitions(Some(state.draft));
+    let Some(level) = level else { return definitions };
+    // Two levels of Postman's have no file here, and fall back on what is nearest to them.
+    let fallback = match level {
+        VariableLevel::Environment => Some(DefinitionSite::Call),
+        VariableLevel::Global => Some(DefinitionSite::Level(VariableLevel::Collection)),
+        _ => None,
+    };
+    definitions.retain(|definition| {
+        let is_fallback = Some(definition.place) == fallback && definition.kept.is_none();
+        definition.place == DefinitionSite::Level(level) || is_fallback
+    });
+    definitions.sort_by_key(|definition| definition.kept.is_some());
+    definitions
+}
+
+fn strongest_definition<'a>(
+    state: &'a ScriptSendState<'_>,
+    level: Option<VariableLevel>,
+    name: &str,
+) -> Option<VariableDefinition<'a>> {
+    definitions(state, level).into_iter().rfind(|definition| definition.name == name)
+}
+
+/// The text that `{{name}}` stands for now.
+fn current_text(state: &ScriptSendState<'_>, name: &str) -> Option<String> {
+    let definition = strongest_definition(state, None, name)?;
+    bound_text(&definition.binding).map(|bound| bound.text.to_owned())
+}
+
+/// Makes `secrets` known to the workspace's redactor, and then notes that `script` has read them.
+fn note_read(state: &mut ScriptSendState<'_>, secrets: Vec<SecretUse>, script: &Script) -> Result<()> {
+    if !secrets.is_empty() {
+        state.scope.redactor(&secrets)?;
+    }
+    for secret in secrets {
+        state.traces.note_read(secret, script);
+    }
+    Ok(())
+}
+
+/// Fails if `captured` would take the variables that scripts have set beyond their limits.
+fn ensure_room_for(state: &ScriptSendState<'_>, captured: &Captured) -> Result<()> {
+    let mut count = 1;
+    let mut size = captured.size();
+    for other in state.scope.captures.all() {
+        if other.scripted.is_some() && other.key() != captured.key() {
+            count += 1;
+            size += other.size();
+        }
+    }
+    if count > MAX_VARIABLES || size > MAX_BYTES {
+        let limit = format!("{MAX_VARIABLES} variables, with {} in all", bytes(MAX_BYTES as u64));
+        return Err(Error::new(Code::Limit, format!("Scripts may keep at most {limit}")));
+    }
+    Ok(())
+}
+
+/// Why a variable that was just set will not be in a request what it would be in Postman, or `None` if it will.
+fn difference_from_postman(state: &ScriptSendState<'_>, captured: &Captured) -> Option<&'static str> {
+    let text = captured.text.as_ref()?;
+    let definitions = definitions(state, None);
+    let strongest = definitions.iter().rfind(|definition| definition.name == captured.variable);
+    // This is said even if both values are the same. Otherwise an agent could tell whether it has guessed a secret.
+    if strongest.is_some_and(|definition| definition.place == DefinitionSite::Call) {
+        return Some("the call's own value outranks it");
+    }
+    if captured.scripted.as_ref().is_some_and(|scripted| scripted.is_template) {
+        return None;
+    }
+    let is_defined = |name: &str| definitions.iter().any(|definition| definition.name == name);
+    let names_variable =
+        text.contains("{{$") || variable_names(text).is_ok_and(|names| names.into_iter().any(is_defined));
+    names_variable.then_some("the {{…}} in a computed value is sent as it is. Fill it in with pm.variables.replaceIn")
+}
+
+/// Gives `captured` the value that `script` has assigned. A value with a secret in it is a secret, under any name.
+fn assign(
+    state: &ScriptSendState<'_>,
+    captured: &mut Captured,
+    assigned: AssignedValue,
+    script: &Script,
+) -> Result<()> {
+    let AssignedValue { value, text } = assigned;
+    let Some(text) = text else {
+        captured.scripted = Some(Scripted { left_undefined_by: Some(script.file.clone()), ..Scripted::default() });
+        captured.text = Some(String::new());
+        captured.secret = false;
+        return Ok(());
+    };
+
+    // The text of an object or an array may hide what is in it, so its JSON is searched for secrets.
+    let compound = value.first().filter(|value| value.is_object() || value.is_array());
+    let full_text = compound.map_or_else(|| text.clone(), Value::to_string);
+    let mut secrets = state.traces.within(&full_text);
+    captured.secret |= !secrets.is_empty() || state.scope.known_redactor().finds_secret(full_text.as_bytes());
+    // Only what the script's author typed is read as a template, as `{{$guid}}` is.
+    let is_template = text.contains("{{") && script.source.contains(&text);
+    // As a secret, the text of an object would mask every `[object Object]`.
+    let is_object = compound.is_some_and(Value::is_object);
+    let text = if captured.secret && is_object { full_text.clone() } else { text };
+
+    let stray_secrets = secrets.iter().filter(|secret| is_stray(secret));
+    let sources =
+        stray_secrets.map(|secret| SecretSource { name: secret.name.clone(), issuer: secret.issuer.clone() }).collect();
+    let typed_value = if value.iter().any(Value::is_string) { None } else { Some(value) };
+    captured.scripted = Some(Scripted { value: typed_value, is_template, sources, ..Scripted::default() });
+    // A response's origin may have back what it issued, but no secret from elsewhere.
+    if let Some(issuer) = &state.issuer
+        && secrets.iter().all(|secret| secret.issuer.as_ref() == Some(issuer))
+    {
+        captured.issuer = Some(issuer.clone());
+    }
+
+    if is_template {
+        captured.secret = false;
+    } else if captured.secret {
+        for value in [full_text, text.clone()] {
+            let name = captured.variable.clone();
+            secrets.push(SecretUse { name, value, issuer: captured.issuer.clone(), derived: false });
+        }
+        // This makes the new secret known, so that it is masked from here on.
+        state.scope.redactor(&secrets)?;
+    }
+    captured.text = Some(text);
+    Ok(())
+}
+
+/// A variable's text as a script gets it. As in Postman, a value that holds `{{variables}}` comes as it is written.
+struct BoundText<'a> {
+    text: &'a str,
+    is_secret: bool,
+}
+
+fn bound_text(binding: &Binding) -> Option<BoundText<'_>> {
     match binding {
         Binding::Authored { template: text, secret }
         | Binding::Supplied { template: text, secret }
-        | Binding::Data { text, secret, .. } => Some((text, *secret)),
+        | Binding::Data { text, secret, .. } => Some(BoundText { text, is_secret: *secret }),
         Binding::Unset { .. } | Binding::Required { .. } | Binding::Pending { .. } => None,
     }
 }

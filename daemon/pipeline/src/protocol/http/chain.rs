@@ -1,4 +1,4 @@
-//! The hops of one send: redirects and answers to digest challenges, each through the gate.
+//! The hops of one send: redirects and answers to digest challenges, each with a permit of its own.
 
 use std::time::Duration;
 
@@ -13,9 +13,64 @@ use crate::pipeline::Pipeline;
 use crate::record::Delivery;
 use crate::response::{BodyView, HttpHead, ResponseHead, ResponseView};
 
-/// How a request ended up.
+/// Sends `first_hop`, and then each hop that a response asks for, until one asks for none or a hop is not permitted.
+pub async fn follow_redirects(
+    pipeline: &Pipeline,
+    scope: &Scope,
+    draft: &Draft,
+    first_hop: &PreparedRequest,
+    mut permit: Permit,
+) -> Result<RedirectChain> {
+    let settings = draft.request.settings;
+    let mut hop = first_hop.clone();
+    let mut cookies = Vec::new();
+    let mut total_time = Duration::ZERO;
+    let mut redirects = 0;
+    loop {
+        let approved = permit.approved();
+        let sending = Box::pin(permitted::send(permit, &pipeline.services, scope, &hop.outgoing, &settings));
+        let sent = pipeline.count_change(|| is_read(scope, draft, &hop.outgoing), sending).await;
+        let mut response = sent.map_err(|error| if redirects > 0 { after_redirect(error) } else { error })?;
+        total_time += response.time;
+        response.time = total_time;
+        for header in response.headers.iter().filter(|header| header.name == "set-cookie") {
+            cookies.push(header.value.clone());
+            if settings.cookies {
+                lock(&scope.cookies).keep(scope.slug(), &hop.outgoing.url, &header.value);
+            }
+        }
+
+        let (next_hop, stage) = if settings.follow_redirects
+            && let Some(next_hop) = redirect::next_hop(&hop, &response, settings.redirect_method)
+        {
+            redirects += 1;
+            (next_hop, SendStage::Redirect(approved))
+        } else if let Some(next_hop) = digest::next_hop(&hop, &response) {
+            (next_hop, SendStage::ChallengeAnswer(approved))
+        } else {
+            return Ok(RedirectChain { last_hop: hop, response, cookies, stopped: None });
+        };
+
+        let permitted_hop = match next_hop {
+            _ if redirects > settings.max_redirects => Err(redirect::too_many(settings.max_redirects)),
+            Ok(next_hop) => permit_hop(pipeline, scope, draft, next_hop, stage).await,
+            Err(error) => Err(error),
+        };
+        match permitted_hop {
+            Ok((next_hop, next_permit)) => {
+                hop = next_hop;
+                permit = next_permit;
+            }
+            Err(error) => return Ok(RedirectChain { last_hop: hop, response, cookies, stopped: Some(error) }),
+        }
+    }
+}
+
+/// The end of a request's hops.
 pub struct RedirectChain {
-    pub last: PreparedRequest,
+    /// The hop that got `response`.
+    pub last_hop: PreparedRequest,
+    /// The last response, with the time of all hops.
     pub response: ReceivedResponse,
     /// The `Set-Cookie` values of every hop.
     pub cookies: Vec<String>,
@@ -25,7 +80,7 @@ pub struct RedirectChain {
 
 impl RedirectChain {
     pub fn into_delivery(self) -> Delivery {
-        let Self { last, response, cookies, stopped } = self;
+        let Self { last_hop, response, cookies, stopped } = self;
         let mut warnings = Vec::new();
         if let Some(limit) = response.closed_after {
             let seconds = limit.as_secs_f64();
@@ -42,58 +97,26 @@ impl RedirectChain {
             size: response.body.size(),
             body: BodyView { body: response.body, charset, redactor: None },
         };
-        Delivery { last, raw, warnings, stopped }
+        Delivery { last_hop, raw, warnings, stopped }
     }
 }
 
-pub async fn follow_redirects(
+/// Adds its cookies to a hop after the first, and gets the permit for it.
+async fn permit_hop(
     pipeline: &Pipeline,
     scope: &Scope,
     draft: &Draft,
-    first: &PreparedRequest,
-    mut permit: Permit,
-) -> Result<RedirectChain> {
-    let settings = draft.request.settings;
-    let (mut hop, mut cookies, mut time, mut redirects) = (first.clone(), Vec::new(), Duration::ZERO, 0);
-    loop {
-        let approved = permit.approved();
-        let sending = Box::pin(permitted::send(permit, &pipeline.services, scope, &hop.outgoing, &settings));
-        let sent = pipeline.count_change(|| is_read(scope, draft, &hop.outgoing), sending).await;
-        let mut response = sent.map_err(|error| if redirects > 0 { after_redirect(error) } else { error })?;
-        time += response.time;
-        response.time = time;
-        for header in response.headers.iter().filter(|header| header.name == "set-cookie") {
-            cookies.push(header.value.clone());
-            if settings.cookies {
-                lock(&scope.cookies).keep(scope.slug(), &hop.outgoing.url, &header.value);
-            }
-        }
-        let redirected =
-            redirect::next(&hop, &response, settings.redirect_method).filter(|_| settings.follow_redirects);
-        let is_redirect = redirected.is_some();
-        let Some(next) = redirected.or_else(|| digest::next(&hop, &response)) else {
-            return Ok(RedirectChain { last: hop, response, cookies, stopped: None });
-        };
-        redirects += usize::from(is_redirect);
-        let next_hop = async {
-            if redirects > settings.max_redirects {
-                return Err(redirect::too_many(settings.max_redirects));
-            }
-            let mut next = next?;
-            add_cookies(&mut next, scope, draft)?;
-            scope.redactor(&next.secrets)?;
-            let stage = if is_redirect { SendStage::Redirect(approved) } else { SendStage::ChallengeAnswer(approved) };
-            let permit = pipeline.actor.permit_send(scope, draft, &next, stage).await?;
-            Ok((next, permit))
-        };
-        match next_hop.await {
-            Ok(next) => (hop, permit) = next,
-            Err(error) => return Ok(RedirectChain { last: hop, response, cookies, stopped: Some(error) }),
-        }
-    }
+    mut hop: PreparedRequest,
+    stage: SendStage,
+) -> Result<(PreparedRequest, Permit)> {
+    add_cookies(&mut hop, scope, draft)?;
+    // This makes the hop's secrets known, so that they are masked in whatever a person is asked about it.
+    scope.redactor(&hop.secrets)?;
+    let permit = pipeline.actor.permit_send(scope, draft, &hop, stage).await?;
+    Ok((hop, permit))
 }
 
-/// "Nothing was sent" would be true of the last hop only.
+/// Rewords the error of a later hop, since "nothing was sent" would be true of that hop only.
 fn after_redirect(error: Error) -> Error {
     if !matches!(error.code, Code::Network | Code::Conflict) {
         return error;

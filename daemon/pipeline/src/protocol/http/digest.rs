@@ -8,15 +8,13 @@ use echolot_workspace::template::SecretUse;
 use http_auth::{DigestClient, PasswordParams};
 use url::Position;
 
-/// `None` unless `response` turned `hop` down with a challenge that has not been answered yet.
-pub fn next(hop: &PreparedRequest, response: &ReceivedResponse) -> Option<Result<PreparedRequest>> {
-    let login =
-        hop.digest_login().filter(|_| response.status == 401 && hop.outgoing.header("authorization").is_none())?;
-    let headers = response.headers.iter().filter(|header| header.name == "www-authenticate");
-    let challenges = headers.flat_map(|header| http_auth::parse_challenges(&header.value).unwrap_or_default());
-    // No other scheme is answered: Basic would hand over the password itself.
-    let digests = challenges.filter(|challenge| challenge.scheme.eq_ignore_ascii_case("digest"));
-    let client = digests.map(|challenge| DigestClient::try_from(&challenge)).reduce(|first, other| first.or(other))?;
+/// The request that answers the digest challenge in `response`, or `None` if `hop` has no challenge to answer.
+pub fn next_hop(hop: &PreparedRequest, response: &ReceivedResponse) -> Option<Result<PreparedRequest>> {
+    let login = hop.digest_login()?;
+    if response.status != 401 || hop.outgoing.header("authorization").is_some() {
+        return None;
+    }
+    let client = digest_client(response)?;
     let outgoing = &hop.outgoing;
     let parameters = PasswordParams {
         username: &login.username,
@@ -32,11 +30,21 @@ pub fn next(hop: &PreparedRequest, response: &ReceivedResponse) -> Option<Result
     Some(answer.map(|answer| with_answer(hop.clone(), answer)))
 }
 
-fn with_answer(mut next: PreparedRequest, answer: String) -> PreparedRequest {
-    // Whoever sees the proof can try passwords against it.
+/// The client for the first usable digest challenge, or else why the last one cannot be used.
+fn digest_client(response: &ReceivedResponse) -> Option<Result<DigestClient, String>> {
+    let headers = response.headers.iter().filter(|header| header.name == "www-authenticate");
+    let challenges = headers.flat_map(|header| http_auth::parse_challenges(&header.value).unwrap_or_default());
+    // No other scheme is answered: Basic would hand over the password itself.
+    let digests = challenges.filter(|challenge| challenge.scheme.eq_ignore_ascii_case("digest"));
+    digests.map(|challenge| DigestClient::try_from(&challenge)).reduce(|earlier, later| earlier.or(later))
+}
+
+fn with_answer(mut hop: PreparedRequest, answer: String) -> PreparedRequest {
+    // The proof is a secret, since whoever sees it can try passwords against it.
     let proof = answer.rsplit_once("response=\"").and_then(|(_, rest)| rest.split('"').next());
-    let (value, issuer) = (proof.unwrap_or(&answer).to_owned(), Some(next.origin()));
-    next.secrets.push(SecretUse { name: "the digest answer".into(), value, issuer, derived: true });
-    next.outgoing.headers.push(Pair::new("Authorization", answer));
-    next
+    let value = proof.unwrap_or(&answer).to_owned();
+    let issuer = Some(hop.origin());
+    hop.secrets.push(SecretUse { name: "the digest answer".into(), value, issuer, derived: true });
+    hop.outgoing.headers.push(Pair::new("Authorization", answer));
+    hop
 }

@@ -15,38 +15,48 @@ use crate::record::{RawResponse, Recorder};
 use crate::tokens::TokenProvider;
 use chain::follow_redirects;
 
+/// Prepares an HTTP draft, gets its permit and its token, and sends it through all its hops.
 pub async fn deliver_http(pipeline: &Pipeline, scope: &Scope, draft: &Draft) -> Result<RawResponse> {
-    let mut first = draft.prepare(scope)?;
-    add_cookies(&mut first, scope, draft)?;
-    let permit = pipeline.permit_send(scope, draft, &first).await?;
-    let token = get_token(pipeline, &permit, scope, draft, &mut first).await?;
-    let recorder = Recorder::start(pipeline, scope, draft, &first);
-    let chain = match follow_redirects(pipeline, scope, draft, &first, permit).await {
+    let mut request = draft.prepare(scope)?;
+    add_cookies(&mut request, scope, draft)?;
+    let permit = pipeline.permit_send(scope, draft, &request).await?;
+    let used_token = add_token(pipeline, &permit, scope, draft, &mut request).await?;
+
+    let recorder = Recorder::start(pipeline, scope, draft, &request);
+    let chain = match follow_redirects(pipeline, scope, draft, &request, permit).await {
         Ok(chain) => chain,
         Err(error) => return Err(blocking(|| recorder.failed(error))),
     };
-    let is_refused = chain.response.status == 401 && chain.last.outgoing.header("authorization").is_some();
+    let is_refused = chain.response.status == 401 && chain.last_hop.outgoing.header("authorization").is_some();
     let mut response = blocking_if_large(chain.response.body.size(), || recorder.answered(chain.into_delivery()))?;
-    if let Some((tokens, token)) = token.filter(|_| is_refused) {
-        response.warnings.push(tokens.after_refusal(&token).await);
+    if is_refused && let Some(UsedToken { provider, token }) = used_token {
+        response.warnings.push(provider.renew_after_refusal(&token).await);
     }
     Ok(response)
 }
 
-/// Gives a request with `oauth2` auth its token, and returns that with where it came from.
-async fn get_token(
+/// The OAuth token that a request was given, and the provider that can renew it.
+struct UsedToken {
+    provider: TokenProvider,
+    token: String,
+}
+
+/// Gives a request with `oauth2` auth its token. Any other request is left as it is.
+async fn add_token(
     pipeline: &Pipeline,
     permit: &Permit,
     scope: &Scope,
     draft: &Draft,
     request: &mut PreparedRequest,
-) -> Result<Option<(TokenProvider, String)>> {
+) -> Result<Option<UsedToken>> {
     let Some(bearer) = request.bearer.clone() else { return Ok(None) };
     let transport =
         oauth_transport(permit, &pipeline.services, scope, &request.outgoing.url, &draft.request.settings, |_| {});
-    let tokens = TokenProvider::new(bearer, transport);
-    let token = permit.cancellation().run_until_cancelled(tokens.required()).await;
-    let token = token.ok_or_else(|| Error::new(Code::Cancelled, "The call was cancelled."))??;
+    let provider = TokenProvider::new(bearer, transport);
+    let Some(token) = permit.cancellation().run_until_cancelled(provider.required_token()).await else {
+        return Err(Error::new(Code::Cancelled, "The call was cancelled."));
+    };
+    let token = token?;
     request.fill_token(&token);
-    Ok(Some((tokens, token)))
+    Ok(Some(UsedToken { provider, token }))
 }

@@ -6,9 +6,10 @@ use echolot_redact::Redactor;
 use echolot_redact::names::is_credential_header;
 use echolot_request::{PreparedRequest, Protocol, ensure_secrets_stay_whole};
 use echolot_workspace::model::RedirectMethod;
+use url::Url;
 
-/// `None` if the response is no redirect.
-pub fn next(
+/// The request that `response` redirects `hop` to, or `None` if the response is no redirect.
+pub fn next_hop(
     hop: &PreparedRequest,
     response: &ReceivedResponse,
     rule: RedirectMethod,
@@ -21,15 +22,10 @@ pub fn next(
         (301..=303, _) => method != "HEAD",
         _ => return None,
     };
-    let Some(url) = hop.outgoing.url.join(&location.value).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
-    else {
-        let message = format!("It leads to `{}`, which is not an HTTP address.", location.value);
-        return Some(Err(Error::new(Code::Unsupported, message)));
+    let url = match target_url(hop, &location.value) {
+        Ok(url) => url,
+        Err(error) => return Some(Err(error)),
     };
-
-    if let Err(error) = ensure_secrets_stay_whole(&location.value, &url, &hop.secrets) {
-        return Some(Err(error));
-    }
 
     let mut next = hop.clone();
     // After a POST, a 302 or 303 leads to the result. A 301 says that nothing was done at this address.
@@ -41,9 +37,12 @@ pub fn next(
     let outgoing = &mut next.outgoing;
     outgoing.url = url;
     outgoing.url.set_fragment(None);
-    let _ = (outgoing.url.set_username(""), outgoing.url.set_password(None));
+    let _ = outgoing.url.set_username("");
+    let _ = outgoing.url.set_password(None);
     if becomes_get {
-        (outgoing.method, outgoing.body, outgoing.files) = ("GET".to_owned(), None, Vec::new());
+        outgoing.method = "GET".to_owned();
+        outgoing.body = None;
+        outgoing.files = Vec::new();
         outgoing.headers.retain(|header| !header.name.to_lowercase().starts_with("content-"));
     }
     // A digest answer is good for one address.
@@ -51,24 +50,43 @@ pub fn next(
         outgoing.headers.retain(|header| header.name != "Authorization");
     }
     if outgoing.url.origin() != hop.outgoing.url.origin() {
-        if let Protocol::Http(http) = &mut next.protocol {
-            http.digest = None;
-        }
-        let secrets = Redactor::of(hop.secrets.iter().map(|secret| secret.value.as_str()));
-        outgoing.headers.retain(|header| {
-            let is_secret = is_credential_header(&header.name) || secrets.finds_secret(header.value.as_bytes());
-            !is_secret && !header.name.eq_ignore_ascii_case("host")
-        });
-        // What is left of them is in the body, or was put into the address by the server.
-        let parts = [outgoing.url.as_str(), outgoing.body.as_deref().unwrap_or_default()];
-        next.secrets.retain(|secret| {
-            let this_one = Redactor::of([secret.value.as_str()]);
-            parts.iter().any(|part| this_one.finds_secret(part.as_bytes()))
-        });
+        remove_credentials(&mut next);
     }
     Some(Ok(next))
 }
 
+/// The address that a `Location` header leads to from `hop`.
+fn target_url(hop: &PreparedRequest, location: &str) -> Result<Url> {
+    let url = match hop.outgoing.url.join(location) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => url,
+        _ => {
+            let message = format!("It leads to `{location}`, which is not an HTTP address.");
+            return Err(Error::new(Code::Unsupported, message));
+        }
+    };
+    ensure_secrets_stay_whole(location, &url, &hop.secrets)?;
+    Ok(url)
+}
+
+/// Takes the digest login, the secret headers and `Host` out of a hop that leads to another origin.
+fn remove_credentials(hop: &mut PreparedRequest) {
+    if let Protocol::Http(http) = &mut hop.protocol {
+        http.digest = None;
+    }
+    let all_secrets = Redactor::of(hop.secrets.iter().map(|secret| secret.value.as_str()));
+    hop.outgoing.headers.retain(|header| {
+        let is_secret = is_credential_header(&header.name) || all_secrets.finds_secret(header.value.as_bytes());
+        !is_secret && !header.name.eq_ignore_ascii_case("host")
+    });
+    // A secret that still goes along is in the body, or was put into the address by the server.
+    let parts = [hop.outgoing.url.as_str(), hop.outgoing.body.as_deref().unwrap_or_default()];
+    hop.secrets.retain(|secret| {
+        let this_secret = Redactor::of([secret.value.as_str()]);
+        parts.iter().any(|part| this_secret.finds_secret(part.as_bytes()))
+    });
+}
+
+/// The error for a request that redirects more than `limit` times.
 pub fn too_many(limit: usize) -> Error {
     Error::new(Code::Limit, format!("It redirects more than the limit of {limit} times."))
         .hint("That is usually a loop, such as a sign-in page. If not, raise `max-redirects` under [settings].")

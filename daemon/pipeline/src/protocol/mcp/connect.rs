@@ -16,54 +16,13 @@ use crate::client::client;
 use crate::oauth_transport::oauth_transport;
 use crate::permitted;
 use crate::pipeline::Pipeline;
-use crate::pool::{ConnectionKey, EntryUse, Pool, ServerKey};
+use crate::pool::{ConnectionKey, Pool, PoolEntryUse, ServerKey};
 use crate::tokens::TokenProvider;
 
-const FOLLOWERS_TIMEOUT: Duration = Duration::from_secs(30);
+/// The timeout for the requests of whoever follows a connection, who has no call to take one from.
+const FOLLOWER_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// One call's share of a connection.
-pub struct ConnectionLease {
-    pub opened: Result<Connection, McpFailure>,
-    pub log: ConnectionLog,
-    /// An earlier call opened it.
-    pub reused: bool,
-    slot: EntryUse,
-    /// Set when nothing else can use the connection.
-    own_pool: Option<Arc<Pool>>,
-}
-
-impl ConnectionLease {
-    pub fn connection(&self) -> Result<&Connection> {
-        self.opened.as_ref().map_err(|failure| failure.clone().into())
-    }
-
-    /// The next call gets a new connection.
-    pub fn retire(&self) {
-        self.slot.0.retired.cancel();
-    }
-
-    /// A view for whoever wants to stay with the connection for as long as it lasts. Only the first to ask gets one.
-    pub fn follower(&self) -> Option<Connection> {
-        let slot = &self.slot.0;
-        let options =
-            ConnectionOptions { timeout: FOLLOWERS_TIMEOUT, log: slot.log.clone(), cancel: slot.retired.clone() };
-        slot.connection.get().filter(|_| slot.is_followed.set(()).is_ok()).map(|connection| connection.view(options))
-    }
-
-    pub async fn retired(&self) {
-        self.slot.0.retired.cancelled().await;
-    }
-
-    /// Unlike dropping it, this waits until a connection of the call's own has been closed in order.
-    pub async fn release(self) {
-        drop(self.slot);
-        if let Some(pool) = self.own_pool {
-            pool.close(|_| true).await;
-        }
-    }
-}
-
-/// A permitted request, on its way to its server.
+/// A permitted request, with all that it takes to connect to its server.
 pub struct ConnectParams<'a> {
     pub pipeline: &'a Pipeline,
     pub permit: &'a Permit,
@@ -73,77 +32,104 @@ pub struct ConnectParams<'a> {
 }
 
 impl ConnectParams<'_> {
-    /// A server that cannot be reached is no error here: the lease says why.
+    /// Takes a connection from a pool, and opens it if it is new. `sink` gets what passes on it during this call.
+    ///
+    /// A server that does not answer is no error here: [`ConnectionLease::opened`] says what went wrong.
     pub async fn connect(&self, sink: Option<LogSink>) -> Result<ConnectionLease> {
-        let Self { pipeline, permit, scope: _, draft, .. } = *self;
-        let (key, mut target) = (self.key(), self.target()?);
-        let sharing = draft.mcp().map_or(Sharing::None, |mcp| mcp.sharing);
-        let is_daemon = pipeline.authority().can_ask();
-        let (pool, idle, is_own) = match &pipeline.own_connections {
-            _ if sharing == Sharing::Keep => {
-                (pipeline.services.connections.clone(), pipeline.authority().tuning().idle, false)
-            }
-            Some(of_run) => (of_run.clone(), Duration::MAX, false),
-            None if is_daemon && sharing != Sharing::None => {
-                (pipeline.services.connections.clone(), pipeline.authority().tuning().idle, false)
-            }
-            None => (Arc::default(), Duration::MAX, true),
-        };
-        let (servers, journal) =
-            (pipeline.servers.clone(), (is_daemon && key.file.is_some()).then(|| key.place.clone()));
-        let new_log = || {
-            let journal = journal.map(|place| servers.logs.sink(place));
-            ConnectionLog::lasting(move |text| servers.facts.secrets.redactor().text(text), journal)
-        };
-        let slot = pool.take(key, sharing == Sharing::Replace, idle, new_log);
+        let key = self.connection_key();
+        let mut target = self.server_target()?;
+        let sharing = self.draft.mcp().map_or(Sharing::None, |mcp| mcp.sharing);
+        let PoolChoice { pool, idle_timeout, is_private } = self.choose_pool(sharing);
 
-        if let (ServerTarget::Url(endpoint), Some(bearer)) = (&mut target, &self.request.bearer) {
-            endpoint.tokens = Some(self.tokens(bearer, slot.0.log.clone()));
+        // The daemon keeps a log for each saved server, which outlasts the connection.
+        let is_logged = self.is_daemon() && key.saved_launch.is_some();
+        let logged_server = is_logged.then(|| key.server.clone());
+        let entry_use = pool.take(key, sharing, idle_timeout, || self.new_log(logged_server));
+        let entry = &entry_use.entry;
+
+        if let ServerTarget::Url(endpoint) = &mut target
+            && let Some(bearer) = &self.request.bearer
+        {
+            endpoint.tokens = Some(self.token_provider(bearer, entry.log.clone()));
         }
 
-        let log = slot.0.log.visit(sink);
-        let options =
-            |log| ConnectionOptions { timeout: draft.request.settings.timeout, log, cancel: permit.cancellation() };
-        let reused = slot.0.connection.initialized();
+        let log = entry.log.visit(sink);
+        let reused = entry.connection.initialized();
         tracing::debug!(reused, "Taking a connection to the MCP server");
-        let opening = || async {
-            slot.0.wait_for_turn().await;
-            permitted::connect(permit, &target, &options(slot.0.log.clone())).await
+        let open = || async {
+            entry.wait_for_replaced().await;
+            permitted::connect(self.permit, &target, &self.options(entry.log.clone())).await
         };
-        let opened = slot.0.connection.get_or_try_init(opening).await.map(|it| it.view(options(log.clone())));
-        Ok(ConnectionLease { opened, log, reused, slot, own_pool: is_own.then_some(pool) })
+        let shared = entry.connection.get_or_try_init(open).await;
+        let opened = shared.map(|connection| connection.view(self.options(log.clone())));
+        Ok(ConnectionLease { opened, log, reused, entry_use, private_pool: is_private.then_some(pool) })
     }
 
-    fn target(&self) -> Result<ServerTarget> {
-        let ConnectionKey { url, headers, command, .. } = self.key();
-        Ok(match command {
-            Some(command) => ServerTarget::Command(command),
-            None => {
-                let client = client(&self.pipeline.services, self.scope, &url, &self.draft.request.settings)?;
-                ServerTarget::Url(HttpEndpoint { url, headers: header_map(&headers)?, tokens: None, client })
-            }
-        })
+    /// Whether the host is the daemon, which is the only one that can ask a person.
+    fn is_daemon(&self) -> bool {
+        self.pipeline.authority().can_ask()
     }
 
-    fn tokens(&self, bearer: &Bearer, log: ConnectionLog) -> Arc<TokenProvider> {
-        let (url, settings) = (&self.request.outgoing.url, &self.draft.request.settings);
-        let transport = oauth_transport(self.permit, &self.pipeline.services, self.scope, url, settings, move |step| {
-            log.event(step)
-        });
+    fn choose_pool(&self, sharing: Sharing) -> PoolChoice {
+        let pool_of_process = || PoolChoice {
+            pool: self.pipeline.services.connections.clone(),
+            idle_timeout: self.pipeline.authority().tuning().idle,
+            is_private: false,
+        };
+        if sharing == Sharing::Keep {
+            pool_of_process()
+        } else if let Some(pool_of_run) = &self.pipeline.own_connections {
+            PoolChoice { pool: pool_of_run.clone(), idle_timeout: Duration::MAX, is_private: false }
+        } else if self.is_daemon() && sharing != Sharing::None {
+            pool_of_process()
+        } else {
+            PoolChoice { pool: Arc::default(), idle_timeout: Duration::MAX, is_private: true }
+        }
+    }
+
+    /// The log of a new connection, which masks the workspace's secrets and also feeds the log of `logged_server`.
+    fn new_log(&self, logged_server: Option<ServerKey>) -> ConnectionLog {
+        let servers = self.pipeline.servers.clone();
+        let server_sink = logged_server.map(|server| servers.logs.sink(server));
+        ConnectionLog::lasting(move |text| servers.facts.secrets.redactor().text(text), server_sink)
+    }
+
+    fn options(&self, log: ConnectionLog) -> ConnectionOptions {
+        ConnectionOptions { timeout: self.draft.request.settings.timeout, log, cancel: self.permit.cancellation() }
+    }
+
+    fn server_target(&self) -> Result<ServerTarget> {
+        let ConnectionKey { url, headers, command, .. } = self.connection_key();
+        if let Some(command) = command {
+            return Ok(ServerTarget::Command(command));
+        }
+        let client = client(&self.pipeline.services, self.scope, &url, &self.draft.request.settings)?;
+        Ok(ServerTarget::Url(HttpEndpoint { url, headers: header_map(&headers)?, tokens: None, client }))
+    }
+
+    /// The source of the connection's tokens, which notes each OAuth step in `log`.
+    fn token_provider(&self, bearer: &Bearer, log: ConnectionLog) -> Arc<TokenProvider> {
+        let url = &self.request.outgoing.url;
+        let settings = &self.draft.request.settings;
+        let note = move |step: &str| log.event(step);
+        let transport = oauth_transport(self.permit, &self.pipeline.services, self.scope, url, settings, note);
         Arc::new(TokenProvider::new(bearer.clone(), transport))
     }
 
-    fn key(&self) -> ConnectionKey {
+    fn connection_key(&self) -> ConnectionKey {
         let Self { scope, draft, request, .. } = *self;
-        let saved = draft.mcp().filter(|mcp| mcp.is_saved).map(|mcp| &mcp.server);
-        let server = saved.map_or_else(|| scope.known_redactor().text(&request.origin()), |it| it.slug.clone());
+        let saved_server = draft.mcp().filter(|mcp| mcp.is_saved).map(|mcp| &mcp.server);
+        let server = match saved_server {
+            Some(server) => server.slug.clone(),
+            None => scope.known_redactor().text(&request.origin()),
+        };
         ConnectionKey {
-            place: ServerKey {
+            server: ServerKey {
                 root: scope.workspace.root.clone(),
                 environment: scope.slug().map(str::to_owned),
                 server,
             },
-            file: saved.map(|server| server.launch.clone()),
+            saved_launch: saved_server.map(|server| server.launch.clone()),
             url: request.outgoing.url.clone(),
             headers: request.outgoing.headers.clone(),
             bearer: request.bearer.clone(),
@@ -154,12 +140,73 @@ impl ConnectParams<'_> {
     }
 }
 
-/// The headers were validated when they were rendered. The log shows none of their values.
+/// The pool that a call takes its connection from.
+struct PoolChoice {
+    pool: Arc<Pool>,
+    /// How long a new connection stays open without a user.
+    idle_timeout: Duration,
+    /// Whether the pool was made for this call alone.
+    is_private: bool,
+}
+
+/// One call's share of a connection, which stays open for as long as this is held.
+pub struct ConnectionLease {
+    /// The call's view of the connection, or why the connection could not be opened.
+    pub opened: Result<Connection, McpFailure>,
+    /// The call's view of the connection's log.
+    pub log: ConnectionLog,
+    /// Whether an earlier call opened the connection.
+    pub reused: bool,
+    entry_use: PoolEntryUse,
+    /// The pool that was made for this call, if nothing else can use the connection.
+    private_pool: Option<Arc<Pool>>,
+}
+
+impl ConnectionLease {
+    /// The connection, or the failure to open it as an error.
+    pub fn connection(&self) -> Result<&Connection> {
+        self.opened.as_ref().map_err(|failure| failure.clone().into())
+    }
+
+    /// Takes the connection out of use, so that the next call gets a new one.
+    pub fn retire(&self) {
+        self.entry_use.entry.retired.cancel();
+    }
+
+    /// A view for whoever wants to stay with the connection for as long as it lasts. Only the first to ask gets one.
+    pub fn follower(&self) -> Option<Connection> {
+        let entry = &self.entry_use.entry;
+        let connection = entry.connection.get()?;
+        if entry.is_followed.set(()).is_err() {
+            return None;
+        }
+        let options =
+            ConnectionOptions { timeout: FOLLOWER_TIMEOUT, log: entry.log.clone(), cancel: entry.retired.clone() };
+        Some(connection.view(options))
+    }
+
+    /// Waits until the connection is retired.
+    pub async fn retired(&self) {
+        self.entry_use.entry.retired.cancelled().await;
+    }
+
+    /// Gives the connection back. Unlike a drop, this waits until a connection of the call's own has closed in order.
+    pub async fn release(self) {
+        drop(self.entry_use);
+        if let Some(pool) = self.private_pool {
+            pool.close(|_| true).await;
+        }
+    }
+}
+
+/// Converts headers that were validated when they were rendered. Each value is marked sensitive, so no log shows it.
 fn header_map(headers: &[Pair]) -> Result<HeaderMap> {
-    let header = |Pair { name, value }: &Pair| {
+    let mut map = HeaderMap::new();
+    for Pair { name, value } in headers {
         let mut value = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(Error::internal)?;
         value.set_sensitive(true);
-        Ok((HeaderName::try_from(name.trim()).map_err(Error::internal)?, value))
-    };
-    headers.iter().map(header).collect()
+        let name = HeaderName::try_from(name.trim()).map_err(Error::internal)?;
+        map.append(name, value);
+    }
+    Ok(map)
 }

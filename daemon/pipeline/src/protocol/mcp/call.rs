@@ -1,0 +1,203 @@
+//! One MCP call, from its draft to its answer.
+
+use echolot_common::{blocking, blocking_if_large};
+use echolot_http::ResponseBody;
+use echolot_mcp_client::{CallOutcome, Connection, LogSink, PreparedCall, ServerRequestHandler};
+use echolot_policy::{Permit, SendStage, concern_of_change};
+use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
+use echolot_proto::send::McpError;
+use echolot_proto::{Code, Error, Result};
+use echolot_request::{Draft, PreparedRequest, Protocol, Scope, ToolEffect};
+use serde_json::json;
+
+use super::connect::{ConnectParams, ConnectionLease};
+use super::follow_plugin::follow_plugin;
+use crate::permitted;
+use crate::pipeline::Pipeline;
+use crate::plugin::Plugin;
+use crate::record::{Delivery, RawResponse, Recorder};
+use crate::response::{BodyView, McpHead, ResponseHead, ResponseView};
+use crate::sent::Sent;
+
+/// An MCP draft that is to be called, with the means to answer what its server asks meanwhile.
+pub struct McpCaller<'a, H> {
+    pub pipeline: &'a Pipeline,
+    pub scope: &'a Scope,
+    pub draft: &'a Draft,
+    /// Where the answers to the server's questions come from.
+    pub answers: &'a Answers,
+    /// The handler that is told of the call's events, and is asked the server's questions.
+    pub handler: &'a H,
+}
+
+/// An MCP call that was answered and recorded.
+pub struct CallResult {
+    pub sent: Sent,
+    /// The answer as the client got it, unmasked.
+    pub outcome: CallOutcome,
+    /// Whether the call went over a connection that was open already.
+    pub reused: bool,
+}
+
+/// A [`CallResult`] before its response is masked and stored.
+struct UnrecordedCall {
+    response: RawResponse,
+    outcome: CallOutcome,
+    reused: bool,
+}
+
+/// Sends a saved request. Whatever the server asks meanwhile is declined.
+pub async fn deliver_mcp(pipeline: &Pipeline, scope: &Scope, draft: &Draft) -> Result<RawResponse> {
+    let caller = McpCaller { pipeline, scope, draft, answers: &Answers::Nobody, handler: &DecliningHandler };
+    let call = caller.deliver(None, |_| Ok(())).await?;
+    Ok(call.response)
+}
+
+impl<H: ServerRequestHandler> McpCaller<'_, H> {
+    /// Makes the call and records its answer. `before_call` sees the call as it will go out, and can still stop it.
+    pub async fn run(
+        &self,
+        log: Option<LogSink>,
+        before_call: impl FnOnce(&PreparedCall) -> Result<()>,
+    ) -> Result<CallResult> {
+        let UnrecordedCall { response, outcome, reused } = self.deliver(log, before_call).await?;
+        let sent = response.record(self.pipeline, self.scope, self.draft)?;
+        Ok(CallResult { sent, outcome, reused })
+    }
+
+    /// Prepares the draft, gets its permit and a connection, makes the call, and gives the connection back.
+    async fn deliver(
+        &self,
+        log: Option<LogSink>,
+        before_call: impl FnOnce(&PreparedCall) -> Result<()>,
+    ) -> Result<UnrecordedCall> {
+        let Self { pipeline, scope, draft, .. } = *self;
+        let mut request = draft.prepare(scope)?;
+        pipeline.actor.assume_worst_if_asking(scope, draft, &mut request);
+        let permit = pipeline.permit_send(scope, draft, &request).await?;
+
+        let recorder = Recorder::start(pipeline, scope, draft, &request);
+        let params = ConnectParams { pipeline, permit: &permit, scope, draft, request: &request };
+        let acquired = match params.connect(log).await.and_then(ensure_open) {
+            Ok(acquired) => acquired,
+            Err(error) => return Err(blocking(|| recorder.failed(error))),
+        };
+        follow_plugin(pipeline, scope, draft, &acquired)?;
+
+        let called = self.call(&acquired, request, permit, before_call).await;
+        // A server that has hung or broken off must not take the next call down too.
+        if called.as_ref().is_err_and(is_servers_fault) && !pipeline.actor.cancellation().is_cancelled() {
+            acquired.retire();
+        }
+        acquired.release().await;
+        called
+    }
+
+    /// Makes the call on an open connection, and takes the captures from its answer.
+    async fn call(
+        &self,
+        acquired: &ConnectionLease,
+        mut request: PreparedRequest,
+        permit: Permit,
+        before_call: impl FnOnce(&PreparedCall) -> Result<()>,
+    ) -> Result<UnrecordedCall> {
+        let Self { pipeline, scope, draft, answers, handler } = *self;
+        let connection = acquired.connection()?;
+        let assumed = request.mcp().cloned().expect("an MCP draft prepares an MCP request");
+        let call = connection.prepare(assumed.call).await?;
+        before_call(&call)?;
+        request.outgoing.body = Some(format!("{:#}", call.params()));
+        let permit = self.permit_actual_call(connection, &call, &mut request, assumed.effect, permit).await?;
+
+        let recorder = Recorder::start(pipeline, scope, draft, &request);
+        let redactor = scope.known_redactor();
+        let calling = Box::pin(permitted::call(permit, connection, &call, &redactor, answers, handler));
+        let outcome = match pipeline.count_change(|| call.is_read_only(), calling).await {
+            Ok(outcome) => outcome,
+            Err(error) => return Err(blocking(|| recorder.failed(error))),
+        };
+
+        let raw = response_of(&outcome);
+        let size = raw.size;
+        let mut warnings = connection.log().take_warnings();
+        warnings.extend_from_slice(&outcome.reports);
+        let delivery = Delivery { last_hop: request.clone(), raw, warnings, stopped: None };
+        let response = blocking_if_large(size, || recorder.answered(delivery))?;
+        Ok(UnrecordedCall { response, outcome, reused: acquired.reused })
+    }
+
+    /// The permit for `call`, now that the server has said what its tool does.
+    ///
+    /// The first `permit` stands, unless the tool does more than `assumed_effect` and more than read, or an agent
+    /// calls a plugin's tool that has changed since a person saw it.
+    async fn permit_actual_call(
+        &self,
+        connection: &Connection,
+        call: &PreparedCall,
+        request: &mut PreparedRequest,
+        assumed_effect: ToolEffect,
+        mut permit: Permit,
+    ) -> Result<Permit> {
+        let Self { pipeline, scope, draft, .. } = *self;
+        let plugin = match draft.mcp() {
+            Some(mcp) if !pipeline.actor.is_person() => Plugin::of(&pipeline.servers, &mcp.server),
+            _ => None,
+        };
+        let changed_tool = plugin.as_ref().and_then(|plugin| plugin.change_of(connection, call));
+        let effect = ToolEffect::of(call);
+        if changed_tool.is_some() || effect > assumed_effect.max(ToolEffect::Reads) {
+            request.set_tool_effect(effect.max(ToolEffect::Changes));
+            if let Protocol::Mcp(mcp) = &mut request.protocol {
+                mcp.changed.clone_from(&changed_tool);
+            }
+            permit = pipeline.actor.permit_send(scope, draft, request, SendStage::McpStep(permit.approved())).await?;
+        }
+
+        // A person who has approved the call with the tool's change before them has seen that change.
+        if let Some(plugin) = plugin
+            && let Some(changed_tool) = changed_tool
+            && permit.approved().concerns.contains(&concern_of_change(&changed_tool))
+            && let Err(cause) = plugin.accept(&changed_tool)
+        {
+            tracing::warn!("A tool's change will be shown again. {cause}");
+        }
+        Ok(permit)
+    }
+}
+
+/// Turns the failure to open a connection into an error.
+fn ensure_open(acquired: ConnectionLease) -> Result<ConnectionLease> {
+    acquired.connection()?;
+    Ok(acquired)
+}
+
+fn is_servers_fault(error: &Error) -> bool {
+    matches!(error.code, Code::OutcomeUnknown | Code::Server | Code::Network)
+}
+
+/// A call's answer as a response, whose body is the result or else the JSON-RPC error.
+fn response_of(outcome: &CallOutcome) -> ResponseView {
+    let (body, error) = match &outcome.answer {
+        Ok(result) if result["isError"] == true => (result.to_string(), Some(McpError::Tool)),
+        Ok(result) => (result.to_string(), None),
+        Err(failure) => (json!({"error": failure.rpc_error()}).to_string(), Some(McpError::Protocol)),
+    };
+    let body = ResponseBody::in_memory(body.into_bytes());
+    ResponseView {
+        head: ResponseHead::Mcp(McpHead { error, output_violations: outcome.output_violations.clone() }),
+        time_ms: outcome.time.as_millis() as u64,
+        size: body.size(),
+        body: BodyView { body, charset: None, redactor: None },
+    }
+}
+
+/// The handler of a call that nobody watches. It ignores events and declines questions.
+struct DecliningHandler;
+
+impl ServerRequestHandler for DecliningHandler {
+    fn tell(&self, _: CallEvent) {}
+
+    async fn ask(&self, _: ServerQuestion) -> Reply {
+        Reply::Decline
+    }
+}

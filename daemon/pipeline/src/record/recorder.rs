@@ -1,0 +1,93 @@
+//! Follows a request from its start until it is answered or has failed.
+
+use std::time::Instant;
+
+use echolot_proto::send::McpError;
+use echolot_proto::{Error, Result};
+use echolot_request::{Draft, PreparedRequest, Scope, empty_credential};
+
+use super::capture::take_captures;
+use super::masked_exchange::MaskedExchange;
+use super::raw_response::RawResponse;
+use crate::pipeline::Pipeline;
+use crate::response::ResponseView;
+
+/// A request that is under way. It ends with [`Self::answered`] or [`Self::failed`].
+pub struct Recorder<'a> {
+    pipeline: &'a Pipeline,
+    scope: &'a Scope,
+    draft: &'a Draft,
+    request: &'a PreparedRequest,
+    started: Instant,
+    /// The time of the start, in milliseconds since the Unix epoch.
+    started_ms: i64,
+}
+
+/// The answer that a protocol has got for a request.
+pub struct Delivery {
+    /// The hop that was answered.
+    pub last_hop: PreparedRequest,
+    pub raw: ResponseView,
+    pub warnings: Vec<String>,
+    /// Why the response's redirect or challenge was not taken up.
+    pub stopped: Option<Error>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn start(pipeline: &'a Pipeline, scope: &'a Scope, draft: &'a Draft, request: &'a PreparedRequest) -> Self {
+        let started_ms = jiff::Timestamp::now().as_millisecond();
+        Self { pipeline, scope, draft, request, started: Instant::now(), started_ms }
+    }
+
+    /// Takes the captures from a response, before anything is masked.
+    pub fn answered(self, delivery: Delivery) -> Result<RawResponse> {
+        let Delivery { last_hop, raw, warnings: delivery_warnings, stopped } = delivery;
+        let issuer = last_hop.origin();
+        let mut warnings = last_hop.warnings.clone();
+        warnings.extend(delivery_warnings);
+        tracing::debug!(
+            status = raw.http().map(|head| head.status),
+            mcp_error = raw.mcp_error().map(McpError::name),
+            raw.size,
+            raw.time_ms,
+            "The server has answered"
+        );
+        if matches!(raw.status(), 400 | 401 | 403) {
+            warnings.extend(empty_credential(self.request));
+        }
+        let captures = &self.draft.request.captures;
+        let captured = if raw.reports_failure() || captures.is_empty() {
+            Vec::new()
+        } else {
+            take_captures(self.scope, self.request, captures, &raw, &issuer, &mut warnings)?
+        };
+        Ok(RawResponse {
+            request: self.request.clone(),
+            last_hop,
+            raw,
+            captured,
+            warnings,
+            stopped,
+            started_ms: self.started_ms,
+        })
+    }
+
+    /// Records a request that got no answer, and hands its error back.
+    pub fn failed(self, error: Error) -> Error {
+        tracing::debug!(code = ?error.code, "The request got no answer");
+        if let Err(cause) = self.store_failure(&error) {
+            tracing::warn!("A failed request is missing from history. {cause}");
+        }
+        error
+    }
+
+    fn store_failure(&self, error: &Error) -> Result<()> {
+        let Self { pipeline, scope, draft, request, started, started_ms } = *self;
+        let redactor = scope.redactor(&request.secrets)?;
+        let mut for_history = MaskedExchange::of_request(pipeline, scope, draft, request, started_ms, &redactor);
+        for_history.record.error = Some(redactor.text(&error.message));
+        for_history.record.time_ms = started.elapsed().as_millis() as u64;
+        for_history.add_at_once(pipeline, std::io::empty())?;
+        Ok(())
+    }
+}
