@@ -19,18 +19,21 @@ use crate::engine::Engine;
 use crate::engine::memory::ActorMemory;
 use crate::engine::run_memory::RunMemories;
 use crate::moves::load_workspace;
-use crate::session::Session;
+use crate::session::ToolSession;
 
-/// One `serve` process. Its captures, cookies, grants and send limits end with it.
+/// The agent behind one `serve` process. Its captures, cookies, grants and send limits end with it.
 pub struct Agent {
     pub(crate) engine: Arc<Engine>,
     pub(crate) connection: Arc<AgentConnection>,
-    pub(crate) session: Arc<Session>,
+    pub(crate) session: Arc<ToolSession>,
     pub(crate) toolbox: &'static dyn Toolbox,
+    /// When the agent connected to this host.
     pub connected: Instant,
 }
 
 impl Agent {
+    /// Admits an agent to its workspace, and takes up what an earlier host has left in the snapshot. Also returns what
+    /// the shim is told of that.
     pub fn connect(
         engine: &Arc<Engine>,
         caller: Arc<Caller>,
@@ -48,9 +51,10 @@ impl Agent {
         let workspace = load_workspace(engine, root.clone())?;
         let serving = Serving { workspace: workspace.name(), warnings };
         let scope = engine.scope(workspace, &caller, ActorKind::Agent, identity.environment.clone());
+        // Making a redactor makes the workspace's secrets known, before anything is shown to the agent.
         scope.redactor(&[])?;
 
-        let session = Session {
+        let session = ToolSession {
             open: engine.open(&root),
             root,
             environment: identity.environment.clone(),
@@ -67,7 +71,7 @@ impl Agent {
         Ok((Arc::new(agent), serving))
     }
 
-    /// The context of one tool call. `declared` is the most that its tool may do.
+    /// Makes the context of one tool call. `declared` is the most that its tool may do.
     pub fn call(&self, declared: &[Action], cancel: CancellationToken) -> Context {
         Context {
             engine: self.engine.clone(),
@@ -83,11 +87,12 @@ impl Agent {
         &self.connection.id
     }
 
-    /// What `serve` was started with. The environment is a slug.
+    /// Returns what `serve` was started with. The environment in it is a slug.
     pub fn options(&self) -> &ServeOptions {
         &self.connection.options
     }
 
+    /// Notes the name by which the agent's client has introduced itself.
     pub fn set_client(&self, name: &str) {
         self.connection.set_client(name);
     }
@@ -97,6 +102,7 @@ impl Agent {
         self.connection.disconnect();
     }
 
+    /// Runs `work` until it ends or the agent disconnects.
     pub async fn while_connected(&self, work: impl Future<Output = ()>) {
         self.connection.gone.run_until_cancelled(work).await;
     }
@@ -111,6 +117,7 @@ impl Agent {
         self.engine.tuning().wait
     }
 
+    /// Returns a redactor for the secrets that the agent's workspace has met.
     pub fn redactor(&self) -> Redactor {
         self.connection.redactor()
     }
@@ -125,20 +132,22 @@ impl Agent {
         &self.connection.snapshot
     }
 
-    /// A part of the snapshot that an earlier host has kept.
+    /// Returns a part of the snapshot that an earlier host has kept.
     pub fn kept<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         snapshot_part(&self.options().snapshot, name)
     }
 
-    /// The workspace as it is now, for what only looks at its files, whatever the rules are.
+    /// Loads the workspace as it is now, for what only looks at its files, whatever the rules are.
     pub(crate) fn workspace_now(&self) -> Workspace {
         Workspace::load(self.session.root.clone())
     }
 }
 
+/// Reads the captures and cookies that the agent had with an earlier host.
 fn resumed_memory(snapshot: &Snapshot) -> Result<ActorMemory> {
+    let captured: Vec<Captured> = snapshot_part(snapshot, CAPTURES_PART)?.unwrap_or_default();
     let mut captures = Captures::default();
-    captures.keep(&snapshot_part::<Vec<Captured>>(snapshot, CAPTURES_PART)?.unwrap_or_default());
+    captures.keep(&captured);
     let cookies: CookieJar = snapshot_part(snapshot, COOKIES_PART)?.unwrap_or_default();
     Ok(ActorMemory {
         captures: Mutex::new(captures),

@@ -15,20 +15,14 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use crate::context::Context;
 
-/// A call of `subject` on the server that `connect` names, without arguments so far.
+/// Drafts a call of `subject` on the server that `connect` names, without arguments so far.
 pub fn draft_call(
     context: &Context,
     connect: &Connect,
     subject: Subject,
     variables: &[Pair],
 ) -> Result<(Scope, Draft)> {
-    let is_typed = matches!(connect.server, inspect::Server::Typed(_));
-    let needs_none = is_typed && connect.workspace.is_none() && connect.environment.is_none();
-    let workspace = match context.load(&connect.workspace) {
-        Ok(workspace) if needs_none && workspace.manifest.usable().is_err() => Workspace::empty(),
-        Err(error) if needs_none && error.code == Code::NoWorkspace => Workspace::empty(),
-        loaded => loaded?,
-    };
+    let workspace = workspace_of(context, connect)?;
     let mut scope = context.scope(workspace, connect.environment.as_deref(), variables)?;
     if connect.trust {
         context.waive_reviews(&mut scope)?;
@@ -45,7 +39,10 @@ pub fn draft_call(
         }
     };
     ensure_reviewed(&mcp, &scope)?;
-    if let Some(slug) = scope.slug().filter(|_| scope.is_protected() && !connect.confirmed) {
+    if let Some(slug) = scope.slug()
+        && scope.is_protected()
+        && !connect.confirmed
+    {
         let message = format!("The environment `{slug}` is protected, so this server may be a production one.");
         return Err(Error::new(Code::Unconfirmed, message).hint("Confirm on a terminal, or pass --yes."));
     }
@@ -54,16 +51,34 @@ pub fn draft_call(
     Ok((scope, draft))
 }
 
-/// For what only lists a server's offers.
+/// Drafts the connection of a command that only lists what a server offers.
 pub fn draft_listing(context: &Context, connect: &Connect) -> Result<(Scope, Draft)> {
     draft_call(context, connect, Subject::Method("tools/list".to_owned()), &[])
 }
 
+/// Returns where a connection's log goes if `--verbose` asks for one. `wrap` makes an event of each entry.
 pub fn log_sink<E: Send + 'static>(
-    connect: &Connect,
+    is_verbose: bool,
     events: &UnboundedSender<E>,
     wrap: fn(LogEntry) -> E,
 ) -> Option<LogSink> {
+    if !is_verbose {
+        return None;
+    }
     let events = events.clone();
-    connect.verbose.then(|| Box::new(move |entry| drop(events.send(wrap(entry)))) as LogSink)
+    Some(Box::new(move |entry| {
+        // The caller may have left, and then nobody reads the log.
+        let _ = events.send(wrap(entry));
+    }))
+}
+
+/// Loads the command's workspace. A server that was typed out needs none, so a missing or broken one is no obstacle.
+fn workspace_of(context: &Context, connect: &Connect) -> Result<Workspace> {
+    let is_typed = matches!(connect.server, inspect::Server::Typed(_));
+    let is_optional = is_typed && connect.workspace.is_none() && connect.environment.is_none();
+    match context.load(&connect.workspace) {
+        Ok(workspace) if is_optional && workspace.manifest.usable().is_err() => Ok(Workspace::empty()),
+        Err(error) if is_optional && error.code == Code::NoWorkspace => Ok(Workspace::empty()),
+        loaded => loaded,
+    }
 }

@@ -1,6 +1,6 @@
 //! One command or tool call: who makes it, and how it reaches a workspace, the network and the gate.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use echolot_common::blocking;
 use echolot_pipeline::Pipeline;
@@ -10,7 +10,7 @@ use echolot_proto::send::Pair;
 use echolot_proto::workspace::Location;
 use echolot_proto::{Caller, Code, Error, Result, lock};
 use echolot_redact::Redactor;
-use echolot_request::Scope;
+use echolot_request::{Captures, Scope};
 use echolot_workspace::{Workspace, locate};
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -20,31 +20,34 @@ use tokio_util::sync::CancellationToken;
 use crate::catalogue::Capability;
 use crate::engine::Engine;
 use crate::engine::memory::ActorMemory;
-use crate::engine::workspaces::OpenWorkspace;
+use crate::engine::workspaces::WorkspaceMemory;
 use crate::lane_loan::LaneLoan;
 use crate::moves::load_workspace;
 use crate::refusals::refuse_mask;
-use crate::session::Session;
+use crate::session::ToolSession;
 
-/// The names of the parts of an agent's snapshot that hold its memory.
+/// The name of the part of an agent's snapshot that holds its captures.
 pub const CAPTURES_PART: &str = "captures";
+/// The name of the part of an agent's snapshot that holds its cookies.
 pub const COOKIES_PART: &str = "cookies";
 
-/// What every feature's functions take first.
+/// One command or tool call. Every feature's functions take it first.
 #[derive(Clone)]
 pub struct Context {
     pub engine: Arc<Engine>,
+    /// The process that the call comes from, with its directory and environment.
     pub caller: Arc<Caller>,
     pub(crate) actor: Actor,
     pub(crate) toolbox: &'static dyn Toolbox,
-    /// Set for a tool call. A person's command names its workspace itself.
-    pub(crate) session: Option<Arc<Session>>,
-    /// Set for a tool that a flow calls, which then has its block's captures and cookies in place of its actor's.
+    /// Where a tool call works. A person's command has no session, since it names its workspace itself.
+    pub(crate) session: Option<Arc<ToolSession>>,
+    /// The captures and cookies of a block, which a tool that a flow calls has in place of its actor's.
     pub(crate) lane: Option<Arc<LaneLoan>>,
 }
 
 /// Echolot's own tools, which live in the MCP server above this crate.
 pub trait Toolbox: Sync {
+    /// Describes each tool for the catalogue.
     fn capabilities(&self) -> Vec<Capability>;
 
     /// Whether a flow may call the tool.
@@ -58,7 +61,7 @@ pub trait Toolbox: Sync {
 }
 
 impl Context {
-    /// For a person's commands. `cancel` is set when their connection ends.
+    /// Makes the context of a person's commands. `cancel` is set when their connection ends.
     pub fn for_person(
         engine: Arc<Engine>,
         caller: Arc<Caller>,
@@ -68,7 +71,8 @@ impl Context {
         Self { engine, caller, actor: Actor::Person(cancel), toolbox, session: None, lane: None }
     }
 
-    /// A context of its own for a tool that this call uses. It ends with this one, and its questions hold this one up.
+    /// Makes a context of its own for a tool that this call uses. It ends with this one, and its questions hold this
+    /// one up.
     pub fn part(&self, declared: &[Action]) -> Self {
         let actor = match &self.actor {
             Actor::Agent(call) => Actor::Agent(Arc::new(call.part(declared))),
@@ -77,11 +81,12 @@ impl Context {
         Self { actor, ..self.clone() }
     }
 
+    /// Returns the token that is cancelled when the call is to stop.
     pub fn cancellation(&self) -> &CancellationToken {
         self.actor.cancellation()
     }
 
-    /// Has the latest question that the call has put to a person.
+    /// Returns a channel with the latest question that the call has put to a person.
     pub fn pending_question(&self) -> watch::Receiver<Option<PendingQuestion>> {
         match &self.actor {
             Actor::Agent(call) => call.waiting.subscribe(),
@@ -97,12 +102,13 @@ impl Context {
         }
     }
 
-    /// Passes the gate.
+    /// Passes the gate, which may wait for a person's approval.
     pub(crate) async fn permit(&self, effect: Effect) -> Result<Permit> {
         self.actor.permit(effect).await
     }
 
-    /// An agent's shell usually has no terminal. That deters the casual case, and is no proof of a person.
+    /// Refuses `what` unless the caller has a terminal, which an agent's shell usually lacks. That deters the casual
+    /// case, and is no proof of a person.
     pub fn ensure_terminal(&self, what: &str) -> Result<()> {
         if self.caller.terminal {
             return Ok(());
@@ -113,25 +119,34 @@ impl Context {
 
     /// Loads the workspace that a command names, or that its caller is in.
     pub(crate) fn load(&self, location: &Location) -> Result<Workspace> {
-        load_workspace(&self.engine, locate(location.as_deref(), &self.caller)?)
+        let root = locate(location.as_deref(), &self.caller)?;
+        load_workspace(&self.engine, root)
     }
 
-    /// The scope of a command, with its actor's captures and cookies and its own variables.
+    /// Makes the scope of a command, with its actor's captures and cookies and its own variables.
     pub(crate) fn scope(&self, workspace: Workspace, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
-        let slug =
-            environment.map(|wanted| workspace.environment(wanted).map(|found| found.slug.clone())).transpose()?;
+        let slug = match environment {
+            Some(name) => Some(workspace.environment(name)?.slug.clone()),
+            None => None,
+        };
         let mut scope = self.scope_with_memory(workspace, slug).enter(None)?;
         scope.supply(variables);
         Ok(scope)
     }
 
-    /// For `--trust`.
+    /// Loads a command's workspace and makes its scope, for a command without variables of its own.
+    pub(crate) fn load_scope(&self, location: &Location, environment: Option<&str>) -> Result<Scope> {
+        self.scope(self.load(location)?, environment, &[])
+    }
+
+    /// Lets the scope's scripts and servers run without a review, as `--trust` asks.
     pub(crate) fn waive_reviews(&self, scope: &mut Scope) -> Result<()> {
         scope.reviews = Arc::new(Reviews::waived(self.engine.authority())?);
         Ok(())
     }
 
-    pub(crate) fn session(&self) -> Result<&Arc<Session>> {
+    /// Returns where a tool call works, and fails for a person's command.
+    pub(crate) fn session(&self) -> Result<&Arc<ToolSession>> {
         self.session.as_ref().ok_or_else(|| Error::internal("a tool was called outside of a workspace"))
     }
 
@@ -140,12 +155,12 @@ impl Context {
         self.session.as_ref()?.environment.as_deref()
     }
 
-    /// A redactor for the secrets that the session's workspace has met.
+    /// Returns a redactor for the secrets that the session's workspace has met.
     pub fn redactor(&self) -> Redactor {
         self.session.as_ref().map(|session| session.open.facts.secrets.redactor()).unwrap_or_default()
     }
 
-    /// The scope of a tool call, outside of any environment. It fails for an agent that is blocked or kept out.
+    /// Makes the scope of a tool call, outside of any environment. It fails for an agent that is blocked or kept out.
     pub(crate) fn session_scope(&self) -> Result<Scope> {
         let session = self.session()?;
         blocking(|| {
@@ -161,13 +176,13 @@ impl Context {
         })
     }
 
-    /// The scope of a tool call that only reads, once the gate has allowed that. `what` names what it reads.
+    /// Makes the scope of a tool call that only reads, once the gate has allowed that. `what` names what it reads.
     pub(crate) async fn read(&self, what: &str) -> Result<Scope> {
         let _permit = self.permit(Effect::read(what)).await?;
         self.session_scope()
     }
 
-    /// The scope of a tool call that sends, with the call's own variables.
+    /// Makes the scope of a tool call that sends, with the call's own variables.
     pub(crate) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
         refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let mut scope = self.session_scope()?.enter(environment)?;
@@ -186,14 +201,15 @@ impl Context {
         scope
     }
 
-    pub(crate) fn open_workspace(&self, scope: &Scope) -> Arc<OpenWorkspace> {
+    /// Returns what the engine holds of the scope's workspace.
+    pub(crate) fn open_workspace(&self, scope: &Scope) -> Arc<WorkspaceMemory> {
         match &self.session {
             Some(session) => session.open.clone(),
             None => self.engine.open(&scope.workspace.root),
         }
     }
 
-    /// What the actor's earlier sends in the scope's workspace have left.
+    /// Returns what the actor's earlier sends in the scope's workspace have left.
     pub(crate) fn memory(&self, scope: &Scope) -> Arc<ActorMemory> {
         match &self.session {
             Some(session) => session.memory.clone(),
@@ -201,16 +217,27 @@ impl Context {
         }
     }
 
+    /// Returns where a send's captures go: to the flow's block that it is a part of, or else to the actor's `memory`.
+    pub(crate) fn capture_store<'a>(&'a self, memory: &'a ActorMemory) -> &'a Mutex<Captures> {
+        match &self.lane {
+            Some(lane) => &lane.captured,
+            None => &memory.captures,
+        }
+    }
+
     /// Hands an agent's captures to its shim, so that they outlast a change of host.
     pub(crate) fn snapshot_captures(&self) {
-        if let (Some(agent), Some(session)) = (self.actor.agent(), &self.session) {
+        if let Some(agent) = self.actor.agent()
+            && let Some(session) = &self.session
+        {
             agent.snapshot.keep(CAPTURES_PART, || lock(&session.memory.captures).all().cloned().collect::<Vec<_>>());
         }
     }
 
     /// Hands an agent's cookies to its shim, if they have changed.
     pub(crate) fn snapshot_cookies(&self) {
-        let (Some(agent), Some(session)) = (self.actor.agent(), &self.session) else { return };
+        let Some(agent) = self.actor.agent() else { return };
+        let Some(session) = &self.session else { return };
         let cookies = &session.memory.cookies;
         let has_changed = std::mem::take(&mut lock(cookies).has_changed);
         if has_changed {
@@ -218,7 +245,7 @@ impl Context {
         }
     }
 
-    /// A new pipeline for the actor's sends in the scope's workspace.
+    /// Makes a pipeline for the actor's sends in the scope's workspace.
     pub(crate) fn pipeline(&self, scope: &Scope) -> Pipeline {
         let servers = self.open_workspace(scope).servers.clone();
         let mut pipeline = Pipeline::new(self.engine.services.clone(), self.actor.clone(), servers);

@@ -6,16 +6,16 @@ use std::time::Duration;
 use echolot_proto::Caller;
 use tokio::process::Command;
 
-const TIMEOUT: Duration = Duration::from_secs(5);
+const NOTIFIER_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// `process` is the one whose environment leads to the desktop.
+/// Any of these in the environment means that there may be a desktop.
+const DESKTOP_VARIABLES: [&str; 4] = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "DISPLAY", "WAYLAND_DISPLAY"];
+
+/// Shows a notification with the first program that works. `process` is the one whose environment leads to the desktop.
 pub async fn show(process: &Caller, title: &str, body: &str) {
-    let commands = commands(process, title, body);
+    let commands = notifier_commands(process, title, body);
     for words in &commands {
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env_clear().envs(&process.environment).kill_on_drop(true);
-        let status = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
-        if matches!(tokio::time::timeout(TIMEOUT, status).await, Ok(Ok(status)) if status.success()) {
+        if succeeds(process, words).await {
             return;
         }
     }
@@ -24,25 +24,52 @@ pub async fn show(process: &Caller, title: &str, body: &str) {
     }
 }
 
-/// To be tried in order. The texts are an agent's, so they are only ever whole arguments.
-fn commands(process: &Caller, title: &str, body: &str) -> Vec<Vec<String>> {
-    let words = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
+async fn succeeds(process: &Caller, words: &[String]) -> bool {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).env_clear().envs(&process.environment).kill_on_drop(true);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let ended = tokio::time::timeout(NOTIFIER_TIMEOUT, command.status()).await;
+    matches!(ended, Ok(Ok(status)) if status.success())
+}
+
+/// Returns the commands to try, in order. The texts are an agent's, so they are only ever whole arguments.
+fn notifier_commands(process: &Caller, title: &str, body: &str) -> Vec<Vec<String>> {
     if cfg!(target_os = "macos") {
         let script = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
-        return vec![words(&["/usr/bin/osascript", "-e", script, "--", title, body])];
+        return vec![owned(&["/usr/bin/osascript", "-e", script, "--", title, body])];
     }
-    let desktop = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "DISPLAY", "WAYLAND_DISPLAY"];
-    if desktop.iter().all(|name| process.variable(name).is_none()) {
+    if DESKTOP_VARIABLES.iter().all(|name| process.variable(name).is_none()) {
         return Vec::new();
     }
-    // A body may hold markup. notify-send reads backslashes as escapes, and gdbus reads quoted text much as JSON does.
+    // A body may hold markup.
     let body = html_escape::encode_text(body);
-    let [quoted_title, quoted_body] = [title, &body].map(|text| serde_json::Value::from(text).to_string());
-    let service = ["--dest=org.freedesktop.Notifications", "--object-path=/org/freedesktop/Notifications"];
-    let method = "--method=org.freedesktop.Notifications.Notify";
-    let notify = [method, "Echolot", "uint32 0", "''", &quoted_title, &quoted_body, "@as []", "@a{sv} {}", "int32 -1"];
-    vec![
-        words(&["notify-send", "--app-name=Echolot", "--", title, &body.replace('\\', "\\\\")]),
-        words(&[&["gdbus", "call", "--session"][..], &service, &notify].concat()),
-    ]
+    // notify-send reads backslashes as escapes.
+    let notify_send = owned(&["notify-send", "--app-name=Echolot", "--", title, &body.replace('\\', "\\\\")]);
+    vec![notify_send, gdbus_command(title, &body)]
+}
+
+fn gdbus_command(title: &str, body: &str) -> Vec<String> {
+    // gdbus reads quoted text much as JSON does.
+    let title = serde_json::Value::from(title).to_string();
+    let body = serde_json::Value::from(body).to_string();
+    owned(&[
+        "gdbus",
+        "call",
+        "--session",
+        "--dest=org.freedesktop.Notifications",
+        "--object-path=/org/freedesktop/Notifications",
+        "--method=org.freedesktop.Notifications.Notify",
+        "Echolot",
+        "uint32 0",
+        "''",
+        &title,
+        &body,
+        "@as []",
+        "@a{sv} {}",
+        "int32 -1",
+    ])
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(|word| (*word).to_owned()).collect()
 }

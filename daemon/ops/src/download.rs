@@ -12,41 +12,61 @@ use url::Url;
 
 use crate::context::Context;
 
-/// Returns the text, and the URL that gave it. With `stay`, no redirect leaves the origin.
+/// Fetches a text, with the proxy and certificates of `workspace` if there is one.
 pub async fn download(
     context: &Context,
     url: &str,
     workspace: Option<&Workspace>,
-    stay: bool,
-) -> Result<(String, Url)> {
-    let workspace = workspace.map_or_else(Workspace::empty, |it| Workspace::load(it.root.clone()));
-    let (scope, settings) =
-        (context.scope(workspace, None, &[])?, Settings { max_size: MAX_IMPORT, ..Settings::default() });
-    let failed = |code, why: String| Error::new(code, why).hint("Download it in another way, and name the file.");
+    redirects: DownloadRedirects,
+) -> Result<Download> {
+    let workspace = match workspace {
+        Some(workspace) => Workspace::load(workspace.root.clone()),
+        None => Workspace::empty(),
+    };
+    let scope = context.scope(workspace, None, &[])?;
+    let settings = Settings { max_size: MAX_IMPORT, ..Settings::default() };
     scope.open_keyring();
-    let mut url = Url::parse(url).map_err(|cause| failed(Code::Usage, format!("That is not a URL: {cause}.")))?;
+    let mut url = Url::parse(url).map_err(|cause| failure(Code::Usage, format!("That is not a URL: {cause}.")))?;
     for _ in 0..=settings.max_redirects {
         let request = OutgoingRequest::new("GET", url.clone(), Vec::new());
-        let response =
-            permitted::send(context.actor.permit_person()?, &context.engine.services, &scope, &request, &settings)
-                .await;
-        let response = response.map_err(|error| failed(error.code, error.message))?;
+        let permit = context.actor.permit_person()?;
+        let sent = permitted::send(permit, &context.engine.services, &scope, &request, &settings).await;
+        let response = sent.map_err(|error| failure(error.code, error.message))?;
         let location = response.headers.iter().find(|header| header.name == "location");
-        match (response.status, location.and_then(|header| url.join(&header.value).ok())) {
-            (300..400, Some(next)) if stay && next.origin() != url.origin() => {
-                return Err(failed(Code::Refused, "It redirects to another origin.".into()));
+        let next = location.and_then(|header| url.join(&header.value).ok());
+        match (response.status, next) {
+            (300..400, Some(next)) if redirects == DownloadRedirects::WithinOrigin && next.origin() != url.origin() => {
+                return Err(failure(Code::Refused, "It redirects to another origin.".into()));
             }
             (300..400, Some(next)) if next.scheme() == "https" || next.scheme() == url.scheme() => url = next,
             (200, _) => {
                 let mut text = String::new();
                 let read = response.body.reader().read_to_string(&mut text);
-                read.map_err(|_| failed(Code::InvalidFile, "The answer is not UTF-8 text.".into()))?;
-                return Ok((text.trim_start_matches('\u{feff}').to_owned(), url));
+                read.map_err(|_| failure(Code::InvalidFile, "The answer is not UTF-8 text.".into()))?;
+                return Ok(Download { text: text.trim_start_matches('\u{feff}').to_owned(), url });
             }
             (status, _) => {
-                return Err(failed(Code::Network, format!("The server answered {status} {}.", response.reason)));
+                return Err(failure(Code::Network, format!("The server answered {status} {}.", response.reason)));
             }
         }
     }
-    Err(failed(Code::Limit, format!("The URL redirects more than {} times.", settings.max_redirects)))
+    Err(failure(Code::Limit, format!("The URL redirects more than {} times.", settings.max_redirects)))
+}
+
+/// A text that was fetched.
+pub struct Download {
+    pub text: String,
+    /// The URL that gave the text, after all redirects.
+    pub url: Url,
+}
+
+/// Where the redirects of a download may lead. None ever leads from HTTPS to HTTP.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DownloadRedirects {
+    Anywhere,
+    WithinOrigin,
+}
+
+fn failure(code: Code, message: String) -> Error {
+    Error::new(code, message).hint("Download it in another way, and name the file.")
 }

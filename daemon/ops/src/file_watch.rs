@@ -15,33 +15,37 @@ pub struct FileWatch {
 }
 
 impl FileWatch {
-    /// `on_change` is called from another thread, for a change to the manifest or in one of the folders.
+    /// Prepares a watch, which [`Self::renew`] starts. `on_change` is called from another thread, for a change to the
+    /// manifest or in one of the folders.
     pub fn new(root: &Root, folders: &'static [&'static str], on_change: impl Fn() + Send + 'static) -> Result<Self> {
         let sources: Vec<_> = folders.iter().chain([&MANIFEST]).map(|name| root.path().join(name)).collect();
-        let hear = move |event: notify::Result<Event>| {
-            if !event.is_ok_and(|event| is_irrelevant(&event, &sources)) {
-                on_change();
-            }
+        let on_event = move |event: notify::Result<Event>| match event {
+            Ok(event) if is_irrelevant(&event, &sources) => {}
+            // After an error, a change may have been missed.
+            _ => on_change(),
         };
-        let watcher = notify::recommended_watcher(hear).map_err(|cause| failure(root, cause))?;
+        let watcher = notify::recommended_watcher(on_event).map_err(|cause| failure(root, cause))?;
         Ok(Self { watcher, root: root.clone(), folders })
     }
 
     /// Starts watching. Call it again after each change, since a folder may not have been there before.
     pub fn renew(&mut self) -> Result<()> {
-        let Self { watcher, root, folders } = self;
-        blocking(|| {
-            watcher.watch(root.path(), RecursiveMode::NonRecursive)?;
-            for folder in folders.iter().filter(|folder| root.holds(folder)) {
-                watcher.watch(&root.path().join(folder), RecursiveMode::Recursive)?;
+        blocking(|| self.watch_existing_folders()).map_err(|cause| failure(&self.root, cause))
+    }
+
+    fn watch_existing_folders(&mut self) -> notify::Result<()> {
+        self.watcher.watch(self.root.path(), RecursiveMode::NonRecursive)?;
+        for folder in self.folders {
+            if self.root.holds(folder) {
+                self.watcher.watch(&self.root.path().join(folder), RecursiveMode::Recursive)?;
             }
-            Ok(())
-        })
-        .map_err(|cause| failure(root, cause))
+        }
+        Ok(())
     }
 }
 
-/// Reading a file is an event too, and a log may well be written beside the manifest.
+/// Says whether an event leaves `sources` as they were. Reading a file is an event too, and a log may well be written
+/// beside the manifest.
 fn is_irrelevant(event: &Event, sources: &[PathBuf]) -> bool {
     let is_related = |path: &PathBuf| sources.iter().any(|source| path.starts_with(source) || source.starts_with(path));
     event.kind.is_access() || (!event.need_rescan() && !event.paths.iter().any(is_related))

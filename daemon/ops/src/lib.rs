@@ -1,12 +1,18 @@
 //! Echolot's features, as plain functions of a [`Context`] and their parameters. Each public module is one feature.
 //!
-//! - The [`Engine`] holds all that outlives a call: the open workspaces, running mocks and kept watches. A process has one.
-//! - A [`Context`] is one command or tool call, with its actor. A function asks it for a scope of variables, a pipeline to send
-//!   through, or a permit to write. For an agent each of those passes the policy's gate, and for a person none does.
+//! - The [`Engine`] holds all that outlives a call: the open workspaces, running mocks and kept watches. A process has
+//!   one, from [`start_daemon_engine`] or [`start_headless_engine`].
+//! - A [`Context`] is one command or tool call, with its actor. A function asks it for a scope of variables, a pipeline
+//!   to send through, or a permit to write. For an agent each of those passes the policy's gate, and for a person none
+//!   does.
 //! - An [`Agent`] is one connection of an agent, and makes a context for each of its tool calls.
+//! - The [`catalogue::Catalogue`] lists all that can be called as a tool. Echolot's own tools live above this crate,
+//!   which reaches them through a [`Toolbox`].
 //!
-//! A person's command names its workspace in its parameters. A tool works in its context's session, which is the workspace of
-//! the agent's connection or of the flow that calls it. This crate knows nothing of sockets or of the MCP server.
+//! A person's command names its workspace in its parameters. A tool works in its context's session, which is the
+//! workspace of the agent's connection or of the flow that calls it. Where a feature has both, its `commands` and its
+//! `tools` differ in that and in what they return, and share the rest. This crate knows nothing of sockets or of the
+//! MCP server.
 //!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
@@ -42,7 +48,9 @@ pub mod setup;
 pub mod sign_in;
 pub mod specs;
 mod startup;
+mod tasks;
 pub mod validation;
+mod workspace_files;
 pub mod workspaces;
 mod writing;
 

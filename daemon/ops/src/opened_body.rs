@@ -9,9 +9,10 @@ use echolot_query::{BodySource, MatchWindow, QueryMatches, jq};
 
 use crate::context::Context;
 
-/// A redacted body, to be queried.
+/// A response's body with its secrets masked, which a tool can query.
 pub struct OpenedBody {
     content: BodyView,
+    /// The running binary, which runs jq in a process of its own.
     program: PathBuf,
 }
 
@@ -20,6 +21,7 @@ impl OpenedBody {
         Self { content, program: context.engine.program.clone() }
     }
 
+    /// Runs a jq filter over the body, and returns the results that lie in `window`.
     pub fn jq(&self, filter: &str, window: MatchWindow) -> Result<QueryMatches> {
         jq::run(&self.program, filter, self, window)
     }

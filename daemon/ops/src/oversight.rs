@@ -7,6 +7,7 @@ use echolot_policy::{fingerprint_of_saved, known_origins};
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListCalls};
 use echolot_proto::approvals::PersistentApproval;
 use echolot_proto::policy::{Action, Verdict};
+use echolot_proto::text::visible_line;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::AgentRules;
 use echolot_workspace::names;
@@ -14,19 +15,20 @@ use echolot_workspace::names;
 use crate::context::Context;
 use crate::workspaces::find_open;
 
-/// How the log of agents' calls names this person.
+/// Returns the name by which the log of agents' calls knows the caller.
 pub fn persons_name(context: &Context) -> String {
     let user = context.caller.variable("USER").or(context.caller.variable("LOGNAME"));
-    echolot_proto::text::visible_line(user.unwrap_or("a person"))
+    visible_line(user.unwrap_or("a person"))
 }
 
+/// Blocks a connected agent, or lifts that.
 pub fn block_agent(context: &Context, BlockAgent { id, blocked }: BlockAgent) -> Result<AgentStatus> {
     if !blocked {
         context.ensure_terminal("Unblocking")?;
     }
-    let all = context.engine.connected_agents();
-    let agent = all.iter().find(|agent| agent.id == id).ok_or_else(|| {
-        let suggestion = names::did_you_mean(&id, all.iter().map(|agent| &agent.id));
+    let agents = context.engine.connected_agents();
+    let agent = agents.iter().find(|agent| agent.id == id).ok_or_else(|| {
+        let suggestion = names::did_you_mean(&id, agents.iter().map(|agent| &agent.id));
         Error::new(Code::NotFound, format!("No agent `{id}` is connected to the daemon."))
             .hint(suggestion.unwrap_or_else(|| "See `echolot agents list`.".into()))
     })?;
@@ -35,72 +37,90 @@ pub fn block_agent(context: &Context, BlockAgent { id, blocked }: BlockAgent) ->
     Ok(agent.status())
 }
 
-pub fn agents_calls(context: &Context, wanted: &ListCalls) -> Result<Vec<AgentCall>> {
-    let root = wanted.workspace.is_some().then(|| find_open(context, &wanted.workspace)).transpose()?;
+/// Returns the latest tool calls, of all agents or of one, and in all workspaces or in one.
+pub fn agents_calls(context: &Context, params: &ListCalls) -> Result<Vec<AgentCall>> {
+    let root = if params.workspace.is_some() { Some(find_open(context, &params.workspace)?) } else { None };
     let folder = root.as_ref().map(|root| root.path().to_string_lossy());
-    let calls =
-        CallLog::of(context.engine.history()).latest(wanted.agent.as_deref(), folder.as_deref(), wanted.limit)?;
-    wanted.agent.iter().filter(|_| calls.is_empty()).try_for_each(|name| ensure_known_agent(context, name))?;
+    let log = CallLog::of(context.engine.history());
+    let calls = log.latest(params.agent.as_deref(), folder.as_deref(), params.limit)?;
+    if calls.is_empty()
+        && let Some(name) = &params.agent
+    {
+        ensure_known_agent(context, name)?;
+    }
     Ok(calls)
 }
 
-/// An empty log for a mistyped name would read as "it did nothing".
+/// Fails for a name that no agent on record has, since its empty log would read as "it did nothing".
 fn ensure_known_agent(context: &Context, name: &str) -> Result<()> {
-    let (history, agents) = (CallLog::of(context.engine.history()), context.engine.agents());
-    let connected = || agents.iter().flat_map(|agent| [&agent.id, &agent.client]);
-    if connected().any(|known| known.eq_ignore_ascii_case(name)) || !history.latest(Some(name), None, 1)?.is_empty() {
+    let log = CallLog::of(context.engine.history());
+    let agents = context.engine.agents();
+    let mut known: Vec<_> = agents.iter().flat_map(|agent| [&agent.id, &agent.client]).collect();
+    if known.iter().any(|known| known.eq_ignore_ascii_case(name)) || !log.latest(Some(name), None, 1)?.is_empty() {
         return Ok(());
     }
-    let latest = history.latest(None, None, 1_000)?;
-    let known = connected().chain(latest.iter().flat_map(|call| [&call.agent, &call.client]));
-    Err(Error::new(Code::NotFound, format!("No agent on record has the id or name `{name}`."))
-        .hint(names::did_you_mean(name, known).unwrap_or_else(|| "`echolot agents log` shows both.".into())))
+    let latest_calls = log.latest(None, None, 1_000)?;
+    known.extend(latest_calls.iter().flat_map(|call| [&call.agent, &call.client]));
+    let hint = names::did_you_mean(name, known).unwrap_or_else(|| "`echolot agents log` shows both.".into());
+    Err(Error::new(Code::NotFound, format!("No agent on record has the id or name `{name}`.")).hint(hint))
 }
 
-/// Drops those whose request has changed. A workspace that cannot be read keeps its own.
+/// Lists the approvals for always, and drops those whose request has changed. A workspace that cannot be read keeps its
+/// own.
 pub fn persistent_approvals(context: &Context) -> Result<Vec<PersistentApproval>> {
-    // Loading shows that a workspace has moved or was replaced, which changes the rows.
-    let folders = context.engine.trust().all_persistent()?.into_iter().map(|(approval, _)| Some(approval.workspace));
-    for location in folders.chain([None]).collect::<BTreeSet<_>>() {
+    let trust = context.engine.trust();
+    // Loading shows that a workspace has moved or was replaced, which changes the rows. `None` is the caller's own.
+    let mut locations = BTreeSet::from([None]);
+    for (approval, _) in trust.all_persistent()? {
+        locations.insert(Some(approval.workspace));
+    }
+    for location in locations {
         let _ = context.load(&location);
     }
-    let mut holding = Vec::new();
-    for (approval, request) in context.engine.trust().all_persistent()? {
-        let scope = context.load(&Some(approval.workspace.clone())).and_then(|it| context.scope(it, None, &[]));
-        if scope.is_ok_and(|scope| fingerprint_of_saved(&scope.workspace, &approval.path) != Some(request)) {
-            context.engine.trust().remove_persistent(&approval.id)?;
+
+    let mut valid = Vec::new();
+    for (approval, fingerprint) in trust.all_persistent()? {
+        let scope = context.load_scope(&Some(approval.workspace.clone()), None);
+        if scope.is_ok_and(|scope| fingerprint_of_saved(&scope.workspace, &approval.path) != Some(fingerprint)) {
+            trust.remove_persistent(&approval.id)?;
         } else {
-            holding.push(approval);
+            valid.push(approval);
         }
     }
-    Ok(holding)
+    Ok(valid)
 }
 
-/// All of them, without an `id`.
+/// Revokes one approval for always, or without an `id` all of them. Returns those that it revoked.
 pub fn revoke_persistent(context: &Context, id: Option<&str>) -> Result<Vec<PersistentApproval>> {
-    let all = persistent_approvals(context)?;
-    let revoked: Vec<_> = all.iter().filter(|it| id.is_none_or(|id| it.id == id)).cloned().collect();
-    if let (Some(id), []) = (id, &revoked[..]) {
-        let suggestion = names::did_you_mean(id, all.iter().map(|it| &it.id));
-        return Err(Error::new(Code::NotFound, format!("There is no approval `{id}`."))
-            .hint(suggestion.unwrap_or_else(|| "See `echolot approvals always`.".into())));
+    let mut approvals = persistent_approvals(context)?;
+    if let Some(id) = id {
+        if approvals.iter().all(|approval| approval.id != id) {
+            let suggestion = names::did_you_mean(id, approvals.iter().map(|approval| &approval.id));
+            return Err(Error::new(Code::NotFound, format!("There is no approval `{id}`."))
+                .hint(suggestion.unwrap_or_else(|| "See `echolot approvals always`.".into())));
+        }
+        approvals.retain(|approval| approval.id == id);
     }
-    revoked.iter().try_for_each(|it| context.engine.trust().remove_persistent(&it.id))?;
+    for approval in &approvals {
+        context.engine.trust().remove_persistent(&approval.id)?;
+    }
     context.engine.note_change();
-    Ok(revoked)
+    Ok(approvals)
 }
 
 /// What an agent may do, as it stands now.
 pub struct Policies {
+    /// Whether a person can be asked, which takes the daemon.
     pub can_ask: bool,
     pub verdicts: BTreeMap<Action, Verdict>,
+    /// The rules in the workspace's manifest.
     pub rules: AgentRules,
     pub known_hosts: Vec<String>,
     pub protected_environments: Vec<String>,
     pub requests_sent: usize,
 }
 
-/// What the calling agent may do, as it stands now.
+/// Returns what the calling agent may do, as it stands now.
 pub async fn policies(context: &Context) -> Result<Policies> {
     let agent = context.actor.agent().ok_or_else(|| Error::usage("No policy applies to a person."))?;
     let scope = context.read("the policies").await?;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use echolot_proto::lock;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-/// Each question goes by an id that only the one who started its command is told.
+/// The open questions of one kind. Each goes by an id that only the one who started its command is told.
 pub struct PendingAnswers<T>(Mutex<HashMap<String, UnboundedSender<T>>>);
 
 impl<T> Default for PendingAnswers<T> {

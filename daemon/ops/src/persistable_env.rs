@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use echolot_proto::Caller;
 use echolot_request::is_basic;
 
-/// What decides whether and where secrets are looked for in the keyring, and where agents look for the daemon.
+/// The variables that decide whether and where secrets are looked for in the keyring, and where agents look for the
+/// daemon.
 const SETTINGS: [&str; 5] = ["ECHOLOT_HOME", "ECHOLOT_KEYCHAIN", "CI", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
 
-/// Their `PATH` and the like, and no secret.
+/// Returns the caller's `PATH` and the like, and no secret.
 pub fn persistable_env(caller: &Caller) -> BTreeMap<String, String> {
     let mut variables = caller.environment.clone();
-    variables
-        .retain(|name, value| (is_basic(name) || SETTINGS.contains(&&**name)) && !is_proxy_with_password(name, value));
+    variables.retain(|name, value| {
+        let is_needed = is_basic(name) || SETTINGS.contains(&name.as_str());
+        is_needed && !is_proxy_with_password(name, value)
+    });
     variables
 }
 

@@ -3,7 +3,7 @@
 use echolot_client_configs::ServeCommand;
 use echolot_policy::read_rules;
 use echolot_proto::setup::{McpClient, SetUp, Snippet};
-use echolot_proto::workspace::Describe;
+use echolot_proto::workspace::{Describe, Description};
 use echolot_proto::{Result, VERSION};
 use echolot_workspace::Root;
 
@@ -13,33 +13,58 @@ use crate::workspaces::describe;
 /// Cursor wants a server's name and a tool's together under 60 characters.
 const MAX_DEFAULT_NAME: usize = 32;
 
-pub fn set_up(context: &Context, order: SetUp) -> Result<Snippet> {
-    let SetUp { client, workspace, name, version, program, environment, policy, toolsets, tools, .. } = order;
-    let asks_for_one = client == McpClient::Mcpb && workspace.is_none();
-    let wanted = Describe { workspace, environment: environment.clone() };
-    let workspace = (!asks_for_one).then(|| describe(context, &wanted)).transpose()?;
-    if let Some(workspace) = &workspace {
-        // The entry would start a server that ends at once, and few clients show why.
+/// Words the entry with which a client starts `echolot serve` for a workspace.
+pub fn set_up(context: &Context, params: SetUp) -> Result<Snippet> {
+    let client = params.client;
+    // A bundle without a workspace asks for one when it is installed.
+    let workspace = if client == McpClient::Mcpb && params.workspace.is_none() {
+        None
+    } else {
+        let wanted = Describe { workspace: params.workspace.clone(), environment: params.environment.clone() };
+        let workspace = describe(context, &wanted)?;
+        // With broken rules the entry would start a server that ends at once, and few clients show why.
         read_rules(&Root::at(&workspace.path)?)?;
-    }
-    let mut usual = workspace.as_ref().map_or("echolot".into(), |workspace| format!("echolot-{}", workspace.slug));
-    usual.truncate(MAX_DEFAULT_NAME);
-    let passed_on = [
-        ("--env", environment),
-        ("--policy", policy.map(|it| it.to_string())),
-        ("--toolsets", toolsets),
-        ("--tools", tools),
-    ];
-    let options = passed_on.into_iter().filter_map(|(option, value)| Some([option.to_owned(), value?]));
-    let flags = [("--headless", order.headless), ("--trust-workspace-policy", order.trust_workspace_policy)];
-    let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_owned());
+        Some(workspace)
+    };
+    let options = serve_options(&params);
+    let home = context.caller.variable("ECHOLOT_HOME").map(|home| context.caller.resolve(home));
     let serve = ServeCommand {
-        name: name.unwrap_or_else(|| usual.trim_end_matches('-').into()),
-        version: version.unwrap_or(VERSION.into()),
-        program: program.map_or("echolot".into(), |program| program.to_string_lossy().into_owned()),
+        name: params.name.unwrap_or_else(|| default_name(workspace.as_ref())),
+        version: params.version.unwrap_or(VERSION.into()),
+        program: params.program.map_or("echolot".into(), |program| program.to_string_lossy().into_owned()),
         workspace,
-        options: options.flatten().chain(flags).collect(),
-        home: context.caller.variable("ECHOLOT_HOME").map(|home| context.caller.resolve(home).to_string_lossy().into()),
+        options,
+        home: home.map(|home| home.to_string_lossy().into()),
     };
     Ok(Snippet { snippet: serve.snippet(client)?, advice: serve.advice(client), name: serve.name })
+}
+
+fn default_name(workspace: Option<&Description>) -> String {
+    let Some(workspace) = workspace else { return "echolot".to_owned() };
+    let mut name = format!("echolot-{}", workspace.slug);
+    name.truncate(MAX_DEFAULT_NAME);
+    name.trim_end_matches('-').to_owned()
+}
+
+/// Returns the options that `mcp setup` passes on to `serve`.
+fn serve_options(params: &SetUp) -> Vec<String> {
+    let with_values = [
+        ("--env", params.environment.clone()),
+        ("--policy", params.policy.as_ref().map(ToString::to_string)),
+        ("--toolsets", params.toolsets.clone()),
+        ("--tools", params.tools.clone()),
+    ];
+    let mut words = Vec::new();
+    for (option, value) in with_values {
+        if let Some(value) = value {
+            words.extend([option.to_owned(), value]);
+        }
+    }
+    if params.headless {
+        words.push("--headless".to_owned());
+    }
+    if params.trust_workspace_policy {
+        words.push("--trust-workspace-policy".to_owned());
+    }
+    words
 }

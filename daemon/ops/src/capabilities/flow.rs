@@ -3,14 +3,14 @@
 use echolot_flow::Flow;
 use echolot_proto::flow::Definition;
 use echolot_proto::lock;
-use echolot_workspace::{FlowFile, Parsed, Workspace};
+use echolot_workspace::{FlowFile, Workspace, flow_files};
 use serde_json::json;
 
 use crate::catalogue::tool_names::tool_of_flow;
-use crate::catalogue::{Capability, CapabilitySource, annotations};
-use crate::engine::offers::Offers;
+use crate::catalogue::{Capability, CapabilitySource, ToolHints, annotations};
+use crate::engine::offers::{CachedFlow, OfferCache};
 
-/// `None` for a flow that does not offer itself.
+/// Describes a flow as a tool, or returns `None` for one that does not offer itself.
 pub fn flow_capability(file: FlowFile, flow: &Definition) -> Option<Capability> {
     let offer = flow.mcp.as_ref()?;
     let title = if flow.name.is_empty() { &file.slug } else { &flow.name };
@@ -19,28 +19,33 @@ pub fn flow_capability(file: FlowFile, flow: &Definition) -> Option<Capability> 
         "title": title,
         "description": description.unwrap_or_else(|| format!("Runs the flow “{title}”.")),
         "inputSchema": echolot_flow::inputs::schema(&flow.inputs),
-        "annotations": annotations(false, true),
+        "annotations": annotations(ToolHints { only_reads: false, reaches_out: true }),
     });
     let id = format!("flow.{}", file.slug);
     let name = tool_of_flow(&file.slug, offer);
     Some(Capability { id, name, source: CapabilitySource::Flow(file.slug), definition })
 }
 
-/// The flows that are tools for agents.
-pub fn offered_flows(offers: &Offers, workspace: &Workspace) -> Vec<(FlowFile, Definition)> {
-    let mut kept = lock(&offers.flows);
-    let mut before = std::mem::take(&mut *kept);
-    let define = |file: FlowFile| {
-        let text = workspace.root.read_text(&file.file()).ok()?;
+/// Returns the flows that are tools for agents. Only a file whose text has changed is parsed again.
+pub fn offered_flows(offers: &OfferCache, workspace: &Workspace) -> Vec<(FlowFile, Definition)> {
+    let mut cache = lock(&offers.flows);
+    let mut before = std::mem::take(&mut *cache);
+    let mut offered = Vec::new();
+    for file in flow_files(workspace) {
+        let Ok(text) = workspace.root.read_text(&file.file()) else { continue };
         let definition = match before.remove(&file.slug) {
-            Some((old, definition)) if old == text => definition,
-            _ => Parsed::usable(&Flow::define(&file.file(), file.form, &text))
-                .ok()
-                .filter(|it| it.mcp.is_some())
-                .cloned(),
+            Some(cached) if cached.text == text => cached.definition,
+            _ => offered_definition(&file, &text),
         };
-        kept.insert(file.slug.clone(), (text, definition.clone()));
-        Some((file, definition?))
-    };
-    workspace.flow_files().into_iter().filter_map(define).collect()
+        cache.insert(file.slug.clone(), CachedFlow { text, definition: definition.clone() });
+        if let Some(definition) = definition {
+            offered.push((file, definition));
+        }
+    }
+    offered
+}
+
+fn offered_definition(file: &FlowFile, text: &str) -> Option<Definition> {
+    let parsed = Flow::define(&file.file(), file.form, text);
+    parsed.usable().ok().filter(|definition| definition.mcp.is_some()).cloned()
 }

@@ -12,38 +12,49 @@ use tokio::sync::watch;
 use super::catalogue_of;
 use crate::agent::Agent;
 use crate::catalogue::Catalogue;
+use crate::engine::offers::CachedCatalogue;
 use crate::file_watch::FileWatch;
 use crate::plugins::listing::keep_plugins_listed;
 
-const FOLDERS: &[&str] = &["requests", "flows", "mcp-servers", "environments"];
+const WATCHED_FOLDERS: &[&str] = &["requests", "flows", "mcp-servers", "environments"];
 
-/// An editor saves in several steps, and an import writes many files.
-const SETTLE: Duration = Duration::from_millis(40);
+/// How long to wait after a change, since an editor saves in several steps and an import writes many files.
+const SETTLE_TIME: Duration = Duration::from_millis(40);
 
-/// For when the system has no watch to spare.
-const POLL: Duration = Duration::from_secs(2);
+/// How often the files are read when the system has no watch to spare.
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
-/// As it was last read, unless a change has been noticed since.
+/// Returns the catalogue as it was last read, unless a change has been noticed since.
 pub fn catalogue(agent: &Agent) -> Arc<Catalogue> {
-    let offers = &agent.session.open.offers;
-    let current =
-        lock(&offers.catalogue).clone().filter(|(_, seen)| *seen == *agent.session.open.servers.offer_changes.borrow());
-    current.map_or_else(|| read_catalogue(agent), |(catalogue, _)| catalogue)
+    let open = &agent.session.open;
+    let cached = lock(&open.offers.catalogue).clone();
+    match cached {
+        Some(cached) if cached.changes_seen == *open.servers.offer_changes.borrow() => cached.catalogue,
+        _ => read_catalogue(agent),
+    }
 }
 
+/// Reads the catalogue from the files, and tells those who wait for a change if it has one.
 pub fn read_catalogue(agent: &Agent) -> Arc<Catalogue> {
-    let (offers, seen) = (&agent.session.open.offers, *agent.session.open.servers.offer_changes.borrow());
-    let new = blocking(|| catalogue_of(agent.toolbox, &agent.session.open, &agent.workspace_now()));
-    let mut kept = lock(&offers.catalogue);
-    // The old one may have its index, and a reading that began later may have ended earlier.
-    let old = kept.take().filter(|(old, old_seen)| old.fingerprint == new.fingerprint || *old_seen > seen);
-    let (catalogue, seen) = old.map_or_else(|| (Arc::new(new), seen), |(old, old_seen)| (old, seen.max(old_seen)));
-    *kept = Some((catalogue.clone(), seen));
-    offers.fingerprint.send_if_modified(|last| last.replace(catalogue.fingerprint) != Some(catalogue.fingerprint));
+    let open = &agent.session.open;
+    let changes_seen = *open.servers.offer_changes.borrow();
+    let new = blocking(|| catalogue_of(agent.toolbox, open, &agent.workspace_now()));
+
+    let mut cache = lock(&open.offers.catalogue);
+    let current = match cache.take() {
+        // The old one may have its index, and a reading that began later may have ended earlier.
+        Some(old) if old.catalogue.fingerprint == new.fingerprint || old.changes_seen > changes_seen => {
+            CachedCatalogue { changes_seen: changes_seen.max(old.changes_seen), ..old }
+        }
+        _ => CachedCatalogue { catalogue: Arc::new(new), changes_seen },
+    };
+    let catalogue = current.catalogue.clone();
+    *cache = Some(current);
+    open.offers.fingerprint.send_if_modified(|last| last.replace(catalogue.fingerprint) != Some(catalogue.fingerprint));
     catalogue
 }
 
-/// Has the catalogue's fingerprint, once one has been read.
+/// Returns a channel with the catalogue's fingerprint, once one has been read.
 pub fn catalogue_changes(agent: &Agent) -> watch::Receiver<Option<u64>> {
     agent.session.open.offers.fingerprint.subscribe()
 }
@@ -53,12 +64,13 @@ pub async fn keep_catalogue_current(agent: &Arc<Agent>) {
     tokio::join!(watch_files(agent), keep_plugins_listed(agent));
 }
 
+/// Reads the catalogue after each change. Of a workspace's agents, only one does so at a time.
 async fn watch_files(agent: &Agent) {
     let open = &agent.session.open;
     let _turn = open.offers.watching.lock().await;
     let mut changes = open.servers.offer_changes.subscribe();
     let servers = open.servers.clone();
-    let mut file_watch = FileWatch::new(&agent.session.root, FOLDERS, move || servers.note_offer_change()).ok();
+    let mut file_watch = FileWatch::new(&agent.session.root, WATCHED_FOLDERS, move || servers.note_offer_change()).ok();
     loop {
         let is_watched = file_watch.as_mut().is_some_and(|file_watch| file_watch.renew().is_ok());
         changes.mark_unchanged();
@@ -67,8 +79,8 @@ async fn watch_files(agent: &Agent) {
         if is_watched {
             let _ = changes.changed().await;
         } else {
-            let _ = tokio::time::timeout(POLL, changes.changed()).await;
+            let _ = tokio::time::timeout(POLL_INTERVAL, changes.changed()).await;
         }
-        tokio::time::sleep(SETTLE).await;
+        tokio::time::sleep(SETTLE_TIME).await;
     }
 }

@@ -10,10 +10,10 @@ use echolot_proto::Result;
 use echolot_workspace::Workspace;
 use serde_json::{Map, Value};
 
-use crate::catalogue::builtin::{Builtin, Transformer};
+use crate::catalogue::builtin::{Builtin, BuiltinRunner};
 use crate::catalogue::{Capability, CapabilitySource, Catalogue};
 use crate::context::{Context, Toolbox};
-use crate::engine::workspaces::OpenWorkspace;
+use crate::engine::workspaces::WorkspaceMemory;
 use flow::{flow_capability, offered_flows};
 use request::request_capability;
 
@@ -21,23 +21,24 @@ pub use live::{catalogue, catalogue_changes, keep_catalogue_current, read_catalo
 pub use request::send_offered;
 
 /// Reads every capability of a workspace. What cannot be read is left out, and `validate` says why.
-pub fn catalogue_of(toolbox: &dyn Toolbox, open: &OpenWorkspace, workspace: &Workspace) -> Catalogue {
-    let mut all = toolbox.capabilities();
-    all.extend(Builtin::ALL.map(Builtin::capability));
-    let own = all.len();
+pub(crate) fn catalogue_of(toolbox: &dyn Toolbox, open: &WorkspaceMemory, workspace: &Workspace) -> Catalogue {
+    let mut capabilities = toolbox.capabilities();
+    capabilities.extend(Builtin::ALL.map(Builtin::capability));
+    let own_count = capabilities.len();
     for (file, flow) in offered_flows(&open.offers, workspace) {
-        all.extend(flow_capability(file, &flow));
+        capabilities.extend(flow_capability(file, &flow));
     }
     for saved in workspace.offered_requests() {
         if saved.usable().is_ok_and(|request| request.kind.is_supported()) {
-            all.push(request_capability(&saved));
+            capabilities.push(request_capability(&saved));
         }
     }
-    all.extend(Plugin::all(&open.servers, workspace).iter().flat_map(plugin_capabilities));
-    Catalogue::new(all, own, &open.facts.secrets.redactor())
+    capabilities.extend(Plugin::all(&open.servers, workspace).iter().flat_map(plugin_capabilities));
+    Catalogue::new(capabilities, own_count, &open.facts.secrets.redactor())
 }
 
-pub fn plugin_capabilities(plugin: &Plugin) -> Vec<Capability> {
+/// Describes each tool that a plugin has listed.
+pub(crate) fn plugin_capabilities(plugin: &Plugin) -> Vec<Capability> {
     let server = &plugin.server.slug;
     let capability = |(tool, definition)| Capability {
         id: format!("{server}.{tool}"),
@@ -51,5 +52,5 @@ pub fn plugin_capabilities(plugin: &Plugin) -> Vec<Capability> {
 /// Runs a built-in.
 pub async fn transform(context: &Context, builtin: Builtin, arguments: Map<String, Value>) -> Result<Value> {
     let _permit = context.permit(Effect::read("its own arguments")).await?;
-    Transformer::new(&context.engine.program).run(builtin, arguments).await
+    BuiltinRunner::new(&context.engine.program).run(builtin, arguments).await
 }

@@ -11,13 +11,15 @@ use echolot_workspace::names::did_you_mean;
 use echolot_workspace::{SavedRequest, Workspace};
 use serde_json::{Map, Value, json};
 
-use crate::catalogue::{Capability, CapabilitySource, annotations};
+use crate::catalogue::{Capability, CapabilitySource, ToolHints, annotations};
 use crate::context::Context;
 use crate::opened_body::OpenedBody;
 use crate::requests::send::{SendOrder, send_request};
 
 const MAX_DESCRIPTION: usize = 1_000;
+const MAX_ARGUMENT_NAME: usize = 64;
 
+/// Describes a saved request as a tool.
 pub fn request_capability(saved: &SavedRequest) -> Capability {
     let request = &saved.request.value;
     let address = request.url.split('?').next().unwrap_or_default();
@@ -26,14 +28,16 @@ pub fn request_capability(saved: &SavedRequest) -> Capability {
         None => format!("Sends {} {address}.", request.method),
     };
     let docs = request.docs.as_deref().map(str::trim).filter(|docs| !docs.is_empty());
-    let about =
-        docs.map_or_else(|| format!("{}.", request.name.trim_end_matches('.')), |docs| shorten(docs, MAX_DESCRIPTION));
-    let only_reads = request.kind == Kind::Http && request.only_reads();
+    let about = match docs {
+        Some(docs) => shorten(docs, MAX_DESCRIPTION),
+        None => format!("{}.", request.name.trim_end_matches('.')),
+    };
+    let only_reads = request.kind == Kind::Http && request.only_reads() && saved.scripts.is_empty();
     let definition = json!({
         "title": request.name,
         "description": format!("{about} {sends}"),
-        "inputSchema": schema(request),
-        "annotations": annotations(only_reads && saved.scripts.is_empty(), true),
+        "inputSchema": input_schema(request),
+        "annotations": annotations(ToolHints { only_reads, reaches_out: true }),
     });
     Capability {
         id: id_of(&saved.path),
@@ -43,47 +47,75 @@ pub fn request_capability(saved: &SavedRequest) -> Capability {
     }
 }
 
+/// Sends a saved request that was called as a tool.
+pub async fn send_offered(
+    context: &Context,
+    path: &str,
+    arguments: Map<String, Value>,
+) -> Result<(Exchange, OpenedBody)> {
+    let saved = context.session_scope()?.workspace.request(path)?;
+    if !saved.is_offered() {
+        return Err(Error::new(Code::NotFound, format!("`{path}` is no longer a tool.")).hint("List the tools again."));
+    }
+    let variables = variables_of_arguments(saved.usable()?, arguments)?;
+    let target = SendTarget::Saved(saved.path);
+    send_request(context, SendOrder { target, overrides: Overrides::default(), variables, environment: None }).await
+}
+
+/// Returns the capability id of the request at `path`.
 pub fn id_of(path: &str) -> String {
     path.replace('/', ".")
 }
 
-/// Takes a capability's id, or a path.
+/// Finds a saved request by its capability id, or by its exact path.
 pub fn find_request(workspace: &Workspace, id: &str) -> Option<SavedRequest> {
     let exact = [id.replace('.', "/"), id.to_owned()].into_iter().find(|path| workspace.has_request(path));
     exact.and_then(|path| workspace.request(&path).ok())
 }
 
-/// Each under a name that every model provider takes.
+/// Returns the variables that are the tool's arguments, each with its name as an argument.
 fn arguments(request: &Request) -> impl Iterator<Item = (String, &Variable)> {
-    let plain = |c: char| if c.is_ascii_alphanumeric() || "_.-".contains(c) { c } else { '_' };
-    let open = request.variables.iter().filter(|variable| !variable.secret);
-    open.map(move |variable| (variable.name.chars().take(64).map(plain).collect(), variable))
+    let plain_variables = request.variables.iter().filter(|variable| !variable.secret);
+    plain_variables.map(|variable| (argument_name(variable), variable))
 }
 
-fn schema(request: &Request) -> Value {
-    let property = |(name, variable): (String, &Variable)| {
-        let mut property = variable.argument.schema.clone().unwrap_or_else(|| json!({"type": "string"}));
-        let described = variable.argument.description.as_deref().or(property["description"].as_str());
-        let mut description =
-            described.map_or_else(|| format!("The {}.", variable.name), |it| shorten(it, MAX_DESCRIPTION));
-        if !variable.argument.required && !variable.value.is_empty() && !variable.masked {
-            description += &format!(" Default: {}", shorten(&variable.value, 100));
+/// Returns a name that every model provider takes.
+fn argument_name(variable: &Variable) -> String {
+    let allowed = |c: char| if c.is_ascii_alphanumeric() || "_.-".contains(c) { c } else { '_' };
+    variable.name.chars().take(MAX_ARGUMENT_NAME).map(allowed).collect()
+}
+
+fn input_schema(request: &Request) -> Value {
+    let mut properties = Map::new();
+    let mut required = Vec::new();
+    for (name, variable) in arguments(request) {
+        if variable.argument.required && !(variable.is_required && request.implied_value(variable).is_some()) {
+            required.push(name.clone());
         }
-        property["description"] = description.into();
-        (name, property)
-    };
-    let is_required = |variable: &Variable| {
-        variable.argument.required && !(variable.is_required && request.implied_value(variable).is_some())
-    };
-    let required: Vec<_> = arguments(request).filter(|(_, it)| is_required(it)).map(|(name, _)| name).collect();
-    let mut schema = json!({"type": "object", "properties": arguments(request).map(property).collect::<Map<_, _>>()});
+        properties.insert(name, property_of(variable));
+    }
+    let mut schema = json!({"type": "object", "properties": properties});
     if !required.is_empty() {
         schema["required"] = required.into();
     }
     schema
 }
 
-fn variables(request: &Request, mut given: Map<String, Value>) -> Result<Vec<Pair>> {
+fn property_of(variable: &Variable) -> Value {
+    let mut property = variable.argument.schema.clone().unwrap_or_else(|| json!({"type": "string"}));
+    let mut description = match variable.argument.description.as_deref().or(property["description"].as_str()) {
+        Some(written) => shorten(written, MAX_DESCRIPTION),
+        None => format!("The {}.", variable.name),
+    };
+    if !variable.argument.required && !variable.value.is_empty() && !variable.masked {
+        description += &format!(" Default: {}", shorten(&variable.value, 100));
+    }
+    property["description"] = description.into();
+    property
+}
+
+/// Checks a call's arguments against the tool's schema, and makes variables of them.
+fn variables_of_arguments(request: &Request, mut given: Map<String, Value>) -> Result<Vec<Pair>> {
     let wrong = |what: String| Error::usage(format!("Wrong arguments: {what}")).hint("Follow the tool's input schema.");
     given.retain(|_, value| !value.is_null());
     let mut variables = Vec::new();
@@ -99,30 +131,9 @@ fn variables(request: &Request, mut given: Map<String, Value>) -> Result<Vec<Pai
             *value = text.into();
         }
     }
-    match violations(&schema(request), &given.into()).unwrap_or_default() {
-        found if found.is_empty() => Ok(variables),
-        found => Err(wrong(found.join("; "))),
+    let violations = violations(&input_schema(request), &given.into()).unwrap_or_default();
+    if !violations.is_empty() {
+        return Err(wrong(violations.join("; ")));
     }
-}
-
-pub async fn send_offered(
-    context: &Context,
-    path: &str,
-    arguments: Map<String, Value>,
-) -> Result<(Exchange, OpenedBody)> {
-    let saved = context.session_scope()?.workspace.request(path)?;
-    if !saved.is_offered() {
-        return Err(Error::new(Code::NotFound, format!("`{path}` is no longer a tool.")).hint("List the tools again."));
-    }
-    let variables = variables(saved.usable()?, arguments)?;
-    send_request(
-        context,
-        SendOrder {
-            target: SendTarget::Saved(saved.path),
-            overrides: Overrides::default(),
-            variables,
-            environment: None,
-        },
-    )
-    .await
+    Ok(variables)
 }

@@ -7,8 +7,13 @@ use echolot_proto::{Error, Result, lock};
 use echolot_query::transform::{TransformJob, TransformWorker};
 use serde_json::{Map, Value, json};
 
-use super::{Capability, CapabilitySource, annotations};
+use super::{Capability, CapabilitySource, ToolHints, annotations};
+use crate::tasks::spawn_blocking_in_span;
 
+/// The names under which a payload is taken: its own, and what people and models guess for it.
+const PAYLOAD_NAMES: [&str; 5] = ["payload", "value", "data", "input", "text"];
+
+/// A tool that transforms its arguments, and neither reads nor sends anything.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Builtin {
     Jsonata,
@@ -16,20 +21,22 @@ pub enum Builtin {
     FromToon,
 }
 
-/// Runs built-ins one after another, in one process.
-#[derive(Clone)]
-pub struct Transformer(Arc<Mutex<TransformWorker>>);
-
 impl Builtin {
     pub const ALL: [Self; 3] = [Self::Jsonata, Self::ToToon, Self::FromToon];
 
     pub fn id(self) -> &'static str {
-        ["jsonata.transform", "format-toon.encode", "format-toon.decode"][self as usize]
+        match self {
+            Self::Jsonata => "jsonata.transform",
+            Self::ToToon => "format-toon.encode",
+            Self::FromToon => "format-toon.decode",
+        }
     }
 
+    /// Describes the built-in as a tool.
     pub fn capability(self) -> Capability {
         let text = |description| json!({"type": "string", "description": description});
-        let any = |description| json!({"type": ["object", "array", "string", "number", "boolean"], "items": {}, "description": description});
+        let json_types = ["object", "array", "string", "number", "boolean"];
+        let any = |description| json!({"type": json_types, "items": {}, "description": description});
         let (description, properties) = match self {
             Self::Jsonata => (
                 "Reshapes JSON with a JSONata expression.",
@@ -42,14 +49,16 @@ impl Builtin {
         };
         let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
         let schema = json!({"type": "object", "properties": properties, "required": required});
-        let definition =
-            json!({"description": description, "inputSchema": schema, "annotations": annotations(true, false)});
+        let annotations = annotations(ToolHints { only_reads: true, reaches_out: false });
+        let definition = json!({"description": description, "inputSchema": schema, "annotations": annotations});
         Capability { id: self.id().into(), name: String::new(), source: CapabilitySource::Builtin(self), definition }
     }
 
-    /// For arguments whose values are not known yet.
+    /// Checks the names of arguments whose values are not known yet.
     pub fn check_names(self, arguments: &Map<String, Value>) -> Result<()> {
-        self.job(arguments.keys().map(|name| (name.clone(), "".into())).collect()).map(drop)
+        let blank_arguments = arguments.keys().map(|name| (name.clone(), "".into())).collect();
+        self.job(blank_arguments)?;
+        Ok(())
     }
 
     fn job(self, mut arguments: Map<String, Value>) -> Result<TransformJob> {
@@ -57,8 +66,7 @@ impl Builtin {
         let wrong = |what: &str| {
             Error::usage(format!("Wrong arguments: {what}.")).hint(format!("{} takes {takes}.", self.id()))
         };
-        // What people and models guess for it.
-        let payload = ["payload", "value", "data", "input", "text"].into_iter().find_map(|name| arguments.remove(name));
+        let payload = PAYLOAD_NAMES.into_iter().find_map(|name| arguments.remove(name));
         let job = match (self, payload) {
             (Self::Jsonata, payload) => match arguments.remove("expression") {
                 Some(Value::String(expression)) => {
@@ -71,17 +79,26 @@ impl Builtin {
             (Self::FromToon, Some(Value::String(text))) => TransformJob::FromToon(text),
             (Self::FromToon, Some(_)) => return Err(wrong("`payload` must be text")),
         };
-        arguments.keys().next().map_or(Ok(job), |unknown| Err(wrong(&format!("there is no `{unknown}`"))))
+        if let Some(unknown) = arguments.keys().next() {
+            return Err(wrong(&format!("there is no `{unknown}`")));
+        }
+        Ok(job)
     }
 }
 
-impl Transformer {
+/// Runs built-ins one after another, in one child process.
+#[derive(Clone)]
+pub struct BuiltinRunner(Arc<Mutex<TransformWorker>>);
+
+impl BuiltinRunner {
+    /// `program` is the running binary, which is started as the child on first use.
     pub fn new(program: &Path) -> Self {
         Self(Arc::new(Mutex::new(TransformWorker::new(program.to_owned()))))
     }
 
     pub async fn run(&self, builtin: Builtin, arguments: Map<String, Value>) -> Result<Value> {
-        let (job, worker) = (builtin.job(arguments)?, self.0.clone());
-        tokio::task::spawn_blocking(move || lock(&worker).run(&job)).await.map_err(Error::internal)?
+        let job = builtin.job(arguments)?;
+        let worker = self.0.clone();
+        spawn_blocking_in_span(move || lock(&worker).run(&job)).await.map_err(Error::internal)?
     }
 }

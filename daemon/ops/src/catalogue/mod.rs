@@ -17,28 +17,114 @@ use echolot_redact::Redactor;
 use echolot_workspace::names::did_you_mean;
 use serde_json::Value;
 
-use search::Index;
+use search::SearchIndex;
 
 pub use builtin::Builtin;
 
+/// All capabilities of one workspace, as they were when its files were read.
+pub struct Catalogue {
+    /// The capabilities, in the order in which they are listed.
+    all: Vec<Capability>,
+    /// The position of each capability in `all`, by its id and by its name.
+    positions: HashMap<String, usize>,
+    /// A hash that differs when a list of tools would.
+    pub fingerprint: u64,
+    index: OnceLock<SearchIndex>,
+}
+
+impl Catalogue {
+    /// Masks the definitions, and names the tools. The first `own_count` capabilities are Echolot's, and the same in
+    /// every workspace.
+    pub(crate) fn new(mut all: Vec<Capability>, own_count: usize, redactor: &Redactor) -> Self {
+        mask_definitions(all[own_count..].iter_mut().map(|capability| &mut capability.definition), redactor);
+        tool_names::assign(&mut all);
+
+        let mut hasher = DefaultHasher::new();
+        for capability in &all[own_count..] {
+            capability.name.hash(&mut hasher);
+            capability.definition.hash(&mut hasher);
+        }
+        // The names come last, so that one wins over another capability's id.
+        let ids = all.iter().map(|capability| capability.id.clone()).zip(0..);
+        let names = all.iter().map(|capability| capability.name.clone()).zip(0..);
+        let positions = ids.chain(names).collect();
+        Self { positions, all, fingerprint: hasher.finish(), index: OnceLock::new() }
+    }
+
+    /// Lists the capabilities that an agent with these toolsets gets.
+    pub fn offered<'a>(&'a self, toolsets: &'a [Toolset]) -> impl Iterator<Item = &'a Capability> {
+        self.all.iter().filter(|capability| capability.source.is_offered_with(toolsets))
+    }
+
+    /// Looks a capability up by its tool's name or by its id, which may start with an `@scope/`.
+    pub fn get(&self, wanted: &str, toolsets: &[Toolset]) -> Option<&Capability> {
+        let scoped = wanted.strip_prefix('@').and_then(|rest| rest.split_once('/'));
+        let wanted = scoped.map_or(wanted, |(_scope, id)| id).trim();
+        let position = self.positions.get(wanted).or_else(|| self.positions.get(&tool_names::of_id(wanted)))?;
+        let capability = &self.all[*position];
+        capability.source.is_offered_with(toolsets).then_some(capability)
+    }
+
+    /// Like [`Self::get`], with an error that says what to call instead.
+    pub fn find(&self, wanted: &str, toolsets: &[Toolset]) -> Result<&Capability> {
+        self.get(wanted, toolsets).ok_or_else(|| {
+            Error::usage(format!("There is no tool `{wanted}`.")).hint(self.hint_for_missing(wanted, toolsets))
+        })
+    }
+
+    fn hint_for_missing(&self, wanted: &str, toolsets: &[Toolset]) -> String {
+        if let Some(withheld) = self.get(wanted, Toolset::ALL) {
+            let toolset = match withheld.source {
+                CapabilitySource::Own(Some(toolset)) => toolset,
+                _ => Toolset::Flows,
+            };
+            return format!("It is in the toolset `{toolset}`, which a person can add with --toolsets.");
+        }
+        let is_id = wanted.contains('.');
+        let known = self.offered(toolsets).map(|capability| if is_id { &capability.id } else { &capability.name });
+        did_you_mean(wanted, known).unwrap_or_else(|| {
+            "echolot_search finds tools by what they do, and send_request sends a saved request.".into()
+        })
+    }
+
+    /// Returns the capabilities that match a query, the best first. The meta tools are always at hand, and are left
+    /// out.
+    pub fn search<'a>(&'a self, query: &str, toolsets: &[Toolset]) -> Vec<&'a Capability> {
+        let matches = self.index().search(query).into_iter().map(|position| &self.all[position]);
+        matches
+            .filter(|capability| capability.source != CapabilitySource::Own(None))
+            .filter(|capability| capability.source.is_offered_with(toolsets))
+            .collect()
+    }
+
+    /// Returns the index for searches, which is built on first use.
+    pub(crate) fn index(&self) -> &SearchIndex {
+        self.index.get_or_init(|| SearchIndex::of(&self.all))
+    }
+}
+
+/// One thing that can be called as a tool.
 #[derive(Clone)]
 pub struct Capability {
+    /// The name by which flows and the meta tools know it, such as `flow.sync`.
     pub id: String,
-    /// As a tool.
+    /// Its name as a tool. Where that is empty, the catalogue makes one of the id.
     pub name: String,
     pub source: CapabilitySource,
-    /// An MCP tool's, without the name. One of Echolot's own tools has only its title and description here.
+    /// Its definition as an MCP tool, without the name. One of Echolot's own tools has only its title and description
+    /// here.
     pub definition: Value,
 }
 
+/// What stands behind a capability.
 #[derive(Clone, Debug, PartialEq)]
 pub enum CapabilitySource {
-    /// Without a toolset, it is a meta tool.
+    /// One of Echolot's own tools. One without a toolset is a meta tool.
     Own(Option<Toolset>),
     Builtin(Builtin),
-    /// A saved request's path.
+    /// A saved request, by its path.
     Request(String),
-    /// Its slug.
+    /// A flow, by its slug.
     Flow(String),
     Plugin {
         server: String,
@@ -47,6 +133,7 @@ pub enum CapabilitySource {
 }
 
 impl CapabilitySource {
+    /// Returns the word by which agents are told the source. The hashes in tools' names depend on it.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Own(_) => "tool",
@@ -57,6 +144,7 @@ impl CapabilitySource {
         }
     }
 
+    /// Says whether an agent with these toolsets gets the capability.
     pub fn is_offered_with(&self, toolsets: &[Toolset]) -> bool {
         match self {
             Self::Own(Some(toolset)) => toolsets.contains(toolset),
@@ -66,70 +154,13 @@ impl CapabilitySource {
     }
 }
 
-pub fn annotations(only_reads: bool, reaches_out: bool) -> Value {
+/// What a tool's annotations tell a client about it.
+pub(crate) struct ToolHints {
+    pub only_reads: bool,
+    /// Whether the tool talks to anything beyond this machine's Echolot.
+    pub reaches_out: bool,
+}
+
+pub(crate) fn annotations(ToolHints { only_reads, reaches_out }: ToolHints) -> Value {
     serde_json::json!({"readOnlyHint": only_reads, "destructiveHint": !only_reads, "openWorldHint": reaches_out})
-}
-
-pub struct Catalogue {
-    /// In the order in which they are listed.
-    all: Vec<Capability>,
-    /// By id, and by name.
-    places: HashMap<String, usize>,
-    /// Differs when a list of tools would.
-    pub fingerprint: u64,
-    index: OnceLock<Index>,
-}
-
-impl Catalogue {
-    /// The first `own` capabilities are Echolot's, and the same in every workspace.
-    pub fn new(mut all: Vec<Capability>, own: usize, redactor: &Redactor) -> Self {
-        mask_definitions(all[own..].iter_mut().map(|it| &mut it.definition), redactor);
-        tool_names::assign(&mut all);
-
-        let mut hasher = DefaultHasher::new();
-        all[own..].iter().for_each(|it| (&it.name, &it.definition).hash(&mut hasher));
-        let keys = |key: fn(&Capability) -> &String| all.iter().enumerate().map(move |(at, it)| (key(it).clone(), at));
-        let places = keys(|it| &it.id).chain(keys(|it| &it.name)).collect();
-        Self { places, all, fingerprint: hasher.finish(), index: OnceLock::new() }
-    }
-
-    pub fn offered<'a>(&'a self, toolsets: &'a [Toolset]) -> impl Iterator<Item = &'a Capability> {
-        self.all.iter().filter(|capability| capability.source.is_offered_with(toolsets))
-    }
-
-    /// Takes a tool's name or an id, which may start with an `@scope/`.
-    pub fn get(&self, wanted: &str, toolsets: &[Toolset]) -> Option<&Capability> {
-        let wanted = wanted.strip_prefix('@').and_then(|it| it.split_once('/')).map_or(wanted, |(_, id)| id).trim();
-        let place = self.places.get(wanted).or_else(|| self.places.get(&tool_names::of_id(wanted)));
-        place.map(|place| &self.all[*place]).filter(|capability| capability.source.is_offered_with(toolsets))
-    }
-
-    pub fn find(&self, wanted: &str, toolsets: &[Toolset]) -> Result<&Capability> {
-        self.get(wanted, toolsets).ok_or_else(|| {
-            let hint = match self.get(wanted, Toolset::ALL).map(|capability| &capability.source) {
-                Some(source) => {
-                    let toolset =
-                        if let CapabilitySource::Own(Some(toolset)) = source { *toolset } else { Toolset::Flows };
-                    format!("It is in the toolset `{toolset}`, which a person can add with --toolsets.")
-                }
-                None => {
-                    let known = self.offered(toolsets).map(|it| if wanted.contains('.') { &it.id } else { &it.name });
-                    did_you_mean(wanted, known).unwrap_or_else(|| {
-                        "echolot_search finds tools by what they do, and send_request sends a saved request.".into()
-                    })
-                }
-            };
-            Error::usage(format!("There is no tool `{wanted}`.")).hint(hint)
-        })
-    }
-
-    /// The best first. The meta tools are always at hand, and are not searched.
-    pub fn search<'a>(&'a self, query: &str, toolsets: &[Toolset]) -> Vec<&'a Capability> {
-        let found = self.index().search(query).into_iter().map(|place| &self.all[place]);
-        found.filter(|it| it.source != CapabilitySource::Own(None) && it.source.is_offered_with(toolsets)).collect()
-    }
-
-    pub fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::of(&self.all))
-    }
 }

@@ -7,72 +7,114 @@ use super::Capability;
 const MAX_QUERY_WORDS: usize = 32;
 const FILLERS: [&str; 14] = ["a", "an", "and", "by", "for", "from", "in", "is", "it", "of", "on", "the", "to", "with"];
 
-pub struct Index {
-    /// For each word, the capabilities that have it, with its weight there.
-    words: BTreeMap<String, Vec<(usize, f32)>>,
-    /// How many words each id has.
-    lengths: Vec<usize>,
+/// The words of a catalogue's capabilities. It knows each capability by its position in the catalogue.
+pub struct SearchIndex {
+    /// Where each word occurs. The words are sorted, so that those with one prefix lie together.
+    words: BTreeMap<String, Vec<WordOccurrence>>,
+    /// How many words each capability's id has. Of two equal matches, the shorter id comes first.
+    id_lengths: Vec<usize>,
 }
 
-impl Index {
+/// A word's occurrence in one capability.
+struct WordOccurrence {
+    position: usize,
+    /// The weight of the heaviest field that has the word.
+    weight: f32,
+}
+
+impl SearchIndex {
     pub fn of(capabilities: &[Capability]) -> Self {
-        let mut all = HashMap::<_, Vec<(usize, f32)>>::new();
-        for (place, Capability { id, name, definition, .. }) in capabilities.iter().enumerate() {
-            let text = |key| definition[key].as_str().unwrap_or_default();
-            let parameters = definition["inputSchema"]["properties"].as_object().into_iter().flatten();
-            // The heaviest first, since only a word's first place counts.
-            let fields = [(id.as_str(), 4.0), (name, 4.0), (text("title"), 3.0), (text("description"), 1.5)];
-            for (field, weight) in fields.into_iter().chain(parameters.map(|(name, _)| (name.as_str(), 1.0))) {
+        let mut by_word = HashMap::<_, Vec<WordOccurrence>>::new();
+        for (position, capability) in capabilities.iter().enumerate() {
+            for (field, weight) in weighted_fields(capability) {
                 for word in words(field) {
-                    let having = all.entry(word).or_default();
-                    having.extend(having.last().is_none_or(|(last, _)| *last != place).then_some((place, weight)));
+                    let occurrences = by_word.entry(word).or_default();
+                    if occurrences.last().is_none_or(|last| last.position != position) {
+                        occurrences.push(WordOccurrence { position, weight });
+                    }
                 }
             }
         }
         Self {
-            words: all.into_iter().collect(),
-            lengths: capabilities.iter().map(|it| words(&it.id).count()).collect(),
+            words: by_word.into_iter().collect(),
+            id_lengths: capabilities.iter().map(|capability| words(&capability.id).count()).collect(),
         }
     }
 
-    /// Without words, everything in its own order.
+    /// Returns the positions of the matches, the best first. A query without words gives everything in its own order.
     pub fn search(&self, query: &str) -> Vec<usize> {
-        let (total, query) = (self.lengths.len(), words(query).take(MAX_QUERY_WORDS).collect::<Vec<_>>());
+        let total = self.id_lengths.len();
+        let query: Vec<_> = words(query).take(MAX_QUERY_WORDS).collect();
         if query.is_empty() {
             return (0..total).collect();
         }
         let mut scores = vec![0.0_f32; total];
         for wanted in &query {
-            let mut best = vec![0.0_f32; total];
-            let may_be_start = wanted.len() >= 3 && !wanted.starts_with(|c: char| c.is_ascii_digit());
-            let matching = self.words.range(wanted.clone()..).take_while(|(word, _)| word.starts_with(wanted));
-            for (word, having) in matching.filter(|(word, _)| may_be_start || *word == wanted) {
-                let closeness = if word == wanted { 1.0 } else { 0.5 };
-                having.iter().for_each(|(place, weight)| best[*place] = best[*place].max(weight * closeness));
+            let weights = self.weights_of(wanted);
+            let match_count = weights.iter().filter(|weight| **weight > 0.0).count();
+            let rarity = (1.0 + total as f32 / match_count.max(1) as f32).ln();
+            for (score, weight) in scores.iter_mut().zip(weights) {
+                *score += weight * rarity;
             }
-            let rarity = (1.0 + total as f32 / best.iter().filter(|weight| **weight > 0.0).count().max(1) as f32).ln();
-            scores.iter_mut().zip(best).for_each(|(score, weight)| *score += weight * rarity);
         }
-        let mut found: Vec<_> = (0..total).filter(|place| scores[*place] > 0.0).collect();
-        found.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]).then(self.lengths[*a].cmp(&self.lengths[*b])));
-        found
+        let mut matches: Vec<_> = (0..total).filter(|position| scores[*position] > 0.0).collect();
+        matches.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]).then(self.id_lengths[*a].cmp(&self.id_lengths[*b])));
+        matches
+    }
+
+    /// Returns the weight of one word in each capability. A word that only starts with it counts half.
+    fn weights_of(&self, wanted: &str) -> Vec<f32> {
+        let mut weights = vec![0.0_f32; self.id_lengths.len()];
+        let may_be_prefix = wanted.len() >= 3 && !wanted.starts_with(|c: char| c.is_ascii_digit());
+        let with_prefix = self.words.range(wanted.to_owned()..).take_while(|(word, _)| word.starts_with(wanted));
+        for (word, occurrences) in with_prefix {
+            let is_exact = word == wanted;
+            if !is_exact && !may_be_prefix {
+                continue;
+            }
+            let closeness = if is_exact { 1.0 } else { 0.5 };
+            for WordOccurrence { position, weight } in occurrences {
+                weights[*position] = weights[*position].max(weight * closeness);
+            }
+        }
+        weights
     }
 }
 
-/// In lower case and in the singular, also from `camelCase`.
+/// Returns the searched texts of a capability. The heaviest come first, since only a word's first occurrence counts.
+fn weighted_fields(Capability { id, name, definition, .. }: &Capability) -> impl Iterator<Item = (&str, f32)> {
+    let title = definition["title"].as_str().unwrap_or_default();
+    let description = definition["description"].as_str().unwrap_or_default();
+    let parameters = definition["inputSchema"]["properties"].as_object().into_iter().flatten();
+    let fields = [(id.as_str(), 4.0), (name.as_str(), 4.0), (title, 3.0), (description, 1.5)];
+    fields.into_iter().chain(parameters.map(|(parameter, _)| (parameter.as_str(), 1.0)))
+}
+
+/// Splits a text into words in lower case and in the singular, also where it is in `camelCase`.
 fn words(text: &str) -> impl Iterator<Item = String> {
     let mut rest = text;
-    let parts = std::iter::from_fn(move || {
+    let all_words = std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
-        let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
-        let end = pairs.find(|(last, (_, c))| !c.is_alphanumeric() || (last.is_lowercase() && c.is_uppercase()));
-        let (word, after) = rest.split_at(end.map_or(rest.len(), |(_, (at, _))| at));
+        let (word, after) = rest.split_at(end_of_first_word(rest));
         rest = after;
         (!word.is_empty()).then(|| word.to_lowercase())
     });
-    parts.filter(|word| !FILLERS.contains(&word.as_str())).map(|word| match word.strip_suffix('s') {
+    all_words.filter(|word| !FILLERS.contains(&word.as_str())).map(singular)
+}
+
+fn end_of_first_word(text: &str) -> usize {
+    for (previous, (offset, current)) in text.chars().zip(text.char_indices().skip(1)) {
+        if !current.is_alphanumeric() || (previous.is_lowercase() && current.is_uppercase()) {
+            return offset;
+        }
+    }
+    text.len()
+}
+
+fn singular(word: String) -> String {
+    match word.strip_suffix('s') {
         Some(stem) if stem.len() > 3 && stem.ends_with("ie") => format!("{}y", &stem[..stem.len() - 2]),
         Some(stem) if stem.len() > 2 && !stem.ends_with(['s', 'u']) => stem.to_owned(),
         _ => word,
-    })
+    }
 }

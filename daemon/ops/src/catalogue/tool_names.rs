@@ -1,6 +1,6 @@
-//! Names that every client takes: at most 64 of `A-Za-z0-9_-`.
+//! Gives tools names that every client takes: at most 64 of `A-Za-z0-9_-`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use echolot_common::short_digest;
 use echolot_proto::flow::Offer;
@@ -10,52 +10,53 @@ use super::{Capability, CapabilitySource};
 const MAX_LENGTH: usize = 64;
 const HASH_LENGTH: usize = 6;
 
-pub fn of_id(id: &str) -> String {
-    id.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
-}
-
-pub fn tool_of_flow(slug: &str, offer: &Offer) -> String {
-    let chosen = offer.tool.as_deref().map(str::trim).filter(|tool| !tool.is_empty());
-    let keeping_dashes = |tool: &str| tool.split('-').map(of_id).collect::<Vec<_>>().join("-");
-    chosen.map_or_else(|| of_id(&format!("flow.{slug}")), keeping_dashes)
-}
-
-/// Where several want one name, each gets a hash, so that no newcomer takes over calls that were meant for another.
-/// Only Echolot's own keep theirs.
+/// Gives each capability a name and an id of its own. Where several want one name, each gets a hash, so that no
+/// newcomer takes over calls that were meant for another. Only Echolot's own keep theirs.
 pub fn assign(capabilities: &mut [Capability]) {
-    let (mut ids, mut wanted) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
+    let mut taken_ids = HashSet::new();
+    let mut claims_by_name = HashMap::<_, usize>::new();
     for capability in capabilities.iter_mut() {
         if capability.name.is_empty() {
             capability.name = of_id(&capability.id);
         }
-        *wanted.entry(capability.name.clone()).or_default() += 1;
-        let earlier = ids.entry(capability.id.clone()).or_default();
-        if std::mem::replace(earlier, 1) > 0 {
+        *claims_by_name.entry(capability.name.clone()).or_default() += 1;
+        if !taken_ids.insert(capability.id.clone()) {
             capability.id = format!("{}-{}", capability.id, hash(&capability.source));
         }
     }
     for Capability { name, source, .. } in capabilities {
         let is_own = matches!(source, CapabilitySource::Own(_) | CapabilitySource::Builtin(_));
-        if !is_own && (name.len() > MAX_LENGTH || wanted[&*name] > 1) {
+        if !is_own && (name.len() > MAX_LENGTH || claims_by_name[&*name] > 1) {
             name.truncate(MAX_LENGTH - HASH_LENGTH - 1);
             *name = format!("{name}_{}", hash(source));
         }
     }
 }
 
+/// Returns the name that a capability with this id wants.
+pub fn of_id(id: &str) -> String {
+    id.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
+}
+
+/// Returns the name that a flow wants: the one that it chose, in which dashes stay, or else that of its id.
+pub fn tool_of_flow(slug: &str, offer: &Offer) -> String {
+    match offer.tool.as_deref().map(str::trim) {
+        Some(chosen) if !chosen.is_empty() => chosen.split('-').map(of_id).collect::<Vec<_>>().join("-"),
+        _ => of_id(&format!("flow.{slug}")),
+    }
+}
+
 fn hash(source: &CapabilitySource) -> String {
-    let place = match source {
-        CapabilitySource::Request(place) | CapabilitySource::Flow(place) => place.clone(),
+    let path = match source {
+        CapabilitySource::Request(path) | CapabilitySource::Flow(path) => path.clone(),
         CapabilitySource::Plugin { server, tool } => format!("{server}/{tool}"),
         CapabilitySource::Own(_) | CapabilitySource::Builtin(_) => String::new(),
     };
-    short_digest(&format!("{} {place}", source.kind()), HASH_LENGTH)
+    short_digest(&format!("{} {path}", source.kind()), HASH_LENGTH)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
-
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -80,10 +81,16 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
 
         #[test]
-        fn names_are_valid_and_distinct_in_any_order(tools in prop::collection::btree_set("(x{58})?[a._/é -]{1,3}", 0..30)) {
+        fn names_are_valid_and_distinct_in_any_order(
+            tools in prop::collection::btree_set("(x{58})?[a._/é -]{1,3}", 0..30),
+        ) {
             let names = named(tools.iter().cloned());
             prop_assert_eq!(&names, &named(tools.iter().rev().cloned()));
             prop_assert_eq!(names.values().collect::<HashSet<_>>().len(), tools.len());

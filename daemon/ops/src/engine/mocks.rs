@@ -7,22 +7,23 @@ use echolot_mock::Server;
 use echolot_proto::mocks::{MockSummary, RunningMock};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::WorkspaceFacts;
-use echolot_workspace::Parsed;
 use echolot_workspace::model::{Mock, Route};
+use echolot_workspace::{Parsed, Workspace};
 use tokio_util::sync::DropGuard;
 
 use super::served_mock::ServedMock;
 
-/// In one workspace.
+/// The most mocks that may run in one workspace.
 const MAX_RUNNING: usize = 20;
 
 /// The mocks that run in one workspace.
-pub struct Mocks {
+pub struct RunningMocks {
     listening: Mutex<Vec<ListeningMock>>,
     /// Sends and the gate learn from these where the mocks answer.
     facts: Arc<WorkspaceFacts>,
 }
 
+/// A mock on its port.
 pub struct ListeningMock {
     pub status: RunningMock,
     pub served: Arc<ServedMock>,
@@ -31,17 +32,17 @@ pub struct ListeningMock {
     pub _ended: DropGuard,
 }
 
-impl Mocks {
+impl RunningMocks {
     pub fn new(facts: Arc<WorkspaceFacts>) -> Self {
         Self { listening: Mutex::default(), facts }
     }
 
+    /// Adds a mock that has started to listen, unless too many run.
     pub fn add(&self, mock: ListeningMock) -> Result<()> {
         let mut listening = lock(&self.listening);
         if listening.len() >= MAX_RUNNING {
-            return Err(
-                Error::new(Code::Limit, format!("{MAX_RUNNING} mocks are running already.")).hint("Stop one first.")
-            );
+            let message = format!("{MAX_RUNNING} mocks are running already.");
+            return Err(Error::new(Code::Limit, message).hint("Stop one first."));
         }
         listening.push(mock);
         self.publish_origins(&listening);
@@ -61,17 +62,24 @@ impl Mocks {
     }
 
     pub fn list(&self) -> Vec<RunningMock> {
-        let status = |it: &ListeningMock| RunningMock {
-            requests: it.served.requests.load(Ordering::Relaxed),
-            ..it.status.clone()
+        let status = |mock: &ListeningMock| RunningMock {
+            requests: mock.served.requests.load(Ordering::Relaxed),
+            ..mock.status.clone()
         };
         lock(&self.listening).iter().map(status).collect()
     }
 
+    /// Describes a mock's file, with its URL if it runs.
     pub fn summary(&self, mock: &Parsed<Mock>) -> MockSummary {
         let Mock { slug, name, port, spec, routes, .. } = mock.value.clone();
-        let url = self.list().into_iter().find(|it| it.name == slug).map(|it| it.url);
-        let (routes, problem) = (routes.iter().map(Route::key).collect(), mock.usable().err().map(|it| it.to_string()));
+        let url = self.list().into_iter().find(|running| running.name == slug).map(|running| running.url);
+        let routes = routes.iter().map(Route::key).collect();
+        let problem = mock.usable().err().map(|error| error.to_string());
         MockSummary { slug, name, port, spec, routes, url, problem }
+    }
+
+    /// Describes each mock in a workspace's files.
+    pub fn summaries(&self, workspace: &Workspace) -> Vec<MockSummary> {
+        workspace.mocks().iter().map(|mock| self.summary(mock)).collect()
     }
 }

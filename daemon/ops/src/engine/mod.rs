@@ -30,39 +30,40 @@ use echolot_workspace::{Root, names};
 use tokio::sync::watch;
 
 use crate::pending_answers::PendingAnswers;
-use watches::{KeptWatches, RunningWatch, WatchOrder};
-use workspaces::Workspaces;
+use watches::{KeptWatches, RunningWatch, WatchRecord};
+use workspaces::WorkspaceTable;
 
-/// The state of a host. A process has one.
+/// The state of a host that outlives its calls. A process has one.
 pub struct Engine {
     pub(crate) services: Arc<Services>,
-    pub(crate) vault: Arc<SecretStore>,
+    pub(crate) secret_store: Arc<SecretStore>,
     /// The running binary, which is started again for work that needs a process of its own.
     pub(crate) program: PathBuf,
-    workspaces: Workspaces,
+    workspaces: WorkspaceTable,
     pub(crate) watches: KeptWatches,
     start_watch: WatchStarter,
     agents: Mutex<Vec<Weak<AgentConnection>>>,
     /// What MCP servers have asked, and a person has yet to answer.
     pub(crate) server_questions: PendingAnswers<Reply>,
+    /// What flows have asked, and whoever started them has yet to answer.
     pub(crate) flow_questions: PendingAnswers<FlowAnswer>,
     /// The sign-ins that wait for the address which the browser was sent to.
     pub(crate) sign_ins: PendingAnswers<String>,
 }
 
 /// Takes up a watch that was written down. Watching is a feature above the engine, so the engine is handed this.
-pub type WatchStarter = Box<dyn Fn(&Arc<Engine>, WatchOrder) -> RunningWatch + Send + Sync>;
+pub type WatchStarter = Box<dyn Fn(&Arc<Engine>, WatchRecord) -> RunningWatch + Send + Sync>;
 
 impl Engine {
     pub(crate) fn new(authority: Authority, program: PathBuf, start_watch: WatchStarter) -> Arc<Self> {
-        let vault = SecretStore::new(authority.home.clone());
+        let secret_store = SecretStore::new(authority.home.clone());
         let services =
             Services { authority: Arc::new(authority), clients: ClientCache::default(), connections: Arc::default() };
         Arc::new(Self {
             services: Arc::new(services),
-            vault,
+            secret_store,
             program,
-            workspaces: Workspaces::default(),
+            workspaces: WorkspaceTable::default(),
             watches: KeptWatches::default(),
             start_watch,
             agents: Mutex::default(),
@@ -97,11 +98,13 @@ impl Engine {
         self.authority().can_ask()
     }
 
+    /// Returns the settings as they are now.
     pub fn tuning(&self) -> Tuning {
         self.authority().tuning()
     }
 
-    /// Moves on whenever agents, workspaces, watches, approvals for always or history may have changed.
+    /// Returns a channel that is told whenever agents, workspaces, watches, approvals for always or history may have
+    /// changed.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.authority().changes.subscribe()
     }
@@ -115,6 +118,7 @@ impl Engine {
         self.authority().shield_listener(address)
     }
 
+    /// Describes each agent that is connected.
     pub fn agents(&self) -> Vec<AgentStatus> {
         self.connected_agents().iter().map(|agent| agent.status()).collect()
     }
@@ -129,17 +133,19 @@ impl Engine {
         agents.push(Arc::downgrade(agent));
     }
 
+    /// Describes each watch that the daemon keeps.
     pub fn watches(&self) -> Vec<KeptWatch> {
         self.watches.list()
     }
 
-    pub(crate) fn resume_watches(self: &Arc<Self>, orders: Vec<WatchOrder>) {
-        for order in orders {
-            self.watches.add((self.start_watch)(self, order));
+    /// Starts watches again that were written down.
+    pub(crate) fn resume_watches(self: &Arc<Self>, records: Vec<WatchRecord>) {
+        for record in records {
+            self.watches.add((self.start_watch)(self, record));
         }
     }
 
-    /// A sentence for each thing that a person should look at.
+    /// Returns a sentence for each thing that a person should look at.
     pub fn problems(&self) -> Vec<String> {
         let damaged = self.authority().databases().into_iter().flat_map(Database::damaged);
         damaged.chain(self.workspace_problems()).collect()
@@ -150,21 +156,22 @@ impl Engine {
         for database in self.authority().databases() {
             database.drop_cache();
         }
-        for open in self.opened() {
+        for open in self.held_workspaces() {
             open.facts.specs.clear();
         }
     }
 
     /// The journals of a workspace's flow runs.
-    pub(crate) fn runs(&self, root: &Root) -> JournalStore {
+    pub(crate) fn journals(&self, root: &Root) -> JournalStore {
         JournalStore::at(self.state_of(root).join("runs"))
     }
 
+    /// Describes each connection to an MCP server that is held for later calls.
     pub fn connections(&self) -> Vec<HeldConnection> {
         self.services.connections.list()
     }
 
-    /// Ends the watches without forgetting them, and every server process in order.
+    /// Stops the watches without forgetting them, and ends every server process in an orderly way.
     pub async fn shut_down(&self) {
         self.watches.suspend();
         self.services.connections.close(|_| true).await;
@@ -175,19 +182,22 @@ impl Engine {
         self.services.clients.clear();
     }
 
-    /// Where what is deleted from a workspace goes.
+    /// Returns the folder where what is deleted from a workspace goes.
     pub(crate) fn trash(&self) -> Result<PathBuf> {
-        self.home().create().map(|()| self.home().path().join("trash"))
+        self.home().create()?;
+        Ok(self.home().path().join("trash"))
     }
 
-    /// It has a folder for each workspace.
+    /// Returns the part of the state directory that has a folder for each workspace.
     pub(crate) fn workspace_states(&self) -> PathBuf {
         self.home().path().join("workspaces")
     }
 
-    /// What is kept of one workspace outside of it: where it was seen, its flows' journals, and its plugins' tools.
+    /// Returns the folder with what is kept of one workspace outside of it: where it was seen, its flows' journals, and
+    /// its plugins' tools.
     pub(crate) fn state_of(&self, root: &Root) -> PathBuf {
         let name = names::slug(&root.path().file_stem().unwrap_or_default().to_string_lossy());
-        self.workspace_states().join(format!("{name}-{}", short_digest(&root.path().to_string_lossy(), 12)))
+        let digest = short_digest(&root.path().to_string_lossy(), 12);
+        self.workspace_states().join(format!("{name}-{digest}"))
     }
 }

@@ -6,23 +6,25 @@ use std::path::PathBuf;
 use echolot_proto::{Code, Error, Home, Result};
 use serde::{Deserialize, Serialize};
 
-use super::watches::WatchOrder;
+use super::watches::WatchRecord;
 
 const FORMAT_VERSION: u32 = 1;
 
+/// The workspaces that a daemon has open, and the watches that it keeps.
 #[derive(Default, Serialize, Deserialize)]
 pub struct OpenRecord {
+    /// The version of the file's format.
     echolot: u32,
     pub workspaces: Vec<PathBuf>,
-    pub watches: Vec<WatchOrder>,
+    pub watches: Vec<WatchRecord>,
 }
 
 impl OpenRecord {
-    pub fn new(workspaces: Vec<PathBuf>, watches: Vec<WatchOrder>) -> Self {
+    pub fn new(workspaces: Vec<PathBuf>, watches: Vec<WatchRecord>) -> Self {
         Self { echolot: FORMAT_VERSION, workspaces, watches }
     }
 
-    /// A file that cannot be used is moved, since the next write would replace it.
+    /// Reads the record. A file that cannot be used is moved aside, since the next write would replace it.
     pub fn read(home: &Home) -> Result<Self> {
         let file = file(home);
         let cause = match std::fs::read(&file).map(|bytes| serde_json::from_slice::<Self>(&bytes)) {
@@ -38,16 +40,19 @@ impl OpenRecord {
         Err(Error::new(Code::InvalidFile, message).hint("Start your watches again with `echolot mcp watch --keep`."))
     }
 
+    /// Replaces the file in one step.
     pub fn write(&self, home: &Home) -> Result<()> {
-        let written = || -> std::io::Result<()> {
-            let mut temporary = tempfile::NamedTempFile::new_in(home.path())?;
-            temporary.write_all(&serde_json::to_vec_pretty(self)?)?;
-            Ok(temporary.persist(file(home)).map(drop)?)
-        };
-        written().map_err(|cause| {
+        self.write_atomically(home).map_err(|cause| {
             Error::io(format_args!("write {}", file(home).display()), cause)
                 .hint("What is open now will not come back after a restart. Check that the disk has room.")
         })
+    }
+
+    fn write_atomically(&self, home: &Home) -> std::io::Result<()> {
+        let mut temporary = tempfile::NamedTempFile::new_in(home.path())?;
+        temporary.write_all(&serde_json::to_vec_pretty(self)?)?;
+        temporary.persist(file(home))?;
+        Ok(())
     }
 }
 

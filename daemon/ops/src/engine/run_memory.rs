@@ -9,27 +9,30 @@ use echolot_request::{Captured, CookieChange};
 const MAX_RUNS: usize = 20;
 const MAX_BYTES_OF_RUN: usize = 8_000_000;
 
-/// The latest runs of a person in one workspace, or of one agent. Neither gets what the other captured.
+/// The latest runs of a person in one workspace, or of one agent, each with its id. Neither gets what the other
+/// captured.
 #[derive(Default)]
 pub struct RunMemories(Mutex<VecDeque<(String, Arc<RunMemory>)>>);
 
+/// What the blocks of one run have gained.
 #[derive(Default)]
-pub struct RunMemory(Mutex<Blocks>);
+pub struct RunMemory(Mutex<GainsByBlock>);
 
 #[derive(Default)]
-struct Blocks {
-    by_key: HashMap<String, Gains>,
+struct GainsByBlock {
+    by_key: HashMap<String, BlockGains>,
     bytes: usize,
 }
 
 /// What the sends of a block captured, and the cookies that they were given, each in the order of time.
 #[derive(Clone, Default)]
-pub struct Gains {
+pub struct BlockGains {
     pub captures: Vec<Captured>,
     pub cookies: Vec<CookieChange>,
 }
 
 impl RunMemories {
+    /// Remembers a run that starts, and forgets the oldest one past the limit.
     pub fn add(&self, run: &str, memory: Arc<RunMemory>) {
         let mut runs = lock(&self.0);
         runs.push_back((run.to_owned(), memory));
@@ -48,14 +51,12 @@ impl RunMemories {
 }
 
 impl RunMemory {
-    /// Past the limit, the whole run is forgotten, or a rerun could take an older value for one that was not kept.
-    pub fn add(&self, block: &str, gains: &Gains) {
-        let size = gains
-            .captures
-            .iter()
-            .map(Captured::size)
-            .chain(gains.cookies.iter().map(CookieChange::size))
-            .sum::<usize>();
+    /// Adds to what a block has gained. Past the limit the whole run is forgotten, or a rerun could take an older value
+    /// for one that was not kept.
+    pub fn add(&self, block: &str, gains: &BlockGains) {
+        let captures_size: usize = gains.captures.iter().map(Captured::size).sum();
+        let cookies_size: usize = gains.cookies.iter().map(CookieChange::size).sum();
+        let size = captures_size + cookies_size;
         if size == 0 {
             return;
         }
@@ -70,15 +71,16 @@ impl RunMemory {
         kept.cookies.extend_from_slice(&gains.cookies);
     }
 
-    pub fn get(&self, block: &str) -> Option<Gains> {
+    pub fn get(&self, block: &str) -> Option<BlockGains> {
         lock(&self.0).by_key.get(block).cloned()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use echolot_request::CookieJar;
+
+    use super::*;
 
     #[test]
     fn only_the_latest_runs_are_remembered() {
@@ -94,7 +96,7 @@ mod tests {
     fn a_run_that_passes_the_limit_is_forgotten_whole() {
         let mut jar = CookieJar::default().recording();
         jar.keep(None, &"https://example.com/".parse().unwrap(), &format!("session={}", "x".repeat(4_000)));
-        let gains = Gains { captures: Vec::new(), cookies: jar.take_changes() };
+        let gains = BlockGains { captures: Vec::new(), cookies: jar.take_changes() };
         let memory = RunMemory::default();
         memory.add("login", &gains);
         assert!(memory.get("login").is_some());

@@ -10,54 +10,39 @@ use echolot_proto::mocks::Answered;
 use echolot_proto::{Code, Result};
 use echolot_request::{Scope, WorkspaceFacts};
 use echolot_workspace::model::Mock;
-use echolot_workspace::{Parsed, Root, Workspace};
+use echolot_workspace::{Parsed, Root, Workspace, has_spec_ending, spec_file};
 use tokio::sync::{mpsc, watch};
 
-pub enum MockFiles {
-    /// With its slug.
-    Mock(Root, String),
-    /// A spec by itself.
-    Spec(Root, String),
-}
-
+/// The source of a mock server's answers.
 pub struct ServedMock {
     pub files: MockFiles,
+    /// How many requests the mock has answered.
     pub requests: AtomicU64,
+    /// Where each answer is reported, if a person is watching.
     pub log: Option<mpsc::Sender<Answered>>,
     specs: Cache,
     facts: Arc<WorkspaceFacts>,
+    /// Tells the engine's listeners that the count has changed.
     changed: watch::Sender<()>,
 }
 
-impl MockFiles {
-    /// One of the workspace's mocks, or else one of its specs.
-    pub fn find(workspace: &Workspace, name: &str) -> Result<Self> {
-        let root = workspace.root.clone();
-        match (workspace.mock(name), workspace.spec_file(name)) {
-            (Ok(mock), _) => Ok(Self::Mock(root, mock.value.slug)),
-            (_, Ok(file)) => Ok(Self::Spec(root, file)),
-            (_, Err(error)) if error.code == Code::NotFound && echolot_workspace::has_spec_ending(name) => Err(error),
-            (Err(error), _) => Err(error),
-        }
-    }
-
-    pub fn name(&self) -> String {
-        let (Self::Mock(_, name) | Self::Spec(_, name)) = self;
-        name.clone()
-    }
-}
-
 impl ServedMock {
-    /// The workspace's secrets become known here, so that they can be kept from the mock.
+    /// Prepares a mock. The workspace's secrets become known here, so that they can be kept from its answers.
     pub fn new(changed: watch::Sender<()>, scope: &Scope, files: MockFiles) -> Result<Self> {
         scope.open_keyring();
         scope.redactor(&[])?;
-        let (requests, log, specs) = Default::default();
-        Ok(Self { files, requests, log, specs, facts: scope.facts.clone(), changed })
+        Ok(Self {
+            files,
+            requests: AtomicU64::new(0),
+            log: None,
+            specs: Cache::default(),
+            facts: scope.facts.clone(),
+            changed,
+        })
     }
 
-    /// Its port, and what is wrong with it but does not keep it from starting.
-    pub fn look_over(&self) -> Result<(u16, Vec<String>)> {
+    /// Returns the port in the mock's file, and what is wrong with the mock but does not keep it from starting.
+    pub fn port_and_warnings(&self) -> Result<(u16, Vec<String>)> {
         let definition = self.definition()?;
         let mut problems = definition.problems();
         problems.extend(self.file().diagnostics);
@@ -65,12 +50,13 @@ impl ServedMock {
     }
 
     fn file(&self) -> Parsed<Mock> {
-        let mut parsed = Parsed::<Mock>::default();
         match &self.files {
-            MockFiles::Mock(root, slug) => parsed = Mock::load(root, slug),
-            MockFiles::Spec(_, file) => (parsed.value.name, parsed.value.spec) = (file.clone(), Some(file.clone())),
+            MockFiles::Mock(root, slug) => Mock::load(root, slug),
+            MockFiles::Spec(_, file) => {
+                let mock = Mock { name: file.clone(), spec: Some(file.clone()), ..Mock::default() };
+                Parsed { value: mock, diagnostics: Vec::new() }
+            }
         }
-        parsed
     }
 }
 
@@ -78,10 +64,12 @@ impl Source for ServedMock {
     fn definition(&self) -> Result<Definition> {
         let (MockFiles::Mock(root, _) | MockFiles::Spec(root, _)) = &self.files;
         let mock = self.file().usable()?.clone();
-        Ok(Definition { spec: mock.spec.as_ref().map(|file| self.specs.get(root, file)).transpose()?, mock })
+        let spec = mock.spec.as_ref().map(|file| self.specs.get(root, file)).transpose()?;
+        Ok(Definition { spec, mock })
     }
 
-    /// A route can take a request apart and answer with the pieces, which no redaction would find.
+    /// Masks secrets before a route sees them. A route can take a request apart and answer with the pieces, which no
+    /// redaction would find.
     fn conceal(&self, bytes: Vec<u8>) -> Vec<u8> {
         let redactor = self.facts.secrets.redactor();
         if redactor.finds_secret(&bytes) { redactor.bytes(&bytes) } else { bytes }
@@ -91,9 +79,41 @@ impl Source for ServedMock {
         self.requests.fetch_add(1, Ordering::Relaxed);
         self.changed.send_replace(());
         if let Some(log) = &self.log {
-            let (method, path, note) = (request.method.clone(), request.path.clone(), reply.note.clone());
+            let line = Answered {
+                time: now(),
+                method: request.method.clone(),
+                path: request.path.clone(),
+                status: reply.status,
+                note: reply.note.clone(),
+            };
             // A reader that is behind misses lines, and holds up no answer.
-            let _ = log.try_send(Answered { time: now(), method, path, status: reply.status, note });
+            let _ = log.try_send(line);
         }
+    }
+}
+
+/// Where a mock's routes come from.
+pub enum MockFiles {
+    /// A workspace's mock, by its slug.
+    Mock(Root, String),
+    /// A spec by itself, by its file.
+    Spec(Root, String),
+}
+
+impl MockFiles {
+    /// Finds one of the workspace's mocks, or else one of its specs.
+    pub fn find(workspace: &Workspace, name: &str) -> Result<Self> {
+        let root = workspace.root.clone();
+        match (workspace.mock(name), spec_file(workspace, name)) {
+            (Ok(mock), _) => Ok(Self::Mock(root, mock.value.slug)),
+            (_, Ok(file)) => Ok(Self::Spec(root, file)),
+            (_, Err(error)) if error.code == Code::NotFound && has_spec_ending(name) => Err(error),
+            (Err(error), _) => Err(error),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        let (Self::Mock(_, name) | Self::Spec(_, name)) = self;
+        name.clone()
     }
 }

@@ -10,39 +10,46 @@ use echolot_proto::mocks::RunningMock;
 use echolot_proto::{Caller, Error, Result, lock};
 use echolot_request::{ActorKind, Captures, CookieJar, Scope, ScopeParts, StoredSecrets, WorkspaceFacts};
 use echolot_workspace::{MANIFEST, Root, Workspace};
+use tracing::Instrument;
 
 use super::Engine;
 use super::memory::ActorMemory;
-use super::mocks::Mocks;
-use super::offers::Offers;
+use super::mocks::RunningMocks;
+use super::offers::OfferCache;
 use super::record::OpenRecord;
 
 /// What is remembered of a workspace between calls. Its files are not: they are read each time.
-pub struct OpenWorkspace {
+pub struct WorkspaceMemory {
     pub facts: Arc<WorkspaceFacts>,
     pub servers: Arc<ServerMemory>,
     /// What the commands of people have left. Each agent has a memory of its own.
     pub persons_memory: Arc<ActorMemory>,
-    pub offers: Offers,
-    pub mocks: Mocks,
+    pub offers: OfferCache,
+    pub mocks: RunningMocks,
 }
 
-/// What a person's sends have left in an open workspace.
-pub struct Remembered {
+/// What people's sends had left in a workspace when it was closed.
+pub struct ClosedMemory {
     captures: Captures,
     cookies: CookieJar,
 }
 
+/// The workspaces that the engine holds.
 #[derive(Default)]
-pub struct Workspaces {
-    /// With whether it is open. A closed one stays while an agent uses it, whose redaction needs its secrets.
-    all: Mutex<HashMap<Root, (Arc<OpenWorkspace>, bool)>>,
-    /// Held while the record is written. It holds why the last reading or writing failed.
-    recording: Mutex<Option<Error>>,
+pub struct WorkspaceTable {
+    all: Mutex<HashMap<Root, HeldWorkspace>>,
+    /// Why the last reading or writing of `open.json` failed. The lock is held while that file is written.
+    record_failure: Mutex<Option<Error>>,
+}
+
+struct HeldWorkspace {
+    workspace: Arc<WorkspaceMemory>,
+    /// A closed workspace stays while an agent uses it, whose redaction needs its secrets.
+    is_open: bool,
 }
 
 impl Engine {
-    /// A scope of `workspace` outside of any environment. Making one opens the workspace.
+    /// Makes a scope of `workspace` outside of any environment, which opens the workspace.
     pub(crate) fn scope(
         &self,
         workspace: Workspace,
@@ -52,7 +59,7 @@ impl Engine {
     ) -> Scope {
         Scope::new(ScopeParts {
             facts: self.open(&workspace.root).facts.clone(),
-            stored: StoredSecrets::of(&self.vault, &workspace, caller),
+            stored: StoredSecrets::of(&self.secret_store, &workspace, caller),
             workspace,
             caller: caller.clone(),
             actor,
@@ -62,44 +69,51 @@ impl Engine {
         })
     }
 
-    fn new_open_workspace(&self, root: &Root) -> Arc<OpenWorkspace> {
+    fn new_open_workspace(&self, root: &Root) -> Arc<WorkspaceMemory> {
         let facts = Arc::new(WorkspaceFacts::default());
-        Arc::new(OpenWorkspace {
+        Arc::new(WorkspaceMemory {
             servers: Arc::new(ServerMemory::new(facts.clone(), self.state_of(root).join("plugins"))),
             persons_memory: Arc::default(),
-            offers: Offers::default(),
-            mocks: Mocks::new(facts.clone()),
+            offers: OfferCache::default(),
+            mocks: RunningMocks::new(facts.clone()),
             facts,
         })
     }
 
+    /// Returns the folders of the open workspaces, sorted.
     pub fn workspaces(&self) -> Vec<PathBuf> {
         let all = lock(&self.workspaces.all);
-        let open = all.iter().filter(|(root, (_, is_open))| *is_open && **root != Root::nowhere());
+        let open = all.iter().filter(|(root, held)| held.is_open && **root != Root::nowhere());
         let mut paths: Vec<_> = open.map(|(root, _)| root.path().into()).collect();
         paths.sort();
         paths
     }
 
-    pub(crate) fn opened(&self) -> Vec<Arc<OpenWorkspace>> {
-        lock(&self.workspaces.all).values().map(|(open, _)| open.clone()).collect()
+    /// Returns all workspaces that are held, also the closed ones that an agent still uses.
+    pub(crate) fn held_workspaces(&self) -> Vec<Arc<WorkspaceMemory>> {
+        lock(&self.workspaces.all).values().map(|held| held.workspace.clone()).collect()
     }
 
     pub(crate) fn is_open(&self, root: &Root) -> bool {
-        lock(&self.workspaces.all).get(root).is_some_and(|(_, is_open)| *is_open)
+        lock(&self.workspaces.all).get(root).is_some_and(|held| held.is_open)
     }
 
-    pub(crate) fn open(&self, root: &Root) -> Arc<OpenWorkspace> {
-        let (open, was_open) = {
-            let mut all = lock(&self.workspaces.all);
-            let (open, is_open) = all.entry(root.clone()).or_insert_with(|| (self.new_open_workspace(root), false));
-            (open.clone(), std::mem::replace(is_open, true))
-        };
+    /// Returns what is held of a workspace, and opens it if it is not open.
+    pub(crate) fn open(&self, root: &Root) -> Arc<WorkspaceMemory> {
+        let mut all = lock(&self.workspaces.all);
+        let held = all
+            .entry(root.clone())
+            .or_insert_with(|| HeldWorkspace { workspace: self.new_open_workspace(root), is_open: false });
+        let was_open = std::mem::replace(&mut held.is_open, true);
+        let workspace = held.workspace.clone();
+        // Writing the record takes this lock again.
+        drop(all);
+
         if !was_open && *root != Root::nowhere() {
             // A failure shows in the daemon's status, and must not fail the command that opened it in passing.
             let _ = self.record_open();
         }
-        open
+        workspace
     }
 
     /// Writes down what the next daemon takes up.
@@ -108,28 +122,32 @@ impl Engine {
             return Ok(());
         }
         self.note_change();
-        let mut failure = lock(&self.workspaces.recording);
-        let written = OpenRecord::new(self.workspaces(), self.watches.orders()).write(self.home());
-        *failure = written.clone().inspect_err(|error| tracing::warn!("{error}")).err();
+        let mut failure = lock(&self.workspaces.record_failure);
+        let written = OpenRecord::new(self.workspaces(), self.watches.records()).write(self.home());
+        if let Err(error) = &written {
+            tracing::warn!("{error}");
+        }
+        *failure = written.clone().err();
         written
     }
 
-    /// Opens what the last daemon had open, and takes up its watches. `last_folder_of` follows a workspace that has moved.
+    /// Opens what the last daemon had open, and takes up its watches. `last_folder_of` follows a workspace that has
+    /// moved.
     pub(crate) fn reopen(self: &Arc<Self>, last_folder_of: impl Fn(&Path) -> PathBuf) {
         let OpenRecord { workspaces, mut watches, .. } = OpenRecord::read(self.home()).unwrap_or_else(|error| {
             tracing::warn!("{error}");
-            *lock(&self.workspaces.recording) = Some(error);
+            *lock(&self.workspaces.record_failure) = Some(error);
             OpenRecord::default()
         });
         for watch in &mut watches {
             watch.workspace = last_folder_of(&watch.workspace);
         }
         for path in workspaces.iter().map(|path| last_folder_of(path)) {
-            // One with a watch may be on a disk that is mounted later.
+            // A workspace with a watch may be on a disk that is mounted later.
             if path.join(MANIFEST).exists() || watches.iter().any(|watch| watch.workspace == path) {
                 let root = Root::remembered(path);
-                let open = self.new_open_workspace(&root);
-                lock(&self.workspaces.all).insert(root, (open, true));
+                let workspace = self.new_open_workspace(&root);
+                lock(&self.workspaces.all).insert(root, HeldWorkspace { workspace, is_open: true });
             } else {
                 tracing::info!("{} is gone, so it is not opened again", path.display());
             }
@@ -139,67 +157,79 @@ impl Engine {
 
     /// Closes a workspace at the path that it has left. Its watches, captures and cookies go on at the new one.
     pub(crate) fn follow_open(self: &Arc<Self>, from: &Root, to: &Root) {
-        let Some(Remembered { captures, cookies }) = self.mark_closed(from) else { return };
+        let Some(ClosedMemory { captures, cookies }) = self.mark_closed(from) else { return };
         let open = self.open(to);
-        lock(&open.persons_memory.captures).keep(&captures.all().cloned().collect::<Vec<_>>());
+        let captured: Vec<_> = captures.all().cloned().collect();
+        lock(&open.persons_memory.captures).keep(&captured);
         *lock(&open.persons_memory.cookies) = cookies;
 
-        let mut watches = self.watches.orders();
-        watches.retain(|order| order.workspace == from.path());
-        self.watches.end(|order| order.workspace == from.path());
-        for order in &mut watches {
-            order.workspace = to.path().to_owned();
+        let mut watches = self.watches.records();
+        watches.retain(|record| record.workspace == from.path());
+        self.watches.end(|record| record.workspace == from.path());
+        for record in &mut watches {
+            record.workspace = to.path().to_owned();
         }
         self.resume_watches(watches);
         // A failure shows in the daemon's status.
         let _ = self.record_open();
         let engine = self.clone();
         let from = from.clone();
-        tokio::spawn(async move { engine.release(&from).await });
+        tokio::spawn(async move { engine.release(&from).await }.in_current_span());
     }
 
-    /// `None` if it was not open.
-    pub(crate) fn mark_closed(&self, root: &Root) -> Option<Remembered> {
+    /// Closes a workspace, and takes out what people's sends had left in it. Returns `None` if it was not open.
+    pub(crate) fn mark_closed(&self, root: &Root) -> Option<ClosedMemory> {
         let mut all = lock(&self.workspaces.all);
-        let (open, is_open) = all.get_mut(root)?;
-        let captures = std::mem::take(&mut *lock(&open.persons_memory.captures));
-        let cookies = std::mem::take(&mut *lock(&open.persons_memory.cookies));
-        open.persons_memory.runs.clear();
-        std::mem::take(is_open).then_some(Remembered { captures, cookies })
+        let held = all.get_mut(root)?;
+        let memory = &held.workspace.persons_memory;
+        let captures = std::mem::take(&mut *lock(&memory.captures));
+        let cookies = std::mem::take(&mut *lock(&memory.cookies));
+        memory.runs.clear();
+        let was_open = std::mem::take(&mut held.is_open);
+        was_open.then_some(ClosedMemory { captures, cookies })
     }
 
     /// Ends the connections and mocks of a workspace that was closed.
     pub(crate) async fn release(&self, root: &Root) {
-        self.services.connections.close(|place| place.root == *root).await;
+        self.services.connections.close(|key| key.root == *root).await;
         self.stop_mocks(|mock| mock.workspace.as_deref() == Some(root.path())).await;
-        lock(&self.workspaces.all).retain(|_, (open, is_open)| *is_open || Arc::strong_count(open) > 1);
+        lock(&self.workspaces.all).retain(|_, held| held.is_open || Arc::strong_count(&held.workspace) > 1);
     }
 
     pub(crate) fn workspace_problems(&self) -> Vec<String> {
-        let gone = self.workspaces().into_iter().filter(|path| !path.join(MANIFEST).exists());
-        let gone = gone.map(|path| format!("The workspace {} is gone. `echolot close` forgets it.", path.display()));
-        gone.chain(lock(&self.workspaces.recording).iter().map(Error::to_string)).collect()
+        let mut problems = Vec::new();
+        for path in self.workspaces() {
+            if !path.join(MANIFEST).exists() {
+                problems.push(format!("The workspace {} is gone. `echolot close` forgets it.", path.display()));
+            }
+        }
+        if let Some(failure) = &*lock(&self.workspaces.record_failure) {
+            problems.push(failure.to_string());
+        }
+        problems
     }
 
     /// Ends the watches and connections of a server that was removed.
-    pub(crate) async fn let_go_of_server(&self, root: &Root, slug: &str) -> Result<()> {
-        if !self.watches.end(|order| order.workspace == root.path() && order.server == slug).is_empty() {
+    pub(crate) async fn release_server(&self, root: &Root, slug: &str) -> Result<()> {
+        let ended = self.watches.end(|record| record.workspace == root.path() && record.server == slug);
+        if !ended.is_empty() {
             self.record_open()?;
         }
-        self.services.connections.close(|place| place.root == *root && place.server == slug).await;
+        self.services.connections.close(|key| key.root == *root && key.server == slug).await;
         Ok(())
     }
 
+    /// Lists the mocks that run in any workspace, sorted by URL.
     pub fn mocks(&self) -> Vec<RunningMock> {
-        let mut all: Vec<_> = self.opened().iter().flat_map(|open| open.mocks.list()).collect();
+        let mut all: Vec<_> = self.held_workspaces().iter().flat_map(|open| open.mocks.list()).collect();
         all.sort_by(|a, b| a.url.cmp(&b.url));
         all
     }
 
-    /// Says how many were stopped, once their ports are free.
+    /// Stops the mocks that are meant, and says how many those were once their ports are free.
     pub(crate) async fn stop_mocks(&self, is_meant: impl Fn(&RunningMock) -> bool) -> usize {
         let mut stopping = Vec::new();
-        for open in self.opened() {
+        for open in self.held_workspaces() {
             stopping.extend(open.mocks.take(&is_meant));
         }
         let count = stopping.len();

@@ -1,4 +1,4 @@
-//! Variables and environments.
+//! How tools list and change variables and environments.
 
 pub(crate) mod guarded;
 
@@ -6,77 +6,85 @@ use echolot_policy::Authored;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
 use echolot_request::Scope;
-use echolot_workspace::edit::{Change, TomlDocument, VariableAssignment};
+use echolot_workspace::edit::{Change, TomlDocument, VariableAssignment, environment_slugs_in_use};
 use echolot_workspace::model::{Environment, Variable};
 use echolot_workspace::template::{Binding, variable_names};
 use echolot_workspace::{MANIFEST, Parsed, Workspace, names};
 use serde_json::{Map, Value, json};
 
 use crate::context::Context;
-use crate::refusals::{literal_credential, refuse_mask, refused};
-use crate::writing::write_change;
+use crate::refusals::{literal_credential, refuse_broken_templates, refuse_mask, refused};
+use crate::writing::{plan_deletion, write_change};
 use guarded::refuse_guarded;
 
-/// The workspace's variables, then each environment with its own. A secret says only whether it has a value.
+/// Returns the workspace's variables, and each environment with its own. A secret says only whether it has a value.
 pub async fn list_environments(context: &Context) -> Result<(Value, Vec<(Parsed<Environment>, Value)>)> {
     let scope = context.read("the environments").await?;
     let shared = describe_variables(&scope, &scope.workspace.manifest.value.variables);
-    let described = scope.workspace.environments.iter().map(|parsed| {
+    let mut environments = Vec::new();
+    for parsed in &scope.workspace.environments {
         let mut inside = scope.clone();
         inside.environment = Some(parsed.value.clone());
-        (parsed.clone(), describe_variables(&inside, &parsed.value.variables))
-    });
-    Ok((shared, described.collect()))
+        environments.push((parsed.clone(), describe_variables(&inside, &parsed.value.variables)));
+    }
+    Ok((shared, environments))
 }
 
+/// Sets or removes a variable in the workspace's manifest.
 pub async fn set_variable(context: &Context, name: &str, assignment: VariableAssignment) -> Result<()> {
     let workspace = context.session_scope()?.workspace;
-    let (document, declared) = (TomlDocument::open(&workspace.root, MANIFEST)?, &workspace.manifest.value.variables);
+    let document = TomlDocument::open(&workspace.root, MANIFEST)?;
+    let declared = &workspace.manifest.value.variables;
     let assignments = [(name.to_owned(), assignment)];
     assign(context, &workspace, &format!("the variable {name}"), document, declared, &assignments).await
 }
 
-/// Makes the environment if there is none of that name. Returns its slug.
+/// Changes an environment, or makes it if there is none of that name. Returns its slug.
 pub async fn save_environment(
     context: &Context,
     name: &str,
     protect: bool,
     assignments: &[(String, VariableAssignment)],
 ) -> Result<String> {
-    refuse_mask([name].into_iter())?;
+    refuse_mask([name])?;
     let workspace = context.session_scope()?.workspace;
     let existing = match workspace.environment(name) {
         Err(error) if error.code == Code::UnknownEnvironment => None,
         found => Some(unprotected(found?)?),
     };
-    let slug = existing.map_or_else(|| names::slug(name), |it| it.slug.clone());
-    if existing.is_none() && workspace.environment_slugs_in_use().contains(&slug) {
+    let slug = existing.map_or_else(|| names::slug(name), |environment| environment.slug.clone());
+    if existing.is_none() && environment_slugs_in_use(&workspace).contains(&slug) {
         return Err(Error::new(Code::Conflict, format!("`{name}` is too close to another environment's name."))
             .hint("Give that one's slug, or choose another name."));
     }
     let mut document = TomlDocument::open(&workspace.root, &Environment::file_of(&slug))?;
-    let keys =
-        [existing.is_none().then(|| ("name", Some(name.into()))), protect.then(|| ("protected", Some(true.into())))];
-    document.set(keys.into_iter().flatten().collect());
-    let declared = existing.map_or(&[][..], |it| &it.variables);
-    assign(context, &workspace, &format!("the environment {slug}"), document, declared, assignments)
-        .await
-        .map(|()| slug)
+    let mut keys = Vec::new();
+    if existing.is_none() {
+        keys.push(("name", Some(name.into())));
+    }
+    if protect {
+        keys.push(("protected", Some(true.into())));
+    }
+    document.set(keys);
+    let declared = existing.map(|environment| environment.variables.as_slice()).unwrap_or_default();
+    assign(context, &workspace, &format!("the environment {slug}"), document, declared, assignments).await?;
+    Ok(slug)
 }
 
-/// Returns its slug.
+/// Moves an environment's file to the trash folder, and returns its slug.
 pub async fn delete_environment(context: &Context, name: &str) -> Result<String> {
     let workspace = context.session_scope()?.workspace;
-    let (environment, mut change) = (unprotected(workspace.environment(name)?)?, Change::new(&workspace.root));
+    let environment = unprotected(workspace.environment(name)?)?;
     if context.environment() == Some(&environment.slug) {
         return Err(refused(format!("this connection works in `{}`", environment.slug)));
     }
     refuse_guarded(&workspace, environment.variables.iter().map(|variable| &variable.name))?;
-    change.delete(&Environment::file_of(&environment.slug), &context.engine.trash()?)?;
-    write_change(context, &change.summary(), &change, &[]).await.map(|()| environment.slug.clone())
+    let change = plan_deletion(context, &workspace, &Environment::file_of(&environment.slug))?;
+    write_change(context, &change.summary(), &change, &[]).await?;
+    Ok(environment.slug.clone())
 }
 
-/// `declared` is what `document` has so far.
+/// Makes the assignments in `document`, and writes it. `declared` is the variables that it has so far.
 async fn assign(
     context: &Context,
     workspace: &Workspace,
@@ -86,22 +94,28 @@ async fn assign(
     assignments: &[(String, VariableAssignment)],
 ) -> Result<()> {
     refuse_guarded(workspace, assignments.iter().map(|(name, _)| name))?;
-    let (mut authored, mut change) = (Vec::new(), Change::new(&workspace.root));
+    let mut authored = Vec::new();
     for (name, assignment) in assignments {
         refuse_unfit(name, assignment, declared.iter().rfind(|variable| variable.name == *name))?;
         document.assign(name, assignment);
-        // Without its own value, an environment gets the workspace's, and sends its secrets there.
-        let uncovered = workspace.manifest.value.variables.iter().rfind(|variable| variable.name == *name);
-        authored.extend(match assignment {
-            VariableAssignment::Template(value) => Some(Authored::Variable(name, value)),
-            VariableAssignment::Secret => Some(Authored::Variable(name, "")),
-            VariableAssignment::Removed => uncovered.map(|variable| Authored::Variable(name, &variable.value)),
-        });
+        match assignment {
+            VariableAssignment::Template(value) => authored.push(Authored::Variable(name, value)),
+            VariableAssignment::Secret => authored.push(Authored::Variable(name, "")),
+            VariableAssignment::Removed => {
+                // Without its own value, an environment gets the workspace's, and sends its secrets there.
+                let shared = &workspace.manifest.value.variables;
+                if let Some(uncovered) = shared.iter().rfind(|variable| variable.name == *name) {
+                    authored.push(Authored::Variable(name, &uncovered.value));
+                }
+            }
+        }
     }
+    let mut change = Change::new(&workspace.root);
     document.add_to(&mut change);
     write_change(context, subject, &change, &authored).await
 }
 
+/// Returns the declared variables and the captures of the scope's environment, as an object by name.
 fn describe_variables(scope: &Scope, declared: &[Variable]) -> Value {
     let secret = |is_set: bool| json!({"secret": true, "set": is_set});
     let mut described = Map::new();
@@ -115,21 +129,21 @@ fn describe_variables(scope: &Scope, declared: &[Variable]) -> Value {
         described.insert(variable.name.clone(), value);
     }
     for captured in scope.captures.all().filter(|captured| captured.environment.as_deref() == scope.slug()) {
-        described.insert(
-            captured.variable.clone(),
-            if captured.secret { secret(true) } else { captured.text.clone().into() },
-        );
+        let value = if captured.secret { secret(true) } else { captured.text.clone().into() };
+        described.insert(captured.variable.clone(), value);
     }
     described.into()
 }
 
+/// Refuses a protected environment, which no tool may change.
 fn unprotected(environment: &Environment) -> Result<&Environment> {
-    match environment.protected {
-        true => Err(refused(format!("the environment `{}` is protected", environment.slug))),
-        false => Ok(environment),
+    if environment.protected {
+        return Err(refused(format!("the environment `{}` is protected", environment.slug)));
     }
+    Ok(environment)
 }
 
+/// Refuses an assignment that no tool may make. `before` is the variable as it is declared so far.
 fn refuse_unfit(name: &str, assignment: &VariableAssignment, before: Option<&Variable>) -> Result<()> {
     if !variable_names(&format!("{{{{{name}}}}}")).is_ok_and(|names| names == [name]) {
         return Err(
@@ -150,7 +164,8 @@ fn refuse_unfit(name: &str, assignment: &VariableAssignment, before: Option<&Var
                 .hint("Declare it as a secret, and ask the person to give it a value."))
         }
         (VariableAssignment::Template(value), _) => {
-            refuse_mask([value.as_str()].into_iter()).and(variable_names(value).map(drop))
+            refuse_mask([value.as_str()])?;
+            refuse_broken_templates([value.as_str()])
         }
         _ => Ok(()),
     }

@@ -1,85 +1,49 @@
-//! The `flow` commands.
+//! A person's `flow` commands.
 
 use echolot_common::blocking;
+use echolot_flow::Flow;
 use echolot_proto::flow::{
     CheckedFlow, FlowAnswer, FlowEvent, FlowSummary, Journal, ListFlows, ListRuns, RunFlow, RunReport, RunSummary,
     ShowRun, Start, ValidateFlow,
 };
-use echolot_proto::policy::Toolset;
 use echolot_proto::workspace::Location;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::{FlowFile, MANIFEST, Root, Workspace};
+use echolot_request::Scope;
+use echolot_workspace::{FlowFile, Root, Workspace, flow_file};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::check::CheckedLibrary;
-use super::driver::Driver;
-use super::files;
-use super::files::read_for_person;
-use super::start::{Beginning, flow_of, run_driver};
+use super::driver::FlowAudience;
+use super::files::{read_for_person, summarise_flows};
+use super::start::{FlowStart, check_and_run, flow_of_journal};
 use crate::context::Context;
 use crate::moves::load_workspace;
+use crate::workspace_files::enclosing_workspace;
 
-pub fn list_flows(context: &Context, order: &ListFlows) -> Result<Vec<FlowSummary>> {
-    Ok(files::list(&context.load(&order.workspace)?))
+/// The `flow list` command.
+pub fn list_flows(context: &Context, params: &ListFlows) -> Result<Vec<FlowSummary>> {
+    let workspace = context.load(&params.workspace)?;
+    Ok(summarise_flows(&workspace))
 }
 
-pub fn validate_command(context: &Context, order: &ValidateFlow) -> Result<CheckedFlow> {
-    let scope = context.scope(workspace_of_flow(context, &order.workspace, &order.flow)?, None, &[])?;
+/// The `flow validate` command.
+pub fn validate_command(context: &Context, params: &ValidateFlow) -> Result<CheckedFlow> {
+    let workspace = workspace_of_flow(context, &params.workspace, &params.flow)?;
+    let scope = context.scope(workspace, None, &[])?;
+    // Making a redactor makes the workspace's secrets known, so that the diagnostics are masked.
     scope.redactor(&[])?;
-    Ok(CheckedLibrary::of(read_for_person(&scope, &order.flow)?, context, &scope, Toolset::ALL).report())
+    let flow = read_for_person(&scope, &params.flow)?;
+    Ok(CheckedLibrary::of(flow, context, &scope).report())
 }
 
-pub async fn run_command(context: &Context, order: RunFlow, events: UnboundedSender<FlowEvent>) -> Result<RunReport> {
-    let (mut scope, flow, beginning) = blocking(|| match order.start {
-        Start::Anew { flow, inputs } => {
-            let scope = context.scope(
-                workspace_of_flow(context, &order.workspace, &flow)?,
-                order.environment.as_deref(),
-                &[],
-            )?;
-            let inputs = inputs.into_iter().map(|input| (input.name, input.value.into())).collect();
-            read_for_person(&scope, &flow).map(|flow| (scope, flow, Beginning::Anew { inputs, is_trial: false }))
-        }
-        Start::Again { run, from } => {
-            let workspace = context.load(&order.workspace)?;
-            let (root, journal) = (workspace.root.clone(), Box::new(context.engine.runs(&workspace.root).read(&run)?));
-            let environment = order.environment.or(journal.summary.environment.clone());
-            let scope = context.scope(workspace, environment.as_deref(), &[])?;
-            let flow = flow_of(&journal, |file| read_for_person(&scope, &root.path().join(file).to_string_lossy()))?;
-            Ok((scope, flow, Beginning::Again { journal, from }))
-        }
-    })?;
-    if order.trust {
+/// Runs a flow for a person, or reruns one.
+pub async fn run_command(context: &Context, params: RunFlow, events: UnboundedSender<FlowEvent>) -> Result<RunReport> {
+    let (mut scope, flow, start) =
+        blocking(|| find_flow(context, &params.workspace, params.environment, params.start))?;
+    if params.trust {
         context.waive_reviews(&mut scope)?;
     }
-    let checked = blocking(|| CheckedLibrary::of(flow, context, &scope, Toolset::ALL).usable())?;
-    run_driver(&Driver::new(context, order.can_answer, scope, checked, events), beginning).await
-}
-
-pub fn list_runs(context: &Context, order: &ListRuns) -> Result<Vec<RunSummary>> {
-    let workspace = context.load(&order.workspace)?;
-    let mut runs = context.engine.runs(&workspace.root).list();
-    // A flow that is gone still has its runs.
-    if let Some(name) = &order.flow {
-        let slug =
-            if runs.iter().any(|run| run.flow == *name) { name.clone() } else { workspace.flow_file(name)?.slug };
-        runs.retain(|run| run.flow == slug);
-    }
-    Ok(runs)
-}
-
-pub fn show_run(context: &Context, order: &ShowRun) -> Result<Journal> {
-    context.engine.runs(&context.load(&order.workspace)?.root).read(&order.run)
-}
-
-/// A file, as the shell completes it, says itself which workspace it is in.
-fn workspace_of_flow(context: &Context, location: &Location, flow: &str) -> Result<Workspace> {
-    let file = context.caller.resolve(flow);
-    let folder = file.ancestors().find(|folder| folder.join(MANIFEST).is_file());
-    match folder.filter(|_| location.is_none() && FlowFile::named(flow).is_some() && file.is_file()) {
-        Some(folder) => load_workspace(&context.engine, Root::at(folder)?),
-        None => context.load(location),
-    }
+    check_and_run(context, scope, flow, start, FlowAudience { events, can_answer: params.can_answer }).await
 }
 
 /// Answers the question of a run that a person has started.
@@ -88,4 +52,63 @@ pub fn answer_command(context: &Context, id: &str, answer: FlowAnswer) -> Result
         return Err(Error::new(Code::NotFound, "The run no longer waits for this answer."));
     }
     Ok(())
+}
+
+/// Lists the runs that have a journal, of all flows or of one.
+pub fn list_runs(context: &Context, params: &ListRuns) -> Result<Vec<RunSummary>> {
+    let workspace = context.load(&params.workspace)?;
+    let mut runs = context.engine.journals(&workspace.root).list();
+    if let Some(name) = &params.flow {
+        // A flow that is gone still has its runs.
+        let has_runs = runs.iter().any(|run| run.flow == *name);
+        let slug = if has_runs { name.clone() } else { flow_file(&workspace, name)?.slug };
+        runs.retain(|run| run.flow == slug);
+    }
+    Ok(runs)
+}
+
+/// Returns the journal of one run.
+pub fn show_run(context: &Context, params: &ShowRun) -> Result<Journal> {
+    let workspace = context.load(&params.workspace)?;
+    context.engine.journals(&workspace.root).read(&params.run)
+}
+
+/// Reads the flow that a command starts. A rerun stays in its run's environment, unless the command names one.
+fn find_flow(
+    context: &Context,
+    location: &Location,
+    environment: Option<String>,
+    start: Start,
+) -> Result<(Scope, Flow, FlowStart)> {
+    match start {
+        Start::Anew { flow, inputs } => {
+            let workspace = workspace_of_flow(context, location, &flow)?;
+            let scope = context.scope(workspace, environment.as_deref(), &[])?;
+            let flow = read_for_person(&scope, &flow)?;
+            let inputs = inputs.into_iter().map(|input| (input.name, input.value.into())).collect();
+            Ok((scope, flow, FlowStart::Anew { inputs, is_trial: false }))
+        }
+        Start::Again { run, from } => {
+            let workspace = context.load(location)?;
+            let journal = Box::new(context.engine.journals(&workspace.root).read(&run)?);
+            let environment = environment.or(journal.summary.environment.clone());
+            let scope = context.scope(workspace, environment.as_deref(), &[])?;
+            let folder = scope.workspace.root.path();
+            let flow = flow_of_journal(&journal, |file| read_for_person(&scope, &folder.join(file).to_string_lossy()))?;
+            Ok((scope, flow, FlowStart::Again { journal, from }))
+        }
+    }
+}
+
+/// Loads the workspace of a flow. A file, as the shell completes it, says itself which workspace it is in.
+fn workspace_of_flow(context: &Context, location: &Location, flow: &str) -> Result<Workspace> {
+    let file = context.caller.resolve(flow);
+    if location.is_none()
+        && FlowFile::named(flow).is_some()
+        && file.is_file()
+        && let Some(folder) = enclosing_workspace(&file)
+    {
+        return load_workspace(&context.engine, Root::at(folder)?);
+    }
+    context.load(location)
 }

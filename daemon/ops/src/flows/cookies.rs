@@ -16,14 +16,16 @@ const MAX_COOKIE_CHANGES: usize = 100_000;
 
 /// Every value that a cookie has had in one run.
 pub struct CookieHistory {
+    /// The actor's cookies when the run began.
     at_start: CookieJar,
-    /// In the order of time.
+    /// Each change to a cookie, in the order of time.
     versions: Vec<CookieVersion>,
 }
 
+/// One value of one cookie.
 struct CookieVersion {
     change: CookieChange,
-    /// The version that its block had inherited. `None` for the cookie as it was at the start of the run.
+    /// The version that its block had inherited, or `None` for the cookie as it was at the start of the run.
     replaces: Option<usize>,
 }
 
@@ -31,13 +33,21 @@ struct CookieVersion {
 struct VersionNumber(usize);
 
 /// A cookie that a reused block was given, and whose value this rerun does not have.
-struct Lost(SetCookie);
+struct LostCookie(SetCookie);
 
 /// What the versions of one cookie in a lane come to.
-struct Settled {
+struct SettledCookie {
+    /// The version that counts, or `None` for the cookie as it was at the start of the run.
     version: Option<usize>,
-    /// Two blocks that gave it different values, and one of these values.
-    dispute: Option<(String, String, usize)>,
+    dispute: Option<CookieDispute>,
+}
+
+/// Two blocks that ran side by side and gave one cookie different values.
+struct CookieDispute {
+    first_block: String,
+    rival_block: String,
+    /// The version that the first block was given.
+    version: usize,
 }
 
 impl CookieHistory {
@@ -45,42 +55,45 @@ impl CookieHistory {
         Self { at_start, versions: Vec::new() }
     }
 
-    /// A jar of its own for a block of `lane`, which records what is changed in it.
+    /// Makes a jar of its own for a block of `lane`, which records what is changed in it. Also returns the cookies that
+    /// the jar may lack.
     pub fn jar_of(&self, lane: &Lane) -> (CookieJar, Vec<CookieDoubt>) {
         let mut jar = self.at_start.clone();
         let mut doubts = Vec::new();
-        for written in lane.all::<Lost>().filter_map(|(_, written)| written.into_iter().next()) {
-            let Lost(cookie) = written.value;
+        for (_, written) in lane.all::<LostCookie>() {
+            let Some(first) = written.first() else { continue };
+            let LostCookie(cookie) = first.value;
             jar.remove_issued(cookie);
-            let block = written.block;
-            let cause = format!("The block `{block}` was given the cookie `{}`, which no journal keeps.", cookie.name);
-            let remedy = format!("Rerun from `{block}`, which does it again.");
-            doubts.push(CookieDoubt { cookie: cookie.clone(), cause, remedy });
+            doubts.push(doubt_of_lost(cookie, first.block));
         }
         let mut versions = BTreeSet::new();
         for (identity, _) in lane.all::<VersionNumber>() {
-            let Settled { version, dispute } = self.settle(lane, identity);
-            versions.extend(version);
-            if let Some((one, other, disputed)) = dispute {
-                let cookie = self.versions[disputed].change.cookie();
-                let cause = format!(
-                    "The blocks `{one}` and `{other}` ran side by side and were given different cookies `{}`, \
-                     so neither is used.",
-                    cookie.name
-                );
-                let remedy = "Send this request inside the lane whose cookie it needs.".to_owned();
-                doubts.push(CookieDoubt { cookie, cause, remedy });
+            let settled = self.settle(lane, identity);
+            versions.extend(settled.version);
+            if let Some(dispute) = settled.dispute {
+                doubts.push(self.doubt_of_dispute(dispute));
             }
         }
         for version in versions {
             jar.apply(&self.versions[version].change);
         }
         // A lost cookie that a later block was given anew is in no doubt.
-        let is_renewed = |doubt: &CookieDoubt| {
-            !lane.get::<Lost>(&name_of_lost(&doubt.cookie)).is_empty() && jar.holds(&doubt.cookie)
-        };
-        doubts.retain(|doubt| !is_renewed(doubt));
+        doubts.retain(|doubt| {
+            let was_lost = !lane.get::<LostCookie>(&name_of_lost(&doubt.cookie)).is_empty();
+            !(was_lost && jar.holds(&doubt.cookie))
+        });
         (jar.recording(), doubts)
+    }
+
+    fn doubt_of_dispute(&self, CookieDispute { first_block, rival_block, version }: CookieDispute) -> CookieDoubt {
+        let cookie = self.versions[version].change.cookie();
+        let cause = format!(
+            "The blocks `{first_block}` and `{rival_block}` ran side by side and were given different cookies `{}`, \
+             so neither is used.",
+            cookie.name
+        );
+        let remedy = "Send this request inside the lane whose cookie it needs.".to_owned();
+        CookieDoubt { cookie, cause, remedy }
     }
 
     /// Changes cookies for this block and those that it leads to.
@@ -98,38 +111,50 @@ impl CookieHistory {
         Ok(())
     }
 
-    /// Each change went into `lasting` as it came. This takes back those on which the lanes of the run disagree.
-    pub fn settle_disputes(&self, lane: &Lane, lasting: &mut CookieJar) {
+    /// Takes back the changes on which the lanes of the run disagree. Each went into `actors_jar` as it came.
+    pub fn settle_disputes(&self, lane: &Lane, actors_jar: &mut CookieJar) {
         for (identity, _) in lane.all::<VersionNumber>() {
-            let Settled { version, dispute: Some((.., disputed)) } = self.settle(lane, identity) else { continue };
-            match version {
-                Some(version) => lasting.apply(&self.versions[version].change),
-                None => lasting.apply(&self.at_start.undoing(&self.versions[disputed].change)),
+            let settled = self.settle(lane, identity);
+            let Some(dispute) = settled.dispute else { continue };
+            match settled.version {
+                Some(version) => actors_jar.apply(&self.versions[version].change),
+                None => actors_jar.apply(&self.at_start.undoing(&self.versions[dispute.version].change)),
             }
         }
     }
 
-    fn settle(&self, lane: &Lane, identity: &str) -> Settled {
+    /// Works out which version of one cookie counts in a lane.
+    fn settle(&self, lane: &Lane, identity: &str) -> SettledCookie {
         let written = lane.get::<VersionNumber>(identity);
-        let Some(first) = written.first() else { return Settled { version: None, dispute: None } };
+        let Some(first) = written.first() else { return SettledCookie { version: None, dispute: None } };
         let value_of = |number: &VersionNumber| self.versions[number.0].change.value();
         let Some(rival) = written.iter().find(|other| value_of(other.value) != value_of(first.value)) else {
-            return Settled { version: Some(first.value.0), dispute: None };
+            return SettledCookie { version: Some(first.value.0), dispute: None };
         };
         // A version is later than the one that it replaces, so going back from the latest ends where the lanes parted.
-        let mut ancestors: BTreeSet<_> = written.iter().map(|it| Some(it.value.0)).collect();
+        let mut ancestors: BTreeSet<_> = written.iter().map(|version| Some(version.value.0)).collect();
         while ancestors.len() > 1 {
             let latest = ancestors.pop_last().flatten();
             ancestors.insert(latest.and_then(|latest| self.versions[latest].replaces));
         }
-        let dispute = (first.block.to_owned(), rival.block.to_owned(), first.value.0);
-        Settled { version: ancestors.pop_first().flatten(), dispute: Some(dispute) }
+        let dispute = CookieDispute {
+            first_block: first.block.to_owned(),
+            rival_block: rival.block.to_owned(),
+            version: first.value.0,
+        };
+        SettledCookie { version: ancestors.pop_first().flatten(), dispute: Some(dispute) }
     }
 }
 
-/// Keeps whatever else the jar has under that name from this block and those that it leads to.
+/// Marks a cookie as lost, so that this block and those that it leads to get no other cookie of that name.
 pub fn lose(block: &BlockState, cookie: &SetCookie) {
-    block.set(&name_of_lost(cookie), Lost(cookie.clone()));
+    block.set(&name_of_lost(cookie), LostCookie(cookie.clone()));
+}
+
+fn doubt_of_lost(cookie: &SetCookie, block: &str) -> CookieDoubt {
+    let cause = format!("The block `{block}` was given the cookie `{}`, which no journal keeps.", cookie.name);
+    let remedy = format!("Rerun from `{block}`, which does it again.");
+    CookieDoubt { cookie: cookie.clone(), cause, remedy }
 }
 
 fn name_of_lost(cookie: &SetCookie) -> String {

@@ -10,52 +10,56 @@ use echolot_proto::policy::{Action, Toolset};
 use echolot_request::{Scope, only_reads};
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::check::{CheckedLibrary, FlowTool};
+use super::check::CheckedLibrary;
 use super::cookies::CookieHistory;
+use super::dependencies::FlowTool;
 use super::files::slug_of;
 use super::placeholders::SecretPlaceholders;
-use crate::catalogue::builtin::Transformer;
+use crate::catalogue::builtin::BuiltinRunner;
 use crate::context::Context;
 use crate::engine::memory::ActorMemory;
 use crate::engine::run_memory::RunMemory;
-use crate::engine::workspaces::OpenWorkspace;
-use crate::session::Session;
+use crate::engine::workspaces::WorkspaceMemory;
+use crate::session::ToolSession;
 
-pub struct Driver<'a> {
+/// One run of a flow, with all that its blocks need to send, ask and write.
+pub struct FlowDriver<'a> {
     pub context: &'a Context,
-    /// Whether whoever started the run can answer its questions.
-    pub can_answer: bool,
-    /// Each send works on a copy. They share one connection to each MCP server, and so its state.
+    pub audience: FlowAudience,
+    /// The pipeline of which each send takes a copy. The copies share one connection to each MCP server, and so its
+    /// state.
     pub pipeline: Pipeline,
     pub checked: CheckedLibrary,
-    /// As it was when the run began. Each send works on a copy, to which its block's lane is added.
+    /// The scope as it was when the run began. Each send works on a copy, to which its block's lane is added.
     pub scope: Mutex<Scope>,
     pub cookies: Mutex<CookieHistory>,
-    pub seals: Mutex<SecretPlaceholders>,
+    pub placeholders: Mutex<SecretPlaceholders>,
+    /// What a rerun of this run will need.
     pub memory: Arc<RunMemory>,
-    /// For a rerun, that of the earlier run, if this process has it.
+    /// For a rerun, the memory of the earlier run, if this process has it.
     pub earlier_memory: OnceLock<Arc<RunMemory>>,
-    pub events: UnboundedSender<FlowEvent>,
-    pub open: Arc<OpenWorkspace>,
-    pub transformer: Transformer,
+    pub open: Arc<WorkspaceMemory>,
+    pub builtins: BuiltinRunner,
     /// What the actor's sends have left, and this run's leave.
     pub actors_memory: Arc<ActorMemory>,
-    /// Where Echolot's own tools work.
-    pub session: Arc<Session>,
+    /// Where Echolot's own tools work when a block calls one.
+    pub session: Arc<ToolSession>,
 }
 
-impl<'a> Driver<'a> {
-    pub fn new(
-        context: &'a Context,
-        can_answer: bool,
-        scope: Scope,
-        checked: CheckedLibrary,
-        events: UnboundedSender<FlowEvent>,
-    ) -> Self {
+/// Whoever started a run, and hears of its progress.
+pub struct FlowAudience {
+    pub events: UnboundedSender<FlowEvent>,
+    /// Whether they can answer the run's questions.
+    pub can_answer: bool,
+}
+
+impl<'a> FlowDriver<'a> {
+    /// Prepares a run. A person has no session, so their flow gets one for the tools that it calls.
+    pub fn new(context: &'a Context, scope: Scope, checked: CheckedLibrary, audience: FlowAudience) -> Self {
         let open = context.open_workspace(&scope);
         let actors_memory = context.memory(&scope);
         let session = context.session.clone().unwrap_or_else(|| {
-            Arc::new(Session {
+            Arc::new(ToolSession {
                 root: scope.workspace.root.clone(),
                 environment: scope.slug().map(str::to_owned),
                 toolsets: Toolset::ALL.to_vec(),
@@ -69,23 +73,24 @@ impl<'a> Driver<'a> {
         let cookies = CookieHistory::new(lock(&scope.cookies).clone());
         Self {
             context,
-            can_answer,
+            audience,
             pipeline,
             checked,
             open,
             scope: Mutex::new(scope),
             cookies: Mutex::new(cookies),
-            seals: Mutex::default(),
+            placeholders: Mutex::default(),
             memory: Arc::default(),
             earlier_memory: OnceLock::new(),
-            events,
-            transformer: Transformer::new(&context.engine.program),
+
+            builtins: BuiltinRunner::new(&context.engine.program),
             actors_memory,
             session,
         }
     }
 
-    /// As far as can be told without sending it. A script may send anything, and only its server knows an MCP tool.
+    /// Says whether a block may change data, as far as can be told without sending. A script may send anything, and
+    /// only its server knows an MCP tool.
     pub fn can_change_data(&self, callee: BlockCallee) -> bool {
         if let Some(draft) = self.checked.draft_of(callee) {
             return !draft.scripts.is_empty() || !only_reads(&self.scope(), draft);
@@ -98,12 +103,19 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// Returns a copy of the run's scope.
     pub fn scope(&self) -> Scope {
         lock(&self.scope).clone()
     }
 
+    /// Returns the flow's name, or its slug if it has none.
     pub fn title(&self) -> String {
         let flow = self.checked.library.main();
-        Some(flow.definition.name.clone()).filter(|name| !name.is_empty()).unwrap_or_else(|| slug_of(flow))
+        if flow.definition.name.is_empty() { slug_of(flow) } else { flow.definition.name.clone() }
+    }
+
+    /// Sends an event to whoever started the run. The run goes on if they have left.
+    pub fn tell(&self, event: FlowEvent) {
+        let _ = self.audience.events.send(event);
     }
 }

@@ -1,8 +1,8 @@
-//! The effects of one run.
+//! What the `flow` crate asks of the outside world during a run, and which module does each of those things.
 
-use async_trait::async_trait;
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use echolot_common::blocking;
 use echolot_flow::{BlockCallee, BlockState, Effects, Lane, SendOutcome, VariableLifetime};
 use echolot_pipeline::permitted;
@@ -11,15 +11,16 @@ use echolot_proto::flow::{BlockRun, FlowAnswer, FlowEvent, FlowQuestion};
 use echolot_proto::policy::Action;
 use echolot_proto::text::visible_line;
 use echolot_proto::{Code, Error, Result};
+use echolot_workspace::edit::{DataFileChange, save_output};
 use serde_json::{Map, Value};
 
-use super::check::FlowTool;
-use super::driver::Driver;
+use super::dependencies::FlowTool;
+use super::driver::FlowDriver;
 use super::lanes::{lend, restore_gains, settle_disputes, take_back, withhold_missed};
 use super::placeholders::strip_tags;
 use super::questions::put_question;
 use super::send::{call_plugin_block, send_block};
-use super::variables::{assign, read_variable, stored_secret, typed_secret};
+use super::variables::{read_variable, set_variable, stored_secret, typed_secret};
 use crate::context::Context;
 use crate::desktop;
 use crate::refusals::refuse_mask;
@@ -28,7 +29,7 @@ use crate::refusals::refuse_mask;
 const TURNED_DOWN: [Code; 5] = [Code::Usage, Code::NotFound, Code::InvalidFile, Code::Refused, Code::Denied];
 
 #[async_trait]
-impl Effects for Driver<'_> {
+impl Effects for FlowDriver<'_> {
     async fn send(
         &self,
         request: &str,
@@ -47,16 +48,18 @@ impl Effects for Driver<'_> {
         secret_paths: &[String],
         block: &BlockState,
     ) -> Result<SendOutcome> {
-        let value =
-            match self.checked.tools.get(capability).ok_or_else(|| Error::internal("a tool was not found ahead"))? {
-                FlowTool::Request(draft) => return send_block(self, draft, &arguments, secret_paths, block).await,
-                FlowTool::Plugin(plugin, tool) => {
-                    return call_plugin_block(self, plugin, tool, &arguments, secret_paths, block).await;
-                }
-                FlowTool::Builtin(builtin) => self.transformer.run(*builtin, arguments).await?,
-                FlowTool::Own(name) => return call_own(self, name, arguments, block).await,
-            };
-        Ok(SendOutcome { value, ..SendOutcome::default() })
+        let tool = self.checked.tools.get(capability).ok_or_else(|| Error::internal("a tool was not found ahead"))?;
+        match tool {
+            FlowTool::Request(draft) => send_block(self, draft, &arguments, secret_paths, block).await,
+            FlowTool::Plugin(plugin, name) => {
+                call_plugin_block(self, plugin, name, &arguments, secret_paths, block).await
+            }
+            FlowTool::Builtin(builtin) => {
+                let value = self.builtins.run(*builtin, arguments).await?;
+                Ok(SendOutcome { value, ..SendOutcome::default() })
+            }
+            FlowTool::Own(name) => call_own_tool(self, name, arguments, block).await,
+        }
     }
 
     fn is_request(&self, capability: &str) -> bool {
@@ -69,14 +72,15 @@ impl Effects for Driver<'_> {
 
     async fn write(&self, announced: &str, path: &str, text: String) -> Result<String> {
         let scope = self.scope();
-        let (change, file) = blocking(|| scope.workspace.save_output(path, &text))?;
+        let DataFileChange { change, file } = blocking(|| save_output(&scope.workspace, path, &text))?;
         let trust = self.context.engine.trust();
         if !self.context.actor.is_person() {
             refuse_persons_file(trust, &scope, &file)?;
         }
         let permit = self.context.permit(Effect::write(announced, &change)).await?;
         permitted::write(permit, &change)?;
-        note_replaceable(trust, &scope, &file, &text).map(|()| file)
+        note_replaceable(trust, &scope, &file, &text)?;
+        Ok(file)
     }
 
     async fn notify(&self, title: &str, message: &str) {
@@ -96,15 +100,18 @@ impl Effects for Driver<'_> {
         &self,
         name: &str,
         value: &Value,
-        keep: VariableLifetime,
+        lifetime: VariableLifetime,
         secret: bool,
         block: &BlockState,
     ) -> Result<Value> {
-        assign(self, name, value, keep, secret, block)
+        set_variable(self, name, value, lifetime, secret, block)
     }
 
     fn secret(&self, name: &str, given: Option<&str>) -> Result<Option<Value>> {
-        given.map_or_else(|| stored_secret(self, name), |text| typed_secret(self, name, text).map(Some))
+        match given {
+            Some(text) => typed_secret(self, name, text).map(Some),
+            None => stored_secret(self, name),
+        }
     }
 
     fn restore(&self, earlier: &BlockRun, block: &BlockState) -> Result<()> {
@@ -133,18 +140,19 @@ impl Effects for Driver<'_> {
             self.actors_memory.runs.add(&run.id, self.memory.clone());
             self.context.engine.note_change();
         }
-        let _ = self.events.send(event);
+        self.tell(event);
     }
 }
 
-async fn call_own(
-    driver: &Driver<'_>,
+/// Calls one of Echolot's own tools, with the block's captures and cookies in place of the actor's.
+async fn call_own_tool(
+    driver: &FlowDriver<'_>,
     name: &str,
     arguments: Map<String, Value>,
     block: &BlockState,
 ) -> Result<SendOutcome> {
     let arguments = Value::from(arguments);
-    refuse_mask([arguments.to_string().as_str()].into_iter())?;
+    refuse_mask([arguments.to_string().as_str()])?;
     let loan = Arc::new(lend(driver, block));
     let context = Context { session: Some(driver.session.clone()), lane: Some(loan.clone()), ..driver.context.clone() };
     let result = context.toolbox.invoke(&context, name, arguments).await;
@@ -152,7 +160,9 @@ async fn call_own(
     // The loan has counted what the tool sent, but not what it wrote.
     let writes = |action: &Action| matches!(action, Action::WorkspaceWrite | Action::Destructive);
     let was_turned_down = result.as_ref().is_err_and(|error| TURNED_DOWN.contains(&error.code));
-    block.traces().may_have_changed_data |= !was_turned_down && context.toolbox.actions(name).iter().any(writes);
+    if !was_turned_down && context.toolbox.actions(name).iter().any(writes) {
+        block.traces().may_have_changed_data = true;
+    }
     take_back(driver, &loan, block)?;
     Ok(SendOutcome { value: result?, failure: loan.take_failure(), note: None })
 }

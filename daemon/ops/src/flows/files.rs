@@ -7,72 +7,83 @@ use echolot_proto::flow::{Definition, FlowSummary};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::Scope;
-use echolot_workspace::{FlowFile, FlowForm, Workspace, read_named};
+use echolot_workspace::{FlowFile, FlowForm, Workspace, flow_file, flow_files, read_named};
 
 use crate::catalogue::tool_names::tool_of_flow;
 
-/// What positions name in a flow that has no file.
+/// The file name that positions show in a flow that has no file.
 pub const INLINE: &str = "source";
 const MAX_SOURCE: usize = 2_000_000;
 
+/// How a tool's call says which flow it means.
 pub enum FlowReference {
     /// A slug, or a file in the workspace.
     Named(String),
+    /// The text of a flow that is not saved.
     Source(String),
 }
 
 impl FlowReference {
+    /// Reads and parses the flow. Only files inside `workspace` can be named.
     pub fn read(&self, workspace: &Workspace) -> Result<Flow> {
         match self {
             Self::Source(text) if text.len() > MAX_SOURCE => {
                 let message = format!("The source is larger than the limit of {}.", bytes(MAX_SOURCE as u64));
                 Err(Error::new(Code::Limit, message).hint("Give data as an input instead."))
             }
-            Self::Source(text) => Ok(of_text(INLINE, FlowForm::of_text(text), text)),
-            Self::Named(name) => {
-                let inside = Path::new(name).strip_prefix(workspace.root.path()).ok().and_then(Path::to_str);
-                let file = inside.unwrap_or(name);
-                match FlowFile::named(file).zip(workspace.root.read_text(file).ok()) {
-                    Some((FlowFile { form, .. }, text)) => Ok(of_text(file.trim_start_matches("./"), form, &text)),
-                    None => Flow::load(workspace, &workspace.flow_file(file)?),
-                }
-            }
+            Self::Source(text) => Ok(parse_flow(INLINE, FlowForm::of_text(text), text)),
+            Self::Named(name) => read_in_workspace(workspace, name),
         }
     }
 }
 
-/// A person may also name a file outside the workspace.
+/// Reads the flow with this slug, or in this file of the workspace.
+pub fn read_in_workspace(workspace: &Workspace, name: &str) -> Result<Flow> {
+    let relative = Path::new(name).strip_prefix(workspace.root.path()).ok().and_then(Path::to_str);
+    let file = relative.unwrap_or(name);
+    if let Some(named) = FlowFile::named(file)
+        && let Ok(text) = workspace.root.read_text(file)
+    {
+        return Ok(parse_flow(file.trim_start_matches("./"), named.form, &text));
+    }
+    Flow::load(workspace, &flow_file(workspace, file)?)
+}
+
+/// Reads the flow that a person names, who may also name a file outside the workspace.
 pub fn read_for_person(scope: &Scope, name: &str) -> Result<Flow> {
     let file = scope.caller.resolve(name).canonicalize().ok().filter(|file| file.is_file());
     let Some((file, named)) = file.zip(FlowFile::named(name)) else {
-        return FlowReference::Named(name.to_owned()).read(&scope.workspace);
+        return read_in_workspace(&scope.workspace, name);
     };
     let path = file.to_string_lossy();
     if file.starts_with(scope.workspace.root.path()) {
-        return FlowReference::Named(path.into_owned()).read(&scope.workspace);
+        return read_in_workspace(&scope.workspace, &path);
     }
     let text = read_named(&file).map_err(|cause| Error::io(format_args!("read {path}"), cause))?;
-    Ok(of_text(&path, named.form, &text))
+    Ok(parse_flow(&path, named.form, &text))
 }
 
-pub fn of_text(file: &str, form: FlowForm, text: &str) -> Flow {
+/// Makes a flow of its text. What is wrong with the text is in the flow's diagnostics.
+pub fn parse_flow(file: &str, form: FlowForm, text: &str) -> Flow {
     Flow::new(file, Flow::define(file, form, text))
 }
 
-/// What commands call a flow.
+/// Returns what commands call a flow: its file's slug, or else its name.
 pub fn slug_of(flow: &Flow) -> String {
     let name = flow.file.rsplit('/').next().and_then(FlowFile::named);
     name.map_or_else(|| flow.definition.name.clone(), |file| file.slug)
 }
 
-pub fn list(workspace: &Workspace) -> Vec<FlowSummary> {
-    let summary = |file: FlowFile| {
-        let flow = Flow::load(workspace, &file).ok();
-        let ok = flow.as_ref().is_some_and(Flow::is_usable);
-        let Definition { name, description, mcp, inputs, .. } = flow.map(|flow| flow.definition).unwrap_or_default();
-        let name = if name.is_empty() { file.slug.clone() } else { name };
-        let tool = mcp.map(|offer| tool_of_flow(&file.slug, &offer));
-        FlowSummary { file: file.file(), slug: file.slug, name, description, tool, inputs, ok }
-    };
-    workspace.flow_files().into_iter().map(summary).collect()
+/// Describes each flow of a workspace, also those that cannot be read.
+pub fn summarise_flows(workspace: &Workspace) -> Vec<FlowSummary> {
+    flow_files(workspace).into_iter().map(|file| summarise(workspace, file)).collect()
+}
+
+fn summarise(workspace: &Workspace, file: FlowFile) -> FlowSummary {
+    let flow = Flow::load(workspace, &file).ok();
+    let ok = flow.as_ref().is_some_and(Flow::is_usable);
+    let Definition { name, description, mcp, inputs, .. } = flow.map(|flow| flow.definition).unwrap_or_default();
+    let name = if name.is_empty() { file.slug.clone() } else { name };
+    let tool = mcp.map(|offer| tool_of_flow(&file.slug, &offer));
+    FlowSummary { file: file.file(), slug: file.slug, name, description, tool, inputs, ok }
 }

@@ -1,13 +1,19 @@
-//! Runs flows. The `flow` crate computes, and a `Driver` gives it the same sends that any caller has.
+//! Lists, checks, runs and edits flows.
+//!
+//! The `flow` crate computes a run, and a `FlowDriver` gives it the same sends that any caller has. `commands` has a
+//! person's entry points and `tools` an agent's. Both find their workspace and their flow, and then share `files` to
+//! list, `check` to validate and `start` to run.
 
 mod captures;
 pub(crate) mod check;
 mod commands;
 mod cookies;
+mod dependencies;
 mod driver;
 mod editing;
 mod effects;
 mod files;
+mod inputs;
 mod lanes;
 mod placeholders;
 mod plan;

@@ -11,104 +11,142 @@ use echolot_request::{Draft, Scope};
 use echolot_workspace::template::Binding;
 use serde_json::{Map, Value};
 
-use super::check::FlowTool;
-use super::driver::Driver;
+use super::dependencies::FlowTool;
+use super::driver::FlowDriver;
 use super::placeholders::strip_tags;
 use super::send::supply;
 use crate::plugins::call::{adopt_plugin, draft_plugin_call};
 
-/// With `is_trial` it asks, whatever the flow does.
+/// Shows a person all that the run may do, if any of it needs approval. A trial asks whatever the flow does.
 pub async fn ask_ahead(
-    driver: &Driver<'_>,
+    driver: &FlowDriver<'_>,
     call: &ToolCall,
     inputs: &Map<String, Value>,
     replay: Option<&ReplayPlan>,
-    is_trial: bool,
+    kind: FlowRunKind,
 ) -> Result<()> {
-    let (mut parts, no_variables) = (Vec::new(), Map::new());
+    let mut effects = Vec::new();
     for (index, flow) in driver.checked.library.flows.iter().enumerate() {
-        let is_done = |node| index == 0 && replay.is_some_and(|replay| replay.covers(flow, node));
-        for (_, used) in flow.uses().filter(|(node, _)| !is_done(*node)) {
-            // How often a nested flow is called is for its caller's run to show.
-            let is_nested = index > 0;
-            let part = match used {
-                FlowDependency::Flow(_) => continue,
-                FlowDependency::File { path, .. } if path.trim_start().starts_with("{{") => {
-                    remark(format!("Write {path}, which asks when it comes if it has to."))
-                }
-                FlowDependency::File { path, .. } => {
-                    PlannedEffect { effect: Effect::planned_write(&path, format!("Write {path}")), repeats: true }
-                }
-                FlowDependency::Request { path, variables, repeats, is_fed } => {
-                    plan_send(driver, call, &driver.checked.drafts[path], &variables, is_fed, repeats || is_nested)
-                        .await
-                }
-                FlowDependency::Capability { id, arguments, repeats, is_fed } => match &driver.checked.tools[id] {
-                    FlowTool::Builtin(_) => continue,
-                    FlowTool::Own(name) => remark(format!("Call the tool {name}, which asks by itself if it has to.")),
-                    FlowTool::Request(draft) => {
-                        plan_send(driver, call, draft, &arguments, is_fed, repeats || is_nested).await
-                    }
-                    FlowTool::Plugin(plugin, tool) => {
-                        let scope = driver.scope();
-                        let draft = draft_plugin_call(plugin, &scope, tool, &named_if_unknown(arguments), |it| {
-                            Ok(literal_template(it))
-                        })?;
-                        adopt_plugin(driver.context, &scope, &draft)?;
-                        plan_send(driver, call, &draft, &no_variables, false, repeats || is_nested).await
-                    }
-                },
-            };
-            parts.push(part);
+        let is_nested = index > 0;
+        for (node, mut dependency) in flow.uses() {
+            if !is_nested && replay.is_some_and(|replay| replay.covers(flow, node)) {
+                continue;
+            }
+            if let FlowDependency::Request { repeats, .. } | FlowDependency::Capability { repeats, .. } =
+                &mut dependency
+            {
+                // How often a nested flow is called is for its caller's run to show.
+                *repeats |= is_nested;
+            }
+            if let Some(effect) = plan_dependency(driver, call, dependency).await? {
+                effects.push(effect);
+            }
         }
     }
-    ask_for_flow(call, heading(driver, inputs, replay.is_some(), is_trial), parts).await
+    ask_for_flow(call, heading(driver, inputs, kind), effects).await
 }
 
-fn heading(driver: &Driver<'_>, inputs: &Map<String, Value>, is_rerun: bool, is_trial: bool) -> Effect {
-    let verb = match () {
-        () if is_trial => "Try",
-        () if is_rerun => "Rerun",
-        () => "Run",
+/// Why a flow is run, which decides how the question begins.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FlowRunKind {
+    Run,
+    Trial,
+    Rerun,
+}
+
+/// Returns what one block will do, or `None` if it does nothing that the gate judges.
+async fn plan_dependency(
+    driver: &FlowDriver<'_>,
+    call: &ToolCall,
+    dependency: FlowDependency<'_>,
+) -> Result<Option<PlannedEffect>> {
+    let effect = match dependency {
+        FlowDependency::Flow(_) => return Ok(None),
+        FlowDependency::File { path, .. } if path.trim_start().starts_with("{{") => {
+            remark(format!("Write {path}, which asks when it comes if it has to."))
+        }
+        FlowDependency::File { path, .. } => {
+            PlannedEffect { effect: Effect::planned_write(&path, format!("Write {path}")), repeats: true }
+        }
+        FlowDependency::Request { path, variables, repeats, is_fed } => {
+            let draft = &driver.checked.drafts[path];
+            plan_send(driver, call, BlockSend { draft, variables, is_fed, repeats }).await
+        }
+        FlowDependency::Capability { id, arguments, repeats, is_fed } => match &driver.checked.tools[id] {
+            FlowTool::Builtin(_) => return Ok(None),
+            FlowTool::Own(name) => remark(format!("Call the tool {name}, which asks by itself if it has to.")),
+            FlowTool::Request(draft) => {
+                plan_send(driver, call, BlockSend { draft, variables: arguments, is_fed, repeats }).await
+            }
+            FlowTool::Plugin(plugin, tool) => {
+                let scope = driver.scope();
+                let arguments = named_if_unknown(arguments);
+                let draft = draft_plugin_call(plugin, &scope, tool, &arguments, |json| Ok(literal_template(json)))?;
+                adopt_plugin(driver.context, &scope, &draft)?;
+                let send = BlockSend { draft: &draft, variables: Map::new(), is_fed: false, repeats };
+                plan_send(driver, call, send).await
+            }
+        },
+    };
+    Ok(Some(effect))
+}
+
+/// Returns the first part of the question, which names the flow and its inputs.
+fn heading(driver: &FlowDriver<'_>, inputs: &Map<String, Value>, kind: FlowRunKind) -> Effect {
+    let verb = match kind {
+        FlowRunKind::Run => "Run",
+        FlowRunKind::Trial => "Try",
+        FlowRunKind::Rerun => "Rerun",
     };
     let summary = format!("{verb} the flow “{}”", driver.title());
-    let mut inputs = Value::from(inputs.clone());
-    strip_tags(&mut inputs);
-    let with = if inputs == Value::from(Map::new()) {
-        String::new()
-    } else {
-        format!(" with {}", shorten(&inputs.to_string(), 2_000))
-    };
-    let detail = format!(
-        "{summary}{with}.\nIt may do what follows. Values are filled in as it runs. They may differ from these, and hold a secret that the host already gets."
-    );
-    if is_trial {
+    let mut detail = summary.clone();
+    if !inputs.is_empty() {
+        let mut inputs = Value::from(inputs.clone());
+        strip_tags(&mut inputs);
+        detail += &format!(" with {}", shorten(&inputs.to_string(), 2_000));
+    }
+    detail += ".\nIt may do what follows. Values are filled in as it runs. \
+               They may differ from these, and hold a secret that the host already gets.";
+    if kind == FlowRunKind::Trial {
         Effect::consent("An agent wants to try a flow.", summary, detail)
     } else {
         Effect::remark(summary, detail)
     }
 }
 
-async fn plan_send(
-    driver: &Driver<'_>,
-    call: &ToolCall,
-    draft: &Draft,
-    variables: &Map<String, Value>,
+/// A block's send, as far as it is known before the run.
+struct BlockSend<'a> {
+    draft: &'a Draft,
+    /// The variables that the block gives. One whose value only the run will show is null.
+    variables: Map<String, Value>,
+    /// Whether a wire brings the block more variables.
     is_fed: bool,
+    /// Whether the block may run more than once.
     repeats: bool,
-) -> PlannedEffect {
+}
+
+/// Returns a send as the question shows it, or a remark if it cannot be prepared yet.
+async fn plan_send(driver: &FlowDriver<'_>, call: &ToolCall, send: BlockSend<'_>) -> PlannedEffect {
+    let BlockSend { draft, variables, is_fed, repeats } = send;
     let mut scope = driver.scope();
-    supply(driver, &mut scope, variables);
+    supply(driver, &mut scope, &variables);
+
     let defined = scope.variables(Some(draft));
     let used = draft.sketch(&scope).map(|request| request.variables).unwrap_or_default();
-    let undefined = used.iter().filter(|name| defined.get(name).is_none());
-    let unknown: BTreeSet<_> =
-        undefined.chain(variables.iter().filter(|(_, it)| it.is_null()).map(|(name, _)| name)).collect();
-    let captured = driver.checked.drafts.values().flat_map(|it| &it.request.captures).map(|it| &it.variable);
-    let own = draft.request.variables.iter().filter(|it| is_fed && !it.secret).map(|it| &it.name);
-    let changing = captured.chain(own).filter(|name| !variables.contains_key(*name));
+    let mut unknown: BTreeSet<_> = used.iter().filter(|name| defined.get(name).is_none()).collect();
+    unknown.extend(variables.iter().filter(|(_, value)| value.is_null()).map(|(name, _)| name));
+
+    let captures = driver.checked.drafts.values().flat_map(|other| &other.request.captures);
+    let mut changing: BTreeSet<_> = captures.map(|capture| &capture.variable).collect();
+    if is_fed {
+        let plain_variables = draft.request.variables.iter().filter(|variable| !variable.secret);
+        changing.extend(plain_variables.map(|variable| &variable.name));
+    }
+    changing.retain(|name| !variables.contains_key(*name));
+    changing.extend(unknown.iter().copied());
+
     // What may change is shown by its name, unless the host is then unknown.
-    for pending in [changing.chain(unknown.iter().copied()).collect(), unknown] {
+    for pending in [changing, unknown] {
         let scope = with_pending(&scope, &pending);
         let Ok(mut request) = draft.prepare(&scope) else { continue };
         look_ahead(&driver.pipeline, &scope, draft, &mut request).await;
@@ -120,20 +158,26 @@ async fn plan_send(
     remark(format!("Send {name}, which cannot be shown yet, and asks when it comes if it has to."))
 }
 
+/// Returns a copy of the scope in which these variables are shown as `{{name}}`.
 fn with_pending(scope: &Scope, names: &BTreeSet<&String>) -> Scope {
     let mut scope = scope.clone();
-    names.iter().for_each(|name| scope.bind(name, Binding::Pending { secret: false, issuer: None }));
+    for name in names {
+        scope.bind(name, Binding::Pending { secret: false, issuer: None });
+    }
     scope
 }
 
-fn named_if_unknown(arguments: Map<String, Value>) -> Map<String, Value> {
-    let named = |(name, value): (String, Value)| {
-        let value = if value.is_null() { format!("{{{{{name}}}}}").into() } else { value };
-        (name, value)
-    };
-    arguments.into_iter().map(named).collect()
+/// Puts `{{name}}` in the place of each argument whose value only the run will show.
+fn named_if_unknown(mut arguments: Map<String, Value>) -> Map<String, Value> {
+    for (name, value) in &mut arguments {
+        if value.is_null() {
+            *value = format!("{{{{{name}}}}}").into();
+        }
+    }
+    arguments
 }
 
+/// Returns a line of the question that approves nothing.
 fn remark(words: String) -> PlannedEffect {
     PlannedEffect { effect: Effect::remark(words.clone(), words), repeats: false }
 }

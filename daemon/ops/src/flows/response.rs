@@ -1,4 +1,4 @@
-//! An answer as a flow's value.
+//! Turns a response into a flow's value, and says whether its block has failed.
 
 use std::io::Read;
 use std::sync::Mutex;
@@ -15,20 +15,22 @@ use serde_json::{Map, Value, json};
 use super::placeholders::SecretPlaceholders;
 use crate::lane_loan::GO_ON_AFTER_FAILURE;
 
-/// Whatever redaction would mask in it is sealed.
-pub fn value(sent: &Sent, seals: &Mutex<SecretPlaceholders>) -> Result<Value> {
-    let (raw, masked, issuer) = (&sent.raw, &sent.masked, &sent.issuer);
-    let (text, mut headers) = (text_of(&masked.body)?, header_object(masked.headers()));
-    let mut body = text.as_deref().map(parsed).unwrap_or_default();
-    if text.is_some_and(|text| text.contains(MASK)) {
-        let raw = text_of(&raw.body)?.as_deref().map(parsed).unwrap_or_default();
-        lock(seals).seal_differences(&mut body, &raw, "body", Some(issuer));
+/// Returns a response as a flow sees it, with a placeholder for whatever redaction masks in it.
+pub fn value(sent: &Sent, placeholders: &Mutex<SecretPlaceholders>) -> Result<Value> {
+    let Sent { raw, masked, issuer, exchange, .. } = sent;
+    let masked_text = text_of(&masked.body)?;
+    let mut body = masked_text.as_deref().map(json_or_text).unwrap_or_default();
+    if masked_text.is_some_and(|text| text.contains(MASK)) {
+        let raw_body = text_of(&raw.body)?.as_deref().map(json_or_text).unwrap_or_default();
+        lock(placeholders).hide_differences(&mut body, &raw_body, "body", Some(issuer));
     }
-    lock(seals).seal_differences(&mut headers, &header_object(raw.headers()), "header", Some(issuer));
-    Ok(json!({"status": raw.status(), "headers": headers, "body": body, "time": raw.time_ms, "url": sent.exchange.url}))
+    let mut headers = header_object(masked.headers());
+    let raw_headers = header_object(raw.headers());
+    lock(placeholders).hide_differences(&mut headers, &raw_headers, "header", Some(issuer));
+    Ok(json!({"status": raw.status(), "headers": headers, "body": body, "time": raw.time_ms, "url": exchange.url}))
 }
 
-/// `None` for a binary body.
+/// Reads a body as text, and returns `None` for a binary one.
 fn text_of(body: &BodyView) -> Result<Option<String>> {
     if is_binary(body)? {
         return Ok(None);
@@ -46,55 +48,64 @@ fn text_of(body: &BodyView) -> Result<Option<String>> {
     Ok(Some(String::from_utf8_lossy(&read).into_owned()))
 }
 
-fn parsed(text: &str) -> Value {
+fn json_or_text(text: &str) -> Value {
     serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_else(|_| text.into())
 }
 
+/// Makes an object of headers. The values of a repeated header are joined with commas.
 fn header_object(headers: &[Pair]) -> Value {
     let mut object = Map::new();
     for Pair { name, value } in headers {
-        let joined = object.get(name).and_then(Value::as_str).map(|earlier| format!("{earlier}, {value}"));
-        object.insert(name.clone(), joined.unwrap_or_else(|| value.clone()).into());
+        let joined = match object.get(name).and_then(Value::as_str) {
+            Some(earlier) => format!("{earlier}, {value}"),
+            None => value.clone(),
+        };
+        object.insert(name.clone(), joined.into());
     }
     object.into()
 }
 
-/// What a tool means: its structured result, or else its text, read as JSON if it is that.
+/// Returns what a tool means: its structured result, or else its text, read as JSON if it is that.
 pub fn plugin_result(mut result: Value) -> Value {
     if let Some(structured) = result.get_mut("structuredContent") {
         return structured.take();
     }
-    let texts = result["content"].as_array().map(|blocks| blocks.iter().map(|block| block["text"].as_str()));
-    texts.and_then(Iterator::collect::<Option<Vec<_>>>).map(|texts| parsed(&texts.join("\n"))).unwrap_or(result)
+    let Some(blocks) = result["content"].as_array() else { return result };
+    let texts: Option<Vec<_>> = blocks.iter().map(|block| block["text"].as_str()).collect();
+    match texts {
+        Some(texts) => json_or_text(&texts.join("\n")),
+        None => result,
+    }
 }
 
-/// An MCP call has no status.
+/// Returns the status line that is shown beside a block. An MCP call has none.
 pub fn note(Sent { exchange, raw, .. }: &Sent) -> Option<String> {
     raw.http().is_some().then(|| format!("{} {}", exchange.status, exchange.reason))
 }
 
+/// Returns why a block has failed although it got a response, if it has. `response` is its [`value`].
 pub fn failure(exchange: &Exchange, response: &Value) -> Option<Error> {
     if exchange.passed() {
         return None;
     }
-    let failed: Vec<_> =
-        exchange.checks.iter().filter(|check| !check.passed).map(|it| format!("`{}`", it.name)).collect();
-    let body = &response["body"];
-    let message = match (exchange.mcp_error, body["content"][0]["text"].as_str().or(body["error"]["message"].as_str()))
-    {
-        _ if !failed.is_empty() => format!("It got a {}, and failed {}.", exchange.status, failed.join(", ")),
-        (Some(_), said) => {
-            format!("The MCP server reports an error: {}", shorten(said.unwrap_or("it gives no words."), 500))
-        }
-        (None, _) => format!(
-            "{} {} got a {} {}.",
-            exchange.method,
-            shorten(&exchange.url, 200),
-            exchange.status,
-            exchange.reason
-        ),
+    let message = failure_message(exchange, &response["body"]);
+    let hint = match &exchange.handle {
+        Some(handle) => format!("History has the response as {handle}. {GO_ON_AFTER_FAILURE}"),
+        None => GO_ON_AFTER_FAILURE.to_owned(),
     };
-    let recorded =
-        exchange.handle.as_ref().map(|handle| format!("History has the response as {handle}. ")).unwrap_or_default();
-    Some(Error::new(Code::Server, message).hint(format!("{recorded}{GO_ON_AFTER_FAILURE}")))
+    Some(Error::new(Code::Server, message).hint(hint))
+}
+
+fn failure_message(exchange: &Exchange, body: &Value) -> String {
+    let failed_checks = exchange.checks.iter().filter(|check| !check.passed);
+    let failed_names: Vec<_> = failed_checks.map(|check| format!("`{}`", check.name)).collect();
+    if !failed_names.is_empty() {
+        return format!("It got a {}, and failed {}.", exchange.status, failed_names.join(", "));
+    }
+    if exchange.mcp_error.is_some() {
+        let words = body["content"][0]["text"].as_str().or(body["error"]["message"].as_str());
+        return format!("The MCP server reports an error: {}", shorten(words.unwrap_or("it gives no words."), 500));
+    }
+    let url = shorten(&exchange.url, 200);
+    format!("{} {url} got a {} {}.", exchange.method, exchange.status, exchange.reason)
 }

@@ -8,23 +8,24 @@ use echolot_pipeline::{Plugin, send};
 use echolot_proto::send::Pair;
 use echolot_proto::text::child_path;
 use echolot_proto::{Code, Error, Result, lock};
-use echolot_request::{DefinitionSite, Draft, Scope, VariableDefinition};
+use echolot_request::{DefinitionSite, Draft, Scope};
 use echolot_workspace::model::{Capture, CaptureScope, CaptureSource};
-use echolot_workspace::template::{Binding, variable_names};
+use echolot_workspace::template::{Binding, Syntax, variable_names};
 use serde_json::{Map, Value};
 
 use super::captures::warn_of_outranked;
-use super::driver::Driver;
+use super::driver::FlowDriver;
 use super::lanes::{ONLY_MASKED, lend, take_back};
-use super::placeholders::{HiddenSecret, Piece, template};
+use super::placeholders::{HiddenSecret, TextPiece, template};
 use super::response;
 use super::response::plugin_result;
 use super::variables::MASKED_REMEDY;
 use crate::lane_loan::LaneLoan;
 use crate::plugins::call::{adopt_plugin, draft_plugin_call};
 
+/// Sends a block's saved request. `secret_paths` lead to the values in the response that the flow calls secret.
 pub async fn send_block(
-    driver: &Driver<'_>,
+    driver: &FlowDriver<'_>,
     draft: &Draft,
     variables: &Map<String, Value>,
     secret_paths: &[String],
@@ -39,11 +40,12 @@ pub async fn send_block(
     for capture in secret_paths.iter().filter_map(|path| masking_capture(path)) {
         draft.to_mut().request.captures.push(capture);
     }
-    deliver(driver, scope, &draft, &loan, block).await
+    send_in_lane(driver, scope, &draft, &loan, block).await
 }
 
+/// Calls a plugin's tool for a block. `secret_paths` lead to the values in its result that the flow calls secret.
 pub async fn call_plugin_block(
-    driver: &Driver<'_>,
+    driver: &FlowDriver<'_>,
     plugin: &Plugin,
     tool: &str,
     arguments: &Map<String, Value>,
@@ -55,48 +57,57 @@ pub async fn call_plugin_block(
     loan.lend_to(&mut scope);
     let mut secrets = Vec::new();
     let template_of = |json: &str| {
-        let seals = lock(&driver.seals);
-        let pieces =
-            seals.open(json).ok_or_else(|| Error::new(Code::Conflict, "An argument is masked.").hint(MASKED_REMEDY))?;
-        Ok(template(&pieces, true, |tag, secret| refer(tag, secret, &scope, &Map::new(), &mut secrets)))
+        let placeholders = lock(&driver.placeholders);
+        let Some(pieces) = placeholders.resolve(json) else {
+            return Err(Error::new(Code::Conflict, "An argument is masked.").hint(MASKED_REMEDY));
+        };
+        Ok(template(&pieces, Syntax::Json, |tag, secret| {
+            expression_for(tag, secret, &scope, &Map::new(), &mut secrets)
+        }))
     };
     let mut draft = draft_plugin_call(plugin, &scope, tool, arguments, template_of)?;
-    secrets.into_iter().for_each(|(name, binding)| scope.bind(&name, binding));
+    for (name, binding) in secrets {
+        scope.bind(&name, binding);
+    }
     let masking = secret_paths.iter().filter_map(|path| masking_capture(&format!("body.structuredContent.{path}")));
     draft.request.captures.extend(masking);
     adopt_plugin(driver.context, &scope, &draft)?;
-    let mut outcome = deliver(driver, scope, &draft, &loan, block).await?;
+    let mut outcome = send_in_lane(driver, scope, &draft, &loan, block).await?;
     outcome.value = plugin_result(outcome.value["body"].take());
     Ok(outcome)
 }
 
-/// Null is no value, so that the request's own default counts.
-pub fn supply(driver: &Driver<'_>, scope: &mut Scope, variables: &Map<String, Value>) {
-    let (seals, mut secrets) = (lock(&driver.seals), Vec::new());
+/// Binds the variables that a block gives, and the secrets behind their placeholders. Null is no value, so that the
+/// request's own default counts.
+pub fn supply(driver: &FlowDriver<'_>, scope: &mut Scope, variables: &Map<String, Value>) {
+    let placeholders = lock(&driver.placeholders);
+    let mut secrets = Vec::new();
     for (name, value) in variables.iter().filter(|(_, value)| !value.is_null()) {
         let text = text_of(value);
-        match seals.open(&text).as_deref() {
+        match placeholders.resolve(&text).as_deref() {
             None => scope.bind(name, Binding::unset_secret(name, MASKED_REMEDY.to_owned())),
-            Some([Piece::Secret(_, secret)]) if secret.name == *name && is_current(secret, scope) => {
-                // It keeps its name, by which the gate knows it.
+            Some([TextPiece::Secret(_, secret)]) if secret.name == *name && is_current(secret, scope) => {
+                // The secret keeps its name, by which the gate knows it.
                 if let Some(current) = scope.variables(None).get(name) {
                     scope.bind(name, current.clone());
                 }
             }
             Some(pieces) => {
-                let template = template(pieces, !value.is_string(), |tag, secret| {
-                    refer(tag, secret, scope, variables, &mut secrets)
-                });
-
+                let syntax = if value.is_string() { Syntax::Text } else { Syntax::Json };
+                let template =
+                    template(pieces, syntax, |tag, secret| expression_for(tag, secret, scope, variables, &mut secrets));
                 scope.supply(&[Pair::new(name, template)]);
             }
         }
     }
-    secrets.into_iter().for_each(|(name, binding)| scope.bind(&name, binding));
+    for (name, binding) in secrets {
+        scope.bind(&name, binding);
+    }
 }
 
-async fn deliver(
-    driver: &Driver<'_>,
+/// Sends a draft whose scope has the loan's captures and cookies, and hands what it gains back to the block.
+async fn send_in_lane(
+    driver: &FlowDriver<'_>,
     mut scope: Scope,
     draft: &Draft,
     loan: &LaneLoan,
@@ -106,28 +117,26 @@ async fn deliver(
     warnings.extend(warn_of_outranked(&block.lane(), &scope, draft));
     // Of a poll, only the last try counts.
     block.traces().warnings = warnings;
-    block.traces().captured.retain(|name, _| draft.request.captures.iter().all(|it| it.variable != *name));
+    block.traces().captured.retain(|name, _| draft.request.captures.iter().all(|capture| capture.variable != *name));
     let mut pipeline = driver.pipeline.clone();
     pipeline.changes_sent = Some(loan.changes_sent.clone());
-    let sent = Box::pin(send(&mut pipeline, &mut scope, draft, &loan.kept)).await;
+    let sent = Box::pin(send(&mut pipeline, &mut scope, draft, &loan.captured)).await;
     loan.note_outcome(&pipeline, &scope, draft, &sent);
     take_back(driver, loan, block)?;
     let sent = sent?;
     let warnings = sent.exchange.warnings.iter().filter(|warning| !warning.contains(ONLY_MASKED));
     block.traces().warnings.extend(warnings.cloned());
-    let value = blocking_if_large(sent.raw.size, || response::value(&sent, &driver.seals))?;
+    let value = blocking_if_large(sent.raw.size, || response::value(&sent, &driver.placeholders))?;
     Ok(SendOutcome { failure: response::failure(&sent.exchange, &value), note: response::note(&sent), value })
 }
 
-/// A variable that the flow meant to give and left null takes only the request's own default. A capture would name
+/// Lets a variable that the flow meant to give and left null take only the request's own default. A capture would name
 /// another object, and for a request that changes data so would a value from the workspace's files.
 fn withhold_fallbacks(scope: &mut Scope, draft: &Draft, variables: &Map<String, Value>) {
     for (name, _) in variables.iter().filter(|(_, value)| value.is_null()) {
-        let fallback = scope.definitions(Some(draft)).into_iter().rfind(|it| it.name == name);
-        let is_foreign = |it: VariableDefinition| {
-            it.place != DefinitionSite::Request && (it.kept.is_some() || !draft.request.only_reads())
-        };
-        if fallback.is_some_and(is_foreign) {
+        let fallback = scope.definitions(Some(draft)).into_iter().rfind(|definition| definition.name == name);
+        let Some(fallback) = fallback else { continue };
+        if fallback.place != DefinitionSite::Request && (fallback.kept.is_some() || !draft.request.only_reads()) {
             let cause = format!("Not sent: the flow left `{name}` without a value, and no other is used in its place.");
             let remedy = "Look at where the value comes from, or leave the variable out.".to_owned();
             scope.bind(name, Binding::Unset { cause, remedy });
@@ -135,20 +144,23 @@ fn withhold_fallbacks(scope: &mut Scope, draft: &Draft, variables: &Map<String, 
     }
 }
 
-/// Whether a secret that was read from a variable is still that variable's value. It is not after another capture, or
-/// outside of the lane in which it was read.
+/// Says whether a secret that was read from a variable is still that variable's value. It is not after another capture,
+/// or outside of the lane in which it was read.
 fn is_current(secret: &HiddenSecret, scope: &Scope) -> bool {
-    let is_replaced = || match scope.variables(None).get(&secret.name) {
-        Some(Binding::Data { text, .. }) => *text != secret.text,
-        Some(Binding::Unset { .. }) => true,
-        _ => false,
-    };
-    secret.is_variable && !is_replaced()
+    if !secret.is_variable {
+        return false;
+    }
+    match scope.variables(None).get(&secret.name) {
+        Some(Binding::Data { text, .. }) => *text == secret.text,
+        Some(Binding::Unset { .. }) => false,
+        _ => true,
+    }
 }
 
-/// A workspace's secret goes by its own name, unless one of `supplied` hides that. Any other gets a name that no
-/// saved request sends, so the gate lets it go unasked only to its issuer.
-fn refer(
+/// Returns the expression by which a template gets a secret. A workspace's secret goes by its own name, unless one of
+/// `supplied` hides that. Any other is added to `bindings` under a name that no saved request sends, so the gate lets
+/// it go unasked only to its issuer.
+fn expression_for(
     tag: &str,
     secret: &HiddenSecret,
     scope: &Scope,
@@ -157,27 +169,23 @@ fn refer(
 ) -> String {
     let expression = format!("{{{{{}}}}}", secret.name);
     if is_current(secret, scope)
-        && variable_names(&expression).is_ok_and(|names| names.iter().all(|it| !supplied.contains_key(*it)))
+        && variable_names(&expression).is_ok_and(|names| names.iter().all(|name| !supplied.contains_key(*name)))
     {
         return secret.name.clone();
     }
     let name: String = secret.name.chars().filter(|c| c.is_alphanumeric() || "_-".contains(*c)).take(40).collect();
     let name = format!("{name}_{tag}");
-    bindings.push((
-        name.clone(),
-        Binding::Data { text: secret.text.clone(), secret: true, issuer: secret.issuer.clone(), scripted: false },
-    ));
+    let binding =
+        Binding::Data { text: secret.text.clone(), secret: true, issuer: secret.issuer.clone(), scripted: false };
+    bindings.push((name.clone(), binding));
     name
 }
 
-/// `path` leads into a response, with dots between its steps.
+/// Returns a capture that only makes a value a secret. `path` leads into a response, with dots between its steps.
 fn masking_capture(path: &str) -> Option<Capture> {
-    let step = |path: String, step: &str| {
-        step.parse::<isize>().map_or_else(|_| child_path(&path, step), |index| format!("{path}[{index}]"))
-    };
     let (from, path) = match path.split_once('.').unwrap_or((path, "")) {
         ("body", "") => (CaptureSource::Body, None),
-        ("body", steps) => (CaptureSource::Json, Some(steps.split('.').fold("$".to_owned(), step))),
+        ("body", steps) => (CaptureSource::Json, Some(json_path(steps))),
         ("headers", name) => (CaptureSource::Header, Some(name.to_owned())),
         _ => return None,
     };
@@ -189,4 +197,16 @@ fn masking_capture(path: &str) -> Option<Capture> {
         secret: true,
         line: None,
     })
+}
+
+/// Turns `items.0.id` into `$.items[0].id`.
+fn json_path(dotted: &str) -> String {
+    let mut path = "$".to_owned();
+    for step in dotted.split('.') {
+        path = match step.parse::<isize>() {
+            Ok(index) => format!("{path}[{index}]"),
+            Err(_) => child_path(&path, step),
+        };
+    }
+    path
 }

@@ -7,61 +7,64 @@ use serde_json::{Map, Value};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::check::CheckedLibrary;
-use super::driver::Driver;
-use super::files;
-use super::files::FlowReference;
-use super::start::{Beginning, flow_of, run_driver};
+use super::driver::FlowAudience;
+use super::files::{FlowReference, read_in_workspace, summarise_flows};
+use super::start::{FlowStart, check_and_run, flow_of_journal};
 use crate::context::Context;
 use crate::refusals::refuse_mask;
 
+/// The run that a tool's call asks for.
 pub enum FlowOrder {
-    /// A trial always asks a person first.
+    /// A new run. A trial always asks a person first.
     Anew { flow: FlowReference, inputs: Map<String, Value>, is_trial: bool },
-    /// Without `from`, it goes on where `run` stopped.
+    /// A rerun. With no block in `from`, it goes on where `run` stopped.
     Again { run: String, from: Vec<String> },
 }
 
+/// Lists the flows of the session's workspace.
 pub async fn flow_summaries(context: &Context) -> Result<Vec<FlowSummary>> {
     let scope = context.read("the list of flows").await?;
-    Ok(blocking(|| files::list(&scope.workspace)))
+    Ok(blocking(|| summarise_flows(&scope.workspace)))
 }
 
-pub async fn validate_flow(context: &Context, wanted: &FlowReference) -> Result<CheckedFlow> {
-    let (scope, session) = (context.read("a flow").await?, context.session()?);
-    blocking(|| Ok(CheckedLibrary::of(wanted.read(&scope.workspace)?, context, &scope, &session.toolsets).report()))
+/// Checks a flow without running it.
+pub async fn validate_flow(context: &Context, reference: &FlowReference) -> Result<CheckedFlow> {
+    let scope = context.read("a flow").await?;
+    blocking(|| {
+        let flow = reference.read(&scope.workspace)?;
+        Ok(CheckedLibrary::of(flow, context, &scope).report())
+    })
 }
 
+/// Returns the journal of one run.
 pub async fn journal(context: &Context, run: &str) -> Result<Journal> {
     let scope = context.read("a run's journal").await?;
-    blocking(|| context.engine.runs(&scope.workspace.root).read(run))
+    blocking(|| context.engine.journals(&scope.workspace.root).read(run))
 }
 
+/// Runs a flow for an agent, or reruns one, in the environment of its connection.
 pub async fn run_flow(context: &Context, order: FlowOrder, events: UnboundedSender<FlowEvent>) -> Result<RunReport> {
-    let (scope, session) = (context.sending_scope(None, &[])?, context.session()?);
-    let (flow, beginning) = match order {
+    let scope = context.sending_scope(None, &[])?;
+    let (flow, start) = match order {
         FlowOrder::Anew { flow, inputs, is_trial } => {
             refuse_masked(&inputs)?;
-            (blocking(|| flow.read(&scope.workspace))?, Beginning::Anew { inputs, is_trial })
+            let flow = blocking(|| flow.read(&scope.workspace))?;
+            (flow, FlowStart::Anew { inputs, is_trial })
         }
         FlowOrder::Again { run, from } => {
             let journal = Box::new(journal(context, &run).await?);
             if journal.summary.environment.as_deref() != scope.slug() {
-                return Err(Error::new(
-                    Code::Refused,
-                    "Refused: that run was in another environment than this connection is.",
-                )
-                .hint("Start a new run."));
+                let message = "Refused: that run was in another environment than this connection is.";
+                return Err(Error::new(Code::Refused, message).hint("Start a new run."));
             }
-            let flow =
-                blocking(|| flow_of(&journal, |file| FlowReference::Named(file.to_owned()).read(&scope.workspace)))?;
-            (flow, Beginning::Again { journal, from })
+            let flow = blocking(|| flow_of_journal(&journal, |file| read_in_workspace(&scope.workspace, file)))?;
+            (flow, FlowStart::Again { journal, from })
         }
     };
-    let checked = blocking(|| CheckedLibrary::of(flow, context, &scope, &session.toolsets).usable())?;
-    run_driver(&Driver::new(context, true, scope, checked, events), beginning).await
+    check_and_run(context, scope, flow, start, FlowAudience { events, can_answer: true }).await
 }
 
-/// A question that the run has withdrawn meanwhile needs no answer.
+/// Answers a run's question. One that the run has withdrawn meanwhile needs no answer, so that is no error.
 pub fn answer_flow(context: &Context, question: &str, answer: FlowAnswer) -> Result<()> {
     if let FlowAnswer::Yes(fields) = &answer {
         refuse_masked(fields)?;
@@ -71,5 +74,8 @@ pub fn answer_flow(context: &Context, question: &str, answer: FlowAnswer) -> Res
 }
 
 fn refuse_masked(values: &Map<String, Value>) -> Result<()> {
-    values.values().try_for_each(|value| refuse_mask([value.to_string().as_str()].into_iter()))
+    for value in values.values() {
+        refuse_mask([value.to_string().as_str()])?;
+    }
+    Ok(())
 }

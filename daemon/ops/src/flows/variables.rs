@@ -9,19 +9,21 @@ use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax};
 use serde_json::Value;
 
 use super::captures;
-use super::captures::keep_lasting;
-use super::driver::Driver;
-use super::placeholders::{HiddenSecret, Piece};
+use super::captures::persist_captures;
+use super::driver::FlowDriver;
+use super::placeholders::{HiddenSecret, TextPiece};
 
 /// The issuer of a secret that no single response gave. No origin is that, so the gate asks before it goes anywhere.
 const NO_ONE_ISSUER: &str = "a flow";
 
-const MAX_KEPT: usize = 64_000;
+const MAX_VARIABLE_LENGTH: usize = 64_000;
 
+/// What to do about a value of which only the mask is left.
 pub const MASKED_REMEDY: &str =
     "It was masked in a journal or a response. Rerun from the block that gave it, or have that request capture it.";
 
-pub fn read_variable(driver: &Driver<'_>, expression: &str, lane: &Lane) -> Result<Option<Value>> {
+/// Returns the value of a variable or of a call such as `$uuid` in a lane, or a placeholder if that is secret.
+pub fn read_variable(driver: &FlowDriver<'_>, expression: &str, lane: &Lane) -> Result<Option<Value>> {
     if let Some(typed) = captures::typed(lane, expression) {
         return Ok(Some(typed));
     }
@@ -33,18 +35,21 @@ pub fn read_variable(driver: &Driver<'_>, expression: &str, lane: &Lane) -> Resu
     let remedy = |name: &str| scope.remedy(name, &variables);
     let mut renderer = Renderer::new(&variables, &remedy);
     let rendered = renderer.render(&format!("{{{{{expression}}}}}"), Syntax::Text);
-    let (redactor, text) = (scope.redactor(&renderer.secrets)?, rendered?);
+    // The secrets become known also if rendering has failed, since its error may quote one.
+    let redactor = scope.redactor(&renderer.secrets)?;
+    let text = rendered?;
     if renderer.secrets.is_empty() {
         return Ok(Some(redactor.text(&text).into()));
     }
     let issuer = renderer.issuer_of(expression);
-    Ok(Some(
-        lock(&driver.seals).seal(HiddenSecret { name: expression.to_owned(), text, issuer, is_variable: true }).into(),
-    ))
+    let secret = HiddenSecret { name: expression.to_owned(), text, issuer, is_variable: true };
+    let placeholder = lock(&driver.placeholders).hide(secret);
+    Ok(Some(placeholder.into()))
 }
 
-/// It need not be declared: a flow's input of that name says that it is a secret.
-pub fn stored_secret(driver: &Driver<'_>, name: &str) -> Result<Option<Value>> {
+/// Returns a placeholder for the workspace's secret of this name, if that has a value. The secret need not be declared:
+/// a flow's input of that name says that it is one.
+pub fn stored_secret(driver: &FlowDriver<'_>, name: &str) -> Result<Option<Value>> {
     let scope = driver.scope();
     match scope.variables(None).get(name) {
         Some(Binding::Unset { .. }) => return Ok(None),
@@ -60,46 +65,39 @@ pub fn stored_secret(driver: &Driver<'_>, name: &str) -> Result<Option<Value>> {
     read_variable(driver, name, &Lane::default())
 }
 
-pub fn typed_secret(driver: &Driver<'_>, name: &str, text: &str) -> Result<Value> {
-    let (name, text) = (name.to_owned(), text.to_owned());
-    lock(&driver.scope).redactor(&[SecretUse {
-        name: name.clone(),
-        value: text.clone(),
-        issuer: None,
-        derived: false,
-    }])?;
-    Ok(lock(&driver.seals).seal(HiddenSecret { name, text, issuer: None, is_variable: false }).into())
+/// Makes a text that was given to the run a known secret, and returns a placeholder for it.
+pub fn typed_secret(driver: &FlowDriver<'_>, name: &str, text: &str) -> Result<Value> {
+    let secret_use = SecretUse { name: name.to_owned(), value: text.to_owned(), issuer: None, derived: false };
+    lock(&driver.scope).redactor(&[secret_use])?;
+    let secret = HiddenSecret { name: name.to_owned(), text: text.to_owned(), issuer: None, is_variable: false };
+    Ok(lock(&driver.placeholders).hide(secret).into())
 }
 
-pub fn assign(
-    driver: &Driver<'_>,
+/// Does what a `set-variable` block asks, and returns the value as the flow sees it from then on.
+pub fn set_variable(
+    driver: &FlowDriver<'_>,
     name: &str,
     value: &Value,
-    keep: VariableLifetime,
-    secret: bool,
+    lifetime: VariableLifetime,
+    is_secret: bool,
     block: &BlockState,
 ) -> Result<Value> {
-    let (text, issuers) = opened(driver, name, &text_of(value))?;
-    if text.len() > MAX_KEPT {
-        return Err(Error::new(
-            Code::Limit,
-            format!("The value of `{name}` is longer than the limit of {MAX_KEPT} bytes."),
-        )
-        .hint("Pass it along a wire, or name it with `as`."));
+    let RevealedText { text, issuers } = reveal(driver, name, &text_of(value))?;
+    if text.len() > MAX_VARIABLE_LENGTH {
+        let message = format!("The value of `{name}` is longer than the limit of {MAX_VARIABLE_LENGTH} bytes.");
+        return Err(Error::new(Code::Limit, message).hint("Pass it along a wire, or name it with `as`."));
     }
     let scope = driver.scope();
-    let mut captured = captured_by_flow(&scope, name, &text, keep);
+    let mut captured = captured_by_flow(&scope, name, &text, lifetime);
     // Only a name that the workspace declares, or the flow itself, makes a plain value a secret.
-    captured.secret |= secret || !issuers.is_empty();
-    let is_one = issuers.iter().all(|issuer| Some(issuer) == issuers.first());
-    let issuer = issuers.into_iter().next().flatten().filter(|_| is_one);
-    captured.issuer = Some(issuer.unwrap_or_else(|| NO_ONE_ISSUER.to_owned()));
+    captured.secret |= is_secret || !issuers.is_empty();
+    captured.issuer = Some(common_issuer(&issuers).unwrap_or(NO_ONE_ISSUER).to_owned());
     if captured.secret && scope.actor != ActorKind::Person {
         driver.context.engine.trust().add_agents_text(&workspace_key(&scope), &captured.recipe)?;
     }
     captures::put(block, &captured);
-    if keep != VariableLifetime::Run {
-        keep_lasting(driver, block, std::slice::from_ref(&captured));
+    if lifetime != VariableLifetime::Run {
+        persist_captures(driver, block, std::slice::from_ref(&captured));
     }
     let seen =
         if captured.secret { read_variable(driver, name, &block.lane())?.unwrap_or_default() } else { value.clone() };
@@ -107,39 +105,53 @@ pub fn assign(
     Ok(seen)
 }
 
-/// The text with its secrets in it, and the issuer of each.
-fn opened(driver: &Driver<'_>, name: &str, sealed: &str) -> Result<(String, Vec<Option<String>>)> {
-    let seals = lock(&driver.seals);
-    let pieces = seals
-        .open(sealed)
-        .ok_or_else(|| Error::new(Code::Conflict, format!("The value for `{name}` is masked.")).hint(MASKED_REMEDY))?;
-    let (mut text, mut issuers) = (String::new(), Vec::new());
+fn common_issuer(issuers: &[Option<String>]) -> Option<&str> {
+    let first = issuers.first()?;
+    if issuers.iter().all(|issuer| issuer == first) { first.as_deref() } else { None }
+}
+
+/// A text with its secrets in the place of their placeholders.
+struct RevealedText {
+    text: String,
+    /// The issuer of each secret in the text.
+    issuers: Vec<Option<String>>,
+}
+
+fn reveal(driver: &FlowDriver<'_>, name: &str, with_placeholders: &str) -> Result<RevealedText> {
+    let placeholders = lock(&driver.placeholders);
+    let Some(pieces) = placeholders.resolve(with_placeholders) else {
+        return Err(Error::new(Code::Conflict, format!("The value for `{name}` is masked.")).hint(MASKED_REMEDY));
+    };
+    let mut text = String::new();
+    let mut issuers = Vec::new();
     for piece in pieces {
         match piece {
-            Piece::Text(plain) => text += plain,
-            Piece::Secret(_, secret) => {
+            TextPiece::Text(plain) => text += plain,
+            TextPiece::Secret(_, secret) => {
                 text += &secret.text;
                 issuers.push(secret.issuer.clone());
             }
         }
     }
-    Ok((text, issuers))
+    Ok(RevealedText { text, issuers })
 }
 
-/// For reading a variable. A send takes a [`LaneLoan`].
-pub fn scope_in(driver: &Driver<'_>, lane: &Lane) -> Scope {
+/// Returns the run's scope with a lane's captures, for reading a variable. A send takes a `LaneLoan` instead.
+fn scope_in(driver: &FlowDriver<'_>, lane: &Lane) -> Scope {
     let mut scope = driver.scope();
     scope.captures.keep(&captures::of_lane(lane));
     scope
 }
 
-pub fn captured_by_flow(scope: &Scope, name: &str, text: &str, keep: VariableLifetime) -> Captured {
-    let kept = if keep == VariableLifetime::Workspace { CaptureScope::Workspace } else { CaptureScope::Environment };
+/// Returns a value that a flow has set as a capture, which is how later sends get it.
+pub fn captured_by_flow(scope: &Scope, name: &str, text: &str, lifetime: VariableLifetime) -> Captured {
+    let capture_scope =
+        if lifetime == VariableLifetime::Workspace { CaptureScope::Workspace } else { CaptureScope::Environment };
     let capture = Capture {
         variable: name.to_owned(),
         from: CaptureSource::Body,
         path: None,
-        scope: kept,
+        scope: capture_scope,
         secret: false,
         line: None,
     };

@@ -12,12 +12,7 @@ use serde_json::{Map, Value};
 use crate::context::Context;
 use crate::refusals::refuse_mask;
 
-pub struct PluginAnswer {
-    pub handle: Option<String>,
-    /// The tool's result as it came, or the server's error.
-    pub result: Result<Value>,
-}
-
+/// Calls a plugin's tool through the gate. `handler` gets what the server asks meanwhile.
 pub async fn call_plugin(
     context: &Context,
     server: &str,
@@ -27,21 +22,29 @@ pub async fn call_plugin(
 ) -> Result<PluginAnswer> {
     let scope = &context.sending_scope(None, &[])?;
     let pipeline = &context.pipeline(scope);
-    let as_data = |json: &str| refuse_mask([json].into_iter()).map(|()| literal_template(json));
-    let draft = &draft_plugin_call(
-        &Plugin::named(&pipeline.servers, &scope.workspace, server)?,
-        scope,
-        tool,
-        arguments,
-        as_data,
-    )?;
+    let plugin = Plugin::named(&pipeline.servers, &scope.workspace, server)?;
+    let draft = &draft_plugin_call(&plugin, scope, tool, arguments, literal_argument)?;
     adopt_plugin(context, scope, draft)?;
-    let calling = McpCaller { pipeline, scope, draft, answers: &Answers::Ask, handler };
-    let CallResult { sent, outcome, .. } = calling.run(None, |_| Ok(())).await?;
+    let caller = McpCaller { pipeline, scope, draft, answers: &Answers::Ask, handler };
+    let CallResult { sent, outcome, .. } = caller.run(None, |_| Ok(())).await?;
     Ok(PluginAnswer { handle: sent.exchange.handle, result: outcome.answer.map_err(Into::into) })
 }
 
-/// `template_of` makes a template of an argument's JSON.
+/// What came of the call of a plugin's tool.
+pub struct PluginAnswer {
+    /// The handle of the exchange in history.
+    pub handle: Option<String>,
+    /// The tool's result as it came, or the server's error.
+    pub result: Result<Value>,
+}
+
+/// Makes a template in which nothing is a variable, so that an agent's argument cannot bring in a secret.
+fn literal_argument(json: &str) -> Result<String> {
+    refuse_mask([json])?;
+    Ok(literal_template(json))
+}
+
+/// Drafts the call of a plugin's tool. `template_of` makes a template of an argument's JSON.
 pub fn draft_plugin_call(
     plugin: &Plugin,
     scope: &Scope,
@@ -51,9 +54,11 @@ pub fn draft_plugin_call(
 ) -> Result<Draft> {
     refuse_itself(&scope.workspace, &plugin.server)?;
     let mut draft = plugin.draft(Subject::Tool(literal_template(tool)));
-    let argument =
-        |(name, value): (&String, &Value)| Ok((name.clone(), Argument::Json(template_of(&value.to_string())?)));
-    let named = arguments.iter().map(argument).collect::<Result<Vec<_>>>()?;
+    let mut named = Vec::new();
+    for (name, value) in arguments {
+        let template = template_of(&value.to_string())?;
+        named.push((name.clone(), Argument::Json(template)));
+    }
     if let DraftProtocol::Mcp(mcp) = &mut draft.protocol {
         mcp.named = named;
     }
@@ -62,5 +67,8 @@ pub fn draft_plugin_call(
 
 /// Makes a plugin's host known to an agent, if a person has reviewed the plugin since that connected.
 pub fn adopt_plugin(context: &Context, scope: &Scope, draft: &Draft) -> Result<()> {
-    context.actor.agent().map_or(Ok(()), |agent| adopt_if_reviewed(agent, scope, draft))
+    match context.actor.agent() {
+        Some(agent) => adopt_if_reviewed(agent, scope, draft),
+        None => Ok(()),
+    }
 }

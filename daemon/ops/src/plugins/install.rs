@@ -9,6 +9,7 @@ use echolot_proto::inspect::servers::Launch;
 use echolot_proto::text::{literal_template, shell_word};
 use echolot_proto::{Code, Error, Result};
 use echolot_request::origin_of;
+use echolot_workspace::edit::add_server;
 use echolot_workspace::model::Server;
 use echolot_workspace::{Workspace, names};
 
@@ -17,48 +18,61 @@ use crate::agent::Agent;
 use crate::context::Context;
 use crate::refusals::refuse_mask;
 
-/// A package manager may have to fetch the server first. The listing goes on after this.
-const TIMEOUT: Duration = Duration::from_secs(30);
+/// How long to wait for a new plugin's tools. A package manager may have to fetch the server first, and the listing
+/// goes on after this.
+const LISTING_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Asks a person, writes the plugin's file and counts their consent as its review. Returns how far its listing has
+/// come.
 pub async fn install_plugin(
     context: &Context,
     agent: &Arc<Agent>,
     name: &str,
     mut launch: Launch,
 ) -> Result<PluginStatus> {
-    refuse_mask(launch.texts().into_iter())?;
-    let does = match &launch {
-        Launch::Http { url, .. } if origin_of(url).is_none() => {
-            return Err(Error::usage("`url` is not an HTTP address.").hint("Start it with https:// or http://."));
-        }
-        Launch::Http { url, .. } => format!("connect to {url}"),
-        Launch::Stdio { .. } => {
-            format!("run {}", launch.texts().into_iter().map(shell_word).collect::<Vec<_>>().join(" "))
-        }
-    };
+    refuse_mask(launch.texts())?;
+    let action = describe_launch(&launch)?;
     // What the person sees is all there is: no variable can bring a secret or another command.
-    launch.texts_mut().into_iter().for_each(|text| *text = literal_template(text));
+    for text in launch.texts_mut() {
+        *text = literal_template(text);
+    }
     let scope = context.session_scope()?;
     let server =
         Server { slug: names::slug(name), name: name.trim().to_owned(), launch, oauth: None, agent_tools: true };
     refuse_itself(&scope.workspace, &server)?;
-    let planned = scope.workspace.add_server(server.clone())?;
-    if !planned.secrets.is_empty() || scope.redactor(&[])?.text(&does) != does {
-        return Err(Error::new(
-            Code::Refused,
-            "Refused: the plugin's settings hold a credential, and none is written to a file.",
-        )
-        .hint("Ask the person to add it with `echolot mcp add --agent-tools`."));
+    let planned = add_server(&scope.workspace, server.clone())?;
+    if !planned.secrets.is_empty() || scope.redactor(&[])?.text(&action) != action {
+        let message = "Refused: the plugin's settings hold a credential, and none is written to a file.";
+        return Err(
+            Error::new(Code::Refused, message).hint("Ask the person to add it with `echolot mcp add --agent-tools`.")
+        );
     }
+
     let write = Effect::write(&Server::file_of(&server.slug), &planned.change);
-    let summary = format!("Install the plugin `{}`, which will {does}", server.slug);
+    let summary = format!("Install the plugin `{}`, which will {action}", server.slug);
     let detail = format!("{summary}\n\n{}", planned.change.diff());
     let mut effect =
         Effect::consent("A plugin acts with your rights, and its tools are offered to agents.", summary, detail);
     effect.concerns.extend(write.concerns);
-    permitted::write(context.permit(effect).await?, &planned.change)?;
-
+    let permit = context.permit(effect).await?;
+    permitted::write(permit, &planned.change)?;
     Reviews::of(context.engine.home()).record(&Workspace::load(scope.workspace.root.clone()), &server)?;
-    wait_for_plugins(agent, Some(&format!("{}.", server.slug)), TIMEOUT).await;
-    Ok(Plugin::named(&agent.session.open.servers, &context.session_scope()?.workspace, &server.slug)?.status())
+
+    wait_for_plugins(agent, Some(&format!("{}.", server.slug)), LISTING_TIMEOUT).await;
+    let workspace = context.session_scope()?.workspace;
+    Ok(Plugin::named(&agent.session.open.servers, &workspace, &server.slug)?.status())
+}
+
+/// Returns what starting the plugin does, as the end of a sentence for the person.
+fn describe_launch(launch: &Launch) -> Result<String> {
+    match launch {
+        Launch::Http { url, .. } if origin_of(url).is_none() => {
+            Err(Error::usage("`url` is not an HTTP address.").hint("Start it with https:// or http://."))
+        }
+        Launch::Http { url, .. } => Ok(format!("connect to {url}")),
+        Launch::Stdio { .. } => {
+            let words: Vec<_> = launch.texts().into_iter().map(shell_word).collect();
+            Ok(format!("run {}", words.join(" ")))
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Reads plugins' tools in the background, so that no list of tools waits for a server.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,90 +13,116 @@ use echolot_proto::{Code, Error, Result};
 use futures_util::StreamExt;
 use futures_util::future::join_all;
 use futures_util::stream::FuturesUnordered;
-use tokio::time::Instant;
+use tracing::Instrument;
 
 use super::call::adopt_plugin;
 use crate::agent::Agent;
 use crate::context::Context;
 
-/// The first and the longest pause before another try. A review or a sign-in is noticed only by trying.
-const WAITING_FOR_PERSON: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(3));
+/// The pauses between tries while a person has to act. They are short, since a review or a sign-in is noticed only by
+/// trying.
+const PAUSES_FOR_PERSON: RangeInclusive<Duration> = Duration::from_millis(100)..=Duration::from_secs(3);
 
-const FAILING: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(600));
+/// The pauses between tries while the server fails.
+const PAUSES_FOR_SERVER: RangeInclusive<Duration> = Duration::from_secs(5)..=Duration::from_secs(600);
 
-/// Never returns.
+/// How long to wait after a change, since an editor saves in several steps.
+const SETTLE_TIME: Duration = Duration::from_millis(20);
+
+/// Lists each plugin's tools, and again whenever its settings change. It never returns.
 pub async fn keep_plugins_listed(agent: &Arc<Agent>) {
-    let (mut changes, mut trying) = (agent.session.open.servers.offer_changes.subscribe(), FuturesUnordered::new());
+    let mut changes = agent.session.open.servers.offer_changes.subscribe();
+    let mut listings = FuturesUnordered::new();
     // The settings that each plugin has been, or is being, listed with.
-    let mut begun = HashMap::new();
+    let mut settings_by_slug = HashMap::new();
     loop {
-        for plugin in Plugin::all(&agent.session.open.servers, &agent.workspace_now()) {
-            if begun.insert(plugin.server.slug.clone(), plugin.settings()) != Some(plugin.settings()) {
-                trying.push(list_until_done(agent, plugin));
+        for plugin in plugins_now(agent) {
+            let previous = settings_by_slug.insert(plugin.server.slug.clone(), plugin.settings());
+            if previous != Some(plugin.settings()) {
+                listings.push(list_until_done(agent, plugin));
             }
         }
         tokio::select! {
-            _ = changes.changed() => tokio::time::sleep(Duration::from_millis(20)).await,
-            Some(gone) = trying.next() => {
-                begun.retain(|slug, settings| gone.as_ref().is_none_or(|gone| (&gone.0, &gone.1) != (slug, settings)));
+            _ = changes.changed() => tokio::time::sleep(SETTLE_TIME).await,
+            Some(unlisted) = listings.next() => {
+                // A plugin that comes back with these settings is to be listed after all.
+                if let Some(plugin) = unlisted
+                    && settings_by_slug.get(&plugin.server.slug) == Some(&plugin.settings())
+                {
+                    settings_by_slug.remove(&plugin.server.slug);
+                }
             }
         }
     }
 }
 
-/// Returns the slug and settings of a plugin that went away first.
-async fn list_until_done(agent: &Arc<Agent>, plugin: Plugin) -> Option<(String, String)> {
+/// Waits a while for the plugins that have never been listed, or for those that `tool` could be a tool of.
+pub async fn wait_for_plugins(agent: &Arc<Agent>, tool: Option<&str>, timeout: Duration) {
+    let mut plugins = plugins_now(agent);
+    plugins.retain(|plugin| match tool {
+        Some(tool) => could_be_tool_of(tool, plugin) && !plugin.is_listed(&plugin.shelf()),
+        None => !plugin.is_listed(&plugin.shelf()) && plugin.obstacle().is_none(),
+    });
+    let listings = join_all(plugins.into_iter().map(|plugin| list_in_task(agent.clone(), plugin)));
+    let _ = tokio::time::timeout(timeout, listings).await;
+}
+
+/// Says for each plugin whether its tools are listed, and if not, why.
+pub fn plugin_statuses(agent: &Agent) -> Vec<PluginStatus> {
+    plugins_now(agent).iter().map(Plugin::status).collect()
+}
+
+fn plugins_now(agent: &Agent) -> Vec<Plugin> {
+    Plugin::all(&agent.session.open.servers, &agent.workspace_now())
+}
+
+/// Says whether a tool's name or id starts with the plugin's slug.
+fn could_be_tool_of(tool: &str, plugin: &Plugin) -> bool {
+    let normalise = |text: &str| text.replace(['-', '.', ' '], "_");
+    normalise(tool).starts_with(&normalise(&format!("{}_", plugin.server.slug)))
+}
+
+/// Tries to list a plugin until that works. Gives the plugin back if it was removed or changed before that.
+async fn list_until_done(agent: &Arc<Agent>, plugin: Plugin) -> Option<Plugin> {
     let mut pause = Duration::ZERO;
     loop {
-        let now = Plugin::named(&agent.session.open.servers, &agent.workspace_now(), &plugin.server.slug);
-        if !now.is_ok_and(|now| now.settings() == plugin.settings()) {
-            return Some((plugin.server.slug.clone(), plugin.settings()));
+        let current = Plugin::named(&agent.session.open.servers, &agent.workspace_now(), &plugin.server.slug);
+        if !current.is_ok_and(|current| current.settings() == plugin.settings()) {
+            return Some(plugin);
         }
-        let error = list_apart(agent.clone(), plugin.clone()).await.err()?;
-        let (first, longest) = match error.code {
-            Code::Unreviewed | Code::Refused | Code::Unresolved | Code::AgentsOff => WAITING_FOR_PERSON,
-            _ => FAILING,
+        let Err(error) = list_in_task(agent.clone(), plugin.clone()).await else { return None };
+        let pauses = match error.code {
+            Code::Unreviewed | Code::Refused | Code::Unresolved | Code::AgentsOff => PAUSES_FOR_PERSON,
+            _ => PAUSES_FOR_SERVER,
         };
-        pause = (pause * 2).clamp(first, longest);
+        pause = (pause * 2).clamp(*pauses.start(), *pauses.end());
         tokio::time::sleep(pause).await;
     }
 }
 
-/// As a task of its own, which goes on when whoever waits for it gives up.
-async fn list_apart(agent: Arc<Agent>, plugin: Plugin) -> Result<()> {
-    let listing = async move {
-        let lock = plugin.listing_lock();
-        let waited = lock.try_lock().is_err();
-        let _turn = lock.lock().await;
-        if plugin.is_fresh() {
-            return Ok(());
-        }
-        if let Some(obstacle) = plugin.obstacle().filter(|_| waited) {
-            return Err(Error::new(Code::Unresolved, obstacle));
-        }
-        let listed =
-            Box::pin(list(&agent.call(&[Action::SafeSend], agent.connection.gone.child_token()), &plugin)).await;
-        plugin.note_obstacle(listed.as_ref().err());
-        listed
-    };
-    tokio::spawn(listing).await.map_err(Error::internal)?
+/// Lists a plugin in a task of its own, which goes on when whoever waits for it gives up.
+async fn list_in_task(agent: Arc<Agent>, plugin: Plugin) -> Result<()> {
+    tokio::spawn(list_unless_fresh(agent, plugin).in_current_span()).await.map_err(Error::internal)?
 }
 
-/// Waits a while for the plugins that have never been listed, or for those that `name` could be a tool of.
-pub async fn wait_for_plugins(agent: &Arc<Agent>, name: Option<&str>, patience: Duration) {
-    let fold = |text: &str| text.replace(['-', '.', ' '], "_");
-    let is_meant = |it: &Plugin| name.is_none_or(|name| fold(name).starts_with(&fold(&format!("{}_", it.server.slug))));
-    let mut plugins = Plugin::all(&agent.session.open.servers, &agent.workspace_now());
-    plugins.retain(|it| is_meant(it) && !it.is_listed(&it.shelf()) && (name.is_some() || it.obstacle().is_none()));
-    let listings = join_all(plugins.into_iter().map(|plugin| list_apart(agent.clone(), plugin)));
-    let _ = tokio::time::timeout_at(Instant::now() + patience, listings).await;
+/// Lists a plugin, unless another task has just done so, or has just failed to while this one waited for it.
+async fn list_unless_fresh(agent: Arc<Agent>, plugin: Plugin) -> Result<()> {
+    let lock = plugin.listing_lock();
+    let has_to_wait = lock.try_lock().is_err();
+    let _turn = lock.lock().await;
+    if plugin.is_fresh() {
+        return Ok(());
+    }
+    if has_to_wait && let Some(obstacle) = plugin.obstacle() {
+        return Err(Error::new(Code::Unresolved, obstacle));
+    }
+    let context = agent.call(&[Action::SafeSend], agent.connection.gone.child_token());
+    let listed = Box::pin(list(&context, &plugin)).await;
+    plugin.note_obstacle(listed.as_ref().err());
+    listed
 }
 
-pub fn plugin_statuses(agent: &Agent) -> Vec<PluginStatus> {
-    Plugin::all(&agent.session.open.servers, &agent.workspace_now()).iter().map(Plugin::status).collect()
-}
-
-/// It asks nobody, since no agent has asked for it.
+/// Connects to a plugin and reads its tools. It asks nobody, since no agent has asked for this.
 async fn list(context: &Context, plugin: &Plugin) -> Result<()> {
     let scope = &context.sending_scope(None, &[])?;
     let pipeline = &context.pipeline(scope);
@@ -104,14 +131,20 @@ async fn list(context: &Context, plugin: &Plugin) -> Result<()> {
     let request = &draft.prepare(scope)?;
     adopt_plugin(context, scope, draft)?;
     if context.actor.needs_approval(scope, draft, request) != Some(false) {
-        return Err(Error::new(Code::Refused, "Its tools are not listed, since connecting to it needs more than this agent may do unasked.")
-            .hint("That is so in a protected environment, under the policy `readonly`, and for a host that is new since the agent connected."));
+        let message = "Its tools are not listed, since connecting to it needs more than this agent may do unasked.";
+        let hint = "That is so in a protected environment, under the policy `readonly`, \
+                    and for a host that is new since the agent connected.";
+        return Err(Error::new(Code::Refused, message).hint(hint));
     }
-    let permit =
-        context.actor.permit_send(scope, draft, request, SendStage::McpStep(ApprovedConcerns::default())).await?;
-    let lease = ConnectParams { pipeline, permit: &permit, scope, draft, request }.connect(None).await?;
-    follow_plugin(pipeline, scope, draft, &lease)?;
-    let listing = lease.connection()?.read_tools().await;
+    let stage = SendStage::McpStep(ApprovedConcerns::default());
+    let permit = context.actor.permit_send(scope, draft, request, stage).await?;
+    let held = ConnectParams { pipeline, permit: &permit, scope, draft, request }.connect(None).await?;
+    follow_plugin(pipeline, scope, draft, &held)?;
+    let listing = held.connection()?.read_tools().await;
     plugin.take(&listing);
-    listing.failure.clone().map_or(Ok(()), |failure| Err(failure.into())).inspect_err(|_| lease.retire())
+    if let Some(failure) = listing.failure.clone() {
+        held.retire();
+        return Err(failure.into());
+    }
+    Ok(())
 }

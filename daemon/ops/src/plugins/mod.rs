@@ -14,17 +14,17 @@ pub use call::{PluginAnswer, call_plugin};
 pub use install::install_plugin;
 pub use listing::{plugin_statuses, wait_for_plugins};
 
-pub fn changed_tools(context: &Context, order: &ListChangedTools) -> Result<Vec<ChangedTool>> {
-    let scope = context.scope(context.load(&order.workspace)?, None, &[])?;
-    Ok(Plugin::all(&context.open_workspace(&scope).servers, &scope.workspace)
-        .iter()
-        .flat_map(Plugin::changes)
-        .collect())
+/// Lists the plugins' tools that have changed since a person last accepted them.
+pub fn changed_tools(context: &Context, params: &ListChangedTools) -> Result<Vec<ChangedTool>> {
+    let scope = context.load_scope(&params.workspace, None)?;
+    let plugins = Plugin::all(&context.open_workspace(&scope).servers, &scope.workspace);
+    Ok(plugins.iter().flat_map(Plugin::changes).collect())
 }
 
-pub fn accept_changed_tool(context: &Context, order: &AcceptChangedTool) -> Result<()> {
+/// Records that a person has reviewed the change to a plugin's tool.
+pub fn accept_changed_tool(context: &Context, params: &AcceptChangedTool) -> Result<()> {
     context.ensure_terminal("A review")?;
-    let scope = context.scope(context.load(&order.workspace)?, None, &[])?;
-    Plugin::named(&context.open_workspace(&scope).servers, &scope.workspace, &order.changed.server)?
-        .accept(&order.changed)
+    let scope = context.load_scope(&params.workspace, None)?;
+    let plugin = Plugin::named(&context.open_workspace(&scope).servers, &scope.workspace, &params.changed.server)?;
+    plugin.accept(&params.changed)
 }

@@ -14,28 +14,50 @@ use serde_json::{Value, json};
 
 use super::send::send_draft;
 use crate::context::Context;
+use crate::session::{FetchedSchema, ToolSession};
 
+/// How many fetched schemas a session keeps.
 const MAX_SCHEMAS: usize = 4;
 
 const MAX_INTROSPECTION: u64 = 16_000_000;
 
+/// What to check: a saved request, a query, or a saved request with parts of it replaced.
 pub struct GraphqlCheck {
+    /// The path of a saved request.
     pub path: Option<String>,
     pub query: Option<String>,
     pub operation: Option<String>,
-    /// JSON.
+    /// The operation's variables, as JSON.
     pub variables: Option<String>,
     pub environment: Option<String>,
 }
 
-/// Sends the introspection query with the target's URL, headers and auth.
+/// Sends the introspection query with the target's URL, headers and auth, and keeps the schema for later checks.
 pub async fn fetch_graphql_schema(
     context: &Context,
     target: &SendTarget,
     environment: Option<&str>,
 ) -> Result<Arc<GraphqlSchema>> {
     let mut scope = context.sending_scope(environment, &[])?;
-    let mut draft = draft_send(&scope, target, Overrides::default())?;
+    let draft = draft_introspection(&scope, target)?;
+    let mut pipeline = context.pipeline(&scope);
+    let sent = send_draft(context, &mut pipeline, &mut scope, &draft).await?;
+    let body = &sent.masked.body;
+    if body.size() > MAX_INTROSPECTION {
+        let message = format!("The schema is larger than the limit of {}.", bytes(MAX_INTROSPECTION));
+        return Err(Error::new(Code::Limit, message).hint("Ask for single types with `__type` in send_request."));
+    }
+    let read = blocking(|| GraphqlSchema::read(&text::page(body, 0, usize::MAX / 2)?.text));
+    let schema = read.map(Arc::new).map_err(|error| {
+        Error::new(Code::Server, format!("The server answered with {}. {}", sent.exchange.status, error.message))
+            .hint("Check the URL and the auth. If introspection is off, a person can save the schema in specs/.")
+    })?;
+    keep_schema(context.session()?, FetchedSchema { endpoint: endpoint(&scope, &draft), schema: schema.clone() });
+    Ok(schema)
+}
+
+fn draft_introspection(scope: &Scope, target: &SendTarget) -> Result<Draft> {
+    let mut draft = draft_send(scope, target, Overrides::default())?;
     let request = &mut draft.request;
     if request.mcp.is_some() {
         return Err(Error::usage("That is an MCP request.").hint("Name a request to a GraphQL endpoint."));
@@ -45,60 +67,78 @@ pub async fn fetch_graphql_schema(
         request.headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
     }
     request.graphql = Some(Graphql { query: INTROSPECTION.into(), ..Graphql::default() });
-    (request.body, request.upload, request.assertions, request.captures) = Default::default();
+    request.body = None;
+    request.upload = None;
+    request.assertions.clear();
+    request.captures.clear();
     draft.scripts.test.clear();
-    let sent = send_draft(context, &mut context.pipeline(&scope), &mut scope, &draft).await?;
-    if sent.masked.body.size() > MAX_INTROSPECTION {
-        let message = format!("The schema is larger than the limit of {}.", bytes(MAX_INTROSPECTION));
-        return Err(Error::new(Code::Limit, message).hint("Ask for single types with `__type` in send_request."));
-    }
-    let schema =
-        blocking(|| GraphqlSchema::read(&text::page(&sent.masked.body, 0, usize::MAX / 2)?.text)).map_err(|error| {
-            Error::new(Code::Server, format!("The server answered with {}. {}", sent.exchange.status, error.message))
-                .hint("Check the URL and the auth. If introspection is off, a person can save the schema in specs/.")
-        })?;
-    let (endpoint, schema, mut schemas) =
-        (endpoint(&scope, &draft), Arc::new(schema), lock(&context.session()?.schemas));
-    schemas.retain(|(other, _)| *other != endpoint);
+    Ok(draft)
+}
+
+fn keep_schema(session: &ToolSession, fetched: FetchedSchema) {
+    let mut schemas = lock(&session.schemas);
+    schemas.retain(|other| other.endpoint != fetched.endpoint);
     if schemas.len() == MAX_SCHEMAS {
         schemas.remove(0);
     }
-    schemas.push((endpoint, schema.clone()));
-    Ok(schema)
+    schemas.push(fetched);
 }
 
-/// Also says whether there was a schema to check against.
+/// Returns the schema that was fetched from an endpoint, or without one the latest.
+fn fetched_schema(session: &ToolSession, endpoint: Option<&str>) -> Option<Arc<GraphqlSchema>> {
+    let schemas = lock(&session.schemas);
+    let fetched = schemas.iter().rfind(|fetched| endpoint.is_none_or(|endpoint| fetched.endpoint == endpoint))?;
+    Some(fetched.schema.clone())
+}
+
+/// Returns the problems of an operation, and whether there was a schema to check it against.
 pub async fn check_graphql(context: &Context, check: GraphqlCheck) -> Result<(Vec<GraphqlProblem>, bool)> {
     let scope = context.read("a GraphQL schema").await?.enter(check.environment.as_deref())?;
-    let target = check.path.clone().map_or(SendTarget::Url(String::new()), SendTarget::Saved);
-    let mut draft = draft_send(&scope, &target, Overrides::default())?;
-    let request = &mut draft.request;
-    if let Some(query) = check.query {
-        let schema = request.graphql.take().and_then(|saved| saved.schema);
-        (request.graphql, request.body) = (Some(Graphql { query, schema, ..Graphql::default() }), None);
-    }
-    let Some(operation) = request.graphql.as_mut().map(|graphql| &mut graphql.operation) else {
-        return Err(Error::usage("There is no query to check.").hint("Give `query`, or a GraphQL request's `path`."));
-    };
-    *operation = check.operation.or(operation.take());
-    request.body = check.variables.map(|text| Body { syntax: Syntax::Json, text }).or(request.body.take());
-
-    let endpoint = check.path.map(|_| endpoint(&scope, &draft));
-    let is_wanted = |(at, _): &&(String, _)| endpoint.as_ref().is_none_or(|wanted| wanted == at);
-    let fetched = lock(&context.session()?.schemas).iter().rfind(is_wanted).map(|(_, schema)| Arc::clone(schema));
+    let is_saved = check.path.is_some();
+    let draft = draft_to_check(&scope, check)?;
+    let endpoint = is_saved.then(|| endpoint(&scope, &draft));
+    let fetched = fetched_schema(context.session()?, endpoint.as_deref());
     blocking(|| {
-        let schema = if fetched.is_some() { fetched } else { saved_schema(&scope, &draft)?.map(Arc::new) };
-        Ok((graphql_problems(&scope, &draft, schema.as_deref())?, schema.is_some()))
+        let schema = match fetched {
+            Some(schema) => Some(schema),
+            None => saved_schema(&scope, &draft)?.map(Arc::new),
+        };
+        let problems = graphql_problems(&scope, &draft, schema.as_deref())?;
+        Ok((problems, schema.is_some()))
     })
 }
 
+fn draft_to_check(scope: &Scope, check: GraphqlCheck) -> Result<Draft> {
+    let target = check.path.map_or(SendTarget::Url(String::new()), SendTarget::Saved);
+    let mut draft = draft_send(scope, &target, Overrides::default())?;
+    let request = &mut draft.request;
+    if let Some(query) = check.query {
+        let schema = request.graphql.take().and_then(|saved| saved.schema);
+        request.graphql = Some(Graphql { query, schema, ..Graphql::default() });
+        request.body = None;
+    }
+    let Some(graphql) = &mut request.graphql else {
+        return Err(Error::usage("There is no query to check.").hint("Give `query`, or a GraphQL request's `path`."));
+    };
+    if check.operation.is_some() {
+        graphql.operation = check.operation;
+    }
+    if let Some(text) = check.variables {
+        request.body = Some(Body { syntax: Syntax::Json, text });
+    }
+    Ok(draft)
+}
+
+/// Returns a request's URL up to the end of its path, by which a fetched schema is found again.
 fn endpoint(scope: &Scope, draft: &Draft) -> String {
     draft.address(scope).map(|url| url[..url::Position::AfterPath].to_owned()).unwrap_or_default()
 }
 
-/// The one in the file that the request names, if it names one.
+/// Reads the schema in the file that the request names, if it names one.
 pub fn saved_schema(scope: &Scope, draft: &Draft) -> Result<Option<GraphqlSchema>> {
-    let Some(file) = draft.request.graphql.as_ref().and_then(|it| it.schema.as_ref()) else { return Ok(None) };
+    let Some(file) = draft.request.graphql.as_ref().and_then(|graphql| graphql.schema.as_ref()) else {
+        return Ok(None);
+    };
     let unusable = |message| {
         Error::new(Code::InvalidFile, message).hint("Name a file in specs/, in SDL or as introspection JSON.")
     };
@@ -107,24 +147,25 @@ pub fn saved_schema(scope: &Scope, draft: &Draft) -> Result<Option<GraphqlSchema
     GraphqlSchema::read(&text).map(Some).map_err(|error| unusable(format!("{file}: {}", error.message)))
 }
 
-/// What has no value yet, or is secret, is left unchecked.
+/// Checks a request's syntax, and with a schema all the rest. What has no value yet, or is secret, is left unchecked.
 pub fn graphql_problems(scope: &Scope, draft: &Draft, schema: Option<&GraphqlSchema>) -> Result<Vec<GraphqlProblem>> {
     let Some(saved) = &draft.request.graphql else { return Ok(Vec::new()) };
     let mut variables = scope.variables(Some(draft));
-    variables.veil_secrets();
+    variables.hide_secrets();
     let mut operation = Value::Object(graphql_operation(&draft.request, saved, &mut Renderer::lenient(&variables))?);
     let values = operation.get_mut("variables").map_or(json!({}), Value::take);
     let query = operation["query"].as_str().unwrap_or_default();
-    let has_gap = |problem: &GraphqlProblem| {
-        problem.line.and_then(|line| query.lines().nth(line - 1)).is_some_and(|it| it.contains("{{"))
-    };
+
     let syntax = syntax_problems(query);
-    Ok(match schema {
-        _ if syntax.iter().any(has_gap) => Vec::new(),
-        None => syntax,
-        Some(schema) => {
-            let values = Some(&values).filter(|values| !values.to_string().contains("{{"));
-            schema.check(query, operation["operationName"].as_str(), values)
-        }
-    })
+    if syntax.iter().any(|problem| is_at_unfilled_variable(problem, query)) {
+        return Ok(Vec::new());
+    }
+    let Some(schema) = schema else { return Ok(syntax) };
+    let are_values_known = !values.to_string().contains("{{");
+    Ok(schema.check(query, operation["operationName"].as_str(), are_values_known.then_some(&values)))
+}
+
+fn is_at_unfilled_variable(problem: &GraphqlProblem, query: &str) -> bool {
+    let line = problem.line.and_then(|number| query.lines().nth(number - 1));
+    line.is_some_and(|line| line.contains("{{"))
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use echolot_common::blocking;
-use echolot_pipeline::{Pipeline, Sent, mark_outdated, permitted, send};
+use echolot_pipeline::{Pipeline, Sent, mark_outdated, send};
 use echolot_proto::send::{Exchange, Pair, SendRequest};
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{
@@ -11,13 +11,16 @@ use echolot_request::{
     unused_sentence,
 };
 use echolot_workspace::model::Kind;
-use echolot_workspace::{MANIFEST, Root, Workspace, edit};
+use echolot_workspace::{Root, Workspace, edit};
 
 use crate::context::Context;
 use crate::moves::load_workspace;
 use crate::opened_body::OpenedBody;
 use crate::refusals::refuse_mask;
+use crate::workspace_files::enclosing_workspace;
+use crate::writing::write_as_person;
 
+/// The send that a tool's call asks for.
 pub struct SendOrder {
     pub target: SendTarget,
     pub overrides: Overrides,
@@ -25,40 +28,42 @@ pub struct SendOrder {
     pub environment: Option<String>,
 }
 
-/// The `send` command. It returns the response's body as it came, or in UTF-8 for `as_text`.
-pub async fn send_command(context: &Context, order: SendRequest) -> Result<(Exchange, Box<dyn Read + Send>)> {
-    let (workspace, target) = blocking(|| find_target(context, &order))?;
-    let mut scope = context.scope(workspace, order.environment.as_deref(), &order.variables)?;
-    if order.trust {
+/// Sends a request for a person. It returns the response's body as it came, or in UTF-8 for `as_text`.
+pub async fn send_command(context: &Context, params: SendRequest) -> Result<(Exchange, Box<dyn Read + Send>)> {
+    let (workspace, target) = blocking(|| find_target(context, &params))?;
+    let mut scope = context.scope(workspace, params.environment.as_deref(), &params.variables)?;
+    if params.trust {
         context.waive_reviews(&mut scope)?;
     }
-    scope.examples = ExampleUse::on_command_line(order.examples);
+    scope.examples = ExampleUse::on_command_line(params.examples);
     let mut pipeline = context.pipeline(&scope);
     pipeline.enforces_spec = true;
 
-    let overrides = Overrides { method: order.method, headers: order.headers, body: order.body };
+    let overrides = Overrides { method: params.method, headers: params.headers, body: params.body };
     let draft = blocking(|| draft_send(&scope, &target, overrides)).map_err(|error| scope.redact_error(error))?;
-    let warnings = typo_warnings(&scope, &order.variables, &[&draft]);
+    let warnings = typo_warnings(&scope, &params.variables, &[&draft]);
     let sent = send_draft(context, &mut pipeline, &mut scope, &draft).await;
     let mut sent = sent.map_err(|error| scope.redact_error(with_typo_warnings(error, &warnings)))?;
     sent.exchange.warnings.extend(warnings);
-    if order.save_captures {
+    if params.save_captures {
         sent.exchange.warnings.extend(save_captures(context, &scope, &sent.captured));
     }
-    let body = if order.as_text { sent.body.reader() } else { sent.body.body.reader() };
+    let body = if params.as_text { sent.body.reader() } else { sent.body.body.reader() };
     Ok((sent.exchange, body))
 }
 
-/// A tool's send. It returns the response's body masked.
-pub async fn send_request(context: &Context, order: SendOrder) -> Result<(Exchange, OpenedBody)> {
-    let mut scope = context.sending_scope(order.environment.as_deref(), &order.variables)?;
-    let (SendTarget::Saved(target) | SendTarget::Url(target)) = &order.target;
-    let headers = order.overrides.headers.iter().map(|header| &header.value);
-    refuse_mask([target].into_iter().chain(headers).chain(&order.overrides.body).map(String::as_str))?;
+/// Sends a request for a tool. It returns the response's body masked.
+pub async fn send_request(context: &Context, params: SendOrder) -> Result<(Exchange, OpenedBody)> {
+    let mut scope = context.sending_scope(params.environment.as_deref(), &params.variables)?;
+    let (SendTarget::Saved(target) | SendTarget::Url(target)) = &params.target;
+    refuse_mask([target.as_str()])?;
+    refuse_mask(params.overrides.headers.iter().map(|header| header.value.as_str()))?;
+    refuse_mask(params.overrides.body.as_deref())?;
 
-    let draft = blocking(|| draft_send(&scope, &order.target, order.overrides))?;
+    let draft = blocking(|| draft_send(&scope, &params.target, params.overrides))?;
     let unused = unused_by(&scope, &draft);
-    let mut sent = send_draft(context, &mut context.pipeline(&scope), &mut scope, &draft).await?;
+    let mut pipeline = context.pipeline(&scope);
+    let mut sent = send_draft(context, &mut pipeline, &mut scope, &draft).await?;
     if !unused.is_empty() {
         sent.exchange.warnings.push(unused_sentence(&unused));
     }
@@ -69,11 +74,11 @@ pub async fn send_request(context: &Context, order: SendOrder) -> Result<(Exchan
 pub async fn send_draft(context: &Context, pipeline: &mut Pipeline, scope: &mut Scope, draft: &Draft) -> Result<Sent> {
     note_unused(scope, &[draft]);
     let memory = context.memory(scope);
-    let kept = context.lane.as_ref().map_or(&memory.captures, |lane| &lane.kept);
-    let sent = send(pipeline, scope, draft, kept).await;
+    let capture_store = context.capture_store(&memory);
+    let sent = send(pipeline, scope, draft, capture_store).await;
     match &context.lane {
         Some(lane) => lane.note_outcome(pipeline, scope, draft, &sent),
-        None => mark_outdated(pipeline, scope, draft, &sent, kept),
+        None => mark_outdated(pipeline, scope, draft, &sent, capture_store),
     }
     if !draft.request.captures.is_empty() || !draft.scripts.is_empty() {
         context.snapshot_captures();
@@ -82,56 +87,64 @@ pub async fn send_draft(context: &Context, pipeline: &mut Pipeline, scope: &mut 
     sent
 }
 
-fn find_target(context: &Context, order: &SendRequest) -> Result<(Workspace, SendTarget)> {
-    let target = order.target.trim();
+/// Tells a URL from a request's file and from its path, and loads the workspace that goes with it.
+fn find_target(context: &Context, params: &SendRequest) -> Result<(Workspace, SendTarget)> {
+    let target = params.target.trim();
     if target.contains("://") || target.starts_with("{{") {
-        let workspace = match context.load(&order.workspace) {
-            Err(error)
-                if error.code == Code::NoWorkspace && order.workspace.is_none() && order.environment.is_none() =>
-            {
-                Workspace::empty()
-            }
+        let is_workspace_optional = params.workspace.is_none() && params.environment.is_none();
+        let workspace = match context.load(&params.workspace) {
+            Err(error) if error.code == Code::NoWorkspace && is_workspace_optional => Workspace::empty(),
             loaded => loaded?,
         };
         return Ok((workspace, SendTarget::Url(target.to_owned())));
     }
     // A file, as the shell completes it, says itself which workspace it is in.
     let file = context.caller.resolve(target);
-    let folder = file.ancestors().find(|folder| folder.join(MANIFEST).is_file());
-    if let Some(folder) = folder.filter(|_| Kind::of_file(target).is_some() && file.is_file()) {
+    if Kind::of_file(target).is_some()
+        && file.is_file()
+        && let Some(folder) = enclosing_workspace(&file)
+    {
         let path = file.strip_prefix(folder).unwrap_or(&file).to_string_lossy().into_owned();
-        return Ok((load_workspace(&context.engine, Root::at(folder)?)?, SendTarget::Saved(path)));
+        let workspace = load_workspace(&context.engine, Root::at(folder)?)?;
+        return Ok((workspace, SendTarget::Saved(path)));
     }
-    let looks_like_host =
-        target.split('/').next().is_some_and(|first| first.contains([':', '.']) && !first.ends_with(".toml"));
-    let found = context.load(&order.workspace).and_then(|workspace| workspace.request(target).map(|_| workspace));
-    match found {
-        Err(error) if looks_like_host => {
-            Err(error.hint(format!("A URL starts with its scheme, as in https://{target}.")))
-        }
-        found => Ok((found?, SendTarget::Saved(target.to_owned()))),
-    }
+    let workspace = context.load(&params.workspace).map_err(|error| suggest_scheme(error, target))?;
+    workspace.request(target).map_err(|error| suggest_scheme(error, target))?;
+    Ok((workspace, SendTarget::Saved(target.to_owned())))
 }
 
-/// Returns a warning for each value that was not saved.
-pub fn save_captures(context: &Context, scope: &Scope, captured: &[Captured]) -> Vec<String> {
-    let save = |captured: &Captured| {
-        let (name, environment) = (&captured.variable, captured.environment.as_deref());
+/// Adds a hint if a target that was not found looks like a URL without its scheme.
+fn suggest_scheme(error: Error, target: &str) -> Error {
+    let first_part = target.split('/').next().unwrap_or_default();
+    if first_part.contains([':', '.']) && !first_part.ends_with(".toml") {
+        return error.hint(format!("A URL starts with its scheme, as in https://{target}."));
+    }
+    error
+}
+
+/// Writes captured values into the workspace's files, and returns a warning for each that was not saved.
+pub fn save_captures(context: &Context, scope: &Scope, captures: &[Captured]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for captured in captures {
         // Scripts keep working state in variables, which has no place in a file.
         if captured.scripted.is_some() || captured.outdated_by.is_some() {
-            return None;
+            continue;
         }
+        let name = &captured.variable;
         if captured.secret {
-            return Some(format!("`{name}` was not saved: it is a secret, and no secret is written to a file."));
+            warnings.push(format!("`{name}` was not saved: it is a secret, and no secret is written to a file."));
+            continue;
         }
-        let change = edit::save_variable(&scope.workspace.root, environment, name, captured.text.as_deref()?);
-        let written = change.and_then(|change| permitted::write(context.actor.permit_person()?, &change));
-        written.err().map(|cause| format!("`{name}` was not saved. {cause}"))
-    };
-    captured.iter().filter_map(save).collect()
+        let Some(text) = &captured.text else { continue };
+        let change = edit::save_variable(&scope.workspace.root, captured.environment.as_deref(), name, text);
+        if let Err(cause) = change.and_then(|change| write_as_person(context, &change)) {
+            warnings.push(format!("`{name}` was not saved. {cause}"));
+        }
+    }
+    warnings
 }
 
-/// A mistyped variable may be why it failed.
+/// Puts warnings about mistyped variables before an error's hint, since one may be why the request failed.
 pub fn with_typo_warnings(error: Error, typo_warnings: &[String]) -> Error {
     let hints: Vec<_> = typo_warnings.iter().chain(&error.hint).map(String::as_str).collect();
     Error { hint: (!hints.is_empty()).then(|| hints.join(" ")), ..error }

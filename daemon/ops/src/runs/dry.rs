@@ -5,27 +5,27 @@ use echolot_proto::Result;
 use echolot_proto::run::{Outcome, PlannedRequest, RunStep, RunSummary};
 use echolot_proto::send::Pair;
 use echolot_proto::text::shorten;
-use echolot_request::{Draft, PreparedRequest, Scope, readable_url};
+use echolot_request::{Draft, Scope, readable_url};
 
-use super::forecast::Forecast;
+use super::forecast::RunForecast;
 use super::runner::RunOptions;
-use super::selection::Selection;
+use super::selection::RunSelection;
 
 const MAX_SHOWN_BODY: usize = 20_000;
 
-pub async fn dry_run<Reported: Future<Output = ()>>(
+/// Reports each request of each iteration as it would be sent.
+pub async fn dry_run<Reporting: Future<Output = ()>>(
     scope: &Scope,
-    selection: &Selection,
-    pace: &RunOptions,
-    mut report: impl FnMut(RunStep) -> Reported,
+    selection: &RunSelection,
+    options: &RunOptions,
+    mut report: impl FnMut(RunStep) -> Reporting,
 ) -> RunSummary {
     let mut summary = RunSummary { planned: Some(0), ..RunSummary::default() };
-    for iteration in 0..pace.iterations {
-        let mut forecast = Forecast::new(pace.scope_of_iteration(scope, iteration), &selection.drafts);
+    for iteration in 0..options.iterations {
+        let mut forecast = RunForecast::new(options.scope_of_iteration(scope, iteration), &selection.drafts);
         for (index, draft) in selection.drafts.iter().enumerate() {
-            let mut step = selection.blank_step(index, scope, iteration, pace.iterations);
-            let plan = |draft| planned(scope, draft, &forecast.next(draft)?.request);
-            match blocking(|| draft.as_ref().map_err(Clone::clone).and_then(plan)) {
+            let mut step = selection.blank_step(index, scope, iteration, options.iterations);
+            match blocking(|| plan_request(scope, &mut forecast, draft)) {
                 Ok(request) => {
                     step.outcome = Outcome::Planned;
                     step.request = Some(request);
@@ -44,15 +44,19 @@ pub async fn dry_run<Reported: Future<Output = ()>>(
     summary
 }
 
-fn planned(scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Result<PlannedRequest> {
+/// Returns the next request of a forecast, with its secrets masked.
+fn plan_request(scope: &Scope, forecast: &mut RunForecast, draft: &Result<Draft>) -> Result<PlannedRequest> {
+    let draft = draft.as_ref().map_err(Clone::clone)?;
+    let request = forecast.next(draft)?.request;
     let redactor = scope.redactor(&request.secrets)?;
     let outgoing = &request.outgoing;
     let mut warnings = request.warnings.clone();
     warnings.extend(draft.scripts.pre.iter().map(|script| format!("{} may change it.", script.file)));
+    let mask_header = |Pair { name, value }: &Pair| Pair::new(name, redactor.header(name, value));
     Ok(PlannedRequest {
         method: redactor.text(&outgoing.method),
         url: readable_url(&redactor.text(outgoing.url.as_str())),
-        headers: outgoing.headers.iter().map(|it| Pair::new(&it.name, redactor.header(&it.name, &it.value))).collect(),
+        headers: outgoing.headers.iter().map(mask_header).collect(),
         body: outgoing.shown_body().map(|body| shorten(&redactor.text(&body), MAX_SHOWN_BODY)),
         warnings: warnings.iter().map(|warning| redactor.text(warning)).collect(),
     })

@@ -6,16 +6,19 @@ use echolot_pipeline::missing_from_history;
 use echolot_proto::run::RunStep;
 use tokio::sync::mpsc;
 
-use super::runner::Runner;
+use super::runner::RequestRunner;
+use crate::tasks::spawn_blocking_in_span;
 
+/// The most steps in one group.
 pub const MAX_STEPS: usize = 16;
 
+/// How long the first step of a group waits for more.
 const MAX_WAIT: Duration = Duration::from_millis(10);
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
 
-/// `None` after the last.
-pub async fn next_group(runner: &Runner<'_>, finished: &mut mpsc::Receiver<RunStep>) -> Option<Vec<RunStep>> {
+/// Waits for the next steps to end, and stores them. Returns `None` after the last.
+pub async fn next_group(runner: &RequestRunner<'_>, finished: &mut mpsc::Receiver<RunStep>) -> Option<Vec<RunStep>> {
     let mut steps = vec![finished.recv().await?];
     let filling = async {
         while steps.len() < MAX_STEPS
@@ -40,7 +43,7 @@ pub async fn next_group(runner: &Runner<'_>, finished: &mut mpsc::Receiver<RunSt
 }
 
 /// Stores what no group comes for in time, as before a retry or while nobody reads the output. It never ends.
-pub async fn sweep(runner: &Runner<'_>) {
+pub async fn sweep(runner: &RequestRunner<'_>) {
     loop {
         tokio::time::sleep(SWEEP_INTERVAL).await;
         if !runner.batch.is_empty() {
@@ -49,9 +52,9 @@ pub async fn sweep(runner: &Runner<'_>) {
     }
 }
 
-/// On another thread, so that the run goes on, and a busy database adds nothing to a response's time.
-async fn write_batch(runner: &Runner<'_>) {
+/// Stores the batch on another thread, so that the run goes on, and a busy database adds nothing to a response's time.
+async fn write_batch(runner: &RequestRunner<'_>) {
     let batch = runner.batch.clone();
-    let _ = tokio::task::spawn_blocking(move || batch.write()).await;
+    let _ = spawn_blocking_in_span(move || batch.write()).await;
     runner.pipeline.authority().note_change();
 }

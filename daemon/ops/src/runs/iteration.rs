@@ -1,7 +1,6 @@
-//! One pass through a run's requests, each with what the ones before it captured.
+//! One iteration over a run's requests, each with what the ones before it captured.
 
 use std::borrow::Cow;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use echolot_pipeline::{Pipeline, send};
@@ -15,59 +14,72 @@ use tokio::sync::mpsc;
 
 use super::order::RequestOrder;
 use super::retry;
-use super::runner::{RunProgress, Runner};
+use super::runner::{RequestRunner, RunProgress};
+use super::selection::RunSelection;
 
-pub struct Iteration<'a> {
-    runner: &'a Runner<'a>,
+/// One iteration, with a scope and scripts' state of its own.
+pub struct RunIteration<'a> {
+    runner: &'a RequestRunner<'a>,
     scope: Scope,
     pipeline: Pipeline,
 }
 
-impl<'a> Iteration<'a> {
-    /// Side by side, each has a copy of the cookies, or it would be chance which iteration sees what.
-    pub fn new(runner: &'a Runner<'a>, index: u32, captures: Captures) -> Self {
-        let mut scope = runner.pace.scope_of_iteration(&runner.scope, index);
+impl<'a> RunIteration<'a> {
+    /// Prepares the iteration with this index. Side by side, each has a copy of the cookies, or it would be chance
+    /// which iteration sees what.
+    pub fn new(runner: &'a RequestRunner<'a>, index: u32, captures: Captures) -> Self {
+        let mut scope = runner.options.scope_of_iteration(&runner.scope, index);
         scope.captures = captures;
-        if runner.pace.iterations > 1 && runner.pace.concurrency > 1 {
+        if runner.options.iterations > 1 && runner.options.concurrency > 1 {
             scope.cookies = Arc::new(Mutex::new(lock(&runner.scope.cookies).clone()));
         }
         let mut pipeline = runner.pipeline.clone();
-        pipeline.script_state = runner.pace.script_state(index);
+        pipeline.script_state = runner.options.script_state(index);
         Self { runner, scope, pipeline }
     }
 
-    /// Returns the captures that it ends with.
-    pub async fn run(mut self, course: &RunProgress, steps: &mpsc::Sender<RunStep>) -> Captures {
-        let pace = &self.runner.pace;
-        let selection = &course.selection;
+    /// Sends the requests, and passes each step on to `steps`. Returns the captures that it ends with.
+    pub async fn run(mut self, progress: &RunProgress, steps: &mpsc::Sender<RunStep>) -> Captures {
+        let options = &self.runner.options;
+        let selection = &progress.selection;
         let mut order = RequestOrder::default();
-        while let Some(draft) = selection.drafts.get(order.index) {
-            let mut step =
-                selection.blank_step(order.index, &self.scope, self.pipeline.script_state.iteration, pace.iterations);
-            course.has_ended.fetch_or(self.pipeline.actor.cancellation().is_cancelled(), Relaxed);
-            if !course.has_ended.load(Relaxed) {
-                match self.send_with_retries(draft, &mut step.retries).await {
-                    Ok(response) => {
-                        step.outcome = if response.passed() { Outcome::Passed } else { Outcome::Failed };
-                        step.response = Some(response);
-                    }
-                    Err(error) => {
-                        step.outcome = selection.outcome_of_error(order.index, &error);
-                        step.error = Some(self.scope.redact_error(error));
-                    }
-                }
-                self.mark_unrenewed(&selection.requests[order.index], draft.as_ref().ok(), &step);
+        while order.index < selection.drafts.len() {
+            let iteration = self.pipeline.script_state.iteration;
+            let mut step = selection.blank_step(order.index, &self.scope, iteration, options.iterations);
+            if self.pipeline.actor.cancellation().is_cancelled() {
+                progress.end();
+            }
+            if !progress.has_ended() {
+                self.run_step(selection, order.index, &mut step).await;
             }
             if let Err(error) = order.advance(&selection.requests, self.pipeline.script_state.next.take()) {
                 note_dead_end(&mut step, self.scope.redact_error(error));
             }
             let was_denied =
                 step.error.as_ref().is_some_and(|error| matches!(error.code, Code::Denied | Code::Cancelled));
-            course.has_ended.fetch_or(was_denied || (pace.bail && step.outcome == Outcome::Failed), Relaxed);
+            if was_denied || (options.bail && step.outcome == Outcome::Failed) {
+                progress.end();
+            }
             // The receiver outlives every iteration.
             let _ = steps.send(step).await;
         }
         self.scope.captures
+    }
+
+    /// Sends the request at `index`, and fills in its step.
+    async fn run_step(&mut self, selection: &RunSelection, index: usize, step: &mut RunStep) {
+        let draft = &selection.drafts[index];
+        match self.send_with_retries(draft, &mut step.retries).await {
+            Ok(response) => {
+                step.outcome = if response.passed() { Outcome::Passed } else { Outcome::Failed };
+                step.response = Some(response);
+            }
+            Err(error) => {
+                step.outcome = selection.outcome_of_error(index, &error);
+                step.error = Some(self.scope.redact_error(error));
+            }
+        }
+        self.mark_unrenewed(&selection.requests[index], draft.as_ref().ok(), step);
     }
 
     /// Keeps later requests from using an older value of a variable that this one should have set.
@@ -77,13 +89,15 @@ impl<'a> Iteration<'a> {
             return;
         }
         let mut expected: Vec<_> = saved.request.value.captures.iter().map(|capture| &*capture.variable).collect();
-        // A script that passes may have had its reason to leave a variable alone.
-        if let Some(draft) = draft.filter(|_| step.outcome == Outcome::Failed) {
-            expected.extend(draft.scripts.set_by_own_tests());
+        if let Some(draft) = draft {
+            // A script that passes may have had its reason to leave a variable alone.
+            if step.outcome == Outcome::Failed {
+                expected.extend(draft.scripts.set_by_own_tests());
+            }
+            expected.retain(|name| !self.pipeline.script_state.renewed.contains(*name));
         }
-        expected.retain(|name| !self.pipeline.script_state.renewed.contains(*name) || draft.is_none());
         let outdated = self.scope.captures.as_outdated(&expected, self.scope.slug(), &saved.path);
-        lock(self.runner.kept).keep(&outdated);
+        lock(self.runner.capture_store).keep(&outdated);
         for name in expected {
             self.scope.captures.mark_stale(name, &saved.path);
         }
@@ -93,10 +107,12 @@ impl<'a> Iteration<'a> {
         let draft = draft.as_ref().map_err(Clone::clone)?;
         let cancel = self.runner.pipeline.actor.cancellation();
         loop {
+            if *retries >= self.runner.options.retries {
+                return self.send(draft).await;
+            }
             // What a failed try captured must not make the next one another request.
-            let captures = (*retries < self.runner.pace.retries).then(|| self.scope.captures.clone());
+            let captures = self.scope.captures.clone();
             let mut outcome = self.send(draft).await;
-            let Some(captures) = captures else { return outcome };
             let Some(pause) = retry::pause(&self.pipeline, &self.scope, draft, &mut outcome, *retries) else {
                 return outcome;
             };
@@ -119,11 +135,13 @@ impl<'a> Iteration<'a> {
             }
             draft.to_mut().shown = None;
         }
-        Ok(send(&mut self.pipeline, &mut self.scope, &draft, self.runner.kept).await?.exchange)
+        let sent = send(&mut self.pipeline, &mut self.scope, &draft, self.runner.capture_store).await?;
+        Ok(sent.exchange)
     }
 }
 
-/// Naming no request is a common way to end an iteration in Postman, so only passing the limit is a failure.
+/// Notes in a step that its `setNextRequest` led nowhere. Naming no request is a common way to end an iteration in
+/// Postman, so only passing the limit is a failure.
 fn note_dead_end(step: &mut RunStep, error: Error) {
     let is_failure = error.code == Code::Limit;
     match &mut step.response {

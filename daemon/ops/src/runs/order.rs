@@ -4,17 +4,19 @@ use echolot_proto::{Code, Error, Result};
 use echolot_script::NextRequest;
 use echolot_workspace::SavedRequest;
 
-/// In one iteration.
+/// How often scripts may use `setNextRequest` in one iteration.
 const MAX_JUMPS: usize = 1_000;
 
+/// An iteration's position among the run's requests.
 #[derive(Default)]
 pub struct RequestOrder {
+    /// The request whose turn it is. Past the last one, the iteration is over.
     pub index: usize,
     jumps: usize,
 }
 
 impl RequestOrder {
-    /// After an error the iteration is over.
+    /// Moves on to the following request, or to where a script has said. After an error the iteration is over.
     pub fn advance(&mut self, requests: &[SavedRequest], next: Option<NextRequest>) -> Result<()> {
         let current = std::mem::replace(&mut self.index, requests.len());
         self.index = match next {
@@ -31,15 +33,15 @@ impl RequestOrder {
             let message = format!("setNextRequest was used more than the limit of {MAX_JUMPS} times in one iteration.");
             return Err(Error::new(Code::Limit, message).hint("Give the loop an end."));
         }
-        // Of requests that share a name, Postman takes the last. It knows only one collection.
-        let own = requests.get(from).map(SavedRequest::collection);
-        let named = (0..requests.len()).filter(|at| requests[*at].request.value.name == name);
-        let by_name = || named.max_by_key(|at| Some(requests[*at].collection()) == own);
-        requests.iter().position(|saved| saved.path == name).or_else(by_name).ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("setNextRequest ended this iteration, since the run has no request `{name}`."),
-            )
+        if let Some(index) = requests.iter().position(|saved| saved.path == name) {
+            return Ok(index);
+        }
+        // Of requests that share a name, Postman takes the last. It knows only one collection, so that one comes first.
+        let own_collection = requests.get(from).map(SavedRequest::collection);
+        let with_name = (0..requests.len()).filter(|index| requests[*index].request.value.name == name);
+        with_name.max_by_key(|index| Some(requests[*index].collection()) == own_collection).ok_or_else(|| {
+            let message = format!("setNextRequest ended this iteration, since the run has no request `{name}`.");
+            Error::new(Code::NotFound, message)
         })
     }
 }

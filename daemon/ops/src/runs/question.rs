@@ -5,11 +5,13 @@ use echolot_policy::{ToolCall, ask_for_run};
 use echolot_proto::Result;
 use echolot_request::{Draft, ShownRequest, add_cookies};
 
-use super::forecast::Forecast;
-use super::runner::Runner;
+use super::forecast::RunForecast;
+use super::runner::RequestRunner;
 
-pub async fn ask_ahead(runner: &Runner<'_>, call: &ToolCall, drafts: &mut [Result<Draft>]) -> Result<()> {
-    let mut forecast = Forecast::new(runner.scope.clone(), drafts);
+/// Shows a person all requests of an agent's run, if any needs approval. Each draft then notes how it was shown, so
+/// that the gate can tell whether it is sent like that.
+pub async fn ask_ahead(runner: &RequestRunner<'_>, call: &ToolCall, drafts: &mut [Result<Draft>]) -> Result<()> {
+    let mut forecast = RunForecast::new(runner.scope.clone(), drafts);
     let mut plan = Vec::new();
     let mut shown = Vec::new();
     for draft in drafts.iter().flatten() {
@@ -18,11 +20,9 @@ pub async fn ask_ahead(runner: &Runner<'_>, call: &ToolCall, drafts: &mut [Resul
             continue;
         };
         let mut request = foreseen.request;
-        shown.push(Some(if foreseen.is_exact {
-            ShownRequest::Exactly(Box::new(request.clone()))
-        } else {
-            ShownRequest::InOutline
-        }));
+        let how_shown =
+            if foreseen.is_exact { ShownRequest::Exactly(Box::new(request.clone())) } else { ShownRequest::InOutline };
+        shown.push(Some(how_shown));
         let path = draft.path.as_deref().unwrap_or_default();
         for script in &draft.scripts.pre {
             request.notes.push(format!("Before `{path}` is sent, {} may change it.", script.file));

@@ -10,7 +10,8 @@ use echolot_request::{Draft, Scope, only_reads};
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 
-/// How long to wait before another try, after `retries` of them. `None` if there is to be none.
+/// Returns how long to wait before another try, after `retries` of them, or `None` if there is to be none. A response
+/// that is not retried for safety's sake gets a warning that says so.
 pub fn pause(
     pipeline: &Pipeline,
     scope: &Scope,
@@ -23,9 +24,9 @@ pub fn pause(
         Ok(response) if response.passed() => return None,
         // Trying again runs its scripts again.
         _ if pipeline.script_state.may_have_changed_data => {
-            outcome
-                .iter_mut()
-                .for_each(|it| it.warnings.push("It was not retried, since its scripts may have changed data.".into()));
+            if let Ok(response) = outcome {
+                response.warnings.push("It was not retried, since its scripts may have changed data.".into());
+            }
             return None;
         }
         // This code means that nothing reached the server.
@@ -33,7 +34,8 @@ pub fn pause(
         Err(_) => return None,
         Ok(response) if only_reads(scope, draft) => {
             let header = response.headers.iter().find(|header| header.name == "retry-after");
-            header.and_then(|header| header.value.trim().parse().ok()).map_or(doubled, Duration::from_secs)
+            let seconds = header.and_then(|header| header.value.trim().parse().ok());
+            seconds.map_or(doubled, Duration::from_secs)
         }
         Ok(response) => {
             response.warnings.push("It was not retried, since it arrived and may have changed data.".into());

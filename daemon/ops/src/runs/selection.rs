@@ -9,16 +9,16 @@ use echolot_request::{ActorKind, Draft, ExampleUse, Scope};
 use echolot_workspace::SavedRequest;
 
 /// A run's requests in their order.
-pub struct Selection {
+pub struct RunSelection {
     pub requests: Vec<SavedRequest>,
-    /// One for each request. The error of one that is left out has the code `Skipped`.
+    /// The draft of each request. The error of one that is left out has the code `Skipped`.
     pub drafts: Vec<Result<Draft>>,
     /// Whether the caller gave each request's own path, and not just that of a folder around it.
     named: Vec<bool>,
 }
 
-impl Selection {
-    /// The requests at or under `paths`, or with none those of the whole workspace.
+impl RunSelection {
+    /// Selects the requests at or under `paths`, or with none those of the whole workspace.
     pub fn of(scope: &Scope, paths: &[String]) -> Result<Self> {
         let requests = scope.workspace.select(paths)?;
         if requests.is_empty() {
@@ -26,15 +26,21 @@ impl Selection {
                 .hint("A request is a file under requests/ that ends in .req.toml."));
         }
         let named: Vec<_> = requests.iter().map(|saved| scope.workspace.is_named_by(paths, saved)).collect();
-        let drafts = requests.iter().zip(&named).map(|(saved, is_named)| draft(scope, saved, *is_named)).collect();
+        let drafts = requests
+            .iter()
+            .zip(&named)
+            .map(|(saved, is_named)| draft_unless_left_out(scope, saved, *is_named))
+            .collect();
         Ok(Self { requests, drafts, named })
     }
 
+    /// Returns the drafts of the requests that are neither broken nor left out.
     pub fn sendable(&self) -> Vec<&Draft> {
         self.drafts.iter().flatten().collect()
     }
 
-    /// `--examples` is meant for a mock. An operation with a server of its own would still get its example for real.
+    /// Refuses a run with `--examples` that goes to several servers. That option is meant for a mock, and an operation
+    /// with a server of its own would still get its example for real.
     pub fn ensure_examples_go_to_one_origin(&self, scope: &Scope) -> Result<()> {
         if scope.examples != ExampleUse::Always {
             return Ok(());
@@ -51,7 +57,7 @@ impl Selection {
             .hint("Nothing was sent. Point each variable at your mock with --var, or run one part with --folder."))
     }
 
-    /// The step of a request before anything has happened to it.
+    /// Returns the step of a request before anything has happened to it.
     pub fn blank_step(&self, index: usize, scope: &Scope, iteration: u32, iterations: u32) -> RunStep {
         let saved = &self.requests[index];
         RunStep {
@@ -67,6 +73,7 @@ impl Selection {
         }
     }
 
+    /// Says whether the error of the request at `index` fails it, or only skips it.
     pub fn outcome_of_error(&self, index: usize, error: &Error) -> Outcome {
         // A kind that Echolot cannot send would fail every run of its folder, so only naming it fails.
         let is_passed_over = !self.requests[index].request.value.kind.is_supported() && !self.named[index];
@@ -77,6 +84,9 @@ impl Selection {
     pub fn left_out_warning(&self, scope: &Scope) -> Option<String> {
         let is_left_out = |draft: &&Result<Draft>| draft.as_ref().is_err_and(|error| error.code == Code::Skipped);
         let left_out = self.drafts.iter().filter(is_left_out).count();
+        if left_out == 0 {
+            return None;
+        }
         let remedy = if scope.actor == ActorKind::Person {
             "Edit one, or name it with --folder. --examples sends them all, as to a mock."
         } else {
@@ -84,11 +94,12 @@ impl Selection {
         };
         let nothing = if left_out == self.drafts.len() { " That left nothing to send." } else { "" };
         let operations = count(left_out, "imported operation");
-        (left_out > 0).then(|| format!("The run left out {operations} that would change data.{nothing} {remedy}"))
+        Some(format!("The run left out {operations} that would change data.{nothing} {remedy}"))
     }
 }
 
-fn draft(scope: &Scope, saved: &SavedRequest, is_named: bool) -> Result<Draft> {
+/// Drafts a request, but leaves out an imported one that would change data and that nobody has edited or named.
+fn draft_unless_left_out(scope: &Scope, saved: &SavedRequest, is_named: bool) -> Result<Draft> {
     let draft = Draft::saved(&scope.workspace, saved)?;
     let is_meant = is_named || !draft.is_untouched_import || scope.examples == ExampleUse::Always;
     if is_meant || draft.request.only_reads() {

@@ -1,7 +1,7 @@
 //! Calls a tool, a prompt or a resource for a person.
 
 use echolot_mcp_client::{CallOutcome, PreparedCall, ServerRequestHandler};
-use echolot_pipeline::{CallResult, McpCaller, permitted};
+use echolot_pipeline::{CallResult, McpCaller};
 use echolot_proto::inspect::Server;
 use echolot_proto::inspect::call::{AnswerServer, CallEvent, CallServer, Called, Reply, ServerQuestion};
 use echolot_proto::text::shorten;
@@ -16,37 +16,45 @@ use super::save_call::request_file;
 use crate::connecting::{draft_call, log_sink};
 use crate::context::Context;
 use crate::requests::send::with_typo_warnings;
+use crate::writing::write_as_person;
 
-pub async fn call_server(context: &Context, order: CallServer, events: UnboundedSender<CallEvent>) -> Result<Called> {
-    if order.save.is_some() && !matches!(order.connect.server, Server::Saved(_)) {
+/// Makes the call of `mcp call`, and saves it as a request if that is wanted.
+pub async fn call_server(context: &Context, params: CallServer, events: UnboundedSender<CallEvent>) -> Result<Called> {
+    if params.save.is_some() && !matches!(params.connect.server, Server::Saved(_)) {
         return Err(Error::usage("Only a call to one of the workspace's servers can be saved.")
             .hint("Add the server with `echolot mcp add`, and call it by its name."));
     }
-    let (scope, mut draft) = draft_call(context, &order.connect, order.subject.clone(), &order.variables)?;
-    draft.request.body = order.arguments.clone().map(|text| Body { syntax: Syntax::Json, text });
+    let (scope, mut draft) = draft_call(context, &params.connect, params.subject.clone(), &params.variables)?;
+    draft.request.body = params.arguments.clone().map(|text| Body { syntax: Syntax::Json, text });
     let DraftProtocol::Mcp(mcp) = &mut draft.protocol else {
         return Err(Error::internal("a call was drafted for HTTP"));
     };
-    (mcp.named, mcp.unchecked) = (order.named.clone(), order.unchecked);
+    mcp.named = params.named.clone();
+    mcp.unchecked = params.unchecked;
     let server = mcp.server.slug.clone();
-    let typo_warnings = typo_warnings(&scope, &order.variables, &[&draft]);
+    let typo_warnings = typo_warnings(&scope, &params.variables, &[&draft]);
 
     let handler = &PersonsHandler { context, events: &events };
     let pipeline = &context.pipeline(&scope);
-    let calling = McpCaller { pipeline, scope: &scope, draft: &draft, answers: &order.answers, handler };
-    // Worked out before the call, so that a wrong path does not show only after the tool has run.
+    let caller = McpCaller { pipeline, scope: &scope, draft: &draft, answers: &params.answers, handler };
+    // The file is worked out before the call, so that a wrong path does not show only after the tool has run.
     let mut change = None;
     let plan_file = |call: &PreparedCall| {
-        change = order.save.as_deref().map(|path| request_file(&scope, &order, path, &server, call)).transpose()?;
+        if let Some(path) = &params.save {
+            change = Some(request_file(&scope, &params, path, &server, call)?);
+        }
         Ok(())
     };
-    let called = calling.run(log_sink(&order.connect, &events, CallEvent::Log), plan_file).await;
+    let log = log_sink(params.connect.verbose, &events, CallEvent::Log);
+    let called = caller.run(log, plan_file).await;
     let CallResult { sent, outcome, reused } =
         called.map_err(|error| scope.redact_error(with_typo_warnings(error, &typo_warnings)))?;
 
-    let (mut warnings, mut saved) = ([sent.exchange.warnings, typo_warnings].concat(), None);
+    let mut warnings = sent.exchange.warnings;
+    warnings.extend(typo_warnings);
+    let mut saved = None;
     if let Some(change) = change {
-        match permitted::write(context.actor.permit_person()?, &change) {
+        match write_as_person(context, &change) {
             Ok(()) => saved = change.files().next().map(str::to_owned),
             Err(error) => warnings.push(format!("The call was not saved. {error}")),
         }
@@ -64,6 +72,7 @@ pub async fn call_server(context: &Context, order: CallServer, events: Unbounded
     })
 }
 
+/// Passes a person's answer on to the server that waits for it.
 pub fn answer_server(context: &Context, AnswerServer { id, reply }: AnswerServer) -> Result<()> {
     if !context.engine.server_questions.settle(&id, reply) {
         return Err(Error::new(Code::NotFound, "The server no longer waits for this answer."));
@@ -71,6 +80,7 @@ pub fn answer_server(context: &Context, AnswerServer { id, reply }: AnswerServer
     Ok(())
 }
 
+/// Passes what a server tells and asks during a call on to the person who made it.
 struct PersonsHandler<'a> {
     context: &'a Context,
     events: &'a UnboundedSender<CallEvent>,
@@ -88,23 +98,20 @@ impl ServerRequestHandler for PersonsHandler<'_> {
     }
 }
 
+/// Returns why a call counts as failed: the server's error, the tool's own, or a result that does not fit its schema.
 fn failure(outcome: &CallOutcome, redactor: &Redactor) -> Option<Error> {
-    match (&outcome.answer, outcome.output_violations.as_deref()) {
-        (Err(failure), _) => Some(failure.clone().into()),
-        (Ok(result), _) if result["isError"] == true => {
-            let said = result["content"][0]["text"].as_str().map(|text| shorten(&redactor.text(text), 500));
-            Some(Error::new(
-                Code::Server,
-                format!("The tool reports an error{}", said.map_or(".".into(), |said| format!(": {said}"))),
-            ))
-        }
-        (_, Some(violations @ [_, ..])) => {
-            let message = format!("The result does not fit the tool's outputSchema:\n  {}", violations.join("\n  "));
-            Some(
-                Error::new(Code::Server, redactor.text(&message))
-                    .hint("Clients on the official SDKs reject such a result."),
-            )
-        }
-        _ => None,
+    let result = match &outcome.answer {
+        Ok(result) => result,
+        Err(failure) => return Some(failure.clone().into()),
+    };
+    if result["isError"] == true {
+        let message = match result["content"][0]["text"].as_str() {
+            Some(text) => format!("The tool reports an error: {}", shorten(&redactor.text(text), 500)),
+            None => "The tool reports an error.".to_owned(),
+        };
+        return Some(Error::new(Code::Server, message));
     }
+    let violations = outcome.output_violations.as_deref().filter(|violations| !violations.is_empty())?;
+    let message = format!("The result does not fit the tool's outputSchema:\n  {}", violations.join("\n  "));
+    Some(Error::new(Code::Server, redactor.text(&message)).hint("Clients on the official SDKs reject such a result."))
 }

@@ -1,10 +1,7 @@
 //! Connects to a server, lists what it offers, and judges that.
 
-use std::io::Write;
-use std::path::Path;
-
 use echolot_common::blocking;
-use echolot_mcp_client::{ConnectionLog, LogSink, add_remarks, baseline, check};
+use echolot_mcp_client::{CheckOutcome, ConnectionLog, LogSink, add_remarks, baseline};
 use echolot_pipeline::{ConnectParams, mask_definitions};
 use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
 use echolot_proto::inspect::models::{Provider, Severity};
@@ -14,22 +11,24 @@ use echolot_proto::workspace::Diagnostic;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_request::{Draft, Scope, Sharing};
-use echolot_workspace::Workspace;
+use echolot_workspace::tool_listing_request;
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::baseline::{read_baseline, write_baseline};
 use crate::connecting::{draft_listing, log_sink};
 use crate::context::Context;
-use crate::sign_in::server::explain_refusal;
+use crate::sign_in::discovery::explain_refusal;
 
-pub async fn check_server(context: &Context, order: CheckServer, events: UnboundedSender<LogEntry>) -> Result<Report> {
-    let pinned = order.baseline.as_ref().map(|file| read_baseline(&context.caller.resolve(file))).transpose()?;
-    let (scope, mut draft) = draft_listing(context, &order.connect)?;
+/// Checks a server for a person, and holds it to what the command's options demand.
+pub async fn check_server(context: &Context, params: CheckServer, events: UnboundedSender<LogEntry>) -> Result<Report> {
+    let pinned = params.baseline.as_ref().map(|file| read_baseline(&context.caller.resolve(file))).transpose()?;
+    let (scope, mut draft) = draft_listing(context, &params.connect)?;
     // Who checks a bare URL wants to see it connect.
-    if matches!(order.connect.server, Server::Typed(_)) {
+    if matches!(params.connect.server, Server::Typed(_)) {
         draft.share(Sharing::None);
     }
-    let log = || log_sink(&order.connect, &events, std::convert::identity);
+    let log = || log_sink(params.connect.verbose, &events, std::convert::identity);
     let mut report = examine_for_person(context, &scope, &draft, log()).await?;
     // The fault may lie with the old connection, or have been mended since its process started.
     if report.reused && !report.ok && !context.cancellation().is_cancelled() {
@@ -39,131 +38,137 @@ pub async fn check_server(context: &Context, order: CheckServer, events: Unbound
     if context.cancellation().is_cancelled() {
         return Err(Error::new(Code::Cancelled, "The check was cancelled."));
     }
-    blocking(|| {
-        if let Server::Saved(name) = &order.connect.server {
-            let describe =
-                |it: Diagnostic| format!("{}:{}: {} {}", it.file, it.line.unwrap_or(1), it.message, it.remedy);
-            report.warnings.splice(..0, scope.workspace.server(name)?.diagnostics.into_iter().map(describe));
-        }
-        if report.cut_short && (pinned.is_some() || order.save_baseline.is_some()) {
-            report.unmet.push("The list of tools was cut short, so it cannot be pinned or compared.".to_owned());
-        }
-        mask(&mut report, &scope.known_redactor());
-        // Against a list that broke off, every missing tool would seem removed.
-        let is_listed = !report.malformed_tools.is_empty() || report.status(StepName::Tools) == Some(Status::Passed);
-        if is_listed || report.ok {
-            judge(&order, pinned.as_deref().filter(|_| !report.cut_short), &mut report);
-        }
-        match order.save_baseline.as_ref().map(|file| context.caller.resolve(file)) {
-            Some(file) if report.ok => write_baseline(&file, &report.tools)?,
-            Some(_) => report.warnings.push("The baseline was not saved, since the check failed.".to_owned()),
-            None => {}
-        }
-        Ok(report)
-    })
-}
-
-async fn examine_for_person(context: &Context, scope: &Scope, draft: &Draft, sink: Option<LogSink>) -> Result<Report> {
-    let (request, permit) =
-        (&draft.prepare(scope).map_err(|error| scope.redact_error(error))?, &context.actor.permit_person()?);
-    let (mut report, log) =
-        examine(ConnectParams { pipeline: &context.pipeline(scope), permit, scope, draft, request }, sink).await?;
-    // A held connection that fails is checked again anyway.
-    if !report.reused {
-        explain_refusal(context, scope, request, &log, &mut report).await;
-    }
+    blocking(|| complete_report(context, &scope, &params, pinned.as_deref(), &mut report))?;
     Ok(report)
 }
 
-/// Connects to a saved server, and lists what it offers.
+/// Connects to a saved server for a tool, and lists what it offers.
 pub async fn check_saved_server(context: &Context, name: &str, environment: Option<&str>) -> Result<Report> {
-    let scope = context.sending_scope(environment, &[])?;
-    let pipeline = &context.pipeline(&scope);
-    let listing = Workspace::listing_of(&scope.workspace.server(name)?.value);
-    let draft = Draft { path: None, ..Draft::saved(&scope.workspace, &listing)? };
-    let request = draft.prepare(&scope)?;
-    let permit = pipeline.permit_send(&scope, &draft, &request).await?;
-    let approach = ConnectParams { pipeline, permit: &permit, scope: &scope, draft: &draft, request: &request };
-    Ok(examine(approach, None).await?.0)
+    let scope = &context.sending_scope(environment, &[])?;
+    let pipeline = &context.pipeline(scope);
+    let listing = tool_listing_request(&scope.workspace.server(name)?.value);
+    let draft = &Draft { path: None, ..Draft::saved(&scope.workspace, &listing)? };
+    let request = &draft.prepare(scope)?;
+    let permit = &pipeline.permit_send(scope, draft, request).await?;
+    let (outcome, _) = examine(ConnectParams { pipeline, permit, scope, draft, request }, None).await?;
+    Ok(outcome.report)
 }
 
-/// Connects, and lists what the server offers.
-pub async fn examine(approach: ConnectParams<'_>, sink: Option<LogSink>) -> Result<(Report, ConnectionLog)> {
-    let is_local = approach.request.mcp().is_some_and(|mcp| mcp.command.is_some());
-    let lease = approach.connect(sink).await?;
-    let mut report = Report { reused: lease.reused, ..check(lease.opened.as_ref(), is_local).await };
-    if !report.ok {
-        lease.retire();
+async fn examine_for_person(context: &Context, scope: &Scope, draft: &Draft, sink: Option<LogSink>) -> Result<Report> {
+    let request = &draft.prepare(scope).map_err(|error| scope.redact_error(error))?;
+    let permit = &context.actor.permit_person()?;
+    let pipeline = &context.pipeline(scope);
+    let (mut outcome, log) = examine(ConnectParams { pipeline, permit, scope, draft, request }, sink).await?;
+    // A held connection that fails is checked again anyway.
+    if !outcome.report.reused {
+        explain_refusal(context, scope, request, &log, &mut outcome).await;
     }
-    let log = lease.log.clone();
-    lease.release().await;
-    add_remarks(&mut report, &log);
-    Ok((report, log))
+    Ok(outcome.report)
 }
 
+/// Connects, and lists what the server offers. A connection that fails the check is not used again.
+async fn examine(connect_params: ConnectParams<'_>, sink: Option<LogSink>) -> Result<(CheckOutcome, ConnectionLog)> {
+    let is_local = connect_params.request.mcp().is_some_and(|mcp| mcp.command.is_some());
+    let held = connect_params.connect(sink).await?;
+    let mut outcome = echolot_mcp_client::check_server(held.opened.as_ref(), is_local).await;
+    outcome.report.reused = held.reused;
+    if !outcome.report.ok {
+        held.retire();
+    }
+    let log = held.log.clone();
+    held.release().await;
+    add_remarks(&mut outcome.report, &log);
+    Ok((outcome, log))
+}
+
+/// Masks and judges a person's report, and saves the baseline. `pinned` is the tools of the baseline to compare with.
+fn complete_report(
+    context: &Context,
+    scope: &Scope,
+    params: &CheckServer,
+    mut pinned: Option<&[Value]>,
+    report: &mut Report,
+) -> Result<()> {
+    if let Server::Saved(name) = &params.connect.server {
+        let diagnostics = scope.workspace.server(name)?.diagnostics;
+        report.warnings.splice(..0, diagnostics.iter().map(describe));
+    }
+    if report.cut_short && (pinned.is_some() || params.save_baseline.is_some()) {
+        report.unmet.push("The list of tools was cut short, so it cannot be pinned or compared.".to_owned());
+        pinned = None;
+    }
+    mask(report, &scope.known_redactor());
+    // Against a list that broke off, every missing tool would seem removed.
+    let is_listed = !report.malformed_tools.is_empty() || report.status(StepName::Tools) == Some(Status::Passed);
+    if is_listed || report.ok {
+        judge(params, pinned, report);
+    }
+    match &params.save_baseline {
+        Some(file) if report.ok => write_baseline(&context.caller.resolve(file), &report.tools)?,
+        Some(_) => report.warnings.push("The baseline was not saved, since the check failed.".to_owned()),
+        None => {}
+    }
+    Ok(())
+}
+
+fn describe(Diagnostic { file, line, message, remedy, .. }: &Diagnostic) -> String {
+    format!("{file}:{}: {message} {remedy}", line.unwrap_or(1))
+}
+
+/// Masks secrets in all that the server has said of itself.
 fn mask(report: &mut Report, redactor: &Redactor) {
     let Report { tools, malformed_tools, resources, resource_templates, prompts, capabilities, .. } = report;
-    let lists = [tools, malformed_tools, resources, resource_templates, prompts].into_iter().flatten();
-    mask_definitions(lists.chain([capabilities]), redactor);
-    let identity = report.server.iter_mut().flat_map(|server| [&mut server.name, &mut server.version]);
-    let details = report.steps.iter_mut().map(|step| &mut step.detail);
-    for text in
-        identity.chain(&mut report.instructions).chain(details).filter(|text| redactor.finds_secret(text.as_bytes()))
-    {
-        *text = redactor.text(text);
+    let definitions = [tools, malformed_tools, resources, resource_templates, prompts].into_iter().flatten();
+    mask_definitions(definitions.chain([capabilities]), redactor);
+
+    let mut texts: Vec<_> = report.steps.iter_mut().map(|step| &mut step.detail).collect();
+    texts.extend(&mut report.instructions);
+    if let Some(server) = &mut report.server {
+        texts.extend([&mut server.name, &mut server.version]);
+    }
+    for text in texts {
+        if redactor.finds_secret(text.as_bytes()) {
+            *text = redactor.text(text);
+        }
     }
 }
 
-fn judge(order: &CheckServer, pinned: Option<&[Value]>, report: &mut Report) {
+/// Adds the tools' quality and their changes since the baseline, and fails the report if a demand is not met.
+fn judge(params: &CheckServer, pinned: Option<&[Value]>, report: &mut Report) {
     let tools = [&report.tools[..], &report.malformed_tools].concat();
-    if order.quality || order.strict || order.max_tokens.is_some() {
-        let server = match (&order.connect.server, &report.server) {
-            (Server::Saved(name), _) => name,
-            (_, identity) => identity.as_ref().map_or("", |identity| &identity.name),
-        };
-        let quality = echolot_llm::judge(server, &tools);
-        let problems = quality.findings.iter().filter(|finding| finding.severity == Severity::Problem).count();
-        if order.strict && problems > 0 {
-            report.unmet.push(format!("The tools have {}, and --strict allows none.", count(problems, "problem")));
-        }
-        let costs = Provider::ALL.iter().map(|provider| (quality.tokens.of(*provider), provider));
-        let costs = costs.filter(|(_, provider)| order.provider.is_none_or(|only| only == **provider));
-        if let Some(((tokens, provider), most)) =
-            costs.max().zip(order.max_tokens).filter(|((tokens, _), most)| tokens > most)
-        {
-            report
-                .unmet
-                .push(format!("The tools cost about {tokens} tokens with {provider}, and --max-tokens is {most}."));
-        }
-        report.quality = Some(quality);
+    if params.quality || params.strict || params.max_tokens.is_some() {
+        judge_quality(params, &tools, report);
     }
     report.changes = pinned.map(|pinned| baseline::compare(pinned, &tools));
-    if let breaking @ 1.. = report.changes.iter().flatten().filter(|change| change.grade == Grade::Breaking).count() {
+    let changes = report.changes.as_deref().unwrap_or_default();
+    let breaking = changes.iter().filter(|change| change.grade == Grade::Breaking).count();
+    if breaking > 0 {
         report.unmet.push(format!("The tools have {} since the baseline.", count(breaking, "breaking change")));
     }
-    report.provider_tools = order.provider.map(|provider| echolot_llm::tool_list(provider, &report.tools));
+    report.provider_tools = params.provider.map(|provider| echolot_llm::tool_list(provider, &report.tools));
     report.ok &= report.unmet.is_empty();
 }
 
-fn read_baseline(file: &Path) -> Result<Vec<Value>> {
-    let text = echolot_workspace::read_named(file).map_err(|cause| cause.to_string());
-    text.and_then(|text| baseline::read(&text)).map_err(|cause| {
-        Error::new(Code::InvalidFile, format!("The baseline {} cannot be used: {cause}.", file.display()))
-            .hint("Make one with --save-baseline.")
-    })
-}
-
-fn write_baseline(file: &Path, tools: &[Value]) -> Result<()> {
-    if file.metadata().is_ok_and(|existing| existing.len() > 0) && read_baseline(file).is_err() {
-        return Err(Error::new(Code::Conflict, format!("{} exists and is no baseline.", file.display()))
-            .hint("It was left as it is. Name another file."));
-    }
-    let written = || {
-        let mut temporary = tempfile::Builder::new();
-        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut temporary = temporary.permissions(readable).tempfile_in(file.parent().unwrap_or(file))?;
-        temporary.write_all(baseline::pin(tools).as_bytes())?;
-        temporary.persist(file).map(drop).map_err(|failed| failed.error)
+fn judge_quality(params: &CheckServer, tools: &[Value], report: &mut Report) {
+    let server_name = match (&params.connect.server, &report.server) {
+        (Server::Saved(name), _) => name.as_str(),
+        (_, Some(identity)) => identity.name.as_str(),
+        (_, None) => "",
     };
-    written().map_err(|cause| Error::io(format_args!("write the baseline {}", file.display()), cause))
+    let quality = echolot_llm::judge(server_name, tools);
+    let problems = quality.findings.iter().filter(|finding| finding.severity == Severity::Problem).count();
+    if params.strict && problems > 0 {
+        report.unmet.push(format!("The tools have {}, and --strict allows none.", count(problems, "problem")));
+    }
+    let providers = Provider::ALL.iter().filter(|provider| params.provider.is_none_or(|only| only == **provider));
+    let highest_cost = providers.map(|provider| (quality.tokens.of(*provider), provider)).max();
+    if let Some((tokens, provider)) = highest_cost
+        && let Some(limit) = params.max_tokens
+        && tokens > limit
+    {
+        report
+            .unmet
+            .push(format!("The tools cost about {tokens} tokens with {provider}, and --max-tokens is {limit}."));
+    }
+    report.quality = Some(quality);
 }

@@ -1,149 +1,164 @@
-//! Listing, adding, removing and reviewing a workspace's servers.
+//! A person's commands to list, add, edit, remove and review a workspace's servers.
 
-use std::path::Path;
-
-use echolot_pipeline::{permitted, refuse_itself};
+use echolot_pipeline::refuse_itself;
 use echolot_policy::Reviews;
 use echolot_proto::inspect::servers::{
     AddServer, Added, EditServer, Launch, ListServers, RemoveServer, Removed, SavedServer, TrustServer,
 };
-use echolot_proto::text::literal_template;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
-use echolot_workspace::edit::{Change, ServerChange};
+use echolot_workspace::edit::{self, ServerChange};
 use echolot_workspace::model::Server;
-use echolot_workspace::{Parsed, Root, Workspace, names, replace_credentials};
+use echolot_workspace::{Workspace, names, server_review};
 
+use super::files::{ServerRemoval, mask_credentials, plan_removal, working_directory};
 use crate::context::Context;
 use crate::secrets::{store_new_secrets, write_after_secrets};
+use crate::writing::write_as_person;
 
-pub fn list_servers(context: &Context, order: &ListServers) -> Result<Vec<SavedServer>> {
-    let scope = context.scope(context.load(&order.workspace)?, None, &[])?;
-    let describe = |parsed: Parsed<Server>| {
-        let (error, mut server) = (parsed.usable().err(), parsed.value);
-        let review = Reviews::of(context.engine.home()).due(&scope.workspace, &server).filter(|_| error.is_none());
+/// Lists a workspace's servers, each with the review that it waits for.
+pub fn list_servers(context: &Context, params: &ListServers) -> Result<Vec<SavedServer>> {
+    let workspace = context.load_scope(&params.workspace, None)?.workspace;
+    let reviews = Reviews::of(context.engine.home());
+    let mut servers = Vec::new();
+    for parsed in workspace.servers() {
+        let error = parsed.usable().err();
+        let review = if error.is_none() { reviews.due(&workspace, &parsed.value) } else { None };
+        let Server { slug, name, mut launch, agent_tools, .. } = parsed.value;
         // What waits for a review is shown whole, since anything that is masked could hide a command.
         if review.is_none() {
-            replace_credentials(&mut server.launch, &mut |_, _| MASK.to_owned());
+            mask_credentials(&mut launch);
         }
-        let Server { slug, name, launch, agent_tools, .. } = server;
-        SavedServer { file: Server::file_of(&slug), slug, name, launch, agent_tools, review, error }
-    };
-    Ok(scope.workspace.servers().into_iter().map(describe).collect())
+        servers.push(SavedServer { file: Server::file_of(&slug), slug, name, launch, agent_tools, review, error });
+    }
+    Ok(servers)
 }
 
-pub fn trust_server(context: &Context, order: &TrustServer) -> Result<()> {
+/// Records the review of a server, if it still is what the person was shown.
+pub fn trust_server(context: &Context, params: &TrustServer) -> Result<()> {
     context.ensure_terminal("A review").map_err(|refusal| {
         refusal.hint("Run `echolot trust` in a terminal. In CI, pass --trust to the command that uses the server.")
     })?;
-    let workspace = context.load(&order.workspace)?;
-    let server = workspace.server(&order.server)?;
-    if workspace.review(server.usable()?).digest != order.digest {
-        return Err(Error::new(Code::Conflict, format!("`{}` changed while it was shown.", order.server))
+    let workspace = context.load(&params.workspace)?;
+    let server = workspace.server(&params.server)?;
+    if server_review(&workspace, server.usable()?).digest != params.digest {
+        return Err(Error::new(Code::Conflict, format!("`{}` changed while it was shown.", params.server))
             .hint("Review it again."));
     }
     Reviews::of(context.engine.home()).record(&workspace, &server.value)
 }
 
-/// The person typed it, so it counts as reviewed.
-pub fn add_server(context: &Context, order: AddServer) -> Result<Added> {
-    let AddServer { workspace, name, mut launch, agent_tools } = order;
+/// Adds a server. The person typed it, so it counts as reviewed.
+pub fn add_server(context: &Context, params: AddServer) -> Result<Added> {
+    let AddServer { workspace, name, mut launch, agent_tools } = params;
     let workspace = context.load(&workspace)?;
     if let Launch::Stdio { command, arguments, directory, .. } = &mut launch {
         // A relative path was typed for the caller's folder, and the server would start in the workspace's.
         let is_relative_path =
             |word: &String| !word.is_empty() && !word.starts_with('/') && context.caller.resolve(word).exists();
-        if [&*command].into_iter().chain(&*arguments).any(is_relative_path) {
+        if is_relative_path(command) || arguments.iter().any(is_relative_path) {
             *directory = working_directory(&workspace.root, &context.caller.directory);
         }
     }
     let server = Server { slug: names::slug(&name), name, launch, oauth: None, agent_tools };
     refuse_itself(&workspace, &server)?;
-    let (added, workspace, server) = apply(context, &workspace, server.slug.clone(), workspace.add_server(server)?)?;
+    let slug = server.slug.clone();
+    let planned = edit::add_server(&workspace, server)?;
+    let WrittenServer { added, workspace, server } = write_server(context, &workspace, slug, planned)?;
     Reviews::of(context.engine.home()).record(&workspace, &server)?;
     Ok(Added { needs_review: false, ..added })
 }
 
-/// A server that waited for a review goes on waiting: the person has not seen its variables.
-pub fn edit_server(context: &Context, mut order: EditServer) -> Result<Added> {
-    let (workspace, reviews) = (context.load(&order.workspace)?, Reviews::of(context.engine.home()));
-    let before = workspace.server(&order.server)?.value;
-    let mut listed = before.launch.clone();
-    replace_credentials(&mut listed, &mut |_, _| MASK.to_owned());
-    if ![&before.launch, &listed].contains(&&order.seen) {
-        return Err(Error::new(
-            Code::Conflict,
-            format!("{} changed after it was read.", Server::file_of(&before.slug)),
-        )
-        .hint("Nothing was written. Open it again, and repeat the change if it still applies."));
+/// Changes a server's settings. One that waited for a review goes on waiting, since the person has not seen its
+/// variables.
+pub fn edit_server(context: &Context, mut params: EditServer) -> Result<Added> {
+    let workspace = context.load(&params.workspace)?;
+    let reviews = Reviews::of(context.engine.home());
+    let before = workspace.server(&params.server)?.value;
+    let mut masked = before.launch.clone();
+    mask_credentials(&mut masked);
+    if params.seen != before.launch && params.seen != masked {
+        let message = format!("{} changed after it was read.", Server::file_of(&before.slug));
+        return Err(Error::new(Code::Conflict, message)
+            .hint("Nothing was written. Open it again, and repeat the change if it still applies."));
     }
-    let places: Vec<_> = labelled(&listed).into_iter().zip(before.launch.texts()).collect();
-    for (place, text) in
-        labelled(&order.launch).into_iter().zip(order.launch.texts_mut()).filter(|(_, it)| it.contains(MASK))
-    {
-        let mut same = places.iter().filter(|(old, _)| *old == place);
-        let (Some((_, value)), None) = (same.next(), same.next()) else {
-            return Err(Error::usage(format!("A setting holds {MASK}, which only stands for a hidden value."))
-                .hint("Type the value again, or use a {{variable}}."));
-        };
-        *text = (*value).to_owned();
-    }
+    restore_masked_values(&mut params.launch, &masked, &before.launch)?;
+
     let was_reviewed = reviews.due(&workspace, &before).is_none() && before.needs_review();
     let was_local = matches!(before.launch, Launch::Stdio { .. });
-    let server = Server { name: order.name, launch: order.launch, agent_tools: order.agent_tools, ..before };
-    let (added, workspace, server) = apply(context, &workspace, server.slug.clone(), workspace.save_server(server)?)?;
-    if was_reviewed && was_local == matches!(server.launch, Launch::Stdio { .. }) {
+    let slug = before.slug.clone();
+    let server = Server { name: params.name, launch: params.launch, agent_tools: params.agent_tools, ..before };
+    let planned = edit::save_server(&workspace, server)?;
+    let WrittenServer { added, workspace, server } = write_server(context, &workspace, slug, planned)?;
+    let is_local = matches!(server.launch, Launch::Stdio { .. });
+    if was_reviewed && was_local == is_local {
         reviews.record(&workspace, &server)?;
     }
     Ok(Added { needs_review: reviews.due(&workspace, &server).is_some(), ..added })
 }
 
-/// Also returns the workspace and the server as they now are on disk.
-fn apply(
+/// Moves a server's file to the trash folder, and ends its watches and connections.
+pub async fn remove_server(context: &Context, params: &RemoveServer) -> Result<Removed> {
+    let workspace = context.load(&params.workspace)?;
+    let ServerRemoval { slug, used_by, change } = plan_removal(context, &workspace, &params.server)?;
+    write_as_person(context, &change)?;
+    let trash = change.trash().map(|folder| folder.join(Server::file_of(&slug))).unwrap_or_default();
+    context.engine.release_server(&workspace.root, &slug).await?;
+    Ok(Removed { slug, trash, used_by })
+}
+
+/// Gives each setting that the person left masked its value from `original`, which they were shown as `masked`.
+fn restore_masked_values(edited: &mut Launch, masked: &Launch, original: &Launch) -> Result<()> {
+    let originals: Vec<_> = labelled(masked).into_iter().zip(original.texts()).collect();
+    for (setting, text) in labelled(edited).into_iter().zip(edited.texts_mut()) {
+        if !text.contains(MASK) {
+            continue;
+        }
+        let candidates: Vec<_> = originals.iter().filter(|(shown, _)| *shown == setting).collect();
+        let [(_, value)] = candidates[..] else {
+            return Err(Error::usage(format!("A setting holds {MASK}, which only stands for a hidden value."))
+                .hint("Type the value again, or use a {{variable}}."));
+        };
+        *text = (*value).to_owned();
+    }
+    Ok(())
+}
+
+/// A server whose file has been written, with the workspace and the server as they now are on disk.
+struct WrittenServer {
+    added: Added,
+    workspace: Workspace,
+    server: Server,
+}
+
+fn write_server(
     context: &Context,
     workspace: &Workspace,
     slug: String,
     planned: ServerChange,
-) -> Result<(Added, Workspace, Server)> {
+) -> Result<WrittenServer> {
     let store = || store_new_secrets(context, workspace, planned.secrets);
     let secrets = write_after_secrets(context, workspace, &planned.change, store)?;
     let workspace = Workspace::load(workspace.root.clone());
     let server = workspace.server(&slug)?.usable()?.clone();
     let added = Added { file: Server::file_of(&slug), slug, secrets, needs_review: server.needs_review() };
-    Ok((added, workspace, server))
+    Ok(WrittenServer { added, workspace, server })
 }
 
-pub async fn remove_server(context: &Context, order: &RemoveServer) -> Result<Removed> {
-    let workspace = context.load(&order.workspace)?;
-    let slug = workspace.server(&order.server)?.value.slug;
-    let used_by = workspace.callers_of(&slug);
-    let file = Server::file_of(&slug);
-    let mut change = Change::new(&workspace.root);
-    change.delete(&file, &context.engine.trash()?)?;
-    permitted::write(context.actor.permit_person()?, &change)?;
-    let trash = change.trash().map(|folder| folder.join(&file)).unwrap_or_default();
-    context.engine.let_go_of_server(&workspace.root, &slug).await?;
-    Ok(Removed { slug, trash, used_by })
+/// One of a server's settings, with what tells two masks apart.
+#[derive(PartialEq)]
+struct LabelledSetting {
+    /// The name of a header or a variable, or else the word before the setting.
+    label: String,
+    text: String,
 }
 
-/// Each of [`Launch::texts`], after the name or the word before it, which tells two masks apart.
-fn labelled(launch: &Launch) -> Vec<(String, String)> {
+/// Returns each of [`Launch::texts`] with its label. The values of headers or variables come last among those.
+fn labelled(launch: &Launch) -> Vec<LabelledSetting> {
     let (Launch::Http { headers: pairs, .. } | Launch::Stdio { environment: pairs, .. }) = launch;
     let texts = launch.texts();
-    let words = [""].into_iter().chain(texts.iter().copied()).take(texts.len() - pairs.len());
-    words
-        .chain(pairs.iter().map(|pair| &*pair.name))
-        .zip(&texts)
-        .map(|(label, text)| (label.into(), (*text).into()))
-        .collect()
-}
-
-/// `folder` as a server's file names it: relative if it is around the workspace, so that it holds in every clone.
-pub fn working_directory(root: &Root, folder: &Path) -> Option<String> {
-    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    match root.path().strip_prefix(&real).map(|below| below.components().count()) {
-        Ok(0) => None,
-        Ok(levels) => Some(vec![".."; levels].join("/")),
-        Err(_) => Some(literal_template(&folder.to_string_lossy())),
-    }
+    let word_count = texts.len() - pairs.len();
+    let words_before = [""].into_iter().chain(texts.iter().copied()).take(word_count);
+    let labels = words_before.chain(pairs.iter().map(|pair| pair.name.as_str()));
+    labels.zip(&texts).map(|(label, text)| LabelledSetting { label: label.into(), text: (*text).into() }).collect()
 }

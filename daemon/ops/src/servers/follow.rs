@@ -17,20 +17,22 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 /// After a connection has lasted this long, the pauses start anew.
-const STEADY: Duration = Duration::from_secs(30);
+const STEADY_TIME: Duration = Duration::from_secs(30);
 
-/// Runs until it is cancelled, or until it may not connect again by itself. If the server cannot be watched at
-/// all, that ends it too, unless it `is_resumed`.
-pub async fn follow<Told: Future<Output = ()>>(
+/// Watches a server until that is cancelled, or until it may not connect again by itself.
+pub async fn follow<Sending: Future<Output = ()>>(
     context: &Context,
     mut connect: Connect,
-    is_resumed: bool,
+    start: WatchStart,
     log: impl Fn() -> Option<LogSink>,
-    tell: impl Fn(Heard) -> Told,
+    tell: impl Fn(Heard) -> Sending,
 ) -> Result<()> {
-    let (mut lists, mut pause, mut has_worked) = (WatchedLists::default(), FIRST_PAUSE, is_resumed);
+    let mut lists = WatchedLists::default();
+    let mut pause = FIRST_PAUSE;
+    let mut has_worked = start == WatchStart::Resumed;
     loop {
-        let (started, (sender, mut queue)) = (Instant::now(), mpsc::channel(16));
+        let started = Instant::now();
+        let (sender, mut queue) = mpsc::channel(16);
         let passing_on = async {
             while let Some(heard) = queue.recv().await {
                 has_worked |= matches!(heard, Heard::Watching { .. });
@@ -39,14 +41,17 @@ pub async fn follow<Told: Future<Output = ()>>(
         };
         let (ended, ()) = tokio::join!(watch_once(context, &connect, log(), &mut lists, sender), passing_on);
         // What a person confirmed was that one connection.
-        (connect.confirmed, connect.fresh) = (false, false);
+        connect.confirmed = false;
+        connect.fresh = false;
         match ended {
             _ if context.cancellation().is_cancelled() => return Ok(()),
             Ok(()) => continue,
             Err(error) if !has_worked || error.code == Code::Cancelled => return Err(error),
-            Err(error) if error.code == Code::Unconfirmed => return Err(not_by_itself(&connect, error)),
+            Err(error) if error.code == Code::Unconfirmed => return Err(reconnect_refused(&connect, error)),
             Err(error) => {
-                pause = if started.elapsed() > STEADY { FIRST_PAUSE } else { pause };
+                if started.elapsed() > STEADY_TIME {
+                    pause = FIRST_PAUSE;
+                }
                 tell(Heard::Disconnected { cause: error.to_string(), retry_seconds: pause.as_secs() }).await;
             }
         }
@@ -57,7 +62,17 @@ pub async fn follow<Told: Future<Output = ()>>(
     }
 }
 
-/// Succeeds when a newer connection has taken the place of this one. The files are read anew each time.
+/// Whether a watch has worked before, which decides what a failure of its first connection means.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WatchStart {
+    /// A person has just asked for the watch, so a failure ends it.
+    New,
+    /// The watch was taken up again, so a failure is retried.
+    Resumed,
+}
+
+/// Watches over one connection, for which the files are read anew. It succeeds when a newer connection has taken the
+/// place of this one.
 async fn watch_once(
     context: &Context,
     connect: &Connect,
@@ -67,11 +82,12 @@ async fn watch_once(
 ) -> Result<()> {
     let (scope, draft) = &draft_listing(context, connect)?;
     let watched = async {
-        let (request, permit) = (&draft.prepare(scope)?, &context.actor.permit_person()?);
-        let lease =
-            ConnectParams { pipeline: &context.pipeline(scope), permit, scope, draft, request }.connect(log).await?;
-        let ended = context.cancellation().run_until_cancelled(hear(&lease, lists, &heard)).await;
-        lease.release().await;
+        let request = &draft.prepare(scope)?;
+        let permit = &context.actor.permit_person()?;
+        let pipeline = &context.pipeline(scope);
+        let held = ConnectParams { pipeline, permit, scope, draft, request }.connect(log).await?;
+        let ended = context.cancellation().run_until_cancelled(listen(&held, lists, &heard)).await;
+        held.release().await;
         if !context.engine.is_open(&scope.workspace.root) {
             return Err(Error::new(Code::Cancelled, "The workspace was closed, and this watch with it."));
         }
@@ -80,19 +96,16 @@ async fn watch_once(
     watched.await.map_err(|error| scope.redact_error(error))
 }
 
-async fn hear(lease: &ConnectionLease, lists: &mut WatchedLists, heard: &mpsc::Sender<Heard>) -> Result<()> {
+async fn listen(held: &ConnectionLease, lists: &mut WatchedLists, heard: &mpsc::Sender<Heard>) -> Result<()> {
     tokio::select! {
         biased;
-        failure = lease.connection()?.watch(lists, heard) => Err(failure.into()),
-        () = lease.retired() => Ok(()),
+        failure = held.connection()?.watch(lists, heard) => Err(failure.into()),
+        () = held.retired() => Ok(()),
     }
 }
 
-fn not_by_itself(connect: &Connect, error: Error) -> Error {
+fn reconnect_refused(connect: &Connect, error: Error) -> Error {
     let environment = connect.environment.as_deref().unwrap_or_default();
-    Error::new(
-        error.code,
-        format!("The environment `{environment}` is protected, so Echolot does not reconnect by itself."),
-    )
-    .hint("Start the watch again.")
+    let message = format!("The environment `{environment}` is protected, so Echolot does not reconnect by itself.");
+    Error::new(error.code, message).hint("Start the watch again.")
 }

@@ -3,42 +3,51 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use echolot_client_configs::{CLIENTS, ConfiguredServer, candidates};
+use echolot_client_configs::{CLIENTS, ConfiguredServer, config_files};
 use echolot_proto::inspect::servers::{Added, Import, ImportServers, ImportedFile, ImportedServer, Launch};
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::edit::NewServer;
+use echolot_workspace::edit::{NewServer, ServersChange, save_servers};
 use echolot_workspace::model::Server;
-use echolot_workspace::{Workspace, names, replace_credentials};
+use echolot_workspace::{Workspace, names, read_named, replace_credentials};
 use regex::Regex;
 
-use super::commands::working_directory;
+use super::files::working_directory;
 use crate::context::Context;
 use crate::secrets::{store_new_secrets, write_after_secrets};
+use crate::workspaces::WorkspaceState;
 
 const MAX_SERVERS_PER_FILE: usize = 500;
 
-pub fn import_servers(context: &Context, order: &ImportServers) -> Result<Import> {
-    let workspace = context.load(&order.workspace)?;
-    let mut sources = Vec::new();
-    for path in config_files(context, order.source.as_deref())? {
-        let entries = echolot_workspace::read_named(&path).map_err(unreadable).and_then(|it| parse_config(&it, &path));
-        sources.push((path, entries));
+/// Imports the servers of one client, of one file, or of every client that is set up here.
+pub fn import_servers(context: &Context, params: &ImportServers) -> Result<Import> {
+    let workspace = context.load(&params.workspace)?;
+    let mut configs = Vec::new();
+    for path in files_to_import(context, params.source.as_deref())? {
+        let entries = read_named(&path).map_err(unreadable).and_then(|text| parse_config(&text, &path));
+        configs.push(ClientConfigFile { path, entries });
     }
-    let mut import = import_entries(context, &workspace, sources, false)?;
+    let mut import = import_entries(context, &workspace, WorkspaceState::Existing, configs)?;
     import.ok &= import.files.iter().any(|file| !file.servers.is_empty());
     Ok(import)
 }
 
-/// Adds the servers of all files in one change. With `is_new`, that change also makes the workspace.
+/// A client's configuration file.
+pub struct ClientConfigFile {
+    pub path: PathBuf,
+    /// The servers in the file, or why it cannot be read.
+    pub entries: Result<Vec<ConfiguredServer>>,
+}
+
+/// Adds the servers of all files in one change.
 pub fn import_entries(
     context: &Context,
     workspace: &Workspace,
-    sources: Vec<(PathBuf, Result<Vec<ConfiguredServer>>)>,
-    is_new: bool,
+    state: WorkspaceState,
+    configs: Vec<ClientConfigFile>,
 ) -> Result<Import> {
     let mut import = Import { ok: true, files: Vec::new() };
     let mut servers = Vec::new();
-    for (path, entries) in sources {
+    for ClientConfigFile { path, entries } in configs {
         let mut file = ImportedFile { path, error: entries.as_ref().err().cloned(), servers: Vec::new() };
         import.ok &= file.error.is_none();
         for entry in entries.unwrap_or_default() {
@@ -47,14 +56,14 @@ pub fn import_entries(
         }
         import.files.push(file);
     }
-    if servers.is_empty() && !is_new {
+    if servers.is_empty() && state == WorkspaceState::Existing {
         return Ok(import);
     }
-    let (mut change, secrets) = workspace.save_servers(servers)?;
-    if is_new {
+    let ServersChange { mut change, secrets } = save_servers(workspace, servers)?;
+    if state == WorkspaceState::Planned {
         change.make_workspace(workspace);
     }
-    let added = import.files.iter_mut().flat_map(|file| &mut file.servers).filter_map(|it| it.added.as_mut());
+    let added = import.files.iter_mut().flat_map(|file| &mut file.servers).filter_map(|server| server.added.as_mut());
     write_after_secrets(context, workspace, &change, || {
         for (added, secrets) in added.zip(secrets) {
             added.secrets = store_new_secrets(context, workspace, secrets);
@@ -63,7 +72,8 @@ pub fn import_entries(
     Ok(import)
 }
 
-fn config_files(context: &Context, source: Option<&str>) -> Result<Vec<PathBuf>> {
+/// Returns the files of one client or of all, or the file that `source` names.
+fn files_to_import(context: &Context, source: Option<&str>) -> Result<Vec<PathBuf>> {
     let clients = match source {
         None => CLIENTS.to_vec(),
         Some(client) if CLIENTS.contains(&client) => vec![client],
@@ -75,7 +85,7 @@ fn config_files(context: &Context, source: Option<&str>) -> Result<Vec<PathBuf>>
         }
     };
     let (found, missing): (Vec<_>, Vec<_>) =
-        clients.iter().flat_map(|client| candidates(client, &context.caller)).partition(|path| path.exists());
+        clients.iter().flat_map(|client| config_files(client, &context.caller)).partition(|path| path.exists());
     if found.is_empty() {
         let searched: String = missing.iter().map(|path| format!("\n  {}", path.display())).collect();
         return Err(Error::new(Code::NotFound, format!("None of these files exists:{searched}"))
@@ -102,7 +112,7 @@ fn plan_entry(workspace: &Workspace, entry: ConfiguredServer, planned: &mut Vec<
     }
 }
 
-/// The error says why the server is left out.
+/// Makes a workspace's server of an entry. The error says why it is left out.
 fn new_server(workspace: &Workspace, name: &str, mut launch: Launch, planned: &[NewServer]) -> Result<Server, String> {
     if serves_a_workspace(&launch) {
         return Err("It is Echolot itself.".to_owned());
@@ -122,12 +132,14 @@ fn new_server(workspace: &Workspace, name: &str, mut launch: Launch, planned: &[
     Ok(Server { slug: names::unique_slug(name, is_taken), name: name.to_owned(), launch, ..Server::default() })
 }
 
+/// Reads the servers in the text of a client's configuration, which lies at `path`.
 pub fn parse_config(text: &str, path: &Path) -> Result<Vec<ConfiguredServer>> {
-    match echolot_client_configs::read(text, path).map_err(unreadable)? {
-        entries if entries.len() <= MAX_SERVERS_PER_FILE => Ok(entries),
-        _ => Err(Error::new(Code::Limit, format!("The file lists more than {MAX_SERVERS_PER_FILE} servers."))
-            .hint("Import it in parts.")),
+    let entries = echolot_client_configs::read(text, path).map_err(unreadable)?;
+    if entries.len() > MAX_SERVERS_PER_FILE {
+        let message = format!("The file lists more than {MAX_SERVERS_PER_FILE} servers.");
+        return Err(Error::new(Code::Limit, message).hint("Import it in parts."));
     }
+    Ok(entries)
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
@@ -135,14 +147,17 @@ fn unreadable(cause: impl std::fmt::Display) -> Error {
 }
 
 fn serves_a_workspace(launch: &Launch) -> bool {
-    matches!(launch, Launch::Stdio { command, arguments, .. } if Path::new(command).ends_with("echolot") && arguments.iter().any(|word| word == "serve"))
+    let Launch::Stdio { command, arguments, .. } = launch else { return false };
+    Path::new(command).ends_with("echolot") && arguments.iter().any(|word| word == "serve")
 }
 
-/// The settings without their credentials and variable names, which an import chooses anew each time.
+/// Returns the settings without their credentials and variable names, which an import chooses anew each time.
 fn outline(launch: &Launch) -> Launch {
     static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{[A-Za-z0-9_-]+\}\}").expect("it is valid"));
     let mut launch = launch.clone();
     replace_credentials(&mut launch, &mut |_, _| "{{secret}}".to_owned());
-    launch.texts_mut().into_iter().for_each(|text| *text = VARIABLE.replace_all(text, "{{secret}}").into_owned());
+    for text in launch.texts_mut() {
+        *text = VARIABLE.replace_all(text, "{{secret}}").into_owned();
+    }
     launch
 }

@@ -5,27 +5,30 @@ use echolot_proto::inspect::watch::{LoggedMessage, ReadServerLog};
 
 use crate::context::Context;
 
-/// With `follow`, it ends only when `show` fails.
-pub async fn read_server_log<Shown: Future<Output = Result<()>>>(
+/// Shows the latest messages of a server's connections. With `follow` it goes on, until `show` fails.
+pub async fn read_server_log<Showing: Future<Output = Result<()>>>(
     context: &Context,
-    order: ReadServerLog,
-    show: impl Fn(LoggedMessage) -> Shown,
+    params: ReadServerLog,
+    show: impl Fn(LoggedMessage) -> Showing,
 ) -> Result<()> {
-    let workspace = context.load(&order.workspace)?;
+    let workspace = context.load(&params.workspace)?;
     let open = context.engine.open(&workspace.root);
-    let mut ring = open.servers.logs.of(&workspace.server(&order.server)?.value.slug).subscribe();
-    let mut seen = ring.borrow().total.saturating_sub(order.limit);
+    let slug = workspace.server(&params.server)?.value.slug;
+    let mut ring = open.servers.logs.of(&slug).subscribe();
+    let mut seen = ring.borrow().total.saturating_sub(params.limit);
     loop {
         let entries = {
             let ring = ring.borrow_and_update();
-            ring.last(ring.total - std::mem::replace(&mut seen, ring.total))
+            let unseen = ring.total - seen;
+            seen = ring.total;
+            ring.last(unseen)
         };
-        // Again, since a value may have become a secret after it passed.
+        // The entries are redacted again, since a value may have become a secret after it passed.
         let redactor = open.facts.secrets.redactor();
         for entry in entries {
             show(LoggedMessage { text: redactor.text(&entry.text), ..entry }).await?;
         }
-        if !order.follow || ring.changed().await.is_err() {
+        if !params.follow || ring.changed().await.is_err() {
             return Ok(());
         }
     }

@@ -1,8 +1,10 @@
 //! Other people's MCP servers: keeping them in a workspace, and inspecting, calling and watching them.
 
+mod baseline;
 mod call;
 mod check;
 mod commands;
+mod files;
 mod follow;
 pub(crate) mod import;
 mod log;

@@ -1,49 +1,58 @@
 //! Saves a call as a request of the workspace.
 
 use echolot_mcp_client::PreparedCall;
-use echolot_pipeline::permitted;
 use echolot_proto::inspect::call::{Argument, CallServer, SaveCall, Subject};
 use echolot_proto::text::literal_template;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::{Redactor, names};
 use echolot_request::Scope;
-use echolot_workspace::edit::Change;
-use echolot_workspace::template::{Renderer, Syntax};
+use echolot_workspace::edit::{self, Change, NewMcpCall};
+use echolot_workspace::template::{Renderer, Syntax, Variables};
 use serde_json::{Map, Value};
 
 use crate::context::Context;
+use crate::writing::write_as_person;
 
-pub fn save_call(context: &Context, order: SaveCall) -> Result<String> {
-    let scope = context.scope(context.load(&order.workspace)?, None, &[])?;
-    let server = scope.workspace.server(&order.server)?.value.slug;
-    let arguments = order.arguments.as_deref().map(str::trim).filter(|text| !["", "{}"].contains(text));
+/// Saves a call without making it, and returns the request's file.
+pub fn save_call(context: &Context, params: SaveCall) -> Result<String> {
+    let scope = context.load_scope(&params.workspace, None)?;
+    let server = scope.workspace.server(&params.server)?.value.slug;
+    let arguments = params.arguments.as_deref().map(str::trim).filter(|text| !["", "{}"].contains(text));
     if let Some(text) = arguments.filter(|template| !template.contains("{{")) {
         serde_json::from_str::<Map<_, _>>(text)
             .map_err(|cause| Error::usage(format!("The arguments are not a JSON object: {cause}.")))?;
     }
-    refuse_credentials(&scope.redactor(&[])?, &order.subject, arguments)?;
-    let change = scope.workspace.save_call(&order.path, &server, &order.subject, arguments, order.has_output_schema)?;
-    permitted::write(context.actor.permit_person()?, &change).map(|()| change.files().collect())
+    refuse_credentials(&scope.redactor(&[])?, &params.subject, arguments)?;
+    let call = NewMcpCall {
+        server: &server,
+        subject: &params.subject,
+        arguments,
+        has_output_schema: params.has_output_schema,
+    };
+    let change = edit::save_call(&scope.workspace, &params.path, &call)?;
+    write_as_person(context, &change)?;
+    Ok(change.files().collect())
 }
 
+/// Works out the request's file for a call that is about to be made with `--save`.
 pub fn request_file(
     scope: &Scope,
-    order: &CallServer,
+    params: &CallServer,
     path: &str,
     server: &str,
     call: &PreparedCall,
 ) -> Result<Change> {
-    let arguments = saved_arguments(scope, order, call)?;
-    refuse_credentials(&scope.known_redactor(), &order.subject, arguments.as_deref())?;
-    let is_credential = |(name, argument): &(String, Argument)| {
-        names::looks_like_credential(name)
-            && !matches!(argument, Argument::Text(text) | Argument::Json(text) if text.contains("{{"))
-    };
-    if order.named.iter().any(is_credential) {
-        return Err(holds_credential());
+    let arguments = saved_arguments(scope, params, call)?;
+    refuse_credentials(&scope.known_redactor(), &params.subject, arguments.as_deref())?;
+    for (name, argument) in &params.named {
+        let has_variable = matches!(argument, Argument::Text(text) | Argument::Json(text) if text.contains("{{"));
+        if names::looks_like_credential(name) && !has_variable {
+            return Err(holds_credential());
+        }
     }
-    let has_schema = call.definition["outputSchema"].is_object();
-    scope.workspace.save_call(path, server, &order.subject, arguments.as_deref(), has_schema)
+    let has_output_schema = call.definition["outputSchema"].is_object();
+    let new_call = NewMcpCall { server, subject: &params.subject, arguments: arguments.as_deref(), has_output_schema };
+    edit::save_call(&scope.workspace, path, &new_call)
 }
 
 fn refuse_credentials(redactor: &Redactor, subject: &Subject, arguments: Option<&str>) -> Result<()> {
@@ -56,49 +65,59 @@ fn holds_credential() -> Error {
         .hint("Use a {{variable}} that is declared as a secret.")
 }
 
-/// The arguments as one template of JSON text: variables stay variables, and typed text keeps the type it got.
-fn saved_arguments(scope: &Scope, order: &CallServer, call: &PreparedCall) -> Result<Option<String>> {
+/// Joins `--args` and each `-a` to one template of JSON text. Variables stay variables, and typed text keeps the type
+/// that it got.
+fn saved_arguments(scope: &Scope, params: &CallServer, call: &PreparedCall) -> Result<Option<String>> {
     let variables = scope.variables(None);
-    let as_json = |template: &str| {
-        serde_json::from_str::<Value>(&Renderer::lenient(&variables).render(template, Syntax::Json).ok()?).ok()
-    };
-    let member = |(name, argument): &(String, Argument)| {
-        let value = match (argument, &call.arguments[name]) {
-            (Argument::Json(template), _) => template.clone(),
-            (Argument::Text(template), typed) if template.contains("{{") => match typed {
-                Value::String(_) => Value::from(template.as_str()).to_string(),
-                _ if as_json(template).as_ref() == Some(typed) => template.clone(),
-                // Such as a list with commas, or `yes`: only the schema made JSON of it.
-                _ => {
-                    return Err(Error::usage(format!(
-                        "The argument `{name}` cannot be saved like this. Nothing was sent."
-                    ))
-                    .hint(format!("Write it as {name}:=JSON, with values that are JSON too.")));
-                }
-            },
-            (_, typed) => literal_template(&typed.to_string()),
-        };
-        Ok(format!("{}: {value}", Value::from(name.as_str())))
-    };
-    let members = order.named.iter().map(member).collect::<Result<Vec<_>>>()?;
-    let given = order.arguments.as_deref().map(str::trim);
-    let without_overridden = given.and_then(|text| serde_json::from_str::<Map<_, _>>(text).ok()).and_then(|mut all| {
-        let overridden = order.named.iter().filter_map(|(name, _)| all.shift_remove(name)).count();
-        (overridden > 0).then(|| Value::from(all).to_string())
-    });
-    let given = without_overridden.as_deref().or(given);
-    if members.is_empty() {
-        return Ok(given.map(str::to_owned));
+    let mut members = Vec::new();
+    for (name, argument) in &params.named {
+        let template = argument_template(name, argument, &call.arguments[name], &variables)?;
+        members.push(format!("{}: {template}", Value::from(name.as_str())));
     }
-    let inside = given
-        .unwrap_or("{}")
-        .strip_prefix('{')
-        .and_then(|rest| rest.strip_suffix('}'))
-        .filter(|inside| !inside.starts_with('{'));
-    let inside = inside.ok_or_else(|| {
-        Error::usage("A variable as --args cannot be saved together with -a.").hint("Use one of them.")
-    })?;
-    let all: Vec<_> =
-        [inside.trim().to_owned()].into_iter().filter(|inside| !inside.is_empty()).chain(members).collect();
-    Ok(Some(format!("{{ {} }}", all.join(", "))))
+    let object = params.arguments.as_deref().map(|text| without_overridden(text.trim(), &params.named));
+    if members.is_empty() {
+        return Ok(object);
+    }
+    let Some(given_members) = members_of(object.as_deref().unwrap_or("{}")) else {
+        return Err(Error::usage("A variable as --args cannot be saved together with -a.").hint("Use one of them."));
+    };
+    if !given_members.is_empty() {
+        members.insert(0, given_members.to_owned());
+    }
+    Ok(Some(format!("{{ {} }}", members.join(", "))))
+}
+
+/// Returns the JSON template of one named argument. `sent` is the value that the call has for it.
+fn argument_template(name: &str, argument: &Argument, sent: &Value, variables: &Variables) -> Result<String> {
+    let template = match argument {
+        Argument::Json(template) => return Ok(template.clone()),
+        Argument::Text(template) if template.contains("{{") => template,
+        _ => return Ok(literal_template(&sent.to_string())),
+    };
+    if sent.is_string() {
+        return Ok(Value::from(template.as_str()).to_string());
+    }
+    let rendered = Renderer::lenient(variables).render(template, Syntax::Json);
+    if rendered.is_ok_and(|json| serde_json::from_str::<Value>(&json).is_ok_and(|value| value == *sent)) {
+        return Ok(template.clone());
+    }
+    // Only the schema made JSON of this text, as of a list with commas or of `yes`.
+    Err(Error::usage(format!("The argument `{name}` cannot be saved like this. Nothing was sent."))
+        .hint(format!("Write it as {name}:=JSON, with values that are JSON too.")))
+}
+
+/// Takes the members that a named argument replaces out of a JSON object. Any other text stays as it was typed.
+fn without_overridden(object: &str, named: &[(String, Argument)]) -> String {
+    let Ok(mut members) = serde_json::from_str::<Map<_, _>>(object) else { return object.to_owned() };
+    let count_before = members.len();
+    for (name, _) in named {
+        members.shift_remove(name);
+    }
+    if members.len() < count_before { Value::from(members).to_string() } else { object.to_owned() }
+}
+
+/// Returns what stands between an object's braces, or `None` if the text is no object or starts with a variable.
+fn members_of(object: &str) -> Option<&str> {
+    let inside = object.strip_prefix('{')?.strip_suffix('}')?;
+    if inside.starts_with('{') { None } else { Some(inside.trim()) }
 }

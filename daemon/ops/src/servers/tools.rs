@@ -3,35 +3,34 @@
 use echolot_policy::{Authored, Reviews};
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::MASK;
 use echolot_request::origin_of;
-use echolot_workspace::edit::Change;
 use echolot_workspace::model::Server;
-use echolot_workspace::template::variable_names;
-use echolot_workspace::{Parsed, names, replace_credentials};
+use echolot_workspace::{Parsed, edit, names, replace_credentials};
 
+use super::files::{ServerRemoval, mask_credentials, plan_removal};
 use crate::context::Context;
-use crate::refusals::{literal_credential, refuse_mask, refused};
+use crate::refusals::{literal_credential, refuse_broken_templates, refuse_mask, refused};
 use crate::writing::write_change;
 
-/// Each with its credentials masked, and with whether it waits for a review.
+/// Lists the servers, each with its credentials masked, and with whether it waits for a review.
 pub async fn masked_servers(context: &Context) -> Result<Vec<(Parsed<Server>, bool)>> {
-    let scope = context.read("the list of MCP servers").await?;
-    let describe = |mut parsed: Parsed<Server>| {
-        let needs_review = Reviews::of(context.engine.home()).due(&scope.workspace, &parsed.value).is_some();
-        replace_credentials(&mut parsed.value.launch, &mut |_, _| MASK.to_owned());
-        (parsed, needs_review)
-    };
-    Ok(scope.workspace.servers().into_iter().map(describe).collect())
+    let workspace = context.read("the list of MCP servers").await?.workspace;
+    let reviews = Reviews::of(context.engine.home());
+    let mut servers = Vec::new();
+    for mut parsed in workspace.servers() {
+        let needs_review = reviews.due(&workspace, &parsed.value).is_some();
+        mask_credentials(&mut parsed.value.launch);
+        servers.push((parsed, needs_review));
+    }
+    Ok(servers)
 }
 
 /// Adds a server, or replaces how one is reached. Returns its slug, and whether it waits for a review.
 pub async fn save_server(context: &Context, name: &str, launch: Launch) -> Result<(String, bool)> {
-    refuse_mask(launch.texts().into_iter().chain([name]))?;
-    launch.texts().into_iter().try_for_each(|text| variable_names(text).map(drop))?;
-    let mut literal = None;
-    replace_credentials(&mut launch.clone(), &mut |label, _| literal.insert(format!("`{label}`")).clone());
-    literal.map_or(Ok(()), |place| Err(literal_credential(&place)))?;
+    refuse_mask([name])?;
+    refuse_mask(launch.texts())?;
+    refuse_broken_templates(launch.texts())?;
+    refuse_literal_credentials(&launch)?;
     let url = if let Launch::Http { url, .. } = &launch { Some(url.trim()) } else { None };
     if url.is_some_and(|url| !url.contains("{{") && origin_of(url).is_none()) {
         return Err(Error::usage("`url` is not an HTTP address.").hint("Start it with https:// or http://."));
@@ -48,19 +47,36 @@ pub async fn save_server(context: &Context, name: &str, launch: Launch) -> Resul
         return Err(refused(format!("the server `{}` has OAuth settings", before.slug)));
     }
     let server = Server { launch: launch.clone(), ..before };
-    let change = scope.workspace.save_server(server.clone())?.change;
-    let authored: Vec<_> = url.map(Authored::Url).into_iter().chain([Authored::Server(&launch)]).collect();
+    let change = edit::save_server(&scope.workspace, server.clone())?.change;
+    let mut authored = Vec::new();
+    if let Some(url) = url {
+        authored.push(Authored::Url(url));
+    }
+    authored.push(Authored::Server(&launch));
     write_change(context, &Server::file_of(&server.slug), &change, &authored).await?;
     let needs_review = Reviews::of(context.engine.home()).due(&scope.workspace, &server).is_some();
     Ok((server.slug, needs_review))
 }
 
-/// Returns its slug, and the requests that still name it.
+/// Moves a server's file to the trash folder. Returns its slug, and the requests that still name it.
 pub async fn delete_server(context: &Context, name: &str) -> Result<(String, Vec<String>)> {
-    let (workspace, engine) = (context.session_scope()?.workspace, &context.engine);
-    let (slug, mut change) = (workspace.server(name)?.value.slug, Change::new(&workspace.root));
-    let used_by = workspace.callers_of(&slug);
-    change.delete(&Server::file_of(&slug), &engine.trash()?)?;
+    let workspace = context.session_scope()?.workspace;
+    let ServerRemoval { slug, used_by, change } = plan_removal(context, &workspace, name)?;
     write_change(context, &change.summary(), &change, &[]).await?;
-    engine.let_go_of_server(&workspace.root, &slug).await.map(|()| (slug, used_by))
+    context.engine.release_server(&workspace.root, &slug).await?;
+    Ok((slug, used_by))
+}
+
+fn refuse_literal_credentials(launch: &Launch) -> Result<()> {
+    let mut last_place = None;
+    // Replacing them in a copy is the way to learn where the credentials are.
+    replace_credentials(&mut launch.clone(), &mut |label, _| {
+        let place = format!("`{label}`");
+        last_place = Some(place.clone());
+        place
+    });
+    match last_place {
+        Some(place) => Err(literal_credential(&place)),
+        None => Ok(()),
+    }
 }

@@ -1,5 +1,7 @@
 //! Shows which tools a model would call for a prompt.
 
+use std::time::Duration;
+
 use echolot_llm::ModelClient;
 use echolot_mcp_client::{ListKind, schema};
 use echolot_pipeline::{ConnectParams, client, mask_definitions};
@@ -15,54 +17,63 @@ use tokio::sync::mpsc::UnboundedSender;
 use crate::connecting::{draft_listing, log_sink};
 use crate::context::Context;
 
-pub async fn try_prompt(context: &Context, order: TryPrompt, events: UnboundedSender<LogEntry>) -> Result<Trial> {
-    let model = ModelClient::new(order.provider, &order.model, order.base_url.as_deref(), &context.caller)?;
-    let (scope, draft) = draft_listing(context, &order.connect)?;
-    let listed = list_tools(context, &order, &scope, &draft, &events).await;
+/// Gives a model a prompt and a server's tools, and checks the calls that it chooses. None of them is made.
+pub async fn try_prompt(context: &Context, params: TryPrompt, events: UnboundedSender<LogEntry>) -> Result<Trial> {
+    let model = ModelClient::new(params.provider, &params.model, params.base_url.as_deref(), &context.caller)?;
+    let (scope, draft) = draft_listing(context, &params.connect)?;
+    let listed = list_tools(context, &params, &scope, &draft, &events).await;
     let (mut tools, warnings) = listed.map_err(|error| scope.redact_error(error))?;
 
-    let key = |key: &String| SecretUse { name: "the API key".into(), value: key.clone(), issuer: None, derived: false };
-    let redactor = scope.redactor(&model.key.iter().map(key).collect::<Vec<_>>())?;
+    let key =
+        model.key.clone().map(|value| SecretUse { name: "the API key".into(), value, issuer: None, derived: false });
+    let redactor = scope.redactor(key.as_slice())?;
     mask_definitions(&mut tools, &redactor);
     let client = client(&context.engine.services, &scope, &model.url, &Settings::default())?;
-    let timeout = std::time::Duration::from_millis(order.model_timeout_ms);
-    let asking = model.ask(&client, &order.prompt, &tools, timeout, |text| redactor.text(text));
-    let cancelled = || Error::new(Code::Cancelled, "Cancelled.");
-    let mut trial = context.cancellation().run_until_cancelled(asking).await.ok_or_else(cancelled)??;
+    let timeout = Duration::from_millis(params.model_timeout_ms);
+    let asking = model.ask(&client, &params.prompt, &tools, timeout, |text| redactor.text(text));
+    let Some(answered) = context.cancellation().run_until_cancelled(asking).await else {
+        return Err(Error::new(Code::Cancelled, "Cancelled."));
+    };
+    let mut trial = answered?;
     trial.warnings = warnings;
     for call in trial.calls.iter_mut().filter(|call| call.problems.is_empty()) {
-        judge(call, &tools, &mut trial.warnings);
+        check_arguments(call, &tools, &mut trial.warnings);
     }
     trial.ok = trial.calls.iter().all(|call| call.problems.is_empty());
     Ok(trial)
 }
 
-/// The tools that a client would pass on, and warnings about the rest.
+/// Returns the tools that a client would pass on, and warnings about the rest.
 async fn list_tools(
     context: &Context,
-    order: &TryPrompt,
+    params: &TryPrompt,
     scope: &Scope,
     draft: &Draft,
     events: &UnboundedSender<LogEntry>,
 ) -> Result<(Vec<Value>, Vec<String>)> {
-    let (permit, log) = (context.actor.permit_person()?, log_sink(&order.connect, events, std::convert::identity));
+    let permit = &context.actor.permit_person()?;
+    let sink = log_sink(params.connect.verbose, events, std::convert::identity);
     let request = &draft.prepare(scope)?;
-    let lease = ConnectParams { pipeline: &context.pipeline(scope), permit: &permit, scope, draft, request }
-        .connect(log)
-        .await?;
-    let (connection, log) = (lease.connection()?, lease.log.clone());
+    let pipeline = &context.pipeline(scope);
+    let held = ConnectParams { pipeline, permit, scope, draft, request }.connect(sink).await?;
+    let connection = held.connection()?;
+    let log = held.log.clone();
     let listing = if connection.offers("tools") { connection.list(ListKind::Tools).await } else { Default::default() };
-    lease.release().await;
-    listing.failure.map_or(Ok(()), Err)?;
+    held.release().await;
+    if let Some(failure) = listing.failure {
+        return Err(failure.into());
+    }
     if listing.items.is_empty() {
         return Err(Error::new(Code::NotFound, "The server has no usable tools to choose from.")
             .hint("`echolot mcp check` shows what it offers."));
     }
-    let left_out = listing.malformed.into_iter().map(|(_, flaw)| format!("{flaw} The model did not get it."));
-    Ok((listing.items, log.take_warnings().into_iter().chain(left_out).collect()))
+    let mut warnings = log.take_warnings();
+    warnings.extend(listing.malformed.into_iter().map(|(_, flaw)| format!("{flaw} The model did not get it.")));
+    Ok((listing.items, warnings))
 }
 
-fn judge(call: &mut ChosenCall, tools: &[Value], warnings: &mut Vec<String>) {
+/// Holds a call that the model chose to its tool's schema.
+fn check_arguments(call: &mut ChosenCall, tools: &[Value], warnings: &mut Vec<String>) {
     let tool = tools.iter().find(|tool| tool["name"] == call.tool.as_str());
     match tool.map(|tool| schema::violations(&tool["inputSchema"], &call.arguments)) {
         None => call.problems.push("the server has no such tool".to_owned()),

@@ -3,60 +3,74 @@
 use echolot_common::blocking;
 use echolot_import::openapi::{Link, Synced};
 use echolot_openapi::Spec;
-use echolot_pipeline::permitted;
 use echolot_proto::specs::{Comparison, Lint, LintSpec, SyncSpec};
 use echolot_proto::{Error, Result};
-use echolot_workspace::edit::is_vacant;
-use echolot_workspace::{Workspace, read_named};
+use echolot_workspace::{LinkedFolder, Workspace, is_vacant, linked_folder, read_named};
 
-use super::load::{SpecOrigin, hide_credentials, load_spec};
+use super::load::{SpecOrigin, hide_credentials, lint_loaded, load_spec};
 use crate::context::Context;
-use crate::download::download;
+use crate::download::{DownloadRedirects, download};
+use crate::writing::write_as_person;
 
+/// Lints the spec in a file or at a URL. It needs no workspace.
 pub async fn lint_source(context: &Context, LintSpec { source }: LintSpec) -> Result<Lint> {
-    let is_url = source.starts_with("https://") || source.starts_with("http://");
-    // For its proxy and certificates.
-    let workspace = (is_url && !is_vacant(None, &context.caller)).then(|| context.load(&None).ok()).flatten();
-    let (text, origin) = if is_url {
-        download(context, &source, workspace.as_ref(), false).await.map(|(text, url)| (text, SpecOrigin::Url(url)))?
-    } else {
-        let unread =
-            |cause| Error::io(format_args!("read {source}"), cause).hint("Give an OpenAPI document's file or URL.");
-        (read_named(&context.caller.resolve(&source)).map_err(unread)?, SpecOrigin::File(source.into()))
-    };
-    let loaded = load_spec(context, text, &origin, workspace.as_ref()).await;
-    let mut lint = blocking(|| Spec::lint_report(loaded.as_ref().map_err(|finding| &**finding)));
-    lint.findings.iter_mut().filter(|_| is_url).for_each(hide_credentials);
-    Ok(lint)
+    if source.starts_with("https://") || source.starts_with("http://") {
+        return lint_url(context, &source).await;
+    }
+    let text = read_named(&context.caller.resolve(&source)).map_err(|cause| {
+        Error::io(format_args!("read {source}"), cause).hint("Give an OpenAPI document's file or URL.")
+    })?;
+    let loaded = load_spec(context, text, &SpecOrigin::File(source.into()), None).await;
+    Ok(blocking(|| lint_loaded(&loaded)))
 }
 
-pub async fn sync_spec(context: &Context, SyncSpec { workspace, folder, apply }: SyncSpec) -> Result<Comparison> {
-    let workspace = context.load(&workspace)?;
-    let (folder, linked, file) = blocking(|| workspace.linked_folder(&folder))?;
-    let spec = match &linked.spec_url {
-        None => blocking(|| Spec::read(&workspace.root, &file))?,
-        Some(url) => {
-            let (text, url) = download(context, url, Some(&workspace), false).await.map_err(|error| {
-                error.hint(format!(
-                    "To follow {file} instead, remove `spec-url` from {}/_folder.toml.",
-                    linked.directory
-                ))
-            })?;
-            load_spec(context, text, &SpecOrigin::Url(url), Some(&workspace)).await.map_err(|it| Error::from(*it))?
-        }
+/// Compares a folder with its spec, fetched anew if it has a URL, and with `apply` brings the folder in step.
+pub async fn sync_spec(context: &Context, params: SyncSpec) -> Result<Comparison> {
+    let workspace = context.load(&params.workspace)?;
+    let linked = blocking(|| linked_folder(&workspace, &params.folder))?;
+    let spec = match &linked.folder.spec_url {
+        Some(url) => fetch_linked_spec(context, &workspace, &linked, url).await?,
+        None => blocking(|| Spec::read(&workspace.root, &linked.spec))?,
     };
-    let (is_fetched, agent_tools) = (linked.spec_url.is_some(), offers_tools(&workspace, &folder));
-    let (link, trash) =
-        (Link { spec: &spec, file, folder, is_fetched, agent_tools, by_agent: false }, context.engine.trash()?);
+    let link = Link {
+        spec: &spec,
+        is_fetched: linked.folder.spec_url.is_some(),
+        agent_tools: offers_tools(&workspace, &linked.path),
+        by_agent: false,
+        file: linked.spec,
+        folder: linked.path,
+    };
+    let trash = context.engine.trash()?;
     let Synced { change, comparison, .. } = blocking(|| link.sync(&workspace, &trash))?;
-    if !apply {
+    if !params.apply {
         return Ok(comparison);
     }
-    permitted::write(context.actor.permit_person()?, &change)?;
+    write_as_person(context, &change)?;
     Ok(Comparison { applied: true, trash: change.trash().map(Into::into), ..comparison })
 }
 
-/// Whether the requests of a folder are tools for agents.
+async fn lint_url(context: &Context, url: &str) -> Result<Lint> {
+    // If the caller is in a workspace, its proxy and certificates count.
+    let workspace = if is_vacant(None, &context.caller) { None } else { context.load(&None).ok() };
+    let downloaded = download(context, url, workspace.as_ref(), DownloadRedirects::Anywhere).await?;
+    let loaded = load_spec(context, downloaded.text, &SpecOrigin::Url(downloaded.url), workspace.as_ref()).await;
+    let mut lint = blocking(|| lint_loaded(&loaded));
+    for finding in &mut lint.findings {
+        hide_credentials(finding);
+    }
+    Ok(lint)
+}
+
+async fn fetch_linked_spec(context: &Context, workspace: &Workspace, linked: &LinkedFolder, url: &str) -> Result<Spec> {
+    let downloaded = download(context, url, Some(workspace), DownloadRedirects::Anywhere).await.map_err(|error| {
+        let LinkedFolder { spec, folder, .. } = linked;
+        error.hint(format!("To follow {spec} instead, remove `spec-url` from {}/_folder.toml.", folder.directory))
+    })?;
+    let loaded = load_spec(context, downloaded.text, &SpecOrigin::Url(downloaded.url), Some(workspace)).await;
+    loaded.map_err(|finding| Error::from(*finding))
+}
+
+/// Says whether the requests of a folder are tools for agents. The innermost folder that says so decides.
 pub fn offers_tools(workspace: &Workspace, folder: &str) -> bool {
     workspace.folders_to(folder).iter().rev().find_map(|folder| folder.value.agent_tools) == Some(true)
 }

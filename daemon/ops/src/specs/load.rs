@@ -6,23 +6,16 @@ use std::path::PathBuf;
 
 use echolot_common::blocking;
 use echolot_openapi::{Loader, Spec};
-use echolot_proto::specs::Finding;
+use echolot_proto::specs::{Finding, Lint};
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_workspace::{Root, Workspace};
 use url::Url;
 
 use crate::context::Context;
-use crate::download::download;
+use crate::download::{DownloadRedirects, download};
 
-/// Where a spec's text came from, which is where its references may lead.
-pub enum SpecOrigin {
-    Text,
-    /// As it was typed.
-    File(PathBuf),
-    Url(Url),
-}
-
+/// Loads a spec whose main text has been read. `workspace` gives downloads their proxy and certificates.
 pub async fn load_spec(
     context: &Context,
     text: String,
@@ -43,30 +36,44 @@ pub async fn load_spec(
     }
 }
 
-/// Downloads the files that `text` refers to.
+/// Where a spec's text came from, which is where its references may lead.
+pub enum SpecOrigin {
+    Text,
+    /// A file, by the path that was typed.
+    File(PathBuf),
+    Url(Url),
+}
+
+/// Loads a spec from a URL, and downloads the files that `text` refers to.
 async fn fetch_spec(
     context: &Context,
     url: &Url,
     text: String,
     workspace: Option<&Workspace>,
 ) -> Result<Spec, Box<Finding>> {
-    let unread = |error: Error| {
+    let as_io_error = |error: Error| {
         let kind = if error.code == Code::Limit { ErrorKind::FileTooLarge } else { ErrorKind::Other };
         io::Error::new(kind, error.message.trim_end_matches('.'))
     };
     let mut loader = blocking(|| Loader::new(url.as_str(), text))?;
     while let Some(url) = loader.wanted().map(str::to_owned) {
-        let fetched = download(context, &url, workspace, true).await;
-        blocking(|| loader.add(fetched.map(|(text, _)| text).map_err(unread)))?;
+        let fetched = download(context, &url, workspace, DownloadRedirects::WithinOrigin).await;
+        blocking(|| loader.add(fetched.map(|downloaded| downloaded.text).map_err(as_io_error)))?;
     }
     Ok(loader.finish())
 }
 
-/// It has no other files.
+/// Loads a spec that has no other files.
 pub fn from_text(text: String) -> Result<Spec, Box<Finding>> {
     Spec::load("input", text, |_| Err(ErrorKind::NotFound.into()))
 }
 
+/// Masks the credentials in the URL by which a finding names its file.
 pub fn hide_credentials(finding: &mut Finding) {
     finding.file = Redactor::default().text(&finding.file);
+}
+
+/// Returns what lint finds in a spec, or why that could not be loaded.
+pub fn lint_loaded(loaded: &Result<Spec, Box<Finding>>) -> Lint {
+    Spec::lint_report(loaded.as_ref().map_err(Box::as_ref))
 }

@@ -6,101 +6,125 @@ use std::ops::RangeInclusive;
 use echolot_common::blocking;
 use echolot_import::openapi::{Link, Synced};
 use echolot_openapi::Spec;
-use echolot_policy::{Authored, Effect};
+use echolot_policy::Effect;
 use echolot_proto::specs::{Comparison, Lint};
 use echolot_proto::{Error, Result};
-use echolot_workspace::edit::Change;
+use echolot_workspace::edit::{Change, folder_path};
 use echolot_workspace::model::spec_path;
-use echolot_workspace::{Workspace, has_spec_ending};
+use echolot_workspace::{LinkedFolder, Workspace, has_spec_ending, linked_folder, spec_file};
 
 use super::commands::offers_tools;
 use crate::context::Context;
 use crate::environments::guarded::refuse_guarded;
 use crate::refusals::{refuse_mask, refused};
-use crate::writing::write_change;
+use crate::workspace_files::read_file;
+use crate::writing::{authored_by_import, write_change};
 
-/// With `lines`, counted from 1, `content` takes only their place. Returns the file, and what lint finds in it.
+/// Writes a spec, unless it would not load. With `lines`, counted from 1, `content` takes only their place. Returns the
+/// file, and what lint finds in it.
 pub async fn write_spec(
     context: &Context,
     name: &str,
     content: &str,
     lines: Option<RangeInclusive<usize>>,
 ) -> Result<(String, Lint)> {
-    refuse_mask([name, content].into_iter())?;
+    refuse_mask([name, content])?;
     let workspace = context.session_scope()?.workspace;
-    let (file, root) = (workspace.spec_file(name).or_else(|_| spec_path(name))?, &workspace.root);
+    let root = &workspace.root;
+    let file = spec_file(&workspace, name).or_else(|_| spec_path(name))?;
     if !has_spec_ending(&file) {
         return Err(Error::usage(format!("{file} is no name for a spec.")).hint("End it in .yaml or .json."));
     }
     let mut change = Change::new(root);
     let lint = blocking(|| {
-        let read = || root.read_text(&file).map_err(|cause| Error::io(format_args!("read {file}"), cause));
-        let text = lines.map_or(Ok(content.to_owned()), |lines| splice(&read()?, lines, content))?;
+        let text = match lines {
+            Some(lines) => splice(&read_file(root, &file)?, lines, content)?,
+            None => content.to_owned(),
+        };
         let spec = Spec::load(&file, text, Spec::neighbours(root, &file)).map_err(|finding| {
             let error = Error::from(*finding);
             Error { message: format!("Nothing was written. {}", error.message), ..error }
         })?;
         change.replace(&file, spec.text()).map(|()| Spec::lint_report(Ok(&spec)))
     })?;
-    write_change(context, &file, &change, &[]).await.map(|()| (file, lint))
+    write_change(context, &file, &change, &[]).await?;
+    Ok((file, lint))
 }
 
-/// Makes the folder if there is none.
+/// Makes a folder follow a spec, and brings it in step. The folder is made if there is none.
 pub async fn link_spec(context: &Context, folder: &str, spec: &str) -> Result<Comparison> {
     let workspace = context.session_scope()?.workspace;
-    let (folder, file) = (workspace.folder_path(folder)?, workspace.spec_file(spec)?);
-    let before = workspace.folders_to(&folder).pop().unwrap_or_default().usable()?.clone();
-    if let Some(other) = before.spec.filter(|other| *other != file) {
+    let path = folder_path(&workspace, folder)?;
+    let spec = spec_file(&workspace, spec)?;
+    let folder = workspace.folders_to(&path).pop().unwrap_or_default().usable()?.clone();
+    if let Some(other) = &folder.spec
+        && *other != spec
+    {
         return Err(refused(format!("that folder follows {other}")));
     }
-    sync(context, &workspace, folder, file, before.spec_url, true).await
+    let synced = plan_sync(context, &workspace, LinkedFolder { path, folder, spec })?;
+    apply_sync(context, &workspace, synced).await
 }
 
+/// Compares a folder with its spec, and with `apply` brings it in step.
 pub async fn apply_spec_changes(context: &Context, folder: &str, apply: bool) -> Result<Comparison> {
     let workspace = context.session_scope()?.workspace;
-    let (path, folder, file) = blocking(|| workspace.linked_folder(folder))?;
-    sync(context, &workspace, path, file, folder.spec_url, apply).await
+    let linked = blocking(|| linked_folder(&workspace, folder))?;
+    let synced = plan_sync(context, &workspace, linked)?;
+    if !apply {
+        let _permit = context.permit(Effect::read(&synced.comparison.folder)).await?;
+        return Ok(synced.comparison);
+    }
+    apply_sync(context, &workspace, synced).await
 }
 
-/// Nothing is fetched. `url` only says where the copy's relative addresses count from.
-async fn sync(
-    context: &Context,
-    workspace: &Workspace,
-    folder: String,
-    file: String,
-    url: Option<String>,
-    apply: bool,
-) -> Result<Comparison> {
-    let (trash, agent_tools) = (context.engine.trash()?, offers_tools(workspace, &folder));
-    let Synced { change, comparison, urls, variables } = blocking(|| {
-        let mut spec = Spec::read(&workspace.root, &file)?;
-        if let Some(url) = url {
-            spec = Spec::load(&url, spec.text().to_owned(), |_| Err(ErrorKind::NotFound.into())).unwrap_or(spec);
+/// Works out the change that brings a folder in step with the workspace's copy of its spec. Nothing is fetched.
+fn plan_sync(context: &Context, workspace: &Workspace, linked: LinkedFolder) -> Result<Synced> {
+    let trash = context.engine.trash()?;
+    let agent_tools = offers_tools(workspace, &linked.path);
+    blocking(|| {
+        let mut spec = Spec::read(&workspace.root, &linked.spec)?;
+        // The URL only says where the copy's relative addresses count from.
+        if let Some(url) = &linked.folder.spec_url {
+            spec = Spec::load(url, spec.text().to_owned(), |_| Err(ErrorKind::NotFound.into())).unwrap_or(spec);
         }
-        Link { spec: &spec, file, folder, is_fetched: false, agent_tools, by_agent: true }.sync(workspace, &trash)
-    })?;
-    if !apply {
-        return context.permit(Effect::read(&comparison.folder)).await.map(|_| comparison);
-    }
+        let link = Link {
+            spec: &spec,
+            file: linked.spec,
+            folder: linked.path,
+            is_fetched: false,
+            agent_tools,
+            by_agent: true,
+        };
+        link.sync(workspace, &trash)
+    })
+}
+
+async fn apply_sync(context: &Context, workspace: &Workspace, synced: Synced) -> Result<Comparison> {
+    let Synced { change, comparison, urls, variables } = synced;
     refuse_guarded(workspace, variables.iter().map(|(name, _)| name))?;
-    let of_variables = variables.iter().map(|(name, value)| Authored::Variable(name, value));
-    let authored: Vec<_> = urls.iter().map(|url| Authored::Url(url)).chain(of_variables).collect();
+    let authored = authored_by_import(&urls, &variables);
     write_change(context, &format!("{} from its spec", comparison.folder), &change, &authored).await?;
     Ok(Comparison { applied: true, ..comparison })
 }
 
-/// An empty range inserts before its start.
-fn splice(text: &str, lines: RangeInclusive<usize>, content: &str) -> Result<String> {
-    let (all, (first, last)): (Vec<_>, _) = (text.split_inclusive('\n').collect(), lines.into_inner());
-    if first == 0 || first - 1 > last || last > all.len() {
-        return Err(
-            Error::usage(format!("The spec has no lines {first} to {last}.")).hint(format!("It has {}.", all.len()))
-        );
+/// Replaces some lines of a text, and keeps its line endings. An empty range inserts before its start.
+fn splice(text: &str, range: RangeInclusive<usize>, content: &str) -> Result<String> {
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let (first, last) = range.into_inner();
+    if first == 0 || first - 1 > last || last > lines.len() {
+        let message = format!("The spec has no lines {first} to {last}.");
+        return Err(Error::usage(message).hint(format!("It has {}.", lines.len())));
     }
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut before = all[..first - 1].concat();
-    if !before.is_empty() && !before.ends_with('\n') {
-        before += ending;
+    let mut spliced = lines[..first - 1].concat();
+    if !spliced.is_empty() && !spliced.ends_with('\n') {
+        spliced += ending;
     }
-    Ok(before + &content.lines().flat_map(|line| [line, ending]).collect::<String>() + &all[last..].concat())
+    for line in content.lines() {
+        spliced += line;
+        spliced += ending;
+    }
+    spliced += &lines[last..].concat();
+    Ok(spliced)
 }

@@ -1,0 +1,89 @@
+//! How tools read and delete a workspace's history.
+
+use std::collections::BTreeSet;
+
+use echolot_common::blocking;
+use echolot_history::{Entry, StoredBody};
+use echolot_pipeline::{BodyView, permitted};
+use echolot_policy::Effect;
+use echolot_proto::history::{Difference, OpenedExchange};
+use echolot_proto::{Code, Error, Result};
+use echolot_request::Scope;
+
+use super::exchanges::{WorkspaceHistory, missing};
+use crate::context::Context;
+use crate::opened_body::OpenedBody;
+
+/// Lists the latest exchanges that match `search`, from the one before `before` on.
+pub async fn search_history(context: &Context, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<Entry>> {
+    let history = session_history(context, "the history").await?;
+    let mut entries = blocking(|| history.entries(search, before, limit))?;
+    // A secret that became known after an exchange was stored must not be searchable in it.
+    if !search.is_empty() {
+        entries.retain(|entry| !history.holds_secret(&entry.record));
+    }
+    Ok(entries)
+}
+
+/// Opens the body of a past response for queries. A run's id is the handle of its output.
+pub async fn open_response(context: &Context, handle: &str) -> Result<OpenedBody> {
+    let scope = context.read(&format!("the response {handle}")).await?;
+    let body = match blocking(|| context.engine.history().open(&scope.folder(), handle.trim()))? {
+        Some((entry, body)) => {
+            if let Some(error) = entry.record.error {
+                return Err(Error::new(Code::NotFound, format!("That request got no response. {error}")));
+            }
+            scope.open_keyring();
+            body
+        }
+        None => output_of_run(context, &scope, handle)?,
+    };
+    // The body is redacted again, since more secrets may be known now than when it was stored.
+    let redactor = scope.redactor(&[])?;
+    Ok(OpenedBody::new(context, BodyView::stored(body, Some(redactor))?))
+}
+
+/// Opens one exchange, with at most `length` characters of its body.
+pub async fn open_exchange(context: &Context, handle: &str, length: usize) -> Result<OpenedExchange> {
+    let history = session_history(context, &format!("the exchange {handle}")).await?;
+    blocking(|| history.open(handle, length))
+}
+
+/// Says how two exchanges differ.
+pub async fn compare_exchanges(context: &Context, first: &str, second: &str) -> Result<Difference> {
+    let history = session_history(context, &format!("the exchanges {first} and {second}")).await?;
+    blocking(|| history.compare(first, second))
+}
+
+/// Deletes exchanges, or without `handles` all that the workspace has at this moment. Returns how many went.
+pub async fn delete_history(context: &Context, handles: Option<Vec<String>>) -> Result<usize> {
+    let folder = context.session_scope()?.folder();
+    let existing: BTreeSet<_> = blocking(|| context.engine.history().ids(&folder))?.into_iter().collect();
+    let chosen = match handles {
+        Some(handles) => {
+            if let Some(unknown) = handles.iter().find(|handle| !existing.contains(*handle)) {
+                return Err(missing(unknown));
+            }
+            BTreeSet::from_iter(handles)
+        }
+        None => existing,
+    };
+    let ids = Vec::from_iter(chosen);
+    let permit = context.permit(Effect::forget(&ids)).await?;
+    permitted::forget(permit, &context.engine.services, &folder, &ids)
+}
+
+fn output_of_run(context: &Context, scope: &Scope, run: &str) -> Result<StoredBody> {
+    let Ok(journal) = blocking(|| context.engine.journals(&scope.workspace.root).read(run)) else {
+        return Err(Error::new(Code::NotFound, format!("There is no response with the handle `{run}`."))
+            .hint("send_request returns a handle, and list_history lists the earlier ones."));
+    };
+    Ok(StoredBody::Inline(journal.output.to_string().into_bytes()))
+}
+
+/// Passes the gate to read `what`, and returns the history of the session's workspace.
+async fn session_history<'a>(context: &'a Context, what: &str) -> Result<WorkspaceHistory<'a>> {
+    let scope = context.read(what).await?;
+    scope.open_keyring();
+    WorkspaceHistory::of(&context.engine, &scope)
+}

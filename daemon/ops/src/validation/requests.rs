@@ -1,0 +1,89 @@
+//! What is wrong with a saved request.
+
+use std::collections::HashSet;
+
+use echolot_proto::Error;
+use echolot_redact::names::{holds_credential, is_credential_header};
+use echolot_request::{Draft, Scope};
+use echolot_workspace::template::{Renderer, Syntax, variable_names};
+use echolot_workspace::{SavedRequest, names};
+
+use super::findings::WorkspaceFindings;
+use crate::requests::graphql::{graphql_problems, saved_schema};
+use crate::requests::static_errors::{StaticError, static_errors};
+
+/// Checks one request. `shared_names` are the variables that some environment, capture or script may give it.
+pub fn check_request(
+    findings: &mut WorkspaceFindings,
+    scope: &Scope,
+    saved: &SavedRequest,
+    shared_names: &HashSet<&str>,
+) {
+    let workspace = &scope.workspace;
+    let file = saved.file.as_str();
+    findings.extend(saved.request.diagnostics.iter().cloned());
+    if let Some(call) = &saved.request.value.mcp
+        && let Err(error) = workspace.server(&call.server)
+    {
+        findings.add_error(file, workspace.line_of(file, "server"), error);
+    }
+    let Ok(draft) = Draft::for_inspection(workspace, saved) else { return };
+    findings.check_auth(file, &draft.request.auth);
+    check_graphql(findings, scope, file, &draft);
+    for header in &draft.request.headers {
+        if is_credential_header(&header.name) && holds_credential(&header.name, &header.value) {
+            findings.check_credential(file, &header.value);
+        }
+    }
+    for StaticError { line, error } in static_errors(&draft.request) {
+        findings.add_error(file, line.or_else(|| workspace.line_of(file, "url")), error);
+    }
+    check_templates(findings, scope, file, &draft, shared_names);
+}
+
+fn check_graphql(findings: &mut WorkspaceFindings, scope: &Scope, file: &str, draft: &Draft) {
+    let Some(graphql) = &draft.request.graphql else { return };
+    let problems = match saved_schema(scope, draft).and_then(|schema| graphql_problems(scope, draft, schema.as_ref())) {
+        Ok(problems) => problems,
+        Err(error) => return findings.add_error(file, None, error),
+    };
+    for problem in problems {
+        let file = if problem.line.is_some() { &graphql.query_file } else { file };
+        let error = Error::usage(format!("GraphQL: {}.", problem.message.trim_end_matches('.')))
+            .hint("Correct the query or its variables, or update the schema.");
+        // This is only a warning, since the schema may be the one that is out of date.
+        findings.add_warning(file, problem.line, error);
+    }
+}
+
+/// Finds the templates that cannot be filled in, and the variables in them that nothing defines.
+fn check_templates(
+    findings: &mut WorkspaceFindings,
+    scope: &Scope,
+    file: &str,
+    draft: &Draft,
+    shared_names: &HashSet<&str>,
+) {
+    let workspace = &scope.workspace;
+    let variables = scope.variables(Some(draft));
+    let expected = draft.request.assertions.iter().filter_map(|assertion| assertion.expected.as_deref());
+    let of_request = draft.request.templates().chain(expected).map(|template| (file, template));
+    // The auth may be inherited, and then its findings belong to another file.
+    let of_auth = draft.auth.fields().into_iter().map(|(_, template)| (draft.auth_file.as_str(), template));
+    for (file, template) in of_request.chain(of_auth) {
+        if let Err(error) = Renderer::lenient(&variables).render(template, Syntax::Text) {
+            let line = template.lines().next().and_then(|text| workspace.line_of(file, text));
+            findings.add_error(file, line, error);
+            continue;
+        }
+        for name in variable_names(template).unwrap_or_default() {
+            if variables.get(name).is_some() || shared_names.contains(name) {
+                continue;
+            }
+            let remedy = names::did_you_mean(name, variables.names().chain(shared_names.iter().copied()))
+                .unwrap_or_else(|| "Define it under [[variables]], or give it with each call.".into());
+            let problem = Error::usage(format!("Nothing defines the variable `{name}`.")).hint(remedy);
+            findings.add_warning(file, workspace.line_of(file, &format!("{name}}}}}")), problem);
+        }
+    }
+}
