@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::policy::Action;
-#[expect(deprecated)]
-pub use crate::temporary::{ListStanding, RevokeStanding, Standing};
 use crate::wire::method;
 
 /// An agent's request for a person's approval. Every text in it is redacted, with control characters made visible.

@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::inspect::servers::{self, NewSecret};
-#[expect(deprecated)]
-pub use crate::temporary::Source;
 use crate::wire::method;
 use crate::workspace::Location;
 

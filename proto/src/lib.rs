@@ -40,7 +40,6 @@ pub mod serve;
 pub mod setup;
 pub mod sign_in;
 pub mod specs;
-mod temporary;
 pub mod text;
 #[cfg(test)]
 mod typescript;

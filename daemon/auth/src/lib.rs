@@ -19,11 +19,9 @@ mod format;
 pub mod oauth;
 mod slot;
 pub mod store;
-mod temporary;
 mod transport;
 
 pub use digest::digest;
 pub use oauth::SignInRecord;
 pub use slot::{FoundSignIn, SignInLocation, SignInSlot};
-pub use temporary::root::*;
 pub use transport::OAuthTransport;

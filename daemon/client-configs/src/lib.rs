@@ -16,10 +16,8 @@ mod locations;
 mod placeholders;
 mod server;
 mod setup;
-mod temporary;
 
 pub use config_file::read;
 pub use locations::{CLIENTS, config_files};
 pub use server::ConfiguredServer;
 pub use setup::ServeCommand;
-pub use temporary::*;

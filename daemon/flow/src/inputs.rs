@@ -7,8 +7,6 @@ use echolot_workspace::names::did_you_mean;
 use serde_json::{Map, Value, json};
 
 use crate::path::kind_of;
-#[allow(deprecated)]
-pub use crate::temporary::Given;
 
 /// How strictly the types of given values are taken.
 #[derive(Clone, Copy, PartialEq)]

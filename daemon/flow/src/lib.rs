@@ -28,7 +28,6 @@ mod path;
 mod replay;
 mod run;
 mod template;
-mod temporary;
 
 pub use block_state::{BlockState, SendTraces};
 pub use effects::{BlockCallee, Effects, SendOutcome, VariableLifetime};
@@ -40,4 +39,3 @@ pub use limits::MAX_VALUE;
 pub use replay::{ReplayPlan, RerunRequest};
 pub use run::{FlowRunSetup, run};
 pub use template::text_of;
-pub use temporary::*;

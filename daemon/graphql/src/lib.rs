@@ -10,9 +10,7 @@ mod introspection;
 mod operation;
 mod parser;
 mod schema;
-mod temporary;
 
 pub use introspection::INTROSPECTION;
 pub use operation::OperationIntent;
 pub use schema::{GraphqlProblem, GraphqlSchema, syntax_problems};
-pub use temporary::*;

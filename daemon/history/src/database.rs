@@ -1,11 +1,11 @@
 //! One SQLite file that several processes share, and what happens when it is damaged.
 
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use echolot_platform::files::file_identity;
 use echolot_proto::{Error, Home, Result, lock};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
@@ -124,7 +124,7 @@ impl Database {
     }
 
     fn inode(&self) -> Option<u64> {
-        fs::metadata(&self.file).ok().map(|metadata| metadata.ino())
+        fs::metadata(&self.file).ok().map(|metadata| file_identity(&metadata))
     }
 
     /// Locks the state directory for as long as the result is kept.

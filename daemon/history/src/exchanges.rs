@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use echolot_platform::files::create_private_folder;
 use echolot_proto::send::{McpError, Pair};
-use echolot_proto::{Error, Home, Result};
+use echolot_proto::{Error, Result};
 use rusqlite::{Connection, OptionalExtension, Row, Statement, params};
 use serde::{Deserialize, Serialize};
 
@@ -179,7 +180,7 @@ impl History {
         if body.by_ref().take(MAX_INLINE_BODY).read_to_end(&mut start)? < MAX_INLINE_BODY as usize {
             return Ok(StoredBody::Inline(start));
         }
-        Home::create_private(&self.bodies())?;
+        create_private_folder(&self.bodies())?;
         let mut file = tempfile::NamedTempFile::new_in(self.bodies())?;
         let mut whole_body = io::BufReader::with_capacity(1 << 18, start.as_slice().chain(body));
         io::copy(&mut whole_body, &mut file)?;

@@ -17,7 +17,6 @@ mod exchanges;
 mod history;
 pub mod moves;
 mod schema;
-mod temporary;
 
 pub use batch::HistoryBatch;
 pub use calls::CallLog;
@@ -25,5 +24,3 @@ pub use database::{Database, DatabaseSchema};
 pub use difference::difference;
 pub use exchanges::{ExchangeMessages, ExchangeRecord, HistoryEntry, StoredBody};
 pub use history::History;
-#[allow(deprecated)]
-pub use temporary::{Batch, Entry, Messages, Record};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_mcp_server::{Line, Server};
+use echolot_mcp_server::{AgentServer, IncomingLine};
 use echolot_ops::Agent;
 use echolot_proto::serve::{ServeOptions, Serving};
 use echolot_proto::{Caller, Code, Error, Result};
@@ -18,22 +18,22 @@ const CONFIG_POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Makes the MCP server for an agent that connects. If the daemon's settings keep agents out, or have a mistake, the
 /// agent is declined, and its shim goes headless.
-pub(crate) fn admit(host: &Host, caller: Arc<Caller>, options: ServeOptions) -> Result<(Server, Serving)> {
+pub(crate) fn admit(host: &Host, caller: Arc<Caller>, options: ServeOptions) -> Result<(AgentServer, Serving)> {
     if let Some(config) = &host.config {
         if let Some(mistake) = config.mistake() {
             return Err(Error { code: Code::Declined, ..mistake });
         }
         ensure_agents_enabled(config)?;
     }
-    let (agent, serving) = Agent::connect(&host.engine, caller, options, &echolot_mcp_server::Tools)?;
-    Ok((Server::new(agent), serving))
+    let (agent, serving) = Agent::connect(&host.engine, caller, options, &echolot_mcp_server::OwnToolbox)?;
+    Ok((AgentServer::new(agent), serving))
 }
 
 /// Serves an agent until its connection ends, or the daemon has handed it back.
 pub(crate) async fn serve(
     host: &Host,
-    server: Server,
-    incoming: impl Stream<Item = Line>,
+    server: AgentServer,
+    incoming: impl Stream<Item = IncomingLine>,
     outgoing: mpsc::Sender<String>,
 ) {
     tokio::select! {
@@ -47,7 +47,7 @@ pub(crate) async fn serve(
 /// Tells the shim to find another host once the daemon stops or turns agents off.
 ///
 /// The shim closes the connection when its open calls have their answers. This returns if that takes too long.
-async fn hand_back_when_due(host: &Host, server: &Server, outgoing: &mpsc::Sender<String>) {
+async fn hand_back_when_due(host: &Host, server: &AgentServer, outgoing: &mpsc::Sender<String>) {
     let Some(config) = &host.config else {
         // A headless host keeps its agent to the end.
         return std::future::pending().await;

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_mcp_server::{Line, Server};
+use echolot_mcp_server::{AgentServer, IncomingLine};
 use echolot_proto::hello::{Hello, PROTOCOL, Role, Versions, Welcome};
 use echolot_proto::serve::MAX_MCP_MESSAGE;
 use echolot_proto::wire::{self, Frame, MAX_FRAME};
@@ -56,7 +56,7 @@ struct AcceptedHello {
 enum Peer {
     Person(Arc<Caller>),
     Agent {
-        server: Server,
+        server: AgentServer,
         /// The address where the agent's shim serves HTTP. No agent can send there for as long as this is kept.
         shielded_listener: Option<Arc<SocketAddr>>,
     },
@@ -83,7 +83,7 @@ async fn greet_and_serve(host: Arc<Host>, mut reader: impl AsyncBufRead + Unpin,
 }
 
 /// Yields nothing if the line does not come in time, or the daemon stops first.
-async fn read_first_line(host: &Host, reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Line> {
+async fn read_first_line(host: &Host, reader: &mut (impl AsyncBufRead + Unpin)) -> Option<IncomingLine> {
     let reading = tokio::time::timeout(HELLO_TIMEOUT, read_line(reader, MAX_FRAME));
     let in_time = host.stopping.run_until_cancelled(reading).await?;
     in_time.ok()?

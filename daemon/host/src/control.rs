@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_mcp_server::Line;
+use echolot_mcp_server::IncomingLine;
 use echolot_ops::Context;
 use echolot_proto::Caller;
 use echolot_proto::wire::Frame;
@@ -30,10 +30,11 @@ pub(crate) async fn serve(
     host: Arc<Host>,
     caller: Arc<Caller>,
     program: Option<PathBuf>,
-    incoming: impl Stream<Item = Line>,
+    incoming: impl Stream<Item = IncomingLine>,
     outgoing: mpsc::Sender<String>,
 ) {
-    let context = Context::for_person(host.engine.clone(), caller, host.stop.child_token(), &echolot_mcp_server::Tools);
+    let context =
+        Context::for_person(host.engine.clone(), caller, host.stop.child_token(), &echolot_mcp_server::OwnToolbox);
     let session = Arc::new(ControlSession { host, context, program });
     let calls = TaskTracker::new();
     tokio::select! {
@@ -50,7 +51,7 @@ pub(crate) async fn serve(
 async fn start_calls(
     session: &Arc<ControlSession>,
     calls: &TaskTracker,
-    incoming: impl Stream<Item = Line>,
+    incoming: impl Stream<Item = IncomingLine>,
     outgoing: &mpsc::Sender<String>,
 ) {
     let free_slots = Arc::new(Semaphore::new(MAX_CALLS));

@@ -53,7 +53,7 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     config.current();
     let engine_config = config.clone();
     let tuning = Box::new(move || engine_config.current().tuning());
-    let engine = start_daemon_engine(home, program, &echolot_mcp_server::Tools, tuning);
+    let engine = start_daemon_engine(home, program, &echolot_mcp_server::OwnToolbox, tuning);
     let host = Host::new(engine, Some(config.clone()));
     host.page.resume(host.clone()).await;
 

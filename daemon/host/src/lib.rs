@@ -28,7 +28,6 @@ mod methods;
 mod notifications;
 mod page;
 mod runtime;
-mod temporary;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,14 +41,12 @@ pub use daemon::run_daemon;
 use host::Host;
 pub use log::log_to_stderr;
 pub use runtime::{daemon_runtime, headless_runtime};
-#[expect(deprecated)]
-pub use temporary::runtime;
 
 /// Serves one connection headless, with nobody to ask. `program` is the running binary.
 ///
 /// The caller's environment comes with the connection's hello, and [`log_to_stderr`] is then called with it.
 pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
-    let engine = start_headless_engine(home, program, &echolot_mcp_server::Tools);
+    let engine = start_headless_engine(home, program, &echolot_mcp_server::OwnToolbox);
     connection::serve(Host::new(engine, None), stream).await;
 }
 

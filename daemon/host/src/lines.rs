@@ -1,6 +1,6 @@
 //! Reads a connection's lines, each of a bounded length.
 
-use echolot_mcp_server::Line;
+use echolot_mcp_server::IncomingLine;
 use echolot_proto::wire::{Frame, MAX_FRAME};
 use echolot_proto::{Code, Error, Result};
 use futures_util::Stream;
@@ -10,7 +10,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 const KEPT_END_BYTES: usize = 256;
 
 /// The lines of a stream, each read as by [`read_line`].
-pub(crate) fn lines(reader: impl AsyncBufRead + Unpin, limit: usize) -> impl Stream<Item = Line> {
+pub(crate) fn lines(reader: impl AsyncBufRead + Unpin, limit: usize) -> impl Stream<Item = IncomingLine> {
     futures_util::stream::unfold(reader, move |mut reader| async move {
         let line = read_line(&mut reader, limit).await?;
         Some((line, reader))
@@ -20,7 +20,7 @@ pub(crate) fn lines(reader: impl AsyncBufRead + Unpin, limit: usize) -> impl Str
 /// Reads one line, and yields nothing at the end of the stream or when it breaks.
 ///
 /// A line of more than `limit` bytes is read to its end too, but only its two ends are kept.
-pub(crate) async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: usize) -> Option<Line> {
+pub(crate) async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: usize) -> Option<IncomingLine> {
     let mut line = Vec::new();
     let mut is_too_long = false;
     loop {
@@ -41,14 +41,14 @@ pub(crate) async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: u
     if line.is_empty() {
         return None;
     }
-    Some(if is_too_long { Line::TooLong(line) } else { Line::Whole(line) })
+    Some(if is_too_long { IncomingLine::TooLong(line) } else { IncomingLine::Whole(line) })
 }
 
 /// Reads a line of a control connection as a frame.
-pub(crate) fn parse_frame(line: Line) -> Result<Frame> {
+pub(crate) fn parse_frame(line: IncomingLine) -> Result<Frame> {
     match line {
-        Line::Whole(line) => Frame::parse(&line),
-        Line::TooLong(_) => {
+        IncomingLine::Whole(line) => Frame::parse(&line),
+        IncomingLine::TooLong(_) => {
             Err(Error::new(Code::Limit, format!("A message is longer than the limit of {} MiB.", MAX_FRAME >> 20)))
         }
     }
@@ -64,8 +64,8 @@ mod tests {
     async fn a_line_past_the_limit_is_skipped_and_the_next_is_read() {
         let text = format!("{}\n<{}>\n{}\nlast", "a".repeat(1_000), "b".repeat(5_000), "c".repeat(1_001));
         let describe = |line| match line {
-            Line::Whole(line) => format!("{} bytes", line.len()),
-            Line::TooLong(ends) => format!("{}…{}", ends[0] as char, ends[ends.len() - 2] as char),
+            IncomingLine::Whole(line) => format!("{} bytes", line.len()),
+            IncomingLine::TooLong(ends) => format!("{}…{}", ends[0] as char, ends[ends.len() - 2] as char),
         };
         let found: Vec<_> = lines(text.as_bytes(), 1_000).map(describe).collect().await;
         assert_eq!(found, ["1001 bytes", "<…>", "c…c", "4 bytes"]);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use echolot_mcp_server::Line;
+use echolot_mcp_server::IncomingLine;
 use echolot_proto::{Caller, Home};
 use echolot_web::{PageConnection, PageHost};
 use futures_util::future::BoxFuture;
@@ -45,8 +45,9 @@ impl PageHost for Host {
 
 async fn serve_page_connection(host: Arc<Host>, connection: PageConnection) {
     let PageConnection { visitor, mut incoming, outgoing } = connection;
-    let lines =
-        futures_util::stream::poll_fn(|context| incoming.poll_recv(context).map(|frame| frame.map(Line::Whole)));
+    let lines = futures_util::stream::poll_fn(|context| {
+        incoming.poll_recv(context).map(|frame| frame.map(IncomingLine::Whole))
+    });
     tracing::debug!("The connection opened");
     control::serve(host.clone(), visitor.caller, Some(visitor.program), lines, outgoing).await;
     tracing::debug!("The connection closed");

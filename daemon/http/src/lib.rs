@@ -23,7 +23,6 @@ mod network_settings;
 mod receive;
 mod request;
 mod send;
-mod temporary;
 mod tls;
 
 pub use attachment::Attachment;
@@ -35,5 +34,4 @@ pub use network_settings::NetworkSettings;
 pub use receive::ResponseLimits;
 pub use request::OutgoingRequest;
 pub use send::{ReceivedResponse, send};
-pub use temporary::*;
 pub use tls::{ClientCertificate, PemFile};

@@ -1,5 +1,6 @@
 //! Tells the format of a text by its content, and hands it to that format's reader.
 
+use echolot_proto::encoding::without_bom;
 use echolot_proto::{Code, Error, Result};
 use serde_json::Value;
 
@@ -11,7 +12,7 @@ pub const FORMATS: &str =
 
 /// Reads a text in any format but [OpenAPI](crate::openapi). A text that is in none of them gives `None`.
 pub fn read(text: &str) -> Result<Option<ImportPlan>> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_bom(text);
     // Where line feeds end the lines, a lone carriage return is data.
     let ends_lines_with_returns = text.contains('\r') && !text.trim_end().contains('\n');
     let commands = if ends_lines_with_returns { &text.trim_end().replace('\r', "\n") } else { text };

@@ -22,7 +22,6 @@ pub mod plan;
 mod postman;
 mod restrict;
 mod stage;
-mod temporary;
 
 pub use formats::{FORMATS, read};
 pub use mock::plan_of_mock;
@@ -30,4 +29,3 @@ pub use notes::ImportNotes;
 pub use plan::ImportPlan;
 pub use restrict::restrict_to_agent;
 pub use stage::StagedImport;
-pub use temporary::root::*;

@@ -5,7 +5,6 @@ use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Syntax, encode_component};
 
 use crate::ImportNotes;
-pub use crate::temporary::plan::*;
 
 /// All that one source adds to a workspace.
 #[derive(Default)]

@@ -12,10 +12,8 @@ mod model_answer;
 mod model_client;
 mod providers;
 mod quality;
-mod temporary;
 mod tokens;
 
 pub use model_client::ModelClient;
 pub use providers::tool_list;
 pub use quality::judge;
-pub use temporary::*;

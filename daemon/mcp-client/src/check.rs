@@ -13,21 +13,21 @@ const STEPS_AFTER_OPENING: [StepName; 4] =
     [StepName::Liveness, StepName::Tools, StepName::Resources, StepName::Prompts];
 const MAX_NAMED_FLAWS: usize = 10;
 
-/// Lists what the server offers, or says why it could not be reached. Whatever goes wrong is in the outcome.
-pub async fn check_server(opened: Result<&Connection, &McpFailure>, is_local: bool) -> CheckOutcome {
-    let mut outcome = CheckOutcome { report: Report::default(), failure_codes: Vec::new() };
-    add_opening_steps(&mut outcome, opened, is_local);
+/// Lists what the server offers, or says why it could not be reached. Whatever goes wrong is in the report.
+pub async fn check_server(opened: Result<&Connection, &McpFailure>, is_local: bool) -> Report {
+    let mut report = Report::default();
+    add_opening_steps(&mut report, opened, is_local);
     if let Ok(connection) = opened {
-        outcome.report.connect_ms = Some(connection.time_to_open.as_millis() as u64);
-        ServerChecker { connection, outcome: &mut outcome }.run().await;
+        report.connect_ms = Some(connection.time_to_open.as_millis() as u64);
+        ServerChecker { connection, report: &mut report }.run().await;
     }
     for name in STEPS_AFTER_OPENING {
-        if outcome.report.status(name).is_none() {
-            outcome.report.steps.push(skipped_after_failure(name));
+        if report.status(name).is_none() {
+            report.steps.push(skipped_after_failure(name));
         }
     }
-    outcome.report.ok = outcome.report.steps.iter().all(|step| step.status != Status::Failed);
-    outcome
+    report.ok = report.steps.iter().all(|step| step.status != Status::Failed);
+    report
 }
 
 /// Moves the warnings and notes of `log` into the report. Call it last: how a server ends is worth a remark too.
@@ -37,36 +37,22 @@ pub fn add_remarks(report: &mut Report, log: &ConnectionLog) {
     report.notes = log.take_notes();
 }
 
-/// The report of a check, and what its caller needs to know beyond what users get.
-pub struct CheckOutcome {
-    pub report: Report,
-    failure_codes: Vec<(StepName, Code)>,
-}
-
-impl CheckOutcome {
-    /// Returns the code with which a step failed, such as [`Code::SignInRequired`], or `None` if it did not fail.
-    pub fn failure_code(&self, step: StepName) -> Option<Code> {
-        self.failure_codes.iter().find(|(name, _)| *name == step).map(|(_, code)| *code)
-    }
-
-    fn add_failed_step(&mut self, name: StepName, failure: &McpFailure) {
-        let challenge = match &failure.cause {
-            FailureCause::Unauthorized { challenge, .. } => challenge.clone(),
-            _ => None,
-        };
-        self.report.steps.push(Step {
-            fix: Some(failure.fix.clone()),
-            http_status: failure.status,
-            challenge,
-            sign_in_required: failure.code() == Code::SignInRequired,
-            ..step(name, Status::Failed, &failure.message)
-        });
-        self.failure_codes.push((name, failure.code()));
-    }
+fn add_failed_step(report: &mut Report, name: StepName, failure: &McpFailure) {
+    let challenge = match &failure.cause {
+        FailureCause::Unauthorized { challenge, .. } => challenge.clone(),
+        _ => None,
+    };
+    report.steps.push(Step {
+        fix: Some(failure.fix.clone()),
+        http_status: failure.status,
+        challenge,
+        sign_in_required: failure.code() == Code::SignInRequired,
+        ..step(name, Status::Failed, &failure.message)
+    });
 }
 
 /// Adds the four steps that the attempt to connect has settled.
-fn add_opening_steps(outcome: &mut CheckOutcome, opened: Result<&Connection, &McpFailure>, is_local: bool) {
+fn add_opening_steps(report: &mut Report, opened: Result<&Connection, &McpFailure>, is_local: bool) {
     let version = opened.map(|connection| format!("MCP {}", connection.greeting.version)).unwrap_or_default();
     let starts = if is_local {
         step(StepName::ServerStarts, Status::Passed, "The command runs.")
@@ -82,11 +68,11 @@ fn add_opening_steps(outcome: &mut CheckOutcome, opened: Result<&Connection, &Mc
     let protocol = step(StepName::Protocol, Status::Passed, &version);
     for step in [starts, reachable, authorization, protocol] {
         match opened {
-            Err(failure) if step_at_fault(failure) == step.name => outcome.add_failed_step(step.name, failure),
+            Err(failure) if step_at_fault(failure) == step.name => add_failed_step(report, step.name, failure),
             Err(failure) if step_at_fault(failure) < step.name && step.status == Status::Passed => {
-                outcome.report.steps.push(skipped_after_failure(step.name));
+                report.steps.push(skipped_after_failure(step.name));
             }
-            _ => outcome.report.steps.push(step),
+            _ => report.steps.push(step),
         }
     }
 }
@@ -104,7 +90,7 @@ fn step_at_fault(failure: &McpFailure) -> StepName {
 /// Runs the steps that need an open connection.
 struct ServerChecker<'a> {
     connection: &'a Connection,
-    outcome: &'a mut CheckOutcome,
+    report: &'a mut Report,
 }
 
 impl ServerChecker<'_> {
@@ -122,11 +108,11 @@ impl ServerChecker<'_> {
             };
             match checked {
                 Ok(step) => {
-                    self.outcome.report.steps.push(step);
+                    self.report.steps.push(step);
                     timeouts_in_a_row = 0;
                 }
                 Err(failure) => {
-                    self.outcome.add_failed_step(name, &failure);
+                    add_failed_step(self.report, name, &failure);
                     timeouts_in_a_row = if failure.cause == FailureCause::Silent { timeouts_in_a_row + 1 } else { 0 };
                     if !self.connection.is_open() || timeouts_in_a_row == 2 || failure.cause == FailureCause::Cancelled
                     {
@@ -141,7 +127,7 @@ impl ServerChecker<'_> {
 
     fn describe_server(&mut self) {
         let greeting = self.connection.greeting.clone();
-        let report = &mut self.outcome.report;
+        let report = &mut self.report;
         report.protocol = Some(self.connection.protocol());
         report.server = greeting.identity;
         report.capabilities = greeting.capabilities;
@@ -165,7 +151,7 @@ impl ServerChecker<'_> {
             Err(failure) => return Err(failure),
         }
         let milliseconds = started.elapsed().as_millis() as u64;
-        self.outcome.report.round_trip_ms = Some(milliseconds);
+        self.report.round_trip_ms = Some(milliseconds);
         Ok(step(StepName::Liveness, Status::Passed, &format!("Answered in {milliseconds} ms.")))
     }
 
@@ -180,7 +166,7 @@ impl ServerChecker<'_> {
             counts.push(count(items.len() + malformed.len(), kind.noun()));
             let (malformed, sentences): (Vec<_>, Vec<_>) = malformed.into_iter().unzip();
             flaws.extend(sentences);
-            let report = &mut self.outcome.report;
+            let report = &mut self.report;
             match kind {
                 ListKind::Tools => {
                     report.tools = items;

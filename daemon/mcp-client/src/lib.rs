@@ -37,11 +37,10 @@ mod protocol;
 mod questions;
 mod shape;
 mod target;
-mod temporary;
 mod tokens;
 mod transport;
 
-pub use check::{CheckOutcome, add_remarks, check_server};
+pub use check::{add_remarks, check_server};
 pub use connection::{CallOutcome, Connection, PreparedCall, RequestedCall, ServerListing, WatchedLists};
 use echolot_proto::lock;
 pub use echolot_query::schema;
@@ -50,7 +49,6 @@ pub use list_kind::ListKind;
 pub use log::{ConnectionLog, LogSink};
 pub use questions::ServerRequestHandler;
 pub use target::{ConnectionOptions, HttpEndpoint, ServerCommand, ServerTarget};
-pub use temporary::*;
 pub use tokens::{AuthRefusal, TokenFuture, TokenSource};
 
 /// The longest message that a server may send.

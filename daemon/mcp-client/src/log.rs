@@ -18,7 +18,7 @@ const MAX_JOURNAL_ENTRY: usize = 8_000;
 
 /// What happened on a connection: the message log, and remarks about the server.
 ///
-/// A connection that outlasts a command has a [`ConnectionLog::lasting`], and each command a [`ConnectionLog::visit`]
+/// A connection that outlasts a command has a [`ConnectionLog::long_lived`], and each command a [`ConnectionLog::visit`]
 /// to that.
 #[derive(Clone)]
 pub struct ConnectionLog(Arc<LogState>);
@@ -35,9 +35,9 @@ struct LogState {
     sink: Option<LogSink>,
     /// The journal gets the start of every entry, without end.
     journal: Option<LogSink>,
-    /// The lasting log of the connection, if this is a command's log.
+    /// The long-lived log of the connection, if this is a command's log.
     visited: Option<ConnectionLog>,
-    /// The logs of the commands that have a sink, if this is a lasting log.
+    /// The logs of the commands that have a sink, if this is a long-lived log.
     visitors: Mutex<Vec<Weak<LogState>>>,
     usage: Mutex<SinkUsage>,
     remarks: Mutex<Vec<ServerRemark>>,
@@ -51,7 +51,7 @@ impl ConnectionLog {
     }
 
     /// Makes the log of a connection that outlasts a command.
-    pub fn lasting(mask: impl Fn(&str) -> String + Send + Sync + 'static, journal: Option<LogSink>) -> Self {
+    pub fn long_lived(mask: impl Fn(&str) -> String + Send + Sync + 'static, journal: Option<LogSink>) -> Self {
         Self::from_parts(Arc::new(mask), None, journal, None)
     }
 

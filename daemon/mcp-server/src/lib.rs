@@ -29,11 +29,9 @@ mod handler;
 mod prompts;
 mod resources;
 mod server;
-mod temporary;
 mod tools;
 mod transport;
 
 pub use server::AgentServer;
-pub use temporary::*;
 pub use tools::OwnToolbox;
 pub use transport::IncomingLine;

@@ -17,7 +17,6 @@ mod routes;
 mod server;
 mod spec;
 mod template;
-mod temporary;
 #[cfg(test)]
 mod tests;
 
@@ -26,4 +25,3 @@ pub use reply::MockReply;
 pub use request::MockRequest;
 pub use server::{MockServer, MockSource};
 pub use template::fake_data;
-pub use temporary::*;

@@ -25,7 +25,6 @@ mod outline;
 mod path;
 mod schema;
 mod spec;
-mod temporary;
 #[cfg(test)]
 mod tests;
 
@@ -41,4 +40,3 @@ pub use outline::outline_operation;
 pub use path::PathPattern;
 pub use schema::{MessageDirection, SchemaShape, fitting_example, is_left_out, standalone_schema};
 pub use spec::{Spec, SpecVersion};
-pub use temporary::*;

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use echolot_http::OutgoingRequest;
 use echolot_pipeline::permitted;
+use echolot_proto::encoding::without_bom;
 use echolot_proto::import::MAX_IMPORT;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Workspace;
@@ -43,7 +44,7 @@ pub async fn download(
                 let mut text = String::new();
                 let read = response.body.reader().read_to_string(&mut text);
                 read.map_err(|_| failure(Code::InvalidFile, "The answer is not UTF-8 text.".into()))?;
-                return Ok(Download { text: text.trim_start_matches('\u{feff}').to_owned(), url });
+                return Ok(Download { text: without_bom(&text).to_owned(), url });
             }
             (status, _) => {
                 return Err(failure(Code::Network, format!("The server answered {status} {}.", response.reason)));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use echolot_auth::store::{ItemKey, ItemKind, WorkspaceSecrets};
 use echolot_common::{block_on, blocking};
+use echolot_proto::encoding::without_bom;
 use echolot_proto::inspect::servers::NewSecret;
 use echolot_proto::secrets::{ChangedSecret, ListSecrets, ListedSecret, MAX_SECRET, SecretName, SetSecret};
 use echolot_proto::text::bytes;
@@ -24,7 +25,7 @@ pub async fn set_secret(context: &Context, SetSecret { secret, value }: SetSecre
     let scope = context.load_scope(&secret.workspace, secret.environment.as_deref())?;
     let name = checked_name(&secret.name)?;
     let environment = scope.slug();
-    let keyring = &scope.stored.shelf;
+    let keyring = &scope.stored.secrets;
     let stored = match value {
         None => keyring.probe().await.map_err(Error::from),
         Some(value) => keyring.set_secret(environment, name, checked_value(&value)?).await,
@@ -47,7 +48,7 @@ pub async fn set_secret(context: &Context, SetSecret { secret, value }: SetSecre
 pub async fn remove_secret(context: &Context, secret: SecretName) -> Result<ChangedSecret> {
     let scope = context.load_scope(&secret.workspace, None)?;
     let name = checked_name(&secret.name)?;
-    let keyring = &scope.stored.shelf;
+    let keyring = &scope.stored.secrets;
     let stored = stored_secrets(keyring)?;
     let environment = match secret.environment {
         // A secret can outlive its environment's file.
@@ -83,7 +84,7 @@ fn not_stored(name: &str, environment: Option<&str>, stored: &BTreeSet<SecretId>
 pub fn list_secrets(context: &Context, params: &ListSecrets) -> Result<Vec<ListedSecret>> {
     let scope = context.load_scope(&params.workspace, params.environment.as_deref())?;
     let declared = declared_secrets(&scope.workspace);
-    let stored = stored_secrets(&scope.stored.shelf)?;
+    let stored = stored_secrets(&scope.stored.secrets)?;
     let mut listed = Vec::new();
     for id in declared.union(&stored).filter(|id| id.applies_in(scope.slug())) {
         let environment = id.environment.as_deref();
@@ -137,7 +138,7 @@ pub(crate) fn store_new_secrets(context: &Context, workspace: &Workspace, new: N
 }
 
 fn keyring_of(context: &Context, workspace: &Workspace) -> WorkspaceSecrets {
-    StoredSecrets::of(&context.engine.secret_store, workspace, &context.caller).shelf
+    StoredSecrets::of(&context.engine.secret_store, workspace, &context.caller).secrets
 }
 
 /// Tells one of a workspace's secrets from the others. The order of the fields is that of `secret list`.
@@ -213,7 +214,7 @@ fn checked_name(name: &str) -> Result<&str> {
 
 /// Takes off what a pipe or a file adds around a value, and checks its length.
 fn checked_value(value: &str) -> Result<&str> {
-    match value.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']) {
+    match without_bom(value).trim_end_matches(['\r', '\n']) {
         "" => Err(Error::usage("The value is empty, so nothing was stored.")
             .hint("Type it at the prompt, or pipe it in. To take a secret out, use `echolot secret remove`.")),
         long if long.len() > MAX_SECRET => {

@@ -34,7 +34,6 @@ mod send;
 mod sent;
 mod server_log;
 mod server_memory;
-mod temporary;
 mod tokens;
 mod tool_cache;
 

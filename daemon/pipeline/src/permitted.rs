@@ -71,9 +71,13 @@ pub async fn call(
 }
 
 /// Puts a mock on a loopback port.
-pub async fn listen(permit: Permit, port: u16, mock: Arc<dyn echolot_mock::Source>) -> Result<echolot_mock::Server> {
+pub async fn listen(
+    permit: Permit,
+    port: u16,
+    mock: Arc<dyn echolot_mock::MockSource>,
+) -> Result<echolot_mock::MockServer> {
     permit.ensure_wanted()?;
-    echolot_mock::Server::start(port, mock).await
+    echolot_mock::MockServer::start(port, mock).await
 }
 
 /// Applies a change to the files of a workspace.

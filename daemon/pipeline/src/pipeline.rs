@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use echolot_history::Batch;
+use echolot_history::HistoryBatch;
 use echolot_http::ClientCache;
 use echolot_policy::{Actor, Authority, Permit, SendStage, Voucher};
 use echolot_proto::{Code, Result};
@@ -27,7 +27,7 @@ pub struct Pipeline {
     /// The connections of a run or a flow, whose calls share them with one another and with nothing else.
     pub own_connections: Option<Arc<Pool>>,
     /// The history batch of a run, which stores its reads several at a time.
-    pub batch: Option<Arc<Batch>>,
+    pub batch: Option<Arc<HistoryBatch>>,
     /// A flow's count of the requests and calls, other than reads, that were answered or may have arrived.
     pub changes_sent: Option<Arc<AtomicUsize>>,
     pub script_state: ScriptRunState,

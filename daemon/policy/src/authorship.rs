@@ -2,6 +2,7 @@
 //!
 //! A request that is made of any of those only proposes its destinations. See [`crate::hosts`].
 
+use echolot_proto::encoding::without_bom;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::Scope;
@@ -83,6 +84,6 @@ pub fn refuse_persons_file(trust: &TrustStore, scope: &Scope, file: &str) -> Res
 
 /// Records that an agent may replace `file` for as long as it has this content.
 pub fn note_replaceable(trust: &TrustStore, scope: &Scope, file: &str, content: &str) -> Result<()> {
-    let saved = Authored::File(file, content.strip_prefix('\u{feff}').unwrap_or(content));
+    let saved = Authored::File(file, without_bom(content));
     trust.add_agents_text(&workspace_key(scope), &saved.text())
 }

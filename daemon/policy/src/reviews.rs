@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use echolot_platform::files::create_private_folder;
 use echolot_proto::inspect::servers::Review;
 use echolot_proto::{Error, Home, Result};
 use echolot_request::{ServerReviews, read_script, script_files};
@@ -95,7 +96,7 @@ impl Reviews {
         for review in reviews.flatten() {
             let reviewed_file = PathBuf::from(fs::read_to_string(review.path()).unwrap_or_default());
             if own_folders.iter().any(|folder| reviewed_file.starts_with(folder)) {
-                Home::create_private(&aside.join(FOLDER))?;
+                create_private_folder(&aside.join(FOLDER))?;
                 fs::rename(review.path(), aside.join(FOLDER).join(review.file_name()))?;
             }
         }
@@ -107,7 +108,7 @@ impl Reviews {
         self.home.create()?;
         // The name is the review. The content says whose it is, also to a person who wants to take it back.
         let about = format!("{}\n", file.display());
-        let written = Home::create_private(&self.folder()).and_then(|()| fs::write(self.folder().join(digest), about));
+        let written = create_private_folder(&self.folder()).and_then(|()| fs::write(self.folder().join(digest), about));
         written.map_err(|cause| Error::io("record the review", cause))
     }
 

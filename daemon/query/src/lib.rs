@@ -18,7 +18,6 @@ mod path;
 pub mod schema;
 mod select;
 mod source;
-mod temporary;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -30,4 +29,3 @@ pub use matches::{MatchWindow, QueryMatches};
 pub use outline::outline;
 pub use path::JsonPath;
 pub use source::BodySource;
-pub use temporary::*;

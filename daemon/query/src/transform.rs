@@ -16,8 +16,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::long_numbers::LongNumbers;
-#[allow(deprecated)]
-pub use crate::temporary::{Job, Worker};
 use crate::worker::{self, MAX_GIGABYTES, SpawnedWorker};
 
 /// A `main` that gets this as its only argument calls [`work`].

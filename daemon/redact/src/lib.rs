@@ -22,15 +22,12 @@ mod search;
 mod secrets;
 mod short_secrets;
 mod stream;
-mod temporary;
 #[cfg(test)]
 mod tests;
 
 pub use redactor::Redactor;
 pub use secrets::SecretSet;
 pub use short_secrets::{enclosing_value, is_short};
-#[allow(deprecated)]
-pub use temporary::Secrets;
 
 /// The text that stands where a secret was.
 pub const MASK: &str = "[REDACTED]";

@@ -11,7 +11,7 @@ use crate::known_secrets::KnownSecrets;
 pub struct WorkspaceFacts {
     pub secrets: KnownSecrets,
     /// The specs that are kept parsed.
-    pub specs: echolot_openapi::Cache,
+    pub specs: echolot_openapi::SpecCache,
     pub mocks: MockOrigins,
 }
 

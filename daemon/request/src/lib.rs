@@ -43,7 +43,6 @@ mod sketch;
 mod spec;
 mod stand_in;
 mod stored;
-mod temporary;
 mod unused;
 mod upload;
 
@@ -72,6 +71,4 @@ pub use scripts::{Scripts, assigned_names, is_requests_own, read_script, script_
 pub use secret_names::{split_user, used_by};
 pub use spec::{operation_of, spec_of};
 pub use stored::{StoredSecrets, secrets_key_of_folder};
-#[allow(deprecated)]
-pub use temporary::shelf_of_folder;
 pub use unused::{check_columns_are_used, ensure_columns_match_in_case, note_unused, typo_warnings, unused_by};

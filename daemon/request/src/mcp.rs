@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use echolot_http::OutgoingRequest;
 use echolot_mcp_client::{RequestedCall, ServerCommand};
+use echolot_proto::encoding::without_bom;
 use echolot_proto::inspect::call::{Argument, Subject};
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
@@ -222,7 +223,7 @@ pub fn is_basic(name: &str) -> bool {
 
 /// Reads arguments as JSON. `what_is` starts the error's sentence.
 fn parse_json(what_is: &str, text: &str, draft: &Draft) -> Result<Value> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    serde_json::from_str(without_bom(text))
         .map_err(|cause| unreadable_arguments(draft, format!("{what_is} not valid JSON: {cause}.")))
 }
 

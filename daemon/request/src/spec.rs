@@ -1,7 +1,7 @@
 //! Finds the spec that a request follows, and its operation there.
 
 use echolot_common::blocking;
-use echolot_openapi::{Operation, Spec};
+use echolot_openapi::{Spec, SpecOperation};
 use echolot_proto::{Code, Error, Result};
 
 use crate::draft::Draft;
@@ -17,7 +17,7 @@ pub fn spec_of(draft: &Draft) -> Result<&str> {
 }
 
 /// The operation that a request names, unless the call changed its method. Otherwise the request's URL says which.
-pub fn operation_of<'a>(spec: &'a Spec, scope: &Scope, draft: &Draft) -> Result<Operation<'a>> {
+pub fn operation_of<'a>(spec: &'a Spec, scope: &Scope, draft: &Draft) -> Result<SpecOperation<'a>> {
     let request = &draft.request;
     let method = &request.method;
     let named = request.spec_operation.as_deref().map(|name| spec.named_operation(name)).transpose()?;

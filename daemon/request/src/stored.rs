@@ -11,7 +11,7 @@ use echolot_workspace::{Root, Workspace};
 
 /// The secrets and sign-ins that are stored for one workspace. Each is read at most once for a call.
 pub struct StoredSecrets {
-    pub shelf: WorkspaceSecrets,
+    pub secrets: WorkspaceSecrets,
     /// The index of the items, which can be read without the keyring.
     entries: OnceLock<Result<Vec<IndexEntry>>>,
     /// The values of the items, once the keyring has been [opened](Self::open).
@@ -23,7 +23,7 @@ impl StoredSecrets {
         let id = workspace.manifest.value.id.as_deref().map(str::trim).filter(|id| !id.is_empty());
         let key = id.map_or_else(|| secrets_key_of_folder(&workspace.root), |id| format!("id {id}"));
         Self {
-            shelf: store.workspace_secrets(key, workspace.name(), caller),
+            secrets: store.workspace_secrets(key, workspace.name(), caller),
             entries: OnceLock::new(),
             contents: OnceLock::new(),
         }
@@ -34,10 +34,10 @@ impl StoredSecrets {
     pub fn open(&self, caller: &Caller) {
         self.contents.get_or_init(|| {
             let mut contents = match self.entries() {
-                Ok(entries @ [_, ..]) => block_on(self.shelf.contents(entries)),
+                Ok(entries @ [_, ..]) => block_on(self.secrets.contents(entries)),
                 _ => SecretsSnapshot::default(),
             };
-            contents.masked.extend(self.shelf.printed_tokens(secrets_in_process(caller)));
+            contents.masked.extend(self.secrets.printed_tokens(secrets_in_process(caller)));
             contents
         });
     }
@@ -74,7 +74,7 @@ impl StoredSecrets {
     }
 
     fn entries(&self) -> Result<&[IndexEntry], &Error> {
-        self.entries.get_or_init(|| self.shelf.entries()).as_deref()
+        self.entries.get_or_init(|| self.secrets.entries()).as_deref()
     }
 }
 

@@ -22,7 +22,6 @@ mod schema;
 mod script;
 mod session;
 mod syntax;
-mod temporary;
 #[cfg(test)]
 mod tests;
 mod unsupported;
@@ -36,5 +35,4 @@ pub use outcome::{NextRequest, ScriptLogLine, ScriptOutcome, ScriptTest, TestFai
 pub use script::Script;
 pub use session::ScriptSession;
 pub use syntax::{ScriptStop, check};
-pub use temporary::*;
 pub use unsupported::{UnsupportedFeature, unsupported_features};

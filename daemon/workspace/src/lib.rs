@@ -43,7 +43,6 @@ mod servers;
 mod specs;
 mod table;
 pub mod template;
-mod temporary;
 mod transaction;
 mod word;
 mod workspace;
@@ -58,8 +57,6 @@ pub use saved_request::SavedRequest;
 pub use servers::{server_callers, server_review, tool_listing_request};
 pub use specs::{LinkedFolder, SpecLink, has_spec_ending, linked_folder, spec_file, spec_files, spec_links};
 pub use table::Parsed;
-#[allow(deprecated)]
-pub use temporary::{Data, Saved, Tree};
 pub use workspace::Workspace;
 
 /// The value of `echolot = …` that this version writes, and the highest that it reads.

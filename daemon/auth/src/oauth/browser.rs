@@ -23,7 +23,7 @@ pub struct SignInInteraction<'a> {
     /// The addresses that the person pastes, when their browser cannot reach the redirect URI.
     pub pasted: UnboundedReceiver<String>,
     /// How long the person may take.
-    pub patience: Duration,
+    pub timeout: Duration,
     /// Is told the address of the redirect's listener, so that the caller can keep other requests away from it. Its
     /// result is kept for as long as the listener is open.
     pub shield: &'a (dyn Fn(SocketAddr) -> Arc<SocketAddr> + Sync),
@@ -57,7 +57,7 @@ impl AuthorizationRequest<'_> {
         transport.note(&format!("waiting for the redirect to {redirect_uri}"));
         (interaction.invite)(Invitation { url: url.into(), scopes: self.scopes.to_vec(), code: None });
         let answer =
-            within_timeout(interaction.patience, redirect.wait_for_answer(expected, &mut interaction.pasted)).await?;
+            within_timeout(interaction.timeout, redirect.wait_for_answer(expected, &mut interaction.pasted)).await?;
         let code = answer.map_err(|said| {
             Error::new(Code::Denied, format!("The sign-in was refused: {}", quote(transport, &said)))
                 .hint("Nothing was changed.")

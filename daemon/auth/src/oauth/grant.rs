@@ -62,7 +62,7 @@ impl OAuthGrant {
         }
         let user_code = code.user_code().secret().clone();
         (interaction.invite)(Invitation { url: page.into(), scopes: self.scopes.clone(), code: Some(user_code) });
-        within_timeout(interaction.patience, self.client.poll_for_device_tokens(transport, &code)).await
+        within_timeout(interaction.timeout, self.client.poll_for_device_tokens(transport, &code)).await
     }
 
     /// Runs the client credentials grant, which takes no person.

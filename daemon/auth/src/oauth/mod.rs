@@ -25,8 +25,6 @@ pub use sign_in::SignInRecord;
 pub(crate) use sign_in::bare_line;
 use url::{Host, Url};
 
-pub use crate::temporary::oauth::*;
-
 /// Splits `texts` into scopes, and keeps the first mention of each.
 pub fn scopes<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut scopes: Vec<String> = Vec::new();

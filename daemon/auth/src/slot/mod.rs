@@ -18,7 +18,7 @@ use crate::{OAuthTransport, SignInRecord, digest, format};
 /// Says which sign-in a caller means, and where to look for it. Making a slot reads nothing.
 #[derive(Clone, PartialEq)]
 pub struct SignInSlot {
-    pub shelf: WorkspaceSecrets,
+    pub secrets: WorkspaceSecrets,
     pub name: String,
     /// A sign-in that was made in this environment counts, and so does one that was made in none. No other does.
     pub environment: Option<String>,
@@ -76,16 +76,16 @@ impl SignInSlot {
     /// Puts a new sign-in in the keyring.
     pub async fn store(&self, sign_in: &SignInRecord) -> Result<()> {
         // A renewal of the old one must not end after this, and write over it.
-        let _lock = files::lock(self.shelf.home(), &self.shelf.name_of(&self.key())).await?;
-        self.shelf.write(&self.key(), sign_in).await?;
-        self.shelf.drop_line(&self.key());
+        let _lock = files::lock(self.secrets.home(), &self.secrets.name_of(&self.key())).await?;
+        self.secrets.write(&self.key(), sign_in).await?;
+        self.secrets.drop_line(&self.key());
         self.forget_demand();
         Ok(())
     }
 
     /// Keeps a new sign-in in this process's memory.
     pub fn hold(&self, sign_in: &SignInRecord) {
-        self.shelf.hold_line(&self.key(), sign_in.to_line());
+        self.secrets.hold_line(&self.key(), sign_in.to_line());
         self.forget_demand();
     }
 
@@ -137,14 +137,14 @@ impl SignInSlot {
 
     /// Looks in this process's memory first, and then in the keyring.
     async fn find_under(&self, key: ItemKey, read_from: ReadFrom) -> Result<Option<FoundSignIn>> {
-        if let Some(line) = self.shelf.held_line(&key)
+        if let Some(line) = self.secrets.held_line(&key)
             && let Ok(sign_in) = self.latest_state_of(&line)
             && sign_in.binding == self.binding
         {
             return Ok(Some(FoundSignIn { sign_in, kept: SignInLocation::Memory { line } }));
         }
-        if let Some(entry) = self.shelf.entries()?.iter().find(|entry| entry.place == key)
-            && let Some(sign_in) = self.shelf.sign_in(entry, read_from).await?
+        if let Some(entry) = self.secrets.entries()?.iter().find(|entry| entry.place == key)
+            && let Some(sign_in) = self.secrets.sign_in(entry, read_from).await?
             && sign_in.binding == self.binding
         {
             return Ok(Some(FoundSignIn { sign_in, kept: SignInLocation::Keyring(key) }));
@@ -174,7 +174,7 @@ impl SignInSlot {
 
     /// Reads a printed line, or what it has become if it was renewed on this machine.
     fn latest_state_of(&self, line: &str) -> Result<SignInRecord, String> {
-        match sealed::read(self.shelf.home(), line) {
+        match sealed::read(self.secrets.home(), line) {
             Some(renewed) => Ok(renewed),
             None => SignInRecord::from_line(line),
         }
@@ -185,8 +185,8 @@ impl SignInSlot {
     }
 
     fn demand_file(&self) -> PathBuf {
-        let name = digest(&[&self.shelf.name_of(&self.key()), &self.binding]);
-        files::path(self.shelf.home(), &name, "demand")
+        let name = digest(&[&self.secrets.name_of(&self.key()), &self.binding]);
+        files::path(self.secrets.home(), &name, "demand")
     }
 }
 

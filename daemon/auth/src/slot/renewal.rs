@@ -17,7 +17,7 @@ pub(super) async fn fresh_sign_in(
 ) -> Result<Option<FoundSignIn>> {
     let lock_name = match find_and_mask(slot, ReadFrom::Cache, &**transport).await? {
         Some(found) if is_usable(&found.sign_in, refused) => return Ok(Some(found)),
-        _ if slot.unattended.is_some() => slot.shelf.name_of(&slot.key()),
+        _ if slot.unattended.is_some() => slot.secrets.name_of(&slot.key()),
         Some(found) if found.sign_in.refresh_token.is_some() => lock_name(slot, &found.kept),
         _ => return Ok(None),
     };
@@ -26,7 +26,7 @@ pub(super) async fn fresh_sign_in(
     let refused = refused.map(str::to_owned);
     // The renewal has a task of its own: were the caller to give up halfway, the only new refresh token would be lost.
     let renewal = tokio::spawn(async move {
-        let _lock = files::lock(slot.shelf.home(), &lock_name).await?;
+        let _lock = files::lock(slot.secrets.home(), &lock_name).await?;
         renew(&slot, &*transport, refused.as_deref()).await
     });
     renewal.await.map_err(Error::internal)?
@@ -66,7 +66,7 @@ async fn fetch_unattended(
     transport: &dyn OAuthTransport,
 ) -> Result<FoundSignIn> {
     let sign_in = grant.sign_in_as_client(transport, &slot.binding).await?;
-    if slot.shelf.write(&slot.key(), &sign_in).await.is_ok() {
+    if slot.secrets.write(&slot.key(), &sign_in).await.is_ok() {
         return Ok(FoundSignIn { sign_in, kept: SignInLocation::Keyring(slot.key()) });
     }
     slot.hold(&sign_in);
@@ -76,15 +76,15 @@ async fn fetch_unattended(
 /// Saves a renewed sign-in. The old refresh token is spent by now, so what cannot be saved is at least kept in memory.
 async fn save(slot: &SignInSlot, sign_in: &SignInRecord, location: &SignInLocation) {
     let saved = match location {
-        SignInLocation::Keyring(key) => slot.shelf.write(key, sign_in).await,
+        SignInLocation::Keyring(key) => slot.secrets.write(key, sign_in).await,
         SignInLocation::Variable { line, .. } | SignInLocation::Memory { line } => {
-            sealed::write(slot.shelf.home(), line, sign_in)
+            sealed::write(slot.secrets.home(), line, sign_in)
         }
     };
     if let Err(cause) = saved {
         tracing::warn!("A renewed sign-in could not be saved. {cause}");
         let key = if let SignInLocation::Keyring(key) = location { key.clone() } else { slot.key() };
-        slot.shelf.hold_line(&key, sign_in.to_line());
+        slot.secrets.hold_line(&key, sign_in.to_line());
     }
 }
 
@@ -108,7 +108,7 @@ async fn find_and_mask(
 /// Names the lock of a sign-in. A printed line has one lock, whether it came in a variable or is held by the daemon.
 fn lock_name(slot: &SignInSlot, location: &SignInLocation) -> String {
     match location {
-        SignInLocation::Keyring(key) => slot.shelf.name_of(key),
+        SignInLocation::Keyring(key) => slot.secrets.name_of(key),
         SignInLocation::Variable { line, .. } | SignInLocation::Memory { line } => sealed::name(line),
     }
 }

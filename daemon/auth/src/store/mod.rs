@@ -19,8 +19,6 @@ pub use keyring::KeyringError;
 pub(crate) use workspace_secrets::ReadFrom;
 pub use workspace_secrets::{SecretsSnapshot, WorkspaceSecrets};
 
-pub use crate::temporary::store::*;
-
 /// The keyring, and what one process remembers of it for all its callers.
 pub struct SecretStore {
     home: Home,

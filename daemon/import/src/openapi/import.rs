@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use echolot_openapi::Spec;
 use echolot_proto::Result;
 use echolot_redact::Redactor;
+use echolot_workspace::edit::slugs_in;
 use echolot_workspace::model::SPECS;
+use echolot_workspace::spec_links;
 use echolot_workspace::{Workspace, names};
 
 use super::digest::text_digest;
@@ -81,7 +83,7 @@ impl SpecImport {
 
     /// A slug that is free in `requests/`, and also in `specs/` if a copy goes there.
     fn free_folder_slug(&self, spec: &Spec, workspace: &Workspace) -> Result<String> {
-        let mut taken: HashSet<_> = workspace.slugs_in("")?.into_iter().collect();
+        let mut taken: HashSet<_> = slugs_in(workspace, "")?.into_iter().collect();
         // A folder named `requests` would make every path ambiguous.
         taken.insert("requests".into());
         if self.in_place.is_none() {
@@ -108,6 +110,6 @@ fn holds_credential(url: &str) -> bool {
 
 fn folder_with_same_spec(spec: &Spec, workspace: &Workspace) -> Option<String> {
     let has_same_text = |file: &str| workspace.root.read_text(file).is_ok_and(|text| text == spec.text());
-    let (folder, _) = workspace.linked_folders().into_iter().find(|(_, file)| has_same_text(file))?;
-    Some(folder)
+    let link = spec_links(workspace).into_iter().find(|link| has_same_text(&link.spec))?;
+    Some(link.folder)
 }

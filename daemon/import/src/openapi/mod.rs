@@ -39,7 +39,6 @@ use echolot_workspace::{MANIFEST, Workspace};
 
 use crate::plan::PlannedVariable;
 use crate::stage::variable_entry;
-pub use crate::temporary::openapi::*;
 use digest::text_digest;
 use folder::WantedFolder;
 pub use import::{SpecImport, slug_of};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use echolot_proto::Result;
 use echolot_workspace::edit::TomlDocument;
+use echolot_workspace::file_cache;
 use echolot_workspace::model::{Kind, Target, Variable};
 use echolot_workspace::{Root, SavedRequest};
 
@@ -188,12 +189,15 @@ fn searched_directories(root: &Root) -> Vec<String> {
 }
 
 fn cached_subdirectories(root: &Root, directory: &str) -> Vec<String> {
-    let names = root.recall_up_to(u64::MAX, directory, || root.list(directory).map(|listing| listing.folders));
+    let names =
+        file_cache::read_up_to(root, u64::MAX, directory, || root.list(directory).map(|listing| listing.folders));
     names.unwrap_or_default().iter().map(|name| format!("{directory}/{name}")).collect()
 }
 
 /// A folder's lock, parsed only when it has changed. A run asks once for each of its requests, and a large API's lock
 /// has megabytes.
 fn cached_lock(root: &Root, directory: &str) -> Result<Option<Arc<SpecLock>>> {
-    root.recall_up_to(u64::MAX, &SpecLock::file(directory), || Ok(SpecLock::read(root, directory)?.map(Arc::new)))
+    file_cache::read_up_to(root, u64::MAX, &SpecLock::file(directory), || {
+        Ok(SpecLock::read(root, directory)?.map(Arc::new))
+    })
 }

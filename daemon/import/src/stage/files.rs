@@ -1,6 +1,8 @@
 //! Words a plan as workspace files.
 
 use echolot_proto::Result;
+use echolot_workspace::edit::environment_slugs_in_use;
+use echolot_workspace::edit::slugs_in;
 use echolot_workspace::edit::{Change, TomlDocument, TomlEntry, append, auth_entry, body_file};
 use echolot_workspace::model::{self, Auth, Kind, Word};
 use echolot_workspace::{MANIFEST, Workspace, names};
@@ -24,14 +26,14 @@ pub(super) struct PlanWriter<'a> {
 impl PlanWriter<'_> {
     pub fn add_workspace_variables(&mut self, variables: &[PlannedVariable]) -> Result<()> {
         let mut manifest = TomlDocument::open(&self.workspace.root, MANIFEST)?;
-        manifest.set_list("variables", &["name"], variables.iter().map(variable_entry).collect(), true);
+        manifest.merge_list("variables", &["name"], variables.iter().map(variable_entry).collect());
         manifest.add_to(&mut self.change);
         Ok(())
     }
 
     /// Adds a file for each environment, and returns their slugs.
     pub fn add_environments(&mut self, environments: &[PlannedEnvironment], notes: &mut ImportNotes) -> Vec<String> {
-        let mut allocator = SlugAllocator::avoiding(self.workspace.environment_slugs_in_use());
+        let mut allocator = SlugAllocator::avoiding(environment_slugs_in_use(self.workspace));
         let mut slugs = Vec::new();
         for PlannedEnvironment { name, variables } in environments {
             let slug = allocator.allocate(name);
@@ -52,7 +54,7 @@ impl PlanWriter<'_> {
     /// Adds items at the top of `requests/`, and returns their paths from there.
     pub fn add_top_items(&mut self, items: Vec<PlannedItem>) -> Result<Vec<String>> {
         // A folder named `requests` would make every path ambiguous.
-        let taken = self.workspace.slugs_in("")?.into_iter().chain(["requests".into()]);
+        let taken = slugs_in(self.workspace, "")?.into_iter().chain(["requests".into()]);
         self.add_items("requests", items, SlugAllocator::avoiding(taken))
     }
 

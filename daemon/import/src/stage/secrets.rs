@@ -8,6 +8,7 @@ use echolot_proto::inspect::servers::NewSecret;
 use echolot_redact::names::{holds_credential, is_credential_field, is_credential_header, split_scheme};
 use echolot_redact::{Redactor, is_short};
 use echolot_workspace::Workspace;
+use echolot_workspace::edit::secret_keys_in_use;
 use echolot_workspace::model::{self, Auth};
 use echolot_workspace::names::{self, is_credential};
 use echolot_workspace::template::{Renderer, Syntax, Variables, variable_names};
@@ -56,7 +57,7 @@ enum PairsLocation {
 impl SecretExtractor {
     /// No name in use is taken again, since a request would then get a secret that was not meant for it.
     pub fn new(plan: &ImportPlan, workspace: &Workspace) -> Self {
-        let keys_in_use = workspace.secret_keys_in_use();
+        let keys_in_use = secret_keys_in_use(workspace);
         let of_workspace = keys_in_use.iter().map(|key| key.trim_start_matches(model::Variable::SECRET_PREFIX));
         let of_plan = plan.shared_variables().map(|variable| variable.field.name.as_str());
         let short_name: String = plan.name.chars().take(MAX_PREFIX).collect();

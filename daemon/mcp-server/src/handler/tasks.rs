@@ -55,10 +55,10 @@ impl CallTasks {
         let name = callee.name();
         let span = tracing::debug_span!(parent: &self.connection_span, "tool", agent = agent.id(), number, name);
         let task = async move {
-            tracing::debug!("The call begins");
+            tracing::debug!("The call started");
             let outcome = callee.call(&context, arguments).await;
             let error_code = outcome.as_ref().err().map(|error| error.code);
-            tracing::debug!(error = error_code.map(tracing::field::debug), "The call ends");
+            tracing::debug!(error = error_code.map(tracing::field::debug), "The call ended");
             outcome_sender.send_replace(Some(outcome));
             context.pending_calls.store_outcomes(&agent);
         };

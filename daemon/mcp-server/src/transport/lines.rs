@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::LazyLock;
 
+use echolot_proto::encoding::bytes_without_bom;
 use echolot_proto::serve::MAX_MCP_MESSAGE;
 use echolot_proto::wire::typed;
 use futures_util::{Stream, StreamExt};
@@ -94,7 +95,7 @@ async fn read_line(
         }
     };
     outlet.log(MessageDirection::FromAgent, &line).await;
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+    let line = bytes_without_bom(&line);
     let json: Value = serde_json::from_slice(line).map_err(|cause| BadLine {
         id: Value::Null,
         code: ErrorCode::PARSE_ERROR,

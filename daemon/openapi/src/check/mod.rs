@@ -2,6 +2,7 @@
 
 mod decode;
 
+use echolot_proto::encoding::bytes_without_bom;
 use echolot_proto::send::Pair;
 use echolot_proto::text::shorten;
 use echolot_redact::names::{is_credential_field, is_credential_header};
@@ -136,7 +137,7 @@ fn check_body(
         return Vec::new();
     }
     let value = if media::is_json(content_type) {
-        match serde_json::from_slice(message.body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(message.body)) {
+        match serde_json::from_slice(bytes_without_bom(message.body)) {
             Ok(value) => value,
             Err(cause) => return vec![format!("The body is not JSON: {cause}")],
         }

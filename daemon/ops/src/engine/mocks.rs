@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use echolot_mock::Server;
+use echolot_mock::MockServer;
 use echolot_proto::mocks::{MockSummary, RunningMock};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::WorkspaceFacts;
@@ -27,7 +27,7 @@ pub struct RunningMocks {
 pub struct ListeningMock {
     pub status: RunningMock,
     pub served: Arc<ServedMock>,
-    pub server: Server,
+    pub server: MockServer,
     /// Tells the person who waits for the mock that it has ended.
     pub _ended: DropGuard,
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use echolot_common::now;
-use echolot_mock::{Definition, Incoming, Reply, Source};
-use echolot_openapi::Cache;
+use echolot_mock::{MockDefinition, MockReply, MockRequest, MockSource};
+use echolot_openapi::SpecCache;
 use echolot_proto::mocks::Answered;
 use echolot_proto::{Code, Result};
 use echolot_request::{Scope, WorkspaceFacts};
@@ -20,7 +20,7 @@ pub struct ServedMock {
     pub requests: AtomicU64,
     /// Where each answer is reported, if a person is watching.
     pub log: Option<mpsc::Sender<Answered>>,
-    specs: Cache,
+    specs: SpecCache,
     facts: Arc<WorkspaceFacts>,
     /// Tells the engine's listeners that the count has changed.
     changed: watch::Sender<()>,
@@ -35,7 +35,7 @@ impl ServedMock {
             files,
             requests: AtomicU64::new(0),
             log: None,
-            specs: Cache::default(),
+            specs: SpecCache::default(),
             facts: scope.facts.clone(),
             changed,
         })
@@ -60,12 +60,12 @@ impl ServedMock {
     }
 }
 
-impl Source for ServedMock {
-    fn definition(&self) -> Result<Definition> {
+impl MockSource for ServedMock {
+    fn definition(&self) -> Result<MockDefinition> {
         let (MockFiles::Mock(root, _) | MockFiles::Spec(root, _)) = &self.files;
         let mock = self.file().usable()?.clone();
         let spec = mock.spec.as_ref().map(|file| self.specs.get(root, file)).transpose()?;
-        Ok(Definition { spec, mock })
+        Ok(MockDefinition { spec, mock })
     }
 
     /// Masks secrets before a route sees them. A route can take a request apart and answer with the pieces, which no
@@ -75,7 +75,7 @@ impl Source for ServedMock {
         if redactor.finds_secret(&bytes) { redactor.bytes(&bytes) } else { bytes }
     }
 
-    fn answered(&self, request: &Incoming, reply: &Reply) {
+    fn answered(&self, request: &MockRequest, reply: &MockReply) {
         self.requests.fetch_add(1, Ordering::Relaxed);
         self.changed.send_replace(());
         if let Some(log) = &self.log {

@@ -4,6 +4,7 @@ use echolot_policy::{Actor, Effect, ToolCall};
 use echolot_proto::flow::{FlowAnswer, FlowEvent, FlowQuestion, Input, InputType, Wants};
 use echolot_proto::{Code, Error, Result};
 use echolot_request::ActorKind;
+use echolot_request::command_line;
 use echolot_workspace::model::Variable;
 use serde_json::Map;
 
@@ -77,7 +78,7 @@ async fn seek_consent(driver: &FlowDriver<'_>, message: String) -> Result<Option
 pub fn lacks_secret(driver: &FlowDriver<'_>, Input { name, .. }: &Input) -> Error {
     let scope = driver.scope();
     let key = Variable::secret_key(name, None);
-    let command = scope.command(&["secret", "set", name], None);
+    let command = command_line(&scope, &["secret", "set", name], None);
     let code = if scope.actor == ActorKind::Person { Code::Unresolved } else { Code::Refused };
     Error::new(code, format!("The flow needs the secret `{name}`, which has no value, and no agent may give one."))
         .hint(format!("A person can set {key} where Echolot is started, or run `{command}`."))

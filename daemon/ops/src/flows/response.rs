@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use echolot_flow::MAX_VALUE;
 use echolot_pipeline::{BodyView, Sent};
+use echolot_proto::encoding::without_bom;
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::text::{bytes, shorten};
 use echolot_proto::{Code, Error, Result, lock};
@@ -49,7 +50,7 @@ fn text_of(body: &BodyView) -> Result<Option<String>> {
 }
 
 fn json_or_text(text: &str) -> Value {
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_else(|_| text.into())
+    serde_json::from_str(without_bom(text)).unwrap_or_else(|_| text.into())
 }
 
 /// Makes an object of headers. The values of a repeated header are joined with commas.

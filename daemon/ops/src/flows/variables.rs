@@ -3,6 +3,7 @@
 use echolot_flow::{BlockState, Lane, VariableLifetime, text_of};
 use echolot_policy::workspace_key;
 use echolot_proto::{Code, Error, Result, lock};
+use echolot_request::remedy_for_variable;
 use echolot_request::{ActorKind, Captured, Scope};
 use echolot_workspace::model::{Capture, CaptureScope, CaptureSource, Variable};
 use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax};
@@ -32,7 +33,7 @@ pub fn read_variable(driver: &FlowDriver<'_>, expression: &str, lane: &Lane) -> 
     if !expression.starts_with('$') && variables.get(expression).is_none() {
         return Ok(None);
     }
-    let remedy = |name: &str| scope.remedy(name, &variables);
+    let remedy = |name: &str| remedy_for_variable(&scope, name, &variables);
     let mut renderer = Renderer::new(&variables, &remedy);
     let rendered = renderer.render(&format!("{{{{{expression}}}}}"), Syntax::Text);
     // The secrets become known also if rendering has failed, since its error may quote one.

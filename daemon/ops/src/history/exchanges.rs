@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Read;
 
-use echolot_history::{Entry, History, Messages, Record, difference};
+use echolot_history::{ExchangeMessages, ExchangeRecord, History, HistoryEntry, difference};
 use echolot_pipeline::BodyView;
 use echolot_proto::history::{Difference, OpenedExchange, PastExchange};
 use echolot_proto::send::Pair;
@@ -36,12 +36,12 @@ impl<'a> WorkspaceHistory<'a> {
     }
 
     /// Returns the latest exchanges that match `search`, from the one before `before` on.
-    pub fn entries(&self, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<Entry>> {
+    pub fn entries(&self, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<HistoryEntry>> {
         self.history.list(&self.folder, search, before, limit)
     }
 
     /// Says whether an exchange's URL or subject holds a secret that became known after it was stored.
-    pub fn holds_secret(&self, record: &Record) -> bool {
+    pub fn holds_secret(&self, record: &ExchangeRecord) -> bool {
         let has_secret = |text: &String| self.redactor.finds_secret(text.as_bytes());
         record.subject.as_ref().is_some_and(has_secret) || has_secret(&record.url)
     }
@@ -73,7 +73,7 @@ impl<'a> WorkspaceHistory<'a> {
     fn open_with_content(&self, id: &str, length: usize) -> Result<(OpenedExchange, BodyView)> {
         let id = id.trim();
         let (entry, stored_body) = self.history.open(&self.folder, id)?.ok_or_else(|| missing(id))?;
-        let Messages { request_headers, request_body, response_headers } = self.history.messages(id)?;
+        let ExchangeMessages { request_headers, request_body, response_headers } = self.history.messages(id)?;
         let content = BodyView::stored(stored_body, Some(self.redactor.clone()))?;
         let page = if text::is_binary(&content)? { None } else { Some(text::page(&content, 0, length)?) };
         let opened = OpenedExchange {
@@ -92,11 +92,11 @@ impl<'a> WorkspaceHistory<'a> {
     }
 
     /// Returns an exchange's line in a list.
-    pub fn summary(&self, Entry { id, record }: Entry) -> PastExchange {
+    pub fn summary(&self, HistoryEntry { id, record }: HistoryEntry) -> PastExchange {
         let time = record.started();
         let url = self.redactor.text(&record.url);
         let subject = record.subject.as_ref().map(|subject| self.redactor.text(subject));
-        let Record { sender, environment, path, method, status, mcp_error, error, time_ms, size, .. } = record;
+        let ExchangeRecord { sender, environment, path, method, status, mcp_error, error, time_ms, size, .. } = record;
         PastExchange {
             id,
             time,

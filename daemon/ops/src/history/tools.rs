@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use echolot_common::blocking;
-use echolot_history::{Entry, StoredBody};
+use echolot_history::{HistoryEntry, StoredBody};
 use echolot_pipeline::{BodyView, permitted};
 use echolot_policy::Effect;
 use echolot_proto::history::{Difference, OpenedExchange};
@@ -15,7 +15,12 @@ use crate::context::Context;
 use crate::opened_body::OpenedBody;
 
 /// Lists the latest exchanges that match `search`, from the one before `before` on.
-pub async fn search_history(context: &Context, search: &str, before: Option<&str>, limit: u32) -> Result<Vec<Entry>> {
+pub async fn search_history(
+    context: &Context,
+    search: &str,
+    before: Option<&str>,
+    limit: u32,
+) -> Result<Vec<HistoryEntry>> {
     let history = session_history(context, "the history").await?;
     let mut entries = blocking(|| history.entries(search, before, limit))?;
     // A secret that became known after an exchange was stored must not be searchable in it.

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use echolot_client_configs::ConfiguredServer;
 use echolot_common::{block_on, blocking};
 use echolot_import::openapi::{SpecImport, slug_of};
-use echolot_import::plan::{Content, Item};
-use echolot_import::{FORMATS, Plan, Staged};
+use echolot_import::plan::{ItemContent, PlannedItem};
+use echolot_import::{FORMATS, ImportPlan, StagedImport};
 use echolot_openapi::{Spec, is_spec};
+use echolot_proto::encoding::without_bom;
 use echolot_proto::import::{Import, ImportSource, Imported, ImportedSecret};
 use echolot_proto::workspace::Location;
 use echolot_proto::{Code, Error, Result};
@@ -59,7 +60,7 @@ async fn read_source(
     workspace: Option<&Workspace>,
 ) -> Result<(String, SpecOrigin)> {
     match source {
-        ImportSource::Text(text) => Ok((text.trim_start_matches('\u{feff}').to_owned(), SpecOrigin::Text)),
+        ImportSource::Text(text) => Ok((without_bom(text).to_owned(), SpecOrigin::Text)),
         ImportSource::File(file) => Ok((read_file(&context.caller.resolve(file))?, SpecOrigin::File(file.clone()))),
         ImportSource::Url(url) => {
             let downloaded = download(context, url, workspace, DownloadRedirects::Anywhere).await?;
@@ -108,7 +109,7 @@ fn import_into(
             });
         }
     };
-    let Staged { mut change, report, secrets, .. } = staged;
+    let StagedImport { mut change, report, secrets, .. } = staged;
     if state == WorkspaceState::Planned {
         change.make_workspace(workspace);
     }
@@ -168,7 +169,7 @@ fn store_value(
         };
     }
     if keyring_failure.is_none() {
-        *keyring_failure = block_on(stored.shelf.set_secret(environment, &secret.name, value)).err();
+        *keyring_failure = block_on(stored.secrets.set_secret(environment, &secret.name, value)).err();
     }
     match keyring_failure {
         Some(error) => Err(error.message.clone()),
@@ -178,7 +179,7 @@ fn store_value(
 
 /// A source whose format is known, and that has been read in it.
 enum RecognisedImport {
-    Plan(Box<Plan>),
+    Plan(Box<ImportPlan>),
     Spec(Box<Spec>, SpecImport),
     Servers(Vec<ConfiguredServer>),
 }
@@ -195,7 +196,7 @@ impl RecognisedImport {
 
     /// Makes the imported requests tools for agents, as `--agent-tools` asks.
     fn offer_as_tools(&mut self) -> Result<()> {
-        let is_folder = |item: &Item| matches!(item.content, Content::Folder(_));
+        let is_folder = |item: &PlannedItem| matches!(item.content, ItemContent::Folder(_));
         match self {
             Self::Spec(_, import) => import.agent_tools = true,
             Self::Plan(plan) if !plan.items.is_empty() && plan.items.iter().all(is_folder) => {

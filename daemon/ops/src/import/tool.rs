@@ -4,8 +4,9 @@ use std::path::Path;
 
 use echolot_common::blocking;
 use echolot_import::openapi::SpecImport;
-use echolot_import::{FORMATS, Plan, Staged};
-use echolot_openapi::{Spec, is_spec};
+use echolot_import::restrict_to_agent;
+use echolot_import::{FORMATS, ImportPlan, StagedImport};
+use echolot_openapi::is_spec;
 use echolot_proto::import::{ImportSource, Imported};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::Workspace;
@@ -43,11 +44,11 @@ fn is_visible_inside(file: &Path) -> bool {
 }
 
 /// Works out the change that imports `text`. `file` is where it lies in the workspace, if it does.
-fn stage_text(workspace: &Workspace, text: &str, file: Option<String>) -> Result<Staged> {
+fn stage_text(workspace: &Workspace, text: &str, file: Option<String>) -> Result<StagedImport> {
     let mut spec_error = None;
     if is_spec(text) {
         let loaded = match &file {
-            Some(file) => Spec::read(&workspace.root, file),
+            Some(file) => echolot_openapi::read_spec(&workspace.root, file),
             None => from_text(text.to_owned()).map_err(|finding| Error::from(*finding)),
         };
         match loaded {
@@ -68,8 +69,8 @@ fn stage_text(workspace: &Workspace, text: &str, file: Option<String>) -> Result
 }
 
 /// Passes the gate, and makes an import's change.
-pub async fn add_staged(context: &Context, workspace: &Workspace, staged: Staged) -> Result<Imported> {
-    let Staged { change, report, secrets, urls, variables } = staged;
+pub async fn add_staged(context: &Context, workspace: &Workspace, staged: StagedImport) -> Result<Imported> {
+    let StagedImport { change, report, secrets, urls, variables } = staged;
     refuse_guarded(workspace, variables.iter().map(|(name, _)| name))?;
     let authored = authored_by_import(&urls, &variables);
     write_change(context, &format!("the import of {}", report.name), &change, &authored).await?;
@@ -77,7 +78,7 @@ pub async fn add_staged(context: &Context, workspace: &Workspace, staged: Staged
 }
 
 /// Works out the change of a plan, without what an agent may not write.
-pub fn stage_plan(mut plan: Plan, workspace: &Workspace) -> Result<Staged> {
-    plan.restrict_to_agent();
+pub fn stage_plan(mut plan: ImportPlan, workspace: &Workspace) -> Result<StagedImport> {
+    restrict_to_agent(&mut plan);
     plan.stage(workspace, None)
 }

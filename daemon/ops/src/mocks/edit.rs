@@ -1,8 +1,8 @@
 //! How tools change mocks' files, and make requests and examples for them.
 
 use echolot_common::blocking;
-use echolot_import::Plan;
-use echolot_mock::Definition;
+use echolot_import::plan_of_mock;
+use echolot_mock::MockDefinition;
 use echolot_proto::history::OpenedExchange;
 use echolot_proto::import::Imported;
 use echolot_proto::text::{count, literal_template};
@@ -89,7 +89,7 @@ pub async fn create_requests_from_mock(context: &Context, name: &str) -> Result<
         None if mock.port != 0 => format!("http://127.0.0.1:{}", mock.port),
         None => return Err(Error::usage("This mock has no port until it runs.").hint("Start it with run_mock.")),
     };
-    let staged = blocking(|| stage_plan(Plan::of_mock(mock, &url), &scope.workspace))?;
+    let staged = blocking(|| stage_plan(plan_of_mock(mock, &url), &scope.workspace))?;
     add_staged(context, &scope.workspace, staged).await
 }
 
@@ -148,6 +148,6 @@ async fn edit_mock_file(context: &Context, scope: &Scope, slug: String, edit: Mo
 fn problems_of(scope: &Scope, mock: Parsed<Mock>) -> Vec<Diagnostic> {
     let spec = mock.value.spec.as_ref().and_then(|file| scope.facts.specs.get(&scope.workspace.root, file).ok());
     let mut problems = mock.diagnostics;
-    problems.extend(Definition { mock: mock.value, spec }.problems());
+    problems.extend(MockDefinition { mock: mock.value, spec }.problems());
     problems
 }

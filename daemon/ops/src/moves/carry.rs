@@ -9,7 +9,7 @@ use std::{fs, io};
 use echolot_common::short_id;
 use echolot_policy::{Reviews, fingerprints_across_move};
 use echolot_proto::{Error, Result};
-use echolot_request::shelf_of_folder;
+use echolot_request::secrets_key_of_folder;
 use echolot_workspace::{Root, Workspace};
 
 use super::last_seen::LastSeen;
@@ -59,7 +59,7 @@ fn drop_reviews(engine: &Arc<Engine>, origin: &LastSeen) -> io::Result<()> {
 /// Moves approvals for always, what was vouched for, what agents wrote, and the secrets of a workspace without an id.
 fn move_trust(engine: &Arc<Engine>, from: &Root, to: &Root) -> Result<()> {
     engine.trust().move_workspace(&from.path().to_string_lossy(), &to.path().to_string_lossy())?;
-    engine.secret_store.move_workspace(&shelf_of_folder(from), &shelf_of_folder(to))
+    engine.secret_store.move_workspace(&secrets_key_of_folder(from), &secrets_key_of_folder(to))
 }
 
 /// Moves history, the agents' log, flows' journals and plugins' tools.

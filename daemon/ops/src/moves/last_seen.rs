@@ -1,12 +1,12 @@
 //! `folder.json` among a workspace's state: where it was seen last, and how to know it again.
 
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
-use echolot_proto::Home;
+use echolot_platform::files::create_private_folder;
+use echolot_platform::files::file_identity;
 use echolot_workspace::{MANIFEST, Root, Workspace};
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +92,7 @@ impl LastSeen {
     }
 
     pub fn write(&self, state: &Path) -> io::Result<()> {
-        Home::create_private(state)?;
+        create_private_folder(state)?;
         let mut temporary = tempfile::NamedTempFile::new_in(state)?;
         temporary.write_all(&serde_json::to_vec_pretty(self)?)?;
         temporary.persist(state.join(FILE))?;
@@ -115,6 +115,6 @@ impl FolderIdentity {
         // Not every file system knows when a folder was made. A move keeps the manifest's time too.
         let time = metadata.created().or_else(|_| folder.join(MANIFEST).metadata()?.modified()).ok()?;
         let since_epoch = time.duration_since(UNIX_EPOCH).ok()?;
-        Some(Self { inode: metadata.ino(), time: since_epoch.as_micros().try_into().ok()? })
+        Some(Self { inode: file_identity(&metadata), time: since_epoch.as_micros().try_into().ok()? })
     }
 }

@@ -13,7 +13,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use echolot_common::blocking;
-use echolot_proto::{Error, Home, Result};
+use echolot_platform::files::create_private_folder;
+use echolot_proto::{Error, Result};
 use echolot_workspace::{MANIFEST, Root, Workspace};
 
 use crate::engine::Engine;
@@ -81,7 +82,7 @@ fn fetch_state(engine: &Arc<Engine>, workspace: &Workspace, last: Option<LastSee
 /// one so carries its state and the others find that done.
 fn lock_states(engine: &Arc<Engine>) -> Option<File> {
     engine.home().create().ok()?;
-    Home::create_private(&engine.workspace_states()).ok()?;
+    create_private_folder(&engine.workspace_states()).ok()?;
     let folder = File::open(engine.workspace_states()).ok()?;
     // Not every file system can lock.
     let _ = folder.lock();

@@ -37,8 +37,8 @@ pub async fn keep_plugins_listed(agent: &Arc<Agent>) {
     let mut settings_by_slug = HashMap::new();
     loop {
         for plugin in plugins_now(agent) {
-            let previous = settings_by_slug.insert(plugin.server.slug.clone(), plugin.settings());
-            if previous != Some(plugin.settings()) {
+            let previous = settings_by_slug.insert(plugin.server.slug.clone(), plugin.settings_digest());
+            if previous != Some(plugin.settings_digest()) {
                 listings.push(list_until_done(agent, plugin));
             }
         }
@@ -47,7 +47,7 @@ pub async fn keep_plugins_listed(agent: &Arc<Agent>) {
             Some(unlisted) = listings.next() => {
                 // A plugin that comes back with these settings is to be listed after all.
                 if let Some(plugin) = unlisted
-                    && settings_by_slug.get(&plugin.server.slug) == Some(&plugin.settings())
+                    && settings_by_slug.get(&plugin.server.slug) == Some(&plugin.settings_digest())
                 {
                     settings_by_slug.remove(&plugin.server.slug);
                 }
@@ -60,8 +60,8 @@ pub async fn keep_plugins_listed(agent: &Arc<Agent>) {
 pub async fn wait_for_plugins(agent: &Arc<Agent>, tool: Option<&str>, timeout: Duration) {
     let mut plugins = plugins_now(agent);
     plugins.retain(|plugin| match tool {
-        Some(tool) => could_be_tool_of(tool, plugin) && !plugin.is_listed(&plugin.shelf()),
-        None => !plugin.is_listed(&plugin.shelf()) && plugin.obstacle().is_none(),
+        Some(tool) => could_be_tool_of(tool, plugin) && !plugin.is_listed(&plugin.tool_cache()),
+        None => !plugin.is_listed(&plugin.tool_cache()) && plugin.obstacle().is_none(),
     });
     let listings = join_all(plugins.into_iter().map(|plugin| list_in_task(agent.clone(), plugin)));
     let _ = tokio::time::timeout(timeout, listings).await;
@@ -87,7 +87,7 @@ async fn list_until_done(agent: &Arc<Agent>, plugin: Plugin) -> Option<Plugin> {
     let mut pause = Duration::ZERO;
     loop {
         let current = Plugin::named(&agent.session.open.servers, &agent.workspace_now(), &plugin.server.slug);
-        if !current.is_ok_and(|current| current.settings() == plugin.settings()) {
+        if !current.is_ok_and(|current| current.settings_digest() == plugin.settings_digest()) {
             return Some(plugin);
         }
         let Err(error) = list_in_task(agent.clone(), plugin.clone()).await else { return None };
@@ -141,7 +141,7 @@ async fn list(context: &Context, plugin: &Plugin) -> Result<()> {
     let held = ConnectParams { pipeline, permit: &permit, scope, draft, request }.connect(None).await?;
     follow_plugin(pipeline, scope, draft, &held)?;
     let listing = held.connection()?.read_tools().await;
-    plugin.take(&listing);
+    plugin.update_tools(&listing);
     if let Some(failure) = listing.failure.clone() {
         held.retire();
         return Err(failure.into());

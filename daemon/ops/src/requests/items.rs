@@ -71,7 +71,7 @@ pub async fn save_folder_auth(context: &Context, path: &str, auth: &Auth) -> Res
     }
     let workspace = context.session_scope()?.workspace;
     let FolderAuthChange { change, before } = edit::save_folder_auth(&workspace, path, auth)?;
-    if !before.auth.may_be_written_by_agent() {
+    if !Auth::agents_may_write(before.auth.type_name()) {
         return Err(refused(format!("this folder has auth of type `{}`", before.auth.type_name())));
     }
     let requests = blocking(|| workspace.select(slice::from_ref(&before.directory)))?;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use echolot_history::Batch;
+use echolot_history::HistoryBatch;
 use echolot_pipeline::{Pipeline, ScriptRunState};
 use echolot_proto::send::Pair;
 use echolot_request::{Captures, Scope};
@@ -15,7 +15,7 @@ use super::selection::RunSelection;
 pub struct RequestRunner<'a> {
     pub pipeline: Pipeline,
     /// The exchanges that are yet to be written to history.
-    pub batch: Arc<Batch>,
+    pub batch: Arc<HistoryBatch>,
     pub scope: Scope,
     /// Where captures go beside the run's own scope.
     pub capture_store: &'a Mutex<Captures>,
@@ -25,7 +25,7 @@ pub struct RequestRunner<'a> {
 impl<'a> RequestRunner<'a> {
     /// Prepares a run. Its requests share one connection to each MCP server, and so its state.
     pub fn new(mut pipeline: Pipeline, scope: Scope, capture_store: &'a Mutex<Captures>, options: RunOptions) -> Self {
-        let batch = Arc::new(Batch::new(pipeline.authority().history.clone()));
+        let batch = Arc::new(HistoryBatch::new(pipeline.authority().history.clone()));
         pipeline.batch = Some(batch.clone());
         pipeline.own_connections = Some(Arc::default());
         pipeline.enforces_spec = true;

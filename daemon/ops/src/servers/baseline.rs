@@ -30,7 +30,7 @@ pub fn write_baseline(file: &Path, tools: &[Value]) -> Result<()> {
 
 fn write_atomically(file: &Path, text: &str) -> std::io::Result<()> {
     // A temporary file is private by default, and a baseline is to be as readable as any other new file.
-    let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    let readable = echolot_platform::files::ordinary_permissions();
     let mut temporary = tempfile::Builder::new().permissions(readable).tempfile_in(file.parent().unwrap_or(file))?;
     temporary.write_all(text.as_bytes())?;
     temporary.persist(file)?;

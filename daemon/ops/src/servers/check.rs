@@ -1,7 +1,7 @@
 //! Connects to a server, lists what it offers, and judges that.
 
 use echolot_common::blocking;
-use echolot_mcp_client::{CheckOutcome, ConnectionLog, LogSink, add_remarks, baseline};
+use echolot_mcp_client::{ConnectionLog, LogSink, add_remarks, baseline};
 use echolot_pipeline::{ConnectParams, mask_definitions};
 use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
 use echolot_proto::inspect::models::{Provider, Severity};
@@ -50,35 +50,35 @@ pub async fn check_saved_server(context: &Context, name: &str, environment: Opti
     let draft = &Draft { path: None, ..Draft::saved(&scope.workspace, &listing)? };
     let request = &draft.prepare(scope)?;
     let permit = &pipeline.permit_send(scope, draft, request).await?;
-    let (outcome, _) = examine(ConnectParams { pipeline, permit, scope, draft, request }, None).await?;
-    Ok(outcome.report)
+    let (report, _) = examine(ConnectParams { pipeline, permit, scope, draft, request }, None).await?;
+    Ok(report)
 }
 
 async fn examine_for_person(context: &Context, scope: &Scope, draft: &Draft, sink: Option<LogSink>) -> Result<Report> {
     let request = &draft.prepare(scope).map_err(|error| scope.redact_error(error))?;
     let permit = &context.actor.permit_person()?;
     let pipeline = &context.pipeline(scope);
-    let (mut outcome, log) = examine(ConnectParams { pipeline, permit, scope, draft, request }, sink).await?;
+    let (mut report, log) = examine(ConnectParams { pipeline, permit, scope, draft, request }, sink).await?;
     // A held connection that fails is checked again anyway.
-    if !outcome.report.reused {
-        explain_refusal(context, scope, request, &log, &mut outcome).await;
+    if !report.reused {
+        explain_refusal(context, scope, request, &log, &mut report).await;
     }
-    Ok(outcome.report)
+    Ok(report)
 }
 
 /// Connects, and lists what the server offers. A connection that fails the check is not used again.
-async fn examine(connect_params: ConnectParams<'_>, sink: Option<LogSink>) -> Result<(CheckOutcome, ConnectionLog)> {
+async fn examine(connect_params: ConnectParams<'_>, sink: Option<LogSink>) -> Result<(Report, ConnectionLog)> {
     let is_local = connect_params.request.mcp().is_some_and(|mcp| mcp.command.is_some());
     let held = connect_params.connect(sink).await?;
-    let mut outcome = echolot_mcp_client::check_server(held.opened.as_ref(), is_local).await;
-    outcome.report.reused = held.reused;
-    if !outcome.report.ok {
+    let mut report = echolot_mcp_client::check_server(held.opened.as_ref(), is_local).await;
+    report.reused = held.reused;
+    if !report.ok {
         held.retire();
     }
     let log = held.log.clone();
     held.release().await;
-    add_remarks(&mut outcome.report, &log);
-    Ok((outcome, log))
+    add_remarks(&mut report, &log);
+    Ok((report, log))
 }
 
 /// Masks and judges a person's report, and saves the baseline. `pinned` is the tools of the baseline to compare with.

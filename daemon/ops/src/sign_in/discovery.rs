@@ -3,9 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use echolot_auth::oauth::{AuthorizationServer, BearerChallenge, discover};
-use echolot_mcp_client::{CheckOutcome, ConnectionLog};
+use echolot_mcp_client::ConnectionLog;
 use echolot_pipeline::{SIGN_IN_REQUIRED, oauth_transport};
-use echolot_proto::{Code, Result, lock};
+use echolot_proto::inspect::check::Report;
+use echolot_proto::{Result, lock};
 use echolot_request::{Bearer, PreparedRequest, Scope};
 use echolot_workspace::model::Settings;
 
@@ -49,12 +50,10 @@ pub async fn explain_refusal(
     scope: &Scope,
     request: &PreparedRequest,
     log: &ConnectionLog,
-    outcome: &mut CheckOutcome,
+    report: &mut Report,
 ) {
     let Some(bearer @ (Bearer::Typed | Bearer::Server { .. })) = &request.bearer else { return };
-    let Some(index) = outcome.report.steps.iter().position(|step| step.challenge.is_some()) else { return };
-    let asks_to_sign_in = outcome.failure_code(outcome.report.steps[index].name) == Some(Code::SignInRequired);
-    let step = &mut outcome.report.steps[index];
+    let Some(step) = report.steps.iter_mut().find(|step| step.challenge.is_some()) else { return };
 
     let challenge = BearerChallenge::parse(step.challenge.as_deref().unwrap_or_default());
     let discovering = discover_with_steps(context, scope, request, &challenge, log);
@@ -63,8 +62,9 @@ pub async fn explain_refusal(
     };
     step.detail += &format!("\nLooking for its authorization server:{steps}");
     let may_use_oauth = !matches!(found, Ok(None));
-    if may_use_oauth && !asks_to_sign_in && step.http_status == Some(401) {
+    if may_use_oauth && !step.sign_in_required && step.http_status == Some(401) {
         step.detail = format!("{SIGN_IN_REQUIRED}\n{}", step.detail);
+        step.sign_in_required = true;
         step.fix = Some(bearer.advice());
     }
     if let Err(error) = found {

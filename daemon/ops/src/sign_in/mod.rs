@@ -29,7 +29,7 @@ pub async fn sign_in(context: &Context, params: SignIn, events: UnboundedSender<
             let _ = events.send(SignInEvent::Invitation { id: id.clone(), invitation });
         },
         pasted,
-        patience: Duration::from_millis(params.timeout_ms),
+        timeout: Duration::from_millis(params.timeout_ms),
         shield: &|address| context.engine.shield_listener(address),
     };
     let attempt = SignInAttempt { context, params: &params, events: &events };
@@ -59,7 +59,7 @@ pub async fn sign_out(context: &Context, params: SignOut) -> Result<SignedOut> {
         }
         Account::Request(path) => slots_of_request(&scope, path).map_err(|error| scope.redact_error(error))?,
     };
-    let keyring = &scope.stored.shelf;
+    let keyring = &scope.stored.secrets;
     let forgotten =
         keyring.sign_out(|key| slots.contains(&key.name) && is_meant(&scope, key.environment.as_deref())).await?;
     if forgotten > 0 && matches!(params.account, Account::Server(_)) {
@@ -72,7 +72,7 @@ fn slug_to_sign_out(scope: &Scope, name: &str) -> Result<String> {
     match scope.workspace.server(name) {
         Ok(server) => Ok(server.value.slug),
         // A sign-in can outlive its server's file.
-        Err(_) if scope.stored.shelf.holds(&server_slot_name(name)) => Ok(name.to_owned()),
+        Err(_) if scope.stored.secrets.holds(&server_slot_name(name)) => Ok(name.to_owned()),
         Err(error) => Err(error),
     }
 }

@@ -6,6 +6,7 @@ use echolot_auth::oauth::SignInInteraction;
 use echolot_pipeline::oauth_transport;
 use echolot_proto::Result;
 use echolot_proto::sign_in::SignedIn;
+use echolot_request::remedy_for_variable;
 use echolot_request::{Draft, Scope, oauth_grant};
 use echolot_workspace::template::{Renderer, Variables};
 
@@ -32,7 +33,7 @@ async fn run_grant(
     let context = attempt.context;
     let draft = Draft::for_inspection(&scope.workspace, &scope.workspace.request(path)?)?;
     let variables = scope.variables(Some(&draft));
-    let remedy = |name: &str| scope.remedy(name, &variables);
+    let remedy = |name: &str| remedy_for_variable(scope, name, &variables);
     let (slot, grant) = oauth_grant(&draft, scope, &Renderer::new(&variables, &remedy))?;
     let log = attempt.log(scope);
     let transport = oauth_transport(

@@ -124,7 +124,7 @@ impl ServerSignIn<'_> {
         let log = self.log.clone();
         let sink = attempt.params.verbose.then(|| Box::new(move |entry: LogEntry| log.pass_on(&entry)) as LogSink);
         let held = ConnectParams { pipeline, permit, scope, draft, request }.connect(sink).await?;
-        let report = Box::pin(check_server(held.opened.as_ref(), false)).await.report;
+        let report = Box::pin(check_server(held.opened.as_ref(), false)).await;
         held.release().await;
         match report.steps.iter().find(|step| step.name == StepName::Reachable && step.status == Status::Failed) {
             Some(unreachable) => Err(error_of_step(Code::Network, unreachable)),

@@ -21,7 +21,7 @@ pub async fn ensure_storable(attempt: &SignInAttempt<'_>, slot: &SignInSlot) -> 
     if attempt.params.print {
         return Ok(());
     }
-    match slot.shelf.probe().await {
+    match slot.secrets.probe().await {
         Err(cause) if !cause.is_absence() => {
             let error = Error::from(cause);
             let hint =

@@ -1,7 +1,7 @@
 //! A person's `spec` commands.
 
 use echolot_common::blocking;
-use echolot_import::openapi::{Link, Synced};
+use echolot_import::openapi::{FolderLink, StagedSync};
 use echolot_openapi::Spec;
 use echolot_proto::specs::{Comparison, Lint, LintSpec, SyncSpec};
 use echolot_proto::{Error, Result};
@@ -30,9 +30,9 @@ pub async fn sync_spec(context: &Context, params: SyncSpec) -> Result<Comparison
     let linked = blocking(|| linked_folder(&workspace, &params.folder))?;
     let spec = match &linked.folder.spec_url {
         Some(url) => fetch_linked_spec(context, &workspace, &linked, url).await?,
-        None => blocking(|| Spec::read(&workspace.root, &linked.spec))?,
+        None => blocking(|| echolot_openapi::read_spec(&workspace.root, &linked.spec))?,
     };
-    let link = Link {
+    let link = FolderLink {
         spec: &spec,
         is_fetched: linked.folder.spec_url.is_some(),
         agent_tools: offers_tools(&workspace, &linked.path),
@@ -41,7 +41,7 @@ pub async fn sync_spec(context: &Context, params: SyncSpec) -> Result<Comparison
         folder: linked.path,
     };
     let trash = context.engine.trash()?;
-    let Synced { change, comparison, .. } = blocking(|| link.sync(&workspace, &trash))?;
+    let StagedSync { change, comparison, .. } = blocking(|| link.sync(&workspace, &trash))?;
     if !params.apply {
         return Ok(comparison);
     }

@@ -5,7 +5,8 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use echolot_common::blocking;
-use echolot_openapi::{Loader, Spec};
+use echolot_openapi::neighbour_reader;
+use echolot_openapi::{Spec, SpecLoader};
 use echolot_proto::specs::{Finding, Lint};
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
@@ -27,7 +28,7 @@ pub async fn load_spec(
         SpecOrigin::File(typed) => {
             let file = context.caller.resolve(typed);
             let folder = file.parent().and_then(|folder| Root::at(folder).ok()).unwrap_or_else(Root::nowhere);
-            blocking(|| Spec::load(&typed.to_string_lossy(), text, Spec::neighbours(&folder, "")))
+            blocking(|| echolot_openapi::load_spec(&typed.to_string_lossy(), text, neighbour_reader(&folder, "")))
         }
         SpecOrigin::Url(url) => fetch_spec(context, url, text, workspace).await.map_err(|mut finding| {
             hide_credentials(&mut finding);
@@ -55,7 +56,7 @@ async fn fetch_spec(
         let kind = if error.code == Code::Limit { ErrorKind::FileTooLarge } else { ErrorKind::Other };
         io::Error::new(kind, error.message.trim_end_matches('.'))
     };
-    let mut loader = blocking(|| Loader::new(url.as_str(), text))?;
+    let mut loader = blocking(|| SpecLoader::new(url.as_str(), text))?;
     while let Some(url) = loader.wanted().map(str::to_owned) {
         let fetched = download(context, &url, workspace, DownloadRedirects::WithinOrigin).await;
         blocking(|| loader.add(fetched.map(|downloaded| downloaded.text).map_err(as_io_error)))?;
@@ -65,7 +66,7 @@ async fn fetch_spec(
 
 /// Loads a spec that has no other files.
 pub fn from_text(text: String) -> Result<Spec, Box<Finding>> {
-    Spec::load("input", text, |_| Err(ErrorKind::NotFound.into()))
+    echolot_openapi::load_spec("input", text, |_| Err(ErrorKind::NotFound.into()))
 }
 
 /// Masks the credentials in the URL by which a finding names its file.
@@ -75,5 +76,5 @@ pub fn hide_credentials(finding: &mut Finding) {
 
 /// Returns what lint finds in a spec, or why that could not be loaded.
 pub fn lint_loaded(loaded: &Result<Spec, Box<Finding>>) -> Lint {
-    Spec::lint_report(loaded.as_ref().map_err(Box::as_ref))
+    echolot_openapi::lint_report(loaded.as_ref().map_err(Box::as_ref))
 }

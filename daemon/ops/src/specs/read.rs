@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use echolot_common::blocking;
+use echolot_openapi::neighbour_reader;
 use echolot_openapi::{Spec, is_spec};
 use echolot_proto::Result;
 use echolot_proto::specs::Lint;
@@ -51,7 +52,7 @@ pub async fn lint_spec(context: &Context, name: &str) -> Result<Lint> {
     let file = spec_file(&workspace, name)?;
     blocking(|| {
         let text = read_file(&workspace.root, &file)?;
-        let loaded = Spec::load(&file, text, Spec::neighbours(&workspace.root, &file));
+        let loaded = echolot_openapi::load_spec(&file, text, neighbour_reader(&workspace.root, &file));
         Ok(lint_loaded(&loaded))
     })
 }

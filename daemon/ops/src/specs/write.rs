@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 
 use echolot_common::blocking;
-use echolot_import::openapi::{Link, Synced};
-use echolot_openapi::Spec;
+use echolot_import::openapi::{FolderLink, StagedSync};
+use echolot_openapi::neighbour_reader;
 use echolot_policy::Effect;
 use echolot_proto::specs::{Comparison, Lint};
 use echolot_proto::{Error, Result};
@@ -41,11 +41,11 @@ pub async fn write_spec(
             Some(lines) => splice(&read_file(root, &file)?, lines, content)?,
             None => content.to_owned(),
         };
-        let spec = Spec::load(&file, text, Spec::neighbours(root, &file)).map_err(|finding| {
+        let spec = echolot_openapi::load_spec(&file, text, neighbour_reader(root, &file)).map_err(|finding| {
             let error = Error::from(*finding);
             Error { message: format!("Nothing was written. {}", error.message), ..error }
         })?;
-        change.replace(&file, spec.text()).map(|()| Spec::lint_report(Ok(&spec)))
+        change.replace(&file, spec.text()).map(|()| echolot_openapi::lint_report(Ok(&spec)))
     })?;
     write_change(context, &file, &change, &[]).await?;
     Ok((file, lint))
@@ -79,16 +79,17 @@ pub async fn apply_spec_changes(context: &Context, folder: &str, apply: bool) ->
 }
 
 /// Works out the change that brings a folder in step with the workspace's copy of its spec. Nothing is fetched.
-fn plan_sync(context: &Context, workspace: &Workspace, linked: LinkedFolder) -> Result<Synced> {
+fn plan_sync(context: &Context, workspace: &Workspace, linked: LinkedFolder) -> Result<StagedSync> {
     let trash = context.engine.trash()?;
     let agent_tools = offers_tools(workspace, &linked.path);
     blocking(|| {
-        let mut spec = Spec::read(&workspace.root, &linked.spec)?;
+        let mut spec = echolot_openapi::read_spec(&workspace.root, &linked.spec)?;
         // The URL only says where the copy's relative addresses count from.
         if let Some(url) = &linked.folder.spec_url {
-            spec = Spec::load(url, spec.text().to_owned(), |_| Err(ErrorKind::NotFound.into())).unwrap_or(spec);
+            spec = echolot_openapi::load_spec(url, spec.text().to_owned(), |_| Err(ErrorKind::NotFound.into()))
+                .unwrap_or(spec);
         }
-        let link = Link {
+        let link = FolderLink {
             spec: &spec,
             file: linked.spec,
             folder: linked.path,
@@ -100,8 +101,8 @@ fn plan_sync(context: &Context, workspace: &Workspace, linked: LinkedFolder) -> 
     })
 }
 
-async fn apply_sync(context: &Context, workspace: &Workspace, synced: Synced) -> Result<Comparison> {
-    let Synced { change, comparison, urls, variables } = synced;
+async fn apply_sync(context: &Context, workspace: &Workspace, synced: StagedSync) -> Result<Comparison> {
+    let StagedSync { change, comparison, urls, variables } = synced;
     refuse_guarded(workspace, variables.iter().map(|(name, _)| name))?;
     let authored = authored_by_import(&urls, &variables);
     write_change(context, &format!("{} from its spec", comparison.folder), &change, &authored).await?;

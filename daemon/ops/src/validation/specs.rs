@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use echolot_mock::Definition;
+use echolot_mock::MockDefinition;
 use echolot_openapi::Spec;
 use echolot_proto::Result;
 use echolot_request::{Draft, spec_of};
@@ -39,7 +39,7 @@ fn check_mock(findings: &mut WorkspaceFindings, specs: &mut LoadedSpecs, mock: M
         let Some(loaded) = specs.load(findings, &Mock::file_of(&mock.slug), spec_file) else { return };
         spec = Some(loaded);
     }
-    findings.extend(Definition { mock, spec }.problems());
+    findings.extend(MockDefinition { mock, spec }.problems());
 }
 
 /// Warns of an assertion against the spec for which there is no spec, or no such operation in it.
@@ -70,7 +70,7 @@ struct LoadedSpecs<'a> {
 impl LoadedSpecs<'_> {
     /// Returns the spec that `naming_file` names. If that cannot be loaded, it is an error in `naming_file`.
     fn load(&mut self, findings: &mut WorkspaceFindings, naming_file: &str, spec_file: &str) -> Option<Arc<Spec>> {
-        let read = || Spec::read(&self.workspace.root, spec_file).map(Arc::new);
+        let read = || echolot_openapi::read_spec(&self.workspace.root, spec_file).map(Arc::new);
         match self.by_file.entry(spec_file.to_owned()).or_insert_with(read) {
             Ok(spec) => Some(spec.clone()),
             Err(error) => {

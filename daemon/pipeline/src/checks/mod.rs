@@ -13,6 +13,7 @@ use echolot_proto::text::shorten;
 use echolot_query::JsonPath;
 use echolot_redact::names::{is_credential_field, is_credential_header};
 use echolot_redact::{MASK, Redactor};
+use echolot_request::remedy_for_variable;
 use echolot_request::{Draft, Scope};
 use echolot_workspace::model::{Assertion, Comparison, Target};
 use echolot_workspace::template::{Renderer, Syntax};
@@ -30,7 +31,7 @@ const MAX_SHOWN: usize = 200;
 pub fn evaluate(pipeline: &Pipeline, scope: &Scope, draft: &Draft, response: &ResponseView) -> Vec<Check> {
     let is_masked = !pipeline.actor.is_person();
     let variables = scope.variables(Some(draft));
-    let remedy = |name: &str| scope.remedy(name, &variables);
+    let remedy = |name: &str| remedy_for_variable(scope, name, &variables);
     let mut checks = Vec::new();
     for assertion in &draft.request.assertions {
         if assertion.target == Target::Openapi && !pipeline.enforces_spec {

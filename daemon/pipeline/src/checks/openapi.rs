@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use echolot_openapi::{Message, media};
+use echolot_openapi::check_response;
+use echolot_openapi::{CheckedMessage, media};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{Draft, Scope, operation_of, spec_of};
@@ -31,6 +32,6 @@ pub fn problems(scope: &Scope, draft: &Draft, response: &ResponseView) -> Result
         }
         response.body.reader().read_to_end(&mut body).map_err(|cause| Error::io("read the body", cause))?;
     }
-    let message = Message { headers: response.headers(), body: &body };
-    Ok(operation_of(&spec, scope, draft)?.check_response(response.status(), message))
+    let message = CheckedMessage { headers: response.headers(), body: &body };
+    Ok(check_response(operation_of(&spec, scope, draft)?, response.status(), message))
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use echolot_proto::Home;
+use echolot_platform::files::create_private_folder;
 
 use crate::tool_cache::ToolCache;
 
@@ -20,7 +20,7 @@ pub fn read(file: &Path) -> Option<ToolCache> {
 /// Replaces `file` in one step, since another process may be reading it.
 pub fn write(file: &Path, cache: &ToolCache) -> io::Result<()> {
     let folder = file.parent().unwrap_or(file);
-    Home::create_private(folder)?;
+    create_private_folder(folder)?;
     let mut new_file = tempfile::NamedTempFile::new_in(folder)?;
     new_file.write_all(&serde_json::to_vec(cache)?)?;
     new_file.persist(file)?;

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use echolot_history::{Messages, Record, StoredBody};
+use echolot_history::{ExchangeMessages, ExchangeRecord, StoredBody};
 use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
 use echolot_redact::Redactor;
@@ -15,8 +15,8 @@ const MAX_STORED_REQUEST_BODY: usize = 256_000;
 
 /// All that history keeps of an exchange, but for the response's body.
 pub struct MaskedExchange {
-    pub record: Record,
-    pub messages: Messages,
+    pub record: ExchangeRecord,
+    pub messages: ExchangeMessages,
 }
 
 impl MaskedExchange {
@@ -30,7 +30,7 @@ impl MaskedExchange {
         redactor: &Redactor,
     ) -> Self {
         let outgoing = &request.outgoing;
-        let record = Record {
+        let record = ExchangeRecord {
             workspace: scope.folder(),
             environment: scope.slug().map(str::to_owned),
             sender: pipeline.actor.name(),
@@ -39,9 +39,9 @@ impl MaskedExchange {
             method: redactor.text(&outgoing.method),
             url: redactor.text(outgoing.url.as_str()),
             subject: request.mcp().map(|mcp| redactor.text(mcp.call.subject.name())),
-            ..Record::default()
+            ..ExchangeRecord::default()
         };
-        let messages = Messages {
+        let messages = ExchangeMessages {
             request_headers: redact_headers(&outgoing.headers, redactor),
             request_body: outgoing.shown_body().map(|body| shorten(&redactor.text(&body), MAX_STORED_REQUEST_BODY)),
             response_headers: Vec::new(),

@@ -1,7 +1,7 @@
 //! Masks a response, stores it in history and checks it, in that order.
 
 use echolot_common::blocking_if_large;
-use echolot_history::Batch;
+use echolot_history::HistoryBatch;
 use echolot_proto::send::Exchange;
 use echolot_proto::{Error, Result};
 use echolot_query::BodySource;
@@ -52,7 +52,7 @@ impl RawResponse {
 
     /// The batch that the response may wait in. Only a run's own reads wait: what may have changed data is stored at
     /// once.
-    fn batch<'a>(&self, pipeline: &'a Pipeline, scope: &Scope, draft: &Draft) -> Option<&'a Batch> {
+    fn batch<'a>(&self, pipeline: &'a Pipeline, scope: &Scope, draft: &Draft) -> Option<&'a HistoryBatch> {
         let batch = pipeline.batch.as_deref()?;
         let is_plain = self.request.mcp().is_none() && draft.path.is_some() && self.stopped.is_none();
         let may_wait = is_plain && is_read(scope, draft, &self.request.outgoing);
@@ -74,7 +74,7 @@ impl RawResponse {
         pipeline: &Pipeline,
         scope: &Scope,
         draft: &Draft,
-        batch: Option<&Batch>,
+        batch: Option<&HistoryBatch>,
         mut warnings: Vec<String>,
     ) -> Result<Sent> {
         let Self { request, last_hop, raw, captured, .. } = self;

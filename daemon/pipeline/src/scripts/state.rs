@@ -112,7 +112,7 @@ impl<'a> ScriptSendState<'a> {
     /// Notes all changed variables as renewed, and adds those that outlast the send to `kept_captures`.
     pub fn keep_changes(&mut self, kept_captures: &Mutex<Captures>) {
         self.pipeline.script_state.renewed.extend(self.changes.iter().map(|change| change.variable.clone()));
-        self.changes.retain(Captured::is_lasting);
+        self.changes.retain(Captured::outlives_run);
         lock(kept_captures).keep(&self.changes);
     }
 

@@ -3,6 +3,7 @@
 //! What a script encodes or hashes is followed by value, and masked. Its own arithmetic cannot be followed, so for the
 //! policy each secret that it has read counts as sent wherever it sends.
 
+use echolot_proto::encoding::without_bom;
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::{is_credential_field, split_scheme};
@@ -77,7 +78,7 @@ impl SecretTraces {
             return;
         }
         let mut hidden = Vec::new();
-        if let Ok(plain) = serde_json::from_str::<Value>(body.trim_start_matches('\u{feff}')) {
+        if let Ok(plain) = serde_json::from_str::<Value>(without_bom(body)) {
             let mut masked = plain.clone();
             redactor.json(&mut masked);
             collect_masked_values(&plain, &masked, &mut hidden);

@@ -153,7 +153,7 @@ fn sign_in_slot(scope: &Scope, name: String, binding: String) -> SignInSlot {
         }
     }
     SignInSlot {
-        shelf: scope.stored.shelf.clone(),
+        secrets: scope.stored.secrets.clone(),
         environment: scope.slug().map(str::to_owned),
         variables,
         name,

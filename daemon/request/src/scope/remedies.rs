@@ -55,7 +55,7 @@ fn remedy_for_capture(scope: &Scope, path: &str, capture: &Capture) -> String {
 /// Says how to set a secret. `keys` are the process variables that would give it.
 pub(super) fn remedy_for_unset_secret(scope: &Scope, name: &str, environment: Option<&str>, keys: &[String]) -> String {
     let keys = keys.join(" or ");
-    if scope.stored.shelf.ensure_on().is_err() {
+    if scope.stored.secrets.ensure_on().is_err() {
         return format!("Set {keys} where Echolot is started.");
     }
     let command = command_line(scope, &["secret", "set", name], environment);

@@ -42,6 +42,3 @@ pub use relocate::{Deletion, ItemDestination, Relocation, delete_item, duplicate
 pub use request::{RequestChange, RequestEdit, create_request, update_request};
 pub use server::{NewSecrets, NewServer, ServerChange, ServersChange, add_server, save_server, save_servers};
 pub use variable::{VariableAssignment, environment_slugs_in_use, save_variable, secret_keys_in_use};
-
-#[allow(deprecated)]
-pub use crate::temporary::{Assignment, Destination, Document, Entry, is_vacant};

@@ -1,6 +1,6 @@
 //! The tool `list_history`, which searches the past exchanges, a page at a time.
 
-use echolot_history::Entry;
+use echolot_history::HistoryEntry;
 use echolot_ops as ops;
 use echolot_proto::Result;
 use echolot_redact::Redactor;
@@ -45,7 +45,7 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
     Ok(result)
 }
 
-fn describe_entry(entry: &Entry, redactor: &Redactor) -> Value {
+fn describe_entry(entry: &HistoryEntry, redactor: &Redactor) -> Value {
     let record = &entry.record;
     without_empty(json!({
         "handle": entry.id,
