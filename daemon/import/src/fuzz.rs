@@ -7,6 +7,7 @@ use echolot_openapi::load_spec;
 use echolot_proto::workspace::Severity;
 use echolot_proto::{Error, Result};
 use echolot_workspace::{MANIFEST, Root, Workspace};
+use echolot_workspace::{SpecLink, spec_links};
 use tempfile::TempDir;
 
 use crate::StagedImport;
@@ -69,7 +70,7 @@ fn import_spec(text: &str, agent_tools: bool) -> bool {
     let Ok(spec) = load_spec("api", text.to_owned(), |_| Err(ErrorKind::NotFound.into())) else { return false };
     let import = SpecImport { agent_tools, ..SpecImport::default() };
     let Some((folder, workspace)) = write(|workspace| import.stage(&spec, workspace)) else { return false };
-    let (path, file) = workspace.linked_folders().remove(0);
+    let SpecLink { folder: path, spec: file } = spec_links(&workspace).remove(0);
     let link = FolderLink { spec: &spec, file, folder: path, is_fetched: false, agent_tools, by_agent: false };
     let synced = link.sync(&workspace, folder.path()).unwrap();
     assert!(synced.change.is_empty() && synced.comparison.in_step, "{:?}", synced.comparison);

@@ -2,8 +2,8 @@
 //!
 //! Each function takes the [`Permit`] for what it does, and all but [`connect`] use it up. The traffic for an
 //! OAuth token has its own exit in `oauth_transport`.
-
-#![expect(clippy::disallowed_methods, reason = "this is the gate's exit")]
+//!
+//! Each function expects the lint by itself, so that a ban whose path has gone stale shows as a warning.
 
 use std::sync::Arc;
 
@@ -25,6 +25,7 @@ use crate::client::client;
 use crate::pipeline::Services;
 
 /// Sends one HTTP request, and follows no redirect.
+#[expect(clippy::disallowed_methods, reason = "the permit allows it")]
 pub async fn send(
     permit: Permit,
     services: &Services,
@@ -44,6 +45,7 @@ pub async fn send(
 }
 
 /// Starts an MCP server or connects to one. On the connection, only lists can be read without a further permit.
+#[expect(clippy::disallowed_methods, reason = "the permit allows it")]
 pub async fn connect(
     permit: &Permit,
     target: &ServerTarget,
@@ -57,6 +59,7 @@ pub async fn connect(
 }
 
 /// Makes one MCP call. `redactor` masks what the log says of it.
+#[expect(clippy::disallowed_methods, reason = "the permit allows it")]
 pub async fn call(
     permit: Permit,
     connection: &Connection,
@@ -71,6 +74,7 @@ pub async fn call(
 }
 
 /// Puts a mock on a loopback port.
+#[expect(clippy::disallowed_methods, reason = "the permit allows it")]
 pub async fn listen(
     permit: Permit,
     port: u16,
@@ -81,6 +85,7 @@ pub async fn listen(
 }
 
 /// Applies a change to the files of a workspace.
+#[expect(clippy::disallowed_methods, reason = "the permit allows it")]
 pub fn write(permit: Permit, change: &Change) -> Result<()> {
     permit.ensure_wanted()?;
     blocking(|| change.apply())
