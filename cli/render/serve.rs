@@ -6,7 +6,7 @@ use echolot_proto::text::visible_line;
 use super::warning;
 
 /// What a client needs to reach `mcp serve --http`.
-pub struct HttpEndpoint<'a> {
+pub struct ServedEndpoint<'a> {
     pub url: String,
     pub token: &'a str,
 }
@@ -16,13 +16,13 @@ pub fn banner(
     workspace: &str,
     policy: Policy,
     is_daemon: bool,
-    endpoint: Option<HttpEndpoint>,
+    endpoint: Option<ServedEndpoint>,
     warnings: &[String],
 ) -> String {
     let name = visible_line(workspace);
     let mut lines = match endpoint {
         None => vec![format!("Echolot MCP server for {name} on stdio (policy {policy})")],
-        Some(HttpEndpoint { url, token }) => vec![
+        Some(ServedEndpoint { url, token }) => vec![
             format!("Echolot MCP server for {name} at {url} (policy {policy})"),
             format!("Clients send the header  Authorization: Bearer {token}"),
         ],

@@ -21,7 +21,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::invocation::Invocation;
-use crate::render::serve::HttpEndpoint;
+use crate::render::serve::ServedEndpoint;
 use crate::{output, render};
 use connection::HostConnection;
 use front::ShimFront;
@@ -56,7 +56,7 @@ fn print_banner(host: &HostConnection, listener: Option<&McpListener>, policy: P
         let warning = "Other machines can connect, and traffic is not encrypted: whoever sees it can read the token.";
         warnings.push(warning.into());
     }
-    let endpoint = listener.map(|listener| HttpEndpoint { url: listener.url(), token: &listener.token });
+    let endpoint = listener.map(|listener| ServedEndpoint { url: listener.url(), token: &listener.token });
     let workspace = &host.serving.workspace;
     let facts = json!({
         "url": endpoint.as_ref().map(|endpoint| &endpoint.url),

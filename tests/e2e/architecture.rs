@@ -49,6 +49,12 @@ fn imports_run_one_way() {
         let upward = own(&format!("daemon/{name}")).into_iter().find(|used| layers[own_layer..].contains(&&**used));
         assert_eq!(upward, None, "{name} imports a crate above it");
     }
+    // Without these, the host and the tools cannot make an actor, a permit or a send of their own.
+    for above_ops in ["daemon/host", "daemon/mcp-server"] {
+        let reached =
+            own(above_ops).into_iter().find(|used| ["request", "policy", "pipeline", "http"].contains(&&**used));
+        assert_eq!(reached, None, "{above_ops} goes around ops");
+    }
     assert_eq!(own("daemon/web"), ["proto"]);
 }
 

@@ -115,7 +115,7 @@ impl FlowCommand {
 
 /// The question that a running flow waits on.
 #[derive(Clone)]
-struct OpenFlowQuestion {
+struct AskedFlowQuestion {
     /// The id under which the host takes the answer.
     id: String,
     question: FlowQuestion,
@@ -154,10 +154,10 @@ async fn run_flow(start: Start, options: FlowRunOptions, invocation: &Invocation
 }
 
 /// Opens a question when the flow asks it, and closes it when its block has ended.
-fn update_open_question(sender: &watch::Sender<Option<OpenFlowQuestion>>, event: &FlowEvent) {
+fn update_open_question(sender: &watch::Sender<Option<AskedFlowQuestion>>, event: &FlowEvent) {
     match event {
         FlowEvent::Question { id, question } => {
-            sender.send_replace(Some(OpenFlowQuestion { id: id.clone(), question: question.clone() }));
+            sender.send_replace(Some(AskedFlowQuestion { id: id.clone(), question: question.clone() }));
         }
         FlowEvent::Block(block) => {
             let has_asked = sender.borrow().as_ref().is_some_and(|open| open.question.block == block.key());
@@ -173,7 +173,7 @@ fn update_open_question(sender: &watch::Sender<Option<OpenFlowQuestion>>, event:
 ///
 /// A question that its block no longer needs is dropped, wherever the person is in it.
 async fn answer_questions(
-    mut open_question: watch::Receiver<Option<OpenFlowQuestion>>,
+    mut open_question: watch::Receiver<Option<AskedFlowQuestion>>,
     side_caller: &SideCaller,
 ) -> Error {
     loop {
@@ -191,7 +191,7 @@ async fn answer_questions(
     }
 }
 
-async fn answer_question(open: OpenFlowQuestion, side_caller: &SideCaller) -> Result<()> {
+async fn answer_question(open: AskedFlowQuestion, side_caller: &SideCaller) -> Result<()> {
     let answer = interview::ask(&open.question).await?;
     side_caller.call(AnswerFlow { id: open.id, answer })
 }

@@ -19,3 +19,11 @@ pub fn blocking_if_large<T>(bytes: u64, work: impl FnOnce() -> T) -> T {
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {
     blocking(|| tokio::runtime::Handle::current().block_on(work))
 }
+
+/// Starts blocking work that goes on beside its caller. What it logs stays in the current span.
+pub fn spawn_blocking_in_span<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> tokio::task::JoinHandle<T> {
+    let span = tracing::Span::current();
+    tokio::task::spawn_blocking(move || span.in_scope(work))
+}

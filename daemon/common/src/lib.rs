@@ -7,5 +7,5 @@
 mod blocking;
 mod ids;
 
-pub use blocking::{block_on, blocking, blocking_if_large};
+pub use blocking::{block_on, blocking, blocking_if_large, spawn_blocking_in_span};
 pub use ids::{now, short_digest, short_id};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
+use echolot_ops::Tuning;
 use echolot_platform::files::FileStamp;
-use echolot_policy::Tuning;
 use echolot_proto::{Code, Error, Home, Result, lock};
 use serde::Deserialize;
 

@@ -1,6 +1,6 @@
 //! The one exit. Every result, error, prompt, resource and progress message is built here, and redacted on the way.
 
-use echolot_pipeline::mask_definitions;
+use echolot_ops::mask_definitions;
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;

@@ -186,11 +186,20 @@ impl Context {
     pub(crate) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
         refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let mut scope = self.session_scope()?.enter(environment)?;
+        if self.is_persons_tool_call() && scope.is_protected() && scope.slug() != self.environment() {
+            let message = "Refused: a step cannot send in a protected environment that the run was not started in.";
+            return Err(Error::new(Code::Refused, message).hint("Start the run with --env."));
+        }
         scope.supply(variables);
         if let Some(lane) = &self.lane {
             lane.lend_to(&mut scope);
         }
         Ok(scope)
+    }
+
+    /// Whether a flow that a person runs calls a tool. The flow chose its arguments, and an agent may have written that.
+    fn is_persons_tool_call(&self) -> bool {
+        self.actor.is_person() && self.session.is_some()
     }
 
     fn scope_with_memory(&self, workspace: Workspace, started_with: Option<String>) -> Scope {
@@ -250,6 +259,7 @@ impl Context {
         let servers = self.open_workspace(scope).servers.clone();
         let mut pipeline = Pipeline::new(self.engine.services.clone(), self.actor.clone(), servers);
         pipeline.changes_sent = self.lane.as_ref().map(|lane| lane.changes_sent.clone());
+        pipeline.may_vouch = !self.is_persons_tool_call();
         pipeline
     }
 }

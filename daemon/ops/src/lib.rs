@@ -48,7 +48,6 @@ pub mod setup;
 pub mod sign_in;
 pub mod specs;
 mod startup;
-mod tasks;
 pub mod validation;
 mod workspace_files;
 pub mod workspaces;
@@ -60,3 +59,8 @@ pub use engine::Engine;
 pub use opened_body::OpenedBody;
 pub use persistable_env::persistable_env;
 pub use startup::{start_daemon_engine, start_headless_engine};
+
+// The host and the MCP server need these few plain items of the layers below, and can reach nothing else of them.
+pub use echolot_pipeline::mask_definitions;
+pub use echolot_policy::{PendingQuestion, Tuning};
+pub use echolot_request::{Overrides, SendTarget};

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use echolot_history::CallLog;
+use echolot_policy::Approvals;
 use echolot_policy::{fingerprint_of_saved, known_origins};
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListCalls};
 use echolot_proto::approvals::PersistentApproval;
+use echolot_proto::approvals::{Answer, AnswerApproval, Question};
 use echolot_proto::policy::{Action, Verdict};
 use echolot_proto::text::visible_line;
 use echolot_proto::{Code, Error, Result};
@@ -16,7 +18,7 @@ use crate::context::Context;
 use crate::workspaces::find_open;
 
 /// Returns the name by which the log of agents' calls knows the caller.
-pub fn persons_name(context: &Context) -> String {
+fn persons_name(context: &Context) -> String {
     let user = context.caller.variable("USER").or(context.caller.variable("LOGNAME"));
     visible_line(user.unwrap_or("a person"))
 }
@@ -135,4 +137,18 @@ pub async fn policies(context: &Context) -> Result<Policies> {
         requests_sent: agent.status().sends,
         rules,
     })
+}
+
+/// Returns the queue of questions that wait for a person.
+pub fn approvals(context: &Context) -> Result<&Approvals> {
+    context.engine.approvals().ok_or_else(|| Error::new(Code::NoDaemon, "Only the daemon holds questions."))
+}
+
+/// Answers a question. Allowing takes a terminal, and denying does not.
+pub fn answer_approval(context: &Context, params: &AnswerApproval) -> Result<Question> {
+    if params.answer != Answer::Deny {
+        let checked = context.ensure_terminal("Allowing");
+        checked.map_err(|refusal| refusal.hint("Run `echolot approvals` in a terminal."))?;
+    }
+    approvals(context)?.answer(&params.id, params.answer, persons_name(context))
 }

@@ -31,6 +31,8 @@ pub struct Pipeline {
     /// A flow's count of the requests and calls, other than reads, that were answered or may have arrived.
     pub changes_sent: Option<Arc<AtomicUsize>>,
     pub script_state: ScriptRunState,
+    /// Whether a destination that a person sends to or approves becomes known to agents.
+    pub may_vouch: bool,
     voucher: Arc<Voucher>,
 }
 
@@ -45,6 +47,7 @@ impl Pipeline {
             batch: None,
             changes_sent: None,
             script_state: ScriptRunState::default(),
+            may_vouch: true,
             voucher: Arc::default(),
         }
     }
@@ -56,7 +59,7 @@ impl Pipeline {
     /// Gets the permit for a request's first hop. If a person stands behind it, its destination is known from then on.
     pub async fn permit_send(&self, scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Result<Permit> {
         let permit = self.actor.permit_send(scope, draft, request, SendStage::First).await?;
-        if self.actor.vouches_with(&permit) {
+        if self.may_vouch && self.actor.vouches_with(&permit) {
             self.voucher.vouch(&self.authority().trust, scope, request);
         }
         Ok(permit)

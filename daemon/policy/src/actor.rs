@@ -36,6 +36,9 @@ pub enum SendStage {
 }
 
 impl Actor {
+    /// The [name](Self::name) of every person.
+    pub const PERSONS_NAME: &str = "person";
+
     pub fn kind(&self) -> ActorKind {
         match self {
             Self::Person(_) => ActorKind::Person,
@@ -58,7 +61,7 @@ impl Actor {
     /// The actor as history names them.
     pub fn name(&self) -> String {
         match self {
-            Self::Person(_) => "person".to_owned(),
+            Self::Person(_) => Self::PERSONS_NAME.to_owned(),
             Self::Agent(call) => format!("agent:{}", call.agent.client()),
         }
     }

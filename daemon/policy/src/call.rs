@@ -50,7 +50,7 @@ pub enum Clearance {
 
 /// How far a call has come when its record is stored.
 #[derive(Clone, Copy)]
-enum CallProgress {
+enum RecordStage {
     Running,
     Ended { error: Option<Code> },
 }
@@ -85,7 +85,7 @@ impl ToolCall {
             Err(refusal) => Err(refusal),
         };
         let error = outcome.as_ref().err().map(|error| error.code);
-        self.store(CallProgress::Ended { error });
+        self.store(RecordStage::Ended { error });
         outcome
     }
 
@@ -100,7 +100,7 @@ impl ToolCall {
         // A change is on record before it is made, so that a crash cannot hide it.
         let is_change = |action| matches!(action, Action::UnsafeSend | Action::WorkspaceWrite);
         if outcome.is_ok() && effect.concerns.iter().any(|concern| is_change(concern.action)) {
-            self.store(CallProgress::Running);
+            self.store(RecordStage::Running);
         }
     }
 
@@ -125,11 +125,11 @@ impl ToolCall {
     }
 
     /// Writes the call into the log of agents' calls, in the place of its earlier record.
-    fn store(&self, progress: CallProgress) {
+    fn store(&self, progress: RecordStage) {
         let mut audit = lock(&self.audit);
         let (error, time_ms) = match progress {
-            CallProgress::Running => (None, None),
-            CallProgress::Ended { error } => (error, Some(audit.started.elapsed().as_millis() as u64)),
+            RecordStage::Running => (None, None),
+            RecordStage::Ended { error } => (error, Some(audit.started.elapsed().as_millis() as u64)),
         };
         let approval = audit.decision.as_ref().filter(|decision| decision.answer != Answer::Deny);
         let call = AgentCall {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use echolot_common::short_id;
+use echolot_common::{blocking, short_id, spawn_blocking_in_span};
 use echolot_proto::agents::AgentStatus;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::serve::ServeOptions;
@@ -130,9 +130,9 @@ impl AgentConnection {
         // reports a failure to find them.
         if agent.at_connect.workspace.has_more_files_than(MAX_FILES_BEFORE_HANDSHAKE) {
             let agent = agent.clone();
-            tokio::task::spawn_blocking(move || agent.known_hosts().is_ok());
+            spawn_blocking_in_span(move || agent.known_hosts().is_ok());
         } else {
-            let _ = agent.known_hosts();
+            let _ = blocking(|| agent.known_hosts());
         }
         Ok(agent)
     }

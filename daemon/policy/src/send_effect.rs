@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use echolot_proto::Result;
 use echolot_proto::policy::Action;
-use echolot_request::{Bearer, Draft, PreparedRequest, Protocol, Scope, intents, origin};
+use echolot_request::{Bearer, Draft, PreparedRequest, ProtocolDetails, Scope, intents, origin};
 use url::Url;
 
 use crate::agent_hosts::{known_origin, protected_owner, sent_secrets};
@@ -28,8 +28,8 @@ pub fn send_effect(
     let outgoing = &request.outgoing;
     let origin = request.origin();
     let mut concerns = match &request.protocol {
-        Protocol::Http(_) => http_concerns(&outgoing.method, intents(scope, draft, outgoing)),
-        Protocol::Mcp(mcp) => mcp_concerns(mcp),
+        ProtocolDetails::Http(_) => http_concerns(&outgoing.method, intents(scope, draft, outgoing)),
+        ProtocolDetails::Mcp(mcp) => mcp_concerns(mcp),
     };
     concerns.extend(destination_concerns(&call.agent, scope, request)?);
 

@@ -6,7 +6,7 @@ use echolot_workspace::template::SecretUse;
 
 use crate::cookies::{SESSION_LENGTH, StoredCookie};
 use crate::draft::Draft;
-use crate::prepared::{PreparedRequest, Protocol};
+use crate::prepared::{PreparedRequest, ProtocolDetails};
 use crate::scope::Scope;
 
 /// A cookie counts as a secret whose name starts like this.
@@ -15,7 +15,7 @@ const SECRET_NAME_PREFIX: &str = "the cookie ";
 /// Adds the jar's cookies to a request, in the place of those that the jar gave it before. A cookie in a header of the
 /// request's own wins.
 pub fn add_cookies(request: &mut PreparedRequest, scope: &Scope, draft: &Draft) -> Result<()> {
-    let Protocol::Http(http) = &mut request.protocol else { return Ok(()) };
+    let ProtocolDetails::Http(http) = &mut request.protocol else { return Ok(()) };
     if let Some(added) = http.jar_header.take() {
         request.outgoing.headers.retain(|header| *header != added);
         request.secrets.retain(|secret| !(secret.value.is_empty() && secret.name.starts_with(SECRET_NAME_PREFIX)));

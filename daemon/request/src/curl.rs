@@ -26,7 +26,7 @@ pub fn as_curl(scope: &Scope, draft: &Draft) -> Result<String> {
     let mut options = Vec::new();
     for header in &request.headers {
         let value = renderer.render(&header.value, Syntax::Text)?;
-        options.push(CurlOption::header(&header.name, &redactor.header(&header.name, &value)));
+        options.push(WrittenOption::header(&header.name, &redactor.header(&header.name, &value)));
     }
     if let Some(slot) = slot {
         add_auth(draft, slot, &mut url, &mut options);
@@ -39,19 +39,19 @@ pub fn as_curl(scope: &Scope, draft: &Draft) -> Result<String> {
         method => format!(" -X {}", quote_for_shell(method, &redactor)),
     };
     let mut command = format!("curl -g{method} --url {}", quote_for_shell(&url, &redactor));
-    for CurlOption { flag, value } in options {
+    for WrittenOption { flag, value } in options {
         command += &format!(" {flag} {}", quote_for_shell(&value, &redactor));
     }
     Ok(command)
 }
 
 /// One option of the command, whose value is yet to be quoted.
-struct CurlOption {
+struct WrittenOption {
     flag: &'static str,
     value: String,
 }
 
-impl CurlOption {
+impl WrittenOption {
     fn new(flag: &'static str, value: String) -> Self {
         Self { flag, value }
     }
@@ -62,17 +62,17 @@ impl CurlOption {
 }
 
 /// Adds the draft's auth. Its credential is shown only if that is a reference to a variable.
-fn add_auth(draft: &Draft, slot: CredentialSlot, url: &mut String, options: &mut Vec<CurlOption>) {
+fn add_auth(draft: &Draft, slot: CredentialSlot, url: &mut String, options: &mut Vec<WrittenOption>) {
     let credential = match draft.auth.credential() {
         Some(template) if is_reference(template) => template,
         Some(_) => MASK,
         None => "",
     };
     let option = match slot {
-        CredentialSlot::Basic { before, after } => CurlOption::new("-u", format!("{before}{credential}{after}")),
-        CredentialSlot::Digest { username } => CurlOption::new("--digest -u", format!("{username}:{credential}")),
-        CredentialSlot::Header { name, before } => CurlOption::header(&name, &format!("{before}{credential}")),
-        CredentialSlot::OAuth2 => CurlOption::header("Authorization", &format!("Bearer {MASK}")),
+        CredentialSlot::Basic { before, after } => WrittenOption::new("-u", format!("{before}{credential}{after}")),
+        CredentialSlot::Digest { username } => WrittenOption::new("--digest -u", format!("{username}:{credential}")),
+        CredentialSlot::Header { name, before } => WrittenOption::header(&name, &format!("{before}{credential}")),
+        CredentialSlot::OAuth2 => WrittenOption::header("Authorization", &format!("Bearer {MASK}")),
         CredentialSlot::Parameter { name } => {
             let separator = if url.contains('?') { '&' } else { '?' };
             *url += &format!("{separator}{}={credential}", encode_component(&name));
@@ -86,21 +86,21 @@ fn add_body(
     request: &Request,
     renderer: &mut Renderer,
     redactor: &Redactor,
-    options: &mut Vec<CurlOption>,
+    options: &mut Vec<WrittenOption>,
 ) -> Result<()> {
     let has_content_type = request.headers.iter().any(|header| header.name.eq_ignore_ascii_case("content-type"));
     if let Some(body) = &request.body {
         if !has_content_type {
-            options.push(CurlOption::header("Content-Type", body.syntax.content_type()));
+            options.push(WrittenOption::header("Content-Type", body.syntax.content_type()));
         }
-        options.push(CurlOption::new("--data-raw", renderer.render(&body.text, body.syntax)?));
+        options.push(WrittenOption::new("--data-raw", renderer.render(&body.text, body.syntax)?));
     }
     match &request.upload {
         Some(Upload::File(file)) => {
             if !has_content_type {
-                options.push(CurlOption::header("Content-Type", content_type_of(file)));
+                options.push(WrittenOption::header("Content-Type", content_type_of(file)));
             }
-            options.push(CurlOption::new("--data-binary", format!("@{}", file.name)));
+            options.push(WrittenOption::new("--data-binary", format!("@{}", file.name)));
         }
         Some(Upload::Parts(parts)) => {
             for part in parts {
@@ -112,7 +112,7 @@ fn add_body(
     Ok(())
 }
 
-fn part_option(part: &Part, renderer: &mut Renderer, redactor: &Redactor) -> Result<CurlOption> {
+fn part_option(part: &Part, renderer: &mut Renderer, redactor: &Redactor) -> Result<WrittenOption> {
     let name = renderer.render(&part.name, Syntax::Text)?;
     let value = if is_credential_field(&name) && !is_reference(&part.value) {
         MASK.to_owned()
@@ -124,9 +124,9 @@ fn part_option(part: &Part, renderer: &mut Renderer, redactor: &Redactor) -> Res
         None => String::new(),
     };
     Ok(match &part.file {
-        Some(file) => CurlOption::new("-F", format!("{name}=@{}{type_suffix}", quote_for_form(&file.name))),
-        None if type_suffix.is_empty() => CurlOption::new("--form-string", format!("{name}={value}")),
-        None => CurlOption::new("-F", format!("{name}={}{type_suffix}", quote_for_form(&value))),
+        Some(file) => WrittenOption::new("-F", format!("{name}=@{}{type_suffix}", quote_for_form(&file.name))),
+        None if type_suffix.is_empty() => WrittenOption::new("--form-string", format!("{name}={value}")),
+        None => WrittenOption::new("-F", format!("{name}={}{type_suffix}", quote_for_form(&value))),
     })
 }
 

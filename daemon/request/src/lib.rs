@@ -3,8 +3,8 @@
 //!
 //! Three types carry a request through this crate:
 //!
-//! - A [`Draft`] is the request as its files have it, with its folders, auth and scripts. Once it exists, nothing more
-//!   is read from the disk, so nothing can change between a person's approval and the send.
+//! - A [`Draft`] is the request as its files have it, with its folders, auth and scripts. It is read once, so no edit
+//!   changes a request between a person's approval and its send. Only uploads, certificates and the spec are read later.
 //! - A [`Scope`] holds the variables that one call sees: those of the workspace and an environment, the secrets, the
 //!   [`Captures`], and what came with the call. [`Scope::definitions`] has the order of their strength.
 //! - [`Draft::prepare`] fills the draft in from the scope, which gives a [`PreparedRequest`] for HTTP or for MCP. That
@@ -63,7 +63,7 @@ pub use known_secrets::SecretKind;
 pub use lineage::{LINEAGE, workspace_mark};
 pub use mcp::{ensure_reviewed, is_basic};
 pub use network::network_for;
-pub use prepared::{Bearer, McpRequest, PreparedRequest, Protocol, ToolEffect};
+pub use prepared::{Bearer, McpRequest, PreparedRequest, ProtocolDetails, ToolEffect};
 pub use scope::definitions::{DefinitionSite, VariableDefinition};
 pub use scope::remedies::{command_line, remedy_for_variable};
 pub use scope::{ActorKind, ExampleUse, Scope, ScopeParts, ServerReviews};

@@ -17,7 +17,7 @@ use crate::address::origin;
 pub struct PreparedRequest {
     /// Where it goes, and with what. For an MCP call, the method and the body are the call as people are shown it.
     pub outgoing: OutgoingRequest,
-    pub protocol: Protocol,
+    pub protocol: ProtocolDetails,
     /// The secrets in it, and the values in it that were computed from one.
     pub secrets: Vec<SecretUse>,
     /// Every variable that went into it, or would have if it had a value.
@@ -34,14 +34,14 @@ pub struct PreparedRequest {
 
 /// What only a request of one protocol has.
 #[derive(Clone)]
-pub enum Protocol {
-    Http(HttpRequest),
+pub enum ProtocolDetails {
+    Http(HttpDetails),
     Mcp(Box<McpRequest>),
 }
 
 /// What only an HTTP request has.
 #[derive(Clone, Default)]
-pub struct HttpRequest {
+pub struct HttpDetails {
     /// The login that answers a digest challenge.
     pub digest: Option<DigestLogin>,
     /// The header among the request's that has the kept cookies.
@@ -132,7 +132,7 @@ impl PreparedRequest {
     pub fn bare(outgoing: OutgoingRequest) -> Self {
         Self {
             outgoing,
-            protocol: Protocol::Http(HttpRequest::default()),
+            protocol: ProtocolDetails::Http(HttpDetails::default()),
             secrets: Vec::new(),
             variables: BTreeSet::new(),
             masked: BTreeSet::new(),
@@ -144,21 +144,21 @@ impl PreparedRequest {
 
     pub fn mcp(&self) -> Option<&McpRequest> {
         match &self.protocol {
-            Protocol::Mcp(mcp) => Some(mcp),
-            Protocol::Http(_) => None,
+            ProtocolDetails::Mcp(mcp) => Some(mcp),
+            ProtocolDetails::Http(_) => None,
         }
     }
 
     pub fn digest_login(&self) -> Option<&DigestLogin> {
         match &self.protocol {
-            Protocol::Http(http) => http.digest.as_ref(),
-            Protocol::Mcp(_) => None,
+            ProtocolDetails::Http(http) => http.digest.as_ref(),
+            ProtocolDetails::Mcp(_) => None,
         }
     }
 
     /// Notes what an MCP call has turned out to do.
     pub fn set_tool_effect(&mut self, effect: ToolEffect) {
-        if let Protocol::Mcp(mcp) = &mut self.protocol {
+        if let ProtocolDetails::Mcp(mcp) = &mut self.protocol {
             mcp.effect = effect;
         }
     }

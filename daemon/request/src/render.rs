@@ -9,13 +9,13 @@ use crate::auth::oauth::bearer_of;
 use crate::draft::{Draft, DraftProtocol};
 use crate::http::render_http;
 use crate::mcp::{RenderedCall, render_mcp};
-use crate::prepared::{Bearer, HttpRequest, PreparedRequest, Protocol};
+use crate::prepared::{Bearer, HttpDetails, PreparedRequest, ProtocolDetails};
 use crate::scope::Scope;
 
 /// A request whose templates are filled in, and whose OAuth settings are yet to be read.
 pub struct RenderedRequest {
     pub outgoing: OutgoingRequest,
-    protocol: Protocol,
+    protocol: ProtocolDetails,
     signature: Signature,
     /// Why an MCP call's arguments cannot be read.
     unreadable: Option<Error>,
@@ -26,12 +26,17 @@ impl RenderedRequest {
         match &draft.protocol {
             DraftProtocol::Http => {
                 let (outgoing, signature) = render_http(draft, renderer)?;
-                Ok(Self { outgoing, protocol: Protocol::Http(HttpRequest::default()), signature, unreadable: None })
+                Ok(Self {
+                    outgoing,
+                    protocol: ProtocolDetails::Http(HttpDetails::default()),
+                    signature,
+                    unreadable: None,
+                })
             }
             DraftProtocol::Mcp(mcp) => {
                 let RenderedCall { outgoing, signature, request, unreadable } =
                     render_mcp(mcp, draft, scope, renderer)?;
-                Ok(Self { outgoing, protocol: Protocol::Mcp(Box::new(request)), signature, unreadable })
+                Ok(Self { outgoing, protocol: ProtocolDetails::Mcp(Box::new(request)), signature, unreadable })
             }
         }
     }
@@ -41,7 +46,7 @@ impl RenderedRequest {
         if let Some(error) = self.unreadable {
             return Err(error);
         }
-        if let Protocol::Http(_) = self.protocol {
+        if let ProtocolDetails::Http(_) = self.protocol {
             self.outgoing.validate()?;
         }
         Ok(self)
@@ -54,7 +59,7 @@ impl RenderedRequest {
 
     /// The request with all that `renderer` has put into it.
     pub fn into_request(mut self, bearer: Option<Bearer>, renderer: Renderer) -> PreparedRequest {
-        if let Protocol::Http(http) = &mut self.protocol
+        if let ProtocolDetails::Http(http) = &mut self.protocol
             && let Signature::Digest(login) = self.signature
         {
             http.digest = Some(login);

@@ -261,7 +261,7 @@ fn echolots_own_tools_act_as_the_person_who_runs_the_flow() {
         let elsewhere = world.api.url.replace("127.0.0.1", "localhost");
         let blocks = format!(
             "make tool tool = 'create_request', arguments = {{name = 'far', url = '{elsewhere}/far'}}
-            send tool tool = 'send_request', arguments = {{path = 'ping'}}
+            send tool tool = 'send_request', arguments = {{path = 'far'}}
             drop tool tool = 'delete_item', arguments = {{path = 'ping'}}
             out output"
         );
@@ -270,8 +270,31 @@ fn echolots_own_tools_act_as_the_person_who_runs_the_flow() {
         assert_eq!(world.run(&["history", "list", "--json"]).json()["sender"], "person");
         assert!(!world.run(&["agents", "log"]).stdout.contains("create_request"));
 
-        // An agent may have written the flow, so what a tool writes makes no host known.
+        // An agent may have written the flow, so what a tool writes or sends makes no host known.
         let mut agent = world.agent(&["--headless"]);
         agent.send(json!({"path": "far"})).fails(&["new-host"]);
     }
+}
+
+#[test]
+fn a_step_sends_in_a_protected_environment_only_if_the_run_is_in_it() {
+    let world = World::new(Mode::Headless);
+    world.flow("f", "", "send tool tool = 'send_request', arguments = {path = 'ping', environment = 'prod'}", "");
+    world
+        .run(&["flow", "run", "f", "--env", "dev"])
+        .is(1, &["a protected environment that the run was not started in"]);
+    assert_eq!(world.api.lines(), [""; 0]);
+    world.run(&["flow", "run", "f", "--env", "prod"]).is(0, &[]);
+    assert_eq!(world.api.lines(), ["GET /ping"]);
+}
+
+#[test]
+fn a_persons_flow_stops_the_mock_that_it_started() {
+    let world = World::new(Mode::Daemon);
+    world.write("mocks/dock.toml", "port = 0\nroutes = [{path = '/', responses = [{status = 200}]}]");
+    let blocks = "start tool tool = 'run_mock', arguments = {name = 'dock', action = 'start'}
+        stop tool tool = 'run_mock', arguments = {name = 'dock', action = 'stop'}
+        out output";
+    world.output_of(blocks, "start.result>stop.run stop.result>out.value");
+    assert_eq!(world.status()["mocks"], json!([]));
 }

@@ -2,24 +2,23 @@
 
 use echolot_common::blocking;
 use echolot_ops as ops;
-use echolot_policy::Approvals;
+use echolot_proto::Result;
 use echolot_proto::approvals::{
-    Answer, AnswerApproval, ListApprovals, ListPersistentApprovals, PersistentApproval, Question,
-    RevokePersistentApprovals, WatchApprovals,
+    AnswerApproval, ListApprovals, ListPersistentApprovals, PersistentApproval, Question, RevokePersistentApprovals,
+    WatchApprovals,
 };
-use echolot_proto::{Code, Error, Result};
 
 use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for ListApprovals {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<Question>> {
-        Ok(queue(session)?.list())
+        Ok(ops::oversight::approvals(&session.context)?.list())
     }
 }
 
 impl Handle for WatchApprovals {
     async fn handle(self, session: &ControlSession, events: EventSender<Vec<Question>>) -> Result<()> {
-        let queue = queue(session)?;
+        let queue = ops::oversight::approvals(&session.context)?;
         let mut changes = queue.changes();
         let watching = async {
             loop {
@@ -35,11 +34,7 @@ impl Handle for WatchApprovals {
 
 impl Handle for AnswerApproval {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Question> {
-        if self.answer != Answer::Deny {
-            let checked = session.context.ensure_terminal("Allowing");
-            checked.map_err(|refusal| refusal.hint("Run `echolot approvals` in a terminal."))?;
-        }
-        queue(session)?.answer(&self.id, self.answer, ops::oversight::persons_name(&session.context))
+        ops::oversight::answer_approval(&session.context, &self)
     }
 }
 
@@ -53,8 +48,4 @@ impl Handle for RevokePersistentApprovals {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<PersistentApproval>> {
         blocking(|| ops::oversight::revoke_persistent(&session.context, self.id.as_deref()))
     }
-}
-
-fn queue(session: &ControlSession) -> Result<&Approvals> {
-    session.host.engine.approvals().ok_or_else(|| Error::new(Code::NoDaemon, "Only the daemon holds questions."))
 }

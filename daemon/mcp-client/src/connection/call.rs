@@ -42,7 +42,7 @@ pub(super) async fn run(
     connection.listen().await;
     let started = Instant::now();
     let interview = QuestionResponder::new(answers, handler, connection.log());
-    let mut running = RunningCall { connection, call, handler, interview, events: 0 };
+    let mut running = CallInFlight { connection, call, handler, interview, events: 0 };
     let answer = match running.send_until_answered().await {
         Err(failure) if failure.rpc_error().is_none() => return Err(failure),
         answer => answer,
@@ -85,7 +85,7 @@ fn check_output_schema(call: &PreparedCall, result: &Value, log: &ConnectionLog)
 }
 
 /// A call that has gone out, and may have to go out again with the input that the server asks for.
-struct RunningCall<'a, H> {
+struct CallInFlight<'a, H> {
     connection: &'a Connection,
     call: &'a PreparedCall,
     handler: &'a H,
@@ -101,7 +101,7 @@ enum CallSignal {
     Progress,
 }
 
-impl<H: ServerRequestHandler> RunningCall<'_, H> {
+impl<H: ServerRequestHandler> CallInFlight<'_, H> {
     /// Sends the request until it has its answer. It is repeated only where the server said that it has not handled it.
     async fn send_until_answered(&mut self) -> RpcAnswer {
         let mut params = self.call.params();

@@ -190,8 +190,7 @@ impl HttpSender {
         if body.trim().is_empty() {
             return " and an empty body.".to_owned();
         }
-        let is_html = (media_type(response) == "text/html" && start.contains('<')) || start.contains("<html");
-        if !is_html {
+        if !is_html(response, body) {
             return format!(" and this body: {}", self.log.quote(body));
         }
         let title_tags = start.find("<title>").zip(start.find("</title>"));
@@ -200,6 +199,12 @@ impl HttpSender {
             None => " and an HTML page.".to_owned(),
         }
     }
+}
+
+/// Whether a body is a web page, by its type or its start.
+pub(super) fn is_html(response: &Response, body: &str) -> bool {
+    let start = body[..body.floor_char_boundary(MAX_ERROR_BODY)].to_ascii_lowercase();
+    (media_type(response) == "text/html" && start.contains('<')) || start.contains("<html")
 }
 
 /// The token that a request was sent with, kept in the extensions of its response.

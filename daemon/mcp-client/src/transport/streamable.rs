@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::FAREWELL_TIMEOUT;
 use super::events::EventStream;
-use super::http::{self, CHECK_URL, EVENT_STREAM, HttpSender, JSON};
+use super::http::{self, CHECK_URL, EVENT_STREAM, HttpSender, JSON, is_html};
 use crate::inbox::Inbox;
 use crate::protocol::METHOD_NOT_FOUND;
 use crate::{FailureCause, HttpEndpoint, MAX_MESSAGE, McpFailure, lock, param_headers};
@@ -112,7 +112,7 @@ impl StreamableTransport {
         let what = self.http.describe(&response, &text);
         let fix = match status {
             StatusCode::ACCEPTED => "Answer a request in its own response. For an HTTP+SSE server, give its /sse URL.",
-            _ if what.contains("HTML") => "Check the URL. If this is a login page, pass a token with --header.",
+            _ if is_html(&response, &text) => "Check the URL. If this is a login page, pass a token with --header.",
             _ => CHECK_URL,
         };
         let message = format!("Instead of an MCP answer to {method}, the server sent HTTP {status}{what}");

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use echolot_ops::Agent;
-use echolot_policy::PendingQuestion;
+use echolot_ops::PendingQuestion;
 use echolot_proto::flow::FlowQuestion;
 use echolot_proto::{Code, Error, Result};
 use futures_util::FutureExt;

@@ -18,7 +18,7 @@ use tracing::Instrument;
 
 use super::IncomingLine;
 use super::http_sessions::SnapshotSessionStore;
-use super::outlet::{MessageDirection, ShimOutlet};
+use super::outlet::{ShimOutlet, TrafficDirection};
 use crate::handler::{AgentHandler, ClientGone};
 
 /// How long a session may be idle. A person's client may sit over a weekend, and not every one starts a new session.
@@ -88,7 +88,7 @@ impl McpEndpoint {
 
     /// Answers the request that the shim has numbered `id`, and streams the response back in parts.
     async fn answer(&self, id: u64, head: http::request::Builder, body: Vec<u8>) -> io::Result<()> {
-        self.log_messages(MessageDirection::FromAgent, &body).await;
+        self.log_messages(TrafficDirection::FromAgent, &body).await;
         let Ok(request) = head.body(Full::new(Cursor::new(body))) else {
             self.send(HttpResponse::Head { id, status: 400, headers: Vec::new() }).await?;
             return self.send(HttpResponse::End { id }).await;
@@ -102,7 +102,7 @@ impl McpEndpoint {
             .await?;
         let mut chunks = body.into_data_stream();
         while let Some(Ok(chunk)) = chunks.next().await {
-            self.log_messages(MessageDirection::ToAgent, &chunk).await;
+            self.log_messages(TrafficDirection::ToAgent, &chunk).await;
             self.send(HttpResponse::Chunk { id, body: BASE64_STANDARD.encode(chunk) }).await?;
         }
         self.send(HttpResponse::End { id }).await
@@ -121,7 +121,7 @@ impl McpEndpoint {
     }
 
     /// Logs each MCP message in a piece of a body, which is plain JSON or an event stream.
-    async fn log_messages(&self, direction: MessageDirection, body: &[u8]) {
+    async fn log_messages(&self, direction: TrafficDirection, body: &[u8]) {
         for line in body.split(|byte| *byte == b'\n') {
             let data = line.strip_prefix(b"data:").unwrap_or(line);
             if data.trim_ascii().starts_with(b"{") {

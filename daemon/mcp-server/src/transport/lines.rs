@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::IncomingLine;
-use super::outlet::{MessageDirection, ShimOutlet};
+use super::outlet::{ShimOutlet, TrafficDirection};
 use crate::handler::AgentHandler;
 
 /// How many messages may have been read before rmcp takes them.
@@ -94,7 +94,7 @@ async fn read_line(
             });
         }
     };
-    outlet.log(MessageDirection::FromAgent, &line).await;
+    outlet.log(TrafficDirection::FromAgent, &line).await;
     let line = bytes_without_bom(&line);
     let json: Value = serde_json::from_slice(line).map_err(|cause| BadLine {
         id: Value::Null,
@@ -157,7 +157,7 @@ fn subscription_cancellation(message: &ClientJsonRpcMessage) -> Option<ClientJso
 }
 
 async fn write_message(outlet: &ShimOutlet, message: String) -> io::Result<()> {
-    outlet.log(MessageDirection::ToAgent, message.as_bytes()).await;
+    outlet.log(TrafficDirection::ToAgent, message.as_bytes()).await;
     outlet.write(message + "\n").await
 }
 

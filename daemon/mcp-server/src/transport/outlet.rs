@@ -19,7 +19,7 @@ pub(crate) struct ShimOutlet {
 
 /// Which way a logged message went.
 #[derive(Clone, Copy)]
-pub(crate) enum MessageDirection {
+pub(crate) enum TrafficDirection {
     FromAgent,
     ToAgent,
 }
@@ -58,13 +58,13 @@ impl ShimOutlet {
     }
 
     /// Has the shim print a redacted copy of an MCP message, if it was started with `--verbose`.
-    pub async fn log(&self, direction: MessageDirection, message: &[u8]) {
+    pub async fn log(&self, direction: TrafficDirection, message: &[u8]) {
         if !self.agent.options().verbose {
             return;
         }
         let arrow = match direction {
-            MessageDirection::FromAgent => '→',
-            MessageDirection::ToAgent => '←',
+            TrafficDirection::FromAgent => '→',
+            TrafficDirection::ToAgent => '←',
         };
         let message = Exit::new(self.agent.redactor()).text(String::from_utf8_lossy(message).trim());
         let _ = self.write(Notice::Log(format!("{arrow} {message}")).into_line()).await;

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use echolot_common::spawn_blocking_in_span;
 use echolot_proto::{Error, Result, lock};
 use echolot_query::transform::{TransformJob, TransformWorker};
 use serde_json::{Map, Value, json};
 
 use super::{Capability, CapabilitySource, ToolHints, annotations};
-use crate::tasks::spawn_blocking_in_span;
 
 /// The names under which a payload is taken: its own, and what people and models guess for it.
 const PAYLOAD_NAMES: [&str; 5] = ["payload", "value", "data", "input", "text"];

@@ -36,13 +36,14 @@ pub fn refuse_guarded<'a>(workspace: &Workspace, mut names: impl Iterator<Item =
     }
 }
 
-/// Returns the templates in every `oauth2` auth, and in the OAuth settings of every server.
+/// Returns the templates in every auth that only a person may write, and in the OAuth settings of every server.
 fn oauth_templates<'a>(workspace: &'a Workspace, tree: &'a RequestTree, servers: &'a [Parsed<Server>]) -> Vec<&'a str> {
     let of_folders = tree.folders.iter().map(|folder| &folder.value.auth);
     let of_requests = tree.requests.iter().map(|saved| &saved.request.value.auth);
     let mut templates = Vec::new();
     for auth in of_folders.chain(of_requests).chain([&workspace.manifest.value.auth]) {
-        if matches!(auth, Auth::OAuth2(_)) {
+        // Digest's settings name no address, so they cannot lead a secret anywhere.
+        if !Auth::agents_may_write(auth.type_name()) && !matches!(auth, Auth::Digest { .. }) {
             templates.extend(auth.fields().into_iter().map(|(_, template)| template));
         }
     }

@@ -45,7 +45,7 @@ pub async fn save_flow(context: &Context, name: &str, source: &str) -> Result<Ch
     let checked = blocking(|| CheckedLibrary::of(flow, context, &scope).usable())?;
 
     let mut change = Change::new(&scope.workspace.root);
-    change.replace(&file, source)?;
+    blocking(|| change.replace(&file, source))?;
     let effect = if change.is_empty() { Effect::read(&file) } else { Effect::write(&file, &change) };
     let permit = context.permit(effect).await?;
     permitted::write(permit, &change)?;

@@ -1,7 +1,7 @@
 //! How tools start, stop and list mocks.
 
 use echolot_common::blocking;
-use echolot_policy::Effect;
+use echolot_policy::{Actor, Effect};
 use echolot_proto::mocks::{MockSummary, RunningMock};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::Mock;
@@ -60,7 +60,9 @@ pub async fn stop_mock(context: &Context, name: &str) -> Result<String> {
             Error::new(Code::NotFound, format!("No mock `{name}` is running.")).hint("List them to see which are.")
         );
     }
-    meant.retain(|mock| mock.started_by != "person");
+    if !context.actor.is_person() {
+        meant.retain(|mock| mock.started_by != Actor::PERSONS_NAME);
+    }
     if meant.is_empty() {
         return Err(Error::new(Code::Refused, "Refused: a person started that mock.").hint("Ask them to stop it."));
     }

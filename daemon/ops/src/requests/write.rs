@@ -34,7 +34,7 @@ async fn write_request(
     plan: impl FnOnce(&Workspace) -> Result<RequestChange>,
 ) -> Result<(SavedRequest, Vec<String>)> {
     let scope = context.session_scope()?;
-    let RequestChange { change, saved, before } = plan(&scope.workspace)?;
+    let RequestChange { change, saved, before } = blocking(|| plan(&scope.workspace))?;
     refuse_unfit(&saved.request.value, &before)?;
     let files: Vec<_> = change.files().map(str::to_owned).collect();
     if files.is_empty() {

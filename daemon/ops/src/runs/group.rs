@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use echolot_common::spawn_blocking_in_span;
 use echolot_pipeline::missing_from_history;
 use echolot_proto::run::RunStep;
 use tokio::sync::mpsc;
 
 use super::runner::RequestRunner;
-use crate::tasks::spawn_blocking_in_span;
 
 /// The most steps in one group.
 pub const MAX_STEPS: usize = 16;

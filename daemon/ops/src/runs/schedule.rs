@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use echolot_common::spawn_blocking_in_span;
 use echolot_policy::Actor;
 use echolot_proto::Result;
 use echolot_proto::run::{RunStep, RunSummary};
@@ -13,7 +14,6 @@ use super::iteration::RunIteration;
 use super::question::ask_ahead;
 use super::runner::{RequestRunner, RunProgress};
 use super::selection::RunSelection;
-use crate::tasks::spawn_blocking_in_span;
 
 /// Carries out a run, for a command or a tool. `report` gets each step once that is in history.
 pub async fn run_selection<Reporting: Future<Output = ()>>(

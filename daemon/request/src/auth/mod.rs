@@ -9,8 +9,9 @@ pub(crate) mod oauth;
 use echolot_http::OutgoingRequest;
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
+use echolot_redact::is_short;
 use echolot_workspace::model::Auth;
-use echolot_workspace::template::{Renderer, Syntax, encode_component};
+use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component};
 use percent_encoding::percent_decode_str;
 
 use crate::draft::Draft;
@@ -134,8 +135,14 @@ pub fn apply_user_info(outgoing: &mut OutgoingRequest, renderer: &mut Renderer, 
     let _ = outgoing.url.set_password(None);
     if outgoing.header("authorization").is_none() {
         let pair = format!("{user}:{}", password.as_deref().unwrap_or_default());
-        // A secret that is still pending may be in the pair too.
-        let holds_secret = renderer.secrets.iter().any(|secret| pair.contains(secret.value.trim()));
+        let is_in_pair = |secret: &SecretUse| {
+            let value = secret.value.trim();
+            // A short value is inside many texts by chance.
+            let is_whole_part = !value.is_empty() && (value == user || Some(value) == password.as_deref());
+            is_whole_part || (!is_short(value) && pair.contains(value))
+        };
+        // A secret that is still pending stands as its name.
+        let holds_secret = pair.contains("{{") || renderer.secrets.iter().any(is_in_pair);
         if !holds_secret {
             note_written_credential(renderer, file, password.as_deref().unwrap_or(&user));
         }

@@ -14,8 +14,8 @@ pub(crate) mod run_requests;
 pub(crate) mod send_request;
 pub(crate) mod update_request;
 
+use echolot_ops::SendTarget;
 use echolot_proto::{Error, Result};
-use echolot_request::SendTarget;
 use echolot_workspace::model::{McpCall, Request};
 use serde_json::{Value, json};
 

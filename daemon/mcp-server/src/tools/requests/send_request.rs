@@ -1,9 +1,9 @@
 //! The tool `send_request`, which sends one saved or ad hoc request.
 
 use echolot_ops as ops;
+use echolot_ops::Overrides;
 use echolot_ops::requests::SendOrder;
 use echolot_proto::Result;
-use echolot_request::Overrides;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;

@@ -4,7 +4,7 @@ use echolot_http::ReceivedResponse;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_redact::names::is_credential_header;
-use echolot_request::{PreparedRequest, Protocol, ensure_secrets_stay_whole};
+use echolot_request::{PreparedRequest, ProtocolDetails, ensure_secrets_stay_whole};
 use echolot_workspace::model::RedirectMethod;
 use url::Url;
 
@@ -70,7 +70,7 @@ fn target_url(hop: &PreparedRequest, location: &str) -> Result<Url> {
 
 /// Takes the digest login, the secret headers and `Host` out of a hop that leads to another origin.
 fn remove_credentials(hop: &mut PreparedRequest) {
-    if let Protocol::Http(http) = &mut hop.protocol {
+    if let ProtocolDetails::Http(http) = &mut hop.protocol {
         http.digest = None;
     }
     let all_secrets = Redactor::of(hop.secrets.iter().map(|secret| secret.value.as_str()));

@@ -7,7 +7,7 @@ use echolot_policy::{Permit, SendStage, concern_of_change};
 use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
 use echolot_proto::send::McpError;
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Draft, PreparedRequest, Protocol, Scope, ToolEffect};
+use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, ToolEffect};
 use serde_json::json;
 
 use super::connect::{ConnectParams, ConnectionLease};
@@ -147,7 +147,7 @@ impl<H: ServerRequestHandler> McpCaller<'_, H> {
         let effect = ToolEffect::of(call);
         if changed_tool.is_some() || effect > assumed_effect.max(ToolEffect::Reads) {
             request.set_tool_effect(effect.max(ToolEffect::Changes));
-            if let Protocol::Mcp(mcp) = &mut request.protocol {
+            if let ProtocolDetails::Mcp(mcp) = &mut request.protocol {
                 mcp.changed.clone_from(&changed_tool);
             }
             permit = pipeline.actor.permit_send(scope, draft, request, SendStage::McpStep(permit.approved())).await?;
