@@ -9,24 +9,24 @@ use serde_json::{Value, json};
 
 pub const SECRET: &str = "bench-secret-0123456789";
 
-/// By path. Making a large answer takes longer than the work that is measured.
-type Made = Mutex<HashMap<String, Arc<String>>>;
+/// The answers made so far, by path. Making a large answer takes longer than the work that is measured.
+type AnswerCache = Mutex<HashMap<String, Arc<String>>>;
 
-/// Returns its URL.
+/// Starts the server, and returns its URL.
 pub fn start() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let made = Arc::new(Made::default());
+    let cache = Arc::new(AnswerCache::default());
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            let made = made.clone();
-            std::thread::spawn(move || serve(stream, &made));
+            let cache = cache.clone();
+            std::thread::spawn(move || serve(stream, &cache));
         }
     });
     url
 }
 
-fn serve(mut stream: TcpStream, made: &Made) -> io::Result<()> {
+fn serve(mut stream: TcpStream, cache: &AnswerCache) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut input = BufReader::new(stream.try_clone()?);
     loop {
@@ -34,17 +34,17 @@ fn serve(mut stream: TcpStream, made: &Made) -> io::Result<()> {
         let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
         let Some((method, target)) = head.first().and_then(|line| line.split_once(' ')) else { return Ok(()) };
         let path = target.split([' ', '?']).next().unwrap();
-        let once = |make: fn(usize) -> String| {
+        let cached = |make: fn(usize) -> String| {
             let make = || Arc::new(make(path.rsplit('/').next().unwrap().parse().unwrap()));
-            made.lock().unwrap().entry(path.to_owned()).or_insert_with(make).clone()
+            cache.lock().unwrap().entry(path.to_owned()).or_insert_with(make).clone()
         };
         let answer = match method {
-            "GET" if path.starts_with("/items/") => once(|count| response("200 OK", &items(count))),
+            "GET" if path.starts_with("/items/") => cached(|count| response("200 OK", &items(count))),
             "POST" => {
                 let length = |line: &String| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok();
                 let mut body = vec![0; head.iter().find_map(length).unwrap()];
                 input.read_exact(&mut body)?;
-                Arc::new(answer_mcp(&serde_json::from_slice(&body)?, &once(tools)))
+                Arc::new(answer_mcp(&serde_json::from_slice(&body)?, &cached(tools)))
             }
             _ => Arc::new(response("405 Method Not Allowed", "")),
         };

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+/// A running MCP server, and the calls to it, each of which is timed.
 pub struct Client {
     pub server: Child,
-    /// From the server's start to its answer to `tools/list`.
+    /// The time from the server's start to its answer to `tools/list`.
     pub ready_after: Duration,
     output: BufReader<ChildStdout>,
     last_id: u64,
@@ -37,20 +38,20 @@ impl Client {
         (answer, time)
     }
 
-    /// The same for a call that may fail.
+    /// Does what `call` does, for a call that may fail.
     pub fn attempt(&mut self, tool: &str, arguments: Value) -> (Value, Duration) {
         let (result, time) = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         (serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap(), time)
     }
 
-    /// For a result that is not JSON. Its text must hold `expected`.
+    /// Times a call whose result is not JSON. The result's text must hold `expected`.
     pub fn time_call(&mut self, tool: &str, arguments: Value, expected: &str) -> Duration {
         let (result, time) = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         assert!(result["content"][0]["text"].as_str().is_some_and(|text| text.contains(expected)), "{result}");
         time
     }
 
-    /// Its check must pass.
+    /// Sends a saved request, whose check must pass.
     pub fn send(&mut self, path: &str) -> (Value, Duration) {
         let (sent, time) = self.call("send_request", json!({"path": path}));
         assert_eq!(sent["checks"][0]["passed"], true, "{sent}");

@@ -5,8 +5,8 @@
 mod api;
 mod client;
 mod figures;
-mod lab;
 mod peers;
+mod sandbox;
 mod scale;
 mod spec;
 
@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 
-use lab::Lab;
+use sandbox::Sandbox;
 
 /// Measures Echolot beside its peers, and at ten times the usual size
 #[derive(Parser)]
@@ -48,27 +48,28 @@ enum Part {
 fn main() {
     let options = Options::parse();
     let echolot = options.echolot.canonicalize().expect("--echolot names a file");
-    let (api, runs) = (api::start(), usize::from(options.runs));
+    let api = api::start();
+    let runs = usize::from(options.runs);
     println!("{}\n{}", echolot.display(), figures::machine());
     let mut heading = "";
     for part in if options.parts.is_empty() { Part::value_variants() } else { &options.parts } {
-        let (table, measure, runs): (_, fn(&Lab), _) = match part {
-            Part::Check => (figures::BESIDE, peers::check, runs),
-            Part::Call => (figures::BESIDE, peers::call, runs),
-            Part::Serve => (figures::BESIDE, peers::serve, runs),
-            Part::Run => (figures::BESIDE, peers::run, runs),
-            Part::Plugin => (figures::BESIDE, peers::plugin, runs),
-            Part::Requests => (figures::GROWTH, scale::requests, runs.div_ceil(4)),
-            Part::History => (figures::GROWTH, scale::history, runs.div_ceil(4)),
-            Part::Tools => (figures::GROWTH, scale::tools, runs.div_ceil(4)),
-            Part::Response => (figures::GROWTH, scale::response, runs.div_ceil(7)),
-            Part::Spec => (figures::GROWTH, spec::import, runs.div_ceil(4)),
-            Part::Flows => (figures::GROWTH, scale::flows, runs.div_ceil(4)),
-            Part::Capabilities => (figures::GROWTH, scale::capabilities, runs.div_ceil(4)),
+        let (table, measure, runs): (_, fn(&Sandbox), _) = match part {
+            Part::Check => (figures::PEER_TABLE, peers::check, runs),
+            Part::Call => (figures::PEER_TABLE, peers::call, runs),
+            Part::Serve => (figures::PEER_TABLE, peers::serve, runs),
+            Part::Run => (figures::PEER_TABLE, peers::run, runs),
+            Part::Plugin => (figures::PEER_TABLE, peers::plugin, runs),
+            Part::Requests => (figures::GROWTH_TABLE, scale::requests, runs.div_ceil(4)),
+            Part::History => (figures::GROWTH_TABLE, scale::history, runs.div_ceil(4)),
+            Part::Tools => (figures::GROWTH_TABLE, scale::tools, runs.div_ceil(4)),
+            Part::Response => (figures::GROWTH_TABLE, scale::response, runs.div_ceil(7)),
+            Part::Spec => (figures::GROWTH_TABLE, spec::import, runs.div_ceil(4)),
+            Part::Flows => (figures::GROWTH_TABLE, scale::flows, runs.div_ceil(4)),
+            Part::Capabilities => (figures::GROWTH_TABLE, scale::capabilities, runs.div_ceil(4)),
         };
         if std::mem::replace(&mut heading, table) != table {
             println!("\n{table}");
         }
-        measure(&Lab::new(&echolot, &api, runs));
+        measure(&Sandbox::new(&echolot, &api, runs));
     }
 }

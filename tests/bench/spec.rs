@@ -2,41 +2,44 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::figures::{growth, median};
-use crate::lab::Lab;
+use crate::figures::{median, print_growth};
+use crate::sandbox::Sandbox;
 
-/// With these, 1,000 operations take 10 MB.
+/// With so many properties in each schema, 1,000 operations take 10 MB.
 const PROPERTIES: usize = 45;
 
-pub fn import(lab: &Lab) {
+pub fn import(sandbox: &Sandbox) {
     let measure = |operations: usize| {
-        let (spec, expected) = (spec(operations), format!("{operations} requests"));
-        let (json, yaml) = (format!("{spec:#}"), yaml(&spec, 0));
+        let spec = spec(operations);
+        let expected = format!("{operations} requests");
+        let json = format!("{spec:#}");
+        let yaml = yaml(&spec, 0);
         assert!(json.len().min(yaml.len()) >= operations * 9_900);
         let import = |text: &str, options: &[&str]| {
-            median(lab.runs, || {
-                let lab = lab.another();
-                lab.write("spec", text);
-                lab.cost_once(&[&["import", "spec"], options].concat(), &expected)
+            median(sandbox.runs, || {
+                let sandbox = sandbox.another();
+                sandbox.write("spec", text);
+                sandbox.cost_once(&[&["import", "spec"], options].concat(), &expected)
             })
         };
-        let lab = lab.another();
-        lab.write("spec", &json);
-        lab.cost_once(&["import", "spec"], &expected);
+        let sandbox = sandbox.another();
+        sandbox.write("spec", &json);
+        sandbox.cost_once(&["import", "spec"], &expected);
         vec![
             ("`import` of JSON", import(&json, &[])),
             ("`import` of YAML", import(&yaml, &[])),
             ("the same with `--agent-tools`", import(&yaml, &["--agent-tools"])),
-            ("`spec lint`", lab.cost(&["spec", "lint", "spec"], "no problems")),
-            ("`spec check`", lab.cost(&["spec", "check", "things"], "in step")),
+            ("`spec lint`", sandbox.cost(&["spec", "lint", "spec"], "no problems")),
+            ("`spec check`", sandbox.cost(&["spec", "check", "things"], "in step")),
         ]
     };
-    growth("1 and 10 MB of OpenAPI", [100, 1_000].map(measure));
+    print_growth("1 and 10 MB of OpenAPI", [100, 1_000].map(measure));
 }
 
-/// Each operation has parameters, a body and a schema of its own, which refers to another's.
+/// Makes a spec in which each operation has parameters, a body and a schema of its own, which refers to another's.
 fn spec(operations: usize) -> Value {
-    let (mut paths, mut schemas) = (Map::new(), Map::new());
+    let mut paths = Map::new();
+    let mut schemas = Map::new();
     let to = |number: usize| json!({"$ref": format!("#/components/schemas/Thing{number}")});
     for number in 0..operations {
         let property = |at: usize| {
@@ -77,7 +80,7 @@ fn spec(operations: usize) -> Value {
     })
 }
 
-/// In block style, indented by four so that it is about as large as the JSON.
+/// Writes a value as YAML in block style, indented by four so that it is about as large as the JSON.
 fn yaml(value: &Value, depth: usize) -> String {
     let line = |start: String, value| format!("\n{}{start}{}", "    ".repeat(depth), yaml(value, depth + 1));
     match value {

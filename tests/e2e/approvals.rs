@@ -114,7 +114,7 @@ fn a_call_reports_progress_then_parks_and_is_collected_later() {
 
     world.answer(&["allow"]);
     let collected = wait_for("the result", || {
-        Some(agent.call("await_approval", json!({"id": pending})).ok()).filter(|it| it["status"] == 200)
+        Some(agent.call("await_approval", json!({"id": pending})).ok()).filter(|result| result["status"] == 200)
     });
     assert_eq!(agent.call("await_approval", json!({"id": pending})).ok(), collected);
     assert_eq!(world.api.received().len(), 1);
@@ -170,9 +170,10 @@ fn allowing_needs_a_terminal_and_no_mcp_message_can_do_it() {
 #[test]
 fn the_live_prompt_takes_each_answer() {
     let world = world_with_order();
-    let (mut agent, mut terminal) = (world.agent(&[]), world.terminal(&["approvals"]));
+    let mut agent = world.agent(&[]);
+    let mut terminal = world.terminal(&["approvals"]);
     terminal.expect("Waiting for questions");
-    // Typed before there is a question, so it answers none.
+    // This answer is typed before there is a question, so it answers none.
     terminal.enter("y");
     terminal.expect("y");
 

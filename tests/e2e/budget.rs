@@ -6,7 +6,7 @@ use crate::support::{Agent, Mode, World, assert_has};
 
 const ITEMS: usize = 60_000;
 
-fn huge(agent: &mut Agent) -> Value {
+fn send_huge(agent: &mut Agent) -> Value {
     agent.send(json!({"url": format!("{{{{base}}}}/items?count={ITEMS}")})).ok()
 }
 
@@ -14,7 +14,7 @@ fn huge(agent: &mut Agent) -> Value {
 fn a_large_body_becomes_a_preview_and_an_outline_and_is_queried_by_handle() {
     for mode in Mode::BOTH {
         let world = World::new(mode);
-        let sent = huge(&mut world.agent(&[]));
+        let sent = send_huge(&mut world.agent(&[]));
         assert!(
             sent["size"].as_u64() > Some(1 << 20)
                 && sent["body"].as_str().unwrap().starts_with(r#"{"items":[{"id":0,"#)
@@ -42,9 +42,10 @@ fn matches_and_text_page_without_gaps() {
     let world = World::new(Mode::Headless);
     let mut agent = world.agent(&[]);
     let handle = agent.send(json!({"url": "{{base}}/items?count=2000"})).ok()["handle"].take();
-    let mut pages = |query: Value| {
-        let (mut arguments, mut pages) = (query, Vec::new());
-        (arguments["handle"], arguments["offset"]) = (handle.clone(), 0.into());
+    let mut pages = |mut arguments: Value| {
+        let mut pages = Vec::new();
+        arguments["handle"] = handle.clone();
+        arguments["offset"] = 0.into();
         while !arguments["offset"].is_null() {
             pages.push(agent.call("query_response", arguments.clone()).ok());
             arguments["offset"] = pages.last().unwrap()["next_offset"].clone();
@@ -80,7 +81,7 @@ fn a_bad_query_fails_alone_and_says_why() {
     ] {
         agent.call("query_response", json!({"handle": handle, kind: text})).fails(&[cause]);
     }
-    // Newer than the jq that `tests/interop` compares with.
+    // These filters are newer than the jq that `tests/interop` compares with.
     let newer = json!({"handle": handle, "jq": r#"[{a: 1, b: 2}] | pick(.[0].a), ("-a-" | trimstr("-"))"#});
     assert_eq!(agent.call("query_response", newer).ok()["matches"], json!([[{"a": 1}], "a"]));
     assert_eq!(agent.call("query_response", json!({"handle": handle, "jq": "repeat(1)"})).ok()["count"], Value::Null);
@@ -90,12 +91,13 @@ fn a_bad_query_fails_alone_and_says_why() {
 
 #[test]
 fn a_handle_belongs_to_its_workspace() {
-    let (world, mut other) = (World::new(Mode::Headless), World::new(Mode::Headless));
+    let world = World::new(Mode::Headless);
+    let mut other = World::new(Mode::Headless);
     other.set("ECHOLOT_HOME", world.home().display());
     let handle = world.agent(&[]).send(json!({"path": "ping"})).ok()["handle"].take();
-    let mut stranger = other.agent(&[]);
-    stranger.call("query_response", json!({"handle": handle})).fails(&["no response"]);
-    assert_eq!(stranger.call("list_history", json!({})).ok()["history"], json!([]));
+    let mut other_agent = other.agent(&[]);
+    other_agent.call("query_response", json!({"handle": handle})).fails(&["no response"]);
+    assert_eq!(other_agent.call("list_history", json!({})).ok()["history"], json!([]));
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! `echolot demo`, and the example workspace of `echolot init --example`.
+
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
@@ -72,7 +74,9 @@ fn the_example_workspace_is_clean_and_runs_against_the_sample_api() {
     let flow = |words: &[&str]| world.run(&[&["flow", "run", "-w", "Marina.echolot"], words].concat());
     let boats = r#"boats=[{"name": "Auk", "metres": 7}, {"name": "Skua", "metres": 11}]"#;
     let book = |metres| flow(&["book-best-berth", "--input", "boat=Tern", "--input", metres]);
-    let (booked, full, fleet) = (book("metres=9"), book("metres=99"), flow(&["book-fleet", "--input", boats]));
+    let booked = book("metres=9");
+    let full = book("metres=99");
+    let fleet = flow(&["book-fleet", "--input", boats]);
     api.kill().and_then(|()| api.wait()).unwrap();
     run.is(0, &["0 failed", "bookings/cancel"]);
     booked.is(0, &["Tern has berth"]);

@@ -41,7 +41,7 @@ fn the_daemon_answers_any_first_lines_with_frames_and_lives_on() {
         format!("{hello}\n{}", r#"{"jsonrpc":"2.0","id":2,"method":"daemon.status","params":null}"#),
         format!("{hello}\n{}", r#"{"method":"event","params":{"id":2,"event":[]}}"#),
     ];
-    let converse = |lines: &[u8]| {
+    let exchange_lines = |lines: &[u8]| {
         let mut socket = UnixStream::connect(world.home().join("daemon.sock")).unwrap();
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
         // The daemon hangs up on a wrong hello, without reading the rest.
@@ -49,10 +49,10 @@ fn the_daemon_answers_any_first_lines_with_frames_and_lives_on() {
         let answers = BufReader::new(socket).lines().map_while(Result::ok);
         answers.map(|line| serde_json::from_str(&line).unwrap()).collect::<Vec<Value>>()
     };
-    assert_eq!(converse(samples[0].as_bytes())[0]["result"]["protocol"], 1);
+    assert_eq!(exchange_lines(samples[0].as_bytes())[0]["result"]["protocol"], 1);
     echolot_fuzz::bytes(&samples, |lines| {
-        let answers = converse(&lines[..lines.len().min(20_000)]);
-        assert!(!answers.is_empty() && answers.iter().all(|it| it["error"]["data"]["code"] != "internal"));
+        let answers = exchange_lines(&lines[..lines.len().min(20_000)]);
+        assert!(!answers.is_empty() && answers.iter().all(|answer| answer["error"]["data"]["code"] != "internal"));
     });
     assert_eq!(world.status()["pid"], world.daemon.as_ref().unwrap().id());
     assert!(!std::fs::read_to_string(world.path().join("echolotd.log")).unwrap().contains("panicked"));

@@ -1,3 +1,5 @@
+//! GraphQL requests: how they are sent, judged by the gate, and checked against a schema.
+
 use serde_json::{Value, json};
 
 use crate::support::{Mode, World, assert_has};

@@ -19,8 +19,9 @@ fn a_person_lists_searches_shows_compares_and_clears() {
     for mode in Mode::BOTH {
         let world = World::new(mode);
         world.run(&["history", "list"]).is(0, &["Nothing has been sent yet."]);
-        let [first, same, other] =
-            [r#"{"a":1,"b":2}"#, r#"{"b":2,"a":1}"#, r#"{"a":1,"b":3}"#].map(|it| say(&world, it));
+        let first = say(&world, r#"{"a":1,"b":2}"#);
+        let same = say(&world, r#"{"b":2,"a":1}"#);
+        let other = say(&world, r#"{"a":1,"b":3}"#);
         let long = world.agent(&[]).send(json!({"url": "{{base}}/items?count=20000"})).ok()["handle"].clone();
 
         world.run(&["history", "list"]).is(0, &["agent:test-agent  GET", "person            POST", &first]);
@@ -94,7 +95,8 @@ fn an_mcp_call_shows_its_tool_and_its_error() {
 #[test]
 fn an_agent_opens_and_compares_and_deletes_only_with_approval() {
     let mut world = World::new(Mode::Headless);
-    let [first, second] = ["1", "2"].map(|body| say(&world, body));
+    let first = say(&world, "1");
+    let second = say(&world, "2");
     let mut agent = world.agent(&["--toolsets", "history", "--policy", "permissive"]);
     let opened = agent.call("open_exchange", json!({"handle": first})).ok();
     assert_eq!([&opened["by"], &opened["request"]["body"], &opened["response"]["body"]], ["person", "1", "1"]);
@@ -110,7 +112,7 @@ fn an_agent_opens_and_compares_and_deletes_only_with_approval() {
     let later = say(&world, "3");
     assert_eq!(world.answer(&["allow"])["summary"], "Delete 2 exchanges from history");
     assert_eq!(agent.end_call(call).ok()["deleted"], 2);
-    assert_eq!(list(&world, "").iter().map(|it| &it["id"]).collect::<Vec<_>>(), [&json!(later)]);
+    assert_eq!(list(&world, "").iter().map(|exchange| &exchange["id"]).collect::<Vec<_>>(), [&json!(later)]);
 }
 
 #[test]

@@ -13,7 +13,10 @@ fn unauthenticated(url: &str) -> String {
 #[test]
 fn known_hosts_are_those_of_the_workspace_when_the_agent_connected() {
     let world = World::new(Mode::Headless);
-    let [of_request, of_environment, of_server, later] = [(); 4].map(|()| Api::start());
+    let of_request = Api::start();
+    let of_environment = Api::start();
+    let of_server = Api::start();
+    let later = Api::start();
     world.write("requests/other.req.toml", unauthenticated(&of_request.url));
     world
         .write("environments/dev.toml", format!("[[variables]]\nname = \"cdn\"\nvalue = \"{}/x\"", of_environment.url));
@@ -35,7 +38,8 @@ fn known_hosts_are_those_of_the_workspace_when_the_agent_connected() {
 
 #[test]
 fn allowed_hosts_admit_requests_but_no_secrets() {
-    let (world, other) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let other = Api::start();
     world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
     let mut agent = world.agent(PERMISSIVE);
     for with_secret in [
@@ -53,7 +57,8 @@ fn allowed_hosts_admit_requests_but_no_secrets() {
 
 #[test]
 fn a_credential_typed_into_a_file_is_kept_home_too() {
-    let (world, other) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let other = Api::start();
     world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
     world.request(
         "literal",
@@ -73,7 +78,8 @@ fn a_credential_typed_into_a_file_is_kept_home_too() {
 
 #[test]
 fn a_captured_token_may_go_back_to_its_issuer() {
-    let (world, issuer) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let issuer = Api::start();
     let capture = "captures = [{variable = \"grant\", path = \"$.grant\", secret = true}]";
     world.write("requests/login.req.toml", unauthenticated(&format!("{}/login", issuer.url)) + capture);
     let mut agent = world.agent(&[]);
@@ -86,7 +92,8 @@ fn a_captured_token_may_go_back_to_its_issuer() {
 
 #[test]
 fn a_host_that_an_agent_wrote_stays_new_until_a_person_sends_to_it() {
-    let (world, planted) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let planted = Api::start();
     world.agent(PERMISSIVE).call("create_request", json!({"name": "planted", "url": planted.url})).ok();
     let mut reconnected = world.agent(PERMISSIVE);
     reconnected.send(json!({"path": "planted"})).fails(&["new-host"]);
@@ -100,7 +107,8 @@ fn a_host_that_an_agent_wrote_stays_new_until_a_person_sends_to_it() {
 
 #[test]
 fn a_host_that_an_agent_wrote_is_known_once_a_person_approves_it() {
-    let (world, planted) = (World::new(Mode::Daemon), Api::start());
+    let world = World::new(Mode::Daemon);
+    let planted = Api::start();
     let mut agent = world.agent(PERMISSIVE);
     agent.call("update_request", json!({"path": "ping", "url": planted.url})).ok();
     let id = agent.begin_call("send_request", json!({"path": "ping"}));
@@ -112,7 +120,8 @@ fn a_host_that_an_agent_wrote_is_known_once_a_person_approves_it() {
 
 #[test]
 fn an_agent_cannot_write_itself_a_way_for_a_secret() {
-    let (world, public) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let public = Api::start();
     world.write("requests/public.req.toml", unauthenticated(&public.url));
     world.agent(PERMISSIVE).call("update_request", json!({"path": "public", "auth": {"type": "inherit"}})).ok();
     let mut reconnected = world.agent(PERMISSIVE);
@@ -123,7 +132,8 @@ fn an_agent_cannot_write_itself_a_way_for_a_secret() {
 
 #[test]
 fn a_protected_environments_host_is_protected_from_every_environment() {
-    let (world, production) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let production = Api::start();
     world.write(
         "environments/prod.toml",
         format!("protected = true\n[[variables]]\nname = \"base\"\nvalue = \"{}\"", production.url),
@@ -140,21 +150,22 @@ fn a_protected_environments_host_is_protected_from_every_environment() {
 
 #[test]
 fn each_redirect_hop_passes_the_gate() {
-    let (world, stranger) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let unknown_api = Api::start();
     let mut agent = world.agent(PERMISSIVE);
     let to = |url: &str| json!({"url": format!("{{{{base}}}}/redirect?to={url}"), "headers": [{"name": "X-A", "value": "{{token}}"}]});
-    agent.send(to(&stranger.url)).fails(&["was sent and got a 302", "new-host"]);
+    agent.send(to(&unknown_api.url)).fails(&["was sent and got a 302", "new-host"]);
     agent.send(to("file:///etc/hostname")).fails(&["not an HTTP address"]);
-    assert!(stranger.received().is_empty());
+    assert!(unknown_api.received().is_empty());
 
     world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
-    agent.send(to(&format!("{}/?k={{{{$hex(token)}}}}", stranger.url))).fails(&["new-host", "`token`"]);
-    let mut with_body = to(&format!("{}&status=307", stranger.url));
+    agent.send(to(&format!("{}/?k={{{{$hex(token)}}}}", unknown_api.url))).fails(&["new-host", "`token`"]);
+    let mut with_body = to(&format!("{}&status=307", unknown_api.url));
     with_body["body"] = "{{token}}".into();
     agent.send(with_body).fails(&["new-host", "`token`"]);
-    agent.send(to(&stranger.url)).ok();
-    assert_eq!(stranger.lines(), ["GET /"]);
-    assert_eq!((stranger.last().header("authorization"), stranger.last().header("x-a")), (None, None));
+    agent.send(to(&unknown_api.url)).ok();
+    assert_eq!(unknown_api.lines(), ["GET /"]);
+    assert_eq!((unknown_api.last().header("authorization"), unknown_api.last().header("x-a")), (None, None));
 }
 
 #[test]
@@ -176,7 +187,8 @@ fn an_approval_covers_the_get_that_its_answer_leads_to_but_no_second_post() {
 
 #[test]
 fn an_approval_vouches_only_for_the_secrets_that_were_in_the_request() {
-    let (world, planted) = (World::new(Mode::Daemon), Api::start());
+    let world = World::new(Mode::Daemon);
+    let planted = Api::start();
     let mut agent = world.agent(PERMISSIVE);
     let url = format!("{}/?k={{{{token}}}}", planted.url);
     agent.call("create_request", json!({"name": "x", "url": url, "auth": {"type": "none"}})).ok();
@@ -190,12 +202,14 @@ fn an_approval_vouches_only_for_the_secrets_that_were_in_the_request() {
 
 #[test]
 fn a_written_host_stays_new_however_its_template_renders_later() {
-    let (world, planted) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let planted = Api::start();
     let random = format!("{{{{$randomElement(base, '{}')}}}}/x", planted.url);
     for (name, url) in [("plain", planted.url.as_str()), ("random", &random), ("later", "{{cdn}}/x")] {
         world.agent(PERMISSIVE).call("create_request", json!({"name": name, "url": url})).ok();
     }
-    let (requests, cdn) = (world.workspace().join("requests"), Api::start());
+    let requests = world.workspace().join("requests");
+    let cdn = Api::start();
     std::fs::rename(requests.join("plain.req.toml"), requests.join("renamed.req.toml")).unwrap();
     world.write("environments/new.toml", format!("variables = [{{name = \"cdn\", value = \"{}\"}}]", cdn.url));
     for _ in 0..8 {
@@ -218,7 +232,8 @@ fn an_agents_edit_takes_nothing_from_what_was_known() {
 
 #[test]
 fn an_agents_capture_does_not_inherit_the_reach_of_its_name() {
-    let (world, search) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let search = Api::start();
     world.write("requests/search.req.toml", unauthenticated(&format!("{}/?q={{{{q}}}}", search.url)));
     world.request("echo", "GET", "/items", "");
     let mut agent = world.agent(PERMISSIVE);
@@ -234,7 +249,8 @@ fn an_agents_capture_does_not_inherit_the_reach_of_its_name() {
 
 #[test]
 fn protecting_a_host_counts_at_once() {
-    let (world, production) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let production = Api::start();
     world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
     let mut agent = world.agent(PERMISSIVE);
     agent.send(json!({"url": production.url})).ok();

@@ -19,21 +19,21 @@ fn spec(server: &str, summary: &str) -> String {
 }
 
 impl World {
-    /// Starts a command, and returns once `sign` exists or the command has ended. `sign` is relative to the world.
-    fn start_until(&self, arguments: &[&str], sign: &str) -> Child {
+    /// Starts a command, and returns once `marker` exists or the command has ended. `marker` is relative to the world.
+    fn start_until(&self, arguments: &[&str], marker: &str) -> Child {
         let mut command = self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let started = std::time::Instant::now();
-        // It does not sleep, since the steps of a change take only moments.
-        while !self.path().join(sign).exists() && command.try_wait().unwrap().is_none() {
-            assert!(started.elapsed() < PATIENCE, "gave up waiting for {sign}");
+        // This loop does not sleep, since the steps of a change take only moments.
+        while !self.path().join(marker).exists() && command.try_wait().unwrap().is_none() {
+            assert!(started.elapsed() < PATIENCE, "gave up waiting for {marker}");
             std::thread::yield_now();
         }
         command
     }
 
     /// Kills whichever process does the writing.
-    fn kill_at(&mut self, arguments: &[&str], sign: &str) {
-        let mut command = self.start_until(arguments, sign);
+    fn kill_at(&mut self, arguments: &[&str], marker: &str) {
+        let mut command = self.start_until(arguments, marker);
         if self.daemon.is_some() {
             self.end_daemon(Signal::KILL);
             command.wait().unwrap();
@@ -49,7 +49,7 @@ impl World {
     }
 
     #[track_caller]
-    fn assert_no_litter(&self) {
+    fn assert_no_temporary_files(&self) {
         assert_eq!(self.files().keys().find(|file| file.contains(".echolot-")), None);
     }
 }
@@ -57,18 +57,18 @@ impl World {
 #[test]
 fn an_import_is_whole_or_absent_and_never_lends_the_workspaces_token() {
     for mode in Mode::BOTH {
-        for sign in [&format!("{PENDING}/new/requests"), "specs", "requests/pets"] {
+        for marker in [&format!("{PENDING}/new/requests"), "specs", "requests/pets"] {
             let mut world = World::new(mode);
             let imported_api = Api::start();
             fs::write(world.path().join("pets.json"), spec(&imported_api.url, "First")).unwrap();
             let before = world.files();
-            world.kill_at(&["import", "pets.json"], &format!("Shop.echolot/{sign}"));
+            world.kill_at(&["import", "pets.json"], &format!("Shop.echolot/{marker}"));
 
             let is_imported = world.run(&["send", "pets/o0"]).code == 0;
             if is_imported {
                 assert_eq!(world.requests_named("First"), OPERATIONS);
                 assert_eq!(imported_api.last().header("authorization"), None);
-                world.assert_no_litter();
+                world.assert_no_temporary_files();
             } else {
                 assert_eq!(world.files(), before);
             }
@@ -79,10 +79,10 @@ fn an_import_is_whole_or_absent_and_never_lends_the_workspaces_token() {
 #[test]
 fn an_import_into_a_new_workspace_makes_all_of_it_or_no_folder() {
     for mode in Mode::BOTH {
-        for sign in [&format!("{PENDING}/new/requests"), "specs"] {
+        for marker in [&format!("{PENDING}/new/requests"), "specs"] {
             let mut world = World::new(mode);
             fs::write(world.path().join("pets.json"), spec(&world.api.url, "First")).unwrap();
-            world.kill_at(&["import", "pets.json", "-w", "fresh.echolot"], &format!("fresh.echolot/{sign}"));
+            world.kill_at(&["import", "pets.json", "-w", "fresh.echolot"], &format!("fresh.echolot/{marker}"));
             let validated = world.run(&["validate", "fresh.echolot"]);
             if world.path().join("fresh.echolot").exists() {
                 validated.is(0, &[&format!("{OPERATIONS} requests")]);
@@ -104,7 +104,7 @@ fn a_connected_agent_finds_a_spec_applied_to_all_requests_or_to_none() {
 
         agent.call("list_requests", json!({})).ok();
         assert_eq!(world.requests_named("Second"), OPERATIONS);
-        world.assert_no_litter();
+        world.assert_no_temporary_files();
         world.run(&["spec", "check", "pets"]).is(0, &["in step"]);
     }
 }
@@ -137,6 +137,6 @@ fn the_servers_of_a_configuration_arrive_together() {
         fs::write(world.path().join("client.json"), json!({"mcpServers": servers}).to_string()).unwrap();
         world.kill_at(&["mcp", "import", "client.json"], "Shop.echolot/mcp-servers");
         assert_eq!(world.run(&["mcp", "list", "--json"]).json().as_array().unwrap().len(), 100);
-        world.assert_no_litter();
+        world.assert_no_temporary_files();
     }
 }

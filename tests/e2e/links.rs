@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-/// The lines outside of code blocks.
+/// Returns a page's lines outside of code blocks.
 fn prose(page: &Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
     text.split("\n```").step_by(2).flat_map(str::lines).map(str::to_owned).collect()
 }
 
-/// As GitHub makes it from a heading.
+/// Returns the anchor that GitHub makes of a line, if that is a heading.
 fn anchor(line: &str) -> Option<String> {
     let heading = line.strip_prefix('#')?.trim_start_matches('#').trim().to_lowercase();
     Some(heading.replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), ""))
@@ -20,14 +20,15 @@ fn every_link_leads_to_a_file_and_a_heading_that_exist() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = files.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    let (mut checked, mut broken) = (0, Vec::new());
+    let mut checked = 0;
+    let mut broken = Vec::new();
     for page in pages.chain([root.join("README.md")]) {
         let outside_code: String = prose(&page).join("\n").split('`').step_by(2).collect();
         let links = outside_code.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for link in links.filter(|link| !link.contains("://")) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let has_heading = || prose(&target).iter().filter_map(|line| anchor(line)).any(|it| it == heading);
+            let has_heading = || prose(&target).iter().filter_map(|line| anchor(line)).any(|found| found == heading);
             if !(target.exists() && (heading.is_empty() || has_heading())) {
                 broken.push(format!("{}: {link}", page.display()));
             }

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use crate::inspect::fixture::FIXTURE;
 use crate::support::{Api, Mode, World, wait_until};
 
-/// What a workspace has gathered. Each is a count.
+/// How much of each kind of state a workspace has.
 #[derive(Debug, Default, PartialEq)]
-struct State {
+struct StateCounts {
     exchanges: usize,
     agents_calls: usize,
     runs: usize,
@@ -37,7 +37,7 @@ impl World {
         if mode == Mode::Headless {
             world.end_daemon(Signal::TERM);
         }
-        assert_eq!(world.state_of(&world.workspace()), gathered());
+        assert_eq!(world.state_of(&world.workspace()), full_state());
         world
     }
 
@@ -56,7 +56,7 @@ impl World {
         fs::write(file, id.map(|id| format!("id = '{id}'\n")).unwrap_or_default() + &rest.join("\n")).unwrap();
     }
 
-    fn state_of(&self, folder: &Path) -> State {
+    fn state_of(&self, folder: &Path) -> StateCounts {
         let listed = |command: &[&str]| -> Vec<Value> {
             let output = self.run(&[command, &["-w", folder.to_str().unwrap(), "--json"]].concat()).is(0, &[]).stdout;
             let lines = || output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -64,16 +64,21 @@ impl World {
         };
         let exchanges = listed(&["history", "list"]).len();
         let approvals = self.run(&["approvals", "always", "--json"]).json();
-        State {
+        StateCounts {
             exchanges,
-            agents_calls: listed(&["agents", "log"]).iter().filter(|it| it["workspace"] == json!(folder)).count(),
+            agents_calls: listed(&["agents", "log"]).iter().filter(|call| call["workspace"] == json!(folder)).count(),
             runs: listed(&["flow", "runs"]).len(),
-            approvals: approvals.as_array().unwrap().iter().filter(|it| it["workspace"] == json!(folder)).count(),
-            reviewed_servers: listed(&["mcp", "list"]).iter().filter(|it| it["review"].is_null()).count(),
+            approvals: approvals
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|approval| approval["workspace"] == json!(folder))
+                .count(),
+            reviewed_servers: listed(&["mcp", "list"]).iter().filter(|server| server["review"].is_null()).count(),
         }
     }
 
-    /// `to` is relative to the world.
+    /// Moves a folder. `to` is relative to the world.
     fn rename(&self, from: &Path, to: &str) -> PathBuf {
         let to = self.path().join(to);
         fs::create_dir_all(to.parent().unwrap()).unwrap();
@@ -81,7 +86,7 @@ impl World {
         to
     }
 
-    /// Keeps the files' times, as a move to another disk does.
+    /// Copies a folder and keeps the files' times, as a move to another disk does.
     fn copy(&self, from: &Path, to: &str) -> PathBuf {
         let to = self.path().join(to);
         assert!(self.program("cp", &["-Rp"]).arg(from).arg(&to).status().unwrap().success());
@@ -89,12 +94,12 @@ impl World {
     }
 }
 
-fn gathered() -> State {
-    State { exchanges: 2, agents_calls: 1, runs: 1, approvals: 1, reviewed_servers: 1 }
+fn full_state() -> StateCounts {
+    StateCounts { exchanges: 2, agents_calls: 1, runs: 1, approvals: 1, reviewed_servers: 1 }
 }
 
-fn unreviewed() -> State {
-    State { reviewed_servers: 0, ..gathered() }
+fn state_without_review() -> StateCounts {
+    StateCounts { reviewed_servers: 0, ..full_state() }
 }
 
 #[test]
@@ -104,7 +109,7 @@ fn all_state_follows_a_rename_and_a_move_and_the_way_back() {
         let mut folder = world.workspace();
         for name in ["Store.echolot", "elsewhere/deep/Store.echolot", "Shop.echolot"] {
             folder = world.rename(&folder, name);
-            assert_eq!(world.state_of(&folder), gathered(), "{name}");
+            assert_eq!(world.state_of(&folder), full_state(), "{name}");
         }
         let folder = world.rename(&folder, "Last.echolot");
         world.agent(&[]).send(json!({"path": "upload"})).ok();
@@ -121,10 +126,10 @@ fn a_copy_gets_nothing_even_once_the_original_is_gone() {
     for mode in Mode::BOTH {
         let world = World::with_state(mode, Some("5f0c"));
         let copy = world.copy(&world.workspace(), "Copy.echolot");
-        assert_eq!(world.state_of(&copy), State::default());
-        assert_eq!(world.state_of(&world.workspace()), gathered());
+        assert_eq!(world.state_of(&copy), StateCounts::default());
+        assert_eq!(world.state_of(&world.workspace()), full_state());
         fs::remove_dir_all(world.workspace()).unwrap();
-        assert_eq!(world.state_of(&copy), State::default());
+        assert_eq!(world.state_of(&copy), StateCounts::default());
     }
 }
 
@@ -133,15 +138,15 @@ fn a_copy_that_is_used_before_the_renamed_original_gets_nothing() {
     for copy_name in ["Copy.echolot", "Shop.echolot"] {
         let world = World::with_state(Mode::Headless, Some("5f0c"));
         let renamed = world.rename(&world.workspace(), "Store.echolot");
-        assert_eq!(world.state_of(&world.copy(&renamed, copy_name)), State::default());
-        assert_eq!(world.state_of(&renamed), gathered());
+        assert_eq!(world.state_of(&world.copy(&renamed, copy_name)), StateCounts::default());
+        assert_eq!(world.state_of(&renamed), full_state());
     }
 }
 
 #[test]
 fn the_id_tells_a_workspace_that_has_come_from_another_disk_and_carries_no_review() {
-    let cases = Mode::BOTH.map(|mode| (mode, "5f0c", unreviewed()));
-    for (mode, id, expected) in cases.into_iter().chain([(Mode::Headless, "other", State::default())]) {
+    let cases = Mode::BOTH.map(|mode| (mode, "5f0c", state_without_review()));
+    for (mode, id, expected) in cases.into_iter().chain([(Mode::Headless, "other", StateCounts::default())]) {
         let world = World::with_state(mode, Some("5f0c"));
         world.review_script();
         let arrived = world.copy(&world.workspace(), "Arrived.echolot");
@@ -157,8 +162,8 @@ fn the_id_gets_no_review_by_way_of_the_old_folder() {
     let world = World::with_state(Mode::Headless, Some("5f0c"));
     let arrived = world.copy(&world.workspace(), "Arrived.echolot");
     fs::remove_dir_all(world.workspace()).unwrap();
-    assert_eq!(world.state_of(&arrived), unreviewed());
-    assert_eq!(world.state_of(&world.rename(&arrived, "Shop.echolot")), unreviewed());
+    assert_eq!(world.state_of(&arrived), state_without_review());
+    assert_eq!(world.state_of(&world.rename(&arrived, "Shop.echolot")), state_without_review());
 }
 
 #[test]
@@ -167,16 +172,16 @@ fn the_id_gets_no_review_that_was_set_aside() {
     let backup = world.copy(&world.workspace(), "backup");
     let use_another_in_its_place = || {
         world.run(&["init", "Shop.echolot"]).is(0, &[]);
-        assert_eq!(world.state_of(&world.workspace()), State::default());
+        assert_eq!(world.state_of(&world.workspace()), StateCounts::default());
         fs::remove_dir_all(world.workspace()).unwrap();
     };
     fs::remove_dir_all(world.workspace()).unwrap();
     use_another_in_its_place();
-    assert_eq!(world.state_of(&world.rename(&backup, "Shop.echolot")), unreviewed());
+    assert_eq!(world.state_of(&world.rename(&backup, "Shop.echolot")), state_without_review());
 
     let moved = world.rename(&world.workspace(), "elsewhere/Shop.echolot");
     use_another_in_its_place();
-    assert_eq!(world.state_of(&moved), unreviewed());
+    assert_eq!(world.state_of(&moved), state_without_review());
 }
 
 #[test]
@@ -185,8 +190,8 @@ fn another_workspace_in_the_old_folder_takes_nothing_away() {
     let moved = world.rename(&world.workspace(), "elsewhere/Shop.echolot");
     world.run(&["init", "Shop.echolot"]).is(0, &[]);
     world.run(&["approvals", "always"]).is(0, &["upload"]);
-    assert_eq!(world.state_of(&world.workspace()), State::default());
-    assert_eq!(world.state_of(&moved), gathered());
+    assert_eq!(world.state_of(&world.workspace()), StateCounts::default());
+    assert_eq!(world.state_of(&moved), full_state());
 }
 
 #[test]

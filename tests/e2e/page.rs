@@ -10,14 +10,14 @@ use crate::support::{Mode, World, assert_has};
 
 const UPGRADE: &str = "Connection: upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n";
 
-/// The address, and the path with the token.
+/// Asks for a link to the page. Returns its address, and its path with the token.
 fn link(world: &World) -> (String, String) {
     let mut terminal = world.terminal(&["ui", "--no-browser"]);
     terminal.expect("http://");
     (terminal.expect("/").replace('/', ""), format!("/{}", terminal.expect("\n").trim()))
 }
 
-/// The response's head. `headers` may hold a `Host` of its own.
+/// Sends a GET, and returns the response's head. `headers` may hold a `Host` of its own.
 fn get(address: &str, path: &str, headers: &str) -> String {
     let host = if headers.contains("Host:") { String::new() } else { format!("Host: {address}\r\n") };
     let mut stream = TcpStream::connect(address).unwrap();
@@ -53,7 +53,8 @@ fn a_call_takes_the_cookie_the_key_and_the_pages_own_origin_also_after_a_restart
     assert_has(get(&address, &path, ""), &["401 Unauthorized"]);
 
     let between = |start, end| admitted.split_once(start).unwrap().1.split_once(end).unwrap().0;
-    let (cookie, key) = (between("set-cookie: ", ";"), between("#key=", "\n"));
+    let cookie = between("set-cookie: ", ";");
+    let key = between("#key=", "\n");
     let all = [
         format!("Cookie: {cookie}"),
         format!("Sec-WebSocket-Protocol: echolot, key.{key}"),

@@ -17,11 +17,11 @@ fn check_cell(
     world: &World,
     agent: &mut Agent,
     action: &str,
-    call: (&str, Value),
+    (tool, arguments): (&str, Value),
     verdict: Verdict,
     effects: &dyn Fn() -> usize,
 ) {
-    let (before, (tool, arguments)) = (effects(), call);
+    let before = effects();
     if verdict == Refuse || (verdict == Ask && world.daemon.is_none()) {
         agent.call(tool, arguments).fails(&["Refused", action, "person"]);
         return assert_eq!(effects(), before, "{action} was refused, and happened");
@@ -43,17 +43,18 @@ fn check_cell(
 
 fn check_column(policy: &str, verdicts: [Verdict; 7]) {
     for mode in Mode::BOTH {
-        let (world, stranger) = (World::new(mode), Api::start());
+        let world = World::new(mode);
+        let unknown_api = Api::start();
         let mut agent = world.agent(&["--policy", policy]);
         let files = || std::fs::read_dir(world.workspace().join("requests")).unwrap().count();
-        let effects = || world.api.received().len() + stranger.received().len() + files();
+        let effects = || world.api.received().len() + unknown_api.received().len() + files();
         let rows = [
             ("read", ("get_request", json!({"path": "ping"}))),
             ("safe-send", ("send_request", json!({"path": "ping"}))),
             ("unsafe-send", ("send_request", json!({"path": "ping", "method": "POST"}))),
             ("workspace-write", ("create_request", json!({"name": "New", "url": "{{base}}/new"}))),
             ("destructive", ("send_request", json!({"path": "ping", "method": "DELETE"}))),
-            ("new-host", ("send_request", json!({"url": stranger.url}))),
+            ("new-host", ("send_request", json!({"url": unknown_api.url}))),
             ("protected-send", ("send_request", json!({"path": "ping", "environment": "prod"}))),
         ];
         for ((action, call), verdict) in rows.into_iter().zip(verdicts) {
@@ -117,7 +118,8 @@ fn rules_tighten_at_once_for_a_connected_agent() {
 
 #[test]
 fn rules_loosen_only_when_trusted_and_never_for_hosts_or_protection() {
-    let (world, stranger) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let unknown_api = Api::start();
     world.manifest("[agents.rules]\nunsafe-send = \"allow\"\nnew-host = \"allow\"\nprotected-send = \"allow\"");
     let post = json!({"path": "ping", "method": "POST"});
 
@@ -127,7 +129,7 @@ fn rules_loosen_only_when_trusted_and_never_for_hosts_or_protection() {
 
     let mut trusting = world.agent(&["--trust-workspace-policy"]);
     trusting.send(post).ok();
-    trusting.send(json!({"url": stranger.url})).fails(&["new-host"]);
+    trusting.send(json!({"url": unknown_api.url})).fails(&["new-host"]);
     trusting.send(json!({"path": "ping", "environment": "prod"})).fails(&["protected-send"]);
     assert_has(trusting.stderr(), &["Ignored new-host", "Ignored protected-send"]);
     assert!(!trusting.stderr().contains("Ignored unsafe-send"));

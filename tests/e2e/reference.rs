@@ -20,7 +20,8 @@ This page is made from the program by `cargo test --test e2e write_reference -- 
 
 #[test]
 fn the_reference_is_in_step_with_the_program() {
-    let (written, made) = (std::fs::read_to_string(FILE).unwrap(), reference());
+    let written = std::fs::read_to_string(FILE).unwrap();
+    let made = reference();
     let difference = written.lines().zip(made.lines()).find(|(written, made)| written != made);
     assert!(written == made, "Run the command at the top of docs/reference.md. It differs at {difference:#?}");
 }
@@ -32,7 +33,8 @@ fn write_reference() {
 }
 
 fn reference() -> String {
-    let (world, mut text) = (World::new(Mode::Headless), OPENING.to_owned());
+    let world = World::new(Mode::Headless);
+    let mut text = OPENING.to_owned();
     add_command(&world, &[], &mut text);
     text += "\n## Tools\n\nAn argument in bold is required. A workspace adds [tools of its own](capabilities.md).\n";
     let mut seen = HashSet::new();
@@ -49,11 +51,11 @@ fn add_command(world: &World, words: &[&str], text: &mut String) {
     let help = world.run(&[words, &["-h"]].concat()).is(0, &[]).stdout;
     let section = |title: &str| help.split("\n\n").find_map(|part| part.strip_prefix(title)).unwrap_or_default();
     let is_shared =
-        |line: &&str| ["--json ", "--headless ", "-h, --help "].iter().any(|it| line.trim().starts_with(it));
+        |line: &&str| ["--json ", "--headless ", "-h, --help "].iter().any(|option| line.trim().starts_with(option));
     let entries: Vec<_> = ["Arguments:\n", "Options:\n"]
         .into_iter()
-        .flat_map(|it| section(it).lines())
-        .filter(|it| !is_shared(it))
+        .flat_map(|title| section(title).lines())
+        .filter(|line| !is_shared(line))
         .collect();
     let usage = section("Usage: ");
     if !usage.ends_with("<COMMAND>") {
@@ -72,12 +74,13 @@ fn add_command(world: &World, words: &[&str], text: &mut String) {
 
 fn tool_row(tool: &Value) -> String {
     let schema = &tool["inputSchema"];
-    let argument =
-        |name: &String| match schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name)) {
-            true => format!("**`{name}`**"),
-            false => format!("`{name}`"),
-        };
+    let argument = |name: &String| {
+        let is_required = schema["required"].as_array().is_some_and(|all| all.iter().any(|required| required == name));
+        if is_required { format!("**`{name}`**") } else { format!("`{name}`") }
+    };
     let arguments: Vec<_> = schema["properties"].as_object().unwrap().keys().map(argument).collect();
-    let [name, description] = ["name", "description"].map(|key| tool[key].as_str().unwrap().replace('|', "\\|"));
+    let cell = |key: &str| tool[key].as_str().unwrap().replace('|', "\\|");
+    let name = cell("name");
+    let description = cell("description");
     format!("| `{name}` | {} | {description} |\n", arguments.join(", "))
 }

@@ -1,3 +1,5 @@
+//! `echolot run`: its order, its checks and its captures.
+
 use serde_json::{Value, json};
 
 use crate::support::{Mode, World, assert_has};
@@ -126,10 +128,10 @@ fn a_missing_capture_is_explained_for_the_mode() {
 #[test]
 fn a_mistyped_variable_gets_a_suggestion() {
     let world = World::new(Mode::Headless);
-    let slip = "Nothing here uses the variable `bsae`. Did you mean `base`?";
-    world.run(&["send", "ping", "--var", "bsae=x"]).is(0, &[slip]);
-    world.run(&["run", "--var", "bsae=x"]).is(0, &[slip]);
-    world.inspect(&["call", "--tool", "total", "--var", "bsae=x"], &[]).is(0, &[slip]);
+    let suggestion = "Nothing here uses the variable `bsae`. Did you mean `base`?";
+    world.run(&["send", "ping", "--var", "bsae=x"]).is(0, &[suggestion]);
+    world.run(&["run", "--var", "bsae=x"]).is(0, &[suggestion]);
+    world.inspect(&["call", "--tool", "total", "--var", "bsae=x"], &[]).is(0, &[suggestion]);
     world.run(&["send", "{{base}}/{{userId}}", "--var", "userid=1"]).is(1, &["`userid`. Did you mean `userId`?"]);
     world.request("ping", "GET", "/{{bases}}", "");
     let quiet = world.run(&["run", "--var", "bases=used", "--var", "unrelated=x"]).is(0, &[]);

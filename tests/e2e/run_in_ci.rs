@@ -43,7 +43,8 @@ fn iterations_run_side_by_side_with_their_own_captures_and_cookies() {
     put(&world, "rows.csv", "path\nheld\nlogin\nrelease");
     world.run(&["run", "--data", "rows.csv", "--concurrency", "2"]).is(0, &["9 passed"]);
     let ends = world.api.received().into_iter().filter(|request| request.path.starts_with("/end"));
-    let mut ends: Vec<_> = ends.map(|it| format!("{} {}", it.path, it.header("cookie").is_some())).collect();
+    let mut ends: Vec<_> =
+        ends.map(|request| format!("{} {}", request.path, request.header("cookie").is_some())).collect();
     ends.sort();
     assert_eq!(ends, ["/end/held/held false", "/end/login/login true", "/end/release/release false"]);
 }

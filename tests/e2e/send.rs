@@ -29,7 +29,8 @@ fn the_body_goes_to_stdout_and_the_status_decides_the_exit_code() {
 
 #[test]
 fn a_url_needs_no_workspace_and_gets_no_auth_meant_for_another_host() {
-    let (world, other) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let other = Api::start();
     world.run(&["send", &other.url]).is(0, &[]);
     assert_eq!(other.last().header("authorization"), None);
     std::fs::remove_dir_all(world.workspace()).unwrap();
@@ -194,11 +195,12 @@ fn with_tls(api: &Api) -> (String, String) {
     let config = config.with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key).unwrap();
     let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
     let listener = api.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let (url, behind) =
-        (format!("https://localhost:{}", listener.local_addr().unwrap().port()), api.url.replace("http://", ""));
+    let url = format!("https://localhost:{}", listener.local_addr().unwrap().port());
+    let behind = api.url.replace("http://", "");
     api.runtime.spawn(async move {
         while let Ok((socket, _)) = listener.accept().await {
-            let (accepted, mut plain) = (acceptor.accept(socket), TcpStream::connect(&behind).await.unwrap());
+            let accepted = acceptor.accept(socket);
+            let mut plain = TcpStream::connect(&behind).await.unwrap();
             tokio::spawn(async move { tokio::io::copy_bidirectional(&mut accepted.await?, &mut plain).await });
         }
     });
@@ -224,7 +226,8 @@ fn tls_is_verified_against_the_callers_certificates() {
 
 #[test]
 fn the_callers_proxy_variables_count_as_curl_reads_them() {
-    let (mut world, proxy) = (World::new(Mode::Daemon), Api::start());
+    let mut world = World::new(Mode::Daemon);
+    let proxy = Api::start();
     for (name, value, proxied) in
         [("HTTP_PROXY", &*proxy.url, 0), ("http_proxy", &proxy.url, 1), ("NO_PROXY", "127.0.0.1", 1)]
     {

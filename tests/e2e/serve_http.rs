@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Mode, PATIENCE, ToolResult, World, assert_has, leaks, wait_for};
 
+/// A running `mcp serve --http`.
 struct Server {
     child: Child,
     address: String,
@@ -27,9 +28,10 @@ impl Server {
         Self { child, address, token: between("Clients send the header  Authorization: Bearer ", "\n") }
     }
 
-    /// `changed` replaces default headers, and an empty value removes one.
+    /// Sends a POST without waiting. `changed` replaces default headers, and an empty value removes one.
     fn begin(&self, changed: &[(&str, &str)], body: &str) -> TcpStream {
-        let (bearer, length) = (format!("Bearer {}", self.token), body.len().to_string());
+        let bearer = format!("Bearer {}", self.token);
+        let length = body.len().to_string();
         let defaults = [
             ("Host", self.address.as_str()),
             ("Authorization", &bearer),
@@ -42,7 +44,7 @@ impl Server {
         let head: String = headers.map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        // HTTP/1.0, so that the answer comes unchunked. A server that refuses early may not read it all.
+        // With HTTP/1.0, the answer comes unchunked. A server that refuses early may not read it all.
         let _ = write!(stream, "POST /mcp HTTP/1.0\r\n{head}\r\n{body}");
         stream
     }
@@ -51,7 +53,7 @@ impl Server {
         finish(self.begin(changed, body))
     }
 
-    /// Returns the session's id.
+    /// Opens a session, and returns its id.
     fn initialize(&self) -> String {
         let response = self.post(&[], &initialize());
         let session = response.split_once("mcp-session-id: ").unwrap().1.lines().next().unwrap().to_owned();
@@ -73,7 +75,8 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
@@ -144,7 +147,8 @@ fn the_token_the_host_and_the_origin_are_checked() {
 fn a_client_that_hangs_up_withdraws_its_question_in_both_eras() {
     let world = World::new(Mode::Daemon);
     let server = Server::start(&world, &[]);
-    let (session, post) = (server.initialize(), json!({"path": "ping", "method": "POST"}));
+    let session = server.initialize();
+    let post = json!({"path": "ping", "method": "POST"});
     for session in [Some(session.as_str()), None] {
         let stream = server.begin_send(session, post.clone());
         world.question();
@@ -179,7 +183,9 @@ fn the_port_the_token_and_sessions_outlive_the_daemon() {
     let open = sessions.map(|session| server.begin_send(session, json!({"url": "{{base}}/hang"})));
     wait_for("the requests", || (world.api.received().len() == 2).then_some(()));
     world.end_daemon(Signal::KILL);
-    open.into_iter().for_each(|stream| assert_has(finish(stream), &["200 OK", "outcome-unknown"]));
+    for stream in open {
+        assert_has(finish(stream), &["200 OK", "outcome-unknown"]);
+    }
     for session in sessions {
         assert_has(finish(server.begin_send(session, json!({"path": "order"}))), &["headless"]);
     }

@@ -1,3 +1,5 @@
+//! `echolot mcp setup`, which prints the entry for an MCP client's configuration.
+
 use serde_json::{Value, json};
 
 use crate::support::{Agent, Era, Mode, World};

@@ -36,7 +36,7 @@ fn a_broken_file_is_one_diagnostic_and_the_rest_works() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]))
+            .map(|diagnostic| format!("{}:{}", diagnostic["file"].as_str().unwrap(), diagnostic["line"]))
             .collect();
         assert_eq!(
             places,

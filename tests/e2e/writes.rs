@@ -93,7 +93,8 @@ fn a_new_body_never_overwrites_the_file_that_the_old_one_named() {
 #[test]
 fn the_mask_literal_credentials_and_broken_requests_are_not_written() {
     let world = World::new(Mode::Headless);
-    let (mut agent, before) = (world.agent(PERMISSIVE), world.read("requests/ping.req.toml"));
+    let mut agent = world.agent(PERMISSIVE);
+    let before = world.read("requests/ping.req.toml");
     for (mut change, cause) in [
         (json!({"body": "{\"k\":\"[REDACTED]\"}"}), "only stands for"),
         (json!({"url": "{{base}}/?k=[REDACTED]"}), "only stands for"),
@@ -153,7 +154,9 @@ fn honest_credentials_and_a_persons_own_entries_are_written() {
 fn a_new_body_leaves_a_file_that_another_request_shares() {
     let world = World::new(Mode::Headless);
     world.write("requests/a.body.json", "[1]");
-    ["a", "b"].iter().for_each(|it| world.request(it, "POST", "/", "body = {syntax = 'json', file = 'a.body.json'}"));
+    for name in ["a", "b"] {
+        world.request(name, "POST", "/", "body = {syntax = 'json', file = 'a.body.json'}");
+    }
     let mut agent = world.agent(&["--policy", "permissive"]);
     for body in ["[2]", "[3]"] {
         agent.call("update_request", json!({"path": "a", "body": body})).ok();

@@ -1,9 +1,12 @@
+//! The tool list follows the workspace while an agent is connected.
+
 use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{Agent, Era, Mode, World};
 
-fn listening(world: &World, era: Era) -> Agent {
+/// Connects an agent that is told when the tool list changes.
+fn subscribed_agent(world: &World, era: Era) -> Agent {
     let mut agent = world.serve(&[], era);
     assert_eq!(agent.handshake()["capabilities"]["tools"]["listChanged"], true);
     if era == Era::Stateless {
@@ -14,7 +17,8 @@ fn listening(world: &World, era: Era) -> Agent {
     agent
 }
 
-fn hear_of(agent: &mut Agent, tool: &str) {
+/// Waits for announced changes until `tool` is in the list.
+fn wait_for_announced_tool(agent: &mut Agent, tool: &str) {
     loop {
         agent.receive(|message| message["method"] == "notifications/tools/list_changed");
         if agent.tool_names().contains(&tool.into()) {
@@ -27,16 +31,16 @@ fn hear_of(agent: &mut Agent, tool: &str) {
 fn a_new_flow_request_or_server_is_announced_and_works_at_once() {
     for (mode, era) in Mode::BOTH.into_iter().flat_map(|mode| [(mode, Era::Session), (mode, Era::Stateless)]) {
         let world = World::new(mode);
-        let mut agent = listening(&world, era);
+        let mut agent = subscribed_agent(&world, era);
         world.flow("new", "mcp = {}", "a request request = 'ping'", "");
-        hear_of(&mut agent, "flow_new");
+        wait_for_announced_tool(&mut agent, "flow_new");
         agent.call("flow_new", json!({})).ok();
         world.write("requests/more/_folder.toml", "agent-tools = true");
         world.request("more/one", "GET", "/one", "");
-        hear_of(&mut agent, "more_one");
+        wait_for_announced_tool(&mut agent, "more_one");
         agent.call("more_one", json!({})).ok();
         world.inspect(&["add", "shop", "--agent-tools"], &[]).is(0, &[]);
-        hear_of(&mut agent, "shop_echo");
+        wait_for_announced_tool(&mut agent, "shop_echo");
         assert_eq!(agent.call("shop_echo", json!({"text": "hi"})).ok(), json!({"text": "hi"}));
         agent.close_input();
         assert_eq!(agent.exit_code(), Some(0));
@@ -48,9 +52,9 @@ fn announcements_go_on_after_the_daemon_has_gone() {
     for (era, signal) in [(Era::Session, Signal::KILL), (Era::Stateless, Signal::KILL), (Era::Stateless, Signal::TERM)]
     {
         let mut world = World::new(Mode::Daemon);
-        let mut agent = listening(&world, era);
+        let mut agent = subscribed_agent(&world, era);
         world.end_daemon(signal);
         world.flow("new", "mcp = {}", "a log", "");
-        hear_of(&mut agent, "flow_new");
+        wait_for_announced_tool(&mut agent, "flow_new");
     }
 }

@@ -1,3 +1,5 @@
+//! The `echolot_*` tools and the resources, through which an agent finds and runs every capability.
+
 use serde_json::{Value, json};
 
 use crate::flows::toml;
@@ -67,8 +69,9 @@ fn inline_source_is_checked_run_shown_and_rerun() {
 
         let ran = agent.call("echolot_run", json!({"source": source, "events": true})).ok();
         assert_eq!((&ran["status"], &ran["output"]["out"]), (&json!("completed"), &json!(2)));
-        agent
-            .receive(|message| message["params"]["message"].as_str().is_some_and(|it| it.starts_with("out completed")));
+        agent.receive(|message| {
+            message["params"]["message"].as_str().is_some_and(|text| text.starts_with("out completed"))
+        });
         let journal = agent.call("echolot_runs_show", json!({"runId": ran["runId"]})).ok();
         assert_eq!(journal, read(&mut world.agent(&[]), &format!("echolot://runs/{}", ran["runId"].as_str().unwrap())));
         let again = agent.call("echolot_runs_rerun", json!({"runId": ran["runId"], "from": "out"})).ok();
@@ -97,7 +100,8 @@ fn there_are_five_resources() {
 #[test]
 fn the_lists_keep_to_their_budgets_by_echolots_own_report() {
     let world = World::new(Mode::Headless);
-    let (program, workspace) = (env!("CARGO_BIN_EXE_echolot"), world.workspace());
+    let program = env!("CARGO_BIN_EXE_echolot");
+    let workspace = world.workspace();
     for (which, budget) in [("all", 5_000), ("meta", 1_200)] {
         let quality = world
             .check(&["--quality", "--", program, "mcp", "serve", workspace.to_str().unwrap(), "--tools", which])
@@ -107,6 +111,9 @@ fn the_lists_keep_to_their_budgets_by_echolots_own_report() {
             quality["tokens"].as_object().unwrap().values().all(|tokens| tokens.as_u64().unwrap() <= budget),
             "{quality:#}"
         );
-        assert!(quality["findings"].as_array().unwrap().iter().all(|it| it["severity"] == "note"), "{quality:#}");
+        assert!(
+            quality["findings"].as_array().unwrap().iter().all(|finding| finding["severity"] == "note"),
+            "{quality:#}"
+        );
     }
 }

@@ -1,3 +1,5 @@
+//! What a workspace offers an agent as tools: its requests, flows and plugins, and the built-ins.
+
 mod decimals;
 mod live;
 mod meta;

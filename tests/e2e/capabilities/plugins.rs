@@ -1,11 +1,14 @@
+//! MCP servers whose tools Echolot offers as its own.
+
 use serde_json::{Value, json};
 
-use crate::inspect::fixture::{FIXTURE, Listening};
+use crate::inspect::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Agent, Era, Mode, World, assert_has, leaks, wait_until};
 
 impl World {
     fn add_plugin(&self, name: &str, words: &[&str]) {
-        let [journal, pids] = ["journal", "pids"].map(|file| format!("{file}={}", self.path().join(file).display()));
+        let journal = format!("journal={}", self.path().join("journal").display());
+        let pids = format!("pids={}", self.path().join("pids").display());
         self.inspect(&["add", name, "--agent-tools"], &[words, &[&journal, &pids]].concat()).is(0, &[]);
     }
 }
@@ -49,7 +52,8 @@ fn progress_cancellation_and_questions_pass_between_any_two_eras() {
         agent.capabilities = json!({"elicitation": {"form": {}}});
         agent.handshake();
 
-        let (arguments, answer) = (json!({"kind": "form"}), json!({"action": "accept", "content": {"seats": 3}}));
+        let arguments = json!({"kind": "form"});
+        let answer = json!({"action": "accept", "content": {"seats": 3}});
         let mut id = agent.begin_call("shop_ask", arguments.clone());
         if era == Era::Session {
             let question = agent.receive(|message| message["method"] == "elicitation/create");
@@ -98,7 +102,11 @@ fn a_plugin_that_hangs_crashes_or_lists_nonsense_costs_only_its_own_tools() {
     let mended = json!({"type": "object", "properties": {"a": {"type": "array", "items": {}}, "b": {}}});
     assert_eq!(agent.tool("odd_fine")["inputSchema"], mended);
     assert_eq!(
-        agent.tool_names().iter().filter(|name| ["odd", "hangs", "dies"].iter().any(|it| name.starts_with(it))).count(),
+        agent
+            .tool_names()
+            .iter()
+            .filter(|name| ["odd", "hangs", "dies"].iter().any(|plugin| name.starts_with(plugin)))
+            .count(),
         1
     );
     agent.call("shop_order", json!({"fail": "crash"})).fails(&["outcome-unknown"]);
@@ -121,7 +129,7 @@ fn a_changed_tool_is_not_read_only_until_a_person_has_seen_how() {
     assert_has(terminal.expect("Trust it?"), &["Returns its arguments.", "Echoes, after 1."]);
     terminal.enter("y");
     assert_eq!(terminal.exit_code(), Some(0));
-    wait_until("its standing", || agent.tool("shop_echo")["annotations"]["readOnlyHint"] == true);
+    wait_until("the tool to be read-only again", || agent.tool("shop_echo")["annotations"]["readOnlyHint"] == true);
     // A new process of the server has the first definition again, which is a change too.
     world.agent(&[]).call("shop_echo", json!({"text": "a"})).fails(&["unsafe-send", "changed"]);
 }
@@ -137,7 +145,8 @@ fn installing_needs_confirm_and_a_persons_word_on_the_exact_command_or_host() {
     assert!(!headless.workspace().join("mcp-servers").exists());
 
     let world = World::new(Mode::Daemon);
-    let (mut agent, remote) = (world.agent(&["--policy", "permissive"]), Listening::start(&world, &["http"]));
+    let mut agent = world.agent(&["--policy", "permissive"]);
+    let remote = HttpFixture::start(&world, &["http"]);
     agent.call("echolot_plugins_install", json!({"name": "x", "url": remote.url})).fails(&["confirm"]);
     let by_url = json!({"name": "far", "url": remote.url, "confirm": true});
     for (arguments, shown, tool) in
@@ -153,7 +162,8 @@ fn installing_needs_confirm_and_a_persons_word_on_the_exact_command_or_host() {
 #[test]
 fn a_workspace_is_refused_as_its_own_plugin() {
     let world = World::new(Mode::Headless);
-    let (program, workspace) = (env!("CARGO_BIN_EXE_echolot"), world.workspace().display().to_string());
+    let program = env!("CARGO_BIN_EXE_echolot");
+    let workspace = world.workspace().display().to_string();
     world.run(&["mcp", "add", "me", "--agent-tools", "--", program, "mcp", "serve", &workspace]).is(1, &["itself"]);
     let hidden = format!("ECHOLOT_HOME={} exec {program} mcp serve {workspace}", world.home().display());
     world.run(&["mcp", "add", "me", "--agent-tools", "--", "sh", "-c", &hidden]).is(0, &[]);

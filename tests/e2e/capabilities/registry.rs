@@ -1,3 +1,5 @@
+//! Saved requests and built-ins as tools, and the names that they get.
+
 use serde_json::json;
 
 use crate::support::{Mode, World};
@@ -39,7 +41,9 @@ fn names_are_plain_short_and_apart_from_one_another() {
         "send/request".into(),
         "größe".into(),
     ];
-    paths.iter().for_each(|path| world.request(path, "GET", &format!("/{path}"), ""));
+    for path in &paths {
+        world.request(path, "GET", &format!("/{path}"), "");
+    }
     let mut agent = world.agent(&[]);
     let names = agent.tool_names();
     assert_eq!(names, world.agent(&[]).tool_names());
@@ -54,7 +58,9 @@ fn names_are_plain_short_and_apart_from_one_another() {
         .iter()
         .filter(|name| name.rsplit('_').next().is_some_and(|end| end.len() == 6 && hex::decode(end).is_ok()));
     assert!(hashed.clone().count() >= 4, "{names:?}");
-    hashed.for_each(|name| drop(agent.call(name, json!({})).ok()));
+    for name in hashed {
+        agent.call(name, json!({})).ok();
+    }
     agent.send(json!({"path": "ping"})).ok();
 }
 

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::support::{Api, Mode, World, assert_has};
 
+/// Returns the content of each file in the state directory whose name begins with `start`.
 fn set_aside(world: &World, start: &str) -> Vec<Vec<u8>> {
     let files = fs::read_dir(world.home()).unwrap().map(Result::unwrap);
     let named = files.filter(|file| file.file_name().to_string_lossy().starts_with(start));
@@ -19,7 +20,8 @@ fn set_aside(world: &World, start: &str) -> Vec<Vec<u8>> {
 fn a_damaged_history_is_set_aside_whole_and_loosens_nothing() {
     let damages: [fn(&mut Vec<u8>); 2] = [|file| *file = b"no database".repeat(500), |file| file[4096..].fill(0xa5)];
     for (mode, damage) in Mode::BOTH.into_iter().flat_map(|mode| damages.map(|damage| (mode, damage))) {
-        let (mut world, elsewhere) = (World::new(Mode::Daemon), Api::start());
+        let mut world = World::new(Mode::Daemon);
+        let elsewhere = Api::start();
         let mut agent = world.agent(&["--policy", "permissive"]);
         agent.call("create_request", json!({"name": "out", "url": elsewhere.url})).ok();
         drop(agent);
@@ -86,7 +88,8 @@ fn a_full_disk_costs_history_and_not_the_answer() {
 #[test]
 fn a_deleted_workspace_fails_its_own_calls_until_it_is_back() {
     let mut world = World::new(Mode::Daemon);
-    let (mut agent, away) = (world.agent(&[]), world.path().join("away"));
+    let mut agent = world.agent(&[]);
+    let away = world.path().join("away");
     fs::rename(world.workspace(), &away).unwrap();
     agent.send(json!({"path": "ping"})).fails(&["Shop.echolot is gone"]);
     world.run(&["send", "ping", "-w", "away"]).is(0, &[]);
@@ -117,7 +120,8 @@ fn clients_that_stall_hold_up_nobody_and_not_the_end() {
 
 #[test]
 fn with_the_trust_record_damaged_any_request_may_be_an_agents() {
-    let (world, elsewhere) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let elsewhere = Api::start();
     let mut agent = world.agent(&["--policy", "permissive"]);
     agent.call("create_request", json!({"name": "out", "url": elsewhere.url})).ok();
     agent.close_input();

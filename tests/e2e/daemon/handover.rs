@@ -49,7 +49,8 @@ fn a_request_that_only_lists_goes_to_the_next_host() {
 
 #[test]
 fn a_change_of_host_loosens_nothing_and_signs_nobody_out() {
-    let (mut world, elsewhere) = (World::new(Mode::Daemon), Api::start());
+    let mut world = World::new(Mode::Daemon);
+    let elsewhere = Api::start();
     world.manifest("[agents]\nmax-requests = 4");
     world.request("login", "POST", "/login", r#"captures = [{variable = "grant", path = "grant", secret = true}]"#);
     world.request("use", "GET", "/echo?g={{grant}}", "");
@@ -79,13 +80,14 @@ fn a_change_of_host_loosens_nothing_and_signs_nobody_out() {
 fn a_headless_agent_moves_to_a_daemon_that_starts_later_unless_told_not_to() {
     let mut world = World::new(Mode::Headless);
     world.request("order", "POST", "/order", "");
-    let (mut agent, mut loner) = (world.agent(&[]), world.agent(&["--headless"]));
+    let mut agent = world.agent(&[]);
+    let mut headless_agent = world.agent(&["--headless"]);
     world.start_daemon();
     let call = agent.begin_call("send_request", json!({"path": "order"}));
     world.answer(&["allow"]);
     agent.end_call(call).ok();
     assert_has(agent.stderr(), &["Running headless", "Handed through"]);
-    loner.send(json!({"path": "order"})).fails(&["headless"]);
+    headless_agent.send(json!({"path": "order"})).fails(&["headless"]);
 }
 
 #[test]
@@ -93,8 +95,10 @@ fn a_stopping_daemon_lets_calls_end_and_withdraws_questions() {
     let mut world = World::new(Mode::Daemon);
     world.request("order", "POST", "/order", "");
     world.request("held", "GET", "/held", "");
-    let (mut agent, mut person) = (world.agent(&[]), world.terminal(&["send", "held"]));
-    let [slow, asking] = ["held", "order"].map(|path| agent.begin_call("send_request", json!({"path": path})));
+    let mut agent = world.agent(&[]);
+    let mut person = world.terminal(&["send", "held"]);
+    let slow = agent.begin_call("send_request", json!({"path": "held"}));
+    let asking = agent.begin_call("send_request", json!({"path": "order"}));
     world.question();
     wait_until("both requests", || world.api.received().len() == 2);
     signal(world.daemon.as_ref().unwrap().id(), Signal::TERM);

@@ -72,7 +72,7 @@ fn of_ten_started_at_once_one_runs() {
     let started =
         [(); 10].map(|()| world.command(&["daemon", "start", "--json"]).stdout(Stdio::piped()).spawn().unwrap());
     let answers: [Value; 10] =
-        started.map(|it| serde_json::from_slice(&it.wait_with_output().unwrap().stdout).unwrap());
+        started.map(|child| serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap());
     assert_eq!(answers.iter().filter(|answer| answer["started"] == true).count(), 1, "{answers:?}");
     assert!(answers.iter().all(|answer| answer["pid"] == world.status()["pid"]));
 }
@@ -188,7 +188,7 @@ fn the_state_directory_is_under_home_whatever_xdg_says() {
 #[test]
 fn the_socket_answers_garbage_and_other_versions_with_an_error() {
     let world = World::new(Mode::Daemon);
-    let talk = |lines: &[String]| -> Vec<Value> {
+    let exchange_lines = |lines: &[String]| -> Vec<Value> {
         let mut socket = UnixStream::connect(world.home().join("daemon.sock")).unwrap();
         socket.write_all((lines.join("\n") + "\n").as_bytes()).unwrap();
         BufReader::new(socket)
@@ -204,9 +204,9 @@ fn the_socket_answers_garbage_and_other_versions_with_an_error() {
         call("hello", json!({"protocol": {"min": version, "max": version}, "role": "control", "caller": {}}))
     };
 
-    assert_has(&talk(&["GET / HTTP/1.1".into()])[0]["error"], &["starts with a hello"]);
-    assert_eq!(talk(&[hello(99)])[0]["error"]["data"]["code"], "declined");
-    let answers = talk(&[hello(1), "{".into(), call("from.the.future", json!({}))]);
+    assert_has(&exchange_lines(&["GET / HTTP/1.1".into()])[0]["error"], &["starts with a hello"]);
+    assert_eq!(exchange_lines(&[hello(99)])[0]["error"]["data"]["code"], "declined");
+    let answers = exchange_lines(&[hello(1), "{".into(), call("from.the.future", json!({}))]);
     assert_eq!(answers[0]["result"]["protocol"], 1);
     assert_has(Value::from(&answers[1..]), &["Unreadable message", "does not know"]);
     world.run(&["daemon", "status"]).is(0, &[]);

@@ -14,9 +14,10 @@ use crate::support::{Agent, Mode, World, is_running, wait_until};
 
 const KILLS: usize = 25;
 
-/// One agent's calls. It has one open at a time, so a kill may cost it one, and never the next one too.
+/// Makes one agent's calls. The agent has one open at a time, so a kill may cost it one, and never the next one too.
 fn work(mut agent: Agent, name: usize, calls: &AtomicUsize, kills: &AtomicUsize, is_over: &AtomicBool) -> Vec<Value> {
-    let (mut handles, mut unknown) = (Vec::new(), 0);
+    let mut handles = Vec::new();
+    let mut unknown = 0;
     for number in (0..).take_while(|_| !is_over.load(Ordering::SeqCst)) {
         let mark = json!([{"name": "mark", "value": format!("{name}-{number}")}]);
         let result = match number % 3 {
@@ -31,8 +32,8 @@ fn work(mut agent: Agent, name: usize, calls: &AtomicUsize, kills: &AtomicUsize,
             result.fails(&["outcome-unknown"]);
             unknown += 1;
             assert!(unknown <= kills.load(Ordering::SeqCst));
-        } else {
-            handles.extend(result.json.get("handle").cloned());
+        } else if let Some(handle) = result.json.get("handle") {
+            handles.push(handle.clone());
         }
         calls.fetch_add(1, Ordering::SeqCst);
     }
@@ -51,9 +52,13 @@ fn a_daemon_killed_at_random_points_loses_and_repeats_nothing() {
 tool = "echo"
 arguments = '{"text": "{{mark}}"}'"#,
     );
-    (0..4).for_each(|name| world.request(&format!("own-{name}"), "GET", "/ping", ""));
+    for name in 0..4 {
+        world.request(&format!("own-{name}"), "GET", "/ping", "");
+    }
     let agents = [(); 4].map(|()| world.agent(&["--policy", "permissive"]));
-    let (calls, kills, is_over) = (&AtomicUsize::new(0), &AtomicUsize::new(0), &AtomicBool::new(false));
+    let calls = &AtomicUsize::new(0);
+    let kills = &AtomicUsize::new(0);
+    let is_over = &AtomicBool::new(false);
 
     let handles: Vec<_> = std::thread::scope(|threads| {
         let spawn = |(name, agent)| threads.spawn(move || work(agent, name, calls, kills, is_over));
@@ -75,11 +80,13 @@ arguments = '{"text": "{{mark}}"}'"#,
 
     let orders = world.api.lines().into_iter().filter(|line| line.starts_with("POST"));
     let sent: Vec<_> =
-        orders.chain(world.received("tools/call").iter().map(|it| it["params"]["arguments"].to_string())).collect();
+        orders.chain(world.received("tools/call").iter().map(|call| call["params"]["arguments"].to_string())).collect();
     assert!(sent.len() >= handles.len() && handles.len() > KILLS);
     assert_eq!(sent.iter().collect::<HashSet<_>>().len(), sent.len(), "a request went out twice");
     let mut reader = world.agent(&[]);
-    handles.iter().for_each(|handle| drop(reader.call("query_response", json!({"handle": handle})).ok()));
+    for handle in &handles {
+        reader.call("query_response", json!({"handle": handle})).ok();
+    }
     for name in 0..4 {
         let file: toml::Table = world.read(&format!("requests/own-{name}.req.toml")).parse().unwrap();
         assert_eq!(file["docs"].as_str().unwrap().split_whitespace().count(), 2_000);
@@ -89,7 +96,7 @@ arguments = '{"text": "{{mark}}"}'"#,
     wait_until("the servers' end", || !world.shop_pids().into_iter().any(is_running));
 }
 
-/// The private memory in KiB, and the open files.
+/// Returns a process's private memory in KiB, and the number of its open files.
 #[cfg(target_os = "linux")]
 fn footprint(pid: u32) -> (u64, usize) {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
@@ -106,12 +113,14 @@ fn a_hundred_agents_leave_the_daemon_as_they_found_it() {
     for workspace in &workspaces {
         assert!(world.program("cp", &["-r", "Shop.echolot", workspace]).status().unwrap().success());
     }
-    let crowd = |agents: usize, calls: usize| {
+    let run_agents = |agents: usize, calls: usize| {
         let agents: Vec<_> = (0..agents).map(|number| world.agent(&[&workspaces[number % 10]])).collect();
         std::thread::scope(|threads| {
             for mut agent in agents {
                 threads.spawn(move || {
-                    (0..calls).for_each(|_| assert!(agent.send(json!({"path": "ping"})).ok()["handle"].is_string()));
+                    for _ in 0..calls {
+                        assert!(agent.send(json!({"path": "ping"})).ok()["handle"].is_string());
+                    }
                     assert!(!agent.stderr().contains("headless"));
                 });
             }
@@ -119,9 +128,9 @@ fn a_hundred_agents_leave_the_daemon_as_they_found_it() {
         wait_until("the agents to go", || world.status()["agents"] == json!([]));
     };
     // The databases and each workspace are opened on first use.
-    crowd(10, 1);
+    run_agents(10, 1);
     let (memory, files) = footprint(pid);
-    crowd(100, 100);
+    run_agents(100, 100);
     assert_eq!(world.api.received().len(), 10_010);
     // What may stay is what the allocator cannot hand back.
     wait_until("the starting level", || matches!(footprint(pid), (kib, open) if kib < memory + 4_096 && open <= files));

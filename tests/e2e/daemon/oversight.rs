@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Agent, Api, Mode, World, assert_has, wait_for, wait_until};
 
-fn asked(world: &World, agent: &mut Agent, arguments: Value, answer: &[&str]) -> Value {
+/// Makes a send that needs approval, answers its question, and returns the question.
+fn send_and_answer(world: &World, agent: &mut Agent, arguments: Value, answer: &[&str]) -> Value {
     let call = agent.begin_call("send_request", arguments);
     let question = world.answer(answer);
     assert_eq!(agent.end_call(call).is_error, answer == ["deny"]);
@@ -20,7 +21,8 @@ fn always_holds_for_every_agent_until_the_request_changes_or_it_is_revoked() {
     let mut world = World::new(Mode::Daemon);
     world.request("search", "POST", "/search?q={{q}}", "");
     let search = |q: &str| json!({"path": "search", "variables": [{"name": "q", "value": q}]});
-    let (mut agent, mut prompt) = (world.agent(&[]), world.terminal(&["approvals"]));
+    let mut agent = world.agent(&[]);
+    let mut prompt = world.terminal(&["approvals"]);
     let call = agent.begin_call("send_request", search("rope"));
     prompt.expect("[a] always, until this request changes");
     prompt.enter("a");
@@ -40,24 +42,25 @@ fn always_holds_for_every_agent_until_the_request_changes_or_it_is_revoked() {
     world.agent(&["--policy", "readonly"]).send(search("oar")).fails(&["readonly"]);
     world.run(&["approvals", "always"]).is(0, &["search at http://127.0.0.1"]);
     let elsewhere = json!({"path": "search", "variables": [{"name": "q", "value": "x"}], "environment": "dev"});
-    asked(&world, &mut agent, elsewhere, &["deny"]);
+    send_and_answer(&world, &mut agent, elsewhere, &["deny"]);
 
     world.request("search", "POST", "/purge?q={{q}}", "");
-    asked(&world, &mut agent, search("rope"), &["allow", "--always"]);
-    let standing = world.run(&["approvals", "always", "--json"]).json();
-    assert_eq!(standing.as_array().unwrap().len(), 1);
+    send_and_answer(&world, &mut agent, search("rope"), &["allow", "--always"]);
+    let approvals = world.run(&["approvals", "always", "--json"]).json();
+    assert_eq!(approvals.as_array().unwrap().len(), 1);
     world.run(&["approvals", "revoke", "nothing"]).is(1, &["no approval `nothing`"]);
-    world.run(&["approvals", "revoke", standing[0]["id"].as_str().unwrap()]).is(0, &["Revoked"]);
-    asked(&world, &mut agent, search("rope"), &["deny"]);
+    world.run(&["approvals", "revoke", approvals[0]["id"].as_str().unwrap()]).is(0, &["Revoked"]);
+    send_and_answer(&world, &mut agent, search("rope"), &["deny"]);
 }
 
 #[test]
 fn always_is_only_for_a_saved_request_that_deletes_nothing_at_a_known_unprotected_host() {
-    let (world, elsewhere) = (World::new(Mode::Daemon), Api::start());
+    let world = World::new(Mode::Daemon);
+    let elsewhere = Api::start();
     world.request("search", "POST", "/search?_method={{verb}}", "variables = [{name = 'verb', value = 'POST'}]");
     world.request("remove", "DELETE", "/order", "");
     let mut agent = world.agent(&[]);
-    asked(&world, &mut agent, json!({"path": "search"}), &["allow", "--always"]);
+    send_and_answer(&world, &mut agent, json!({"path": "search"}), &["allow", "--always"]);
     let with = |name: &str, value: &str| json!({"path": "search", "variables": [{"name": name, "value": value}]});
     for arguments in [
         json!({"path": "remove"}),
@@ -77,11 +80,16 @@ fn always_is_only_for_a_saved_request_that_deletes_nothing_at_a_known_unprotecte
         world.answer(&["deny"]);
         agent.end_call(call).fails(&["denied"]);
     }
-    asked(&world, &mut agent, with("verb", "PATCH"), &["deny"]);
-    asked(&world, &mut agent, with("base", &format!("{}/admin", world.api.url)), &["deny"]);
+    send_and_answer(&world, &mut agent, with("verb", "PATCH"), &["deny"]);
+    send_and_answer(&world, &mut agent, with("base", &format!("{}/admin", world.api.url)), &["deny"]);
     world.request("any", "POST", "/{{op}}", "variables = [{name = 'op', value = 'search'}]");
-    asked(&world, &mut agent, json!({"path": "any"}), &["allow", "--always"]);
-    asked(&world, &mut agent, json!({"path": "any", "variables": [{"name": "op", "value": "refund"}]}), &["deny"]);
+    send_and_answer(&world, &mut agent, json!({"path": "any"}), &["allow", "--always"]);
+    send_and_answer(
+        &world,
+        &mut agent,
+        json!({"path": "any", "variables": [{"name": "op", "value": "refund"}]}),
+        &["deny"],
+    );
     assert_eq!(world.api.received().len(), 2);
 }
 
@@ -94,8 +102,8 @@ fn the_log_has_every_call_with_its_verdict_and_who_approved() {
     let mut agent = world.agent(&[]);
     agent.call("list_requests", json!({})).ok();
     agent.send(json!({"path": "missing"})).fails(&[]);
-    asked(&world, &mut agent, json!({"path": "order"}), &["deny"]);
-    asked(&world, &mut agent, json!({"path": "order"}), &["allow", "--session"]);
+    send_and_answer(&world, &mut agent, json!({"path": "order"}), &["deny"]);
+    send_and_answer(&world, &mut agent, json!({"path": "order"}), &["allow", "--session"]);
     agent.send(json!({"path": "order"})).ok();
     world.agent(&["--headless"]).send(json!({"path": "order"})).fails(&[]);
     world.configure("[approvals]\nexpire-seconds = 0");
@@ -133,7 +141,8 @@ fn a_blocked_agent_loses_its_questions_and_stays_blocked_without_the_daemon() {
     let mut world = World::new(Mode::Daemon);
     world.run(&["agents", "list"]).is(0, &["No agent is connected"]);
     world.request("order", "POST", "/order", "");
-    let (mut agent, mut other) = (world.agent(&[]), world.agent(&[]));
+    let mut agent = world.agent(&[]);
+    let mut other = world.agent(&[]);
     let call = agent.begin_call("send_request", json!({"path": "order"}));
     let id = world.question()["agent"].as_str().unwrap().to_owned();
     world.run(&["agents", "block", &id[1..]]).is(1, &["No agent", &id]);
@@ -156,15 +165,17 @@ fn a_blocked_agent_loses_its_questions_and_stays_blocked_without_the_daemon() {
 #[test]
 fn a_desktop_is_told_of_a_question_in_plain_text() {
     let mut world = World::new(Mode::Headless);
-    let (program, told) = (world.path().join("notify-send"), world.path().join("told"));
-    fs::write(&program, format!("#!/bin/sh\nprintf '%s\\n' \"$@\" > '{}'\n", told.display())).unwrap();
+    let program = world.path().join("notify-send");
+    let notification = world.path().join("told");
+    fs::write(&program, format!("#!/bin/sh\nprintf '%s\\n' \"$@\" > '{}'\n", notification.display())).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
     let mut daemon = world.program(env!("CARGO_BIN_EXE_echolotd"), &[]);
     world.start_daemon_as(daemon.env("PATH", world.path()).env("DISPLAY", "none"));
     world.request("<b>order", "POST", "/order?a=1&key={{token}}", "");
     let mut agent = world.agent(&[]);
     agent.begin_call("send_request", json!({"path": "<b>order"}));
-    let told =
-        wait_for("the notification", || fs::read_to_string(&told).ok().filter(|text| text.contains("approvals")));
-    assert_has(told, &["--\ntest-agent asks for approval\nPOST ", "a=1&amp;key=[REDACTED] (&lt;b&gt;order)"]);
+    let notification = wait_for("the notification", || {
+        fs::read_to_string(&notification).ok().filter(|text| text.contains("approvals"))
+    });
+    assert_has(notification, &["--\ntest-agent asks for approval\nPOST ", "a=1&amp;key=[REDACTED] (&lt;b&gt;order)"]);
 }

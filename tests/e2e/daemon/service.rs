@@ -25,9 +25,11 @@ fn the_service_takes_over_from_a_running_daemon_and_is_used_from_then_on() {
         "case $2 in restart) '{echolot}' daemon run >/dev/null 2>&1 & ;; disable) '{echolot}' daemon stop ;; esac"
     ));
     world.start_daemon();
-    let (by_hand, unit) = (world.status()["pid"].take(), world.path().join(".config/systemd/user/echolotd.service"));
+    let by_hand = world.status()["pid"].take();
+    let unit = world.path().join(".config/systemd/user/echolotd.service");
     world.run(&["daemon", "install"]).is(0, &["Installed", "starts at login"]);
-    let (of_service, text) = (world.status()["pid"].take(), fs::read_to_string(&unit).unwrap());
+    let of_service = world.status()["pid"].take();
+    let text = fs::read_to_string(&unit).unwrap();
     let restarted = world.run(&["daemon", "restart"]);
     world.run(&["daemon", "uninstall"]).is(0, &["removed"]);
 

@@ -26,7 +26,7 @@ impl World {
     fn with_tracker(mode: Mode) -> Self {
         let world = Self::new(mode);
         world.import_text(include_str!("tracker.yaml"), &[]);
-        world.aim_base_url();
+        world.point_base_url_at_api();
         world
     }
 
@@ -38,12 +38,12 @@ impl World {
                 world.write(&format!("{folder}/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
             }
         }
-        world.aim_base_url();
+        world.point_base_url_at_api();
         world
     }
 
     /// Leaves `baseUrl`, which is the world's API, and the secret `token` as the workspace's only variables.
-    fn aim_base_url(&self) {
+    fn point_base_url_at_api(&self) {
         let base_url = format!("{{name = 'baseUrl', value = '{}'}}", self.api.url);
         self.write("workspace.toml", format!("variables = [{base_url}, {{name = 'token', secret = true}}]\n"));
         fs::remove_file(self.workspace().join("requests/ping.req.toml")).unwrap();
@@ -66,7 +66,7 @@ impl World {
     }
 }
 
-/// As `send_request` takes them.
+/// Returns variables in the form that `send_request` takes.
 fn variables(pairs: &[(&str, &str)]) -> Value {
     pairs.iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
 }

@@ -18,7 +18,7 @@ impl World {
         self.write(file, text.replace(old, new));
     }
 
-    /// Both paths are under `requests/`.
+    /// Moves a file or a folder. Both paths are under `requests/`.
     fn relocate(&self, from: &str, to: &str) {
         let requests = self.workspace().join("requests");
         fs::create_dir_all(requests.join(to).parent().unwrap()).unwrap();
@@ -65,7 +65,7 @@ fn the_order_of_keys_and_the_spelling_of_numbers_and_braces_are_no_edit() {
     let world = World::new(Mode::Headless);
     let example = "{title: '{{name}}', b: [{y: 1.0, x: 2}]}";
     world.import_text(include_str!("tracker.yaml").replace("{title: An example}", example), &[]);
-    world.aim_base_url();
+    world.point_base_url_at_api();
     world.write(BODY, r#"{"b":[{"x":2,"y":1}],"title":"{{'{'}}{{'{'}}name}}"}"#);
     world.assert_protected("tracker");
     world.write(BODY, r#"{"b":[{"x":2,"y":1}],"title":"{{name}}"}"#);
@@ -176,7 +176,7 @@ fn a_default_in_the_query_of_a_delete_is_an_example() {
         let operation = |id| json!({"operationId": id, "parameters": [parameter], "responses": responses});
         let paths = json!({"/indexes": {"delete": operation("drop"), "post": operation("add")}});
         world.import_text(json!({"openapi": "3.1.0", "info": {"title": "api"}, "paths": paths}), &[]);
-        world.aim_base_url();
+        world.point_base_url_at_api();
         world.run(&["send", "api/drop"]).is(1, &["needs a value for `id`", "--examples"]);
         world.run(&["send", "api/drop", "--examples"]).is(0, &[]);
         world.run(&["send", "api/add"]).is(0, &[]);

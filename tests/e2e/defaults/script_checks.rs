@@ -3,7 +3,7 @@
 use crate::support::{Mode, World};
 
 /// Runs each script against a 404, where each of its own tests passes.
-fn judge(scripts: &[&str], is_expected: bool) {
+fn assert_expects_error(scripts: &[&str], is_expected: bool) {
     for mode in Mode::BOTH {
         let world = World::new(mode);
         world.request("ping", "GET", "/?status=404", "");
@@ -40,7 +40,7 @@ fn a_claim_that_names_the_status_or_denies_success_expects_an_error() {
         "expect(response.code === 404).to.be.true",
         "tests['is gone'] = responseCode.code === 404",
     ];
-    judge(&scripts, true);
+    assert_expects_error(&scripts, true);
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn a_look_at_the_status_expects_no_error() {
         "try { response.to.have.status(200) } catch {}",
         "console.log(responseCode.code); tests.fast = responseTime < 600000",
     ];
-    judge(&scripts, false);
+    assert_expects_error(&scripts, false);
 }
 
 #[test]

@@ -184,7 +184,10 @@ fn the_editing_toolset_saves_only_sound_flows_and_a_trial_always_asks() {
             let id = agent.begin_call(tool, json!({"path": "my-flow"}));
             match mode {
                 Mode::Headless => agent.end_call(id).fails(&["Refused", "headless"]),
-                Mode::Daemon => drop((world.answer(&["allow"]), agent.end_call(id).ok())),
+                Mode::Daemon => {
+                    world.answer(&["allow"]);
+                    agent.end_call(id).ok();
+                }
             }
         }
         assert_eq!(world.workspace().join("flows/my-flow.flow.toml").exists(), mode == Mode::Headless);

@@ -1,3 +1,5 @@
+//! How a flow is found, read and validated before it runs.
+
 use serde_json::Value;
 
 use super::toml;
@@ -24,7 +26,7 @@ fn validation_reports_every_problem_with_its_line_before_anything_is_sent() {
         let all = report["diagnostics"].as_array().unwrap();
         let found = all
             .iter()
-            .find(|it| it["message"].as_str().unwrap().contains(problem))
+            .find(|diagnostic| diagnostic["message"].as_str().unwrap().contains(problem))
             .unwrap_or_else(|| panic!("{problem}: {report:#}"));
         let line = found["line"].as_u64().unwrap() as usize;
         assert_has(lines[line - 1..lines.len().min(line + 1)].join("\n"), &[on_its_line]);

@@ -1,7 +1,10 @@
+//! Flows that are written in JavaScript, as `.flow.js` files.
+
 use serde_json::json;
 
 use crate::support::{Mode, Output, World, assert_has};
 
+/// Saves the flow `it`, with `source` as what follows `workflow("It")`, and runs it.
 pub fn run(world: &World, source: &str, options: &[&str]) -> Output {
     let import = "import { workflow, step, block, ref, parallel, branch, loop } from \"echolot\"";
     world.write("flows/it.flow.js", format!("{import}\nexport default workflow(\"It\"){source}"));
@@ -55,7 +58,7 @@ fn source_that_is_not_plain_javascript_or_reaches_out_says_so_with_its_line() {
 fn a_slip_that_would_send_the_wrong_thing_is_an_error() {
     let world = World::new(Mode::Headless);
     world.request("order", "POST", "/orders/{{sku}}", "variables = [{name = 'sku', value = 'default'}]");
-    for (slip, why) in [
+    for (mistake, why) in [
         ("step('order').when(ref('p.status') !== 200)", "always true"),
         ("branch({if: 'true', then: []})", "condition first"),
         ("step('order').with({sku: ref('p.status') * 2})", "no value yet"),
@@ -65,7 +68,7 @@ fn a_slip_that_would_send_the_wrong_thing_is_an_error() {
         ("step('order').with({variables: {sku: 'x'}})", "no variable `variables`"),
         ("block('evaluate').with({code: 'const x = 1; x'})", "no `return`"),
     ] {
-        run(&world, &format!(".run([step('ping').as('p'), {slip}])"), &[]).is(1, &[why]);
+        run(&world, &format!(".run([step('ping').as('p'), {mistake}])"), &[]).is(1, &[why]);
     }
     assert!(world.api.received().is_empty());
     run(&world, ".run([step('order').with({colour: 'red'})])", &[]).is(0, &["warning:", "no variable `colour`"]);
@@ -139,7 +142,8 @@ fn jsonata_keeps_the_digits_of_a_long_id() {
 
 #[test]
 fn a_number_of_more_than_64_bits_crosses_the_socket() {
-    let (world, long) = (World::new(Mode::Headless), "123456789012345678901234");
+    let world = World::new(Mode::Headless);
+    let long = "123456789012345678901234";
     run(&world, ".accepts({ n: 'number' }).run([block('display')])", &["-i", &format!("n={long}")]).is(0, &[long]);
     world.run(&["flow", "show", "last", "--json"]).is(0, &[long]);
     world.inspect(&["call", "--tool", "echo", "-a", "text=a", "-a", &format!("count:={long}")], &[]).is(0, &[long]);

@@ -1,9 +1,11 @@
+//! The journal of a run, and going on from it after the run was killed or cancelled.
+
 use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{Mode, World, assert_has, signal, wait_until};
 
-/// Orders, waits for as long as the request `wait` does, and then confirms with what the order captured.
+/// Saves a flow that orders, runs the block `wait`, and then confirms with what the order captured.
 fn world_with_steps(mode: Mode, wait: &str) -> World {
     let world = World::new(mode);
     world.request(
@@ -92,7 +94,9 @@ fn a_journal_is_in_the_state_directory_and_the_latest_hundred_are_kept() {
     assert!(std::fs::read_to_string(runs.join(&id).join("events.jsonl")).unwrap().lines().count() >= 4);
     world.run(&["flow", "show", &id, "--block", "confirm"]).is(0, &["in:", "\"item 0\"", "success:"]);
 
-    (0..120).for_each(|number| std::fs::create_dir(runs.join(format!("20200101-000000-{number:06}"))).unwrap());
+    for number in 0..120 {
+        std::fs::create_dir(runs.join(format!("20200101-000000-{number:06}"))).unwrap();
+    }
     world.run(&["flow", "run", "it"]).is(0, &[]);
     assert_eq!(std::fs::read_dir(runs).unwrap().count(), 100);
 }

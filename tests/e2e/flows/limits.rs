@@ -1,3 +1,5 @@
+//! Flows that would never end, nest too deeply or return too much.
+
 use serde_json::json;
 
 use crate::support::{Mode, World, assert_has};
@@ -27,7 +29,9 @@ fn what_has_no_end_stops_at_a_limit_with_its_block_named_and_a_journal() {
 fn flows_nest_eight_deep() {
     let world = World::new(Mode::Headless);
     world.flow("f9", "", "v value value = 1", "");
-    (0..9).for_each(|depth| world.flow(&format!("f{depth}"), "", &format!("next flow flow = 'f{}'", depth + 1), ""));
+    for depth in 0..9 {
+        world.flow(&format!("f{depth}"), "", &format!("next flow flow = 'f{}'", depth + 1), "");
+    }
     world.run(&["flow", "run", "f1"]).is(0, &[]);
     world.run(&["flow", "run", "f0"]).is(1, &["more than 8 deep"]);
 }

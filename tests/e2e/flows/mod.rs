@@ -1,3 +1,5 @@
+//! Flows, and the short notation in which these tests write them.
+
 mod agents;
 mod blocks;
 mod checking;
@@ -21,8 +23,10 @@ use crate::support::{Output, World};
 /// `block.port>block.port`.
 pub fn toml(head: &str, blocks: &str, wires: &str) -> String {
     let block = |line: &str| {
-        let mut words = line.trim().splitn(3, ' ').chain(["", ""]);
-        let [id, kind, settings] = [(); 3].map(|()| words.next().unwrap());
+        let mut words = line.trim().splitn(3, ' ');
+        let id = words.next().unwrap_or_default();
+        let kind = words.next().unwrap_or_default();
+        let settings = words.next().unwrap_or_default();
         format!("[[blocks]]\nid = \"{id}\"\nkind = \"{kind}\"\nsettings = {{ {settings} }}\n")
     };
     let wire = |(from, to)| format!("[[wires]]\nfrom = \"{from}\"\nto = \"{to}\"\n");

@@ -36,7 +36,7 @@ fn code_cannot_read_or_compare_a_secret() {
         e evaluate inputs = ['a', 'b'], code = '[[...a].join(\" \"), [...b.body.for].join(\" \"), a === b.body.for]' \n out output";
     let output = world.output_of(blocks, "a.value>e.a b.success>e.b e.result>out.value");
     assert!(
-        [&output[0], &output[1]].iter().all(|it| it.as_str().unwrap().starts_with("[ R E D A C T E D ]")),
+        [&output[0], &output[1]].iter().all(|spelled| spelled.as_str().unwrap().starts_with("[ R E D A C T E D ]")),
         "{output}"
     );
     assert_eq!(output[2], false);
@@ -44,7 +44,8 @@ fn code_cannot_read_or_compare_a_secret() {
 
 #[test]
 fn an_agents_flow_takes_no_secret_to_a_host_that_does_not_get_it() {
-    let (world, other) = (world_with_login(Mode::Headless), Api::start());
+    let world = world_with_login(Mode::Headless);
+    let other = Api::start();
     world.write("requests/other.req.toml", format!("url = '{}/?q={{{{q}}}}'\nauth = {{type = 'none'}}", other.url));
     world.request("items", "GET", "/items", "");
     let mut agent = world.agent(&["--policy", "permissive"]);
@@ -77,7 +78,10 @@ fn a_secret_input_never_passes_through_an_agent() {
     world.set("ECHOLOT_SECRET_GRANT", leaks::ISSUED);
     world.run(&["flow", "run", "it"]).is(0, &[]);
     world.agent(&[]).call("flow_it", json!({})).ok();
-    assert_eq!(world.api.received().iter().filter(|it| it.header("x-grant").unwrap() == leaks::ISSUED).count(), 3);
+    assert_eq!(
+        world.api.received().iter().filter(|request| request.header("x-grant").unwrap() == leaks::ISSUED).count(),
+        3
+    );
 }
 
 #[test]

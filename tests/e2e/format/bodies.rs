@@ -1,3 +1,5 @@
+//! Multipart, streamed and form bodies.
+
 use serde_json::json;
 
 use crate::support::{Mode, World, assert_has};

@@ -9,12 +9,13 @@ use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::inspect::fixture::Listening;
+use crate::inspect::fixture::HttpFixture;
 use crate::support::{Api, Mode, World, assert_has, leaks};
 
 #[test]
 fn the_workspaces_proxy_carries_requests_and_mcp_servers_and_no_call_can_change_it() {
-    let (world, proxy) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let proxy = Api::start();
     let table = |more: &str| {
         world.manifest(&format!("[proxy]\nurl = '{{{{via}}}}'\nusername = 'ada'\npassword = '{{{{token}}}}'\n{more}"));
     };
@@ -44,9 +45,11 @@ async fn serve_socks(mut client: TcpStream, target: String, seen: mpsc::Sender<S
     }
     counted(&mut client, 1).await?;
     client.write_all(&[5, 2]).await?;
-    let (user, password) = (counted(&mut client, 1).await?, counted(&mut client, 0).await?);
+    let user = counted(&mut client, 1).await?;
+    let password = counted(&mut client, 0).await?;
     client.write_all(&[1, 0]).await?;
-    let (host, port) = (counted(&mut client, 4).await?, client.read_u16().await?);
+    let host = counted(&mut client, 4).await?;
+    let port = client.read_u16().await?;
     seen.send(format!("{user}:{password}@{host}:{port}")).unwrap();
     client.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
     tokio::io::copy_bidirectional(&mut client, &mut TcpStream::connect(target).await?).await.map(drop)
@@ -54,9 +57,11 @@ async fn serve_socks(mut client: TcpStream, target: String, seen: mpsc::Sender<S
 
 #[test]
 fn a_socks_proxy_gets_the_login_and_the_name_of_the_host() {
-    let (world, (seen, asked)) = (World::new(Mode::Headless), mpsc::channel());
+    let world = World::new(Mode::Headless);
+    let (seen, asked) = mpsc::channel();
     let listener = world.api.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let (proxy, target) = (listener.local_addr().unwrap(), world.api.url.replace("http://", ""));
+    let proxy = listener.local_addr().unwrap();
+    let target = world.api.url.replace("http://", "");
     let host = target.replace("127.0.0.1", "localhost");
     world.api.runtime.spawn(async move { serve_socks(listener.accept().await?.0, target, seen).await });
     world.manifest(&format!("[proxy]\nurl = 'socks5h://{proxy}'\nusername = 'ada'\npassword = '{{{{token}}}}'"));
@@ -98,13 +103,16 @@ fn with_mutual_tls(api: &Api, client: &CertifiedKey<KeyPair>, behind: Option<Str
         .with_client_cert_verifier(clients.build().unwrap())
         .with_single_cert(vec![made.cert.der().clone()], made.signing_key.serialize_der().try_into().unwrap())
         .unwrap();
-    config.alpn_protocols.extend(behind.is_none().then(|| b"h2".to_vec()));
+    if behind.is_none() {
+        config.alpn_protocols.push(b"h2".to_vec());
+    }
     let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
     let listener = api.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let port = listener.local_addr().unwrap().port();
     api.runtime.spawn(async move {
         while let Ok((socket, _)) = listener.accept().await {
-            let (accepted, behind) = (acceptor.accept(socket), behind.clone());
+            let accepted = acceptor.accept(socket);
+            let behind = behind.clone();
             tokio::spawn(async move {
                 let mut socket = accepted.await.ok()?;
                 let Some(behind) = behind else { return serve_h2(socket).await };
@@ -143,7 +151,7 @@ fn certificates_count_for_their_host_alone() {
 #[test]
 fn certificates_count_for_an_mcp_server_too() {
     let world = World::new(Mode::Headless);
-    let server = Listening::start(&world, &["http"]);
+    let server = HttpFixture::start(&world, &["http"]);
     let plain: url::Url = server.url.parse().unwrap();
     let client = rcgen::generate_simple_self_signed(["client".to_owned()]).unwrap();
     let (port, authority) = with_mutual_tls(&world.api, &client, Some(plain.authority().to_owned()));

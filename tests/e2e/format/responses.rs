@@ -1,3 +1,5 @@
+//! Responses that are streams, too large, or in another charset.
+
 use serde_json::json;
 
 use crate::support::{Mode, World, assert_has, leaks};

@@ -6,7 +6,9 @@ use crate::support::{Mode, World, assert_has};
 
 fn world_with(mode: Mode, method: &str, names: &[&str]) -> World {
     let world = World::new(mode);
-    names.iter().for_each(|name| world.request(&format!("run/{name}"), method, &format!("/{name}"), ""));
+    for name in names {
+        world.request(&format!("run/{name}"), method, &format!("/{name}"), "");
+    }
     world
 }
 

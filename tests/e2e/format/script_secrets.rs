@@ -28,7 +28,8 @@ fn nothing_that_a_script_says_shows_a_secret() {
 #[test]
 fn a_token_that_a_script_keeps_is_a_secret_before_its_response_is_stored() {
     for mode in Mode::BOTH {
-        let (world, api) = (World::new(mode), Api::start());
+        let world = World::new(mode);
+        let api = Api::start();
         world.request("login", "GET", "/login", "");
         world.write("requests/login.test.js", "pm.environment.set('apiToken', pm.response.json().grant)");
         let headers = "headers = [{name = 'X-Grant', value = '{{apiToken}}'}]";
@@ -64,7 +65,8 @@ fn a_signature_is_sent_without_a_question_and_masked() {
 
 #[test]
 fn a_script_takes_a_secret_only_where_its_own_request_goes() {
-    let (mut world, other) = (World::new(Mode::Headless), Api::start());
+    let mut world = World::new(Mode::Headless);
+    let other = Api::start();
     world.set("ECHOLOT_SECRET_KEY", leaks::ISSUED);
     world.write("requests/_folder.toml", "variables = [{name = 'key', secret = true}]");
     world.write("requests/other.req.toml", format!("url = '{}'\nauth = {{type = 'none'}}", other.url));
@@ -96,7 +98,8 @@ fn a_script_takes_a_secret_only_where_its_own_request_goes() {
 
 #[test]
 fn a_token_that_a_script_fetches_goes_to_its_request() {
-    let (world, issuer) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let issuer = Api::start();
     world.write("environments/dev.toml", format!("variables = [{{name = 'issuer', value = '{}'}}]", issuer.url));
     world.request("echo", "GET", "/echo", "");
     let source = "const answer = await pm.sendRequest(pm.environment.get('issuer') + '/login?cookie');
@@ -124,10 +127,12 @@ fn a_warning_about_a_variable_tells_nothing_of_a_secret() {
         pm.environment.set('guess', secret.slice(0, 1));";
     world.write("requests/ping.pre.js", script);
     let mut agent = world.agent(&[]);
-    let [right, wrong] = [&leaks::TOKEN[..1], "?"].map(|guess| {
+    let mut warnings_for = |guess: &str| {
         agent.send(json!({"path": "ping", "variables": [{"name": "guess", "value": guess}]})).ok()["warnings"]
             .to_string()
-    });
+    };
+    let right = warnings_for(&leaks::TOKEN[..1]);
+    let wrong = warnings_for("?");
     assert_eq!(right, wrong);
     assert_has(&right, &["n[REDACTED]`", "outranks it"]);
 }

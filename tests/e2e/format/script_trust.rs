@@ -88,7 +88,8 @@ fn a_change_of_host_trusts_no_further_script_and_keeps_what_scripts_set() {
 
 #[test]
 fn the_gate_judges_the_request_as_scripts_left_it_and_each_of_their_own() {
-    let (world, elsewhere) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let elsewhere = Api::start();
     world.manifest("[agents]\nmax-requests = 4");
     let cases = [
         ("deletes", "pm.request.method = 'DELETE'".to_owned(), "destructive"),

@@ -14,15 +14,18 @@ fn cookies_follow_a_run_unless_a_request_says_otherwise() {
     world.request("d", "GET", "/", "settings = {cookies = false}");
     world.request("e", "GET", "/redirect?to=/", "");
     world.run(&["run"]).is(0, &[]);
-    let sent: Vec<_> = world.api.received().iter().map(|it| it.header("cookie").unwrap_or_default()).collect();
+    let sent: Vec<_> =
+        world.api.received().iter().map(|request| request.header("cookie").unwrap_or_default()).collect();
     assert_eq!(sent, ["", "lang=en; sid=short", "sid=mine", "", "sid=short", "sid=short", "sid=short"]);
 }
 
 #[test]
 fn an_agents_cookies_are_its_own_and_outlive_the_daemon() {
-    let (mut world, other) = (World::new(Mode::Daemon), Api::start());
+    let mut world = World::new(Mode::Daemon);
+    let other = Api::start();
     world.write("requests/other.req.toml", format!("url = '{}'", other.url));
-    let (mut agent, session) = (world.agent(&[]), Some(format!("sid={}", leaks::ISSUED)));
+    let mut agent = world.agent(&[]);
+    let session = Some(format!("sid={}", leaks::ISSUED));
     agent.send(json!({"url": "{{base}}/login?cookie"})).ok();
     world.agent(&[]).send(json!({"path": "ping"})).ok();
     world.run(&["send", "ping"]).is(0, &[]);
@@ -54,7 +57,8 @@ fn a_digest_challenge_is_answered_once_and_no_other_scheme_is() {
     let answer = second.header("authorization").unwrap();
     let nonce = answer.split("cnonce=\"").nth(1).unwrap().split('"').next().unwrap();
     let hash = |text: String| hex::encode(ring::digest::digest(&ring::digest::SHA256, text.as_bytes()));
-    let (user, target) = (hash(format!("ada:r:{}", leaks::TOKEN)), hash(format!("POST:{}", second.path)));
+    let user = hash(format!("ada:r:{}", leaks::TOKEN));
+    let target = hash(format!("POST:{}", second.path));
     assert_has(&answer, &[&hash(format!("{user}:n:00000001:{nonce}:auth:{target}"))]);
 
     world.request("wrong", "GET", &format!("{CHALLENGE}&always"), DIGEST);
@@ -79,7 +83,8 @@ fn a_digest_answer_needs_no_second_approval_and_counts_as_a_send() {
 
 #[test]
 fn a_digest_challenge_from_another_origin_is_not_answered() {
-    let (world, other) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let other = Api::start();
     world.request("away", "GET", &format!("/redirect?to={}{CHALLENGE}", other.url), DIGEST);
     world.run(&["send", "away"]).is(22, &["401"]);
     assert_eq!(other.received().len(), 1);

@@ -1,3 +1,5 @@
+//! Importing Postman's collections, environments and globals.
+
 use serde_json::json;
 
 use super::{SHOP, collection};

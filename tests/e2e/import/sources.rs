@@ -1,3 +1,5 @@
+//! Importing from cURL commands, URLs and a client's configuration, and imports that fail.
+
 use std::fs::{self, File};
 
 use serde_json::json;
@@ -8,7 +10,8 @@ use crate::support::{Mode, World, assert_has, leaks};
 #[test]
 fn curl_commands_come_from_standard_input_without_their_credentials() {
     let mut world = World::new(Mode::Headless);
-    let (url, issued) = (&world.api.url, leaks::ISSUED);
+    let url = &world.api.url;
+    let issued = leaks::ISSUED;
     let commands = format!(
         "curl '{url}/v1/notes?page=2' \\\n  -H 'authorization: Bearer {issued}' \\\n  -H 'content-type: application/json' \\\n  \
          -b 'sid={issued}; theme=dark' \\\n  --data-raw $'{{\"text\":\"it\\'s {{{{kept}}}}\\u0021\",\"password\":\"{issued}\"}}' ;\n\

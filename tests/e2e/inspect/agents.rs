@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fixture::{FIXTURE, Listening};
+use super::fixture::{FIXTURE, HttpFixture};
 use super::requests::save;
 use crate::support::{Mode, World, assert_has};
 
@@ -121,7 +121,7 @@ fn secrets_go_only_where_a_saved_request_sends_them_and_come_back_masked() {
 #[test]
 fn an_agent_cannot_point_a_server_at_another_host() {
     let world = World::new(Mode::Headless);
-    let other = Listening::start(&world, &["http", "journal=journal"]);
+    let other = HttpFixture::start(&world, &["http", "journal=journal"]);
     world.write("mcp-servers/shop.toml", "url = '{{base}}'");
     save(&world, "total", "total", "");
     let steered = json!({"path": "total", "variables": [{"name": "base", "value": other.url}]});

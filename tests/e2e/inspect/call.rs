@@ -1,16 +1,18 @@
+//! `echolot mcp call`: its arguments, its failures and what it leaves in history.
+
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::fixture::{FIXTURE, Listening};
+use super::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Mode, World, assert_has, wait_for};
 
 #[test]
 fn tools_resources_and_prompts_are_called_on_every_transport() {
     let world = World::new(Mode::Daemon);
     for words in [&["http"][..], &["http", "stateless"], &["sse"]] {
-        let server = Listening::start(&world, words);
+        let server = HttpFixture::start(&world, words);
         let call =
             |arguments: &[&str]| world.run(&[&["mcp", "call", "--url", &server.url], arguments].concat()).is(0, &[]);
         assert_eq!(call(&["--tool", "echo", "-a", "text=hi"]).json()["structuredContent"], json!({"text": "hi"}));
@@ -80,7 +82,7 @@ fn every_kind_of_failure_exits_with_1_and_still_prints_the_answer() {
 #[test]
 fn a_stateless_call_repeats_marked_parameters_as_headers() {
     let world = World::new(Mode::Headless);
-    let server = Listening::start(&world, &["http", "stateless", "journal=journal"]);
+    let server = HttpFixture::start(&world, &["http", "stateless", "journal=journal"]);
     world.run(&["mcp", "call", "--url", &server.url, "--tool", "echo", "-a", "text=a\r\nb"]).is(0, &[]);
     assert_eq!(world.journal().pop().unwrap()["headers"]["mcp-param-text"], "=?base64?YQ0KYg==?=");
 }
@@ -89,7 +91,7 @@ fn a_stateless_call_repeats_marked_parameters_as_headers() {
 fn ctrl_c_tells_the_server_to_stop() {
     for over_http in [false, true] {
         let world = World::new(Mode::Daemon);
-        let server = Listening::start(&world, &["http", "journal=journal"]);
+        let server = HttpFixture::start(&world, &["http", "journal=journal"]);
         let target = if over_http { vec!["--url", &server.url] } else { vec!["--", &FIXTURE, "journal=journal"] };
         let mut command =
             world.command(&[&["mcp", "call", "--tool", "work", "-a", "forever=true"], &target[..]].concat());

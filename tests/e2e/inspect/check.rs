@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fixture::{FIXTURE, Listening};
+use super::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Mode, World, assert_has, leaks};
 
 #[test]
@@ -72,7 +72,7 @@ fn the_verbose_log_has_every_message_and_no_credential() {
     assert!(!["6Hq2Lw9x", "4Rk8Zp1m", "7Tn3Vb5c"].iter().any(|secret| all.contains(secret)), "{all}");
 
     // The server repeats a wrong token in its refusal.
-    let server = Listening::start(&world, &["http", "token=right"]);
+    let server = HttpFixture::start(&world, &["http", "token=right"]);
     world.variables.retain(|name, _| !name.starts_with("ECHOLOT_SECRET_"));
     let header = format!("Authorization: Bearer {}", leaks::PROD_TOKEN);
     world

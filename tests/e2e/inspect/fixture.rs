@@ -11,24 +11,28 @@ use crate::support::{Output, World, assert_has};
 
 pub const TOOLS: [&str; 6] = ["echo", "total", "order", "work", "ask", "getenv"];
 
+/// The path of the fixture server's binary.
 pub static FIXTURE: LazyLock<String> = LazyLock::new(|| {
     let path = Path::new(env!("CARGO_BIN_EXE_echolot")).with_file_name("examples/mcp-fixture");
     // `cargo test` builds it, and `cargo test --test e2e` does not.
     if !path.exists() {
         let mut build = Command::new(env!("CARGO"));
-        build.args(["build", "--example", "mcp-fixture"]).args((!cfg!(debug_assertions)).then_some("--release"));
+        build.args(["build", "--example", "mcp-fixture"]);
+        if !cfg!(debug_assertions) {
+            build.arg("--release");
+        }
         assert!(build.status().unwrap().success());
     }
     path.to_string_lossy().into_owned()
 });
 
 /// The fixture on a port of its own.
-pub struct Listening {
+pub struct HttpFixture {
     pub url: String,
     child: Child,
 }
 
-impl Listening {
+impl HttpFixture {
     pub fn start(world: &World, words: &[&str]) -> Self {
         let mut child = world.program(&*FIXTURE, words).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -36,14 +40,15 @@ impl Listening {
     }
 }
 
-impl Drop for Listening {
+impl Drop for HttpFixture {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
 impl World {
-    /// `echolot mcp …` on the fixture over stdio.
+    /// Runs `echolot mcp …` on the fixture over stdio.
     pub fn inspect(&self, arguments: &[&str], words: &[&str]) -> Output {
         self.run(&[&["mcp"], arguments, &["--", &FIXTURE], words].concat())
     }
@@ -59,10 +64,10 @@ impl World {
     }
 
     pub fn check_http(&self, words: &[&str]) -> Report {
-        self.check(&["--url", &Listening::start(self, words).url])
+        self.check(&["--url", &HttpFixture::start(self, words).url])
     }
 
-    /// In `script`, `$0` is the fixture.
+    /// Checks the server that a shell script starts. In `script`, `$0` is the fixture.
     pub fn check_script(&self, script: &str) -> Report {
         self.check(&["--", "sh", "-c", script, &FIXTURE])
     }
@@ -93,6 +98,7 @@ impl World {
     }
 }
 
+/// The JSON that `mcp check --json` printed.
 pub struct Report(pub Value);
 
 impl Report {
@@ -100,7 +106,7 @@ impl Report {
         self.0[list].as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap()).collect()
     }
 
-    /// It passed with every tool, and has exactly one warning for each of `warnings`.
+    /// Asserts that the check passed with every tool, and has exactly one warning for each of `warnings`.
     #[track_caller]
     pub fn passes(self, warnings: &[&str]) -> Self {
         assert_eq!((&self.0["ok"], self.names("tools")), (&Value::Bool(true), TOOLS.to_vec()), "{:#}", self.0);
@@ -109,7 +115,7 @@ impl Report {
         self
     }
 
-    /// `step` is the first that failed, and its detail and fix hold `parts`.
+    /// Asserts that `step` is the first that failed, and its detail and fix hold `parts`.
     #[track_caller]
     pub fn fails(self, step: &str, parts: &[&str]) -> Self {
         let steps = self.0["steps"].as_array().unwrap();

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::fixture::Listening;
+use super::fixture::HttpFixture;
 use crate::support::{Mode, Output, World, is_running, signal, wait_until};
 
 const REUSED: &str = "reused the daemon's connection";
@@ -41,7 +41,7 @@ fn calls_and_checks_share_a_connection_and_say_so() {
 #[test]
 fn other_settings_get_another_connection() {
     let mut world = World::new(Mode::Daemon);
-    let server = Listening::start(&world, &["http"]);
+    let server = HttpFixture::start(&world, &["http"]);
     let file = |more: &str| {
         format!("url = '{}{more}'\nheaders = [{{name = 'X-Api-Key', value = '{{{{token}}}}'}}]", server.url)
     };
@@ -85,11 +85,11 @@ fn an_idle_connection_closes_and_a_dead_or_hung_one_is_replaced() {
 fn a_restarted_server_gets_a_new_session() {
     for status in ["unknown-session=404", "unknown-session=400"] {
         let world = World::new(Mode::Daemon);
-        let url = Listening::start(&world, &["http"]).url.clone();
+        let url = HttpFixture::start(&world, &["http"]).url.clone();
         let port = format!("port={}", url.rsplit(':').next().unwrap().trim_end_matches("/mcp"));
         world.write("mcp-servers/shop.toml", format!("url = '{url}'"));
         for _ in 0..2 {
-            let _server = Listening::start(&world, &["http", &port, status]);
+            let _server = HttpFixture::start(&world, &["http", &port, status]);
             echo(&world, &[]).is(0, &["hi"]);
         }
         world.check(&["--server", "shop"]).fails("reachable", &[]);
@@ -101,7 +101,9 @@ fn a_list_is_read_again_unless_its_server_announces_changes() {
     for (words, lists) in [(&["live"][..], 2), (&[], 4)] {
         let world = World::new(Mode::Daemon);
         world.add_shop(words);
-        (0..2).for_each(|_| drop(echo(&world, &[]).is(0, &[])));
+        for _ in 0..2 {
+            echo(&world, &[]).is(0, &[]);
+        }
         world.run(&["mcp", "call", "shop", "--tool", "restock", "--unchecked"]).is(0, &[]);
         assert_eq!(world.run(&["mcp", "call", "shop", "--tool", "total"]).code, i32::from(lists == 2));
         assert_eq!(world.received("tools/list").len(), lists);

@@ -1,6 +1,6 @@
 //! How servers misbehave over HTTP.
 
-use super::fixture::Listening;
+use super::fixture::HttpFixture;
 use crate::support::{Mode, World, assert_has};
 
 #[test]
@@ -55,7 +55,7 @@ fn what_is_no_mcp_server_is_called_what_it_is() {
     world.check_http(&["http", "html"]).fails("protocol", &["an HTML page titled \"Sign in\""]);
     world.check_http(&["http", "nothing-here"]).fails("protocol", &["HTTP 404", "no such page", "Check the URL"]);
     world.check(&["--url", &format!("{}/ping", world.api.url)]).fails("protocol", &[r#"{"ok":true}"#]);
-    let gone = Listening::start(&world, &["http"]).url.clone();
+    let gone = HttpFixture::start(&world, &["http"]).url.clone();
     world.check(&["--url", &gone]).fails("reachable", &["refused", "Start the server"]);
 }
 
@@ -63,7 +63,7 @@ fn what_is_no_mcp_server_is_called_what_it_is() {
 fn a_server_that_wants_credentials_says_so() {
     let world = World::new(Mode::Headless);
     for transport in ["http", "sse"] {
-        let server = Listening::start(&world, &[transport, "token=open-sesame"]);
+        let server = HttpFixture::start(&world, &[transport, "token=open-sesame"]);
         world.check(&["--url", &server.url]).fails("authorization", &["HTTP 401", "OAuth", "--header"]);
         world.check(&["--url", &server.url, "-H", "Authorization: Bearer open-sesame"]).passes(&[]);
     }

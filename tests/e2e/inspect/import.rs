@@ -1,3 +1,5 @@
+//! `echolot mcp import`, which reads the servers out of MCP clients' configuration files.
+
 use std::fs;
 
 use serde_json::json;
@@ -7,7 +9,8 @@ use crate::support::{Mode, World, assert_has, leaks};
 
 /// The clients' files lie outside the world, since they hold test secrets on purpose.
 fn with_home() -> (World, tempfile::TempDir) {
-    let (mut world, home) = (World::new(Mode::Headless), tempfile::tempdir().unwrap());
+    let mut world = World::new(Mode::Headless);
+    let home = tempfile::tempdir().unwrap();
     world.set("HOME", home.path().display());
     (world, home)
 }
@@ -51,7 +54,9 @@ fn the_files_of_all_six_clients_are_found() {
         ("vscode", &["{{vscode-key}}"]),
         ("codex", &["Bearer {{$env('C_TOKEN')}}"]),
     ];
-    expected.iter().for_each(|(slug, parts)| assert_has(world.read(&format!("mcp-servers/{slug}.toml")), parts));
+    for (slug, parts) in &expected {
+        assert_has(world.read(&format!("mcp-servers/{slug}.toml")), parts);
+    }
     world.run(&["validate"]).is(0, &[]);
     world.run(&["mcp", "import"]).is(0, &["Imported 0 servers", "in the workspace already"]);
 }

@@ -80,7 +80,8 @@ fn our_own_server_has_no_problem_and_no_warning() {
 
 #[test]
 fn only_a_breaking_change_fails_against_a_baseline() {
-    let (world, mut tool) = (offering(&json!([search()])), search());
+    let world = offering(&json!([search()]));
+    let mut tool = search();
     let compare = |tools: Value| {
         offer(&world, &tools);
         world.inspect(&["check", "--baseline", "pin.json"], OFFERED)

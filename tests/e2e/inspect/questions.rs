@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::fixture::{FIXTURE, Listening};
+use super::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Mode, Output, World, assert_has, wait_for};
 
 const ERAS: [&str; 2] = ["revision=2025-11-25", "stateless"];
@@ -55,7 +55,7 @@ fn with_nobody_to_ask_the_decline_is_reported() {
 fn a_person_fills_a_form_in_through_the_daemon() {
     let world = World::new(Mode::Daemon);
     for words in [&["http"][..], &["http", "stateless"], &["sse"]] {
-        let server = Listening::start(&world, words);
+        let server = HttpFixture::start(&world, words);
         let mut terminal = world.terminal(&["mcp", "call", "--url", &server.url, "--tool", "ask", "-a", "kind=form"]);
         assert_has(terminal.expect("[c] cancel: "), &["The server asks for information", "Who is booking?"]);
         for (seats, then) in [("99", "[c] cancel: "), ("4", "\"seats\": 4")] {

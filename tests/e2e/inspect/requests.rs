@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fixture::{FIXTURE, Listening};
+use super::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Mode, World, assert_has};
 
 pub fn save(world: &World, path: &str, tool: &str, more: &str) {
@@ -93,7 +93,7 @@ fn send_and_run_need_the_review_too() {
 #[test]
 fn the_workspaces_auth_does_not_go_to_an_mcp_server() {
     let world = World::new(Mode::Headless);
-    let server = Listening::start(&world, &["http", "journal=journal"]);
+    let server = HttpFixture::start(&world, &["http", "journal=journal"]);
     world.run(&["mcp", "add", "shop", "--url", &server.url, "-H", "X-Tenant: 1"]).is(0, &[]);
     save(&world, "total", "total", "headers = [{name = 'x-tenant', value = '2'}]");
     world.run(&["send", "total"]).is(0, &[]);

@@ -1,6 +1,6 @@
 //! A workspace's servers, and the review before they run.
 
-use super::fixture::{FIXTURE, Listening};
+use super::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Mode, World, assert_has, leaks};
 
 fn write_shop(world: &World, more: &str) {
@@ -56,7 +56,7 @@ fn a_relative_command_keeps_working_from_the_workspace() {
 #[test]
 fn a_typed_credential_becomes_a_secret() {
     let mut world = World::new(Mode::Daemon);
-    let server = Listening::start(&world, &["http", &format!("token={}", leaks::ISSUED)]);
+    let server = HttpFixture::start(&world, &["http", &format!("token={}", leaks::ISSUED)]);
     let header = format!("Authorization: Bearer {}", leaks::ISSUED);
     world
         .run(&["mcp", "add", "far", "--url", &server.url, "-H", &header])
@@ -101,7 +101,7 @@ fn a_command_runs_only_as_it_was_reviewed() {
 fn reading_the_environment_needs_a_review_and_cannot_hide_in_a_variable() {
     let mut world = World::new(Mode::Daemon);
     world.set("MY_KEY", leaks::ISSUED);
-    let server = Listening::start(&world, &["http", &format!("token={}", leaks::ISSUED)]);
+    let server = HttpFixture::start(&world, &["http", &format!("token={}", leaks::ISSUED)]);
     let write = |value: &str| {
         world.write(
             "mcp-servers/shop.toml",

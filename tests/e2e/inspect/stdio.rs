@@ -65,7 +65,7 @@ fn a_server_that_the_probe_leaves_hanging_is_started_again() {
 #[test]
 fn a_slow_server_is_not_taken_for_an_old_one() {
     for era in ["stateless", "dual"] {
-        // The first start takes until the client has lost patience with the probe and sent a second line.
+        // The first start lasts until the probe has timed out and the client has sent a second line.
         let script = format!(
             r#"[ -e warm ] && exec "$0" {era}; : > warm; read -r a; read -r b
                {{ printf '%s\n%s\n' "$a" "$b"; cat; }} | "$0" {era}"#

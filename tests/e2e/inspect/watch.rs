@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use super::fixture::{FIXTURE, Listening};
+use super::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Mode, World, assert_has, is_running, signal, wait_until};
 
 fn restock(world: &World) {
@@ -20,7 +20,7 @@ fn watch_of(world: &World) -> Value {
 fn changes_updates_and_log_messages_show_in_both_eras_on_both_transports() {
     for (era, is_http) in [("session", false), ("stateless", false), ("session", true), ("stateless", true)] {
         let world = World::new(Mode::Daemon);
-        let server = is_http.then(|| Listening::start(&world, &["http", "live", era]));
+        let server = is_http.then(|| HttpFixture::start(&world, &["http", "live", era]));
         match &server {
             Some(server) => world.write("mcp-servers/shop.toml", format!("url = '{}'", server.url)),
             None => world.add_shop(&["live", era]),
@@ -122,7 +122,7 @@ fn nothing_connects_by_itself_in_a_protected_environment() {
 #[test]
 fn a_secret_from_the_environment_ends_with_the_daemon_and_the_watch_says_so() {
     let mut world = World::new(Mode::Daemon);
-    let server = Listening::start(&world, &["http", "live"]);
+    let server = HttpFixture::start(&world, &["http", "live"]);
     let header = "headers = [{name = 'Authorization', value = 'Bearer {{token}}'}]";
     world.write("mcp-servers/shop.toml", format!("url = '{}'\n{header}", server.url));
     world.run(&["mcp", "watch", "shop", "--keep"]).is(0, &[]);

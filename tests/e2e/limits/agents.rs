@@ -1,3 +1,5 @@
+//! The limits on an agent's questions, lists, log and tools.
+
 use serde_json::{Value, json};
 
 use super::{assert_cut, numbered, tools_file};
@@ -41,7 +43,9 @@ fn a_long_body_is_cut_in_its_question_and_in_history_and_is_sent_whole() {
 fn a_list_has_a_hundred_results_and_a_search_reads_thirty_two_words() {
     let world = World::new(Mode::Headless);
     world.write("requests/a/_folder.toml", "agent-tools = true");
-    (0..101).for_each(|at| world.request(&format!("a/{at}"), "GET", "/", "docs = 'Quay'"));
+    for at in 0..101 {
+        world.request(&format!("a/{at}"), "GET", "/", "docs = 'Quay'");
+    }
     world.run(&["run", "--folder", "a"]).is(0, &[]);
     let mut agent = world.agent(&[]);
     assert_eq!(length(&agent.call("list_history", json!({"limit": 101})).ok()["history"]), 100);
@@ -58,7 +62,7 @@ fn the_log_keeps_the_latest_hundred_thousand_calls() {
     let log = || world.run(&["agents", "log", "--json"]).stdout;
     agent.call("list_requests", json!({})).ok();
     wait_until("the first call", || log().contains("list_requests"));
-    // As if all the calls in between had been made.
+    // The sequence is moved on, as if all the calls in between had been made.
     let database = rusqlite::Connection::open(world.home().join("history.sqlite")).unwrap();
     let skip = "UPDATE agent_calls SET sequence = 1000;
         INSERT INTO agent_calls SELECT 1001, agent, workspace, replace(call, 'list_requests', 'oldest') FROM agent_calls;
@@ -84,7 +88,9 @@ fn a_graphql_check_is_bounded_in_depth_problems_and_schemas() {
         world.write(&format!("requests/q{at}.graphql"), &query);
     }
     let mut agent = world.agent(&[]);
-    (0..5).for_each(|at| drop(agent.call("fetch_graphql_schema", json!({"path": format!("q{at}")})).ok()));
+    for at in 0..5 {
+        agent.call("fetch_graphql_schema", json!({"path": format!("q{at}")})).ok();
+    }
     assert_eq!(length(&agent.call("check_graphql", json!({"path": "q1"})).ok()["problems"]), 50);
     assert_has(agent.call("check_graphql", json!({"path": "q0"})).ok(), &["Only the syntax"]);
 }

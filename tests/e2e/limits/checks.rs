@@ -1,3 +1,5 @@
+//! The limits on assertions, schemas, templates and masked secrets.
+
 use serde_json::json;
 
 use super::{OVER_16_MB, numbered};

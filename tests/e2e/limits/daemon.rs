@@ -1,3 +1,5 @@
+//! The limits on the daemon's calls, page links and HTTP sessions.
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Mode, World, assert_has};
 
-/// The response's head. `start` is the request's method and path.
+/// Sends a request, and returns the response's head. `start` is the request's method and path.
 fn head(address: &str, start: &str, headers: &str, body: &str) -> String {
     let mut stream = TcpStream::connect(address).unwrap();
     let request =
@@ -29,7 +31,9 @@ fn a_sixty_fifth_call_on_a_connection_waits() {
         writeln!(&socket, "{}", json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})).unwrap();
     };
     call(0, "hello", json!({"protocol": {"min": 1, "max": 1}, "role": "control", "caller": {}}));
-    (1..=64).for_each(|id| call(id, "daemon.watch", json!({})));
+    for id in 1..=64 {
+        call(id, "daemon.watch", json!({}));
+    }
     call(65, "daemon.stop", json!({}));
     // Each watch begins with the status, and none of them ends.
     let frames = BufReader::new(&socket).lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
@@ -53,7 +57,8 @@ fn the_latest_twenty_links_and_browsers_hold() {
 
     let address = &links[0].0;
     for (admitted, status) in browsers.iter().zip(["401 Unauthorized", "101 Switching"]) {
-        let (cookie, key) = (between(admitted, "set-cookie: ", ";"), between(admitted, "#key=", "\n"));
+        let cookie = between(admitted, "set-cookie: ", ";");
+        let key = between(admitted, "#key=", "\n");
         let headers = format!(
             "Connection: upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n\
              Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Protocol: echolot, key.{key}\r\n\

@@ -1,3 +1,5 @@
+//! The limits that a running flow meets: on requests at once, notifications, input and its journal.
+
 use std::fs;
 use std::process::Stdio;
 
@@ -20,7 +22,8 @@ fn a_seventeenth_request_waits_for_one_of_the_others() {
 #[cfg(target_os = "linux")]
 fn ten_notifications_are_shown_and_a_long_one_is_cut() {
     let mut world = World::new(Mode::Headless);
-    let (program, shown) = (world.path().join("notify-send"), world.path().join("shown"));
+    let program = world.path().join("notify-send");
+    let shown = world.path().join("shown");
     fs::write(&program, format!("#!/bin/sh\necho \"$@\" >> '{}'\n", shown.display())).unwrap();
     fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     world.set("PATH", world.path().display());

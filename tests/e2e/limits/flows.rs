@@ -1,3 +1,5 @@
+//! The limits on a flow's shape and on its values.
+
 use serde_json::json;
 
 use super::{OVER_16_MB, numbered};

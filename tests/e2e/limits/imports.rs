@@ -1,3 +1,5 @@
+//! The limits on what an import makes of one operation, and on checking a response against it.
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -144,7 +146,8 @@ fn lint_lists_a_thousand_findings_of_a_rule() {
 
 #[test]
 fn the_files_that_a_source_names_are_copied_up_to_a_size_together() {
-    let (world, folder) = (World::new(Mode::Headless), tempfile::tempdir().unwrap());
+    let world = World::new(Mode::Headless);
+    let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("first.bin"), vec![b'.'; 16_000_000]).unwrap();
     fs::write(folder.path().join("second.bin"), ".").unwrap();
     let source = folder.path().join("upload.sh");

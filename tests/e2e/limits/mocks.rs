@@ -1,3 +1,5 @@
+//! The limits on mock servers and their templates.
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 

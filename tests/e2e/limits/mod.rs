@@ -21,12 +21,12 @@ use crate::support::World;
 /// One byte more than a file, a body or a value may have.
 const OVER_16_MB: usize = 16_000_001;
 
-/// `item` for each number below `count`, with `separator` between them.
+/// Joins the `item` for each number below `count`, with `separator` between them.
 fn numbered(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(separator)
 }
 
-/// The longest run of `~` in `text` has been cut to `length` characters, of which the last is an ellipsis.
+/// Asserts that the longest run of `~` in `text` has been cut to `length` characters, of which the last is an ellipsis.
 #[track_caller]
 fn assert_cut(text: impl ToString, length: usize) {
     assert_eq!(text.to_string().split(|character| character != '~').map(str::len).max(), Some(length - 1));

@@ -1,3 +1,5 @@
+//! The limits on what `mcp check` and `mcp call` read and print.
+
 use serde_json::{Value, json};
 
 use super::{numbered, tools_file};
@@ -23,7 +25,8 @@ fn a_check_prints_two_hundred_entries_of_a_list() {
 
 #[test]
 fn the_findings_of_a_rule_are_bounded_for_a_tool_in_all_and_in_print() {
-    let (world, rule) = (World::new(Mode::Headless), "invalid-parameter-name");
+    let world = World::new(Mode::Headless);
+    let rule = "invalid-parameter-name";
     let properties = (0..21).map(|at| (format!("not valid {at}"), json!({"type": "string"}))).collect();
     let tools = |count| (0..count).map(|at| tool(at, "", &properties)).collect();
     assert_eq!([1, 51].map(|count| findings(&world, tools(count), rule)), [20, 1_000]);
@@ -32,7 +35,9 @@ fn the_findings_of_a_rule_are_bounded_for_a_tool_in_all_and_in_print() {
 
 #[test]
 fn five_hundred_descriptions_are_compared_by_five_hundred_words() {
-    let (world, rule, none) = (World::new(Mode::Headless), "overlapping-descriptions", json!({}));
+    let world = World::new(Mode::Headless);
+    let rule = "overlapping-descriptions";
+    let none = json!({});
     let shared = numbered(20, " ", |at| format!("word{at}"));
     for (before, found) in [(498, 1), (499, 0)] {
         let described = |at| if at < before { String::new() } else { format!("{shared} own{at}") };

@@ -1,3 +1,5 @@
+//! The limits on options, requests, responses and an agent's arguments.
+
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 
@@ -64,7 +66,9 @@ fn a_folder_with_too_many_files_is_not_copied() {
     let world = World::new(Mode::Headless);
     world.request("crowd/ping", "GET", "/", "");
     let folder = world.workspace().join("requests/crowd");
-    (0..100_000).for_each(|at| drop(std::fs::File::create(folder.join(at.to_string())).unwrap()));
+    for at in 0..100_000 {
+        std::fs::File::create(folder.join(at.to_string())).unwrap();
+    }
     let mut agent = world.agent(&["--policy", "permissive", "--toolsets", "workspace"]);
     agent.call("duplicate_item", json!({"path": "crowd"})).fails(&["more than 100000 files"]);
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 100_001);

@@ -1,3 +1,5 @@
+//! The limits on what a script keeps, logs and tests.
+
 use super::assert_cut;
 use crate::support::{Mode, World};
 

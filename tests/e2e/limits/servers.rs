@@ -1,3 +1,5 @@
+//! The limits on what an MCP server may ask, list and answer.
+
 use std::fs;
 
 use serde_json::json;

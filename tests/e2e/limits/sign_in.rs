@@ -1,3 +1,5 @@
+//! The limits on the issuers and scopes of a sign-in.
+
 use serde_json::json;
 
 use super::numbered;

@@ -1,3 +1,5 @@
+//! The limits on the size of a spec and of its files.
+
 use std::fs;
 
 use super::{OVER_16_MB, numbered};

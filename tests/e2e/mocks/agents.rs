@@ -1,3 +1,5 @@
+//! The tools with which an agent builds and runs mocks.
+
 use serde_json::{Value, json};
 
 use crate::support::{Agent, Mode, World, assert_has};

@@ -1,3 +1,5 @@
+//! `echolot mock serve`, from routes and from a spec.
+
 use serde_json::{Value, json};
 
 use crate::support::{Mock, Mode, World, assert_has, wait_for, wait_until};

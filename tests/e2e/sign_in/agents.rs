@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::pending::{PendingSignIn, SIGN_IN};
 use super::provider::Provider;
-use super::visit::{SIGN_IN, Visit};
 use crate::support::{Mode, World, assert_has};
 
 #[test]
@@ -15,7 +15,7 @@ fn an_agent_is_told_the_command_and_starts_no_sign_in() {
     let mut agent = world.agent(&[]);
     agent.send(json!({"path": "who"})).fails(&["sign-in-required", "echolot mcp sign-in shop -w /"]);
     agent.send(json!({"path": "api/me", "environment": "dev"})).fails(&["echolot sign-in api/me --env dev -w /"]);
-    assert!(provider.books().lines.iter().all(|line| line == "POST /mcp"));
+    assert!(provider.state().lines.iter().all(|line| line == "POST /mcp"));
 
     world.sign_in(&SIGN_IN);
     let handle = agent.send(json!({"path": "who"})).ok()["handle"].clone();
@@ -35,7 +35,7 @@ fn no_token_is_fetched_for_a_send_that_is_not_allowed() {
     let denied = agent.begin_call("send_request", json!({"path": "api/me", "method": "POST"}));
     assert_has(world.answer(&["deny"]), &["Authorization: [REDACTED]", &format!("OAuth token from {}", provider.url)]);
     agent.end_call(denied).fails(&["denied"]);
-    assert_eq!(provider.books().lines, [""; 0]);
+    assert_eq!(provider.state().lines, [""; 0]);
 
     let allowed = agent.begin_call("send_request", json!({"path": "api/me", "method": "POST"}));
     world.answer(&["allow"]);
@@ -45,7 +45,8 @@ fn no_token_is_fetched_for_a_send_that_is_not_allowed() {
 #[test]
 fn an_agent_steers_neither_the_token_nor_the_client_secret() {
     let world = World::new(Mode::Headless);
-    let (provider, other) = (Provider::unsaved(&world, &[]), Provider::unsaved(&world, &[]));
+    let provider = Provider::unsaved(&world, &[]);
+    let other = Provider::unsaved(&world, &[]);
     provider.protect(&world, "client-credentials", "");
     world.request("api/me", "GET", "/echo", "");
     world.write("requests/other.req.toml", format!("url = '{}/api'\nauth = {{type = 'none'}}", other.url));
@@ -60,8 +61,8 @@ fn an_agent_steers_neither_the_token_nor_the_client_secret() {
     world
         .write("requests/api/_folder.toml", world.read("requests/api/_folder.toml").replace(&provider.url, &other.url));
     agent.send(json!({"path": "api/me"})).fails(&["new-host", "got its token from"]);
-    assert_eq!(other.books().lines, [""; 0]);
-    assert_eq!(provider.books().lines, ["POST /token"]);
+    assert_eq!(other.state().lines, [""; 0]);
+    assert_eq!(provider.state().lines, ["POST /token"]);
 }
 
 #[test]
@@ -84,10 +85,10 @@ fn a_protected_environments_sign_in_counts_in_no_other() {
         let mut agent = world.agent(&["--policy", "permissive"]);
         agent.send(json!({"path": "who"})).fails(&["sign-in-required"]);
         agent.send(json!({"path": "who", "environment": "dev"})).fails(&["sign-in-required"]);
-        assert_eq!(provider.books().served, [""; 0]);
+        assert_eq!(provider.state().served, [""; 0]);
 
         // It is masked there all the same, and so is a refresh token that no request ever carried.
-        let refresh_token = provider.books().refresh_tokens.keys().next().unwrap().clone();
+        let refresh_token = provider.state().refresh_tokens.keys().next().unwrap().clone();
         let said: String = url::form_urlencoded::byte_serialize(refresh_token.as_bytes()).collect();
         assert_eq!(agent.send(json!({"url": format!("{{{{base}}}}/say?text={said}")})).ok()["body"], "[REDACTED]");
         world.call_shop("whoami", &["--environment", "prod", "--yes"]).is(0, &[]);
@@ -98,8 +99,8 @@ fn a_protected_environments_sign_in_counts_in_no_other() {
 fn the_redirects_listener_is_no_target() {
     let world = World::new(Mode::Daemon);
     let _provider = Provider::start(&world, &[]);
-    let visit = Visit::start(&world, &SIGN_IN);
-    let listener = visit.redirect(&world).split('?').next().unwrap().to_owned();
+    let sign_in = PendingSignIn::start(&world, &SIGN_IN);
+    let listener = sign_in.redirect(&world).split('?').next().unwrap().to_owned();
     world.agent(&[]).send(json!({"url": listener})).fails(&["own listener"]);
-    visit.consent(&world).is(0, &[]);
+    sign_in.consent(&world).is(0, &[]);
 }

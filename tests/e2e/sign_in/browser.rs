@@ -2,8 +2,8 @@
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::pending::{PendingSignIn, SIGN_IN};
 use super::provider::{KNOWN_CLIENT, Provider};
-use super::visit::{SIGN_IN, Visit};
 use crate::support::{Mode, World};
 
 #[test]
@@ -15,13 +15,13 @@ fn a_sign_in_that_fails_leaves_the_old_one() {
     let again = [&SIGN_IN[..], &["--force"]].concat();
 
     for (quirk, cause) in [("denies", "refused: access_denied"), ("wrong-state", "its `state` is not")] {
-        provider.books().quirks = vec![quirk];
-        let failed = Visit::start(&world, &again).consent(&world).is(1, &[cause, "Nothing was changed"]);
+        provider.state().quirks = vec![quirk];
+        let failed = PendingSignIn::start(&world, &again).consent(&world).is(1, &[cause, "Nothing was changed"]);
         assert_eq!(failed.stdout, "");
     }
-    provider.books().quirks.clear();
+    provider.state().quirks.clear();
     world.run(&[&again[..], &["--timeout", "0.05"]].concat()).is(1, &["Nobody finished", "--timeout"]);
-    let interrupted = Visit::start(&world, &again);
+    let interrupted = PendingSignIn::start(&world, &again);
     kill_process(Pid::from_child(&interrupted.child), Signal::INT).unwrap();
     interrupted.end().is(1, &["cancelled"]);
 
@@ -33,12 +33,12 @@ fn a_sign_in_that_fails_leaves_the_old_one() {
 fn what_is_no_answer_does_not_end_the_wait() {
     let world = World::new(Mode::Headless);
     let _provider = Provider::start(&world, &[]);
-    let visit = Visit::start(&world, &SIGN_IN);
-    let redirect = url::Url::parse(&visit.redirect(&world)).unwrap();
+    let sign_in = PendingSignIn::start(&world, &SIGN_IN);
+    let redirect = url::Url::parse(&sign_in.redirect(&world)).unwrap();
     for stray in ["/favicon.ico", "/callback", "/other?code=1&state=2"] {
         assert!(world.get(redirect.join(stray).unwrap().as_str()).1.contains("this is none"));
     }
-    visit.consent(&world).is(0, &["Signed in"]);
+    sign_in.consent(&world).is(0, &["Signed in"]);
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn a_redirect_that_is_not_on_this_machine_is_pasted() {
     let provider = Provider::start(&world, &[]);
     let client = format!("client-id = '{KNOWN_CLIENT}'\nclient-secret = '{{{{token}}}}'");
     provider.save(&world, &format!("[oauth]\n{client}\nredirect-uri = 'my-app:/done'"));
-    let mut visit = Visit::start(&world, &SIGN_IN);
-    visit.paste(&visit.redirect(&world));
-    visit.end().is(0, &["Signed in"]);
+    let mut sign_in = PendingSignIn::start(&world, &SIGN_IN);
+    sign_in.paste(&sign_in.redirect(&world));
+    sign_in.end().is(0, &["Signed in"]);
 }

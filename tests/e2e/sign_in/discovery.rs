@@ -1,7 +1,9 @@
+//! Finding a server's OAuth metadata, and refusing metadata that is unfit.
+
 use serde_json::json;
 
+use super::pending::SIGN_IN;
 use super::provider::Provider;
-use super::visit::SIGN_IN;
 use crate::support::{Mode, World};
 
 #[test]
@@ -9,7 +11,7 @@ fn metadata_is_looked_for_in_order_and_its_issuer_may_differ_by_a_slash() {
     let mut world = World::new(Mode::Headless);
     let provider = Provider::start(&world, &["bare-challenge", "issuer-slash"]);
     world.run(&["mcp", "check", "--server", "shop"]).is(1, &["Sign in required", "echolot mcp sign-in shop"]);
-    let looked: Vec<_> = provider.books().lines.iter().filter(|line| line.starts_with("GET")).cloned().collect();
+    let looked: Vec<_> = provider.state().lines.iter().filter(|line| line.starts_with("GET")).cloned().collect();
     let order = [
         "GET /.well-known/oauth-protected-resource/mcp",
         "GET /.well-known/oauth-authorization-server/tenant",
@@ -32,11 +34,11 @@ fn unfit_metadata_ends_a_sign_in_before_the_browser_and_shows_in_a_check() {
         (json!({"authorization_endpoint": "file:///opened"}), "does not use HTTPS"),
         (json!({"token_endpoint": 7}), "has no token_endpoint"),
     ] {
-        provider.books().metadata = metadata;
+        provider.state().metadata = metadata;
         world.run(&SIGN_IN).is(1, &[cause, "openid-configuration: found"]);
         world.run(&["mcp", "check", "--server", "shop"]).is(1, &["A sign-in would fail", cause]);
     }
-    provider.books().metadata = json!({"registration_endpoint": null});
+    provider.state().metadata = json!({"registration_endpoint": null});
     world.run(&SIGN_IN).is(1, &["does not let clients register", "`client-id`"]);
-    assert!(provider.books().lines.iter().all(|line| line.contains("/.well-known/") || line == "POST /mcp"));
+    assert!(provider.state().lines.iter().all(|line| line.contains("/.well-known/") || line == "POST /mcp"));
 }

@@ -3,9 +3,9 @@
 mod agents;
 mod browser;
 mod discovery;
+mod pending;
 mod provider;
 mod renewal;
 mod requests;
 mod secrets;
 mod servers;
-mod visit;

@@ -19,13 +19,14 @@ pub type Fields = HashMap<String, String>;
 /// The client that is registered from the start. Its secret is the world's `{{token}}`.
 pub const KNOWN_CLIENT: &str = "known-client";
 
+/// How the provider behaves, and what it has received and issued.
 #[derive(Default)]
-pub struct Books {
+pub struct ProviderState {
     pub url: String,
     pub quirks: Vec<&'static str>,
     /// What the MCP server names instead of this authorization server.
     pub issuer: Option<String>,
-    /// Laid over the authorization server's metadata.
+    /// Fields that replace those of the authorization server's metadata.
     pub metadata: Value,
     /// `METHOD /path`, for every request.
     pub lines: Vec<String>,
@@ -34,20 +35,21 @@ pub struct Books {
     pub grants: Vec<Fields>,
     /// The tools that ran, and `api` for each request that the API took.
     pub served: Vec<String>,
-    /// Each with its scopes.
+    /// The valid access tokens, each with its scopes.
     pub access_tokens: HashMap<String, String>,
     pub refresh_tokens: HashMap<String, String>,
     pub device_is_confirmed: bool,
     redirects: HashMap<String, Value>,
 }
 
+/// The running authorization server.
 pub struct Provider {
     pub url: String,
-    books: Arc<Mutex<Books>>,
+    state: Arc<Mutex<ProviderState>>,
 }
 
 impl Provider {
-    /// Also saves it as the server `shop`.
+    /// Starts a provider, and saves its MCP server as the server `shop`.
     pub fn start(world: &World, quirks: &[&'static str]) -> Self {
         let provider = Self::unsaved(world, quirks);
         provider.save(world, "");
@@ -57,80 +59,81 @@ impl Provider {
     pub fn unsaved(world: &World, quirks: &[&'static str]) -> Self {
         let listener = world.api.runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let books = Arc::new(Mutex::new(Books { url: url.clone(), quirks: quirks.into(), ..Books::default() }));
-        let router = Router::new().fallback(respond).with_state(books.clone());
+        let state =
+            Arc::new(Mutex::new(ProviderState { url: url.clone(), quirks: quirks.into(), ..ProviderState::default() }));
+        let router = Router::new().fallback(respond).with_state(state.clone());
         world.api.runtime.spawn(async { axum::serve(listener, router).await });
-        Self { url, books }
+        Self { url, state }
     }
 
     pub fn save(&self, world: &World, more: &str) {
         world.write("mcp-servers/shop.toml", format!("url = \"{}/mcp\"\n{more}\n", self.url));
     }
 
-    pub fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap()
+    pub fn state(&self) -> MutexGuard<'_, ProviderState> {
+        self.state.lock().unwrap()
     }
 
     /// How often a grant of this type was presented.
     pub fn count(&self, grant_type: &str) -> usize {
-        self.books().grants.iter().filter(|grant| grant["grant_type"].ends_with(grant_type)).count()
+        self.state().grants.iter().filter(|grant| grant["grant_type"].ends_with(grant_type)).count()
     }
 
     pub fn revoke_access_tokens(&self) {
-        self.books().access_tokens.clear();
+        self.state().access_tokens.clear();
     }
 }
 
-async fn respond(State(books): State<Arc<Mutex<Books>>>, request: Request) -> Response {
+async fn respond(State(state): State<Arc<Mutex<ProviderState>>>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
     let fields = |bytes: &[u8]| url::form_urlencoded::parse(bytes).into_owned().collect::<Fields>();
     let authorization = parts.headers.get("authorization").map_or("", |value| value.to_str().unwrap());
     let message: Value = serde_json::from_slice(&body).unwrap_or_default();
     if fields(&body).contains_key("refresh_token") {
-        // Gives a second process the time to present the same token, if nothing holds it back.
+        // This pause gives a second process the time to present the same token, if nothing holds it back.
         tokio::time::sleep(std::time::Duration::from_millis(150)).await;
     }
-    let mut books = books.lock().unwrap();
-    books.lines.push(format!("{} {}", parts.method, parts.uri.path()));
-    let url = books.url.clone();
+    let mut state = state.lock().unwrap();
+    state.lines.push(format!("{} {}", parts.method, parts.uri.path()));
+    let url = state.url.clone();
     match parts.uri.path() {
-        _ if books.has("no-oauth") && parts.uri.path() != "/mcp" => StatusCode::NOT_FOUND.into_response(),
+        _ if state.has("no-oauth") && parts.uri.path() != "/mcp" => StatusCode::NOT_FOUND.into_response(),
         "/.well-known/oauth-protected-resource/mcp" => {
-            let issuers = [books.issuer.clone().unwrap_or(format!("{url}/tenant"))];
+            let issuers = [state.issuer.clone().unwrap_or(format!("{url}/tenant"))];
             Json(json!({"resource": format!("{url}/mcp"), "authorization_servers": issuers, "scopes_supported": ["read"]}))
                 .into_response()
         }
-        "/tenant/.well-known/openid-configuration" => Json(books.describe()).into_response(),
+        "/tenant/.well-known/openid-configuration" => Json(state.describe()).into_response(),
         "/register" => {
-            let id = format!("client-{}", books.redirects.len());
-            books.redirects.insert(id.clone(), message["redirect_uris"][0].clone());
+            let id = format!("client-{}", state.redirects.len());
+            state.redirects.insert(id.clone(), message["redirect_uris"][0].clone());
             let secret = format!("{}-secret", leaks::ISSUED);
             Json(json!({"client_id": id, "client_secret": secret, "token_endpoint_auth_method": "client_secret_post"}))
                 .into_response()
         }
-        "/authorize" => books.authorize(fields(parts.uri.query().unwrap().as_bytes())),
+        "/authorize" => state.authorize(fields(parts.uri.query().unwrap().as_bytes())),
         "/device" => {
             let code = format!("{}-device", leaks::ISSUED);
             let page = format!("{url}/confirm");
             Json(json!({"device_code": code, "user_code": "WD-42", "verification_url": page, "expires_in": 600, "interval": 0}))
                 .into_response()
         }
-        "/token" => match books.grant(fields(&body), authorization) {
+        "/token" => match state.grant(fields(&body), authorization) {
             Ok(tokens) => Json(tokens).into_response(),
             Err(error) => {
                 let said =
                     json!({"error": error, "error_description": format!("for {}", String::from_utf8_lossy(&body))});
-                (if books.has("down") { StatusCode::BAD_GATEWAY } else { StatusCode::BAD_REQUEST }, Json(said))
+                (if state.has("down") { StatusCode::BAD_GATEWAY } else { StatusCode::BAD_REQUEST }, Json(said))
                     .into_response()
             }
         },
-        "/mcp" | "/api" => books.serve(&message, authorization.trim_start_matches("Bearer ")),
+        "/mcp" | "/api" => state.serve(&message, authorization.trim_start_matches("Bearer ")),
         _ => StatusCode::NOT_FOUND.into_response(),
     }
 }
 
-impl Books {
+impl ProviderState {
     fn has(&self, quirk: &str) -> bool {
         self.quirks.contains(&quirk)
     }
@@ -145,7 +148,11 @@ impl Books {
             "code_challenge_methods_supported": ["S256"],
             "authorization_response_iss_parameter_supported": true,
         });
-        self.metadata.as_object().into_iter().flatten().for_each(|(key, value)| metadata[key] = value.clone());
+        if let Some(overrides) = self.metadata.as_object() {
+            for (key, value) in overrides {
+                metadata[key] = value.clone();
+            }
+        }
         metadata
     }
 
@@ -185,8 +192,8 @@ impl Books {
             _ if self.device_is_confirmed => "read".to_owned(),
             _ => return Err("authorization_pending"),
         };
-        let [access, refresh] =
-            ["access", "refresh"].map(|kind| format!("{}-{kind}-{}.", leaks::ISSUED, self.grants.len()));
+        let access = format!("{}-access-{}.", leaks::ISSUED, self.grants.len());
+        let refresh = format!("{}-refresh-{}.", leaks::ISSUED, self.grants.len());
         self.access_tokens.insert(access.clone(), scopes.clone());
         let is_first = form["grant_type"] != "refresh_token";
         if self.has("keeps-refresh-token") && !is_first {
@@ -199,10 +206,12 @@ impl Books {
 
     /// Every answer gives the tokens away, so that each test shows that they are masked.
     fn serve(&mut self, message: &Value, token: &str) -> Response {
-        let (method, tool) = (message["method"].as_str(), message["params"]["name"].as_str());
+        let method = message["method"].as_str();
+        let tool = message["params"]["name"].as_str();
         let is_open = self.has("open") || (self.has("lists-anonymously") && tool.is_none());
         let metadata = format!(r#"resource_metadata="{}/.well-known/oauth-protected-resource/mcp""#, self.url);
-        let refusal = match self.access_tokens.get(token).filter(|_| !self.has("refuses-all")) {
+        let granted_scopes = if self.has("refuses-all") { None } else { self.access_tokens.get(token) };
+        let refusal = match granted_scopes {
             None if is_open || (self.has("greets-anonymously") && method == Some("server/discover")) => None,
             None if self.has("bare-challenge") => Some((StatusCode::UNAUTHORIZED, "Bearer".to_owned())),
             None => Some((StatusCode::UNAUTHORIZED, format!("Bearer {metadata}"))),
@@ -228,7 +237,9 @@ impl Books {
                 json!({"content": [{"type": "text", "text": text}]})
             }
         };
-        (result["resultType"], result["ttlMs"], result["cacheScope"]) = ("complete".into(), 0.into(), "private".into());
+        result["resultType"] = "complete".into();
+        result["ttlMs"] = 0.into();
+        result["cacheScope"] = "private".into();
         Json(json!({"jsonrpc": "2.0", "id": message["id"], "result": result})).into_response()
     }
 }

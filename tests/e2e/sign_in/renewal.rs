@@ -1,10 +1,12 @@
+//! Renewing an access token that has expired or was refused.
+
 use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::json;
 
+use super::pending::{SIGN_IN, output_with_secrets};
 use super::provider::Provider;
-use super::visit::{SIGN_IN, Visit};
 use crate::support::{Mode, World};
 
 #[test]
@@ -14,7 +16,7 @@ fn five_calls_from_two_processes_on_an_expired_single_use_token_make_one_refresh
         let provider = Provider::start(&world, &["short-lived"]);
         world.write("requests/who.mcp.toml", "server = 'shop'\ntool = 'whoami'");
         let printed = world.sign_in(&SIGN_IN);
-        // With a daemon, this one has the sign-in from its memory, and the other from the variable.
+        // With a daemon, the first agent has the sign-in from its memory, and the other from the variable.
         let mut first = world.agent(&[]);
         world.export(&printed);
         let mut second = world.agent(&["--headless"]);
@@ -22,10 +24,13 @@ fn five_calls_from_two_processes_on_an_expired_single_use_token_make_one_refresh
         std::thread::sleep(Duration::from_secs(1));
 
         let begin = |agent: &mut crate::support::Agent| agent.begin_call("send_request", json!({"path": "who"}));
-        let (firsts, seconds) = ([(); 3].map(|()| begin(&mut first)), [(); 2].map(|()| begin(&mut second)));
+        let firsts = [(); 3].map(|()| begin(&mut first));
+        let seconds = [(); 2].map(|()| begin(&mut second));
         let results = firsts.map(|id| first.end_call(id)).into_iter().chain(seconds.map(|id| second.end_call(id)));
-        results.for_each(|result| assert_eq!(result.ok()["body"]["content"][0]["text"], "you are [REDACTED]"));
-        assert_eq!((provider.count("refresh_token"), provider.books().served.len()), (1, 5));
+        for result in results {
+            assert_eq!(result.ok()["body"]["content"][0]["text"], "you are [REDACTED]");
+        }
+        assert_eq!((provider.count("refresh_token"), provider.state().served.len()), (1, 5));
     }
 }
 
@@ -41,11 +46,11 @@ fn a_refused_token_is_renewed_once_for_all_who_hold_the_same_line() {
             command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
         };
         for child in [start(), start(), start()] {
-            Visit { child, url: String::new() }.end().is(0, &[]);
+            output_with_secrets(child).is(0, &[]);
         }
-        assert_eq!((provider.count("refresh_token"), provider.books().served.len()), (round, 3 * round));
+        assert_eq!((provider.count("refresh_token"), provider.state().served.len()), (round, 3 * round));
     }
-    assert_eq!(provider.books().grants[1]["resource"], format!("{}/mcp", provider.url));
+    assert_eq!(provider.state().grants[1]["resource"], format!("{}/mcp", provider.url));
 }
 
 #[test]
@@ -67,13 +72,13 @@ fn an_outage_costs_nothing_and_a_dead_refresh_token_is_presented_once() {
     let provider = Provider::start(&world, &[]);
     world.sign_in(&SIGN_IN);
     provider.revoke_access_tokens();
-    provider.books().quirks = vec!["down"];
+    provider.state().quirks = vec!["down"];
     world.call_shop("whoami", &[]).is(1, &["HTTP 502", "Try again later"]);
-    provider.books().quirks.clear();
+    provider.state().quirks.clear();
     world.call_shop("whoami", &[]).is(0, &[]);
 
     provider.revoke_access_tokens();
-    provider.books().refresh_tokens.clear();
+    provider.state().refresh_tokens.clear();
     let before = provider.count("refresh_token");
     for _ in 0..2 {
         world.call_shop("whoami", &[]).is(1, &["Sign in required", "echolot mcp sign-in shop"]);

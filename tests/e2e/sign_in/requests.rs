@@ -1,7 +1,7 @@
 //! Auth of type `oauth2`.
 
+use super::pending::PendingSignIn;
 use super::provider::{KNOWN_CLIENT, Provider};
-use super::visit::Visit;
 use crate::support::{Mode, World, leaks, wait_for};
 
 pub const SEND: [&str; 2] = ["send", "api/me"];
@@ -32,7 +32,7 @@ fn client_credentials_are_fetched_once_and_shared() {
         world.run(&["run", "--folder", "api"]).is(0, &[]);
         world.run(&SEND).is(0, &["you are issued-"]);
         assert_eq!(provider.count("client_credentials"), fetches);
-        let grant = provider.books().grants[0].clone();
+        let grant = provider.state().grants[0].clone();
         assert!(grant["audience"] == "shop api" && grant["scope"] == "read" && !grant.contains_key("basic"));
     }
 }
@@ -45,7 +45,7 @@ fn a_wrong_client_secret_gets_no_token_and_not_that_of_another_caller() {
     world.run(&SEND).is(0, &[]);
     world.set("ECHOLOT_SECRET_TOKEN", leaks::PROD_TOKEN);
     world.run(&SEND).is(1, &["invalid_client", "client_secret=[REDACTED]", "Check `client-id`"]);
-    assert_eq!(provider.books().served.len(), 1);
+    assert_eq!(provider.state().served.len(), 1);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_401_is_not_repeated_and_the_next_request_has_a_new_token() {
         provider.revoke_access_tokens();
         world.run(&SEND).is(22, &["was not repeated", "The next one has a new token"]);
         world.run(&SEND).is(0, &[]);
-        assert_eq!(provider.books().lines.iter().filter(|line| *line == "GET /api").count(), 3);
+        assert_eq!(provider.state().lines.iter().filter(|line| *line == "GET /api").count(), 3);
     }
 }
 
@@ -71,7 +71,7 @@ fn an_authorization_code_takes_a_sign_in() {
     let provider = Provider::unsaved(&world, &[]);
     provider.protect(&world, "authorization-code", "");
     world.run(&SEND).is(1, &["Sign in required", "echolot sign-in api/me"]);
-    assert_eq!(provider.books().lines, [""; 0]);
+    assert_eq!(provider.state().lines, [""; 0]);
     world.sign_in(&["sign-in", "api/me"]).is(0, &["ECHOLOT_SECRET_OAUTH2_"]);
     world.run(&SEND).is(0, &["you are issued-"]);
     world.run(&["sign-in", "api/me"]).is(0, &["Already signed in"]);
@@ -91,11 +91,11 @@ fn a_device_code_is_shown_and_waited_for() {
     let mut world = World::new(Mode::Headless);
     let provider = Provider::unsaved(&world, &[]);
     provider.protect(&world, "device-code", "");
-    let visit = Visit::start(&world, &["sign-in", "api/me", "-v"]);
-    assert_eq!(visit.url, format!("{}/confirm", provider.url));
+    let sign_in = PendingSignIn::start(&world, &["sign-in", "api/me", "-v"]);
+    assert_eq!(sign_in.url, format!("{}/confirm", provider.url));
     wait_for("a poll", || (provider.count("device_code") > 0).then_some(()));
-    provider.books().device_is_confirmed = true;
-    world.export(&visit.end().is(0, &["The code is WD-42", "Signed in"]));
+    provider.state().device_is_confirmed = true;
+    world.export(&sign_in.end().is(0, &["The code is WD-42", "Signed in"]));
     world.run(&SEND).is(0, &["you are issued-"]);
 }
 
@@ -117,8 +117,8 @@ fn a_token_stays_behind_when_a_redirect_leaves_the_origin() {
     world.request("api/away", "GET", &format!("/redirect?to={}/api", provider.url), "");
     world.run(&["send", "api/away"]).is(22, &["not with "]);
     assert!(world.api.last().header("authorization").is_some_and(|value| value.starts_with("Bearer issued-")));
-    assert_eq!(provider.books().lines, ["POST /token", "GET /api"]);
-    assert_eq!(provider.books().served, [""; 0]);
+    assert_eq!(provider.state().lines, ["POST /token", "GET /api"]);
+    assert_eq!(provider.state().served, [""; 0]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::visit::Visit;
+use super::pending::output_with_secrets;
 use crate::support::{Mode, Output, World, leaks};
 
 fn set(world: &World, arguments: &[&str], value: &[u8]) -> Output {
@@ -13,7 +13,7 @@ fn set(world: &World, arguments: &[&str], value: &[u8]) -> Output {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // A command that refuses its arguments reads none of it.
     let _ = child.stdin.take().unwrap().write_all(value);
-    Visit { child, url: String::new() }.end()
+    output_with_secrets(child)
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Signing in to an MCP server, using the sign-in, and signing out.
 
+use super::pending::{PendingSignIn, SIGN_IN};
 use super::provider::{KNOWN_CLIENT, Provider};
-use super::visit::{SIGN_IN, Visit};
 use crate::support::{Mode, World, assert_has};
 
 const CHECK: [&str; 4] = ["mcp", "check", "--server", "shop"];
@@ -13,7 +13,7 @@ fn a_check_names_the_command_and_that_command_works() {
         let provider = Provider::start(&world, &[]);
         world.run(&CHECK).is(1, &["Sign in required", "echolot mcp sign-in shop", "openid-configuration: found"]);
         world.call_shop("whoami", &["--json"]).is(1, &[r#""code":"sign-in-required""#]);
-        assert!(!provider.books().lines.contains(&"POST /register".to_owned()));
+        assert!(!provider.state().lines.contains(&"POST /register".to_owned()));
 
         let signed_in = world.sign_in(&[&SIGN_IN[..], &["-v"]].concat());
         assert!(signed_in.stdout.starts_with("ECHOLOT_SECRET_SIGN_IN_SHOP='") && signed_in.stdout.lines().count() == 1);
@@ -21,13 +21,13 @@ fn a_check_names_the_command_and_that_command_works() {
             signed_in.stderr,
             &["oauth-protected-resource/mcp: found", "/register: HTTP 200", "/token: HTTP 200"],
         );
-        let asked = provider.books().authorizations[0].clone();
+        let asked = provider.state().authorizations[0].clone();
         assert_eq!((&*asked["scope"], &asked["resource"]), ("read", &format!("{}/mcp", provider.url)));
 
         world.run(&[&CHECK[..], &["-v"]].concat()).is(0, &["whoami: you are [REDACTED]"]);
         world.call_shop("whoami", &["-v"]).is(0, &["you are issued-"]);
         world.run(&SIGN_IN).is(0, &["Already signed in", "--force"]);
-        assert_eq!(provider.books().authorizations.len(), 1);
+        assert_eq!(provider.state().authorizations.len(), 1);
     }
 }
 
@@ -79,7 +79,7 @@ fn a_403_widens_the_next_sign_in() {
         world.sign_in(&SIGN_IN).is(0, &["with read write"]);
         world.call_shop("write", &[]).is(0, &[]);
         world.run(&SIGN_IN).is(0, &["Already signed in"]);
-        assert_eq!(provider.books().served, ["whoami", "write"]);
+        assert_eq!(provider.state().served, ["whoami", "write"]);
     }
 }
 
@@ -88,7 +88,7 @@ fn a_server_that_asks_only_on_a_call_can_be_signed_in_to() {
     let mut world = World::new(Mode::Headless);
     let provider = Provider::start(&world, &["greets-anonymously", "bare-challenge"]);
     world.run(&CHECK).is(1, &["Tools: Sign in required"]);
-    provider.books().quirks = vec!["lists-anonymously"];
+    provider.state().quirks = vec!["lists-anonymously"];
     world.run(&CHECK).is(0, &[]);
     world.sign_in(&SIGN_IN);
     world.call_shop("whoami", &[]).is(0, &["you are issued-"]);
@@ -105,21 +105,22 @@ fn a_configured_client_comes_back_to_localhost_and_its_own_port() {
     world.run(&SIGN_IN).is(1, &["listen for the redirect", "End whatever uses that port"]);
     drop(taken);
     world.sign_in(&SIGN_IN);
-    let asked = provider.books().authorizations[0].clone();
+    let asked = provider.state().authorizations[0].clone();
     assert_eq!((&asked["redirect_uri"], &*asked["scope"]), (&redirect, "read more"));
-    assert!(provider.books().grants[0].contains_key("basic"));
-    assert!(!provider.books().lines.contains(&"POST /register".to_owned()));
+    assert!(provider.state().grants[0].contains_key("basic"));
+    assert!(!provider.state().lines.contains(&"POST /register".to_owned()));
 }
 
 #[test]
 fn a_configured_client_does_not_follow_the_server_to_another_issuer() {
     let mut world = World::new(Mode::Daemon);
-    let (provider, other) = (Provider::start(&world, &[]), Provider::unsaved(&world, &[]));
+    let provider = Provider::start(&world, &[]);
+    let other = Provider::unsaved(&world, &[]);
     provider.save(&world, &format!("[oauth]\nclient-id = '{KNOWN_CLIENT}'\nclient-secret = '{{{{token}}}}'"));
     world.sign_in(&SIGN_IN);
-    provider.books().issuer = Some(format!("{}/tenant", other.url));
+    provider.state().issuer = Some(format!("{}/tenant", other.url));
     world.run(&[&SIGN_IN[..], &["--force"]].concat()).is(1, &["now names the authorization server", "sign out first"]);
-    assert!(other.books().lines.iter().all(|line| line.contains("/.well-known/")));
+    assert!(other.state().lines.iter().all(|line| line.contains("/.well-known/")));
 }
 
 #[test]
@@ -127,12 +128,14 @@ fn a_second_sign_in_on_another_port_does_not_meet_the_first_registration() {
     let mut world = World::new(Mode::Daemon);
     let provider = Provider::start(&world, &[]);
     world.sign_in(&SIGN_IN);
-    let first = url::Url::parse(&provider.books().authorizations[0]["redirect_uri"]).unwrap();
+    let first = url::Url::parse(&provider.state().authorizations[0]["redirect_uri"]).unwrap();
     let _taken = std::net::TcpListener::bind(("127.0.0.1", first.port().unwrap()));
-    let signed_in =
-        Visit::start(&world, &[&SIGN_IN[..], &["--force", "--json"]].concat()).consent(&world).is(0, &[]).json();
+    let signed_in = PendingSignIn::start(&world, &[&SIGN_IN[..], &["--force", "--json"]].concat())
+        .consent(&world)
+        .is(0, &[])
+        .json();
     assert_eq!((&signed_in["keptIn"], &signed_in["already"]), (&"daemon".into(), &false.into()));
-    assert_ne!(provider.books().authorizations[1]["redirect_uri"], first.as_str());
+    assert_ne!(provider.state().authorizations[1]["redirect_uri"], first.as_str());
 }
 
 #[test]
@@ -140,7 +143,7 @@ fn what_cannot_be_signed_in_to_says_why() {
     let world = World::new(Mode::Headless);
     let provider = Provider::start(&world, &["open", "no-oauth"]);
     world.run(&SIGN_IN).is(1, &["does not ask for OAuth", "oauth-protected-resource/mcp: HTTP 404"]);
-    provider.books().quirks = vec!["no-oauth", "bare-challenge"];
+    provider.state().quirks = vec!["no-oauth", "bare-challenge"];
     world.run(&SIGN_IN).is(1, &["wants credentials, but has no OAuth metadata"]);
     provider.save(&world, "headers = [{name = \"Authorization\", value = \"Bearer {{token}}\"}]");
     world.run(&SIGN_IN).is(1, &["header of its own"]);

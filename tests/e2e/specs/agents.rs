@@ -1,3 +1,5 @@
+//! The tools with which an agent writes, reads and applies specs.
+
 use serde_json::json;
 
 use crate::support::{Mode, World, assert_has};
@@ -56,7 +58,8 @@ fn an_agent_writes_reads_links_and_applies_a_spec() {
 
 #[test]
 fn an_agents_spec_brings_neither_a_known_host_nor_oauth() {
-    let (world, other) = (World::new(Mode::Headless), crate::support::Api::start());
+    let world = World::new(Mode::Headless);
+    let other = crate::support::Api::start();
     let flows =
         format!("{{type: oauth2, flows: {{clientCredentials: {{tokenUrl: '{}/token', scopes: {{}}}}}}}}", other.url);
     let spec =

@@ -1,3 +1,5 @@
+//! Specs that are broken, circular or made to blow up.
+
 use crate::support::{Mode, World, assert_has, leaks};
 
 const HEAD: &str = "openapi: 3.1.0\ninfo: {title: Untidy, version: '1'}\n";
@@ -5,8 +7,8 @@ const HEAD: &str = "openapi: 3.1.0\ninfo: {title: Untidy, version: '1'}\n";
 #[test]
 fn what_can_be_read_is_imported_and_the_rest_is_reported() {
     let world = World::new(Mode::Headless);
-    world.beside("private.json", format!(r#"{{"example": "{}"}}"#, &leaks::ISSUED[..9]));
-    world.beside("api/parts/tree.yaml", "properties: {leaf: {example: oak}, next: {$ref: 'tree.yaml'}}");
+    world.write_beside("private.json", format!(r#"{{"example": "{}"}}"#, &leaks::ISSUED[..9]));
+    world.write_beside("api/parts/tree.yaml", "properties: {leaf: {example: oak}, next: {$ref: 'tree.yaml'}}");
     std::os::unix::fs::symlink("../private.json", world.path().join("api/link.json")).unwrap();
     let references = ["parts/tree.yaml", "#/components/schemas/A", "#/nowhere", "../private.json", "link.json"];
     let path = |(at, to)| {
@@ -16,7 +18,7 @@ fn what_can_be_read_is_imported_and_the_rest_is_reported() {
     };
     let paths: String = references.into_iter().enumerate().map(path).collect();
     let circle = "components: {schemas: {A: {$ref: '#/components/schemas/B'}, B: {$ref: '#/components/schemas/A'}}}";
-    world.beside("api/main.yaml", format!("{HEAD}paths:\n{paths}  /odd: 7\n{circle}"));
+    world.write_beside("api/main.yaml", format!("{HEAD}paths:\n{paths}  /odd: 7\n{circle}"));
 
     world
         .run(&["import", "api/main.yaml"])
@@ -40,7 +42,7 @@ fn what_cannot_be_read_changes_nothing() {
     ];
     let before = world.files();
     for (text, told) in cases {
-        world.beside("api.yaml", text);
+        world.write_beside("api.yaml", text);
         for command in [&["import"][..], &["spec", "lint"], &["mock", "serve", "--port", "0"]] {
             world.run(&[command, &["api.yaml"]].concat()).is(1, &[told]);
         }
@@ -58,7 +60,7 @@ fn schemas_that_double_at_each_level_stay_small_and_text_is_no_template() {
     let operation = format!("{{parameters: [{header}], requestBody: {content}, responses: {{'200': {content}}}}}");
     let schemas: String = (0..22).map(level).collect();
     let servers = format!("servers: [{{url: '{}'}}]", world.api.url);
-    world.beside(
+    world.write_beside(
         "api.yaml",
         format!(
             "{HEAD}{servers}\npaths: {{/a: {{post: {operation}}}}}\ncomponents:\n  schemas:\n{schemas}    S22: {{}}"

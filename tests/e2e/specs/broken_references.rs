@@ -44,10 +44,10 @@ x-key: {type: apiKey, in: header, name: X-Key}
 
 fn with_dock(mode: Mode) -> World {
     let world = World::new(mode);
-    world.beside("api/main.yaml", SPEC);
-    world.beside("api/port.yaml", "{type: string, example: Kiel}");
-    world.beside("api/patch.json", r#"{"masts": 1}"#);
-    world.beside("api/delete.yaml", "{operationId: sink, parameters: [{name: id, in: query, required: true}]}");
+    world.write_beside("api/main.yaml", SPEC);
+    world.write_beside("api/port.yaml", "{type: string, example: Kiel}");
+    world.write_beside("api/patch.json", r#"{"masts": 1}"#);
+    world.write_beside("api/delete.yaml", "{operationId: sink, parameters: [{name: id, in: query, required: true}]}");
     world.run(&["import", "api/main.yaml"]).is(0, &["5 requests"]);
     world
 }

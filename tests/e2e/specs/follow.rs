@@ -1,3 +1,5 @@
+//! `spec check` and `spec apply`, which keep a folder in step with its spec.
+
 use crate::support::{Mode, World, assert_has};
 
 const SPEC: &str = "specs/pets.yaml";
@@ -14,7 +16,8 @@ fn apply_follows_the_spec_and_keeps_what_a_person_wrote() {
     world.edit(SPEC, "summary: Show a pet", "summary: Look at a pet");
     world.edit(SPEC, "/pets/{name}:", "/animals/{name}:");
     let spec = world.read(SPEC);
-    let (paths, rest) = (spec.split_once("  /visits:").unwrap().0, spec.split_once("components:").unwrap().1);
+    let paths = spec.split_once("  /visits:").unwrap().0;
+    let rest = spec.split_once("components:").unwrap().1;
     world.write(SPEC, format!("{paths}  /health:\n    get: {{responses: {{}}}}\ncomponents:{rest}"));
     let before = world.files();
     let told = [
@@ -77,7 +80,8 @@ fn a_folder_made_by_hand_can_be_linked() {
 #[test]
 fn a_body_file_that_another_request_names_is_neither_replaced_nor_removed() {
     const BODY: &str = "requests/pets/pets/add-pet.body.json";
-    let (replaced, removed) = (("{name: Rex}\n", "{name: Max}\n"), ("    post:", "    x-post:"));
+    let replaced = ("{name: Rex}\n", "{name: Max}\n");
+    let removed = ("    post:", "    x-post:");
     for (old, new) in [replaced, removed] {
         let world = World::with_pets(Mode::Headless, &[]);
         world.request("mine", "POST", "/", "body = {syntax = 'json', file = 'pets/pets/add-pet.body.json'}");

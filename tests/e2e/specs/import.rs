@@ -1,3 +1,5 @@
+//! Importing and linting a spec, and checking responses against it.
+
 use serde_json::json;
 
 use crate::support::{Api, Mode, World, assert_has, leaks};
@@ -18,7 +20,7 @@ fn each_operation_becomes_a_request_with_its_parameters_in_their_styles() {
         assert_eq!(["authorization", "x-trace", "cookie"].map(|name| bare.header(name)), [None, None, None]);
 
         let values = [r#"tags=["a b","c&d"]"#, "ids=[1,2]", r#"filter={"age":3}"#, "X-Trace=t1", "theme=a;b"];
-        let options: Vec<_> = values.iter().flat_map(|it| ["--var", it]).chain(["--env", "next"]).collect();
+        let options: Vec<_> = values.iter().flat_map(|value| ["--var", value]).chain(["--env", "next"]).collect();
         let full = send("pets/pets/list-pets", &options);
         assert_eq!(full.path, "/v2/pets?tags=a%20b&tags=c%26d&ids=1%7C2&filter%5Bage%5D=3");
         assert_eq!(["x-trace", "cookie"].map(|name| full.header(name).unwrap()), ["t1", "theme=a%3Bb"]);
@@ -35,7 +37,8 @@ fn each_operation_becomes_a_request_with_its_parameters_in_their_styles() {
 
 #[test]
 fn swagger_2_comes_in_from_a_url_with_its_other_files_and_makes_a_workspace() {
-    let (world, elsewhere) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let elsewhere = Api::start();
     let spec = json!({
         "swagger": "2.0", "info": {"title": "Old Shop", "version": "1"}, "basePath": "/v0",
         "securityDefinitions": {"login": {"type": "basic"}}, "security": [{"login": []}],
@@ -101,12 +104,12 @@ fn the_openapi_assertion_says_where_an_answer_breaks_the_spec() {
 #[test]
 fn lint_gives_file_line_column_and_rule() {
     let world = World::new(Mode::Headless);
-    world.beside("api.yaml", world.pets());
+    world.write_beside("api.yaml", world.pets());
     world.run(&["spec", "lint", "api.yaml", "--strict"]).is(0, &["OpenAPI 3.0: 5 operations, no problems"]);
-    world.beside("api.yaml", world.pets().replace("      operationId: addPet\n", ""));
+    world.write_beside("api.yaml", world.pets().replace("      operationId: addPet\n", ""));
     world.run(&["spec", "lint", "api.yaml"]).is(0, &["api.yaml:27:5: warning", "[operation-id]"]);
     world.run(&["spec", "lint", "api.yaml", "--strict"]).is(1, &["0 errors, 1 warning"]);
-    world.beside("api.yaml", world.pets().replacen("schemas/Pet", "schemas/Pat", 1));
+    world.write_beside("api.yaml", world.pets().replacen("schemas/Pet", "schemas/Pat", 1));
     let report = world.run(&["spec", "lint", "api.yaml", "--json"]).is(1, &[]).json();
     assert_eq!(
         (&report["findings"][0]["rule"], &report["findings"][0]["line"]),

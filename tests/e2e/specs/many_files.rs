@@ -18,19 +18,19 @@ fn a_spec_of_thousands_of_files_is_imported_whole() {
                 "parameters": [{"$ref": format!("../parameters/{at}.json")}],
                 "requestBody": {"content": {"application/json": {"schema": {"$ref": format!("../models/{at}.json")}}}},
             });
-            world.beside(&format!("api/operations/{at}.json"), operation.to_string());
+            world.write_beside(&format!("api/operations/{at}.json"), operation.to_string());
             let parameter = json!({"name": format!("berth{at}"), "in": "query", "required": true});
-            world.beside(&format!("api/parameters/{at}.json"), parameter.to_string());
+            world.write_beside(&format!("api/parameters/{at}.json"), parameter.to_string());
             let model = json!({"properties": {"$ref": "../attributes.json#/size"}});
-            world.beside(&format!("api/models/{at}.json"), model.to_string());
+            world.write_beside(&format!("api/models/{at}.json"), model.to_string());
         }
-        world.beside("api/attributes.json", json!({"size": {"metres": {"const": 12}}}).to_string());
-        world.beside("api/paths.json", paths.to_string());
+        world.write_beside("api/attributes.json", json!({"size": {"metres": {"const": 12}}}).to_string());
+        world.write_beside("api/paths.json", paths.to_string());
         let main = json!({
             "openapi": "3.0.3", "info": {"title": "Harbour", "version": "1"},
             "servers": [{"url": world.api.url}], "paths": {"$ref": "paths.json"},
         });
-        world.beside("api/main.json", main.to_string());
+        world.write_beside("api/main.json", main.to_string());
 
         let imported = world.run(&["import", "api/main.json", "--json"]).is(0, &[]).json();
         assert_eq!(imported["requests"], OPERATIONS);

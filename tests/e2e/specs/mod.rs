@@ -20,16 +20,16 @@ impl World {
     }
 
     /// Writes a file next to the workspace.
-    fn beside(&self, file: &str, text: impl AsRef<[u8]>) {
+    fn write_beside(&self, file: &str, text: impl AsRef<[u8]>) {
         let path = self.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
     }
 
-    /// With that spec imported, and its key set.
+    /// Makes a world in which the spec of `pets` is imported, and its key is set.
     fn with_pets(mode: Mode, options: &[&str]) -> Self {
         let mut world = Self::new(mode);
         world.set("ECHOLOT_SECRET_PETS_KEY", leaks::PROD_TOKEN);
-        world.beside("pets.yaml", world.pets());
+        world.write_beside("pets.yaml", world.pets());
         let shown = ["OpenAPI 3.0", "5 requests", "ECHOLOT_SECRET_PETS_KEY", "mcp setup"];
         world.run(&[&["import", "pets.yaml"], options].concat()).is(0, &shown);
         world

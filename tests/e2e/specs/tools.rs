@@ -1,3 +1,5 @@
+//! A spec's operations as an agent's tools.
+
 use serde_json::json;
 
 use crate::support::{Mode, World, assert_has};
@@ -9,9 +11,10 @@ fn each_operation_is_a_tool_whose_arguments_are_typed_and_encoded_for_where_they
         let mut agent = world.agent(&["--policy", "permissive"]);
         let tools = agent.request("tools/list", json!({}))["result"]["tools"].take();
         let tool = |name: &str| {
-            tools.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap_or_else(|| panic!("{tools}"))
+            tools.as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap_or_else(|| panic!("{tools}"))
         };
-        let (list, add) = (tool("pets_pets_list_pets"), tool("pets_pets_add_pet"));
+        let list = tool("pets_pets_list_pets");
+        let add = tool("pets_pets_add_pet");
         assert_eq!(
             list["inputSchema"]["properties"]["limit"],
             json!({"type": "integer", "description": "At most this many."})

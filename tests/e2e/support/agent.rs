@@ -10,25 +10,28 @@ use serde_json::{Value, json};
 
 use super::{PATIENCE, assert_has, leaks, wait_for};
 
+/// Whether a client opens a session with `initialize`, or says who it is in each request.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Era {
     Session,
     Stateless,
 }
 
+/// An MCP client, with the `mcp serve` process that it talks to.
 pub struct Agent {
     child: Child,
     input: Option<ChildStdin>,
     output: Receiver<String>,
     stderr: PathBuf,
     era: Era,
-    /// What it tells the server that it can do.
+    /// What the client tells the server that it can do.
     pub capabilities: Value,
     last_id: u64,
     /// What arrived while something else was waited for.
     inbox: Vec<Value>,
 }
 
+/// The result of a tool call, with its one text block read as JSON.
 #[derive(Debug)]
 pub struct ToolResult {
     pub is_error: bool,
@@ -68,7 +71,13 @@ impl Agent {
             .unwrap();
         let (lines, output) = mpsc::channel();
         let stdout = BufReader::new(child.stdout.take().unwrap());
-        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| lines.send(line)));
+        std::thread::spawn(move || {
+            for line in stdout.lines().map_while(Result::ok) {
+                if lines.send(line).is_err() {
+                    break;
+                }
+            }
+        });
         Self {
             input: child.stdin.take(),
             child,
@@ -174,7 +183,7 @@ impl Agent {
         self.tools().iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
     }
 
-    /// Waits until it is listed.
+    /// Waits until a tool is listed, and returns its definition.
     pub fn tool(&mut self, name: &str) -> Value {
         wait_for(name, || self.tools().into_iter().find(|tool| tool["name"] == name))
     }
@@ -192,9 +201,10 @@ impl Agent {
     }
 }
 
-/// Like a client that crashes.
+/// Dropping an agent kills its server, as a client that crashes would.
 impl Drop for Agent {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }

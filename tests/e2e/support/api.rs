@@ -15,10 +15,11 @@ use tokio::runtime::Runtime;
 
 use super::leaks;
 
+/// One request, as it arrived.
 #[derive(Clone, Debug)]
 pub struct Received {
     pub method: String,
-    /// With the query.
+    /// The path, with the query.
     pub path: String,
     pub headers: HeaderMap,
     pub body: String,
@@ -35,6 +36,7 @@ impl Received {
 
 type Log = Arc<Mutex<Vec<Received>>>;
 
+/// The running server. `respond` has the paths that answer in a special way.
 pub struct Api {
     pub url: String,
     log: Log,
@@ -45,7 +47,8 @@ impl Api {
     pub fn start() -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (url, log) = (format!("http://{}", listener.local_addr().unwrap()), Log::default());
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let log = Log::default();
         let service =
             Router::new().fallback(respond).with_state(log.clone()).into_make_service_with_connect_info::<SocketAddr>();
         runtime.spawn(async { axum::serve(listener, service).await });
@@ -56,7 +59,7 @@ impl Api {
         self.log.lock().unwrap().clone()
     }
 
-    /// Such as `["GET /ok"]`.
+    /// Returns the method and the path of each request, such as `["GET /ok"]`.
     pub fn lines(&self) -> Vec<String> {
         self.received().iter().map(|request| format!("{} {}", request.method, request.path)).collect()
     }
@@ -75,7 +78,8 @@ async fn respond(
     let (parts, body) = request.into_parts();
     let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap();
     let body = String::from_utf8_lossy(&bytes).into_owned();
-    let (method, path) = (parts.method.to_string(), parts.uri.to_string());
+    let method = parts.method.to_string();
+    let path = parts.uri.to_string();
     let received = Received { method, path, headers: parts.headers, body, bytes, connection: peer.port() };
     log.lock().unwrap().push(received.clone());
 
@@ -130,7 +134,10 @@ async fn respond(
         "/endless" => {
             let start = futures_util::stream::iter([Ok::<_, std::io::Error>("data: one\n\ndata: ha")]);
             let body = futures_util::StreamExt::chain(start, futures_util::stream::pending());
-            let reply = query.get("length").into_iter().fold(reply, |reply, it| reply.header("content-length", it));
+            let reply = match query.get("length") {
+                Some(length) => reply.header("content-length", length),
+                None => reply,
+            };
             reply.header("content-type", &query["type"]).body(Body::from_stream(body))
         }
         "/bomb" => {

@@ -1,3 +1,5 @@
+//! A snapshot of a workspace's files, to show what a command has changed.
+
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -6,13 +8,16 @@ use super::World;
 impl World {
     /// Every file, link and folder in the workspace, with its text.
     pub fn files(&self) -> BTreeMap<String, String> {
-        let (root, mut found) = (self.workspace(), BTreeMap::new());
+        let root = self.workspace();
+        let mut found = BTreeMap::new();
         let mut folders = vec![root.clone()];
         while let Some(folder) = folders.pop() {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
                 let name = path.strip_prefix(&root).unwrap().display().to_string();
                 found.insert(name, fs::read_to_string(&path).unwrap_or_default());
-                folders.extend(Some(path).filter(|path| path.is_dir() && !path.is_symlink()));
+                if path.is_dir() && !path.is_symlink() {
+                    folders.push(path);
+                }
             }
         }
         found

@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 
-/// Each has characters that some encoding escapes.
+/// The workspace's secret. Each test secret has characters that some encoding escapes.
 pub const TOKEN: &str = "tk-Vq7/x+Lm2\"<&> Zp9?~é";
 pub const PROD_TOKEN: &str = "prod-Hh5/k+Rw8Yc3Nn";
 /// What the API's `/login` hands out.
@@ -59,7 +59,8 @@ pub fn assert_none_in(place: &str, bytes: &[u8]) {
 
 pub fn assert_none_under(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        let (path, kind) = (entry.path(), entry.file_type().unwrap());
+        let path = entry.path();
+        let kind = entry.file_type().unwrap();
         if kind.is_dir() {
             assert_none_under(&path);
         } else if kind.is_file() {

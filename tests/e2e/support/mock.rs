@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::World;
 
+/// A mock server's process, which is killed when this is dropped.
 pub struct Mock {
     pub url: String,
     pub warnings: Value,
@@ -15,14 +16,15 @@ pub struct Mock {
 }
 
 impl World {
-    /// On a free port.
+    /// Starts a mock on a free port.
     pub fn mock(&self, name: &str) -> Mock {
         let mut child =
             self.command(&["mock", "serve", name, "--port", "0", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
         let events = BufReader::new(child.stdout.take().unwrap()).lines();
         let mut mock = Mock { url: String::new(), warnings: Value::Null, child, events };
         let mut listening = mock.event();
-        (mock.url, mock.warnings) = (listening["url"].as_str().unwrap().to_owned(), listening["warnings"].take());
+        mock.url = listening["url"].as_str().unwrap().to_owned();
+        mock.warnings = listening["warnings"].take();
         mock
     }
 }
@@ -35,6 +37,7 @@ impl Mock {
 
 impl Drop for Mock {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }

@@ -1,3 +1,5 @@
+//! What all tests share: a scratch [`World`], the clients that act in it, and ways to wait and to assert.
+
 mod agent;
 mod api;
 mod files;
@@ -14,9 +16,10 @@ pub use mock::Mock;
 pub use terminal::Terminal;
 pub use world::{Mode, Output, World};
 
-/// Only ever reached by a test that fails.
+/// The longest that a test waits for anything. Only a test that fails reaches it.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+/// Polls until there is a value, and returns it. `what` names the value if the wait times out.
 pub fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;
     loop {
@@ -28,6 +31,7 @@ pub fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// Asserts that each of `parts` is in `text`.
 #[track_caller]
 pub fn assert_has(text: impl ToString, parts: &[&str]) {
     let text = text.to_string();
@@ -41,13 +45,13 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
 }
 
-/// A process that has ended counts as gone, also while nobody has collected it.
+/// Whether a process runs. One that has ended counts as gone, also while nobody has collected it.
 pub fn is_running(pid: u32) -> bool {
     let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
     state.trim_ascii().first().is_some_and(|state| *state != b'Z')
 }
 
-/// Only for a process that the test has started, directly or through the binaries.
+/// Sends a signal. This is only for a process that the test has started, directly or through the binaries.
 pub fn signal(pid: u32, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(), signal).unwrap();
 }

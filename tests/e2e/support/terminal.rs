@@ -11,6 +11,7 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
 use super::{leaks, wait_for};
 
+/// A running command, with its keyboard and its screen.
 pub struct Terminal {
     pub child: Child,
     keyboard: File,
@@ -30,8 +31,10 @@ impl Terminal {
         let slave = File::from(rustix::fs::open(ptsname(&master, []).unwrap(), flags, Mode::empty()).unwrap());
         let child =
             command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap()).stderr(slave).spawn().unwrap();
-        let (keyboard, screen) = (File::from(master), Arc::<Mutex<Vec<u8>>>::default());
-        let (mut output, shown) = (keyboard.try_clone().unwrap(), screen.clone());
+        let keyboard = File::from(master);
+        let screen = Arc::<Mutex<Vec<u8>>>::default();
+        let mut output = keyboard.try_clone().unwrap();
+        let shown = screen.clone();
         std::thread::spawn(move || {
             let mut chunk = [0; 4096];
             while let Ok(length @ 1..) = output.read(&mut chunk) {
@@ -63,6 +66,7 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }

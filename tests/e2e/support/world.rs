@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::{Agent, Api, Era, Terminal, assert_has, leaks, signal, wait_for};
 
+/// Whether commands do their work themselves, or hand it to a daemon.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
     Headless,
@@ -22,7 +23,7 @@ impl Mode {
     pub const BOTH: [Self; 2] = [Self::Headless, Self::Daemon];
 }
 
-/// When it is dropped, every file in it is searched for the test secrets.
+/// The surroundings of one test. When a world is dropped, every file in it is searched for the test secrets.
 pub struct World {
     pub api: Api,
     /// The whole environment of each command.
@@ -32,6 +33,7 @@ pub struct World {
     folder: TempDir,
 }
 
+/// The exit code and the output of a command that has ended.
 #[derive(Debug)]
 pub struct Output {
     pub code: i32,
@@ -55,7 +57,7 @@ impl Output {
 }
 
 impl World {
-    /// The workspace has bearer auth, the environments `dev` and (protected) `prod`, and the request `ping`.
+    /// Makes a world with bearer auth, the environments `dev` and (protected) `prod`, and the request `ping`.
     pub fn new(mode: Mode) -> Self {
         Self::in_folder(tempfile::tempdir().unwrap(), mode)
     }
@@ -98,7 +100,7 @@ impl World {
         self.variables["ECHOLOT_HOME"].clone().into()
     }
 
-    /// `file` is relative to the workspace.
+    /// Writes a file. `file` is relative to the workspace.
     pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
         let path = self.workspace().join(file);
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).unwrap();
@@ -127,6 +129,7 @@ impl World {
         );
     }
 
+    /// Writes the state directory's `config.toml`.
     pub fn configure(&self, text: &str) {
         fs::create_dir_all(self.home()).and_then(|()| fs::write(self.home().join("config.toml"), text)).unwrap();
     }
@@ -156,7 +159,7 @@ impl World {
         Terminal::run(self.command(arguments))
     }
 
-    /// The daemon gets no secret of its own: they come with each connection.
+    /// Starts the daemon. It gets no secret of its own, since secrets come with each connection.
     pub fn start_daemon(&mut self) {
         self.start_daemon_as(self.program(env!("CARGO_BIN_EXE_echolotd"), &[]).env_clear());
     }
@@ -167,7 +170,7 @@ impl World {
         wait_for("the daemon", || (self.run(&["daemon", "status"]).code == 0).then_some(()));
     }
 
-    /// Returns once it has ended.
+    /// Signals the daemon, and returns once it has ended.
     pub fn end_daemon(&mut self, with: Signal) {
         let mut daemon = self.daemon.take().unwrap();
         signal(daemon.id(), with);
@@ -179,14 +182,15 @@ impl World {
         self.run(&["daemon", "status", "--json"]).json()
     }
 
-    /// `mcp serve` with `options`, before any handshake.
+    /// Starts `mcp serve` with `options`, before any handshake.
     pub fn serve(&self, options: &[&str], era: Era) -> Agent {
-        let stderr =
-            self.path().join(format!("serve-{}.log", self.agents_started.replace(self.agents_started.get() + 1)));
+        let number = self.agents_started.get();
+        self.agents_started.set(number + 1);
+        let stderr = self.path().join(format!("serve-{number}.log"));
         Agent::start(self.command(&[&["mcp", "serve"], options].concat()), stderr, era)
     }
 
-    /// A session client in the daemon and a stateless one headless, so that both eras are in constant use.
+    /// Connects an agent. It has a session in the daemon and is stateless headless, so both eras are in constant use.
     pub fn agent(&self, options: &[&str]) -> Agent {
         let mut agent = self.serve(options, if self.daemon.is_some() { Era::Session } else { Era::Stateless });
         agent.handshake();
@@ -216,7 +220,8 @@ impl World {
 impl Drop for World {
     fn drop(&mut self) {
         if let Some(daemon) = &mut self.daemon {
-            let _ = (daemon.kill(), daemon.wait());
+            let _ = daemon.kill();
+            let _ = daemon.wait();
         }
         if !std::thread::panicking() {
             leaks::assert_none_under(self.folder.path());

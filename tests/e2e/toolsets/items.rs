@@ -1,3 +1,5 @@
+//! Moving, copying and deleting requests and folders.
+
 use std::fs;
 
 use serde_json::json;
@@ -84,7 +86,7 @@ fn deleting_is_destructive_and_goes_to_the_trash() {
     agent.end_call(call).fails(&["changed after it was read"]);
     world.approve(&mut agent, "delete_item", json!({"path": "orders"}));
     assert!(!world.workspace().join("requests/orders").exists());
-    let trash: Vec<_> = fs::read_dir(world.home().join("trash")).unwrap().map(|it| it.unwrap().path()).collect();
+    let trash: Vec<_> = fs::read_dir(world.home().join("trash")).unwrap().map(|entry| entry.unwrap().path()).collect();
     for file in ["create.req.toml", "create.body.json", ".notes"] {
         assert!(trash.iter().any(|folder| folder.join("requests/orders").join(file).exists()), "{file}");
     }
@@ -98,7 +100,8 @@ fn deleting_is_destructive_and_goes_to_the_trash() {
 #[test]
 fn an_edit_that_is_denied_or_fails_halfway_changes_nothing() {
     let world = with_orders(Mode::Daemon);
-    let (before, mut agent) = (world.files(), world.agent(&["--toolsets", "workspace"]));
+    let before = world.files();
+    let mut agent = world.agent(&["--toolsets", "workspace"]);
     let call = agent.begin_call("move_item", json!({"path": "orders/create", "folder": "other"}));
     assert_has(
         world.answer(&["deny"]),

@@ -17,7 +17,8 @@ fn protection_secrets_and_network_settings_are_out_of_reach() {
     world.write("data/theirs.csv", "a\n");
     world.request("upload", "POST", "/", "body = { file = '../data/later.json' }");
     std::os::unix::fs::symlink("../requests", world.workspace().join("data/link")).unwrap();
-    let (before, mut agent) = (world.files(), world.editor());
+    let before = world.files();
+    let mut agent = world.editor();
     let bearer = |token| json!({"type": "bearer", "token": token});
     let cases = [
         ("save_environment", json!({"name": "Production", "variables": [{"name": "a", "value": "b"}]}), "is protected"),
@@ -59,7 +60,8 @@ fn variables_environments_and_data_change_only_their_own_lines() {
     let staging =
         "\u{feff}name  = 'Staging' # ours\r\nmine = 1\r\n\r\n[[variables]]\r\nname = 'a'\r\nvalue = 'old'   # why\r\n";
     world.write("environments/staging.toml", format!("{staging}\r\n[[variables]]\r\nname = 'b'\r\nvalue = ''\r\n"));
-    let (manifest, mut agent) = (world.read("workspace.toml"), world.editor());
+    let manifest = world.read("workspace.toml");
+    let mut agent = world.editor();
     let variables = json!([{"name": "a", "value": "new"}, {"name": "b", "remove": true}]);
     agent.call("save_environment", json!({"name": "Staging", "variables": variables})).ok();
     assert_eq!(world.read("environments/staging.toml"), staging.replace("'old'", "\"new\""));

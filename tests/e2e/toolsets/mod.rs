@@ -9,12 +9,12 @@ use serde_json::Value;
 use crate::support::{Agent, Mode, World};
 
 impl World {
-    /// It writes without asking.
+    /// Connects an agent that has every toolset, and writes without asking.
     fn editor(&self) -> Agent {
         self.agent(&["--toolsets", "all", "--policy", "permissive"])
     }
 
-    /// Returns the question and the result.
+    /// Makes a call and allows it. Returns the question and the result.
     fn approve(&self, agent: &mut Agent, tool: &str, arguments: Value) -> (Value, Value) {
         let call = agent.begin_call(tool, arguments);
         (self.answer(&["allow"]), agent.end_call(call).ok())
@@ -28,6 +28,7 @@ fn every_tool_passes_our_own_quality_check() {
     let report = world.run(&[&["mcp", "check", "--quality", "--json", "--"], &serve[..]].concat()).json();
     assert!(report["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == "delete_history"));
     let findings = report["quality"]["findings"].as_array().unwrap();
-    let about_tools: Vec<_> = findings.iter().filter(|it| it["severity"] != "note" && !it["tool"].is_null()).collect();
+    let about_tools: Vec<_> =
+        findings.iter().filter(|finding| finding["severity"] != "note" && !finding["tool"].is_null()).collect();
     assert!(about_tools.is_empty(), "{about_tools:#?}");
 }

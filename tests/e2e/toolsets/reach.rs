@@ -7,7 +7,8 @@ use crate::support::{Api, Mode, World};
 #[test]
 fn a_host_stays_new_however_it_was_written() {
     let other = Api::start();
-    let (url, ping) = (&other.url, json!({"path": "ping"}));
+    let url = &other.url;
+    let ping = json!({"path": "ping"});
     let base = json!([{"name": "base", "value": url}]);
     let environment = json!({"name": "Mine", "values": [{"key": "base", "value": url}]});
     let cases = [
@@ -63,7 +64,8 @@ fn a_secret_does_not_follow_an_edit_to_a_host_that_never_got_it() {
 
 #[test]
 fn a_protected_host_stays_protected_in_an_agents_environment() {
-    let (world, live) = (World::new(Mode::Headless), Api::start());
+    let world = World::new(Mode::Headless);
+    let live = Api::start();
     world.write(
         "environments/prod.toml",
         format!("protected = true\nvariables = [{{name = 'base', value = '{}'}}]", live.url),
@@ -75,7 +77,8 @@ fn a_protected_host_stays_protected_in_an_agents_environment() {
 
 #[test]
 fn one_approval_makes_the_host_known() {
-    let (world, other) = (World::new(Mode::Daemon), Api::start());
+    let world = World::new(Mode::Daemon);
+    let other = Api::start();
     let mut agent = world.agent(&["--toolsets", "workspace"]);
     let (question, _) = world.approve(&mut agent, "set_variable", json!({"name": "base", "value": other.url}));
     assert!(question["detail"].as_str().unwrap().contains(&other.url), "{question}");

@@ -3,8 +3,8 @@
 
 #![cfg(target_os = "linux")]
 
+mod fixed_world;
 mod moved;
-mod stage;
 mod write;
 
 use std::fs;
@@ -12,7 +12,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::{assert_has, wait_until};
-use stage::{FIXTURES, Stage, copy};
+use fixed_world::{FIXTURES, FixedWorld, copy};
 
 /// What a version said in answer to these is kept with its files.
 const REPORTS: [&str; 8] = [
@@ -31,8 +31,8 @@ fn what_each_version_wrote_opens_whole() {
     let fixtures: Vec<_> = fs::read_dir(FIXTURES).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(fixtures.iter().any(|folder| folder.ends_with("0.1.0")));
     for fixture in fixtures {
-        let mut stage = Stage::take();
-        let world = &mut stage.world;
+        let mut fixed = FixedWorld::take();
+        let world = &mut fixed.world;
         copy(&fixture.join("Shop.echolot"), &world.workspace());
         copy(&fixture.join("state"), &world.home());
         let kept: Value = serde_json::from_slice(&fs::read(fixture.join("kept.json")).unwrap()).unwrap();
@@ -41,9 +41,9 @@ fn what_each_version_wrote_opens_whole() {
 
         world.start_daemon();
         for (command, then) in kept["reports"].as_object().unwrap() {
-            assert_still_says(&stage.report(command), then, command);
+            assert_still_says(&fixed.report(command), then, command);
         }
-        let world = &stage.world;
+        let world = &fixed.world;
         wait_until("the kept watch", || world.status()["watches"][0]["state"] == "watching");
         assert_eq!(world.status()["problems"], json!([]));
         for exchange in kept["reports"]["history list"].as_array().unwrap() {
@@ -67,8 +67,8 @@ fn what_each_version_wrote_opens_whole() {
         assert!(world.agent(&["--policy", "readonly"]).tool_names().contains(&"local_echo".into()));
         world.run(&["flow", "rerun", "last", "--from", "second"]).is(0, &["reused"]);
 
-        assert_eq!(stage.lines(), ["POST /search", "GET /me", "GET /vouched", "GET /vouched"]);
-        assert_eq!(stage.world.files(), files);
+        assert_eq!(fixed.lines(), ["POST /search", "GET /me", "GET /vouched", "GET /vouched"]);
+        assert_eq!(fixed.world.files(), files);
     }
 }
 
@@ -76,10 +76,14 @@ fn what_each_version_wrote_opens_whole() {
 fn assert_still_says(now: &Value, then: &Value, place: &str) {
     match (now, then) {
         (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().for_each(|(name, then)| assert_still_says(&now[name], then, &format!("{place}: {name}")));
+            for (name, then) in fields {
+                assert_still_says(&now[name], then, &format!("{place}: {name}"));
+            }
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
-            now.iter().zip(then).for_each(|(now, then)| assert_still_says(now, then, place));
+            for (now, then) in now.iter().zip(then) {
+                assert_still_says(now, then, place);
+            }
         }
         _ => assert_eq!(now, then, "{place}"),
     }

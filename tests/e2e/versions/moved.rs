@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::stage::{FIXTURES, Stage, copy};
+use super::fixed_world::{FIXTURES, FixedWorld, copy};
 use crate::support::{Mode, World};
 
 #[test]
 fn a_workspace_that_an_agent_wrote_to_is_known_by_its_id() {
     let fixture = Path::new(FIXTURES).join("0.1.0");
-    let stage = Stage::take();
-    let world = &stage.world;
+    let fixed = FixedWorld::take();
+    let world = &fixed.world;
     copy(&fixture.join("Shop.echolot"), &world.path().join("Store.echolot"));
     copy(&fixture.join("state"), &world.home());
 

@@ -8,14 +8,14 @@ use rustix::process::Signal;
 use serde_json::{Map, json};
 
 use super::REPORTS;
-use super::stage::{FIXTURES, Stage, URLS, copy};
+use super::fixed_world::{FIXTURES, FixedWorld, URLS, copy};
 use crate::support::World;
 
 #[test]
 #[ignore = "writes into the repository; run it once for each release"]
 fn write_this_version() {
-    let mut stage = Stage::take();
-    let world = &mut stage.world;
+    let mut fixed = FixedWorld::take();
+    let world = &mut fixed.world;
     make_workspace(world);
     world.configure("echolot = 1\n\n[approvals]\nmax-waiting = 1\nnotify = false\n");
     let sign_in = sign_in(world);
@@ -26,13 +26,13 @@ fn write_this_version() {
     world.run(&["send", "kept/vouched"]).is(0, &[]);
     world.run(&["flow", "run", "kept"]).is(0, &[]);
     world.run(&["mcp", "watch", "local", "--keep"]).is(0, &[]);
-    let reports: Map<_, _> = REPORTS.iter().map(|command| ((*command).to_owned(), stage.report(command))).collect();
-    stage.world.end_daemon(Signal::TERM);
+    let reports: Map<_, _> = REPORTS.iter().map(|command| ((*command).to_owned(), fixed.report(command))).collect();
+    fixed.world.end_daemon(Signal::TERM);
 
     let fixture = Path::new(FIXTURES).join(env!("CARGO_PKG_VERSION"));
     let _ = fs::remove_dir_all(&fixture);
-    copy(&stage.world.workspace(), &fixture.join("Shop.echolot"));
-    copy(&stage.world.home(), &fixture.join("state"));
+    copy(&fixed.world.workspace(), &fixture.join("Shop.echolot"));
+    copy(&fixed.world.home(), &fixture.join("state"));
     let kept = json!({"sign-in": sign_in, "large": large, "reports": reports});
     fs::write(fixture.join("kept.json"), format!("{kept:#}\n")).unwrap();
 }

@@ -8,13 +8,14 @@ use crate::support::{Output, World, leaks, wait_for};
 
 pub const SIGN_IN: [&str; 3] = ["mcp", "sign-in", "shop"];
 
-pub struct Visit {
+/// A sign-in command that has opened its browser, and waits for the redirect.
+pub struct PendingSignIn {
     pub child: Child,
     /// What `ECHOLOT_BROWSER` was given.
     pub url: String,
 }
 
-impl Visit {
+impl PendingSignIn {
     pub fn start(world: &World, arguments: &[&str]) -> Self {
         let mut command = world.command(arguments);
         command.env("ECHOLOT_BROWSER", r#"sh -c 'printf %s "$0" > opening && mv opening opened'"#);
@@ -45,25 +46,31 @@ impl Visit {
         self.end()
     }
 
-    /// Standard output is not searched for secrets: printing the sign-in is its job.
+    /// Waits for the command, which prints the sign-in.
     pub fn end(self) -> Output {
-        let output = self.child.wait_with_output().unwrap();
-        leaks::assert_none_in("standard error", &output.stderr);
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        output_with_secrets(self.child)
     }
+}
+
+/// Waits for a command whose job is to print a secret, so only its standard error is searched for one.
+pub fn output_with_secrets(child: Child) -> Output {
+    let output = child.wait_with_output().unwrap();
+    leaks::assert_none_in("standard error", &output.stderr);
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
 impl World {
     /// Runs a sign-in through. Headless, it also sets the variable that was printed.
     pub fn sign_in(&mut self, arguments: &[&str]) -> Output {
-        let output = Visit::start(self, arguments).consent(self).is(0, &["Signed in"]);
+        let output = PendingSignIn::start(self, arguments).consent(self).is(0, &["Signed in"]);
         if self.daemon.is_none() {
             self.export(&output);
         }
         output
     }
 
+    /// Sets the variable that a sign-in has printed.
     pub fn export(&mut self, printed: &Output) {
         let (name, value) = printed.stdout.trim_end().split_once('=').unwrap();
         self.set(name, value.strip_prefix('\'').and_then(|value| value.strip_suffix('\'')).unwrap());
@@ -72,11 +79,10 @@ impl World {
     /// A person's `mcp call` prints the result as it came, token and all.
     pub fn call_shop(&self, tool: &str, options: &[&str]) -> Output {
         let mut command = self.command(&[&["mcp", "call", "shop", "--tool", tool], options].concat());
-        Visit { child: command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), url: String::new() }
-            .end()
+        output_with_secrets(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
     }
 
-    /// The `Location` header and the body.
+    /// Sends a GET as a browser would, and returns the `Location` header and the body.
     pub fn get(&self, url: &str) -> (String, String) {
         #[expect(deprecated, reason = "the product's provider")]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -84,7 +90,7 @@ impl World {
         let client = builder.redirect(reqwest::redirect::Policy::none()).build().unwrap();
         self.api.runtime.block_on(async {
             let response = client.get(url).send().await.unwrap();
-            let location = response.headers().get("location").map_or("", |it| it.to_str().unwrap()).to_owned();
+            let location = response.headers().get("location").map_or("", |value| value.to_str().unwrap()).to_owned();
             (location, response.text().await.unwrap())
         })
     }

@@ -21,21 +21,23 @@ const FOLDER: &str = "echolot-fixture";
 
 type Lines = Arc<Mutex<Vec<String>>>;
 
-pub struct Stage {
+/// The world at the fixed path, and the servers that answer at `URLS`.
+pub struct FixedWorld {
     pub world: World,
     lines: Lines,
     /// Whoever has the addresses has the folder, so they are let go last.
     _listeners: [TcpListener; 3],
 }
 
-impl Stage {
-    /// Waits for any other test that has it. There is no workspace yet.
+impl FixedWorld {
+    /// Waits until no other test has the addresses, and takes them. There is no workspace yet.
     pub fn take() -> Self {
         let listeners = URLS.map(|url| wait_for(url, || TcpListener::bind(&url["http://".len()..]).ok()));
-        // What a test left that was killed.
+        // A test that was killed may have left the folder behind.
         let _ = fs::remove_dir_all(Path::new("/tmp").join(FOLDER));
         let folder = tempfile::Builder::new().prefix(FOLDER).rand_bytes(0).tempdir_in("/tmp").unwrap();
-        let (mut world, lines) = (World::in_folder(folder, Mode::Headless), Lines::default());
+        let mut world = World::in_folder(folder, Mode::Headless);
+        let lines = Lines::default();
         fs::remove_dir_all(world.workspace()).unwrap();
         std::os::unix::fs::symlink(&*FIXTURE, world.path().join("mcp-fixture")).unwrap();
         world.set("PATH", format!("{}:/usr/bin:/bin", world.path().display()));
@@ -64,7 +66,8 @@ impl Stage {
 async fn respond(State(lines): State<Lines>, method: Method, uri: Uri, headers: HeaderMap, body: String) -> Response {
     lines.lock().unwrap().push(format!("{method} {}", uri.path()));
     let token = |name: &str, seconds: Option<u32>| {
-        let (access, refresh) = (format!("{name}-access-token"), format!("{name}-refresh-token"));
+        let access = format!("{name}-access-token");
+        let refresh = format!("{name}-refresh-token");
         json!({"token_type": "Bearer", "access_token": access, "refresh_token": refresh, "expires_in": seconds})
     };
     let answer = match uri.path() {
@@ -76,14 +79,14 @@ async fn respond(State(lines): State<Lines>, method: Method, uri: Uri, headers: 
         "/me" if headers["authorization"] != "Bearer renewed-access-token" => {
             return StatusCode::UNAUTHORIZED.into_response();
         }
-        // Too long to be kept in the database.
+        // This answer is too long to be kept in the database.
         "/large" => return ("a line of a long answer\n".repeat(11_000) + "the end\n").into_response(),
         _ => json!({"ok": true}),
     };
     Json(answer).into_response()
 }
 
-/// Leaves out what belongs to one run of a daemon.
+/// Copies a folder, and leaves out what belongs to one run of a daemon.
 pub fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {

@@ -11,24 +11,25 @@ use tempfile::TempDir;
 
 use crate::api::SECRET;
 use crate::client::Client;
-use crate::figures::{Cost, in_turns, median};
+use crate::figures::{Cost, alternating_medians, median};
 
-pub struct Lab {
+/// The folder of one measurement, with the binary that is measured and the URL of the API that it calls.
+pub struct Sandbox {
     pub api: String,
     pub runs: usize,
     echolot: PathBuf,
     folder: TempDir,
 }
 
-/// Is ended when it is dropped.
-pub struct Background(pub Child);
+/// A server's process, which is ended when this is dropped.
+pub struct BackgroundServer(pub Child);
 
-impl Lab {
+impl Sandbox {
     pub fn new(echolot: &Path, api: &str, runs: usize) -> Self {
         Self { api: api.to_owned(), runs, echolot: echolot.to_owned(), folder: tempfile::tempdir().unwrap() }
     }
 
-    /// The same, with an empty folder.
+    /// Returns a sandbox with the same settings and an empty folder.
     pub fn another(&self) -> Self {
         Self::new(&self.echolot, &self.api, self.runs)
     }
@@ -59,8 +60,8 @@ impl Lab {
         Client::start(self.echolot(&["mcp", "serve"]))
     }
 
-    pub fn daemon(&self) -> Background {
-        Background::start(self.echolot(&["daemon", "run"]), "is listening").0
+    pub fn daemon(&self) -> BackgroundServer {
+        BackgroundServer::start(self.echolot(&["daemon", "run"]), "is listening").0
     }
 
     pub fn write(&self, file: &str, text: impl ToString) {
@@ -68,7 +69,7 @@ impl Lab {
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text.to_string())).unwrap();
     }
 
-    /// It has bearer auth and two environments. Its requests `r0`, `r1`, … lie in one folder that gives their order, as
+    /// Writes a workspace with bearer auth and two environments. Its requests `r0`, `r1`, … have a given order, as
     /// after an import. Each gets so many items, and has a check on the JSON.
     pub fn write_workspace(&self, requests: usize, items: usize) {
         let variables = format!("[{{name = 'base', value = '{}'}}, {{name = 'token', secret = true}}]", self.api);
@@ -89,7 +90,7 @@ impl Lab {
 
     /// The median times of two whole processes, whose output must hold `expected`.
     pub fn time(&self, [mut own, mut peer]: [Command; 2], expected: &str) -> [Duration; 2] {
-        in_turns(self.runs, || finish(&mut own, expected).1, || finish(&mut peer, expected).1)
+        alternating_medians(self.runs, || finish(&mut own, expected).1, || finish(&mut peer, expected).1)
     }
 
     /// The median time of one of Echolot's commands, with the peak memory of that run.
@@ -105,18 +106,19 @@ impl Lab {
     }
 }
 
-/// Runs it to a successful end. Returns its standard output, which must hold `expected`, and how long that took.
+/// Runs a command to a successful end. Returns its standard output, which must hold `expected`, and its time.
 pub fn finish(command: &mut Command, expected: &str) -> (String, Duration) {
     let started = Instant::now();
     let output = command.output().unwrap_or_else(|cause| panic!("{command:?}: {cause}"));
     let time = started.elapsed();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && stdout.contains(expected), "{command:?}\n{stdout:.2000}\n{stderr:.2000}");
     (stdout, time)
 }
 
-impl Background {
-    /// Waits for a line of its output that holds `ready`, and returns that too.
+impl BackgroundServer {
+    /// Starts a server, waits for a line of its output that holds `ready`, and returns that line too.
     pub fn start(mut command: Command, ready: &str) -> (Self, String) {
         let (output, input) = io::pipe().unwrap();
         let started = Self(command.stdout(input.try_clone().unwrap()).stderr(input).spawn().unwrap());
@@ -129,8 +131,9 @@ impl Background {
     }
 }
 
-impl Drop for Background {
+impl Drop for BackgroundServer {
     fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }
