@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 
 use serde_json::{Value, json};
 
-use crate::support::{Mode, PATIENCE, World};
+use crate::support::{Mode, WAIT_TIMEOUT, World};
 
 #[test]
 fn an_agent_is_answered_after_any_line() {
@@ -43,7 +43,7 @@ fn the_daemon_answers_any_first_lines_with_frames_and_lives_on() {
     ];
     let exchange_lines = |lines: &[u8]| {
         let mut socket = UnixStream::connect(world.home().join("daemon.sock")).unwrap();
-        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        socket.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
         // The daemon hangs up on a wrong hello, without reading the rest.
         let _ = socket.write_all(&[lines, b"\n"].concat()).and_then(|()| socket.shutdown(std::net::Shutdown::Write));
         let answers = BufReader::new(socket).lines().map_while(Result::ok);

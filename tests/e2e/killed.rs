@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Api, Mode, PATIENCE, World, signal};
+use crate::support::{Api, Mode, WAIT_TIMEOUT, World, signal};
 
 const OPERATIONS: usize = 400;
 const PENDING: &str = ".echolot-change";
@@ -25,7 +25,7 @@ impl World {
         let started = std::time::Instant::now();
         // This loop does not sleep, since the steps of a change take only moments.
         while !self.path().join(marker).exists() && command.try_wait().unwrap().is_none() {
-            assert!(started.elapsed() < PATIENCE, "gave up waiting for {marker}");
+            assert!(started.elapsed() < WAIT_TIMEOUT, "gave up waiting for {marker}");
             std::thread::yield_now();
         }
         command

@@ -8,7 +8,7 @@ use std::process::Child;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::support::{Mode, PATIENCE, ToolResult, World, assert_has, leaks, wait_for};
+use crate::support::{Mode, ToolResult, WAIT_TIMEOUT, World, assert_has, leaks, wait_for};
 
 /// A running `mcp serve --http`.
 struct Server {
@@ -43,7 +43,7 @@ impl Server {
         let headers = kept.chain(changed).filter(|(_, value)| !value.is_empty());
         let head: String = headers.map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let mut stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
         // With HTTP/1.0, the answer comes unchunked. A server that refuses early may not read it all.
         let _ = write!(stream, "POST /mcp HTTP/1.0\r\n{head}\r\n{body}");
         stream

@@ -36,7 +36,7 @@ fn one_call_can_be_followed_through_the_log_which_holds_no_secret() {
             Mode::Headless => agent.stderr(),
         };
         let lines_of_send = |log: &str| -> Vec<String> {
-            log.lines().filter(|line| line.contains("number=2 name=send_request")).map(str::to_owned).collect()
+            log.lines().filter(|line| line.contains(r#"number=2 name="send_request""#)).map(str::to_owned).collect()
         };
         let log = wait_for("the end of the call", || {
             Some(read_log()).filter(|log| lines_of_send(log).iter().any(|line| line.contains("The call ended")))

@@ -267,7 +267,7 @@ fn echolots_own_tools_act_as_the_person_who_runs_the_flow() {
         );
         world.output_of(&blocks, "make.result>send.run send.result>drop.run drop.result>out.value");
         assert!(!world.workspace().join("requests/ping.req.toml").exists());
-        assert_eq!(world.run(&["history", "list", "--json"]).json()["sender"], "person");
+        world.run(&["history", "list", "--json"]).is(0, &[r#""sender":"person""#]);
         assert!(!world.run(&["agents", "log"]).stdout.contains("create_request"));
 
         // An agent may have written the flow, so what a tool writes or sends makes no host known.

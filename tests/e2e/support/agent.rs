@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use super::{PATIENCE, assert_has, leaks, wait_for};
+use super::{WAIT_TIMEOUT, assert_has, leaks, wait_for};
 
 /// Whether a client opens a session with `initialize`, or says who it is in each request.
 #[derive(Clone, Copy, PartialEq)]
@@ -127,8 +127,10 @@ impl Agent {
             if let Some(index) = self.inbox.iter().position(&wanted) {
                 return self.inbox.remove(index);
             }
-            let line =
-                self.output.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer; stderr:\n{}", self.stderr()));
+            let line = self
+                .output
+                .recv_timeout(WAIT_TIMEOUT)
+                .unwrap_or_else(|_| panic!("no answer; stderr:\n{}", self.stderr()));
             leaks::assert_none_in("an agent's input", line.as_bytes());
             let message: Value = serde_json::from_str(&line).unwrap();
             assert_eq!(message["jsonrpc"], "2.0", "{line}");

@@ -17,11 +17,11 @@ pub use terminal::Terminal;
 pub use world::{Mode, Output, World};
 
 /// The longest that a test waits for anything. Only a test that fails reaches it.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Polls until there is a value, and returns it. `what` names the value if the wait times out.
 pub fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + WAIT_TIMEOUT;
     loop {
         if let Some(found) = poll() {
             return found;
