@@ -236,7 +236,7 @@ fn a_url_that_would_take_a_secret_apart_is_refused_without_a_quote() {
     world.agent(&[]).send(json!({"path": "hop"})).fails(&["would be split or changed"]);
     world.write("environments/dev.toml", "variables = [{name = 'key', secret = true}]");
     world.write("mcp-servers/far.toml", "url = '{{base}}/mcp?{{key}}'");
-    world.run(&["mcp", "check", "far", "--env", "dev"]).is(1, &["would be split or changed"]);
+    world.run(&["mcp", "check", "far", "--environment", "dev"]).is(1, &["would be split or changed"]);
 }
 
 #[test]
