@@ -1,13 +1,14 @@
 //! Shows on a terminal that a command is at work: a bar for a run, and a spinner for a wait.
 
 mod bar;
+mod screen;
 mod spinner;
 
 use std::io::{self, IsTerminal};
 
 pub use bar::RunProgressBar;
-use console::Term;
 use indicatif::ProgressDrawTarget;
+use screen::Screen;
 pub use spinner::with_spinner;
 
 use crate::invocation::Invocation;
@@ -23,5 +24,5 @@ fn can_redraw(invocation: &Invocation) -> bool {
 ///
 /// indicatif's own target for standard error decides for itself, and draws nothing where `TERM` is not set.
 fn draw_target() -> ProgressDrawTarget {
-    ProgressDrawTarget::term_like_with_hz(Box::new(Term::buffered_stderr()), MAX_DRAWS_PER_SECOND)
+    ProgressDrawTarget::term_like_with_hz(Box::new(Screen::stderr()), MAX_DRAWS_PER_SECOND)
 }

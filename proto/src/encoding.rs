@@ -19,8 +19,8 @@ pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
         return Err(io::Error::other(format!("line {line} is not UTF-8 text")));
     }
     // A tool that knows no UTF-16 may have added a line feed of one byte.
-    if bytes.len() % 2 == 1 {
-        return decode_text(&bytes[..bytes.len() - 1]);
+    if let Some(whole_units) = bytes.strip_suffix(b"\n").filter(|rest| rest.len() % 2 == 0) {
+        return decode_text(whole_units);
     }
     Err(io::Error::other("it is not valid UTF-16"))
 }
@@ -60,6 +60,7 @@ mod tests {
         assert_eq!(reason(b"\xe9"), "line 1 is not UTF-8 text");
         // The replacement character in the first line is valid text.
         assert_eq!(reason(b"\xef\xbb\xbf\xef\xbf\xbd\n\xe9\n"), "line 2 is not UTF-8 text");
+        assert_eq!(reason(b"\xff\xfea\0b"), "it is not valid UTF-16");
         assert_eq!(reason(b"\xff\xfe\0\xd8"), "it is not valid UTF-16");
         assert_eq!(reason(b"\xff\xfe\0\xd8a\0\n"), "it is not valid UTF-16");
     }

@@ -24,6 +24,7 @@ pub(crate) fn explain(error: &reqwest::Error, url: &Url) -> Error {
         NetworkFault::CertificateRejected => {
             "To trust a private CA, name its PEM file under [[certificates]] in workspace.toml, or in SSL_CERT_FILE. A self-signed certificate that is marked as a CA needs `verify-tls = false` under [settings]."
         }
+        NetworkFault::CertificateForOtherName => "Use a host name that the server's certificate is for.",
         NetworkFault::Dns => "Check the host's name, and the network.",
         _ if is_at_proxy => "Check [proxy] in workspace.toml, or HTTPS_PROXY and NO_PROXY.",
         NetworkFault::NotTls => "The server does not seem to speak TLS on this port. Try http://.",

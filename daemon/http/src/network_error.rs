@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io;
 
-use rustls::AlertDescription;
+use rustls::{AlertDescription, CertificateError};
 
 /// Why a request got no whole answer.
 #[derive(Debug)]
@@ -26,6 +26,8 @@ pub enum NetworkFault {
     ConnectionRefused,
     /// One side did not accept the other's certificate.
     CertificateRejected,
+    /// The server's certificate is trusted, but for other names than the URL's host.
+    CertificateForOtherName,
     /// The server wants a client certificate. With TLS 1.3, it says so only after the connection has been made.
     ClientCertificateRequired,
     /// The server answered the TLS handshake with something that is not TLS.
@@ -85,6 +87,9 @@ fn fault_of(cause: &(dyn Error + 'static)) -> Option<NetworkFault> {
 fn fault_of_tls(error: &rustls::Error) -> NetworkFault {
     match error {
         rustls::Error::AlertReceived(AlertDescription::CertificateRequired) => NetworkFault::ClientCertificateRequired,
+        rustls::Error::InvalidCertificate(
+            CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
+        ) => NetworkFault::CertificateForOtherName,
         rustls::Error::InvalidCertificate(_)
         | rustls::Error::InvalidCertRevocationList(_)
         | rustls::Error::NoCertificatesPresented
@@ -155,6 +160,13 @@ mod tests {
             let error = error_of_https(port, NetworkSettings::default().with_proxy(&proxy, String::new())).await;
             assert!(error.is_unsent && error.is_at_proxy, "{error:?}");
         }
+    }
+
+    #[test]
+    fn a_certificate_for_another_name_is_told_from_one_that_is_not_trusted() {
+        let fault = |error| fault_of_tls(&rustls::Error::InvalidCertificate(error));
+        assert_eq!(fault(CertificateError::NotValidForName), NetworkFault::CertificateForOtherName);
+        assert_eq!(fault(CertificateError::UnknownIssuer), NetworkFault::CertificateRejected);
     }
 
     #[test]

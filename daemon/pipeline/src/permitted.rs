@@ -15,6 +15,7 @@ use echolot_mcp_client::{
 };
 use echolot_policy::Permit;
 use echolot_proto::inspect::call::Answers;
+use echolot_proto::text::visible_line;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_request::{Scope, origin};
@@ -69,7 +70,7 @@ pub async fn call(
     handler: &impl ServerRequestHandler,
 ) -> Result<CallOutcome> {
     permit.ensure_wanted()?;
-    tracing::debug!("Calling {} {}", call.subject.method(), redactor.text(call.subject.name()));
+    tracing::debug!("Calling {}", shown_call(call, redactor));
     connection.call(call, answers, handler).await.map_err(call_error)
 }
 
@@ -112,5 +113,10 @@ fn call_error(failure: McpFailure) -> Error {
 
 /// A request for the log: its method and its origin. A path or a query may hold a credential that nobody has declared.
 fn shown_request(scope: &Scope, request: &OutgoingRequest) -> String {
-    scope.known_redactor().text(&format!("{} {}", request.method, origin(&request.url)))
+    visible_line(&scope.known_redactor().text(&format!("{} {}", request.method, origin(&request.url))))
+}
+
+/// An MCP call for the log: its method, and the name of what it is for. A template can put a secret into either.
+fn shown_call(call: &PreparedCall, redactor: &Redactor) -> String {
+    visible_line(&redactor.text(&format!("{} {}", call.subject.method(), call.subject.name())))
 }

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::inspect::fixture::FIXTURE;
 use crate::support::{Mode, World, leaks, wait_for};
 
 /// The steps of an agent's send, from the socket to the server and back.
@@ -48,4 +49,14 @@ fn one_call_can_be_followed_through_the_log_which_holds_no_secret() {
         }
         leaks::assert_none_in("the log", log.as_bytes());
     }
+}
+
+#[test]
+fn the_method_of_an_mcp_call_is_masked_and_stays_on_one_line() {
+    let mut world = World::new(Mode::Headless);
+    world.set("ECHOLOT_LOG", "debug");
+    world.run(&["mcp", "add", "local", "--", &FIXTURE]).is(0, &[]);
+    // Every run is searched for the secret.
+    let output = world.run(&["mcp", "call", "local", "--method", "a\nb/{{token}}"]);
+    assert!(output.stderr.contains(r"Calling a\nb/[REDACTED]"), "{output:#?}");
 }

@@ -273,6 +273,7 @@ fn send_failure(error: reqwest::Error, url: &Url) -> McpFailure {
         NetworkFault::CertificateRejected | NetworkFault::ClientCertificateRequired => {
             "The server's certificate is not trusted. For a private authority, name its file in SSL_CERT_FILE."
         }
+        NetworkFault::CertificateForOtherName => "Use a host name that the server's certificate is for.",
         NetworkFault::NotTls => "The server does not seem to speak TLS. Try http:// instead of https://.",
         NetworkFault::Other => "Check the URL and your network.",
     };

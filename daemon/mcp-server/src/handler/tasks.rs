@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use echolot_ops::Agent;
 use serde_json::Value;
@@ -55,10 +56,14 @@ impl CallTasks {
         let name = callee.name();
         let span = tracing::debug_span!(parent: &self.connection_span, "tool", agent = agent.id(), number, name);
         let task = async move {
+            let started = Instant::now();
             tracing::debug!("The call started");
             let outcome = callee.call(&context, arguments).await;
-            let error_code = outcome.as_ref().err().map(|error| error.code);
-            tracing::debug!(error = error_code.map(tracing::field::debug), "The call ended");
+            let time_ms = started.elapsed().as_millis();
+            match &outcome {
+                Ok(_) => tracing::debug!(time_ms, "The call ended"),
+                Err(error) => tracing::debug!(time_ms, error = ?error.code, "The call failed"),
+            }
             outcome_sender.send_replace(Some(outcome));
             context.pending_calls.store_outcomes(&agent);
         };

@@ -48,8 +48,8 @@ impl<'a> Recorder<'a> {
         tracing::debug!(
             status = raw.http().map(|head| head.status),
             mcp_error = raw.mcp_error().map(McpError::name),
-            raw.size,
-            raw.time_ms,
+            size = raw.size,
+            time_ms = raw.time_ms,
             "The server has answered"
         );
         if matches!(raw.status(), 400 | 401 | 403) {
