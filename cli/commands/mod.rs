@@ -76,7 +76,7 @@ pub enum Command {
     /// Serve a workspace to agents, or inspect an MCP server
     #[command(subcommand)]
     Mcp(Box<mcp::McpCommand>),
-    /// Keep a workspace's secrets in the system keyring
+    /// Store a workspace's secrets, where no agent reads them
     #[command(subcommand)]
     Secret(secret::SecretCommand),
     /// Sign in for a request whose auth is of type oauth2

@@ -1,9 +1,11 @@
-//! `secret`: keeps a workspace's secrets in the system keyring.
+//! `secret`: stores, lists and removes a workspace's secrets.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use echolot_proto::secrets::{ChangedSecret, ListSecrets, MAX_SECRET, RemoveSecret, SecretName, SetSecret};
+use echolot_proto::secrets::{
+    ChangedSecret, ListSecrets, MAX_SECRET, RemoveSecret, SecretName, SecretSource, SetSecret,
+};
 use echolot_proto::text::{bytes, visible_line};
 use echolot_proto::{Code, Error, Result};
 
@@ -17,11 +19,12 @@ const MAX_LINE_BREAK: usize = 2;
 
 #[derive(clap::Subcommand)]
 pub enum SecretCommand {
-    /// Store a secret's value. It is asked for on a terminal, and otherwise read from standard input
-    Set(SecretNameOptions),
+    /// Store a secret's value in the keyring, or without one in the daemon's memory. It is asked for on a terminal, and
+    /// otherwise read from standard input
+    Set(SetOptions),
     /// List the workspace's secrets and where each has its value from. Shows no value
     List(SecretScopeOptions),
-    /// Take a secret's value out of the keyring
+    /// Forget a secret's stored value or command
     Remove(SecretNameOptions),
 }
 
@@ -46,12 +49,29 @@ pub struct SecretNameOptions {
     scope: SecretScopeOptions,
 }
 
+#[derive(clap::Args)]
+pub struct SetOptions {
+    #[command(flatten)]
+    secret: SecretNameOptions,
+    /// Store a shell command that prints the value, such as 'op read …'. It runs at first use and after a 401, in this
+    /// folder and with this PATH
+    #[arg(long, value_name = "COMMAND")]
+    command: Option<String>,
+    /// Also run the command again once its value is this old: seconds, or as in 15m, 8h or 1d
+    #[arg(long, value_name = "TIME", requires = "command", value_parser = parse_lifetime)]
+    lifetime: Option<u64>,
+}
+
 impl SecretCommand {
     pub async fn run(self, invocation: &Invocation) -> Result<ExitCode> {
         let mut client = HostClient::control(invocation).await?;
         match self {
-            Self::Set(options) => {
-                let stored = set(options.into_secret_name()?, &mut client, invocation).await?;
+            Self::Set(SetOptions { secret, command, lifetime }) => {
+                let secret = secret.into_secret_name()?;
+                let stored = match command {
+                    Some(command) => set_command(secret, command, lifetime, &mut client).await?,
+                    None => set(secret, &mut client, invocation).await?,
+                };
                 print_change(&stored, render::secrets::stored, invocation)
             }
             Self::Remove(options) => {
@@ -79,13 +99,36 @@ impl SecretNameOptions {
 async fn set(secret: SecretName, client: &mut HostClient, invocation: &Invocation) -> Result<ChangedSecret> {
     if invocation.caller.terminal {
         // Without a value, the call only checks, so that the person does not type a secret in vain.
-        client.call(SetSecret { secret: secret.clone(), value: None }).await?;
+        client.call(SetSecret::with_value(secret.clone(), None)).await?;
     }
     let reading = read_value(&secret.name, invocation);
     let Some(value) = invocation.interrupted.run_until_cancelled(reading).await else {
         return Err(Error::new(Code::Cancelled, "Nothing was stored."));
     };
-    client.call(SetSecret { secret, value: Some(value?) }).await
+    client.call(SetSecret::with_value(secret, Some(value?))).await
+}
+
+async fn set_command(
+    secret: SecretName,
+    command: String,
+    lifetime_seconds: Option<u64>,
+    client: &mut HostClient,
+) -> Result<ChangedSecret> {
+    let stored = client.call(SetSecret { secret, value: None, command: Some(command), lifetime_seconds }).await?;
+    // A daemon that does not know the field takes the call for a check, and answers that all is well.
+    if stored.kept_in != SecretSource::Command {
+        return Err(Error::new(Code::Unsupported, "The daemon runs an older version, which cannot store a command.")
+            .hint("Run `echolot daemon restart`, and try again."));
+    }
+    Ok(stored)
+}
+
+/// Parses a whole number with an optional unit, and returns it in seconds.
+fn parse_lifetime(text: &str) -> Result<u64, &'static str> {
+    const SECONDS_BY_UNIT: [(&str, u64); 5] = [("s", 1), ("m", 60), ("h", 3_600), ("d", 86_400), ("", 1)];
+    let in_unit = |(unit, seconds): (&str, u64)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(seconds);
+    let seconds = SECONDS_BY_UNIT.into_iter().find_map(in_unit);
+    seconds.filter(|seconds| *seconds > 0).ok_or("give a whole number above 0, as in 90, 15m, 8h or 1d")
 }
 
 /// Asks for the value on a terminal, and otherwise reads it from standard input.

@@ -6,6 +6,7 @@ use std::path::Path;
 use echolot_proto::import::{Imported, ImportedSecret, Note};
 use echolot_proto::text::{count, shell_word, shorten, visible_line};
 
+use super::secrets::{HOW_TO_STORE, set_command_line};
 use super::workspace::as_typed;
 use crate::output::{CAUTION, FAINT, STRONG, paint};
 
@@ -75,13 +76,14 @@ fn secrets(secrets: &[ImportedSecret]) -> Vec<String> {
     }
     let mut lines = vec![format!("\n{}", paint(STRONG, "Secrets, whose values are in no file"))];
     for ImportedSecret { secret, environment } in secrets {
+        let command = set_command_line(&secret.name, environment.as_deref());
         let environment = environment.as_ref().map(|slug| format!(" in {slug}")).unwrap_or_default();
         let state = if secret.stored {
             format!("{} is now in the keyring", secret.replaces)
         } else if secret.not_stored.is_some() {
-            format!("set {} to {}", secret.set_with, secret.replaces)
+            format!("give it {} with {command}", secret.replaces)
         } else {
-            format!("it came without a value; set {}", secret.set_with)
+            format!("it came without a value; run {command}")
         };
         lines.push(visible_line(&format!("  {}{environment}: {state}", secret.name)));
     }
@@ -89,8 +91,8 @@ fn secrets(secrets: &[ImportedSecret]) -> Vec<String> {
     for reason in &reasons {
         lines.push(visible_line(&format!("  Not stored: {reason}")));
     }
-    if reasons.is_empty() && secrets.iter().any(|imported| !imported.secret.stored) {
-        lines.push("  With a keyring, `echolot secret set NAME` does the same.".to_owned());
+    if !reasons.is_empty() {
+        lines.push(format!("  {HOW_TO_STORE}"));
     }
     lines
 }

@@ -1,17 +1,40 @@
 //! A workspace's secrets, and where each has its value from. No value is ever shown.
 
-use echolot_proto::secrets::{ChangedSecret, ListedSecret};
-use echolot_proto::text::visible_line;
+use echolot_proto::secrets::{ChangedSecret, ListedSecret, SecretSource};
+use echolot_proto::text::{shell_word, visible_line};
 
 use super::column_width;
 use crate::output::{CAUTION, FAINT, paint};
 
 pub fn stored(secret: &ChangedSecret) -> String {
-    format!("Stored {} in the keyring.", name_with_environment(secret))
+    let name = name_with_environment(secret);
+    match secret.kept_in {
+        SecretSource::Memory => format!(
+            "Stored {name} in the daemon's memory, as there is no keyring. The daemon keeps it until it stops.\n\
+             To have it after a restart too, store a command that prints it, with --command."
+        ),
+        SecretSource::Command => format!("Stored the command for {name}. It runs when the value is first needed."),
+        _ => format!("Stored {name} in the keyring."),
+    }
 }
 
 pub fn removed(secret: &ChangedSecret) -> String {
-    format!("Removed {} from the keyring.", name_with_environment(secret))
+    let name = name_with_environment(secret);
+    match secret.kept_in {
+        SecretSource::Memory => format!("Removed {name} from the daemon's memory."),
+        SecretSource::Command => format!("Removed the command for {name}."),
+        _ => format!("Removed {name} from the keyring."),
+    }
+}
+
+/// The advice for secrets that an import took out of a file, and that no keyring has taken.
+pub const HOW_TO_STORE: &str = "Without a keyring, `secret set` keeps a value only until the daemon stops. \
+                                With --command 'pass show …', it lasts.";
+
+/// The command that stores a secret.
+pub fn set_command_line(name: &str, environment: Option<&str>) -> String {
+    let environment = environment.map(|slug| format!(" --env {}", shell_word(slug))).unwrap_or_default();
+    format!("`echolot secret set {}{environment}`", shell_word(name))
 }
 
 fn name_with_environment(ChangedSecret { name, environment, .. }: &ChangedSecret) -> String {
@@ -32,7 +55,7 @@ pub fn list(secrets: &[ListedSecret]) -> String {
     };
     let mut lines = vec![paint(FAINT, row("name", "environment", "value from"))];
     for secret in secrets {
-        lines.push(row(&name_cell(secret), &environment_cell(secret), &source_cell(secret, secrets)));
+        lines.push(row(&name_cell(secret), &environment_cell(secret), &source_cell(secret)));
     }
     lines.join("\n")
 }
@@ -45,15 +68,25 @@ fn environment_cell(secret: &ListedSecret) -> String {
     visible_line(secret.environment.as_deref().unwrap_or("(all)"))
 }
 
-/// Where a secret has its value from, which may be the row among `all` that counts for every environment.
-fn source_cell(secret: &ListedSecret, all: &[ListedSecret]) -> String {
-    let is_shared = all.iter().any(|other| other.name == secret.name && other.environment.is_none() && other.keyring);
-    let source = match &secret.variable {
-        Some(variable) if secret.keyring => format!("{variable}, over the keyring"),
-        Some(variable) => variable.clone(),
-        None if secret.keyring => "keyring".to_owned(),
-        None if is_shared => "keyring, as set for all".to_owned(),
-        None => paint(CAUTION, "not set"),
+fn source_cell(secret: &ListedSecret) -> String {
+    // An older daemon tells only of the keyring.
+    let stored = secret.stored.or(secret.keyring.then_some(SecretSource::Keyring));
+    let source = match (&secret.variable, stored, secret.kept_in) {
+        (Some(variable), Some(stored), _) => format!("environment: {variable}, over {}", source_name(stored)),
+        (Some(variable), None, _) => format!("environment: {variable}"),
+        (None, Some(stored), _) => source_name(stored).to_owned(),
+        (None, None, Some(shared)) => format!("{}, as set for all", source_name(shared)),
+        (None, None, None) if secret.lost => paint(CAUTION, "not set: it was in the memory of a daemon"),
+        (None, None, None) => paint(CAUTION, "not set"),
     };
     if secret.declared { source } else { format!("{source}  {}", paint(CAUTION, "no file declares it")) }
+}
+
+fn source_name(source: SecretSource) -> &'static str {
+    match source {
+        SecretSource::Keyring => "keyring",
+        SecretSource::Memory => "memory (until the daemon stops)",
+        SecretSource::Command => "command",
+        SecretSource::Environment => "environment",
+    }
 }

@@ -6,6 +6,7 @@ use echolot_proto::inspect::servers::{Added, Import, Launch, Removed, Review, Sa
 use echolot_proto::text::{count, shell_word, shorten, visible_line};
 use echolot_proto::{Error, Result};
 
+use super::secrets::{HOW_TO_STORE, set_command_line};
 use super::{check, column_width, quality, warning};
 use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
@@ -91,8 +92,11 @@ fn secret_lines(added: &Added) -> Vec<String> {
         }
         let reason = secret.not_stored.as_ref().map(|reason| format!(" {reason}")).unwrap_or_default();
         let text = visible_line(&format!("{meaning}, which was not written down.{reason}"));
-        let alternative = if secret.not_stored.is_some() { "" } else { ", or use `echolot secret set`" };
-        lines.push(format!("{text} Set {} to it{alternative}.", paint(STRONG, &secret.set_with)));
+        let command = visible_line(&set_command_line(&secret.name, None));
+        lines.push(format!("{text} Store it with {}.", paint(STRONG, command)));
+    }
+    if added.secrets.iter().any(|secret| secret.not_stored.is_some()) {
+        lines.push(HOW_TO_STORE.to_owned());
     }
     lines
 }

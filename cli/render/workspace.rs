@@ -14,7 +14,6 @@ pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> Stri
     let next = if is_example {
         format!(
             "  echolot mock serve marina -w {folder} &    # stands in for the API that it calls\n  \
-             export ECHOLOT_SECRET_API_KEY=any-key-will-do\n  \
              echolot run {folder}"
         )
     } else {

@@ -1,4 +1,4 @@
-//! A workspace's secrets in the system keyring. No value ever travels back.
+//! A workspace's stored secrets. No value ever travels back, and no command.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,16 +17,29 @@ pub struct SecretName {
     pub name: String,
 }
 
-/// Stores a secret's value. Without a value it only checks that one could be stored, so that nobody types a secret in
-/// vain.
+/// Stores a secret's value, or a command that prints it. With neither, it only says where a value would go, so that
+/// nobody types a secret in vain.
 #[derive(Serialize, Deserialize)]
 pub struct SetSecret {
     pub secret: SecretName,
     pub value: Option<String>,
+    /// A command line for `sh`, which will run with the caller's `PATH` and in the caller's directory.
+    #[serde(default)]
+    pub command: Option<String>,
+    /// How long the output of `command` is used. Without it, that is until a server refuses it.
+    #[serde(default)]
+    pub lifetime_seconds: Option<u64>,
+}
+
+impl SetSecret {
+    /// The call that stores `value`, or that only checks if there is none.
+    pub fn with_value(secret: SecretName, value: Option<String>) -> Self {
+        Self { secret, value, command: None, lifetime_seconds: None }
+    }
 }
 method!(SetSecret, "secret.set" -> ChangedSecret);
 
-/// Removes a secret's value from the keyring.
+/// Removes a secret's stored value or command.
 #[derive(Serialize, Deserialize)]
 pub struct RemoveSecret {
     pub secret: SecretName,
@@ -35,9 +48,16 @@ method!(RemoveSecret, "secret.remove" -> ChangedSecret);
 
 /// The secret that was stored or removed.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ChangedSecret {
     pub name: String,
     pub environment: Option<String>,
+    /// Where the secret is kept now, or was kept until it was removed.
+    #[serde(default)]
+    pub kept_in: SecretSource,
+    /// Whether what is kept there outlasts the daemon.
+    #[serde(default)]
+    pub durable: bool,
     pub warnings: Vec<String>,
 }
 
@@ -52,6 +72,7 @@ method!(ListSecrets, "secret.list" -> Vec<ListedSecret>);
 
 /// A secret, and where its value comes from.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ListedSecret {
     pub name: String,
     pub environment: Option<String>,
@@ -59,6 +80,37 @@ pub struct ListedSecret {
     pub declared: bool,
     /// Whether the keyring holds a value for exactly this name and environment.
     pub keyring: bool,
-    /// The caller's process variable that gives the secret a value, which wins over the keyring.
+    /// The caller's process variable that gives the secret a value, which wins over a stored one.
     pub variable: Option<String>,
+    /// Where a send gets the value from, which may be what is stored for the whole workspace. It is absent if the
+    /// secret has no value.
+    #[serde(default)]
+    pub kept_in: Option<SecretSource>,
+    /// What is stored for exactly this name and environment, also if a variable wins over it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stored: Option<SecretSource>,
+    /// Whether the value was in the memory of a daemon that has stopped, or that did not answer this call.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lost: bool,
+}
+
+/// Where a secret has its value from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SecretSource {
+    #[default]
+    Keyring,
+    /// The daemon holds the value until it stops.
+    Memory,
+    /// A stored command prints the value.
+    Command,
+    /// One of the caller's `ECHOLOT_SECRET_…` variables has the value, which is not stored.
+    Environment,
+}
+
+impl SecretSource {
+    /// Whether Echolot still has the value after the daemon has stopped.
+    pub fn is_durable(self) -> bool {
+        matches!(self, Self::Keyring | Self::Command)
+    }
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{Mode, World, assert_has};
+use crate::support::{Mode, World, assert_has, wait_until};
 
 fn world_with_scratch() -> World {
     let mut world = World::new(Mode::Headless);
@@ -86,7 +86,7 @@ fn the_example_workspace_is_clean_and_runs_against_the_sample_api() {
 
 #[test]
 fn the_example_workspace_runs_against_its_own_mock() {
-    let mut world = World::new(Mode::Headless);
+    let world = World::new(Mode::Headless);
     std::fs::remove_dir_all(world.workspace()).unwrap();
     world.run(&["init", "--example"]).is(0, &["mock serve marina"]);
     world.run(&["spec", "lint", "--strict", "Marina.echolot/specs/marina.yaml"]).is(0, &["6 operations"]);
@@ -99,8 +99,46 @@ fn the_example_workspace_runs_against_its_own_mock() {
         json!({"paths": ["account", "berths", "bookings/create"], "variables": [{"name": "baseUrl", "value": url}]});
     let summary = agent.call("run_requests", order).ok();
     assert_eq!((&summary["passed"], &summary["failed"]), (&json!(4), &json!(0)), "{summary}");
+}
 
-    let mock = world.mock("marina");
-    world.set("ECHOLOT_SECRET_API_KEY", "any-key-will-do");
-    world.run(&["run", "--var", &format!("baseUrl={}", mock.url)]).is(0, &["7 passed, 0 failed"]);
+#[test]
+fn the_example_runs_against_its_mock_before_any_secret_is_set() {
+    for mode in Mode::BOTH {
+        let world = World::new(mode);
+        std::fs::remove_dir_all(world.workspace()).unwrap();
+        assert!(!world.run(&["init", "--example"]).is(0, &[]).stdout.contains("ECHOLOT_SECRET"));
+        let mock = world.mock("marina");
+        let manifest = world.path().join("Marina.echolot/workspace.toml");
+        let at_mock = std::fs::read_to_string(&manifest).unwrap().replace("http://127.0.0.1:4010", &mock.url);
+        std::fs::write(&manifest, at_mock).unwrap();
+
+        world.run(&["run"]).is(0, &["7 passed, 0 failed"]);
+        world.run(&["run", "--headless"]).is(0, &["7 passed, 0 failed"]);
+        world.run(&["mcp", "call", "marina", "--tool", "find_berths"]).is(0, &["B1"]);
+        let flow = ["flow", "run", "book-best-berth", "--input", "boat=Tern", "--input", "metres=1"];
+        world.run(&flow).is(0, &["Tern has berth"]);
+        let mut agent = world.agent(&["--policy", "permissive"]);
+        assert_eq!(agent.send(json!({"path": "account/show"})).ok()["status"], 200);
+        assert_has(agent.call("flow_book_best_berth", json!({"boat": "Auk", "metres": 1})).ok(), &["Auk has berth"]);
+
+        // Nothing else gets a stand-in.
+        world.run(&["send", "account/show", "--var", &format!("baseUrl={}", world.api.url)]).is(1, &["has no value"]);
+        drop(mock);
+        wait_until("the mock's end", || world.run(&["send", "account/show"]).stderr.contains("has no value"));
+        assert!(world.api.received().is_empty());
+    }
+}
+
+#[test]
+fn a_person_sends_a_mock_a_stand_in_only_for_what_has_no_value() {
+    let world = World::new(Mode::Headless);
+    world.write("mocks/echo.toml", "[[routes]]\npath = '/'\n[[routes.responses]]\nbody = '{{request.query.keys}}'");
+    let variables = "variables = [{name = 'unset', secret = true}, {name = 'given', secret = true}]";
+    let client = "client-id = 'a', client-secret = '{{unset}}', token-url = '{{base}}/token'";
+    let auth = format!("auth = {{type = 'oauth2', grant = 'client-credentials', {client}}}");
+    let mock = world.mock("echo");
+    let url = format!("url = '{}/?keys={{{{unset}}}},{{{{given}}}}'", mock.url);
+    world.write("requests/both.req.toml", format!("{url}\n{variables}\n{auth}"));
+    world.run(&["send", "both", "--var", "given=typed"]).is(0, &["stand-in-for-a-secret,typed"]);
+    assert!(world.api.received().is_empty());
 }

@@ -183,7 +183,7 @@ fn each_environment_gets_its_own_secret() {
     }
     let mut agent = world.agent(&["--env", "dev"]);
     agent.send(json!({"path": "ping"})).ok();
-    agent.send(json!({"path": "ping", "environment": "test"})).fails(&["has no value", "ECHOLOT_SECRET_TEST__TOKEN"]);
+    agent.send(json!({"path": "ping", "environment": "test"})).fails(&["has no value", "secret set token --env test"]);
     world.request("sly", "GET", "/?k={{prod__token}}", "variables = [{name = \"prod__token\", secret = true}]");
     agent.send(json!({"path": "sly"})).fails(&["has no value"]);
 

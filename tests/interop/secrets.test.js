@@ -85,9 +85,10 @@ test("a missing, locked or silent keyring is named, and tried again", async (t) 
   const { world, keyring, url, succeed, set, failure } = await prepare(t);
   await world.startDaemon();
   assert.match(
-    await failure("secret", "set", "key"),
-    /no keyring: the session bus has no Secret Service[^]*ECHOLOT_SECRET_KEY/,
+    await failure("secret", "set", "key", "--headless"),
+    /no keyring: the session bus has no Secret Service[^]*--command/,
   );
+  assert.match(await set(CHANGED, "key"), /daemon's memory/);
   await keyring.start();
   await set(SHARED, "key", "--headless");
 
@@ -109,6 +110,23 @@ test("a missing, locked or silent keyring is named, and tried again", async (t) 
   // What the daemon has read, it does not ask for again.
   keyring.lock();
   await succeed(["send", "me"]);
+});
+
+test("a secret in the keyring is not moved to memory, and a command replaces it", async (t) => {
+  const { world, keyring, received, succeed, set, failure } = await prepare(t);
+  await keyring.start();
+  await world.startDaemon();
+  await set(SHARED, "key");
+  world.env.ECHOLOT_KEYCHAIN = "0";
+  assert.match(await failure("secret", "set", "key"), /not moved to the daemon's memory[^]*--command/);
+  delete world.env.ECHOLOT_KEYCHAIN;
+
+  await succeed(["secret", "set", "key", "--command", "echo from-a-command"]);
+  assert.equal(keyring.count(), 0);
+  await succeed(["send", "me"]);
+  await set(CHANGED, "key");
+  await succeed(["send", "me"]);
+  assert.deepEqual(received, ["from-a-command", CHANGED]);
 });
 
 test("an agent's handshake and its look around do not open the keyring", async (t) => {

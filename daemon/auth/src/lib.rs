@@ -1,7 +1,7 @@
 //! Keeps secrets and OAuth sign-ins, obtains tokens, and renews them.
 //!
-//! [`store`] keeps values in the system keyring. A process has one [`store::SecretStore`], and each caller reaches one
-//! workspace's part of it through [`store::WorkspaceSecrets`].
+//! [`store`] keeps values in the system keyring or in memory, or gets them from a command. A process has one
+//! [`store::SecretStore`], and each caller reaches one workspace's part of it through [`store::WorkspaceSecrets`].
 //!
 //! [`oauth`] speaks to authorization servers. It signs in with an [`oauth::OAuthGrant`] that a person configured, or at
 //! the [`oauth::AuthorizationServer`] that it discovers for an MCP server. Either way yields a [`SignInRecord`].

@@ -32,6 +32,8 @@ pub struct HttpEndpoint {
     pub url: url::Url,
     pub headers: reqwest::header::HeaderMap,
     pub tokens: Option<Arc<dyn TokenSource>>,
+    /// This is called when a request has ended with a 401.
+    pub on_unauthorized: Arc<dyn Fn() + Send + Sync>,
     /// The client must not follow redirects, since the transport decides which ones may get the headers.
     pub client: reqwest::Client,
 }

@@ -41,6 +41,8 @@ mod refusals;
 pub mod requests;
 pub mod reviews;
 pub mod runs;
+mod secret_commands;
+mod secret_storing;
 pub mod secrets;
 pub mod servers;
 mod session;

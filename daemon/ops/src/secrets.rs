@@ -1,4 +1,6 @@
 //! A person's `secret` commands, and how other commands put the credentials that they find in the keyring.
+//!
+//! Those come from a file, so they go to the keyring or nowhere, and never to the daemon's memory.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +8,9 @@ use echolot_auth::store::{ItemKey, ItemKind, WorkspaceSecrets};
 use echolot_common::{block_on, blocking};
 use echolot_proto::encoding::without_bom;
 use echolot_proto::inspect::servers::NewSecret;
-use echolot_proto::secrets::{ChangedSecret, ListSecrets, ListedSecret, MAX_SECRET, SecretName, SetSecret};
+use echolot_proto::secrets::{
+    ChangedSecret, ListSecrets, ListedSecret, MAX_SECRET, SecretName, SecretSource, SetSecret,
+};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{Scope, StoredSecrets};
@@ -15,69 +19,87 @@ use echolot_workspace::model::{Environment, Variable};
 use echolot_workspace::{MANIFEST, Workspace, names};
 
 use crate::context::Context;
+use crate::secret_commands::{left_out_warning, new_command};
+use crate::secret_storing::{store_command, store_value};
 use crate::workspace_files::shared_variables;
 use crate::writing::write_as_person;
 
 const MAX_NAME: usize = 200;
 
-/// Stores a secret's value in the keyring. Without a value, it only finds out whether that would work.
-pub async fn set_secret(context: &Context, SetSecret { secret, value }: SetSecret) -> Result<ChangedSecret> {
+/// Stores a secret's value or its command. With neither, it only finds out where a value would go.
+pub async fn set_secret(context: &Context, params: SetSecret) -> Result<ChangedSecret> {
+    let SetSecret { secret, value, command, lifetime_seconds } = params;
     let scope = context.load_scope(&secret.workspace, secret.environment.as_deref())?;
     let name = checked_name(&secret.name)?;
     let environment = scope.slug();
-    let keyring = &scope.stored.secrets;
-    let stored = match value {
-        None => keyring.probe().await.map_err(Error::from),
-        Some(value) => keyring.set_secret(environment, name, checked_value(&value)?).await,
-    };
-    if let Err(error) = stored {
-        let key = Variable::secret_key(name, environment);
-        let hint = format!("{} Or set {key} where Echolot is started.", error.hint.as_deref().unwrap_or_default());
-        return Err(error.hint(hint.trim_start()));
-    }
-
+    let key = ItemKey::new(ItemKind::Secret, environment, name);
     let mut warnings = Vec::new();
+    let kept_in = match command {
+        Some(line) => {
+            let command = new_command(&line, lifetime_seconds, &scope.caller)?;
+            warnings.extend(left_out_warning(&command, &scope.caller));
+            store_command(&scope.stored.secrets, &key, command, &mut warnings).await?
+        }
+        None => {
+            let value = value.as_deref().map(checked_value).transpose()?;
+            store_value(context, &scope.stored.secrets, &key, value, &mut warnings).await?
+        }
+    };
+
     warnings.extend(blocking(|| undeclared_warning(&scope, name)));
-    if let Some(key) = overriding_variable(&scope, name, environment) {
-        warnings.push(format!("{key} is set, and wins over the keyring."));
+    if let Some(variable) = overriding_variable(&scope, name, environment) {
+        warnings
+            .push(format!("{variable} is set, and wins over the stored secret. Unset it, or an agent can read it."));
     }
-    Ok(ChangedSecret { name: name.to_owned(), environment: environment.map(str::to_owned), warnings })
+    Ok(changed(key, kept_in, warnings))
 }
 
-/// Takes a secret's value out of the keyring.
+/// Takes a secret's value or its command out of the store.
 pub async fn remove_secret(context: &Context, secret: SecretName) -> Result<ChangedSecret> {
     let scope = context.load_scope(&secret.workspace, None)?;
     let name = checked_name(&secret.name)?;
-    let keyring = &scope.stored.secrets;
-    let stored = stored_secrets(keyring)?;
+    let secrets = &scope.stored.secrets;
+    let stored = stored_secrets(secrets)?;
     let environment = match secret.environment {
         // A secret can outlive its environment's file.
         Some(slug) if stored.iter().any(|id| id.environment.as_ref() == Some(&slug)) => Some(slug),
         Some(wanted) => Some(scope.workspace.environment(&wanted)?.slug.clone()),
         None => None,
     };
-    let was_there = keyring.remove(&ItemKey::new(ItemKind::Secret, environment.as_deref(), name)).await?;
-    if !was_there {
-        keyring.ensure_on()?;
+    let key = ItemKey::new(ItemKind::Secret, environment.as_deref(), name);
+    let Some(entry) = secrets.entries()?.into_iter().find(|entry| entry.place == key) else {
+        if secrets.is_in_keyring(&key) {
+            secrets.ensure_on()?;
+        }
         return Err(not_stored(name, environment.as_deref(), &stored));
-    }
+    };
+    secrets.remove(&key).await?;
 
     let mut warnings = Vec::new();
-    if let Some(key) = overriding_variable(&scope, name, environment.as_deref()) {
-        warnings.push(format!("{key} is set, and still gives it a value."));
+    if let Some(variable) = overriding_variable(&scope, name, environment.as_deref()) {
+        warnings.push(format!("{variable} is set, and still gives it a value."));
     }
-    Ok(ChangedSecret { name: name.to_owned(), environment, warnings })
+    if secrets.is_in_keyring(&key) {
+        warnings.push("The keyring, which is turned off here, still holds a value for it.".to_owned());
+    }
+    Ok(changed(key, entry.source(), warnings))
+}
+
+fn changed(key: ItemKey, kept_in: SecretSource, warnings: Vec<String>) -> ChangedSecret {
+    ChangedSecret { name: key.name, environment: key.environment, kept_in, durable: kept_in.is_durable(), warnings }
 }
 
 fn not_stored(name: &str, environment: Option<&str>, stored: &BTreeSet<SecretId>) -> Error {
     let within = environment.map(|slug| format!(" for `{slug}`")).unwrap_or_default();
     let hint = match stored.iter().find(|id| id.name == name) {
-        Some(SecretId { environment: Some(slug), .. }) => format!("It holds one for `{slug}`. Name that with --env."),
-        Some(_) => "It holds one for the whole workspace. Leave --env out.".to_owned(),
+        Some(SecretId { environment: Some(slug), .. }) => {
+            format!("Echolot holds one for `{slug}`. Name that with --env.")
+        }
+        Some(_) => "Echolot holds one for the whole workspace. Leave --env out.".to_owned(),
         None => names::did_you_mean(name, stored.iter().map(|id| &id.name))
-            .unwrap_or_else(|| "`echolot secret list` shows what it holds.".to_owned()),
+            .unwrap_or_else(|| "`echolot secret list` shows what is stored.".to_owned()),
     };
-    Error::new(Code::NotFound, format!("The keyring holds no secret `{name}`{within}.")).hint(hint)
+    Error::new(Code::NotFound, format!("No secret `{name}` is stored{within}.")).hint(hint)
 }
 
 /// Lists the secrets that are declared or stored, without opening the keyring.
@@ -85,15 +107,29 @@ pub fn list_secrets(context: &Context, params: &ListSecrets) -> Result<Vec<Liste
     let scope = context.load_scope(&params.workspace, params.environment.as_deref())?;
     let declared = declared_secrets(&scope.workspace);
     let stored = stored_secrets(&scope.stored.secrets)?;
+    let entries = scope.stored.secrets.entries()?;
+    let source_of = |environment: Option<&str>, name: &str| {
+        let key = ItemKey::new(ItemKind::Secret, environment, name);
+        let entry = entries.iter().find(|entry| entry.place == key)?;
+        (!scope.stored.secrets.is_lost(entry)).then(|| entry.source())
+    };
     let mut listed = Vec::new();
     for id in declared.union(&stored).filter(|id| id.applies_in(scope.slug())) {
         let environment = id.environment.as_deref();
+        let variable = overriding_variable(&scope, &id.name, environment.or(scope.slug()));
+        let own_source = source_of(environment, &id.name);
+        let stored_for = if stored.contains(id) { environment } else { None };
+        let kept_in =
+            if variable.is_some() { Some(SecretSource::Environment) } else { source_of(stored_for, &id.name) };
         listed.push(ListedSecret {
             name: id.name.clone(),
             environment: id.environment.clone(),
             declared: is_declared(&declared, environment, &id.name),
-            keyring: stored.contains(id),
-            variable: overriding_variable(&scope, &id.name, environment.or(scope.slug())),
+            keyring: own_source == Some(SecretSource::Keyring),
+            variable,
+            kept_in,
+            stored: own_source,
+            lost: scope.stored.is_lost(stored_for, &id.name),
         });
     }
     Ok(listed)
@@ -129,7 +165,7 @@ pub(crate) fn store_new_secrets(context: &Context, workspace: &Workspace, new: N
     for (secret, value) in new {
         let outcome = match &value {
             Some(value) => block_on(keyring.set_secret(None, &secret.name, value)),
-            None => keyring.ensure_on().map_err(Error::from),
+            None => Ok(()),
         };
         let stored = value.is_some() && outcome.is_ok();
         secrets.push(NewSecret { stored, not_stored: outcome.err().map(|error| error.message), ..secret });
@@ -156,8 +192,8 @@ impl SecretId {
     }
 }
 
-fn stored_secrets(keyring: &WorkspaceSecrets) -> Result<BTreeSet<SecretId>> {
-    let keys = keyring.entries()?.into_iter().map(|entry| entry.place);
+fn stored_secrets(store: &WorkspaceSecrets) -> Result<BTreeSet<SecretId>> {
+    let keys = store.entries()?.into_iter().map(|entry| entry.place);
     let secrets = keys.filter(|key| key.kind == ItemKind::Secret);
     Ok(secrets.map(|key| SecretId { environment: key.environment, name: key.name }).collect())
 }

@@ -72,6 +72,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Makes the command that has the system's shell run `line`.
+pub fn shell_command(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", line]);
+    command
+}
+
 /// Keeps Ctrl-C at this process's terminal from ending the child that `command` starts.
 pub fn shield_from_interrupt(command: &mut Command) {
     command.process_group(0);

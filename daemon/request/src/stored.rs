@@ -1,13 +1,20 @@
-//! What the keyring holds for one call's workspace. It is opened when the call first sends, and not to look around.
+//! What is stored for one call's workspace. The keyring is opened when the call first sends, and not to look around.
+//! A secret's command runs only when something that is sent needs its value.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-use echolot_auth::store::{IndexEntry, ItemKind, SecretStore, SecretsSnapshot, WorkspaceSecrets};
+use echolot_auth::store::{IndexEntry, ItemKey, ItemKind, SecretStore, SecretsSnapshot, WorkspaceSecrets};
 use echolot_common::block_on;
-use echolot_proto::{Caller, Error, Result};
+use echolot_proto::secrets::SecretSource;
+use echolot_proto::{Caller, Error, Result, lock};
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::Binding;
 use echolot_workspace::{Root, Workspace};
+
+/// How long a call does not run a command again that has failed, so that a run does not wait for it at each request.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(10);
 
 /// The secrets and sign-ins that are stored for one workspace. Each is read at most once for a call.
 pub struct StoredSecrets {
@@ -16,6 +23,8 @@ pub struct StoredSecrets {
     entries: OnceLock<Result<Vec<IndexEntry>>>,
     /// The values of the items, once the keyring has been [opened](Self::open).
     contents: OnceLock<SecretsSnapshot>,
+    /// When and how each secret's command last failed in this call.
+    command_failures: Arc<Mutex<HashMap<ItemKey, (Instant, Error)>>>,
 }
 
 impl StoredSecrets {
@@ -26,6 +35,7 @@ impl StoredSecrets {
             secrets: store.workspace_secrets(key, workspace.name(), caller),
             entries: OnceLock::new(),
             contents: OnceLock::new(),
+            command_failures: Arc::default(),
         }
     }
 
@@ -51,31 +61,79 @@ impl StoredSecrets {
         self.entries().is_ok_and(|entries| entries.iter().any(|entry| entry.place.kind == ItemKind::Secret))
     }
 
-    /// Whether every secret has been read.
+    pub fn has_commands(&self) -> bool {
+        self.entries().is_ok_and(|entries| entries.iter().any(|entry| entry.source() == SecretSource::Command))
+    }
+
+    /// Whether the secret of exactly this environment was in the memory of another process.
+    pub fn is_lost(&self, environment: Option<&str>, name: &str) -> bool {
+        self.entry(environment, name).is_some_and(|entry| self.secrets.is_lost(entry))
+    }
+
+    /// Notes that a server has refused a request with these values in it. The commands that printed any of them run
+    /// again at their next use, and the names of their secrets are returned.
+    pub fn expire_refused(&self, values: &[&str]) -> Vec<&str> {
+        let mut names = Vec::new();
+        for entry in self.entries().unwrap_or_default() {
+            if values.iter().any(|value| self.secrets.expire_command_value(entry, value)) {
+                names.push(entry.place.name.as_str());
+            }
+        }
+        names
+    }
+
+    /// Whether every secret that no command gives has been read.
     pub fn is_readable(&self) -> bool {
         self.contents.get().is_some_and(|contents| contents.secrets.iter().all(|(_, value)| value.is_ok()))
     }
 
     /// The secret that was set for exactly this environment. It is pending until the keyring is opened.
     pub fn binding(&self, environment: Option<&str>, name: &str) -> Option<Binding> {
-        let entries = match self.entries() {
-            Ok(entries) => entries,
-            Err(damage) => return Some(Binding::unset_secret(name, damage.to_string())),
-        };
-        let key = entries.iter().map(|entry| &entry.place).find(|key| {
-            key.kind == ItemKind::Secret && key.name == name && key.environment.as_deref() == environment
-        })?;
+        if let Err(damage) = self.entries() {
+            return Some(Binding::unset_secret(name, damage.to_string()));
+        }
+        let entry = self.entry(environment, name)?;
         let Some(contents) = self.contents.get() else { return Some(Binding::Pending { secret: true, issuer: None }) };
-        let (_, value) = contents.secrets.iter().find(|(read_key, _)| read_key == key)?;
+        if entry.source() == SecretSource::Command {
+            return Some(self.secrets.current_command_value(entry).map_or_else(|| self.deferred(entry), secret_data));
+        }
+        let (_, value) = contents.secrets.iter().find(|(key, _)| *key == entry.place)?;
         Some(match value {
-            Ok(text) => Binding::Data { text: text.clone(), secret: true, issuer: None, scripted: false },
+            Ok(text) => secret_data(text.clone()),
             Err(error) => Binding::unset_secret(name, error.to_string()),
+        })
+    }
+
+    /// The binding of a secret whose command has to run first.
+    fn deferred(&self, entry: &IndexEntry) -> Binding {
+        let entry = entry.clone();
+        let secrets = self.secrets.clone();
+        let failures = self.command_failures.clone();
+        Binding::Deferred(Arc::new(move || {
+            if let Some((failed_at, error)) = lock(&failures).get(&entry.place)
+                && failed_at.elapsed() < PAUSE_AFTER_FAILURE
+            {
+                return Err(error.clone());
+            }
+            block_on(secrets.command_value(&entry)).inspect_err(|error| {
+                lock(&failures).insert(entry.place.clone(), (Instant::now(), error.clone()));
+            })
+        }))
+    }
+
+    fn entry(&self, environment: Option<&str>, name: &str) -> Option<&IndexEntry> {
+        self.entries().ok()?.iter().find(|IndexEntry { place: key, .. }| {
+            key.kind == ItemKind::Secret && key.name == name && key.environment.as_deref() == environment
         })
     }
 
     fn entries(&self) -> Result<&[IndexEntry], &Error> {
         self.entries.get_or_init(|| self.secrets.entries()).as_deref()
     }
+}
+
+fn secret_data(text: String) -> Binding {
+    Binding::Data { text, secret: true, issuer: None, scripted: false }
 }
 
 /// The key of the secrets of a workspace that has no id.

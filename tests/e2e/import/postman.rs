@@ -14,7 +14,7 @@ fn a_collection_and_its_environment_send_what_postman_sends() {
             0,
             &[
                 "as requests/corner-shop: 8 requests",
-                "set ECHOLOT_SECRET_CORNER_SHOP_PASSWORD to the auth of Corner Shop / Forms",
+                "the auth of Corner Shop / Forms with `echolot secret set corner-shop-password`",
                 "Saved example responses were left out.\n    Corner Shop / Orders / Show",
                 "`disableUrlEncoding` has no counterpart",
                 "The form field `off`",

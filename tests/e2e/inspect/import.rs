@@ -44,7 +44,7 @@ fn the_files_of_all_six_clients_are_found() {
     let codex = "model = 'a'\n[mcp_servers.codex]\nurl = 'https://c.example'\nbearer_token_env_var = 'C_TOKEN'\n";
     put(home.path().join(".codex/config.toml"), codex);
 
-    world.run(&["mcp", "import"]).is(0, &["Imported 7 servers", "echolot trust", "Set ECHOLOT_SECRET_VSCODE_KEY"]);
+    world.run(&["mcp", "import"]).is(0, &["Imported 7 servers", "echolot trust", "secret set vscode-key"]);
     let expected: [(&str, &[&str]); 7] = [
         ("desktop", &["name = \"PORT\"\nvalue = \"80\""]),
         ("code", &["working-directory = \"/projects/shop\""]),
@@ -69,9 +69,7 @@ fn a_literal_credential_becomes_a_secret_that_then_works() {
     let file = home.path().join(".cursor/mcp.json");
     put(file.clone(), json!({"mcpServers": {"shop": server}}));
     let before = fs::read(&file).unwrap();
-    world
-        .run(&["mcp", "import", "cursor"])
-        .is(0, &["Set ECHOLOT_SECRET_SHOP_TOKEN", "Set ECHOLOT_SECRET_SHOP_API_KEY"]);
+    world.run(&["mcp", "import", "cursor"]).is(0, &["secret set shop-token", "secret set shop-api-key", "--command"]);
     assert_eq!(fs::read(&file).unwrap(), before);
 
     world.set("ECHOLOT_SECRET_SHOP_TOKEN", "one");
@@ -86,7 +84,7 @@ fn an_imported_file_cannot_claim_a_secret_of_the_workspace() {
     let world = World::new(Mode::Headless);
     let server = json!({"url": "https://a.example/?a={{token}}", "headers": {"Token": "x"}});
     put(world.path().join("theirs.json"), json!({"token": server}));
-    world.run(&["mcp", "import", "theirs.json"]).is(0, &["ECHOLOT_SECRET_TOKEN_2"]);
+    world.run(&["mcp", "import", "theirs.json"]).is(0, &["secret set token-2"]);
     assert!(!world.read("mcp-servers/token.toml").contains("{{token}}"));
 }
 

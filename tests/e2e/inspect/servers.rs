@@ -60,7 +60,7 @@ fn a_typed_credential_becomes_a_secret() {
     let header = format!("Authorization: Bearer {}", leaks::ISSUED);
     world
         .run(&["mcp", "add", "far", "--url", &server.url, "-H", &header])
-        .is(0, &["Set ECHOLOT_SECRET_FAR_AUTHORIZATION to it."]);
+        .is(0, &["Store it with `echolot secret set far-authorization`."]);
     for which in ["far", "--all"] {
         let report = world.check(&[which]).fails("reachable", &["has no value", "ECHOLOT_SECRET_FAR_AUTHORIZATION"]);
         assert_eq!(report.0["error"]["code"], "unresolved");

@@ -7,5 +7,6 @@ mod pending;
 mod provider;
 mod renewal;
 mod requests;
+mod secret_commands;
 mod secrets;
 mod servers;

@@ -30,7 +30,7 @@ impl World {
         let mut world = Self::new(mode);
         world.set("ECHOLOT_SECRET_PETS_KEY", leaks::PROD_TOKEN);
         world.write_beside("pets.yaml", world.pets());
-        let shown = ["OpenAPI 3.0", "5 requests", "ECHOLOT_SECRET_PETS_KEY", "mcp setup"];
+        let shown = ["OpenAPI 3.0", "5 requests", "`echolot secret set pets-key`", "mcp setup"];
         world.run(&[&["import", "pets.yaml"], options].concat()).is(0, &shown);
         world
     }

@@ -29,6 +29,10 @@ pub(crate) fn write(file: &Path, bytes: &[u8]) -> Result<()> {
     replace(file, bytes).map_err(|cause| Error::io(format_args!("write {}", file.display()), cause))
 }
 
+pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).map_err(|cause| Error::io(format_args!("move {}", from.display()), cause))
+}
+
 fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut temporary = tempfile::NamedTempFile::new_in(ensure_folder_of(file)?)?;
     temporary.write_all(bytes)?;

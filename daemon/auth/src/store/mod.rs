@@ -3,7 +3,12 @@
 //! Values are in the system [`keyring`], one item each. An [`index`] in the state directory says which there are and
 //! when each changed. So the keyring is opened only when it holds something that this process has not read yet, and
 //! a change by any process shows in every other at once.
+//!
+//! A second index lists the secrets [`beside_keyring`]: those in the daemon's memory, and those that a [`command`] gives.
 
+mod beside_keyring;
+mod command;
+mod command_runs;
 pub(crate) mod files;
 mod index;
 mod keyring;
@@ -13,6 +18,7 @@ mod workspace_secrets;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+pub use command::SecretCommand;
 use echolot_proto::{Caller, Home, Result};
 pub use index::{IndexEntry, ItemKey, ItemKind};
 pub use keyring::KeyringError;
@@ -23,10 +29,13 @@ pub use workspace_secrets::{SecretsSnapshot, WorkspaceSecrets};
 pub struct SecretStore {
     home: Home,
     keyring: keyring::Keyring,
-    /// The items that were read or written, by account.
+    /// Held while unread items are fetched, so that calls which come together cause one dialog.
+    loading: tokio::sync::Mutex<()>,
+    /// The items that were read or written, by account. For a secret in memory, this is the only copy.
     cached_items: Mutex<HashMap<String, CachedItem>>,
     /// The sign-ins that are in no keyring, by workspace and key.
     held_lines: Mutex<HashMap<(String, ItemKey), HeldLine>>,
+    command_runs: command_runs::CommandRuns,
 }
 
 impl SecretStore {
@@ -34,8 +43,10 @@ impl SecretStore {
         Arc::new(Self {
             home,
             keyring: keyring::Keyring::default(),
+            loading: tokio::sync::Mutex::default(),
             cached_items: Mutex::default(),
             held_lines: Mutex::default(),
+            command_runs: command_runs::CommandRuns::default(),
         })
     }
 
@@ -54,7 +65,7 @@ impl SecretStore {
     }
 }
 
-/// An item of the keyring, as this process last saw it.
+/// An item, as this process last saw it.
 struct CachedItem {
     revision: String,
     /// The text is absent when the index lists the item and the keyring has lost it.

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use echolot_proto::secrets::SecretSource;
 use echolot_proto::{Code, Error, Home, Result, lock};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::index::{self, KeyringIndex};
+use super::index::{self, Holder};
 use super::keyring::KeyringAccess;
 use super::{CachedItem, HeldLine, IndexEntry, ItemKey, ItemKind, KeyringError, SecretStore, files, sealed};
 use crate::oauth::bare_line;
@@ -23,9 +24,26 @@ pub struct WorkspaceSecrets {
 }
 
 impl WorkspaceSecrets {
-    /// Lists the items without opening the keyring. A caller that has turned the keyring off sees none.
+    /// Lists every stored item, without opening the keyring or running a command. A caller that has turned the keyring
+    /// off sees none of the keyring's.
+    ///
+    /// A key is listed once. If it is stored twice, a command wins over the keyring, and the keyring over memory.
     pub fn entries(&self) -> Result<Vec<IndexEntry>> {
-        if self.access == KeyringAccess::Off { Ok(Vec::new()) } else { index::read(&self.index_file()) }
+        let mut entries = self.keyring_entries()?;
+        for entry in index::read(&self.beside_index_file())? {
+            if entry.source() == SecretSource::Command {
+                entries.retain(|other| other.place != entry.place);
+            }
+            if entries.iter().all(|other| other.place != entry.place) {
+                entries.push(entry);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// Whether the keyring's index has this key, even if the caller has turned the keyring off.
+    pub fn is_in_keyring(&self, key: &ItemKey) -> bool {
+        self.revision(key).is_some()
     }
 
     /// Fails if the caller has turned the keyring off.
@@ -40,12 +58,14 @@ impl WorkspaceSecrets {
     }
 
     /// Reads the values of `entries`. The keyring is opened at most once, and only for what changed since this process
-    /// read it.
+    /// read it. No command runs: what one has printed so far is only masked.
     pub async fn contents(&self, entries: &[IndexEntry]) -> SecretsSnapshot {
         let load_error = self.load(entries).await.err().map(Error::from);
         let mut contents = SecretsSnapshot::default();
         for entry in entries {
-            if entry.place.kind == ItemKind::Secret {
+            if entry.source() == SecretSource::Command {
+                contents.masked.extend(self.store.command_runs.latest_value(entry));
+            } else if entry.place.kind == ItemKind::Secret {
                 let value = self.decode(entry, load_error.as_ref()).map(|StoredSecret { secret }| secret);
                 if let Ok(value) = &value {
                     contents.masked.push(value.clone());
@@ -78,14 +98,26 @@ impl WorkspaceSecrets {
         tokens
     }
 
+    /// Puts a secret's value in the keyring, in the place of whatever was stored for it.
     pub async fn set_secret(&self, environment: Option<&str>, name: &str, value: &str) -> Result<()> {
-        self.write(&ItemKey::new(ItemKind::Secret, environment, name), &StoredSecret { secret: value.to_owned() }).await
+        let key = ItemKey::new(ItemKind::Secret, environment, name);
+        self.write(&key, &StoredSecret { secret: value.to_owned() }).await?;
+        self.remove_beside_keyring(&key).await?;
+        Ok(())
+    }
+
+    /// Removes an item from wherever it is stored, and says whether there was one.
+    pub async fn remove(&self, key: &ItemKey) -> Result<bool> {
+        // The keyring goes first. Were it to fail later, its older value would take a removed command's place.
+        let was_in_keyring = self.remove_from_keyring(key).await?;
+        let was_beside = self.remove_beside_keyring(key).await?;
+        Ok(was_in_keyring || was_beside)
     }
 
     /// Removes an item from the keyring, and says whether there was one.
-    pub async fn remove(&self, key: &ItemKey) -> Result<bool> {
+    pub async fn remove_from_keyring(&self, key: &ItemKey) -> Result<bool> {
         let _lock = files::lock(self.home(), &self.index_name()).await?;
-        let mut entries = self.entries()?;
+        let mut entries = self.keyring_entries()?;
         let Some(entry) = entries.extract_if(.., |entry| entry.place == *key).next() else { return Ok(false) };
         self.store.keyring.remove(&self.access, &entry.account).await?;
         lock(&self.store.cached_items).remove(&entry.account);
@@ -124,17 +156,17 @@ impl WorkspaceSecrets {
 
     pub(crate) async fn write(&self, key: &ItemKey, value: &impl Serialize) -> Result<()> {
         let _lock = files::lock(self.home(), &self.index_name()).await?;
-        let mut entries = self.entries()?;
+        let mut entries = self.keyring_entries()?;
         let old = entries.extract_if(.., |entry| entry.place == *key).next();
         let account = old.map_or_else(|| self.new_account(key), |old| old.account);
         let within = key.environment.as_ref().map(|slug| format!(" in {slug}")).unwrap_or_default();
         let label = format!("Echolot: {}, {}{within}", self.label, key.name);
         let text = format::encode(value);
         self.store.keyring.write(&self.access, &account, &label, &text).await?;
-        let revision = uuid::Uuid::new_v4().simple().to_string();
+        let revision = index::random_name();
         lock(&self.store.cached_items)
             .insert(account.clone(), CachedItem { revision: revision.clone(), text: Some(text) });
-        entries.push(IndexEntry { place: key.clone(), account, revision });
+        entries.push(IndexEntry { place: key.clone(), account, revision, holder: Holder::Keyring });
         self.write_index(entries)
     }
 
@@ -155,7 +187,7 @@ impl WorkspaceSecrets {
         lock(&self.store.held_lines).remove(&(self.workspace.clone(), key.clone())).is_some()
     }
 
-    /// Moves the held lines to `other`, and the index too unless `other` has items of its own.
+    /// Moves the held lines to `other`, and each index too unless `other` has items of its own there.
     pub(super) fn hand_over_to(&self, other: &Self) -> Result<()> {
         let mut lines = lock(&self.store.held_lines);
         let held: Vec<_> = lines.extract_if(|(workspace, _), _| *workspace == self.workspace).collect();
@@ -163,12 +195,14 @@ impl WorkspaceSecrets {
             lines.insert((other.workspace.clone(), key), line);
         }
         drop(lines);
+        if self.beside_index_file().exists() && index::read(&other.beside_index_file())?.is_empty() {
+            files::rename(&self.beside_index_file(), &other.beside_index_file())?;
+        }
         if !self.index_file().exists() || !index::read(&other.index_file())?.is_empty() {
             return Ok(());
         }
         files::write(&self.salt_file(), uuid::Uuid::new_v4().to_string().as_bytes())?;
-        std::fs::rename(self.index_file(), other.index_file())
-            .map_err(|cause| Error::io(format_args!("move {}", self.index_file().display()), cause))
+        files::rename(&self.index_file(), &other.index_file())
     }
 
     pub(crate) fn home(&self) -> &Home {
@@ -178,6 +212,10 @@ impl WorkspaceSecrets {
     /// Returns the name of the files that belong to `key`.
     pub(crate) fn name_of(&self, key: &ItemKey) -> String {
         digest(&[&self.workspace, &serde_json::json!(key).to_string()])
+    }
+
+    fn keyring_entries(&self) -> Result<Vec<IndexEntry>> {
+        if self.access == KeyringAccess::Off { Ok(Vec::new()) } else { index::read(&self.index_file()) }
     }
 
     /// Lists the sign-ins that this process holds, and then those in the keyring.
@@ -207,9 +245,15 @@ impl WorkspaceSecrets {
         entries.into_iter().find(|entry| entry.place == *key).map(|entry| entry.revision)
     }
 
-    /// Brings into the cache those of `entries` whose current revision is not there.
+    /// Brings into the cache those of the keyring's `entries` whose current revision is not there.
     async fn load(&self, entries: &[IndexEntry]) -> Result<(), KeyringError> {
-        let unread: Vec<_> = entries.iter().filter(|entry| !self.is_cached(entry)).collect();
+        let is_unread = |entry: &&IndexEntry| entry.source() == SecretSource::Keyring && !self.is_cached(entry);
+        let mut unread: Vec<_> = entries.iter().filter(is_unread).collect();
+        if unread.is_empty() {
+            return Ok(());
+        }
+        let _loading = self.store.loading.lock().await;
+        unread.retain(is_unread);
         if unread.is_empty() { Ok(()) } else { self.fetch(&unread).await }
     }
 
@@ -224,13 +268,16 @@ impl WorkspaceSecrets {
     }
 
     /// Whether this process has read the revision that `entry` names.
-    fn is_cached(&self, entry: &IndexEntry) -> bool {
+    pub(super) fn is_cached(&self, entry: &IndexEntry) -> bool {
         lock(&self.store.cached_items).get(&entry.account).is_some_and(|item| item.revision == entry.revision)
     }
 
     /// Decodes the cached text of `entry`. Without `load_error` the item was just loaded, so another revision of it can
     /// only be a newer one.
     fn decode<T: DeserializeOwned>(&self, entry: &IndexEntry, load_error: Option<&Error>) -> Result<T> {
+        if self.is_lost(entry) {
+            return Err(Error::new(Code::Unresolved, "It was kept in a daemon's memory only."));
+        }
         if let Some(load_error) = load_error
             && !self.is_cached(entry)
         {
@@ -254,7 +301,7 @@ impl WorkspaceSecrets {
         files::path(self.home(), &self.index_name(), "salt")
     }
 
-    fn index_name(&self) -> String {
+    pub(super) fn index_name(&self) -> String {
         digest(&[&self.workspace])
     }
 
@@ -263,8 +310,7 @@ impl WorkspaceSecrets {
     }
 
     fn write_index(&self, entries: Vec<IndexEntry>) -> Result<()> {
-        let index = KeyringIndex { workspace: self.workspace.clone(), entries };
-        files::write(&self.index_file(), format::encode(&index).as_bytes())
+        index::write(&self.index_file(), &self.workspace, entries)
     }
 }
 
@@ -274,10 +320,10 @@ impl PartialEq for WorkspaceSecrets {
     }
 }
 
-/// What a workspace's part of the keyring held at one moment.
+/// What a workspace's part of the store held at one moment.
 #[derive(Default)]
 pub struct SecretsSnapshot {
-    /// Each secret with its value, or with the reason why that could not be read.
+    /// Each secret that no command gives, with its value, or with the reason why that could not be read.
     pub secrets: Vec<(ItemKey, Result<String>)>,
     /// All that must be masked: those values, and the tokens of every sign-in.
     pub masked: Vec<String>,
@@ -294,6 +340,6 @@ pub(crate) enum ReadFrom {
 
 /// The stored form of a secret.
 #[derive(Serialize, Deserialize)]
-struct StoredSecret {
-    secret: String,
+pub(super) struct StoredSecret {
+    pub secret: String,
 }

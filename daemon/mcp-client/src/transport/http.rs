@@ -159,6 +159,9 @@ impl HttpSender {
 
     /// Explains a 401 or 403, with what the token source knows about it.
     fn unauthorized(&self, mut message: String, response: &Response) -> McpFailure {
+        if response.status() == StatusCode::UNAUTHORIZED {
+            (self.endpoint.on_unauthorized)();
+        }
         let challenges = response.headers().get_all(WWW_AUTHENTICATE).iter();
         let challenges: Vec<_> = challenges.map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
         let challenge = self.log.mask(&challenges.join(", "));

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use echolot_mock::MockServer;
 use echolot_proto::mocks::{MockSummary, RunningMock};
 use echolot_proto::{Code, Error, Result, lock};
-use echolot_request::WorkspaceFacts;
+use echolot_request::{MockAnnouncement, WorkspaceFacts};
 use echolot_workspace::model::{Mock, Route};
 use echolot_workspace::{Parsed, Workspace};
 use tokio_util::sync::DropGuard;
@@ -28,6 +28,8 @@ pub struct ListeningMock {
     pub status: RunningMock,
     pub served: Arc<ServedMock>,
     pub server: MockServer,
+    /// Tells other processes of the mock, for as long as it is in the list.
+    pub announcement: Option<MockAnnouncement>,
     /// Tells the person who waits for the mock that it has ended.
     pub _ended: DropGuard,
 }
@@ -38,11 +40,15 @@ impl RunningMocks {
     }
 
     /// Adds a mock that has started to listen, unless too many run.
-    pub fn add(&self, mock: ListeningMock) -> Result<()> {
+    pub fn add(&self, mut mock: ListeningMock) -> Result<()> {
         let mut listening = lock(&self.listening);
         if listening.len() >= MAX_RUNNING {
             let message = format!("{MAX_RUNNING} mocks are running already.");
             return Err(Error::new(Code::Limit, message).hint("Stop one first."));
+        }
+        match self.facts.mocks.announce(&mock.status.url) {
+            Ok(announcement) => mock.announcement = announcement,
+            Err(cause) => tracing::warn!("Other processes will send no stand-ins to {}: {cause}", mock.status.url),
         }
         listening.push(mock);
         self.publish_origins(&listening);
@@ -52,7 +58,10 @@ impl RunningMocks {
     /// Takes mocks out of the list, for the caller to stop.
     pub fn take(&self, is_meant: impl Fn(&RunningMock) -> bool) -> Vec<ListeningMock> {
         let mut listening = lock(&self.listening);
-        let taken = listening.extract_if(.., |mock| is_meant(&mock.status)).collect();
+        let mut taken: Vec<_> = listening.extract_if(.., |mock| is_meant(&mock.status)).collect();
+        for mock in &mut taken {
+            mock.announcement = None;
+        }
         self.publish_origins(&listening);
         taken
     }

@@ -188,6 +188,11 @@ impl Engine {
         Ok(self.home().path().join("trash"))
     }
 
+    /// Returns the folder in which each running mock of a workspace has a file.
+    fn running_mocks_of(&self, root: &Root) -> PathBuf {
+        self.home().path().join("mocks").join(short_digest(&root.path().to_string_lossy(), 12))
+    }
+
     /// Returns the part of the state directory that has a folder for each workspace.
     pub(crate) fn workspace_states(&self) -> PathBuf {
         self.home().path().join("workspaces")

@@ -8,7 +8,7 @@ use echolot_pipeline::ServerMemory;
 use echolot_policy::Reviews;
 use echolot_proto::mocks::RunningMock;
 use echolot_proto::{Caller, Error, Result, lock};
-use echolot_request::{ActorKind, Captures, CookieJar, Scope, ScopeParts, StoredSecrets, WorkspaceFacts};
+use echolot_request::{ActorKind, Captures, CookieJar, MockOrigins, Scope, ScopeParts, StoredSecrets, WorkspaceFacts};
 use echolot_workspace::{MANIFEST, Root, Workspace};
 use tracing::Instrument;
 
@@ -70,7 +70,8 @@ impl Engine {
     }
 
     fn new_open_workspace(&self, root: &Root) -> Arc<WorkspaceMemory> {
-        let facts = Arc::new(WorkspaceFacts::default());
+        let mocks = MockOrigins::new((*root != Root::nowhere()).then(|| self.running_mocks_of(root)));
+        let facts = Arc::new(WorkspaceFacts { mocks, ..WorkspaceFacts::default() });
         Arc::new(WorkspaceMemory {
             servers: Arc::new(ServerMemory::new(facts.clone(), self.state_of(root).join("plugins"))),
             persons_memory: Arc::default(),

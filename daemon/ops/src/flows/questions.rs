@@ -5,7 +5,6 @@ use echolot_proto::flow::{FlowAnswer, FlowEvent, FlowQuestion, Input, InputType,
 use echolot_proto::{Code, Error, Result};
 use echolot_request::ActorKind;
 use echolot_request::command_line;
-use echolot_workspace::model::Variable;
 use serde_json::Map;
 
 use super::driver::FlowDriver;
@@ -77,9 +76,8 @@ async fn seek_consent(driver: &FlowDriver<'_>, message: String) -> Result<Option
 /// Returns the error for a required secret input that has no value.
 pub fn lacks_secret(driver: &FlowDriver<'_>, Input { name, .. }: &Input) -> Error {
     let scope = driver.scope();
-    let key = Variable::secret_key(name, None);
     let command = command_line(&scope, &["secret", "set", name], None);
     let code = if scope.actor == ActorKind::Person { Code::Unresolved } else { Code::Refused };
     Error::new(code, format!("The flow needs the secret `{name}`, which has no value, and no agent may give one."))
-        .hint(format!("A person can set {key} where Echolot is started, or run `{command}`."))
+        .hint(format!("A person can store it with `{command}`."))
 }

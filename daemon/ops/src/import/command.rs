@@ -165,7 +165,7 @@ fn store_value(
         stored.open(&context.caller);
         return match stored.binding(environment, &secret.name) {
             Some(Binding::Data { text, .. }) if text == value => Ok(()),
-            _ => Err("The keyring has a value under that name already, and keeps it.".to_owned()),
+            _ => Err("A secret of that name is stored already, and stays as it is.".to_owned()),
         };
     }
     if keyring_failure.is_none() {

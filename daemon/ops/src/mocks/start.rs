@@ -51,7 +51,13 @@ pub async fn listen(
         requests: 0,
     };
     let ended = CancellationToken::new();
-    let mock = ListeningMock { status: status.clone(), served, server, _ended: ended.clone().drop_guard() };
+    let mock = ListeningMock {
+        status: status.clone(),
+        served,
+        server,
+        announcement: None,
+        _ended: ended.clone().drop_guard(),
+    };
     context.open_workspace(scope).mocks.add(mock)?;
     tracing::info!("The mock {} answers at {}", status.name, status.url);
     context.engine.note_change();

@@ -6,7 +6,7 @@ use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{Captured, DefinitionSite, Scripted, SecretSource, VariableDefinition};
 use echolot_script::{AssignedValue, Script, VariableLevel};
-use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax, Variables, variable_names};
+use echolot_workspace::template::{Binding, FetchSecret, Renderer, SecretUse, Syntax, Variables, variable_names};
 use serde_json::Value;
 
 use super::state::ScriptSendState;
@@ -24,7 +24,12 @@ pub fn get(
     name: &str,
     script: &Script,
 ) -> Option<Value> {
+    let fetched = match strongest_definition(state, level, name)?.binding {
+        Binding::Deferred(fetch) => Some(fetch_for_script(state, &fetch)?),
+        _ => None,
+    };
     let VariableDefinition { place: site, binding, kept, .. } = strongest_definition(state, level, name)?;
+    let binding = fetched.unwrap_or(binding);
     let BoundText { text, is_secret } = bound_text(&binding)?;
     let scripted = kept.and_then(|captured| captured.scripted.as_ref());
     let value = if let Some(typed) = scripted.and_then(|scripted| scripted.value.as_ref()) {
@@ -48,13 +53,28 @@ pub fn get(
     Some(value)
 }
 
+/// Runs the command of a secret that a script reads. If that fails, the script sees no value, and the send a warning.
+fn fetch_for_script(state: &mut ScriptSendState<'_>, fetch: &FetchSecret) -> Option<Binding> {
+    match fetch() {
+        Ok(text) => Some(Binding::Data { text, secret: true, issuer: None, scripted: false }),
+        Err(error) => {
+            let warning = error.to_string();
+            if !state.report.warnings.contains(&warning) {
+                state.report.warnings.push(warning);
+            }
+            None
+        }
+    }
+}
+
 /// The names of the variables that have a value at a level of `pm`, or at any level.
 pub fn names(state: &ScriptSendState<'_>, level: Option<VariableLevel>) -> Vec<String> {
     let mut names = Vec::new();
     let mut seen = HashSet::new();
     for definition in definitions(state, level) {
         let is_set_by_script = definition.kept.is_some_and(|captured| captured.scripted.is_some());
-        let is_defined = is_set_by_script || bound_text(&definition.binding).is_some();
+        let is_deferred = matches!(definition.binding, Binding::Deferred(_));
+        let is_defined = is_set_by_script || is_deferred || bound_text(&definition.binding).is_some();
         if is_defined && seen.insert(definition.name) {
             names.push(definition.name.to_owned());
         }
@@ -75,6 +95,7 @@ pub fn replace_in(
         variables.bind(definition.name, definition.binding);
     }
     let mut renderer = Renderer::lenient(&variables);
+    renderer.fetches_secrets = true;
     let rendered = renderer.render(template, Syntax::Text);
     let sources = state.scope.captures.sources_of(&renderer.names, state.scope.slug());
     let mut secrets = renderer.secrets;
@@ -258,6 +279,6 @@ fn bound_text(binding: &Binding) -> Option<BoundText<'_>> {
         Binding::Authored { template: text, secret }
         | Binding::Supplied { template: text, secret }
         | Binding::Data { text, secret, .. } => Some(BoundText { text, is_secret: *secret }),
-        Binding::Unset { .. } | Binding::Required { .. } | Binding::Pending { .. } => None,
+        Binding::Unset { .. } | Binding::Required { .. } | Binding::Pending { .. } | Binding::Deferred(_) => None,
     }
 }

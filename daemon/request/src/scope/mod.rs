@@ -6,6 +6,7 @@ mod secrets;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use echolot_proto::send::Pair;
@@ -47,6 +48,7 @@ pub struct Scope {
     /// The names that came with the call and that none of its requests reads, so probably wrong ones.
     pub misnamed: Vec<String>,
     pub credentials: Credentials,
+    pub(crate) has_waited_for_mock: Arc<AtomicBool>,
     pub examples: ExampleUse,
     pub stored: Arc<StoredSecrets>,
     pub reviews: Arc<dyn ServerReviews>,
@@ -105,6 +107,8 @@ pub enum Credentials {
     RealButForMocks,
     /// Each secret is a fixed text that is worth nothing.
     StandIns,
+    /// Only a secret without a value is such a text.
+    StandInsForUnset,
 }
 
 impl Scope {
@@ -121,7 +125,8 @@ impl Scope {
             cookies: Arc::default(),
             supplied: Vec::new(),
             misnamed: Vec::new(),
-            credentials: Credentials::Real,
+            credentials: Credentials::RealButForMocks,
+            has_waited_for_mock: Arc::default(),
             examples: ExampleUse::Never,
             stored: Arc::new(parts.stored),
             reviews: parts.reviews,
@@ -154,7 +159,6 @@ impl Scope {
     /// What an agent typed is no secret. Masking it would let the agent hide text from the person who approves.
     pub fn supply(&mut self, variables: &[Pair]) {
         let is_person = self.actor == ActorKind::Person;
-        self.credentials = if is_person { Credentials::Real } else { Credentials::RealButForMocks };
         for Pair { name, value } in variables {
             let secret = is_person && self.is_secret_name(name);
             let binding = Binding::Supplied { template: value.clone(), secret };
@@ -183,8 +187,10 @@ impl Scope {
         for definition in self.definitions(draft) {
             variables.bind(definition.name, definition.binding);
         }
+        if matches!(self.credentials, Credentials::StandIns | Credentials::StandInsForUnset) {
+            variables.bind(MOCK_TOKEN, stand_in());
+        }
         if self.credentials == Credentials::StandIns {
-            variables.bind(MOCK_TOKEN, Binding::unset_secret(MOCK_TOKEN, String::new()));
             variables.replace_secrets(STAND_IN);
         }
         variables
@@ -267,4 +273,8 @@ impl Scope {
             _ => path.into(),
         }
     }
+}
+
+fn stand_in() -> Binding {
+    Binding::Supplied { template: STAND_IN.to_owned(), secret: false }
 }

@@ -52,14 +52,25 @@ fn remedy_for_capture(scope: &Scope, path: &str, capture: &Capture) -> String {
     )
 }
 
-/// Says how to set a secret. `keys` are the process variables that would give it.
+/// Says how to set a secret. `keys` are the process variables that would give it, which an agent is not told: what is
+/// set for its client, its shell can print.
 pub(super) fn remedy_for_unset_secret(scope: &Scope, name: &str, environment: Option<&str>, keys: &[String]) -> String {
-    let keys = keys.join(" or ");
-    if scope.stored.secrets.ensure_on().is_err() {
-        return format!("Set {keys} where Echolot is started.");
-    }
     let command = command_line(scope, &["secret", "set", name], environment);
-    format!("Set {keys} where Echolot is started, or run `{command}`.")
+    match scope.actor {
+        ActorKind::Person => format!("Store it with `{command}`. Set {} only in CI.", keys.join(" or ")),
+        ActorKind::Agent => format!("A person can store it with `{command}`."),
+    }
+}
+
+/// Says what became of a secret that was kept in a daemon's memory, and how to set it again.
+pub(super) fn remedy_for_lost_secret(scope: &Scope, name: &str, environment: Option<&str>) -> String {
+    let command = command_line(scope, &["secret", "set", name], environment);
+    let loss = if scope.is_headless {
+        "It was kept in the daemon's memory, and this runs without the daemon. If that has stopped, start it."
+    } else {
+        "It was kept in the daemon's memory, and the daemon has restarted since."
+    };
+    format!("{loss} A person can set it again with `{command}`, and with --command it outlasts a restart.")
 }
 
 /// An `echolot` command for a person to copy. It names the workspace, since an agent's person may be anywhere.

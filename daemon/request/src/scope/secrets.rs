@@ -6,16 +6,23 @@ use echolot_redact::{Redactor, is_short};
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::{Binding, SecretUse};
 
-use super::Scope;
-use super::remedies::remedy_for_unset_secret;
+use super::remedies::{remedy_for_lost_secret, remedy_for_unset_secret};
+use super::{Credentials, Scope, stand_in};
 use crate::known_secrets::SecretKind;
 use crate::stored::secrets_in_process;
 
 impl Scope {
     /// The value of a declared variable. `in_environment` says whether an environment's file declares it.
     ///
-    /// A secret comes from the caller's process, or else from the keyring, or else from the file.
+    /// A secret comes from the caller's process, or else from the store, or else from the file.
     pub fn binding(&self, variable: &Variable, in_environment: bool) -> Binding {
+        match self.real_binding(variable, in_environment) {
+            Binding::Unset { .. } if self.credentials == Credentials::StandInsForUnset => stand_in(),
+            binding => binding,
+        }
+    }
+
+    fn real_binding(&self, variable: &Variable, in_environment: bool) -> Binding {
         let written = Binding::Authored { template: variable.value.clone(), secret: variable.masked };
         if !variable.secret {
             return written;
@@ -27,8 +34,13 @@ impl Scope {
             let text = text.trim_end_matches(['\r', '\n']).to_owned();
             return Binding::Data { text, secret: true, issuer: None, scripted: false };
         }
-        if let Some(stored) = environments.iter().find_map(|slug| self.stored.binding(*slug, name)) {
-            return stored;
+        for slug in environments {
+            if self.stored.is_lost(slug, name) {
+                return Binding::unset_secret(name, remedy_for_lost_secret(self, name, slug));
+            }
+            if let Some(stored) = self.stored.binding(slug, name) {
+                return stored;
+            }
         }
         if !variable.value.is_empty() {
             return written;

@@ -90,10 +90,10 @@ export function secretNotes({ secrets }) {
 }
 
 /** @param {NewSecret} secret */
-function secretValueAdvice({ name, setWith, stored, notStored }) {
+function secretValueAdvice({ name, stored, notStored }) {
   if (stored) return "Its value is in the keyring.";
-  const start = notStored ? `${notStored} Set` : `Give it its value with \`echolot secret set ${name}\`, or set`;
-  return `${start} \`${setWith}\` and run \`echolot ui\` again.`;
+  const advice = `Give it its value with \`echolot secret set ${name}\``;
+  return notStored ? `${notStored} ${advice}, or with \`--command\` for one that lasts.` : `${advice}.`;
 }
 
 /**

@@ -11,7 +11,7 @@ use crate::{MANIFEST, Root, Workspace};
 pub const FIRST_VARIABLE: (&str, &str) = ("baseUrl", "http://localhost:3000");
 
 const ABOUT_SECRETS: &str = r#"
-# A secret's value stays out of the files. Give it with `echolot secret set token`, or in ECHOLOT_SECRET_TOKEN.
+# A secret's value stays out of the files. Give it with `echolot secret set token`.
 #
 # [[variables]]
 # name = "token"

@@ -51,7 +51,7 @@ impl Variable {
             table.warning("name", format!("`{name}` has no `value`, so it is empty."), remedy);
         }
         if secret == Some(true) && !value.is_empty() {
-            let remedy = format!("Remove `value`. Use `echolot secret set`, or {}.", Self::secret_key(&name, None));
+            let remedy = "Remove `value`, and store it with `echolot secret set`.";
             table.warning("value", format!("The secret `{name}` has its value in this file."), remedy);
         }
         Self {

@@ -25,7 +25,7 @@ pub(super) fn call(name: &str, arguments: &[String]) -> Result<String> {
     if name == "env" {
         let message = "`$env` cannot be used here: requests do not read the process's environment.";
         return Err(Error::new(Code::Unresolved, message)
-            .hint("Declare a variable with `secret = true`, and set ECHOLOT_SECRET_<NAME>."));
+            .hint("Declare a variable with `secret = true`, and store its value with `echolot secret set`."));
     }
     if let Some((_, make_fake)) = FAKES.iter().find(|(known, _)| *known == name) {
         if !arguments.is_empty() {

@@ -26,4 +26,4 @@ pub(crate) use inspect::calls_env;
 pub use inspect::{calls_take, variable_names};
 pub use render::{Renderer, SecretUse};
 pub use syntax::Syntax;
-pub use variables::{Binding, Variables};
+pub use variables::{Binding, FetchSecret, Variables};

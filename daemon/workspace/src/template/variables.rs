@@ -1,6 +1,9 @@
 //! The variables that a template can name, and where the value of each came from.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+
+use echolot_proto::Result;
 
 /// The binding of each name. Levels are added from the outside in, so that the nearest wins.
 #[derive(Clone, Default)]
@@ -30,7 +33,13 @@ pub enum Binding {
     Required { example: Option<String> },
     /// The value will be captured before it is needed. Until then it stays as `{{name}}`.
     Pending { secret: bool, issuer: Option<String> },
+    /// A secret whose value takes work, which is done only when a template that is to be sent names it. To a lenient
+    /// renderer it is pending.
+    Deferred(FetchSecret),
 }
+
+/// Gets the value of a deferred secret, and blocks until it is there.
+pub type FetchSecret = Arc<dyn Fn() -> Result<String> + Send + Sync>;
 
 impl Binding {
     pub fn is_secret(&self) -> bool {
@@ -39,6 +48,7 @@ impl Binding {
             | Self::Supplied { secret, .. }
             | Self::Data { secret, .. }
             | Self::Pending { secret, .. } => *secret,
+            Self::Deferred(_) => true,
             Self::Unset { .. } | Self::Required { .. } => false,
         }
     }
@@ -64,7 +74,8 @@ impl Variables {
         for binding in self.bindings.values_mut() {
             if let Binding::Authored { secret: true, .. }
             | Binding::Supplied { secret: true, .. }
-            | Binding::Data { secret: true, .. } = binding
+            | Binding::Data { secret: true, .. }
+            | Binding::Deferred(_) = binding
             {
                 *binding = Binding::Pending { secret: true, issuer: None };
             }

@@ -20,7 +20,8 @@ const PAUSE_AFTER_TIMEOUT: Duration = Duration::from_secs(5);
 /// The system keyring, and what this process remembers of its last timeout.
 #[derive(Default)]
 pub(super) struct Keyring {
-    last_timeout: Mutex<Option<Instant>>,
+    /// When the keyring last failed to answer, and how long it had been waited for.
+    last_timeout: Mutex<Option<(Instant, Duration)>>,
 }
 
 impl Keyring {
@@ -44,13 +45,17 @@ impl Keyring {
     }
 
     async fn with_timeout<T>(&self, work: BoxFuture<'_, Result<T, KeyringError>>) -> Result<T, KeyringError> {
-        if lock(&self.last_timeout).is_some_and(|since| since.elapsed() < PAUSE_AFTER_TIMEOUT) {
-            return Err(KeyringError::Silent);
+        if let Some((since, waited)) = *lock(&self.last_timeout)
+            && since.elapsed() < PAUSE_AFTER_TIMEOUT
+        {
+            return Err(KeyringError::Silent(waited));
         }
-        tokio::time::timeout(platform::TIMEOUT, work).await.unwrap_or_else(|_| {
-            *lock(&self.last_timeout) = Some(Instant::now());
-            Err(KeyringError::Silent)
-        })
+        let outcome = tokio::time::timeout(platform::TIMEOUT, work).await;
+        let outcome = outcome.unwrap_or(Err(KeyringError::Silent(platform::TIMEOUT)));
+        if let Err(KeyringError::Silent(waited)) = outcome {
+            *lock(&self.last_timeout) = Some((Instant::now(), waited));
+        }
+        outcome
     }
 }
 
@@ -86,9 +91,10 @@ pub enum KeyringError {
     /// The caller has turned the keyring off.
     Off,
     Missing(String),
+    /// The keyring is locked, or was asked for an item and did not give it.
     Locked,
-    /// The keyring did not answer in time.
-    Silent,
+    /// The keyring did not answer in this time.
+    Silent(Duration),
     Failed(String),
 }
 
@@ -109,9 +115,11 @@ impl From<KeyringError> for Error {
                 format!("There is no keyring: {why}."),
                 "Start a Secret Service, such as GNOME Keyring or KeePassXC, and try again.",
             ),
-            KeyringError::Locked => ("The keyring is locked.".to_owned(), "Unlock it, and try again."),
-            KeyringError::Silent => (
-                format!("The keyring did not answer within {} s.", platform::TIMEOUT.as_secs()),
+            KeyringError::Locked => {
+                ("The keyring is locked.".to_owned(), "Unlock it, allow access if it asks, and try again.")
+            }
+            KeyringError::Silent(waited) => (
+                format!("The keyring did not answer within {} s.", waited.as_secs()),
                 "Answer its dialog if it shows one, or restart it, and try again.",
             ),
             KeyringError::Failed(why) => {

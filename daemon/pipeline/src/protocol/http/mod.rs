@@ -7,7 +7,7 @@ mod redirect;
 use echolot_common::{blocking, blocking_if_large};
 use echolot_policy::Permit;
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Draft, PreparedRequest, Scope, add_cookies};
+use echolot_request::{Bearer, Draft, PreparedRequest, Scope, add_cookies};
 
 use crate::oauth_transport::oauth_transport;
 use crate::pipeline::Pipeline;
@@ -28,11 +28,24 @@ pub async fn deliver_http(pipeline: &Pipeline, scope: &Scope, draft: &Draft) -> 
         Err(error) => return Err(blocking(|| recorder.failed(error))),
     };
     let is_refused = chain.response.status == 401 && chain.last_hop.outgoing.header("authorization").is_some();
+    let refused_secrets = if chain.response.status == 401 { expire_commands(scope, &chain.last_hop) } else { None };
     let mut response = blocking_if_large(chain.response.body.size(), || recorder.answered(chain.into_delivery()))?;
     if is_refused && let Some(UsedToken { provider, token }) = used_token {
         response.warnings.push(provider.renew_after_refusal(&token).await);
     }
+    response.warnings.extend(refused_secrets);
     Ok(response)
+}
+
+/// Has the commands run again whose values were in a request that got a 401, and returns the warning for that request.
+fn expire_commands(scope: &Scope, refused: &PreparedRequest) -> Option<String> {
+    let values: Vec<_> = refused.secrets.iter().map(|secret| secret.value.as_str()).collect();
+    let names = scope.stored.expire_refused(&values);
+    if names.is_empty() {
+        return None;
+    }
+    let names = names.join("`, `");
+    Some(format!("The request was refused, and not repeated. For the next one, the command of `{names}` runs again."))
 }
 
 /// The OAuth token that a request was given, and the provider that can renew it.
@@ -56,6 +69,13 @@ async fn add_token(
     let Some(token) = permit.cancellation().run_until_cancelled(provider.required_token()).await else {
         return Err(Error::new(Code::Cancelled, "The call was cancelled."));
     };
+    if let Err(error) = &token
+        && matches!(error.code, Code::Authorization | Code::SignInRequired)
+        && let Some(Bearer::Auth { grant, .. }) = &request.bearer
+        && let Some(client_secret) = &grant.client.secret
+    {
+        scope.stored.expire_refused(&[client_secret]);
+    }
     let token = token?;
     request.fill_token(&token);
     Ok(Some(UsedToken { provider, token }))

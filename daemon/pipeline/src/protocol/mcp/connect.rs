@@ -104,7 +104,19 @@ impl ConnectParams<'_> {
             return Ok(ServerTarget::Command(command));
         }
         let client = client(&self.pipeline.services, self.scope, &url, &self.draft.request.settings)?;
-        Ok(ServerTarget::Url(HttpEndpoint { url, headers: header_map(&headers)?, tokens: None, client }))
+        let headers = header_map(&headers)?;
+        let on_unauthorized = self.expiry_of_commands();
+        Ok(ServerTarget::Url(HttpEndpoint { url, headers, tokens: None, on_unauthorized, client }))
+    }
+
+    /// The callback that has the commands run again whose values the connection is opened with.
+    fn expiry_of_commands(&self) -> Arc<dyn Fn() + Send + Sync> {
+        let stored = self.scope.stored.clone();
+        let secrets = self.request.secrets.clone();
+        Arc::new(move || {
+            let values: Vec<_> = secrets.iter().map(|secret| secret.value.as_str()).collect();
+            stored.expire_refused(&values);
+        })
     }
 
     /// The source of the connection's tokens, which notes each OAuth step in `log`.

@@ -124,7 +124,8 @@ impl Renderer<'_> {
                 Some(self.render(template, syntax)?)
             }
             Binding::Data { text, .. } => Some(text.clone()),
-            Binding::Pending { .. } => None,
+            Binding::Deferred(fetch) if self.fetches_secrets => Some(fetch()?),
+            Binding::Pending { .. } | Binding::Deferred(_) => None,
             Binding::Required { .. } | Binding::Unset { .. } if self.remedy.is_none() => None,
             Binding::Required { example } => {
                 self.lacking.insert(name.to_owned());

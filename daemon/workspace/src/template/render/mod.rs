@@ -31,6 +31,8 @@ pub struct Renderer<'a> {
     /// such a variable as `{{name}}`.
     remedy: Option<&'a dyn Fn(&str) -> String>,
     limits: ExpansionLimits,
+    /// Whether a deferred secret is fetched. A strict renderer does that, and a lenient one only if it is told to.
+    pub fetches_secrets: bool,
     /// The process whose variables `$env` may read. It is set only for the texts of a reviewed server's file.
     pub process: Option<&'a Caller>,
     /// If this is set, nothing but one whole value may stand between the strings of JSON. The variables that it lists
@@ -51,7 +53,7 @@ pub struct Renderer<'a> {
 impl<'a> Renderer<'a> {
     /// Makes a strict renderer, for which a variable without a value is an error. `remedy` words that error's hint.
     pub fn new(variables: &'a Variables, remedy: &'a dyn Fn(&str) -> String) -> Self {
-        Self { remedy: Some(remedy), ..Self::lenient(variables) }
+        Self { remedy: Some(remedy), fetches_secrets: true, ..Self::lenient(variables) }
     }
 
     /// Makes a renderer for looking at a request without sending it. What has no value stays as it was written.
@@ -60,6 +62,7 @@ impl<'a> Renderer<'a> {
             variables,
             remedy: None,
             limits: ExpansionLimits::default(),
+            fetches_secrets: false,
             process: None,
             only_json_values: None,
             secrets: Vec::new(),
@@ -75,7 +78,7 @@ impl<'a> Renderer<'a> {
     where
         'a: 'b,
     {
-        Renderer { remedy: self.remedy, ..Renderer::lenient(variables) }
+        Renderer { remedy: self.remedy, fetches_secrets: self.fetches_secrets, ..Renderer::lenient(variables) }
     }
 
     /// Fills a template in, and escapes each value for its place in `syntax`.
