@@ -102,7 +102,7 @@ impl HostClient {
             side_call_sender,
             side_calls,
         };
-        let hello = Hello { protocol: PROTOCOL, role, caller: invocation.caller.clone() };
+        let hello = Hello { protocol: PROTOCOL, role, caller: invocation.caller.clone(), command_line: Vec::new() };
         client.serving = client.call(hello).await?.serving;
         Ok(client)
     }

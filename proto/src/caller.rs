@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::marks::AgentMark;
+
 /// The process at the other end of a connection. Its directory and environment belong to that connection alone.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,6 +43,11 @@ impl Caller {
     /// The value of a process variable. An empty one counts as unset, as CI systems pass a missing secret that way.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The mark of an agent's shell, if the process runs in one.
+    pub fn agent_mark(&self) -> Option<AgentMark<'_>> {
+        AgentMark::find(|name| self.variable(name))
     }
 
     /// Makes a path absolute, starting from the caller's directory.

@@ -55,6 +55,7 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self.code {
             Code::Usage | Code::NoWorkspace | Code::UnknownEnvironment | Code::AgentsOff => 64,
+            Code::Pending => 75,
             _ => 1,
         }
     }
@@ -106,6 +107,8 @@ pub enum Code {
     Keyring,
     /// A person said no, or nobody answered in time.
     Denied,
+    /// A command in an agent's shell still waits for a person, and goes on in the daemon.
+    Pending,
     Cancelled,
     /// A stated limit on size, nesting or rate was passed.
     Limit,

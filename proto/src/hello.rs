@@ -15,6 +15,9 @@ pub struct Hello {
     pub protocol: Versions,
     pub role: Role,
     pub caller: Caller,
+    /// The words of a command in an agent's shell, by which its result can be printed later. Others send none.
+    #[serde(default)]
+    pub command_line: Vec<String>,
 }
 method!(Hello, "hello" -> Welcome);
 
@@ -38,7 +41,7 @@ impl Versions {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
-    /// A person's calls follow, each a [`crate::Method`].
+    /// A command's calls follow, each a [`crate::Method`].
     Control,
     /// An agent's messages follow: see [`crate::serve`].
     Mcp(Box<ServeOptions>),
@@ -54,4 +57,7 @@ pub struct Welcome {
     /// What the agent is served. It is set for the `mcp` role.
     #[serde(default)]
     pub serving: Option<Serving>,
+    /// Whether the host takes a command in an agent's shell as the agent's. Version 0.1.0 takes it as a person's.
+    #[serde(default)]
+    pub heeds_marks: bool,
 }

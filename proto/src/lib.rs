@@ -2,7 +2,8 @@
 //!
 //! The *host* is the daemon, or the same code inside a headless command. A client finds the daemon's socket through
 //! [`Home`], the state directory. It opens each connection with a [`hello::Hello`], which names a role and carries the
-//! [`Caller`]: the client's process id, directory and environment.
+//! [`Caller`]: the client's process id, directory and environment. That may carry one of the [`marks`] of an agent's
+//! shell.
 //!
 //! In the role `control`, each line is a [`wire::Frame`]. The parameters of a call are a type that implements
 //! [`Method`], which also names the call's output and its events. Those types are grouped by their noun, as in
@@ -29,6 +30,7 @@ pub mod history;
 mod home;
 pub mod import;
 pub mod inspect;
+pub mod marks;
 pub mod mocks;
 mod named;
 pub mod page;
@@ -38,6 +40,7 @@ pub mod secrets;
 pub mod send;
 pub mod serve;
 pub mod setup;
+pub mod shell;
 pub mod sign_in;
 pub mod specs;
 pub mod text;

@@ -33,6 +33,9 @@ pub struct ServeOptions {
     pub snapshot: Snapshot,
     /// How many calls were open when the last host went. Each may have sent a request that the snapshot does not count.
     pub lost_calls: usize,
+    /// Whether the connection is the commands of an agent's shell, and no MCP client. Only the host sets it.
+    #[serde(skip)]
+    pub is_shell: bool,
 }
 
 impl ServeOptions {
@@ -48,6 +51,7 @@ impl ServeOptions {
             listener: None,
             snapshot: Snapshot::new(),
             lost_calls: 0,
+            is_shell: false,
         }
     }
 }

@@ -114,7 +114,7 @@ fn accept_hello(host: &Host, params: Value) -> Result<AcceptedHello> {
     let _entered = span.clone().entered();
     tracing::debug!("The connection opened");
 
-    let mut welcome = Welcome { protocol, version: VERSION.into(), serving: None };
+    let mut welcome = Welcome { protocol, version: VERSION.into(), serving: None, heeds_marks: false };
     let peer = match hello.role {
         Role::Control => Peer::Person(caller),
         Role::Mcp(options) => {

@@ -5,7 +5,7 @@
 //! keeps things. [`files`] keeps folders private, and has the [`files::FileStamp`] by which a change shows.
 //! [`processes`] limits this process, and has the [`processes::ProcessGroup`] that a local server runs in. [`signals`]
 //! tells a process when to stop, and [`heap`] keeps the daemon small. A person is reached through the [`terminal`] and
-//! the [`desktop`], and an agent through [`standard_input`].
+//! the [`desktop`], and an agent through [`standard_input`]. [`ancestry`] finds the client behind an agent's shell.
 //!
 //! This crate is below all others. It fails with plain [`std::io::Error`]s, which its callers put into words, and it
 //! reads no environment: a function that needs a variable asks its caller. The keyring's two backends are the one
@@ -13,6 +13,7 @@
 //!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
+pub mod ancestry;
 pub mod desktop;
 pub mod files;
 pub mod heap;

@@ -79,7 +79,7 @@ export type CheckedFlow = { ok: boolean, workspace: string, file: string, diagno
 
 export type ChosenCall = { tool: string, arguments: JsonValue, problems: Array<string> };
 
-export type Code = "usage" | "no-workspace" | "unknown-environment" | "agents-off" | "not-found" | "invalid-file" | "unresolved" | "unsupported" | "refused" | "unconfirmed" | "unreviewed" | "sign-in-required" | "authorization" | "keyring" | "denied" | "cancelled" | "limit" | "conflict" | "network" | "outcome-unknown" | "server" | "unfit" | "script" | "skipped" | "io" | "no-daemon" | "declined" | "internal" | "other";
+export type Code = "usage" | "no-workspace" | "unknown-environment" | "agents-off" | "not-found" | "invalid-file" | "unresolved" | "unsupported" | "refused" | "unconfirmed" | "unreviewed" | "sign-in-required" | "authorization" | "keyring" | "denied" | "pending" | "cancelled" | "limit" | "conflict" | "network" | "outcome-unknown" | "server" | "unfit" | "script" | "skipped" | "io" | "no-daemon" | "declined" | "internal" | "other";
 
 export type Connect = { server: Server, workspace: string | null, environment: string | null, timeout_ms: number, verbose: boolean, trust: boolean, confirmed: boolean, fresh: boolean };
 
