@@ -21,6 +21,15 @@ const DATABASE = `<KeePassFile>
   <Root><Group><UUID>AQEBAQEBAQEBAQEBAQEBAQ==</UUID><Name>Root</Name></Group></Root>
 </KeePassFile>`;
 
+const SETTINGS = `[General]
+SingleInstance=false
+UpdateCheckMessageShown=true
+[GUI]
+CheckForUpdates=false
+[FdoSecrets]
+Enabled=true
+`;
+
 /**
  * Starts KeePassXC on a screen and a bus of the world's own.
  * @param {World} world
@@ -30,17 +39,18 @@ async function startKeePassXC(world) {
   await Keyring.onNewBus(world);
   const [, screen] = await world.start("Xvfb", ["-displayfd", "1", "-nolisten", "tcp"], /^(\d+)\n/m);
   const env = { ...world.env, DISPLAY: `:${screen}`, LANG: "C.UTF-8" };
-  const run = (program, ...args) => execFileSync(program, args, { cwd: world.folder, env, encoding: "utf8", stdio: "pipe" });
+  const run = (program, ...args) =>
+    execFileSync(program, args, { cwd: world.folder, env, encoding: "utf8", stdio: "pipe" });
   const write = (name, text) => writeFileSync(join(world.folder, name), text);
   write("shop.xml", DATABASE);
   write("shop.key", "any text makes a key");
-  write("keepassxc.ini", "[General]\nSingleInstance=false\nUpdateCheckMessageShown=true\n[GUI]\nCheckForUpdates=false\n[FdoSecrets]\nEnabled=true\n");
+  write("keepassxc.ini", SETTINGS);
   run("keepassxc-cli", "import", "--set-key-file", "shop.key", "shop.xml", "shop.kdbx");
   const options = ["--config", "keepassxc.ini", "--keyfile", "shop.key", "--pw-stdin", "shop.kdbx"];
   world.spawn("keepassxc", options, env).stdin.end("\n");
-  const service = ["--session", "--print-reply", "--dest=org.freedesktop.secrets", "/org/freedesktop/secrets/aliases/default"];
+  const collection = ["--dest=org.freedesktop.secrets", "/org/freedesktop/secrets/aliases/default"];
   const isLocked = ["org.freedesktop.DBus.Properties.Get", "string:org.freedesktop.Secret.Collection", "string:Locked"];
-  await eventually(() => run("dbus-send", ...service, ...isLocked).includes("false"));
+  await eventually(() => run("dbus-send", "--session", "--print-reply", ...collection, ...isLocked).includes("false"));
 
   return async (title, keys) => {
     const find = () => run("xdotool", "search", "--onlyvisible", "--name", title).trim();
@@ -80,4 +90,9 @@ test("a keyring that asks before it gives an item is asked to unlock it", async 
   await ends(allowed, 0);
   await ends(world.attempt(["send", "me"]), 0);
   assert.deepEqual(received, [`/${FIRST}/${SECOND}`, `/${FIRST}/${SECOND}`]);
+
+  const removing = world.attempt(["secret", "remove", "two"]);
+  await answer(ASKS, ALLOW);
+  await answer("recycle bin", "alt+m");
+  await ends(removing, 0);
 });

@@ -1,6 +1,6 @@
 //! Tells where a workspace's mocks answer now, in this process or in another with the same state directory.
 //!
-//! A mock's process keeps a file locked that is named after the port. The lock ends with the process, however that ends.
+//! A mock's process locks a file that is named after the port. The lock also ends if the process is killed.
 
 use std::fs::{self, File, TryLockError};
 use std::io;

@@ -42,7 +42,7 @@ pub fn for_mock(draft: &Draft, scope: &Scope) -> Option<(Draft, Scope)> {
     Some((draft, mock_scope))
 }
 
-/// Waits briefly if a person's request goes to the port of one of the workspace's mocks, and says whether that runs now.
+/// Waits briefly if a person's request goes to the port of one of the workspace's mocks, and says whether that runs.
 ///
 /// After `echolot mock serve … &`, the next command is often faster than the mock. A call waits only once.
 pub fn wait_for_mock(draft: &Draft, scope: &Scope) -> bool {

@@ -19,7 +19,7 @@ use tokio::process::Child;
 
 /// How long a command may take, which is enough to answer a password manager's dialog.
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// How long the output may stay open after the command has ended, as it does if an agent such as `gpg-agent` inherits it.
+/// How long the output may stay open after the command has ended, as it does if a background process inherits it.
 const OUTPUT_TIMEOUT: Duration = Duration::from_secs(1);
 /// The most that is read: the longest value, with a byte order mark and a line break.
 const MAX_OUTPUT: usize = MAX_SECRET + 5;

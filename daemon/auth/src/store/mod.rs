@@ -4,7 +4,7 @@
 //! when each changed. So the keyring is opened only when it holds something that this process has not read yet, and
 //! a change by any process shows in every other at once.
 //!
-//! A second index lists the secrets [`beside_keyring`]: those in the daemon's memory, and those that a [`command`] gives.
+//! A second index lists the secrets [`beside_keyring`]: those in memory, and those that a [`command`] gives.
 
 mod beside_keyring;
 mod command;
