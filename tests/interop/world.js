@@ -19,9 +19,12 @@ process.on("exit", () => folders.forEach((folder) => rmSync(folder, { recursive:
 export class World {
   #children = [];
 
-  /** @param {import("node:test").TestContext} test Cleans up when it ends. */
-  constructor(test) {
-    this.folder = mkdtempSync(join(tmpdir(), "echolot-interop-"));
+  /**
+   * @param {import("node:test").TestContext} test Cleans up when it ends.
+   * @param {string} parent Where the world's folder is made.
+   */
+  constructor(test, parent = tmpdir()) {
+    this.folder = mkdtempSync(join(parent, "echolot-interop-"));
     folders.push(this.folder);
     this.workspace = join(this.folder, "Marina.echolot");
     this.env = {
@@ -67,10 +70,11 @@ export class World {
    * @param {string} program
    * @param {string[]} args
    * @param {Record<string, string>} env
+   * @param {string} cwd
    * @returns {import("node:child_process").ChildProcessWithoutNullStreams}
    */
-  spawn(program, args, env = {}) {
-    const child = spawn(program, args, { cwd: this.folder, env: { ...this.env, ...env } });
+  spawn(program, args, env = {}, cwd = this.folder) {
+    const child = spawn(program, args, { cwd, env: { ...this.env, ...env } });
     this.#children.push(child);
     return child;
   }
