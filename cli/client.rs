@@ -1,20 +1,18 @@
 //! A connection to a host: the daemon if it runs, or else the same code inside this process.
 
-use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use echolot_platform::socket::{self, SocketStream};
+use echolot_platform::socket;
 use echolot_proto::hello::{Hello, PROTOCOL, Role};
 use echolot_proto::serve::Serving;
 use echolot_proto::wire::{self, Frame};
-use echolot_proto::{Code, Error, Method, Result};
+use echolot_proto::{Code, Error, Home, Method, Result, SANDBOX_HINT};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use crate::host_stream::{self, HostStream, daemon_not_running};
 use crate::invocation::Invocation;
 use crate::output;
 
@@ -22,7 +20,7 @@ const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A connection on which a host has accepted the hello. It makes one call at a time.
 pub struct HostClient {
-    pub stream: BufReader<SocketStream>,
+    pub stream: BufReader<HostStream>,
     /// Whether the host is the daemon, and not one inside this process.
     pub is_daemon: bool,
     /// What the host serves to an agent. Only a connection in the role `mcp` has this.
@@ -39,7 +37,7 @@ impl HostClient {
         if !invocation.headless {
             match Self::to_daemon(invocation, Role::Control).await {
                 Err(error) if error.code == Code::NoDaemon => {}
-                Err(error) if error.code == Code::Declined => output::warn(format_args!("Going headless. {error}")),
+                Err(error) if error.code == Code::Declined => warn_of_going_headless(error, &invocation.home()?),
                 outcome => return outcome,
             }
         }
@@ -53,23 +51,18 @@ impl HostClient {
         if runs_unreviewed { Self::headless(invocation, Role::Control).await } else { Self::control(invocation).await }
     }
 
-    /// Starts a host inside this process, and connects to it over a socket pair.
+    /// Starts a host inside this process, and connects to it.
     pub async fn headless(invocation: &Invocation, role: Role) -> Result<Self> {
-        static HOST_RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(echolot_host::headless_runtime);
-
-        let home = invocation.home()?;
-        let host_runtime = HOST_RUNTIME.as_ref().map_err(Error::internal)?;
-        let (client_end, host_end) =
-            socket::pair_with_runtime(host_runtime).map_err(|cause| Error::io("make a socket", cause))?;
-        host_runtime.spawn(echolot_host::serve_connection(home, invocation.program.clone(), host_end));
-        Self::greet(client_end, HostKind::InProcess, invocation, role).await
+        let pipe = host_stream::to_new_host(invocation)?;
+        Self::greet(HostStream::Right(pipe), invocation, role).await
     }
 
     /// Connects to the daemon. Fails with [`Code::NoDaemon`] or [`Code::Declined`] when going headless would help.
     pub async fn to_daemon(invocation: &Invocation, role: Role) -> Result<Self> {
         invocation.refuse_headless()?;
-        let socket_path = invocation.home()?.socket();
-        let stream = socket::connect(&socket_path).await.map_err(|_| daemon_not_running())?;
+        let home = invocation.home()?;
+        let socket_path = home.socket();
+        let stream = host_stream::to_daemon(&home).await?;
 
         // The hello carries this process's environment, secrets included, so no other user may get it.
         let Some(peer) = socket::own_user_peer(&stream) else {
@@ -77,7 +70,7 @@ impl HostClient {
             return Err(error.hint("Set ECHOLOT_HOME to a folder of your own."));
         };
 
-        let greeting = Self::greet(stream, HostKind::Daemon, invocation, role);
+        let greeting = Self::greet(HostStream::Left(stream), invocation, role);
         match tokio::time::timeout(HELLO_TIMEOUT, greeting).await {
             Ok(Ok(client)) => Ok(client),
             Ok(Err(error)) if !matches!(error.code, Code::OutcomeUnknown | Code::Unsupported) => Err(error),
@@ -91,11 +84,11 @@ impl HostClient {
         }
     }
 
-    async fn greet(stream: SocketStream, host: HostKind, invocation: &Invocation, role: Role) -> Result<Self> {
+    async fn greet(stream: HostStream, invocation: &Invocation, role: Role) -> Result<Self> {
         let (side_call_sender, side_calls) = mpsc::unbounded_channel();
         let mut client = Self {
+            is_daemon: matches!(stream, HostStream::Left(_)),
             stream: BufReader::new(stream),
-            is_daemon: host == HostKind::Daemon,
             serving: None,
             interrupted: invocation.interrupted.clone(),
             last_call_id: 0,
@@ -159,12 +152,6 @@ impl HostClient {
     }
 }
 
-#[derive(PartialEq)]
-enum HostKind {
-    Daemon,
-    InProcess,
-}
-
 /// Makes calls while another one streams, as to answer a question of that call. Nobody waits for their answers.
 pub struct SideCaller {
     sender: mpsc::UnboundedSender<Frame>,
@@ -186,8 +173,14 @@ pub fn connection_lost() -> Error {
         .hint("Nothing was repeated. Check on the server before you send anything again.")
 }
 
-fn daemon_not_running() -> Error {
-    Error::new(Code::NoDaemon, "The daemon is not running.").hint("Start it with `echolot daemon start`.")
+/// Says why the daemon is not used. In a sandbox the command may work all the same, so a next step is left to the
+/// failure that needs one.
+fn warn_of_going_headless(mut cause: Error, home: &Home) {
+    // Whatever needs the state directory says itself that it cannot be read.
+    if home.require_readable().is_ok() {
+        cause.hint.take_if(|hint| hint == SANDBOX_HINT);
+        output::warn(format_args!("Going headless. {cause}"));
+    }
 }
 
 fn unusable_daemon(socket: &Path, problem: &str) -> Error {

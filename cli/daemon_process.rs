@@ -1,9 +1,9 @@
 //! Starts and stops the daemon as a process of its own, and waits for it to come or go.
 
-use std::fs::File;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use echolot_platform::{sandbox, socket};
 use echolot_proto::daemon::{GetStatus, Status, Stop};
 use echolot_proto::hello::Role;
 use echolot_proto::{Code, Error, Home, Result};
@@ -51,6 +51,8 @@ pub struct SpawnedDaemon {
 pub async fn spawn(invocation: &Invocation, lifetime: DaemonLifetime) -> Result<SpawnedDaemon> {
     let home = invocation.home()?;
     home.create()?;
+    require_sockets(&home).await?;
+    home.require_writable()?;
     wait_for_previous_daemon(&home).await;
 
     let mut command = daemon_command(invocation, &home, lifetime);
@@ -82,7 +84,7 @@ pub async fn stop(invocation: &Invocation) -> Result<Option<u32>> {
 
     let home = invocation.home()?;
     let deadline = Instant::now() + STOP_TIMEOUT;
-    while is_locked(&home) {
+    while home.is_locked() {
         let has_successor = status(invocation).await.is_ok_and(|status| status.pid != pid);
         if has_successor {
             break;
@@ -112,10 +114,22 @@ pub async fn wait_until_answering(invocation: &Invocation) -> Result<Status> {
     Err(did_not_start())
 }
 
+/// Fails if a sandbox would keep a daemon that this process starts from its socket.
+async fn require_sockets(home: &Home) -> Result<()> {
+    match socket::connect(&home.socket()).await {
+        Err(cause) if sandbox::is_refusal(&cause) => {
+            let message = format!("A daemon cannot start here, since this process may not use sockets: {cause}.");
+            Err(Error::new(Code::Io, message)
+                .hint("Have a person run this in their own terminal, outside any sandbox."))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Waits for a daemon that has given up its socket, and that keeps its lock while its last calls end.
 async fn wait_for_previous_daemon(home: &Home) {
     let deadline = Instant::now() + STOP_TIMEOUT;
-    while is_locked(home) && !home.socket().exists() && Instant::now() < deadline {
+    while home.is_locked() && !home.socket().exists() && Instant::now() < deadline {
         tokio::time::sleep(POLL_INTERVAL).await;
     }
 }
@@ -143,7 +157,7 @@ async fn wait_for_failure(child: &mut Child, home: &Home, stderr_text: &mut Stri
     }
     let _ = child.wait().await;
     // The child may have lost the lock to a daemon that was started at the same moment, and that is about to answer.
-    if is_locked(home) {
+    if home.is_locked() {
         std::future::pending().await
     }
 }
@@ -155,9 +169,4 @@ fn last_error_line(stderr_text: &str) -> Option<&str> {
 
 fn did_not_start() -> Error {
     Error::new(Code::NoDaemon, "The daemon did not start.").hint("See `echolot daemon logs`.")
-}
-
-/// Whether a daemon holds the state directory's lock.
-fn is_locked(home: &Home) -> bool {
-    File::open(home.lock()).is_ok_and(|file| file.try_lock_shared().is_err())
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use echolot_platform::signals::StopSignals;
+use echolot_platform::signals::{self, StopSignals};
 use echolot_proto::{Caller, Error, Home, Result};
 use tokio_util::sync::CancellationToken;
 
@@ -68,6 +68,10 @@ impl Invocation {
     ///
     /// Signals have a thread of their own, since the command's may be stuck at a pipe that nobody reads.
     pub fn catch_signals(&self) -> Result<()> {
+        // A signal that was caught and then lost would do nothing. This way, the first one ends the process.
+        if !signals::can_be_watched() {
+            return Ok(());
+        }
         let failed = |cause| Error::io("watch for signals", cause);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
         let handling = {

@@ -14,6 +14,7 @@ mod commands;
 mod daemon_process;
 mod demo;
 mod example;
+mod host_stream;
 mod invocation;
 mod output;
 mod page;

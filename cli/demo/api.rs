@@ -29,8 +29,7 @@ pub struct SampleApi {
 impl SampleApi {
     /// Starts the API on 127.0.0.1. The port 0 picks a free one.
     pub async fn start(port: u16) -> Result<Self> {
-        let unusable =
-            |cause| Error::io(format_args!("listen on 127.0.0.1:{port}"), cause).hint("Choose another port.");
+        let unusable = |cause| Error::cannot_listen(format_args!("127.0.0.1:{port}"), &cause);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unusable)?;
         let address = listener.local_addr().map_err(unusable)?;
         let bookings = Bookings::default();

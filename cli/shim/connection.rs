@@ -2,14 +2,12 @@
 
 use std::collections::VecDeque;
 
-use echolot_platform::socket::SocketStream;
 use echolot_proto::serve::Serving;
 use echolot_proto::{Error, Result};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, ReadHalf, WriteHalf};
 
 use crate::client::HostClient;
-
-type HostStream = BufReader<SocketStream>;
+use crate::host_stream::HostStream;
 
 /// A connection in the role `mcp`, on which lines pass both ways at once.
 pub struct HostConnection {
@@ -18,7 +16,7 @@ pub struct HostConnection {
     /// Whether the host has said that it wants no more calls.
     pub is_leaving: bool,
     reader: HostLineReader,
-    writer: WriteHalf<HostStream>,
+    writer: WriteHalf<BufReader<HostStream>>,
     /// The lines that arrived during a write, and that [`Self::receive`] has yet to return.
     backlog: VecDeque<Vec<u8>>,
 }
@@ -61,7 +59,7 @@ impl HostConnection {
 }
 
 struct HostLineReader {
-    stream: BufReader<ReadHalf<HostStream>>,
+    stream: BufReader<ReadHalf<BufReader<HostStream>>>,
     /// The start of the next line. It is kept here so that a read can be dropped halfway.
     partial_line: Vec<u8>,
 }

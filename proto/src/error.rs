@@ -2,7 +2,12 @@
 
 use std::fmt;
 
+use echolot_platform::sandbox;
 use serde::{Deserialize, Serialize};
+
+/// The next step for whatever a sandbox is in the way of.
+pub const SANDBOX_HINT: &str = "In a coding agent's sandbox, use Echolot's MCP tools, which work from outside it, or \
+                                have a person run this in their own terminal.";
 
 /// A failure as a person, a script or an agent sees it: its kind, its cause and the next step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +42,12 @@ impl Error {
             _ => "Name a text file that you may read.",
         };
         Self::io(format_args!("read {what}"), cause).hint(hint)
+    }
+
+    /// An error for a port that could not be opened.
+    pub fn cannot_listen(address: impl fmt::Display, cause: &std::io::Error) -> Self {
+        let hint = if sandbox::is_refusal(cause) { SANDBOX_HINT } else { "Choose another port, or 0 for a free one." };
+        Self::io(format_args!("listen on {address}"), cause).hint(hint)
     }
 
     /// An error that only a bug in Echolot can cause.

@@ -52,7 +52,7 @@ pub mod workspace;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use caller::Caller;
-pub use error::{Code, Error, Result};
+pub use error::{Code, Error, Result, SANDBOX_HINT};
 pub use home::Home;
 pub use wire::Method;
 

@@ -6,6 +6,7 @@ mod approvals;
 mod architecture;
 mod budget;
 mod capabilities;
+mod confined;
 mod daemon;
 mod defaults;
 mod demo;

@@ -27,6 +27,7 @@ pub struct DaemonLogsOptions {
 
 pub async fn run(options: DaemonLogsOptions, invocation: &Invocation) -> Result<ExitCode> {
     let home = invocation.home()?;
+    home.require_readable()?;
     let mut cursor = LogCursor::default();
     let mut text = read_rotated_logs(&home);
     text += &cursor.read_new_text(&home.log());

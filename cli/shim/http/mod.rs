@@ -36,9 +36,7 @@ pub struct McpListener {
 impl McpListener {
     pub async fn bind(address: SocketAddr, caller: &Caller) -> Result<Self> {
         let token = bearer::choose_token(caller)?;
-        let unusable = |cause| {
-            Error::io(format_args!("listen on {address}"), cause).hint("Choose another port, or 0 for a free one.")
-        };
+        let unusable = |cause| Error::cannot_listen(address, &cause);
         let socket = TcpListener::bind(address).await.map_err(unusable)?;
         let address = socket.local_addr().map_err(unusable)?;
         Ok(Self { socket, address, token })

@@ -60,8 +60,9 @@ impl Database {
         }
     }
 
+    /// Whether the file is there. It also counts as there if that cannot be seen, so that using it fails with the cause.
     pub fn exists(&self) -> bool {
-        self.file.exists()
+        self.home.may_hold(&self.file)
     }
 
     /// Opens the database before it is needed. That can take as long as a hundred sends on loopback, so it pays to do
@@ -105,8 +106,11 @@ impl Database {
         }
         outcome.map_err(|cause| {
             *slot = None;
-            Error::io(format_args!("use {}", self.file.display()), cause)
-                .hint("Check that the disk has room, and that you can write to the file.")
+            // SQLite does not say why it could not open a file.
+            self.home.require_writable().err().unwrap_or_else(|| {
+                Error::io(format_args!("use {}", self.file.display()), cause)
+                    .hint("Check that the disk has room, and that you can write to the file.")
+            })
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use echolot_proto::{Code, Error};
+use echolot_proto::{Code, Error, SANDBOX_HINT};
 use url::Url;
 
 use crate::{NetworkError, NetworkFault};
@@ -19,6 +19,10 @@ pub(crate) fn explain(error: &reqwest::Error, url: &Url) -> Error {
     if !is_unsent {
         return Error::new(Code::OutcomeUnknown, format!("{origin} sent no whole answer: {cause}."))
             .hint(format!("{NOT_REPEATED} Check on the server before you send it again."));
+    }
+    if fault == NetworkFault::Sandboxed {
+        let message = format!("Could not connect to {origin} from inside a sandbox that limits the network: {cause}.");
+        return Error::new(Code::Network, message).hint(format!("Nothing was sent. {SANDBOX_HINT}"));
     }
     let hint = match fault {
         NetworkFault::CertificateRejected => {

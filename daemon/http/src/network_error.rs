@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::io;
 
+use echolot_platform::sandbox;
 use rustls::{AlertDescription, CertificateError};
 
 /// Why a request got no whole answer.
@@ -32,16 +33,22 @@ pub enum NetworkFault {
     ClientCertificateRequired,
     /// The server answered the TLS handshake with something that is not TLS.
     NotTls,
+    /// No connection came about, and this process runs in a sandbox that cuts the network off.
+    Sandboxed,
     Other,
 }
 
 impl NetworkError {
     pub fn classify(error: &reqwest::Error) -> Self {
-        let fault = if error.is_dns() {
+        let mut fault = if error.is_dns() {
             NetworkFault::Dns
         } else {
             causes(error).find_map(fault_of).unwrap_or(NetworkFault::Other)
         };
+        let is_unreached = matches!(fault, NetworkFault::Dns | NetworkFault::ConnectionRefused | NetworkFault::Other);
+        if error.is_connect() && is_unreached && sandbox::forbids_sockets() {
+            fault = NetworkFault::Sandboxed;
+        }
         Self {
             fault,
             is_unsent: error.is_connect(),

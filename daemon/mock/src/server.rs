@@ -188,6 +188,6 @@ fn cannot_listen(port: u16, cause: io::Error) -> Error {
     match cause.kind() {
         ErrorKind::AddrInUse => Error::new(Code::Conflict, format!("Port {port} is in use."))
             .hint("Stop what listens there, or choose another port. Port 0 picks a free one."),
-        _ => Error::io(format_args!("listen on port {port}"), cause),
+        _ => Error::cannot_listen(format_args!("port {port}"), &cause),
     }
 }

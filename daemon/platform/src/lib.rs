@@ -7,6 +7,8 @@
 //! tells a process when to stop, and [`heap`] keeps the daemon small. A person is reached through the [`terminal`] and
 //! the [`desktop`], and an agent through [`standard_input`]. [`ancestry`] finds the client behind an agent's shell.
 //!
+//! [`sandbox`] tells when a coding agent's sandbox is in the way.
+//!
 //! This crate is below all others. It fails with plain [`std::io::Error`]s, which its callers put into words, and it
 //! reads no environment: a function that needs a variable asks its caller. The keyring's two backends are the one
 //! exception to the rule above, and stand side by side in `echolot-auth`.
@@ -18,6 +20,7 @@ pub mod desktop;
 pub mod files;
 pub mod heap;
 pub mod processes;
+pub mod sandbox;
 pub mod signals;
 pub mod socket;
 pub mod standard_input;

@@ -9,7 +9,6 @@ use interprocess::local_socket::tokio::{Listener, Stream};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::UnixStream;
-use tokio::runtime::Runtime;
 
 use crate::files::claim_private_folder;
 use crate::user;
@@ -68,13 +67,4 @@ pub struct SocketPeer {
 pub fn own_user_peer(stream: &SocketStream) -> Option<SocketPeer> {
     let peer = stream.peer_cred().ok()?;
     (peer.uid() == user::effective_id()).then(|| SocketPeer { pid: peer.pid() })
-}
-
-/// Makes a connection inside this process. The first end is for the current runtime, and the second for `other`.
-pub fn pair_with_runtime(other: &Runtime) -> io::Result<(SocketStream, SocketStream)> {
-    let (own_end, other_end) = UnixStream::pair()?;
-    // A socket belongs to the runtime that made it, so the other end is registered anew.
-    let _inside_other_runtime = other.enter();
-    let other_end = UnixStream::from_std(other_end.into_std()?)?;
-    Ok((own_end, other_end))
 }

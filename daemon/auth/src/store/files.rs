@@ -43,6 +43,7 @@ fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Takes a lock against other processes and other tasks of this one. It is held until the result is dropped.
 pub(crate) async fn lock(home: &Home, name: &str) -> Result<File> {
+    home.require_writable()?;
     let path = path(home, name, "lock");
     let failed = |cause| Error::io(format_args!("lock {}", path.display()), cause);
     ensure_folder_of(&path).map_err(failed)?;

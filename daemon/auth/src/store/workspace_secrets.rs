@@ -29,6 +29,11 @@ impl WorkspaceSecrets {
     ///
     /// A key is listed once. If it is stored twice, a command wins over the keyring, and the keyring over memory.
     pub fn entries(&self) -> Result<Vec<IndexEntry>> {
+        let indexes = [self.index_file(), self.beside_index_file()];
+        if !indexes.iter().any(|index| self.home().may_hold(index)) {
+            return Ok(Vec::new());
+        }
+        self.home().require_readable()?;
         let mut entries = self.keyring_entries()?;
         for entry in index::read(&self.beside_index_file())? {
             if entry.source() == SecretSource::Command {

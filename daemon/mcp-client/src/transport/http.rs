@@ -270,6 +270,9 @@ fn send_failure(error: reqwest::Error, url: &Url) -> McpFailure {
         return connection_cut(error);
     }
     let fix = match fault {
+        NetworkFault::Sandboxed => {
+            "A sandbox limits this process's network. Have a person run this in their own terminal."
+        }
         _ if is_at_proxy => "Check the proxy settings (HTTPS_PROXY and NO_PROXY).",
         NetworkFault::ConnectionRefused => "Start the server, or check the port.",
         NetworkFault::Dns => "Check the host name and your network.",

@@ -57,6 +57,7 @@ pub fn answer_command(context: &Context, id: &str, answer: FlowAnswer) -> Result
 /// Lists the runs that have a journal, of all flows or of one.
 pub fn list_runs(context: &Context, params: &ListRuns) -> Result<Vec<RunSummary>> {
     let workspace = context.load(&params.workspace)?;
+    context.engine.home().require_readable()?;
     let mut runs = context.engine.journals(&workspace.root).list();
     if let Some(name) = &params.flow {
         // A flow that is gone still has its runs.
@@ -70,6 +71,7 @@ pub fn list_runs(context: &Context, params: &ListRuns) -> Result<Vec<RunSummary>
 /// Returns the journal of one run.
 pub fn show_run(context: &Context, params: &ShowRun) -> Result<Journal> {
     let workspace = context.load(&params.workspace)?;
+    context.engine.home().require_readable()?;
     context.engine.journals(&workspace.root).read(&params.run)
 }
 
@@ -90,6 +92,7 @@ fn find_flow(
         }
         Start::Again { run, from } => {
             let workspace = context.load(location)?;
+            context.engine.home().require_readable()?;
             let journal = Box::new(context.engine.journals(&workspace.root).read(&run)?);
             let environment = environment.or(journal.summary.environment.clone());
             let scope = context.scope(workspace, environment.as_deref(), &[])?;

@@ -60,6 +60,8 @@ async fn run(driver: &FlowDriver<'_>, start: FlowStart) -> Result<RunReport> {
     let scope = driver.scope();
     // Making a redactor makes the workspace's secrets known before the first event is masked.
     scope.redactor(&[])?;
+    // A run does not go on without its journal.
+    driver.context.engine.home().require_writable()?;
     let journals = driver.context.engine.journals(&scope.workspace.root);
     let (kind, given, mut replay) = match start {
         FlowStart::Anew { inputs, is_trial: true } => (FlowRunKind::Trial, inputs, None),

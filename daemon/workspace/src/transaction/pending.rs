@@ -3,7 +3,8 @@
 use std::fs::{self, File};
 use std::io;
 
-use echolot_proto::{Code, Error, Result};
+use echolot_platform::sandbox;
+use echolot_proto::{Code, Error, Result, SANDBOX_HINT};
 use serde::{Deserialize, Serialize};
 
 use super::copy::remove;
@@ -39,7 +40,7 @@ struct StepsFile<Steps> {
 impl<'a> PendingChange<'a> {
     /// Waits for a change that is under way, finishes one that was killed, and makes an empty pending folder.
     pub fn begin(root: &'a Root, folder: WorkspaceFolder) -> Result<Self> {
-        let failed = |cause| Error::io(format_args!("write in {}", root.path().display()), cause).hint(AS_IT_WAS);
+        let failed = |cause| cannot_write_in(root, &cause);
         let is_new_folder = folder == WorkspaceFolder::MakeIfMissing && !root.path().exists();
         if is_new_folder {
             fs::create_dir_all(root.path()).map_err(failed)?;
@@ -174,4 +175,9 @@ fn unfinished(cause: impl std::fmt::Display) -> Error {
         format!("An interrupted change can be neither completed nor undone: {}.", cause.trim_end_matches('.'));
     Error::new(Code::Conflict, message)
         .hint(format!("Remove the cause. To use the workspace as it stands, look through it and delete {PENDING}."))
+}
+
+fn cannot_write_in(root: &Root, cause: &io::Error) -> Error {
+    let hint = if sandbox::is_refusal(cause) { format!("{AS_IT_WAS} {SANDBOX_HINT}") } else { AS_IT_WAS.to_owned() };
+    Error::io(format_args!("write in {}", root.path().display()), cause).hint(hint)
 }

@@ -9,7 +9,7 @@ mod platform;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use echolot_proto::{Caller, Code, Error, lock};
+use echolot_proto::{Caller, Code, Error, SANDBOX_HINT, lock};
 use futures_util::future::BoxFuture;
 
 /// The service name that all of Echolot's items have.
@@ -91,6 +91,8 @@ pub enum KeyringError {
     /// The caller has turned the keyring off.
     Off,
     Missing(String),
+    /// A sandbox keeps this process from the keyring, which may well be there.
+    Forbidden,
     /// The keyring is locked, or was asked for an item and did not give it.
     Locked,
     /// The keyring did not answer in this time.
@@ -115,6 +117,7 @@ impl From<KeyringError> for Error {
                 format!("There is no keyring: {why}."),
                 "Start a Secret Service, such as GNOME Keyring or KeePassXC, and try again.",
             ),
+            KeyringError::Forbidden => ("A sandbox keeps this process from the keyring.".to_owned(), SANDBOX_HINT),
             KeyringError::Locked => {
                 ("The keyring is locked.".to_owned(), "Unlock it, allow access if it asks, and try again.")
             }

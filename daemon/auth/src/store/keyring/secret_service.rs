@@ -77,6 +77,9 @@ async fn open_session(KeyringAddress(address): &KeyringAddress) -> Result<Secret
     // Other kinds of address start a program or leave the machine.
     let socket = address.split(';').find(|candidate| candidate.starts_with("unix:")).unwrap_or_default();
     let bus = zbus::connection::Builder::address(socket).build().await;
+    if bus.is_err() && echolot_platform::sandbox::forbids_sockets() {
+        return Err(KeyringError::Forbidden);
+    }
     let bus = bus.map_err(|_| KeyringError::Missing(format!("no session bus answers at {address}")))?;
     SecretService::connect_with_existing(EncryptionType::Dh, bus).await.map_err(|cause| {
         let text = cause.to_string();

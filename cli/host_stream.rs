@@ -1,0 +1,51 @@
+//! The byte stream to a host, and how it is opened.
+
+use std::io;
+use std::sync::LazyLock;
+
+use echolot_platform::socket::{self, SocketStream};
+use echolot_proto::{Code, Error, Home, Result, SANDBOX_HINT};
+use tokio::io::DuplexStream;
+use tokio::runtime::Runtime;
+use tokio_util::either::Either;
+
+use crate::invocation::Invocation;
+
+/// How many bytes the pipe to a host inside this process holds in each direction. A socket holds about as many.
+const PIPE_CAPACITY: usize = 256 << 10;
+
+/// The daemon's socket, or a pipe to a host inside this process.
+pub type HostStream = Either<SocketStream, DuplexStream>;
+
+/// Starts a host inside this process. The way to it is no socket pair, since Codex's sandbox forbids sending on one.
+pub fn to_new_host(invocation: &Invocation) -> Result<DuplexStream> {
+    static HOST_RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(echolot_host::headless_runtime);
+
+    let home = invocation.home()?;
+    let host_runtime = HOST_RUNTIME.as_ref().map_err(Error::internal)?;
+    let (client_end, host_end) = tokio::io::duplex(PIPE_CAPACITY);
+    host_runtime.spawn(echolot_host::serve_connection(home, invocation.program.clone(), host_end));
+    Ok(client_end)
+}
+
+/// Connects to the daemon's socket. Fails with [`Code::NoDaemon`] only if no daemon runs, and with [`Code::Declined`]
+/// if this process is kept from one that does or may.
+pub async fn to_daemon(home: &Home) -> Result<SocketStream> {
+    let cause = match socket::connect(&home.socket()).await {
+        Ok(stream) => return Ok(stream),
+        Err(cause) => cause,
+    };
+    if let Err(unreadable) = home.require_readable() {
+        let message = format!("The daemon cannot be reached from here. {}", unreadable.message);
+        return Err(Error { code: Code::Declined, message, ..unreadable });
+    }
+    if cause.kind() == io::ErrorKind::PermissionDenied && home.is_locked() {
+        let message = format!("The daemon is running, but this process may not connect to its socket: {cause}.");
+        return Err(Error::new(Code::Declined, message).hint(SANDBOX_HINT));
+    }
+    Err(daemon_not_running())
+}
+
+pub fn daemon_not_running() -> Error {
+    Error::new(Code::NoDaemon, "The daemon is not running.").hint("Start it with `echolot daemon start`.")
+}
