@@ -13,6 +13,8 @@ import { StandInModel } from "./model.js";
  * @property {string} command The name that it has on `PATH`.
  * @property {string} program The pinned program.
  * @property {RegExp} shellMark A line that `env` prints only in its shell.
+ * @property {string} settingsFile Relative to the home folder.
+ * @property {string} plainSandbox Settings that turn its sandbox on, and say nothing of Echolot.
  * @property {Record<string, string>} environment A made-up key, and what keeps it from calling its vendor.
  * @property {(modelUrl: string, isSandboxed: boolean) => {args: string[], env: Record<string, string>}} launch
  * @property {import("./model.js").ModelApi} api

@@ -12,6 +12,8 @@ export const claudeCode = {
   command: "claude",
   program: join(import.meta.dirname, "../node_modules", PACKAGE, "claude"),
   shellMark: /^CLAUDE_CODE_CHILD_SESSION=1$/m,
+  settingsFile: ".claude/settings.json",
+  plainSandbox: JSON.stringify({ sandbox: { enabled: true, failIfUnavailable: true } }),
 
   environment: {
     ANTHROPIC_API_KEY: "made-up-key",

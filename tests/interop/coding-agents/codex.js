@@ -10,6 +10,8 @@ export const codex = {
   command: "codex",
   program: join(import.meta.dirname, "../node_modules/@openai/codex/bin/codex.js"),
   shellMark: /^CODEX_THREAD_ID=\S+$/m,
+  settingsFile: ".codex/config.toml",
+  plainSandbox: 'sandbox_mode = "workspace-write"\n',
 
   environment: { STAND_IN_KEY: "made-up-key" },
 
