@@ -11,7 +11,7 @@ const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 // The workspace as `-w DIR`.
 #[derive(clap::Args)]
 pub struct WorkspaceOption {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     pub workspace: Option<PathBuf>,
 }
@@ -19,7 +19,7 @@ pub struct WorkspaceOption {
 // The workspace as a plain argument, for a command whose subject it is. `-w` works too, as it does everywhere else.
 #[derive(clap::Args)]
 pub struct WorkspaceArgument {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(value_name = "WORKSPACE")]
     folder: Option<PathBuf>,
     #[arg(short, long, hide = true, conflicts_with = "folder")]

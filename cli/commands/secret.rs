@@ -30,7 +30,7 @@ pub enum SecretCommand {
 
 #[derive(clap::Args)]
 pub struct SecretScopeOptions {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
     /// An environment [default: the whole workspace]

@@ -24,7 +24,7 @@ pub struct SendOptions {
     /// A saved request such as orders/list, its file, or a URL
     #[arg(value_name = "PATH-OR-URL")]
     target: String,
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
     /// The environment, by its slug or name

@@ -18,7 +18,7 @@ use crate::{browser, output, render};
 
 #[derive(clap::Args)]
 pub struct SignInOptions {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
     /// The environment to take variables from. The sign-in then counts only there
@@ -40,7 +40,7 @@ pub struct SignInOptions {
 
 #[derive(clap::Args)]
 pub struct SignOutOptions {
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
     /// Forget only the sign-in that was made in this environment [default: those of all]

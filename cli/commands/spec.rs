@@ -32,6 +32,9 @@ pub struct SpecFolderOptions {
     folder: String,
     #[command(flatten)]
     workspace: WorkspaceOption,
+    /// Sign in another way than the import chose. It takes the same values as there
+    #[arg(long, value_name = "SCHEME-OR-TYPE")]
+    auth: Vec<String>,
 }
 
 impl SpecCommand {
@@ -48,7 +51,8 @@ impl SpecCommand {
                 Ok(output::exit_code(lint.ok))
             }
             Self::Check(options) | Self::Apply(options) => {
-                let params = SyncSpec { workspace: options.workspace.workspace, folder: options.folder, apply };
+                let SpecFolderOptions { folder, workspace, auth } = options;
+                let params = SyncSpec { workspace: workspace.workspace, folder, apply, auth };
                 let comparison = client.call(params).await?;
                 output::result(invocation.json, &comparison, || render::spec::comparison(&comparison))?;
                 Ok(output::exit_code(apply || comparison.in_step))

@@ -16,10 +16,14 @@ pub fn list(agents: &[AgentStatus]) -> String {
 
 /// One agent on one line.
 pub fn agent(agent: &AgentStatus) -> String {
-    let AgentStatus { id, client, workspace, environment, policy, sends, blocked, .. } = agent;
+    let AgentStatus { id, client, workspace, project, environment, policy, sends, blocked, .. } = agent;
     let sends = count(*sends, "send");
     let environment = environment_suffix(environment.as_deref());
-    let about = format!("{client}, policy {policy}, {sends}, in {}{environment}", workspace.display());
+    let mut about = format!("{client}, policy {policy}, {sends}, in {}{environment}", workspace.display());
+    // A daemon of an earlier version names no project.
+    if !project.as_os_str().is_empty() {
+        about += &format!(", project {}", project.display());
+    }
     let blocked = if *blocked { paint(BAD, "  blocked") } else { String::new() };
     format!("{}  {}{blocked}", paint(STRONG, id), visible_line(&about))
 }

@@ -32,9 +32,9 @@ pub const HOW_TO_STORE: &str = "Without a keyring, `secret set` keeps a value on
                                 With --command 'pass show …', it lasts.";
 
 /// The command that stores a secret.
-pub fn set_command_line(name: &str, environment: Option<&str>) -> String {
+pub fn set_command_line(name: &str, environment: Option<&str>, workspace_option: &str) -> String {
     let environment = environment.map(|slug| format!(" --env {}", shell_word(slug))).unwrap_or_default();
-    format!("`echolot secret set {}{environment}`", shell_word(name))
+    format!("`echolot secret set {}{environment}{workspace_option}`", shell_word(name))
 }
 
 fn name_with_environment(ChangedSecret { name, environment, .. }: &ChangedSecret) -> String {

@@ -92,7 +92,7 @@ fn secret_lines(added: &Added) -> Vec<String> {
         }
         let reason = secret.not_stored.as_ref().map(|reason| format!(" {reason}")).unwrap_or_default();
         let text = visible_line(&format!("{meaning}, which was not written down.{reason}"));
-        let command = visible_line(&set_command_line(&secret.name, None));
+        let command = visible_line(&set_command_line(&secret.name, None, ""));
         lines.push(format!("{text} Store it with {}.", paint(STRONG, command)));
     }
     if added.secrets.iter().any(|secret| secret.not_stored.is_some()) {

@@ -24,6 +24,9 @@ pub struct AgentStatus {
     pub id: String,
     pub client: String,
     pub workspace: PathBuf,
+    /// The folder that the agent works in: its client's first root, or else the one that it was started in.
+    #[serde(default)]
+    pub project: PathBuf,
     pub environment: Option<String>,
     pub policy: Policy,
     /// The process id of the agent's `echolot mcp serve`.

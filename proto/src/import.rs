@@ -12,18 +12,27 @@ use crate::workspace::Location;
 pub const MAX_IMPORT: u64 = 16_000_000;
 
 /// Imports a collection, a spec or a command into a workspace, and makes the workspace if there is none.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Import {
     pub workspace: Location,
     pub source: ImportSource,
     /// Offers the new requests to agents as tools.
     #[serde(default)]
     pub agent_tools: bool,
+    /// Where the requests go, in the place of what the source says.
+    #[serde(default)]
+    pub base_url: Option<String>,
+    /// How the requests sign in: each is a scheme of the spec, or a plain type.
+    #[serde(default)]
+    pub auth: Vec<String>,
+    /// The caller can put [`ImportQuestions`] to a person, and then calls again.
+    #[serde(default)]
+    pub can_ask: bool,
 }
 method!(Import, "workspace.import" -> Imported);
 
 /// Where the text to import comes from.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ImportSource {
     File(PathBuf),
@@ -54,6 +63,36 @@ pub struct Imported {
     pub notes: Vec<Note>,
     /// The MCP servers that were imported, if the source was an MCP client's configuration.
     pub servers: Option<servers::Import>,
+    /// Where the requests go, if the source is a spec or the import was told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    /// The ways of signing in that a spec offers or that were chosen for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub auth: Vec<AuthOption>,
+    /// What a person is to decide first. With this, nothing was imported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub questions: Option<ImportQuestions>,
+}
+
+/// One way in which the requests of a spec can sign in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AuthOption {
+    /// What `--auth` takes for it.
+    pub name: String,
+    /// What it sends, such as `an API key in the header X-Key`.
+    pub description: String,
+    /// Whether the import uses it. In a question, whether it would by default.
+    pub chosen: bool,
+}
+
+/// What a spec leaves open.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ImportQuestions {
+    /// The URL that stands in for the API's, if the spec names no host.
+    pub default_base_url: Option<String>,
+    /// The ways of signing in, if there are several.
+    pub auth: Vec<AuthOption>,
 }
 
 /// A secret variable that stands where the source had a credential.

@@ -53,6 +53,9 @@ pub struct SyncSpec {
     pub folder: String,
     /// Makes the changes too.
     pub apply: bool,
+    /// The ways in which the folder signs in from now on. With none, the earlier choice holds.
+    #[serde(default)]
+    pub auth: Vec<String>,
 }
 method!(SyncSpec, "spec.sync" -> Comparison);
 

@@ -26,6 +26,7 @@ mod mocks;
 mod moved;
 mod page;
 mod policy;
+mod project;
 mod protocol;
 mod reference;
 mod run;

@@ -1,7 +1,7 @@
 // From the spec that a real Gitea serves to an agent that makes issues and closes the right one.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -10,25 +10,39 @@ import { OWNER, startGitea } from "./gitea.js";
 import { World } from "./world.js";
 
 const ISSUES = "gitea-api/issue";
+const SECRET = "gitea-api-authorization-header-token";
+const SECRET_VARIABLE = "ECHOLOT_SECRET_GITEA_API_AUTHORIZATION_HEADER_TOKEN";
 
 /** @param {Record<string, string>} more */
 const inRepository = (more = {}) =>
   Object.entries({ owner: OWNER, repo: "notes", ...more }).map(([name, value]) => ({ name, value }));
 
 /**
- * Imports Gitea's own spec. That offers several ways to sign in, of which this takes the token.
+ * Imports Gitea's own spec. That offers several ways to sign in, of which the import takes the token by itself.
  * @param {World} world
  * @param {{url: string, token: string}} gitea
  */
 function importSpec(world, { url, token }) {
   const report = JSON.parse(world.run("import", `${url}/swagger.v1.json`, "-w", world.workspace, "--json"));
   assert.ok(report.requests > 400, JSON.stringify(report));
-  const read = (file) => readFileSync(join(world.workspace, file), "utf8");
-  const folder = "requests/gitea-api/_folder.toml";
-  world.write(folder, read(folder).replace(/\[auth\][^[]*/, '[auth]\ntype = "bearer"\ntoken = "{{gitea_token}}"\n'));
-  world.write("workspace.toml", `${read("workspace.toml")}\n[[variables]]\nname = "gitea_token"\nsecret = true\n`);
-  world.env.ECHOLOT_SECRET_GITEA_TOKEN = token;
+  assert.deepEqual(report.secrets.map((secret) => secret.name), [SECRET]);
+  world.env[SECRET_VARIABLE] = token;
 }
+
+test("Gitea's spec, as a file without a host, needs only --base-url and --auth", async (context) => {
+  const world = new World(context);
+  const { url, token } = await startGitea(world);
+  writeFileSync(join(world.folder, "gitea.json"), await (await fetch(`${url}/swagger.v1.json`)).text());
+  world.run("import", "gitea.json", "--base-url", url, "--auth", "AuthorizationHeaderToken", "-w", world.workspace);
+  world.env[SECRET_VARIABLE] = token;
+
+  assert.equal(JSON.parse(world.run("send", "gitea-api/user/user-get-current")).login, OWNER);
+  assert.equal(JSON.parse(world.run("send", `${url}/api/v1/user`)).login, OWNER);
+  const { send } = await connectAgent(context, world);
+  assert.equal((await send({ url: `${url}/api/v1/user` })).body.login, OWNER);
+  assert.match(world.run("spec", "check", "gitea-api"), /in step/);
+  assert.deepEqual(world.filesWith([token]), []);
+});
 
 for (const mode of ["headless", "with the daemon"]) {
   test(`an agent makes issues in Gitea and closes the right one, ${mode}`, async (context) => {

@@ -39,7 +39,7 @@ pub struct ServerOptions {
     pub saved: Option<String>,
     #[command(flatten)]
     launch: LaunchOptions,
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
     /// The workspace's environment to take variables from

@@ -51,7 +51,7 @@ pub struct McpLogOptions {
 struct SavedServerOptions {
     /// One of the workspace's servers
     server: String,
-    /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
 }

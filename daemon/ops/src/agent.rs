@@ -13,6 +13,7 @@ use echolot_request::{ActorKind, Captured, Captures, CookieJar};
 use echolot_workspace::{Root, Workspace, locate};
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
+use url::Url;
 
 use crate::context::{CAPTURES_PART, COOKIES_PART, Context, Toolbox};
 use crate::engine::Engine;
@@ -95,6 +96,17 @@ impl Agent {
     /// Notes the name by which the agent's client has introduced itself.
     pub fn set_client(&self, name: &str) {
         self.connection.set_client(name);
+    }
+
+    /// Notes the roots that the agent's client has listed. The first that is a folder here becomes its project.
+    pub fn set_roots<'a>(&self, uris: impl IntoIterator<Item = &'a str>) {
+        let folder_at = |uri: &str| {
+            let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
+            let folder = url.to_file_path().ok()?.canonicalize().ok()?;
+            // The project's path is sent as JSON.
+            (folder.is_dir() && folder.to_str().is_some()).then_some(folder)
+        };
+        self.connection.set_client_root(uris.into_iter().find_map(folder_at));
     }
 
     /// Withdraws the agent's questions. A request that is under way still ends and is recorded.

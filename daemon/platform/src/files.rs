@@ -65,6 +65,19 @@ pub fn claim_private_folder(folder: &Path) -> io::Result<()> {
     create_private_folder(folder)
 }
 
+/// Whether this process's user owns `path`, and also what it leads to if it is a link.
+pub fn is_own(path: &Path) -> bool {
+    let is_users = |metadata: Metadata| metadata.uid() == user::effective_id();
+    fs::symlink_metadata(path).is_ok_and(is_users) && fs::metadata(path).is_ok_and(is_users)
+}
+
+/// Whether a folder is one in which all users keep their files side by side, as in `/tmp`.
+pub fn is_shared_folder(folder: &Path) -> bool {
+    const STICKY_AND_WRITABLE_BY_ALL: u32 = 0o1002;
+    fs::metadata(folder)
+        .is_ok_and(|metadata| metadata.mode() & STICKY_AND_WRITABLE_BY_ALL == STICKY_AND_WRITABLE_BY_ALL)
+}
+
 /// The permissions to create a temporary file with that is to become an ordinary one. The user's umask narrows them.
 pub fn ordinary_permissions() -> Permissions {
     Permissions::from_mode(0o666)

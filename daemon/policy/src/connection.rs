@@ -49,6 +49,7 @@ pub struct AgentConnection {
     pub(crate) authority: Arc<Authority>,
     pub(crate) facts: Arc<WorkspaceFacts>,
     client: Mutex<String>,
+    client_root: Mutex<Option<PathBuf>>,
     known_hosts: OnceLock<Result<Mutex<KnownHosts>>>,
     /// The known hosts in a snapshot. They take the place of the new ones, which are then only good for the credentials
     /// that are found on the way.
@@ -66,6 +67,9 @@ pub struct AgentIdentity {
     pub id: String,
     pub client: String,
     pub workspace: PathBuf,
+    /// The first root of the agent's client, if that has named one.
+    #[serde(default)]
+    pub client_root: Option<PathBuf>,
     /// The slug of the environment that the agent was started with.
     pub environment: Option<String>,
     pub blocked: bool,
@@ -88,6 +92,7 @@ impl AgentIdentity {
             id: short_id(),
             client: "an unnamed client".to_owned(),
             workspace: root.path().to_owned(),
+            client_root: None,
             environment: options.environment.as_ref().map(slug).transpose()?,
             blocked: false,
         };
@@ -118,6 +123,7 @@ impl AgentConnection {
             facts: at_connect.facts.clone(),
             at_connect,
             client: Mutex::new(identity.client),
+            client_root: Mutex::new(identity.client_root),
             known_hosts: OnceLock::new(),
             earlier_hosts: Mutex::new(earlier_hosts),
             known_plugins: Mutex::default(),
@@ -164,6 +170,17 @@ impl AgentConnection {
         }
     }
 
+    /// Takes the first root of the agent's client, or `None` if that has no root any more.
+    pub fn set_client_root(&self, root: Option<PathBuf>) {
+        *lock(&self.client_root) = root;
+        self.keep_identity();
+    }
+
+    /// The folder that the agent works in: its client's first root, or else the one that it was started in.
+    pub fn project(&self) -> PathBuf {
+        lock(&self.client_root).clone().unwrap_or_else(|| self.at_connect.caller.directory.clone())
+    }
+
     pub fn set_blocked(&self, blocked: bool) {
         self.blocked.send_replace(blocked);
         self.keep_identity();
@@ -184,6 +201,7 @@ impl AgentConnection {
             id: self.id.clone(),
             client: self.client(),
             workspace: self.root.path().to_owned(),
+            project: self.project(),
             environment: self.options.environment.clone(),
             policy: self.options.policy,
             pid: self.at_connect.caller.pid,
@@ -213,6 +231,7 @@ impl AgentConnection {
             id: self.id.clone(),
             client: self.client(),
             workspace: self.root.path().to_owned(),
+            client_root: lock(&self.client_root).clone(),
             environment: self.options.environment.clone(),
             blocked: *self.blocked.borrow(),
         });

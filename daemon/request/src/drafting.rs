@@ -2,10 +2,10 @@
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
-use echolot_workspace::SavedRequest;
-use echolot_workspace::model::{Auth, Body, Request};
+use echolot_workspace::model::{Body, Request};
 
-use crate::draft::{Draft, inherited_auth};
+use crate::bare_url::with_auth_of_origin;
+use crate::draft::Draft;
 use crate::scope::{ActorKind, Scope};
 
 /// What one send starts from: the path of a saved request, or a bare URL.
@@ -51,7 +51,7 @@ pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> R
     Ok(draft)
 }
 
-/// The draft for a bare URL. It gets the workspace's auth only at an origin where a saved request sends that auth too.
+/// The draft for a bare URL, with the auth that saved requests send to its origin.
 fn draft_unsaved(scope: &Scope, url: &str, has_body: bool) -> Result<Draft> {
     let folders = scope.workspace.folders_to("");
     for folder in &folders {
@@ -59,19 +59,6 @@ fn draft_unsaved(scope: &Scope, url: &str, has_body: bool) -> Result<Draft> {
     }
     let method = if has_body { "POST" } else { "GET" }.to_owned();
     let request = Request { method, url: url.trim().to_owned(), ..Request::default() };
-    let (auth, auth_file) = inherited_auth(&scope.workspace, &folders);
-    let mut draft = Draft { folders, ..Draft::without_file(request) };
-    if auth != Auth::None {
-        let origin = draft.origin(scope);
-        let as_saved = scope.without_call();
-        let sends_auth_there = |saved: &SavedRequest| {
-            let Ok(other) = Draft::for_inspection(&scope.workspace, saved) else { return false };
-            other.auth == auth && other.auth_file == auth_file && other.origin(&as_saved) == origin
-        };
-        if origin.is_some() && scope.workspace.any_request(sends_auth_there) {
-            draft.auth = auth;
-            draft.auth_file = auth_file;
-        }
-    }
-    Ok(draft)
+    let draft = Draft { folders, ..Draft::without_file(request) };
+    Ok(with_auth_of_origin(draft, scope))
 }

@@ -18,6 +18,7 @@
 
 mod address;
 mod auth;
+mod bare_url;
 mod captures;
 mod cookie_header;
 mod cookies;

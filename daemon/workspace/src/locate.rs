@@ -3,25 +3,29 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use echolot_platform::files::{is_own, is_shared_folder};
 use echolot_proto::text::shell_word;
 use echolot_proto::{Caller, Code, Error, Result};
 
 use crate::{MANIFEST, Root, names, transaction};
 
-/// Finds the workspace: the named folder or the caller's, or else the one `*.echolot` folder in it.
+/// Finds the workspace: the named folder or the caller's, or else the one `*.echolot` folder in it. If no folder is
+/// named, the folders above the caller's are searched in the same way.
 pub fn locate(named: Option<&Path>, caller: &Caller) -> Result<Root> {
     let folder = folder_to_search(named, caller);
-    if is_workspace(&folder) {
-        return Root::at(&folder);
-    }
-    match workspaces_in(&folder).as_slice() {
-        [only] => Root::at(only),
-        [] => Err(no_workspace_at(&folder)),
-        several => {
-            let names: Vec<_> = several.iter().map(|path| file_name(path)).collect();
-            let message = format!("{} holds several workspaces: {}.", folder.display(), names.join(", "));
+    match search(&folder, named.is_none(), caller) {
+        SearchOutcome::One(workspace) => Root::at(&workspace),
+        SearchOutcome::Several { holder, workspaces } => {
+            let names: Vec<_> = workspaces.iter().map(|path| file_name(path)).collect();
+            let message = format!("{} holds several workspaces: {}.", holder.display(), names.join(", "));
             Err(Error::new(Code::NoWorkspace, message).hint("Name the one to use."))
         }
+        SearchOutcome::Foreign(workspace) => {
+            let message = format!("The workspace {} belongs to another user, so it is not used.", workspace.display());
+            let hint = format!("If you trust it, name it with -w {}.", shell_word(&workspace.to_string_lossy()));
+            Err(Error::new(Code::NoWorkspace, message).hint(hint))
+        }
+        SearchOutcome::Nothing => Err(no_workspace_at(&folder)),
     }
 }
 
@@ -30,7 +34,77 @@ pub fn is_vacant(named: Option<&Path>, caller: &Caller) -> bool {
     let folder = folder_to_search(named, caller);
     let is_inside_workspace = named.is_none() && enclosing_workspace(&folder).is_some();
     let is_typo = !folder.exists() && similar_workspace(&folder).is_some();
-    !(is_workspace(&folder) || is_inside_workspace || is_typo) && workspaces_in(&folder).is_empty()
+    let outcome = search(&folder, named.is_none(), caller);
+    matches!(outcome, SearchOutcome::Nothing | SearchOutcome::Foreign(_)) && !is_inside_workspace && !is_typo
+}
+
+/// What the nearest folder that is a workspace, or that holds any, has to offer.
+enum SearchOutcome {
+    One(PathBuf),
+    Several {
+        holder: PathBuf,
+        workspaces: Vec<PathBuf>,
+    },
+    /// A workspace above the caller's folder that another user owns. Its scripts and hosts are theirs to choose.
+    Foreign(PathBuf),
+    Nothing,
+}
+
+impl SearchOutcome {
+    fn of(holder: &Path, mut workspaces: Vec<PathBuf>) -> Self {
+        match workspaces.len() {
+            0 => Self::Nothing,
+            1 => Self::One(workspaces.remove(0)),
+            _ => Self::Several { holder: holder.to_owned(), workspaces },
+        }
+    }
+}
+
+fn search(start: &Path, goes_upwards: bool, caller: &Caller) -> SearchOutcome {
+    if is_workspace(start) {
+        return SearchOutcome::One(start.to_owned());
+    }
+    let workspaces = workspaces_in(start);
+    if !workspaces.is_empty() || !goes_upwards {
+        return SearchOutcome::of(start, workspaces);
+    }
+    let home = caller.variable("HOME").and_then(|home| Path::new(home).canonicalize().ok());
+    let mut folder = start;
+    while let Some(parent) = folder.parent() {
+        // A folder that is named as a workspace is meant to become one, and not to use the one beside it.
+        let is_last = folder.join(".git").is_dir() || home.as_deref() == Some(folder) || is_named_as_workspace(folder);
+        if is_last || is_shared_folder(parent) {
+            break;
+        }
+        match search_above(parent) {
+            SearchOutcome::Nothing => folder = parent,
+            outcome => return outcome,
+        }
+    }
+    SearchOutcome::Nothing
+}
+
+/// Searches one folder that the caller has neither named nor entered, where only the user's own workspaces count.
+fn search_above(folder: &Path) -> SearchOutcome {
+    let mut candidates = if has_our_manifest(folder) { vec![folder.to_owned()] } else { named_as_workspaces(folder) };
+    candidates.retain(|candidate| candidate.join(MANIFEST).exists());
+    let (own, foreign): (Vec<_>, Vec<_>) =
+        candidates.into_iter().partition(|candidate| is_own(candidate) && is_own(&candidate.join(MANIFEST)));
+    match foreign.into_iter().next() {
+        Some(workspace) if own.is_empty() => SearchOutcome::Foreign(workspace),
+        _ => SearchOutcome::of(folder, own),
+    }
+}
+
+/// Whether a folder has a manifest that is Echolot's. Other tools call a file `workspace.toml` too.
+fn has_our_manifest(folder: &Path) -> bool {
+    if !folder.join(MANIFEST).is_file() {
+        return false;
+    }
+    let has_version_key =
+        |text: String| text.lines().any(|line| line.split('=').next().map(str::trim) == Some("echolot"));
+    is_named_as_workspace(folder)
+        || Root::at(folder).is_ok_and(|root| root.read_text(MANIFEST).is_ok_and(has_version_key))
 }
 
 /// Words the error for a path that neither is a workspace nor holds one.
@@ -89,16 +163,22 @@ fn similar_workspace(folder: &Path) -> Option<String> {
 
 /// Lists the `*.echolot` workspaces directly in `folder`, sorted.
 fn workspaces_in(folder: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
-    let mut workspaces = Vec::new();
-    for entry in entries.flatten() {
-        let path = entry.path();
-        if path.extension().is_some_and(|ending| ending == "echolot") && is_workspace(&path) {
-            workspaces.push(path);
-        }
-    }
-    workspaces.sort();
+    let mut workspaces = named_as_workspaces(folder);
+    workspaces.retain(|path| is_workspace(path));
     workspaces
+}
+
+/// Lists all that is named `*.echolot` directly in `folder`, sorted.
+fn named_as_workspaces(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| is_named_as_workspace(path));
+    paths.sort();
+    paths
+}
+
+fn is_named_as_workspace(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "echolot")
 }
 
 fn file_name(path: &Path) -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use echolot_proto::{Code, Error, Result};
 
-use crate::model::{Folder, Kind};
+use crate::model::{Auth, Folder, Kind};
 use crate::paths::{self, MAX_DEPTH, REQUESTS, join};
 use crate::request_tree::{self, RequestTree, UnreadRequest};
 use crate::saved_request::{SavedRequest, offers_tools, request_file};
@@ -88,6 +88,13 @@ impl Workspace {
     /// Reads the requests that are tools for agents, and no others.
     pub fn offered_requests(&self) -> Vec<SavedRequest> {
         self.tree_with(|request| offers_tools(request.folders)).requests
+    }
+
+    /// Reads the requests in the [imported](Folder::is_imported) folders that have a credential, and no others.
+    pub fn requests_under_imported_auth(&self) -> Vec<SavedRequest> {
+        let has_imported_auth =
+            |folder: &Folder| folder.is_imported() && !matches!(folder.auth, Auth::Inherit | Auth::None);
+        self.tree_with(|request| request.folders.iter().any(|folder| has_imported_auth(&folder.value))).requests
     }
 
     /// Whether any request matches. No request after the first match is read.

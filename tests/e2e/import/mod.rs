@@ -1,5 +1,6 @@
 //! `echolot import`.
 
+mod options;
 mod postman;
 mod sources;
 

@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use echolot_openapi::{OAuthFlow, ParameterLocation, RequiredScheme, SecurityScheme, Spec, SpecOperation};
+use echolot_openapi::{OAuthFlow, ParameterLocation, SecurityScheme, Spec, SpecOperation};
 use echolot_proto::text::literal_template;
 use echolot_workspace::model::Auth;
 use echolot_workspace::names;
 use serde_json::{Value, json};
+use url::Url;
 
+use super::choice::SignInWay;
+use super::lock::SpecLock;
+use super::schemes::{supported_flow, takes_prefix};
 use super::wording::split_camel_case;
 use crate::ImportNotes;
 
@@ -16,6 +20,8 @@ pub(super) struct SpecCredentials<'a> {
     spec: &'a Spec,
     /// The start of each secret's name.
     prefix: &'a str,
+    /// The base URL that a person has given, against which an OAuth flow's relative URLs are resolved.
+    base_url: Option<Url>,
     /// All scopes that any operation needs, by scheme, so that one sign-in serves them all.
     scopes: HashMap<&'a str, BTreeSet<&'a str>>,
     /// The names of the secrets that were handed out.
@@ -23,12 +29,13 @@ pub(super) struct SpecCredentials<'a> {
 }
 
 impl<'a> SpecCredentials<'a> {
-    pub fn new(spec: &'a Spec, prefix: &'a str) -> Self {
+    pub fn new(spec: &'a Spec, lock: &'a SpecLock) -> Self {
         let mut scopes = HashMap::<_, BTreeSet<_>>::new();
         for scheme in spec.operations().flat_map(|operation| operation.security()).flatten() {
             scopes.entry(scheme.name).or_default().extend(scheme.scopes);
         }
-        Self { spec, prefix, scopes, secrets: BTreeSet::new() }
+        let base_url = lock.base_url.as_ref().and_then(|url| Url::parse(&format!("{url}/")).ok());
+        Self { spec, prefix: &lock.names.prefix, base_url, scopes, secrets: BTreeSet::new() }
     }
 
     /// Hands out the name of the secret for `label`, which is a scheme's name or a header's.
@@ -43,14 +50,9 @@ impl<'a> SpecCredentials<'a> {
         format!("{{{{{}}}}}", self.secret_name(&format!("{scheme_name} {role}")))
     }
 
-    /// The auth for the first of an operation's ways of signing in that Echolot supports.
-    pub fn auth_of(&mut self, operation: SpecOperation<'a>, notes: &mut ImportNotes) -> OperationAuth {
-        let requirements = operation.security();
-        let supported = requirements.iter().find_map(|requirement| supported_schemes(self.spec, requirement));
-        if supported.is_none() && !requirements.is_empty() {
-            notes.add(&operation.key(), "These have no auth: their security scheme is undefined, or is a certificate.");
-        }
-        let mut schemes = supported.unwrap_or_default();
+    /// The auth with which an operation signs in by `way`.
+    pub fn auth_of(&mut self, operation: SpecOperation, way: &SignInWay, notes: &mut ImportNotes) -> OperationAuth {
+        let mut schemes = way.schemes(self.spec);
         // An API key can go outside `[auth]` too, so any other scheme gets that first.
         schemes.sort_by_key(|(_, scheme)| matches!(scheme, SecurityScheme::ApiKey { .. }));
         let mut table = None;
@@ -68,6 +70,11 @@ impl<'a> SpecCredentials<'a> {
                 }
                 _ if table.is_some() => {
                     notes.add(&operation.key(), "These need two Authorization headers, and have one.")
+                }
+                _ if way.prefix().is_some() && takes_prefix(&scheme) => {
+                    let token = self.secret_template(scheme_name, "");
+                    table =
+                        Some(json!({"type": "bearer", "token": token, "prefix": way.prefix().map(literal_template)}));
                 }
                 _ => table = Some(self.auth_table(scheme_name, &scheme, notes)),
             }
@@ -110,7 +117,7 @@ impl<'a> SpecCredentials<'a> {
     }
 
     fn oauth_table(&mut self, scheme_name: &str, grant: &str, flow: &OAuthFlow) -> Value {
-        let url_template = |url: Option<&str>| literal_template(&self.spec.absolute_url(url.unwrap_or_default()));
+        let url_template = |url: Option<&str>| literal_template(&self.absolute_url(url.unwrap_or_default()));
         let mut table = json!({"type": "oauth2", "grant": grant, "token-url": url_template(flow.token_url)});
         if grant == "authorization-code" {
             table["authorization-url"] = url_template(flow.authorization_url).into();
@@ -124,6 +131,13 @@ impl<'a> SpecCredentials<'a> {
             table["scope"] = literal_template(&scopes.join(" ")).into();
         }
         table
+    }
+
+    fn absolute_url(&self, url: &str) -> String {
+        match self.base_url.as_ref().filter(|_| !url.contains("://")).map(|base_url| base_url.join(url)) {
+            Some(Ok(joined)) => joined.into(),
+            _ => self.spec.absolute_url(url),
+        }
     }
 }
 
@@ -165,30 +179,4 @@ pub(super) fn no_auth() -> Value {
 /// Whether an `[auth]` is of a type that only a person may write.
 pub(super) fn only_a_person_may_write(auth: &Value) -> bool {
     auth["type"].as_str().is_some_and(|type_name| !Auth::agents_may_write(type_name))
-}
-
-/// Each scheme of a requirement with its name, if all of them are defined and of a type that Echolot knows.
-fn supported_schemes<'a>(
-    spec: &'a Spec,
-    requirement: &[RequiredScheme<'a>],
-) -> Option<Vec<(&'a str, SecurityScheme<'a>)>> {
-    let mut schemes = Vec::new();
-    for required in requirement {
-        match spec.security_scheme(required.name)? {
-            SecurityScheme::Other(_) => return None,
-            scheme => schemes.push((required.name, scheme)),
-        }
-    }
-    Some(schemes)
-}
-
-/// A flow of the scheme that Echolot supports, with the name of its grant. The one that needs no browser comes first.
-fn supported_flow<'a>(scheme: &'a SecurityScheme) -> Option<(&'static str, &'a OAuthFlow<'a>)> {
-    let SecurityScheme::OAuth2(flows) = scheme else { return None };
-    let find = |kind| flows.iter().find(|flow| flow.kind == kind && flow.token_url.is_some());
-    if let Some(flow) = find("clientCredentials") {
-        return Some(("client-credentials", flow));
-    }
-    let flow = find("authorizationCode").filter(|flow| flow.authorization_url.is_some())?;
-    Some(("authorization-code", flow))
 }

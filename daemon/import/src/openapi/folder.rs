@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use echolot_openapi::inputs::ensure_within_limits;
 use echolot_openapi::{Spec, SpecOperation, spend_size, unreadable_parts};
 use echolot_proto::text::{bytes, shorten};
 use echolot_proto::{Code, Error, Result};
@@ -16,6 +15,7 @@ use super::limits::ensure_importable;
 use super::lock::SpecLock;
 use super::parts::FileParts;
 use super::request::RequestPartsBuilder;
+use super::selection::WaySelector;
 use super::servers::BaseUrls;
 use super::wording::{MAX_NAME, docs_text, split_camel_case};
 use crate::ImportNotes;
@@ -54,23 +54,26 @@ pub(super) struct WantedRequest {
 }
 
 impl WantedFolder {
+    /// The spec must be known to be [within its limits](echolot_openapi::inputs::ensure_within_limits).
     pub fn of(link: &FolderLink, lock: &SpecLock) -> Result<Self> {
         let spec = link.spec;
         let names = &lock.names;
-        ensure_within_limits(spec)?;
         let mut notes = notes_on_omissions(spec);
-        let mut credentials = SpecCredentials::new(spec, &names.prefix);
-        let mut base_urls = BaseUrls::new(spec, names, &mut notes);
+        let mut credentials = SpecCredentials::new(spec, lock);
+        let selector = WaySelector::new(spec, &lock.auth);
+        let mut base_urls = BaseUrls::new(spec, lock, &mut notes);
         let body_input = if link.agent_tools { BodyInput::Argument } else { BodyInput::ExampleInFile };
         let mut requests = Vec::new();
         let mut auths = Vec::new();
         let mut allowance = MAX_BYTES;
         for operation in spec.operations() {
             ensure_importable(operation)?;
-            let auth = credentials.auth_of(operation, &mut notes);
+            let base = base_urls.base_of(operation);
+            let way = selector.way_for(operation, base.is_at_main_host, &mut notes);
+            let auth = credentials.auth_of(operation, &way, &mut notes);
             let builder =
                 RequestPartsBuilder { operation, names, body_input, credentials: &mut credentials, notes: &mut notes };
-            let parts = builder.build(&base_urls.template_for(operation), &auth);
+            let parts = builder.build(&base.template, &auth);
             let parts_fit = parts.iter().all(|(_, value)| spend_size(value, &mut allowance));
             if !parts_fit || !spend_size(&auth.table, &mut allowance) || requests.len() == MAX_OPERATIONS {
                 return Err(too_large());

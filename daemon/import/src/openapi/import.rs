@@ -3,20 +3,24 @@
 use std::collections::HashSet;
 
 use echolot_openapi::Spec;
+use echolot_openapi::inputs::ensure_within_limits;
 use echolot_proto::Result;
+use echolot_proto::import::ImportQuestions;
 use echolot_redact::Redactor;
 use echolot_workspace::edit::slugs_in;
 use echolot_workspace::model::SPECS;
 use echolot_workspace::spec_links;
 use echolot_workspace::{Workspace, names};
 
+use super::choice::AuthChoice;
 use super::digest::text_digest;
 use super::folder::WantedFolder;
 use super::lock::SpecLock;
 use super::naming::SharedVariableNames;
+use super::offers::AuthOffers;
 use super::sync::FolderSync;
 use super::{FolderLink, limits, servers};
-use crate::{ImportPlan, StagedImport};
+use crate::{BaseUrl, ImportPlan, StagedImport};
 
 /// Tools are named after their folders, within 64 characters.
 const MAX_FOLDER_SLUG: usize = 24;
@@ -32,13 +36,32 @@ pub struct SpecImport {
     pub agent_tools: bool,
     /// An agent asks for the import, so the auth that only a person may write is left out.
     pub by_agent: bool,
+    /// The URL that takes the place of the spec's servers.
+    pub base_url: Option<BaseUrl>,
+    /// The values of `--auth`. With none, the import picks.
+    pub auth: Vec<String>,
 }
 
 impl SpecImport {
+    /// What the spec and the options leave for a person to decide, if anything.
+    pub fn questions(&self, spec: &Spec) -> Result<Option<ImportQuestions>> {
+        // A mistake in the options is told before anyone answers in vain.
+        AuthChoice::parse(spec, &self.auth)?;
+        ensure_within_limits(spec)?;
+        let offers = AuthOffers::of(spec);
+        let lacks_host = self.base_url.is_none() && !servers::names_host(spec);
+        let lacks_choice = self.auth.is_empty() && offers.has_several();
+        if !lacks_host && !lacks_choice {
+            return Ok(None);
+        }
+        let auth = if lacks_choice { offers.options(&offers.default_choice()) } else { Vec::new() };
+        Ok(Some(ImportQuestions { default_base_url: lacks_host.then(|| servers::default_base_url(spec)), auth }))
+    }
+
     /// Works out the change that adds the spec's folder, variables and environments to the workspace.
     pub fn stage(self, spec: &Spec, workspace: &Workspace) -> Result<StagedImport> {
         let folder = self.free_folder_slug(spec, workspace)?;
-        let Self { in_place, mut url, agent_tools, by_agent } = self;
+        let Self { in_place, mut url, agent_tools, by_agent, base_url, auth } = self;
         let copy = if in_place.is_some() {
             Vec::new()
         } else {
@@ -49,6 +72,10 @@ impl SpecImport {
         let link = FolderLink { spec, file, folder, is_fetched: false, agent_tools, by_agent };
 
         let mut lock = SpecLock::new(SharedVariableNames::for_import(workspace, &link.folder));
+        ensure_within_limits(spec)?;
+        let offers = AuthOffers::of(spec);
+        lock.auth = if auth.is_empty() { offers.default_choice() } else { AuthChoice::parse(spec, &auth)? };
+        lock.base_url = base_url.map(|base_url| base_url.in_place_of(&servers::main_url(spec)));
         let WantedFolder { files, variables, mut notes } = WantedFolder::of(&link, &lock)?;
         if url.as_deref().is_some_and(holds_credential) {
             url = None;
@@ -63,11 +90,13 @@ impl SpecImport {
             lock.copy = copy_text.map(|text| text_digest(text));
         }
 
+        // A credential for the given host is not meant for the spec's.
+        let environments = if lock.base_url.is_some() { Vec::new() } else { servers::environments(spec, &lock.names)? };
         let plan = ImportPlan {
             kind: spec.version.name(),
             name: spec.title().unwrap_or(&link.folder).to_owned(),
             variables,
-            environments: servers::environments(spec, &lock.names)?,
+            environments,
             files: copy.into_iter().map(|(path, text)| (path, text.into_bytes())).collect(),
             notes,
             ..ImportPlan::default()
@@ -76,6 +105,8 @@ impl SpecImport {
         staged.report.requests = files.requests.len();
         staged.report.paths = vec![link.folder.clone()];
         staged.report.spec = Some(link.file.clone());
+        staged.report.base_url = Some(lock.base_url.clone().unwrap_or_else(|| servers::default_base_url(spec)));
+        staged.report.auth = offers.options(&lock.auth);
         let outcome = FolderSync::new(&link, workspace, &mut staged.change, None).run(files, lock, url)?;
         staged.urls = outcome.urls;
         Ok(staged)

@@ -8,6 +8,7 @@ use echolot_workspace::Root;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::choice::AuthChoice;
 use super::digest::{PartDigests, digest, rename_part};
 use super::naming::SharedVariableNames;
 use super::parts::{FileParts, value_of};
@@ -23,6 +24,12 @@ const VERSION: u32 = 1;
 pub(super) struct SpecLock {
     version: u32,
     pub names: SharedVariableNames,
+    /// The base URL that the import was given in the place of the spec's servers.
+    #[serde(rename = "base-url")]
+    pub base_url: Option<String>,
+    /// With no way chosen, as in a lock of version 0.1.0, each operation takes the first that it lists.
+    #[serde(default)]
+    pub auth: AuthChoice,
     /// The digest of the spec's copy, as it was fetched from its URL.
     pub copy: Option<String>,
     /// The parts of the folder's own file.
@@ -33,7 +40,15 @@ pub(super) struct SpecLock {
 
 impl SpecLock {
     pub fn new(names: SharedVariableNames) -> Self {
-        Self { version: VERSION, names, copy: None, folder: PartDigests::new(), operations: BTreeMap::new() }
+        Self {
+            version: VERSION,
+            names,
+            base_url: None,
+            auth: AuthChoice::default(),
+            copy: None,
+            folder: PartDigests::new(),
+            operations: BTreeMap::new(),
+        }
     }
 
     /// The path of the lock of the folder at `directory`.
@@ -62,13 +77,15 @@ impl SpecLock {
 
     /// The lock as JSON, with one line for each operation, so that changes to different ones merge in Git.
     pub fn text(&self) -> String {
-        let head = [
-            ("version", json!(VERSION)),
-            ("names", json!(self.names)),
-            ("copy", json!(self.copy)),
-            ("folder", json!(self.folder)),
-        ];
-        let head = head.map(|(key, value)| format!("  \"{key}\": {value},\n")).concat();
+        let mut head = vec![("version", json!(VERSION)), ("names", json!(self.names))];
+        if let Some(base_url) = &self.base_url {
+            head.push(("base-url", json!(base_url)));
+        }
+        if !self.auth.ways.is_empty() {
+            head.push(("auth", json!(self.auth)));
+        }
+        head.extend([("copy", json!(self.copy)), ("folder", json!(self.folder))]);
+        let head: String = head.iter().map(|(key, value)| format!("  \"{key}\": {value},\n")).collect();
         let lines: Vec<_> =
             self.operations.iter().map(|(key, record)| format!("    {}: {}", json!(key), json!(record))).collect();
         format!("{{\n{head}  \"operations\": {{\n{}\n  }}\n}}\n", lines.join(",\n"))

@@ -7,6 +7,7 @@
 mod auth;
 mod body;
 mod broken;
+mod choice;
 mod digest;
 mod existing;
 mod folder;
@@ -15,11 +16,14 @@ mod limits;
 mod lock;
 mod merge;
 mod naming;
+mod offers;
 mod parts;
 mod placement;
 mod provenance;
 mod request;
 mod sample;
+mod schemes;
+mod selection;
 mod servers;
 mod spelling;
 mod sync;
@@ -31,6 +35,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use echolot_openapi::Spec;
+use echolot_openapi::inputs::ensure_within_limits;
 use echolot_proto::specs::{Comparison, Difference, Verdict};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::edit::{Change, TomlDocument, append};
@@ -39,6 +44,7 @@ use echolot_workspace::{MANIFEST, Workspace};
 
 use crate::plan::PlannedVariable;
 use crate::stage::variable_entry;
+use choice::AuthChoice;
 use digest::text_digest;
 use folder::WantedFolder;
 pub use import::{SpecImport, slug_of};
@@ -77,6 +83,11 @@ impl FolderLink<'_> {
     /// Works out the change that brings the folder in step, or makes it if there is none. Requests that are gone from
     /// the spec and that nobody edited go to `trash`.
     pub fn sync(&self, workspace: &Workspace, trash: &Path) -> Result<StagedSync> {
+        self.sync_with_auth(workspace, trash, &[])
+    }
+
+    /// Like [`Self::sync`]. If `auth` has any values of `--auth`, the folder signs in by those from now on.
+    pub fn sync_with_auth(&self, workspace: &Workspace, trash: &Path, auth: &[String]) -> Result<StagedSync> {
         workspace.manifest.usable()?;
         let mut change = Change::new(&workspace.root);
         let existing_lock = SpecLock::read(&workspace.root, &self.directory())?;
@@ -84,7 +95,23 @@ impl FolderLink<'_> {
         let mut lock =
             existing_lock.unwrap_or_else(|| SpecLock::new(SharedVariableNames::for_linking(workspace, &self.folder)));
         let is_copy_replaced = self.is_fetched && self.replace_copy(workspace, &mut lock, &mut change)?;
+        ensure_within_limits(self.spec)?;
+        let mut earlier_secrets = Vec::new();
+        if auth.is_empty() {
+            lock.auth.ensure_still_offered(self.spec, &self.folder)?;
+        } else if lacks_lock {
+            return Err(Error::usage("--auth needs the folder's _spec.lock, to tell your own auth from the spec's.")
+                .hint("Apply once without it."));
+        } else {
+            earlier_secrets = WantedFolder::of(self, &lock)?.variables;
+            lock.auth = AuthChoice::parse(self.spec, auth)?;
+        }
         let WantedFolder { files, mut variables, mut notes } = WantedFolder::of(self, &lock)?;
+        for PlannedVariable { field, .. } in &earlier_secrets {
+            if variables.iter().all(|variable| variable.field.name != field.name) {
+                notes.add(&field.name, "The spec's requests no longer need these secrets of workspace.toml.");
+            }
+        }
         if lacks_lock {
             notes.add("", "The folder has no _spec.lock yet, so its requests stay as they are. Applying makes one.");
         }

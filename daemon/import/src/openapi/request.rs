@@ -14,6 +14,7 @@ use super::parts::{FileParts, url_parts};
 use super::variables::{RequestInput, RequestVariables, quoted};
 use super::wording::{MAX_NAME, docs_text};
 use crate::ImportNotes;
+use crate::plain_auth::is_http_token;
 
 /// The headers that are set in other ways, and so get no variable even if the spec lists them as parameters.
 const MANAGED_HEADERS: [&str; 6] = ["accept", "content-type", "content-length", "transfer-encoding", "host", "cookie"];
@@ -71,7 +72,7 @@ impl RequestPartsBuilder<'_, '_> {
                 if is_repeated || MANAGED_HEADERS.iter().any(|managed| name.eq_ignore_ascii_case(managed)) {
                     continue;
                 }
-                if !is_header_name(name) {
+                if !is_http_token(name) {
                     self.notes.add(&self.operation.key(), "A header whose name HTTP does not allow was left out.");
                     continue;
                 }
@@ -186,8 +187,4 @@ fn request_docs(operation: SpecOperation) -> Option<String> {
         paragraphs.push(docs_text(description));
     }
     (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
-}
-
-fn is_header_name(name: &str) -> bool {
-    name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
 }

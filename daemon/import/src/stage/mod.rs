@@ -18,6 +18,7 @@ use echolot_workspace::model::Auth;
 use crate::plan::{ImportPlan, ItemContent, PlannedItem, walk_items};
 use files::PlanWriter;
 pub(crate) use files::{order_value, variable_entry};
+pub(crate) use secrets::MAX_SECRET_PREFIX;
 use secrets::SecretExtractor;
 pub(crate) use slugs::SlugAllocator;
 

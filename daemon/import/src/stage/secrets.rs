@@ -20,7 +20,7 @@ use crate::ImportNotes;
 use crate::plan::{ImportPlan, ItemContent, PlannedBody, PlannedField, PlannedItem, PlannedVariable, walk_items};
 
 /// The most characters of a plan's name that go into the names of its secrets.
-const MAX_PREFIX: usize = 24;
+pub(crate) const MAX_SECRET_PREFIX: usize = 24;
 
 /// Searches a plan for credentials, and keeps the values that it takes out.
 pub(super) struct SecretExtractor {
@@ -60,7 +60,7 @@ impl SecretExtractor {
         let keys_in_use = secret_keys_in_use(workspace);
         let of_workspace = keys_in_use.iter().map(|key| key.trim_start_matches(model::Variable::SECRET_PREFIX));
         let of_plan = plan.shared_variables().map(|variable| variable.field.name.as_str());
-        let short_name: String = plan.name.chars().take(MAX_PREFIX).collect();
+        let short_name: String = plan.name.chars().take(MAX_SECRET_PREFIX).collect();
         Self {
             prefix: names::slug(&short_name),
             names: SlugAllocator::avoiding(of_workspace.chain(of_plan).map(names::slug)),

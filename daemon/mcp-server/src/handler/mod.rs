@@ -3,6 +3,7 @@
 mod instructions;
 mod plugin_questions;
 mod progress;
+mod roots;
 mod tasks;
 mod tool_list;
 
@@ -26,6 +27,7 @@ use tracing::{Instrument, Span};
 use self::instructions::instructions;
 use self::plugin_questions::PluginQuestions;
 use self::progress::ProgressMeter;
+use self::roots::ClientRoots;
 use self::tasks::CallTasks;
 use crate::calls::{CallNote, CallProgress, CallUpdate, CallWaiter, RunningCall};
 use crate::exit::Exit;
@@ -38,6 +40,7 @@ pub(crate) struct AgentHandler {
     pub agent: Arc<Agent>,
     pub tasks: Arc<CallTasks>,
     pub plugin_questions: Arc<PluginQuestions>,
+    pub roots: Arc<ClientRoots>,
     /// The span of the agent's connection. rmcp's tasks do not inherit it, so each task that starts here is given it.
     span: Span,
 }
@@ -82,15 +85,20 @@ impl ServerHandler for AgentHandler {
         self.negotiate_initialize(&params)
     }
 
-    /// A session client is told of changes to the tools from its handshake on.
+    /// A session client is asked for its roots, and is told of changes to the tools from its handshake on.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let agent = self.agent.clone();
         let peer = context.peer;
+        self.roots.renew(peer.clone());
         let announcing = async move {
             let notify = async || peer.notify_tool_list_changed().await.is_ok();
             agent.while_connected(tool_list::announce_changes(&agent, notify)).await;
         };
         tokio::spawn(announcing.instrument(self.span.clone()));
+    }
+
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        self.roots.renew(context.peer);
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
@@ -196,6 +204,7 @@ impl AgentHandler {
         Self {
             tasks: Arc::new(CallTasks::new(agent.clone(), span.clone())),
             plugin_questions: Arc::new(PluginQuestions::new(agent.clone(), span.clone())),
+            roots: Arc::new(ClientRoots::new(agent.clone(), span.clone())),
             agent,
             span,
         }

@@ -106,8 +106,9 @@ async fn read_line(
     if !is_response {
         return parse_request_or_notification(&json);
     }
-    // A response can only answer a plugin's question. Before the handshake, rmcp would end the connection on one.
-    if !handler.plugin_questions.has_asked_session_client() {
+    // A response can only answer a plugin's question or a request for roots. Before the handshake, rmcp would end the
+    // connection on one.
+    if !handler.plugin_questions.has_asked_session_client() && !handler.roots.has_asked() {
         return Ok(None);
     }
     Ok(typed(&json).ok())

@@ -126,6 +126,15 @@ impl Spec {
         SecurityScheme::read(node)
     }
 
+    /// The names of all security schemes that the spec defines, in its order.
+    pub fn security_scheme_names(&self) -> impl Iterator<Item = &str> {
+        entries(scheme_definitions(self)).map(|(name, _)| name)
+    }
+
+    pub fn security_scheme_description(&self, name: &str) -> Option<&str> {
+        text(&self.resolve(scheme_definitions(self).get(name)?)?["description"])
+    }
+
     pub fn tag_description(&self, name: &str) -> Option<&str> {
         let tag = items(&self.root["tags"]).iter().find(|tag| tag["name"] == name)?;
         text(self.resolve(&tag["description"])?)

@@ -87,6 +87,11 @@ impl<'a> SpecOperation<'a> {
         items(listed).iter().map(read_requirement).collect()
     }
 
+    /// Whether the operation has a `security` of its own, in the place of the document's.
+    pub fn has_own_security(&self) -> bool {
+        self.node.get("security").is_some()
+    }
+
     /// The operation's parameters and those of its path, and one for each `{name}` that the spec forgot to declare.
     pub fn parameters(&self) -> Vec<SpecParameter<'a>> {
         let mut parameters = Vec::new();

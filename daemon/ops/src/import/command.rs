@@ -2,31 +2,31 @@
 
 use std::path::{Path, PathBuf};
 
-use echolot_client_configs::ConfiguredServer;
 use echolot_common::{block_on, blocking};
-use echolot_import::openapi::{SpecImport, slug_of};
-use echolot_import::plan::{ItemContent, PlannedItem};
-use echolot_import::{FORMATS, ImportPlan, StagedImport};
-use echolot_openapi::{Spec, is_spec};
+use echolot_import::openapi::SpecImport;
+use echolot_import::{BaseUrl, ImportPlan, StagedImport, set_auth, set_base_url};
+use echolot_openapi::is_spec;
 use echolot_proto::encoding::without_bom;
 use echolot_proto::import::{Import, ImportSource, Imported, ImportedSecret};
 use echolot_proto::workspace::Location;
-use echolot_proto::{Code, Error, Result};
+use echolot_proto::{Error, Result};
 use echolot_request::StoredSecrets;
 use echolot_workspace::model::SPECS;
 use echolot_workspace::template::Binding;
-use echolot_workspace::{Workspace, is_vacant, names, read_named};
+use echolot_workspace::{Workspace, is_vacant, read_named};
 
+use super::recognise::{PlanOptions, RecognisedImport, recognise};
 use crate::context::Context;
 use crate::download::{DownloadRedirects, download};
 use crate::secrets::write_after_secrets;
-use crate::servers::import::{ClientConfigFile, import_entries, parse_config};
+use crate::servers::import::{ClientConfigFile, import_entries};
 use crate::specs::load::{SpecOrigin, load_spec};
 use crate::workspaces::{WorkspaceState, folder_for_new, is_in_workspace_folder};
 
 /// Imports a collection, a spec, a cURL command or a client's configuration.
 pub async fn import_command(context: &Context, params: Import) -> Result<Imported> {
-    let Import { workspace: location, source, agent_tools } = params;
+    let Import { workspace: location, source, agent_tools, base_url, auth, can_ask } = params;
+    let base_url = base_url.as_deref().map(BaseUrl::parse).transpose()?;
     let existing = if is_vacant(location.as_deref(), &context.caller) { None } else { Some(context.load(&location)?) };
     let (text, origin) = read_source(context, &source, existing.as_ref()).await?;
     let spec =
@@ -46,6 +46,13 @@ pub async fn import_command(context: &Context, params: Import) -> Result<Importe
         };
         if agent_tools {
             recognised.offer_as_tools()?;
+        }
+        recognised.take_options(base_url, auth)?;
+        if can_ask
+            && let RecognisedImport::Spec(spec, import) = &recognised
+            && let Some(questions) = import.questions(spec)?
+        {
+            return Ok(Imported { questions: Some(questions), ..Imported::default() });
         }
         match existing {
             Some(workspace) => import_into(context, &workspace, WorkspaceState::Existing, recognised, file),
@@ -90,10 +97,7 @@ fn import_into(
     file: Option<PathBuf>,
 ) -> Result<Imported> {
     let staged = match recognised {
-        RecognisedImport::Plan(mut plan) => {
-            plan.review_scripts(script_warnings);
-            plan.stage(workspace, file.as_deref().and_then(Path::parent))?
-        }
+        RecognisedImport::Plan(plan, options) => stage_plan(*plan, &options, workspace, file.as_deref())?,
         RecognisedImport::Spec(spec, import) => {
             let in_place = file.and_then(|file| path_among_specs(workspace, &file));
             SpecImport { in_place, ..import }.stage(&spec, workspace)?
@@ -115,6 +119,22 @@ fn import_into(
     }
     let secrets = write_after_secrets(context, workspace, &change, || store_imported(context, workspace, secrets))?;
     Ok(Imported { secrets, ..report })
+}
+
+fn stage_plan(
+    mut plan: ImportPlan,
+    options: &PlanOptions,
+    workspace: &Workspace,
+    file: Option<&Path>,
+) -> Result<StagedImport> {
+    let base_url = options.base_url.as_ref().map(|base_url| set_base_url(&mut plan, base_url)).transpose()?;
+    if !options.auth.is_empty() {
+        set_auth(&mut plan, &options.auth, workspace)?;
+    }
+    plan.review_scripts(script_warnings);
+    let mut staged = plan.stage(workspace, file.and_then(Path::parent))?;
+    staged.report.base_url = base_url;
+    Ok(staged)
 }
 
 fn script_warnings(source: &str) -> Vec<String> {
@@ -177,64 +197,9 @@ fn store_value(
     }
 }
 
-/// A source whose format is known, and that has been read in it.
-enum RecognisedImport {
-    Plan(Box<ImportPlan>),
-    Spec(Box<Spec>, SpecImport),
-    Servers(Vec<ConfiguredServer>),
-}
-
-impl RecognisedImport {
-    /// Returns the name that the source suggests for a new workspace.
-    fn workspace_name(&self) -> Option<String> {
-        match self {
-            Self::Plan(plan) if plan.items.iter().any(|item| item.name == plan.name) => Some(names::slug(&plan.name)),
-            Self::Spec(spec, _) => Some(slug_of(spec)),
-            _ => None,
-        }
-    }
-
-    /// Makes the imported requests tools for agents, as `--agent-tools` asks.
-    fn offer_as_tools(&mut self) -> Result<()> {
-        let is_folder = |item: &PlannedItem| matches!(item.content, ItemContent::Folder(_));
-        match self {
-            Self::Spec(_, import) => import.agent_tools = true,
-            Self::Plan(plan) if !plan.items.is_empty() && plan.items.iter().all(is_folder) => {
-                for folder in &mut plan.items {
-                    folder.keys.push(("agent-tools", Some(true.into())));
-                }
-            }
-            _ => {
-                return Err(Error::usage("--agent-tools needs a source that becomes a folder of requests.")
-                    .hint("Import this without it, and set `agent-tools = true` in a folder's or a server's file."));
-            }
-        }
-        Ok(())
-    }
-}
-
 fn read_file(file: &Path) -> Result<String> {
     read_named(file).map_err(|cause| {
         Error::io(format_args!("read {}", file.display()), cause)
             .hint("Give a text file, a URL that starts with https://, or - for standard input.")
     })
-}
-
-/// Reads a text that is no spec. A client's configuration may be JSON with comments, so that is tried also when the
-/// text is no valid JSON.
-fn recognise(text: &str, file: Option<&Path>) -> Result<RecognisedImport> {
-    let unrecognised = match echolot_import::read(text) {
-        Ok(Some(plan)) => return Ok(RecognisedImport::Plan(Box::new(plan))),
-        Ok(None) if text.trim().is_empty() => {
-            Error::new(Code::InvalidFile, "There is nothing to import: it is empty.").hint("Export or copy it again.")
-        }
-        Ok(None) => Error::new(Code::InvalidFile, "This is not in a format that can be imported.")
-            .hint(format!("Give {FORMATS}, or an MCP client's configuration.")),
-        Err(error) => error,
-    };
-    match parse_config(text, file.unwrap_or(Path::new("/"))) {
-        Ok(entries) if !entries.is_empty() => Ok(RecognisedImport::Servers(entries)),
-        Err(error) if error.code == Code::Limit => Err(error),
-        _ => Err(unrecognised),
-    }
 }

@@ -1,6 +1,7 @@
 //! Importing collections, specs, cURL commands and clients' configurations.
 
 mod command;
+mod recognise;
 pub(crate) mod tool;
 
 pub use command::import_command;

@@ -41,7 +41,7 @@ pub async fn sync_spec(context: &Context, params: SyncSpec) -> Result<Comparison
         folder: linked.path,
     };
     let trash = context.engine.trash()?;
-    let StagedSync { change, comparison, .. } = blocking(|| link.sync(&workspace, &trash))?;
+    let StagedSync { change, comparison, .. } = blocking(|| link.sync_with_auth(&workspace, &trash, &params.auth))?;
     if !params.apply {
         return Ok(comparison);
     }

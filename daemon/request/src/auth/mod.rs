@@ -102,7 +102,11 @@ pub fn sign(draft: &Draft, outgoing: &mut OutgoingRequest, renderer: &mut Render
             add_basic(outgoing, renderer, &pair, first_use);
         }
         CredentialSlot::Header { name, before } => {
-            let value = before + &credential(renderer)?;
+            let credential = credential(renderer)?;
+            // A key that needs a prefix of its own is often handed out with it.
+            let has_prefix = matches!(draft.auth, Auth::Bearer { prefix: Some(_), .. })
+                && credential.get(..before.len()).is_some_and(|start| start.eq_ignore_ascii_case(&before));
+            let value = if has_prefix { credential } else { before + &credential };
             outgoing.headers.push(Pair::new(name, value.trim()));
         }
         CredentialSlot::Parameter { name } => {

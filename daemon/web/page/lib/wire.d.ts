@@ -43,7 +43,7 @@ export type Added = { slug: string, file: string, secrets: Array<NewSecret>, nee
 
 export type AgentCall = { time: string, agent: string, client: string, workspace: string, tool: string, summary: string | null, effects: number, actions: Array<Action>, verdict: Ruling, approved_by: string | null, approval: Answer | null, error: Code | null, time_ms: number | null };
 
-export type AgentStatus = { id: string, client: string, workspace: string, environment: string | null, policy: Policy, pid: number, sends: number, blocked: boolean };
+export type AgentStatus = { id: string, client: string, workspace: string, project: string, environment: string | null, policy: Policy, pid: number, sends: number, blocked: boolean };
 
 export type Alteration = "masked" | "cut";
 

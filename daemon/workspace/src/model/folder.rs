@@ -33,6 +33,11 @@ pub struct Folder {
 impl Folder {
     pub const FILE: &str = "_folder.toml";
 
+    /// Whether the folder stands for one API: it follows a spec, or is a collection.
+    pub fn is_imported(&self) -> bool {
+        self.spec.is_some() || self.collection.is_some()
+    }
+
     pub(crate) fn load(root: &Root, directory: &str) -> Parsed<Self> {
         let file = format!("{directory}/{}", Self::FILE);
         let mut parsed =

@@ -1,5 +1,8 @@
 //! `import`: adds requests, environments or MCP servers from another tool's format to a workspace.
 
+mod interview;
+
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,6 +13,7 @@ use echolot_proto::{Code, Error, Result};
 
 use crate::client::HostClient;
 use crate::invocation::Invocation;
+use crate::render::import::ImportCommand;
 use crate::{output, render, standard_input};
 
 #[derive(clap::Args)]
@@ -17,20 +21,39 @@ pub struct ImportOptions {
     /// A file, a URL, or - for standard input. Its format is told by its content
     #[arg(value_name = "FILE-OR-URL")]
     source: String,
-    /// The workspace's folder, which is made if needed [default: this folder, or the one *.echolot folder in it]
+    /// The workspace's folder, which is made if needed [default: the nearest one, in or above this folder]
     #[arg(short, long, value_name = "DIR")]
     workspace: Option<PathBuf>,
+    /// Where the API is, in the place of what the source says. Without a path, it gets the spec's base path
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// How to sign in: a security scheme of the spec, or bearer, bearer:PREFIX, basic, digest, header:NAME, query:NAME
+    /// or none. Repeat it if operations need different schemes
+    #[arg(long, value_name = "SCHEME-OR-TYPE")]
+    auth: Vec<String>,
     /// Offer each new request to agents as a tool of its own
     #[arg(long)]
     agent_tools: bool,
 }
 
 pub async fn run(options: ImportOptions, invocation: &Invocation) -> Result<ExitCode> {
-    let ImportOptions { source, workspace, agent_tools } = options;
+    let ImportOptions { source, workspace, base_url, auth, agent_tools } = options;
     let source = resolve_source(source, invocation).await?;
-    let imported = HostClient::control(invocation).await?.call(Import { workspace, source, agent_tools }).await?;
-    let directory = &invocation.caller.directory;
-    output::result(invocation.json, &imported, || render::import::report(&imported, agent_tools, directory))?;
+    let can_ask = invocation.caller.terminal && std::io::stderr().is_terminal() && !invocation.json;
+    let params = Import { workspace, source, agent_tools, base_url, auth, can_ask };
+    let mut client = HostClient::control(invocation).await?;
+    let mut imported = client.call(params.clone()).await?;
+    let has_asked = imported.questions.is_some();
+    if let Some(questions) = imported.questions.take() {
+        imported = interview::ask_and_import(&mut client, &params, &questions, invocation).await?;
+    }
+    let facts = ImportCommand {
+        directory: &invocation.caller.directory,
+        names_workspace: params.workspace.is_some(),
+        has_chosen_auth: has_asked || !params.auth.is_empty(),
+        agent_tools,
+    };
+    output::result(invocation.json, &imported, || render::import::report(&imported, &facts))?;
     Ok(output::exit_code(imported.servers.is_none_or(|servers| servers.ok)))
 }
 
