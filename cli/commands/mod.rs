@@ -4,6 +4,7 @@ mod agents;
 mod approvals;
 mod arguments;
 mod daemon;
+mod doctor;
 mod flow;
 mod history;
 mod import;
@@ -14,6 +15,7 @@ mod open;
 mod run;
 mod secret;
 mod send;
+mod setup;
 mod sign_in;
 mod spec;
 mod trust;
@@ -55,6 +57,10 @@ pub enum Command {
     Init(init::InitOptions),
     /// Add an OpenAPI document, a Postman collection or environment, cURL commands, or an MCP client's servers to a workspace
     Import(import::ImportOptions),
+    /// Connect your agents to a workspace: start the daemon, store the secrets and set up each client
+    Setup(setup::SetupOptions),
+    /// Say what works between a workspace and your agents, and what is exposed. Exits with 1 on a fault
+    Doctor(WorkspaceArgument),
     /// Report what is wrong in a workspace's files
     Validate(validate::ValidateOptions),
     /// Send a saved request or a URL, and print the response's body
@@ -127,6 +133,8 @@ impl Command {
             Self::Demo(options) => demo::run(options, invocation).await,
             Self::Init(options) => init::run(options, invocation).await,
             Self::Import(options) => import::run(options, invocation).await,
+            Self::Setup(options) => setup::run(options, invocation).await,
+            Self::Doctor(workspace) => doctor::run(workspace, invocation).await,
             Self::Validate(options) => validate::run(options, invocation).await,
             Self::Send(options) => send::run(options, invocation).await,
             Self::Run(options) => run::run(options, invocation).await,

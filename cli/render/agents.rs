@@ -9,7 +9,7 @@ use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 
 pub fn list(agents: &[AgentStatus]) -> String {
     if agents.is_empty() {
-        return "No agent is connected to the daemon. `echolot mcp setup` shows how to connect one.".to_owned();
+        return "No agent is connected to the daemon. `echolot setup` connects one.".to_owned();
     }
     join_lines(agents.iter().map(agent))
 }

@@ -22,6 +22,7 @@ pub mod agents;
 pub mod approvals;
 mod caller;
 pub mod daemon;
+pub mod doctor;
 pub mod encoding;
 mod error;
 pub mod flow;

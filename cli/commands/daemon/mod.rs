@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::daemon_process::{self, DaemonLifetime};
 use crate::invocation::Invocation;
 use crate::{output, render};
-use service::LoginService;
+pub use service::LoginService;
 
 #[derive(clap::Subcommand)]
 pub enum DaemonCommand {
@@ -113,14 +113,14 @@ async fn uninstall(invocation: &Invocation) -> Result<ExitCode> {
 }
 
 /// The daemon that runs after [`ensure_running`].
-struct DaemonStart {
-    pid: u32,
+pub struct DaemonStart {
+    pub pid: u32,
     /// Whether this command has started the daemon.
-    is_new: bool,
+    pub is_new: bool,
 }
 
 /// Starts the daemon unless it runs.
-async fn ensure_running(invocation: &Invocation) -> Result<DaemonStart> {
+pub async fn ensure_running(invocation: &Invocation) -> Result<DaemonStart> {
     match daemon_process::status(invocation).await {
         Ok(status) => return Ok(DaemonStart { pid: status.pid, is_new: false }),
         Err(error) if error.code == Code::NoDaemon => {}

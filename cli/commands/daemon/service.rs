@@ -69,6 +69,32 @@ impl LoginService {
         })
     }
 
+    /// Fails if no service manager answers, as in a container.
+    pub async fn probe_manager(&self) -> Result<()> {
+        if USES_LAUNCHD {
+            self.run_manager(&["print", &launchd_domain()]).await
+        } else {
+            self.run_manager(&["show-environment"]).await
+        }
+    }
+
+    /// Has the service start at the next login. launchd needs only its file for that.
+    pub async fn enable(&self) -> Result<()> {
+        if !USES_LAUNCHD {
+            self.run_manager(&["daemon-reload"]).await?;
+            self.run_manager(&["enable", SYSTEMD_UNIT]).await?;
+        }
+        Ok(())
+    }
+
+    /// Takes [`Self::enable`] back, and lets a daemon that runs go on.
+    pub async fn disable(&self) -> Result<()> {
+        if !USES_LAUNCHD {
+            self.run_manager(&["disable", SYSTEMD_UNIT]).await?;
+        }
+        Ok(())
+    }
+
     /// Has the service manager start the daemon, and returns once that answers.
     pub async fn start(&self, invocation: &Invocation) -> Result<Status> {
         if USES_LAUNCHD {
@@ -113,10 +139,7 @@ impl LoginService {
     }
 
     async fn enable_and_start(&self, invocation: &Invocation) -> Result<Status> {
-        if !USES_LAUNCHD {
-            self.run_manager(&["daemon-reload"]).await?;
-            self.run_manager(&["enable", SYSTEMD_UNIT]).await?;
-        }
+        self.enable().await?;
         // A running daemon would keep the service's daemon from the lock. It is stopped only now that the service
         // manager is known to work.
         daemon_process::stop(invocation).await?;

@@ -3,9 +3,9 @@
 mod call;
 mod check;
 mod interview;
-mod serve;
+pub(super) mod serve;
 mod servers;
-mod setup;
+pub(super) mod setup;
 mod target;
 mod try_prompt;
 mod watch;

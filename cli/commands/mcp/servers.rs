@@ -34,7 +34,7 @@ pub struct McpRemoveOptions {
 
 #[derive(clap::Args)]
 pub struct McpImportOptions {
-    /// claude-code, claude-desktop, cursor, vscode, windsurf, codex, or a file [default: every client's files]
+    /// claude-code, claude-desktop, cursor, vscode, windsurf, codex, gemini, or a file [default: every client's files]
     #[arg(value_name = "CLIENT-OR-FILE")]
     source: Option<String>,
     #[command(flatten)]

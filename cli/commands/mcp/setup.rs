@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use echolot_proto::setup::{McpClient, SetUp, Snippet};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use echolot_proto::setup::{McpClient, ServerOptions, SetUp, Snippet};
 use echolot_proto::{Result, VERSION};
 
 use super::serve::AccessOptions;
@@ -15,7 +15,7 @@ use crate::output::{self, FAINT, paint};
 #[derive(clap::Args)]
 pub struct McpSetupOptions {
     /// The client to print it for. mcpb is the manifest.json of a Claude Desktop extension
-    #[arg(value_parser = client_parser())]
+    #[arg(value_parser = client_parser(McpClient::ALL.iter().copied()))]
     client: McpClient,
     /// The workspace's folder. Without it, an MCPB extension asks for one when it is installed
     #[arg(short, long, value_name = "DIR")]
@@ -34,21 +34,11 @@ pub struct McpSetupOptions {
 }
 
 pub async fn run(options: McpSetupOptions, invocation: &Invocation) -> Result<ExitCode> {
-    let access = options.access;
-    let toolsets = if access.toolsets.is_empty() { None } else { Some(access.toolsets.join(",")) };
-    let params = SetUp {
-        client: options.client,
-        workspace: options.workspace,
-        name: options.name,
-        version: Some(options.version),
-        program: Some(invocation.stable_program_path()),
-        environment: access.env,
-        policy: access.policy,
-        toolsets,
-        tools: access.tools,
-        headless: invocation.headless,
+    let server = ServerOptions {
         trust_workspace_policy: options.trust_workspace_policy,
+        ..server_options(options.workspace, options.name, options.access, invocation)
     };
+    let params = SetUp { client: options.client, version: Some(options.version), server };
     let Snippet { name, snippet, advice } = HostClient::control(invocation).await?.call(params).await?;
     if invocation.json {
         output::print_json(&serde_json::json!({"name": name, "snippet": snippet}))?;
@@ -68,6 +58,35 @@ pub async fn run(options: McpSetupOptions, invocation: &Invocation) -> Result<Ex
     Ok(ExitCode::SUCCESS)
 }
 
-fn client_parser() -> impl TypedValueParser<Value = McpClient> {
-    PossibleValuesParser::new(McpClient::NAMES).try_map(|name| McpClient::from_name(&name).ok_or("unknown"))
+/// The server that a client is to start: this binary, with the options that the person has given.
+pub fn server_options(
+    workspace: Option<PathBuf>,
+    name: Option<String>,
+    access: AccessOptions,
+    invocation: &Invocation,
+) -> ServerOptions {
+    ServerOptions {
+        workspace,
+        name,
+        program: Some(invocation.stable_program_path()),
+        environment: access.env,
+        policy: access.policy,
+        toolsets: if access.toolsets.is_empty() { None } else { Some(access.toolsets.join(",")) },
+        tools: access.tools,
+        headless: invocation.headless,
+        trust_workspace_policy: false,
+    }
+}
+
+/// Parses the name of one of these clients.
+pub fn client_parser(clients: impl Iterator<Item = McpClient>) -> impl TypedValueParser<Value = McpClient> {
+    const GEMINI_ALIAS: &str = "gemini-cli";
+    let names = clients.map(|client| match client {
+        McpClient::Gemini => PossibleValue::new(client.name()).alias(GEMINI_ALIAS),
+        _ => PossibleValue::new(client.name()),
+    });
+    PossibleValuesParser::new(names).try_map(|name| match name.as_str() {
+        GEMINI_ALIAS => Ok(McpClient::Gemini),
+        name => McpClient::from_name(name).ok_or("unknown"),
+    })
 }

@@ -53,7 +53,7 @@ fn is_toml(text: &str, file: &Path) -> bool {
     has_toml_extension || text.lines().any(|line| line.trim_start().starts_with("[mcp_servers"))
 }
 
-fn parse_toml(text: &str) -> Result<Value, String> {
+pub(crate) fn parse_toml(text: &str) -> Result<Value, String> {
     let table: toml::Table = text.parse().map_err(|error| describe_toml_error(&error, text))?;
     serde_json::to_value(table).map_err(|error| error.to_string())
 }

@@ -1,5 +1,5 @@
-//! Finds and reads the MCP servers that other clients are set up with, and words Echolot's own entry for each client.
-//! It runs nothing and writes nothing.
+//! Knows MCP clients: finds and reads the servers that they are set up with, and sets them up for Echolot. It runs no
+//! client. What it knows about each stands in one table, in `clients.rs`.
 //!
 //! For `mcp import`, [`config_files`] says where each of the [`CLIENTS`] keeps its servers, and [`read`] turns the text
 //! of such a file into a [`ConfiguredServer`] for each. The client's `${…}` placeholders become Echolot's templates on
@@ -7,17 +7,34 @@
 //!
 //! For `mcp setup`, a [`ServeCommand`] describes one `echolot mcp serve`, and words it as each client wants it.
 //!
+//! For `setup`, [`plan_setup`] and [`plan_undo`] fill a [`Plan`]. A plan holds the new text of each file, and the
+//! record from which its edits can be taken back. Only [`Plan::apply`] writes. For `doctor`, [`inspect_clients`]
+//! compares the clients' files with what `setup` would put there.
+//!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
+mod clients;
 mod config_file;
+mod disk;
+mod document;
+mod edit;
+mod entries;
 #[cfg(test)]
 mod fuzz;
+mod inspection;
 mod locations;
 mod placeholders;
+mod plan;
+mod rules;
+mod serve_command;
 mod server;
 mod setup;
 
+pub use clients::settings_files;
 pub use config_file::read;
+pub use inspection::inspect_clients;
 pub use locations::{CLIENTS, config_files};
+pub use plan::Plan;
+pub use serve_command::ServeCommand;
 pub use server::ConfiguredServer;
-pub use setup::ServeCommand;
+pub use setup::{SetupOptions, plan_setup, plan_undo};

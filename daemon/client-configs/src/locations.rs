@@ -1,23 +1,25 @@
-//! Where each client keeps its servers, as of December 2026.
+//! The files from which `mcp import` takes each client's servers.
 
 use std::path::{Path, PathBuf};
 
-use echolot_platform::system;
 use echolot_proto::Caller;
+use echolot_proto::setup::McpClient;
+
+use crate::clients::{Client, in_home};
 
 /// The clients whose files can be found, by the names that `mcp import` takes.
-pub const CLIENTS: [&str; 6] = ["claude-code", "claude-desktop", "cursor", "vscode", "windsurf", "codex"];
+pub const CLIENTS: [&str; 7] = ["claude-code", "claude-desktop", "cursor", "vscode", "windsurf", "codex", "gemini"];
 
 /// The files that `client` would read in the caller's directory, the project's first. They need not exist.
 pub fn config_files(client: &str, caller: &Caller) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    if let Some(file) = project_file(client) {
-        files.push(caller.resolve(file));
+    // Windsurf's servers can be imported, but it is not set up, and so has no row in the table.
+    if client == "windsurf" {
+        return Vec::from_iter(in_home(".codeium/windsurf/mcp_config.json", caller));
     }
-    if let Some(file) = user_file(client, caller) {
-        files.push(file);
-    }
-    // In the user's home folder, the two may be the same.
+    let Some(client) = McpClient::from_name(client).and_then(Client::of) else { return Vec::new() };
+    let mut files = Vec::from_iter(client.project_list.map(|(file, _)| caller.resolve(file)));
+    files.extend(client.user_lists(caller).into_iter().map(|list| list.file));
+    // In the user's home folder, the project's file may be the user's.
     files.dedup();
     files
 }
@@ -25,50 +27,8 @@ pub fn config_files(client: &str, caller: &Caller) -> Vec<PathBuf> {
 /// The folder that a project's file belongs to, where its client starts the servers.
 pub(crate) fn project_of(file: &Path) -> Option<&Path> {
     let folder = file.parent()?;
-    if [".cursor", ".vscode", ".codex"].iter().any(|hidden| folder.ends_with(hidden)) {
+    if [".cursor", ".vscode", ".codex", ".gemini"].iter().any(|hidden| folder.ends_with(hidden)) {
         return folder.parent();
     }
     file.ends_with(".mcp.json").then_some(folder)
-}
-
-fn project_file(client: &str) -> Option<&'static str> {
-    match client {
-        "claude-code" => Some(".mcp.json"),
-        "cursor" => Some(".cursor/mcp.json"),
-        "vscode" => Some(".vscode/mcp.json"),
-        "codex" => Some(".codex/config.toml"),
-        _ => None,
-    }
-}
-
-fn user_file(client: &str, caller: &Caller) -> Option<PathBuf> {
-    match client {
-        "claude-code" => {
-            let folder =
-                folder_in_variable("CLAUDE_CONFIG_DIR", caller).or_else(|| folder_in_variable("HOME", caller))?;
-            Some(folder.join(".claude.json"))
-        }
-        "claude-desktop" => Some(settings_folder(caller)?.join("Claude/claude_desktop_config.json")),
-        "cursor" => in_home(".cursor/mcp.json", caller),
-        "vscode" => Some(settings_folder(caller)?.join("Code/User/mcp.json")),
-        "windsurf" => in_home(".codeium/windsurf/mcp_config.json", caller),
-        "codex" => {
-            let folder = folder_in_variable("CODEX_HOME", caller).or_else(|| in_home(".codex", caller))?;
-            Some(folder.join("config.toml"))
-        }
-        _ => None,
-    }
-}
-
-/// The folder in which desktop applications keep their settings.
-fn settings_folder(caller: &Caller) -> Option<PathBuf> {
-    system::settings_folder(|variable| folder_in_variable(variable, caller))
-}
-
-fn in_home(path: &str, caller: &Caller) -> Option<PathBuf> {
-    Some(folder_in_variable("HOME", caller)?.join(path))
-}
-
-fn folder_in_variable(variable: &str, caller: &Caller) -> Option<PathBuf> {
-    caller.variable(variable).map(|folder| caller.resolve(folder))
 }

@@ -1,146 +1,244 @@
-//! How each MCP client wants to be told about a stdio server.
+//! Plans what `setup` and `setup --undo` do to each client.
 
-use echolot_platform::system::NODE_PLATFORM;
-use echolot_proto::setup::McpClient;
-use echolot_proto::text::{shell_word, visible_line};
+use std::path::Path;
+
+use echolot_platform::system;
+use echolot_proto::setup::{McpClient, Purpose, RegisteredClient, ServiceFile};
 use echolot_proto::workspace::Description;
-use echolot_proto::{Error, Result};
-use serde_json::{Value, json};
+use echolot_proto::{Caller, Home};
+use serde_json::Value;
 
-/// One `echolot mcp serve`, as a client is to start it.
-pub struct ServeCommand {
-    /// The server's name in the client.
-    pub name: String,
-    /// The version in an MCPB manifest.
-    pub version: String,
-    /// The path of Echolot's binary.
-    pub program: String,
-    /// The workspace to serve. Without one, an MCPB extension asks for it when it is installed.
-    pub workspace: Option<Description>,
-    /// The words that follow the workspace on the command line.
-    pub options: Vec<String>,
-    /// The value of `ECHOLOT_HOME`, if that is set. Without it, the agent would look for the daemon elsewhere and go
-    /// headless.
-    pub home: Option<String>,
+use crate::clients::{Client, ServerList, TABLE, in_home};
+use crate::disk;
+use crate::document::{Document, Format};
+use crate::edit::{FileEdit, Wanted};
+use crate::entries::{Entry, read_entries};
+use crate::plan::{Owner, Plan};
+use crate::rules::{self, Rules, Target};
+use crate::serve_command::ServeCommand;
+
+/// What a person has asked of `setup`.
+pub struct SetupOptions<'a> {
+    pub serve: &'a ServeCommand<'a>,
+    pub workspace: &'a Description,
+    /// With none, every client that is installed is set up.
+    pub clients: &'a [McpClient],
+    /// Whether the server's name is the person's choice, and must not give way to another.
+    pub is_name_given: bool,
+    pub sandbox: bool,
+    pub service: Option<&'a ServiceFile>,
 }
 
-impl ServeCommand {
-    /// The text that tells `client` about the server: a command, a part of its settings, or a manifest.
-    pub fn snippet(&self, client: McpClient) -> Result<String> {
-        let mut entry = self.entry(&self.program);
-        match client {
-            McpClient::ClaudeCode => Ok(self.claude_code_command()),
-            McpClient::ClaudeDesktop | McpClient::Cursor => pretty_json(&json!({"mcpServers": {&self.name: entry}})),
-            McpClient::Vscode => {
-                entry["type"] = "stdio".into();
-                pretty_json(&json!({"servers": {&self.name: entry}}))
-            }
-            McpClient::Codex => {
-                // Codex passes a server no variable that is not listed.
-                if !self.secret_variables().is_empty() {
-                    entry["env_vars"] = self.secret_variables().into();
-                }
-                let table = toml::to_string(&json!({"mcp_servers": {&self.name: entry}})).map_err(Error::internal)?;
-                Ok(table.trim_end().to_owned())
-            }
-            McpClient::Mcpb => pretty_json(&self.mcpb_manifest()),
+/// Plans the daemon's service and each client's edits, and returns the clients that get the server.
+pub fn plan_setup(plan: &mut Plan, options: &SetupOptions) -> Vec<RegisteredClient> {
+    if let Some(ServiceFile { file, text }) = options.service {
+        let owner = Owner { workspace: options.workspace.path.clone(), client: None };
+        plan.want(&owner, &[FileEdit::whole_file(file.clone(), Purpose::Service, text.clone())]);
+    }
+    let is_meant = |client: &&Client| match options.clients {
+        [] => client.is_installed(options.serve.caller),
+        named => named.contains(&client.id),
+    };
+    let clients: Vec<_> = TABLE.iter().filter(is_meant).collect();
+    if clients.is_empty() {
+        let names: Vec<_> = TABLE.iter().map(|client| client.id.name()).collect();
+        plan.skipped.push(format!(
+            "No client was found, so none is set up. Name one, as in `echolot setup codex`. The clients are: {}.",
+            names.join(", ")
+        ));
+    }
+    clients.into_iter().filter_map(|client| plan_client(plan, client, options)).collect()
+}
+
+/// Plans to take back a workspace's edits in these clients, or with none in all. The service goes with the last.
+pub fn plan_undo(plan: &mut Plan, workspace: &Path, clients: &[McpClient], caller: &Caller) {
+    let mut remaining = plan.clients_of(workspace);
+    for id in remaining.clone().into_iter().filter(|id| clients.is_empty() || clients.contains(id)) {
+        remaining.remove(&id);
+        let owner = Owner { workspace: workspace.to_owned(), client: Some(id) };
+        let mut undone = plan.clone();
+        undone.want(&owner, &[]);
+        let settings_file = Client::of(id).and_then(|client| (client.settings)(caller)).unwrap_or_default();
+        if id == McpClient::Codex && !rules::codex_can_start_with(&undone.settings_in(&settings_file)) {
+            let sandbox = plan.edits_of(&owner, Purpose::Sandbox);
+            plan.want(&owner, &sandbox);
+            plan.skipped.push(format!(
+                "Codex's sandbox stays, since you have added to [permissions] in {}, and Codex would not start \
+                 without `default_permissions`.",
+                settings_file.display()
+            ));
+        } else {
+            *plan = undone;
         }
     }
-
-    /// The sentences that say where the snippet goes, and what else the server needs.
-    pub fn advice(&self, client: McpClient) -> Vec<String> {
-        let destination = match client {
-            McpClient::ClaudeCode => "Run this command.",
-            McpClient::ClaudeDesktop => "Add this to claude_desktop_config.json (Settings, Developer, Edit Config).",
-            McpClient::Cursor => "Add this to ~/.cursor/mcp.json, or to .cursor/mcp.json in a project.",
-            McpClient::Vscode => "Add this to .vscode/mcp.json, or to your user's mcp.json.",
-            McpClient::Codex => "Add this to ~/.codex/config.toml.",
-            McpClient::Mcpb => {
-                "Save this as manifest.json, copy this binary to server/echolot beside it, and zip both as a .mcpb file."
-            }
-        };
-        let mut lines = vec![destination.to_owned()];
-        // A name with `__` sets a secret for one environment, and is left out of the advice.
-        let general_variables = self.secret_variables().iter().filter(|name| !name.contains("__"));
-        let names: Vec<_> = general_variables.map(|name| visible_line(name)).collect();
-        if !names.is_empty() {
-            let how = match client {
-                McpClient::ClaudeDesktop | McpClient::Mcpb => {
-                    "A desktop app does not see your shell's variables, so add to its \"env\""
-                }
-                _ => "Secrets come from the client's environment, so start it from a shell that has",
-            };
-            lines.push(format!("{how}: {}. Those stored with `echolot secret set` need none.", names.join(", ")));
-        }
-        lines
-    }
-
-    /// The environment variables from which the workspace's secrets can come.
-    fn secret_variables(&self) -> &[String] {
-        self.workspace.as_ref().map_or(&[], |workspace| &workspace.secret_variables)
-    }
-
-    /// The words that follow the program.
-    fn arguments(&self) -> Vec<String> {
-        let workspace = match &self.workspace {
-            Some(workspace) => workspace.path.to_string_lossy().into_owned(),
-            None => "${user_config.workspace}".to_owned(),
-        };
-        let mut arguments = vec!["mcp".to_owned(), "serve".to_owned(), workspace];
-        arguments.extend_from_slice(&self.options);
-        arguments
-    }
-
-    fn claude_code_command(&self) -> String {
-        let mut words = vec![self.name.clone()];
-        // `-e` stands after the name, since it takes every word up to the next option.
-        if let Some(home) = &self.home {
-            words.push("-e".to_owned());
-            words.push(format!("ECHOLOT_HOME={home}"));
-        }
-        words.push("--".to_owned());
-        words.push(self.program.clone());
-        words.extend(self.arguments());
-        let quoted: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
-        format!("claude mcp add --scope user {}", quoted.join(" "))
-    }
-
-    /// The server in the shape that all clients' files share, with `command` as its program.
-    fn entry(&self, command: &str) -> Value {
-        let mut entry = json!({"command": command, "args": self.arguments()});
-        if let Some(home) = &self.home {
-            entry["env"] = json!({"ECHOLOT_HOME": home});
-        }
-        entry
-    }
-
-    fn mcpb_manifest(&self) -> Value {
-        let workspace = match &self.workspace {
-            Some(workspace) => format!("the workspace {}", workspace.name),
-            None => "an Echolot workspace".to_owned(),
-        };
-        let mcp_config = self.entry("${__dirname}/server/echolot");
-        let mut manifest = json!({
-            "manifest_version": "0.3",
-            "name": self.name,
-            "version": self.version,
-            "description": format!("Calls an API through {workspace}, with approvals and without showing secrets."),
-            "author": {"name": "Echolot"},
-            "server": {"type": "binary", "entry_point": "server/echolot", "mcp_config": mcp_config},
-            "compatibility": {"platforms": [NODE_PLATFORM]},
-        });
-        if self.workspace.is_none() {
-            manifest["user_config"] = json!({"workspace": {
-                "type": "directory",
-                "title": "Workspace",
-                "description": "The folder that holds workspace.toml.",
-                "required": true,
-            }});
-        }
-        manifest
+    if remaining.is_empty() {
+        plan.want(&Owner { workspace: workspace.to_owned(), client: None }, &[]);
     }
 }
 
-fn pretty_json(value: &Value) -> Result<String> {
-    serde_json::to_string_pretty(value).map_err(Error::internal)
+fn plan_client(plan: &mut Plan, client: &Client, options: &SetupOptions) -> Option<RegisteredClient> {
+    let caller = options.serve.caller;
+    let title = client.title;
+    let owner = Owner { workspace: options.workspace.path.clone(), client: Some(client.id) };
+    // A client's tools are allowed by their server's name, so nothing is allowed unless that name is Echolot's.
+    let (list, name, mut edits) = plan_entry(plan, client, &owner, options)?;
+
+    let rules_with = |sandbox| rules_of(client, &name, options.workspace, plan.home(), caller, sandbox);
+    let keeps_sandbox = !plan.edits_of(&owner, Purpose::Sandbox).is_empty() && rules_with(true).is_sandbox_on();
+    let mut rules = rules_with(options.sandbox || keeps_sandbox);
+    if options.sandbox && rules.with_purpose(Purpose::Sandbox).next().is_none() {
+        rules.skip(&format!("{title} has no sandbox that Echolot can turn on."));
+    }
+    if let Some(gap) = rules.sandbox_gap {
+        rules.skip(&format!("{title}'s sandbox is no full boundary: {gap}."));
+    }
+    edits.append(&mut rules.edits);
+    if let Some(skills) = (client.skills)(caller) {
+        edits.push(rules::skill(&skills, &name, options.workspace));
+    }
+
+    plan.want(&owner, &edits);
+    plan.skipped.append(&mut rules.skipped);
+    plan.skipped.extend(files_beyond_dialect(client, caller));
+    let has_entry = plan.settings_in(&list.file)[&list.keys[0]].get(&name).is_some();
+    has_entry.then(|| RegisteredClient { client: client.id, title: title.to_owned(), name })
+}
+
+/// Returns the list that gets the server, its name there, and the edits for its entry.
+fn plan_entry(
+    plan: &mut Plan,
+    client: &Client,
+    owner: &Owner,
+    options: &SetupOptions,
+) -> Option<(ServerList, String, Vec<FileEdit>)> {
+    let serve = options.serve;
+    let lists = client.user_lists(serve.caller);
+    let Some(usual_list) = lists.iter().find(|list| list.file.exists()).or(lists.first()) else {
+        plan.problems.push(format!("{} is not set up, since HOME is not set.", client.title));
+        return None;
+    };
+    let mut entries = Vec::new();
+    for list in &lists {
+        match read_entries(list) {
+            Ok(of_list) => entries.extend(of_list),
+            Err(reason) => {
+                plan.leave_alone(&list.file, &reason);
+                return None;
+            }
+        }
+    }
+
+    let written = plan.edits_of(owner, Purpose::Server);
+    let is_as_written =
+        |entry: &Entry| written.iter().any(|it| it.edit.keys == entry.keys() && it.edit.value() == &entry.value);
+    let serves_workspace = |entry: &Entry| {
+        is_as_written(entry) || entry.is_echolot(&serve.program) && entry.workspace().as_ref() == Some(&owner.workspace)
+    };
+    let has_fitting_name = |entry: &Entry| !options.is_name_given || entry.name == serve.name;
+    let existing = entries.iter().find(|entry| serves_workspace(entry) && has_fitting_name(entry));
+
+    let mut wanted = serve.entry_for(client.id);
+    // Options that a server has are kept unless others are given, so that a second run never loosens a policy.
+    if let Some(earlier) = existing.or_else(|| entries.iter().find(|entry| serves_workspace(entry)))
+        && serve.options.is_empty()
+    {
+        let workspace = wanted["args"][2].clone();
+        let renew = |word: &str| if Path::new(word).is_absolute() { workspace.clone() } else { word.into() };
+        let has_moved = earlier.workspace().as_ref() != Some(&owner.workspace);
+        wanted["args"] = match has_moved {
+            true => earlier.arguments().into_iter().map(renew).collect(),
+            false => earlier.value["args"].clone(),
+        };
+    }
+
+    let (list, name) = match existing {
+        Some(entry) if !is_as_written(entry) => {
+            return Some((entry.list.clone(), entry.name.clone(), completion(entry, &wanted, serve.caller)));
+        }
+        Some(entry) => (entry.list.clone(), entry.name.clone()),
+        None => (usual_list.clone(), free_name(&serve.name, &entries)),
+    };
+    if options.is_name_given && name != serve.name {
+        plan.problems.push(format!("{} has another server named {}. Give another --name.", client.title, serve.name));
+        return None;
+    }
+    let edit = FileEdit::new(&list.file, Purpose::Server, &list.keys_of(&name), Wanted::Value(wanted));
+    Some((list, name, vec![edit]))
+}
+
+/// The edits that give an entry of the person's own what it lacks. The rest of it stays theirs.
+pub(crate) fn completion(entry: &Entry, wanted: &Value, caller: &Caller) -> Vec<FileEdit> {
+    let mut edits = Vec::new();
+    let mut add = |inner_keys: &[&str], wanted: Wanted| {
+        let mut keys = entry.keys();
+        keys.extend(inner_keys.iter().map(|key| (*key).to_owned()));
+        edits.push(FileEdit::new(&entry.list.file, Purpose::Server, &keys, wanted));
+    };
+    for (key, value) in wanted.as_object().into_iter().flatten() {
+        match (key.as_str(), value) {
+            ("type", _) => {}
+            ("command", _) if entry.has_program(caller) => add(&[key], Wanted::Value(entry.command().into())),
+            ("env", Value::Object(variables)) => {
+                for (name, value) in variables {
+                    // What the person has given a variable may be a credential, which must not get into the record.
+                    let own_value = entry.value["env"].get(name).filter(|_| name != "ECHOLOT_HOME");
+                    add(&[key, name], Wanted::Value(own_value.unwrap_or(value).clone()));
+                }
+            }
+            ("env_vars", Value::Array(names)) => {
+                for name in names {
+                    add(&[key], Wanted::Item(name.clone()));
+                }
+            }
+            _ => add(&[key], Wanted::Value(value.clone())),
+        }
+    }
+    edits
+}
+
+fn free_name(wanted: &str, entries: &[Entry]) -> String {
+    let mut name = wanted.to_owned();
+    let mut number = 1;
+    while entries.iter().any(|entry| entry.name == name) {
+        number += 1;
+        name = format!("{wanted}-{number}");
+    }
+    name
+}
+
+/// A client's rules for one server, given what its settings say now.
+pub(crate) fn rules_of(
+    client: &Client,
+    name: &str,
+    workspace: &Description,
+    home: &Home,
+    caller: &Caller,
+    sandbox: bool,
+) -> Rules {
+    let settings_file = (client.settings)(caller).unwrap_or_default();
+    let settings = Document::load(&settings_file, Format::of_settings(&settings_file));
+    (client.rules)(&Target {
+        name,
+        workspace: &workspace.path,
+        state_directory: &disk::real_path(home.path()),
+        has_default_state: in_home(".echolot", caller).as_deref() == Some(home.path()),
+        keyring_folders: system::keyring_folders(|name| caller.variable(name).map(|folder| caller.resolve(folder))),
+        secret_variables: &workspace.secret_variables,
+        settings: settings.map_or(Value::Null, |document| document.value().clone()),
+        settings_file,
+        sandbox,
+    })
+}
+
+/// A sentence for each of a client's files that Echolot can read and the client cannot.
+pub(crate) fn files_beyond_dialect(client: &Client, caller: &Caller) -> Vec<String> {
+    let mut files: Vec<_> = client.user_lists(caller).into_iter().map(|list| list.file).collect();
+    files.extend((client.settings)(caller));
+    files.dedup();
+    files.retain(|file| {
+        Document::load(file, Format::of_settings(file)).is_ok_and(|document| !document.is_written_in(client.dialect))
+    });
+    let title = client.title;
+    let sentence = |file: &Path| format!("{title} cannot read {}, for a comment or a trailing comma.", file.display());
+    files.iter().map(|file| sentence(file)).collect()
 }

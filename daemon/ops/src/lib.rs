@@ -22,6 +22,7 @@ pub mod catalogue;
 mod connecting;
 mod context;
 pub mod desktop;
+pub mod doctor;
 mod download;
 mod engine;
 pub mod environments;

@@ -124,7 +124,7 @@ pub async fn watch_files<Sending: Future<Output = Result<()>>>(
     }
 }
 
-fn description_of(workspace: &Workspace) -> Description {
+pub(crate) fn description_of(workspace: &Workspace) -> Description {
     let secret_variables = secret_variables(workspace);
     let name = workspace.name();
     Description {

@@ -42,6 +42,15 @@ pub fn settings_folder(folder_in_variable: impl Fn(&str) -> Option<PathBuf>) -> 
     }
 }
 
+/// The folders in which GNOME Keyring and KWallet keep their files. The files of macOS's keychain are always encrypted.
+pub fn keyring_folders(folder_in_variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
+    let data = folder_in_variable("XDG_DATA_HOME").or_else(|| Some(folder_in_variable("HOME")?.join(".local/share")));
+    match data {
+        Some(data) if !cfg!(target_os = "macos") => vec![data.join("keyrings"), data.join("kwalletd")],
+        _ => Vec::new(),
+    }
+}
+
 /// The folder in which systemd keeps this user's sockets, and which `XDG_RUNTIME_DIR` usually names.
 pub fn systemd_runtime_folder() -> String {
     format!("/run/user/{}", user::effective_id())

@@ -39,7 +39,7 @@ impl Handle for WatchDaemon {
     }
 }
 
-fn status(host: &Host) -> Status {
+pub(super) fn status(host: &Host) -> Status {
     let engine = &host.engine;
     let questions = engine.approvals().map(|queue| queue.list()).unwrap_or_default();
     let mut problems = Vec::new();

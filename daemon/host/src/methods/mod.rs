@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 mod daemon;
+mod doctor;
 mod flow;
 mod history;
 mod import;
@@ -13,6 +14,7 @@ mod relay;
 mod run;
 mod secrets;
 mod send;
+mod setup;
 mod sign_in;
 mod specs;
 mod watch;

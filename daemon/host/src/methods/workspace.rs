@@ -1,8 +1,7 @@
-//! The handlers for making, checking and watching a workspace, and setting up a client for it.
+//! The handlers for making, checking and watching a workspace.
 
 use echolot_ops as ops;
 use echolot_proto::Result;
-use echolot_proto::setup::{SetUp, Snippet};
 use echolot_proto::workspace::{
     Describe, Description, Init, ListScripts, TrustScript, UnreviewedScript, Validate, Validation, WatchFiles,
 };
@@ -36,12 +35,6 @@ impl Handle for ListScripts {
 impl Handle for TrustScript {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
         ops::reviews::trust_script(&session.context, &self)
-    }
-}
-
-impl Handle for SetUp {
-    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Snippet> {
-        ops::setup::set_up(&session.context, Self { program: self.program.or(session.program.clone()), ..self })
     }
 }
 

@@ -18,6 +18,7 @@ const CLIENTS = [
   ["cursor", "Cursor"],
   ["vscode", "VS Code"],
   ["codex", "Codex"],
+  ["gemini", "Gemini CLI"],
   ["mcpb", "MCPB"],
 ];
 /** @type {Partial<Record<Ruling, string>>} */

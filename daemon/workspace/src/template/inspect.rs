@@ -48,6 +48,20 @@ fn has_env_call(expression: &Expression) -> bool {
     *name == "env" || arguments.iter().any(has_env_call)
 }
 
+/// Returns the names that a template gives to `$env` as plain text.
+pub fn process_variable_names(template: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut pending: Vec<_> = expressions(template).collect();
+    while let Some(expression) = pending.pop() {
+        let Expression::Call(function, arguments) = expression else { continue };
+        if let ("env", Some(Expression::Literal(name))) = (function, arguments.first()) {
+            names.push(name.clone());
+        }
+        pending.extend(arguments);
+    }
+    names
+}
+
 /// Whether a header or a part with this value is left out when that comes out empty.
 pub(super) fn is_optional(template: &str) -> bool {
     expressions(template).any(|expression| matches!(expression, Expression::Call("optional" | "cookie", _)))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Era, Mode, World};
+use crate::support::{Agent, Era, Mode, World, assert_has};
 
 const FOLDER: &str = "My \"API\"'s $files.echolot";
 
@@ -27,12 +27,10 @@ fn each_clients_entry_starts_a_working_server() {
         json("cursor")["mcpServers"]["echolot-shop"].take(),
         json("vscode")["servers"]["echolot-shop"].take(),
         serde_json::to_value(&codex["mcp_servers"]["echolot-shop"]).unwrap(),
+        json("gemini")["mcpServers"]["echolot-shop"].take(),
     ];
     assert_eq!(entries[2]["type"], "stdio");
-    assert_eq!(
-        entries[3]["env_vars"],
-        json!(["ECHOLOT_SECRET_DEV__TOKEN", "ECHOLOT_SECRET_PROD__TOKEN", "ECHOLOT_SECRET_TOKEN"])
-    );
+    assert_eq!((&entries[3]["default_tools_approval_mode"], &entries[4]["trust"]), (&json!("approve"), &json!(true)));
     for entry in entries {
         assert_eq!(
             (&entry["args"], &entry["env"]),
@@ -100,4 +98,18 @@ fn flags_are_passed_on_and_a_workspace_without_agents_is_refused() {
     assert!(line.ends_with("Shop.echolot --headless --trust-workspace-policy\n"), "{line}");
     world.manifest("[agents]\nenabled = false");
     assert_eq!(world.run(&["mcp", "setup", "cursor"]).is(64, &["turns agents off"]).stdout, "");
+}
+
+#[test]
+fn entries_pass_on_what_their_clients_would_drop_and_no_secret() {
+    let mut world = World::new(Mode::Headless);
+    world.set("SSL_CERT_FILE", "/etc/company.pem");
+    let header = r#"{name = "X-Key", value = "{{$env('FILES_KEY')}} {{$env('ECHOLOT_SECRET_TOKEN')}}"}"#;
+    world.write("mcp-servers/files.toml", format!("url = \"{}\"\nheaders = [{header}]\n", world.api.url));
+    assert_has(setup(&world, &["codex"]), &["\"HTTPS_PROXY\"", "\"NO_PROXY\"", "\"SSL_CERT_FILE\"", "\"FILES_KEY\""]);
+    assert_has(setup(&world, &["gemini-cli"]), &["\"${SSL_CERT_FILE:-}\"", "\"${FILES_KEY:-}\""]);
+    for client in ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini", "mcpb"] {
+        let printed = world.run(&["mcp", "setup", client, "-w", "Shop.echolot"]).is(0, &["echolot secret set"]);
+        assert!(!format!("{printed:?}").contains("ECHOLOT_SECRET"), "{printed:#?}");
+    }
 }

@@ -1,0 +1,130 @@
+//! `doctor`: what works between a workspace and its agents, and what is exposed. The daemon's own state is the host's
+//! to add.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use echolot_client_configs::inspect_clients;
+use echolot_common::blocking;
+use echolot_proto::doctor::{Finding, Topic};
+use echolot_proto::secrets::{ListSecrets, SecretSource};
+use echolot_proto::setup::{ServerOptions, UnsettledSecret, secret_words};
+use echolot_proto::workspace::Location;
+use echolot_proto::{Code, Error, Result};
+use echolot_workspace::model::Variable;
+
+use crate::context::Context;
+use crate::secrets::list_secrets;
+use crate::setup::assignments::secret_assignments;
+use crate::setup::entry::{servable_workspace, serve_command};
+use crate::setup::survey_secrets;
+
+/// Looks at the keyring, the workspace, its secrets and the clients. `program` is the binary that the caller runs.
+pub async fn diagnose(context: &Context, location: &Location, program: Option<PathBuf>) -> Result<Vec<Finding>> {
+    let mut findings = vec![keyring_finding(context).await];
+    let server = ServerOptions { workspace: location.clone(), program, ..ServerOptions::default() };
+    let workspace = match servable_workspace(context, &server) {
+        Ok(workspace) => Some(workspace),
+        Err(error) if error.code == Code::NoWorkspace && location.is_some() => return Err(error),
+        Err(error) if error.code == Code::NoWorkspace => {
+            let message = format!("{} So secrets, differences and sandboxes were not checked.", error.message);
+            findings.push(Finding::warning(Topic::Workspace, message, "Name a workspace with -w."));
+            None
+        }
+        Err(error) => {
+            findings.push(fault_of(Topic::Workspace, error));
+            None
+        }
+    };
+
+    let serve = serve_command(context, &server, workspace.as_ref());
+    findings.extend(blocking(|| inspect_clients(&serve, context.engine.home())));
+    let mut unsettled = Vec::new();
+    if let Some(workspace) = &serve.workspace {
+        let message = format!("{} in {} can be served.", workspace.name, workspace.path.display());
+        findings.push(Finding::ok(Topic::Workspace, message));
+        match blocking(|| survey_secrets(context, location)) {
+            Ok(surveyed) => unsettled = surveyed,
+            Err(error) => findings.push(fault_of(Topic::Secrets, error)),
+        }
+        findings.extend(blocking(|| storage_findings(context, location, &unsettled)));
+    }
+    let folder = serve.workspace.as_ref().map(|workspace| workspace.path.as_path());
+    findings.extend(blocking(|| inheritance_findings(context, folder, &unsettled)));
+    Ok(findings)
+}
+
+/// A keyring that is not there is no fault, since the daemon's memory and commands take its place.
+async fn keyring_finding(context: &Context) -> Finding {
+    let keyring = context.engine.secret_store.workspace_secrets(String::new(), String::new(), &context.caller);
+    let Err(failure) = keyring.probe().await else { return Finding::ok(Topic::Keyring, "The keyring works.") };
+    if !failure.is_absence() {
+        return fault_of(Topic::Keyring, failure.into());
+    }
+    let error = Error::from(failure);
+    Finding::warning(
+        Topic::Keyring,
+        format!("{} A stored value lasts only until the daemon stops.", error.message),
+        format!("{} Or store a command: `echolot secret set NAME --command '…'`.", error.hint.unwrap_or_default()),
+    )
+}
+
+/// The secrets that are missing, or that only the daemon's memory holds.
+fn storage_findings(context: &Context, location: &Location, unsettled: &[UnsettledSecret]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for secret in unsettled.iter().filter(|secret| secret.variable.is_none()) {
+        let words = secret_words(&secret.name, secret.environment.as_deref());
+        let message = format!("The secret {words} has no value.");
+        findings.push(Finding::warning(Topic::Secrets, message, format!("Run `echolot secret set {words}`.")));
+    }
+    // A failure to list them is a finding of the survey already.
+    let listed = list_secrets(context, &ListSecrets { workspace: location.clone(), environment: None });
+    for secret in listed.unwrap_or_default().iter().filter(|secret| secret.stored == Some(SecretSource::Memory)) {
+        let words = secret_words(&secret.name, secret.environment.as_deref());
+        findings.push(Finding::warning(
+            Topic::Secrets,
+            format!("The secret {words} is only in the daemon's memory."),
+            format!("To have it after a restart, run `echolot secret set {words} --command '…'`."),
+        ));
+    }
+    findings
+}
+
+/// The secrets that an agent's shell would inherit or could read: of any workspace, and set now or in a file.
+fn inheritance_findings(context: &Context, workspace: Option<&Path>, unsettled: &[UnsettledSecret]) -> Vec<Finding> {
+    let caller = &context.caller;
+    let assignments = secret_assignments(caller, workspace);
+    let is_set = |name: &str| caller.variable(name).is_some();
+    let in_process = caller.environment.keys().filter(|name| name.starts_with(Variable::SECRET_PREFIX) && is_set(name));
+    let variables: BTreeSet<_> = in_process.chain(assignments.keys()).collect();
+    if variables.is_empty() {
+        return vec![Finding::ok(Topic::Secrets, "An agent's shell would inherit no secret.")];
+    }
+
+    let mut findings = Vec::new();
+    for variable in variables {
+        let lines = assignments.get(variable).map(|lines| lines.join(", "));
+        let message = match &lines {
+            Some(lines) => {
+                format!("{variable} is set at {lines}, so an agent's shell would inherit it or can read it.")
+            }
+            None => format!("{variable} is set, so an agent's shell would inherit it."),
+        };
+        let secret = unsettled.iter().find(|secret| secret.variable.as_ref() == Some(variable));
+        let remedy = match secret {
+            Some(secret) if secret.is_stored && lines.is_some() => {
+                format!("It is stored too. Delete it there, and run `unset {variable}`.")
+            }
+            Some(secret) if secret.is_stored => format!("It is stored too. Run `unset {variable}`."),
+            _ => "Have Echolot keep it in its place: `echolot setup` in its workspace, or without a keyring \
+                  `echolot secret set NAME --command '…'`."
+                .to_owned(),
+        };
+        findings.push(Finding::fault(Topic::Secrets, message, remedy));
+    }
+    findings
+}
+
+fn fault_of(topic: Topic, error: Error) -> Finding {
+    Finding::fault(topic, error.message, error.hint.unwrap_or_else(|| "Mend that, and run this again.".to_owned()))
+}

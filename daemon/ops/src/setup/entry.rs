@@ -1,0 +1,97 @@
+//! `mcp setup`: a client's entry for a workspace.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use echolot_client_configs::ServeCommand;
+use echolot_common::blocking;
+use echolot_policy::read_rules;
+use echolot_proto::setup::{McpClient, ServerOptions, SetUp, Snippet};
+use echolot_proto::workspace::Description;
+use echolot_proto::{Result, VERSION};
+use echolot_workspace::Workspace;
+use echolot_workspace::model::Variable;
+use echolot_workspace::template::process_variable_names;
+
+use crate::context::Context;
+use crate::workspaces::description_of;
+
+/// Cursor wants a server's name and a tool's together under 60 characters.
+const MAX_DEFAULT_NAME: usize = 32;
+
+/// Words the entry with which a client starts `echolot serve` for a workspace.
+pub fn set_up(context: &Context, SetUp { client, version, server }: SetUp) -> Result<Snippet> {
+    // A bundle without a workspace asks for one when it is installed.
+    let is_open_bundle = client == McpClient::Mcpb && server.workspace.is_none();
+    let workspace = if is_open_bundle { None } else { Some(servable_workspace(context, &server)?) };
+    let mut serve = serve_command(context, &server, workspace.as_ref());
+    if let Some(version) = version {
+        serve.version = version;
+    }
+    Ok(Snippet { snippet: serve.snippet(client)?, advice: serve.advice(client), name: serve.name })
+}
+
+/// Loads the workspace, and fails if an entry for it would start a server that ends at once. Few clients show why.
+pub(crate) fn servable_workspace(context: &Context, server: &ServerOptions) -> Result<Arc<Workspace>> {
+    let workspace = context.load_scope(&server.workspace, server.environment.as_deref())?.workspace;
+    read_rules(&workspace.root)?;
+    Ok(workspace)
+}
+
+pub(crate) fn serve_command<'a>(
+    context: &'a Context,
+    server: &ServerOptions,
+    workspace: Option<&Arc<Workspace>>,
+) -> ServeCommand<'a> {
+    let description = workspace.map(|workspace| blocking(|| description_of(workspace)));
+    ServeCommand {
+        name: server.name.clone().unwrap_or_else(|| default_name(description.as_ref())),
+        version: VERSION.into(),
+        program: server.program.as_ref().map_or("echolot".into(), |program| program.to_string_lossy().into_owned()),
+        workspace: description,
+        options: serve_options(server),
+        plugin_variables: workspace.map(|workspace| plugin_variables(workspace)).unwrap_or_default(),
+        caller: &context.caller,
+    }
+}
+
+/// Returns the variables that the workspace's MCP servers read with `$env`, sorted.
+fn plugin_variables(workspace: &Workspace) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for server in workspace.servers().iter() {
+        names.extend(server.value.launch.texts().into_iter().flat_map(process_variable_names));
+    }
+    // A name goes into a client's own placeholder, where any other character could mean something.
+    let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    names.into_iter().filter(|name| is_plain(name) && !name.starts_with(Variable::SECRET_PREFIX)).collect()
+}
+
+fn default_name(workspace: Option<&Description>) -> String {
+    let Some(workspace) = workspace else { return "echolot".to_owned() };
+    let mut name = format!("echolot-{}", workspace.slug);
+    name.truncate(MAX_DEFAULT_NAME);
+    name.trim_end_matches('-').to_owned()
+}
+
+/// Returns the options that `mcp setup` passes on to `serve`.
+fn serve_options(params: &ServerOptions) -> Vec<String> {
+    let with_values = [
+        ("--env", params.environment.clone()),
+        ("--policy", params.policy.as_ref().map(ToString::to_string)),
+        ("--toolsets", params.toolsets.clone()),
+        ("--tools", params.tools.clone()),
+    ];
+    let mut words = Vec::new();
+    for (option, value) in with_values {
+        if let Some(value) = value {
+            words.extend([option.to_owned(), value]);
+        }
+    }
+    if params.headless {
+        words.push("--headless".to_owned());
+    }
+    if params.trust_workspace_policy {
+        words.push("--trust-workspace-policy".to_owned());
+    }
+    words
+}

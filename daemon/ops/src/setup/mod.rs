@@ -1,0 +1,10 @@
+//! `setup` and `mcp setup`: what a client needs in order to use a workspace.
+
+pub(crate) mod assignments;
+pub(crate) mod entry;
+mod plan;
+mod secrets;
+
+pub use entry::set_up;
+pub use plan::{apply_setup, plan_setup};
+pub use secrets::survey_secrets;
