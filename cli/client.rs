@@ -6,6 +6,7 @@ use std::time::Duration;
 use echolot_platform::socket;
 use echolot_proto::hello::{Hello, PROTOCOL, Role};
 use echolot_proto::serve::Serving;
+use echolot_proto::trust::Differences;
 use echolot_proto::wire::{self, Frame};
 use echolot_proto::{Code, Error, Home, Method, Result, SANDBOX_HINT};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -14,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::host_stream::{self, HostStream, daemon_not_running};
 use crate::invocation::Invocation;
-use crate::output;
+use crate::{acceptance, output};
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -111,7 +112,7 @@ impl HostClient {
 
     /// Makes a call, passes each of its events to `on_event`, and returns its answer.
     ///
-    /// After an interrupt, the host is told to cancel, and its answer is still waited for.
+    /// The host may meanwhile ask the person to accept a difference. After an interrupt, the host is told to cancel, and its answer is still waited for.
     pub async fn stream<M: Method>(
         &mut self,
         params: M,
@@ -142,6 +143,12 @@ impl HostClient {
                 Frame::Event { event, .. } => on_event(wire::decode(event)?)?,
                 Frame::Answer { id: Some(SideCaller::CALL_ID), .. } => {}
                 Frame::Answer { outcome, .. } => return wire::decode(outcome?),
+                Frame::Call { id, method, params } if method == Differences::NAME && !is_cancelling => {
+                    let differences = wire::decode(params)?;
+                    let is_accepted = self.interrupted.run_until_cancelled(acceptance::ask(&differences)).await;
+                    let outcome = wire::encode(is_accepted == Some(true));
+                    self.write_frame(Frame::Answer { id: Some(id), outcome }).await?;
+                }
                 Frame::Call { .. } => {}
             }
         }

@@ -8,6 +8,7 @@
 //! Two commands do more than that. [`shim`] is `mcp serve`, which stands between an agent and its changing hosts, and
 //! [`demo`] plays both an API and an agent.
 
+mod acceptance;
 mod browser;
 mod client;
 mod commands;

@@ -99,7 +99,7 @@ pub enum Command {
         #[command(flatten)]
         options: sign_in::SignOutOptions,
     },
-    /// Review a workspace's scripts, the commands that its MCP servers run, and tools that plugins have changed
+    /// See and accept what has changed in a workspace: hosts, scripts, looser rules, MCP servers and plugins' tools
     Trust(trust::TrustOptions),
     /// Answer what agents ask. With no subcommand, wait and show each question
     Approvals(approvals::ApprovalsOptions),

@@ -1,17 +1,17 @@
-//! `trust`: shows the person each server, script and changed tool that waits for a review.
+//! `trust`: shows the person each server, difference and changed tool that waits for them.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use echolot_proto::inspect::servers::{AcceptChangedTool, ChangedTool, ListChangedTools, ListServers, TrustServer};
-use echolot_proto::text::{count, visible};
-use echolot_proto::workspace::{ListScripts, TrustScript};
+use echolot_proto::text::count;
+use echolot_proto::trust::{AcceptDifference, Difference, DifferenceKind, LOST_RECORD, ListDifferences};
 use echolot_proto::{Code, Error, Result};
 
 use super::arguments::WorkspaceArgument;
+use crate::acceptance::{presentation, with_title};
 use crate::client::HostClient;
 use crate::invocation::Invocation;
-use crate::output::{STRONG, paint};
 use crate::prompt::Keyboard;
 use crate::{output, render};
 
@@ -21,7 +21,7 @@ pub struct TrustOptions {
     workspace: WorkspaceArgument,
 }
 
-/// A server, a script or a changed tool that waits for a review.
+/// A server, a difference or a changed tool that waits for a review.
 struct UnreviewedItem {
     name: String,
     /// All that the person is to read before deciding. It is safe to show.
@@ -32,7 +32,7 @@ struct UnreviewedItem {
 /// What is reviewed. Each case identifies the content that was shown, so that no later content is trusted with it.
 enum ReviewSubject {
     Server { digest: String },
-    Script { digest: String },
+    Difference(Difference),
     Tool(ChangedTool),
 }
 
@@ -40,7 +40,12 @@ impl ReviewSubject {
     fn noun(&self) -> &'static str {
         match self {
             Self::Server { .. } => "server",
-            Self::Script { .. } => "script",
+            Self::Difference(difference) => match difference.kind {
+                DifferenceKind::Host => "host",
+                DifferenceKind::Route => "network setting",
+                DifferenceKind::Script => "script",
+                DifferenceKind::Guards => "looser policy",
+            },
             Self::Tool(_) => "changed tool",
         }
     }
@@ -50,32 +55,45 @@ impl ReviewSubject {
 pub async fn run(options: TrustOptions, invocation: &Invocation) -> Result<ExitCode> {
     let workspace = options.workspace.location();
     let mut client = HostClient::control(invocation).await?;
-    let items = list_unreviewed(&mut client, workspace.clone()).await?;
+    let mut items = list_unreviewed(&mut client, workspace.clone(), true).await?;
     if !items.is_empty() && !invocation.caller.terminal {
+        for item in items.iter().filter(|_| !invocation.json) {
+            output::note(&item.presentation);
+        }
         return Err(needs_terminal(&items));
     }
 
     let mut trusted = Vec::new();
-    for item in &items {
+    let mut declined = Vec::new();
+    while let Some(position) = items.iter().position(|item| !declined.contains(&item.name)) {
+        let item = &items[position];
         let mut keyboard = Keyboard::open();
         output::note(&item.presentation);
         let confirming = keyboard.confirm("Trust it?");
         let Some(is_trusted) = invocation.interrupted.run_until_cancelled(confirming).await else { break };
-        if is_trusted {
-            trust(&mut client, workspace.clone(), item).await?;
-            trusted.push(item);
+        if !is_trusted {
+            declined.push(item.name.clone());
+            continue;
         }
+        trust(&mut client, workspace.clone(), item).await?;
+        trusted.push(items.remove(position));
+        // Accepting one thing can settle or uncover another.
+        items = list_unreviewed(&mut client, workspace.clone(), false).await?;
     }
 
-    let left = items.len() - trusted.len();
+    let left = items.len();
     let names: Vec<_> = trusted.iter().map(|item| &item.name).collect();
     let facts = serde_json::json!({"trusted": names, "unreviewed": left});
     output::result(invocation.json, &facts, || conclusion(&trusted, left))?;
     Ok(output::exit_code(left == 0))
 }
 
-/// Lists the servers, then the scripts, then the changed tools.
-async fn list_unreviewed(client: &mut HostClient, workspace: Option<PathBuf>) -> Result<Vec<UnreviewedItem>> {
+/// Lists the servers, then the differences, then the changed tools. `is_first` says that the person has seen no list yet.
+async fn list_unreviewed(
+    client: &mut HostClient,
+    workspace: Option<PathBuf>,
+    is_first: bool,
+) -> Result<Vec<UnreviewedItem>> {
     let mut items = Vec::new();
     for server in client.call(ListServers { workspace: workspace.clone() }).await? {
         let Some(review) = &server.review else { continue };
@@ -83,10 +101,14 @@ async fn list_unreviewed(client: &mut HostClient, workspace: Option<PathBuf>) ->
         let subject = ReviewSubject::Server { digest: review.digest.clone() };
         items.push(UnreviewedItem { name: server.slug, presentation, subject });
     }
-    for script in client.call(ListScripts { workspace: workspace.clone() }).await? {
-        let presentation = with_title(&script.file, &script.source);
-        let subject = ReviewSubject::Script { digest: script.digest };
-        items.push(UnreviewedItem { name: script.file, presentation, subject });
+    let differences = client.call(ListDifferences { workspace: workspace.clone() }).await?;
+    if differences.record_is_lost && is_first {
+        output::warn(LOST_RECORD);
+    }
+    for difference in differences.waiting {
+        let name = difference.name.clone();
+        let presentation = presentation(&difference);
+        items.push(UnreviewedItem { name, presentation, subject: ReviewSubject::Difference(difference) });
     }
     for changed in client.call(ListChangedTools { workspace }).await? {
         let name = format!("{}.{}", changed.server, changed.tool);
@@ -102,8 +124,8 @@ async fn trust(client: &mut HostClient, workspace: Option<PathBuf>, item: &Unrev
         ReviewSubject::Server { digest } => {
             client.call(TrustServer { workspace, server: name, digest: digest.clone() }).await
         }
-        ReviewSubject::Script { digest } => {
-            client.call(TrustScript { workspace, file: name, digest: digest.clone() }).await
+        ReviewSubject::Difference(difference) => {
+            client.call(AcceptDifference { workspace, digest: difference.digest.clone() }).await
         }
         ReviewSubject::Tool(changed) => client.call(AcceptChangedTool { workspace, changed: changed.clone() }).await,
     }
@@ -113,18 +135,12 @@ fn needs_terminal(items: &[UnreviewedItem]) -> Error {
     let names: Vec<_> = items.iter().map(|item| item.name.as_str()).collect();
     let message = format!("A review needs a terminal. Waiting for one: {}.", names.join(", "));
     let hint = "Run `echolot trust` in a terminal. In CI, pass --trust to the command that uses a server. \
-                Scripts need no review there.";
+                Nothing else needs a review there.";
     Error::new(Code::Unreviewed, message).hint(hint)
 }
 
-/// Indents text from anywhere below a title.
-fn with_title(title: &str, text: &str) -> String {
-    let lines: String = text.lines().map(|line| format!("\n  {}", visible(line))).collect();
-    format!("\n{}{lines}", paint(STRONG, title))
-}
-
 /// The last line, which counts what was trusted by its kind, and what is `left`.
-fn conclusion(trusted: &[&UnreviewedItem], left: usize) -> String {
+fn conclusion(trusted: &[UnreviewedItem], left: usize) -> String {
     if trusted.is_empty() && left == 0 {
         return "Nothing waits for a review.".to_owned();
     }

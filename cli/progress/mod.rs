@@ -9,6 +9,7 @@ use std::io::{self, IsTerminal};
 pub use bar::RunProgressBar;
 use indicatif::ProgressDrawTarget;
 use screen::Screen;
+pub use screen::hide;
 pub use spinner::with_spinner;
 
 use crate::invocation::Invocation;

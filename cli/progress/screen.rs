@@ -1,12 +1,40 @@
 //! The terminal that progress is drawn on.
 
 use std::io;
+use std::sync::Mutex;
 
 use console::Term;
+use echolot_proto::lock;
 use indicatif::TermLike;
 
 /// The columns that stay free for the `^C` which a terminal echoes, and for the cursor after it.
 const FREE_COLUMNS: u16 = 3;
+
+static STATE: Mutex<ScreenState> = Mutex::new(ScreenState { is_hidden: false, has_drawn: false });
+
+struct ScreenState {
+    is_hidden: bool,
+    has_drawn: bool,
+}
+
+/// Takes progress off the terminal for as long as the result is kept, so that a question can stand there.
+pub fn hide() -> Hidden {
+    let mut state = lock(&STATE);
+    state.is_hidden = true;
+    if state.has_drawn {
+        let _ = Term::stderr().clear_line();
+    }
+    Hidden
+}
+
+/// See [`hide`].
+pub struct Hidden;
+
+impl Drop for Hidden {
+    fn drop(&mut self) {
+        lock(&STATE).is_hidden = false;
+    }
+}
 
 /// Standard error, a little narrower than it is.
 ///
@@ -18,6 +46,13 @@ pub struct Screen(Term);
 impl Screen {
     pub fn stderr() -> Self {
         Self(Term::buffered_stderr())
+    }
+
+    /// Changes the terminal by `draw`, unless progress is hidden.
+    fn draw(&self, draw: impl FnOnce(&Term) -> io::Result<()>) -> io::Result<()> {
+        let mut state = lock(&STATE);
+        state.has_drawn |= !state.is_hidden;
+        if state.is_hidden { Ok(()) } else { draw(&self.0) }
     }
 }
 
@@ -31,34 +66,34 @@ impl TermLike for Screen {
     }
 
     fn move_cursor_up(&self, lines: usize) -> io::Result<()> {
-        self.0.move_cursor_up(lines)
+        self.draw(|term| term.move_cursor_up(lines))
     }
 
     fn move_cursor_down(&self, lines: usize) -> io::Result<()> {
-        self.0.move_cursor_down(lines)
+        self.draw(|term| term.move_cursor_down(lines))
     }
 
     fn move_cursor_right(&self, columns: usize) -> io::Result<()> {
-        self.0.move_cursor_right(columns)
+        self.draw(|term| term.move_cursor_right(columns))
     }
 
     fn move_cursor_left(&self, columns: usize) -> io::Result<()> {
-        self.0.move_cursor_left(columns)
+        self.draw(|term| term.move_cursor_left(columns))
     }
 
     fn write_line(&self, text: &str) -> io::Result<()> {
-        self.0.write_line(text)
+        self.draw(|term| term.write_line(text))
     }
 
     fn write_str(&self, text: &str) -> io::Result<()> {
-        TermLike::write_str(&self.0, text)
+        self.draw(|term| TermLike::write_str(term, text))
     }
 
     fn clear_line(&self) -> io::Result<()> {
-        self.0.clear_line()
+        self.draw(Term::clear_line)
     }
 
     fn flush(&self) -> io::Result<()> {
-        self.0.flush()
+        self.draw(Term::flush)
     }
 }

@@ -45,6 +45,7 @@ pub mod shell;
 pub mod sign_in;
 pub mod specs;
 pub mod text;
+pub mod trust;
 #[cfg(test)]
 mod typescript;
 pub mod wire;

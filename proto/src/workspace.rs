@@ -79,31 +79,6 @@ pub struct Validation {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Lists the scripts that no person has reviewed as they are now.
-#[derive(Serialize, Deserialize)]
-pub struct ListScripts {
-    pub workspace: Location,
-}
-method!(ListScripts, "scripts.list" -> Vec<UnreviewedScript>);
-
-/// A script that waits for a review.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct UnreviewedScript {
-    pub file: String,
-    /// The script's whole text. Nothing in it is masked, since a mask could hide code.
-    pub source: String,
-    pub digest: String,
-}
-
-/// Records that a person has reviewed a script. It fails when the script no longer has the digest that was shown.
-#[derive(Serialize, Deserialize)]
-pub struct TrustScript {
-    pub workspace: Location,
-    pub file: String,
-    pub digest: String,
-}
-method!(TrustScript, "scripts.trust" -> ());
-
 /// One problem in one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -16,6 +16,7 @@ use tracing::Instrument;
 use crate::handler::ControlSession;
 use crate::host::Host;
 use crate::lines::parse_frame;
+use crate::terminal::relay_questions;
 use crate::{dispatch, log};
 
 /// How many calls of one connection run at once. Further ones stay unread until one has ended.
@@ -33,12 +34,19 @@ pub(crate) async fn serve(
     incoming: impl Stream<Item = IncomingLine>,
     outgoing: mpsc::Sender<String>,
 ) {
-    let context =
+    let has_terminal = caller.terminal && program.is_none();
+    let mut context =
         Context::for_person(host.engine.clone(), caller, host.stop.child_token(), &echolot_mcp_server::OwnToolbox);
+    let (question_sender, questions) = mpsc::channel(1);
+    let (answer_sender, answers) = mpsc::channel(1);
+    if has_terminal {
+        context = context.with_terminal(question_sender);
+    }
     let session = Arc::new(ControlSession { host, context, program });
     let calls = TaskTracker::new();
     tokio::select! {
-        () = start_calls(&session, &calls, incoming, &outgoing) => {}
+        () = start_calls(&session, &calls, incoming, &outgoing, answer_sender) => {}
+        () = relay_questions(questions, answers, &outgoing) => {}
         () = drain_when_stopping(&session.host, &calls) => {}
         () = session.host.stop.cancelled() => {}
     }
@@ -47,12 +55,13 @@ pub(crate) async fn serve(
     calls.wait().await;
 }
 
-/// Starts a task for each call that comes in, until the caller has no more to say.
+/// Starts a task for each call that comes in, until the caller has no more to say. What it answers goes to `answers`.
 async fn start_calls(
     session: &Arc<ControlSession>,
     calls: &TaskTracker,
     incoming: impl Stream<Item = IncomingLine>,
     outgoing: &mpsc::Sender<String>,
+    answers: mpsc::Sender<bool>,
 ) {
     let free_slots = Arc::new(Semaphore::new(MAX_CALLS));
     let mut incoming = std::pin::pin!(incoming);
@@ -70,7 +79,10 @@ async fn start_calls(
                 };
                 calls.spawn(answering.instrument(span));
             }
-            Ok(Frame::Event { .. } | Frame::Answer { .. }) => {}
+            Ok(Frame::Answer { outcome, .. }) => {
+                let _ = answers.try_send(outcome.is_ok_and(|answer| answer == true));
+            }
+            Ok(Frame::Event { .. }) => {}
             Err(error) => {
                 let _ = outgoing.send(Frame::Answer { id: None, outcome: Err(error) }.into_line()).await;
             }

@@ -123,10 +123,10 @@ async fn route(
         sign_in::SignOut,
         specs::LintSpec,
         specs::SyncSpec,
+        trust::AcceptDifference,
+        trust::ListDifferences,
         workspace::Describe,
         workspace::Init,
-        workspace::ListScripts,
-        workspace::TrustScript,
         workspace::Validate,
         workspace::WatchFiles,
     }

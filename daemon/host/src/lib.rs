@@ -28,6 +28,7 @@ mod methods;
 mod notifications;
 mod page;
 mod runtime;
+mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

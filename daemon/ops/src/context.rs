@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use echolot_common::blocking;
 use echolot_pipeline::Pipeline;
-use echolot_policy::{Actor, Effect, PendingQuestion, Permit, Reviews, rules_in};
+use echolot_policy::{AcceptanceQuestion, Actor, Effect, PendingQuestion, Permit, Person, Reviews};
 use echolot_proto::policy::Action;
 use echolot_proto::send::Pair;
 use echolot_proto::workspace::Location;
@@ -14,7 +14,7 @@ use echolot_request::{Captures, Scope};
 use echolot_workspace::{Workspace, locate};
 use futures_util::future::BoxFuture;
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::catalogue::Capability;
@@ -68,7 +68,15 @@ impl Context {
         cancel: CancellationToken,
         toolbox: &'static dyn Toolbox,
     ) -> Self {
-        Self { engine, caller, actor: Actor::Person(cancel), toolbox, session: None, lane: None }
+        let actor = Actor::Person(Person::new(engine.authority().clone(), cancel, None));
+        Self { engine, caller, actor, toolbox, session: None, lane: None }
+    }
+
+    /// Lets a person be asked through `terminal` about what holds up their send.
+    #[must_use]
+    pub fn with_terminal(self, terminal: mpsc::Sender<AcceptanceQuestion>) -> Self {
+        let person = Person::new(self.engine.authority().clone(), self.cancellation().clone(), Some(terminal));
+        Self { actor: Actor::Person(person), ..self }
     }
 
     /// Makes a context of its own for a tool that this call uses. It ends with this one, and its questions hold this
@@ -166,9 +174,8 @@ impl Context {
         blocking(|| {
             let workspace = Workspace::load(session.root.clone());
             if let Some(agent) = self.actor.agent() {
-                agent.ensure_not_blocked()?;
-                rules_in(&workspace.manifest, &session.root)?;
-                agent.known_hosts()?;
+                agent.workspace_rules()?;
+                agent.finish_first_look()?;
             }
             let scope = self.scope_with_memory(workspace, session.environment.clone());
             scope.redactor(&[])?;
@@ -259,7 +266,6 @@ impl Context {
         let servers = self.open_workspace(scope).servers.clone();
         let mut pipeline = Pipeline::new(self.engine.services.clone(), self.actor.clone(), servers);
         pipeline.changes_sent = self.lane.as_ref().map(|lane| lane.changes_sent.clone());
-        pipeline.may_vouch = !self.is_persons_tool_call();
         pipeline
     }
 }

@@ -30,7 +30,7 @@ pub async fn download(
     let mut url = Url::parse(url).map_err(|cause| failure(Code::Usage, format!("That is not a URL: {cause}.")))?;
     for _ in 0..=settings.max_redirects {
         let request = OutgoingRequest::new("GET", url.clone(), Vec::new());
-        let permit = context.actor.permit_person()?;
+        let permit = context.actor.permit_download(&scope, &url).await?;
         let sent = permitted::send(permit, &context.engine.services, &scope, &request, &settings).await;
         let response = sent.map_err(|error| failure(error.code, error.message))?;
         let location = response.headers.iter().find(|header| header.name == "location");

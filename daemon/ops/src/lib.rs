@@ -3,8 +3,8 @@
 //! - The [`Engine`] holds all that outlives a call: the open workspaces, running mocks and kept watches. A process has
 //!   one, from [`start_daemon_engine`] or [`start_headless_engine`].
 //! - A [`Context`] is one command or tool call, with its actor. A function asks it for a scope of variables, a pipeline
-//!   to send through, or a permit to write. For an agent each of those passes the policy's gate, and for a person none
-//!   does.
+//!   to send through, or a permit to write. For an agent each of those passes the policy's gate, and for a person only
+//!   a send with a stored secret does.
 //! - An [`Agent`] is one connection of an agent, and makes a context for each of its tool calls.
 //! - The [`catalogue::Catalogue`] lists all that can be called as a tool. Echolot's own tools live above this crate,
 //!   which reaches them through a [`Toolbox`].
@@ -16,6 +16,7 @@
 //!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
+pub mod acceptance;
 mod agent;
 pub mod capabilities;
 pub mod catalogue;
@@ -40,7 +41,6 @@ mod persistable_env;
 pub mod plugins;
 mod refusals;
 pub mod requests;
-pub mod reviews;
 pub mod runs;
 mod secret_commands;
 mod secret_storing;
@@ -51,6 +51,7 @@ pub mod setup;
 pub mod sign_in;
 pub mod specs;
 mod startup;
+pub mod trust;
 pub mod validation;
 mod workspace_files;
 pub mod workspaces;
@@ -65,5 +66,5 @@ pub use startup::{start_daemon_engine, start_headless_engine};
 
 // The host and the MCP server need these few plain items of the layers below, and can reach nothing else of them.
 pub use echolot_pipeline::mask_definitions;
-pub use echolot_policy::{PendingQuestion, Tuning};
+pub use echolot_policy::{AcceptanceQuestion, PendingQuestion, Tuning};
 pub use echolot_request::{Overrides, SendTarget};

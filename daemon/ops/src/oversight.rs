@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use echolot_history::CallLog;
+use echolot_common::blocking;
 use echolot_policy::Approvals;
-use echolot_policy::{fingerprint_of_saved, known_origins};
+use echolot_policy::{accepted_origins, fingerprint_of_saved};
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListCalls};
 use echolot_proto::approvals::PersistentApproval;
 use echolot_proto::approvals::{Answer, AnswerApproval, Question};
@@ -132,7 +133,7 @@ pub async fn policies(context: &Context) -> Result<Policies> {
     Ok(Policies {
         can_ask: context.engine.is_daemon(),
         verdicts: Action::ALL.iter().map(|action| (*action, agent.rules(&rules).verdict(*action))).collect(),
-        known_hosts: known_origins(agent, &scope)?,
+        known_hosts: blocking(|| accepted_origins(context.engine.trust(), &scope))?,
         protected_environments: protected.map(|environment| environment.slug.clone()).collect(),
         requests_sent: agent.status().sends,
         rules,

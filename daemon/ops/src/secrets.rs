@@ -13,11 +13,12 @@ use echolot_proto::secrets::{
 };
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Scope, StoredSecrets};
+use echolot_request::{Scope, StoredSecrets, command_line};
 use echolot_workspace::edit::{Change, NewSecrets};
 use echolot_workspace::model::{Environment, Variable};
 use echolot_workspace::{MANIFEST, Workspace, names};
 
+use crate::acceptance::{accepting, note_stored};
 use crate::context::Context;
 use crate::secret_commands::{left_out_warning, new_command};
 use crate::secret_storing::{store_command, store_value};
@@ -33,6 +34,7 @@ pub async fn set_secret(context: &Context, params: SetSecret) -> Result<ChangedS
     let name = checked_name(&secret.name)?;
     let environment = scope.slug();
     let key = ItemKey::new(ItemKind::Secret, environment, name);
+    let is_probe = command.is_none() && value.is_none();
     let mut warnings = Vec::new();
     let kept_in = match command {
         Some(line) => {
@@ -51,7 +53,16 @@ pub async fn set_secret(context: &Context, params: SetSecret) -> Result<ChangedS
         warnings
             .push(format!("{variable} is set, and wins over the stored secret. Unset it, or an agent can read it."));
     }
-    Ok(changed(key, kept_in, warnings))
+    if is_probe {
+        return Ok(changed(key, kept_in, warnings));
+    }
+    let origins = note_stored(context, &scope.workspace.root, Some(&key), value.as_deref())?;
+    if !origins.waiting.is_empty() {
+        let waiting = Vec::from_iter(origins.waiting).join(", ");
+        let trust = command_line(&scope, &["trust"], None);
+        warnings.push(format!("The files also send it to {waiting}, which is not accepted. See `{trust}`."));
+    }
+    Ok(ChangedSecret { origins: Vec::from_iter(origins.accepted), ..changed(key, kept_in, warnings) })
 }
 
 /// Takes a secret's value or its command out of the store.
@@ -147,7 +158,7 @@ pub(crate) fn write_after_secrets<T>(
     let before = stored_secrets(&keyring).unwrap_or_default();
     let stored = store();
     let after = stored_secrets(&keyring).unwrap_or_default();
-    if let Err(error) = write_as_person(context, change) {
+    if let Err(error) = accepting(context, &workspace.root, || write_as_person(context, change)) {
         let declared = declared_secrets(&Workspace::load(workspace.root.clone()));
         for id in after.difference(&before).filter(|id| !declared.contains(id)) {
             // A value that cannot be removed shows in `secret list`.

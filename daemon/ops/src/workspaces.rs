@@ -13,6 +13,7 @@ use echolot_workspace::model::{Environment, Variable};
 use echolot_workspace::{Root, Workspace, edit, names};
 use tokio::sync::watch;
 
+use crate::acceptance::note_new;
 use crate::context::Context;
 use crate::file_watch::FileWatch;
 use crate::workspace_files::shared_variables;
@@ -26,6 +27,7 @@ const SETTLE_TIME: Duration = Duration::from_millis(100);
 pub fn init(context: &Context, params: Init) -> Result<Description> {
     let folder = folder_for_new(context, params.folder, params.default_name);
     let root = edit::init(&folder, params.files)?;
+    note_new(context, &root);
     Ok(description_of(&Workspace::load(root)))
 }
 

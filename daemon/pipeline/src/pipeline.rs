@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use echolot_history::HistoryBatch;
 use echolot_http::ClientCache;
-use echolot_policy::{Actor, Authority, Permit, SendStage, Voucher};
+use echolot_policy::{Actor, Authority, Permit, SendStage};
 use echolot_proto::{Code, Result};
 use echolot_request::{Draft, PreparedRequest, Scope};
 use echolot_script::NextRequest;
@@ -31,9 +31,6 @@ pub struct Pipeline {
     /// A flow's count of the requests and calls, other than reads, that were answered or may have arrived.
     pub changes_sent: Option<Arc<AtomicUsize>>,
     pub script_state: ScriptRunState,
-    /// Whether a destination that a person sends to or approves becomes known to agents.
-    pub may_vouch: bool,
-    voucher: Arc<Voucher>,
 }
 
 impl Pipeline {
@@ -47,8 +44,6 @@ impl Pipeline {
             batch: None,
             changes_sent: None,
             script_state: ScriptRunState::default(),
-            may_vouch: true,
-            voucher: Arc::default(),
         }
     }
 
@@ -56,13 +51,9 @@ impl Pipeline {
         &self.services.authority
     }
 
-    /// Gets the permit for a request's first hop. If a person stands behind it, its destination is known from then on.
+    /// Gets the permit for a request's first hop.
     pub async fn permit_send(&self, scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Result<Permit> {
-        let permit = self.actor.permit_send(scope, draft, request, SendStage::First).await?;
-        if self.may_vouch && self.actor.vouches_with(&permit) {
-            self.voucher.vouch(&self.authority().trust, scope, request);
-        }
-        Ok(permit)
+        self.actor.permit_send(scope, draft, request, SendStage::First).await
     }
 
     /// Awaits `sending`, which is one request or call, and counts it unless it only reads or provably never left.

@@ -2,25 +2,26 @@
 
 use std::sync::Arc;
 
-use echolot_proto::policy::Action;
+use echolot_auth::oauth::OAuthGrant;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::{ActorKind, Draft, PreparedRequest, Scope, ToolEffect};
 use tokio_util::sync::CancellationToken;
-use url::Host;
+use url::{Host, Url};
 
+use crate::acceptance::needs::{needs_of_grant, needs_of_routes, needs_of_send};
 use crate::call::ToolCall;
 use crate::connection::AgentConnection;
 use crate::effect::Effect;
 use crate::gate::{self, open_concerns};
 use crate::permit::{ApprovedConcerns, Permit};
+use crate::person::{Person, ScriptAccess};
 use crate::script_effect::script_effect;
 use crate::send_effect::send_effect;
 
-/// Who causes an effect. A person is permitted everything, and each effect of an agent passes the gate.
+/// Who causes an effect. Each effect of an agent passes the gate. Of a person's, only those with a stored secret do.
 #[derive(Clone)]
 pub enum Actor {
-    /// The token is cancelled when the person's command has gone.
-    Person(CancellationToken),
+    Person(Person),
     Agent(Arc<ToolCall>),
 }
 
@@ -68,7 +69,7 @@ impl Actor {
 
     pub fn cancellation(&self) -> &CancellationToken {
         match self {
-            Self::Person(cancel) => cancel,
+            Self::Person(person) => &person.cancel,
             Self::Agent(call) => &call.cancel,
         }
     }
@@ -83,8 +84,33 @@ impl Actor {
 
     /// A permit for what only a person does, and so no effect describes. An agent is refused.
     pub fn permit_person(&self) -> Result<Permit> {
+        Ok(Permit::for_person(self.person()?.cancel.clone()))
+    }
+
+    /// A person's permit to fetch `url` without auth. The workspace's proxy may still get a stored secret.
+    pub async fn permit_download(&self, scope: &Scope, url: &Url) -> Result<Permit> {
+        self.person()?.permit(scope, needs_of_routes(scope, url, true, false)).await
+    }
+
+    /// A person's permit to sign in by the grant of a draft's auth.
+    pub async fn permit_grant(&self, scope: &Scope, draft: &Draft, grant: &OAuthGrant) -> Result<Permit> {
+        let is_stored = scope.stored.has_items();
+        self.person()?.permit(scope, needs_of_grant(scope, draft, grant, is_stored)).await
+    }
+
+    /// A person's permit to sign in to the server that `request` goes to.
+    pub async fn permit_server_sign_in(
+        &self,
+        scope: &Scope,
+        draft: &Draft,
+        request: &PreparedRequest,
+    ) -> Result<Permit> {
+        self.person()?.permit(scope, needs_of_send(scope, draft, request)).await
+    }
+
+    fn person(&self) -> Result<&Person> {
         match self {
-            Self::Person(cancel) => Ok(Permit::for_person(cancel.clone())),
+            Self::Person(person) => Ok(person),
             Self::Agent(_) => Err(Error::new(Code::Refused, "Refused: only a person can do this.")),
         }
     }
@@ -97,7 +123,11 @@ impl Actor {
         request: &PreparedRequest,
         stage: SendStage,
     ) -> Result<Permit> {
-        let Self::Agent(call) = self else { return self.permit_person() };
+        let call = match self {
+            Self::Agent(call) => call,
+            Self::Person(_) if !scope.stored.has_items() => return self.permit_person(),
+            Self::Person(person) => return person.permit(scope, needs_of_send(scope, draft, request)).await,
+        };
         let effect = effect_at_stage(call, scope, draft, request, &stage)?;
         let authority = &call.agent.authority;
         let url = &request.outgoing.url;
@@ -111,20 +141,16 @@ impl Actor {
         Ok(permit)
     }
 
-    /// Whether a person stands behind the destination of a send that got `permit`: they sent it, or approved its new
-    /// host.
-    pub fn vouches_with(&self, permit: &Permit) -> bool {
-        self.is_person() || permit.approved().concerns.iter().any(|concern| concern.action == Action::NewHost)
-    }
-
     /// The gate for running a draft's scripts. What they send passes the gate by itself.
-    pub async fn permit_scripts(&self, scope: &Scope, draft: &Draft) -> Result<()> {
-        if let Self::Agent(call) = self
-            && let Some(effect) = script_effect(call, scope, draft)?
-        {
+    pub async fn permit_scripts(&self, scope: &Scope, draft: &Draft) -> Result<ScriptAccess> {
+        let call = match self {
+            Self::Agent(call) => call,
+            Self::Person(person) => return person.permit_scripts(scope, draft).await,
+        };
+        if let Some(effect) = script_effect(call, scope, draft)? {
             let _permit = gate::pass(call, effect).await?;
         }
-        Ok(())
+        Ok(ScriptAccess::Everything)
     }
 
     /// Takes an unknown tool to change data when even connecting needs a person, so that they are asked only once.

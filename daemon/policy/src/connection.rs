@@ -1,12 +1,10 @@
 //! One connected agent, and all that the gate remembers of it.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use echolot_common::{blocking, short_id, spawn_blocking_in_span};
 use echolot_proto::agents::AgentStatus;
-use echolot_proto::inspect::servers::Launch;
 use echolot_proto::serve::ServeOptions;
 use echolot_proto::text::{shorten, visible_line};
 use echolot_proto::{Code, Error, Result, lock};
@@ -18,24 +16,23 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use crate::acceptance::first_sight::ensure_record;
+use crate::acceptance::survey::learn_typed_credentials;
 use crate::authority::Authority;
 use crate::grants::Grants;
-use crate::hosts::known::KnownHosts;
 use crate::limits::SendCount;
 use crate::snapshot::{SnapshotUpdates, snapshot_part};
 use crate::verdict::Rules;
-use crate::workspace_rules::read_rules;
+use crate::workspace_rules::{read_rules, rules_in_force};
 
 // The names of the snapshot's parts. Hosts of other versions read them, so they never change.
 const IDENTITY: &str = "identity";
-const KNOWN_HOSTS: &str = "survey";
-const SCRIPTS: &str = "scripts";
 const SENDS: &str = "sends";
 
-/// The hosts of a workspace with more files are found in the background, and not before the handshake.
+/// A workspace with more files is gone through in the background, and not before the handshake.
 const MAX_FILES_BEFORE_HANDSHAKE: usize = 100;
 
-/// The connection of one `serve` process. Its grants, known hosts and send limits end with it.
+/// The connection of one `serve` process. Its grants and send limits end with it.
 pub struct AgentConnection {
     pub id: String,
     pub root: Root,
@@ -44,18 +41,14 @@ pub struct AgentConnection {
     pub snapshot: SnapshotUpdates,
     /// Cancelled when the agent has disconnected.
     pub gone: CancellationToken,
-    /// The workspace as it was when the agent connected. The known hosts are taken from it.
+    /// The workspace as it was when the agent connected. That is what a first sight accepts.
     pub at_connect: Scope,
     pub(crate) authority: Arc<Authority>,
     pub(crate) facts: Arc<WorkspaceFacts>,
     client: Mutex<String>,
     client_root: Mutex<Option<PathBuf>>,
-    known_hosts: OnceLock<Result<Mutex<KnownHosts>>>,
-    /// The known hosts in a snapshot. They take the place of the new ones, which are then only good for the credentials
-    /// that are found on the way.
-    earlier_hosts: Mutex<Option<KnownHosts>>,
-    /// The settings with which each plugin was found to be among the known hosts.
-    pub(crate) known_plugins: Mutex<HashMap<String, Launch>>,
+    /// The outcome of going through the workspace, once that is done.
+    first_look: OnceLock<Result<()>>,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     pub(crate) blocked: watch::Sender<bool>,
@@ -108,9 +101,6 @@ impl AgentConnection {
         options: ServeOptions,
         at_connect: Scope,
     ) -> Result<Arc<Self>> {
-        let scripts = snapshot_part(&options.snapshot, SCRIPTS)?.unwrap_or_default();
-        let earlier_hosts =
-            snapshot_part(&options.snapshot, KNOWN_HOSTS)?.map(|entries| KnownHosts::from_entries(entries, scripts));
         let mut sends: SendCount = snapshot_part(&options.snapshot, SENDS)?.unwrap_or_default();
         sends.total += options.lost_calls;
         let agent = Arc::new(Self {
@@ -124,35 +114,31 @@ impl AgentConnection {
             at_connect,
             client: Mutex::new(identity.client),
             client_root: Mutex::new(identity.client_root),
-            known_hosts: OnceLock::new(),
-            earlier_hosts: Mutex::new(earlier_hosts),
-            known_plugins: Mutex::default(),
+            first_look: OnceLock::new(),
             grants: Mutex::default(),
             sends: Mutex::new(sends),
             blocked: watch::Sender::new(identity.blocked),
         });
         agent.keep_sends();
-        // A large workspace must not hold up the handshake. No tool call starts before the hosts are known, and each
-        // reports a failure to find them.
+        // A large workspace must not hold up the handshake. No tool call starts before the look has ended, and
+        // each reports its failure.
         if agent.at_connect.workspace.has_more_files_than(MAX_FILES_BEFORE_HANDSHAKE) {
             let agent = agent.clone();
-            spawn_blocking_in_span(move || agent.known_hosts().is_ok());
+            spawn_blocking_in_span(move || agent.finish_first_look().is_ok());
         } else {
-            let _ = blocking(|| agent.known_hosts());
+            let _ = blocking(|| agent.finish_first_look());
         }
         Ok(agent)
     }
 
-    /// The workspace's hosts when the agent connected, and those that have come to count since.
-    pub fn known_hosts(&self) -> Result<&Mutex<KnownHosts>> {
-        self.known_hosts.get_or_init(|| self.find_known_hosts()).as_ref().map_err(Clone::clone)
-    }
-
-    fn find_known_hosts(&self) -> Result<Mutex<KnownHosts>> {
-        let found = KnownHosts::find(&self.authority.trust, &self.at_connect)?;
-        let hosts = lock(&self.earlier_hosts).take().unwrap_or(found);
-        self.keep_known_hosts(&hosts);
-        Ok(Mutex::new(hosts))
+    /// Goes through the workspace, once: it gets its record if it has none, and its typed credentials become known.
+    pub fn finish_first_look(&self) -> Result<()> {
+        let look = || {
+            // The gate asks for the record again, and reports what keeps it from being made.
+            let _ = ensure_record(&self.authority.trust, &self.at_connect);
+            learn_typed_credentials(&self.at_connect)
+        };
+        self.first_look.get_or_init(look).clone()
     }
 
     /// Ends the connection, and withdraws its questions. A request that is under way still ends and is recorded.
@@ -222,7 +208,7 @@ impl AgentConnection {
     /// fails for an agent that is blocked.
     pub fn workspace_rules(&self) -> Result<AgentRules> {
         self.ensure_not_blocked()?;
-        read_rules(&self.root)
+        rules_in_force(&self.authority.trust, &self.root)
     }
 
     /// Puts the agent's identity into its snapshot.
@@ -236,12 +222,6 @@ impl AgentConnection {
             blocked: *self.blocked.borrow(),
         });
         self.authority.note_change();
-    }
-
-    /// Puts the known hosts and scripts into the agent's snapshot.
-    pub fn keep_known_hosts(&self, hosts: &KnownHosts) {
-        self.snapshot.keep(SCRIPTS, || &hosts.scripts);
-        self.snapshot.keep(KNOWN_HOSTS, || hosts.entries());
     }
 
     /// The connection's policy, together with the workspace's rules.

@@ -7,11 +7,12 @@ use echolot_http::OutgoingRequest;
 use echolot_proto::policy::Action;
 use echolot_proto::text::{count, shorten};
 use echolot_redact::Redactor;
-use echolot_request::{PreparedRequest, readable_url};
+use echolot_request::{PreparedRequest, Scope, readable_url};
 use echolot_workspace::Root;
 use echolot_workspace::edit::Change;
 use echolot_workspace::template::SecretUse;
 
+use crate::acceptance::acceptable::Acceptable;
 use crate::concern::Concern;
 use crate::fingerprint::Repeatable;
 
@@ -31,7 +32,21 @@ pub struct Effect {
     pub origin: Option<String>,
     /// What an approval for always would be bound to, if a person can give one for this effect.
     pub repeatable: Option<Repeatable>,
+    /// What the workspace's record lacks for this effect. A person who allows the effect accepts that.
+    pub(crate) unaccepted: Option<Box<Unaccepted>>,
     pub detail: EffectDetail,
+}
+
+/// The facts that an effect needs and nobody has accepted, with the scope that they were found in.
+pub(crate) struct Unaccepted {
+    pub scope: Scope,
+    pub needs: Vec<Acceptable>,
+}
+
+impl Unaccepted {
+    pub fn of(scope: &Scope, needs: Vec<Acceptable>) -> Option<Box<Self>> {
+        (!needs.is_empty()).then(|| Box::new(Self { scope: scope.clone(), needs }))
+    }
 }
 
 /// An effect, with the concerns of it that a person has yet to approve.
@@ -121,6 +136,7 @@ impl Effect {
             environment: None,
             origin: None,
             repeatable: None,
+            unaccepted: None,
             detail,
         }
     }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use echolot_common::blocking;
 use echolot_proto::approvals::Answer;
 use echolot_proto::{Error, Result, lock};
 use echolot_workspace::model::AgentRules;
 
+use crate::acceptance::changes::accept_allowed;
 use crate::approvals::Decision;
 use crate::call::{Clearance, ToolCall};
 use crate::concern::Concern;
@@ -89,9 +91,12 @@ pub fn open_concerns(call: &ToolCall, effect: &Effect, rules: &AgentRules) -> Re
     }
 }
 
-/// Asks one question about the open concerns of all `effects`, and keeps an answer that holds for longer.
+/// Asks one question about the open concerns of all `effects`, and keeps what of the answer holds for longer.
 pub async fn ask(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result<()> {
     let Decision { answer, by } = ask_person(call, effects).await?;
+    if let Err(cause) = blocking(|| accept_unaccepted(call, effects)) {
+        tracing::warn!("What a person has allowed could not be accepted, and will be asked again. {cause}");
+    }
     for JudgedEffect { effect, open } in effects.iter().filter(|judged| !judged.open.is_empty()) {
         match answer {
             Answer::Session => lock(&call.agent.grants).add(&effect.subject, open, &by),
@@ -104,4 +109,13 @@ pub async fn ask(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Accepts what the workspace's record lacked for the effects that a person has just allowed.
+fn accept_unaccepted(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result<()> {
+    let asked_about = effects.iter().filter(|judged| !judged.open.is_empty());
+    let all: Vec<_> = asked_about.filter_map(|judged| judged.effect.unaccepted.as_deref()).collect();
+    let Some(first) = all.first() else { return Ok(()) };
+    let allowed: Vec<_> = all.iter().flat_map(|unaccepted| unaccepted.needs.clone()).collect();
+    accept_allowed(&call.agent.authority.trust, &first.scope, &allowed)
 }

@@ -29,7 +29,8 @@ impl SendCount {
         }
         let limit = format!("{} (`max-requests`)", count(most, "request"));
         let message = format!("Refused: this connection may send {limit}, and has sent {}.", self.total);
-        Err(Error::new(Code::Limit, message).hint("A person can raise it under [agents] in workspace.toml."))
+        Err(Error::new(Code::Limit, message)
+            .hint("A person can raise it under [agents] in workspace.toml, and run `echolot trust`."))
     }
 
     /// Counts one send, or fails if a limit leaves no room for it.
@@ -47,7 +48,7 @@ impl SendCount {
             let wait = self.seconds_until_room(now, most);
             let limit = format!("{} a minute (`max-requests-per-minute`)", count(most, "request"));
             return Err(Error::new(Code::Limit, format!("Refused: this connection may send {limit}."))
-                .hint(format!("Try again in {wait} s. A person can raise it under [agents] in workspace.toml.")));
+                .hint(format!("Try again in {wait} s. A person can raise it under [agents] in workspace.toml, and run `echolot trust`.")));
         }
         self.total += 1;
         match self.last_minute.back_mut() {

@@ -18,6 +18,9 @@ use crate::effect::{Effect, EffectDetail, JudgedEffect};
 use crate::persistent::can_always_allow;
 use crate::verdict::Rules;
 
+const ACCEPTANCE_NOTE: &str =
+    "If the workspace's files have this host, route or script, allowing accepts it for later sends too.";
+
 /// Puts one question about `effects` to a person, and waits. Only an answer that allows them is returned.
 pub async fn ask_person(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result<Decision> {
     let agent = &call.agent;
@@ -69,6 +72,9 @@ fn compose(agent: &AgentConnection, effects: &[JudgedEffect]) -> Question {
     let can_always = effects.iter().all(|judged| judged.open.is_empty() || can_always_allow(agent, judged.effect));
     if can_always && effects.len() > 1 {
         paragraphs.push("“Always” would allow each request that is shown whole by itself, in any call.".to_owned());
+    }
+    if effects.iter().any(|judged| !judged.open.is_empty() && judged.effect.unaccepted.is_some()) {
+        paragraphs.push(ACCEPTANCE_NOTE.to_owned());
     }
     Question {
         id: short_id(),
@@ -147,7 +153,9 @@ pub fn refusal(agent: &AgentConnection, effect: &Effect, refused: &BTreeSet<Conc
 /// Says what refused the actions: the workspace's rules, the policy, or the lack of someone to ask.
 fn refusal_hint(effect: &Effect, actions: &[Action], rules: Rules) -> String {
     if actions.iter().any(|action| rules.of_workspace.rules.get(action) == Some(&Verdict::Refuse)) {
-        return "The workspace's [agents.rules] refuse this. Only a person can change that, in workspace.toml.".into();
+        return "The workspace's [agents.rules] refuse this. Only a person can change that, in workspace.toml and \
+                with `echolot trust`."
+            .into();
     }
     if actions.iter().any(|action| rules.verdict(*action) == Verdict::Refuse) {
         let policy = rules.policy;
@@ -169,11 +177,11 @@ fn way_without_daemon(effect: &Effect, actions: &[Action], of_workspace: &AgentR
     if actions.iter().all(|action| permissive.verdict(*action) == Verdict::Allow) {
         ", or serve with `--policy permissive`"
     } else if actions.contains(&Action::NewScript) {
-        ", or review the script with `echolot trust`"
+        ", or accept the script with `echolot trust`"
     } else if actions.contains(&Action::Consent) {
         ""
     } else if actions.contains(&Action::NewHost) {
-        ", or save a request to that host (or list it in `allowed-hosts`, if no secret goes there) and reconnect"
+        ", or accept what the workspace's files ask for with `echolot trust`"
     } else if matches!(effect.detail, EffectDetail::Write { .. }) {
         ", or change the files themselves"
     } else {

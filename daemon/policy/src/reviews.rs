@@ -1,4 +1,4 @@
-//! Which MCP servers and scripts a person has reviewed: one file for each digest, in the state directory.
+//! Which MCP servers a person has reviewed: one file for each digest, in the state directory.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -6,17 +6,15 @@ use std::{fs, io};
 use echolot_platform::files::create_private_folder;
 use echolot_proto::inspect::servers::Review;
 use echolot_proto::{Error, Home, Result};
-use echolot_request::{ServerReviews, read_script, script_files};
-use echolot_script::Script;
+use echolot_request::ServerReviews;
 use echolot_workspace::model::Server;
 use echolot_workspace::{Parsed, Root, Workspace, server_review};
 
 use crate::authority::Authority;
-use crate::store::persistent::Fingerprint;
 
 const FOLDER: &str = "reviewed";
 
-/// The reviews that people have given. A review is of a digest, so it lapses when its server or script changes.
+/// The reviews that people have given. A review is of a digest, so it lapses when its server changes.
 #[derive(Clone)]
 pub struct Reviews {
     home: Home,
@@ -45,22 +43,21 @@ impl Reviews {
         if self.has(&review.digest) { None } else { Some(review) }
     }
 
-    /// Whether a person has reviewed the server or the script with this digest.
-    pub fn has(&self, digest: &str) -> bool {
+    /// Whether a person has reviewed the server with this digest.
+    fn has(&self, digest: &str) -> bool {
         self.folder().join(digest).is_file()
     }
 
     /// Records that a person has reviewed `server` as it is now.
     pub fn record(&self, workspace: &Workspace, server: &Server) -> Result<()> {
-        // Any plugin's review counts, since it also makes its host known to the agents that are connected.
-        if self.is_waived || !(server.needs_review() || server.agent_tools) {
+        if self.is_waived || !server.needs_review() {
             return Ok(());
         }
         let file = workspace.root.path().join(Server::file_of(&server.slug));
         self.note(&server_review(workspace, server).digest, &file)
     }
 
-    /// Takes the reviews along that the workspace's servers and scripts had, as they are now, when it lay at
+    /// Takes the reviews along that the workspace's servers had, as they are now, when it lay at
     /// `old_root`. `aside` is where those were [set aside](Self::set_aside), if they were.
     pub fn follow(&self, old_root: &Root, aside: Option<&Path>, workspace: &Workspace) -> Result<()> {
         let old_folder = aside.map_or_else(|| self.folder(), |aside| aside.join(FOLDER));
@@ -71,11 +68,6 @@ impl Reviews {
             let old_review = old_folder.join(server_review(&as_before, &server).digest);
             let digest = server_review(workspace, &server).digest;
             self.renew(&old_review, &digest, &root.path().join(Server::file_of(&server.slug)))?;
-        }
-        let tree = workspace.tree();
-        for script in script_files(&tree).into_iter().filter_map(|file| read_script(root, file).ok()) {
-            let old_review = old_folder.join(script_digest(old_root, &script));
-            self.renew(&old_review, &script_digest(root, &script), &root.path().join(&script.file))?;
         }
         Ok(())
     }
@@ -91,11 +83,11 @@ impl Reviews {
 
     /// Moves the reviews that were given at `root` into `aside`, so that another workspace there does not have them.
     pub fn set_aside(&self, root: &Root, aside: &Path) -> io::Result<()> {
-        let own_folders = [Server::FOLDER, "requests"].map(|folder| root.path().join(folder));
+        let own_folder = root.path().join(Server::FOLDER);
         let Ok(reviews) = fs::read_dir(self.folder()) else { return Ok(()) };
         for review in reviews.flatten() {
             let reviewed_file = PathBuf::from(fs::read_to_string(review.path()).unwrap_or_default());
-            if own_folders.iter().any(|folder| reviewed_file.starts_with(folder)) {
+            if reviewed_file.starts_with(&own_folder) {
                 create_private_folder(&aside.join(FOLDER))?;
                 fs::rename(review.path(), aside.join(FOLDER).join(review.file_name()))?;
             }
@@ -103,8 +95,8 @@ impl Reviews {
         Ok(())
     }
 
-    /// Records a review of `digest`, which is that of the server or the script in `file`.
-    pub fn note(&self, digest: &str, file: &Path) -> Result<()> {
+    /// Records a review of `digest`, which is that of the server in `file`.
+    fn note(&self, digest: &str, file: &Path) -> Result<()> {
         self.home.create()?;
         // The name is the review. The content says whose it is, also to a person who wants to take it back.
         let about = format!("{}\n", file.display());
@@ -127,9 +119,4 @@ impl ServerReviews for Reviews {
     fn awaits_review(&self, workspace: &Workspace, server: &Server) -> bool {
         self.due(workspace, server).is_some()
     }
-}
-
-/// The digest of a script in its place. A copy elsewhere is another script.
-pub fn script_digest(root: &Root, script: &Script) -> String {
-    Fingerprint::of(["script", &root.path().to_string_lossy(), &script.file, &script.source]).to_string()
 }

@@ -1,32 +1,36 @@
-//! Whether an agent's send may run its scripts: those that were there when it connected, or that a person reviewed.
+//! Whether an agent's send may run its scripts: those that a person has accepted.
 
 use std::collections::BTreeSet;
 
 use echolot_http::OutgoingRequest;
 use echolot_proto::policy::Action;
-use echolot_proto::{Error, Result, lock};
+use echolot_proto::{Error, Result};
 use echolot_request::{Draft, PreparedRequest, Scope};
 use url::Url;
 
+use crate::acceptance::acceptable::Acceptable;
+use crate::acceptance::first_sight::ensure_record;
 use crate::call::ToolCall;
 use crate::concern::Concern;
-use crate::effect::{Effect, EffectDetail};
-use crate::reviews::{Reviews, script_digest};
+use crate::effect::{Effect, EffectDetail, Unaccepted};
 
-/// The effect of running a draft's new scripts, or `None` if every script is trusted.
+/// The effect of running a draft's new scripts, or `None` if every script is accepted.
 pub fn script_effect(call: &ToolCall, scope: &Scope, draft: &Draft) -> Result<Option<Effect>> {
-    let hosts = call.agent.known_hosts()?;
+    let record = ensure_record(&call.agent.authority.trust, scope)?;
+    let mut needs = Vec::new();
     let mut subject = "run".to_owned();
     let mut concerns = BTreeSet::new();
     let mut notes = Vec::new();
     for script in draft.scripts.all() {
-        let digest = script_digest(&scope.workspace.root, script);
-        let was_there_at_connect = lock(hosts).scripts.contains(&digest);
-        if was_there_at_connect || Reviews::of(&call.agent.authority.home).has(&digest) {
+        let acceptable = Acceptable::script(script);
+        if record.accepts(&acceptable) {
             continue;
         }
-        subject += &format!(" {digest}");
-        let reason = format!("The script {} is new or has changed since this agent connected.", script.file);
+        subject += &format!(" {}", acceptable.mark_in_any_environment());
+        needs.push(acceptable);
+        // The values that the script comes by go where its request goes.
+        needs.extend(draft.origin(scope).map(|origin| Acceptable::value(scope, &origin, &script.file, None)));
+        let reason = format!("The script {} is new or has changed since a person accepted it.", script.file);
         concerns.insert(Concern::new(Action::NewScript, reason));
         notes.push(format!("The script {}:\n{}", script.file, script.source));
     }
@@ -46,6 +50,7 @@ pub fn script_effect(call: &ToolCall, scope: &Scope, draft: &Draft) -> Result<Op
         environment: scope.slug().map(str::to_owned),
         origin: None,
         repeatable: None,
+        unaccepted: Unaccepted::of(scope, needs),
         detail: EffectDetail::Send { label: draft.path.clone(), request: Box::new(request) },
     }))
 }

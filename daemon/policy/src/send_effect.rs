@@ -4,16 +4,18 @@ use std::collections::BTreeSet;
 
 use echolot_proto::Result;
 use echolot_proto::policy::Action;
-use echolot_request::{Bearer, Draft, PreparedRequest, ProtocolDetails, Scope, intents, origin};
-use url::Url;
+use echolot_proto::trust::LOST_RECORD;
+use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, intents};
 
-use crate::agent_hosts::{known_origin, protected_owner, sent_secrets};
+use crate::acceptance::acceptable::{Acceptable, ValueDestination};
+use crate::acceptance::first_sight::ensure_record;
+use crate::acceptance::needs::needs_of_send;
+use crate::acceptance::protection::protected_concerns;
+use crate::acceptance::record::Record;
 use crate::call::ToolCall;
 use crate::concern::{Concern, http_concerns, mcp_concerns};
-use crate::connection::AgentConnection;
-use crate::effect::{Effect, EffectDetail};
+use crate::effect::{Effect, EffectDetail, Unaccepted};
 use crate::fingerprint::Repeatable;
-use crate::hosts::known::target_urls;
 use crate::permit::ApprovedConcerns;
 
 /// The effect of sending `request`. `redirected_from` is what was approved for the hop that redirected here, if one
@@ -31,7 +33,11 @@ pub fn send_effect(
         ProtocolDetails::Http(_) => http_concerns(&outgoing.method, intents(scope, draft, outgoing)),
         ProtocolDetails::Mcp(mcp) => mcp_concerns(mcp),
     };
-    concerns.extend(destination_concerns(&call.agent, scope, request)?);
+    let record = ensure_record(&call.agent.authority.trust, scope)?;
+    let needs = needs_of_send(scope, draft, request).into_iter();
+    let unmet: Vec<_> = needs.filter(|need| !need.is_met(&record)).map(|need| need.acceptable).collect();
+    concerns.extend(new_host_concerns(&record, &unmet));
+    concerns.extend(protected_concerns(&record, scope, &request.outgoing));
 
     // What a redirect asks for is no longer the saved request.
     let is_redirect = redirected_from.is_some();
@@ -61,6 +67,7 @@ pub fn send_effect(
         environment: scope.slug().map(str::to_owned),
         origin: Some(origin),
         repeatable,
+        unaccepted: Unaccepted::of(scope, unmet),
         detail: EffectDetail::Send { label, request: Box::new(request.clone()) },
     })
 }
@@ -79,35 +86,21 @@ fn label_of(draft: &Draft) -> Option<String> {
     draft.path.clone().or_else(|| draft.mcp().map(|mcp| mcp.subject.name().to_owned()))
 }
 
-/// The concerns of where the request and its secrets go.
-fn destination_concerns(agent: &AgentConnection, scope: &Scope, request: &PreparedRequest) -> Result<Vec<Concern>> {
+/// A concern for each fact that a send needs and nobody has accepted.
+fn new_host_concerns(record: &Record, unmet: &[Acceptable]) -> Vec<Concern> {
     let mut concerns = Vec::new();
-    if let Some(slug) = scope.slug()
-        && scope.is_protected()
-    {
-        concerns.push(Concern::new(Action::ProtectedSend, format!("The environment `{slug}` is protected.")));
+    for acceptable in unmet {
+        let within = match acceptable {
+            Acceptable::Value(ValueDestination { environment, .. }) if !environment.is_empty() => {
+                format!(" in `{environment}`")
+            }
+            _ => String::new(),
+        };
+        let reason = format!("Nobody has accepted that {}{within}.", acceptable.clause());
+        concerns.push(Concern::new(Action::NewHost, reason));
     }
-    for url in target_urls(&request.outgoing) {
-        let origin = origin(&url);
-        let known = known_origin(agent, scope, &origin)?;
-        let secrets = sent_secrets(&agent.authority.trust, scope, &origin, &request.secrets)?;
-        let is_exempt = scope.facts.mocks.answers_at(&origin) || is_in_allowed_hosts(scope, &url);
-        concerns.extend(known.concerns(is_exempt, &secrets));
-        if !scope.is_protected()
-            && let Some(owner) = protected_owner(scope, &known)
-        {
-            let reason = format!("{origin} belongs to the protected environment `{owner}`.");
-            concerns.push(Concern::new(Action::ProtectedSend, reason));
-        }
+    if record.is_lost() && !unmet.is_empty() {
+        concerns.push(Concern::new(Action::NewHost, LOST_RECORD));
     }
-    if let Some(issuer) = request.bearer.as_ref().and_then(Bearer::token_origin) {
-        concerns.extend(known_origin(agent, scope, &issuer)?.token_concern());
-    }
-    Ok(concerns)
-}
-
-fn is_in_allowed_hosts(scope: &Scope, url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    let port = url.port_or_known_default().unwrap_or_default();
-    scope.workspace.manifest.value.agents.allowed_hosts.iter().any(|entry| entry.matches(url.scheme(), host, port))
+    concerns
 }

@@ -1,22 +1,60 @@
-//! Reads what a workspace says about agents.
+//! Reads what a workspace says about agents, and holds it to what was accepted.
 
 use echolot_proto::{Code, Error, Result};
+use echolot_request::ActorKind;
 use echolot_workspace::model::{AgentRules, Manifest};
-use echolot_workspace::{Parsed, Root, Workspace};
+use echolot_workspace::{Root, Workspace};
 
-/// Reads the `[agents]` table of the workspace at `root`. See [`rules_in`].
+use crate::guards::Guards;
+use crate::store::TrustStore;
+use crate::store::records::RecordKey;
+
+/// Reads the `[agents]` table of the workspace at `root`, as its file has it. This fails if the table turns agents
+/// off, and also if it cannot be read.
 pub fn read_rules(root: &Root) -> Result<AgentRules> {
-    rules_in(&Workspace::load_manifest(root), root)
+    Ok(read_open_manifest(root)?.agents)
 }
 
-/// The `[agents]` table of a manifest. This fails if the table turns agents off, and also if it cannot be read.
-pub fn rules_in(manifest: &Parsed<Manifest>, root: &Root) -> Result<AgentRules> {
-    let manifest = manifest.usable().map_err(|error| unreadable_manifest(error, root))?;
-    if manifest.agents.disabled {
-        return Err(Error::new(Code::AgentsOff, "This workspace turns agents off.")
-            .hint("A person can remove `enabled = false` from [agents] in workspace.toml."));
+/// Like [`read_rules`], but a setting that has been loosened counts only once a person has accepted that.
+pub fn rules_in_force(trust: &TrustStore, root: &Root) -> Result<AgentRules> {
+    let mut manifest = read_open_manifest(root)?;
+    if let Some(record) = trust.records().find(&RecordKey::of(root, &manifest))? {
+        record.guards.hold_rules(&mut manifest.agents);
     }
-    Ok(manifest.agents.clone())
+    if manifest.agents.disabled {
+        return Err(Error::new(
+            Code::AgentsOff,
+            "This workspace turned agents off, and nobody has accepted the change.",
+        )
+        .hint("A person can run `echolot trust` in their own terminal."));
+    }
+    Ok(manifest.agents)
+}
+
+/// Keeps what the workspace has tightened in its record, and for an agent, undoes what it has loosened.
+pub fn hold_guards(trust: &TrustStore, workspace: &mut Workspace, actor: ActorKind) {
+    let Ok(manifest) = workspace.manifest.usable() else { return };
+    let key = RecordKey::of(&workspace.root, manifest);
+    // The gate reads the record for every effect of an agent, and so meets the same failure.
+    let Ok(Some(record)) = trust.records().find(&key) else { return };
+    let held = record.guards.stricter(&Guards::of(workspace));
+    if held != record.guards
+        && let Err(cause) = trust.records().set_guards(&key, &held)
+    {
+        tracing::warn!("A stricter setting of {} could not be kept. {cause}", workspace.root.path().display());
+    }
+    if actor == ActorKind::Agent {
+        held.hold(workspace);
+    }
+}
+
+fn read_open_manifest(root: &Root) -> Result<Manifest> {
+    let manifest = Workspace::load_manifest(root);
+    if manifest.usable().map_err(|error| unreadable_manifest(error, root))?.agents.disabled {
+        return Err(Error::new(Code::AgentsOff, "This workspace turns agents off.")
+            .hint("A person can remove `enabled = false` from [agents] in workspace.toml, and run `echolot trust`."));
+    }
+    Ok(manifest.value)
 }
 
 fn unreadable_manifest(error: Error, root: &Root) -> Error {

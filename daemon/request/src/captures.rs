@@ -112,13 +112,13 @@ impl Captures {
         })
     }
 
-    /// How a secret was captured, if it was.
+    /// How a secret was captured, if it was. What a script has set has no recipe.
     pub fn recipe_of(&self, secret: &SecretUse, environment: Option<&str>) -> Option<&str> {
         // Only a captured secret has an issuer.
         secret.issuer.as_ref()?;
         let (name, _) = split_user(&secret.name);
         let captured = self.strongest(name, environment)?;
-        Some(&captured.recipe)
+        captured.scripted.is_none().then_some(&captured.recipe)
     }
 
     /// The secrets that scripts put into the variables `names`. See [`SecretSource`].

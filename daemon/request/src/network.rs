@@ -49,7 +49,7 @@ fn with_proxy(network: NetworkSettings, proxy: &Proxy, renderer: &mut Renderer) 
 }
 
 /// Reads a proxy's address. The error does not quote it, since it may hold a password.
-fn parse_proxy_url(typed: String) -> Result<Url> {
+pub fn parse_proxy_url(typed: String) -> Result<Url> {
     let with_scheme = if typed.contains("://") { typed } else { format!("http://{typed}") };
     match Url::parse(&with_scheme) {
         Ok(url) if url.has_host() && matches!(url.scheme(), "http" | "https" | "socks5" | "socks5h") => Ok(url),

@@ -9,6 +9,7 @@ use echolot_mcp_client::{RequestedCall, ServerCommand};
 use echolot_proto::inspect::servers::ChangedTool;
 use echolot_proto::send::Pair;
 use echolot_workspace::template::SecretUse;
+use url::Url;
 
 use crate::address::origin;
 
@@ -121,9 +122,14 @@ impl Bearer {
         }
     }
 
-    /// Where a file says to get the token. A server's token is renewed only where a person signed in.
-    pub fn token_origin(&self) -> Option<String> {
-        if let Self::Auth { grant, .. } = self { Some(origin(&grant.client.token_url)) } else { None }
+    /// The origins that get the OAuth settings of a request to `url`. A server names its own authorization server,
+    /// so its own origin stands for that.
+    pub fn settings_origins(&self, url: &Url) -> Vec<String> {
+        match self {
+            Self::Auth { grant, .. } => grant.endpoints().into_iter().map(origin).collect(),
+            Self::Server { has_settings: true, .. } => vec![origin(url)],
+            Self::Server { .. } | Self::Typed => Vec::new(),
+        }
     }
 }
 

@@ -82,3 +82,9 @@ pub fn is_requests_own(script: &Script) -> bool {
 pub fn assigned_names(script: &Script) -> impl Iterator<Item = &str> {
     ASSIGNMENT.captures_iter(&script.source).filter_map(|found| Some(found.get(1)?.as_str()))
 }
+
+/// Whether the variable `name` stands in `script` as a string, a template or a property.
+pub fn spells_out(script: &Script, name: &str) -> bool {
+    let spellings = [("\"", "\""), ("'", "'"), ("`", "`"), ("{{", "}}"), ("environment.", ""), ("globals.", "")];
+    spellings.iter().any(|(before, after)| script.source.contains(&format!("{before}{name}{after}")))
+}

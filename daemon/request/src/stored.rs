@@ -9,7 +9,8 @@ use echolot_auth::store::{IndexEntry, ItemKey, ItemKind, SecretStore, SecretsSna
 use echolot_common::block_on;
 use echolot_proto::secrets::SecretSource;
 use echolot_proto::{Caller, Error, Result, lock};
-use echolot_workspace::model::Variable;
+use echolot_redact::Redactor;
+use echolot_workspace::model::{Manifest, Variable};
 use echolot_workspace::template::Binding;
 use echolot_workspace::{Root, Workspace};
 
@@ -29,8 +30,7 @@ pub struct StoredSecrets {
 
 impl StoredSecrets {
     pub fn of(store: &Arc<SecretStore>, workspace: &Workspace, caller: &Caller) -> Self {
-        let id = workspace.manifest.value.id.as_deref().map(str::trim).filter(|id| !id.is_empty());
-        let key = id.map_or_else(|| secrets_key_of_folder(&workspace.root), |id| format!("id {id}"));
+        let key = secrets_key(&workspace.root, &workspace.manifest.value);
         Self {
             secrets: store.workspace_secrets(key, workspace.name(), caller),
             entries: OnceLock::new(),
@@ -57,8 +57,30 @@ impl StoredSecrets {
         self.contents.get().map_or(&[], |contents| &contents.masked)
     }
 
+    /// A redactor for the stored values alone.
+    pub fn redactor(&self) -> Redactor {
+        let entries = self.entries().unwrap_or_default();
+        let of_commands: Vec<_> = entries.iter().filter_map(|entry| self.secrets.current_command_value(entry)).collect();
+        Redactor::of(self.masked().iter().chain(&of_commands).map(String::as_str))
+    }
+
+    /// Whether `text` holds a stored value, in any form.
+    pub fn is_within(&self, text: &str) -> bool {
+        self.has_items() && self.redactor().finds_secret(text.as_bytes())
+    }
+
+    /// Whether a secret or a sign-in is stored. An index that cannot be read may list one.
+    pub fn has_items(&self) -> bool {
+        !self.entries().is_ok_and(<[_]>::is_empty) || self.secrets.holds_lines()
+    }
+
     pub fn has_secrets(&self) -> bool {
-        self.entries().is_ok_and(|entries| entries.iter().any(|entry| entry.place.kind == ItemKind::Secret))
+        self.secret_keys().next().is_some()
+    }
+
+    pub fn secret_keys(&self) -> impl Iterator<Item = &ItemKey> {
+        let keys = self.entries().unwrap_or_default().iter().map(|entry| &entry.place);
+        keys.filter(|key| key.kind == ItemKind::Secret)
     }
 
     pub fn has_commands(&self) -> bool {
@@ -80,11 +102,6 @@ impl StoredSecrets {
             }
         }
         names
-    }
-
-    /// Whether every secret that no command gives has been read.
-    pub fn is_readable(&self) -> bool {
-        self.contents.get().is_some_and(|contents| contents.secrets.iter().all(|(_, value)| value.is_ok()))
     }
 
     /// The secret that was set for exactly this environment. It is pending until the keyring is opened.
@@ -134,6 +151,12 @@ impl StoredSecrets {
 
 fn secret_data(text: String) -> Binding {
     Binding::Data { text, secret: true, issuer: None, scripted: false }
+}
+
+/// What a workspace's secrets, and what was accepted of it, are kept under.
+pub fn secrets_key(root: &Root, manifest: &Manifest) -> String {
+    let id = manifest.id.as_deref().map(str::trim).filter(|id| !id.is_empty());
+    id.map_or_else(|| secrets_key_of_folder(root), |id| format!("id {id}"))
 }
 
 /// The key of the secrets of a workspace that has no id.

@@ -26,6 +26,16 @@ pub enum GrantFlow {
 }
 
 impl OAuthGrant {
+    /// The addresses that the grant sends its settings to.
+    pub fn endpoints(&self) -> Vec<&Url> {
+        match &self.flow {
+            GrantFlow::ClientCredentials => vec![&self.client.token_url],
+            GrantFlow::AuthorizationCode { url, .. } | GrantFlow::DeviceCode { url } => {
+                vec![url, &self.client.token_url]
+            }
+        }
+    }
+
     /// Runs the flow and returns the new sign-in, which is not stored yet.
     pub async fn sign_in(
         &self,

@@ -9,6 +9,7 @@
 mod beside_keyring;
 mod command;
 mod command_runs;
+mod destinations;
 pub(crate) mod files;
 mod index;
 mod keyring;
@@ -19,6 +20,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 pub use command::SecretCommand;
+pub use destinations::SecretDestinations;
 use echolot_proto::{Caller, Home, Result};
 pub use index::{IndexEntry, ItemKey, ItemKind};
 pub use keyring::KeyringError;
@@ -61,6 +63,10 @@ impl SecretStore {
     pub fn move_workspace(self: &Arc<Self>, from: &str, to: &str) -> Result<()> {
         let old = self.workspace_secrets(from.to_owned(), String::new(), &Caller::default());
         let new = self.workspace_secrets(to.to_owned(), String::new(), &Caller::default());
+        let marks = SecretDestinations::of(&old).read();
+        if !marks.is_empty() {
+            SecretDestinations::of(&new).add(marks)?;
+        }
         old.hand_over_to(&new)
     }
 }

@@ -135,6 +135,11 @@ impl WorkspaceSecrets {
         self.sign_in_keys().is_ok_and(|keys| keys.iter().any(|key| key.name == name))
     }
 
+    /// Whether this process holds a sign-in of the workspace in its memory.
+    pub fn holds_lines(&self) -> bool {
+        lock(&self.store.held_lines).keys().any(|(workspace, _)| *workspace == self.workspace)
+    }
+
     /// Forgets the sign-ins whose key `is_wanted`, in memory and in the keyring, and counts them.
     pub async fn sign_out(&self, is_wanted: impl Fn(&ItemKey) -> bool) -> Result<usize> {
         let mut forgotten = 0;

@@ -17,5 +17,6 @@ mod send;
 mod setup;
 mod sign_in;
 mod specs;
+mod trust;
 mod watch;
 mod workspace;

@@ -2,9 +2,7 @@
 
 use echolot_ops as ops;
 use echolot_proto::Result;
-use echolot_proto::workspace::{
-    Describe, Description, Init, ListScripts, TrustScript, UnreviewedScript, Validate, Validation, WatchFiles,
-};
+use echolot_proto::workspace::{Describe, Description, Init, Validate, Validation, WatchFiles};
 
 use crate::handler::{ControlSession, EventSender, Handle};
 
@@ -26,15 +24,6 @@ impl Handle for Validate {
     }
 }
 
-impl Handle for ListScripts {
-    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<UnreviewedScript>> {
-        ops::reviews::unreviewed_scripts(&session.context, &self)
-    }
-}
-
-impl Handle for TrustScript {
-    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
-        ops::reviews::trust_script(&session.context, &self)
     }
 }
 

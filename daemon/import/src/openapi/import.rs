@@ -107,8 +107,7 @@ impl SpecImport {
         staged.report.spec = Some(link.file.clone());
         staged.report.base_url = Some(lock.base_url.clone().unwrap_or_else(|| servers::default_base_url(spec)));
         staged.report.auth = offers.options(&lock.auth);
-        let outcome = FolderSync::new(&link, workspace, &mut staged.change, None).run(files, lock, url)?;
-        staged.urls = outcome.urls;
+        FolderSync::new(&link, workspace, &mut staged.change, None).run(files, lock, url)?;
         Ok(staged)
     }
 

@@ -73,8 +73,6 @@ pub struct FolderLink<'a> {
 pub struct StagedSync {
     pub change: Change,
     pub comparison: Comparison,
-    /// The URL of each request that is written, as it is written.
-    pub urls: Vec<String>,
     /// The names and values of the variables that the workspace gains.
     pub variables: Vec<(String, String)>,
 }
@@ -117,7 +115,7 @@ impl FolderLink<'_> {
         }
 
         let sync = FolderSync::new(self, workspace, &mut change, Some(trash));
-        let SyncOutcome { mut differences, urls, used_variables } = sync.run(files, lock, None)?;
+        let SyncOutcome { mut differences, used_variables } = sync.run(files, lock, None)?;
         if is_copy_replaced {
             let path = self.file.clone();
             differences.push(Difference {
@@ -141,7 +139,7 @@ impl FolderLink<'_> {
             trash: None,
             notes: notes.into_list(),
         };
-        Ok(StagedSync { change, comparison, urls, variables })
+        Ok(StagedSync { change, comparison, variables })
     }
 
     /// Adds to the workspace those of `variables` that the folder does not see yet, and returns their names and values.

@@ -44,8 +44,6 @@ pub(super) struct FolderSync<'a> {
 #[derive(Default)]
 pub(super) struct SyncOutcome {
     pub differences: Vec<Difference>,
-    /// The URLs of the requests that are written.
-    pub urls: Vec<String>,
     /// The names of the variables that the written files use.
     pub used_variables: HashSet<String>,
 }
@@ -238,9 +236,6 @@ impl<'a> FolderSync<'a> {
     fn write_request(&mut self, mut file: PartedFile, request: &WantedRequest) -> Result<()> {
         file.set("spec-operation", Some(&request.key.as_str().into()));
         self.outcome.used_variables.extend(file.used_variables().map(str::to_owned));
-        if let Some(url) = file.document.toml.get("url").and_then(|url| url.as_str()) {
-            self.outcome.urls.push(url.trim().to_owned());
-        }
         if names_sample_upload(&request.parts) {
             let sample = format!("{}/{SAMPLE_UPLOAD}", file.directory());
             if !self.workspace.root.holds(&sample) && self.added_samples.insert(sample.clone()) {

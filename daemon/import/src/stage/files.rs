@@ -19,8 +19,6 @@ use crate::plan::{
 pub(super) struct PlanWriter<'a> {
     pub workspace: &'a Workspace,
     pub change: Change,
-    /// The URL of each request that has been added.
-    pub urls: Vec<String>,
 }
 
 impl PlanWriter<'_> {
@@ -111,7 +109,6 @@ impl PlanWriter<'_> {
         let default_method = if matches!(body, PlannedBody::Graphql { .. }) { "POST" } else { "GET" };
         let method = (method != default_method).then(|| method.into());
         document.set(vec![("method", method), ("url", Some(url.as_str().into()))]);
-        self.urls.push(url.trim().to_owned());
         append(&mut document.toml, "disabled-params", disabled_params.iter().map(field_entry));
         append(&mut document.toml, "headers", headers.iter().map(field_entry));
         self.set_body(document, directory, slug, body)?;

@@ -31,8 +31,6 @@ pub struct StagedImport {
     pub report: Imported,
     /// Each secret with the value that was taken out, if there was one.
     pub secrets: Vec<(ImportedSecret, Option<String>)>,
-    /// The URL of each request, as it is written.
-    pub urls: Vec<String>,
     /// The names and values of the variables that the workspace and its environments gain.
     pub variables: Vec<(String, String)>,
 }
@@ -68,7 +66,7 @@ impl ImportPlan {
             .shared_variables()
             .map(|variable| (variable.field.name.clone(), variable.field.value.clone()))
             .collect();
-        let mut writer = PlanWriter { workspace, change: Change::new(&workspace.root), urls: Vec::new() };
+        let mut writer = PlanWriter { workspace, change: Change::new(&workspace.root) };
         for (file, content) in self.files {
             writer.change.create(&file, content)?;
         }
@@ -88,7 +86,7 @@ impl ImportPlan {
             notes: self.notes.into_list(),
             ..Imported::default()
         };
-        Ok(StagedImport { change: writer.change, report, secrets, urls: writer.urls, variables })
+        Ok(StagedImport { change: writer.change, report, secrets, variables })
     }
 }
 

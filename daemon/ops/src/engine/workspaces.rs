@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use echolot_pipeline::ServerMemory;
-use echolot_policy::Reviews;
+use echolot_policy::{Reviews, hold_guards};
 use echolot_proto::mocks::RunningMock;
 use echolot_proto::{Caller, Error, Result, lock};
 use echolot_request::{ActorKind, Captures, CookieJar, MockOrigins, Scope, ScopeParts, StoredSecrets, WorkspaceFacts};
@@ -49,14 +49,16 @@ struct HeldWorkspace {
 }
 
 impl Engine {
-    /// Makes a scope of `workspace` outside of any environment, which opens the workspace.
+    /// Makes a scope of `workspace` outside of any environment, which opens the workspace. An agent gets it without
+    /// the loosenings that wait to be accepted.
     pub(crate) fn scope(
         &self,
-        workspace: Workspace,
+        mut workspace: Workspace,
         caller: &Arc<Caller>,
         actor: ActorKind,
         started_with: Option<String>,
     ) -> Scope {
+        hold_guards(self.trust(), &mut workspace, actor);
         Scope::new(ScopeParts {
             facts: self.open(&workspace.root).facts.clone(),
             stored: StoredSecrets::of(&self.secret_store, &workspace, caller),

@@ -2,7 +2,6 @@
 
 pub(crate) mod guarded;
 
-use echolot_policy::Authored;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::MASK;
 use echolot_request::Scope;
@@ -80,7 +79,7 @@ pub async fn delete_environment(context: &Context, name: &str) -> Result<String>
     }
     refuse_guarded(&workspace, environment.variables.iter().map(|variable| &variable.name))?;
     let change = plan_deletion(context, &workspace, &Environment::file_of(&environment.slug))?;
-    write_change(context, &change.summary(), &change, &[]).await?;
+    write_change(context, &change.summary(), &change).await?;
     Ok(environment.slug.clone())
 }
 
@@ -94,25 +93,13 @@ async fn assign(
     assignments: &[(String, VariableAssignment)],
 ) -> Result<()> {
     refuse_guarded(workspace, assignments.iter().map(|(name, _)| name))?;
-    let mut authored = Vec::new();
     for (name, assignment) in assignments {
         refuse_unfit(name, assignment, declared.iter().rfind(|variable| variable.name == *name))?;
         document.assign(name, assignment);
-        match assignment {
-            VariableAssignment::Template(value) => authored.push(Authored::Variable(name, value)),
-            VariableAssignment::Secret => authored.push(Authored::Variable(name, "")),
-            VariableAssignment::Removed => {
-                // Without its own value, an environment gets the workspace's, and sends its secrets there.
-                let shared = &workspace.manifest.value.variables;
-                if let Some(uncovered) = shared.iter().rfind(|variable| variable.name == *name) {
-                    authored.push(Authored::Variable(name, &uncovered.value));
-                }
-            }
-        }
     }
     let mut change = Change::new(&workspace.root);
     document.add_to(&mut change);
-    write_change(context, subject, &change, &authored).await
+    write_change(context, subject, &change).await
 }
 
 /// Returns the declared variables and the captures of the scope's environment, as an object by name.

@@ -15,7 +15,7 @@ use super::dependencies::FlowTool;
 use super::driver::FlowDriver;
 use super::placeholders::strip_tags;
 use super::send::supply;
-use crate::plugins::call::{adopt_plugin, draft_plugin_call};
+use crate::plugins::call::draft_plugin_call;
 
 /// Shows a person all that the run may do, if any of it needs approval. A trial asks whatever the flow does.
 pub async fn ask_ahead(
@@ -82,7 +82,6 @@ async fn plan_dependency(
                 let scope = driver.scope();
                 let arguments = named_if_unknown(arguments);
                 let draft = draft_plugin_call(plugin, &scope, tool, &arguments, |json| Ok(literal_template(json)))?;
-                adopt_plugin(driver.context, &scope, &draft)?;
                 let send = BlockSend { draft: &draft, variables: Map::new(), is_fed: false, repeats };
                 plan_send(driver, call, send).await
             }

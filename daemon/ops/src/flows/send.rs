@@ -21,7 +21,7 @@ use super::response;
 use super::response::plugin_result;
 use super::variables::MASKED_REMEDY;
 use crate::lane_loan::LaneLoan;
-use crate::plugins::call::{adopt_plugin, draft_plugin_call};
+use crate::plugins::call::draft_plugin_call;
 
 /// Sends a block's saved request. `secret_paths` lead to the values in the response that the flow calls secret.
 pub async fn send_block(
@@ -71,7 +71,6 @@ pub async fn call_plugin_block(
     }
     let masking = secret_paths.iter().filter_map(|path| masking_capture(&format!("body.structuredContent.{path}")));
     draft.request.captures.extend(masking);
-    adopt_plugin(driver.context, &scope, &draft)?;
     let mut outcome = send_in_lane(driver, scope, &draft, &loan, block).await?;
     outcome.value = plugin_result(outcome.value["body"].take());
     Ok(outcome)

@@ -1,7 +1,6 @@
 //! The workspace's variables and secrets, as a flow reads and sets them.
 
 use echolot_flow::{BlockState, Lane, VariableLifetime, text_of};
-use echolot_policy::workspace_key;
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::remedy_for_variable;
 use echolot_request::{ActorKind, Captured, Scope};
@@ -93,9 +92,6 @@ pub fn set_variable(
     // Only a name that the workspace declares, or the flow itself, makes a plain value a secret.
     captured.secret |= is_secret || !issuers.is_empty();
     captured.issuer = Some(common_issuer(&issuers).unwrap_or(NO_ONE_ISSUER).to_owned());
-    if captured.secret && scope.actor != ActorKind::Person {
-        driver.context.engine.trust().add_agents_text(&workspace_key(&scope), &captured.recipe)?;
-    }
     captures::put(block, &captured);
     if lifetime != VariableLifetime::Run {
         persist_captures(driver, block, std::slice::from_ref(&captured));

@@ -1,4 +1,4 @@
-//! A tool's import, which stores no credential and proposes the hosts that it brings.
+//! A tool's import, which stores no credential and accepts none of the hosts that it brings.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ use crate::environments::guarded::refuse_guarded;
 use crate::refusals::refuse_mask;
 use crate::specs::load::from_text;
 use crate::workspace_files::read_file;
-use crate::writing::{authored_by_import, write_change};
+use crate::writing::write_change;
 
 /// Imports a text, or a file in the workspace. The source's credentials are dropped, since only a person gives a secret
 /// its value.
@@ -70,10 +70,9 @@ fn stage_text(workspace: &Workspace, text: &str, file: Option<String>) -> Result
 
 /// Passes the gate, and makes an import's change.
 pub async fn add_staged(context: &Context, workspace: &Workspace, staged: StagedImport) -> Result<Imported> {
-    let StagedImport { change, report, secrets, urls, variables } = staged;
+    let StagedImport { change, report, secrets, variables } = staged;
     refuse_guarded(workspace, variables.iter().map(|(name, _)| name))?;
-    let authored = authored_by_import(&urls, &variables);
-    write_change(context, &format!("the import of {}", report.name), &change, &authored).await?;
+    write_change(context, &format!("the import of {}", report.name), &change).await?;
     Ok(Imported { secrets: secrets.into_iter().map(|(secret, _)| secret).collect(), ..report })
 }
 

@@ -69,7 +69,7 @@ pub async fn delete_mock(context: &Context, name: &str) -> Result<String> {
     let workspace = context.session_scope()?.workspace;
     let slug = workspace.mock(name)?.value.slug;
     let change = plan_deletion(context, &workspace, &Mock::file_of(&slug))?;
-    write_change(context, &change.summary(), &change, &[]).await?;
+    write_change(context, &change.summary(), &change).await?;
     let folder = workspace.root.path();
     context.engine.stop_mocks(|mock| mock.name == slug && mock.workspace.as_deref() == Some(folder)).await;
     Ok(slug)
@@ -141,7 +141,7 @@ async fn edit_mock_file(context: &Context, scope: &Scope, slug: String, edit: Mo
     if let Some(new) = errors.find(|error| before.iter().all(|old| old.message != error.message)) {
         return Err(Error::usage(format!("Nothing was written. {}", new.message)).hint(&new.remedy));
     }
-    write_change(context, &Mock::file_of(&slug), &planned.change, &[]).await?;
+    write_change(context, &Mock::file_of(&slug), &planned.change).await?;
     Ok((slug, after.iter().map(ToString::to_string).collect()))
 }
 

@@ -56,7 +56,7 @@ fn drop_reviews(engine: &Arc<Engine>, origin: &LastSeen) -> io::Result<()> {
     Reviews::drop_aside(&state)
 }
 
-/// Moves approvals for always, what was vouched for, what agents wrote, and the secrets of a workspace without an id.
+/// Moves approvals for always, what was accepted, what agents wrote, and the secrets of a workspace without an id.
 fn move_trust(engine: &Arc<Engine>, from: &Root, to: &Root) -> Result<()> {
     engine.trust().move_workspace(&from.path().to_string_lossy(), &to.path().to_string_lossy())?;
     engine.secret_store.move_workspace(&secrets_key_of_folder(from), &secrets_key_of_folder(to))

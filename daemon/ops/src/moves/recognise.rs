@@ -54,7 +54,7 @@ pub enum MoveEvidence {
     /// The workspace is in the very folder that was seen.
     SameFolder,
     /// The workspace has the id of the only such workspace, which is gone. Anyone can copy an id, so that is too little
-    /// to let its servers and scripts run without a new review.
+    /// to let its servers run without a new review.
     SameId,
     /// The workspace only fits the history of a folder that is gone. That is too little to hand it approvals or
     /// secrets.

@@ -2,7 +2,6 @@
 
 use echolot_mcp_client::ServerRequestHandler;
 use echolot_pipeline::{CallResult, McpCaller, Plugin, refuse_itself};
-use echolot_policy::adopt_if_reviewed;
 use echolot_proto::Result;
 use echolot_proto::inspect::call::{Answers, Argument, Subject};
 use echolot_proto::text::literal_template;
@@ -24,7 +23,6 @@ pub async fn call_plugin(
     let pipeline = &context.pipeline(scope);
     let plugin = Plugin::named(&pipeline.servers, &scope.workspace, server)?;
     let draft = &draft_plugin_call(&plugin, scope, tool, arguments, literal_argument)?;
-    adopt_plugin(context, scope, draft)?;
     let caller = McpCaller { pipeline, scope, draft, answers: &Answers::Ask, handler };
     let CallResult { sent, outcome, .. } = caller.run(None, |_| Ok(())).await?;
     Ok(PluginAnswer { handle: sent.exchange.handle, result: outcome.answer.map_err(Into::into) })
@@ -63,12 +61,4 @@ pub fn draft_plugin_call(
         mcp.named = named;
     }
     Ok(draft)
-}
-
-/// Makes a plugin's host known to an agent, if a person has reviewed the plugin since that connected.
-pub fn adopt_plugin(context: &Context, scope: &Scope, draft: &Draft) -> Result<()> {
-    match context.actor.agent() {
-        Some(agent) => adopt_if_reviewed(agent, scope, draft),
-        None => Ok(()),
-    }
 }

@@ -14,6 +14,7 @@ use echolot_workspace::model::Server;
 use echolot_workspace::{Workspace, names};
 
 use super::listing::wait_for_plugins;
+use crate::acceptance::accept_server;
 use crate::agent::Agent;
 use crate::context::Context;
 use crate::refusals::refuse_mask;
@@ -57,6 +58,7 @@ pub async fn install_plugin(
     let permit = context.permit(effect).await?;
     permitted::write(permit, &planned.change)?;
     Reviews::of(context.engine.home()).record(&Workspace::load(scope.workspace.root.clone()), &server)?;
+    accept_server(context, &scope.workspace.root, &server)?;
 
     wait_for_plugins(agent, Some(&format!("{}.", server.slug)), LISTING_TIMEOUT).await;
     let workspace = context.session_scope()?.workspace;

@@ -15,7 +15,6 @@ use futures_util::future::join_all;
 use futures_util::stream::FuturesUnordered;
 use tracing::Instrument;
 
-use super::call::adopt_plugin;
 use crate::agent::Agent;
 use crate::context::Context;
 
@@ -129,11 +128,10 @@ async fn list(context: &Context, plugin: &Plugin) -> Result<()> {
     let draft = &plugin.draft(Subject::Method("tools/list".to_owned()));
     refuse_itself(&scope.workspace, &plugin.server)?;
     let request = &draft.prepare(scope)?;
-    adopt_plugin(context, scope, draft)?;
     if context.actor.needs_approval(scope, draft, request) != Some(false) {
         let message = "Its tools are not listed, since connecting to it needs more than this agent may do unasked.";
         let hint = "That is so in a protected environment, under the policy `readonly`, \
-                    and for a host that is new since the agent connected.";
+                    and for a host that waits for `echolot trust`.";
         return Err(Error::new(Code::Refused, message).hint(hint));
     }
     let stage = SendStage::McpStep(ApprovedConcerns::default());

@@ -3,7 +3,7 @@
 use std::slice;
 
 use echolot_common::blocking;
-use echolot_policy::{Authored, note_replaceable, refuse_persons_file};
+use echolot_policy::{note_replaceable, refuse_persons_file};
 use echolot_proto::Result;
 use echolot_redact::Redactor;
 use echolot_workspace::Workspace;
@@ -21,14 +21,13 @@ pub async fn create_folder(context: &Context, parent: &str, name: &str, docs: Op
     refuse_mask(docs.as_deref())?;
     let workspace = context.session_scope()?.workspace;
     let planned = edit::create_folder(&workspace, parent, name, docs)?;
-    write_change(context, &format!("the folder {}", planned.path), &planned.change, &[]).await?;
+    write_change(context, &format!("the folder {}", planned.path), &planned.change).await?;
     Ok(planned.path)
 }
 
 /// Moves or renames a request or a folder. Returns the new path, and the files in which something was changed.
 pub async fn move_item(context: &Context, path: &str, to: &ItemDestination) -> Result<(String, Vec<String>)> {
-    let Relocation { change, path, .. } =
-        relocate(context, to, |workspace| edit::move_item(workspace, path, to)).await?;
+    let Relocation { change, path } = relocate(context, to, |workspace| edit::move_item(workspace, path, to)).await?;
     Ok((path, change.files().map(str::to_owned).collect()))
 }
 
@@ -46,9 +45,7 @@ async fn relocate(
     refuse_mask(to.name.as_deref())?;
     let scope = context.session_scope()?;
     let relocation = blocking(|| plan(&scope.workspace))?;
-    // In another folder, a request has other variables and auth, so its URL counts as the agent's own.
-    let authored: Vec<_> = relocation.rehomed.iter().map(|saved| Authored::Url(&saved.request.value.url)).collect();
-    write_change(context, &relocation.change.summary(), &relocation.change, &authored).await?;
+    write_change(context, &relocation.change.summary(), &relocation.change).await?;
     Ok(relocation)
 }
 
@@ -57,7 +54,7 @@ pub async fn delete_item(context: &Context, path: &str) -> Result<Deletion> {
     let scope = context.session_scope()?;
     let trash = context.engine.trash()?;
     let deletion = blocking(|| edit::delete_item(&scope.workspace, path, &trash))?;
-    write_change(context, &deletion.change.summary(), &deletion.change, &[]).await?;
+    write_change(context, &deletion.change.summary(), &deletion.change).await?;
     Ok(deletion)
 }
 
@@ -75,10 +72,7 @@ pub async fn save_folder_auth(context: &Context, path: &str, auth: &Auth) -> Res
         return Err(refused(format!("this folder has auth of type `{}`", before.auth.type_name())));
     }
     let requests = blocking(|| workspace.select(slice::from_ref(&before.directory)))?;
-    let inheriting = requests.iter().map(|saved| &saved.request.value).filter(|request| request.auth == Auth::Inherit);
-    let mut authored: Vec<_> = inheriting.map(|request| Authored::Url(&request.url)).collect();
-    authored.push(Authored::FolderAuth(auth));
-    write_change(context, &format!("the auth of {}", before.directory), &change, &authored).await?;
+    write_change(context, &format!("the auth of {}", before.directory), &change).await?;
     Ok(requests.len())
 }
 
@@ -91,7 +85,7 @@ pub async fn save_file(context: &Context, name: &str, content: &str) -> Result<S
     let scope = context.session_scope()?;
     let DataFileChange { change, file } = blocking(|| edit::save_data(&scope.workspace, name, content))?;
     refuse_persons_file(context.engine.trust(), &scope, &file)?;
-    write_change(context, &file, &change, &[]).await?;
+    write_change(context, &file, &change).await?;
     note_replaceable(context.engine.trust(), &scope, &file, content)?;
     Ok(file)
 }

@@ -1,10 +1,6 @@
 //! Creates and changes saved requests, and refuses what a tool must not write into one.
 
-use std::sync::Arc;
-
 use echolot_common::blocking;
-use echolot_pipeline::permitted;
-use echolot_policy::{Effect, note_written};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::JsonPath;
@@ -18,6 +14,7 @@ use echolot_workspace::{SavedRequest, Workspace};
 use super::static_errors::static_errors;
 use crate::context::Context;
 use crate::refusals::{literal_credential, refuse_broken_templates, refuse_mask};
+use crate::writing::write_change;
 
 /// Saves a new request in a folder. Returns the request, and the files that were written.
 pub async fn create_request(context: &Context, folder: &str, edit: RequestEdit) -> Result<(SavedRequest, Vec<String>)> {
@@ -37,18 +34,7 @@ async fn write_request(
     let RequestChange { change, saved, before } = blocking(|| plan(&scope.workspace))?;
     refuse_unfit(&saved.request.value, &before)?;
     let files: Vec<_> = change.files().map(str::to_owned).collect();
-    if files.is_empty() {
-        let _permit = context.permit(Effect::read(&saved.file)).await?;
-        return Ok((saved, files));
-    }
-    let permit = context.permit(Effect::write(&saved.file, &change)).await?;
-    blocking(|| {
-        // The files are read again, since the question may have waited.
-        let scope = context.session_scope()?;
-        let author = context.actor.agent().map(Arc::as_ref);
-        note_written(context.engine.trust(), author, &scope, &saved, &before)
-    })?;
-    permitted::write(permit, &change)?;
+    write_change(context, &saved.file, &change).await?;
     Ok((saved, files))
 }
 

@@ -56,8 +56,8 @@ pub async fn check_saved_server(context: &Context, name: &str, environment: Opti
 
 async fn examine_for_person(context: &Context, scope: &Scope, draft: &Draft, sink: Option<LogSink>) -> Result<Report> {
     let request = &draft.prepare(scope).map_err(|error| scope.redact_error(error))?;
-    let permit = &context.actor.permit_person()?;
     let pipeline = &context.pipeline(scope);
+    let permit = &pipeline.permit_send(scope, draft, request).await?;
     let (mut report, log) = examine(ConnectParams { pipeline, permit, scope, draft, request }, sink).await?;
     // A held connection that fails is checked again anyway.
     if !report.reused {

@@ -12,6 +12,7 @@ use echolot_workspace::model::Server;
 use echolot_workspace::{Workspace, names, server_review};
 
 use super::files::{ServerRemoval, mask_credentials, plan_removal, working_directory};
+use crate::acceptance::accept_server;
 use crate::context::Context;
 use crate::secrets::{store_new_secrets, write_after_secrets};
 use crate::writing::write_as_person;
@@ -45,7 +46,8 @@ pub fn trust_server(context: &Context, params: &TrustServer) -> Result<()> {
         return Err(Error::new(Code::Conflict, format!("`{}` changed while it was shown.", params.server))
             .hint("Review it again."));
     }
-    Reviews::of(context.engine.home()).record(&workspace, &server.value)
+    Reviews::of(context.engine.home()).record(&workspace, &server.value)?;
+    accept_server(context, &workspace.root, &server.value)
 }
 
 /// Adds a server. The person typed it, so it counts as reviewed.

@@ -83,8 +83,8 @@ async fn watch_once(
     let (scope, draft) = &draft_listing(context, connect)?;
     let watched = async {
         let request = &draft.prepare(scope)?;
-        let permit = &context.actor.permit_person()?;
         let pipeline = &context.pipeline(scope);
+        let permit = &pipeline.permit_send(scope, draft, request).await?;
         let held = ConnectParams { pipeline, permit, scope, draft, request }.connect(log).await?;
         let ended = context.cancellation().run_until_cancelled(listen(&held, lists, &heard)).await;
         held.release().await;

@@ -10,6 +10,7 @@ use echolot_workspace::edit::{self, Change, NewMcpCall};
 use echolot_workspace::template::{Renderer, Syntax, Variables};
 use serde_json::{Map, Value};
 
+use crate::acceptance::accepting;
 use crate::context::Context;
 use crate::writing::write_as_person;
 
@@ -30,7 +31,7 @@ pub fn save_call(context: &Context, params: SaveCall) -> Result<String> {
         has_output_schema: params.has_output_schema,
     };
     let change = edit::save_call(&scope.workspace, &params.path, &call)?;
-    write_as_person(context, &change)?;
+    accepting(context, &scope.workspace.root, || write_as_person(context, &change))?;
     Ok(change.files().collect())
 }
 

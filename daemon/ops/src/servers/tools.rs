@@ -1,6 +1,6 @@
 //! How tools list, save and delete a workspace's servers.
 
-use echolot_policy::{Authored, Reviews};
+use echolot_policy::Reviews;
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::origin_of;
@@ -46,14 +46,9 @@ pub async fn save_server(context: &Context, name: &str, launch: Launch) -> Resul
     if before.oauth.is_some() {
         return Err(refused(format!("the server `{}` has OAuth settings", before.slug)));
     }
-    let server = Server { launch: launch.clone(), ..before };
+    let server = Server { launch, ..before };
     let change = edit::save_server(&scope.workspace, server.clone())?.change;
-    let mut authored = Vec::new();
-    if let Some(url) = url {
-        authored.push(Authored::Url(url));
-    }
-    authored.push(Authored::Server(&launch));
-    write_change(context, &Server::file_of(&server.slug), &change, &authored).await?;
+    write_change(context, &Server::file_of(&server.slug), &change).await?;
     let needs_review = Reviews::of(context.engine.home()).due(&scope.workspace, &server).is_some();
     Ok((server.slug, needs_review))
 }
@@ -62,7 +57,7 @@ pub async fn save_server(context: &Context, name: &str, launch: Launch) -> Resul
 pub async fn delete_server(context: &Context, name: &str) -> Result<(String, Vec<String>)> {
     let workspace = context.session_scope()?.workspace;
     let ServerRemoval { slug, used_by, change } = plan_removal(context, &workspace, name)?;
-    write_change(context, &change.summary(), &change, &[]).await?;
+    write_change(context, &change.summary(), &change).await?;
     context.engine.release_server(&workspace.root, &slug).await?;
     Ok((slug, used_by))
 }

@@ -51,10 +51,10 @@ async fn list_tools(
     draft: &Draft,
     events: &UnboundedSender<LogEntry>,
 ) -> Result<(Vec<Value>, Vec<String>)> {
-    let permit = &context.actor.permit_person()?;
     let sink = log_sink(params.connect.verbose, events, std::convert::identity);
     let request = &draft.prepare(scope)?;
     let pipeline = &context.pipeline(scope);
+    let permit = &pipeline.permit_send(scope, draft, request).await?;
     let held = ConnectParams { pipeline, permit, scope, draft, request }.connect(sink).await?;
     let connection = held.connection()?;
     let log = held.log.clone();

@@ -37,7 +37,7 @@ async fn run_grant(
     let (slot, grant) = oauth_grant(&draft, scope, &Renderer::new(&variables, &remedy))?;
     let log = attempt.log(scope);
     let transport = oauth_transport(
-        &context.actor.permit_person()?,
+        &context.actor.permit_grant(scope, &draft, &grant).await?,
         &context.engine.services,
         scope,
         &grant.client.token_url,

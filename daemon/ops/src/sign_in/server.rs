@@ -62,7 +62,7 @@ impl ServerSignIn<'_> {
         let settings = server_settings(scope, server)?;
         let log = self.log.clone();
         let transport = oauth_transport(
-            &context.actor.permit_person()?,
+            &context.actor.permit_server_sign_in(scope, draft, &request).await?,
             &context.engine.services,
             scope,
             &request.outgoing.url,

@@ -9,6 +9,7 @@ use echolot_request::Scope;
 use echolot_workspace::model::Variable;
 
 use super::attempt::{SignInAttempt, SignInOutcome};
+use crate::acceptance::note_stored;
 
 const SHARED_TOKEN_WARNING: &str = "This line shares its refresh token with the sign-in that is in use here, and many \
                                     servers take such a token only once. With --force, it gets its own.";
@@ -57,6 +58,12 @@ pub async fn store_and_report(
             (kept_in, sign_in)
         }
     };
+    if !already
+        && kept_in != KeptIn::Variable
+        && let Err(cause) = note_stored(attempt.context, &scope.workspace.root, None, None)
+    {
+        warnings.push(format!("The workspace could not be accepted as it stands. {}", cause.message));
+    }
     let is_printed = attempt.params.print || (!already && kept_in != KeptIn::Keyring);
     let variable = Variable::secret_key(&slot.name, scope.slug());
     let redactor = scope.known_redactor();

@@ -8,6 +8,7 @@ use echolot_proto::{Error, Result};
 use echolot_workspace::{LinkedFolder, Workspace, is_vacant, linked_folder, read_named};
 
 use super::load::{SpecOrigin, hide_credentials, lint_loaded, load_spec};
+use crate::acceptance::accepting;
 use crate::context::Context;
 use crate::download::{DownloadRedirects, download};
 use crate::writing::write_as_person;
@@ -45,7 +46,7 @@ pub async fn sync_spec(context: &Context, params: SyncSpec) -> Result<Comparison
     if !params.apply {
         return Ok(comparison);
     }
-    write_as_person(context, &change)?;
+    accepting(context, &workspace.root, || write_as_person(context, &change))?;
     Ok(Comparison { applied: true, trash: change.trash().map(Into::into), ..comparison })
 }
 

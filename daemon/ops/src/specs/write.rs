@@ -18,7 +18,7 @@ use crate::context::Context;
 use crate::environments::guarded::refuse_guarded;
 use crate::refusals::{refuse_mask, refused};
 use crate::workspace_files::read_file;
-use crate::writing::{authored_by_import, write_change};
+use crate::writing::write_change;
 
 /// Writes a spec, unless it would not load. With `lines`, counted from 1, `content` takes only their place. Returns the
 /// file, and what lint finds in it.
@@ -47,7 +47,7 @@ pub async fn write_spec(
         })?;
         change.replace(&file, spec.text()).map(|()| echolot_openapi::lint_report(Ok(&spec)))
     })?;
-    write_change(context, &file, &change, &[]).await?;
+    write_change(context, &file, &change).await?;
     Ok((file, lint))
 }
 
@@ -102,10 +102,9 @@ fn plan_sync(context: &Context, workspace: &Workspace, linked: LinkedFolder) -> 
 }
 
 async fn apply_sync(context: &Context, workspace: &Workspace, synced: StagedSync) -> Result<Comparison> {
-    let StagedSync { change, comparison, urls, variables } = synced;
+    let StagedSync { change, comparison, variables } = synced;
     refuse_guarded(workspace, variables.iter().map(|(name, _)| name))?;
-    let authored = authored_by_import(&urls, &variables);
-    write_change(context, &format!("{} from its spec", comparison.folder), &change, &authored).await?;
+    write_change(context, &format!("{} from its spec", comparison.folder), &change).await?;
     Ok(Comparison { applied: true, ..comparison })
 }
 

@@ -1,5 +1,6 @@
 //! Gives a running script its variables, cookies and requests.
 
+use echolot_policy::is_stored;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::{only_reads, origin, parse_url};
@@ -72,6 +73,10 @@ impl ScriptHost for RunningScript<'_, '_> {
             let message = "In an agent's send, a script that has read a secret cannot set a cookie";
             return Err(Error::new(Code::Refused, message).hint("Add a Cookie header to the request instead"));
         }
+        if has_foreign_secret && carried.iter().any(|secret| is_stored(scope, secret)) {
+            let message = "A script that has read a stored secret cannot set a cookie";
+            return Err(Error::new(Code::Refused, message).hint("Add a Cookie header to the request instead"));
+        }
         if name.contains(';') || value.contains(';') {
             return Err(Error::usage("A cookie's name and value cannot hold a semicolon"));
         }
@@ -90,7 +95,7 @@ impl ScriptHost for RunningScript<'_, '_> {
         let sent = send_for_script(self.state, wanted, self.script).await;
         // A script may swallow the error, so whatever Echolot itself has stopped is reported too.
         if let Err(error) = &sent
-            && matches!(error.code, Code::Refused | Code::Denied | Code::Limit)
+            && matches!(error.code, Code::Refused | Code::Denied | Code::Unreviewed | Code::Limit)
         {
             self.state.report.warnings.push(format!("A request of {} failed. {error}", self.script.file));
             self.state.denial = (error.code == Code::Denied).then(|| error.clone());

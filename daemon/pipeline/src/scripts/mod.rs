@@ -33,8 +33,8 @@ pub async fn send_with_scripts(
     // No script has an effect for a request that could never go out.
     draft.ensure_supported()?;
     scope.open_keyring();
-    pipeline.actor.permit_scripts(scope, draft).await?;
-    let mut state = ScriptSendState::new(pipeline, scope, draft);
+    let access = pipeline.actor.permit_scripts(scope, draft).await?;
+    let mut state = ScriptSendState::new(pipeline, scope, draft, access);
     let sent = run_and_send(&mut state).await;
     // What scripts have set and sent is kept and recorded even if their request has failed.
     state.keep_changes(kept_captures);

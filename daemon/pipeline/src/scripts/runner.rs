@@ -49,10 +49,15 @@ pub async fn run_test_scripts(state: &mut ScriptSendState<'_>, response: &RawRes
     }
     state.traces.note_shown(response.request.secrets.iter().cloned());
     state.response = Some(TestedResponse { raw: response.raw.clone(), url: response.last_hop.outgoing.url.clone() });
-    let mut input = script_input(state, "test", request::as_sent(&response.request.outgoing));
+    let mut input = script_input(state, "test", state.show_request(&response.request));
     input.response = Some(state.show_response(response));
     for script in scripts {
-        match run_script(state, script, &input).await {
+        let outcome = run_script(state, script, &input).await;
+        // A script that was refused a secret has only seen `undefined`, and may not have failed by itself.
+        if let Some(refusal) = state.denial.take_if(|denial| denial.code == Code::Unreviewed) {
+            add_failure(state, script, &refusal.to_string(), None);
+        }
+        match outcome {
             Ok(ScriptOutcome { stop: None, .. }) => {}
             Ok(ScriptOutcome { stop: Some(stop), .. }) => {
                 add_failure(state, script, &stop.to_string(), stop.at.as_ref());

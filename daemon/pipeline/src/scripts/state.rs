@@ -3,17 +3,20 @@
 use std::sync::Mutex;
 
 use echolot_common::blocking;
+use echolot_policy::{ScriptAccess, is_stored};
 use echolot_proto::send::{Check, ConsoleLine, Pair};
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_query::text;
+use echolot_redact::Redactor;
 use echolot_redact::names::{holds_credential, is_credential_field, is_credential_header, split_scheme};
-use echolot_request::{Captured, Captures, Draft, Scope, used_by};
-use echolot_script::{Script, ScriptResponse, ScriptSession};
+use echolot_request::{Captured, Captures, Draft, PreparedRequest, Scope, is_oauth_token, used_by};
+use echolot_script::{Script, ScriptRequest, ScriptResponse, ScriptSession};
 use echolot_workspace::model::Request;
 use echolot_workspace::template::SecretUse;
 use url::Url;
 
+use super::request::as_sent;
 use super::traces::SecretTraces;
 use crate::pipeline::Pipeline;
 use crate::record::RawResponse;
@@ -30,6 +33,7 @@ pub struct ScriptSendState<'a> {
     pub draft: &'a Draft,
     /// The sandbox that the scripts share. It is `None` before the first script, and while one runs in it.
     pub session: Option<ScriptSession>,
+    access: ScriptAccess,
     pub traces: SecretTraces,
     pub report: ScriptReport,
     /// The variables that were set or captured, in order.
@@ -40,7 +44,8 @@ pub struct ScriptSendState<'a> {
     pub issuer: Option<String>,
     /// Scripts' own requests. They are recorded late, since a script may yet keep a token from one.
     pub unrecorded: Vec<(RawResponse, Draft)>,
-    /// A person's denial of a script's request. Later requests fail with it, so that nobody is asked again and again.
+    /// A person's denial of a script's request, or the refusal of a stored secret. Later requests fail with it, so that
+    /// nobody is asked again and again.
     pub denial: Option<Error>,
 }
 
@@ -63,12 +68,13 @@ pub struct ScriptReport {
 }
 
 impl<'a> ScriptSendState<'a> {
-    pub fn new(pipeline: &'a mut Pipeline, scope: &'a mut Scope, draft: &'a Draft) -> Self {
+    pub fn new(pipeline: &'a mut Pipeline, scope: &'a mut Scope, draft: &'a Draft, access: ScriptAccess) -> Self {
         Self {
             pipeline,
             scope,
             draft,
             session: None,
+            access,
             traces: SecretTraces::default(),
             report: ScriptReport::default(),
             changes: Vec::new(),
@@ -77,6 +83,38 @@ impl<'a> ScriptSendState<'a> {
             unrecorded: Vec::new(),
             denial: None,
         }
+    }
+
+    /// Fails, and stops the send, if a stored secret is among `secrets` and these scripts may not read one.
+    pub fn ensure_readable(&mut self, secrets: &[SecretUse]) -> Result<()> {
+        if let ScriptAccess::NoStoredSecret(refusal) = &self.access
+            && secrets.iter().any(|secret| is_stored(self.scope, secret))
+        {
+            self.denial = Some(refusal.clone());
+            return Err(refusal.clone());
+        }
+        Ok(())
+    }
+
+    /// Masks the stored secrets in the texts of a response, if these scripts may not read one.
+    fn withhold_stored<'t>(&self, texts: impl IntoIterator<Item = &'t mut String>) {
+        if let ScriptAccess::NoStoredSecret(_) = self.access {
+            mask_holders(&self.scope.stored.redactor(), texts);
+        }
+    }
+
+    /// The request that went out, as test scripts may see it.
+    pub fn show_request(&self, request: &PreparedRequest) -> ScriptRequest {
+        let mut outgoing = request.outgoing.clone();
+        let mut url = outgoing.url.to_string();
+        if let ScriptAccess::NoStoredSecret(_) = self.access {
+            // These also have what was computed from a stored secret, and a token that this very send has fetched.
+            let is_withheld = |secret: &&SecretUse| is_stored(self.scope, secret) || is_oauth_token(&secret.name);
+            let withheld = Redactor::of(request.secrets.iter().filter(is_withheld).map(|secret| secret.value.as_str()));
+            let headers = outgoing.headers.iter_mut().map(|header| &mut header.value);
+            mask_holders(&withheld, headers.chain(&mut outgoing.body).chain([&mut url]));
+        }
+        ScriptRequest { url, ..as_sent(&outgoing) }
     }
 
     /// Notes in `draft` the secrets in what `script` has added to a request that was `before`.
@@ -122,10 +160,12 @@ impl<'a> ScriptSendState<'a> {
         let issuer = response.last_hop.origin();
         self.traces.note_headers(raw, &issuer, &self.scope.known_redactor());
         self.issuer = Some(issuer);
+        let mut headers = raw.headers().to_vec();
+        self.withhold_stored(headers.iter_mut().map(|header| &mut header.value));
         ScriptResponse {
             code: raw.status(),
             status: raw.reason().to_owned(),
-            headers: raw.headers().to_vec(),
+            headers,
             time: raw.time_ms,
             size: raw.size,
             body: None,
@@ -139,10 +179,18 @@ impl<'a> ScriptSendState<'a> {
             return Err(Error::new(Code::Limit, message).hint("Check it with [[assertions]]"));
         }
         blocking(|| {
-            let body = text::page(&response.body, 0, usize::MAX / 2)?.text;
+            let mut body = text::page(&response.body, 0, usize::MAX / 2)?.text;
+            self.withhold_stored([&mut body]);
             self.traces.note_body(&body, issuer, &self.scope.known_redactor());
             Ok(body)
         })
+    }
+}
+
+/// Masks those of the texts that hold one of the redactor's secrets. The others keep their credential fields.
+fn mask_holders<'t>(redactor: &Redactor, texts: impl IntoIterator<Item = &'t mut String>) {
+    for text in texts.into_iter().filter(|text| redactor.finds_secret(text.as_bytes())) {
+        *text = redactor.text(text);
     }
 }
 

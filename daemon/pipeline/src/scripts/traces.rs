@@ -8,7 +8,7 @@ use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::names::{is_credential_field, split_scheme};
 use echolot_redact::{Redactor, enclosing_value, is_short};
-use echolot_request::{split_user, used_by};
+use echolot_request::{spells_out, split_user, used_by};
 use echolot_script::Script;
 use echolot_workspace::template::SecretUse;
 use percent_encoding::percent_decode_str;
@@ -172,12 +172,6 @@ impl SecretTraces {
 pub fn is_stray(secret: &SecretUse) -> bool {
     let (_, asking_script) = split_user(&secret.name);
     asking_script.is_none() && !secret.name.starts_with(ISSUED_PREFIX)
-}
-
-/// Whether the variable `name` stands in `script` as a string, a template or a property.
-fn spells_out(script: &Script, name: &str) -> bool {
-    let spellings = [("\"", "\""), ("'", "'"), ("`", "`"), ("{{", "}}"), ("environment.", ""), ("globals.", "")];
-    spellings.iter().any(|(before, after)| script.source.contains(&format!("{before}{name}{after}")))
 }
 
 /// A computed value, and the forms that scripts make of one by hand, as for a JWT.

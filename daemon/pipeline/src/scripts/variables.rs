@@ -172,6 +172,7 @@ fn current_text(state: &ScriptSendState<'_>, name: &str) -> Option<String> {
 
 /// Makes `secrets` known to the workspace's redactor, and then notes that `script` has read them.
 fn note_read(state: &mut ScriptSendState<'_>, secrets: Vec<SecretUse>, script: &Script) -> Result<()> {
+    state.ensure_readable(&secrets)?;
     if !secrets.is_empty() {
         state.scope.redactor(&secrets)?;
     }

@@ -2,6 +2,7 @@
 
 use echolot_proto::Result;
 use echolot_proto::approvals::PersistentApproval;
+use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use rusqlite::{OptionalExtension, Row, params};
 use sha2::{Digest, Sha256};
 
@@ -10,7 +11,7 @@ use super::TrustStore;
 const COLUMNS: &str = "id, workspace, path, environment, address, approved_by, time";
 
 /// A digest that stands for a list of texts, which may hold credentials. It is displayed in hex.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
@@ -22,6 +23,18 @@ impl Fingerprint {
             digest.update(text);
         }
         Self(digest.finalize().into())
+    }
+}
+
+impl ToSql for Fingerprint {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        self.0.to_sql()
+    }
+}
+
+impl FromSql for Fingerprint {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
     }
 }
 
@@ -41,7 +54,7 @@ impl TrustStore {
         let insert = format!(
             "INSERT OR REPLACE INTO standing ({COLUMNS}, request_digest, send_digest) VALUES (?,?,?,?,?,?,?,?,?)"
         );
-        let values = params![id, workspace.to_str(), path, environment, address, approved_by, time, request.0, send.0];
+        let values = params![id, workspace.to_str(), path, environment, address, approved_by, time, request, send];
         self.database.with(|connection| connection.execute(&insert, values))?;
         Ok(())
     }
@@ -57,7 +70,7 @@ impl TrustStore {
         }
         let select =
             format!("SELECT {COLUMNS} FROM standing WHERE workspace = ? AND request_digest = ? AND send_digest = ?");
-        let key = params![workspace, request.0, send.0];
+        let key = params![workspace, request, send];
         self.database.with(|connection| connection.prepare_cached(&select)?.query_row(key, read_approval).optional())
     }
 
@@ -67,14 +80,14 @@ impl TrustStore {
             return Ok(Vec::new());
         }
         let select = format!("SELECT {COLUMNS}, request_digest FROM standing ORDER BY time");
-        let read = |row: &Row| Ok((read_approval(row)?, Fingerprint(row.get("request_digest")?)));
+        let read = |row: &Row| Ok((read_approval(row)?, row.get("request_digest")?));
         self.database.with(|connection| connection.prepare(&select)?.query_map([], read)?.collect())
     }
 
     /// Binds an approval to the fingerprint that its request has after its files have moved.
     pub fn set_persistent_request(&self, id: &str, request: Fingerprint) -> Result<()> {
         let update = "UPDATE OR REPLACE standing SET request_digest = ? WHERE id = ?";
-        self.database.with(|connection| connection.execute(update, params![request.0, id]))?;
+        self.database.with(|connection| connection.execute(update, params![request, id]))?;
         Ok(())
     }
 

@@ -4,12 +4,13 @@ use echolot_history::DatabaseSchema;
 
 pub const TRUST: DatabaseSchema = DatabaseSchema {
     name: "trust",
-    loss: "Approvals for always are gone, and so is the record of what agents wrote. Every request counts as an \
-           agent's until you have looked through your workspaces and removed that file.",
+    loss: "Approvals for always are gone, and so is the record of what was accepted. No agent sends, and no stored \
+           secret goes out, until you have run `echolot trust` in the workspace.",
     steps: TRUST_STEPS,
 };
 
-const TRUST_STEPS: &[&str] = &["
+const TRUST_STEPS: &[&str] = &[
+    "
     CREATE TABLE agents_texts (
         workspace TEXT NOT NULL,
         workspace_id TEXT,
@@ -35,4 +36,29 @@ const TRUST_STEPS: &[&str] = &["
         time TEXT NOT NULL,
         PRIMARY KEY (workspace, request_digest, send_digest)
     );
-"];
+",
+    "
+    CREATE TABLE beginning (
+        only_row INTEGER PRIMARY KEY,
+        follows_loss INTEGER NOT NULL
+    );
+    CREATE TABLE records (
+        workspace TEXT PRIMARY KEY,
+        revision INTEGER NOT NULL,
+        guards TEXT NOT NULL,
+        is_lost INTEGER NOT NULL
+    );
+    CREATE TABLE accepted (
+        workspace TEXT NOT NULL,
+        mark BLOB NOT NULL,
+        PRIMARY KEY (workspace, mark)
+    ) WITHOUT ROWID;
+    CREATE TABLE record_folders (
+        folder TEXT PRIMARY KEY,
+        workspace TEXT NOT NULL
+    );
+    CREATE TABLE proposed_hosts (
+        mark BLOB PRIMARY KEY
+    );
+",
+];

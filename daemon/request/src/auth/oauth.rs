@@ -1,5 +1,7 @@
 //! Which OAuth token a request is to get. The token itself is looked up only once the request has its permit.
 
+use std::collections::BTreeSet;
+
 use echolot_auth::oauth::{GrantFlow, OAuthClient, OAuthGrant, ServerOAuthSettings};
 use echolot_auth::{SignInSlot, digest, oauth};
 use echolot_http::OutgoingRequest;
@@ -7,7 +9,7 @@ use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
 use echolot_redact::MASK;
-use echolot_workspace::model::{Auth, GrantKind, OAuth2, Server, Variable, Word};
+use echolot_workspace::model::{Auth, GrantKind, OAuth2, Server, ServerOAuth, Variable, Word};
 use echolot_workspace::template::{Renderer, SecretUse, Syntax};
 use url::Url;
 
@@ -18,6 +20,37 @@ use crate::draft::Draft;
 use crate::prepared::Bearer;
 use crate::scope::remedies::{command_line, remedy_for_variable};
 use crate::scope::{ActorKind, Scope};
+
+/// How the name starts under which an OAuth token counts as a secret. The origin that issues it follows.
+const TOKEN_NAME_PREFIX: &str = "the OAuth token from ";
+
+/// Whether `name` is that of an OAuth token, and not of a variable.
+pub fn is_oauth_token(name: &str) -> bool {
+    name.starts_with(TOKEN_NAME_PREFIX)
+}
+
+/// The variables that go into the OAuth settings of a draft's auth, or of its server.
+pub fn oauth_variables(draft: &Draft, scope: &Scope) -> BTreeSet<String> {
+    let mut templates = Vec::new();
+    if matches!(draft.auth, Auth::OAuth2(_)) {
+        templates.extend(draft.auth.fields().into_iter().map(|(_, template)| template));
+    }
+    if let Some(oauth) = draft.mcp().and_then(|mcp| mcp.server.oauth.as_ref()) {
+        let ServerOAuth { client_id, client_secret, client_metadata_url, scope, redirect_uri } = oauth;
+        let settings = [client_id, client_secret, client_metadata_url, scope, redirect_uri];
+        templates.extend(settings.into_iter().flatten().map(String::as_str));
+    }
+    let mut names = BTreeSet::new();
+    // A server's settings see other variables than an auth's do.
+    for variables in [scope.variables(Some(draft)), scope.without_call().variables(None)] {
+        let mut renderer = Renderer::lenient(&variables);
+        for template in &templates {
+            let _ = renderer.render(template, Syntax::Text);
+        }
+        names.extend(renderer.names);
+    }
+    names
+}
 
 /// Works out which token a request is to get. It gets none if it has an `Authorization` header of its own.
 ///
@@ -46,7 +79,7 @@ fn bearer_of_auth(
     renderer: &mut Renderer,
 ) -> Result<Bearer> {
     let (slot, grant) = oauth_grant(draft, scope, renderer)?;
-    let name = format!("the OAuth token of {}", draft.auth_file);
+    let name = format!("{TOKEN_NAME_PREFIX}{}", origin(&grant.client.token_url));
     renderer.names.insert(name.clone());
     renderer.masked.insert(format!("an OAuth token from {}", origin(&grant.client.token_url)));
     renderer.secrets.push(SecretUse { name: name.clone(), value: String::new(), issuer: None, derived: false });

@@ -1,5 +1,6 @@
 //! Finds the values of a scope's secrets, and makes the redactors that mask them.
 
+use echolot_auth::store::ItemKey;
 use echolot_proto::{Error, Result};
 use echolot_redact::names::looks_like_credential;
 use echolot_redact::{Redactor, is_short};
@@ -47,6 +48,30 @@ impl Scope {
         }
         let environment = if in_environment { self.slug() } else { None };
         Binding::unset_secret(name, remedy_for_unset_secret(self, name, environment, &keys))
+    }
+
+    /// The stored secret that the variable `name` may have its value from, unless the caller's process surely gives one.
+    pub fn stored_key(&self, name: &str) -> Option<ItemKey> {
+        let stored_in =
+            |slug| self.stored.secret_keys().find(|key| key.name == name && key.environment.as_deref() == slug);
+        let key = stored_in(self.slug()).or_else(|| stored_in(None))?;
+        let environments = self.secret_environments(name, self.environment_declares(name));
+        let is_overridden =
+            environments.into_iter().any(|slug| self.caller.variable(&Variable::secret_key(name, slug)).is_some());
+        (!is_overridden).then(|| key.clone())
+    }
+
+    /// Whether the value under `name` is the whole workspace's, and not one of this environment's own.
+    pub fn shares_value_of(&self, name: &str) -> bool {
+        let Some(slug) = self.slug() else { return true };
+        let has_own = self.environment_declares(name)
+            || self.caller.variable(&Variable::secret_key(name, Some(slug))).is_some()
+            || self.stored.secret_keys().any(|key| key.name == name && key.environment.as_deref() == Some(slug));
+        !has_own && !self.is_protected()
+    }
+
+    fn environment_declares(&self, name: &str) -> bool {
+        self.environment.iter().flat_map(|environment| &environment.variables).any(|variable| variable.name == name)
     }
 
     /// Whose value of a secret counts here, the strongest first: this environment's, then the whole workspace's,

@@ -27,8 +27,6 @@ pub struct Relocation {
     pub change: Change,
     /// The new path under `requests/`.
     pub path: String,
-    /// The requests that get other folders around them, and so other auth and variables.
-    pub rehomed: Vec<SavedRequest>,
 }
 
 /// A change that deletes a request or a folder.
@@ -194,6 +192,5 @@ fn relocation(item: TreeItem, change: Change, path: String) -> Result<Relocation
     for request_path in item.paths_after_move(&path).values() {
         ensure_shallow(request_path)?;
     }
-    let rehomed = if item.parent() == paths::parent(&path) { Vec::new() } else { item.requests };
-    Ok(Relocation { change, path, rehomed })
+    Ok(Relocation { change, path })
 }
