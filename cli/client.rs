@@ -4,14 +4,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use echolot_platform::socket;
-use echolot_proto::hello::{Hello, PROTOCOL, Role};
+use echolot_proto::daemon::{GetStatus, Stop};
+use echolot_proto::hello::{Hello, PROTOCOL, Role, Welcome};
 use echolot_proto::serve::Serving;
+use echolot_proto::shell::{CollectResult, WAITING_NOTICE};
 use echolot_proto::trust::Differences;
 use echolot_proto::wire::{self, Frame};
 use echolot_proto::{Code, Error, Home, Method, Result, SANDBOX_HINT};
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
 
 use crate::host_stream::{self, HostStream, daemon_not_running};
 use crate::invocation::Invocation;
@@ -26,14 +28,16 @@ pub struct HostClient {
     pub is_daemon: bool,
     /// What the host serves to an agent. Only a connection in the role `mcp` has this.
     pub serving: Option<Serving>,
-    interrupted: CancellationToken,
+    invocation: Invocation,
+    /// Whether the host is too old to know an agent's shell, and would take this one for a person.
+    mistakes_caller: bool,
     last_call_id: u64,
     side_call_sender: mpsc::UnboundedSender<Frame>,
     side_calls: mpsc::UnboundedReceiver<Frame>,
 }
 
 impl HostClient {
-    /// Connects for a person's command: to the daemon if it runs, and otherwise to a host inside this process.
+    /// Connects for a command: to the daemon if it runs, and otherwise to a host inside this process.
     pub async fn control(invocation: &Invocation) -> Result<Self> {
         if !invocation.headless {
             match Self::to_daemon(invocation, Role::Control).await {
@@ -91,13 +95,25 @@ impl HostClient {
             is_daemon: matches!(stream, HostStream::Left(_)),
             stream: BufReader::new(stream),
             serving: None,
-            interrupted: invocation.interrupted.clone(),
+            invocation: invocation.clone(),
+            mistakes_caller: false,
             last_call_id: 0,
             side_call_sender,
             side_calls,
         };
-        let hello = Hello { protocol: PROTOCOL, role, caller: invocation.caller.clone(), command_line: Vec::new() };
-        client.serving = client.call(hello).await?.serving;
+        let is_serve = matches!(role, Role::Mcp(_));
+        let mut command_line = Vec::new();
+        if invocation.is_marked() {
+            command_line.extend(std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
+        }
+        let hello = Hello { protocol: PROTOCOL, role, caller: invocation.caller.clone(), command_line };
+        let welcome: Welcome =
+            wire::decode(client.exchange(Hello::NAME, wire::encode(hello)?, &mut |_| Ok(())).await?)?;
+        client.serving = welcome.serving;
+        client.mistakes_caller = invocation.is_marked() && !welcome.heeds_marks;
+        if client.mistakes_caller && is_serve {
+            return Err(outdated_daemon());
+        }
         Ok(client)
     }
 
@@ -112,14 +128,47 @@ impl HostClient {
 
     /// Makes a call, passes each of its events to `on_event`, and returns its answer.
     ///
-    /// The host may meanwhile ask the person to accept a difference. After an interrupt, the host is told to cancel, and its answer is still waited for.
+    /// The host may meanwhile ask the person to accept a difference. After an interrupt, the host is told to cancel,
+    /// and its answer is still waited for.
     pub async fn stream<M: Method>(
         &mut self,
         params: M,
         mut on_event: impl FnMut(M::Event) -> Result<()>,
     ) -> Result<M::Output> {
+        // These two are what it takes to restart the daemon.
+        if self.mistakes_caller && ![GetStatus::NAME, Stop::NAME].contains(&M::NAME) {
+            return Err(outdated_daemon());
+        }
+        let (method, params) = match &self.invocation.collects {
+            Some(call) if call.method == M::NAME => {
+                (CollectResult::NAME, wire::encode(CollectResult { id: call.id.clone() })?)
+            }
+            _ => (M::NAME, wire::encode(params)?),
+        };
+        let mut pass_on = |event| on_event(wire::decode(event)?);
+        let for_retry = (self.is_daemon && self.invocation.is_marked()).then(|| params.clone());
+        let outcome = match (self.exchange(method, params, &mut pass_on).await, for_retry) {
+            // The daemon's settings keep agents out of it, which shows only once a call turns out to be an agent's.
+            (Err(error), Some(params)) if error.code == Code::Declined => {
+                output::warn(format_args!("Going headless. {error}"));
+                self.stream = Self::headless(&self.invocation, Role::Control).await?.stream;
+                self.is_daemon = false;
+                self.exchange(method, params, &mut pass_on).await
+            }
+            (outcome, _) => outcome,
+        };
+        wire::decode(outcome?)
+    }
+
+    /// Writes one call, and reads up to its answer.
+    async fn exchange(
+        &mut self,
+        method: &str,
+        params: Value,
+        on_event: &mut impl FnMut(Value) -> Result<()>,
+    ) -> Result<Value> {
         self.last_call_id += 1;
-        let call = Frame::Call { id: self.last_call_id, method: M::NAME.into(), params: wire::encode(params)? };
+        let call = Frame::Call { id: self.last_call_id, method: method.into(), params };
         self.write_frame(call).await?;
 
         let mut line = Vec::new();
@@ -131,7 +180,7 @@ impl HostClient {
                     self.write_frame(side_call).await?;
                     continue;
                 }
-                () = self.interrupted.cancelled(), if !is_cancelling => {
+                () = self.invocation.interrupted.cancelled(), if !is_cancelling => {
                     is_cancelling = true;
                     // The host takes the end of its input as the request to cancel.
                     self.stream.shutdown().await.map_err(|_| connection_lost())?;
@@ -140,14 +189,19 @@ impl HostClient {
             };
             let frame = Frame::parse(&std::mem::take(&mut line)).map_err(|_| connection_lost())?;
             match frame {
-                Frame::Event { event, .. } => on_event(wire::decode(event)?)?,
+                Frame::Event { event, .. } => on_event(event)?,
                 Frame::Answer { id: Some(SideCaller::CALL_ID), .. } => {}
-                Frame::Answer { outcome, .. } => return wire::decode(outcome?),
+                Frame::Answer { outcome, .. } => return outcome,
                 Frame::Call { id, method, params } if method == Differences::NAME && !is_cancelling => {
                     let differences = wire::decode(params)?;
-                    let is_accepted = self.interrupted.run_until_cancelled(acceptance::ask(&differences)).await;
+                    let asking = acceptance::ask(&differences);
+                    let is_accepted = self.invocation.interrupted.run_until_cancelled(asking).await;
                     let outcome = wire::encode(is_accepted == Some(true));
                     self.write_frame(Frame::Answer { id: Some(id), outcome }).await?;
+                }
+                Frame::Call { method, params: Value::String(notice), .. } if method == WAITING_NOTICE => {
+                    let text = output::paint(output::FAINT, &notice);
+                    output::report(self.invocation.json, &json!({"waiting": notice}), text);
                 }
                 Frame::Call { .. } => {}
             }
@@ -188,6 +242,11 @@ fn warn_of_going_headless(mut cause: Error, home: &Home) {
         cause.hint.take_if(|hint| hint == SANDBOX_HINT);
         output::warn(format_args!("Going headless. {cause}"));
     }
+}
+
+fn outdated_daemon() -> Error {
+    Error::new(Code::Declined, "The daemon is of an earlier version, which cannot tell an agent's shell from a person.")
+        .hint("Run `echolot daemon restart`.")
 }
 
 fn unusable_daemon(socket: &Path, problem: &str) -> Error {

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use echolot_platform::system::DEFAULT_PATH;
 use echolot_platform::{sandbox, socket};
 use echolot_proto::daemon::{GetStatus, Status, Stop};
 use echolot_proto::hello::Role;
@@ -145,6 +146,10 @@ fn daemon_command(invocation: &Invocation, home: &Home, lifetime: DaemonLifetime
     let environment = &invocation.caller.environment;
     let inherited = environment.iter().filter(|(name, _)| INHERITED_VARIABLES.contains(&name.as_str()));
     command.env_clear().envs(inherited).env("ECHOLOT_HOME", home.path());
+    // The daemon opens the page's link with a program on its PATH, which an agent must not choose.
+    if invocation.is_marked() {
+        command.env("PATH", DEFAULT_PATH);
+    }
     command.current_dir("/");
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     command

@@ -24,12 +24,38 @@ pub struct Invocation {
     pub headless: bool,
     /// Ctrl-C or SIGTERM cancels this token.
     pub interrupted: CancellationToken,
+    /// What `collect` waits for, while it runs an earlier command line again to print the result.
+    pub collects: Option<CollectedCall>,
+}
+
+/// A call that goes on in the daemon, and that is not made again.
+#[derive(Clone)]
+pub struct CollectedCall {
+    pub id: String,
+    pub method: String,
 }
 
 impl Invocation {
     pub fn new(json: bool, headless: bool) -> Result<Self> {
         let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
-        Ok(Self { caller: Caller::of_this_process(), program, json, headless, interrupted: CancellationToken::new() })
+        Ok(Self {
+            caller: Caller::of_this_process(),
+            program,
+            json,
+            headless,
+            interrupted: CancellationToken::new(),
+            collects: None,
+        })
+    }
+
+    /// Whether the command runs in an agent's shell.
+    pub fn is_marked(&self) -> bool {
+        self.caller.agent_mark().is_some()
+    }
+
+    /// Whether the command reads the files and the standard input that it sends. One that is collected has sent them.
+    pub fn reads_input(&self) -> bool {
+        self.collects.is_none()
     }
 
     pub fn home(&self) -> Result<Home> {

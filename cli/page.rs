@@ -33,8 +33,11 @@ pub async fn request_link(workspace: Option<PathBuf>, invocation: &Invocation) -
 ///
 /// Whoever has the link can approve, so it goes to a browser or a terminal, and never into a pipe or a file.
 pub async fn deliver_link(page: &PageLink, delivery: LinkDelivery, invocation: &Invocation) -> Result<()> {
-    let opened = delivery == LinkDelivery::BrowserAndTerminal && open_in_browser(&page.link, invocation).await;
-    let printable_link = std::io::stdout().is_terminal().then_some(&page.link);
+    // For an agent's shell, the daemon has opened the browser itself, and keeps the link.
+    let is_withheld = page.link.is_empty();
+    let opened =
+        is_withheld || (delivery == LinkDelivery::BrowserAndTerminal && open_in_browser(&page.link, invocation).await);
+    let printable_link = (!is_withheld && std::io::stdout().is_terminal()).then_some(&page.link);
     let text = match printable_link {
         Some(link) if opened => {
             format!("Opened the page in your browser. If it did not show, this link works once:\n{link}")

@@ -27,10 +27,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use echolot_proto::hello::Role;
+use echolot_proto::shell::FindPendingCommand;
 use echolot_proto::sign_in::Account;
-use echolot_proto::{Error, Result};
+use echolot_proto::{Code, Error, Result};
 
-use crate::invocation::Invocation;
+use crate::client::HostClient;
+use crate::invocation::{CollectedCall, Invocation};
 use crate::{demo, output};
 use arguments::WorkspaceArgument;
 
@@ -103,6 +106,11 @@ pub enum Command {
     Trust(trust::TrustOptions),
     /// Answer what agents ask. With no subcommand, wait and show each question
     Approvals(approvals::ApprovalsOptions),
+    /// In an agent's shell: wait again for a command that exited with 75, and print its result
+    Collect {
+        /// The id that the command named
+        id: String,
+    },
     /// See which agents are connected and what they did, or block one
     #[command(subcommand)]
     Agents(agents::AgentsCommand),
@@ -129,6 +137,10 @@ impl Command {
         if !matches!(self, Self::Daemon(_)) {
             invocation.catch_signals()?;
         }
+        self.carry_out(invocation).await
+    }
+
+    async fn carry_out(self, invocation: &Invocation) -> Result<ExitCode> {
         match self {
             Self::Demo(options) => demo::run(options, invocation).await,
             Self::Init(options) => init::run(options, invocation).await,
@@ -148,6 +160,7 @@ impl Command {
             Self::SignOut { request, options } => options.run(Account::Request(request), invocation).await,
             Self::Trust(options) => trust::run(options, invocation).await,
             Self::Approvals(options) => approvals::run(options, invocation).await,
+            Self::Collect { id } => collect(id, invocation).await,
             Self::Agents(command) => command.run(invocation).await,
             Self::Ui(options) => ui::run(options, invocation).await,
             Self::Open(workspace) => open::open(workspace, invocation).await,
@@ -157,6 +170,24 @@ impl Command {
             Self::Man { folder } => write_man_pages(&folder),
         }
     }
+}
+
+/// Runs the command line of a pending command again, with the call that goes on in the daemon in the place of a new
+/// one. So its result is printed, reported and turned into an exit code just as it would have been.
+async fn collect(id: String, invocation: &Invocation) -> Result<ExitCode> {
+    let mut daemon = HostClient::to_daemon(invocation, Role::Control).await?;
+    let pending = daemon.call(FindPendingCommand { id: id.clone() }).await?;
+    let earlier = Cli::try_parse_from(&pending.command_line).map_err(|_| {
+        Error::new(Code::Unsupported, "That command was run by another version of Echolot.")
+            .hint("`echolot history list` shows what was sent.")
+    })?;
+    // A report's file counts from the command's own folder. If that is gone, the result is still worth having.
+    let _ = std::env::set_current_dir(&pending.directory);
+    let json = invocation.json || earlier.json;
+    let collects = Some(CollectedCall { id, method: pending.method });
+    let invocation = Invocation { json, collects, ..invocation.clone() };
+    let outcome = Box::pin(earlier.command.carry_out(&invocation)).await;
+    Ok(outcome.unwrap_or_else(|error| output::fail(&error, json)))
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<ExitCode> {

@@ -66,7 +66,7 @@ pub async fn run(options: SendOptions, invocation: &Invocation) -> Result<ExitCo
         environment: options.env,
         method: options.method,
         headers: options.headers,
-        body: options.body.map(read_body).transpose()?,
+        body: options.body.filter(|_| invocation.reads_input()).map(read_body).transpose()?,
         variables: options.variables,
         save_captures: options.save_captures,
         trust: options.trust,

@@ -56,6 +56,9 @@ pub async fn run(options: TrustOptions, invocation: &Invocation) -> Result<ExitC
     let workspace = options.workspace.location();
     let mut client = HostClient::control(invocation).await?;
     let mut items = list_unreviewed(&mut client, workspace.clone(), true).await?;
+    if !items.is_empty() && invocation.is_marked() {
+        return Err(needs_person(&items));
+    }
     if !items.is_empty() && !invocation.caller.terminal {
         for item in items.iter().filter(|_| !invocation.json) {
             output::note(&item.presentation);
@@ -129,6 +132,13 @@ async fn trust(client: &mut HostClient, workspace: Option<PathBuf>, item: &Unrev
         }
         ReviewSubject::Tool(changed) => client.call(AcceptChangedTool { workspace, changed: changed.clone() }).await,
     }
+}
+
+/// The host refuses each answer from an agent's shell anyway, so no question is put there.
+fn needs_person(items: &[UnreviewedItem]) -> Error {
+    let names: Vec<_> = items.iter().map(|item| item.name.as_str()).collect();
+    let message = format!("Refused: only a person can accept {}, and this is an agent's shell.", names.join(", "));
+    Error::new(Code::Refused, message).hint("Ask the user to run `echolot trust` in their own terminal.")
 }
 
 fn needs_terminal(items: &[UnreviewedItem]) -> Error {

@@ -6,7 +6,16 @@ use echolot_proto::text::{shell_word, visible_line};
 use super::column_width;
 use crate::output::{CAUTION, FAINT, paint};
 
+/// Where a secret is kept now, and where it may go.
 pub fn stored(secret: &ChangedSecret) -> String {
+    let place = place_kept(secret);
+    if secret.origins.is_empty() {
+        return place;
+    }
+    format!("{place}\nIt may go to {}.", visible_line(&secret.origins.join(", ")))
+}
+
+fn place_kept(secret: &ChangedSecret) -> String {
     let name = name_with_environment(secret);
     match secret.kept_in {
         SecretSource::Memory => format!(

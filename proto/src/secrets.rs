@@ -58,6 +58,9 @@ pub struct ChangedSecret {
     /// Whether what is kept there outlasts the daemon.
     #[serde(default)]
     pub durable: bool,
+    /// The accepted origins that the workspace's files send the secret to.
+    #[serde(default)]
+    pub origins: Vec<String>,
     pub warnings: Vec<String>,
 }
 

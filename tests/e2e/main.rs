@@ -35,6 +35,7 @@ mod secrets;
 mod send;
 mod serve_http;
 mod setup;
+mod shell;
 mod sign_in;
 mod specs;
 mod support;

@@ -59,7 +59,7 @@ pub async fn run(options: ImportOptions, invocation: &Invocation) -> Result<Exit
 
 /// Tells whether the argument names standard input, a URL or a file. The host reads the last two.
 async fn resolve_source(argument: String, invocation: &Invocation) -> Result<ImportSource> {
-    if argument == "-" {
+    if argument == "-" && invocation.reads_input() {
         return Ok(ImportSource::Text(read_input(invocation).await?));
     }
     if argument.starts_with("https://") || argument.starts_with("http://") {

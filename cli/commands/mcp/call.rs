@@ -65,7 +65,11 @@ pub struct McpCallOptions {
     target: ServerOptions,
 }
 
-pub async fn run(options: McpCallOptions, invocation: &Invocation) -> Result<ExitCode> {
+pub async fn run(mut options: McpCallOptions, invocation: &Invocation) -> Result<ExitCode> {
+    if !invocation.reads_input() {
+        options.args = None;
+        options.named.clear();
+    }
     let subject = options
         .tool
         .map(Subject::Tool)

@@ -63,7 +63,12 @@ pub async fn run(options: McpCheckOptions, invocation: &Invocation) -> Result<Ex
     let server = if all { Some(String::new()) } else { server };
     let connect = target.into_connect(server, "a workspace server's name, --all")?;
     let params = CheckServer { connect, quality, strict, max_tokens, provider, baseline, save_baseline };
-    if all { check_all(&params, invocation).await } else { check_one(&params, invocation).await }
+    // Each server of --all has a question of its own, and so is collected by itself.
+    if all && invocation.collects.is_none() {
+        check_all(&params, invocation).await
+    } else {
+        check_one(&params, invocation).await
+    }
 }
 
 async fn check_one(params: &CheckServer, invocation: &Invocation) -> Result<ExitCode> {
@@ -203,6 +208,10 @@ async fn check_all(params: &CheckServer, invocation: &Invocation) -> Result<Exit
         }
     } else {
         output::print(render::servers::side_by_side(&checked))?;
+    }
+    let mut errors = checked.iter().filter_map(|server| server.outcome.as_ref().err());
+    if let Some(pending) = errors.find(|error| error.code == Code::Pending) {
+        return Err(pending.clone());
     }
     Ok(output::exit_code(checked.iter().all(CheckedServer::has_passed)))
 }

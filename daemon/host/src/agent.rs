@@ -18,15 +18,32 @@ const CONFIG_POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Makes the MCP server for an agent that connects. If the daemon's settings keep agents out, or have a mistake, the
 /// agent is declined, and its shim goes headless.
-pub(crate) fn admit(host: &Host, caller: Arc<Caller>, options: ServeOptions) -> Result<(AgentServer, Serving)> {
+pub(crate) fn admit(host: &Host, caller: Arc<Caller>, mut options: ServeOptions) -> Result<(AgentServer, Serving)> {
     if let Some(config) = &host.config {
         if let Some(mistake) = config.mistake() {
             return Err(Error { code: Code::Declined, ..mistake });
         }
-        ensure_agents_enabled(config)?;
+        config.ensure_agents_enabled()?;
     }
-    let (agent, serving) = Agent::connect(&host.engine, caller, options, &echolot_mcp_server::OwnToolbox)?;
+    let warnings = if caller.agent_mark().is_some() { hold_to_shell_policy(host, &mut options)? } else { Vec::new() };
+    let (agent, mut serving) = Agent::connect(&host.engine, caller, options, &echolot_mcp_server::OwnToolbox)?;
+    serving.warnings.extend(warnings);
     Ok((AgentServer::new(agent), serving))
+}
+
+/// Takes back the options that would loosen the policy of a `serve` in an agent's shell, with a warning for each.
+fn hold_to_shell_policy(host: &Host, options: &mut ServeOptions) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    let loosest = host.shell_policy()?;
+    if options.policy > loosest {
+        warnings.push(format!("This is an agent's shell, so the policy is `{loosest}` and not `{}`.", options.policy));
+        options.policy = loosest;
+    }
+    if options.trust_workspace_policy {
+        warnings.push("This is an agent's shell, so --trust-workspace-policy does not count.".to_owned());
+        options.trust_workspace_policy = false;
+    }
+    Ok(warnings)
 }
 
 /// Serves an agent until its connection ends, or the daemon has handed it back.
@@ -63,15 +80,8 @@ async fn hand_back_when_due(host: &Host, server: &AgentServer, outgoing: &mpsc::
 async fn wait_until_agents_disabled(config: &ConfigFile) -> Error {
     loop {
         tokio::time::sleep(CONFIG_POLL_INTERVAL).await;
-        if let Err(refusal) = ensure_agents_enabled(config) {
+        if let Err(refusal) = config.ensure_agents_enabled() {
             return refusal;
         }
     }
-}
-
-fn ensure_agents_enabled(config: &ConfigFile) -> Result<()> {
-    if config.current().agents.enabled {
-        return Ok(());
-    }
-    Err(Error::new(Code::Declined, format!("{} turns agents off in the daemon.", config.path.display())))
 }

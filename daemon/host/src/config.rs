@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use echolot_ops::Tuning;
 use echolot_platform::files::FileStamp;
+use echolot_proto::policy::Policy;
 use echolot_proto::{Code, Error, Home, Result, lock};
 use serde::Deserialize;
 
@@ -34,6 +35,22 @@ impl ConfigFile {
     /// What is wrong with the file as it is now.
     pub fn mistake(&self) -> Option<Error> {
         self.refresh().mistake.clone()
+    }
+
+    /// Fails if the settings keep agents out of the daemon. They then go headless.
+    pub fn ensure_agents_enabled(&self) -> Result<()> {
+        if self.current().agents.enabled {
+            return Ok(());
+        }
+        Err(Error::new(Code::Declined, format!("{} turns agents off in the daemon.", self.path.display())))
+    }
+
+    /// The policy of agents' shells. A file with a mistake gives none, since it may be meant to tighten that.
+    pub fn shell_policy(&self) -> Result<Policy> {
+        match self.mistake() {
+            Some(mistake) => Err(mistake.hint("It has the policy for an agent's shell. Ask the user to correct it.")),
+            None => Ok(self.current().agents.shell_policy),
+        }
     }
 
     fn refresh(&self) -> MutexGuard<'_, LoadedConfig> {
@@ -148,7 +165,7 @@ macro_rules! table {
     };
 }
 
-table!(AgentsTable { enabled: bool = true });
+table!(AgentsTable { enabled: bool = true, shell_policy: Policy = Policy::Standard });
 table!(ApprovalsTable {
     wait_seconds: u16 = 45,
     expire_seconds: u32 = 300,

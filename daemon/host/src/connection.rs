@@ -54,7 +54,10 @@ struct AcceptedHello {
 
 /// Who is at the other end of a connection.
 enum Peer {
-    Person(Arc<Caller>),
+    Command {
+        caller: Arc<Caller>,
+        command_line: Vec<String>,
+    },
     Agent {
         server: AgentServer,
         /// The address where the agent's shim serves HTTP. No agent can send there for as long as this is kept.
@@ -114,9 +117,9 @@ fn accept_hello(host: &Host, params: Value) -> Result<AcceptedHello> {
     let _entered = span.clone().entered();
     tracing::debug!("The connection opened");
 
-    let mut welcome = Welcome { protocol, version: VERSION.into(), serving: None, heeds_marks: false };
+    let mut welcome = Welcome { protocol, version: VERSION.into(), serving: None, heeds_marks: true };
     let peer = match hello.role {
-        Role::Control => Peer::Person(caller),
+        Role::Control => Peer::Command { caller, command_line: hello.command_line },
         Role::Mcp(options) => {
             let shielded_listener = options.listener.map(|address| host.engine.shield_listener(address));
             let (server, serving) = agent::admit(host, caller, *options)?;
@@ -129,8 +132,8 @@ fn accept_hello(host: &Host, params: Value) -> Result<AcceptedHello> {
 
 async fn serve_peer(host: Arc<Host>, peer: Peer, reader: impl AsyncBufRead + Unpin, outgoing: mpsc::Sender<String>) {
     match peer {
-        Peer::Person(caller) => {
-            control::serve(host.clone(), caller, None, lines(reader, MAX_FRAME), outgoing).await;
+        Peer::Command { caller, command_line } => {
+            control::serve(host.clone(), caller, None, command_line, lines(reader, MAX_FRAME), outgoing).await;
             host.idle_cleanup.connection_ended();
         }
         Peer::Agent { server, shielded_listener } => {

@@ -1,4 +1,4 @@
-//! A person's connection, from the command line or the page: it reads calls, and runs them side by side.
+//! A control connection, from the command line or the page: it reads calls, and runs them side by side.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -26,23 +26,24 @@ const LAST_CALL_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// Answers calls until the connection ends. Those under way are then cancelled, and get to record what they did.
 ///
-/// `program` is set for the page, as in [`ControlSession::program`].
+/// `program` and `command_line` are those of the [`ControlSession`].
 pub(crate) async fn serve(
     host: Arc<Host>,
     caller: Arc<Caller>,
     program: Option<PathBuf>,
+    command_line: Vec<String>,
     incoming: impl Stream<Item = IncomingLine>,
     outgoing: mpsc::Sender<String>,
 ) {
-    let has_terminal = caller.terminal && program.is_none();
+    let can_be_asked = caller.terminal && caller.agent_mark().is_none() && program.is_none();
     let mut context =
         Context::for_person(host.engine.clone(), caller, host.stop.child_token(), &echolot_mcp_server::OwnToolbox);
     let (question_sender, questions) = mpsc::channel(1);
     let (answer_sender, answers) = mpsc::channel(1);
-    if has_terminal {
+    if can_be_asked {
         context = context.with_terminal(question_sender);
     }
-    let session = Arc::new(ControlSession { host, context, program });
+    let session = Arc::new(ControlSession { host, context, program, command_line });
     let calls = TaskTracker::new();
     tokio::select! {
         () = start_calls(&session, &calls, incoming, &outgoing, answer_sender) => {}

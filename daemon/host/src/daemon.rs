@@ -54,13 +54,13 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     let engine_config = config.clone();
     let tuning = Box::new(move || engine_config.current().tuning());
     let engine = start_daemon_engine(home, program, &echolot_mcp_server::OwnToolbox, tuning);
-    let host = Host::new(engine, Some(config.clone()));
+    let host = Host::new(engine, Some(config.clone()), own_process);
     host.page.resume(host.clone()).await;
 
     // Accepting runs on a worker, which saves each connection two steps between threads.
     let accepting = tokio::spawn(accept_connections(listener, host.clone()));
     tokio::select! {
-        () = notifications::run(host.clone(), own_process) => {}
+        () = notifications::run(&host) => {}
         () = host.idle_cleanup.run(&host.engine) => {}
         () = host.stopping.cancelled() => {}
         () = signals.next() => {}
@@ -91,6 +91,7 @@ async fn accept_connections(listener: SocketListener, host: Arc<Host>) {
 /// Lets the calls under way end, and cancels those that take too long. A further signal cancels them at once.
 async fn shut_down(host: &Host, config: &ConfigFile, signals: &mut StopSignals) {
     host.stopping.cancel();
+    host.shell_agents.disconnect_all();
     host.connections.close();
     tokio::select! {
         () = host.connections.wait() => {}

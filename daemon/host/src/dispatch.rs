@@ -1,22 +1,25 @@
 //! Which handler answers which control call.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::time::Instant;
 
+use echolot_common::blocking;
 use echolot_proto::wire::{self, Frame};
 use echolot_proto::{
     Code, Error, Method, Result, VERSION, agents, approvals, daemon, flow, history, import, inspect, mocks, page, run,
-    secrets, send, setup, sign_in, specs, workspace,
+    secrets, send, setup, sign_in, specs, trust, workspace,
 };
 use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::handler::{ControlSession, EventSender, Handle};
+use crate::shell::{self, CallHandler, Treatment, UnderMark};
 
 /// Runs one call, and sends its answer. A panic in the handler fails this call alone.
 pub(crate) async fn answer(
-    session: &ControlSession,
+    session: &Arc<ControlSession>,
     id: u64,
     method: &str,
     params: Value,
@@ -40,9 +43,9 @@ pub(crate) async fn answer(
     let _ = outgoing.send(Frame::Answer { id: Some(id), outcome }.into_line()).await;
 }
 
-/// Calls the handler of `method`. A new method needs a row in the table here.
+/// Calls the handler of `method`. A new method needs a row in the table here, and one in `shell/treatments.rs`.
 async fn route(
-    session: &ControlSession,
+    session: &Arc<ControlSession>,
     id: u64,
     method: &str,
     params: Value,
@@ -51,18 +54,13 @@ async fn route(
     macro_rules! table {
         ($($params:ty,)+) => {
             match method {
-                $(<$params>::NAME => {
-                    let params: $params = wire::decode(params)?;
-                    // Without the box, every call's future would be as large as that of the largest handler.
-                    let handling = Box::pin(params.handle(session, EventSender::new(id, outgoing)));
-                    wire::encode(handling.await?)
-                })+
-                _ => Err(unknown_method(method)),
+                $(<$params>::NAME => prepare::<$params>(session, id, params)?,)+
+                _ => return Err(unknown_method(method)),
             }
         };
     }
 
-    table! {
+    let (treatment, handler) = table! {
         agents::BlockAgent,
         agents::ListAgents,
         agents::ListCalls,
@@ -118,6 +116,8 @@ async fn route(
         setup::PlanSetup,
         setup::SetUp,
         setup::SurveySecrets,
+        echolot_proto::shell::CollectResult,
+        echolot_proto::shell::FindPendingCommand,
         sign_in::PasteRedirect,
         sign_in::SignIn,
         sign_in::SignOut,
@@ -129,7 +129,26 @@ async fn route(
         workspace::Init,
         workspace::Validate,
         workspace::WatchFiles,
-    }
+    };
+    shell::answer(session, method, treatment, handler, outgoing).await
+}
+
+/// Reads a call's parameters, and returns how the call is treated and what handles it.
+fn prepare<M: Handle + UnderMark>(
+    session: &ControlSession,
+    id: u64,
+    params: Value,
+) -> Result<(Treatment, CallHandler)> {
+    let params: M = wire::decode(params)?;
+    let context = &session.context;
+    let treatment = match context.caller.agent_mark() {
+        Some(_) => blocking(|| params.treatment(context))?,
+        None => Treatment::Unchanged,
+    };
+    let handler: CallHandler = Box::new(move |session, outgoing| {
+        Box::pin(async move { wire::encode(params.handle(&session, EventSender::new(id, outgoing)).await?) })
+    });
+    Ok((treatment, handler))
 }
 
 fn unknown_method(method: &str) -> Error {

@@ -26,6 +26,8 @@ pub(crate) struct ControlSession {
     pub context: Context,
     /// The binary that opened the page, if the connection comes from there.
     pub program: Option<PathBuf>,
+    /// The words of the caller's command, if that runs in an agent's shell.
+    pub command_line: Vec<String>,
 }
 
 impl ControlSession {
@@ -55,6 +57,11 @@ pub(crate) struct EventSender<E> {
 impl<E: Serialize> EventSender<E> {
     pub fn new(call_id: u64, outgoing: mpsc::Sender<String>) -> Self {
         Self { call_id, outgoing, event_type: PhantomData }
+    }
+
+    /// The channel of the caller's lines, for events that are encoded already.
+    pub fn lines(&self) -> &mpsc::Sender<String> {
+        &self.outgoing
     }
 
     /// Sends one event. It waits while the caller is behind, and fails once the caller is gone.

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use echolot_ops::Engine;
+use echolot_ops::shell::ShellAgents;
+use echolot_proto::policy::Policy;
+use echolot_proto::{Caller, Result};
 use echolot_web::Page;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::config::ConfigFile;
 use crate::idle::IdleCleanup;
+use crate::pending::PendingCommands;
 
 /// The daemon, or what stands in for it in a headless command.
 ///
@@ -26,10 +30,14 @@ pub(crate) struct Host {
     /// The connections that the daemon waits for before it stops.
     pub connections: TaskTracker,
     pub page: Page,
+    /// The daemon's own process, whose environment leads to the desktop. It is empty for a headless host.
+    pub own_process: Caller,
+    pub shell_agents: ShellAgents,
+    pub pending_commands: PendingCommands,
 }
 
 impl Host {
-    pub fn new(engine: Arc<Engine>, config: Option<Arc<ConfigFile>>) -> Arc<Self> {
+    pub fn new(engine: Arc<Engine>, config: Option<Arc<ConfigFile>>, own_process: Caller) -> Arc<Self> {
         Arc::new(Self {
             engine,
             config,
@@ -38,7 +46,18 @@ impl Host {
             idle_cleanup: IdleCleanup::default(),
             connections: TaskTracker::new(),
             page: Page::default(),
+            own_process,
+            shell_agents: ShellAgents::default(),
+            pending_commands: PendingCommands::default(),
         })
+    }
+
+    /// The policy of agents' shells. It is the one setting that a headless host reads too.
+    pub fn shell_policy(&self) -> Result<Policy> {
+        match &self.config {
+            Some(config) => config.shell_policy(),
+            None => ConfigFile::of(self.engine.home()).shell_policy(),
+        }
     }
 
     pub fn is_headless(&self) -> bool {

@@ -8,6 +8,7 @@
 //! hello, and passes it on by its role. An agent's messages go through `agent` to the MCP server. A person's calls go
 //! through `control` to the table in `dispatch`, and from there to a `Handle` in `methods`, which works with the
 //! connection's `ControlSession`. The web page is a crate of its own, and `page` serves its calls in the same way.
+//! A call from an agent's shell passes `shell` on its way, which may refuse it or give it a session as that agent.
 //!
 //! The host also owns the daemon's settings, its log and its desktop notifications. It knows no policy.
 //!
@@ -27,14 +28,16 @@ mod log;
 mod methods;
 mod notifications;
 mod page;
+mod pending;
 mod runtime;
+mod shell;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use echolot_ops::start_headless_engine;
-use echolot_proto::Home;
+use echolot_proto::{Caller, Home};
 use echolot_query::{jq, transform};
 use tokio::io::{AsyncRead, AsyncWrite};
 
@@ -48,7 +51,7 @@ pub use runtime::{daemon_runtime, headless_runtime};
 /// The caller's environment comes with the connection's hello, and [`log_to_stderr`] is then called with it.
 pub async fn serve_connection(home: Home, program: PathBuf, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
     let engine = start_headless_engine(home, program, &echolot_mcp_server::OwnToolbox);
-    connection::serve(Host::new(engine, None), stream).await;
+    connection::serve(Host::new(engine, None, Caller::default()), stream).await;
 }
 
 /// Does a worker's job if this process was started as one, and returns its exit status.

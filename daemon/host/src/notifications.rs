@@ -1,7 +1,6 @@
 //! Tells the desktop that a question waits. A notification cannot answer it.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use echolot_ops::desktop;
@@ -14,9 +13,8 @@ use crate::host::Host;
 /// The least time between two notifications. Questions that come meanwhile share the next one.
 const MIN_INTERVAL: Duration = Duration::from_secs(3);
 
-/// Announces new questions for as long as the daemon runs. `daemon` is its own process, whose environment leads to the
-/// desktop.
-pub(crate) async fn run(host: Arc<Host>, daemon: Caller) {
+/// Announces new questions for as long as the daemon runs.
+pub(crate) async fn run(host: &Host) {
     let Some(queue) = host.engine.approvals() else { return };
     let Some(config) = &host.config else { return };
     let mut changes = queue.changes();
@@ -28,7 +26,7 @@ pub(crate) async fn run(host: Arc<Host>, daemon: Caller) {
         if let Some((first, others)) = unannounced.split_first()
             && config.current().approvals.notify
         {
-            announce(&daemon, first, others.len()).await;
+            announce(&host.own_process, first, others.len()).await;
             tokio::time::sleep(MIN_INTERVAL).await;
         }
     }

@@ -49,7 +49,7 @@ async fn serve_page_connection(host: Arc<Host>, connection: PageConnection) {
         incoming.poll_recv(context).map(|frame| frame.map(IncomingLine::Whole))
     });
     tracing::debug!("The connection opened");
-    control::serve(host.clone(), visitor.caller, Some(visitor.program), lines, outgoing).await;
+    control::serve(host.clone(), visitor.caller, Some(visitor.program), Vec::new(), lines, outgoing).await;
     tracing::debug!("The connection closed");
     host.idle_cleanup.connection_ended();
 }

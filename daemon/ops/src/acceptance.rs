@@ -1,7 +1,5 @@
 //! Keeps the record of what was accepted in step with what commands and tools change.
 
-use std::sync::Arc;
-
 use echolot_auth::store::ItemKey;
 use echolot_common::blocking;
 use echolot_policy::{OwnChange, SecretOrigins, note_new_workspace, note_proposals};
@@ -11,20 +9,9 @@ use echolot_workspace::model::Server;
 use echolot_workspace::{MANIFEST, Root, Workspace};
 
 use crate::context::Context;
-use crate::engine::Engine;
 
-/// Whether the workspace has a stored secret or sign-in, or an agent has connected to it.
-pub fn is_guarded(engine: &Arc<Engine>, scope: &Scope) -> Result<bool> {
-    echolot_policy::is_guarded(engine.trust(), scope)
-}
-
-/// Makes a command's change by `write`. What that adds to the workspace is accepted, if the command is a person's.
+/// Makes the change of a person's command by `write`. What that adds to the workspace is accepted.
 pub(crate) fn accepting(context: &Context, root: &Root, write: impl FnOnce() -> Result<()>) -> Result<()> {
-    if !context.actor.is_person() {
-        write()?;
-        note_agents_write(context, root);
-        return Ok(());
-    }
     let trust = context.engine.trust();
     if !root.holds(MANIFEST) {
         note_new(context, root);

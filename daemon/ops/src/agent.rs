@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use crate::client_run::ClientRun;
 use crate::context::{CAPTURES_PART, COOKIES_PART, Context, Toolbox};
 use crate::engine::Engine;
 use crate::engine::memory::ActorMemory;
@@ -22,7 +23,7 @@ use crate::engine::run_memory::RunMemories;
 use crate::moves::load_workspace;
 use crate::session::ToolSession;
 
-/// The agent behind one `serve` process. Its captures, cookies, grants and send limits end with it.
+/// The agent behind one `serve` process, or in one shell. Its captures, cookies, grants and send limits end with it.
 pub struct Agent {
     pub(crate) engine: Arc<Engine>,
     pub(crate) connection: Arc<AgentConnection>,
@@ -37,7 +38,7 @@ impl Agent {
     /// the shim is told of that.
     pub fn connect(
         engine: &Arc<Engine>,
-        caller: Arc<Caller>,
+        mut caller: Arc<Caller>,
         options: ServeOptions,
         toolbox: &'static dyn Toolbox,
     ) -> Result<(Arc<Self>, Serving)> {
@@ -47,7 +48,17 @@ impl Agent {
             refuse_serving_itself(&caller, &root)?;
             Ok(root)
         };
-        let (identity, warnings) = AgentIdentity::admit(&options, find_workspace)?;
+        let (mut identity, warnings) = AgentIdentity::admit(&options, find_workspace)?;
+        if options.snapshot.is_empty()
+            && let Some(run) = ClientRun::of(&caller)
+        {
+            // Whatever one run of a client starts in its shell is one agent, also a `serve`.
+            identity.id = run.agent_id(&identity.workspace);
+            identity.client = run.client;
+            if let Some(process) = run.process.filter(|_| options.is_shell) {
+                Arc::make_mut(&mut caller).pid = process.pid;
+            }
+        }
         let root = Root::remembered(identity.workspace.clone());
         let workspace = load_workspace(engine, root.clone())?;
         let serving = Serving { workspace: workspace.name(), warnings };
@@ -82,6 +93,11 @@ impl Agent {
             session: Some(self.session.clone()),
             lane: None,
         }
+    }
+
+    /// Makes the context of one command in the agent's shell, which has a directory and an environment of its own.
+    pub fn command(&self, caller: Arc<Caller>, declared: &[Action], cancel: CancellationToken) -> Context {
+        Context { caller, ..self.call(declared, cancel) }
     }
 
     pub fn id(&self) -> &str {

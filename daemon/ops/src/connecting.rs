@@ -30,6 +30,12 @@ pub fn draft_call(
     let sharing = if connect.fresh { Sharing::Replace } else { Sharing::Reuse };
     let mcp = match &connect.server {
         inspect::Server::Saved(name) => McpDraft { sharing, ..McpDraft::saved(&scope.workspace, name, subject)? },
+        inspect::Server::Typed(Launch::Stdio { .. }) if !context.actor.is_person() => {
+            let message = "Refused: in this workspace, an agent starts only the servers that a person has reviewed.";
+            return Err(Error::new(Code::Refused, message).hint(
+                "Add it with `echolot mcp add`, and ask the user to run `echolot trust` in their own terminal.",
+            ));
+        }
         inspect::Server::Typed(Launch::Stdio { .. }) if context.engine.is_daemon() => {
             return Err(Error::usage("The daemon starts only a workspace's reviewed servers.").hint("Add --headless."));
         }
@@ -39,8 +45,10 @@ pub fn draft_call(
         }
     };
     ensure_reviewed(&mcp, &scope)?;
+    // For an agent the gate asks a person, whatever the command has confirmed.
     if let Some(slug) = scope.slug()
         && scope.is_protected()
+        && context.actor.is_person()
         && !connect.confirmed
     {
         let message = format!("The environment `{slug}` is protected, so this server may be a production one.");
@@ -73,7 +81,7 @@ pub fn log_sink<E: Send + 'static>(
 }
 
 /// Loads the command's workspace. A server that was typed out needs none, so a missing or broken one is no obstacle.
-fn workspace_of(context: &Context, connect: &Connect) -> Result<Workspace> {
+pub fn workspace_of(context: &Context, connect: &Connect) -> Result<Workspace> {
     let is_typed = matches!(connect.server, inspect::Server::Typed(_));
     let is_optional = is_typed && connect.workspace.is_none() && connect.environment.is_none();
     match context.load(&connect.workspace) {

@@ -25,6 +25,7 @@ use crate::lane_loan::LaneLoan;
 use crate::moves::load_workspace;
 use crate::refusals::refuse_mask;
 use crate::session::ToolSession;
+use crate::shell_record::ShellRecord;
 
 /// The name of the part of an agent's snapshot that holds its captures.
 pub const CAPTURES_PART: &str = "captures";
@@ -104,10 +105,29 @@ impl Context {
 
     /// Runs a tool's work. An agent's call is in the log before its answer can leave.
     pub async fn recorded<T>(&self, tool: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        match &self.actor {
-            Actor::Agent(call) => call.recorded(tool, work).await,
-            Actor::Person(_) => work.await,
+        let Actor::Agent(call) = &self.actor else { return work.await };
+        let record = ShellRecord::of(self.engine.home(), &call.agent);
+        if let Some(record) = &record {
+            record.take_up()?;
         }
+        let outcome = call.recorded(tool, work).await;
+        if let Some(Err(cause)) = record.map(|record| record.save_sends()) {
+            tracing::warn!("The sends of agent {} count only in this process. {cause}", call.agent.id);
+        }
+        outcome
+    }
+
+    /// Whether the call was typed as a command, by a person or in an agent's shell, and is no tool's.
+    pub(crate) fn is_command(&self) -> bool {
+        match self.actor.agent() {
+            Some(agent) => agent.options.is_shell && self.lane.is_none(),
+            None => self.session.is_none(),
+        }
+    }
+
+    /// Refuses the mask in what an agent has typed. A person may mean that very text.
+    pub(crate) fn refuse_typed_mask<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        if self.actor.is_person() { Ok(()) } else { refuse_mask(texts) }
     }
 
     /// Passes the gate, which may wait for a person's approval.
@@ -133,6 +153,7 @@ impl Context {
 
     /// Makes the scope of a command, with its actor's captures and cookies and its own variables.
     pub(crate) fn scope(&self, workspace: Workspace, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
+        self.refuse_typed_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let slug = match environment {
             Some(name) => Some(workspace.environment(name)?.slug.clone()),
             None => None,
@@ -147,9 +168,11 @@ impl Context {
         self.scope(self.load(location)?, environment, &[])
     }
 
-    /// Lets the scope's scripts and servers run without a review, as `--trust` asks.
+    /// Lets the scope's scripts and servers run without a review, as `--trust` asks. For an agent it does nothing.
     pub(crate) fn waive_reviews(&self, scope: &mut Scope) -> Result<()> {
-        scope.reviews = Arc::new(Reviews::waived(self.engine.authority())?);
+        if self.actor.is_person() {
+            scope.reviews = Arc::new(Reviews::waived(self.engine.authority())?);
+        }
         Ok(())
     }
 

@@ -7,17 +7,24 @@ use std::path::{Path, PathBuf};
 use echolot_client_configs::inspect_clients;
 use echolot_common::blocking;
 use echolot_proto::doctor::{Finding, Topic};
+use echolot_proto::inspect::servers::ListServers;
 use echolot_proto::secrets::{ListSecrets, SecretSource};
 use echolot_proto::setup::{ServerOptions, UnsettledSecret, secret_words};
+use echolot_proto::text::shorten;
+use echolot_proto::trust::{LOST_RECORD, ListDifferences};
 use echolot_proto::workspace::Location;
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::Variable;
 
 use crate::context::Context;
 use crate::secrets::list_secrets;
+use crate::servers::commands::list_servers;
 use crate::setup::assignments::secret_assignments;
 use crate::setup::entry::{servable_workspace, serve_command};
 use crate::setup::survey_secrets;
+use crate::trust::list_differences;
+
+const MAX_NAMES_LENGTH: usize = 300;
 
 /// Looks at the keyring, the workspace, its secrets and the clients. `program` is the binary that the caller runs.
 pub async fn diagnose(context: &Context, location: &Location, program: Option<PathBuf>) -> Result<Vec<Finding>> {
@@ -48,6 +55,7 @@ pub async fn diagnose(context: &Context, location: &Location, program: Option<Pa
             Err(error) => findings.push(fault_of(Topic::Secrets, error)),
         }
         findings.extend(blocking(|| storage_findings(context, location, &unsettled)));
+        findings.extend(acceptance_findings(context, location));
     }
     let folder = serve.workspace.as_ref().map(|workspace| workspace.path.as_path());
     findings.extend(blocking(|| inheritance_findings(context, folder, &unsettled)));
@@ -86,6 +94,31 @@ fn storage_findings(context: &Context, location: &Location, unsettled: &[Unsettl
             format!("The secret {words} is only in the daemon's memory."),
             format!("To have it after a restart, run `echolot secret set {words} --command '…'`."),
         ));
+    }
+    findings
+}
+
+/// What waits for `echolot trust`. That is no fault, since nothing of it counts before it is accepted.
+fn acceptance_findings(context: &Context, location: &Location) -> Vec<Finding> {
+    const REMEDY: &str = "Run `echolot trust`, which shows each and asks.";
+    let differences = match list_differences(context, &ListDifferences { workspace: location.clone() }) {
+        Ok(differences) => differences,
+        Err(error) => return vec![fault_of(Topic::Trust, error)],
+    };
+    let mut findings = Vec::new();
+    if differences.record_is_lost {
+        findings.push(Finding::fault(Topic::Trust, LOST_RECORD, REMEDY));
+    }
+    let mut names: Vec<_> = differences.waiting.into_iter().map(|difference| difference.name).collect();
+    let servers = blocking(|| list_servers(context, &ListServers { workspace: location.clone() }));
+    for server in servers.unwrap_or_default().into_iter().filter(|server| server.review.is_some()) {
+        names.push(format!("the server {}", server.slug));
+    }
+    if names.is_empty() {
+        findings.push(Finding::ok(Topic::Trust, "The workspace is as it was accepted."));
+    } else {
+        let message = format!("Not accepted yet: {}.", shorten(&names.join(", "), MAX_NAMES_LENGTH));
+        findings.push(Finding::warning(Topic::Trust, message, REMEDY));
     }
     findings
 }

@@ -1,14 +1,17 @@
-//! Fetching what a person names by its URL. It does not go into history, where the credentials in it would be kept.
+//! Fetching what a command names by its URL. It does not go into history, where the credentials in it would be kept.
 
 use std::io::Read;
 
 use echolot_http::OutgoingRequest;
 use echolot_pipeline::permitted;
+use echolot_policy::{Permit, SendStage};
 use echolot_proto::encoding::without_bom;
 use echolot_proto::import::MAX_IMPORT;
+use echolot_proto::text::literal_template;
 use echolot_proto::{Code, Error, Result};
+use echolot_request::{Draft, Scope};
 use echolot_workspace::Workspace;
-use echolot_workspace::model::Settings;
+use echolot_workspace::model::{Request, Settings};
 use url::Url;
 
 use crate::context::Context;
@@ -30,7 +33,7 @@ pub async fn download(
     let mut url = Url::parse(url).map_err(|cause| failure(Code::Usage, format!("That is not a URL: {cause}.")))?;
     for _ in 0..=settings.max_redirects {
         let request = OutgoingRequest::new("GET", url.clone(), Vec::new());
-        let permit = context.actor.permit_download(&scope, &url).await?;
+        let permit = permit_fetch(context, &scope, &url).await?;
         let sent = permitted::send(permit, &context.engine.services, &scope, &request, &settings).await;
         let response = sent.map_err(|error| failure(error.code, error.message))?;
         let location = response.headers.iter().find(|header| header.name == "location");
@@ -52,6 +55,16 @@ pub async fn download(
         }
     }
     Err(failure(Code::Limit, format!("The URL redirects more than {} times.", settings.max_redirects)))
+}
+
+/// Passes the gate, for which each hop of an agent's download is a GET like any other.
+async fn permit_fetch(context: &Context, scope: &Scope, url: &Url) -> Result<Permit> {
+    if context.actor.is_person() {
+        return context.actor.permit_download(scope, url).await;
+    }
+    let request = Request { method: "GET".to_owned(), url: literal_template(url.as_str()), ..Request::default() };
+    let draft = Draft::without_file(request);
+    context.actor.permit_send(scope, &draft, &draft.prepare(scope)?, SendStage::First).await
 }
 
 /// A text that was fetched.

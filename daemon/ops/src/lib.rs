@@ -5,7 +5,8 @@
 //! - A [`Context`] is one command or tool call, with its actor. A function asks it for a scope of variables, a pipeline
 //!   to send through, or a permit to write. For an agent each of those passes the policy's gate, and for a person only
 //!   a send with a stored secret does.
-//! - An [`Agent`] is one connection of an agent, and makes a context for each of its tool calls.
+//! - An [`Agent`] is one connection of an agent, and makes a context for each of its tool calls. The commands in
+//!   an agent's [`shell`] are one too.
 //! - The [`catalogue::Catalogue`] lists all that can be called as a tool. Echolot's own tools live above this crate,
 //!   which reaches them through a [`Toolbox`].
 //!
@@ -16,10 +17,11 @@
 //!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
-pub mod acceptance;
+mod acceptance;
 mod agent;
 pub mod capabilities;
 pub mod catalogue;
+mod client_run;
 mod connecting;
 mod context;
 pub mod desktop;
@@ -48,6 +50,8 @@ pub mod secrets;
 pub mod servers;
 mod session;
 pub mod setup;
+pub mod shell;
+mod shell_record;
 pub mod sign_in;
 pub mod specs;
 mod startup;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use echolot_history::CallLog;
 use echolot_common::blocking;
+use echolot_history::CallLog;
 use echolot_policy::Approvals;
 use echolot_policy::{accepted_origins, fingerprint_of_saved};
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListCalls};
@@ -16,6 +16,7 @@ use echolot_workspace::model::AgentRules;
 use echolot_workspace::names;
 
 use crate::context::Context;
+use crate::shell_record::ShellRecord;
 use crate::workspaces::find_open;
 
 /// Returns the name by which the log of agents' calls knows the caller.
@@ -36,7 +37,13 @@ pub fn block_agent(context: &Context, BlockAgent { id, blocked }: BlockAgent) ->
             .hint(suggestion.unwrap_or_else(|| "See `echolot agents list`.".into()))
     })?;
     tracing::info!("Agent {id} is {}", if blocked { "blocked" } else { "no longer blocked" });
-    agent.set_blocked(blocked);
+    // A shell and the `serve` processes that it has started share their id.
+    for connection in agents.iter().filter(|connection| connection.id == id) {
+        connection.set_blocked(blocked);
+    }
+    if let Some(record) = ShellRecord::of(context.engine.home(), agent) {
+        record.save_block(blocked)?;
+    }
     Ok(agent.status())
 }
 

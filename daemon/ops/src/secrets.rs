@@ -16,7 +16,7 @@ use echolot_proto::{Code, Error, Result};
 use echolot_request::{Scope, StoredSecrets, command_line};
 use echolot_workspace::edit::{Change, NewSecrets};
 use echolot_workspace::model::{Environment, Variable};
-use echolot_workspace::{MANIFEST, Workspace, names};
+use echolot_workspace::{MANIFEST, Root, Workspace, names};
 
 use crate::acceptance::{accepting, note_stored};
 use crate::context::Context;
@@ -65,6 +65,26 @@ pub async fn set_secret(context: &Context, params: SetSecret) -> Result<ChangedS
     Ok(ChangedSecret { origins: Vec::from_iter(origins.accepted), ..changed(key, kept_in, warnings) })
 }
 
+/// Whether storing this secret would replace a stored value, or outrank the whole workspace's in an environment.
+pub fn would_replace(context: &Context, secret: &SecretName) -> Result<bool> {
+    let scope = context.load_scope(&secret.workspace, secret.environment.as_deref())?;
+    let name = checked_name(&secret.name)?;
+    let secrets = &scope.stored.secrets;
+    let entries = secrets.entries()?;
+    let keys = [scope.slug(), None].map(|environment| ItemKey::new(ItemKind::Secret, environment, name));
+    // The entries lack the keyring's if the caller has turned that off.
+    Ok(keys.iter().any(|key| secrets.is_in_keyring(key) || entries.iter().any(|entry| entry.place == *key)))
+}
+
+/// Whether an open workspace has a secret whose only copy is in this process's memory.
+pub fn is_any_in_memory(context: &Context) -> bool {
+    context.engine.workspaces().into_iter().any(|folder| {
+        let secrets = keyring_of(context, &Workspace::load(Root::remembered(folder)));
+        let entries = secrets.entries().unwrap_or_default();
+        entries.iter().any(|entry| entry.source() == SecretSource::Memory && !secrets.is_lost(entry))
+    })
+}
+
 /// Takes a secret's value or its command out of the store.
 pub async fn remove_secret(context: &Context, secret: SecretName) -> Result<ChangedSecret> {
     let scope = context.load_scope(&secret.workspace, None)?;
@@ -97,7 +117,8 @@ pub async fn remove_secret(context: &Context, secret: SecretName) -> Result<Chan
 }
 
 fn changed(key: ItemKey, kept_in: SecretSource, warnings: Vec<String>) -> ChangedSecret {
-    ChangedSecret { name: key.name, environment: key.environment, kept_in, durable: kept_in.is_durable(), warnings }
+    let ItemKey { name, environment, .. } = key;
+    ChangedSecret { name, environment, kept_in, durable: kept_in.is_durable(), origins: Vec::new(), warnings }
 }
 
 fn not_stored(name: &str, environment: Option<&str>, stored: &BTreeSet<SecretId>) -> Error {

@@ -7,7 +7,7 @@ use echolot_proto::Result;
 use echolot_workspace::Workspace;
 use echolot_workspace::edit::Change;
 
-use crate::acceptance::note_agents_write;
+use crate::acceptance::{accepting, note_agents_write};
 use crate::context::Context;
 
 /// Passes the gate, and makes a tool's change. That accepts nothing, also if a person has allowed it.
@@ -27,6 +27,14 @@ pub async fn write_change(context: &Context, subject: &str, change: &Change) -> 
 pub fn write_as_person(context: &Context, change: &Change) -> Result<()> {
     let permit = context.actor.permit_person()?;
     permitted::write(permit, change)
+}
+
+/// Makes the change of a command that an agent's shell may run too, for which it is as [`write_change`].
+pub async fn write_for_command(context: &Context, change: &Change) -> Result<()> {
+    if context.actor.is_person() {
+        return accepting(context, change.root(), || write_as_person(context, change));
+    }
+    write_change(context, &change.summary(), change).await
 }
 
 /// Works out the change that moves one file to the trash folder.

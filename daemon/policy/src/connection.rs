@@ -229,6 +229,18 @@ impl AgentConnection {
         Rules { policy: self.options.policy, of_workspace, trusts_workspace: self.options.trust_workspace_policy }
     }
 
+    pub fn send_count(&self) -> SendCount {
+        lock(&self.sends).clone()
+    }
+
+    /// Takes the count that another host has of the same agent, if that is higher.
+    pub fn catch_up_on_sends(&self, elsewhere: SendCount) {
+        let mut sends = lock(&self.sends);
+        if elsewhere.total > sends.total {
+            *sends = elsewhere;
+        }
+    }
+
     /// Puts the count of sends into the agent's snapshot. One send can wait for its call's answer, since the shim
     /// counts a call that it loses as one.
     pub fn keep_sends(&self) {

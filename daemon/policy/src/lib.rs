@@ -57,6 +57,7 @@ pub use connection::{AgentConnection, AgentIdentity};
 pub use data_files::{note_replaceable, refuse_persons_file};
 pub use effect::Effect;
 pub use fingerprint::{fingerprint_of_saved, fingerprints_across_move};
+pub use limits::SendCount;
 pub use permit::{ApprovedConcerns, Permit};
 pub use person::{AcceptanceQuestion, Person, ScriptAccess};
 pub use reviews::Reviews;

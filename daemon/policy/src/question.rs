@@ -146,18 +146,22 @@ pub fn refusal(agent: &AgentConnection, effect: &Effect, refused: &BTreeSet<Conc
     let names = actions.iter().map(|action| action.name()).collect::<Vec<_>>().join(", ");
     let reasons = refused.iter().map(|concern| concern.reason.as_str()).collect::<Vec<_>>().join(" ");
     let summary = effect.summary(&agent.redactor());
-    let hint = refusal_hint(effect, &actions, agent.rules(rules));
+    let hint = refusal_hint(agent, effect, &actions, agent.rules(rules));
     Error::new(Code::Refused, format!("Refused ({names}): {summary}. {reasons}")).hint(hint)
 }
 
 /// Says what refused the actions: the workspace's rules, the policy, or the lack of someone to ask.
-fn refusal_hint(effect: &Effect, actions: &[Action], rules: Rules) -> String {
+fn refusal_hint(agent: &AgentConnection, effect: &Effect, actions: &[Action], rules: Rules) -> String {
     if actions.iter().any(|action| rules.of_workspace.rules.get(action) == Some(&Verdict::Refuse)) {
         return "The workspace's [agents.rules] refuse this. Only a person can change that, in workspace.toml and \
                 with `echolot trust`."
             .into();
     }
-    if actions.iter().any(|action| rules.verdict(*action) == Verdict::Refuse) {
+    let is_by_policy = actions.iter().any(|action| rules.verdict(*action) == Verdict::Refuse);
+    if agent.at_connect.caller.agent_mark().is_some() {
+        return hint_for_shell(is_by_policy, rules.policy);
+    }
+    if is_by_policy {
         let policy = rules.policy;
         return format!(
             "The policy `{policy}` does not allow this. A person can start `echolot mcp serve` with \
@@ -169,6 +173,19 @@ fn refusal_hint(effect: &Effect, actions: &[Action], rules: Rules) -> String {
         "It needs a person's approval, and this server is headless, so nobody can be asked. A person can run \
          `echolot daemon start`, which this server joins unless its standard error says otherwise{other_way}."
     )
+}
+
+/// A shell could run any command that a hint names, so this one names no other way to send.
+fn hint_for_shell(is_by_policy: bool, policy: Policy) -> String {
+    if is_by_policy {
+        return format!(
+            "The policy `{policy}` does not allow this. Only a person can change that, with `shell-policy` in the \
+             state directory's config.toml."
+        );
+    }
+    "It needs a person's approval, and without the daemon nobody can be asked. Ask the user to run \
+     `echolot daemon start` and `echolot approvals` in their own terminal."
+        .to_owned()
 }
 
 /// The end of a sentence that offers another way than starting the daemon, if there is one.

@@ -33,6 +33,9 @@ pub fn send_effect(
         ProtocolDetails::Http(_) => http_concerns(&outgoing.method, intents(scope, draft, outgoing)),
         ProtocolDetails::Mcp(mcp) => mcp_concerns(mcp),
     };
+    if call.agent.options.is_shell && scope.facts.mocks.answers_at(&origin) {
+        concerns = BTreeSet::from([Concern::new(Action::SafeSend, "It goes to one of the workspace's mocks.")]);
+    }
     let record = ensure_record(&call.agent.authority.trust, scope)?;
     let needs = needs_of_send(scope, draft, request).into_iter();
     let unmet: Vec<_> = needs.filter(|need| !need.is_met(&record)).map(|need| need.acceptable).collect();

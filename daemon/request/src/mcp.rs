@@ -24,7 +24,7 @@ use crate::draft::{Draft, McpDraft};
 use crate::http::render_headers;
 use crate::lineage::{LINEAGE, lineage};
 use crate::prepared::{McpRequest, ToolEffect};
-use crate::scope::Scope;
+use crate::scope::{ActorKind, Scope};
 
 /// What a workspace's server gets from the caller's environment, besides `LC_*` and the proxies.
 const BASIC_VARIABLES: [&str; 11] = [
@@ -61,7 +61,11 @@ pub fn ensure_reviewed(mcp: &McpDraft, scope: &Scope) -> Result<()> {
         "reads environment variables"
     };
     let message = format!("The MCP server `{}` {reason}, and nobody has reviewed it as it is now.", mcp.server.slug);
-    Err(Error::new(Code::Unreviewed, message).hint("A person can review it with `echolot trust`. In CI, pass --trust."))
+    let hint = match scope.actor {
+        ActorKind::Person => "A person can review it with `echolot trust`. In CI, pass --trust.",
+        ActorKind::Agent => "A person can review it with `echolot trust`, in their own terminal.",
+    };
+    Err(Error::new(Code::Unreviewed, message).hint(hint))
 }
 
 /// Fills an MCP call in: its server's settings, its headers and auth, and its arguments.

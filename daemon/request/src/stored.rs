@@ -60,7 +60,8 @@ impl StoredSecrets {
     /// A redactor for the stored values alone.
     pub fn redactor(&self) -> Redactor {
         let entries = self.entries().unwrap_or_default();
-        let of_commands: Vec<_> = entries.iter().filter_map(|entry| self.secrets.current_command_value(entry)).collect();
+        let of_commands: Vec<_> =
+            entries.iter().filter_map(|entry| self.secrets.current_command_value(entry)).collect();
         Redactor::of(self.masked().iter().chain(&of_commands).map(String::as_str))
     }
 

@@ -2,6 +2,7 @@
 
 use echolot_common::blocking;
 use echolot_ops as ops;
+use echolot_ops::shell::question_for_caller;
 use echolot_proto::Result;
 use echolot_proto::approvals::{
     AnswerApproval, ListApprovals, ListPersistentApprovals, PersistentApproval, Question, RevokePersistentApprovals,
@@ -12,7 +13,8 @@ use crate::handler::{ControlSession, EventSender, Handle};
 
 impl Handle for ListApprovals {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Vec<Question>> {
-        Ok(ops::oversight::approvals(&session.context)?.list())
+        let questions = ops::oversight::approvals(&session.context)?.list();
+        Ok(questions.into_iter().map(|question| question_for_caller(&session.context, question)).collect())
     }
 }
 
@@ -34,7 +36,8 @@ impl Handle for WatchApprovals {
 
 impl Handle for AnswerApproval {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Question> {
-        ops::oversight::answer_approval(&session.context, &self)
+        let question = ops::oversight::answer_approval(&session.context, &self)?;
+        Ok(question_for_caller(&session.context, question))
     }
 }
 

@@ -4,18 +4,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use echolot_ops as ops;
+use echolot_ops::shell::question_for_caller;
 use echolot_proto::daemon::{CloseWorkspace, Closed, GetStatus, OpenWorkspace, Status, Stop, WatchDaemon};
 use echolot_proto::{Code, Error, Result, VERSION};
 
 use crate::handler::{ControlSession, EventSender, Handle};
-use crate::host::Host;
 
 /// The least time between two statuses, unless a question has come or gone.
 const STATUS_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Handle for GetStatus {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Status> {
-        Ok(status(&session.host))
+        Ok(status(session))
     }
 }
 
@@ -27,7 +27,7 @@ impl Handle for WatchDaemon {
         let mut questions = queue.changes();
         let watching = async {
             loop {
-                events.send(status(&session.host)).await?;
+                events.send(status(session)).await?;
                 // A question goes out at once, and what busy agents change a few times a second.
                 tokio::select! {
                     _ = questions.changed() => {}
@@ -39,9 +39,10 @@ impl Handle for WatchDaemon {
     }
 }
 
-pub(super) fn status(host: &Host) -> Status {
+pub(super) fn status(ControlSession { host, context, .. }: &ControlSession) -> Status {
     let engine = &host.engine;
     let questions = engine.approvals().map(|queue| queue.list()).unwrap_or_default();
+    let questions: Vec<_> = questions.into_iter().map(|question| question_for_caller(context, question)).collect();
     let mut problems = Vec::new();
     if let Some(config) = &host.config
         && let Some(mistake) = config.mistake()

@@ -6,11 +6,10 @@ use echolot_proto::doctor::{Diagnose, Diagnosis, Finding, Health, Topic};
 
 use super::daemon::status;
 use crate::handler::{ControlSession, EventSender, Handle};
-use crate::host::Host;
 
 impl Handle for Diagnose {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Diagnosis> {
-        let mut findings = daemon_findings(&session.host, &self);
+        let mut findings = daemon_findings(session, &self);
         let program = self.program.or(session.program.clone());
         findings.extend(ops::doctor::diagnose(&session.context, &self.workspace, program).await?);
         findings.sort_by_key(|finding| finding.topic);
@@ -18,13 +17,13 @@ impl Handle for Diagnose {
     }
 }
 
-fn daemon_findings(host: &Host, params: &Diagnose) -> Vec<Finding> {
+fn daemon_findings(session: &ControlSession, params: &Diagnose) -> Vec<Finding> {
     if let Some(error) = &params.daemon_error {
         let message = format!("{} Whatever needs your approval is refused.", error.message);
         let remedy = error.hint.as_deref().unwrap_or("Run `echolot daemon restart`.");
         return vec![Finding::fault(Topic::Daemon, message, remedy)];
     }
-    let status = status(host);
+    let status = status(session);
     let runs = format!("The daemon runs (pid {}, version {})", status.pid, status.version);
     let mut findings = vec![match params.starts_at_login {
         Some(true) => Finding::ok(Topic::Daemon, format!("{runs}, and starts at login.")),

@@ -29,6 +29,6 @@ impl Handle for CompareExchanges {
 
 impl Handle for ClearHistory {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Cleared> {
-        blocking(|| ops::history::clear_history(&session.context, &self))
+        ops::history::clear_history(&session.context, &self).await
     }
 }

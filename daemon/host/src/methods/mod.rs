@@ -15,6 +15,7 @@ mod run;
 mod secrets;
 mod send;
 mod setup;
+mod shell;
 mod sign_in;
 mod specs;
 mod trust;

@@ -24,9 +24,6 @@ impl Handle for Validate {
     }
 }
 
-    }
-}
-
 impl Handle for WatchFiles {
     async fn handle(self, session: &ControlSession, events: EventSender<()>) -> Result<()> {
         let watching = ops::workspaces::watch_files(&session.context, &self.workspace, || events.send(()));

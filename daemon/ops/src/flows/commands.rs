@@ -1,4 +1,4 @@
-//! A person's `flow` commands.
+//! The `flow` commands.
 
 use echolot_common::blocking;
 use echolot_flow::Flow;
@@ -36,7 +36,7 @@ pub fn validate_command(context: &Context, params: &ValidateFlow) -> Result<Chec
     Ok(CheckedLibrary::of(flow, context, &scope).report())
 }
 
-/// Runs a flow for a person, or reruns one.
+/// Runs a flow for a command, or reruns one.
 pub async fn run_command(context: &Context, params: RunFlow, events: UnboundedSender<FlowEvent>) -> Result<RunReport> {
     let (mut scope, flow, start) =
         blocking(|| find_flow(context, &params.workspace, params.environment, params.start))?;
@@ -84,6 +84,7 @@ fn find_flow(
 ) -> Result<(Scope, Flow, FlowStart)> {
     match start {
         Start::Anew { flow, inputs } => {
+            context.refuse_typed_mask(inputs.iter().map(|input| input.value.as_str()))?;
             let workspace = workspace_of_flow(context, location, &flow)?;
             let scope = context.scope(workspace, environment.as_deref(), &[])?;
             let flow = read_for_person(&scope, &flow)?;
@@ -104,7 +105,7 @@ fn find_flow(
 }
 
 /// Loads the workspace of a flow. A file, as the shell completes it, says itself which workspace it is in.
-fn workspace_of_flow(context: &Context, location: &Location, flow: &str) -> Result<Workspace> {
+pub fn workspace_of_flow(context: &Context, location: &Location, flow: &str) -> Result<Workspace> {
     let file = context.caller.resolve(flow);
     if location.is_none()
         && FlowFile::named(flow).is_some()

@@ -54,11 +54,12 @@ pub struct FlowAudience {
 }
 
 impl<'a> FlowDriver<'a> {
-    /// Prepares a run. A person has no session, so their flow gets one for the tools that it calls.
+    /// Prepares a run. A command's flow gets a session of its own for the tools that it calls, in the command's
+    /// environment.
     pub fn new(context: &'a Context, scope: Scope, checked: CheckedLibrary, audience: FlowAudience) -> Self {
         let open = context.open_workspace(&scope);
         let actors_memory = context.memory(&scope);
-        let session = context.session.clone().unwrap_or_else(|| {
+        let session = context.session.clone().filter(|_| !context.is_command()).unwrap_or_else(|| {
             Arc::new(ToolSession {
                 root: scope.workspace.root.clone(),
                 environment: scope.slug().map(str::to_owned),

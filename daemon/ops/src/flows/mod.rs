@@ -24,6 +24,7 @@ mod start;
 mod tools;
 mod variables;
 
+pub(crate) use commands::workspace_of_flow;
 pub use commands::{answer_command, list_flows, list_runs, run_command, show_run, validate_command};
 pub use editing::{delete_flow, read_flow, save_flow};
 pub use files::FlowReference;

@@ -13,6 +13,12 @@ use super::driver::FlowDriver;
 pub async fn put_question(driver: &FlowDriver<'_>, question: FlowQuestion) -> Result<Option<FlowAnswer>> {
     match &driver.context.actor {
         Actor::Agent(call) => ask_agent(driver, call, question).await,
+        // An agent's shell may have a terminal too. Outside of a guarded workspace, no person can be asked in its place.
+        Actor::Person(_)
+            if matches!(question.wants, Wants::Approval) && driver.context.caller.agent_mark().is_some() =>
+        {
+            Ok(None)
+        }
         Actor::Person(_) if driver.audience.can_answer => ask_audience(driver, question).await.map(Some),
         Actor::Person(_) => {
             display_unanswerable(driver, question);
@@ -45,6 +51,10 @@ async fn ask_agent(driver: &FlowDriver<'_>, call: &ToolCall, mut question: FlowQ
                 return Ok(Some(FlowAnswer::Yes(Map::new())));
             }
         }
+    }
+    if !driver.audience.can_answer {
+        display_unanswerable(driver, question);
+        return Ok(None);
     }
     let Some(answered) = call.agent.gone.run_until_cancelled(ask_audience(driver, question)).await else {
         return Err(Error::new(Code::Cancelled, "The agent went away before it answered."));

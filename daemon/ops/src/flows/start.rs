@@ -73,8 +73,8 @@ async fn run(driver: &FlowDriver<'_>, start: FlowStart) -> Result<RunReport> {
         }
     };
 
-    let is_typed_by_person = actor.is_person() && kind != FlowRunKind::Rerun;
-    let typing = if is_typed_by_person { InputTyping::Loosely } else { InputTyping::AsJson };
+    let is_typed = driver.context.is_command() && kind != FlowRunKind::Rerun;
+    let typing = if is_typed { InputTyping::Loosely } else { InputTyping::AsJson };
     let inputs = complete_inputs(driver, given, typing).await?;
     match actor {
         Actor::Person(_) => note_typed_credentials(driver, &inputs)?,
@@ -107,7 +107,7 @@ fn plan_rerun(
         library: &driver.checked.library,
         from,
         can_change_data: &|callee| driver.can_change_data(callee),
-        how_to_name: &|blocks| how_to_name(blocks, &driver.context.actor),
+        how_to_name: &|blocks| how_to_name(blocks, driver.context),
     };
     let replay = blocking(|| ReplayPlan::plan(journals, journal, &rerun))?;
     if is_other_environment && replay.reuses_answers() {
@@ -118,14 +118,12 @@ fn plan_rerun(
 }
 
 /// Returns the words with which a caller adds blocks to those that a rerun starts at.
-fn how_to_name(blocks: &[String], actor: &Actor) -> String {
-    match actor {
-        Actor::Person(_) => {
-            let option = |block: &String| format!("--from {}", shlex::try_quote(block).unwrap_or_default());
-            blocks.iter().map(option).collect::<Vec<_>>().join(" ")
-        }
-        Actor::Agent(_) => format!("{} to `from`", Value::from(blocks)),
+fn how_to_name(blocks: &[String], context: &Context) -> String {
+    if !context.is_command() {
+        return format!("{} to `from`", Value::from(blocks));
     }
+    let option = |block: &String| format!("--from {}", shlex::try_quote(block).unwrap_or_default());
+    blocks.iter().map(option).collect::<Vec<_>>().join(" ")
 }
 
 /// Returns the summary of a run that begins now.

@@ -1,6 +1,8 @@
-//! A person's `history` commands.
+//! The `history` commands.
 
+use echolot_common::blocking;
 use echolot_pipeline::permitted;
+use echolot_policy::Effect;
 use echolot_proto::Result;
 use echolot_proto::history::{
     ClearHistory, Cleared, CompareExchanges, Difference, ListHistory, MAX_EXCHANGES, OpenExchange, OpenedExchange,
@@ -17,7 +19,12 @@ const MAX_SHOWN_BODY: usize = 200_000;
 /// Lists the latest exchanges that match a search.
 pub fn list_history(context: &Context, params: &ListHistory) -> Result<Vec<PastExchange>> {
     let history = history_at(context, &params.workspace)?;
-    let entries = history.entries(params.search.trim(), None, params.limit.min(MAX_EXCHANGES))?;
+    let search = params.search.trim();
+    let mut entries = history.entries(search, None, params.limit.min(MAX_EXCHANGES))?;
+    // A secret that became known after an exchange was stored must not be searchable in it by an agent.
+    if !search.is_empty() && !context.actor.is_person() {
+        entries.retain(|entry| !history.holds_secret(&entry.record));
+    }
     Ok(entries.into_iter().map(|entry| history.summary(entry)).collect())
 }
 
@@ -33,10 +40,10 @@ pub fn diff_exchanges(context: &Context, params: &CompareExchanges) -> Result<Di
 }
 
 /// Deletes all exchanges of a workspace.
-pub fn clear_history(context: &Context, params: &ClearHistory) -> Result<Cleared> {
-    let history = history_at(context, &params.workspace)?;
-    let permit = context.actor.permit_person()?;
-    let ids = context.engine.history().ids(history.folder())?;
+pub async fn clear_history(context: &Context, params: &ClearHistory) -> Result<Cleared> {
+    let history = blocking(|| history_at(context, &params.workspace))?;
+    let ids = blocking(|| context.engine.history().ids(history.folder()))?;
+    let permit = context.permit(Effect::forget(&ids)).await?;
     let deleted = permitted::forget(permit, &context.engine.services, history.folder(), &ids)?;
     Ok(Cleared { deleted })
 }

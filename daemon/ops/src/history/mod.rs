@@ -1,6 +1,6 @@
 //! Looking through a workspace's history, and clearing it.
 //!
-//! `commands` has a person's entry points and `tools` an agent's. Both read through a `WorkspaceHistory`.
+//! `commands` has the entry points of commands, and `tools` those of tools. Both read through a `WorkspaceHistory`.
 
 mod commands;
 mod exchanges;

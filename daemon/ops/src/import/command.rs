@@ -1,4 +1,5 @@
-//! A person's `import`, which may also make the workspace, and puts the source's credentials in the keyring.
+//! The `import` command, which may also make the workspace. It puts the source's credentials in the keyring, unless an
+//! agent runs it.
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ use echolot_workspace::template::Binding;
 use echolot_workspace::{Workspace, is_vacant, read_named};
 
 use super::recognise::{PlanOptions, RecognisedImport, recognise};
+use super::tool::{add_staged, stage_for_agent};
 use crate::context::Context;
 use crate::download::{DownloadRedirects, download};
 use crate::secrets::write_after_secrets;
@@ -29,6 +31,7 @@ pub async fn import_command(context: &Context, params: Import) -> Result<Importe
     let base_url = base_url.as_deref().map(BaseUrl::parse).transpose()?;
     let existing = if is_vacant(location.as_deref(), &context.caller) { None } else { Some(context.load(&location)?) };
     let (text, origin) = read_source(context, &source, existing.as_ref()).await?;
+    context.refuse_typed_mask([text.as_str()])?;
     let spec =
         if is_spec(&text) { Some(load_spec(context, text.clone(), &origin, existing.as_ref()).await) } else { None };
     let (file, url) = match source {
@@ -96,11 +99,21 @@ fn import_into(
     recognised: RecognisedImport,
     file: Option<PathBuf>,
 ) -> Result<Imported> {
+    let by_agent = !context.actor.is_person();
     let staged = match recognised {
-        RecognisedImport::Plan(plan, options) => stage_plan(*plan, &options, workspace, file.as_deref())?,
+        RecognisedImport::Plan(mut plan, options) => {
+            let base_url = apply_options(&mut plan, &options, workspace)?;
+            let mut staged = if by_agent {
+                stage_for_agent(*plan, workspace)?
+            } else {
+                stage_plan(*plan, workspace, file.as_deref())?
+            };
+            staged.report.base_url = base_url;
+            staged
+        }
         RecognisedImport::Spec(spec, import) => {
             let in_place = file.and_then(|file| path_among_specs(workspace, &file));
-            SpecImport { in_place, ..import }.stage(&spec, workspace)?
+            SpecImport { in_place, by_agent, ..import }.stage(&spec, workspace)?
         }
         RecognisedImport::Servers(entries) => {
             let config = ClientConfigFile { path: file.unwrap_or("-".into()), entries: Ok(entries) };
@@ -113,6 +126,9 @@ fn import_into(
             });
         }
     };
+    if by_agent {
+        return block_on(add_staged(context, workspace, staged));
+    }
     let StagedImport { mut change, report, secrets, .. } = staged;
     if state == WorkspaceState::Planned {
         change.make_workspace(workspace);
@@ -121,20 +137,18 @@ fn import_into(
     Ok(Imported { secrets, ..report })
 }
 
-fn stage_plan(
-    mut plan: ImportPlan,
-    options: &PlanOptions,
-    workspace: &Workspace,
-    file: Option<&Path>,
-) -> Result<StagedImport> {
-    let base_url = options.base_url.as_ref().map(|base_url| set_base_url(&mut plan, base_url)).transpose()?;
+/// Gives a plan its `--base-url` and `--auth`, and returns the former as the report shows it.
+fn apply_options(plan: &mut ImportPlan, options: &PlanOptions, workspace: &Workspace) -> Result<Option<String>> {
+    let base_url = options.base_url.as_ref().map(|base_url| set_base_url(plan, base_url)).transpose()?;
     if !options.auth.is_empty() {
-        set_auth(&mut plan, &options.auth, workspace)?;
+        set_auth(plan, &options.auth, workspace)?;
     }
+    Ok(base_url)
+}
+
+fn stage_plan(mut plan: ImportPlan, workspace: &Workspace, file: Option<&Path>) -> Result<StagedImport> {
     plan.review_scripts(script_warnings);
-    let mut staged = plan.stage(workspace, file.and_then(Path::parent))?;
-    staged.report.base_url = base_url;
-    Ok(staged)
+    plan.stage(workspace, file.and_then(Path::parent))
 }
 
 fn script_warnings(source: &str) -> Vec<String> {

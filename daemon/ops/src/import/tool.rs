@@ -61,7 +61,7 @@ fn stage_text(workspace: &Workspace, text: &str, file: Option<String>) -> Result
         }
     }
     let error = match echolot_import::read(text) {
-        Ok(Some(plan)) => return stage_plan(plan, workspace),
+        Ok(Some(plan)) => return stage_for_agent(plan, workspace),
         Ok(None) => Error::usage(format!("This is not {FORMATS}.")).hint("For an MCP server, use save_mcp_server."),
         Err(error) => error,
     };
@@ -77,7 +77,7 @@ pub async fn add_staged(context: &Context, workspace: &Workspace, staged: Staged
 }
 
 /// Works out the change of a plan, without what an agent may not write.
-pub fn stage_plan(mut plan: ImportPlan, workspace: &Workspace) -> Result<StagedImport> {
+pub fn stage_for_agent(mut plan: ImportPlan, workspace: &Workspace) -> Result<StagedImport> {
     restrict_to_agent(&mut plan);
     plan.stage(workspace, None)
 }

@@ -1,14 +1,16 @@
-//! A person's `mock` commands.
+//! The `mock` commands.
 
 use std::path::Path;
 
-use echolot_proto::mocks::{ListMocks, MockEvent, MockSummary, ServeMock, StopMock};
+use echolot_policy::Effect;
+use echolot_proto::mocks::{ListMocks, MockEvent, MockSummary, RunningMock, ServeMock, StopMock};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::Mock;
 use echolot_workspace::{Root, Workspace, has_spec_ending};
 use tokio::sync::mpsc;
 
 use super::start::{PreparedMock, listen, prepare_mock};
+use super::tools::stop_mock;
 use crate::context::Context;
 use crate::engine::served_mock::MockFiles;
 use crate::moves::load_workspace;
@@ -35,7 +37,7 @@ pub async fn serve_mock<Sending: Future<Output = Result<()>>>(
     let PreparedMock { mut served, port, warnings } = prepare_mock(context, &scope, files, params.port)?;
     let (log, mut lines) = mpsc::channel(LOG_BACKLOG);
     served.log = Some(log);
-    let permit = context.actor.permit_person()?;
+    let permit = context.permit(Effect::mock(format!("Start the mock {} on port {port}", served.files.name()))).await?;
     let (mock, ended) = listen(context, permit, &scope, served, port).await?;
 
     let reporting = async {
@@ -53,10 +55,15 @@ pub async fn serve_mock<Sending: Future<Output = Result<()>>>(
     Ok(())
 }
 
-/// Stops the mocks with this name or URL in any workspace, and says how many those were.
+/// Stops the mocks with this name or URL in any workspace, and says how many those were. An agent stops one of its own
+/// workspace, and none that a person has started.
 pub async fn stop_held_mock(context: &Context, StopMock { name }: StopMock) -> Result<usize> {
+    if !context.actor.is_person() {
+        stop_mock(context, name.trim_end_matches('/')).await?;
+        return Ok(1);
+    }
     let running = context.engine.mocks();
-    let stopped = context.engine.stop_mocks(|mock| mock.url == name.trim_end_matches('/') || mock.name == name).await;
+    let stopped = context.engine.stop_mocks(|mock| is_named(mock, &name)).await;
     if stopped == 0 {
         let held: Vec<_> = running.iter().map(|mock| format!("{} at {}", mock.name, mock.url)).collect();
         let hint = if held.is_empty() { "It holds none.".into() } else { format!("It holds {}.", held.join(", ")) };
@@ -65,8 +72,13 @@ pub async fn stop_held_mock(context: &Context, StopMock { name }: StopMock) -> R
     Ok(stopped)
 }
 
+/// Whether `name` is a running mock's name or its URL.
+pub fn is_named(mock: &RunningMock, name: &str) -> bool {
+    mock.url == name.trim_end_matches('/') || mock.name == name
+}
+
 /// Finds the mock that a command names, by its file or else by its name in the workspace.
-fn find_mock(
+pub fn find_mock(
     context: &Context,
     ServeMock { workspace: location, name, .. }: &ServeMock,
 ) -> Result<(Workspace, MockFiles)> {

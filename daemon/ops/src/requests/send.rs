@@ -28,8 +28,11 @@ pub struct SendOrder {
     pub environment: Option<String>,
 }
 
-/// Sends a request for a person. It returns the response's body as it came, or in UTF-8 for `as_text`.
+/// Sends a request for a command. A person gets the response's body as it came, or in UTF-8 for `as_text`, and an agent
+/// gets it masked.
 pub async fn send_command(context: &Context, params: SendRequest) -> Result<(Exchange, Box<dyn Read + Send>)> {
+    let header_values = params.headers.iter().map(|header| header.value.as_str());
+    context.refuse_typed_mask(header_values.chain(params.body.as_deref()).chain([params.target.as_str()]))?;
     let (workspace, target) = blocking(|| find_target(context, &params))?;
     let mut scope = context.scope(workspace, params.environment.as_deref(), &params.variables)?;
     if params.trust {
@@ -48,7 +51,7 @@ pub async fn send_command(context: &Context, params: SendRequest) -> Result<(Exc
     if params.save_captures {
         sent.exchange.warnings.extend(save_captures(context, &scope, &sent.captured));
     }
-    let body = if params.as_text { sent.body.reader() } else { sent.body.body.reader() };
+    let body = if params.as_text || !context.actor.is_person() { sent.body.reader() } else { sent.body.body.reader() };
     Ok((sent.exchange, body))
 }
 
@@ -88,7 +91,7 @@ pub async fn send_draft(context: &Context, pipeline: &mut Pipeline, scope: &mut 
 }
 
 /// Tells a URL from a request's file and from its path, and loads the workspace that goes with it.
-fn find_target(context: &Context, params: &SendRequest) -> Result<(Workspace, SendTarget)> {
+pub fn find_target(context: &Context, params: &SendRequest) -> Result<(Workspace, SendTarget)> {
     let target = params.target.trim();
     if target.contains("://") || target.starts_with("{{") {
         let is_workspace_optional = params.workspace.is_none() && params.environment.is_none();
@@ -124,6 +127,10 @@ fn suggest_scheme(error: Error, target: &str) -> Error {
 
 /// Writes captured values into the workspace's files, and returns a warning for each that was not saved.
 pub fn save_captures(context: &Context, scope: &Scope, captures: &[Captured]) -> Vec<String> {
+    // A capture is taken from the response as it came, so a file could show an agent what is masked for it.
+    if !context.actor.is_person() {
+        return vec!["Nothing was saved: only a person's own command writes captured values into files.".to_owned()];
+    }
     let mut warnings = Vec::new();
     for captured in captures {
         // Scripts keep working state in variables, which has no place in a file.

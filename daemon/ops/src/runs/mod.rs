@@ -30,7 +30,7 @@ use runner::{RequestRunner, RunOptions};
 use schedule::run_selection;
 use selection::RunSelection;
 
-/// Runs requests for a person. What they capture reaches the person's later sends once the run has ended.
+/// Runs requests for a command. What they capture reaches its actor's later sends once the run has ended.
 pub async fn run_command<Reporting: Future<Output = ()>>(
     context: &Context,
     params: Run,
@@ -116,6 +116,7 @@ fn plan_run(context: &Context, params: &Run) -> Result<RunPlan> {
 
     let data = params.data.as_ref().map(|file| RunData::read(&context.caller.resolve(file))).transpose()?;
     let RunData { rows, values, mut warnings } = data.unwrap_or_default();
+    context.refuse_typed_mask(rows.iter().flatten().map(|cell| cell.value.as_str()))?;
     let selection = RunSelection::of(&scope, &params.paths)?;
     let drafts = selection.sendable();
     let columns = rows.iter().flatten().map(|cell| cell.name.as_str()).collect();

@@ -34,7 +34,11 @@ async fn run_iterations<Reporting: Future<Output = ()>>(
     mut report: impl FnMut(RunStep) -> Reporting,
 ) -> Result<RunSummary> {
     open_databases_ahead(runner);
-    if let Actor::Agent(call) = &runner.pipeline.actor {
+    // A question shows one iteration without data. In any other run, each request asks when its turn comes.
+    if let Actor::Agent(call) = &runner.pipeline.actor
+        && runner.options.iterations == 1
+        && runner.options.rows.is_empty()
+    {
         ask_ahead(runner, call, &mut selection.drafts).await?;
     }
 

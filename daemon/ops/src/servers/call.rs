@@ -1,9 +1,9 @@
-//! Calls a tool, a prompt or a resource for a person.
+//! Calls a tool, a prompt or a resource for a command.
 
 use echolot_mcp_client::{CallOutcome, PreparedCall, ServerRequestHandler};
 use echolot_pipeline::{CallResult, McpCaller};
 use echolot_proto::inspect::Server;
-use echolot_proto::inspect::call::{AnswerServer, CallEvent, CallServer, Called, Reply, ServerQuestion};
+use echolot_proto::inspect::call::{AnswerServer, Argument, CallEvent, CallServer, Called, Reply, ServerQuestion};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
@@ -16,7 +16,7 @@ use super::save_call::request_file;
 use crate::connecting::{draft_call, log_sink};
 use crate::context::Context;
 use crate::requests::send::with_typo_warnings;
-use crate::writing::write_as_person;
+use crate::writing::write_for_command;
 
 /// Makes the call of `mcp call`, and saves it as a request if that is wanted.
 pub async fn call_server(context: &Context, params: CallServer, events: UnboundedSender<CallEvent>) -> Result<Called> {
@@ -24,6 +24,9 @@ pub async fn call_server(context: &Context, params: CallServer, events: Unbounde
         return Err(Error::usage("Only a call to one of the workspace's servers can be saved.")
             .hint("Add the server with `echolot mcp add`, and call it by its name."));
     }
+    let named =
+        params.named.iter().map(|(_, (Argument::Text(text) | Argument::Json(text) | Argument::File(text)))| text);
+    context.refuse_typed_mask(named.chain(&params.arguments).map(String::as_str))?;
     let (scope, mut draft) = draft_call(context, &params.connect, params.subject.clone(), &params.variables)?;
     draft.request.body = params.arguments.clone().map(|text| Body { syntax: Syntax::Json, text });
     let DraftProtocol::Mcp(mcp) = &mut draft.protocol else {
@@ -54,13 +57,16 @@ pub async fn call_server(context: &Context, params: CallServer, events: Unbounde
     warnings.extend(typo_warnings);
     let mut saved = None;
     if let Some(change) = change {
-        match write_as_person(context, &change) {
+        match write_for_command(context, &change).await {
             Ok(()) => saved = change.files().next().map(str::to_owned),
             Err(error) => warnings.push(format!("The call was not saved. {error}")),
         }
     }
     let failure = failure(&outcome, &scope.known_redactor());
-    let answer = outcome.answer.unwrap_or_else(|failure| serde_json::json!({"error": failure.rpc_error()}));
+    let mut answer = outcome.answer.unwrap_or_else(|failure| serde_json::json!({"error": failure.rpc_error()}));
+    if !context.actor.is_person() {
+        scope.known_redactor().json(&mut answer);
+    }
     Ok(Called {
         handle: sent.exchange.handle,
         answer,

@@ -3,6 +3,7 @@
 use echolot_common::blocking;
 use echolot_mcp_client::{ConnectionLog, LogSink, add_remarks, baseline};
 use echolot_pipeline::{ConnectParams, mask_definitions};
+use echolot_policy::Effect;
 use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
 use echolot_proto::inspect::models::{Provider, Severity};
 use echolot_proto::inspect::{LogEntry, Server};
@@ -20,7 +21,7 @@ use crate::connecting::{draft_listing, log_sink};
 use crate::context::Context;
 use crate::sign_in::discovery::explain_refusal;
 
-/// Checks a server for a person, and holds it to what the command's options demand.
+/// Checks a server for a command, and holds it to what the command's options demand.
 pub async fn check_server(context: &Context, params: CheckServer, events: UnboundedSender<LogEntry>) -> Result<Report> {
     let pinned = params.baseline.as_ref().map(|file| read_baseline(&context.caller.resolve(file))).transpose()?;
     let (scope, mut draft) = draft_listing(context, &params.connect)?;
@@ -29,14 +30,18 @@ pub async fn check_server(context: &Context, params: CheckServer, events: Unboun
         draft.share(Sharing::None);
     }
     let log = || log_sink(params.connect.verbose, &events, std::convert::identity);
-    let mut report = examine_for_person(context, &scope, &draft, log()).await?;
+    let mut report = examine_for_command(context, &scope, &draft, log()).await?;
     // The fault may lie with the old connection, or have been mended since its process started.
     if report.reused && !report.ok && !context.cancellation().is_cancelled() {
         draft.share(Sharing::Replace);
-        report = examine_for_person(context, &scope, &draft, log()).await?;
+        report = examine_for_command(context, &scope, &draft, log()).await?;
     }
     if context.cancellation().is_cancelled() {
         return Err(Error::new(Code::Cancelled, "The check was cancelled."));
+    }
+    if let Some(file) = params.save_baseline.as_ref().filter(|_| report.ok) {
+        let path = context.caller.resolve(file).display().to_string();
+        let _permit = context.permit(Effect::planned_write(&path, format!("Pin the server's tools in {path}"))).await?;
     }
     blocking(|| complete_report(context, &scope, &params, pinned.as_deref(), &mut report))?;
     Ok(report)
@@ -54,13 +59,13 @@ pub async fn check_saved_server(context: &Context, name: &str, environment: Opti
     Ok(report)
 }
 
-async fn examine_for_person(context: &Context, scope: &Scope, draft: &Draft, sink: Option<LogSink>) -> Result<Report> {
+async fn examine_for_command(context: &Context, scope: &Scope, draft: &Draft, sink: Option<LogSink>) -> Result<Report> {
     let request = &draft.prepare(scope).map_err(|error| scope.redact_error(error))?;
     let pipeline = &context.pipeline(scope);
     let permit = &pipeline.permit_send(scope, draft, request).await?;
     let (mut report, log) = examine(ConnectParams { pipeline, permit, scope, draft, request }, sink).await?;
-    // A held connection that fails is checked again anyway.
-    if !report.reused {
+    // A held connection that fails is checked again anyway, and only a person can sign in.
+    if !report.reused && context.actor.is_person() {
         explain_refusal(context, scope, request, &log, &mut report).await;
     }
     Ok(report)
@@ -81,7 +86,7 @@ async fn examine(connect_params: ConnectParams<'_>, sink: Option<LogSink>) -> Re
     Ok((report, log))
 }
 
-/// Masks and judges a person's report, and saves the baseline. `pinned` is the tools of the baseline to compare with.
+/// Masks and judges a command's report, and saves the baseline. `pinned` is the tools of the baseline to compare with.
 fn complete_report(
     context: &Context,
     scope: &Scope,

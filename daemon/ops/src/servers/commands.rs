@@ -1,5 +1,6 @@
-//! A person's commands to list, add, edit, remove and review a workspace's servers.
+//! The commands to list, add, edit, remove and review a workspace's servers.
 
+use echolot_common::block_on;
 use echolot_pipeline::refuse_itself;
 use echolot_policy::Reviews;
 use echolot_proto::inspect::servers::{
@@ -12,10 +13,11 @@ use echolot_workspace::model::Server;
 use echolot_workspace::{Workspace, names, server_review};
 
 use super::files::{ServerRemoval, mask_credentials, plan_removal, working_directory};
+use super::tools::refuse_unwritable;
 use crate::acceptance::accept_server;
 use crate::context::Context;
 use crate::secrets::{store_new_secrets, write_after_secrets};
-use crate::writing::write_as_person;
+use crate::writing::{write_change, write_for_command};
 
 /// Lists a workspace's servers, each with the review that it waits for.
 pub fn list_servers(context: &Context, params: &ListServers) -> Result<Vec<SavedServer>> {
@@ -50,7 +52,7 @@ pub fn trust_server(context: &Context, params: &TrustServer) -> Result<()> {
     accept_server(context, &workspace.root, &server.value)
 }
 
-/// Adds a server. The person typed it, so it counts as reviewed.
+/// Adds a server. One that a person has typed counts as reviewed, and an agent's does not.
 pub fn add_server(context: &Context, params: AddServer) -> Result<Added> {
     let AddServer { workspace, name, mut launch, agent_tools } = params;
     let workspace = context.load(&workspace)?;
@@ -65,10 +67,22 @@ pub fn add_server(context: &Context, params: AddServer) -> Result<Added> {
     let server = Server { slug: names::slug(&name), name, launch, oauth: None, agent_tools };
     refuse_itself(&workspace, &server)?;
     let slug = server.slug.clone();
+    if !context.actor.is_person() {
+        return block_on(add_agents_server(context, &workspace, server));
+    }
     let planned = edit::add_server(&workspace, server)?;
     let WrittenServer { added, workspace, server } = write_server(context, &workspace, slug, planned)?;
     Reviews::of(context.engine.home()).record(&workspace, &server)?;
     Ok(Added { needs_review: false, ..added })
+}
+
+async fn add_agents_server(context: &Context, workspace: &Workspace, server: Server) -> Result<Added> {
+    refuse_unwritable(&server.name, &server.launch)?;
+    let change = edit::add_server(workspace, server.clone())?.change;
+    let file = Server::file_of(&server.slug);
+    write_change(context, &file, &change).await?;
+    let needs_review = Reviews::of(context.engine.home()).due(workspace, &server).is_some();
+    Ok(Added { file, slug: server.slug, secrets: Vec::new(), needs_review })
 }
 
 /// Changes a server's settings. One that waited for a review goes on waiting, since the person has not seen its
@@ -103,7 +117,7 @@ pub fn edit_server(context: &Context, mut params: EditServer) -> Result<Added> {
 pub async fn remove_server(context: &Context, params: &RemoveServer) -> Result<Removed> {
     let workspace = context.load(&params.workspace)?;
     let ServerRemoval { slug, used_by, change } = plan_removal(context, &workspace, &params.server)?;
-    write_as_person(context, &change)?;
+    write_for_command(context, &change).await?;
     let trash = change.trash().map(|folder| folder.join(Server::file_of(&slug))).unwrap_or_default();
     context.engine.release_server(&workspace.root, &slug).await?;
     Ok(Removed { slug, trash, used_by })

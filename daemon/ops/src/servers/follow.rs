@@ -47,6 +47,7 @@ pub async fn follow<Sending: Future<Output = ()>>(
             _ if context.cancellation().is_cancelled() => return Ok(()),
             Ok(()) => continue,
             Err(error) if !has_worked || error.code == Code::Cancelled => return Err(error),
+            Err(error) if matches!(error.code, Code::Refused | Code::Denied) => return Err(error),
             Err(error) if error.code == Code::Unconfirmed => return Err(reconnect_refused(&connect, error)),
             Err(error) => {
                 if started.elapsed() > STEADY_TIME {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use echolot_client_configs::{CLIENTS, ConfiguredServer, config_files};
+use echolot_common::block_on;
 use echolot_proto::inspect::servers::{Added, Import, ImportServers, ImportedFile, ImportedServer, Launch};
 use echolot_proto::{Code, Error, Result};
 use echolot_workspace::edit::{NewServer, ServersChange, save_servers};
@@ -15,6 +16,7 @@ use super::files::working_directory;
 use crate::context::Context;
 use crate::secrets::{store_new_secrets, write_after_secrets};
 use crate::workspaces::WorkspaceState;
+use crate::writing::write_change;
 
 const MAX_SERVERS_PER_FILE: usize = 500;
 
@@ -64,6 +66,14 @@ pub fn import_entries(
         change.make_workspace(workspace);
     }
     let added = import.files.iter_mut().flat_map(|file| &mut file.servers).filter_map(|server| server.added.as_mut());
+    if !context.actor.is_person() {
+        // The credentials are dropped, since only a person gives a secret its value.
+        for (added, secrets) in added.zip(secrets) {
+            added.secrets = secrets.into_iter().map(|(secret, _)| secret).collect();
+        }
+        block_on(write_change(context, &change.summary(), &change))?;
+        return Ok(import);
+    }
     write_after_secrets(context, workspace, &change, || {
         for (added, secrets) in added.zip(secrets) {
             added.secrets = store_new_secrets(context, workspace, secrets);

@@ -27,10 +27,7 @@ pub async fn masked_servers(context: &Context) -> Result<Vec<(Parsed<Server>, bo
 
 /// Adds a server, or replaces how one is reached. Returns its slug, and whether it waits for a review.
 pub async fn save_server(context: &Context, name: &str, launch: Launch) -> Result<(String, bool)> {
-    refuse_mask([name])?;
-    refuse_mask(launch.texts())?;
-    refuse_broken_templates(launch.texts())?;
-    refuse_literal_credentials(&launch)?;
+    refuse_unwritable(name, &launch)?;
     let url = if let Launch::Http { url, .. } = &launch { Some(url.trim()) } else { None };
     if url.is_some_and(|url| !url.contains("{{") && origin_of(url).is_none()) {
         return Err(Error::usage("`url` is not an HTTP address.").hint("Start it with https:// or http://."));
@@ -60,6 +57,14 @@ pub async fn delete_server(context: &Context, name: &str) -> Result<(String, Vec
     write_change(context, &change.summary(), &change).await?;
     context.engine.release_server(&workspace.root, &slug).await?;
     Ok((slug, used_by))
+}
+
+/// Refuses a server that no agent may write into a file.
+pub fn refuse_unwritable(name: &str, launch: &Launch) -> Result<()> {
+    refuse_mask([name])?;
+    refuse_mask(launch.texts())?;
+    refuse_broken_templates(launch.texts())?;
+    refuse_literal_credentials(launch)
 }
 
 fn refuse_literal_credentials(launch: &Launch) -> Result<()> {

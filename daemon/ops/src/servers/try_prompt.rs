@@ -5,10 +5,11 @@ use std::time::Duration;
 use echolot_llm::ModelClient;
 use echolot_mcp_client::{ListKind, schema};
 use echolot_pipeline::{ConnectParams, client, mask_definitions};
+use echolot_policy::Effect;
 use echolot_proto::inspect::LogEntry;
 use echolot_proto::inspect::models::{ChosenCall, Trial, TryPrompt};
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Draft, Scope};
+use echolot_request::{Draft, Scope, origin};
 use echolot_workspace::model::Settings;
 use echolot_workspace::template::SecretUse;
 use serde_json::Value;
@@ -28,6 +29,10 @@ pub async fn try_prompt(context: &Context, params: TryPrompt, events: UnboundedS
         model.key.clone().map(|value| SecretUse { name: "the API key".into(), value, issuer: None, derived: false });
     let redactor = scope.redactor(key.as_slice())?;
     mask_definitions(&mut tools, &redactor);
+    let summary = format!("Give the model {} at {} a prompt and a server's tools", params.model, origin(&model.url));
+    let detail = format!("{summary}. The prompt is:\n{}", params.prompt);
+    let _permit =
+        context.permit(Effect::consent("It sends to a model's provider, which may charge.", summary, detail)).await?;
     let client = client(&context.engine.services, &scope, &model.url, &Settings::default())?;
     let timeout = Duration::from_millis(params.model_timeout_ms);
     let asking = model.ask(&client, &params.prompt, &tools, timeout, |text| redactor.text(text));

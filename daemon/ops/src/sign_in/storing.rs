@@ -15,6 +15,8 @@ const SHARED_TOKEN_WARNING: &str = "This line shares its refresh token with the 
                                     servers take such a token only once. With --force, it gets its own.";
 const SHORT_LIVED_WARNING: &str =
     "The server issued no refresh token, so this sign-in ends when its access token expires.";
+const NOT_PRINTED_WARNING: &str = "No keyring holds this sign-in, and it is not printed in an agent's shell. To keep it, \
+                                   ask the user to sign in from their own terminal.";
 
 /// Fails if the keyring is there but cannot be used. That is checked before the person is sent anywhere, since they
 /// would rather unlock their keyring than get a line instead.
@@ -64,7 +66,11 @@ pub async fn store_and_report(
     {
         warnings.push(format!("The workspace could not be accepted as it stands. {}", cause.message));
     }
-    let is_printed = attempt.params.print || (!already && kept_in != KeptIn::Keyring);
+    let mut is_printed = attempt.params.print || (!already && kept_in != KeptIn::Keyring);
+    if is_printed && attempt.context.caller.agent_mark().is_some() {
+        is_printed = false;
+        warnings.push(NOT_PRINTED_WARNING.to_owned());
+    }
     let variable = Variable::secret_key(&slot.name, scope.slug());
     let redactor = scope.known_redactor();
     SignedIn {

@@ -1,4 +1,4 @@
-//! A person's `spec` commands.
+//! The `spec` commands.
 
 use echolot_common::blocking;
 use echolot_import::openapi::{FolderLink, StagedSync};
@@ -11,7 +11,8 @@ use super::load::{SpecOrigin, hide_credentials, lint_loaded, load_spec};
 use crate::acceptance::accepting;
 use crate::context::Context;
 use crate::download::{DownloadRedirects, download};
-use crate::writing::write_as_person;
+use crate::environments::guarded::refuse_guarded;
+use crate::writing::{write_as_person, write_change};
 
 /// Lints the spec in a file or at a URL. It needs no workspace.
 pub async fn lint_source(context: &Context, LintSpec { source }: LintSpec) -> Result<Lint> {
@@ -37,16 +38,22 @@ pub async fn sync_spec(context: &Context, params: SyncSpec) -> Result<Comparison
         spec: &spec,
         is_fetched: linked.folder.spec_url.is_some(),
         agent_tools: offers_tools(&workspace, &linked.path),
-        by_agent: false,
+        by_agent: !context.actor.is_person(),
         file: linked.spec,
         folder: linked.path,
     };
     let trash = context.engine.trash()?;
-    let StagedSync { change, comparison, .. } = blocking(|| link.sync_with_auth(&workspace, &trash, &params.auth))?;
+    let StagedSync { change, comparison, variables, .. } =
+        blocking(|| link.sync_with_auth(&workspace, &trash, &params.auth))?;
     if !params.apply {
         return Ok(comparison);
     }
-    accepting(context, &workspace.root, || write_as_person(context, &change))?;
+    if context.actor.is_person() {
+        accepting(context, &workspace.root, || write_as_person(context, &change))?;
+    } else {
+        refuse_guarded(&workspace, variables.iter().map(|(name, _)| name))?;
+        write_change(context, &format!("{} from its spec", comparison.folder), &change).await?;
+    }
     Ok(Comparison { applied: true, trash: change.trash().map(Into::into), ..comparison })
 }
 

@@ -174,7 +174,7 @@ impl Scope {
     /// Adds a data file's row, which ranks just below the call's own variables and is never read as a template.
     pub fn add_row(&mut self, row: &[Pair]) {
         for Pair { name, value } in row.iter().rev() {
-            let secret = self.is_secret_name(name);
+            let secret = self.actor == ActorKind::Person && self.is_secret_name(name);
             let binding = Binding::Data { text: value.clone(), secret, issuer: None, scripted: false };
             self.supplied.insert(0, (name.clone(), binding));
         }

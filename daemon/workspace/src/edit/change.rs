@@ -60,6 +60,10 @@ impl Change {
         }
     }
 
+    pub fn root(&self) -> &Root {
+        &self.root
+    }
+
     /// Adds a new file, in folders that are made as needed. Fails if the name is taken.
     pub fn create(&mut self, file: &str, content: impl Into<Vec<u8>>) -> Result<()> {
         ensure_plain(file)?;
