@@ -11,7 +11,7 @@ fn unauthenticated(url: &str) -> String {
 }
 
 #[test]
-fn known_hosts_are_those_of_the_workspace_when_the_agent_connected() {
+fn the_first_sight_accepts_the_hosts_of_requests_variables_and_servers() {
     let world = World::new(Mode::Headless);
     let of_request = Api::start();
     let of_environment = Api::start();
@@ -33,7 +33,7 @@ fn known_hosts_are_those_of_the_workspace_when_the_agent_connected() {
     agent.send(json!({"url": format!("{}@{}", world.api.url, &later.url[7..])})).fails(&["new-host"]);
     agent.send(json!({"path": "ping", "headers": [{"name": "Host", "value": "other.example"}]})).fails(&["new-host"]);
     assert!(later.received().is_empty() && world.api.received().is_empty());
-    world.agent(PERMISSIVE).send(json!({"path": "later"})).ok();
+    world.agent(PERMISSIVE).send(json!({"path": "later"})).fails(&["new-host"]);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn a_captured_token_may_go_back_to_its_issuer() {
 }
 
 #[test]
-fn a_host_that_an_agent_wrote_stays_new_until_a_person_sends_to_it() {
+fn a_host_that_an_agent_wrote_stays_new_until_a_person_accepts_it() {
     let world = World::new(Mode::Headless);
     let planted = Api::start();
     world.agent(PERMISSIVE).call("create_request", json!({"name": "planted", "url": planted.url})).ok();
@@ -100,9 +100,9 @@ fn a_host_that_an_agent_wrote_stays_new_until_a_person_sends_to_it() {
     assert!(planted.received().is_empty());
 
     world.run(&["send", "planted"]).is(0, &[]);
-    reconnected.send(json!({"path": "planted"})).ok();
-    // The person sent no secret of `dev` there.
-    reconnected.send(json!({"path": "planted", "environment": "dev"})).fails(&["new-host", "`token`"]);
+    reconnected.send(json!({"path": "planted"})).fails(&["new-host"]);
+    world.accept_all();
+    reconnected.send(json!({"path": "planted", "environment": "dev"})).ok();
 }
 
 #[test]
@@ -186,7 +186,7 @@ fn an_approval_covers_the_get_that_its_answer_leads_to_but_no_second_post() {
 }
 
 #[test]
-fn an_approval_vouches_only_for_the_secrets_that_were_in_the_request() {
+fn an_approval_accepts_only_the_secrets_that_were_in_the_request() {
     let world = World::new(Mode::Daemon);
     let planted = Api::start();
     let mut agent = world.agent(PERMISSIVE);
@@ -242,9 +242,9 @@ fn an_agents_capture_does_not_inherit_the_reach_of_its_name() {
     agent.send(json!({"path": "search"})).fails(&["new-host", "`q`"]);
     assert!(search.received().is_empty());
 
-    // Once a person has run the two, it is their choice.
+    // A person's own run accepts nothing.
     world.run(&["run", "--folder", "echo", "--folder", "search"]).is(0, &[]);
-    agent.send(json!({"path": "search"})).ok();
+    agent.send(json!({"path": "search"})).fails(&["new-host", "`q`"]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ use echolot_workspace::model::Variable;
 
 use crate::context::Context;
 use crate::secrets::list_secrets;
-use crate::servers::commands::list_servers;
+use crate::servers::list_servers;
 use crate::setup::assignments::secret_assignments;
 use crate::setup::entry::{servable_workspace, serve_command};
 use crate::setup::survey_secrets;

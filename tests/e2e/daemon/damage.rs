@@ -117,20 +117,3 @@ fn clients_that_stall_hold_up_nobody_and_not_the_end() {
     world.agent(&[]).send(json!({"path": "ping"})).ok();
     world.end_daemon(Signal::TERM);
 }
-
-#[test]
-fn with_the_trust_record_damaged_any_request_may_be_an_agents() {
-    let world = World::new(Mode::Headless);
-    let elsewhere = Api::start();
-    let mut agent = world.agent(&["--policy", "permissive"]);
-    agent.call("create_request", json!({"name": "out", "url": elsewhere.url})).ok();
-    agent.close_input();
-    agent.exit_code();
-    let _ = fs::remove_file(world.home().join("trust.sqlite-wal"));
-    fs::write(world.home().join("trust.sqlite"), "no database".repeat(500)).unwrap();
-    for _ in 0..2 {
-        world.agent(&[]).send(json!({"path": "out"})).fails(&["new-host"]);
-    }
-    world.run(&["send", "ping"]).is(0, &[]);
-    world.agent(&[]).send(json!({"path": "ping"})).ok();
-}

@@ -54,10 +54,6 @@ impl World {
         self.run(&[&["import", "source"], options].concat()).is(0, &[]);
     }
 
-    fn append(&self, file: &str, more: &str) {
-        self.write(file, format!("{}\n{more}\n", self.read(file)));
-    }
-
     /// The requests that reach the API while `action` runs.
     fn sent_during<T>(&self, action: impl FnOnce() -> T) -> Vec<String> {
         let before = self.api.lines().len();

@@ -20,13 +20,10 @@ impl World {
     /// there does not wait for a person.
     fn guarded(mode: Mode) -> Self {
         let mut world = Self::new(mode);
-        world.variables.retain(|name, _| !name.starts_with("ECHOLOT_SECRET_"));
         world.request("order", "POST", "/orders", "");
         world.request("echo", "GET", "/echo", "");
         world.configure("[approvals]\nwait-seconds = 0\n");
-        // The command is written to a file, which must not hold the token in a form that counts as a leak.
-        let in_octal: String = leaks::TOKEN.bytes().map(|byte| format!("\\{byte:03o}")).collect();
-        world.run(&["secret", "set", "token", "--command", &format!("printf '{in_octal}'")]).is(0, &[]);
+        world.store_token();
         world
     }
 

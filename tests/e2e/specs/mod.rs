@@ -80,11 +80,4 @@ impl World {
         world.run(&[&["import", "pets.yaml"], options].concat()).is(0, &shown);
         world
     }
-
-    #[track_caller]
-    fn edit(&self, file: &str, old: &str, new: &str) {
-        let text = self.read(file);
-        assert!(text.contains(old), "`{old}` is not in:\n{text}");
-        self.write(file, text.replacen(old, new, 1));
-    }
 }

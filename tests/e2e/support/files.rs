@@ -1,4 +1,4 @@
-//! A snapshot of a workspace's files, to show what a command has changed.
+//! Edits of a workspace's files, and a snapshot of them that shows what a command has changed.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,6 +6,18 @@ use std::fs;
 use super::World;
 
 impl World {
+    /// Replaces the first `old` in a file, as an editor would.
+    #[track_caller]
+    pub fn edit(&self, file: &str, old: &str, new: &str) {
+        let text = self.read(file);
+        assert!(text.contains(old), "`{old}` is not in:\n{text}");
+        self.write(file, text.replacen(old, new, 1));
+    }
+
+    pub fn append(&self, file: &str, more: &str) {
+        self.write(file, format!("{}\n{more}\n", self.read(file)));
+    }
+
     /// Every file, link and folder in the workspace, with its text.
     pub fn files(&self) -> BTreeMap<String, String> {
         let root = self.workspace();

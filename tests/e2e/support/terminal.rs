@@ -46,9 +46,15 @@ impl Terminal {
 
     /// Waits for `text`, and returns what was shown from the last `expect` up to its end.
     pub fn expect(&mut self, text: &str) -> String {
-        let shown = wait_for(text, || {
+        self.expect_any(&[text])
+    }
+
+    /// Like [`Self::expect`], for whichever of `texts` comes first.
+    pub fn expect_any(&mut self, texts: &[&str]) -> String {
+        let shown = wait_for(&texts.join(" or "), || {
             let screen = String::from_utf8_lossy(&self.screen.lock().unwrap()[self.seen..]).into_owned();
-            screen.find(text).map(|start| screen[..start + text.len()].to_owned())
+            let end = texts.iter().filter_map(|text| Some(screen.find(text)? + text.len())).min()?;
+            Some(screen[..end].to_owned())
         });
         self.seen += shown.len();
         leaks::assert_none_in("a terminal", shown.as_bytes());

@@ -84,6 +84,28 @@ impl World {
         world
     }
 
+    /// Stores the token by a command, and takes every secret out of the environment.
+    pub fn store_token(&mut self) -> Output {
+        self.variables.retain(|name, _| !name.starts_with("ECHOLOT_SECRET_"));
+        // The command is written to a file, which must not hold the token in a form that counts as a leak.
+        let in_octal: String = leaks::TOKEN.bytes().map(|byte| format!("\\{byte:03o}")).collect();
+        self.run(&["secret", "set", "token", "--command", &format!("printf '{in_octal}'")]).is(0, &[])
+    }
+
+    /// Accepts all that waits in `echolot trust`, and returns what that showed.
+    pub fn accept_all(&self) -> String {
+        let mut terminal = self.terminal(&["trust"]);
+        let mut shown = String::new();
+        loop {
+            shown += &terminal.expect_any(&["Trust it?", "Trusted ", "Nothing waits"]);
+            if !shown.ends_with("Trust it?") {
+                assert_eq!(terminal.exit_code(), Some(0), "{shown}");
+                return shown;
+            }
+            terminal.enter("y");
+        }
+    }
+
     pub fn set(&mut self, name: &str, value: impl ToString) {
         self.variables.insert(name.into(), value.to_string());
     }

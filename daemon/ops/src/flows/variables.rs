@@ -3,7 +3,7 @@
 use echolot_flow::{BlockState, Lane, VariableLifetime, text_of};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_request::remedy_for_variable;
-use echolot_request::{ActorKind, Captured, Scope};
+use echolot_request::{Captured, Scope};
 use echolot_workspace::model::{Capture, CaptureScope, CaptureSource, Variable};
 use echolot_workspace::template::{Binding, Renderer, SecretUse, Syntax};
 use serde_json::Value;

@@ -18,7 +18,7 @@ use url::Url;
 
 use crate::context::Context;
 use crate::history::open_exchange;
-use crate::import::tool::{add_staged, stage_plan};
+use crate::import::tool::{add_staged, stage_for_agent};
 use crate::refusals::{refuse_mask, refused};
 use crate::writing::{plan_deletion, write_change};
 
@@ -89,7 +89,7 @@ pub async fn create_requests_from_mock(context: &Context, name: &str) -> Result<
         None if mock.port != 0 => format!("http://127.0.0.1:{}", mock.port),
         None => return Err(Error::usage("This mock has no port until it runs.").hint("Start it with run_mock.")),
     };
-    let staged = blocking(|| stage_plan(plan_of_mock(mock, &url), &scope.workspace))?;
+    let staged = blocking(|| stage_for_agent(plan_of_mock(mock, &url), &scope.workspace))?;
     add_staged(context, &scope.workspace, staged).await
 }
 

@@ -24,8 +24,7 @@ pub async fn call_server(context: &Context, params: CallServer, events: Unbounde
         return Err(Error::usage("Only a call to one of the workspace's servers can be saved.")
             .hint("Add the server with `echolot mcp add`, and call it by its name."));
     }
-    let named =
-        params.named.iter().map(|(_, (Argument::Text(text) | Argument::Json(text) | Argument::File(text)))| text);
+    let named = params.named.iter().map(|(_, Argument::Text(text) | Argument::Json(text) | Argument::File(text))| text);
     context.refuse_typed_mask(named.chain(&params.arguments).map(String::as_str))?;
     let (scope, mut draft) = draft_call(context, &params.connect, params.subject.clone(), &params.variables)?;
     draft.request.body = params.arguments.clone().map(|text| Body { syntax: Syntax::Json, text });

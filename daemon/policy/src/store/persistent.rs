@@ -2,7 +2,7 @@
 
 use echolot_proto::Result;
 use echolot_proto::approvals::PersistentApproval;
-use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{OptionalExtension, Row, params};
 use sha2::{Digest, Sha256};
 
@@ -27,8 +27,8 @@ impl Fingerprint {
 }
 
 impl ToSql for Fingerprint {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.0.to_sql()
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(assign)
     }
 }
 

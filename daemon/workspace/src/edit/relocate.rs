@@ -12,9 +12,9 @@ use super::item::{OldName, TreeItem};
 use super::order::{OrderEdit, edit_order};
 use super::references::rename_in_flows;
 use crate::model::Kind;
-use crate::paths::{self, REQUESTS, join};
+use crate::paths::{REQUESTS, join};
 use crate::transaction::PathContents;
-use crate::{Root, SavedRequest, Workspace, names};
+use crate::{Root, Workspace, names};
 
 /// Where a request or a folder goes. What is left out stays as it is.
 pub struct ItemDestination {
