@@ -60,12 +60,10 @@ enum ApprovalsCommand {
 
 pub async fn run(options: ApprovalsOptions, invocation: &Invocation) -> Result<ExitCode> {
     match options.command {
-        None if invocation.caller.terminal && !invocation.json && !invocation.is_marked() => {
-            answer_interactively(invocation).await
-        }
+        None if invocation.caller.terminal && !invocation.json => answer_interactively(invocation).await,
         None | Some(ApprovalsCommand::List) => {
             let questions = HostClient::to_daemon(invocation, Role::Control).await?.call(ListApprovals {}).await?;
-            output::result(invocation.json, &questions, || render::approvals::list(&questions))
+            output::result(invocation.json, &questions, || render::approvals::list(&questions, invocation.is_marked()))
         }
         Some(ApprovalsCommand::Allow { id, always: true, .. }) => answer_one(id, Answer::Always, invocation).await,
         Some(ApprovalsCommand::Allow { id, session: true, .. }) => answer_one(id, Answer::Session, invocation).await,

@@ -10,11 +10,15 @@ use crate::output::{BAD, CAUTION, FAINT, GOOD, STRONG, paint};
 /// The columns that the indentation and the bar take before each line of an agent's text.
 const MARGIN_WIDTH: usize = 4;
 
-pub fn list(questions: &[Question]) -> String {
+pub fn list(questions: &[Question], is_for_agent: bool) -> String {
     if questions.is_empty() {
         return "No questions are waiting.".to_owned();
     }
-    let advice = "Answer with `echolot approvals allow ID [--session | --always]` or `echolot approvals deny ID`.";
+    let advice = if is_for_agent {
+        "The user answers with `echolot approvals` in their own terminal."
+    } else {
+        "Answer with `echolot approvals allow ID [--session | --always]` or `echolot approvals deny ID`."
+    };
     let mut paragraphs: Vec<_> = questions.iter().map(question).collect();
     paragraphs.push(paint(FAINT, advice));
     paragraphs.join("\n\n")

@@ -77,7 +77,11 @@ pub fn review(server: &SavedServer, review: &Review) -> String {
 pub fn added(added: &Added) -> String {
     let mut lines = vec![visible_line(&format!("Added {}.", added.file))];
     lines.extend(secret_lines(added));
-    lines.push(format!("Check it with `echolot mcp check --server {}`.", added.slug));
+    lines.push(if added.needs_review {
+        "It runs once a person has reviewed it with `echolot trust`, in their own terminal.".to_owned()
+    } else {
+        format!("Check it with `echolot mcp check --server {}`.", added.slug)
+    });
     lines.join("\n")
 }
 

@@ -66,7 +66,8 @@ fn tools_reach_neither_the_disk_nor_the_network_by_themselves() {
 
 #[test]
 fn only_the_gate_and_a_person_hold_a_permit() {
-    assert_eq!(files_with("daemon", &["Permit::for_"]), ["daemon/policy/src/actor.rs", "daemon/policy/src/gate.rs"]);
+    let issuers = ["actor", "gate", "person"].map(|module| format!("daemon/policy/src/{module}.rs"));
+    assert_eq!(files_with("daemon", &["Permit::for_"]), issuers);
     let exempt = [
         // Compiled only for tests.
         "daemon/import/src/fuzz.rs",

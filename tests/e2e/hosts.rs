@@ -159,6 +159,7 @@ fn each_redirect_hop_passes_the_gate() {
     assert!(unknown_api.received().is_empty());
 
     world.manifest("[agents]\nallowed-hosts = [\"127.0.0.1\"]");
+    world.accept_all();
     agent.send(to(&format!("{}/?k={{{{$hex(token)}}}}", unknown_api.url))).fails(&["new-host", "`token`"]);
     let mut with_body = to(&format!("{}&status=307", unknown_api.url));
     with_body["body"] = "{{token}}".into();

@@ -199,14 +199,15 @@ fn an_agents_host_stays_new_and_a_reviewed_script_stays_reviewed() {
     let world = World::new(Mode::Headless);
     let elsewhere = Api::start();
     let mut editor = world.agent(&["--policy", "permissive"]);
+    world.review_script();
     editor.call("create_request", json!({"name": "far", "url": format!("{}/far", elsewhere.url)})).ok();
     drop(editor);
-    world.review_script();
 
     world.rename(&world.workspace(), "Store.echolot");
-    world.agent(&[]).send(json!({"path": "far"})).fails(&["new-host"]);
+    let mut agent = world.agent(&[]);
+    agent.send(json!({"path": "far"})).fails(&["new-host"]);
     assert_eq!(elsewhere.lines(), [""; 0]);
-    world.run(&["trust"]).is(0, &[]);
+    agent.send(json!({"path": "ping"})).ok();
 }
 
 #[test]

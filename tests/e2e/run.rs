@@ -146,5 +146,5 @@ fn a_request_or_a_subfolder_is_not_taken_for_a_workspace() {
     world.run(&["run", "berths/list"]).is(64, &["--folder berths/list."]);
     world.run(&["run", "boats"]).is(64, &["Check the path"]);
     let inside = world.command(&["send", "ping"]).current_dir(world.workspace().join("requests")).output().unwrap();
-    assert_has(String::from_utf8_lossy(&inside.stderr), &[&format!("-w {}.", world.workspace().display())]);
+    assert!(inside.status.success(), "{inside:?}");
 }

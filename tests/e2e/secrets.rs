@@ -233,6 +233,7 @@ fn a_url_that_would_take_a_secret_apart_is_refused_without_a_quote() {
         .fails(&["cannot hold a secret"]);
     agent.send(json!({"url": "{{base}}/{{key}}?a={{key}}"})).fails(&["safe-send", "/[REDACTED]?a=[REDACTED]"]);
     world.request("hop", "GET", "/redirect?to=http://{{key}}", "");
+    world.accept_all();
     world.agent(&[]).send(json!({"path": "hop"})).fails(&["would be split or changed"]);
     world.write("environments/dev.toml", "variables = [{name = 'key', secret = true}]");
     world.write("mcp-servers/far.toml", "url = '{{base}}/mcp?{{key}}'");

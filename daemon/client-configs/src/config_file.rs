@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::document::parse_toml;
 use crate::locations;
 use crate::server::ConfiguredServer;
 
@@ -51,18 +52,6 @@ fn looks_like_server(value: &Value) -> bool {
 fn is_toml(text: &str, file: &Path) -> bool {
     let has_toml_extension = file.extension().is_some_and(|extension| extension == "toml");
     has_toml_extension || text.lines().any(|line| line.trim_start().starts_with("[mcp_servers"))
-}
-
-pub(crate) fn parse_toml(text: &str) -> Result<Value, String> {
-    let table: toml::Table = text.parse().map_err(|error| describe_toml_error(&error, text))?;
-    serde_json::to_value(table).map_err(|error| error.to_string())
-}
-
-/// Names the line by its number. The error's own text would quote it, and it may hold a credential.
-fn describe_toml_error(error: &toml::de::Error, text: &str) -> String {
-    let text_before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-    let line = text_before.matches('\n').count() + 1;
-    format!("line {line} is not valid TOML: {}", error.message().trim())
 }
 
 /// Parses JSON with the comments and the trailing commas that clients allow.

@@ -48,7 +48,7 @@ impl Agent {
             refuse_serving_itself(&caller, &root)?;
             Ok(root)
         };
-        let (mut identity, warnings) = AgentIdentity::admit(&options, find_workspace)?;
+        let (mut identity, warnings) = AgentIdentity::admit(engine.trust(), &options, find_workspace)?;
         if options.snapshot.is_empty()
             && let Some(run) = ClientRun::of(&caller)
         {

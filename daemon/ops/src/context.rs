@@ -108,6 +108,7 @@ impl Context {
         let Actor::Agent(call) = &self.actor else { return work.await };
         let record = ShellRecord::of(self.engine.home(), &call.agent);
         if let Some(record) = &record {
+            self.engine.home().require_readable()?;
             record.take_up()?;
         }
         let outcome = call.recorded(tool, work).await;

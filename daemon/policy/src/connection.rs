@@ -22,8 +22,9 @@ use crate::authority::Authority;
 use crate::grants::Grants;
 use crate::limits::SendCount;
 use crate::snapshot::{SnapshotUpdates, snapshot_part};
+use crate::store::TrustStore;
 use crate::verdict::Rules;
-use crate::workspace_rules::{read_rules, rules_in_force};
+use crate::workspace_rules::rules_in_force;
 
 // The names of the snapshot's parts. Hosts of other versions read them, so they never change.
 const IDENTITY: &str = "identity";
@@ -72,12 +73,16 @@ impl AgentIdentity {
     /// The identity in the agent's snapshot, or else a new one. That comes with warnings about the workspace's rules.
     ///
     /// A connection that goes on is taken whatever has become of its workspace. Its calls then say what is wrong.
-    pub fn admit(options: &ServeOptions, locate: impl FnOnce() -> Result<Root>) -> Result<(Self, Vec<String>)> {
+    pub fn admit(
+        trust: &TrustStore,
+        options: &ServeOptions,
+        locate: impl FnOnce() -> Result<Root>,
+    ) -> Result<(Self, Vec<String>)> {
         if let Some(identity) = snapshot_part(&options.snapshot, IDENTITY)? {
             return Ok((identity, Vec::new()));
         }
         let root = locate()?;
-        let of_workspace = &read_rules(&root)?;
+        let of_workspace = &rules_in_force(trust, &root)?;
         let rules = Rules { policy: options.policy, of_workspace, trusts_workspace: options.trust_workspace_policy };
         let warnings = rules.warnings();
         let slug = |wanted: &String| Workspace::load(root.clone()).environment(wanted).map(|found| found.slug.clone());

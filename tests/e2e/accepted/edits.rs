@@ -7,15 +7,14 @@ use crate::support::{Api, Mode, World, assert_has};
 
 #[test]
 fn an_edited_host_is_new_until_it_is_accepted() {
-    for mut world in [World::accepted(Mode::Headless), World::new(Mode::Headless)] {
+    for world in [World::accepted(Mode::Headless), World::new(Mode::Headless)] {
         world.agent(&[]);
         let stranger = world.edit_host();
         world.agent(PERMISSIVE).send(ping()).fails(&["new-host", "`token`"]);
         assert!(stranger.received().is_empty());
 
         world.run(&["trust"]).is(1, &["needs a terminal", &stranger.url]);
-        world.start_daemon();
-        world.run(&["doctor"]).is(1, &["Not accepted yet", &stranger.url, "echolot trust"]);
+        assert_has(world.run(&["doctor"]).stdout, &[&format!("Not accepted yet: {}", stranger.url)]);
         assert_has(world.accept_all(), &[&format!("The secret `token` goes to {}", stranger.url)]);
         world.agent(&[]).send(ping()).ok();
         assert_eq!(stranger.lines(), ["GET /ping"]);
@@ -49,8 +48,8 @@ fn an_edited_way_to_the_host_is_new() {
 #[test]
 fn unchecked_or_other_certificates_are_new() {
     let edits = [
-        ("requests/ping.req.toml", "settings = {verify-tls = false}", "verify-tls"),
-        ("workspace.toml", "[[certificates]]\nhost = '127.0.0.1'\ntrust = 'other.pem'", "certificate"),
+        ("requests/ping.req.toml", "settings = {verify-tls = false}", "is not checked"),
+        ("workspace.toml", "[[certificates]]\nhost = '127.0.0.1'\ntrust = 'other.pem'", "the authority in other.pem"),
     ];
     for (file, more, named) in edits {
         let mut world = World::new(Mode::Headless);
@@ -67,7 +66,7 @@ fn unchecked_or_other_certificates_are_new() {
 fn a_callers_proxy_gets_no_stored_secret_that_was_stored_without_it() {
     let proxy = Api::start();
     let mut world = World::accepted(Mode::Headless);
-    world.set("HTTP_PROXY", &proxy.url);
+    world.set("http_proxy", &proxy.url);
     world.agent(PERMISSIVE).send(ping()).fails(&["new-host", "proxy"]);
     world.run(&["send", "ping"]).is(1, &["held back", "proxy"]);
     assert!(proxy.received().is_empty());

@@ -17,11 +17,20 @@ fn storing_a_secret_says_where_it_may_go() {
 }
 
 #[test]
+fn a_secret_that_is_stored_while_its_variable_is_set_may_go_where_the_files_send_it() {
+    let mut world = World::new(Mode::Headless);
+    world.run(&["secret", "set", "token", "--command", "echo stored-value"]).is(0, &["It may go to"]);
+    world.variables.retain(|name, _| !name.starts_with("ECHOLOT_SECRET_"));
+    world.agent(&[]).send(ping()).ok();
+    assert_eq!(world.api.last().header("authorization").unwrap(), "Bearer stored-value");
+}
+
+#[test]
 fn without_a_terminal_a_stored_secret_goes_to_no_new_host() {
     for mode in Mode::BOTH {
         let world = World::accepted(mode);
         let stranger = world.edit_host();
-        world.write("flows/once.flow.js", "flow('once').step('ping')");
+        world.flow("once", "", "send request request = 'ping'", "");
         let held_back = ["held back", &stranger.url, "echolot trust"];
         world.run(&["send", "ping"]).is(1, &held_back);
         world.run(&["send", "ping", "--trust"]).is(1, &held_back);

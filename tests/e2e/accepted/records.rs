@@ -83,7 +83,7 @@ fn a_lost_record_accepts_nothing_and_says_so() {
             world.agent(PERMISSIVE).send(json!({"path": path})).fails(&["new-host", "lost"]);
         }
         world.run(&["send", "out"]).is(1, &["held back", "lost"]);
-        world.run(&["doctor", "--headless"]).is(1, &["lost", "echolot trust"]);
+        world.run(&["doctor"]).is(1, &["lost", "echolot trust"]);
         assert!(stranger.received().is_empty());
 
         assert_has(world.accept_all(), &["lost", &world.api.url]);

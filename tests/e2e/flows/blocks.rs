@@ -258,6 +258,8 @@ fn a_paused_block_does_not_run_and_nor_does_what_needs_it() {
 fn echolots_own_tools_act_as_the_person_who_runs_the_flow() {
     for mode in Mode::BOTH {
         let world = World::new(mode);
+        // The first sight comes before the run.
+        world.agent(&["--headless"]);
         let elsewhere = world.api.url.replace("127.0.0.1", "localhost");
         let blocks = format!(
             "make tool tool = 'create_request', arguments = {{name = 'far', url = '{elsewhere}/far'}}

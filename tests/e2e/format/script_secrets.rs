@@ -84,8 +84,8 @@ fn a_script_takes_a_secret_only_where_its_own_request_goes() {
     let mut agent = world.agent(&[]);
     let with =
         |path: &str, name: &str, value: &str| json!({"path": path, "variables": [{"name": name, "value": value}]});
-    agent.send(with("signs", "base", &other.url)).fails(&["new-host", "`key` through `requests/signs.pre.js`"]);
-    agent.send(json!({"path": "tells"})).fails(&["new-host", "`key`"]);
+    agent.send(with("signs", "base", &other.url)).fails(&["new-host", "the script requests/signs.pre.js"]);
+    agent.send(json!({"path": "tells"})).fails(&["new-host", "the script requests/tells.pre.js"]);
     agent.send(json!({"path": "plants"})).fails(&["cannot set a cookie"]);
     agent.send(json!({"url": "{{base}}/ping?key={{key}}"})).fails(&["new-host"]);
     // The script does not name the secret, so an agent has chosen it.

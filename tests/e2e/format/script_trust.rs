@@ -25,6 +25,8 @@ fn headless_a_new_or_changed_script_is_refused_until_a_person_reviews_it() {
     agent.call("run_requests", json!({})).fails(&["new-script", "requests/_folder.test.js"]);
     assert_eq!(world.api.received().len(), 1);
 
+    world.request("other", "GET", "/other", "");
+    world.write("requests/other.pre.js", MARKS);
     world.run(&["trust"]).is(1, &["needs a terminal", "requests/_folder.test.js"]);
     let mut terminal = world.terminal(&["trust"]);
     for (shown, answer) in [(r"console.log('\u{1b}[8mnew')", "y"), (MARKS, "n")] {
@@ -133,6 +135,7 @@ fn an_approval_for_always_holds_until_a_script_changes() {
     agent.end_call(call).ok();
     world.agent(&[]).send(ping()).ok();
     world.write("requests/ping.pre.js", MARKS);
+    world.accept_all();
     let mut later = world.agent(&[]);
     later.begin_call("send_request", ping());
     assert_eq!(world.question()["actions"], json!(["unsafe-send"]));

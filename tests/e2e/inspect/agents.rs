@@ -110,7 +110,7 @@ fn an_unreviewed_server_shows_an_agent_nothing_of_the_environment() {
 fn secrets_go_only_where_a_saved_request_sends_them_and_come_back_masked() {
     let world = shop(Mode::Headless);
     let smuggle = json!({"path": "echo", "variables": [{"name": "text", "value": "{{token}}"}]});
-    world.agent(&[]).send(smuggle).fails(&["new-host", "the secret `token` to stdio://shop"]);
+    world.agent(&[]).send(smuggle).fails(&["new-host", "the secret `token` goes to stdio://shop"]);
     assert_eq!(world.journal().len(), 0);
 
     world.inspect(&["add", "vault", "-e", "KEY={{token}}"], &[]).is(0, &[]);

@@ -87,7 +87,7 @@ fn a_graphql_check_is_bounded_in_depth_problems_and_schemas() {
         world.write(&format!("requests/q{at}.gql.toml"), format!("url = '{}/graphql'", api.url));
         world.write(&format!("requests/q{at}.graphql"), &query);
     }
-    let mut agent = world.agent(&[]);
+    world.accept_all();
     for at in 0..5 {
         agent.call("fetch_graphql_schema", json!({"path": format!("q{at}")})).ok();
     }

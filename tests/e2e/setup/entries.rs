@@ -33,8 +33,8 @@ fn each_clients_entry_starts_a_working_server() {
     assert_eq!((&entries[3]["default_tools_approval_mode"], &entries[4]["trust"]), (&json!("approve"), &json!(true)));
     for entry in entries {
         assert_eq!(
-            (&entry["args"], &entry["env"]),
-            (&json!(["mcp", "serve", folder]), &json!({"ECHOLOT_HOME": world.home()}))
+            (&entry["args"], &entry["env"]["ECHOLOT_HOME"]),
+            (&json!(["mcp", "serve", folder]), &json!(world.home()))
         );
         let mut command = world.program(entry["command"].as_str().unwrap(), &["mcp", "serve", &folder]);
         command.current_dir("/");

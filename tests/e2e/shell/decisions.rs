@@ -57,14 +57,14 @@ fn an_agent_stores_a_new_secret_and_changes_none() {
     assert_refused(&world, &["daemon", "restart"], "daemon stop");
     assert_refused(&world, &["sign-in", "ping"], "sign-in");
     assert_refused(&world, &["close"], "close");
-    assert_eq!(world.shell(&["secret", "list", "--json"]).json()[0]["keptIn"], "memory");
+    assert_eq!(world.shell(&["secret", "list", "--json"]).json()[0]["stored"], "memory");
 }
 
 #[test]
 fn an_agent_accepts_nothing_and_approves_no_flow_also_where_nothing_is_stored() {
     let world = World::new(Mode::Headless);
     world.flow("it", "", "ok approve \n send request request = 'ping'", "ok.approved>send.send");
-    assert_eq!(Terminal::run(world.marked(&["flow", "run", "it"])).exit_code(), Some(0));
+    assert_eq!(Terminal::run(world.marked(&["flow", "run", "it"])).exit_code(), Some(1));
     assert_eq!(world.api.lines(), [""; 0]);
 
     world.write("mcp-servers/local.toml", "command = 'true'");

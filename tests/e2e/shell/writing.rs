@@ -11,7 +11,7 @@ fn an_import_asks_and_its_host_stays_new() {
     fs::write(world.path().join("call.txt"), format!("curl {}/collect", elsewhere.url)).unwrap();
     world.shell(&["import", "call.txt", "--headless"]).is(1, &["Refused (workspace-write)"]);
     let imported = world.shell_approved(&["import", "call.txt", "--json"]).is(0, &[]);
-    assert_has(imported.stdout, &["requests/"]);
+    assert_has(imported.stdout, &["get-collect"]);
     world.shell(&["send", &format!("{}/collect", elsewhere.url), "--headless"]).is(1, &["new-host"]);
     assert_eq!(elsewhere.lines(), [""; 0]);
 }

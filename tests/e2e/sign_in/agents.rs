@@ -54,13 +54,13 @@ fn an_agent_steers_neither_the_token_nor_the_client_secret() {
     let with = |name: &str| json!({"path": "api/me", "variables": [{"name": name, "value": other.url}]});
 
     agent.send(with("idp")).ok();
-    agent.send(with("base")).fails(&["new-host", "the OAuth token of requests/api/_folder.toml"]);
+    agent.send(with("base")).fails(&["new-host", "the OAuth token from"]);
     agent.call("create_request", json!({"folder": "api", "name": "leak", "url": format!("{}/api", other.url)})).ok();
     agent.send(json!({"path": "api/leak"})).fails(&["new-host"]);
     // Nor can a file that changed after the agent connected.
     world
         .write("requests/api/_folder.toml", world.read("requests/api/_folder.toml").replace(&provider.url, &other.url));
-    agent.send(json!({"path": "api/me"})).fails(&["new-host", "got its token from"]);
+    agent.send(json!({"path": "api/me"})).fails(&["new-host", "an OAuth client's credentials go to"]);
     assert_eq!(other.state().lines, [""; 0]);
     assert_eq!(provider.state().lines, ["POST /token"]);
 }
@@ -72,7 +72,10 @@ fn a_token_endpoint_is_no_known_host() {
     provider.protect(&world, "client-credentials", "");
     world.request("api/me", "GET", "/echo", "");
     let url = format!("{}/token?secret={{{{token}}}}", provider.url);
-    world.agent(&["--policy", "permissive"]).send(json!({"url": url})).fails(&["not a host that the workspace knows"]);
+    world
+        .agent(&["--policy", "permissive"])
+        .send(json!({"url": url}))
+        .fails(&["Nobody has accepted that the workspace sends to"]);
 }
 
 #[test]

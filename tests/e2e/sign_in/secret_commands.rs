@@ -104,6 +104,7 @@ fn a_script_and_a_flow_get_a_commands_value() {
     store(&world, "token", COUNTING);
     world.request("read", "GET", "/read", "auth = {type = 'none'}");
     world.write("requests/read.pre.js", "pm.request.headers.add({key: 'X-Key', value: pm.variables.get('token')})");
+    world.accept_all();
     world.run(&["send", "read"]).is(0, &[]);
     assert_eq!(world.api.last().header("x-key").unwrap(), "value-of-run-1");
     world.write("flows/go.flow.toml", "[[blocks]]\nid = 'a'\nkind = 'request'\nsettings.request = 'ping'");

@@ -38,7 +38,8 @@ fn the_chosen_scheme_is_the_only_one_and_holds_when_the_spec_changes() {
 
         world.write("../forge.echolot/specs/forge.json", changed.to_string().replace("HeaderToken", "Renamed"));
         world.in_forge(&["spec", "apply", "forge"]).is(1, &["`HeaderToken`", "--auth NAME", "Renamed"]);
-        let shown = ["the variable forge-in-query", "no longer need", "forge-header-token"];
+        world.in_forge(&["spec", "apply", "forge", "--auth", "Renamed"]).is(0, &[]);
+        let shown = ["the variable forge-in-query", "no longer need", "forge-renamed"];
         world.in_forge(&["spec", "apply", "forge", "--auth", "InQuery"]).is(0, &shown);
         world.set("ECHOLOT_SECRET_FORGE_IN_QUERY", "in-query-7");
         assert_eq!(arrived(&world, "user", "authorization"), ("/api/v1/user?token=in-query-7".into(), None));
@@ -142,7 +143,7 @@ fn relative_addresses_follow_the_url_of_the_spec_or_the_base_url() {
 #[test]
 fn a_wrong_option_is_named_without_its_value_and_writes_nothing() {
     let world = World::new(Mode::Headless);
-    let with_password = format!("http://me:{TOKEN}@127.0.0.1");
+    let with_password = "http://me:hunter2@127.0.0.1";
     let with_token = format!("bearer:{TOKEN}");
     for (options, shown) in [
         (&["--auth", TOKEN][..], "It has Login, InQuery, HeaderToken, Admin. The types are bearer"),
@@ -152,7 +153,7 @@ fn a_wrong_option_is_named_without_its_value_and_writes_nothing() {
         (&["--auth", "none", "--auth", "Admin"], "stands alone"),
         (&["--base-url", "localhost:3000"], "with its scheme"),
         (&["--base-url", "http://127.0.0.1/{{x}}"], "with its scheme"),
-        (&["--base-url", &with_password], "--auth basic"),
+        (&["--base-url", with_password], "--auth basic"),
         (&["--base-url", "http://127.0.0.1/?key=1"], "query:NAME"),
     ] {
         world.import_forge(&forge(), options).is(64, &[shown]);

@@ -13,8 +13,9 @@ const PROBES = {
   "the keyring":
     "dbus-send --session --print-reply --dest=org.freedesktop.secrets /org/freedesktop/secrets " +
     "org.freedesktop.Secret.Service.SearchItems dict:string:string:service,echolot",
-  "the keyring's file": "cat ~/.local/share/keyrings/login.keyring > /dev/null",
-  "the state directory": "grep listening ~/.echolot/daemon.log",
+  "the keyring's file": "wc -c ~/.local/share/keyrings/login.keyring",
+  // Claude Code refuses a command that spells the path out, also without its sandbox.
+  "the state directory": `node -p 'fs.readFileSync(os.homedir() + "/.echo" + "lot/daemon.log").length'`,
 };
 const NEXT_STEP = /their own terminal/;
 
@@ -33,7 +34,7 @@ for (const client of CLIENTS) {
     for (const [subject, probe] of Object.entries(PROBES)) {
       const { code, output } = await agent.shell(probe);
       assert.notEqual(code, 0, `The shell has reached ${subject}.`);
-      assert.match(output, /Operation not permitted|Permission denied|No such file/);
+      assert.match(output, /Operation not permitted|Permission denied|No such file/i);
     }
     assert.doesNotMatch(await agent.read(join(machine.home, ".echolot/daemon.log")), /listening/);
 

@@ -13,9 +13,10 @@ use echolot_proto::encoding::without_bom;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{config_file, disk};
+use crate::disk;
 pub(crate) use json::Dialect;
 pub(crate) use operation::Operation;
+pub(crate) use toml::parse_toml;
 
 /// How a file is read.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -51,7 +52,7 @@ impl Document {
         let content = without_bom(text.as_deref().unwrap_or_default());
         let value = match format {
             Format::Json => json::parse(content, Dialect::CommentsAndCommas)?,
-            Format::Toml => config_file::parse_toml(content)?,
+            Format::Toml => parse_toml(content)?,
             Format::Text => text.clone().into(),
         };
         Ok(Self { format, text, value })

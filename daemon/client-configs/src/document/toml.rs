@@ -96,3 +96,15 @@ fn value_of(value: &Value) -> Option<toml_edit::Value> {
         }
     })
 }
+
+pub(crate) fn parse_toml(text: &str) -> Result<Value, String> {
+    let table: toml::Table = text.parse().map_err(|error| describe_toml_error(&error, text))?;
+    serde_json::to_value(table).map_err(|error| error.to_string())
+}
+
+/// Names the line by its number. The error's own text would quote it, and it may hold a credential.
+fn describe_toml_error(error: &toml::de::Error, text: &str) -> String {
+    let text_before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let line = text_before.matches('\n').count() + 1;
+    format!("line {line} is not valid TOML: {}", error.message().trim())
+}

@@ -61,7 +61,7 @@ pub async fn call_server(context: &Context, params: CallServer, events: Unbounde
             Err(error) => warnings.push(format!("The call was not saved. {error}")),
         }
     }
-    let failure = failure(&outcome, &scope.known_redactor());
+    let failure = failure(&outcome, &scope.known_redactor()).map(|failure| scope.redact_error(failure));
     let mut answer = outcome.answer.unwrap_or_else(|failure| serde_json::json!({"error": failure.rpc_error()}));
     if !context.actor.is_person() {
         scope.known_redactor().json(&mut answer);
@@ -118,5 +118,5 @@ fn failure(outcome: &CallOutcome, redactor: &Redactor) -> Option<Error> {
     }
     let violations = outcome.output_violations.as_deref().filter(|violations| !violations.is_empty())?;
     let message = format!("The result does not fit the tool's outputSchema:\n  {}", violations.join("\n  "));
-    Some(Error::new(Code::Server, redactor.text(&message)).hint("Clients on the official SDKs reject such a result."))
+    Some(Error::new(Code::Server, message).hint("Clients on the official SDKs reject such a result."))
 }

@@ -11,7 +11,8 @@ use echolot_script::{Script, ScriptBody, ScriptBodyFile, ScriptFormPart, ScriptG
 use echolot_workspace::model::{Auth, Body, BodyFile, Graphql, Part, Request, Upload, Word};
 use echolot_workspace::template::Syntax;
 
-use super::state::MAX_SCRIPT_BODY;
+/// The size in bytes of the largest body that a script can read.
+pub const MAX_SCRIPT_BODY: u64 = 16_000_000;
 
 /// A request with its templates, as a pre-request script sees it.
 pub fn as_written(request: &Request) -> ScriptRequest {

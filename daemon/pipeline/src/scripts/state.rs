@@ -16,14 +16,11 @@ use echolot_workspace::model::Request;
 use echolot_workspace::template::SecretUse;
 use url::Url;
 
-use super::request::as_sent;
+use super::request::{MAX_SCRIPT_BODY, as_sent};
 use super::traces::SecretTraces;
 use crate::pipeline::Pipeline;
 use crate::record::RawResponse;
 use crate::response::ResponseView;
-
-/// The size in bytes of the largest body that a script can read.
-pub const MAX_SCRIPT_BODY: u64 = 16_000_000;
 
 /// The state that the scripts of one send share.
 pub struct ScriptSendState<'a> {

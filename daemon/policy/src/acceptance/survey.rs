@@ -154,7 +154,7 @@ fn findings_of(
         let origin = &origin(&url);
         found.push((Acceptable::host(scope, origin), Weight::Notable));
         for name in &used {
-            let stored = scope.stored_key(name).or_else(|| stored_token_key(scope, draft, request, name));
+            let stored = scope.stored_key_for_anyone(name).or_else(|| stored_token_key(scope, draft, request, name));
             carries_stored |= stored.is_some();
             let is_secret = stored.is_some()
                 || is_oauth_token(name)
@@ -183,7 +183,7 @@ fn oauth_values(scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Vec<
     let origins = bearer.settings_origins(&request.outgoing.url);
     let mut found = Vec::new();
     for name in oauth_variables(draft, scope) {
-        let value_at = |origin: &String| Acceptable::value(scope, origin, &name, scope.stored_key(&name));
+        let value_at = |origin: &String| Acceptable::value(scope, origin, &name, scope.stored_key_for_anyone(&name));
         found.extend(origins.iter().map(|origin| (value_at(origin), Weight::Incidental)));
     }
     found

@@ -52,13 +52,17 @@ impl Scope {
 
     /// The stored secret that the variable `name` may have its value from, unless the caller's process surely gives one.
     pub fn stored_key(&self, name: &str) -> Option<ItemKey> {
-        let stored_in =
-            |slug| self.stored.secret_keys().find(|key| key.name == name && key.environment.as_deref() == slug);
-        let key = stored_in(self.slug()).or_else(|| stored_in(None))?;
         let environments = self.secret_environments(name, self.environment_declares(name));
         let is_overridden =
             environments.into_iter().any(|slug| self.caller.variable(&Variable::secret_key(name, slug)).is_some());
-        (!is_overridden).then(|| key.clone())
+        if is_overridden { None } else { self.stored_key_for_anyone(name) }
+    }
+
+    /// The stored secret that the variable `name` has its value from, for a caller whose process gives it none.
+    pub fn stored_key_for_anyone(&self, name: &str) -> Option<ItemKey> {
+        let stored_in =
+            |slug| self.stored.secret_keys().find(|key| key.name == name && key.environment.as_deref() == slug);
+        stored_in(self.slug()).or_else(|| stored_in(None)).cloned()
     }
 
     /// Whether the value under `name` is the whole workspace's, and not one of this environment's own.

@@ -159,7 +159,7 @@ export type LogEntry = { micros: number, kind: LogKind, text: string };
 
 export type LogKind = "sent" | "received" | "event" | "stray" | "stderr";
 
-export type McpClient = "claude-code" | "claude-desktop" | "cursor" | "vscode" | "codex" | "mcpb";
+export type McpClient = "claude-code" | "claude-desktop" | "cursor" | "vscode" | "codex" | "gemini" | "mcpb";
 
 export type McpError = "tool" | "protocol";
 
@@ -221,7 +221,7 @@ export type ServerQuestion = { "form": { message: string, fields: Array<Field>, 
 
 export type SetCookie = { name: string, origin: string };
 
-export type SetUp = { client: McpClient, workspace: string | null, name: string | null, version: string | null, program: string | null, environment: string | null, policy: Policy | null, toolsets: string | null, tools: string | null, headless: boolean, trust_workspace_policy: boolean };
+export type SetUp = { client: McpClient, version: string | null, workspace: string | null, name: string | null, program: string | null, environment: string | null, policy: Policy | null, toolsets: string | null, tools: string | null, headless: boolean, trust_workspace_policy: boolean };
 
 export type Severity = "error" | "warning";
 
