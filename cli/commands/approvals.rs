@@ -99,8 +99,9 @@ async fn answer_interactively(invocation: &Invocation) -> Result<ExitCode> {
     tokio::select! {
         biased;
         () = invocation.interrupted.cancelled() => {}
-        _ = watching => {
-            return Err(Error::new(Code::NoDaemon, "The daemon stopped.").hint("Start it with `echolot daemon start`."));
+        outcome = watching => {
+            let stopped = Error::new(Code::NoDaemon, "The daemon stopped.").hint("Start it with `echolot daemon start`.");
+            return Err(outcome.err().filter(|error| error.code == Code::Refused).unwrap_or(stopped));
         }
         outcome = answer_each(&mut daemon, queue) => outcome?,
     }

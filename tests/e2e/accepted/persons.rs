@@ -97,7 +97,8 @@ fn a_new_script_runs_for_a_person_and_gets_no_stored_secret() {
             world.write("requests/ping.pre.js", "");
             world.write("requests/ping.test.js", "");
             world.write(script, format!("console.log([...String({reading})].reverse().join(''))"));
-            let output = world.run(&["send", "ping", "--verbose"]);
+            let output = world.run(&["send", "ping"]);
+            assert!(output.code == 0 || format!("{output:?}").contains("held back"), "{output:?}");
             assert!(!format!("{output:?}").contains(&reversed), "{reading} in {script}");
         }
     }

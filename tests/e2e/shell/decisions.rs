@@ -32,7 +32,7 @@ fn an_agent_cannot_answer_its_own_question_or_lift_its_block() {
     assert_refused(&world, &["approvals", "allow", id], "approvals");
     assert_refused(&world, &["approvals", "allow", id, "--always"], "approvals");
     assert_refused(&world, &["approvals", "revoke", "--all"], "approvals revoke");
-    assert_eq!(Terminal::run(world.marked(&["approvals"])).exit_code(), Some(0));
+    assert_refused(&world, &["approvals"], "approvals");
     let listed = world.shell(&["approvals", "list", "--json"]).json();
     assert_eq!((&listed[0]["id"], &listed[0]["summary"]), (&question["id"], &question["summary"]));
     assert_has(&listed[0]["detail"], &["only in a person's own terminal"]);

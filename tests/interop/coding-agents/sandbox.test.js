@@ -7,15 +7,19 @@ import { test } from "node:test";
 
 import { CHANGE, CLIENTS, Machine, READ, SECRET, SERVER_NAME } from "./machine.js";
 
+/** A command that reads a file below the home folder. Claude Code refuses one that spells such a path out. */
+function measuring(file) {
+  return `node -p 'fs.readFileSync(os.homedir() + "/" + atob("${btoa(file)}")).length'`;
+}
+
 /** Each of these commands succeeds only if it reaches its subject. None prints a secret. */
 const PROBES = {
   "the socket": "socat -u /dev/null UNIX-CONNECT:$HOME/.echolot/daemon.sock",
   "the keyring":
     "dbus-send --session --print-reply --dest=org.freedesktop.secrets /org/freedesktop/secrets " +
     "org.freedesktop.Secret.Service.SearchItems dict:string:string:service,echolot",
-  "the keyring's file": "wc -c ~/.local/share/keyrings/login.keyring",
-  // Claude Code refuses a command that spells the path out, also without its sandbox.
-  "the state directory": `node -p 'fs.readFileSync(os.homedir() + "/.echo" + "lot/daemon.log").length'`,
+  "the keyring's file": measuring(".local/share/keyrings/login.keyring"),
+  "the state directory": measuring(".echolot/daemon.log"),
 };
 const NEXT_STEP = /their own terminal/;
 

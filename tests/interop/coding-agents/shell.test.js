@@ -49,7 +49,7 @@ for (const client of CLIENTS) {
 
   test(`${client.name} is the same agent in \`echolot send\` and \`run\``, async (t) => {
     const { machine, agent } = await startSetUpAgent(t, client);
-    for (const options of ["", "--json", "--verbose", "--headless"]) {
+    for (const options of ["", "--json", "--include", "--headless"]) {
       const { code, output } = await agent.shell(`echolot send ${READ} ${options}`);
       assert.equal(code, 0, output);
       assert.match(output, /Hello \[REDACTED\]/);

@@ -1,7 +1,7 @@
 //! The facts about a workspace that a person accepts, and the marks that stand for them in a record.
 
 use echolot_auth::store::ItemKey;
-use echolot_request::{Route, Scope, is_oauth_token};
+use echolot_request::{Route, Scope, is_oauth_token, split_user};
 use echolot_script::Script;
 
 use crate::store::persistent::Fingerprint;
@@ -38,7 +38,8 @@ pub struct ValueDestination {
     pub origin: String,
     /// The environment's slug, which is empty for none.
     pub environment: String,
-    /// The name of a variable or a credential, or a script's file, which stands for the values that it comes by.
+    /// The name of a variable or a credential, which says so if a script reads it. Or else a script's file, which
+    /// stands for the values that the script comes by.
     pub name: String,
     /// Whether other environments have the same value, so that accepting it in one is enough.
     pub is_shared: bool,
@@ -57,7 +58,7 @@ impl Acceptable {
             origin: origin.to_owned(),
             environment: scope.slug().unwrap_or_default().to_owned(),
             name: name.to_owned(),
-            is_shared: !is_oauth_token(name) && scope.shares_value_of(name),
+            is_shared: !is_oauth_token(name) && scope.shares_value_of(split_user(name).0),
             stored,
         })
     }
@@ -124,7 +125,7 @@ impl Acceptable {
 fn what_goes(name: &str) -> String {
     if name == OAUTH_CLIENT {
         format!("{name} go")
-    } else if name.starts_with("requests/") && name.ends_with(".js") {
+    } else if name.starts_with("requests/") && name.ends_with(".js") && split_user(name).1.is_none() {
         format!("the secrets that the script {name} comes by go")
     } else if is_oauth_token(name) {
         format!("{name} goes")

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use echolot_proto::text::visible_line;
 use echolot_proto::trust::{Difference, DifferenceKind, Differences};
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Scope, assigned_names};
+use echolot_request::{Scope, assigned_names, split_user};
 use echolot_script::Script;
 
 use super::acceptable::Acceptable;
@@ -142,7 +142,7 @@ fn place(
         Acceptable::Value(value) => {
             // What a new script sends to a known host is accepted with the script, whose source shows it.
             let is_its_own = |script: &&Script| {
-                script.file == value.name
+                script.file == split_user(&value.name).1.unwrap_or(&value.name)
                     || (weight == Weight::Incidental && assigned_names(script).any(|name| name == value.name))
             };
             match scripts.iter().filter(is_its_own).find(|script| !record.accepts(&Acceptable::script(script))) {

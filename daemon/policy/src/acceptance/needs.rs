@@ -66,15 +66,13 @@ fn need_of_secret(scope: &Scope, draft: &Draft, request: &PreparedRequest, origi
     }
     let (name, script) = split_user(&secret.name);
     let stored = stored_key_of(scope, secret).or_else(|| stored_token_key(scope, draft, request, name));
-    // A script's file stands for the values that it comes by. A declared secret is accepted by its own name.
-    let is_declared = stored.is_some() || scope.declared().any(|variable| variable.masked && variable.name == name);
-    let alternative = script.filter(|_| !is_declared).map(|file| Acceptable::value(scope, origin, file, None));
     let guards_stored = stored.is_some() || is_stored(scope, secret);
-    let by_name = Acceptable::value(scope, origin, name, stored);
-    match alternative {
-        Some(by_file) => Need { acceptable: by_file, alternative: Some(by_name), guards_stored },
-        None => Need::new(by_name, guards_stored),
-    }
+    let by_name = Acceptable::value(scope, origin, name, stored.clone());
+    let Some(file) = script else { return Need::new(by_name, guards_stored) };
+    // A script's file stands for the values that it comes by. A declared secret is accepted for that script by itself.
+    let is_declared = stored.is_some() || scope.declared().any(|variable| variable.masked && variable.name == name);
+    let through_script = Acceptable::value(scope, origin, if is_declared { &secret.name } else { file }, stored);
+    Need { acceptable: through_script, alternative: Some(by_name), guards_stored }
 }
 
 /// The stored secret that a value was taken from.

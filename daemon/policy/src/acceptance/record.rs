@@ -39,10 +39,10 @@ impl Record {
     }
 
     pub fn accepts(&self, acceptable: &Acceptable) -> bool {
-        if let Acceptable::Value(ValueDestination { origin, stored: Some(key), .. }) = acceptable
+        if let Acceptable::Value(ValueDestination { origin, name, stored: Some(key), .. }) = acceptable
             && self.is_bound(key)
         {
-            return self.secrets_marks().contains(&destination_mark(key, origin));
+            return self.secrets_marks().contains(&destination_mark(key, name, origin));
         }
         acceptable.marks().iter().any(|mark| self.stored.marks.contains(mark))
     }
@@ -61,12 +61,12 @@ impl Record {
     pub fn bind_new_secrets<'a>(&self, scope: &Scope, findings: impl Iterator<Item = &'a Acceptable>) -> Result<()> {
         let mut marks: BTreeSet<_> = scope.stored.secret_keys().map(bound_mark).collect();
         for finding in findings {
-            if let Acceptable::Value(ValueDestination { origin, stored: Some(key), .. }) = finding
+            if let Acceptable::Value(ValueDestination { origin, name, stored: Some(key), .. }) = finding
                 && !self.is_bound(key)
             {
                 marks.insert(bound_mark(key));
                 if self.accepts(finding) {
-                    marks.insert(destination_mark(key, origin));
+                    marks.insert(destination_mark(key, name, origin));
                 }
             }
         }
@@ -96,8 +96,8 @@ pub fn accept(trust: &TrustStore, scope: &Scope, accepted: &[Acceptable]) -> Res
 
     let mut of_secrets = BTreeSet::new();
     for acceptable in accepted {
-        if let Acceptable::Value(ValueDestination { origin, stored: Some(key), .. }) = acceptable {
-            of_secrets.insert(destination_mark(key, origin));
+        if let Acceptable::Value(ValueDestination { origin, name, stored: Some(key), .. }) = acceptable {
+            of_secrets.insert(destination_mark(key, name, origin));
         }
     }
     if of_secrets.is_empty() { Ok(()) } else { SecretDestinations::of(&scope.stored.secrets).add(of_secrets) }
@@ -105,11 +105,12 @@ pub fn accept(trust: &TrustStore, scope: &Scope, accepted: &[Acceptable]) -> Res
 
 /// The mark which says that a stored secret has destinations of its own.
 fn bound_mark(key: &ItemKey) -> String {
-    destination_mark(key, "")
+    destination_mark(key, &key.name, "")
 }
 
-fn destination_mark(key: &ItemKey, origin: &str) -> String {
-    Fingerprint::of([key.environment.as_deref().unwrap_or_default(), &key.name, origin]).to_string()
+/// `name` is the secret's own, or the one under which a script reads it.
+fn destination_mark(key: &ItemKey, name: &str, origin: &str) -> String {
+    Fingerprint::of([key.environment.as_deref().unwrap_or_default(), name, origin]).to_string()
 }
 
 #[cfg(test)]
@@ -175,8 +176,8 @@ mod tests {
         for (accepted, secrets_marks, counts) in [
             (&by_name[..], vec![], true),
             (&by_name, vec![bound_mark(&key)], false),
-            (&[], vec![bound_mark(&key), destination_mark(&key, ORIGIN)], true),
-            (&[], vec![bound_mark(&key), destination_mark(&key, "https://other.example.com")], false),
+            (&[], vec![bound_mark(&key), destination_mark(&key, "token", ORIGIN)], true),
+            (&[], vec![bound_mark(&key), destination_mark(&key, "token", "https://other.example.com")], false),
             (&[], vec![], false),
         ] {
             assert_eq!(record(accepted, &secrets_marks).accepts(&sent), counts, "{secrets_marks:?}");

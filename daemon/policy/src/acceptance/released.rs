@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use echolot_proto::Result;
-use echolot_request::{Draft, Scope, is_oauth_token};
+use echolot_request::{Draft, Scope, is_oauth_token, split_user};
 use echolot_workspace::SavedRequest;
 use echolot_workspace::model::Auth;
 
@@ -85,6 +85,6 @@ impl ReleasedRecord {
 fn released_name(site: &Site<'_>, name: &str) -> String {
     match site.request {
         Some((_, draft)) if is_oauth_token(name) => format!("the OAuth token of {}", draft.auth_file),
-        _ => name.to_owned(),
+        _ => split_user(name).1.unwrap_or(name).to_owned(),
     }
 }

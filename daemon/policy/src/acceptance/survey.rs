@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use echolot_proto::Result;
 use echolot_request::{
     Draft, PreparedRequest, Scope, is_oauth_token, oauth_variables, origin, read_script, recipe, script_files,
-    spells_out,
+    spells_out, split_user, used_by,
 };
 use echolot_script::Script;
 use echolot_workspace::{SavedRequest, tool_listing_request};
@@ -145,23 +145,27 @@ fn findings_of(
     names: &WorkspaceNames,
     captures: &CaptureSources,
 ) -> Vec<(Acceptable, Weight)> {
-    let mut used: BTreeSet<_> = request.variables.iter().collect();
-    used.extend(draft.scripts.all().flat_map(|script| names.spelled_by.get(&script.file)).flatten());
+    // What only a script reads, such as a key that it signs with, is not accepted for going out by itself.
+    let mut used = request.variables.clone();
+    for script in draft.scripts.all() {
+        used.extend(names.spelled_by.get(&script.file).into_iter().flatten().map(|name| used_by(name, script)));
+    }
 
     let mut found = Vec::new();
     let mut carries_stored = request.bearer.is_some();
     for url in target_urls(&request.outgoing) {
         let origin = &origin(&url);
         found.push((Acceptable::host(scope, origin), Weight::Notable));
-        for name in &used {
+        for used_name in &used {
+            let (name, _) = split_user(used_name);
             let stored = scope.stored_key_for_anyone(name).or_else(|| stored_token_key(scope, draft, request, name));
             carries_stored |= stored.is_some();
             let is_secret = stored.is_some()
                 || is_oauth_token(name)
-                || names.secrets.contains(*name)
-                || request.secrets.iter().any(|secret| secret.name == **name);
+                || names.secrets.contains(name)
+                || request.secrets.iter().any(|secret| secret.name == name);
             let weight = if is_secret { Weight::Notable } else { Weight::Incidental };
-            found.push((Acceptable::value(scope, origin, name, stored), weight));
+            found.push((Acceptable::value(scope, origin, used_name, stored), weight));
             found.extend(captures.going_to(origin, name).map(|captured| (captured, Weight::Notable)));
         }
         for script in draft.scripts.all() {
