@@ -22,7 +22,7 @@ pub async fn ask(differences: &Differences) -> bool {
     if differences.waiting.len() > 1 {
         output::note("To accept only a part, answer no and run `echolot trust`.");
     }
-    keyboard.confirm("Accept this, and go on?").await
+    keyboard.confirm("Accept this from now on?").await
 }
 
 /// All that a person is to read before they accept a difference. It is safe to show.

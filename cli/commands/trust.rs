@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use echolot_proto::inspect::servers::{AcceptChangedTool, ChangedTool, ListChangedTools, ListServers, TrustServer};
 use echolot_proto::text::count;
-use echolot_proto::trust::{AcceptDifference, Difference, DifferenceKind, LOST_RECORD, ListDifferences};
+use echolot_proto::trust::{
+    AcceptDifference, Difference, DifferenceKind, ForgetAccepted, LOST_RECORD, ListDifferences,
+};
 use echolot_proto::{Code, Error, Result};
 
 use super::arguments::WorkspaceArgument;
@@ -19,6 +21,9 @@ use crate::{output, render};
 pub struct TrustOptions {
     #[command(flatten)]
     workspace: WorkspaceArgument,
+    /// First take back every host, network setting and script that you have accepted
+    #[arg(long)]
+    reset: bool,
 }
 
 /// A server, a difference or a changed tool that waits for a review.
@@ -55,6 +60,9 @@ impl ReviewSubject {
 pub async fn run(options: TrustOptions, invocation: &Invocation) -> Result<ExitCode> {
     let workspace = options.workspace.location();
     let mut client = HostClient::control(invocation).await?;
+    if options.reset {
+        client.call(ForgetAccepted { workspace: workspace.clone() }).await?;
+    }
     let mut items = list_unreviewed(&mut client, workspace.clone(), true).await?;
     if !items.is_empty() && invocation.is_marked() {
         return Err(needs_person(&items));
@@ -144,8 +152,10 @@ fn needs_person(items: &[UnreviewedItem]) -> Error {
 fn needs_terminal(items: &[UnreviewedItem]) -> Error {
     let names: Vec<_> = items.iter().map(|item| item.name.as_str()).collect();
     let message = format!("A review needs a terminal. Waiting for one: {}.", names.join(", "));
-    let hint = "Run `echolot trust` in a terminal. In CI, pass --trust to the command that uses a server. \
-                Nothing else needs a review there.";
+    let mut hint = "Run `echolot trust` in a terminal.".to_owned();
+    if items.iter().any(|item| matches!(item.subject, ReviewSubject::Server { .. })) {
+        hint += " In CI, pass --trust to the command that uses a server.";
+    }
     Error::new(Code::Unreviewed, message).hint(hint)
 }
 

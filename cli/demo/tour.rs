@@ -118,8 +118,7 @@ impl Tour<'_> {
         let echolot = if is_in_build_folder { shell_word(&program.to_string_lossy()) } else { "echolot".into() };
         let steps = [
             ("init --example", "this workspace, to keep; plain `init` starts your own"),
-            ("daemon start", "holds the questions for you"),
-            ("mcp setup claude-code", "or claude-desktop, cursor, vscode, codex, mcpb"),
+            ("setup", "connects your agents, and starts the daemon that holds their questions"),
             ("approvals", "answer them here, or in the browser with `ui`"),
         ];
         for (command, purpose) in steps {

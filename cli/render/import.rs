@@ -118,9 +118,9 @@ fn other_auth(imported: &Imported, workspace_option: &str) -> Vec<String> {
     let others = imported.auth.iter().filter(|option| !option.chosen);
     let mut lines: Vec<_> = others.map(|option| format!("  {}", auth_option(option))).collect();
     if !lines.is_empty() {
-        lines.insert(0, format!("\nThe spec also offers these. Import with --auth NAME, or run `{command}`."));
+        lines.insert(0, format!("\nThe spec also offers these. To change to one, run `{command}`."));
     } else if imported.auth.len() > 1 {
-        lines.push(format!("To use only one of them, import with --auth NAME, or run `{command}`."));
+        lines.push(format!("To use only one of them, run `{command}`."));
     }
     lines
 }

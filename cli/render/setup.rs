@@ -66,8 +66,11 @@ pub fn preview(report: &SetupReport, starts_daemon: bool) -> String {
         let words = secret_words(&secret.name, secret.environment.as_deref());
         lines.push(visible_line(&match &secret.variable {
             Some(variable) => format!("Store the secret {words} from {variable}."),
-            None => format!("Ask on a terminal for the secret {words}."),
+            None => format!("Ask on a terminal for the secret {words}. A request to a mock needs none."),
         }));
+        if !secret.origins.is_empty() {
+            lines.push(visible_line(&format!("  It may go to {}.", secret.origins.join(", "))));
+        }
     }
     lines.extend(remarks(&plan.skipped, &plan.problems));
     lines.join("\n").trim_end().to_owned()

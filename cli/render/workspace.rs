@@ -20,7 +20,7 @@ pub fn made(workspace: &Description, directory: &Path, is_example: bool) -> Stri
         format!("  Set baseUrl in its workspace.toml, and add requests under requests/.\n  echolot validate {folder}")
     };
     let name = paint(STRONG, &workspace.name);
-    format!("Made the workspace {name} in {folder}. Next:\n{next}\n  echolot mcp setup claude-code -w {folder}")
+    format!("Made the workspace {name} in {folder}. Next:\n{next}\n  echolot setup -w {folder}")
 }
 
 /// The result of `validate`. Positions are relative to `directory`.

@@ -44,6 +44,9 @@ pub struct Status {
     pub questions: Vec<Question>,
     /// What a person should look at, each with its remedy.
     pub problems: Vec<String>,
+    /// Whether the daemon has the only copy of a secret.
+    #[serde(default)]
+    pub has_secrets_in_memory: bool,
 }
 
 /// A connection to another MCP server that the daemon holds between commands.

@@ -158,6 +158,9 @@ pub struct UnsettledSecret {
     pub lines: Vec<String>,
     /// Whether a value that outlasts the daemon is stored too.
     pub is_stored: bool,
+    /// The origins that the secret may go to once it is stored.
+    #[serde(default)]
+    pub origins: Vec<String>,
 }
 
 /// A secret as `secret set` takes it.

@@ -60,3 +60,10 @@ named! {
         Guards = "guards",
     }
 }
+
+/// Takes back every origin, network setting and script that was accepted of a workspace. It needs a terminal.
+#[derive(Serialize, Deserialize)]
+pub struct ForgetAccepted {
+    pub workspace: Location,
+}
+method!(ForgetAccepted, "trust.forget" -> ());

@@ -30,7 +30,7 @@ fn without_a_terminal_the_post_is_denied() {
         r#""signed_in_with":"[REDACTED]""#,
         "found 3 shallow",
         "has 0 bookings",
-        "mcp setup claude-code",
+        " setup",
     ];
     assert!(!world.run(&["demo"]).is(0, &shown).stdout.contains("mk_live_"));
     assert_nothing_is_left(&world);

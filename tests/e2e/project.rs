@@ -118,3 +118,15 @@ fn the_project_is_the_first_root_or_else_the_start_folder_also_with_another_host
     answer(&mut agent, &id, &[]);
     wait_for_project(&world, &start);
 }
+
+#[test]
+fn an_import_does_not_go_into_a_workspace_that_only_lies_in_the_home_above() {
+    let mut world = World::new(Mode::Headless);
+    world.set("HOME", world.path().display());
+    let folder = make_folder(&world, "code/plain");
+    std::fs::write(folder.join("call.txt"), "curl http://127.0.0.1:1/boats").unwrap();
+    let before = world.files();
+    assert!(world.command(&["import", "call.txt"]).current_dir(&folder).output().unwrap().status.success());
+    assert_eq!(world.files(), before);
+    assert_eq!(std::fs::read_dir(folder).unwrap().count(), 2);
+}

@@ -79,7 +79,7 @@ async fn start(invocation: &Invocation) -> Result<ExitCode> {
 }
 
 async fn stop(invocation: &Invocation) -> Result<ExitCode> {
-    let Some(pid) = daemon_process::stop(invocation).await? else {
+    let Some(pid) = stop_and_warn(invocation).await? else {
         return output::result(invocation.json, &json!({"stopped": false}), || "The daemon is not running.".to_owned());
     };
     let text = format!("The daemon stopped (pid {pid}).");
@@ -87,11 +87,21 @@ async fn stop(invocation: &Invocation) -> Result<ExitCode> {
 }
 
 async fn restart(invocation: &Invocation) -> Result<ExitCode> {
-    let was_running = daemon_process::stop(invocation).await?.is_some();
+    let was_running = stop_and_warn(invocation).await?.is_some();
     let pid = ensure_running(invocation).await?.pid;
     let state = if was_running { "restarted" } else { "started" };
     let text = format!("The daemon {state} (pid {pid}).");
     output::result(invocation.json, &json!({"pid": pid, "started": true}), || text)
+}
+
+/// Stops the daemon if it runs, and says so if secrets go with it.
+async fn stop_and_warn(invocation: &Invocation) -> Result<Option<u32>> {
+    let loses_secrets = daemon_process::status(invocation).await.is_ok_and(|status| status.has_secrets_in_memory);
+    let pid = daemon_process::stop(invocation).await?;
+    if loses_secrets {
+        output::warn("The secrets in the daemon's memory are gone. `echolot secret list` shows which to set again.");
+    }
+    Ok(pid)
 }
 
 async fn install(invocation: &Invocation) -> Result<ExitCode> {

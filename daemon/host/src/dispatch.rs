@@ -124,6 +124,7 @@ async fn route(
         specs::LintSpec,
         specs::SyncSpec,
         trust::AcceptDifference,
+        trust::ForgetAccepted,
         trust::ListDifferences,
         workspace::Describe,
         workspace::Init,

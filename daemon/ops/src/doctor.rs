@@ -149,8 +149,8 @@ fn inheritance_findings(context: &Context, workspace: Option<&Path>, unsettled: 
                 format!("It is stored too. Delete it there, and run `unset {variable}`.")
             }
             Some(secret) if secret.is_stored => format!("It is stored too. Run `unset {variable}`."),
-            _ => "Have Echolot keep it in its place: `echolot setup` in its workspace, or without a keyring \
-                  `echolot secret set NAME --command '…'`."
+            _ => "Delete it wherever it is set. If `echolot secret list` does not show it as stored, first run \
+                  `echolot setup`, or without a keyring `echolot secret set NAME --command '…'`."
                 .to_owned(),
         };
         findings.push(Finding::fault(Topic::Secrets, message, remedy));

@@ -60,7 +60,7 @@ pub async fn set_secret(context: &Context, params: SetSecret) -> Result<ChangedS
     if !origins.waiting.is_empty() {
         let waiting = Vec::from_iter(origins.waiting).join(", ");
         let trust = command_line(&scope, &["trust"], None);
-        warnings.push(format!("The files also send it to {waiting}, which is not accepted. See `{trust}`."));
+        warnings.push(format!("The files send it to {waiting}, where you have yet to accept it. Run `{trust}`."));
     }
     Ok(ChangedSecret { origins: Vec::from_iter(origins.accepted), ..changed(key, kept_in, warnings) })
 }

@@ -3,7 +3,7 @@
 use echolot_common::blocking;
 use echolot_policy::WaitingDifferences;
 use echolot_proto::Result;
-use echolot_proto::trust::{AcceptDifference, Differences, ListDifferences};
+use echolot_proto::trust::{AcceptDifference, Differences, ForgetAccepted, ListDifferences};
 
 use crate::acceptance::scope_of_files;
 use crate::context::Context;
@@ -23,6 +23,15 @@ pub fn accept_difference(context: &Context, params: &AcceptDifference) -> Result
         let scope = scope_of_files(context, &root);
         WaitingDifferences::find(trust, &scope, &[])?.only(&params.digest)?.accept(trust, &scope)
     })?;
+    context.engine.note_change();
+    Ok(())
+}
+
+/// Takes back what was accepted, so that the person goes through the workspace anew.
+pub fn forget_accepted(context: &Context, params: &ForgetAccepted) -> Result<()> {
+    context.ensure_terminal("Taking back what was accepted")?;
+    let root = context.load(&params.workspace)?.root;
+    blocking(|| echolot_policy::forget_accepted(context.engine.trust(), &scope_of_files(context, &root)))?;
     context.engine.note_change();
     Ok(())
 }

@@ -42,7 +42,8 @@ mod verdict;
 mod workspace_rules;
 
 pub use acceptance::changes::{
-    OwnChange, SecretOrigins, accept_server, note_new_workspace, note_proposals, note_stored,
+    OwnChange, SecretOrigins, accept_server, forget_accepted, note_new_workspace, note_proposals, note_stored,
+    origins_of_secrets,
 };
 pub use acceptance::differences::{WaitingDifferences, accepted_origins};
 pub use acceptance::first_sight::is_guarded;

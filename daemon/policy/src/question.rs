@@ -60,7 +60,7 @@ pub async fn ask_person(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result
 
 fn withdrawn() -> Error {
     Error::new(Code::Cancelled, "The question was withdrawn, and nothing was done.")
-        .hint("That happens when the daemon stops. The call can be made again.")
+        .hint("That happens when its caller or the daemon stops. The call can be made again.")
 }
 
 fn compose(agent: &AgentConnection, effects: &[JudgedEffect]) -> Question {

@@ -13,7 +13,7 @@ fn storing_a_secret_says_where_it_may_go() {
 
     let stranger = Api::start();
     world.write("requests/out.req.toml", format!("url = '{}'", stranger.url));
-    world.store_token().is(0, &[&accepted, &format!("also send it to {}, which is not accepted", stranger.url)]);
+    world.store_token().is(0, &[&accepted, &format!("send it to {}, where you have yet to accept it", stranger.url)]);
 }
 
 #[test]
@@ -63,13 +63,13 @@ fn on_a_terminal_a_person_is_asked_once_for_the_whole_difference() {
         world.write("requests/second.test.js", "pm.test('new', () => {})");
 
         let mut declining = world.terminal(&["run"]);
-        declining.expect("Accept this, and go on?");
+        declining.expect("Accept this from now on?");
         declining.enter("n");
         assert_eq!(declining.exit_code(), Some(1));
         assert!(stranger.received().is_empty());
 
         let mut accepting = world.terminal(&["run"]);
-        assert_has(accepting.expect("Accept this, and go on?"), &[&stranger.url, "pm.test('new'"]);
+        assert_has(accepting.expect("Accept this from now on?"), &[&stranger.url, "pm.test('new'"]);
         accepting.enter("y");
         assert_eq!(accepting.exit_code(), Some(0));
         assert_eq!(stranger.lines(), ["GET /ping", "GET /second"]);
@@ -140,4 +140,39 @@ fn what_a_persons_own_commands_add_is_accepted_and_nothing_else() {
     agent.send(json!({"url": server.url})).ok();
     agent.send(ping()).ok();
     agent.send(json!({"path": "out"})).fails(&["new-host"]);
+}
+
+#[test]
+fn setup_says_where_a_secret_will_go_before_it_stores_it() {
+    let mut world = World::new(Mode::Headless);
+    world.set("HOME", world.path().display());
+    world.run(&["setup"]).is(0, &[&format!("It may go to {}.", world.api.url), "Nothing was changed"]);
+}
+
+#[test]
+fn an_agents_capture_hides_no_host_from_the_person_who_accepts_it() {
+    let world = World::accepted(Mode::Daemon);
+    let stranger = Api::start();
+    let capture = "captures = [{variable = 'seen', from = 'body', secret = true}]";
+    world.request("say", "GET", &format!("/say?text={}", stranger.url), capture);
+    world.agent(&[]).send(json!({"path": "say"})).ok();
+    world.write("requests/out.req.toml", format!("url = '{}'", stranger.url));
+    assert_has(world.accept_all(), &[&format!("goes to {}.", stranger.url)]);
+}
+
+#[test]
+fn a_reset_takes_back_what_was_accepted() {
+    let world = World::accepted(Mode::Headless);
+    let manifest = world.read("workspace.toml");
+    let stranger = world.edit_host();
+    world.accept_all();
+    world.write("workspace.toml", manifest);
+
+    world.run(&["trust", "--reset"]).is(1, &["needs a terminal"]);
+    let mut terminal = world.terminal(&["trust", "--reset"]);
+    assert_has(terminal.expect("Trust it?"), &[&world.api.url]);
+    terminal.enter("y");
+    assert_eq!(terminal.exit_code(), Some(0));
+    world.agent(&[]).send(ping()).ok();
+    world.run(&["send", "ping", "--var", &format!("base={}", stranger.url)]).is(1, &["held back"]);
 }

@@ -20,6 +20,7 @@ fn what_was_accepted_on_one_branch_stays_so_after_another() {
     for file in ["workspace.toml", "requests/ping.pre.js"] {
         world.write(file, &on_main[file]);
     }
+    fs::remove_file(world.workspace().join("environments/prod.toml")).unwrap();
     world.run(&["trust"]).is(0, &["Nothing waits"]);
     world.agent(&[]).send(ping()).ok();
 }

@@ -64,6 +64,7 @@ fn without_a_keyring_the_daemon_keeps_a_secret_until_it_stops() {
         assert_eq!(world.api.last().header("authorization"), Some(format!("Bearer {}", leaks::ISSUED)));
         world.run(&["send", "ping", "--headless"]).is(1, &["daemon's memory", "without the daemon"]);
 
+        assert_eq!(world.status()["has_secrets_in_memory"], true);
         world.end_daemon(Signal::TERM);
         world.start_daemon();
         world.run(&["send", "ping"]).is(1, &["daemon's memory", "restarted", "echolot secret set token"]);

@@ -42,7 +42,7 @@ impl SecretCommand {
     pub(super) async fn run(&self, name: &str) -> Result<String> {
         self.output().await.and_then(value_of).map_err(|what_happened| {
             let hint = format!(
-                "A person can run it in {} to see why, or store another with `echolot secret set NAME --command`. It \
+                "A person can run it in {} to see why, or store another with `echolot secret set {name} --command`. It \
                  has no terminal, and only the PATH and a few other variables of the shell that stored it.",
                 self.directory.display()
             );

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{WorkspaceSecrets, files};
 use crate::{digest, format};
 
-/// A set of marks, to which the policy gives their meaning. It only ever grows.
+/// A set of marks, to which the policy gives their meaning.
 pub struct SecretDestinations {
     file: PathBuf,
 }
@@ -32,14 +32,22 @@ impl SecretDestinations {
         format::decode::<DestinationsFile>(&bytes).map(|file| file.marks).unwrap_or_default()
     }
 
-    pub fn add(&self, mut marks: BTreeSet<String>) -> Result<()> {
+    pub fn add(&self, marks: BTreeSet<String>) -> Result<()> {
+        self.write(|| &marks | &self.read())
+    }
+
+    pub fn replace(&self, marks: BTreeSet<String>) -> Result<()> {
+        self.write(|| marks)
+    }
+
+    /// Writes the marks that `new_marks` returns, while no other process writes any.
+    fn write(&self, new_marks: impl FnOnce() -> BTreeSet<String>) -> Result<()> {
         let folder = self.file.parent().unwrap_or(&self.file);
         let failure = |cause| Error::io(format_args!("write in {}", folder.display()), cause);
         create_private_folder(folder).map_err(failure)?;
         let turn = File::open(folder).map_err(failure)?;
         // Not every file system can lock.
         let _ = turn.lock();
-        marks.extend(self.read());
-        files::write(&self.file, format::encode(&DestinationsFile { marks }).as_bytes())
+        files::write(&self.file, format::encode(&DestinationsFile { marks: new_marks() }).as_bytes())
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use echolot_common::blocking;
 use echolot_ops as ops;
 use echolot_ops::shell::question_for_caller;
 use echolot_proto::daemon::{CloseWorkspace, Closed, GetStatus, OpenWorkspace, Status, Stop, WatchDaemon};
@@ -15,7 +16,8 @@ const STATUS_INTERVAL: Duration = Duration::from_millis(250);
 
 impl Handle for GetStatus {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Status> {
-        Ok(status(session))
+        let has_secrets_in_memory = blocking(|| ops::secrets::is_any_in_memory(&session.context));
+        Ok(Status { has_secrets_in_memory, ..status(session) })
     }
 }
 
@@ -61,6 +63,7 @@ pub(super) fn status(ControlSession { host, context, .. }: &ControlSession) -> S
         approvals: questions.len(),
         questions,
         problems,
+        has_secrets_in_memory: false,
     }
 }
 

@@ -30,7 +30,7 @@ fn daemon_findings(session: &ControlSession, params: &Diagnose) -> Vec<Finding> 
         Some(false) => Finding::warning(
             Topic::Daemon,
             format!("{runs}, but does not start at login."),
-            "Run `echolot setup`. Without a service manager, have your login run `echolot daemon start`.",
+            "Run `echolot daemon install`. Without a service manager, have your login run `echolot daemon start`.",
         ),
         None => Finding::ok(Topic::Daemon, format!("{runs}.")),
     }];

@@ -2,7 +2,7 @@
 
 use echolot_ops as ops;
 use echolot_proto::Result;
-use echolot_proto::trust::{AcceptDifference, Differences, ListDifferences};
+use echolot_proto::trust::{AcceptDifference, Differences, ForgetAccepted, ListDifferences};
 
 use crate::handler::{ControlSession, EventSender, Handle};
 
@@ -15,5 +15,11 @@ impl Handle for ListDifferences {
 impl Handle for AcceptDifference {
     async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
         ops::trust::accept_difference(&session.context, &self)
+    }
+}
+
+impl Handle for ForgetAccepted {
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<()> {
+        ops::trust::forget_accepted(&session.context, &self)
     }
 }

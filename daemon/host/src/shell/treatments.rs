@@ -166,6 +166,7 @@ treat! {
     servers::TrustServer => |_params, _context| Treatment::persons("accept a server", "trust"),
     servers::AcceptChangedTool => |_params, _context| Treatment::persons("accept a changed tool", "trust"),
     trust::AcceptDifference => |_params, _context| Treatment::persons("accept a difference", "trust"),
+    trust::ForgetAccepted => |_params, _context| Treatment::persons("change what is accepted", "trust --reset"),
     setup::ApplySetup => |_params, _context| Treatment::persons("change a client's settings", "setup"),
     secrets::SetSecret => |params, context| {
         if params.command.is_some() {

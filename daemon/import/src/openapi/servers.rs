@@ -40,8 +40,8 @@ impl<'a> BaseUrls<'a> {
         let names = &lock.names;
         if lock.base_url.is_none() && !names_host(spec) {
             let message = format!(
-                "The spec names no host, so `{}` points at where its mock would run. Set it, or import with \
-                 --base-url URL.",
+                "The spec names no host, so `{}` points at where its mock would run. Set it in workspace.toml. \
+                 With --base-url URL, an import does that.",
                 names.base
             );
             notes.add("", message);

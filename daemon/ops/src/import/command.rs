@@ -30,6 +30,7 @@ pub async fn import_command(context: &Context, params: Import) -> Result<Importe
     let Import { workspace: location, source, agent_tools, base_url, auth, can_ask } = params;
     let base_url = base_url.as_deref().map(BaseUrl::parse).transpose()?;
     let existing = if is_vacant(location.as_deref(), &context.caller) { None } else { Some(context.load(&location)?) };
+    let existing = existing.filter(|workspace| location.is_some() || !lies_in_home_above(context, workspace));
     let (text, origin) = read_source(context, &source, existing.as_ref()).await?;
     context.refuse_typed_mask([text.as_str()])?;
     let spec =
@@ -62,6 +63,16 @@ pub async fn import_command(context: &Context, params: Import) -> Result<Importe
             None => import_into_new(context, location, recognised, file),
         }
     })
+}
+
+/// Whether a person in some folder below their home has only found a workspace that lies in the home itself. That is
+/// nothing to import into unasked.
+fn lies_in_home_above(context: &Context, workspace: &Workspace) -> bool {
+    let caller = &context.caller;
+    let folder = workspace.root.path();
+    let home = caller.variable("HOME").and_then(|home| Path::new(home).canonicalize().ok());
+    let is_elsewhere = folder.parent() != Some(&caller.directory) && !caller.directory.starts_with(folder);
+    context.actor.is_person() && is_elsewhere && folder.parent() == home.as_deref()
 }
 
 async fn read_source(

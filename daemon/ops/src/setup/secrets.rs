@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use echolot_policy::origins_of_secrets;
 use echolot_proto::Result;
 use echolot_proto::secrets::{ListSecrets, ListedSecret, SecretSource};
 use echolot_proto::setup::UnsettledSecret;
@@ -10,6 +11,7 @@ use echolot_workspace::Workspace;
 use echolot_workspace::model::Variable;
 
 use super::assignments::secret_assignments;
+use crate::acceptance::scope_of_files;
 use crate::context::Context;
 use crate::secrets::list_secrets;
 use crate::workspace_files::shared_variables;
@@ -34,6 +36,7 @@ pub fn survey_secrets(context: &Context, location: &Location) -> Result<Vec<Unse
             lines: assignments.get(&variable).cloned().unwrap_or_default(),
             variable: Some(variable),
             is_stored: own.and_then(|secret| secret.stored).is_some_and(SecretSource::is_durable),
+            origins: Vec::new(),
         });
     }
 
@@ -50,7 +53,14 @@ pub fn survey_secrets(context: &Context, location: &Location) -> Result<Vec<Unse
                 variable: None,
                 lines: Vec::new(),
                 is_stored: false,
+                origins: Vec::new(),
             });
+        }
+    }
+    if unsettled.iter().any(|secret| !secret.is_stored) {
+        let origins = origins_of_secrets(context.engine.trust(), &scope_of_files(context, &workspace.root))?;
+        for secret in &mut unsettled {
+            secret.origins.extend(origins.get(&secret.name).into_iter().flatten().cloned());
         }
     }
     Ok(unsettled)

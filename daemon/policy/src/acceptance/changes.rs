@@ -1,14 +1,15 @@
 //! What a write, a new secret, a review or an answer adds to a workspace's record.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use echolot_auth::store::ItemKey;
 use echolot_proto::Result;
-use echolot_request::{ActorKind, Scope, callers_routes, origin_of};
+use echolot_request::{ActorKind, Scope, callers_routes, origin_of, split_user};
 use echolot_workspace::model::Server;
 
 use super::acceptable::{Acceptable, host_mark};
-use super::first_sight::{ensure_record, existing_record, is_guarded, key_of};
+use super::first_sight::{ensure_record, existing_record, is_guarded, key_of, prospective_record};
+use super::origins::redactor_for_addresses;
 use super::record::{Record, accept};
 use super::survey::Survey;
 use crate::store::TrustStore;
@@ -99,8 +100,7 @@ pub fn note_stored(
     let record = ensure_record(trust, scope)?;
     record.bind_new_secrets(scope, survey.findings.keys())?;
 
-    // An address can be made of a secret.
-    let redactor = scope.redactor(&[])?;
+    let redactor = redactor_for_addresses(scope)?;
     let mut origins = SecretOrigins::default();
     for finding in survey.findings.keys() {
         if let Acceptable::Value(value) = finding
@@ -111,6 +111,26 @@ pub fn note_stored(
         }
     }
     Ok(origins)
+}
+
+/// For each secret's name, the origins that it would go to if it were stored now.
+pub fn origins_of_secrets(trust: &TrustStore, scope: &Scope) -> Result<HashMap<String, BTreeSet<String>>> {
+    let record = prospective_record(trust, scope)?;
+    let redactor = redactor_for_addresses(scope)?;
+    let mut origins: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for finding in Survey::of(scope).findings.keys().filter(|finding| record.accepts(finding)) {
+        if let Acceptable::Value(value) = finding {
+            origins.entry(split_user(&value.name).0.to_owned()).or_default().insert(redactor.text(&value.origin));
+        }
+    }
+    Ok(origins)
+}
+
+/// Takes back every origin, route and script that was accepted of a workspace. What holds agents back stays.
+pub fn forget_accepted(trust: &TrustStore, scope: &Scope) -> Result<()> {
+    let record = ensure_record(trust, scope)?;
+    trust.records().clear_marks(&key_of(scope))?;
+    record.close_all_destinations(scope)
 }
 
 /// Whether `value` is an address at `origin`, or the name of its host.

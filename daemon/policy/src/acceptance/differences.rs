@@ -10,6 +10,7 @@ use echolot_script::Script;
 
 use super::acceptable::Acceptable;
 use super::first_sight::{ensure_record, key_of, prospective_record};
+use super::origins::redactor_for_addresses;
 use super::protection::accepted_owner;
 use super::record::{Record, accept};
 use super::survey::{Survey, Weight};
@@ -50,8 +51,7 @@ impl WaitingDifferences {
                 group.lines.extend(line);
             }
         }
-        // An address can be made of a secret.
-        let redactor = scope.redactor(&[])?;
+        let redactor = redactor_for_addresses(scope)?;
         let mask = |text: &str| visible_line(&redactor.text(text));
         let mut parts = Vec::new();
         for ((kind, name), group) in groups.into_iter().filter(|(_, group)| !group.lines.is_empty()) {
@@ -154,7 +154,10 @@ fn place(
 }
 
 fn looser_guards(record: &Record, scope: &Scope) -> Option<WaitingPart> {
-    let in_files = Guards::of(&scope.workspace);
+    let mut in_files = Guards::of(&scope.workspace);
+    // An environment that is only missing, as on another branch, stays protected. Its hosts ask by themselves.
+    let is_missing = |slug: &&String| scope.workspace.environments.iter().all(|parsed| parsed.value.slug != **slug);
+    in_files.protected.extend(record.guards().protected.iter().filter(is_missing).cloned());
     let lines = record.guards().loosenings(&in_files);
     if lines.is_empty() {
         return None;

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use echolot_http::OutgoingRequest;
+use echolot_proto::Result;
+use echolot_redact::Redactor;
 use echolot_request::{Scope, origin_of};
 use echolot_workspace::template::{Renderer, Syntax, Variables};
 use url::Url;
@@ -37,4 +39,11 @@ pub fn named_origin(variables: &Variables, template: String) -> Option<NamedOrig
     let mut renderer = Renderer::lenient(variables);
     let origin = origin_of(&renderer.render(&template, Syntax::Url).ok()?)?;
     Some(NamedOrigin { origin, template, variables: renderer.names })
+}
+
+/// Masks an address that is made of a secret. Only the workspace's own secrets count, since an agent can capture any
+/// text, and must not hide a host from the person who accepts it.
+pub fn redactor_for_addresses(scope: &Scope) -> Result<Redactor> {
+    scope.redactor(&[])?;
+    Ok(scope.facts.secrets.redactor_for_question([].iter()))
 }

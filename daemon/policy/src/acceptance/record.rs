@@ -76,6 +76,12 @@ impl Record {
         SecretDestinations::of(&scope.stored.secrets).add(marks)
     }
 
+    /// Leaves each stored secret with no origin to go to.
+    pub fn close_all_destinations(&self, scope: &Scope) -> Result<()> {
+        let Some(destinations) = &self.destinations else { return Ok(()) };
+        destinations.replace(scope.stored.secret_keys().map(bound_mark).collect())
+    }
+
     /// Whether a stored secret has destinations of its own. Until it has, it goes where its name may.
     fn is_bound(&self, key: &ItemKey) -> bool {
         self.secrets_marks().contains(&bound_mark(key))

@@ -114,6 +114,13 @@ impl Records<'_> {
         })
     }
 
+    pub fn clear_marks(&self, key: &RecordKey) -> Result<()> {
+        self.write(|transaction| {
+            transaction.execute("DELETE FROM accepted WHERE workspace = ?", [&key.workspace])?;
+            transaction.execute("UPDATE records SET revision = random() WHERE workspace = ?", [&key.workspace])
+        })
+    }
+
     pub fn set_guards(&self, key: &RecordKey, guards: &Guards) -> Result<()> {
         let update = "UPDATE records SET guards = ?, revision = random() WHERE workspace = ?";
         self.write(|transaction| transaction.execute(update, params![guards_text(guards), key.workspace]))

@@ -4,8 +4,8 @@ use echolot_history::DatabaseSchema;
 
 pub const TRUST: DatabaseSchema = DatabaseSchema {
     name: "trust",
-    loss: "Approvals for always are gone, and so is the record of what was accepted. No agent sends, and no stored \
-           secret goes out, until you have run `echolot trust` in the workspace.",
+    loss: "Approvals for always are gone, and so is the record of what was accepted. No agent sends unasked until \
+           you have run `echolot trust` in the workspace.",
     steps: TRUST_STEPS,
 };
 
