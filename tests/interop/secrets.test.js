@@ -53,7 +53,7 @@ for (const mode of ["headless", "daemon"]) {
     const agent = await connectAgent(t, world);
     assert.match((await agent.send({ path: "me" })).error.hint, /echolot secret set key/);
 
-    assert.equal(await set(`${SHARED}\r\n`, "key"), "Stored key in the keyring.\n");
+    assert.equal(await set(`${SHARED}\r\n`, "key"), `Stored key in the keyring.\nIt may go to ${url}.\n`);
     await set(PRODUCTION, "key", "--env", "prod");
     assert.match(await succeed(["secret", "list"]), /key +\(all\) +keyring\nkey +prod +keyring\n$/);
     await succeed(["send", "me", "--env", "prod"]);

@@ -83,7 +83,7 @@ export type Code = "usage" | "no-workspace" | "unknown-environment" | "agents-of
 
 export type Connect = { server: Server, workspace: string | null, environment: string | null, timeout_ms: number, verbose: boolean, trust: boolean, confirmed: boolean, fresh: boolean };
 
-export type DaemonStatus = { pid: number, version: string, workspaces: Array<string>, agents: Array<AgentStatus>, connections: Array<HeldConnection>, watches: Array<KeptWatch>, mocks: Array<RunningMock>, approvals: number, questions: Array<Question>, problems: Array<string> };
+export type DaemonStatus = { pid: number, version: string, workspaces: Array<string>, agents: Array<AgentStatus>, connections: Array<HeldConnection>, watches: Array<KeptWatch>, mocks: Array<RunningMock>, approvals: number, questions: Array<Question>, problems: Array<string>, has_secrets_in_memory: boolean };
 
 export type Definition = { name: string, description: string | null, mcp: FlowOffer | null, inputs: Array<Input>, returns: JsonValue | null, blocks: Array<Block>, wires: Array<Wire> };
 
