@@ -1,4 +1,4 @@
-// `echolot secret` on a real KeePassXC with its default settings, in which it asks before it gives an item.
+// `echolot secret` on a real KeePassXC that, as by default, asks before it gives an item.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -12,6 +12,7 @@ import { Keyring } from "./keyring.js";
 import { World, eventually } from "./world.js";
 
 const [FIRST, SECOND] = ["first-key-3d81f0", "second-key-a7c254"];
+const COLLECTION = ["--dest=org.freedesktop.secrets", "/org/freedesktop/secrets/aliases/default"];
 
 /** An empty database, whose root group is offered to the Secret Service. */
 const DATABASE = `<KeePassFile>
@@ -21,6 +22,7 @@ const DATABASE = `<KeePassFile>
   <Root><Group><UUID>AQEBAQEBAQEBAQEBAQEBAQ==</UUID><Name>Root</Name></Group></Root>
 </KeePassFile>`;
 
+/** A deletion gets no second dialog, which could take the key press that was meant for the first. */
 const SETTINGS = `[General]
 SingleInstance=false
 UpdateCheckMessageShown=true
@@ -28,6 +30,7 @@ UpdateCheckMessageShown=true
 CheckForUpdates=false
 [FdoSecrets]
 Enabled=true
+ConfirmDeleteItem=false
 `;
 
 /**
@@ -48,9 +51,8 @@ async function startKeePassXC(world) {
   run("keepassxc-cli", "import", "--set-key-file", "shop.key", "shop.xml", "shop.kdbx");
   const options = ["--config", "keepassxc.ini", "--keyfile", "shop.key", "--pw-stdin", "shop.kdbx"];
   world.spawn("keepassxc", options, env).stdin.end("\n");
-  const collection = ["--dest=org.freedesktop.secrets", "/org/freedesktop/secrets/aliases/default"];
   const isLocked = ["org.freedesktop.DBus.Properties.Get", "string:org.freedesktop.Secret.Collection", "string:Locked"];
-  await eventually(() => run("dbus-send", "--session", "--print-reply", ...collection, ...isLocked).includes("false"));
+  await eventually(() => run("dbus-send", "--session", "--print-reply", ...COLLECTION, ...isLocked).includes("false"));
 
   return async (title, keys) => {
     const find = () => run("xdotool", "search", "--onlyvisible", "--name", title).trim();
@@ -93,6 +95,8 @@ test("a keyring that asks before it gives an item is asked to unlock it", async 
 
   const removing = world.attempt(["secret", "remove", "two"]);
   await answer(ASKS, ALLOW);
-  await answer("recycle bin", "alt+m");
   await ends(removing, 0);
+  const items = ["org.freedesktop.DBus.Properties.Get", "string:org.freedesktop.Secret.Collection", "string:Items"];
+  const listed = execFileSync("dbus-send", ["--session", "--print-reply", ...COLLECTION, ...items], { env: world.env });
+  assert.equal(String(listed).match(/object path/g).length, 1);
 });
