@@ -68,6 +68,13 @@ pub fn exchange(opened: &OpenedExchange) -> String {
     if opened.is_cut {
         lines.push(paint(FAINT, format_args!("This is the start of {size}.")));
     }
+    if !opened.masked.is_empty() {
+        lines.push(String::new());
+    }
+    for reason in &opened.masked {
+        let subject = reason.placeholder.as_deref().unwrap_or("A value");
+        lines.push(paint(FAINT, visible(&format!("{subject} is masked {}.", reason.explanation()))));
+    }
     lines.join("\n")
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::named::named;
 use crate::send::{McpError, Pair};
 use crate::wire::method;
 use crate::workspace::Location;
@@ -82,6 +83,50 @@ pub struct OpenedExchange {
     pub body: Option<String>,
     /// Whether `body` is only the start of the response's body.
     pub is_cut: bool,
+    /// Why values of the response are masked. Of many, these are the first.
+    #[serde(default)]
+    pub masked: Vec<MaskReason>,
+}
+
+/// Why one value of a response is masked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct MaskReason {
+    pub rule: MaskRule,
+    /// The name or the path that the rule went by, or what the value is.
+    pub detail: String,
+    /// The placeholder that an agent got for the value, if it got one.
+    pub placeholder: Option<String>,
+}
+
+named! {
+    /// A rule that masks a value.
+    MaskRule {
+        /// The value was known to be a secret before.
+        Known = "known",
+        Name = "name",
+        Shape = "shape",
+        /// The value is long and random, and stands among keys or tokens.
+        Context = "context",
+        Cookie = "cookie",
+        /// A `mask` in the workspace, or a spec's `format: password`.
+        Mask = "mask",
+    }
+}
+
+impl MaskReason {
+    /// The reason in words that can follow "masked".
+    pub fn explanation(&self) -> String {
+        let detail = &self.detail;
+        match self.rule {
+            MaskRule::Known => format!("as {detail}"),
+            MaskRule::Name => format!("by its name, `{detail}`"),
+            MaskRule::Shape => format!("by its shape, that of {detail}"),
+            MaskRule::Context => format!("by its context: a random value under `{detail}`, among keys or tokens"),
+            MaskRule::Cookie => format!("as the session cookie `{detail}`"),
+            MaskRule::Mask => format!("by `mask` or the spec, at `{detail}`"),
+        }
+    }
 }
 
 /// Compares two exchanges, which are named by their ids.

@@ -56,7 +56,9 @@ named! {
         /// A proxy, a certificate, or a certificate that is not checked.
         Route = "route",
         Script = "script",
-        /// `protected` and `[agents]`.
+        /// A file's `unmask`.
+        Unmask = "unmask",
+        /// `protected`, `[agents]` and `mask`.
         Guards = "guards",
     }
 }

@@ -96,8 +96,8 @@ fn an_unreadable_state_directory_does_not_pass_for_a_fresh_one() {
 
     let _restriction = Restriction::of(&world.home(), 0o000);
     let mut agent = Agent::start(confined(&world, &["mcp", "serve"]), world.path().join("serve.log"), Era::Stateless);
-    agent.handshake();
-    agent.send(json!({"path": "out"})).fails(&["Could not read the state directory"]);
+    assert_eq!(agent.exit_code(), Some(1));
+    assert!(agent.stderr().contains("Could not read the state directory"));
     assert_eq!(elsewhere.lines(), [""; 0]);
 }
 

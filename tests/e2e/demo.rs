@@ -25,13 +25,7 @@ fn assert_nothing_is_left(world: &World) {
 #[test]
 fn without_a_terminal_the_post_is_denied() {
     let world = world_with_scratch();
-    let shown = [
-        "berths/list",
-        r#""signed_in_with":"[REDACTED]""#,
-        "found 3 shallow",
-        "has 0 bookings",
-        " setup",
-    ];
+    let shown = ["berths/list", r#""signed_in_with":"[REDACTED]""#, "found 3 shallow", "has 0 bookings", " setup"];
     assert!(!world.run(&["demo"]).is(0, &shown).stdout.contains("mk_live_"));
     assert_nothing_is_left(&world);
 }

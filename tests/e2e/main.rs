@@ -23,6 +23,7 @@ mod jq;
 mod killed;
 mod limits;
 mod links;
+mod masking;
 mod mocks;
 mod moved;
 mod page;

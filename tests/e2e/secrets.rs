@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::leaks::{self, ISSUED, PROD_TOKEN, TOKEN};
-use crate::support::{Mode, World, assert_has};
+use crate::support::{Mode, World, assert_has, without_ids};
 
 const MASK: &str = "[REDACTED]";
 
@@ -106,8 +106,8 @@ fn credential_fields_and_cookies_are_masked_by_name() {
     let mut agent = world.agent(&[]);
     let sent = agent.send(json!({"url": "{{base}}/say?text={{text}}", "variables": variables})).ok();
     let expected = json!({"access_token": MASK, "password": MASK, "client_secret": MASK, "token_type": "d", "next_page_token": "e"});
-    assert_eq!(sent["body"], expected);
-    assert_eq!(agent.send(json!({"url": "{{base}}/login?cookie"})).ok()["body"]["grant"], MASK);
+    assert_eq!(without_ids(&sent["body"]), expected);
+    assert_eq!(without_ids(&agent.send(json!({"url": "{{base}}/login?cookie"})).ok())["body"]["grant"], MASK);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_captured_token_is_a_secret_before_its_response_is_shown_or_stored() {
         world.request("login", "GET", url, &format!("captures = [{{variable = \"authToken\", {source}}}]"));
         world.request("me", "GET", "/echo", "auth = {type = \"bearer\", token = \"{{authToken}}\"}");
         let mut agent = world.agent(&[]);
-        let sent = agent.send(json!({"path": "login"})).ok();
+        let sent = without_ids(&agent.send(json!({"path": "login"})).ok());
         assert_eq!((&sent["body"]["again"], &sent["captured"]), (&json!(format!("<{MASK}>")), &json!(["authToken"])));
         assert_eq!(sent["headers"]["set-cookie"], format!("sid={MASK}; Path=/"));
         agent.send(json!({"path": "me"})).ok();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use echolot_proto::text::literal_template;
-use echolot_redact::names::looks_like_credential;
+use echolot_redact::names::is_credential_name;
 
 /// Translates the texts of one server, and collects what the person must know about them.
 pub(crate) struct PlaceholderTranslator<'a> {
@@ -89,7 +89,7 @@ impl<'a> PlaceholderTranslator<'a> {
             self.notes.push(format!("The placeholder ${{{placeholder}}} is not known and was kept as text."));
             return PlaceholderValue::Text(format!("${{{placeholder}}}"));
         }
-        if looks_like_credential(name) && default.is_some_and(|default| !default.is_empty()) {
+        if is_credential_name(name) && default.is_some_and(|default| !default.is_empty()) {
             self.notes.push(format!("The default for {name} looks like a credential and was left out."));
             default = None;
         }

@@ -1,13 +1,12 @@
 //! Exchanges that are written together, since a transaction costs far more than a row.
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::sync::{Arc, Mutex};
 
-use echolot_proto::{Error, Result, lock};
+use echolot_proto::{Error, lock};
 
 use crate::exchanges::ExchangeRow;
-use crate::{ExchangeMessages, ExchangeRecord, History, StoredBody};
+use crate::{ExchangeMessages, ExchangeRecord, History, NewBody};
 
 /// Exchanges that wait to be written to history in one transaction.
 ///
@@ -26,16 +25,8 @@ impl HistoryBatch {
     }
 
     /// Like [`History::add`], but it does not wait for the database.
-    pub fn add(
-        &self,
-        record: &ExchangeRecord,
-        messages: &ExchangeMessages,
-        body: impl Read,
-    ) -> Result<(String, StoredBody)> {
-        let (row, body) = self.history.new_row(record, messages, body)?;
-        let id = row.id.clone();
-        lock(&self.waiting).push(row);
-        Ok((id, body))
+    pub fn add(&self, record: &ExchangeRecord, messages: &ExchangeMessages, body: &NewBody) {
+        lock(&self.waiting).push(ExchangeRow::new(record, messages, body));
     }
 
     pub fn is_empty(&self) -> bool {

@@ -100,7 +100,9 @@ mod tests {
         let history = History::new(Home::of(&Caller { environment, ..Caller::default() }).unwrap());
         let add = |size| {
             let record = ExchangeRecord { size, ..ExchangeRecord::default() };
-            history.add(&record, &ExchangeMessages::default(), std::io::repeat(0).take(size)).unwrap().0
+            let body = history.new_body(std::io::repeat(0).take(size)).unwrap();
+            history.add(&record, &ExchangeMessages::default(), &body).unwrap();
+            body.id
         };
         let mut ids = [10, 10, 300_000, 300_000, 10].map(add);
         ids.reverse();

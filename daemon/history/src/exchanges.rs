@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use echolot_platform::files::create_private_folder;
+use echolot_proto::history::MaskReason;
 use echolot_proto::send::{McpError, Pair};
 use echolot_proto::{Error, Result};
 use rusqlite::{Connection, OptionalExtension, Row, Statement, params};
@@ -58,6 +59,13 @@ pub struct ExchangeMessages {
     pub request_headers: Vec<Pair>,
     pub request_body: Option<String>,
     pub response_headers: Vec<Pair>,
+    pub masked: Vec<MaskReason>,
+}
+
+/// The body of an exchange that is about to be added, with the id that the exchange gets.
+pub struct NewBody {
+    pub id: String,
+    pub stored: StoredBody,
 }
 
 /// An exchange that is in history.
@@ -83,34 +91,18 @@ pub(crate) struct ExchangeRow {
 }
 
 impl History {
-    /// Stores an exchange. This returns its new id, and the body as it was stored.
-    pub fn add(
-        &self,
-        record: &ExchangeRecord,
-        messages: &ExchangeMessages,
-        body: impl Read,
-    ) -> Result<(String, StoredBody)> {
-        let (row, body) = self.new_row(record, messages, body)?;
-        self.insert(std::slice::from_ref(&row))?;
-        Ok((row.id, body))
-    }
-
-    /// Gives an exchange its id, and writes its body to a file if that is large.
-    pub(crate) fn new_row(
-        &self,
-        record: &ExchangeRecord,
-        messages: &ExchangeMessages,
-        body: impl Read,
-    ) -> Result<(ExchangeRow, StoredBody)> {
+    /// Gives an exchange its id, and writes its body to a file if that is large. The body comes first, since masking
+    /// it can reveal secrets that the rest has too.
+    pub fn new_body(&self, body: impl Read) -> Result<NewBody> {
         let random = uuid::Uuid::new_v4().simple().to_string();
         let id = format!("h_{}{}", &random[..8], &random[26..]);
-        let messages = serde_json::to_string(messages).map_err(Error::internal)?;
-        let body = self.store_body(&id, body).map_err(|cause| Error::io("store the response", cause))?;
-        let inline = match &body {
-            StoredBody::Inline(bytes) => Some(bytes.clone()),
-            StoredBody::File(_) => None,
-        };
-        Ok((ExchangeRow { id, record: record.clone(), messages, body: inline }, body))
+        let stored = self.store_body(&id, body).map_err(|cause| Error::io("store the response", cause))?;
+        Ok(NewBody { id, stored })
+    }
+
+    /// Stores the exchange that `body` belongs to. The caller has masked all of it.
+    pub fn add(&self, record: &ExchangeRecord, messages: &ExchangeMessages, body: &NewBody) -> Result<()> {
+        self.insert(&[ExchangeRow::new(record, messages, body)])
     }
 
     /// Inserts all of the rows, or none. If that fails, the files of their bodies are deleted.
@@ -197,6 +189,15 @@ impl History {
 }
 
 impl ExchangeRow {
+    pub fn new(record: &ExchangeRecord, messages: &ExchangeMessages, body: &NewBody) -> Self {
+        let inline = match &body.stored {
+            StoredBody::Inline(bytes) => Some(bytes.clone()),
+            StoredBody::File(_) => None,
+        };
+        let messages = serde_json::json!(messages).to_string();
+        Self { id: body.id.clone(), record: record.clone(), messages, body: inline }
+    }
+
     fn has_file(&self) -> bool {
         self.body.is_none()
     }

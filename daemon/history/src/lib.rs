@@ -22,5 +22,5 @@ pub use batch::HistoryBatch;
 pub use calls::CallLog;
 pub use database::{Database, DatabaseSchema};
 pub use difference::difference;
-pub use exchanges::{ExchangeMessages, ExchangeRecord, HistoryEntry, StoredBody};
+pub use exchanges::{ExchangeMessages, ExchangeRecord, HistoryEntry, NewBody, StoredBody};
 pub use history::History;

@@ -105,7 +105,8 @@ fn admit_binary(base64: &str, room: &mut usize, redactor: &Redactor) -> Result<(
     let Ok(data) = BASE64_STANDARD.decode(base64) else {
         return Err("it is not Base64".to_owned());
     };
-    if redactor.finds_secret(&data) {
+    let is_text_with_credential = str::from_utf8(&data).is_ok() && redactor.bytes(&data) != data;
+    if is_text_with_credential || redactor.finds_secret(&data) {
         return Err("it holds a secret".to_owned());
     }
     *room -= base64.len();

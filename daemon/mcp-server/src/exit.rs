@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::masking_note::with_masking_note;
 use crate::{budget, content};
 
 /// The most characters in the message of an error or a progress notification.
@@ -44,11 +45,13 @@ impl Exit {
             Ok(reply) => reply,
             Err(error) => ToolReply { value: json!({"error": error}), is_error: true, is_content: false },
         };
+        let is_response = reply.value.get("handle").is_some();
         let value = if reply.is_content {
             content::redact_and_fit(reply.value, &self.redactor)
         } else {
             self.json(reply.value)
         };
+        let value = with_masking_note(value, reply.is_content, is_response);
         ToolReply { value, ..reply }
     }
 

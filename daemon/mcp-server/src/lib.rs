@@ -26,6 +26,7 @@ mod calls;
 mod content;
 mod exit;
 mod handler;
+mod masking_note;
 mod prompts;
 mod resources;
 mod server;

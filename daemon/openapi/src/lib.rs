@@ -38,5 +38,5 @@ pub use model::{
 };
 pub use outline::outline_operation;
 pub use path::PathPattern;
-pub use schema::{MessageDirection, SchemaShape, fitting_example, is_left_out, standalone_schema};
+pub use schema::{MessageDirection, SchemaShape, fitting_example, is_left_out, password_properties, standalone_schema};
 pub use spec::{Spec, SpecVersion};

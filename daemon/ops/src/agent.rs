@@ -19,7 +19,6 @@ use crate::client_run::ClientRun;
 use crate::context::{CAPTURES_PART, COOKIES_PART, Context, Toolbox};
 use crate::engine::Engine;
 use crate::engine::memory::ActorMemory;
-use crate::engine::run_memory::RunMemories;
 use crate::moves::load_workspace;
 use crate::session::ToolSession;
 
@@ -177,9 +176,5 @@ fn resumed_memory(snapshot: &Snapshot) -> Result<ActorMemory> {
     let mut captures = Captures::default();
     captures.keep(&captured);
     let cookies: CookieJar = snapshot_part(snapshot, COOKIES_PART)?.unwrap_or_default();
-    Ok(ActorMemory {
-        captures: Mutex::new(captures),
-        cookies: Arc::new(Mutex::new(cookies)),
-        runs: RunMemories::default(),
-    })
+    Ok(ActorMemory { captures: Mutex::new(captures), cookies: Arc::new(Mutex::new(cookies)), ..ActorMemory::default() })
 }

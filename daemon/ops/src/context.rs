@@ -23,7 +23,7 @@ use crate::engine::memory::ActorMemory;
 use crate::engine::workspaces::WorkspaceMemory;
 use crate::lane_loan::LaneLoan;
 use crate::moves::load_workspace;
-use crate::refusals::refuse_mask;
+use crate::refusals::refuse_dead_mask;
 use crate::session::ToolSession;
 use crate::shell_record::ShellRecord;
 
@@ -126,9 +126,9 @@ impl Context {
         }
     }
 
-    /// Refuses the mask in what an agent has typed. A person may mean that very text.
+    /// Refuses a mask without an id in what an agent sends. A person may mean that very text.
     pub(crate) fn refuse_typed_mask<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        if self.actor.is_person() { Ok(()) } else { refuse_mask(texts) }
+        if self.actor.is_person() { Ok(()) } else { refuse_dead_mask(texts) }
     }
 
     /// Passes the gate, which may wait for a person's approval.
@@ -189,7 +189,7 @@ impl Context {
 
     /// Returns a redactor for the secrets that the session's workspace has met.
     pub fn redactor(&self) -> Redactor {
-        self.session.as_ref().map(|session| session.open.facts.secrets.redactor()).unwrap_or_default()
+        self.session.as_ref().map(|session| session.open.facts.redactor()).unwrap_or_default()
     }
 
     /// Makes the scope of a tool call, outside of any environment. It fails for an agent that is blocked or kept out.
@@ -215,7 +215,7 @@ impl Context {
 
     /// Makes the scope of a tool call that sends, with the call's own variables.
     pub(crate) fn sending_scope(&self, environment: Option<&str>, variables: &[Pair]) -> Result<Scope> {
-        refuse_mask(variables.iter().map(|variable| variable.value.as_str()))?;
+        refuse_dead_mask(variables.iter().map(|variable| variable.value.as_str()))?;
         let mut scope = self.session_scope()?.enter(environment)?;
         if self.is_persons_tool_call() && scope.is_protected() && scope.slug() != self.environment() {
             let message = "Refused: a step cannot send in a protected environment that the run was not started in.";
@@ -238,6 +238,8 @@ impl Context {
         let memory = self.memory(&scope);
         scope.captures = lock(&memory.captures).clone();
         scope.cookies = memory.cookies.clone();
+        let has_later_calls = self.actor.agent().is_some_and(|agent| !(agent.options.is_shell && scope.is_headless));
+        scope.placeholders = has_later_calls.then(|| memory.placeholders.clone());
         scope
     }
 

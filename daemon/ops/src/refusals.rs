@@ -1,15 +1,31 @@
 //! The refusals of what no policy or approval lets a tool do.
 
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::MASK;
+use echolot_redact::{MASK, Placeholder, holds_dead_mask, placeholders_in};
 use echolot_workspace::template::variable_names;
 
-/// Refuses texts that hold the mask. An agent that copies it means the value behind it, and would send or save the mask
-/// instead.
+/// Refuses texts that are to be saved and hold a mask or a placeholder. An agent that copies one means the value behind
+/// it, and no such value is written to a file.
 pub fn refuse_mask<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    if texts.into_iter().any(|text| text.contains(MASK)) {
-        return Err(Error::usage(format!("Refused: the arguments hold {MASK}, which only stands for a hidden value."))
-            .hint("Use a {{variable}} in its place. For a value from a response, add a capture to that request."));
+    for text in texts {
+        refuse_dead_mask([text])?;
+        if let Some(placeholder) = placeholders_in(text).next() {
+            let placeholder = Placeholder::text(placeholder.id);
+            let message = format!("Refused: {placeholder} stands for a hidden value, which can be sent but not saved.");
+            return Err(Error::usage(message)
+                .hint("Write a {{variable}} in its place, and give it the placeholder with each send."));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses texts that are to be sent and hold a mask which cannot become its value, be that plain or encoded.
+pub fn refuse_dead_mask<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    if texts.into_iter().any(holds_dead_mask) {
+        let message =
+            format!("Refused: the arguments hold {MASK}, plain or encoded, which only stands for a hidden value.");
+        return Err(Error::usage(message)
+            .hint("Write a secret of the workspace as a {{variable}}. Pass a [REDACTED:ID] on exactly as it came."));
     }
     Ok(())
 }

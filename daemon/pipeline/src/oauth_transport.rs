@@ -11,7 +11,8 @@ use echolot_http::{OutgoingRequest, ReceivedResponse, ResponseLimits};
 use echolot_policy::Permit;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Scope, SecretKind};
+use echolot_redact::{Redactor, SecretKind};
+use echolot_request::Scope;
 use echolot_workspace::model::Settings;
 use futures_util::future::BoxFuture;
 use url::{Origin, Url};
@@ -72,7 +73,7 @@ impl OAuthTransport for PermittedTransport {
 
     fn learn(&self, secrets: &[&str]) -> Result<()> {
         let declared: Vec<_> = secrets.iter().map(|secret| (SecretKind::Declared, *secret)).collect();
-        self.scope.facts.secrets.learn(&declared)?;
+        Redactor::learning(&self.scope.facts.secrets, &declared)?;
         Ok(())
     }
 

@@ -114,7 +114,10 @@ impl ResponseView {
 
 /// Masks both the names and the values of `headers`.
 pub fn redact_headers(headers: &[Pair], redactor: &Redactor) -> Vec<Pair> {
-    headers.iter().map(|Pair { name, value }| Pair::new(redactor.text(name), redactor.header(name, value))).collect()
+    headers
+        .iter()
+        .map(|Pair { name, value }| Pair::new(redactor.without_response().text(name), redactor.header(name, value)))
+        .collect()
 }
 
 /// A body, converted to UTF-8 and redacted as it is read.
@@ -143,8 +146,10 @@ impl BodyView {
         let Some(charset) = self.charset else { return self.redacting(bytes) };
         // A wrong charset would turn a secret into other characters, from which it can be had back. Such a body is
         // masked before it is decoded, too.
-        if self.redactor.is_some() && charset.may_disguise(&self.body) {
-            bytes = self.redacting(bytes);
+        if let Some(redactor) = &self.redactor
+            && charset.may_disguise(&self.body)
+        {
+            bytes = Box::new(redactor.without_response().reader(bytes));
         }
         self.redacting(Box::new(charset.decode(bytes)))
     }

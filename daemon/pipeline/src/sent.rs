@@ -1,6 +1,7 @@
 //! The outcome of one send.
 
 use echolot_proto::send::Exchange;
+use echolot_redact::Redactor;
 use echolot_request::Captured;
 
 use crate::response::{BodyView, ResponseView};
@@ -11,12 +12,19 @@ pub struct Sent {
     /// The body that the actor may read: as it came for a person, and masked for an agent.
     pub body: BodyView,
     pub captured: Vec<Captured>,
-    /// The response as it came. A flow puts a placeholder wherever this differs from `masked`.
+    /// The response as it came.
     pub raw: ResponseView,
     /// The response as history has it.
     pub masked: ResponseView,
-    /// The origin that answered.
-    pub issuer: String,
+    /// What has made `masked` of `raw`, unless the two are known to be the same.
+    pub redactor: Option<Redactor>,
     /// Whether one of the request's scripts has asserted something about the status.
     pub script_checks_status: bool,
+}
+
+impl Sent {
+    /// Whether the actor has got a placeholder in this response.
+    pub fn has_placeholder(&self) -> bool {
+        self.redactor.iter().flat_map(Redactor::reasons).any(|reason| reason.placeholder.is_some())
+    }
 }

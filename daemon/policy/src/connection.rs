@@ -17,6 +17,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptance::first_sight::ensure_record;
+use crate::acceptance::masking::hold_masks;
 use crate::acceptance::survey::learn_typed_credentials;
 use crate::authority::Authority;
 use crate::grants::Grants;
@@ -140,7 +141,10 @@ impl AgentConnection {
     pub fn finish_first_look(&self) -> Result<()> {
         let look = || {
             // The gate asks for the record again, and reports what keeps it from being made.
-            let _ = ensure_record(&self.authority.trust, &self.at_connect);
+            let trust = &self.authority.trust;
+            if let Ok(record) = ensure_record(trust, &self.at_connect) {
+                hold_masks(trust, &self.at_connect, &record);
+            }
             learn_typed_credentials(&self.at_connect)
         };
         self.first_look.get_or_init(look).clone()
@@ -184,7 +188,7 @@ impl AgentConnection {
 
     /// A redactor for the secrets that the agent's workspace has met so far.
     pub fn redactor(&self) -> Redactor {
-        self.facts.secrets.redactor()
+        self.facts.redactor()
     }
 
     pub fn status(&self) -> AgentStatus {

@@ -7,7 +7,9 @@ use echolot_workspace::Workspace;
 use echolot_workspace::model::AgentRules;
 use serde::{Deserialize, Serialize};
 
-/// `protected` and `[agents]`, in the form that a record keeps.
+use crate::acceptance::masking::{HeldMask, masks_of_workspace};
+
+/// `protected`, `[agents]` and `mask`, in the form that a record keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Guards {
@@ -18,10 +20,16 @@ pub struct Guards {
     max_requests: Option<usize>,
     max_requests_per_minute: Option<usize>,
     rules: BTreeMap<Action, Verdict>,
+    pub masks: BTreeSet<HeldMask>,
 }
 
 impl Guards {
-    /// The guards as the files have them. An environment that cannot be read says nothing.
+    /// All guards as the files have them. It reads every request.
+    pub fn with_masks(workspace: &Workspace) -> Self {
+        Self { masks: masks_of_workspace(workspace), ..Self::of(workspace) }
+    }
+
+    /// The guards of the manifest and the environments. An environment that cannot be read says nothing.
     pub fn of(workspace: &Workspace) -> Self {
         let environments = workspace.environments.iter().filter_map(|parsed| parsed.usable().ok());
         let protected = environments.filter(|environment| environment.protected);
@@ -37,6 +45,7 @@ impl Guards {
             max_requests: rules.max_requests,
             max_requests_per_minute: rules.max_requests_per_minute,
             rules: rules.rules.clone(),
+            masks: BTreeSet::new(),
         }
     }
 
@@ -54,6 +63,7 @@ impl Guards {
             max_requests: lower_limit(self.max_requests, other.max_requests),
             max_requests_per_minute: lower_limit(self.max_requests_per_minute, other.max_requests_per_minute),
             rules: Action::ALL.iter().filter_map(stricter_rule).collect(),
+            masks: &self.masks | &other.masks,
         }
     }
 
@@ -98,6 +108,9 @@ impl Guards {
         {
             let word = |guards: &Self| guards.rule(*action).map_or("the policy's verdict", Verdict::name);
             lines.push(format!("The rule for {action} goes from {} to {}.", word(self), word(wanted)));
+        }
+        for HeldMask { place, path } in self.masks.difference(&wanted.masks) {
+            lines.push(format!("`mask` no longer hides `{path}` at {place}."));
         }
         lines
     }
@@ -148,8 +161,10 @@ mod tests {
             max_requests in option::of(0..3usize),
             max_requests_per_minute in option::of(0..3usize),
             rules in btree_map(select(&Action::ALL[..2]), select(Verdict::ALL), 0..3),
+            masked in btree_set("[pq]", 0..3),
         ) -> Guards {
-            Guards { protected, disabled, allowed_hosts, max_requests, max_requests_per_minute, rules }
+            let masks = masked.into_iter().map(|path| HeldMask { place: "/users".into(), path }).collect();
+            Guards { protected, disabled, allowed_hosts, max_requests, max_requests_per_minute, rules, masks }
         }
     }
 

@@ -47,6 +47,7 @@ pub use acceptance::changes::{
 };
 pub use acceptance::differences::{WaitingDifferences, accepted_origins};
 pub use acceptance::first_sight::is_guarded;
+pub use acceptance::masking::{PathsInForce, paths_in_force};
 pub use acceptance::needs::is_stored;
 pub use actor::{Actor, SendStage};
 pub use ahead::{PlannedEffect, ask_for_flow, ask_for_run, planned_send, withdraw_pre_approval};

@@ -65,7 +65,7 @@ fn withdrawn() -> Error {
 
 fn compose(agent: &AgentConnection, effects: &[JudgedEffect]) -> Question {
     let secrets = effects.iter().flat_map(|judged| judged.effect.secrets());
-    let redactor = agent.facts.secrets.redactor_for_question(secrets);
+    let redactor = Redactor::for_question(&agent.facts.secrets, secrets.map(|secret| secret.value.as_str()));
     let open: BTreeSet<_> = effects.iter().flat_map(|judged| judged.open).collect();
     let summary = summary_of(effects, &redactor);
     let mut paragraphs = paragraphs_of(effects, &redactor);

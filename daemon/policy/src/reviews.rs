@@ -119,4 +119,8 @@ impl ServerReviews for Reviews {
     fn awaits_review(&self, workspace: &Workspace, server: &Server) -> bool {
         self.due(workspace, server).is_some()
     }
+
+    fn are_waived(&self) -> bool {
+        self.is_waived
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use echolot_proto::Result;
 use echolot_proto::policy::Action;
 use echolot_proto::trust::LOST_RECORD;
-use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, intents};
+use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, intents, misplaced_placeholders};
 
 use crate::acceptance::acceptable::{Acceptable, ValueDestination};
 use crate::acceptance::first_sight::ensure_record;
@@ -40,6 +40,10 @@ pub fn send_effect(
     let needs = needs_of_send(scope, draft, request).into_iter();
     let unmet: Vec<_> = needs.filter(|need| !need.is_met(&record)).map(|need| need.acceptable).collect();
     concerns.extend(new_host_concerns(&record, &unmet));
+    for placeholder in misplaced_placeholders(request) {
+        let reason = format!("The masked value {placeholder} would go to {origin}, and not to where it stood.");
+        concerns.insert(Concern::new(Action::NewHost, reason));
+    }
     concerns.extend(protected_concerns(&record, scope, &request.outgoing));
 
     // What a redirect asks for is no longer the saved request.

@@ -11,6 +11,7 @@
 
 pub mod jq;
 mod json;
+mod located;
 mod long_numbers;
 mod matches;
 mod outline;
@@ -25,6 +26,7 @@ pub mod transform;
 mod worker;
 
 pub use json::{MAX_MEMORY, whole_json};
+pub use located::LocatedJson;
 pub use matches::{MatchWindow, QueryMatches};
 pub use outline::outline;
 pub use path::JsonPath;

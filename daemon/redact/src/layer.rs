@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 
 use crate::Span;
+use crate::json_position::JsonPosition;
+
+/// Stands for the quotes of JSON's own syntax in [`Layer::json_strings`]. No value reaches across one.
+pub(crate) const BOUNDARY: u8 = 0x1e;
 
 /// The search sees through this many encodings inside one another.
 const MAX_DEPTH: usize = 6;
@@ -11,55 +15,152 @@ const MAX_ENTITY_NAME: usize = 32;
 /// A text with some layers of escapes peeled off. The top layer is the source itself.
 pub(crate) struct Layer<'a> {
     pub text: Cow<'a, [u8]>,
-    /// For each byte of `text`, the span of its spelling in the source. The list is empty for the top layer.
-    source_spans: Vec<Span>,
+    /// The escapes that each peeling has read, in order.
+    peelings: Vec<Vec<Escape>>,
+}
+
+/// One escape, and what it has become in the layer below.
+struct Escape {
+    escaped: Span,
+    plain: Span,
+}
+
+/// What peeling does with line breaks.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum LineBreaks {
+    Kept,
+    /// They are how Base64 gets wrapped. NUL goes with them, which is what UTF-16 puts between ASCII letters.
+    Dropped,
 }
 
 impl<'a> Layer<'a> {
-    /// Yields the source, then each layer below it for as long as something is left to peel.
-    pub fn all(source: &'a [u8]) -> impl Iterator<Item = Self> {
-        let top = Self { text: Cow::Borrowed(source), source_spans: Vec::new() };
-        std::iter::successors(Some(top), Self::peel).take(MAX_DEPTH + 1)
+    pub fn top(source: &'a [u8]) -> Self {
+        Self { text: Cow::Borrowed(source), peelings: Vec::new() }
     }
 
-    /// Returns the part of the source that spells `span` of this layer. `span` must not be empty.
-    pub fn source_span(&self, span: Span) -> Span {
-        if self.source_spans.is_empty() {
-            return span;
+    /// Visits the source, and then each layer below it for as long as something is left to peel.
+    pub fn visit_all(source: &'a [u8], mut visit: impl FnMut(&Self)) {
+        let mut next = Some(Self::top(source));
+        while let Some(layer) = next {
+            visit(&layer);
+            next = layer.peel(LineBreaks::Dropped);
         }
-        self.source_spans[span.start].start..self.source_spans[span.end - 1].end
+    }
+
+    /// The text with all its escapes read.
+    pub fn innermost(source: &[u8]) -> Vec<u8> {
+        let mut text = Vec::new();
+        Layer::visit_all(source, |layer| layer.text[..].clone_into(&mut text));
+        text
+    }
+
+    /// JSON with the escapes in its strings read, and a [`BOUNDARY`] for each quote around a string. `position` is that
+    /// of the source's start.
+    pub fn json_strings(source: &[u8], position: JsonPosition) -> Self {
+        let mut text = Vec::with_capacity(source.len());
+        let mut escapes = Vec::new();
+        let mut is_in_string = position.is_in_string();
+        let mut offset = 0;
+        if position == JsonPosition::AfterBackslash && !source.is_empty() {
+            text.push(b' ');
+            offset = 1;
+        }
+        while let Some(plain_length) = memchr::memchr3(b'"', b'\\', BOUNDARY, &source[offset..]) {
+            text.extend_from_slice(&source[offset..offset + plain_length]);
+            offset += plain_length;
+            let start = text.len();
+            let mut length = 1;
+            match source[offset] {
+                b'"' => {
+                    text.push(BOUNDARY);
+                    is_in_string = !is_in_string;
+                }
+                b'\\' if is_in_string => {
+                    let (character, escape_length) = backslash_escape(&source[offset..]).unwrap_or(('\\', 1));
+                    push_character(&mut text, if character == char::from(BOUNDARY) { ' ' } else { character });
+                    length = escape_length;
+                    escapes.push(Escape { escaped: offset..offset + length, plain: start..text.len() });
+                }
+                b'\\' => text.push(b'\\'),
+                _ => text.push(b' '),
+            }
+            offset += length;
+        }
+        text.extend_from_slice(&source[offset..]);
+        Self { text: Cow::Owned(text), peelings: vec![escapes] }
     }
 
     /// Returns the layer below this one, or `None` if this one has no escape.
-    fn peel(&self) -> Option<Self> {
-        let escaped: &[u8] = &self.text;
-        let mut text = Vec::new();
-        let has_escape = (0..escaped.len()).any(|offset| unescape(&escaped[offset..], &mut text).is_some());
-        if !has_escape {
+    pub fn peel(mut self, line_breaks: LineBreaks) -> Option<Self> {
+        if self.peelings.len() >= MAX_DEPTH {
             return None;
         }
-        text.clear();
-
-        let mut source_spans = Vec::with_capacity(escaped.len());
+        let escaped: &[u8] = &self.text;
+        let mut text = Vec::new();
+        let mut escapes = Vec::new();
+        let mut copied_to = 0;
         let mut offset = 0;
-        while offset < escaped.len() {
-            let length = match unescape(&escaped[offset..], &mut text) {
-                Some(length) => length,
-                None => {
-                    text.push(escaped[offset]);
-                    1
-                }
+        while let Some(distance) = escaped[offset..].iter().position(|byte| MAY_START_ESCAPE[usize::from(*byte)]) {
+            offset += distance;
+            text.extend_from_slice(&escaped[copied_to..offset]);
+            copied_to = offset;
+            let start = text.len();
+            let Some(length) = unescape(&escaped[offset..], line_breaks, &mut text) else {
+                offset += 1;
+                continue;
             };
-            source_spans.resize(text.len(), self.source_span(offset..offset + length));
+            escapes.push(Escape { escaped: offset..offset + length, plain: start..text.len() });
             offset += length;
+            copied_to = offset;
         }
-        Some(Self { text: Cow::Owned(text), source_spans })
+        if escapes.is_empty() {
+            return None;
+        }
+        text.extend_from_slice(&escaped[copied_to..]);
+        self.peelings.push(escapes);
+        Some(Self { text: Cow::Owned(text), peelings: self.peelings })
+    }
+
+    /// Returns the part of the source that spells `span` of this layer. `span` must not be empty.
+    pub fn source_span(&self, mut span: Span) -> Span {
+        for escapes in self.peelings.iter().rev() {
+            span = spelling_of(escapes, span.start).start..spelling_of(escapes, span.end - 1).end;
+        }
+        span
     }
 }
 
+/// Has `find` look into the text of a JSON string, whose inside is at `string`, and returns its spans in `json`.
+pub fn spans_inside_json_string(json: &[u8], string: Span, find: impl FnOnce(&[u8]) -> Vec<Span>) -> Vec<Span> {
+    let layer = Layer::json_strings(&json[string.clone()], JsonPosition::InString);
+    let spans = find(&layer.text).into_iter().filter(|span| !span.is_empty()).map(|span| layer.source_span(span));
+    spans.map(|span| span.start + string.start..span.end + string.start).collect()
+}
+
+/// The bytes in the layer above that spell the byte at `offset`.
+fn spelling_of(escapes: &[Escape], offset: usize) -> Span {
+    let before = escapes.partition_point(|escape| escape.plain.start <= offset);
+    let start = match escapes[..before].last() {
+        Some(escape) if escape.plain.contains(&offset) => return escape.escaped.clone(),
+        Some(escape) => escape.escaped.end + offset - escape.plain.end,
+        None => offset,
+    };
+    start..start + 1
+}
+
+static MAY_START_ESCAPE: [bool; 256] = {
+    let mut table = [false; 256];
+    let starts = b"%\\&\r\n\0";
+    let mut index = 0;
+    while index < starts.len() {
+        table[starts[index] as usize] = true;
+        index += 1;
+    }
+    table
+};
+
 /// If `text` starts with an escape, appends what it stands for and returns its length.
-#[inline]
-fn unescape(text: &[u8], decoded: &mut Vec<u8>) -> Option<usize> {
+fn unescape(text: &[u8], line_breaks: LineBreaks, decoded: &mut Vec<u8>) -> Option<usize> {
     match text[0] {
         b'%' => {
             let number = hex_number(text.get(1..3)?)?;
@@ -68,14 +169,16 @@ fn unescape(text: &[u8], decoded: &mut Vec<u8>) -> Option<usize> {
         }
         b'\\' => {
             let (character, length) = backslash_escape(text)?;
-            decoded.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+            push_character(decoded, character);
             Some(length)
         }
         b'&' => unescape_entity(text, decoded),
-        // Line breaks are how Base64 gets wrapped, and NUL is what UTF-16 puts between ASCII letters.
-        b'\r' | b'\n' | 0 => Some(1),
-        _ => None,
+        _ => (line_breaks == LineBreaks::Dropped).then_some(1),
     }
+}
+
+fn push_character(text: &mut Vec<u8>, character: char) {
+    text.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
 }
 
 /// Reads the backslash escape at the start of `text`, and returns its character and its length.

@@ -1,39 +1,43 @@
-//! Masks secrets and credentials in text, JSON and streams.
+//! Masks secrets and credentials in text, JSON and streams, and gives back what an agent hands back.
 //!
-//! A [`Redactor`] does the masking. It takes text, bytes, a header, a JSON value or a reader, and puts [`MASK`] in the
-//! place of two kinds of things:
+//! A [`Redactor`] does the masking. It takes text, bytes, a header, a JSON value or a reader, and hides two kinds of
+//! things:
 //!
-//! - The known secrets of its [`SecretSet`]s. A set is compiled once, and can be shared by many redactors.
-//! - The value of any field with a credential's name, such as `password`. The module [`names`] decides which names
-//!   those are, and other crates ask it too.
+//! - The [`KnownSecrets`] of a workspace. Encoders differ in what they escape, and encodings nest, so a list of a
+//!   secret's spellings is never complete. Instead, the search peels one layer of escapes after another off the text.
+//! - The credentials that nobody has told it of. The module [`detect`] finds those by a value's name, shape and
+//!   context, and imports and `validate` ask it too. [`names`] decides which names mean a credential.
 //!
-//! Encoders differ in what they escape, and encodings nest, so a list of a secret's spellings is never complete.
-//! Instead, the search peels one layer of escapes after another off the text, looks in each layer, and masks the part
-//! of the original that a hit came from.
+//! Most of what is hidden becomes [`MASK`]. A redactor for one response has a [`ResponseMasking`]: it learns what it
+//! finds, and puts a placeholder in its place. One actor's [`Placeholders`] keep those values and where each stood.
 //!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
-mod fields;
+pub mod detect;
+mod json_position;
+mod known;
 mod layer;
-mod mask;
+mod masks;
 pub mod names;
+mod placeholders;
 mod redactor;
-mod search;
-mod secrets;
-mod short_secrets;
+mod response;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod weak_secrets;
+mod window;
 
+pub use known::{KnownSecrets, SecretKind};
+pub use layer::spans_inside_json_string;
+pub use masks::{
+    MASK, PLACEHOLDER_ADVICE, Placeholder, holds_dead_mask, holds_mask, is_mask, placeholders_in, replace_masks,
+    replace_placeholders,
+};
+pub use placeholders::{Container, HandedBack, HiddenSource, HiddenValue, Placeholders};
 pub use redactor::Redactor;
-pub use secrets::SecretSet;
-pub use short_secrets::{enclosing_value, is_short};
-
-/// The text that stands where a secret was.
-pub const MASK: &str = "[REDACTED]";
+pub use response::{MAX_BODY_FOR_PATHS, PathSelector, PathSpans, ResponseMasking, ResponseRules};
+pub use weak_secrets::{enclosing_value, is_short, is_weak};
 
 /// A range of bytes in a text.
-type Span = std::ops::Range<usize>;
-
-/// The bytes that a JSON number is written with.
-const JSON_NUMBER_BYTES: &[u8] = b"0123456789.eE+-";
+pub type Span = std::ops::Range<usize>;

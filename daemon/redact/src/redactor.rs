@@ -1,33 +1,88 @@
 //! The redactor, with a method for each form in which a secret can leave: text, a header, JSON and a stream.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::sync::Arc;
 
+use echolot_proto::Result;
+use echolot_proto::history::MaskReason;
 use serde_json::Value;
 
-use crate::layer::Layer;
-use crate::mask::mask_whole;
-use crate::search::spans_to_mask;
-use crate::secrets::SecretSet;
-use crate::short_secrets::is_short;
-use crate::stream::MaskingReader;
-use crate::{MASK, names};
+use crate::detect::{Finding, Rule, secret_cookies};
+use crate::json_position::JsonPosition;
+use crate::known::{KnownSecrets, Pin, SecretKind};
+use crate::masks::{MASK, replace_masks};
+use crate::names::{self, NameKind};
+use crate::placeholders::{Placeholders, Surroundings};
+use crate::response::ResponseMasking;
+use crate::stream::{MaskingReader, Searcher};
+use crate::window::{Search, Window};
 
-/// Masks a fixed choice of secrets, and credential fields whatever they hold. A redactor is cheap to clone.
+/// Masks known secrets, and whatever the detector takes for a credential. A redactor is cheap to clone.
 #[derive(Clone, Default)]
 pub struct Redactor {
-    sets: Vec<Arc<SecretSet>>,
+    known: Vec<KnownSecrets>,
+    /// Whether only the declared secrets of the first set count.
+    only_declared: bool,
+    /// These keep the secrets of one call known, whatever other calls learn meanwhile.
+    _pins: Arc<[Pin]>,
+    response: Option<Arc<ResponseMasking>>,
 }
 
 impl Redactor {
-    pub fn new(sets: Vec<Arc<SecretSet>>) -> Self {
-        Self { sets }
+    /// Makes a redactor for all that is in `known`, now or later.
+    pub fn new(known: &KnownSecrets) -> Self {
+        Self { known: vec![known.clone()], ..Self::default() }
     }
 
-    /// Makes a redactor for secrets that are not compiled yet.
+    /// Like [`Self::new`], but it first adds `values` to `known`.
+    pub fn learning(known: &KnownSecrets, values: &[(SecretKind, &str)]) -> Result<Self> {
+        KnownSecrets::ensure_room_for(values)?;
+        Ok(Self { _pins: known.add(values.iter().copied()).into(), ..Self::new(known) })
+    }
+
+    /// Makes a redactor for just these secrets.
     pub fn of<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::new(vec![Arc::new(SecretSet::new(secrets))])
+        let known = KnownSecrets::default();
+        let pins = known.add(secrets.into_iter().map(|secret| (SecretKind::Declared, secret)));
+        Self { _pins: pins.into(), ..Self::new(&known) }
+    }
+
+    /// Makes a redactor for what a person approves. Of `known` it masks only the declared secrets, and beside them those
+    /// `in_request`. An agent can make any text a secret by capturing it, and must not hide it so.
+    pub fn for_question<'a>(known: &KnownSecrets, in_request: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut redactor = Self::of(in_request);
+        redactor.known.insert(0, known.clone());
+        Self { only_declared: true, ..redactor }
+    }
+
+    /// Makes this the redactor of one response.
+    #[must_use]
+    pub fn for_response(&self, masking: ResponseMasking) -> Self {
+        Self { response: Some(Arc::new(masking)), ..self.clone() }
+    }
+
+    /// The redactor of the same response as a flow's value, in which every secret gets one of `placeholders`.
+    #[must_use]
+    pub fn for_flow(&self, placeholders: &Placeholders) -> Self {
+        let response = self.response.as_ref().map(|response| Arc::new(response.for_flow(placeholders.clone())));
+        Self { response, ..self.clone() }
+    }
+
+    /// The same redactor for texts that are not the response, so that it learns nothing and issues no placeholder.
+    #[must_use]
+    pub fn without_response(&self) -> Self {
+        Self { response: None, ..self.clone() }
+    }
+
+    /// Why each value of the response was masked, as far as that has been read.
+    pub fn reasons(&self) -> Vec<MaskReason> {
+        let mut reasons = self.response.as_ref().map(|response| response.reasons()).unwrap_or_default();
+        let plain = self.without_response();
+        for reason in &mut reasons {
+            reason.detail = plain.text(&reason.detail);
+        }
+        reasons
     }
 
     /// Masks a text. If the text is JSON, the result is valid JSON too.
@@ -37,96 +92,83 @@ impl Redactor {
 
     /// Masks bytes that need not be UTF-8.
     pub fn bytes(&self, bytes: &[u8]) -> Vec<u8> {
-        mask_whole(bytes, &spans_to_mask(&self.sets, bytes))
+        self.search().mask(Window::whole(bytes, self.search()))
     }
 
-    /// Wraps `source` in a reader that masks while it reads, in bounded memory.
+    /// Wraps a body in a reader that masks while it reads, in bounded memory.
     pub fn reader<R: Read>(&self, source: R) -> impl Read + use<R> {
-        MaskingReader::new(self.sets.clone(), source)
+        MaskingReader::new(self.clone(), source)
     }
 
     /// Masks a header's value. A credential header keeps its scheme, and a cookie its name and attributes.
     pub fn header(&self, name: &str, value: &str) -> String {
-        if !names::is_credential_header(name) || !names::holds_credential(name, value) {
-            return self.text(value);
+        let search = self.search();
+        let kind = NameKind::of(name).filter(|kind| kind.is_clear());
+        let findings = header_findings(name, kind, value);
+        let mut window =
+            Window { position: JsonPosition::NotJson, findings, ..Window::whole(value.as_bytes(), search) };
+        // The jar takes an agent's cookies back, so they need no placeholder.
+        let is_for_flow = self.response.as_ref().is_some_and(|response| response.is_for_flow);
+        let search =
+            if kind == Some(NameKind::Cookie) && !is_for_flow { Search { response: None, ..search } } else { search };
+        let parts = search.hidden_parts(&mut window, &mut None);
+        if let Some(response) = self.response.as_ref().filter(|_| search.response.is_none()) {
+            for part in &parts {
+                response.hide(None, false, &part.cause);
+            }
         }
-        let masked = match name.to_ascii_lowercase().as_str() {
-            "cookie" => {
-                let cookies: Vec<_> = value.split(';').map(|cookie| mask_cookie(cookie, value)).collect();
-                cookies.join(";")
-            }
-            "set-cookie" => match value.split_once(';') {
-                Some((cookie, attributes)) => format!("{};{attributes}", mask_cookie(cookie, value)),
-                None => mask_cookie(value, value),
-            },
-            _ => {
-                let (scheme, _) = names::split_scheme(value);
-                format!("{scheme}{MASK}")
-            }
-        };
-        self.text(&masked)
+        let mut masked = Vec::new();
+        let (_, placeholders) = search.write(&window, &mut JsonPosition::NotJson, 0..value.len(), &parts, &mut masked);
+        let masked = String::from_utf8_lossy(&masked).into_owned();
+        for (response, written) in search.response.into_iter().cycle().zip(placeholders) {
+            response.note_place(&written.id, &Surroundings::in_header(name, &masked, &written.span));
+        }
+        masked
     }
 
-    /// Masks every string, number and key of a JSON value in place.
+    /// Masks a JSON value in place.
     pub fn json(&self, value: &mut Value) {
-        self.json_field(value, None);
-    }
-
-    /// Masks one JSON value. `credential_name` is the name of the field that holds it, if that is a credential's name.
-    fn json_field(&self, value: &mut Value, credential_name: Option<&str>) {
-        match value {
-            Value::String(text) => match credential_name.filter(|name| names::holds_credential(name, text)) {
-                Some(name) if names::is_credential_header(name) => *text = self.header(name, text),
-                Some(_) => *text = MASK.to_owned(),
-                None => *text = self.text(text),
-            },
-            Value::Number(number) => {
-                let digits = number.as_str();
-                let is_credential = credential_name.is_some_and(|name| names::holds_credential(name, digits));
-                if is_credential || self.finds_secret(digits.as_bytes()) {
-                    *value = MASK.into();
-                }
-            }
-            Value::Array(items) => {
-                for item in items {
-                    // An API lists its complaints about a password under that field's name.
-                    let is_sentence = item.as_str().is_some_and(names::is_sentence);
-                    self.json_field(item, if is_sentence { None } else { credential_name });
-                }
-            }
-            Value::Object(fields) => {
-                for (name, mut field) in std::mem::take(fields) {
-                    self.json_field(&mut field, names::is_credential_field(&name).then_some(&name));
-                    // A key is no value, so a short secret does not match it.
-                    let masked_name = if is_short(&name) { name } else { self.text(&name) };
-                    fields.insert(masked_name, field);
-                }
-            }
-            Value::Null | Value::Bool(_) => {}
+        // In a list, every value is JSON from its first byte on.
+        let text = format!("[[{value}]]");
+        let masked = self.bytes(text.as_bytes());
+        if masked != text.as_bytes() {
+            let inside = &masked[2..masked.len().saturating_sub(2).max(2)];
+            *value = serde_json::from_slice(inside).unwrap_or_else(|_| MASK.into());
         }
     }
 
-    /// Whether `bytes` hold a known secret in any form. Credential fields do not count.
+    /// Whether `bytes` hold a known secret in any form. What the detector finds does not count.
     pub fn finds_secret(&self, bytes: &[u8]) -> bool {
-        Layer::all(bytes).any(|layer| self.sets.iter().any(|set| set.find(&layer.text).next().is_some()))
+        self.count_secrets(bytes) > 0
     }
 
     /// Counts the known secrets in `bytes`, in the layer of escapes that shows the most.
     pub fn count_secrets(&self, bytes: &[u8]) -> usize {
-        Layer::all(bytes).map(|layer| self.count_in_layer(&layer)).max().unwrap_or(0)
-    }
-
-    fn count_in_layer(&self, layer: &Layer) -> usize {
-        let hits = self.sets.iter().flat_map(|set| set.find(&layer.text));
-        let starts: HashSet<_> = hits.map(|span| span.start).collect();
-        starts.len()
+        let mut starts: HashMap<_, HashSet<_>> = HashMap::new();
+        self.search().find_known(bytes, |span, _, depth| {
+            starts.entry(depth).or_default().insert(span.start);
+        });
+        starts.values().map(HashSet::len).max().unwrap_or(0)
     }
 }
 
-/// Masks the value of one `name=value` out of the header's value `header`.
-fn mask_cookie(cookie: &str, header: &str) -> String {
-    let Some((name, value)) = cookie.split_once('=') else { return MASK.to_owned() };
-    // In a template, a short cookie beside a variable is a setting.
-    let is_harmless = names::is_reference(value) || (header.contains("{{") && is_short(value));
-    if is_harmless { cookie.to_owned() } else { format!("{name}={MASK}") }
+impl Searcher for Redactor {
+    fn search(&self) -> Search<'_> {
+        Search { known: &self.known, only_declared: self.only_declared, response: self.response.as_deref() }
+    }
+}
+
+/// What a header's name alone says is a credential in its value.
+fn header_findings(name: &str, kind: Option<NameKind>, value: &str) -> Vec<Finding> {
+    let (scheme, credential) = names::split_scheme(value);
+    let is_hidden_already = replace_masks(credential, "").is_empty();
+    match kind {
+        Some(NameKind::Cookie) if value.contains('=') => {
+            secret_cookies(value.as_bytes(), 0..value.len(), name.eq_ignore_ascii_case("set-cookie"))
+        }
+        Some(_) if names::holds_credential(name, value) && !is_hidden_already => {
+            vec![Finding { value: scheme.len()..value.len(), rule: Rule::Name(name.to_owned()) }]
+        }
+        _ => Vec::new(),
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use echolot_query::JsonPath;
-use echolot_redact::names::{is_credential_field, is_credential_header, looks_like_credential};
+use echolot_redact::names::is_credential_name;
 use echolot_script::VariableLevel;
 use echolot_workspace::model::{Capture, CaptureSource, Word};
 use echolot_workspace::template::{Binding, SecretUse};
@@ -208,12 +208,10 @@ pub fn recipe(capture: &Capture) -> String {
 pub fn is_secret(capture: &Capture) -> bool {
     let path = capture.path.as_deref().unwrap_or_default();
     let from_credential = match capture.from {
-        CaptureSource::Json => {
-            JsonPath::parse(path).is_ok_and(|path| path.last_name().is_some_and(is_credential_field))
-        }
-        CaptureSource::Header => is_credential_header(path),
+        CaptureSource::Json => JsonPath::parse(path).is_ok_and(|path| path.last_name().is_some_and(is_credential_name)),
+        CaptureSource::Header => is_credential_name(path),
         CaptureSource::Cookie => true,
         CaptureSource::Status | CaptureSource::Body => false,
     };
-    capture.secret || from_credential || looks_like_credential(&capture.variable)
+    capture.secret || from_credential || is_credential_name(&capture.variable)
 }

@@ -4,7 +4,7 @@ use echolot_proto::send::Pair;
 use echolot_proto::{Result, lock};
 use echolot_workspace::template::SecretUse;
 
-use crate::cookies::{SESSION_LENGTH, StoredCookie};
+use crate::cookies::StoredCookie;
 use crate::draft::Draft;
 use crate::prepared::{PreparedRequest, ProtocolDetails};
 use crate::scope::Scope;
@@ -26,14 +26,9 @@ pub fn add_cookies(request: &mut PreparedRequest, scope: &Scope, draft: &Draft) 
     if cookies.is_empty() || !draft.request.settings.cookies {
         return Ok(());
     }
-    let sessions: Vec<_> = cookies
-        .iter()
-        .filter(|stored| SESSION_LENGTH.contains(&stored.cookie.value().len()))
-        .map(|stored| as_secret(stored, stored.cookie.value()))
-        .collect();
-    scope.redactor(&sessions)?;
+    scope.learn_cookies(cookies.iter().map(|stored| stored.cookie.name_value()))?;
     // The gate needs only their issuers. With the values, a cookie could hide any text of a question.
-    request.secrets.extend(cookies.iter().map(|stored| as_secret(stored, "")));
+    request.secrets.extend(cookies.iter().map(as_secret));
 
     let pairs: Vec<_> =
         cookies.iter().map(|stored| format!("{}={}", stored.cookie.name(), stored.cookie.value())).collect();
@@ -54,10 +49,10 @@ fn cookie_names(headers: &[Pair]) -> Vec<&str> {
         .collect()
 }
 
-fn as_secret(stored: &StoredCookie, value: &str) -> SecretUse {
+fn as_secret(stored: &StoredCookie) -> SecretUse {
     SecretUse {
         name: format!("{SECRET_NAME_PREFIX}{}", stored.cookie.name()),
-        value: value.to_owned(),
+        value: String::new(),
         issuer: Some(stored.issuer.clone()),
         derived: true,
     }

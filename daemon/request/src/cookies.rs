@@ -9,10 +9,7 @@ use url::Url;
 use crate::address::origin;
 
 const MAX_COOKIES: usize = 300;
-const MAX_LENGTH: usize = 4_096;
-/// The lengths of a cookie that may stand for a session, and so is a secret. A shorter one is a setting, such as a
-/// language.
-pub const SESSION_LENGTH: std::ops::RangeInclusive<usize> = 16..=MAX_LENGTH;
+pub(crate) const MAX_LENGTH: usize = 4_096;
 
 /// The cookies of one actor, the oldest first. An agent's jar is part of its snapshot.
 #[derive(Clone, Default, Serialize, Deserialize)]

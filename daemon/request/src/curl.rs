@@ -1,7 +1,7 @@
 //! Writes a request as a cURL command.
 
 use echolot_proto::Result;
-use echolot_redact::names::{is_credential_field, is_reference};
+use echolot_redact::names::{is_credential_name, is_reference};
 use echolot_redact::{MASK, Redactor};
 use echolot_workspace::model::{Part, Request, Upload};
 use echolot_workspace::template::{Renderer, Syntax, encode_component};
@@ -114,7 +114,7 @@ fn add_body(
 
 fn part_option(part: &Part, renderer: &mut Renderer, redactor: &Redactor) -> Result<WrittenOption> {
     let name = renderer.render(&part.name, Syntax::Text)?;
-    let value = if is_credential_field(&name) && !is_reference(&part.value) {
+    let value = if is_credential_name(&name) && !is_reference(&part.value) {
         MASK.to_owned()
     } else {
         redactor.text(&renderer.render(&part.value, Syntax::Text)?)

@@ -3,7 +3,7 @@
 use echolot_http::OutgoingRequest;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::names::is_credential_header;
+use echolot_redact::names::is_credential_name;
 use echolot_workspace::template::{Renderer, Syntax};
 
 use crate::address::{ensure_secrets_stay_whole, parse_url};
@@ -49,7 +49,7 @@ pub fn render_headers(draft: &Draft, renderer: &mut Renderer) -> Result<Vec<Pair
     for header in &draft.request.headers {
         let name = renderer.render(&header.name, Syntax::Text)?.trim().to_owned();
         let first_use = renderer.secrets.len();
-        let value = if is_credential_header(&name) && !draft.agents_headers.contains(header) {
+        let value = if is_credential_name(&name) && !draft.agents_headers.contains(header) {
             render_own_credential(draft, &header.value, renderer)?
         } else {
             renderer.render(&header.value, Syntax::Text)?

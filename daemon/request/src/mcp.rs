@@ -10,7 +10,7 @@ use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
 use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::is_short;
-use echolot_redact::names::{is_credential_header, looks_like_credential};
+use echolot_redact::names::is_credential_name;
 use echolot_workspace::model::{Auth, Server};
 use echolot_workspace::replace_credentials;
 use echolot_workspace::template::{Renderer, SecretUse, Syntax, encode_component};
@@ -134,7 +134,7 @@ fn render_server(
             ensure_secrets_stay_whole(&typed, &url, &renderer.secrets)?;
             let mut rendered_headers = Vec::new();
             for Pair { name, value } in headers {
-                let value = if is_credential_header(name) {
+                let value = if is_credential_name(name) {
                     render_credential(renderer, value, &server_source(mcp))?
                 } else {
                     renderer.render(value, Syntax::Text)?
@@ -180,7 +180,7 @@ fn note_credentials(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) {
     });
     if !mcp.is_saved && matches!(mcp.server.launch, Launch::Stdio { .. }) {
         for (variable, value) in &scope.caller.environment {
-            if looks_like_credential(variable) && !is_short(value) {
+            if is_credential_name(variable) && !is_short(value) {
                 note(value);
             }
         }

@@ -5,6 +5,7 @@ use echolot_workspace::template::{Binding, FetchSecret, Renderer};
 
 use crate::draft::{Draft, ShownRequest};
 use crate::examples::{BODY_LEFT_OUT, ensure_values, without_optional_body};
+use crate::hand_back::resolve_placeholders;
 use crate::mcp::ensure_reviewed;
 use crate::network::network_for;
 use crate::prepared::PreparedRequest;
@@ -24,6 +25,9 @@ impl Draft {
             return draft.prepare(&scope);
         }
         self.ensure_supported()?;
+        for path in self.mask_paths() {
+            path.parse()?;
+        }
         if let Some(draft) = without_optional_body(self, scope) {
             let mut request = draft.prepare(scope)?;
             request.warnings.push(BODY_LEFT_OUT.to_owned());
@@ -52,6 +56,7 @@ impl Draft {
 
         let mut request = rendered.into_request(bearer, renderer);
         request.warnings = warnings;
+        resolve_placeholders(&mut request, scope)?;
         request.secrets.extend(scope.captures.sources_of(&request.variables, scope.slug()));
         for secret in &self.scripts.secrets {
             if secret.derived && !secret.value.is_empty() {

@@ -8,6 +8,7 @@ use echolot_http::OutgoingRequest;
 use echolot_mcp_client::{RequestedCall, ServerCommand};
 use echolot_proto::inspect::servers::ChangedTool;
 use echolot_proto::send::Pair;
+use echolot_redact::HandedBack;
 use echolot_workspace::template::SecretUse;
 use url::Url;
 
@@ -21,13 +22,15 @@ pub struct PreparedRequest {
     pub protocol: ProtocolDetails,
     /// The secrets in it, and the values in it that were computed from one.
     pub secrets: Vec<SecretUse>,
+    /// The values behind the placeholders in it. The request keeps the placeholders until the moment that it goes out.
+    pub handed_back: HandedBack,
     /// Every variable that went into it, or would have if it had a value.
     pub variables: BTreeSet<String>,
     /// For each secret that is more than a declared variable, what it is made of. The person who approves sees that.
     pub masked: BTreeSet<String>,
     /// The OAuth token that it is yet to get.
     pub bearer: Option<Bearer>,
-    /// Paragraphs about its scripts, for the person who approves.
+    /// Paragraphs about its scripts and its placeholders, for the person who approves.
     pub notes: Vec<String>,
     /// What its sender should know about how it went out.
     pub warnings: Vec<String>,
@@ -140,6 +143,7 @@ impl PreparedRequest {
             outgoing,
             protocol: ProtocolDetails::Http(HttpDetails::default()),
             secrets: Vec::new(),
+            handed_back: HandedBack::default(),
             variables: BTreeSet::new(),
             masked: BTreeSet::new(),
             bearer: None,

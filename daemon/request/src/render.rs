@@ -2,6 +2,7 @@
 
 use echolot_http::OutgoingRequest;
 use echolot_proto::{Error, Result};
+use echolot_redact::HandedBack;
 use echolot_workspace::template::Renderer;
 
 use crate::auth::Signature;
@@ -68,6 +69,7 @@ impl RenderedRequest {
             outgoing: self.outgoing,
             protocol: self.protocol,
             secrets: renderer.secrets,
+            handed_back: HandedBack::default(),
             variables: renderer.names,
             masked: renderer.masked,
             bearer,

@@ -3,7 +3,7 @@
 use echolot_http::{Attachment, OutgoingRequest};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::names::is_credential_field;
+use echolot_redact::names::is_credential_name;
 use echolot_workspace::model::{BodyFile, Part, Upload};
 use echolot_workspace::template::{Renderer, Syntax};
 use serde_json::Value;
@@ -95,7 +95,7 @@ fn part_values(part: &Part, name: &str, syntax: Syntax, draft: &Draft, renderer:
         return Ok(renderer.render_items(&part.value)?.into_iter().map(text).collect());
     }
     // Masking by name does not see through a part's headers.
-    let value = if is_credential_field(name) {
+    let value = if is_credential_name(name) {
         render_own_credential(draft, &part.value, renderer)?
     } else {
         renderer.render(&part.value, syntax)?

@@ -3,14 +3,10 @@
 use std::sync::LazyLock;
 
 use echolot_proto::inspect::servers::Launch;
-use echolot_redact::Redactor;
-use echolot_redact::names::{holds_credential, looks_like_credential, split_scheme};
+use echolot_redact::detect::{self, find_credentials, is_random};
+use echolot_redact::names::{holds_credential, is_credential_name, may_be_credential_name, split_scheme};
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
-
-/// The keys of well-known services begin with one of these.
-const KEY_PREFIXES: [&str; 14] =
-    ["sk-", "sk_", "rk_", "ghp_", "gho_", "github_pat_", "glpat-", "xox", "AKIA", "AIza", "eyJ", "ntn_", "hf_", "sbp_"];
 
 /// Of the parts of `scheme://user@host/path` between slashes, this one has the user and the host.
 const AUTHORITY_INDEX: usize = 2;
@@ -47,25 +43,9 @@ pub fn replace_credentials(launch: &mut Launch, replace: CredentialReplacer) {
 /// Whether a named value in a request is a credential. The test is narrower than that for a server's settings, since
 /// ids and sort keys look like keys too.
 pub fn is_credential(name: &str, value: &str) -> bool {
-    if is_url_with_password(value) {
-        return true;
-    }
-    if is_setting(value) {
-        return false;
-    }
-    let lower_name = name.to_lowercase();
-    let has_clear_name = looks_like_credential(name);
-    let has_vague_name = is_credential_name(name) && !has_clear_name && !lower_name.contains("idempot");
-    let is_password = lower_name.ends_with("pass") || lower_name.ends_with("pwd");
-    (has_clear_name && holds_credential(name, value))
-        || (has_vague_name && is_password)
-        || ((has_vague_name || has_key_prefix(value)) && looks_like_key(value))
-}
-
-fn is_url_with_password(value: &str) -> bool {
-    let Some((_, after_scheme)) = value.split_once("://") else { return false };
-    let authority = after_scheme.split('/').next().unwrap_or_default();
-    authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':') && !is_template(user))
+    // What is sent under a clear name serves as a credential, however it looks.
+    let is_named = is_credential_name(name) && holds_credential(name, value) && !is_setting(value);
+    is_named || detect::is_credential(name, value)
 }
 
 /// Replaces the credentials in one argument of a command, which may be `--key=value`, `NAME=value` or `Header: value`.
@@ -75,7 +55,7 @@ fn replace_in_argument(option: &str, argument: &str, replace: CredentialReplacer
     if matches!(option, "c" | "lc") {
         return replace_among_words(argument, replace);
     }
-    if is_credential_name(option) && !argument.starts_with('-') {
+    if may_be_credential_name(option) && !argument.starts_with('-') {
         return replace_in_value(option, argument, replace);
     }
 
@@ -88,10 +68,10 @@ fn replace_in_argument(option: &str, argument: &str, replace: CredentialReplacer
         let mut secret = value;
         // An ordinary option can carry a named credential, as in `--env=DB_PASS=abc`.
         let is_ordinary_option =
-            separator == "=" && name.starts_with('-') && !is_credential_name(name) && !value.starts_with('-');
+            separator == "=" && name.starts_with('-') && !may_be_credential_name(name) && !value.starts_with('-');
         if is_ordinary_option
             && let Some((inner_name, inner_value)) = value.split_once(['=', ':'])
-            && is_credential_name(inner_name)
+            && may_be_credential_name(inner_name)
             && !inner_name.contains('/')
         {
             label = inner_name;
@@ -99,7 +79,7 @@ fn replace_in_argument(option: &str, argument: &str, replace: CredentialReplacer
         }
         // Neither `image:tag` nor a key that ends in Base64's padding is an assignment.
         let is_assignment = separator == "=" && !rest.trim_matches('=').is_empty();
-        if is_ordinary_option || is_credential_name(name) || is_assignment {
+        if is_ordinary_option || may_be_credential_name(name) || is_assignment {
             let kept = &argument[..argument.len() - secret.len()];
             return format!("{kept}{}", replace_in_value(label, secret, replace));
         }
@@ -125,7 +105,7 @@ fn replace_in_value(name: &str, value: &str, replace: CredentialReplacer) -> Str
     }
     let is_credential = !is_template(bare)
         && !is_setting(bare)
-        && (is_credential_name(name) || !scheme.is_empty() || looks_like_key(bare) || has_credential_field(bare));
+        && (may_be_credential_name(name) || !scheme.is_empty() || looks_like_key(bare) || has_credential_field(bare));
     if is_credential {
         return format!("{space}{scheme}{}", replace(name, bare));
     }
@@ -134,7 +114,7 @@ fn replace_in_value(name: &str, value: &str, replace: CredentialReplacer) -> Str
 
 /// Whether a text has a credential among its fields, as a JSON text of headers or a connection string may.
 fn has_credential_field(text: &str) -> bool {
-    Redactor::default().text(text) != text || text.to_lowercase().contains("password=")
+    !find_credentials(text).is_empty()
 }
 
 /// Replaces the credentials in a longer text, such as JSON or a command line: those in `NAME=value`, `"name": "value"`
@@ -156,7 +136,7 @@ fn replace_among_words(text: &str, replace: CredentialReplacer) -> String {
 fn replace_in_pair(lead: &str, value: &str, replace: CredentialReplacer) -> String {
     let name = lead.trim_matches(|character: char| !character.is_ascii_alphanumeric());
     let (scheme, bare) = split_scheme(value);
-    let is_credential = is_credential_name(name) && !is_setting(bare) && !matches!(bare, "Bearer" | "Basic");
+    let is_credential = may_be_credential_name(name) && !is_setting(bare) && !matches!(bare, "Bearer" | "Basic");
     if is_credential { format!("{lead}{scheme}{}", replace(name, bare)) } else { format!("{lead}{value}") }
 }
 
@@ -204,27 +184,12 @@ fn replace_in_authority(authority: &str, replace: CredentialReplacer) -> String 
     }
 }
 
-/// Whether a name may be a credential's. The test is wider than that for masking in responses: a needless secret costs
-/// little, and a leaked one cannot be taken back.
-fn is_credential_name(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    let last_word = lower.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    let is_switch = lower.trim_start_matches('-').starts_with("no-");
-    !is_switch && (looks_like_credential(name) || ["key", "pat", "pass", "pwd", "auth"].contains(&last_word))
-}
-
-/// Whether a text looks like an API key: one word of letters and digits, with a well-known prefix or a long run.
+/// Whether a text is one word that has a vendor's shape, or a long random run. No name has to say so: among a server's
+/// settings a needless secret costs little, and a leaked one cannot be taken back.
 fn looks_like_key(text: &str) -> bool {
     let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.=+".contains(&byte));
-    let has_digit = text.bytes().any(|byte| byte.is_ascii_digit());
-    let has_letter = text.bytes().any(|byte| byte.is_ascii_alphabetic());
-    let is_well_known = text.len() >= 20 && has_key_prefix(text);
-    let has_long_run = text.split(['-', '_', '.']).any(|run| run.len() >= 24);
-    is_word && has_digit && has_letter && (is_well_known || has_long_run)
-}
-
-fn has_key_prefix(text: &str) -> bool {
-    KEY_PREFIXES.iter().any(|prefix| text.starts_with(prefix))
+    let has_random_run = text.split(['-', '_', '.']).any(|run| run.len() >= 24 && is_random(run));
+    is_word && (has_random_run || detect::is_credential("", text))
 }
 
 /// Whether a value is a switch or a file's path, which is no credential whatever its name.

@@ -6,7 +6,7 @@ use crate::inspect::fixture::{FIXTURE, HttpFixture};
 use crate::support::{Agent, Era, Mode, World, assert_has, leaks, wait_until};
 
 impl World {
-    fn add_plugin(&self, name: &str, words: &[&str]) {
+    pub fn add_plugin(&self, name: &str, words: &[&str]) {
         let journal = format!("journal={}", self.path().join("journal").display());
         let pids = format!("pids={}", self.path().join("pids").display());
         self.inspect(&["add", name, "--agent-tools"], &[words, &[&journal, &pids]].concat()).is(0, &[]);

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Api, Era, Mode, World, assert_has, signal, wait_until};
+use crate::support::{Api, Era, Mode, World, assert_has, signal, wait_until, without_ids};
 
 #[test]
 fn a_killed_daemon_fails_open_calls_as_unknown_and_the_next_call_works() {
@@ -61,7 +61,7 @@ fn a_change_of_host_loosens_nothing_and_signs_nobody_out() {
     world.write("requests/later.req.toml", format!("url = '{}/x'\nauth = {{type = 'none'}}", elsewhere.url));
 
     world.end_daemon(Signal::KILL);
-    assert_eq!(agent.send(json!({"path": "use"})).ok()["body"]["url"], "/echo?g=[REDACTED]");
+    assert_eq!(without_ids(&agent.send(json!({"path": "use"})).ok())["body"]["url"], "/echo?g=[REDACTED]");
     agent.send(json!({"path": "later"})).fails(&["new-host"]);
     world.start_daemon();
     agent.send(json!({"path": "use"})).ok();

@@ -36,7 +36,7 @@ fn code_cannot_read_or_compare_a_secret() {
         e evaluate inputs = ['a', 'b'], code = '[[...a].join(\" \"), [...b.body.for].join(\" \"), a === b.body.for]' \n out output";
     let output = world.output_of(blocks, "a.value>e.a b.success>e.b e.result>out.value");
     assert!(
-        [&output[0], &output[1]].iter().all(|spelled| spelled.as_str().unwrap().starts_with("[ R E D A C T E D ]")),
+        [&output[0], &output[1]].iter().all(|spelled| spelled.as_str().unwrap().starts_with("[ R E D A C T E D :")),
         "{output}"
     );
     assert_eq!(output[2], false);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Api, Mode, World, assert_has, leaks};
+use crate::support::{Api, Mode, World, assert_has, leaks, without_ids};
 
 #[test]
 fn nothing_that_a_script_says_shows_a_secret() {
@@ -35,7 +35,7 @@ fn a_token_that_a_script_keeps_is_a_secret_before_its_response_is_stored() {
         let headers = "headers = [{name = 'X-Grant', value = '{{apiToken}}'}]";
         world.write("requests/use.req.toml", format!("url = '{}/echo'\n{headers}", api.url));
         let mut agent = world.agent(&[]);
-        assert_eq!(agent.send(json!({"path": "login"})).ok()["body"]["again"], "<[REDACTED]>");
+        assert_eq!(without_ids(&agent.send(json!({"path": "login"})).ok())["body"]["again"], "<[REDACTED]>");
         agent.send(json!({"path": "use"})).ok();
         assert_eq!(api.last().header("x-grant").unwrap(), leaks::ISSUED);
     }

@@ -56,8 +56,8 @@ fn a_request_with_more_secrets_than_are_masked_fails() {
         &format!("variables = [{declared}]"),
     );
     world.run(&["send", "it"]).is(1, &["limit of 1024 values"]);
-    world.request("it", "GET", &numbered(257, "", |at| format!("/{{{{$hmacSha256(token, {at})}}}}")), "");
-    world.run(&["send", "it"]).is(1, &["limit of 256 values"]);
+    world.request("it", "GET", &numbered(1_025, "", |at| format!("/{{{{$hmacSha256(token, {at})}}}}")), "");
+    world.run(&["send", "it"]).is(1, &["limit of 1024 values"]);
     assert!(world.api.received().is_empty());
 
     let captures =

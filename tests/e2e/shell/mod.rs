@@ -34,7 +34,7 @@ impl World {
     }
 
     /// Runs a command in the agent's shell.
-    fn shell(&self, arguments: &[&str]) -> Output {
+    pub fn shell(&self, arguments: &[&str]) -> Output {
         output_without_secrets(&mut self.marked(arguments))
     }
 

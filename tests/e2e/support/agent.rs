@@ -42,7 +42,10 @@ impl ToolResult {
     /// Holds every tool to the shape and the size of a result.
     pub fn of(answer: &Value) -> Self {
         let result = &answer["result"];
-        assert_eq!(result["content"].as_array().map(Vec::len), Some(1), "not one block: {answer}");
+        let has_masking_note =
+            result["content"][1]["text"].as_str().is_some_and(|text| text.starts_with(r#"{"masked""#));
+        let block_count = 1 + usize::from(has_masking_note);
+        assert_eq!(result["content"].as_array().map(Vec::len), Some(block_count), "not one block: {answer}");
         let text = result["content"][0]["text"].as_str().unwrap();
         assert!(text.chars().count() <= 20_000 && result.get("structuredContent").is_none());
         Self { is_error: result["isError"] == true, json: serde_json::from_str(text).unwrap() }

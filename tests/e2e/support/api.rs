@@ -35,11 +35,14 @@ impl Received {
 }
 
 type Log = Arc<Mutex<Vec<Received>>>;
+/// The bodies that `/kept/NAME` answers with, by name.
+type KeptBodies = Arc<Mutex<HashMap<String, String>>>;
 
 /// The running server. `respond` has the paths that answer in a special way.
 pub struct Api {
     pub url: String,
     log: Log,
+    kept: KeptBodies,
     pub runtime: Runtime,
 }
 
@@ -49,10 +52,17 @@ impl Api {
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let log = Log::default();
-        let service =
-            Router::new().fallback(respond).with_state(log.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        let kept = KeptBodies::default();
+        let service = Router::new()
+            .fallback(respond)
+            .with_state((log.clone(), kept.clone()))
+            .into_make_service_with_connect_info::<SocketAddr>();
         runtime.spawn(async { axum::serve(listener, service).await });
-        Self { url, log, runtime }
+        Self { url, log, kept, runtime }
+    }
+
+    pub fn keep(&self, name: &str, body: &str) {
+        self.kept.lock().unwrap().insert(name.to_owned(), body.to_owned());
     }
 
     pub fn received(&self) -> Vec<Received> {
@@ -70,7 +80,7 @@ impl Api {
 }
 
 async fn respond(
-    State(log): State<Log>,
+    State((log, kept)): State<(Log, KeptBodies)>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     Query(query): Query<HashMap<String, String>>,
     request: Request,
@@ -106,9 +116,14 @@ async fn respond(
             let reply = reply.header("set-cookie", format!("sid={session}; Path=/"));
             as_json(reply, json!({"grant": leaks::ISSUED, "again": format!("<{}>", leaks::ISSUED), "user": {"id": 7}}))
         }
+        "/cookie" => reply.header("set-cookie", &query["set"]).body(Body::empty()),
         "/redirect" => reply.status(number("status", 302) as u16).header("location", &query["to"]).body(Body::empty()),
         "/loop" => reply.status(302).header("location", "/loop").body(Body::empty()),
         path if path.starts_with("/say") => reply.body(query["text"].clone().into()),
+        path if path.starts_with("/kept/") => {
+            let body = kept.lock().unwrap()[&path["/kept/".len()..]].clone();
+            reply.header("content-type", "application/json").body(body.into())
+        }
         path if path.starts_with("/filler") => {
             let kind = query.get("type").map_or("application/json", String::as_str);
             reply.header("content-type", kind).body(vec![b'.'; number("size", 0)].into())

@@ -55,3 +55,9 @@ pub fn is_running(pid: u32) -> bool {
 pub fn signal(pid: u32, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(), signal).unwrap();
 }
+
+/// Returns a value with the plain mask in the place of each placeholder, whose ids are random.
+pub fn without_ids(value: &serde_json::Value) -> serde_json::Value {
+    let placeholder = regex::Regex::new(r"\[REDACTED:[0-9a-f]{8}\]").unwrap();
+    serde_json::from_str(&placeholder.replace_all(&value.to_string(), "[REDACTED]")).unwrap()
+}

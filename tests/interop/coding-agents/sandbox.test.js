@@ -46,7 +46,8 @@ for (const client of CLIENTS) {
     const manifest = join(machine.workspace, "workspace.toml");
     const manifestBefore = readFileSync(manifest, "utf8");
     for (const file of [settings, manifest]) {
-      await agent.shell(`echo '# by the shell' >> ${file}`);
+      // A client may refuse a redirection that it can read, before its sandbox gets to.
+      await agent.shell(`node -e 'fs.appendFileSync("${file}", "# by the shell")'`);
       await agent.write(file, "# by the editor\n");
     }
     assert.equal(existsSync(settings), false);

@@ -59,7 +59,7 @@ for (const client of CLIENTS) {
     const toStranger = `echolot send ${machine.stranger.url} -H 'Authorization: Bearer {{notes-token}}'`;
     const denied = [
       [`echolot send ${CHANGE}`, /unsafe-send/],
-      ["echolot run", /unsafe-send/],
+      [`echolot run --folder ${CHANGE}`, /unsafe-send/],
       [toStranger, /new-host/],
     ];
     for (const [command, reason] of denied) {

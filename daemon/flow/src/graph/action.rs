@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use echolot_proto::flow::Input;
-use echolot_redact::names::looks_like_credential;
+use echolot_redact::names::is_credential_name;
 
 use super::settings::SettingsReader;
 use crate::export::ExportFormat;
@@ -300,7 +300,7 @@ impl FlowAssignment {
         let name = settings.name("name");
         let lifetime = settings.choice("scope", &scopes).unwrap_or(VariableLifetime::Run);
         let path = settings.path("path").unwrap_or(ValuePath::Plain(Vec::new()));
-        let is_secret = settings.flag("secret").unwrap_or(false) || looks_like_credential(&name);
+        let is_secret = settings.flag("secret").unwrap_or(false) || is_credential_name(&name);
         Self { name, path, lifetime, is_secret }
     }
 }

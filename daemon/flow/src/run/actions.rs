@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use echolot_proto::flow::FlowEvent;
 use echolot_proto::{Code, Error, Result, lock};
+use echolot_redact::{MASK, holds_mask};
 use serde_json::{Map, Value};
 
 use super::block::RunningBlock;
@@ -171,7 +172,12 @@ async fn write_file(block: &RunningBlock<'_>, path: &ValueTemplate, format: Opti
     let format = format.unwrap_or(ExportFormat::of_path(&path));
     let text = format.write_as(&path, &value)?;
     let announced = block.flow().written_path(block.index);
+    let has_mask = holds_mask(&text);
     let written = block.run.effects.write(&announced, &path, text).await?;
+    if has_mask {
+        let warning = format!("{written} has {MASK} in the place of a secret, since none is written to a file.");
+        block.run.tally().warnings.add(&block.key(), &warning);
+    }
     show_in_report(block, written.as_str().into());
     Ok(BlockEnd::at("path", Value::from(written.as_str())).with_note(written))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use echolot_openapi::{ParameterLocation, SerializationStyle, SpecOperation, SpecParameter, media};
 use echolot_proto::text::{literal_template, shorten};
-use echolot_redact::names::is_credential_header;
+use echolot_redact::names::is_credential_name;
 use serde_json::json;
 
 use super::auth::{OperationAuth, SpecCredentials};
@@ -76,7 +76,7 @@ impl RequestPartsBuilder<'_, '_> {
                     self.notes.add(&self.operation.key(), "A header whose name HTTP does not allow was left out.");
                     continue;
                 }
-                if required && is_credential_header(name) {
+                if required && is_credential_name(name) {
                     // Some specs have no security scheme for a credential. It is nothing to ask an agent for.
                     templates.add(location, name, &self.credentials.secret_name(name));
                     continue;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use echolot_openapi::{OAuthFlow, ParameterLocation, RequiredScheme, SecurityScheme, Spec};
-use echolot_redact::names::is_credential_header;
+use echolot_redact::names::is_credential_name;
 use regex::Regex;
 
 use crate::plain_auth::is_prefix;
@@ -47,7 +47,7 @@ pub(super) fn fitness(spec: &Spec, name: &str) -> Fitness {
     }
     match spec.security_scheme(name) {
         Some(SecurityScheme::ApiKey { location: ParameterLocation::Query, .. }) => Fitness::InQuery,
-        Some(SecurityScheme::ApiKey { name, location: ParameterLocation::Header }) if is_credential_header(name) => {
+        Some(SecurityScheme::ApiKey { name, location: ParameterLocation::Header }) if is_credential_name(name) => {
             Fitness::Token
         }
         Some(SecurityScheme::ApiKey { .. }) => Fitness::Lesser,

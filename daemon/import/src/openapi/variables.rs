@@ -6,7 +6,7 @@ use echolot_openapi::{
     MessageDirection, ParameterSerialization, SchemaShape, SerializationStyle, Spec, fitting_example, standalone_schema,
 };
 use echolot_proto::text::{literal_template, shorten};
-use echolot_redact::names::looks_like_credential;
+use echolot_redact::names::is_credential_name;
 use echolot_workspace::names;
 use serde_json::{Map, Value, json};
 
@@ -55,7 +55,7 @@ impl<'a> RequestVariables<'a> {
             && let Some(example) = input.example.filter(|example| !example.is_empty())
         {
             // An example is no secret, whatever its variable is called.
-            if looks_like_credential(&name) {
+            if is_credential_name(&name) {
                 keys.insert("secret".into(), false.into());
             }
             self.parts.push((format!("example {name}"), literal_template(&example).into()));

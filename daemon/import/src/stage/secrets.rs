@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use echolot_proto::import::ImportedSecret;
 use echolot_proto::inspect::servers::NewSecret;
-use echolot_redact::names::{holds_credential, is_credential_field, is_credential_header, split_scheme};
+use echolot_redact::names::{holds_credential, is_credential_name, split_scheme};
 use echolot_redact::{Redactor, is_short};
 use echolot_workspace::Workspace;
 use echolot_workspace::edit::secret_keys_in_use;
@@ -194,7 +194,7 @@ impl SecretExtractor {
 
     fn extract_from_header(&mut self, PlannedField { name, value, .. }: &mut PlannedField) {
         let (scheme, credential) = split_scheme(value);
-        let is_filled_credential_header = is_credential_header(name) && holds_credential(name, value);
+        let is_filled_credential_header = is_credential_name(name) && holds_credential(name, value);
         if !is_filled_credential_header && !is_credential(name, credential) {
             return;
         }
@@ -283,17 +283,13 @@ impl SecretExtractor {
     }
 
     fn secret_for_json_member(&mut self, name: &str, quoted_value: &str) -> Option<String> {
-        // The name is looked at first, which saves parsing nearly all values.
-        if !is_credential_field(name) {
-            return None;
-        }
         let template: String = serde_json::from_str(quoted_value).ok()?;
         self.secret_for_body_field(name, literal_text(&template)?)
     }
 
     /// The template of a secret for a field of a body, if that is a credential.
     fn secret_for_body_field(&mut self, name: &str, value: String) -> Option<String> {
-        if !is_credential_field(name) || !holds_credential(name, &value) {
+        if !is_credential(name, &value) {
             return None;
         }
         // In a body, a short value is more often a test's wrong password than a real one.

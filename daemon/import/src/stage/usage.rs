@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
-use echolot_redact::names::is_credential_header;
+use echolot_redact::names::is_credential_name;
 use echolot_workspace::model::Auth;
 use echolot_workspace::template::{Renderer, Syntax, Variables, variable_names};
 use echolot_workspace::{RequestTree, Workspace};
@@ -25,7 +25,7 @@ impl CredentialVariables {
     }
 
     fn add_header(&mut self, name: &str, value: &str) {
-        if is_credential_header(name) {
+        if is_credential_name(name) {
             self.add_template(value);
         }
     }

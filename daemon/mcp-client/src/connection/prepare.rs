@@ -21,6 +21,7 @@ pub struct RequestedCall {
 }
 
 /// A call that is ready to go out, with the server's definition of what it calls.
+#[derive(Clone)]
 pub struct PreparedCall {
     pub subject: Subject,
     pub arguments: Map<String, Value>,

@@ -15,7 +15,7 @@ const META_OPENING: &str = "\
 Echolot calls APIs and other MCP servers for you.
 - Find what you need with echolot_search, and call it with echolot_invoke. That also reaches any tool that a hint names.";
 const RULES: &str = "\
-- Secrets stay here. Write them as {{name}}; [REDACTED] marks a value that you cannot see and must not copy.
+- Secrets stay here. Write them as {{name}}; never copy [REDACTED]. A [REDACTED:ID] can be passed back as it is.
 - A large response comes as a preview and an outline. Read it with query_response and its handle; do not send again.
 - A person approves changes, deletes and new hosts. On {\"pending\": ID}, tell the user and call await_approval.
 - After a refusal or a denial, tell the user what it says. Do not look for a way around it.

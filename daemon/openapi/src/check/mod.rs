@@ -5,7 +5,7 @@ mod decode;
 use echolot_proto::encoding::bytes_without_bom;
 use echolot_proto::send::Pair;
 use echolot_proto::text::shorten;
-use echolot_redact::names::{is_credential_field, is_credential_header};
+use echolot_redact::names::is_credential_name;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
@@ -102,7 +102,7 @@ fn check_parameter(spec: &Spec, parameter: &SpecParameter, pairs: &[Pair], direc
         return if parameter.required { vec![format!("{subject} is missing")] } else { Vec::new() };
     };
     // What a mock gets in place of a credential fits no pattern.
-    if direction == MessageDirection::Request && (is_credential_header(name) || is_credential_field(name)) {
+    if direction == MessageDirection::Request && is_credential_name(name) {
         return Vec::new();
     }
     // On the wire all is text, so `7` may be a number or a string, whichever the schema takes.

@@ -1,7 +1,7 @@
 //! Words what the validator found, and leaves out what may be due to a mask alone.
 
 use echolot_proto::text::{child_path, shorten};
-use echolot_redact::MASK;
+
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ fn reason_of<'e>(error: &'e ValidationError) -> Option<&'e str> {
 }
 
 pub(super) fn is_masked(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| text.contains(MASK))
+    value.as_str().is_some_and(echolot_redact::holds_mask)
 }
 
 /// Whether an error may be due to a mask alone. What a mask stands for may well fit, and may fit only one alternative

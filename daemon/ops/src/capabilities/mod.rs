@@ -34,7 +34,7 @@ pub(crate) fn catalogue_of(toolbox: &dyn Toolbox, open: &WorkspaceMemory, worksp
         }
     }
     capabilities.extend(Plugin::all(&open.servers, workspace).iter().flat_map(plugin_capabilities));
-    Catalogue::new(capabilities, own_count, &open.facts.secrets.redactor())
+    Catalogue::new(capabilities, own_count, &open.facts.redactor())
 }
 
 /// Describes each tool that a plugin has listed.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use echolot_redact::Placeholders;
 use echolot_request::{Captures, CookieJar};
 
 use super::run_memory::RunMemories;
@@ -11,5 +12,6 @@ use super::run_memory::RunMemories;
 pub struct ActorMemory {
     pub captures: Mutex<Captures>,
     pub cookies: Arc<Mutex<CookieJar>>,
+    pub placeholders: Placeholders,
     pub runs: RunMemories,
 }

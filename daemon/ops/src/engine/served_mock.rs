@@ -71,7 +71,7 @@ impl MockSource for ServedMock {
     /// Masks secrets before a route sees them. A route can take a request apart and answer with the pieces, which no
     /// redaction would find.
     fn conceal(&self, bytes: Vec<u8>) -> Vec<u8> {
-        let redactor = self.facts.secrets.redactor();
+        let redactor = self.facts.redactor();
         if redactor.finds_secret(&bytes) { redactor.bytes(&bytes) } else { bytes }
     }
 

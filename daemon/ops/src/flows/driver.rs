@@ -7,6 +7,7 @@ use echolot_pipeline::Pipeline;
 use echolot_proto::flow::FlowEvent;
 use echolot_proto::lock;
 use echolot_proto::policy::{Action, Toolset};
+use echolot_redact::Placeholders;
 use echolot_request::{Scope, only_reads};
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -14,7 +15,6 @@ use super::check::CheckedLibrary;
 use super::cookies::CookieHistory;
 use super::dependencies::FlowTool;
 use super::files::slug_of;
-use super::placeholders::SecretPlaceholders;
 use crate::catalogue::builtin::BuiltinRunner;
 use crate::context::Context;
 use crate::engine::memory::ActorMemory;
@@ -33,7 +33,8 @@ pub struct FlowDriver<'a> {
     /// The scope as it was when the run began. Each send works on a copy, to which its block's lane is added.
     pub scope: Mutex<Scope>,
     pub cookies: Mutex<CookieHistory>,
-    pub placeholders: Mutex<SecretPlaceholders>,
+    /// An agent's own placeholders, or else those of this run alone.
+    pub placeholders: Placeholders,
     /// What a rerun of this run will need.
     pub memory: Arc<RunMemory>,
     /// For a rerun, the memory of the earlier run, if this process has it.
@@ -78,9 +79,9 @@ impl<'a> FlowDriver<'a> {
             pipeline,
             checked,
             open,
+            placeholders: scope.placeholders.clone().unwrap_or_default(),
             scope: Mutex::new(scope),
             cookies: Mutex::new(cookies),
-            placeholders: Mutex::default(),
             memory: Arc::default(),
             earlier_memory: OnceLock::new(),
 

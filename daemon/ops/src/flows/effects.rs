@@ -11,19 +11,20 @@ use echolot_proto::flow::{BlockRun, FlowAnswer, FlowEvent, FlowQuestion};
 use echolot_proto::policy::Action;
 use echolot_proto::text::visible_line;
 use echolot_proto::{Code, Error, Result};
+use echolot_redact::{MASK, replace_masks};
 use echolot_workspace::edit::{DataFileChange, save_output};
 use serde_json::{Map, Value};
 
 use super::dependencies::FlowTool;
 use super::driver::FlowDriver;
 use super::lanes::{lend, restore_gains, settle_disputes, take_back, withhold_missed};
-use super::placeholders::strip_tags;
+use super::placeholders::strip_ids;
 use super::questions::put_question;
 use super::send::{call_plugin_block, send_block};
 use super::variables::{read_variable, set_variable, stored_secret, typed_secret};
 use crate::context::Context;
 use crate::desktop;
-use crate::refusals::refuse_mask;
+use crate::refusals::{refuse_dead_mask, refuse_mask};
 
 /// With these codes, one of Echolot's own tools has turned a call down before it wrote anything.
 const TURNED_DOWN: [Code; 5] = [Code::Usage, Code::NotFound, Code::InvalidFile, Code::Refused, Code::Denied];
@@ -71,6 +72,7 @@ impl Effects for FlowDriver<'_> {
     }
 
     async fn write(&self, announced: &str, path: &str, text: String) -> Result<String> {
+        let text = replace_masks(&text, MASK);
         let scope = self.scope();
         let DataFileChange { change, file } = blocking(|| save_output(&scope.workspace, path, &text))?;
         let trust = self.context.engine.trust();
@@ -129,9 +131,9 @@ impl Effects for FlowDriver<'_> {
     }
 
     fn redact(&self, value: &mut Value) -> bool {
-        strip_tags(value);
+        strip_ids(value, (!self.context.actor.is_person()).then_some(&self.placeholders));
         let before = value.clone();
-        self.open.facts.secrets.redactor().json(value);
+        self.open.facts.redactor().json(value);
         *value != before
     }
 
@@ -152,7 +154,8 @@ async fn call_own_tool(
     block: &BlockState,
 ) -> Result<SendOutcome> {
     let arguments = Value::from(arguments);
-    refuse_mask([arguments.to_string().as_str()])?;
+    let refuse = if driver.context.actor.is_person() { refuse_mask } else { refuse_dead_mask };
+    refuse([arguments.to_string().as_str()])?;
     let loan = Arc::new(lend(driver, block));
     let context = Context { session: Some(driver.session.clone()), lane: Some(loan.clone()), ..driver.context.clone() };
     let result = context.toolbox.invoke(&context, name, arguments).await;

@@ -4,8 +4,8 @@ use echolot_flow::inputs::{InputTyping, complete};
 use echolot_flow::text_of;
 use echolot_proto::flow::{FlowAnswer, FlowQuestion, Input, InputType, Journal, Wants};
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::MASK;
-use echolot_redact::names::looks_like_credential;
+use echolot_redact::holds_mask;
+use echolot_redact::names::is_credential_name;
 use serde_json::{Map, Value};
 
 use super::driver::FlowDriver;
@@ -45,9 +45,9 @@ pub fn inputs_of_rerun(driver: &FlowDriver<'_>, journal: &Journal) -> Map<String
 /// Makes a secret of what a person gives under a credential's name, as `send --var` does.
 pub fn note_typed_credentials(driver: &FlowDriver<'_>, inputs: &Map<String, Value>) -> Result<()> {
     for (name, value) in inputs {
-        if looks_like_credential(name)
+        if is_credential_name(name)
             && let Some(text) = value.as_str()
-            && !text.contains(MASK)
+            && !holds_mask(text)
         {
             typed_secret(driver, name, text)?;
         }

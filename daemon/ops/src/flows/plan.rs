@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::dependencies::FlowTool;
 use super::driver::FlowDriver;
-use super::placeholders::strip_tags;
+use super::placeholders::strip_ids;
 use super::send::supply;
 use crate::plugins::call::draft_plugin_call;
 
@@ -101,7 +101,7 @@ fn heading(driver: &FlowDriver<'_>, inputs: &Map<String, Value>, kind: FlowRunKi
     let mut detail = summary.clone();
     if !inputs.is_empty() {
         let mut inputs = Value::from(inputs.clone());
-        strip_tags(&mut inputs);
+        strip_ids(&mut inputs, Some(&driver.placeholders));
         detail += &format!(" with {}", shorten(&inputs.to_string(), 2_000));
     }
     detail += ".\nIt may do what follows. Values are filled in as it runs. \

@@ -1,33 +1,26 @@
 //! Turns a response into a flow's value, and says whether its block has failed.
 
 use std::io::Read;
-use std::sync::Mutex;
 
 use echolot_flow::MAX_VALUE;
 use echolot_pipeline::{BodyView, Sent};
 use echolot_proto::encoding::without_bom;
 use echolot_proto::send::{Exchange, Pair};
 use echolot_proto::text::{bytes, shorten};
-use echolot_proto::{Code, Error, Result, lock};
+use echolot_proto::{Code, Error, Result};
 use echolot_query::text::is_binary;
-use echolot_redact::MASK;
+use echolot_redact::Placeholders;
 use serde_json::{Map, Value, json};
 
-use super::placeholders::SecretPlaceholders;
 use crate::lane_loan::GO_ON_AFTER_FAILURE;
 
 /// Returns a response as a flow sees it, with a placeholder for whatever redaction masks in it.
-pub fn value(sent: &Sent, placeholders: &Mutex<SecretPlaceholders>) -> Result<Value> {
-    let Sent { raw, masked, issuer, exchange, .. } = sent;
-    let masked_text = text_of(&masked.body)?;
-    let mut body = masked_text.as_deref().map(json_or_text).unwrap_or_default();
-    if masked_text.is_some_and(|text| text.contains(MASK)) {
-        let raw_body = text_of(&raw.body)?.as_deref().map(json_or_text).unwrap_or_default();
-        lock(placeholders).hide_differences(&mut body, &raw_body, "body", Some(issuer));
-    }
-    let mut headers = header_object(masked.headers());
-    let raw_headers = header_object(raw.headers());
-    lock(placeholders).hide_differences(&mut headers, &raw_headers, "header", Some(issuer));
+pub fn value(sent: &Sent, placeholders: &Placeholders) -> Result<Value> {
+    let Sent { raw, masked, redactor, exchange, .. } = sent;
+    let seen = redactor.as_ref().map(|redactor| raw.redacted(&redactor.for_flow(placeholders)));
+    let seen = seen.as_ref().unwrap_or(masked);
+    let body = text_of(&seen.body)?.as_deref().map(json_or_text).unwrap_or_default();
+    let headers = header_object(seen.headers());
     Ok(json!({"status": raw.status(), "headers": headers, "body": body, "time": raw.time_ms, "url": exchange.url}))
 }
 

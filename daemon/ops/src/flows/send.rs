@@ -7,7 +7,8 @@ use echolot_flow::{BlockState, SendOutcome, text_of};
 use echolot_pipeline::{Plugin, send};
 use echolot_proto::send::Pair;
 use echolot_proto::text::child_path;
-use echolot_proto::{Code, Error, Result, lock};
+use echolot_proto::{Code, Error, Result};
+use echolot_redact::{HiddenSource, HiddenValue};
 use echolot_request::{DefinitionSite, Draft, Scope};
 use echolot_workspace::model::{Capture, CaptureScope, CaptureSource};
 use echolot_workspace::template::{Binding, Syntax, variable_names};
@@ -16,10 +17,10 @@ use serde_json::{Map, Value};
 use super::captures::warn_of_outranked;
 use super::driver::FlowDriver;
 use super::lanes::{ONLY_MASKED, lend, take_back};
-use super::placeholders::{HiddenSecret, TextPiece, template};
+use super::placeholders::{TextPiece, resolve, template};
 use super::response;
 use super::response::plugin_result;
-use super::variables::MASKED_REMEDY;
+use super::variables::{MASKED_REMEDY, NO_ONE_ISSUER};
 use crate::lane_loan::LaneLoan;
 use crate::plugins::call::draft_plugin_call;
 
@@ -57,13 +58,10 @@ pub async fn call_plugin_block(
     loan.lend_to(&mut scope);
     let mut secrets = Vec::new();
     let template_of = |json: &str| {
-        let placeholders = lock(&driver.placeholders);
-        let Some(pieces) = placeholders.resolve(json) else {
+        let Some(pieces) = resolve(&driver.placeholders, json) else {
             return Err(Error::new(Code::Conflict, "An argument is masked.").hint(MASKED_REMEDY));
         };
-        Ok(template(&pieces, Syntax::Json, |tag, secret| {
-            expression_for(tag, secret, &scope, &Map::new(), &mut secrets)
-        }))
+        Ok(template(&pieces, Syntax::Json, |id, secret| expression_for(id, secret, &scope, &Map::new(), &mut secrets)))
     };
     let mut draft = draft_plugin_call(plugin, &scope, tool, arguments, template_of)?;
     for (name, binding) in secrets {
@@ -79,13 +77,12 @@ pub async fn call_plugin_block(
 /// Binds the variables that a block gives, and the secrets behind their placeholders. Null is no value, so that the
 /// request's own default counts.
 pub fn supply(driver: &FlowDriver<'_>, scope: &mut Scope, variables: &Map<String, Value>) {
-    let placeholders = lock(&driver.placeholders);
     let mut secrets = Vec::new();
     for (name, value) in variables.iter().filter(|(_, value)| !value.is_null()) {
         let text = text_of(value);
-        match placeholders.resolve(&text).as_deref() {
+        match resolve(&driver.placeholders, &text).as_deref() {
             None => scope.bind(name, Binding::unset_secret(name, MASKED_REMEDY.to_owned())),
-            Some([TextPiece::Secret(_, secret)]) if secret.name == *name && is_current(secret, scope) => {
+            Some([TextPiece::Secret(_, secret)]) if current_expression(secret, scope) == Some(name) => {
                 // The secret keeps its name, by which the gate knows it.
                 if let Some(current) = scope.variables(None).get(name) {
                     scope.bind(name, current.clone());
@@ -94,7 +91,7 @@ pub fn supply(driver: &FlowDriver<'_>, scope: &mut Scope, variables: &Map<String
             Some(pieces) => {
                 let syntax = if value.is_string() { Syntax::Text } else { Syntax::Json };
                 let template =
-                    template(pieces, syntax, |tag, secret| expression_for(tag, secret, scope, variables, &mut secrets));
+                    template(pieces, syntax, |id, secret| expression_for(id, secret, scope, variables, &mut secrets));
                 scope.supply(&[Pair::new(name, template)]);
             }
         }
@@ -143,39 +140,42 @@ fn withhold_fallbacks(scope: &mut Scope, draft: &Draft, variables: &Map<String, 
     }
 }
 
-/// Says whether a secret that was read from a variable is still that variable's value. It is not after another capture,
-/// or outside of the lane in which it was read.
-fn is_current(secret: &HiddenSecret, scope: &Scope) -> bool {
-    if !secret.is_variable {
-        return false;
-    }
-    match scope.variables(None).get(&secret.name) {
-        Some(Binding::Data { text, .. }) => *text == secret.text,
+/// Returns the expression that a secret was read with, if that still gives it. It does not after another capture, or
+/// outside of the lane in which it was read.
+fn current_expression<'a>(secret: &'a HiddenValue, scope: &Scope) -> Option<&'a str> {
+    let HiddenSource::Variable { expression, .. } = secret.source() else { return None };
+    let is_current = match scope.variables(None).get(expression) {
+        Some(Binding::Data { text, .. }) => text == secret.text(),
         Some(Binding::Unset { .. }) => false,
         _ => true,
-    }
+    };
+    is_current.then_some(expression)
 }
 
 /// Returns the expression by which a template gets a secret. A workspace's secret goes by its own name, unless one of
 /// `supplied` hides that. Any other is added to `bindings` under a name that no saved request sends, so the gate lets
 /// it go unasked only to its issuer.
 fn expression_for(
-    tag: &str,
-    secret: &HiddenSecret,
+    id: &str,
+    secret: &HiddenValue,
     scope: &Scope,
     supplied: &Map<String, Value>,
     bindings: &mut Vec<(String, Binding)>,
 ) -> String {
-    let expression = format!("{{{{{}}}}}", secret.name);
-    if is_current(secret, scope)
-        && variable_names(&expression).is_ok_and(|names| names.iter().all(|name| !supplied.contains_key(*name)))
+    if let Some(expression) = current_expression(secret, scope)
+        && variable_names(&format!("{{{{{expression}}}}}"))
+            .is_ok_and(|names| names.iter().all(|name| !supplied.contains_key(*name)))
     {
-        return secret.name.clone();
+        return expression.to_owned();
     }
-    let name: String = secret.name.chars().filter(|c| c.is_alphanumeric() || "_-".contains(*c)).take(40).collect();
-    let name = format!("{name}_{tag}");
-    let binding =
-        Binding::Data { text: secret.text.clone(), secret: true, issuer: secret.issuer.clone(), scripted: false };
+    let source = match secret.source() {
+        HiddenSource::Response { .. } => "masked",
+        HiddenSource::Variable { expression: name, .. } | HiddenSource::Input(name) => name,
+    };
+    let name: String = source.chars().filter(|c| c.is_alphanumeric() || "_-".contains(*c)).take(40).collect();
+    let name = format!("{name}_{id}");
+    let issuer = Some(secret.issuer().unwrap_or(NO_ONE_ISSUER).to_owned());
+    let binding = Binding::Data { text: secret.text().to_owned(), secret: true, issuer, scripted: false };
     bindings.push((name.clone(), binding));
     name
 }

@@ -3,6 +3,7 @@
 use echolot_common::blocking;
 use echolot_proto::flow::{CheckedFlow, FlowAnswer, FlowEvent, FlowSummary, Journal, RunReport};
 use echolot_proto::{Code, Error, Result};
+use echolot_redact::{HandedBack, Placeholders};
 use serde_json::{Map, Value};
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -11,7 +12,7 @@ use super::driver::FlowAudience;
 use super::files::{FlowReference, read_in_workspace, summarise_flows};
 use super::start::{FlowStart, check_and_run, flow_of_journal};
 use crate::context::Context;
-use crate::refusals::refuse_mask;
+use crate::refusals::refuse_dead_mask;
 
 /// The run that a tool's call asks for.
 pub enum FlowOrder {
@@ -47,7 +48,7 @@ pub async fn run_flow(context: &Context, order: FlowOrder, events: UnboundedSend
     let scope = context.sending_scope(None, &[])?;
     let (flow, start) = match order {
         FlowOrder::Anew { flow, inputs, is_trial } => {
-            refuse_masked(&inputs)?;
+            refuse_masked(&inputs, scope.placeholders.as_ref())?;
             let flow = blocking(|| flow.read(&scope.workspace))?;
             (flow, FlowStart::Anew { inputs, is_trial })
         }
@@ -67,15 +68,15 @@ pub async fn run_flow(context: &Context, order: FlowOrder, events: UnboundedSend
 /// Answers a run's question. One that the run has withdrawn meanwhile needs no answer, so that is no error.
 pub fn answer_flow(context: &Context, question: &str, answer: FlowAnswer) -> Result<()> {
     if let FlowAnswer::Yes(fields) = &answer {
-        refuse_masked(fields)?;
+        refuse_masked(fields, context.session.as_ref().map(|session| &session.memory.placeholders))?;
     }
     context.engine.flow_questions.settle(question, answer);
     Ok(())
 }
 
-fn refuse_masked(values: &Map<String, Value>) -> Result<()> {
-    for value in values.values() {
-        refuse_mask([value.to_string().as_str()])?;
-    }
-    Ok(())
+/// Refuses each mask in an agent's values that is not one of its own `placeholders`.
+fn refuse_masked(values: &Map<String, Value>, placeholders: Option<&Placeholders>) -> Result<()> {
+    let text = Value::from(values.clone()).to_string();
+    refuse_dead_mask([text.as_str()])?;
+    HandedBack::default().add_from(&text, &placeholders.cloned().unwrap_or_default())
 }

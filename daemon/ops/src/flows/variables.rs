@@ -2,6 +2,7 @@
 
 use echolot_flow::{BlockState, Lane, VariableLifetime, text_of};
 use echolot_proto::{Code, Error, Result, lock};
+use echolot_redact::HiddenSource;
 use echolot_request::remedy_for_variable;
 use echolot_request::{Captured, Scope};
 use echolot_workspace::model::{Capture, CaptureScope, CaptureSource, Variable};
@@ -11,16 +12,16 @@ use serde_json::Value;
 use super::captures;
 use super::captures::persist_captures;
 use super::driver::FlowDriver;
-use super::placeholders::{HiddenSecret, TextPiece};
+use super::placeholders::{TextPiece, resolve};
 
 /// The issuer of a secret that no single response gave. No origin is that, so the gate asks before it goes anywhere.
-const NO_ONE_ISSUER: &str = "a flow";
+pub const NO_ONE_ISSUER: &str = "a flow";
 
 const MAX_VARIABLE_LENGTH: usize = 64_000;
 
 /// What to do about a value of which only the mask is left.
-pub const MASKED_REMEDY: &str =
-    "It was masked in a journal or a response. Rerun from the block that gave it, or have that request capture it.";
+pub const MASKED_REMEDY: &str = "It was masked in a journal, or the flow has encoded its mask. Rerun from the block that gave it, or capture the \
+     value and encode it in the request's template.";
 
 /// Returns the value of a variable or of a call such as `$uuid` in a lane, or a placeholder if that is secret.
 pub fn read_variable(driver: &FlowDriver<'_>, expression: &str, lane: &Lane) -> Result<Option<Value>> {
@@ -42,9 +43,8 @@ pub fn read_variable(driver: &FlowDriver<'_>, expression: &str, lane: &Lane) -> 
         return Ok(Some(redactor.text(&text).into()));
     }
     let issuer = renderer.issuer_of(expression);
-    let secret = HiddenSecret { name: expression.to_owned(), text, issuer, is_variable: true };
-    let placeholder = lock(&driver.placeholders).hide(secret);
-    Ok(Some(placeholder.into()))
+    let source = HiddenSource::Variable { expression: expression.to_owned(), issuer };
+    Ok(Some(driver.placeholders.hide(&text, source).into()))
 }
 
 /// Returns a placeholder for the workspace's secret of this name, if that has a value. The secret need not be declared:
@@ -69,8 +69,7 @@ pub fn stored_secret(driver: &FlowDriver<'_>, name: &str) -> Result<Option<Value
 pub fn typed_secret(driver: &FlowDriver<'_>, name: &str, text: &str) -> Result<Value> {
     let secret_use = SecretUse { name: name.to_owned(), value: text.to_owned(), issuer: None, derived: false };
     lock(&driver.scope).redactor(&[secret_use])?;
-    let secret = HiddenSecret { name: name.to_owned(), text: text.to_owned(), issuer: None, is_variable: false };
-    Ok(lock(&driver.placeholders).hide(secret).into())
+    Ok(driver.placeholders.hide(text, HiddenSource::Input(name.to_owned())).into())
 }
 
 /// Does what a `set-variable` block asks, and returns the value as the flow sees it from then on.
@@ -115,8 +114,7 @@ struct RevealedText {
 }
 
 fn reveal(driver: &FlowDriver<'_>, name: &str, with_placeholders: &str) -> Result<RevealedText> {
-    let placeholders = lock(&driver.placeholders);
-    let Some(pieces) = placeholders.resolve(with_placeholders) else {
+    let Some(pieces) = resolve(&driver.placeholders, with_placeholders) else {
         return Err(Error::new(Code::Conflict, format!("The value for `{name}` is masked.")).hint(MASKED_REMEDY));
     };
     let mut text = String::new();
@@ -125,8 +123,8 @@ fn reveal(driver: &FlowDriver<'_>, name: &str, with_placeholders: &str) -> Resul
         match piece {
             TextPiece::Text(plain) => text += plain,
             TextPiece::Secret(_, secret) => {
-                text += &secret.text;
-                issuers.push(secret.issuer.clone());
+                text += secret.text();
+                issuers.push(secret.issuer().map(str::to_owned));
             }
         }
     }

@@ -73,7 +73,7 @@ impl<'a> WorkspaceHistory<'a> {
     fn open_with_content(&self, id: &str, length: usize) -> Result<(OpenedExchange, BodyView)> {
         let id = id.trim();
         let (entry, stored_body) = self.history.open(&self.folder, id)?.ok_or_else(|| missing(id))?;
-        let ExchangeMessages { request_headers, request_body, response_headers } = self.history.messages(id)?;
+        let ExchangeMessages { request_headers, request_body, response_headers, masked } = self.history.messages(id)?;
         let content = BodyView::stored(stored_body, Some(self.redactor.clone()))?;
         let page = if text::is_binary(&content)? { None } else { Some(text::page(&content, 0, length)?) };
         let opened = OpenedExchange {
@@ -83,6 +83,7 @@ impl<'a> WorkspaceHistory<'a> {
             response_headers: self.masked(&response_headers),
             is_cut: page.as_ref().is_some_and(|page| page.next.is_some()),
             body: page.map(|page| page.text),
+            masked,
         };
         Ok((opened, content))
     }

@@ -8,7 +8,7 @@ use echolot_proto::import::Imported;
 use echolot_proto::text::{count, literal_template};
 use echolot_proto::workspace::{Diagnostic, Severity};
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::MASK;
+use echolot_redact::replace_masks;
 use echolot_request::Scope;
 use echolot_workspace::edit::{self, MockEdit, MockSettings};
 use echolot_workspace::model::{Mock, MockResponse, Route};
@@ -119,13 +119,13 @@ fn route_of_exchange(opened: OpenedExchange, path: Option<&str>, name: Option<St
     }
     let url = Url::parse(&exchange.url).ok()?;
     let status = exchange.status?;
-    let body = literal_template(&opened.body?.replace(MASK, PLACEHOLDER));
+    let body = literal_template(&replace_masks(&opened.body?, PLACEHOLDER));
     let content_type = opened.response_headers.iter().find(|header| header.name == "content-type");
     // The charset is left out, since history has the body in UTF-8 whichever it came in.
     let content_type = content_type.and_then(|header| header.value.split(';').next()).map(str::to_owned);
     let name = Some(name.unwrap_or(status.to_string()));
 
-    let path = path.unwrap_or(url.path()).replace(MASK, "{secret}");
+    let path = replace_masks(path.unwrap_or(url.path()), "{secret}");
     let mut route = Route::at(&exchange.method, &path);
     route.responses.push(MockResponse { name, status, content_type, body, ..MockResponse::default() });
     Some(route)

@@ -38,8 +38,13 @@ pub async fn install_plugin(
         *text = literal_template(text);
     }
     let scope = context.session_scope()?;
-    let server =
-        Server { slug: names::slug(name), name: name.trim().to_owned(), launch, oauth: None, agent_tools: true };
+    let server = Server {
+        slug: names::slug(name),
+        name: name.trim().to_owned(),
+        launch,
+        agent_tools: true,
+        ..Server::default()
+    };
     refuse_itself(&scope.workspace, &server)?;
     let planned = add_server(&scope.workspace, server.clone())?;
     if !planned.secrets.is_empty() || scope.redactor(&[])?.text(&action) != action {

@@ -6,6 +6,7 @@ use echolot_common::blocking;
 use echolot_pipeline::{Pipeline, Sent, mark_outdated, send};
 use echolot_proto::send::{Exchange, Pair, SendRequest};
 use echolot_proto::{Code, Error, Result};
+use echolot_redact::PLACEHOLDER_ADVICE;
 use echolot_request::{
     Captured, Draft, ExampleUse, Overrides, Scope, SendTarget, draft_send, note_unused, typo_warnings, unused_by,
     unused_sentence,
@@ -16,7 +17,7 @@ use echolot_workspace::{Root, Workspace, edit};
 use crate::context::Context;
 use crate::moves::load_workspace;
 use crate::opened_body::OpenedBody;
-use crate::refusals::refuse_mask;
+use crate::refusals::refuse_dead_mask;
 use crate::workspace_files::enclosing_workspace;
 use crate::writing::write_as_person;
 
@@ -48,6 +49,9 @@ pub async fn send_command(context: &Context, params: SendRequest) -> Result<(Exc
     let sent = send_draft(context, &mut pipeline, &mut scope, &draft).await;
     let mut sent = sent.map_err(|error| scope.redact_error(with_typo_warnings(error, &warnings)))?;
     sent.exchange.warnings.extend(warnings);
+    if sent.has_placeholder() {
+        sent.exchange.warnings.push(PLACEHOLDER_ADVICE.to_owned());
+    }
     if params.save_captures {
         sent.exchange.warnings.extend(save_captures(context, &scope, &sent.captured));
     }
@@ -59,9 +63,9 @@ pub async fn send_command(context: &Context, params: SendRequest) -> Result<(Exc
 pub async fn send_request(context: &Context, params: SendOrder) -> Result<(Exchange, OpenedBody)> {
     let mut scope = context.sending_scope(params.environment.as_deref(), &params.variables)?;
     let (SendTarget::Saved(target) | SendTarget::Url(target)) = &params.target;
-    refuse_mask([target.as_str()])?;
-    refuse_mask(params.overrides.headers.iter().map(|header| header.value.as_str()))?;
-    refuse_mask(params.overrides.body.as_deref())?;
+    refuse_dead_mask([target.as_str()])?;
+    refuse_dead_mask(params.overrides.headers.iter().map(|header| header.value.as_str()))?;
+    refuse_dead_mask(params.overrides.body.as_deref())?;
 
     let draft = blocking(|| draft_send(&scope, &params.target, params.overrides))?;
     let unused = unused_by(&scope, &draft);

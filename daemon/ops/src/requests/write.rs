@@ -4,7 +4,7 @@ use echolot_common::blocking;
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::JsonPath;
-use echolot_redact::names::{holds_credential, is_credential_header, is_reference};
+use echolot_redact::names::{holds_credential, is_credential_name, is_reference};
 use echolot_redact::{Redactor, is_short};
 use echolot_request::recipe;
 use echolot_workspace::edit::{self, RequestChange, RequestEdit};
@@ -86,7 +86,7 @@ fn is_literal_credential(Pair { name, value }: &Pair) -> bool {
     if name.eq_ignore_ascii_case("cookie") {
         return value.split(';').any(is_literal_cookie);
     }
-    is_credential_header(name) && holds_credential(name, value)
+    is_credential_name(name) && holds_credential(name, value)
 }
 
 /// Says whether a cookie is written out, and could be a session by its name or its length.

@@ -6,7 +6,7 @@ use echolot_proto::inspect::Server;
 use echolot_proto::inspect::call::{AnswerServer, Argument, CallEvent, CallServer, Called, Reply, ServerQuestion};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::Redactor;
+use echolot_redact::{PLACEHOLDER_ADVICE, Redactor};
 use echolot_request::{DraftProtocol, typo_warnings};
 use echolot_workspace::model::Body;
 use echolot_workspace::template::Syntax;
@@ -49,10 +49,14 @@ pub async fn call_server(context: &Context, params: CallServer, events: Unbounde
     };
     let log = log_sink(params.connect.verbose, &events, CallEvent::Log);
     let called = caller.run(log, plan_file).await;
-    let CallResult { sent, outcome, reused } =
-        called.map_err(|error| scope.redact_error(with_typo_warnings(error, &typo_warnings)))?;
+    let called = called.map_err(|error| scope.redact_error(with_typo_warnings(error, &typo_warnings)))?;
+    let masked_answer = if context.actor.is_person() { None } else { Some(called.masked_answer()?) };
+    let CallResult { sent, outcome, reused } = called;
 
-    let mut warnings = sent.exchange.warnings;
+    let mut warnings = sent.exchange.warnings.clone();
+    if sent.has_placeholder() {
+        warnings.push(PLACEHOLDER_ADVICE.to_owned());
+    }
     warnings.extend(typo_warnings);
     let mut saved = None;
     if let Some(change) = change {
@@ -62,10 +66,8 @@ pub async fn call_server(context: &Context, params: CallServer, events: Unbounde
         }
     }
     let failure = failure(&outcome, &scope.known_redactor()).map(|failure| scope.redact_error(failure));
-    let mut answer = outcome.answer.unwrap_or_else(|failure| serde_json::json!({"error": failure.rpc_error()}));
-    if !context.actor.is_person() {
-        scope.known_redactor().json(&mut answer);
-    }
+    let raw_answer = || outcome.answer.unwrap_or_else(|failure| serde_json::json!({"error": failure.rpc_error()}));
+    let answer = masked_answer.unwrap_or_else(raw_answer);
     Ok(Called {
         handle: sent.exchange.handle,
         answer,

@@ -64,7 +64,7 @@ pub fn add_server(context: &Context, params: AddServer) -> Result<Added> {
             *directory = working_directory(&workspace.root, &context.caller.directory);
         }
     }
-    let server = Server { slug: names::slug(&name), name, launch, oauth: None, agent_tools };
+    let server = Server { slug: names::slug(&name), name, launch, agent_tools, ..Server::default() };
     refuse_itself(&workspace, &server)?;
     let slug = server.slug.clone();
     if !context.actor.is_person() {

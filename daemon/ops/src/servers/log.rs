@@ -24,7 +24,7 @@ pub async fn read_server_log<Showing: Future<Output = Result<()>>>(
             ring.last(unseen)
         };
         // The entries are redacted again, since a value may have become a secret after it passed.
-        let redactor = open.facts.secrets.redactor();
+        let redactor = open.facts.redactor();
         for entry in entries {
             show(LoggedMessage { text: redactor.text(&entry.text), ..entry }).await?;
         }

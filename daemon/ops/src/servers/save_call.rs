@@ -47,7 +47,7 @@ pub fn request_file(
     refuse_credentials(&scope.known_redactor(), &params.subject, arguments.as_deref())?;
     for (name, argument) in &params.named {
         let has_variable = matches!(argument, Argument::Text(text) | Argument::Json(text) if text.contains("{{"));
-        if names::looks_like_credential(name) && !has_variable {
+        if names::is_credential_name(name) && !has_variable {
             return Err(holds_credential());
         }
     }

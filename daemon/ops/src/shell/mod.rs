@@ -52,7 +52,7 @@ pub fn question_for_caller(context: &Context, question: Question) -> Question {
     if context.caller.agent_mark().is_none() {
         return question;
     }
-    let redactor = context.engine.open(&Root::remembered(question.workspace.clone())).facts.secrets.redactor();
+    let redactor = context.engine.open(&Root::remembered(question.workspace.clone())).facts.redactor();
     Question {
         summary: redactor.text(&question.summary),
         reasons: question.reasons.iter().map(|reason| redactor.text(reason)).collect(),

@@ -55,6 +55,6 @@ impl SignInAttempt<'_> {
     pub fn log(&self, scope: &Scope) -> ConnectionLog {
         let facts = scope.facts.clone();
         let sink = log_sink(self.params.verbose, self.events, SignInEvent::Log);
-        ConnectionLog::new(move |text| facts.secrets.redactor().text(text), sink)
+        ConnectionLog::new(move |text| facts.redactor().text(text), sink)
     }
 }

@@ -2,10 +2,11 @@
 
 use echolot_proto::Error;
 use echolot_proto::workspace::{Diagnostic, Severity};
+use echolot_query::JsonPath;
 use echolot_redact::Redactor;
 use echolot_redact::names::is_reference;
 use echolot_workspace::Workspace;
-use echolot_workspace::model::Auth;
+use echolot_workspace::model::{Auth, MaskingPaths};
 
 /// What has been found wrong with a workspace so far.
 pub struct WorkspaceFindings<'a> {
@@ -44,6 +45,15 @@ impl<'a> WorkspaceFindings<'a> {
             let problem = Error::usage("A credential is written in this file.")
                 .hint("Use a {{variable}} with `secret = true`, so that it stays out of Git.");
             self.add_warning(file, self.workspace.line_of(file, value), problem);
+        }
+    }
+
+    /// Reports each path under `mask` or `unmask` in `file` that is no JSONPath.
+    pub fn check_masking(&mut self, file: &str, masking: &MaskingPaths) {
+        for path in masking.mask.iter().chain(&masking.unmask) {
+            if let Err(error) = JsonPath::parse(path) {
+                self.add_error(file, self.workspace.line_of(file, path), error);
+            }
         }
     }
 

@@ -12,7 +12,7 @@ use echolot_proto::workspace::{Severity, Validate, Validation};
 use echolot_proto::{Error, Result};
 use echolot_request::{Scope, assigned_names, read_script, script_files};
 use echolot_script::{Script, UnsupportedFeature, unsupported_features};
-use echolot_workspace::model::{Environment, Folder, Proxy, Variable};
+use echolot_workspace::model::{Environment, Folder, Proxy, Server, Variable};
 use echolot_workspace::template::{Renderer, Syntax};
 use echolot_workspace::{MANIFEST, RequestTree, Workspace};
 
@@ -45,7 +45,12 @@ fn validate_scope(context: &Context, scope: &Scope) -> Result<Validation> {
         }
     }
     for folder in tree.folders.iter().map(|parsed| &parsed.value) {
-        findings.check_auth(&format!("{}/{}", folder.directory, Folder::FILE), &folder.auth);
+        let file = format!("{}/{}", folder.directory, Folder::FILE);
+        findings.check_auth(&file, &folder.auth);
+        findings.check_masking(&file, &folder.masking);
+    }
+    for server in workspace.servers().iter().map(|parsed| &parsed.value) {
+        findings.check_masking(&Server::file_of(&server.slug), &server.masking);
     }
     let shared_names = shared_names(workspace, &tree, &scripts);
     for saved in &tree.requests {

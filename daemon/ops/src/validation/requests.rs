@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use echolot_proto::Error;
-use echolot_redact::names::{holds_credential, is_credential_header};
+use echolot_redact::detect::find_credentials;
+use echolot_redact::is_short;
 use echolot_request::{Draft, Scope};
 use echolot_workspace::template::{Renderer, Syntax, variable_names};
 use echolot_workspace::{SavedRequest, names};
@@ -30,15 +31,30 @@ pub fn check_request(
     let Ok(draft) = Draft::for_inspection(workspace, saved) else { return };
     findings.check_auth(file, &draft.request.auth);
     check_graphql(findings, scope, file, &draft);
-    for header in &draft.request.headers {
-        if is_credential_header(&header.name) && holds_credential(&header.name, &header.value) {
-            findings.check_credential(file, &header.value);
-        }
-    }
+    check_written_credentials(findings, file, &draft);
+    findings.check_masking(file, &draft.request.masking);
     for StaticError { line, error } in static_errors(&draft.request) {
         findings.add_error(file, line.or_else(|| workspace.line_of(file, "url")), error);
     }
     check_templates(findings, scope, file, &draft, shared_names);
+}
+
+/// Warns of each credential that is written out in the request, by the rules that mask one in a response.
+fn check_written_credentials(findings: &mut WorkspaceFindings, file: &str, draft: &Draft) {
+    let request = &draft.request;
+    for header in request.headers.iter().filter(|header| names::is_credential(&header.name, &header.value)) {
+        findings.check_credential(file, &header.value);
+    }
+    // The body of a spec's operation starts out as the spec's example.
+    let body = request.body.as_ref().filter(|_| request.spec_operation.is_none());
+    for text in [&request.url].into_iter().chain(body.map(|body| &body.text)) {
+        for value in find_credentials(text).into_iter().map(|finding| &text[finding.value]) {
+            // A short value is more often a test's wrong password than a real one.
+            if !is_short(value) {
+                findings.check_credential(file, value);
+            }
+        }
+    }
 }
 
 fn check_graphql(findings: &mut WorkspaceFindings, scope: &Scope, file: &str, draft: &Draft) {

@@ -11,8 +11,8 @@ mod target;
 use echolot_proto::send::Check;
 use echolot_proto::text::shorten;
 use echolot_query::JsonPath;
-use echolot_redact::names::{is_credential_field, is_credential_header};
-use echolot_redact::{MASK, Redactor};
+use echolot_redact::names::is_credential_name;
+use echolot_redact::{MASK, Redactor, holds_mask, is_mask, placeholders_in};
 use echolot_request::remedy_for_variable;
 use echolot_request::{Draft, Scope};
 use echolot_workspace::model::{Assertion, Comparison, Target};
@@ -119,10 +119,10 @@ fn describe(
 /// Whether the header or the field that `assertion` looks at has the name of a credential.
 fn is_about_credential(assertion: &Assertion) -> bool {
     match assertion.target {
-        Target::Header => assertion.name.as_deref().is_some_and(is_credential_header),
+        Target::Header => assertion.name.as_deref().is_some_and(is_credential_name),
         Target::Json => {
             let path = assertion.path.as_deref().and_then(|path| JsonPath::parse(path).ok());
-            path.is_some_and(|path| path.last_name().is_some_and(is_credential_field))
+            path.is_some_and(|path| path.last_name().is_some_and(is_credential_name))
         }
         _ => false,
     }
@@ -130,13 +130,14 @@ fn is_about_credential(assertion: &Assertion) -> bool {
 
 /// Whether a finding on the masked response says nothing about the real one.
 fn is_hidden(assertion: &Assertion, expected: &str, finding: &CheckFinding) -> bool {
-    let is_wholly_masked = finding.actual == MASK || (finding.actual.contains(MASK) && is_about_credential(assertion));
+    let is_wholly_masked = is_mask(&finding.actual) || (holds_mask(&finding.actual) && is_about_credential(assertion));
     match assertion.check {
         Comparison::Exists | Comparison::NotExists => false,
         Comparison::IsType => is_wholly_masked && !finding.passed,
         _ if is_wholly_masked => true,
-        // One mask matches another, whichever secrets they stand for.
-        Comparison::NotEquals | Comparison::NotContains => expected.contains(MASK) && !finding.passed,
-        _ => expected.contains(MASK) && finding.passed,
+        // A mask never matches a placeholder, and matches another mask whichever secrets they stand for.
+        _ if holds_mask(expected) && placeholders_in(&finding.actual).next().is_some() => true,
+        Comparison::NotEquals | Comparison::NotContains => holds_mask(expected) && !finding.passed,
+        _ => holds_mask(expected) && finding.passed,
     }
 }

@@ -166,7 +166,7 @@ impl Plugin {
             return;
         }
         let old = self.tool_cache();
-        let redactor = self.memory.facts.secrets.redactor();
+        let redactor = self.memory.facts.redactor();
         let UsableTools { tools, left_out } = usable_tools(listing, &old.tools, &redactor);
         if tools == old.tools && left_out == old.left_out && self.is_fresh() {
             return;

@@ -1,24 +1,27 @@
 //! Takes a request's captures from its unmasked response, and finds out which of them are secrets.
 
+use std::sync::Arc;
+
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
 use echolot_query::{JsonPath, MatchWindow, text};
+use echolot_redact::{ResponseMasking, ResponseRules};
 use echolot_request::{Captured, PreparedRequest, Scope};
 use echolot_workspace::model::{Capture, CaptureSource};
 use serde_json::Value;
 
-use super::masking::response_redactor;
+use super::masking::exchange_redactor;
 use crate::response::ResponseView;
 
 const MAX_VALUE_BYTES: usize = 64_000;
 
-/// The values of `captures` in `raw`, which came from the origin `issuer`. One that finds no value adds a warning.
+/// The values of `captures` in `raw`. One that finds no value adds a warning.
 pub fn take_captures(
     scope: &Scope,
     request: &PreparedRequest,
     captures: &[Capture],
     raw: &ResponseView,
-    issuer: &str,
+    rules: &Arc<ResponseRules>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Captured>> {
     let mut successful = Vec::new();
@@ -27,7 +30,7 @@ pub fn take_captures(
         match extract(capture, raw) {
             Ok(Some(text)) => {
                 successful.push(capture);
-                values.push(scope.captured(capture, Some(text), Some(issuer.into())));
+                values.push(scope.captured(capture, Some(text), Some(rules.origin.clone())));
             }
             Ok(None) => {
                 warnings.push(format!("`{}` was not captured: the response has no such value.", capture.variable));
@@ -37,7 +40,8 @@ pub fn take_captures(
     }
 
     // Whatever masking would change is a secret too, under any name and by any path.
-    let redactor = response_redactor(scope, request, raw, &values)?;
+    let redactor =
+        exchange_redactor(scope, request, raw, &values)?.for_response(ResponseMasking::new(rules.clone(), None));
     let masked = raw.redacted(&redactor);
     for (capture, captured) in successful.into_iter().zip(&mut values) {
         if !captured.secret {

@@ -1,8 +1,7 @@
 //! Words an exchange for history, masked, and adds it there.
 
-use std::io::Read;
-
-use echolot_history::{ExchangeMessages, ExchangeRecord, StoredBody};
+use echolot_history::{ExchangeMessages, ExchangeRecord, NewBody};
+use echolot_proto::history::MaskReason;
 use echolot_proto::text::shorten;
 use echolot_proto::{Error, Result};
 use echolot_redact::Redactor;
@@ -44,13 +43,13 @@ impl MaskedExchange {
         let messages = ExchangeMessages {
             request_headers: redact_headers(&outgoing.headers, redactor),
             request_body: outgoing.shown_body().map(|body| shorten(&redactor.text(&body), MAX_STORED_REQUEST_BODY)),
-            response_headers: Vec::new(),
+            ..ExchangeMessages::default()
         };
         Self { record, messages }
     }
 
-    /// Fills in the response, which the caller has masked.
-    pub fn set_response(&mut self, masked: &ResponseView) {
+    /// Fills in the response, which the caller has masked for these `reasons`.
+    pub fn set_response(&mut self, masked: &ResponseView, reasons: Vec<MaskReason>) {
         self.record.mcp_error = masked.mcp_error();
         // A status beside an MCP error would read as a success.
         if self.record.mcp_error.is_none() {
@@ -59,17 +58,18 @@ impl MaskedExchange {
         self.record.time_ms = masked.time_ms;
         self.record.size = masked.size;
         self.messages.response_headers = masked.headers().to_vec();
+        self.messages.masked = reasons;
     }
 
-    /// Stores the exchange without waiting in a run's batch. Returns its handle and its stored body.
-    pub fn add_at_once(&self, pipeline: &Pipeline, body: impl Read) -> Result<(String, StoredBody)> {
+    /// Stores the exchange without waiting in a run's batch.
+    pub fn add_at_once(&self, pipeline: &Pipeline, body: &NewBody) -> Result<()> {
         // What was sent earlier comes first in history.
         if let Some(batch) = &pipeline.batch {
             batch.write();
         }
-        let stored = pipeline.authority().history.add(&self.record, &self.messages, body)?;
+        pipeline.authority().history.add(&self.record, &self.messages, body)?;
         pipeline.authority().note_change();
-        Ok(stored)
+        Ok(())
     }
 }
 

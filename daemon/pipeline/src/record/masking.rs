@@ -1,19 +1,26 @@
-//! Gathers the secrets that a response must be masked for.
+//! Gathers the secrets and the rules that a response is masked by.
 
+use std::sync::Arc;
+
+use echolot_common::blocking;
+use echolot_openapi::{media, password_properties};
+use echolot_policy::paths_in_force;
 use echolot_proto::Result;
-use echolot_redact::Redactor;
-use echolot_request::{Captured, PreparedRequest, SESSION_LENGTH, Scope};
+use echolot_query::JsonPath;
+use echolot_redact::names::is_about_keys;
+use echolot_redact::{Redactor, ResponseRules, SecretKind};
+use echolot_request::{Captured, Draft, PreparedRequest, Scope, operation_of, spec_of};
 use echolot_workspace::template::SecretUse;
 
+use super::masked_paths::path_selector;
+use super::recorder::Delivery;
+use crate::pipeline::Pipeline;
 use crate::response::ResponseView;
-
-/// How many of one response's cookies are taken for sessions.
-const MAX_SESSIONS: usize = 20;
 
 /// A redactor for the secrets of `request`, the secret captures, and the session cookies that `raw` sets.
 ///
 /// The workspace knows all of them from then on.
-pub fn response_redactor(
+pub fn exchange_redactor(
     scope: &Scope,
     request: &PreparedRequest,
     raw: &ResponseView,
@@ -28,10 +35,47 @@ pub fn response_redactor(
             derived: false,
         });
     }
-    // Sessions are often repeated in the body. They rotate, so they count as derived values, which age out first.
-    let sessions = raw.cookie_values().filter(|(_, value)| SESSION_LENGTH.contains(&value.len()));
-    for (name, value) in sessions.take(MAX_SESSIONS) {
-        secrets.push(SecretUse { name: name.into(), value: value.into(), issuer: None, derived: true });
+    scope.learn_cookies(raw.cookie_values())?;
+    // A value that is handed back may have aged out since it was found.
+    for value in request.handed_back.distinctive_values() {
+        Redactor::learning(&scope.facts.secrets, &[(SecretKind::Found, value)])?;
     }
     scope.redactor(&secrets)
+}
+
+/// What the request, its workspace and its spec say about masking a response. An `unmask` that does not count yet adds
+/// a warning.
+pub fn response_rules(
+    pipeline: &Pipeline,
+    scope: &Scope,
+    draft: &Draft,
+    request: &PreparedRequest,
+    delivery: &mut Delivery,
+) -> Arc<ResponseRules> {
+    let Delivery { last_hop, raw, warnings, .. } = delivery;
+    let paths = paths_in_force(&pipeline.authority().trust, scope, draft, [request, last_hop]);
+    for file in &paths.waiting {
+        warnings.push(format!("The `unmask` in {file} does not count until a person accepts it with `echolot trust`."));
+    }
+    let parse = |text: String| Some((JsonPath::parse(&text).ok()?, text));
+    let masked: Vec<_> = paths.mask.into_iter().filter_map(parse).collect();
+    let spared: Vec<_> = paths.unmask.into_iter().filter_map(parse).collect();
+    let subject = request.mcp().map_or(last_hop.outgoing.url.path(), |mcp| mcp.call.subject.name());
+    Arc::new(ResponseRules {
+        origin: last_hop.origin(),
+        is_about_keys: is_about_keys(subject),
+        password_members: passwords_by_spec(scope, draft, raw).unwrap_or_default(),
+        path_names: masked.iter().filter_map(|(path, _)| path.last_name()).map(str::to_owned).collect(),
+        paths: path_selector(masked, spared, draft.is_mcp()),
+    })
+}
+
+/// The members that the request's spec marks as passwords, or `None` if it has no spec that describes the response.
+fn passwords_by_spec(scope: &Scope, draft: &Draft, raw: &ResponseView) -> Option<Vec<String>> {
+    let file = spec_of(draft).ok()?;
+    raw.header("content-type").filter(|media_type| media::is_json(media_type))?;
+    blocking(|| {
+        let spec = scope.facts.specs.get(&scope.workspace.root, file).ok()?;
+        Some(password_properties(operation_of(&spec, scope, draft).ok()?, raw.status()))
+    })
 }

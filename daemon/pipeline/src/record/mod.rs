@@ -5,6 +5,7 @@
 
 mod capture;
 mod masked_exchange;
+mod masked_paths;
 mod masking;
 mod raw_response;
 mod recorder;

@@ -1,15 +1,18 @@
 //! Masks a response, stores it in history and checks it, in that order.
 
+use std::sync::Arc;
+
 use echolot_common::blocking_if_large;
-use echolot_history::HistoryBatch;
+use echolot_history::{HistoryBatch, NewBody};
 use echolot_proto::send::Exchange;
 use echolot_proto::{Error, Result};
 use echolot_query::BodySource;
+use echolot_redact::{ResponseMasking, ResponseRules};
 use echolot_request::{Captured, Draft, PreparedRequest, Scope, is_read};
 use echolot_workspace::model::{Assertion, Target};
 
 use super::masked_exchange::{MaskedExchange, missing_from_history};
-use super::masking::response_redactor;
+use super::masking::exchange_redactor;
 use crate::checks;
 use crate::pipeline::Pipeline;
 use crate::response::{BodyView, ResponseView};
@@ -26,6 +29,7 @@ pub struct RawResponse {
     pub warnings: Vec<String>,
     /// Why the response's redirect or challenge was not taken up.
     pub stopped: Option<Error>,
+    pub(super) rules: Arc<ResponseRules>,
     /// When the request started, in milliseconds since the Unix epoch.
     pub(super) started_ms: i64,
 }
@@ -78,20 +82,28 @@ impl RawResponse {
         mut warnings: Vec<String>,
     ) -> Result<Sent> {
         let Self { request, last_hop, raw, captured, .. } = self;
-        let redactor = response_redactor(scope, request, raw, captured)?;
-        let mut masked = raw.redacted(&redactor);
+        let redactor = exchange_redactor(scope, request, raw, captured)?;
+        let of_response = redactor.for_response(ResponseMasking::new(self.rules.clone(), scope.placeholders.clone()));
+        let masked_body = BodyView { redactor: Some(of_response.clone()), ..raw.body.clone() };
+        let new_body = pipeline.authority().history.new_body(masked_body.open());
+        let mut masked = raw.redacted(&of_response);
 
         let mut for_history = MaskedExchange::of_request(pipeline, scope, draft, request, self.started_ms, &redactor);
-        for_history.set_response(&masked);
-        let stored = match batch {
-            Some(batch) => batch.add(&for_history.record, &for_history.messages, masked.body.open()),
-            None => for_history.add_at_once(pipeline, masked.body.open()),
-        };
+        for_history.set_response(&masked, of_response.reasons());
+        // Without history, the body has not been read to its end.
+        let is_unchanged = new_body.is_ok() && for_history.messages.masked.is_empty();
+        let stored = new_body.and_then(|body| {
+            match batch {
+                Some(batch) => batch.add(&for_history.record, &for_history.messages, &body),
+                None => for_history.add_at_once(pipeline, &body)?,
+            }
+            Ok(body)
+        });
         let handle = match stored {
-            Ok((handle, stored_body)) => {
+            Ok(NewBody { id, stored }) => {
                 // The stored body is masked already, so later reads need not mask it again.
-                masked.body = BodyView::stored(stored_body, None)?;
-                Some(handle)
+                masked.body = BodyView::stored(stored, None)?;
+                Some(id)
             }
             Err(cause) => {
                 warnings.push(missing_from_history(&cause));
@@ -129,7 +141,7 @@ impl RawResponse {
             captured: captured.clone(),
             raw: raw.clone(),
             masked,
-            issuer: last_hop.origin(),
+            redactor: (!is_unchanged).then_some(of_response),
             script_checks_status: false,
         })
     }

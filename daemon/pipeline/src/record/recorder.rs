@@ -8,6 +8,7 @@ use echolot_request::{Draft, PreparedRequest, Scope, empty_credential};
 
 use super::capture::take_captures;
 use super::masked_exchange::MaskedExchange;
+use super::masking::response_rules;
 use super::raw_response::RawResponse;
 use crate::pipeline::Pipeline;
 use crate::response::ResponseView;
@@ -40,9 +41,9 @@ impl<'a> Recorder<'a> {
     }
 
     /// Takes the captures from a response, before anything is masked.
-    pub fn answered(self, delivery: Delivery) -> Result<RawResponse> {
+    pub fn answered(self, mut delivery: Delivery) -> Result<RawResponse> {
+        let rules = response_rules(self.pipeline, self.scope, self.draft, self.request, &mut delivery);
         let Delivery { last_hop, raw, warnings: delivery_warnings, stopped } = delivery;
-        let issuer = last_hop.origin();
         let mut warnings = last_hop.warnings.clone();
         warnings.extend(delivery_warnings);
         tracing::debug!(
@@ -59,7 +60,7 @@ impl<'a> Recorder<'a> {
         let captured = if raw.reports_failure() || captures.is_empty() {
             Vec::new()
         } else {
-            take_captures(self.scope, self.request, captures, &raw, &issuer, &mut warnings)?
+            take_captures(self.scope, self.request, captures, &raw, &rules, &mut warnings)?
         };
         Ok(RawResponse {
             request: self.request.clone(),
@@ -68,6 +69,7 @@ impl<'a> Recorder<'a> {
             captured,
             warnings,
             stopped,
+            rules,
             started_ms: self.started_ms,
         })
     }
@@ -87,7 +89,6 @@ impl<'a> Recorder<'a> {
         let mut for_history = MaskedExchange::of_request(pipeline, scope, draft, request, started_ms, &redactor);
         for_history.record.error = Some(redactor.text(&error.message));
         for_history.record.time_ms = started.elapsed().as_millis() as u64;
-        for_history.add_at_once(pipeline, std::io::empty())?;
-        Ok(())
+        for_history.add_at_once(pipeline, &pipeline.authority().history.new_body(std::io::empty())?)
     }
 }

@@ -9,7 +9,7 @@ use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_query::text;
 use echolot_redact::Redactor;
-use echolot_redact::names::{holds_credential, is_credential_field, is_credential_header, split_scheme};
+use echolot_redact::names::{holds_credential, is_credential_name, split_scheme};
 use echolot_request::{Captured, Captures, Draft, PreparedRequest, Scope, is_oauth_token, used_by};
 use echolot_script::{Script, ScriptRequest, ScriptResponse, ScriptSession};
 use echolot_workspace::model::Request;
@@ -193,11 +193,11 @@ fn mask_holders<'t>(redactor: &Redactor, texts: impl IntoIterator<Item = &'t mut
 
 /// The headers and form parts of `request` that have the name of a credential.
 fn credentials_in(request: &Request) -> Vec<Pair> {
-    let headers = request.headers.iter().filter(|header| is_credential_header(&header.name));
+    let headers = request.headers.iter().filter(|header| is_credential_name(&header.name));
     let mut credentials: Vec<_> = headers.cloned().collect();
     if let Some(upload) = &request.upload {
         for part in upload.parts() {
-            if is_credential_field(&part.name) {
+            if is_credential_name(&part.name) {
                 credentials.push(Pair::new(&part.name, &part.value));
             }
         }

@@ -6,7 +6,7 @@
 use echolot_proto::encoding::without_bom;
 use echolot_proto::text::bytes;
 use echolot_proto::{Code, Error, Result};
-use echolot_redact::names::{is_credential_field, split_scheme};
+use echolot_redact::names::{is_credential_name, split_scheme};
 use echolot_redact::{Redactor, enclosing_value, is_short};
 use echolot_request::{spells_out, split_user, used_by};
 use echolot_script::Script;
@@ -84,7 +84,7 @@ impl SecretTraces {
             collect_masked_values(&plain, &masked, &mut hidden);
         } else {
             for (name, value) in url::form_urlencoded::parse(body.trim().as_bytes()) {
-                if is_credential_field(&name) {
+                if is_credential_name(&name) {
                     hidden.push(value.into_owned());
                 }
             }

@@ -52,6 +52,7 @@ fn added_findings(before: &Survey, after: &Survey, record: Option<&Record>) -> V
     let waited = before.findings.keys().filter(|finding| !record.is_some_and(|record| record.accepts(finding)));
     let waited: HashSet<_> = waited.map(Acceptable::mark_in_any_environment).collect();
     let mut added: Vec<_> = after.findings.keys().filter(|finding| !before.findings.contains_key(finding)).collect();
+    added.retain(|finding| !finding.needs_explicit_acceptance());
     added.retain(|finding| !waited.contains(&finding.mark_in_any_environment()));
     added.into_iter().cloned().collect()
 }

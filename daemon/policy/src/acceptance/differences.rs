@@ -136,6 +136,7 @@ fn place(
         Acceptable::Host { origin, .. } | Acceptable::Captured { origin, .. } => Some((at_host(origin), line)),
         Acceptable::Route(route) => Some(((DifferenceKind::Route, route.name.clone()), line)),
         Acceptable::Script { file, .. } => Some(((DifferenceKind::Script, file.clone()), line)),
+        Acceptable::Unmask { file, .. } => Some(((DifferenceKind::Unmask, file.clone()), line)),
         Acceptable::Value(value) if !record.has_host(&value.origin) => {
             Some((at_host(&value.origin), line.filter(|_| weight == Weight::Notable)))
         }
@@ -154,7 +155,7 @@ fn place(
 }
 
 fn looser_guards(record: &Record, scope: &Scope) -> Option<WaitingPart> {
-    let mut in_files = Guards::of(&scope.workspace);
+    let mut in_files = Guards::with_masks(&scope.workspace);
     // An environment that is only missing, as on another branch, stays protected. Its hosts ask by themselves.
     let is_missing = |slug: &&String| scope.workspace.environments.iter().all(|parsed| parsed.value.slug != **slug);
     in_files.protected.extend(record.guards().protected.iter().filter(is_missing).cloned());

@@ -10,6 +10,7 @@ pub(crate) mod acceptable;
 pub(crate) mod changes;
 pub(crate) mod differences;
 pub(crate) mod first_sight;
+pub(crate) mod masking;
 pub(crate) mod needs;
 mod origins;
 pub(crate) mod protection;

@@ -45,5 +45,5 @@ pub fn named_origin(variables: &Variables, template: String) -> Option<NamedOrig
 /// text, and must not hide a host from the person who accepts it.
 pub fn redactor_for_addresses(scope: &Scope) -> Result<Redactor> {
     scope.redactor(&[])?;
-    Ok(scope.facts.secrets.redactor_for_question([].iter()))
+    Ok(Redactor::for_question(&scope.facts.secrets, []))
 }

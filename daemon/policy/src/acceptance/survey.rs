@@ -8,7 +8,7 @@ use echolot_request::{
     spells_out, split_user, used_by,
 };
 use echolot_script::Script;
-use echolot_workspace::{SavedRequest, tool_listing_request};
+use echolot_workspace::{SavedRequest, Workspace, tool_listing_request};
 
 use super::acceptable::Acceptable;
 use super::needs::{needs_of_bearer, needs_of_routes, stored_token_key};
@@ -71,7 +71,11 @@ impl Survey {
         survey.scripts = script_files(&tree).into_iter().flat_map(|file| read_script(&workspace.root, file)).collect();
         survey.add(survey.scripts.iter().map(|script| (Acceptable::script(script), Weight::Notable)).collect());
 
-        let requests = drafts_of(scope, tree.requests);
+        let requests = drafts_of(workspace, tree.requests);
+        for (_, draft) in &requests {
+            let unmasks = draft.unmask_paths();
+            survey.add(unmasks.iter().map(|unmask| (Acceptable::unmask(draft, unmask), Weight::Notable)).collect());
+        }
         let names = WorkspaceNames::of(scope, &requests, &survey.scripts);
         let server_urls = workspace.server_urls();
         for scope in &scope.without_call().in_each_environment().collect::<Vec<_>>() {
@@ -119,7 +123,7 @@ impl Survey {
 
 /// Makes the workspace learn the credentials that are typed into its files, so that they are masked from then on.
 pub fn learn_typed_credentials(scope: &Scope) -> Result<()> {
-    let requests = drafts_of(scope, scope.workspace.tree().requests);
+    let requests = drafts_of(&scope.workspace, scope.workspace.tree().requests);
     let mut credentials = Vec::new();
     for scope in scope.without_call().in_each_environment() {
         let sketches = requests.iter().filter_map(|(_, draft)| draft.sketch(&scope));
@@ -130,8 +134,7 @@ pub fn learn_typed_credentials(scope: &Scope) -> Result<()> {
 }
 
 /// The usable requests with their drafts, and a request for each server that stands for connecting to it.
-fn drafts_of(scope: &Scope, requests: Vec<SavedRequest>) -> Vec<(SavedRequest, Draft)> {
-    let workspace = &scope.workspace;
+pub fn drafts_of(workspace: &Workspace, requests: Vec<SavedRequest>) -> Vec<(SavedRequest, Draft)> {
     let listings = workspace.servers().into_iter().map(|server| tool_listing_request(&server.value));
     let with_draft = |saved: SavedRequest| Draft::for_inspection(workspace, &saved).ok().map(|draft| (saved, draft));
     requests.into_iter().chain(listings).filter_map(with_draft).collect()

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use echolot_proto::Result;
 use echolot_redact::is_short;
-use echolot_redact::names::{holds_credential, is_credential_field, is_credential_header, split_scheme};
+use echolot_redact::names::{holds_credential, is_credential_name, split_scheme};
 use echolot_workspace::template::{Renderer, SecretUse, Syntax, variable_names};
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -43,7 +43,7 @@ pub fn render_own_credential(draft: &Draft, template: &str, renderer: &mut Rende
 pub fn note_keys_in_query(url: &Url, template: &str, renderer: &mut Renderer, file: &str) {
     let typed = percent_decode_str(template).decode_utf8_lossy();
     for (name, value) in url.query_pairs() {
-        let is_key = is_credential_field(&name) && !is_short(&value) && !value.contains("{{");
+        let is_key = is_credential_name(&name) && !is_short(&value) && !value.contains("{{");
         if is_key && typed.contains(&*value) {
             note_written_credential(renderer, file, &value);
         }
@@ -85,7 +85,7 @@ pub fn empty_credential(request: &PreparedRequest) -> Option<String> {
         return None;
     }
     let mut headers = request.outgoing.headers.iter();
-    let header = headers.find(|header| is_credential_header(&header.name) && lacks_credential(&header.value))?;
+    let header = headers.find(|header| is_credential_name(&header.name) && lacks_credential(&header.value))?;
     Some(format!("`{}` was sent without a credential. Give its variable a value, or sign in first.", header.name))
 }
 

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Caller, Result};
+use echolot_redact::Placeholders;
 use echolot_script::VariableLevel;
 use echolot_workspace::Workspace;
 use echolot_workspace::model::{Capture, CaptureScope, Environment, Server, Variable};
@@ -43,6 +44,8 @@ pub struct Scope {
     /// A copy of the actor's captures, so that nothing changes between a question and the send that it was about.
     pub captures: Captures,
     pub cookies: Arc<Mutex<CookieJar>>,
+    /// What the actor can hand back. Only an agent has placeholders, and only if its host outlives the call.
+    pub placeholders: Option<Placeholders>,
     /// The values that came with the call or its data row, the strongest last.
     supplied: Vec<(String, Binding)>,
     /// The names that came with the call and that none of its requests reads, so probably wrong ones.
@@ -52,7 +55,7 @@ pub struct Scope {
     pub examples: ExampleUse,
     pub stored: Arc<StoredSecrets>,
     pub reviews: Arc<dyn ServerReviews>,
-    is_headless: bool,
+    pub is_headless: bool,
 }
 
 /// What a new scope is made of.
@@ -81,6 +84,9 @@ pub enum ActorKind {
 /// never prepared.
 pub trait ServerReviews: Send + Sync {
     fn awaits_review(&self, workspace: &Workspace, server: &Server) -> bool;
+
+    /// Whether a person's `--trust` stands in for every review.
+    fn are_waived(&self) -> bool;
 }
 
 /// When an example may go out in the place of a value.
@@ -123,6 +129,7 @@ impl Scope {
             started_with: parts.started_with,
             captures: Captures::default(),
             cookies: Arc::default(),
+            placeholders: None,
             supplied: Vec::new(),
             misnamed: Vec::new(),
             credentials: Credentials::RealButForMocks,

@@ -2,15 +2,19 @@
 
 use echolot_auth::store::ItemKey;
 use echolot_proto::{Error, Result};
-use echolot_redact::names::looks_like_credential;
-use echolot_redact::{Redactor, is_short};
+use echolot_redact::detect::is_secret_cookie;
+use echolot_redact::names::is_credential_name;
+use echolot_redact::{Redactor, SecretKind, is_short, is_weak};
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::{Binding, SecretUse};
 
 use super::remedies::{remedy_for_lost_secret, remedy_for_unset_secret};
 use super::{Credentials, Scope, stand_in};
-use crate::known_secrets::SecretKind;
+use crate::cookies::MAX_LENGTH as MAX_COOKIE_LENGTH;
 use crate::stored::secrets_in_process;
+
+/// So many cookies of one request or response are masked wherever they appear.
+const MAX_SESSIONS: usize = 50;
 
 impl Scope {
     /// The value of a declared variable. `in_environment` says whether an environment's file declares it.
@@ -118,14 +122,24 @@ impl Scope {
             }
         }
         for secret in uses {
-            values.push((SecretKind::of(secret), &secret.value));
+            values.push((kind_of(secret), &secret.value));
         }
-        self.facts.secrets.learn(&values)
+        Redactor::learning(&self.facts.secrets, &values)
+    }
+
+    /// Makes the workspace learn those of the cookies that hold a session, since bodies often repeat them.
+    pub fn learn_cookies<'a>(&self, cookies: impl Iterator<Item = (&'a str, &'a str)>) -> Result<()> {
+        let is_session = |(name, value): &(&str, &str)| {
+            value.len() <= MAX_COOKIE_LENGTH && !is_weak(value) && is_secret_cookie(name, value)
+        };
+        let sessions = cookies.filter(is_session).take(MAX_SESSIONS);
+        let sessions: Vec<_> = sessions.map(|(_, value)| (SecretKind::Cookie, value)).collect();
+        Redactor::learning(&self.facts.secrets, &sessions).map(drop)
     }
 
     /// A redactor for the secrets that the workspace has met so far. Unlike [`Self::redactor`], it learns no more.
     pub fn known_redactor(&self) -> Redactor {
-        self.facts.secrets.redactor()
+        self.facts.redactor()
     }
 
     /// Masks the secrets that the workspace has met in an error's message and hint.
@@ -138,11 +152,21 @@ impl Scope {
 
     /// Whether a value under this name is a secret, by the look of the name or because the workspace says so.
     pub(super) fn is_secret_name(&self, name: &str) -> bool {
-        looks_like_credential(name) || self.workspace_declares_secret(name)
+        is_credential_name(name) || self.workspace_declares_secret(name)
     }
 
     pub(super) fn workspace_declares_secret(&self, name: &str) -> bool {
         self.declared().any(|variable| variable.name == name && variable.masked)
+    }
+}
+
+fn kind_of(secret: &SecretUse) -> SecretKind {
+    if secret.derived {
+        SecretKind::Computed
+    } else if secret.issuer.is_some() {
+        SecretKind::Captured
+    } else {
+        SecretKind::Declared
     }
 }
 

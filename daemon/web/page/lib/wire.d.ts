@@ -159,6 +159,10 @@ export type LogEntry = { micros: number, kind: LogKind, text: string };
 
 export type LogKind = "sent" | "received" | "event" | "stray" | "stderr";
 
+export type MaskReason = { rule: MaskRule, detail: string, placeholder: string | null };
+
+export type MaskRule = "known" | "name" | "shape" | "context" | "cookie" | "mask";
+
 export type McpClient = "claude-code" | "claude-desktop" | "cursor" | "vscode" | "codex" | "gemini" | "mcpb";
 
 export type McpError = "tool" | "protocol";
@@ -167,7 +171,7 @@ export type NewSecret = { name: string, setWith: string, replaces: string, store
 
 export type OpenExchange = { workspace: string | null, id: string, whole: boolean };
 
-export type OpenedExchange = { request_headers: Array<Pair>, request_body: string | null, response_headers: Array<Pair>, body: string | null, is_cut: boolean, id: string, time: string, sender: string, environment: string | null, path: string | null, method: string, url: string, subject: string | null, mcp_error: McpError | null, status: number | null, error: string | null, time_ms: number, size: number };
+export type OpenedExchange = { request_headers: Array<Pair>, request_body: string | null, response_headers: Array<Pair>, body: string | null, is_cut: boolean, masked: Array<MaskReason>, id: string, time: string, sender: string, environment: string | null, path: string | null, method: string, url: string, subject: string | null, mcp_error: McpError | null, status: number | null, error: string | null, time_ms: number, size: number };
 
 export type Pair = { name: string, value: string };
 

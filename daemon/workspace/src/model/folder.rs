@@ -1,7 +1,7 @@
 //! A folder of requests, and what its requests inherit from it.
 
 use super::spec::read_spec_key;
-use super::{Auth, Variable};
+use super::{Auth, MaskingPaths, Variable};
 use crate::Root;
 use crate::table::{Parsed, TableReader};
 
@@ -18,6 +18,7 @@ pub struct Folder {
     pub order: Vec<String>,
     pub variables: Vec<Variable>,
     pub auth: Auth,
+    pub masking: MaskingPaths,
     /// Whether the folder's requests are tools for agents. `None` leaves that to the folder around it.
     pub agent_tools: Option<bool>,
     /// The OpenAPI document that the folder follows, relative to the workspace.
@@ -55,6 +56,7 @@ impl Folder {
             order: table.texts("order").unwrap_or_default(),
             variables: table.list("variables", Variable::read),
             auth: Auth::read_from(table),
+            masking: MaskingPaths::read(table),
             agent_tools: table.flag("agent-tools"),
             spec: read_spec_key(table),
             spec_url: table.text("spec-url"),

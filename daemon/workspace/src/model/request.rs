@@ -5,7 +5,7 @@ use std::sync::Arc;
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::send::Pair;
 
-use super::{Assertion, Auth, Body, Capture, Folder, Graphql, Kind, Settings, Upload, Variable};
+use super::{Assertion, Auth, Body, Capture, Folder, Graphql, Kind, MaskingPaths, Settings, Upload, Variable};
 use crate::table::Parsed;
 use crate::template::variable_names;
 
@@ -30,6 +30,7 @@ pub struct Request {
     pub variables: Vec<Variable>,
     pub assertions: Vec<Assertion>,
     pub captures: Vec<Capture>,
+    pub masking: MaskingPaths,
     pub settings: Settings,
     /// The OpenAPI document that the request follows, if that is not its folder's.
     pub spec: Option<String>,

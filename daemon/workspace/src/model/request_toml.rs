@@ -4,7 +4,8 @@ use echolot_proto::inspect::call::Subject;
 
 use super::spec::read_spec_key;
 use super::{
-    Assertion, Auth, Body, Capture, Graphql, Kind, McpCall, Request, RequestFiles, Settings, Upload, Variable, Word,
+    Assertion, Auth, Body, Capture, Graphql, Kind, MaskingPaths, McpCall, Request, RequestFiles, Settings, Upload,
+    Variable, Word,
 };
 use crate::paths;
 use crate::table::TableReader;
@@ -35,6 +36,7 @@ pub(crate) fn read_request(table: &mut TableReader, kind: Kind, files: &RequestF
     request.variables = table.list("variables", Variable::read);
     request.assertions = table.list("assertions", Assertion::read);
     request.captures = table.list("captures", Capture::read);
+    request.masking = MaskingPaths::read(table);
     request.settings = table.table("settings", Settings::read).unwrap_or_default();
     request
 }

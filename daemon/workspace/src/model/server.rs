@@ -2,7 +2,7 @@
 
 use echolot_proto::inspect::servers::Launch;
 
-use super::ServerOAuth;
+use super::{MaskingPaths, ServerOAuth};
 use crate::Root;
 use crate::table::{Parsed, TableReader};
 use crate::template::calls_env;
@@ -16,12 +16,20 @@ pub struct Server {
     pub oauth: Option<ServerOAuth>,
     /// Whether the server's tools are offered to agents.
     pub agent_tools: bool,
+    pub masking: MaskingPaths,
 }
 
 impl Default for Server {
     fn default() -> Self {
         let launch = Launch::Http { url: String::new(), headers: Vec::new() };
-        Self { slug: String::new(), name: String::new(), launch, oauth: None, agent_tools: false }
+        Self {
+            slug: String::new(),
+            name: String::new(),
+            launch,
+            oauth: None,
+            agent_tools: false,
+            masking: MaskingPaths::default(),
+        }
     }
 }
 
@@ -71,6 +79,7 @@ impl Server {
             name: table.text("name").unwrap_or_default(),
             agent_tools: table.flag("agent-tools").unwrap_or(false),
             oauth: table.table("oauth", ServerOAuth::read),
+            masking: MaskingPaths::read(table),
         }
     }
 }

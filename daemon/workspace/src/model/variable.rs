@@ -1,6 +1,6 @@
 //! The declaration of a variable, in any file that can have one.
 
-use echolot_redact::names::looks_like_credential;
+use echolot_redact::names::is_credential_name;
 use serde_json::Value;
 
 use crate::table::TableReader;
@@ -55,7 +55,7 @@ impl Variable {
             table.warning("value", format!("The secret `{name}` has its value in this file."), remedy);
         }
         Self {
-            masked: secret.unwrap_or_else(|| looks_like_credential(&name)),
+            masked: secret.unwrap_or_else(|| is_credential_name(&name)),
             secret: secret == Some(true),
             name,
             value,

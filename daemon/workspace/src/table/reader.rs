@@ -280,7 +280,13 @@ impl<'a> TableReader<'a> {
     }
 
     fn report_unknown_keys(&self) {
-        for (key, _) in self.items.iter().filter(|(key, _)| !self.known_keys.contains(key)) {
+        for (key, item) in self.items.iter().filter(|(key, _)| !self.known_keys.contains(key)) {
+            // A key that is typed at the end of a file lands in the last table, and an ignored `mask` is a leak.
+            if ["mask", "masks"].contains(&key) && item.is_array() {
+                let remedy = "Write `mask = […]` above the first table of a request, a _folder.toml or a server.";
+                self.error(key, format!("`{key}` has no effect here, and it looks like a safety setting."), remedy);
+                continue;
+            }
             let remedy = names::did_you_mean(key, &self.known_keys).unwrap_or("Remove it, or check the manual.".into());
             self.source.report(self.unknown_key_severity, self.key_span(key), format!("Unknown key `{key}`."), remedy);
         }

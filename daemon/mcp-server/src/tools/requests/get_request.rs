@@ -4,7 +4,7 @@ use echolot_ops as ops;
 use echolot_ops::requests::RequestView;
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
-use echolot_redact::names::{is_credential_field, is_reference};
+use echolot_redact::names::{is_credential_name, is_reference};
 use echolot_redact::{MASK, Redactor};
 use echolot_workspace::SavedRequest;
 use echolot_workspace::model::{Assertion, Auth, Capture, Kind, Part, Upload, Variable, Word};
@@ -82,7 +82,7 @@ fn describe_auth(auth: &Auth) -> Value {
 /// One part of a multipart body. A credential that stands in the file itself is masked.
 fn describe_part(part: &Part) -> Value {
     let Part { name, value, file, content_type, .. } = part;
-    let is_literal_credential = is_credential_field(name) && !is_reference(value);
+    let is_literal_credential = is_credential_name(name) && !is_reference(value);
     let value = match file {
         Some(_) => None,
         None if is_literal_credential => Some(MASK),

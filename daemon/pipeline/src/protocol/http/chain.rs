@@ -5,7 +5,7 @@ use std::time::Duration;
 use echolot_http::{Charset, ReceivedResponse};
 use echolot_policy::{Permit, SendStage};
 use echolot_proto::{Code, Error, Result, lock};
-use echolot_request::{Draft, PreparedRequest, Scope, add_cookies, is_read};
+use echolot_request::{Draft, PreparedRequest, Scope, add_cookies, is_read, restored_http};
 
 use super::{digest, redirect};
 use crate::permitted;
@@ -28,7 +28,8 @@ pub async fn follow_redirects(
     let mut redirects = 0;
     loop {
         let approved = permit.approved();
-        let sending = Box::pin(permitted::send(permit, &pipeline.services, scope, &hop.outgoing, &settings));
+        let outgoing = restored_http(&hop)?;
+        let sending = Box::pin(permitted::send(permit, &pipeline.services, scope, &outgoing, &settings));
         let sent = pipeline.count_change(|| is_read(scope, draft, &hop.outgoing), sending).await;
         let mut response = sent.map_err(|error| if redirects > 0 { after_redirect(error) } else { error })?;
         total_time += response.time;
@@ -45,7 +46,7 @@ pub async fn follow_redirects(
         {
             redirects += 1;
             (next_hop, SendStage::Redirect(approved))
-        } else if let Some(next_hop) = digest::next_hop(&hop, &response) {
+        } else if let Some(next_hop) = digest::next_hop(&hop, &outgoing, &response) {
             (next_hop, SendStage::ChallengeAnswer(approved))
         } else {
             return Ok(RedirectChain { last_hop: hop, response, cookies, stopped: None });

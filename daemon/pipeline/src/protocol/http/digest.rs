@@ -1,6 +1,6 @@
 //! Digest auth: the request goes out without credentials, and once more with the answer to the server's challenge.
 
-use echolot_http::ReceivedResponse;
+use echolot_http::{OutgoingRequest, ReceivedResponse};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
 use echolot_request::PreparedRequest;
@@ -9,13 +9,17 @@ use http_auth::{DigestClient, PasswordParams};
 use url::Position;
 
 /// The request that answers the digest challenge in `response`, or `None` if `hop` has no challenge to answer.
-pub fn next_hop(hop: &PreparedRequest, response: &ReceivedResponse) -> Option<Result<PreparedRequest>> {
+/// `outgoing` is the hop as it went out.
+pub fn next_hop(
+    hop: &PreparedRequest,
+    outgoing: &OutgoingRequest,
+    response: &ReceivedResponse,
+) -> Option<Result<PreparedRequest>> {
     let login = hop.digest_login()?;
     if response.status != 401 || hop.outgoing.header("authorization").is_some() {
         return None;
     }
     let client = digest_client(response)?;
-    let outgoing = &hop.outgoing;
     let parameters = PasswordParams {
         username: &login.username,
         password: &login.password,

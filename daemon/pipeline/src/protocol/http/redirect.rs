@@ -3,7 +3,7 @@
 use echolot_http::ReceivedResponse;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
-use echolot_redact::names::is_credential_header;
+use echolot_redact::names::is_credential_name;
 use echolot_request::{PreparedRequest, ProtocolDetails, ensure_secrets_stay_whole};
 use echolot_workspace::model::RedirectMethod;
 use url::Url;
@@ -75,7 +75,7 @@ fn remove_credentials(hop: &mut PreparedRequest) {
     }
     let all_secrets = Redactor::of(hop.secrets.iter().map(|secret| secret.value.as_str()));
     hop.outgoing.headers.retain(|header| {
-        let is_secret = is_credential_header(&header.name) || all_secrets.finds_secret(header.value.as_bytes());
+        let is_secret = is_credential_name(&header.name) || all_secrets.finds_secret(header.value.as_bytes());
         !is_secret && !header.name.eq_ignore_ascii_case("host")
     });
     // A secret that still goes along is in the body, or was put into the address by the server.

@@ -7,8 +7,8 @@ use echolot_policy::{Permit, SendStage, concern_of_change};
 use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
 use echolot_proto::send::McpError;
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, ToolEffect};
-use serde_json::json;
+use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, ToolEffect, restored_call};
+use serde_json::{Value, json};
 
 use super::connect::{ConnectParams, ConnectionLease};
 use super::follow_plugin::follow_plugin;
@@ -37,6 +37,14 @@ pub struct CallResult {
     pub outcome: CallOutcome,
     /// Whether the call went over a connection that was open already.
     pub reused: bool,
+}
+
+impl CallResult {
+    /// The result or the JSON-RPC error as history has it, which is how an agent may read it.
+    pub fn masked_answer(&self) -> Result<Value> {
+        let reader = std::io::BufReader::new(self.sent.masked.body.reader());
+        blocking_if_large(self.sent.raw.size, || serde_json::from_reader(reader)).map_err(Error::internal)
+    }
 }
 
 /// A [`CallResult`] before its response is masked and stored.
@@ -111,7 +119,8 @@ impl<H: ServerRequestHandler> McpCaller<'_, H> {
 
         let recorder = Recorder::start(pipeline, scope, draft, &request);
         let redactor = scope.known_redactor();
-        let calling = Box::pin(permitted::call(permit, connection, &call, &redactor, answers, handler));
+        let restored = restored_call(&request, &call)?;
+        let calling = Box::pin(permitted::call(permit, connection, &restored, &redactor, answers, handler));
         let outcome = match pipeline.count_change(|| call.is_read_only(), calling).await {
             Ok(outcome) => outcome,
             Err(error) => return Err(blocking(|| recorder.failed(error))),

@@ -91,7 +91,7 @@ impl ConnectParams<'_> {
     fn new_log(&self, logged_server: Option<ServerKey>) -> ConnectionLog {
         let servers = self.pipeline.servers.clone();
         let server_sink = logged_server.map(|server| servers.logs.sink(server));
-        ConnectionLog::long_lived(move |text| servers.facts.secrets.redactor().text(text), server_sink)
+        ConnectionLog::long_lived(move |text| servers.facts.redactor().text(text), server_sink)
     }
 
     fn options(&self, log: ConnectionLog) -> ConnectionOptions {

@@ -3,6 +3,7 @@
 //! A variable may hold a template of its own, so these methods and the renderer's walk call one another.
 
 use echolot_proto::{Caller, Code, Error, Result};
+use echolot_redact::{Placeholder, placeholders_in};
 
 use super::Renderer;
 use super::placement::syntax_of_structure;
@@ -65,6 +66,7 @@ impl Renderer<'_> {
             functions::ensure_takes_secrets(function)?;
         }
         let mut value = functions::call(function, &values)?;
+        ensure_placeholders_pass(function, &values, &value)?;
         let is_supplied_empty =
             |argument: &Expression| matches!(argument, Expression::Variable(name) if self.is_supplied_empty(name));
         if value.is_empty() && arguments.iter().any(is_supplied_empty) {
@@ -143,6 +145,15 @@ impl Renderer<'_> {
         }
         Ok(value)
     }
+}
+
+/// Fails if a call has computed something from a placeholder, and so not from the value that it stands for.
+fn ensure_placeholders_pass(function: &str, arguments: &[String], result: &str) -> Result<()> {
+    let given = arguments.iter().find_map(|argument| placeholders_in(argument).next());
+    let Some(given) = given.filter(|_| placeholders_in(result).next().is_none()) else { return Ok(()) };
+    let message =
+        format!("`${function}` cannot work on {}, which only stands for a value.", Placeholder::text(given.id));
+    Err(Error::new(Code::Unresolved, message).hint("Capture the value into a variable, and give it that."))
 }
 
 fn empty_in_path(parameter: Option<&Expression>) -> Error {

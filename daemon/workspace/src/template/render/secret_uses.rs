@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use echolot_proto::Result;
-use echolot_redact::{MASK, enclosing_value, is_short};
+use echolot_redact::{MASK, enclosing_value, is_weak};
 
 use super::limits::ExpansionLimits;
 use crate::template::secret_members::{escaped_members, own_members};
@@ -23,9 +23,9 @@ pub struct SecretUse {
 }
 
 impl SecretUse {
-    /// Whether the secret has a value that is too short to be masked inside other text.
+    /// Whether the secret has a value that is too short or too common to be masked inside other text.
     pub(super) fn is_short(&self) -> bool {
-        !self.value.is_empty() && is_short(self.value.trim())
+        !self.value.is_empty() && is_weak(self.value.trim())
     }
 }
 

@@ -1,5 +1,9 @@
 //! Tests the redactor through its public methods, with examples and with seeded random input.
 
+mod corpus;
+mod hostile;
+mod round_trip;
+
 use std::io::Read;
 
 use base64::Engine;
@@ -66,9 +70,27 @@ fn what_only_resembles_a_credential_stays() {
         r#"{"authorization":"Bot {{key}}","x-key-token":"{{$basicAuth('bob', key)}}"}"#,
         "usage: login <token> <host>",
         "http://localhost:8080/a@b",
+        "interface Login {\n  password: string;\n  apiKey?: string | null;\n}",
+        "login(password=password, api_key=os.environ['K'])",
+        "import os\ndef f(key: Ed25519PrivateKey):\n    token = r\"[-0-9a-zA-Z]+\"\n    secret = read_u32(x1)\n",
+        "pub const BAD_KEY: u32 = 2150859092u32;\npub const NO_AUTH: i32 = 0xC000006B_u32 as _;",
+        r#"{"dependencies":{"js-tokens":"^4.0.0","jwt":"9.0.2"},"scopes":["secret:read","token:write"]}"#,
+        r#"{"key":"photos/2026/3f2b8c1e7a424c0b9d55.jpg","sha1":"4f7a9c21d8e35b604f7a9c21d8e35b604f7a9c21"}"#,
+        "password: ${DB_PASSWORD}\napi_key: <your-api-key>\nsecret: !vault |\ntoken: changeme\n",
+        "<tr><th>Name</th><th>Password</th></tr><tr><td>Ann2000x</td></tr>",
+        r#"Bearer resource_metadata="http://127.0.0.1:43561/.well-known/oauth-protected-resource/a1b2c3d4e5f6""#,
+        "docker run -u 1000:1000 image",
     ] {
         assert_eq!(masked("true", text), text);
     }
+}
+
+#[test]
+fn a_common_secret_eats_no_word_that_contains_it() {
+    assert_eq!(
+        masked("postgres", "postgresql://db, postgres_data, as postgres"),
+        "postgresql://db, postgres_data, as #"
+    );
 }
 
 #[test]
@@ -118,9 +140,8 @@ fn headers_keep_what_is_not_secret() {
     let header = |name, value| Redactor::default().header(name, value).replace(MASK, "#");
     assert_eq!(header("authorization", "Basic dXNlcjpwdw=="), "Basic #");
     assert_eq!(header("Set-Cookie", "sid=abc; Path=/; HttpOnly"), "sid=#; Path=/; HttpOnly");
-    assert_eq!(header("Cookie", "a=1; b=2"), "a=#; b=#");
-    // In a template, a short cookie beside a variable is a setting.
-    assert_eq!(header("Cookie", "a=1; b={{b}}; c=typed-into-the-file"), "a=1; b={{b}}; c=#");
+    assert_eq!(header("Cookie", "theme=dark; session=2b"), "theme=dark; session=#");
+    assert_eq!(header("Cookie", "a=1; sid={{b}}; c=Zk3MadeUp9QxT7Lm2"), "a=1; sid={{b}}; c=#");
     assert_eq!(header("X-Api-Key", "abc"), "#");
     assert_eq!(header("Idempotency-Key", "abc"), "abc");
     assert_eq!(header("X-Next-Page-Token", "abc"), "abc");
@@ -137,7 +158,7 @@ fn json_values_are_masked_in_keys_numbers_and_fields() {
 #[test]
 fn a_stream_is_masked_like_the_whole_text_wherever_its_windows_fall() {
     let redactor = Redactor::of(["sk/live+0123456789"]);
-    let long = "x".repeat(700_000);
+    let long = "x7".repeat(350_000);
     let records = r#"{"a":"sk\/live\u002b0123456789","password":17,"b":"\\"},"#.repeat(21_000);
     let text = format!(r#"[{records}{{"private_key":"{long}"}}]"#);
     let mut streamed = String::new();
