@@ -9,6 +9,7 @@
 //! [`demo`] plays both an API and an agent.
 
 mod acceptance;
+mod approval_prompt;
 mod browser;
 mod client;
 mod commands;
@@ -19,6 +20,7 @@ mod host_stream;
 mod invocation;
 mod output;
 mod page;
+mod pager;
 mod progress;
 mod prompt;
 mod render;

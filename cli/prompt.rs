@@ -5,36 +5,44 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use echolot_platform::terminal::{self, EchoOff, MAX_LINE_LENGTH};
-use echolot_proto::approvals::{Answer, Question};
 use echolot_proto::{Code, Error, Result};
 use tokio::sync::{Mutex, mpsc};
-
-use crate::output::{STRONG, paint};
 
 /// A line that follows another within this time was pasted with it.
 const PASTE_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// The lines that the person types. A thread reads them, so that waiting for one can be given up.
 pub struct Keyboard {
-    lines: &'static Mutex<mpsc::UnboundedReceiver<String>>,
+    reader: &'static Mutex<LineReader>,
+}
+
+/// The thread reads only when it is told to, which leaves the keys to a pager meanwhile.
+struct LineReader {
+    orders: std::sync::mpsc::Sender<()>,
+    lines: mpsc::UnboundedReceiver<String>,
+    /// Whether the thread has been told to read a line that nobody has taken yet.
+    is_reading: bool,
 }
 
 impl Keyboard {
     pub fn open() -> Self {
         // The process has one reader, since a thread left over from an earlier question would swallow a line.
-        static LINES: LazyLock<Mutex<mpsc::UnboundedReceiver<String>>> = LazyLock::new(|| {
-            let (sender, receiver) = mpsc::unbounded_channel();
-            std::thread::spawn(move || forward_typed_lines(&sender));
-            Mutex::new(receiver)
+        static READER: LazyLock<Mutex<LineReader>> = LazyLock::new(|| {
+            let (orders, ordered) = std::sync::mpsc::channel();
+            let (typed, lines) = mpsc::unbounded_channel();
+            std::thread::spawn(move || forward_typed_lines(&ordered, &typed));
+            Mutex::new(LineReader { orders, lines, is_reading: false })
         });
-        Self { lines: &LINES }
+        Self { reader: &READER }
     }
 
     /// Discards what has been typed so far, since that is no answer to a question that is yet to be shown.
     pub fn discard_typed(&mut self) {
         terminal::discard_unread_input();
-        if let Ok(mut lines) = self.lines.try_lock() {
-            while lines.try_recv().is_ok() {}
+        if let Ok(mut reader) = self.reader.try_lock()
+            && reader.lines.try_recv().is_ok()
+        {
+            reader.is_reading = false;
         }
     }
 
@@ -46,7 +54,14 @@ impl Keyboard {
     /// Shows `prompt`, which must be safe to show, and returns the next line. Returns `None` if the terminal is closed.
     pub async fn line(&mut self, prompt: &str) -> Option<String> {
         let _ = write!(anstream::stderr(), "{prompt}");
-        self.lines.lock().await.recv().await
+        let mut reader = self.reader.lock().await;
+        if !reader.is_reading {
+            reader.orders.send(()).ok()?;
+            reader.is_reading = true;
+        }
+        let line = reader.lines.recv().await;
+        reader.is_reading = false;
+        line
     }
 
     /// Like [`Self::line`], for a choice. The line comes trimmed and in lower case.
@@ -76,37 +91,12 @@ impl Keyboard {
         let choice = self.choice(&format!("{question} [y/N]: ")).await;
         matches!(choice.as_deref(), Some("y" | "yes"))
     }
-
-    /// Asks whether to allow what an agent wants, until the answer is clear. Returns `None` if the terminal is closed.
-    pub async fn ask_approval(&mut self, question: &Question) -> Option<Answer> {
-        let prompt = approval_prompt(question);
-        loop {
-            match self.choice(&prompt).await?.as_str() {
-                "y" | "yes" | "o" | "once" => return Some(Answer::Once),
-                "s" | "session" if question.can_session() => return Some(Answer::Session),
-                "a" | "always" if question.can_always => return Some(Answer::Always),
-                "n" | "no" | "d" | "deny" => return Some(Answer::Deny),
-                _ => {}
-            }
-        }
-    }
 }
 
-fn forward_typed_lines(sender: &mpsc::UnboundedSender<String>) {
-    for line in io::stdin().lines().map_while(Result::ok) {
-        if sender.send(line).is_err() {
-            return;
-        }
-    }
-}
-
-fn approval_prompt(question: &Question) -> String {
-    let mut prompt = format!("Allow? [{}] once  ", paint(STRONG, "y"));
-    if question.can_session() {
-        prompt += &format!("[{}] for this agent connection  ", paint(STRONG, "s"));
-    }
-    if question.can_always {
-        prompt += &format!("[{}] always, until this request changes  ", paint(STRONG, "a"));
-    }
-    prompt + &format!("[{}] deny: ", paint(STRONG, "n"))
+fn forward_typed_lines(orders: &std::sync::mpsc::Receiver<()>, typed: &mpsc::UnboundedSender<String>) {
+    let mut lines = io::stdin().lines();
+    while orders.recv().is_ok()
+        && let Some(Ok(line)) = lines.next()
+        && typed.send(line).is_ok()
+    {}
 }

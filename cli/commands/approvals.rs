@@ -10,11 +10,12 @@ use echolot_proto::hello::Role;
 use echolot_proto::{Code, Error, Result};
 use tokio::sync::watch;
 
+use crate::approval_prompt::ask_approval;
 use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::output::{self, FAINT, paint};
 use crate::prompt::Keyboard;
-use crate::render;
+use crate::{pager, render};
 
 /// The person may still be typing an answer to a question that has vanished, and the next one must not get that.
 const PAUSE_AFTER_WITHDRAWAL: Duration = Duration::from_secs(1);
@@ -29,21 +30,32 @@ pub struct ApprovalsOptions {
 enum ApprovalsCommand {
     /// Show the questions that wait
     List,
+    /// Show all of one question, with nothing folded
+    Show {
+        /// The question's id
+        id: String,
+    },
     /// Allow what a question asks. Needs a terminal
     Allow {
         /// The question's id
         id: String,
-        /// Also allow the same again, until this agent connection ends
-        #[arg(long)]
+        /// Also allow what the question names for this agent connection, until that ends
+        #[arg(long, group = "lasting")]
         session: bool,
-        /// Also allow this saved request for every agent, until the request changes
-        #[arg(long, conflicts_with = "session")]
+        /// Also allow the same values for every agent, until the request or the tool changes
+        #[arg(long, group = "lasting")]
         always: bool,
+        /// Let this value be anything. `body`, `query` and `arguments` free all of theirs. Can be repeated
+        #[arg(long, value_name = "NAME", requires = "lasting")]
+        any: Vec<String>,
     },
     /// Deny what a question asks
     Deny {
         /// The question's id
         id: String,
+        /// Why, which the agent is told
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
     },
     /// Show what you have allowed for always
     Always,
@@ -65,10 +77,18 @@ pub async fn run(options: ApprovalsOptions, invocation: &Invocation) -> Result<E
             let questions = HostClient::to_daemon(invocation, Role::Control).await?.call(ListApprovals {}).await?;
             output::result(invocation.json, &questions, || render::approvals::list(&questions, invocation.is_marked()))
         }
-        Some(ApprovalsCommand::Allow { id, always: true, .. }) => answer_one(id, Answer::Always, invocation).await,
-        Some(ApprovalsCommand::Allow { id, session: true, .. }) => answer_one(id, Answer::Session, invocation).await,
-        Some(ApprovalsCommand::Allow { id, .. }) => answer_one(id, Answer::Once, invocation).await,
-        Some(ApprovalsCommand::Deny { id }) => answer_one(id, Answer::Deny, invocation).await,
+        Some(ApprovalsCommand::Show { id }) => show(&id, invocation).await,
+        Some(ApprovalsCommand::Allow { id, session, always, any }) => {
+            let answer = match (session, always) {
+                (true, _) => Answer::Session,
+                (_, true) => Answer::Always,
+                _ => Answer::Once,
+            };
+            answer_one(AnswerApproval { id, answer, any, reason: None }, invocation).await
+        }
+        Some(ApprovalsCommand::Deny { id, reason }) => {
+            answer_one(AnswerApproval { id, answer: Answer::Deny, any: Vec::new(), reason }, invocation).await
+        }
         Some(ApprovalsCommand::Always) => {
             let approvals = HostClient::control(invocation).await?.call(ListPersistentApprovals {}).await?;
             output::result(invocation.json, &approvals, || render::approvals::persistent(&approvals, ""))
@@ -80,11 +100,22 @@ pub async fn run(options: ApprovalsOptions, invocation: &Invocation) -> Result<E
     }
 }
 
-async fn answer_one(id: String, answer: Answer, invocation: &Invocation) -> Result<ExitCode> {
-    let mut daemon = HostClient::to_daemon(invocation, Role::Control).await?;
-    let question = daemon.call(AnswerApproval { id, answer }).await?;
-    let answered = serde_json::json!({"id": question.id, "answer": answer, "summary": question.summary});
-    output::result(invocation.json, &answered, || render::approvals::answered(&question, answer))
+async fn show(id: &str, invocation: &Invocation) -> Result<ExitCode> {
+    let questions = HostClient::to_daemon(invocation, Role::Control).await?.call(ListApprovals {}).await?;
+    let question = questions.iter().find(|question| question.id == id).ok_or_else(|| {
+        Error::new(Code::NotFound, format!("No question `{id}` is waiting.")).hint("See `echolot approvals list`.")
+    })?;
+    if invocation.json {
+        output::print_json(question)?;
+    } else {
+        pager::show(&render::approvals::whole(question), &invocation.caller)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn answer_one(answer: AnswerApproval, invocation: &Invocation) -> Result<ExitCode> {
+    let answered = HostClient::to_daemon(invocation, Role::Control).await?.call(answer).await?;
+    output::result(invocation.json, &answered, || render::approvals::answered(&answered))
 }
 
 /// Shows each question as it comes, until Ctrl-C. One connection watches the queue, and another answers.
@@ -103,7 +134,7 @@ async fn answer_interactively(invocation: &Invocation) -> Result<ExitCode> {
             let stopped = Error::new(Code::NoDaemon, "The daemon stopped.").hint("Start it with `echolot daemon start`.");
             return Err(outcome.err().filter(|error| error.code == Code::Refused).unwrap_or(stopped));
         }
-        outcome = answer_each(&mut daemon, queue) => outcome?,
+        outcome = answer_each(&mut daemon, queue, invocation) => outcome?,
     }
     // The shell's prompt is to start on a line of its own.
     output::note("");
@@ -111,7 +142,11 @@ async fn answer_interactively(invocation: &Invocation) -> Result<ExitCode> {
 }
 
 /// Puts one question after another to the person, and returns when the terminal is closed.
-async fn answer_each(daemon: &mut HostClient, mut queue: watch::Receiver<Vec<Question>>) -> Result<()> {
+async fn answer_each(
+    daemon: &mut HostClient,
+    mut queue: watch::Receiver<Vec<Question>>,
+    invocation: &Invocation,
+) -> Result<()> {
     let mut keyboard = Keyboard::open();
     loop {
         // The daemon is asked for its queue, since the watch may not have caught up with the last answer.
@@ -128,7 +163,7 @@ async fn answer_each(daemon: &mut HostClient, mut queue: watch::Receiver<Vec<Que
         output::print(format_args!("\n{}\n", render::approvals::question(&question)))?;
         let is_gone = |questions: &[Question]| questions.iter().all(|waiting| waiting.id != question.id);
         let answer = tokio::select! {
-            answer = keyboard.ask_approval(&question) => answer,
+            answer = ask_approval(&mut keyboard, &question, &invocation.caller) => answer,
             () = wait_for_change(&mut queue, is_gone) => {
                 let notice = paint(FAINT, "That question is gone: answered elsewhere, withdrawn or expired.");
                 output::note(format_args!("\n{notice}"));
@@ -138,9 +173,11 @@ async fn answer_each(daemon: &mut HostClient, mut queue: watch::Receiver<Vec<Que
         };
 
         let Some(answer) = answer else { return Ok(()) };
-        match daemon.call(AnswerApproval { id: question.id, answer }).await {
-            Ok(question) => output::print(render::approvals::answered(&question, answer))?,
+        match daemon.call(answer).await {
+            Ok(answered) => output::print(render::approvals::answered(&answered))?,
             Err(error) if error.code == Code::NotFound => output::warn(error.message),
+            // An answer that could not be kept leaves its question waiting, so that comes again.
+            Err(error) if daemon.call(ListApprovals {}).await.is_ok() => output::warn(error),
             Err(error) => return Err(error),
         }
     }

@@ -12,6 +12,7 @@ mod init;
 mod mcp;
 mod mock;
 mod open;
+mod rules;
 mod run;
 mod secret;
 mod send;
@@ -106,6 +107,9 @@ pub enum Command {
     Trust(trust::TrustOptions),
     /// Answer what agents ask. With no subcommand, wait and show each question
     Approvals(approvals::ApprovalsOptions),
+    /// Hide, refuse, ask about or allow single requests, tools and values
+    #[command(subcommand)]
+    Rules(rules::RulesCommand),
     /// In an agent's shell: wait again for a command that exited with 75, and print its result
     Collect {
         /// The id that the command named
@@ -160,6 +164,7 @@ impl Command {
             Self::SignOut { request, options } => options.run(Account::Request(request), invocation).await,
             Self::Trust(options) => trust::run(options, invocation).await,
             Self::Approvals(options) => approvals::run(options, invocation).await,
+            Self::Rules(command) => command.run(invocation).await,
             Self::Collect { id } => collect(id, invocation).await,
             Self::Agents(command) => command.run(invocation).await,
             Self::Ui(options) => ui::run(options, invocation).await,

@@ -49,7 +49,7 @@ impl ReviewSubject {
                 DifferenceKind::Host => "host",
                 DifferenceKind::Route => "network setting",
                 DifferenceKind::Script => "script",
-                DifferenceKind::Unmask => "unmasked value",
+                DifferenceKind::Setting => "looser setting",
                 DifferenceKind::Guards => "looser policy",
             },
             Self::Tool(_) => "changed tool",

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::agent::ScriptedAgent;
 use super::api::SampleApi;
+use crate::approval_prompt::ask_approval;
 use crate::client::HostClient;
 use crate::invocation::Invocation;
 use crate::output::{FAINT, STRONG, paint, print};
@@ -134,13 +135,13 @@ async fn let_person_decide(person: &mut HostClient, invocation: &Invocation) -> 
     let question = wait_for_question(person).await?;
     print(format_args!("\n{}\n", render::approvals::question(&question)))?;
     let answer = if invocation.caller.terminal {
-        Keyboard::open().ask_approval(&question).await.unwrap_or(Answer::Deny)
+        ask_approval(&mut Keyboard::open(), &question, &invocation.caller).await
     } else {
         print_remark("There is no terminal to ask on, so it is denied.")?;
-        Answer::Deny
+        None
     };
     // This call fails if the question has expired meanwhile, and the agent's answer then says so.
-    let _ = person.call(AnswerApproval { id: question.id, answer }).await;
+    let _ = person.call(answer.unwrap_or_else(|| AnswerApproval::plain(&question.id, Answer::Deny))).await;
     Ok(())
 }
 

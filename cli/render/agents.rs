@@ -1,7 +1,8 @@
 //! The connected agents, and the log of their calls.
 
-use echolot_proto::agents::{AgentCall, AgentStatus, Ruling};
+use echolot_proto::agents::{AgentCall, AgentStatus, LoggedEffect, Ruling};
 use echolot_proto::approvals::Answer;
+use echolot_proto::policy::Action;
 use echolot_proto::text::{count, visible_line};
 
 use super::{environment_suffix, join_lines, local_time};
@@ -42,17 +43,36 @@ pub fn log(calls: &[AgentCall]) -> String {
 }
 
 fn call(call: &AgentCall) -> String {
-    let style = match call.verdict {
-        Ruling::Allowed | Ruling::Approved => GOOD,
-        Ruling::Refused | Ruling::Denied => BAD,
-        Ruling::Invalid | Ruling::Withdrawn | Ruling::Expired => CAUTION,
-    };
     let time = paint(FAINT, local_time(&call.time, "%F %T"));
     let caller = visible_line(&format!("{} {}", call.agent, call.client));
-    let verdict = paint(style, format_args!("{:<9}", call.verdict.name()));
+    let verdict = verdict(call.verdict);
     let what = format!("{}  {}", call.tool, call.summary.as_deref().unwrap_or_default());
     let remarks: String = remarks(call).iter().map(|remark| format!("  ({remark})")).collect();
-    format!("{time}  {caller}  {verdict}  {}{}", visible_line(what.trim_end()), paint(FAINT, remarks))
+    let mut lines =
+        vec![format!("{time}  {caller}  {verdict}  {}{}", visible_line(what.trim_end()), paint(FAINT, remarks))];
+    if call.effect_log.len() > 1 {
+        lines.extend(call.effect_log.iter().map(effect));
+    }
+    lines.join("\n")
+}
+
+fn effect(effect: &LoggedEffect) -> String {
+    let remarks: String = effect_remarks(effect).map(|remark| format!("  ({remark})")).collect();
+    format!("    {}  {}{}", verdict(effect.verdict), visible_line(&effect.summary), paint(FAINT, remarks))
+}
+
+/// What came of an effect, and what let it through.
+fn effect_remarks(effect: &LoggedEffect) -> impl Iterator<Item = String> {
+    effect.outcome.clone().into_iter().chain(effect.basis.as_ref().map(|basis| format!("by {basis}")))
+}
+
+fn verdict(ruling: Ruling) -> String {
+    let style = match ruling {
+        Ruling::Allowed | Ruling::Approved => GOOD,
+        Ruling::Refused | Ruling::Denied => BAD,
+        Ruling::Invalid | Ruling::Waiting | Ruling::Withdrawn | Ruling::Expired => CAUTION,
+    };
+    paint(style, format_args!("{:<9}", ruling.name()))
 }
 
 /// What there is to say about a call beyond its verdict.
@@ -60,6 +80,12 @@ fn remarks(call: &AgentCall) -> Vec<String> {
     let mut remarks = Vec::new();
     if call.effects > 1 {
         remarks.push(format!("one of {} effects", call.effects));
+    }
+    // A plain read has nothing to add to its verdict.
+    if let [only] = &call.effect_log[..]
+        && only.actions != [Action::Read]
+    {
+        remarks.extend(effect_remarks(only));
     }
     if let Some(person) = &call.approved_by {
         remarks.push(match call.approval {

@@ -1,7 +1,7 @@
 //! Agents' questions, their answers, and what is allowed for always.
 
 use echolot_platform::terminal;
-use echolot_proto::approvals::{Answer, PersistentApproval, Question};
+use echolot_proto::approvals::{Answer, Answered, PersistentApproval, Question, QuestionEffect};
 use echolot_proto::text::{visible, visible_line};
 
 use super::{environment_suffix, join_lines, local_time};
@@ -17,7 +17,7 @@ pub fn list(questions: &[Question], is_for_agent: bool) -> String {
     let advice = if is_for_agent {
         "The user answers with `echolot approvals` in their own terminal."
     } else {
-        "Answer with `echolot approvals allow ID [--session | --always]` or `echolot approvals deny ID`."
+        "Answer with `echolot approvals allow ID [--session | --always]` or `echolot approvals deny ID [--reason TEXT]`."
     };
     let mut paragraphs: Vec<_> = questions.iter().map(question).collect();
     paragraphs.push(paint(FAINT, advice));
@@ -30,37 +30,87 @@ pub fn list(questions: &[Question], is_for_agent: bool) -> String {
 /// body cannot push them off the screen.
 pub fn question(question: &Question) -> String {
     let mut lines = vec![heading(question)];
-    let width = width_behind_bar();
-    for line in visible(&question.detail).lines() {
-        for row in wrap(line, width) {
-            lines.push(format!("  {} {row}", paint(FAINT, '│')));
-        }
+    lines.extend(behind_bar(&question.detail));
+    if question.is_folded {
+        let notice = format!("Some of it is folded. `echolot approvals show {}` shows all.", question.id);
+        lines.push(format!("  {}", paint(CAUTION, notice)));
     }
-    let actions: Vec<_> = question.actions.iter().map(|action| action.name()).collect();
-    lines.push(format!("  {}  {}", paint(CAUTION, actions.join(", ")), visible_line(&question.summary)));
-    for reason in &question.reasons {
-        lines.push(format!("  {}", visible_line(reason)));
-    }
+    lines.extend(conclusion(question));
     lines.join("\n")
 }
 
+/// One question with nothing folded, and with the names by which an answer frees values.
+pub fn whole(question: &Question) -> String {
+    let mut lines = vec![heading(question)];
+    if question.effects.is_empty() {
+        lines.extend(behind_bar(&question.detail));
+    }
+    for effect in &question.effects {
+        lines.extend(behind_bar(&whole_effect(effect)));
+        let name = |name: &String| format!("`{name}`");
+        let names: Vec<_> = effect.values.iter().map(|value| name(&value.name)).collect();
+        if !names.is_empty() {
+            lines.push(format!("  Its values: {}", visible_line(&names.join(", "))));
+        }
+        lines.push(String::new());
+    }
+    lines.extend(conclusion(question));
+    lines.join("\n")
+}
+
+fn whole_effect(effect: &QuestionEffect) -> String {
+    let mut paragraphs = Vec::new();
+    if let Some((method, address)) = effect.method.as_ref().zip(effect.address.as_ref()) {
+        let headers: String =
+            effect.headers.iter().map(|header| format!("\n{}: {}", header.name, header.value)).collect();
+        paragraphs.push(format!("{method} {address}{headers}"));
+    }
+    paragraphs.extend(effect.body.iter().chain(&effect.difference).chain(&effect.notes).cloned());
+    if paragraphs.is_empty() { effect.summary.clone() } else { paragraphs.join("\n\n") }
+}
+
 fn heading(question: &Question) -> String {
+    let Question { id, client, agent, workspace, project, .. } = question;
     let environment = environment_suffix(question.environment.as_deref());
     let minutes = question.expires_in_seconds / 60;
     let seconds = question.expires_in_seconds % 60;
-    let about = format!("{}{environment}, {minutes}:{seconds:02} left", question.workspace.display());
-    format!("{} {} asks  {}", paint(STRONG, &question.id), paint(STRONG, &question.client), paint(FAINT, about))
+    let about = paint(FAINT, format_args!("{}{environment}, {minutes}:{seconds:02} left", workspace.display()));
+    let who = paint(FAINT, format_args!("agent {agent}, project {}", project.display()));
+    format!("{} {} asks  {about}\n  {who}", paint(STRONG, id), paint(STRONG, client))
+}
+
+fn behind_bar(text: &str) -> Vec<String> {
+    let width = width_behind_bar();
+    let rows = visible(text).lines().flat_map(|line| wrap(line, width)).collect::<Vec<_>>();
+    rows.iter().map(|row| format!("  {} {row}", paint(FAINT, '│'))).collect()
+}
+
+/// What is asked and why, and what each lasting answer would cover.
+fn conclusion(question: &Question) -> Vec<String> {
+    let actions: Vec<_> = question.actions.iter().map(|action| action.name()).collect();
+    let mut lines = vec![format!("  {}  {}", paint(CAUTION, actions.join(", ")), visible_line(&question.summary))];
+    lines.extend(question.reasons.iter().map(|reason| format!("  {}", visible_line(reason))));
+    for (answer, covers) in
+        [("For this agent connection", &question.session_covers), ("Always", &question.always_covers)]
+    {
+        if !covers.is_empty() {
+            lines.push(paint(FAINT, format_args!("  “{answer}” would cover")));
+            lines.extend(covers.iter().map(|line| format!("    {}", visible_line(line))));
+        }
+    }
+    lines
 }
 
 /// Confirms the answer that a question has been given.
-pub fn answered(question: &Question, answer: Answer) -> String {
-    let verdict = match answer {
+pub fn answered(answered: &Answered) -> String {
+    let verdict = match answered.answer {
         Answer::Once => paint(GOOD, "Allowed once:"),
         Answer::Session => paint(GOOD, "Allowed for this agent connection:"),
         Answer::Always => paint(GOOD, "Allowed until this request changes:"),
         Answer::Deny => paint(BAD, "Denied:"),
     };
-    format!("{verdict} {}", visible_line(&question.summary))
+    let covers: String = answered.covers.iter().map(|line| format!("\n  It covers {}", visible_line(line))).collect();
+    format!("{verdict} {}{covers}", visible_line(&answered.summary))
 }
 
 /// Lists approvals for always. Each line starts with `prefix`.
@@ -72,11 +122,11 @@ pub fn persistent(approvals: &[PersistentApproval], prefix: &str) -> String {
 }
 
 fn persistent_approval(approval: &PersistentApproval) -> String {
-    let PersistentApproval { id, workspace, path, environment, address, approved_by, time } = approval;
+    let PersistentApproval { id, workspace, path, environment, address, covers, approved_by, time } = approval;
     let environment = environment_suffix(environment.as_deref());
     let what = visible_line(&format!("{path} at {address}, in {}{environment}", workspace.display()));
     let origin = paint(FAINT, format_args!("({approved_by}, {})", local_time(time, "%F")));
-    format!("{}  {what}  {origin}", paint(STRONG, id))
+    format!("{}  {what}  {origin}\n  {}", paint(STRONG, id), visible_line(covers))
 }
 
 /// The columns that are left for an agent's text, if standard output is a terminal that knows its size.

@@ -14,6 +14,7 @@ pub mod import;
 pub mod junit;
 pub mod mock;
 pub mod quality;
+pub mod rules;
 pub mod run;
 pub mod secrets;
 pub mod send;

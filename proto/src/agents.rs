@@ -77,6 +77,22 @@ pub struct AgentCall {
     pub error: Option<Code>,
     /// How long the call took. It is `None` while the call runs, and for good if its process was killed.
     pub time_ms: Option<u64>,
+    /// Each effect in order. History keeps them beside the call.
+    #[serde(default)]
+    pub effect_log: Vec<LoggedEffect>,
+}
+
+/// One effect of a call. History stores it in this form, so a new field needs a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct LoggedEffect {
+    pub summary: String,
+    pub actions: Vec<Action>,
+    pub verdict: Ruling,
+    /// The policy, rule, grant or answer that let it through.
+    pub basis: Option<String>,
+    /// What came of it, such as a status. It is `None` if it was never carried out, or has no end on record.
+    pub outcome: Option<String>,
 }
 
 named! {
@@ -86,6 +102,8 @@ named! {
         Invalid = "invalid",
         Allowed = "allowed",
         Approved = "approved",
+        /// A person has been asked, and has not answered.
+        Waiting = "waiting",
         Withdrawn = "withdrawn",
         Expired = "expired",
         Refused = "refused",

@@ -36,6 +36,7 @@ pub mod mocks;
 mod named;
 pub mod page;
 pub mod policy;
+pub mod rules;
 pub mod run;
 pub mod secrets;
 pub mod send;

@@ -56,9 +56,9 @@ named! {
         /// A proxy, a certificate, or a certificate that is not checked.
         Route = "route",
         Script = "script",
-        /// A file's `unmask`.
-        Unmask = "unmask",
-        /// `protected`, `[agents]` and `mask`.
+        /// What a file loosens: an `unmask`, an `only-reads`, or what a rule allows.
+        Setting = "setting",
+        /// `protected`, `[agents]`, `mask`, `changes-data` and the rules that hold agents back.
         Guards = "guards",
     }
 }

@@ -150,6 +150,24 @@ pub fn plugin(sandbox: &Sandbox) {
     measure("with the daemon");
 }
 
+/// Compares a send in a workspace that has many rules with one in a workspace that has none.
+pub fn rules(sandbox: &Sandbox) {
+    const RULES: usize = 1_000;
+    let plain = sandbox.another();
+    plain.write_workspace(10, 3);
+    sandbox.write_workspace(10, 3);
+    let rule = |n: usize| match n % 4 {
+        0 => format!("verdict = 'hide'\nmatch = 'admin{n}/*'"),
+        1 => format!("verdict = 'ask'\nmatch = 'server{n}.write_*'"),
+        _ => format!("verdict = 'refuse'\nmatch = 'r*'\nvalues = {{r0 = 'tenant-{n}-*'}}"),
+    };
+    let rules: String = (0..RULES).map(|n| format!("\n[[rules]]\n{}", rule(n))).collect();
+    sandbox.write("workspace.toml", sandbox.read("workspace.toml") + &rules);
+    let calls = |mut client: Client| move || median(ROUND_TRIPS, || client.send("r0").1);
+    let [own, without] = alternating_medians(sandbox.runs, calls(sandbox.agent()), calls(plain.agent()));
+    print_times("`send_request` with 1,000 rules, headless", own, "Echolot without rules", without);
+}
+
 fn everything_file() -> String {
     format!("{PEERS}/node_modules/@modelcontextprotocol/server-everything/dist/index.js")
 }

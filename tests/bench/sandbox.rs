@@ -69,6 +69,10 @@ impl Sandbox {
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text.to_string())).unwrap();
     }
 
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.folder.path().join(file)).unwrap()
+    }
+
     /// Writes a workspace with bearer auth and two environments. Its requests `r0`, `r1`, … have a given order, as
     /// after an import. Each gets so many items, and has a check on the JSON.
     pub fn write_workspace(&self, requests: usize, items: usize) {

@@ -31,6 +31,7 @@ mod policy;
 mod project;
 mod protocol;
 mod reference;
+mod rules;
 mod run;
 mod run_in_ci;
 mod secrets;

@@ -1,13 +1,14 @@
 // From the spec that a real Gitea serves to an agent that makes issues and closes the right one.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
 import { connectAgent } from "./agent.js";
 import { OWNER, startGitea } from "./gitea.js";
-import { World } from "./world.js";
+import { ECHOLOT, World } from "./world.js";
 
 const ISSUES = "gitea-api/issue";
 const SECRET = "gitea-api-authorization-header-token";
@@ -89,3 +90,50 @@ for (const mode of ["headless", "with the daemon"]) {
     assert.deepEqual(world.filesWith([gitea.token]), []);
   });
 }
+
+test("an agent comments on and closes seven issues with two answers, and is asked for all else", async (context) => {
+  const world = new World(context);
+  const gitea = await startGitea(world);
+  await world.startDaemon();
+  writeFileSync(join(world.env.ECHOLOT_HOME, "config.toml"), "[approvals]\nwait-seconds = 0\n");
+  importSpec(world, gitea);
+  const numbers = ["1", "2", "3", "4", "5", "6", "7"];
+  const byPerson = await connectAgent(context, world, "--policy", "permissive");
+  for (const repo of ["notes", "other", "scratch"]) {
+    await byPerson.send({ path: "gitea-api/repository/create-current-user-repo", body: JSON.stringify({ name: repo }) });
+    for (const title of repo === "notes" ? numbers : ["1"]) {
+      await byPerson.send({ path: `${ISSUES}/issue-create-issue`, variables: inRepository({ repo }), body: JSON.stringify({ title }) });
+    }
+  }
+
+  const { client, send } = await connectAgent(context, world);
+  const covered = [];
+  const sendAndAnswer = async (args, answer) => {
+    let result = await send(args);
+    if (!result.pending) return result;
+    covered.push(JSON.parse(world.run("approvals", "list", "--json"))[0].session_covers[0].split("): ")[1]);
+    const command = `'${ECHOLOT}' approvals ${answer} ${result.pending}`;
+    execFileSync("script", ["--quiet", "--return", "--command", command, "/dev/null"], { env: world.env });
+    while (result.pending) {
+      result = JSON.parse((await client.callTool({ name: "await_approval", arguments: { id: result.pending } })).content[0].text);
+    }
+    return result;
+  };
+  const comment = (given) =>
+    ({ path: `${ISSUES}/issue-create-comment`, variables: inRepository(given), body: JSON.stringify({ body: `Done: ${given.index}` }) });
+  const close = (given) => ({ path: `${ISSUES}/issue-edit-issue`, variables: inRepository(given), body: '{"state": "closed"}' });
+  for (const index of numbers) {
+    assert.equal((await sendAndAnswer(comment({ index }), "allow --session")).status, 201);
+    assert.equal((await sendAndAnswer(close({ index }), "allow --session")).status, 201);
+  }
+  assert.deepEqual(covered.splice(0), Array(2).fill("any `index` and body, for `owner=dev`, `repo=notes`"));
+  const closed = await gitea.api(`/repos/${OWNER}/notes/issues?state=closed`);
+  assert.deepEqual(closed.map((issue) => issue.comments), Array(7).fill(1));
+
+  assert.equal((await sendAndAnswer(close({ repo: "other", index: "1" }), "deny")).error.code, "denied");
+  const remove = (repo) => ({ path: "gitea-api/repository/repo-delete", variables: inRepository({ repo }) });
+  assert.equal((await sendAndAnswer(remove("scratch"), "allow --session")).status, 204);
+  assert.equal((await sendAndAnswer(remove("other"), "deny")).error.code, "denied");
+  assert.deepEqual(covered.slice(1), ["only for `owner=dev`, `repo=scratch`", "only for `owner=dev`, `repo=other`"]);
+  assert.deepEqual((await gitea.api("/user/repos")).map((repo) => repo.name).sort(), ["notes", "other"]);
+});

@@ -28,6 +28,9 @@ pub trait Effects: Sync {
         block: &BlockState,
     ) -> Result<SendOutcome>;
 
+    /// Fails if the flow in `file` may not be run with these inputs as a part of this run.
+    async fn enter_flow(&self, file: &str, inputs: &Map<String, Value>) -> Result<()>;
+
     /// Whether `capability` is a saved request, whose arguments are its variables.
     fn is_request(&self, capability: &str) -> bool;
 

@@ -48,4 +48,12 @@ const HISTORY_STEPS: &[&str] = &[
         UPDATE totals SET exchanges = exchanges - 1, bytes = bytes - old.size - octet_length(old.messages);
     END;
 ",
+    "
+    CREATE TABLE agent_effects (
+        call INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        effect TEXT NOT NULL,
+        PRIMARY KEY (call, number)
+    ) WITHOUT ROWID;
+",
 ];

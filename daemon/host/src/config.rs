@@ -29,7 +29,7 @@ impl ConfigFile {
 
     /// The settings that hold now. While the file has a mistake, those are the settings from before it.
     pub fn current(&self) -> DaemonConfig {
-        self.refresh().last_good
+        self.refresh().last_good.clone()
     }
 
     /// What is wrong with the file as it is now.
@@ -51,6 +51,13 @@ impl ConfigFile {
             Some(mistake) => Err(mistake.hint("It has the policy for an agent's shell. Ask the user to correct it.")),
             None => Ok(self.current().agents.shell_policy),
         }
+    }
+
+    /// The command that may answer questions. A file with a mistake gives none, since it may be meant to remove that.
+    pub fn approval_command(&self) -> Option<String> {
+        let loaded = self.refresh();
+        let line = loaded.last_good.approvals.command.trim();
+        (loaded.mistake.is_none() && !line.is_empty()).then(|| line.to_owned())
     }
 
     fn refresh(&self) -> MutexGuard<'_, LoadedConfig> {
@@ -120,7 +127,7 @@ struct LoadedConfig {
 }
 
 /// The settings in the file. `docs/daemon.md` explains each key.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct DaemonConfig {
     #[serde(rename = "echolot")]
@@ -151,7 +158,7 @@ impl DaemonConfig {
 /// Declares a table of the file, with the default of each key.
 macro_rules! table {
     ($name:ident { $($key:ident: $kind:ty = $default:expr),+ }) => {
-        #[derive(Clone, Copy, Deserialize)]
+        #[derive(Clone, Deserialize)]
         #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
         pub(crate) struct $name {
             $(pub $key: $kind,)+
@@ -170,7 +177,8 @@ table!(ApprovalsTable {
     wait_seconds: u16 = 45,
     expire_seconds: u32 = 300,
     max_waiting: u16 = 25,
-    notify: bool = true
+    notify: bool = true,
+    command: String = String::new()
 });
 table!(ConnectionsTable { idle_seconds: u32 = 600 });
 table!(DaemonTable { drain_seconds: u16 = 15 });

@@ -16,7 +16,7 @@ use tracing::level_filters::LevelFilter;
 use crate::config::ConfigFile;
 use crate::host::Host;
 use crate::log::LogFilter;
-use crate::{connection, log, notifications};
+use crate::{approval_hook, connection, log, notifications};
 
 /// How long cancelled calls get to record what they did.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -61,6 +61,7 @@ async fn serve(home: Home, own_process: Caller, program: PathBuf) -> Result<()> 
     let accepting = tokio::spawn(accept_connections(listener, host.clone()));
     tokio::select! {
         () = notifications::run(&host) => {}
+        () = approval_hook::run(&host) => {}
         () = host.idle_cleanup.run(&host.engine) => {}
         () = host.stopping.cancelled() => {}
         () = signals.next() => {}

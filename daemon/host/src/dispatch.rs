@@ -7,8 +7,8 @@ use std::time::Instant;
 use echolot_common::blocking;
 use echolot_proto::wire::{self, Frame};
 use echolot_proto::{
-    Code, Error, Method, Result, VERSION, agents, approvals, daemon, flow, history, import, inspect, mocks, page, run,
-    secrets, send, setup, sign_in, specs, trust, workspace,
+    Code, Error, Method, Result, VERSION, agents, approvals, daemon, flow, history, import, inspect, mocks, page,
+    rules, run, secrets, send, setup, sign_in, specs, trust, workspace,
 };
 use futures_util::FutureExt;
 use serde_json::Value;
@@ -106,6 +106,9 @@ async fn route(
         mocks::ServeMock,
         mocks::StopMock,
         page::OpenPage,
+        rules::AddRule,
+        rules::ListRules,
+        rules::RemoveRule,
         run::DryRun,
         run::Run,
         secrets::ListSecrets,

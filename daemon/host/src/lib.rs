@@ -15,6 +15,7 @@
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
 mod agent;
+mod approval_hook;
 mod config;
 mod connection;
 mod control;

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use crate::catalogue::is_hidden;
 use crate::client_run::ClientRun;
 use crate::context::{CAPTURES_PART, COOKIES_PART, Context, Toolbox};
 use crate::engine::Engine;
@@ -164,9 +165,14 @@ impl Agent {
         snapshot_part(&self.options().snapshot, name)
     }
 
-    /// Loads the workspace as it is now, for what only looks at its files, whatever the rules are.
+    /// Whether a rule hides the tool with this id.
+    pub fn is_hidden(&self, id: &str) -> bool {
+        is_hidden(&self.connection.hidden_tools(), id)
+    }
+
+    /// Loads the workspace as it is now, for what only looks at its files, whatever the policy is.
     pub(crate) fn workspace_now(&self) -> Workspace {
-        Workspace::load(self.session.root.clone())
+        Workspace { hidden: self.connection.hidden_tools(), ..Workspace::load(self.session.root.clone()) }
     }
 }
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::catalogue::Capability;
+use crate::catalogue::{Capability, is_subject_to_rules};
 use crate::engine::Engine;
 use crate::engine::memory::ActorMemory;
 use crate::engine::workspaces::WorkspaceMemory;
@@ -136,6 +136,11 @@ impl Context {
         self.actor.permit(effect).await
     }
 
+    /// Holds the call of one of Echolot's own tools, a built-in or a flow to the rules that name its `id`.
+    pub async fn permit_tool(&self, id: &str, arguments: &Value) -> Result<()> {
+        if is_subject_to_rules(id) { self.actor.permit_tool(id, arguments).await } else { Ok(()) }
+    }
+
     /// Refuses `what` unless the caller has a terminal, which an agent's shell usually lacks. That deters the casual
     /// case, and is no proof of a person.
     pub fn ensure_terminal(&self, what: &str) -> Result<()> {
@@ -233,7 +238,10 @@ impl Context {
         self.actor.is_person() && self.session.is_some()
     }
 
-    fn scope_with_memory(&self, workspace: Workspace, started_with: Option<String>) -> Scope {
+    fn scope_with_memory(&self, mut workspace: Workspace, started_with: Option<String>) -> Scope {
+        if let Some(agent) = self.actor.agent() {
+            workspace.hidden = agent.hidden_tools();
+        }
         let mut scope = self.engine.scope(workspace, &self.caller, self.actor.kind(), started_with);
         let memory = self.memory(&scope);
         scope.captures = lock(&memory.captures).clone();

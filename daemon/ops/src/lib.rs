@@ -43,6 +43,7 @@ mod persistable_env;
 pub mod plugins;
 mod refusals;
 pub mod requests;
+pub mod rules;
 pub mod runs;
 mod secret_commands;
 mod secret_storing;

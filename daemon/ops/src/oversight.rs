@@ -8,7 +8,7 @@ use echolot_policy::Approvals;
 use echolot_policy::{accepted_origins, fingerprint_of_saved};
 use echolot_proto::agents::{AgentCall, AgentStatus, BlockAgent, ListCalls};
 use echolot_proto::approvals::PersistentApproval;
-use echolot_proto::approvals::{Answer, AnswerApproval, Question};
+use echolot_proto::approvals::{Answer, AnswerApproval, Answered};
 use echolot_proto::policy::{Action, Verdict};
 use echolot_proto::text::visible_line;
 use echolot_proto::{Code, Error, Result};
@@ -153,10 +153,11 @@ pub fn approvals(context: &Context) -> Result<&Approvals> {
 }
 
 /// Answers a question. Allowing takes a terminal, and denying does not.
-pub fn answer_approval(context: &Context, params: &AnswerApproval) -> Result<Question> {
+pub fn answer_approval(context: &Context, params: &AnswerApproval) -> Result<Answered> {
     if params.answer != Answer::Deny {
         let checked = context.ensure_terminal("Allowing");
         checked.map_err(|refusal| refusal.hint("Run `echolot approvals` in a terminal."))?;
     }
-    approvals(context)?.answer(&params.id, params.answer, persons_name(context))
+    let queue = approvals(context)?;
+    blocking(|| queue.answer(params, persons_name(context)))
 }

@@ -39,10 +39,11 @@ pub async fn send(
     let limits = ResponseLimits { timeout: settings.timeout, stream: settings.stream_limit, size: settings.max_size };
     tracing::debug!("Sending {}", shown_request(scope, request));
     let sending = echolot_http::send(&client, request, limits, services.authority.home.path());
-    permit.cancellation().run_until_cancelled(sending).await.unwrap_or_else(|| {
+    let received = permit.cancellation().run_until_cancelled(sending).await.unwrap_or_else(|| {
         Err(Error::new(Code::OutcomeUnknown, "The call was cancelled while its request was under way.")
             .hint("It may have been carried out. Check on the server before you send it again."))
-    })
+    });
+    permit.conclude(received, |response| format!("status {}", response.status))
 }
 
 /// Starts an MCP server or connects to one. On the connection, only lists can be read without a further permit.
@@ -71,7 +72,8 @@ pub async fn call(
 ) -> Result<CallOutcome> {
     permit.ensure_wanted()?;
     tracing::debug!("Calling {}", shown_call(call, redactor));
-    connection.call(call, answers, handler).await.map_err(call_error)
+    let called = connection.call(call, answers, handler).await.map_err(call_error);
+    permit.conclude(called, |outcome| describe_answer(outcome).to_owned())
 }
 
 /// Puts a mock on a loopback port.
@@ -82,22 +84,30 @@ pub async fn listen(
     mock: Arc<dyn echolot_mock::MockSource>,
 ) -> Result<echolot_mock::MockServer> {
     permit.ensure_wanted()?;
-    echolot_mock::MockServer::start(port, mock).await
+    permit.conclude(echolot_mock::MockServer::start(port, mock).await, |_| "started".to_owned())
 }
 
 /// Applies a change to the files of a workspace.
 #[expect(clippy::disallowed_methods, reason = "the permit allows it")]
 pub fn write(permit: Permit, change: &Change) -> Result<()> {
     permit.ensure_wanted()?;
-    blocking(|| change.apply())
+    permit.conclude(blocking(|| change.apply()), |()| "written".to_owned())
 }
 
 /// Deletes exchanges from a workspace's history, and says how many.
 pub fn forget(permit: Permit, services: &Services, workspace: &str, ids: &[String]) -> Result<usize> {
     permit.ensure_wanted()?;
-    let deleted = blocking(|| services.authority.history.delete(workspace, ids))?;
+    let deleted = blocking(|| services.authority.history.delete(workspace, ids));
     services.authority.note_change();
-    Ok(deleted)
+    permit.conclude(deleted, |_| "deleted".to_owned())
+}
+
+fn describe_answer(outcome: &CallOutcome) -> &'static str {
+    match &outcome.answer {
+        Ok(result) if result["isError"] == true => "the tool reported an error",
+        Ok(_) => "answered",
+        Err(_) => "the server reported an error",
+    }
 }
 
 /// The error of a failed call. One that broke off may have been carried out, so its outcome is unknown.

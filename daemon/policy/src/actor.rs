@@ -12,7 +12,7 @@ use crate::acceptance::needs::{needs_of_grant, needs_of_routes, needs_of_send};
 use crate::call::ToolCall;
 use crate::connection::AgentConnection;
 use crate::effect::Effect;
-use crate::gate::{self, open_concerns};
+use crate::gate::{self, standing_of};
 use crate::permit::{ApprovedConcerns, Permit};
 use crate::person::{Person, ScriptAccess};
 use crate::script_effect::script_effect;
@@ -153,11 +153,26 @@ impl Actor {
         Ok(ScriptAccess::Everything)
     }
 
-    /// Takes an unknown tool to change data when even connecting needs a person, so that they are asked only once.
-    pub fn assume_worst_if_asking(&self, scope: &Scope, draft: &Draft, request: &mut PreparedRequest) {
+    /// Holds the call of one of Echolot's own tools, a built-in or a flow to the rules that name its `id`.
+    pub async fn permit_tool(&self, id: &str, arguments: &serde_json::Value) -> Result<()> {
+        match self {
+            Self::Person(_) => Ok(()),
+            Self::Agent(call) => gate::pass_tool(call, id, arguments).await,
+        }
+    }
+
+    /// Takes an unknown tool to do what is `expected` of it when even connecting needs a person, so that they are asked
+    /// only once.
+    pub fn assume_effect_if_asking(
+        &self,
+        scope: &Scope,
+        draft: &Draft,
+        request: &mut PreparedRequest,
+        expected: ToolEffect,
+    ) {
         let is_unknown = request.mcp().is_some_and(|mcp| mcp.effect == ToolEffect::Unknown);
         if is_unknown && self.needs_approval(scope, draft, request) == Some(true) {
-            request.set_tool_effect(ToolEffect::Changes);
+            request.set_tool_effect(expected);
             // The assumption must not get a call refused that may turn out to only read.
             if self.needs_approval(scope, draft, request).is_none() {
                 request.set_tool_effect(ToolEffect::Unknown);
@@ -169,9 +184,8 @@ impl Actor {
     pub fn needs_approval(&self, scope: &Scope, draft: &Draft, request: &PreparedRequest) -> Option<bool> {
         let Self::Agent(call) = self else { return Some(false) };
         let effect = send_effect(call, scope, draft, request, None).ok()?;
-        let rules = call.agent.workspace_rules().ok()?;
-        let open = open_concerns(call, &effect, &rules).ok()?;
-        Some(!open.is_empty())
+        let standing = standing_of(call, &effect, &call.agent.manifest().ok()?).ok()?;
+        Some(!standing.open.is_empty())
     }
 }
 
@@ -189,6 +203,8 @@ fn effect_at_stage(
         SendStage::Redirect(before) => effect(Some(before))?,
         SendStage::ChallengeAnswer(before) => Effect { inherited: before.concerns.clone(), ..effect(None)? },
         // An effect without an origin is not counted as a send.
-        SendStage::McpStep(before) => Effect { inherited: before.concerns.clone(), origin: None, ..effect(None)? },
+        SendStage::McpStep(before) => {
+            Effect { inherited: before.concerns.clone(), continues: before.logged_as, origin: None, ..effect(None)? }
+        }
     })
 }

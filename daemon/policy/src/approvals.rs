@@ -3,13 +3,15 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use echolot_proto::approvals::{Answer, Question};
-use echolot_proto::text::count;
+use echolot_proto::approvals::{Answer, AnswerApproval, Answered, Question};
+use echolot_proto::text::{count, shorten};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_workspace::names;
 use tokio::sync::{oneshot, watch};
 
 use crate::tuning::Tuning;
+
+const MAX_REASON_LENGTH: usize = 2_000;
 
 /// The questions of all agents that wait for a person's answer.
 #[derive(Default)]
@@ -21,14 +23,20 @@ pub struct Approvals {
 struct QueuedQuestion {
     question: Question,
     expires: Instant,
+    keep: AnswerKeeper,
     reply: oneshot::Sender<Decision>,
 }
+
+/// Stores an answer if that lasts, given the name of who gave it, and returns what it covers.
+pub type AnswerKeeper = Box<dyn Fn(&AnswerApproval, &str) -> Result<Vec<String>> + Send>;
 
 /// An answer, and who gave it.
 #[derive(Clone)]
 pub struct Decision {
     pub answer: Answer,
     pub by: String,
+    /// What the agent is told beside a denial.
+    pub reason: Option<String>,
 }
 
 /// A question in the queue. Dropping it withdraws the question.
@@ -42,11 +50,17 @@ pub struct Ticket<'a> {
 impl Approvals {
     /// The waiting questions, the oldest first.
     pub fn list(&self) -> Vec<Question> {
-        let with_time_left = |waiting: &QueuedQuestion| Question {
-            expires_in_seconds: waiting.expires.saturating_duration_since(Instant::now()).as_secs(),
-            ..waiting.question.clone()
-        };
-        lock(&self.waiting).iter().map(with_time_left).collect()
+        lock(&self.waiting).iter().map(QueuedQuestion::as_of_now).collect()
+    }
+
+    /// The ids of the waiting questions.
+    pub fn ids(&self) -> Vec<String> {
+        lock(&self.waiting).iter().map(|queued| queued.question.id.clone()).collect()
+    }
+
+    /// The question with this id, if it still waits.
+    pub fn find(&self, id: &str) -> Option<Question> {
+        lock(&self.waiting).iter().find(|queued| queued.question.id == id).map(QueuedQuestion::as_of_now)
     }
 
     /// A receiver that is woken whenever a question enters or leaves the queue.
@@ -54,33 +68,33 @@ impl Approvals {
         self.changed.subscribe()
     }
 
-    /// Gives a person's answer. That takes its question out of the queue, so it can be given only once.
-    pub fn answer(&self, id: &str, answer: Answer, by: String) -> Result<Question> {
-        let asked = self.list().into_iter().find(|question| question.id == id);
-        if answer == Answer::Session && asked.as_ref().is_some_and(|question| !question.can_session()) {
-            return Err(Error::new(Code::Refused, "An answer to this holds only once, so the question still waits.")
-                .hint("Allow it without --session."));
-        }
-        if answer == Answer::Always && asked.is_some_and(|question| !question.can_always) {
-            let message = "This cannot be allowed for always, so the question still waits.";
-            let hint = "That is for a saved request, sent as it is saved. It is never for a write, a delete, a new \
-                        host or a protected environment.";
-            return Err(Error::new(Code::Refused, message).hint(hint));
-        }
-        if let Some(queued) = self.remove(id)
-            && queued.reply.send(Decision { answer, by }).is_ok()
-        {
-            return Ok(queued.question);
-        }
-        let suggestion = names::did_you_mean(id, self.list().into_iter().map(|question| question.id));
-        let hint = suggestion.unwrap_or_else(|| {
-            "It may have been answered, withdrawn or have expired. See `echolot approvals list`.".into()
+    /// Gives a person's answer. That takes its question out of the queue, so only the first one counts. An answer that
+    /// cannot be kept leaves the question waiting.
+    pub fn answer(&self, given: &AnswerApproval, by: String) -> Result<Answered> {
+        let AnswerApproval { id, answer, reason, .. } = given;
+        let mut waiting = lock(&self.waiting);
+        let Some(index) = waiting.iter().position(|queued| queued.question.id == *id && !queued.reply.is_closed())
+        else {
+            let suggestion = names::did_you_mean(id, waiting.iter().map(|queued| &queued.question.id));
+            let hint = suggestion.unwrap_or_else(|| {
+                "It may have been answered, withdrawn or have expired. See `echolot approvals list`.".into()
+            });
+            return Err(Error::new(Code::NotFound, format!("No question `{id}` is waiting.")).hint(hint));
+        };
+        let covers = (waiting[index].keep)(given, &by)?;
+        let QueuedQuestion { question, reply, .. } = waiting.remove(index);
+        self.changed.send_replace(());
+        let reason = reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
+        let _ = reply.send(Decision {
+            answer: *answer,
+            by,
+            reason: reason.map(|reason| shorten(reason, MAX_REASON_LENGTH)),
         });
-        Err(Error::new(Code::NotFound, format!("No question `{id}` is waiting.")).hint(hint))
+        Ok(Answered { id: question.id, answer: *answer, summary: question.summary, covers })
     }
 
     /// Puts a question into the queue, unless its agent has too many there already.
-    pub fn post(&self, question: Question, tuning: Tuning) -> Result<Ticket<'_>> {
+    pub fn post(&self, question: Question, keep: AnswerKeeper, tuning: Tuning) -> Result<Ticket<'_>> {
         let Tuning { expiry: lifetime, max_waiting, .. } = tuning;
         let mut waiting = lock(&self.waiting);
         if waiting.iter().filter(|queued| queued.question.agent == question.agent).count() >= max_waiting {
@@ -90,7 +104,7 @@ impl Approvals {
         tracing::info!("Question {} from agent {}: {:?}", question.id, question.agent, question.actions);
         let (sender, reply) = oneshot::channel();
         let id = question.id.clone();
-        waiting.push(QueuedQuestion { question, expires: Instant::now() + lifetime, reply: sender });
+        waiting.push(QueuedQuestion { question, expires: Instant::now() + lifetime, keep, reply: sender });
         self.changed.send_replace(());
         Ok(Ticket { queue: self, id, lifetime, reply })
     }
@@ -100,6 +114,13 @@ impl Approvals {
         let index = waiting.iter().position(|queued| queued.question.id == id)?;
         self.changed.send_replace(());
         Some(waiting.remove(index))
+    }
+}
+
+impl QueuedQuestion {
+    fn as_of_now(&self) -> Question {
+        let expires_in_seconds = self.expires.saturating_duration_since(Instant::now()).as_secs();
+        Question { expires_in_seconds, ..self.question.clone() }
     }
 }
 

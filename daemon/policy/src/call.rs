@@ -1,12 +1,8 @@
 //! One tool call of an agent, and its record: what the gate made of it, and who approved.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
-use echolot_common::now;
-use echolot_history::CallLog;
-use echolot_proto::agents::{AgentCall, Ruling};
+use echolot_proto::agents::Ruling;
 use echolot_proto::approvals::Answer;
 use echolot_proto::policy::Action;
 use echolot_proto::text::visible_line;
@@ -15,9 +11,11 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::Decision;
+use crate::audit::{CallAudit, LogEntry, RecordStage};
 use crate::connection::AgentConnection;
 use crate::effect::Effect;
 use crate::grants::PreApprovals;
+use crate::rules::rulebook::RuledCall;
 
 /// One call of a tool by an agent. Each of its effects passes the gate, and the call is recorded with the result.
 pub struct ToolCall {
@@ -31,6 +29,8 @@ pub struct ToolCall {
     pub pre_approvals: Mutex<PreApprovals>,
     /// Held while the call asks a person, so that it has one question at a time.
     pub asking: Arc<tokio::sync::Mutex<()>>,
+    /// The call as rules see it, if it is of one of Echolot's own tools that a rule allows.
+    pub(crate) allowed_tool: Mutex<Option<RuledCall>>,
     audit: Mutex<CallAudit>,
 }
 
@@ -42,17 +42,22 @@ pub struct PendingQuestion {
 }
 
 /// Why the gate let an effect through.
-#[derive(Clone, Copy)]
-pub enum Clearance {
-    ByRules,
-    ByApproval,
+pub struct Clearance {
+    ruling: Ruling,
+    /// The policy, rule, grant or answer, in words.
+    basis: String,
+    /// The earlier answer that the effect draws on.
+    drawn_on: Option<Decision>,
 }
 
-/// How far a call has come when its record is stored.
-#[derive(Clone, Copy)]
-enum RecordStage {
-    Running,
-    Ended { error: Option<Code> },
+impl Clearance {
+    pub fn rules(basis: String) -> Self {
+        Self { ruling: Ruling::Allowed, basis, drawn_on: None }
+    }
+
+    pub fn approval(basis: String, drawn_on: Option<Decision>) -> Self {
+        Self { ruling: Ruling::Approved, basis, drawn_on }
+    }
 }
 
 impl ToolCall {
@@ -64,6 +69,7 @@ impl ToolCall {
             waiting: watch::Sender::default(),
             pre_approvals: Mutex::default(),
             asking: Arc::default(),
+            allowed_tool: Mutex::default(),
             audit: Mutex::default(),
         }
     }
@@ -85,7 +91,7 @@ impl ToolCall {
             Err(refusal) => Err(refusal),
         };
         let error = outcome.as_ref().err().map(|error| error.code);
-        self.store(RecordStage::Ended { error });
+        self.store_or_warn(RecordStage::Ended { error });
         outcome
     }
 
@@ -94,107 +100,57 @@ impl ToolCall {
         lock(&self.audit).decision = Some(decision);
     }
 
-    /// Notes what the gate made of an effect: why it was let through, or why it does not happen.
-    pub(crate) fn note_ruling(&self, effect: &Effect, outcome: Result<Clearance, &Error>) {
-        self.add_to_audit(effect, outcome);
-        // A change is on record before it is made, so that a crash cannot hide it.
-        let is_change = |action| matches!(action, Action::UnsafeSend | Action::WorkspaceWrite);
-        if outcome.is_ok() && effect.concerns.iter().any(|concern| is_change(concern.action)) {
-            self.store(RecordStage::Running);
-        }
+    /// Puts on record that the call waits for a person, so that it is in the log if its process dies meanwhile.
+    pub(crate) fn note_waiting(&self, summary: &str, actions: &[Action]) {
+        self.store_or_warn(RecordStage::Waiting { summary: &self.agent.redactor().text(summary), actions });
     }
 
-    fn add_to_audit(&self, effect: &Effect, outcome: Result<Clearance, &Error>) {
+    /// Notes what the gate made of an effect: why it was let through, or why it does not happen. It fails for a change
+    /// that cannot be put on record.
+    pub(crate) fn note_ruling(&self, effect: &Effect, outcome: Result<&Clearance, &Error>) -> Result<LogEntry> {
+        let redactor = self.agent.redactor();
         let mut audit = lock(&self.audit);
         let was_denied = audit.decision.as_ref().is_some_and(|decision| decision.answer == Answer::Deny);
         let ruling = match outcome.map_err(|error| error.code) {
-            Ok(Clearance::ByRules) => Ruling::Allowed,
-            Ok(Clearance::ByApproval) => Ruling::Approved,
+            Ok(clearance) => clearance.ruling,
             Err(Code::Denied) if was_denied => Ruling::Denied,
             Err(Code::Denied) => Ruling::Expired,
             Err(Code::Cancelled) => Ruling::Withdrawn,
             Err(_) => Ruling::Refused,
         };
         tracing::debug!(?ruling, actions = ?effect.actions(), "The gate has judged an effect");
-        if audit.worst_ruling.is_none_or(|worst| ruling > worst) {
-            audit.worst_ruling = Some(ruling);
-            audit.summary = Some(visible_line(&effect.summary(&self.agent.redactor())));
+        if let Some(decision) = outcome.ok().and_then(|clearance| clearance.drawn_on.clone()) {
+            audit.decision = Some(decision);
         }
-        audit.effects += 1;
-        audit.actions.extend(effect.actions());
+        let basis = outcome.ok().map(|clearance| visible_line(&redactor.text(&clearance.basis)));
+        let entry = audit.add(effect, visible_line(&effect.summary(&redactor)), ruling, basis);
+        let has_many_unstored = audit.has_many_unstored();
+        drop(audit);
+
+        // A change is on record before it is made, so that a crash cannot hide it.
+        if outcome.is_ok() && effect.is_change() {
+            self.store(RecordStage::Running).map_err(|cause| {
+                let _ = entry.outcome.set("not made, since it could not be logged".to_owned());
+                Error {
+                    message: format!("The change was not made, since it could not be logged. {}", cause.message),
+                    ..cause
+                }
+            })?;
+        } else if has_many_unstored {
+            self.store_or_warn(RecordStage::Running);
+        }
+        Ok(entry)
     }
 
-    /// Writes the call into the log of agents' calls, in the place of its earlier record.
-    fn store(&self, progress: RecordStage) {
-        let mut audit = lock(&self.audit);
-        let (error, time_ms) = match progress {
-            RecordStage::Running => (None, None),
-            RecordStage::Ended { error } => (error, Some(audit.started.elapsed().as_millis() as u64)),
-        };
-        let approval = audit.decision.as_ref().filter(|decision| decision.answer != Answer::Deny);
-        let call = AgentCall {
-            time: audit.time.clone(),
-            agent: self.agent.id.clone(),
-            client: self.agent.client(),
-            workspace: self.agent.root.path().to_owned(),
-            tool: audit.tool.clone(),
-            summary: audit.summary.clone(),
-            effects: audit.effects,
-            actions: audit.actions.iter().copied().collect(),
-            verdict: audit.worst_ruling.unwrap_or_else(|| ruling_without_effect(error)),
-            approved_by: approval.map(|decision| decision.by.clone()),
-            approval: approval.map(|decision| decision.answer),
-            error,
-            time_ms,
-        };
-        let history = &self.agent.authority.history;
-        match history.recording(0, || CallLog::of(history).put(audit.row, &call)) {
-            Ok(row) => audit.row = Some(row),
-            Err(cause) => tracing::warn!("A call of agent {} is missing from the log. {cause}", call.agent),
-        }
+    fn store(&self, stage: RecordStage) -> Result<()> {
+        let stored = lock(&self.audit).store(&self.agent, stage);
         self.agent.authority.note_change();
+        stored
     }
-}
 
-/// The ruling on a call that has brought no effect to the gate, going by its error.
-fn ruling_without_effect(error: Option<Code>) -> Ruling {
-    match error {
-        None => Ruling::Allowed,
-        Some(Code::Refused | Code::AgentsOff | Code::Unreviewed) => Ruling::Refused,
-        Some(Code::Denied) => Ruling::Denied,
-        Some(Code::Cancelled) => Ruling::Withdrawn,
-        Some(_) => Ruling::Invalid,
-    }
-}
-
-/// What is gathered for a call's record while it runs.
-struct CallAudit {
-    tool: String,
-    time: String,
-    started: Instant,
-    worst_ruling: Option<Ruling>,
-    /// The summary of the first effect that got the worst ruling.
-    summary: Option<String>,
-    effects: usize,
-    actions: BTreeSet<Action>,
-    /// The latest answer that this call has had or drawn on.
-    decision: Option<Decision>,
-    /// The call's row in the log, once it has been stored.
-    row: Option<i64>,
-}
-
-impl Default for CallAudit {
-    fn default() -> Self {
-        Self {
-            tool: String::new(),
-            time: now(),
-            started: Instant::now(),
-            worst_ruling: None,
-            summary: None,
-            effects: 0,
-            actions: BTreeSet::new(),
-            decision: None,
-            row: None,
+    fn store_or_warn(&self, stage: RecordStage) {
+        if let Err(cause) = self.store(stage) {
+            tracing::warn!("A call of agent {} is missing from the log. {cause}", self.agent.id);
         }
     }
 }

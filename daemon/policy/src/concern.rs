@@ -21,11 +21,11 @@ impl Concern {
 }
 
 /// The concerns of an HTTP request whose own method is `method`.
-pub fn http_concerns(method: &str, intents: Vec<HttpIntent>) -> BTreeSet<Concern> {
+pub fn http_concerns(method: &str, intents: &[HttpIntent]) -> BTreeSet<Concern> {
     let mut concerns = BTreeSet::new();
     for intent in intents {
         match intent {
-            HttpIntent::Method(asked) => concerns.extend(method_concerns(&asked, method)),
+            HttpIntent::Method(asked) => concerns.extend(method_concerns(asked, method)),
             HttpIntent::GraphqlQuery => {
                 concerns.insert(Concern::new(Action::SafeSend, "A GraphQL query reads from the server."));
             }
@@ -36,9 +36,17 @@ pub fn http_concerns(method: &str, intents: Vec<HttpIntent>) -> BTreeSet<Concern
                 let reason = "Its GraphQL operation cannot be told, and may change data.";
                 concerns.insert(Concern::new(Action::UnsafeSend, reason));
             }
+            HttpIntent::MarkedChange => {
+                concerns.insert(marked_change());
+            }
         }
     }
     concerns
+}
+
+/// The concern of a request or a tool that is marked with `changes-data`.
+pub fn marked_change() -> Concern {
+    Concern::new(Action::UnsafeSend, "It is marked as changing data.")
 }
 
 /// The concerns of the method `asked`, in a request whose own method is `own`.
@@ -67,7 +75,7 @@ pub fn mcp_concerns(request: &McpRequest) -> BTreeSet<Concern> {
         concerns.insert(Concern::new(Action::UnsafeSend, format!("The {kind} `{name}` is not known to be read-only.")));
     }
     if request.effect >= ToolEffect::Destroys {
-        concerns.insert(Concern::new(Action::Destructive, format!("The {kind} `{name}` says that it is destructive.")));
+        concerns.insert(Concern::new(Action::Destructive, format!("The {kind} `{name}` may be destructive.")));
     }
     if let Some(changed) = &request.changed {
         concerns.insert(concern_of_change(changed));
@@ -101,7 +109,8 @@ mod tests {
 
     /// The concerns of a request that names these methods, its own first.
     fn of_methods(methods: &[&str]) -> BTreeSet<Concern> {
-        http_concerns(methods[0], methods.iter().map(|method| HttpIntent::Method((*method).into())).collect())
+        let intents: Vec<_> = methods.iter().map(|method| HttpIntent::Method((*method).into())).collect();
+        http_concerns(methods[0], &intents)
     }
 
     fn tool_call(effect: ToolEffect) -> McpRequest {
@@ -143,7 +152,7 @@ mod tests {
             (vec![HttpIntent::GraphqlUnknown], &[UnsafeSend]),
             (vec![change("mutation `pay`"), change("mutation `refund`")], &[UnsafeSend, UnsafeSend]),
         ] {
-            assert_eq!(actions(&http_concerns("POST", intents)), expected);
+            assert_eq!(actions(&http_concerns("POST", &intents)), expected);
         }
     }
 

@@ -10,22 +10,23 @@ use echolot_proto::text::{shorten, visible_line};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_redact::Redactor;
 use echolot_request::{Scope, WorkspaceFacts};
-use echolot_workspace::model::AgentRules;
-use echolot_workspace::{Root, Workspace};
+use echolot_workspace::model::{AgentRules, Manifest};
+use echolot_workspace::{HiddenTools, Root, Workspace};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::acceptance::first_sight::ensure_record;
-use crate::acceptance::masking::hold_masks;
 use crate::acceptance::survey::learn_typed_credentials;
 use crate::authority::Authority;
 use crate::grants::Grants;
 use crate::limits::SendCount;
+use crate::rules::rulebook::Rulebook;
+use crate::rules_in_force::{RulebookCache, hold_restrictions};
 use crate::snapshot::{SnapshotUpdates, snapshot_part};
 use crate::store::TrustStore;
 use crate::verdict::Rules;
-use crate::workspace_rules::rules_in_force;
+use crate::workspace_rules::manifest_in_force;
 
 // The names of the snapshot's parts. Hosts of other versions read them, so they never change.
 const IDENTITY: &str = "identity";
@@ -51,6 +52,7 @@ pub struct AgentConnection {
     client_root: Mutex<Option<PathBuf>>,
     /// The outcome of going through the workspace, once that is done.
     first_look: OnceLock<Result<()>>,
+    rulebook: RulebookCache,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     pub(crate) blocked: watch::Sender<bool>,
@@ -83,7 +85,7 @@ impl AgentIdentity {
             return Ok((identity, Vec::new()));
         }
         let root = locate()?;
-        let of_workspace = &rules_in_force(trust, &root)?;
+        let of_workspace = &manifest_in_force(trust, &root)?.agents;
         let rules = Rules { policy: options.policy, of_workspace, trusts_workspace: options.trust_workspace_policy };
         let warnings = rules.warnings();
         let slug = |wanted: &String| Workspace::load(root.clone()).environment(wanted).map(|found| found.slug.clone());
@@ -121,6 +123,7 @@ impl AgentConnection {
             client: Mutex::new(identity.client),
             client_root: Mutex::new(identity.client_root),
             first_look: OnceLock::new(),
+            rulebook: RulebookCache::default(),
             grants: Mutex::default(),
             sends: Mutex::new(sends),
             blocked: watch::Sender::new(identity.blocked),
@@ -141,10 +144,8 @@ impl AgentConnection {
     pub fn finish_first_look(&self) -> Result<()> {
         let look = || {
             // The gate asks for the record again, and reports what keeps it from being made.
-            let trust = &self.authority.trust;
-            if let Ok(record) = ensure_record(trust, &self.at_connect) {
-                hold_masks(trust, &self.at_connect, &record);
-            }
+            let _ = ensure_record(&self.authority.trust, &self.at_connect);
+            self.hold_restrictions(&self.at_connect.workspace);
             learn_typed_credentials(&self.at_connect)
         };
         self.first_look.get_or_init(look).clone()
@@ -216,8 +217,37 @@ impl AgentConnection {
     /// What the workspace says about agents. It is read anew for every effect, so that a change counts at once. This
     /// fails for an agent that is blocked.
     pub fn workspace_rules(&self) -> Result<AgentRules> {
+        Ok(self.manifest()?.agents)
+    }
+
+    pub(crate) fn manifest(&self) -> Result<Manifest> {
         self.ensure_not_blocked()?;
-        rules_in_force(&self.authority.trust, &self.root)
+        manifest_in_force(&self.authority.trust, &self.root)
+    }
+
+    /// The rules for single tools that count now, with those in `manifest`.
+    pub(crate) fn rulebook(&self, manifest: &Manifest) -> Result<Arc<Rulebook>> {
+        self.rulebook.get(&self.authority.trust, &self.root, manifest, self.options.trust_workspace_policy)
+    }
+
+    /// What the agent is not shown. If the rules cannot be read, that is what they last hid, and every call fails.
+    pub fn hidden_tools(&self) -> HiddenTools {
+        let rulebook = self.manifest().and_then(|manifest| self.rulebook(&manifest)).ok();
+        rulebook.or_else(|| self.rulebook.last()).map(|rulebook| rulebook.hidden.clone()).unwrap_or_default()
+    }
+
+    /// Keeps the restrictions that the workspace's files have now, so that no later edit takes one away unasked.
+    pub fn hold_restrictions(&self, workspace: &Workspace) {
+        blocking(|| hold_restrictions(&self.authority.trust, workspace));
+    }
+
+    /// What people have allowed for this connection: the id of each grant, and its words.
+    pub fn grants(&self) -> Vec<(String, String)> {
+        lock(&self.grants).list()
+    }
+
+    pub fn revoke_grant(&self, id: &str) {
+        lock(&self.grants).remove(id);
     }
 
     /// Puts the agent's identity into its snapshot.

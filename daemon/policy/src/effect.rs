@@ -3,37 +3,45 @@
 use std::collections::BTreeSet;
 
 use echolot_common::short_id;
-use echolot_http::OutgoingRequest;
 use echolot_proto::policy::Action;
 use echolot_proto::text::{count, shorten};
 use echolot_redact::Redactor;
-use echolot_request::{PreparedRequest, Scope, readable_url};
+use echolot_request::{PreparedRequest, Scope, SentValue, readable_url};
 use echolot_workspace::Root;
 use echolot_workspace::edit::Change;
 use echolot_workspace::template::SecretUse;
 
 use crate::acceptance::acceptable::Acceptable;
 use crate::concern::Concern;
+use crate::coverage::FreeValues;
 use crate::fingerprint::Repeatable;
+use crate::rules::rulebook::RuledCall;
 
-/// A question shows at most so many characters of a body or a difference.
-const MAX_SHOWN_CHARACTERS: usize = 20_000;
 const MAX_SUMMARY_CHARACTERS: usize = 300;
 
 /// Something that an agent is about to cause.
 pub struct Effect {
-    /// Two effects with the same subject are "the same again", whatever their values.
+    /// Two effects with the same subject are "the same again", but for their values. People are shown it.
     pub subject: String,
+    pub(crate) values: Vec<SentValue>,
+    /// The values that an answer for the connection leaves free, unless only the exact target can be covered.
+    pub(crate) usually_free: FreeValues,
     pub concerns: BTreeSet<Concern>,
     /// The concerns that were approved for the hop before this one, and are good for this one too.
     pub inherited: BTreeSet<Concern>,
+    /// The entry in the call's log that this effect goes on with, if it is a later step of that.
+    pub(crate) continues: Option<usize>,
     pub environment: Option<String>,
     /// Where the effect goes, if it counts as a send.
     pub origin: Option<String>,
+    /// What rules judge it as. An effect that is no send is judged as a part of its tool's call.
+    pub(crate) ruled: Option<RuledCall>,
     /// What an approval for always would be bound to, if a person can give one for this effect.
     pub repeatable: Option<Repeatable>,
     /// What the workspace's record lacks for this effect. A person who allows the effect accepts that.
     pub(crate) unaccepted: Option<Box<Unaccepted>>,
+    /// Whether it is shown ahead of a run, and may differ when it comes.
+    pub(crate) is_planned: bool,
     pub detail: EffectDetail,
 }
 
@@ -62,10 +70,13 @@ pub enum EffectDetail {
     Send {
         label: Option<String>,
         request: Box<PreparedRequest>,
+        /// The names of the headers that the agent has typed.
+        typed_headers: Vec<String>,
     },
     Write {
         summary: String,
-        diff: String,
+        /// The difference of each file.
+        differences: Vec<String>,
     },
     /// An effect that brings its own description.
     Words {
@@ -83,12 +94,12 @@ impl Effect {
 
     /// Changing the workspace's files, which is destructive if the change deletes something.
     pub fn write(subject: &str, change: &Change) -> Self {
-        let detail = EffectDetail::Write { summary: change.summary(), diff: change.diff() };
+        let detail = EffectDetail::Write { summary: change.summary(), differences: change.differences() };
         let writes = Concern::new(Action::WorkspaceWrite, "It changes the workspace's files.");
         if change.trash().is_none() {
-            return Self::with_concern(writes, format!("write {subject}"), detail);
+            return Self::with_concern(writes, format!("Any change to {subject}"), detail);
         }
-        let mut effect = Self::with_concern(writes, format!("delete {subject}"), detail);
+        let mut effect = Self::with_concern(writes, format!("Deleting {subject}"), detail);
         let reason = "It deletes files, which go to the trash folder in the state directory.";
         effect.concerns.insert(Concern::new(Action::Destructive, reason));
         effect
@@ -98,9 +109,13 @@ impl Effect {
     pub fn forget(exchanges: &[String]) -> Self {
         let summary = format!("Delete {} from history", count(exchanges.len(), "exchange"));
         let ids = exchanges.join(" ");
-        let diff = format!("{summary}: {}", shorten(&ids, 1_000));
+        let differences = vec![format!("{summary}: {ids}")];
         let concern = Concern::new(Action::Destructive, "It deletes history for good.");
-        Self::with_concern(concern, format!("forget {ids}"), EffectDetail::Write { summary, diff })
+        Self::with_concern(
+            concern,
+            format!("Deleting {ids} from history"),
+            EffectDetail::Write { summary, differences },
+        )
     }
 
     /// Something that needs a person's consent each time. Its subject is random, so no answer holds for another.
@@ -127,18 +142,56 @@ impl Effect {
         Self::with_concern(concern, summary, detail)
     }
 
+    /// Calling one of Echolot's own tools or a flow, which is an effect only where a rule names that.
+    pub(crate) fn tool_call(name: &str, call: RuledCall) -> Self {
+        let arguments: serde_json::Map<_, _> =
+            call.values.iter().map(|sent| (sent.name.clone(), sent.value.clone())).collect();
+        let summary = format!("Call the tool {name}");
+        let detail = format!("{summary} with {:#}", serde_json::Value::from(arguments));
+        let concern = Concern::new(Action::Read, "It calls a tool that a rule names.");
+        let mut effect = Self::with_concern(concern, format!("`{name}`"), EffectDetail::Words { summary, detail });
+        effect.values.clone_from(&call.values);
+        effect.ruled = Some(call);
+        effect
+    }
+
     fn with_concern(concern: Concern, subject: String, detail: EffectDetail) -> Self {
-        let concerns = BTreeSet::from([concern]);
+        Self::new(BTreeSet::from([concern]), subject, detail)
+    }
+
+    /// An effect without values, which goes nowhere.
+    pub(crate) fn new(concerns: BTreeSet<Concern>, subject: String, detail: EffectDetail) -> Self {
         Self {
             subject,
+            values: Vec::new(),
+            usually_free: FreeValues::default(),
             concerns,
             inherited: BTreeSet::new(),
+            continues: None,
             environment: None,
             origin: None,
+            ruled: None,
             repeatable: None,
             unaccepted: None,
+            is_planned: false,
             detail,
         }
+    }
+
+    /// Whether an answer covers only its exact target, as for a delete.
+    pub(crate) fn is_grave(&self) -> bool {
+        self.concerns.iter().any(|concern| matches!(concern.action, Action::Destructive | Action::ProtectedSend))
+    }
+
+    /// Whether it changes data or files.
+    pub(crate) fn is_change(&self) -> bool {
+        let is_change = |action| matches!(action, Action::UnsafeSend | Action::WorkspaceWrite | Action::Destructive);
+        self.concerns.iter().any(|concern| is_change(concern.action))
+    }
+
+    /// The values that a run has yet to compute.
+    pub(crate) fn unknown_values(&self) -> impl Iterator<Item = &SentValue> {
+        self.values.iter().filter(|value| self.is_planned && value.is_unknown)
     }
 
     pub fn actions(&self) -> BTreeSet<Action> {
@@ -160,66 +213,18 @@ impl Effect {
     pub fn summary(&self, redactor: &Redactor) -> String {
         let summary = match &self.detail {
             EffectDetail::Read(what) => format!("Read {what}"),
-            EffectDetail::Send { label: None, request } => request_line(&request.outgoing, redactor),
-            EffectDetail::Send { label: Some(label), request } => {
-                format!("{} ({label})", request_line(&request.outgoing, redactor))
+            EffectDetail::Send { label: None, request, .. } => request_line(request, redactor),
+            EffectDetail::Send { label: Some(label), request, .. } => {
+                format!("{} ({label})", shorten(&request_line(request, redactor), MAX_SUMMARY_CHARACTERS * 3 / 4))
             }
             EffectDetail::Write { summary, .. } | EffectDetail::Words { summary, .. } => redactor.text(summary),
         };
         shorten(&summary, MAX_SUMMARY_CHARACTERS)
     }
-
-    /// The request as it will go out, or the difference that the write will make.
-    pub fn full_text(&self, redactor: &Redactor) -> String {
-        match &self.detail {
-            EffectDetail::Read(_) => self.summary(redactor),
-            EffectDetail::Write { diff: text, .. } | EffectDetail::Words { detail: text, .. } => {
-                cut_off(&redactor.text(text))
-            }
-            EffectDetail::Send { request, .. } => request_text(request, redactor),
-        }
-    }
 }
 
-/// A request as a person is shown it, followed by what its masks stand for and how its tool has changed.
-fn request_text(request: &PreparedRequest, redactor: &Redactor) -> String {
-    let outgoing = &request.outgoing;
-    let mut lines = vec![request_line(outgoing, redactor)];
-    for header in &outgoing.headers {
-        lines.push(format!("{}: {}", redactor.text(&header.name), redactor.header(&header.name, &header.value)));
-    }
-    if let Some(login) = request.digest_login() {
-        let username = redactor.text(&login.username);
-        lines.push(format!("Authorization: Digest, as {username}, once the server asks for it"));
-    }
-    if let Some(body) = outgoing.shown_body() {
-        lines.push(format!("\n{}", cut_off(&redactor.text(&body))));
-    }
-    // A long text before a file must not push it out of sight.
-    if lines.last().is_some_and(|body| body.ends_with("NOT SHOWN]")) {
-        for file in &outgoing.files {
-            lines.push(format!("It carries the file {}.", file.name));
-        }
-    }
-    for masked in &request.masked {
-        lines.push(format!("\nMasked above: {}", cut_off(&redactor.text(masked))));
-    }
-    if let Some(changed) = request.mcp().and_then(|mcp| mcp.changed.as_ref()) {
-        lines.push(format!("\nThe tool's definition:\n{}", cut_off(&redactor.text(&changed.difference))));
-    }
-    lines.join("\n")
-}
-
-fn request_line(request: &OutgoingRequest, redactor: &Redactor) -> String {
+fn request_line(request: &PreparedRequest, redactor: &Redactor) -> String {
     // In a run's plan, a value that is yet to be captured stands as its name.
-    let url = readable_url(request.url.as_str());
-    format!("{} {}", redactor.text(&request.method), redactor.text(&url))
-}
-
-/// Shortens a long text, and says loudly how much of it is missing.
-fn cut_off(text: &str) -> String {
-    match text.chars().count().saturating_sub(MAX_SHOWN_CHARACTERS) {
-        0 => text.trim_end().to_owned(),
-        more => format!("{}\n[{} NOT SHOWN]", shorten(text, MAX_SHOWN_CHARACTERS), count(more, "more character")),
-    }
+    let url = readable_url(request.outgoing.url.as_str());
+    format!("{} {}", redactor.text(&request.outgoing.method), redactor.text(&url))
 }

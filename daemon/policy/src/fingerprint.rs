@@ -8,51 +8,84 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use echolot_proto::policy::Action;
-use echolot_request::{Draft, Scope, origin, recipe};
-use echolot_workspace::model::{BodyFile, HttpVersion, RedirectMethod, Settings, Upload, Variable};
+use echolot_request::{Draft, PreparedRequest, Scope, origin, recipe};
+use echolot_workspace::model::{BodyFile, HttpVersion, RedirectMethod, Server, Settings, Upload, Variable};
 use echolot_workspace::{Root, Workspace};
 use serde_json::{Value, json};
-use url::Url;
 
 use crate::concern::Concern;
-use crate::store::persistent::Fingerprint;
+use crate::digest::Fingerprint;
+use crate::rules::operation::tool_id;
 
-/// A saved request at one address, with any values in its query, headers and body.
+/// A saved request or a plugin's tool, which a person can allow for always.
+#[derive(Clone)]
 pub struct Repeatable {
+    /// The request's path, or the tool's id.
     pub path: String,
     pub address: String,
-    /// Stands for the request as it is written.
+    /// Stands for the request as it is saved, or for the tool's server.
     pub request: Fingerprint,
-    /// Stands for where the request goes, and what it does there.
-    pub send: Fingerprint,
+    /// Stands for where the request goes and what it does there, in an approval that has no terms. One of those covers
+    /// no call that has replaced anything.
+    pub send: Option<Fingerprint>,
 }
 
 impl Repeatable {
-    /// The send of a saved request to `url`, unless it has a concern that is never allowed for always.
-    pub fn of(scope: &Scope, draft: &Draft, path: &str, url: &Url, concerns: &BTreeSet<Concern>) -> Option<Self> {
-        if !concerns.iter().all(|concern| matches!(concern.action, Action::SafeSend | Action::UnsafeSend)) {
+    /// The send of `request`, unless it is one that is never allowed for always.
+    pub fn of(scope: &Scope, draft: &Draft, request: &PreparedRequest, concerns: &BTreeSet<Concern>) -> Option<Self> {
+        let can_last = |concern: &Concern| match concern.action {
+            Action::SafeSend | Action::UnsafeSend => true,
+            action => action == Action::Destructive && draft.is_mcp(),
+        };
+        let is_changed_tool = request.mcp().is_some_and(|mcp| mcp.changed.is_some());
+        if !concerns.iter().all(can_last) || is_changed_tool || replaces_method_or_header(draft) {
             return None;
         }
-        // A variable can choose the method or the tool, and the reasons name those.
-        let reasons = concerns.iter().map(|concern| concern.reason.as_str());
+        let url = &request.outgoing.url;
         // A variable in the path can make it another endpoint.
         let address = if url.origin().is_tuple() { origin(url) + url.path() } else { origin(url) };
-        let send = Fingerprint::of([path, scope.slug().unwrap_or_default(), &address].into_iter().chain(reasons));
-        Some(Self { path: path.to_owned(), address, request: fingerprint(draft), send })
+        let Some(path) = draft.path.clone() else {
+            let server = &draft.mcp().filter(|mcp| mcp.is_saved)?.server;
+            return Some(Self {
+                path: tool_id(request.mcp()?),
+                address,
+                request: fingerprint_of_server(server),
+                send: None,
+            });
+        };
+        // A variable can choose the method or the tool, and the reasons name those. Approvals without terms were given
+        // while a tool without hints did not count as destructive.
+        let reasons = concerns.iter().filter(|concern| concern.action != Action::Destructive);
+        let reasons = reasons.map(|concern| concern.reason.as_str());
+        let send = Fingerprint::of([&path, scope.slug().unwrap_or_default(), &address].into_iter().chain(reasons));
+        let send = draft.before_overrides.is_none().then_some(send);
+        Some(Self { path, address, request: fingerprint_of_draft(draft), send })
     }
+}
+
+/// Whether the call has given a saved request another method, or a header that does more than name a format.
+pub fn replaces_method_or_header(draft: &Draft) -> bool {
+    let names_format =
+        |name: &str| ["accept", "content-type"].iter().any(|known| name.trim().eq_ignore_ascii_case(known));
+    draft.as_saved().method != draft.as_written().method
+        || !draft.agents_headers.iter().all(|header| names_format(&header.name))
+}
+
+fn fingerprint_of_server(server: &Server) -> Fingerprint {
+    Fingerprint::of(["server", &json!(server.launch).to_string()])
 }
 
 /// The fingerprint of all that decides what goes out and what is kept from the answer. A name, a comment or a check
 /// does not count.
 ///
 /// Fingerprints are stored, so a change to this form makes every approval for always lapse.
-fn fingerprint(draft: &Draft) -> Fingerprint {
+pub fn fingerprint_of_draft(draft: &Draft) -> Fingerprint {
     fingerprint_with_paths(draft, &Path::to_owned)
 }
 
-/// Like [`fingerprint`], where `path_of` says where a file that the request uploads is taken to lie.
+/// Like [`fingerprint_of_draft`], where `path_of` says where a file that the request uploads is taken to lie.
 fn fingerprint_with_paths(draft: &Draft, path_of: &dyn Fn(&Path) -> PathBuf) -> Fingerprint {
-    let request = draft.as_written();
+    let request = draft.as_saved();
     let auth = &draft.auth;
     let described = json!({
         "method": request.method,
@@ -118,9 +151,14 @@ fn describe_settings(settings: Settings) -> Value {
     }
 }
 
-/// The fingerprint of the saved request at `path`, if that can be read.
+/// The fingerprint of the saved request at `path`, or else of the server whose tool has that id, if that can be read.
 pub fn fingerprint_of_saved(workspace: &Workspace, path: &str) -> Option<Fingerprint> {
-    Some(fingerprint(&read_draft(workspace, path)?))
+    if workspace.has_request(path) {
+        return Some(fingerprint_of_draft(&read_draft(workspace, path)?));
+    }
+    let servers = workspace.servers();
+    let has_tool = |server: &&Server| path.strip_prefix(&server.slug).is_some_and(|rest| rest.starts_with('.'));
+    servers.iter().filter_map(|parsed| parsed.usable().ok()).find(has_tool).map(fingerprint_of_server)
 }
 
 /// The fingerprint that a saved request had when its workspace lay at `old_root`, and the one that it has now.
@@ -131,7 +169,7 @@ pub fn fingerprints_across_move(
 ) -> Option<(Fingerprint, Fingerprint)> {
     let draft = read_draft(workspace, path)?;
     let old_path = |file: &Path| old_root.path().join(file.strip_prefix(workspace.root.path()).unwrap_or(file));
-    Some((fingerprint_with_paths(&draft, &old_path), fingerprint(&draft)))
+    Some((fingerprint_with_paths(&draft, &old_path), fingerprint_of_draft(&draft)))
 }
 
 fn read_draft(workspace: &Workspace, path: &str) -> Option<Draft> {

@@ -1,15 +1,17 @@
 //! The settings by which a workspace holds agents back. They tighten at once, and loosen only when that is accepted.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use echolot_proto::policy::{Action, Verdict};
+use echolot_proto::rules::Rule;
 use echolot_workspace::Workspace;
 use echolot_workspace::model::AgentRules;
 use serde::{Deserialize, Serialize};
 
-use crate::acceptance::masking::{HeldMask, masks_of_workspace};
+use crate::restrictions::Restrictions;
 
-/// `protected`, `[agents]` and `mask`, in the form that a record keeps.
+/// `protected`, `[agents]` and the restrictions, in the form that a record keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Guards {
@@ -20,16 +22,17 @@ pub struct Guards {
     max_requests: Option<usize>,
     max_requests_per_minute: Option<usize>,
     rules: BTreeMap<Action, Verdict>,
-    pub masks: BTreeSet<HeldMask>,
+    /// These are shared, since each call copies the guards.
+    pub restrictions: Arc<Restrictions>,
 }
 
 impl Guards {
-    /// All guards as the files have them. It reads every request.
-    pub fn with_masks(workspace: &Workspace) -> Self {
-        Self { masks: masks_of_workspace(workspace), ..Self::of(workspace) }
+    /// All guards as the files have them, for a person who has the rules `persons`. It reads every request.
+    pub fn whole(workspace: &Workspace, persons: &[Rule]) -> Self {
+        Self { restrictions: Restrictions::of(workspace, persons).into(), ..Self::of(workspace) }
     }
 
-    /// The guards of the manifest and the environments. An environment that cannot be read says nothing.
+    /// The guards but for the restrictions. An environment that cannot be read says nothing.
     pub fn of(workspace: &Workspace) -> Self {
         let environments = workspace.environments.iter().filter_map(|parsed| parsed.usable().ok());
         let protected = environments.filter(|environment| environment.protected);
@@ -45,7 +48,7 @@ impl Guards {
             max_requests: rules.max_requests,
             max_requests_per_minute: rules.max_requests_per_minute,
             rules: rules.rules.clone(),
-            masks: BTreeSet::new(),
+            restrictions: Arc::default(),
         }
     }
 
@@ -63,8 +66,13 @@ impl Guards {
             max_requests: lower_limit(self.max_requests, other.max_requests),
             max_requests_per_minute: lower_limit(self.max_requests_per_minute, other.max_requests_per_minute),
             rules: Action::ALL.iter().filter_map(stricter_rule).collect(),
-            masks: &self.masks | &other.masks,
+            restrictions: self.restrictions_with(&other.restrictions),
         }
+    }
+
+    /// These guards' restrictions together with `more`.
+    pub fn restrictions_with(&self, more: &Restrictions) -> Arc<Restrictions> {
+        if self.restrictions.includes(more) { self.restrictions.clone() } else { self.restrictions.joined(more).into() }
     }
 
     /// Makes `rules` at least as strict as these guards.
@@ -86,7 +94,7 @@ impl Guards {
     }
 
     /// A sentence for each setting in which `wanted` is looser than these guards.
-    pub fn loosenings(&self, wanted: &Self) -> Vec<String> {
+    pub fn loosenings(&self, wanted: &Self, persons: &[Rule]) -> Vec<String> {
         let mut lines = Vec::new();
         for slug in self.protected.difference(&wanted.protected) {
             lines.push(format!("The environment `{slug}` is no longer protected."));
@@ -109,9 +117,7 @@ impl Guards {
             let word = |guards: &Self| guards.rule(*action).map_or("the policy's verdict", Verdict::name);
             lines.push(format!("The rule for {action} goes from {} to {}.", word(self), word(wanted)));
         }
-        for HeldMask { place, path } in self.masks.difference(&wanted.masks) {
-            lines.push(format!("`mask` no longer hides `{path}` at {place}."));
-        }
+        lines.extend(self.restrictions.loosenings(&wanted.restrictions, persons));
         lines
     }
 
@@ -152,6 +158,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::restrictions::HeldMask;
 
     prop_compose! {
         fn guards()(
@@ -164,7 +171,8 @@ mod tests {
             masked in btree_set("[pq]", 0..3),
         ) -> Guards {
             let masks = masked.into_iter().map(|path| HeldMask { place: "/users".into(), path }).collect();
-            Guards { protected, disabled, allowed_hosts, max_requests, max_requests_per_minute, rules, masks }
+            let restrictions = Arc::new(Restrictions { masks, ..Restrictions::default() });
+            Guards { protected, disabled, allowed_hosts, max_requests, max_requests_per_minute, rules, restrictions }
         }
     }
 
@@ -174,9 +182,9 @@ mod tests {
         #[test]
         fn what_holds_loosens_neither_side_and_all_that_it_holds_back_is_listed(accepted in guards(), wanted in guards()) {
             let held = accepted.stricter(&wanted);
-            prop_assert!(accepted.loosenings(&held).is_empty());
-            prop_assert!(wanted.loosenings(&held).is_empty());
-            prop_assert_eq!(accepted.loosenings(&wanted).is_empty(), held == wanted);
+            prop_assert!(accepted.loosenings(&held, &[]).is_empty());
+            prop_assert!(wanted.loosenings(&held, &[]).is_empty());
+            prop_assert_eq!(accepted.loosenings(&wanted, &[]).is_empty(), held == wanted);
         }
     }
 }

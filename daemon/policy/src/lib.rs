@@ -6,6 +6,8 @@
 //!   [`Actor::permit`] is the gate. Only the [`Permit`] that it returns can send or write.
 //! - `judgement::judge` is the decision itself, a pure function of the concerns, the rules and what a person has
 //!   granted. `gate` gathers those inputs, and asks through the queue of [`Approvals`] where the answer is to ask.
+//! - `rules` has the rules for single tools and values. An answer that lasts has a `coverage`, which says which values
+//!   it is good for, and `lasting` words and keeps it.
 //! - `acceptance` knows what a person has accepted of a workspace: its hosts, which secret goes where, its scripts.
 //!   The [`TrustStore`] keeps that across processes, and [`Reviews`] the same for MCP servers.
 //! - An [`Authority`] holds what all of a process's agents share.
@@ -16,25 +18,34 @@ mod acceptance;
 mod actor;
 mod ahead;
 mod approvals;
+mod audit;
 mod authority;
 mod call;
 mod concern;
 mod connection;
+mod coverage;
 mod data_files;
+mod digest;
+mod drafts;
 mod effect;
 mod fingerprint;
 mod gate;
 mod grants;
 mod guards;
 mod judgement;
+mod lasting;
 mod limits;
 mod permit;
 mod persistent;
 mod person;
 mod question;
+mod restrictions;
 mod reviews;
+mod rules;
+mod rules_in_force;
 mod script_effect;
 mod send_effect;
+mod shown;
 mod snapshot;
 mod store;
 mod tuning;
@@ -63,6 +74,7 @@ pub use limits::SendCount;
 pub use permit::{ApprovedConcerns, Permit};
 pub use person::{AcceptanceQuestion, Person, ScriptAccess};
 pub use reviews::Reviews;
+pub use rules_in_force::{add_rule, held_rules, persons_rules};
 pub use snapshot::{SnapshotUpdates, snapshot_part};
 pub use store::TrustStore;
 pub use tuning::Tuning;

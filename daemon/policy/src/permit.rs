@@ -1,6 +1,7 @@
 //! The proof that an effect has passed the gate.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use echolot_proto::{Code, Error, Result};
 use tokio_util::sync::CancellationToken;
@@ -12,7 +13,11 @@ use crate::concern::Concern;
 pub struct Permit {
     cancel: CancellationToken,
     approved: ApprovedConcerns,
+    outcome: OutcomeSlot,
 }
+
+/// Where the log of a call learns what came of one effect.
+pub type OutcomeSlot = Arc<OnceLock<String>>;
 
 /// What a person approved for a permit.
 #[derive(Clone, Default)]
@@ -20,15 +25,17 @@ pub struct ApprovedConcerns {
     /// The origin of the send that they were approved for.
     pub origin: Option<String>,
     pub concerns: BTreeSet<Concern>,
+    /// The number of the effect in its call's log.
+    pub(crate) logged_as: Option<usize>,
 }
 
 impl Permit {
     pub(crate) fn for_person(cancel: CancellationToken) -> Self {
-        Self { cancel, approved: ApprovedConcerns::default() }
+        Self { cancel, approved: ApprovedConcerns::default(), outcome: OutcomeSlot::default() }
     }
 
-    pub(crate) fn for_agent(cancel: CancellationToken, approved: ApprovedConcerns) -> Self {
-        Self { cancel, approved }
+    pub(crate) fn for_agent(cancel: CancellationToken, approved: ApprovedConcerns, outcome: OutcomeSlot) -> Self {
+        Self { cancel, approved, outcome }
     }
 
     pub fn cancellation(&self) -> CancellationToken {
@@ -38,6 +45,15 @@ impl Permit {
     /// What a person has approved of this effect, for the send that follows on it.
     pub fn approved(&self) -> ApprovedConcerns {
         self.approved.clone()
+    }
+
+    /// Uses the permit up, and notes what came of it: `describe` words a success.
+    pub fn conclude<T>(self, result: Result<T>, describe: impl FnOnce(&T) -> String) -> Result<T> {
+        self.outcome.get_or_init(|| match &result {
+            Ok(done) => describe(done),
+            Err(error) => format!("failed: {}", serde_json::json!(error.code).as_str().unwrap_or_default()),
+        });
+        result
     }
 
     /// Fails once the call that got the permit has been cancelled.

@@ -1,24 +1,25 @@
 //! Gives and finds the approvals that hold for always.
 
+use std::collections::BTreeSet;
+
 use echolot_common::{now, short_id};
 use echolot_proto::Result;
-use echolot_proto::approvals::{Answer, PersistentApproval};
+use echolot_proto::approvals::PersistentApproval;
 use echolot_workspace::Workspace;
 
-use crate::approvals::Decision;
+use crate::concern::Concern;
 use crate::connection::AgentConnection;
+use crate::digest::Fingerprint;
 use crate::effect::Effect;
 use crate::fingerprint::{Repeatable, fingerprint_of_saved};
-use crate::store::persistent::Fingerprint;
+use crate::grants::Allowance;
+use crate::store::persistent::{ApprovalTerms, StoredApproval};
 
-/// Whether a person may allow this effect for always.
-///
-/// They may not if the call changed the request, since they could not tell later what they had allowed.
-pub fn can_always_allow(agent: &AgentConnection, effect: &Effect) -> bool {
-    let Some(Repeatable { path, request, .. }) = &effect.repeatable else { return false };
-    let saved = fingerprint_of_saved(&Workspace::load(agent.root.clone()), path);
-    remove_lapsed(agent, path, saved);
-    saved == Some(*request)
+/// Whether what a call has sent is still what its file says, so that an approval for always would hold.
+pub fn is_as_in_file(agent: &AgentConnection, repeatable: &Repeatable) -> bool {
+    let saved = fingerprint_of_saved(&Workspace::load(agent.root.clone()), &repeatable.path);
+    remove_lapsed(agent, &repeatable.path, saved);
+    saved == Some(repeatable.request)
 }
 
 /// Removes the approvals that were given for another form of the request at `path` than the `saved` one. What has
@@ -32,26 +33,61 @@ fn remove_lapsed(agent: &AgentConnection, path: &str, saved: Option<Fingerprint>
     }
 }
 
-/// Stores that the person `by` has allowed this effect for always.
-pub fn always_allow(agent: &AgentConnection, effect: &Effect, by: &str) -> Result<()> {
-    let Some(Repeatable { path, address, request, send }) = &effect.repeatable else { return Ok(()) };
+/// Stores an allowance for always. `words` say what it covers, and are kept with their credentials masked.
+pub fn always_allow(
+    agent: &AgentConnection,
+    repeatable: &Repeatable,
+    environment: Option<&str>,
+    allowance: Allowance,
+    words: &str,
+) -> Result<()> {
+    let redactor = agent.redactor();
+    let terms = ApprovalTerms {
+        subject: digest(&allowance.subject),
+        reasons: reasons_of(&allowance.concerns),
+        coverage: allowance.coverage,
+        words: redactor.text(words),
+    };
     let approval = PersistentApproval {
         id: short_id(),
         workspace: agent.root.path().to_owned(),
-        path: path.clone(),
-        environment: effect.environment.clone(),
-        address: agent.redactor().text(address),
-        approved_by: by.to_owned(),
+        path: repeatable.path.clone(),
+        environment: environment.map(str::to_owned),
+        address: redactor.text(&repeatable.address),
+        covers: terms.words.clone(),
+        approved_by: allowance.by,
         time: now(),
     };
-    agent.authority.trust.add_persistent(&approval, *request, *send)
+    let send = Fingerprint::of([serde_json::json!(terms).to_string().as_str()]);
+    agent.authority.trust.add_persistent(&StoredApproval {
+        approval,
+        request: repeatable.request,
+        send,
+        terms: Some(terms),
+    })
 }
 
-/// The approval for always that covers this effect, if there is one. If the record cannot be read, the person is only
+/// The approval for always that covers this effect, if there is one. If the store cannot be read, the person is only
 /// asked again.
-pub fn persistent_decision(agent: &AgentConnection, effect: &Effect) -> Option<Decision> {
-    let Repeatable { request, send, .. } = effect.repeatable.as_ref()?;
-    let workspace = agent.root.path().to_string_lossy();
-    let approval = agent.authority.trust.find_persistent(&workspace, *request, *send).ok().flatten()?;
-    Some(Decision { answer: Answer::Always, by: approval.approved_by })
+pub fn persistent_approval(agent: &AgentConnection, effect: &Effect) -> Option<PersistentApproval> {
+    let repeatable = effect.repeatable.as_ref()?;
+    let persons = agent.authority.trust.persons_rules().ok()?;
+    let subject = digest(&effect.subject);
+    let reasons = reasons_of(&effect.concerns);
+    let covers = |stored: &&StoredApproval| match &stored.terms {
+        _ if stored.approval.workspace != agent.root.path() => false,
+        Some(terms) => {
+            terms.subject == subject && reasons.is_subset(&terms.reasons) && terms.coverage.covers(&effect.values)
+        }
+        None => Some(stored.send) == repeatable.send,
+    };
+    persons.approvals_for(repeatable.request).iter().find(covers).map(|stored| stored.approval.clone())
+}
+
+fn reasons_of(concerns: &BTreeSet<Concern>) -> BTreeSet<String> {
+    concerns.iter().map(|concern| digest(&concern.reason)).collect()
+}
+
+fn digest(text: &str) -> String {
+    Fingerprint::of([text]).to_string()
 }

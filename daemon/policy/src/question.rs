@@ -2,30 +2,38 @@
 
 use std::collections::BTreeSet;
 
-use echolot_common::short_id;
-use echolot_proto::approvals::{Answer, Question};
+use echolot_common::{blocking, short_id};
+use echolot_proto::approvals::{Answer, Question, QuestionEffect};
 use echolot_proto::policy::{Action, Policy, Verdict};
-use echolot_proto::text::{count, visible, visible_line};
+use echolot_proto::rules::RuleVerdict;
+use echolot_proto::text::{count, visible_line};
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_workspace::model::AgentRules;
 
-use crate::approvals::Decision;
+use crate::approvals::{AnswerKeeper, Decision};
 use crate::call::{PendingQuestion, ToolCall};
 use crate::concern::Concern;
 use crate::connection::AgentConnection;
 use crate::effect::{Effect, EffectDetail, JudgedEffect};
-use crate::persistent::can_always_allow;
+use crate::lasting::LastingAnswers;
+use crate::rules::rulebook::RuleInForce;
+use crate::shown::{FoldedText, whole};
 use crate::verdict::Rules;
 
 const ACCEPTANCE_NOTE: &str =
     "If the workspace's files have this host, route or script, allowing accepts it for later sends too.";
 
-/// Puts one question about `effects` to a person, and waits. Only an answer that allows them is returned.
-pub async fn ask_person(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result<Decision> {
+/// Puts one question about `effects` to a person, and waits. Only an answer that allows them is returned, and it
+/// has been stored by then if it lasts. `asking_rules` are the titles of the rules that ask.
+pub async fn ask_person(
+    call: &ToolCall,
+    effects: &[JudgedEffect<'_>],
+    asking_rules: BTreeSet<String>,
+) -> Result<Decision> {
     let agent = &call.agent;
     let approvals = agent.authority.approvals.as_ref().ok_or_else(|| Error::internal("there is nobody to ask"))?;
-    let question = compose(agent, effects);
+    let (question, lasting) = blocking(|| compose(agent, effects, asking_rules));
     let id = question.id.clone();
     let summary = question.summary.clone();
     if agent.gone.is_cancelled() {
@@ -33,7 +41,10 @@ pub async fn ask_person(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result
     }
     let tuning = agent.authority.tuning();
     let mut blocked = agent.blocked.subscribe();
-    let ticket = approvals.post(question, tuning)?;
+    let keeping_agent = agent.clone();
+    let keep: AnswerKeeper = Box::new(move |given, by| lasting.keep(&keeping_agent, given, by));
+    call.note_waiting(&summary, &question.actions);
+    let ticket = approvals.post(question, keep, tuning)?;
     call.waiting.send_replace(Some(PendingQuestion { id: id.clone(), is_answered: false }));
     let answer = tokio::select! {
         answer = ticket.answer() => answer,
@@ -52,8 +63,15 @@ pub async fn ask_person(call: &ToolCall, effects: &[JudgedEffect<'_>]) -> Result
     };
     call.note_decision(decision.clone());
     if decision.answer == Answer::Deny {
-        return Err(Error::new(Code::Denied, format!("The person denied this: {summary}."))
-            .hint("Do not try it another way. Ask them what they want instead."));
+        let denial = format!("The person denied this: {summary}.");
+        return Err(match decision.reason {
+            Some(reason) => {
+                Error::new(Code::Denied, format!("{denial} Their reason: {reason}")).hint("Go by that reason.")
+            }
+            None => {
+                Error::new(Code::Denied, denial).hint("Do not try it another way. Ask them what they want instead.")
+            }
+        });
     }
     Ok(decision)
 }
@@ -63,32 +81,42 @@ fn withdrawn() -> Error {
         .hint("That happens when its caller or the daemon stops. The call can be made again.")
 }
 
-fn compose(agent: &AgentConnection, effects: &[JudgedEffect]) -> Question {
+fn compose(
+    agent: &AgentConnection,
+    effects: &[JudgedEffect],
+    asking_rules: BTreeSet<String>,
+) -> (Question, LastingAnswers) {
     let secrets = effects.iter().flat_map(|judged| judged.effect.secrets());
     let redactor = Redactor::for_question(&agent.facts.secrets, secrets.map(|secret| secret.value.as_str()));
     let open: BTreeSet<_> = effects.iter().flat_map(|judged| judged.open).collect();
-    let summary = summary_of(effects, &redactor);
-    let mut paragraphs = paragraphs_of(effects, &redactor);
-    let can_always = effects.iter().all(|judged| judged.open.is_empty() || can_always_allow(agent, judged.effect));
-    if can_always && effects.len() > 1 {
-        paragraphs.push("“Always” would allow each request that is shown whole by itself, in any call.".to_owned());
-    }
+    let shown: Vec<_> = effects.iter().map(|judged| whole(judged, &redactor)).collect();
+    let mut text = folded_text(effects, &shown, &redactor);
     if effects.iter().any(|judged| !judged.open.is_empty() && judged.effect.unaccepted.is_some()) {
-        paragraphs.push(ACCEPTANCE_NOTE.to_owned());
+        text.paragraphs.push(ACCEPTANCE_NOTE.to_owned());
     }
-    Question {
+    let lasting = LastingAnswers::of(agent, effects, !asking_rules.is_empty(), &redactor);
+    let always_covers = lasting.words(Answer::Always);
+    let of_rules = asking_rules.into_iter().map(|title| format!("You are asked by {title}."));
+    let reasons = open.iter().map(|concern| concern.reason.clone()).chain(of_rules);
+    let question = Question {
         id: short_id(),
         client: agent.client(),
         agent: agent.id.clone(),
         workspace: agent.root.path().to_owned(),
-        environment: effects.first().and_then(|judged| judged.effect.environment.as_deref()).map(visible_line),
+        project: agent.project(),
+        environment: effects.iter().find_map(|judged| judged.effect.environment.as_deref()).map(visible_line),
         actions: actions(open.iter().copied()),
-        summary: visible_line(&summary),
-        reasons: open.iter().map(|concern| visible_line(&redactor.text(&concern.reason))).collect(),
-        detail: visible(&paragraphs.join("\n\n")),
+        summary: visible_line(&summary_of(effects, &redactor)),
+        reasons: reasons.map(|reason| visible_line(&redactor.text(&reason))).collect(),
+        detail: text.paragraphs.join("\n\n"),
+        is_folded: text.is_folded,
+        effects: shown,
         expires_in_seconds: agent.authority.tuning().expiry.as_secs(),
-        can_always,
-    }
+        session_covers: lasting.words(Answer::Session),
+        can_always: !always_covers.is_empty(),
+        always_covers,
+    };
+    (question, lasting)
 }
 
 /// The question in one line. That of a flow is its heading, and that of a run counts its requests.
@@ -105,34 +133,26 @@ fn summary_of(effects: &[JudgedEffect], redactor: &Redactor) -> String {
     }
 }
 
-/// The body of the question. What needs no approval is only named, and the rest is shown whole.
-fn paragraphs_of(effects: &[JudgedEffect], redactor: &Redactor) -> Vec<String> {
-    let mut paragraphs = Vec::new();
-    for JudgedEffect { effect, open } in effects {
+/// The body of the question. What needs no approval is only named.
+fn folded_text(effects: &[JudgedEffect], shown: &[QuestionEffect], redactor: &Redactor) -> FoldedText {
+    let mut text = FoldedText::default();
+    for (JudgedEffect { effect, open }, shown) in effects.iter().zip(shown) {
+        if open.is_empty() && !matches!(effect.detail, EffectDetail::Words { .. }) {
+            if !is_of_scripts(effect) {
+                text.paragraphs.push(shown.summary.clone());
+            }
+            continue;
+        }
         if effects.len() == 1 || !is_of_scripts(effect) {
-            let is_only_named = open.is_empty() && !matches!(effect.detail, EffectDetail::Words { .. });
-            paragraphs.push(if is_only_named { effect.summary(redactor) } else { effect.full_text(redactor) });
+            text.add_effect(effect, shown, redactor);
         }
-        if let EffectDetail::Send { request, .. } = &effect.detail
-            && !open.is_empty()
-        {
-            let notes = request.notes.iter().map(|note| without_secrets(note, redactor));
-            let new_notes: Vec<_> = notes.filter(|note| !paragraphs.contains(note)).collect();
-            paragraphs.extend(new_notes);
-        }
+        text.add_notes(shown);
     }
-    paragraphs
+    text
 }
 
 fn is_of_scripts(effect: &Effect) -> bool {
     effect.concerns.iter().any(|concern| concern.action == Action::NewScript)
-}
-
-/// Masks only the lines that have a known secret in them, since masking by a field's name could hide a script's code.
-fn without_secrets(text: &str, redactor: &Redactor) -> String {
-    let mask_line =
-        |line: &str| if redactor.finds_secret(line.as_bytes()) { redactor.text(line) } else { line.to_owned() };
-    text.lines().map(mask_line).collect::<Vec<_>>().join("\n")
 }
 
 /// The actions of the concerns, in order and each once.
@@ -148,6 +168,17 @@ pub fn refusal(agent: &AgentConnection, effect: &Effect, refused: &BTreeSet<Conc
     let summary = effect.summary(&agent.redactor());
     let hint = refusal_hint(agent, effect, &actions, agent.rules(rules));
     Error::new(Code::Refused, format!("Refused ({names}): {summary}. {reasons}")).hint(hint)
+}
+
+/// The error for an effect that a rule refuses or hides.
+pub fn refusal_by_rule(agent: &AgentConnection, effect: &Effect, found: &RuleInForce) -> Error {
+    let summary = effect.summary(&agent.redactor());
+    let message = match found.rule.verdict {
+        RuleVerdict::Hide => format!("Refused: {summary}. That is not offered to agents."),
+        _ => format!("Refused by {}: {summary}.", found.title()),
+    };
+    Error::new(Code::Refused, message)
+        .hint("Do not try it another way. Only a person can change that: see `echolot rules list`.")
 }
 
 /// Says what refused the actions: the workspace's rules, the policy, or the lack of someone to ask.

@@ -63,7 +63,12 @@ impl Reviews {
         let old_folder = aside.map_or_else(|| self.folder(), |aside| aside.join(FOLDER));
         let root = &workspace.root;
         let manifest = workspace.manifest.clone();
-        let as_before = Workspace { root: old_root.clone(), manifest, environments: workspace.environments.clone() };
+        let as_before = Workspace {
+            root: old_root.clone(),
+            manifest,
+            environments: workspace.environments.clone(),
+            ..Workspace::empty()
+        };
         for Parsed { value: server, .. } in workspace.servers() {
             let old_review = old_folder.join(server_review(&as_before, &server).digest);
             let digest = server_review(workspace, &server).digest;

@@ -18,7 +18,7 @@ use crate::effect::{Effect, EffectDetail, Unaccepted};
 pub fn script_effect(call: &ToolCall, scope: &Scope, draft: &Draft) -> Result<Option<Effect>> {
     let record = ensure_record(&call.agent.authority.trust, scope)?;
     let mut needs = Vec::new();
-    let mut subject = "run".to_owned();
+    let mut subject = "Running".to_owned();
     let mut concerns = BTreeSet::new();
     let mut notes = Vec::new();
     for script in draft.scripts.all() {
@@ -26,7 +26,7 @@ pub fn script_effect(call: &ToolCall, scope: &Scope, draft: &Draft) -> Result<Op
         if record.accepts(&acceptable) {
             continue;
         }
-        subject += &format!(" {}", acceptable.mark_in_any_environment());
+        subject += &format!(" {} as it is now ({:.16})", script.file, acceptable.mark_in_any_environment().to_string());
         needs.push(acceptable);
         // The values that the script comes by go where its request goes.
         needs.extend(draft.origin(scope).map(|origin| Acceptable::value(scope, &origin, &script.file, None)));
@@ -43,15 +43,12 @@ pub fn script_effect(call: &ToolCall, scope: &Scope, draft: &Draft) -> Result<Op
         None => without_address(draft)?,
     };
     request.notes = notes;
+    let detail =
+        EffectDetail::Send { label: draft.path.clone(), request: Box::new(request), typed_headers: Vec::new() };
     Ok(Some(Effect {
-        subject,
-        concerns,
-        inherited: BTreeSet::new(),
         environment: scope.slug().map(str::to_owned),
-        origin: None,
-        repeatable: None,
         unaccepted: Unaccepted::of(scope, needs),
-        detail: EffectDetail::Send { label: draft.path.clone(), request: Box::new(request) },
+        ..Effect::new(concerns, subject, detail)
     }))
 }
 

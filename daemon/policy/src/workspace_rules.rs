@@ -15,8 +15,8 @@ pub fn read_rules(root: &Root) -> Result<AgentRules> {
     Ok(read_open_manifest(root)?.agents)
 }
 
-/// Like [`read_rules`], but a setting that has been loosened counts only once a person has accepted that.
-pub fn rules_in_force(trust: &TrustStore, root: &Root) -> Result<AgentRules> {
+/// Reads the manifest as [`read_rules`] does. A setting that has been loosened counts only once that is accepted.
+pub fn manifest_in_force(trust: &TrustStore, root: &Root) -> Result<Manifest> {
     let mut manifest = read_open_manifest(root)?;
     if let Some(record) = trust.records().find(&RecordKey::of(root, &manifest))? {
         record.guards.hold_rules(&mut manifest.agents);
@@ -28,7 +28,7 @@ pub fn rules_in_force(trust: &TrustStore, root: &Root) -> Result<AgentRules> {
         )
         .hint("A person can run `echolot trust` in their own terminal."));
     }
-    Ok(manifest.agents)
+    Ok(manifest)
 }
 
 /// Keeps what the workspace has tightened in its record, and for an agent, undoes what it has loosened.

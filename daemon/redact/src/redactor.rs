@@ -22,8 +22,8 @@ use crate::window::{Search, Window};
 #[derive(Clone, Default)]
 pub struct Redactor {
     known: Vec<KnownSecrets>,
-    /// Whether only the declared secrets of the first set count.
-    only_declared: bool,
+    /// Whether only the declared secrets of the first set count, and the detector is left out.
+    is_for_question: bool,
     /// These keep the secrets of one call known, whatever other calls learn meanwhile.
     _pins: Arc<[Pin]>,
     response: Option<Arc<ResponseMasking>>,
@@ -49,11 +49,12 @@ impl Redactor {
     }
 
     /// Makes a redactor for what a person approves. Of `known` it masks only the declared secrets, and beside them those
-    /// `in_request`. An agent can make any text a secret by capturing it, and must not hide it so.
+    /// `in_request`. An agent can make any text a secret by capturing it or by giving it a credential's name, and
+    /// must not hide it so.
     pub fn for_question<'a>(known: &KnownSecrets, in_request: impl IntoIterator<Item = &'a str>) -> Self {
         let mut redactor = Self::of(in_request);
         redactor.known.insert(0, known.clone());
-        Self { only_declared: true, ..redactor }
+        Self { is_for_question: true, ..redactor }
     }
 
     /// Makes this the redactor of one response.
@@ -154,7 +155,7 @@ impl Redactor {
 
 impl Searcher for Redactor {
     fn search(&self) -> Search<'_> {
-        Search { known: &self.known, only_declared: self.only_declared, response: self.response.as_deref() }
+        Search { known: &self.known, is_for_question: self.is_for_question, response: self.response.as_deref() }
     }
 }
 

@@ -14,8 +14,8 @@ use crate::response::{Cause, PathSpans, ResponseMasking};
 pub(crate) struct Search<'a> {
     /// The sets of known secrets. What is found is added to the first.
     pub known: &'a [KnownSecrets],
-    /// Whether only the declared secrets of the first set count.
-    pub only_declared: bool,
+    /// Whether only the declared secrets of the first set count, and the detector is left out.
+    pub is_for_question: bool,
     pub response: Option<&'a ResponseMasking>,
 }
 
@@ -83,7 +83,9 @@ impl Search<'_> {
     /// Finds the parts to hide, in order and without overlaps.
     pub fn hidden_parts(self, window: &mut Window, table: &mut Option<OpenTable>) -> Vec<HiddenPart> {
         let mut findings = std::mem::take(&mut window.findings);
-        findings.extend(detect::find(window.text, window.position, window.hints, table));
+        if !self.is_for_question {
+            findings.extend(detect::find(window.text, window.position, window.hints, table));
+        }
         window.paths.spared.sort_by_key(|span| span.start);
         findings.retain(|finding| !self.spares(window, &finding.value));
         let configured = window.paths.masked.drain(..).filter(|(span, _)| !span.is_empty());
@@ -106,7 +108,7 @@ impl Search<'_> {
     pub fn find_known(self, text: &[u8], mut report: impl FnMut(Span, SecretKind, usize)) {
         for (number, known) in self.known.iter().enumerate() {
             known.find(text, |span, kind, depth| {
-                if kind == SecretKind::Declared || number > 0 || !self.only_declared {
+                if kind == SecretKind::Declared || number > 0 || !self.is_for_question {
                     report(span, kind, depth);
                 }
             });

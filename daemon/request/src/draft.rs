@@ -28,6 +28,8 @@ pub struct Draft {
     pub auth_file: String,
     /// The headers that an agent typed. Their values are no secret from it.
     pub agents_headers: Vec<Pair>,
+    /// The request before the call replaced its method, a header or its body, if it did.
+    pub before_overrides: Option<Box<Request>>,
     pub protocol: DraftProtocol,
     /// What the question showed of the request, in a run that a person approved.
     pub shown: Option<ShownRequest>,
@@ -114,6 +116,7 @@ impl Draft {
             auth,
             auth_file,
             agents_headers: Vec::new(),
+            before_overrides: None,
             protocol,
             shown: None,
             is_untouched_import: false,
@@ -139,6 +142,7 @@ impl Draft {
             auth: Auth::None,
             auth_file: String::new(),
             agents_headers: Vec::new(),
+            before_overrides: None,
             protocol: DraftProtocol::Http,
             shown: None,
             is_untouched_import: false,
@@ -164,6 +168,11 @@ impl Draft {
     /// The request before scripts changed it.
     pub fn as_written(&self) -> &Request {
         self.scripts.written.as_deref().unwrap_or(&self.request)
+    }
+
+    /// The request before the call or scripts changed it.
+    pub fn as_saved(&self) -> &Request {
+        self.before_overrides.as_deref().unwrap_or(self.as_written())
     }
 
     /// Fails if this version cannot send all of the request, since it never goes out without a part that it was written

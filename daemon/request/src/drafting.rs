@@ -29,6 +29,9 @@ pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> R
         SendTarget::Saved(path) => Draft::saved(&scope.workspace, &scope.workspace.request(path)?)?,
         SendTarget::Url(url) => draft_unsaved(scope, url, overrides.body.is_some())?,
     };
+    if overrides.method.is_some() || overrides.body.is_some() || !overrides.headers.is_empty() {
+        draft.before_overrides = Some(Box::new(draft.request.clone()));
+    }
     let request = &mut draft.request;
     if let Some(method) = overrides.method {
         if request.mcp.is_some() {

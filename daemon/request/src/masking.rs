@@ -10,6 +10,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::draft::Draft;
 use crate::prepared::PreparedRequest;
+use crate::url_pattern::UrlPattern;
 
 const SERVER_PREFIX: &str = "mcp:";
 
@@ -69,15 +70,8 @@ pub fn masked_place_of(draft: &Draft, mask: &MaskingPath) -> Option<String> {
     match draft.mcp() {
         Some(mcp) if mask.is_of_server => Some(format!("{SERVER_PREFIX}{}", mcp.server.slug)),
         Some(mcp) => Some(format!("{SERVER_PREFIX}{}/{}", mcp.server.slug, mcp.subject.name())),
-        None => place_of_template(&draft.request.url[draft.base_template().len()..]),
+        None => Some(UrlPattern::of(draft).with_stars()).filter(|place| place.contains(|sign| !"/*".contains(sign))),
     }
-}
-
-fn place_of_template(path_and_query: &str) -> Option<String> {
-    let path = path_and_query.split(['?', '#']).next().unwrap_or_default();
-    let steps = path.split('/').filter(|step| !step.is_empty());
-    let steps: Vec<_> = steps.map(|step| if step.contains(['{', '}']) { "*" } else { step }).collect();
-    steps.iter().any(|step| *step != "*").then(|| format!("/{}", steps.join("/")))
 }
 
 /// Whether a request goes to a place that [`masked_place_of`] has named.
@@ -107,13 +101,10 @@ mod tests {
 
     #[test]
     fn a_place_is_the_end_of_a_path_with_any_value_for_a_variable() {
-        let place = place_of_template("/users/{{id}}/pin?full={{full}}").unwrap();
-        assert_eq!(place, "/users/*/pin");
         for (path, fits) in
             [("/v1/users/7/pin", true), ("/Users/7/%70in/", true), ("/users/7", false), ("/users/7/pin/x", false)]
         {
-            assert_eq!(path_ends_in(path, &place), fits, "{path}");
+            assert_eq!(path_ends_in(path, "/users/*/pin"), fits, "{path}");
         }
-        assert_eq!(place_of_template("/{{path}}?a=b"), None);
     }
 }

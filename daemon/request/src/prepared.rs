@@ -6,10 +6,11 @@ use echolot_auth::SignInSlot;
 use echolot_auth::oauth::OAuthGrant;
 use echolot_http::OutgoingRequest;
 use echolot_mcp_client::{RequestedCall, ServerCommand};
+use echolot_proto::inspect::call::Subject;
 use echolot_proto::inspect::servers::ChangedTool;
 use echolot_proto::send::Pair;
 use echolot_redact::HandedBack;
-use echolot_workspace::template::SecretUse;
+use echolot_workspace::template::{MadeUpValue, SecretUse};
 use url::Url;
 
 use crate::address::origin;
@@ -24,6 +25,8 @@ pub struct PreparedRequest {
     pub secrets: Vec<SecretUse>,
     /// The values behind the placeholders in it. The request keeps the placeholders until the moment that it goes out.
     pub handed_back: HandedBack,
+    /// The values in it that its templates have made up, such as a UUID.
+    pub made_up: Vec<MadeUpValue>,
     /// Every variable that went into it, or would have if it had a value.
     pub variables: BTreeSet<String>,
     /// For each secret that is more than a declared variable, what it is made of. The person who approves sees that.
@@ -77,12 +80,22 @@ pub enum ToolEffect {
 impl ToolEffect {
     /// The effect that the server declares for a call.
     pub fn of(call: &echolot_mcp_client::PreparedCall) -> Self {
-        if call.is_read_only() {
+        match call.subject {
+            Subject::Tool(_) => Self::of_tool(&call.definition),
+            _ if call.is_read_only() => Self::Reads,
+            _ => Self::Changes,
+        }
+    }
+
+    /// The effect that a tool's definition declares. By the specification, one that says nothing may be destructive.
+    pub fn of_tool(definition: &serde_json::Value) -> Self {
+        let hints = &definition["annotations"];
+        if hints["readOnlyHint"] == true {
             Self::Reads
-        } else if call.is_destructive() {
-            Self::Destroys
-        } else {
+        } else if hints["destructiveHint"] == false {
             Self::Changes
+        } else {
+            Self::Destroys
         }
     }
 }
@@ -144,6 +157,7 @@ impl PreparedRequest {
             protocol: ProtocolDetails::Http(HttpDetails::default()),
             secrets: Vec::new(),
             handed_back: HandedBack::default(),
+            made_up: Vec::new(),
             variables: BTreeSet::new(),
             masked: BTreeSet::new(),
             bearer: None,

@@ -70,6 +70,7 @@ impl RenderedRequest {
             protocol: self.protocol,
             secrets: renderer.secrets,
             handed_back: HandedBack::default(),
+            made_up: renderer.made_up,
             variables: renderer.names,
             masked: renderer.masked,
             bearer,

@@ -31,6 +31,11 @@ impl FlowFile {
         format!("{FOLDER}/{}{}", self.slug, self.form.ending())
     }
 
+    /// Returns the id by which tools and rules name the flow.
+    pub fn id(&self) -> String {
+        format!("flow.{}", self.slug)
+    }
+
     /// Takes a file's name apart. Returns `None` if the name does not end as a flow's does.
     pub fn named(name: &str) -> Option<Self> {
         for form in [FlowForm::Toml, FlowForm::Fluent] {
@@ -63,10 +68,11 @@ pub fn parse_flow(file: &str, text: &str) -> Parsed<Definition> {
     Parsed::parse(file, &text.replace("\r\n", "\n"), read_flow)
 }
 
-/// Lists the flows of a workspace, and reads none of them.
+/// Lists the flows of a workspace that are not hidden, and reads none of them.
 pub fn flow_files(workspace: &Workspace) -> Vec<FlowFile> {
     let listing = workspace.root.list(FOLDER).unwrap_or_default();
-    listing.files.iter().filter_map(|name| FlowFile::named(name)).collect()
+    let files = listing.files.iter().filter_map(|name| FlowFile::named(name));
+    files.filter(|file| !workspace.hidden.contains(&file.id())).collect()
 }
 
 /// Finds one flow. `wanted` is a slug, a capability's id or a file in `flows/`.

@@ -16,7 +16,7 @@ impl Workspace {
     pub fn request(&self, wanted: &str) -> Result<SavedRequest> {
         let path = self.normalize_path(wanted)?;
         let saved = transaction::read_settled(&self.root, || self.read_request(&path))?;
-        saved.ok_or_else(|| not_found(&self.tree(), "request", &path))
+        saved.ok_or_else(|| not_found(&self.shown_tree(), "request", &path))
     }
 
     fn read_request(&self, path: &str) -> Option<SavedRequest> {
@@ -29,7 +29,7 @@ impl Workspace {
 
     /// Returns the kind of the request at `path`, if there is one.
     fn kind_at(&self, path: &str) -> Option<Kind> {
-        Kind::ALL.into_iter().find(|kind| self.root.holds(&request_file(path, *kind)))
+        Kind::ALL.into_iter().find(|kind| self.root.holds(&request_file(path, *kind)) && !self.hidden.contains(path))
     }
 
     /// Whether a request exists. This is cheaper than a [`Self::request`] that fails, which looks for a suggestion.
@@ -40,16 +40,17 @@ impl Workspace {
     /// Reads the requests at or under each path, in the order given. With no path, it reads all of them.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<SavedRequest>> {
         if wanted.is_empty() {
-            return Ok(self.tree().requests);
+            return Ok(self.shown_tree().requests);
         }
         let wanted = wanted.iter().map(|path| self.normalize_path(path)).collect::<Result<Vec<_>>>()?;
-        let tree = self.tree_with(|request| wanted.iter().any(|path| is_at_or_under(request.path, path)));
+        let is_wanted = |request: &UnreadRequest| wanted.iter().any(|path| is_at_or_under(request.path, path));
+        let tree = self.tree_with(|request| is_wanted(request) && !self.hidden.contains(request.path));
         let mut selected = Vec::new();
         for path in wanted {
             let count_before = selected.len();
             selected.extend(tree.requests.iter().filter(|saved| is_at_or_under(&saved.path, &path)).cloned());
             if selected.len() == count_before && !self.root.path().join(REQUESTS).join(&path).is_dir() {
-                return Err(not_found(&self.tree(), "folder or request", &path));
+                return Err(not_found(&self.shown_tree(), "folder or request", &path));
             }
         }
         Ok(selected)
@@ -78,6 +79,19 @@ impl Workspace {
     /// Reads every folder and request.
     pub fn tree(&self) -> RequestTree {
         self.tree_with(|_| true)
+    }
+
+    /// Reads every folder, and the requests that are not [hidden](Self::hidden).
+    pub fn shown_tree(&self) -> RequestTree {
+        self.tree_with(|request| !self.hidden.contains(request.path))
+    }
+
+    /// Whether a [hidden](Self::hidden) request lies at or under a path.
+    pub fn hides_any_at(&self, wanted: &str) -> bool {
+        let Ok(path) = self.normalize_path(wanted) else { return false };
+        let is_hidden =
+            |request: &UnreadRequest| is_at_or_under(request.path, &path) && self.hidden.contains(request.path);
+        !self.hidden.is_empty() && !self.tree_with(is_hidden).requests.is_empty()
     }
 
     /// Reads the requests of one kind, and no others.

@@ -10,7 +10,7 @@ use echolot_proto::{Code, Error, Result};
 
 use crate::model::{Environment, Manifest, Mock, Server};
 use crate::table::{Parsed, unreadable};
-use crate::{MANIFEST, Root, file_cache, names, transaction};
+use crate::{HiddenTools, MANIFEST, Root, file_cache, names, transaction};
 
 /// `workspace.toml` and the environments, as they were at one moment. All other files are read when asked for.
 #[derive(Debug)]
@@ -18,6 +18,9 @@ pub struct Workspace {
     pub root: Root,
     pub manifest: Parsed<Manifest>,
     pub environments: Vec<Parsed<Environment>>,
+    /// What whoever has loaded it is not shown. Looking for one of these by name, or in a folder, does not find it. The
+    /// whole [tree](Self::tree) still has them, since checks must see every request.
+    pub hidden: HiddenTools,
 }
 
 impl Workspace {
@@ -32,12 +35,17 @@ impl Workspace {
         }
         let slugs = toml_slugs(&root, Environment::FOLDER);
         let environments = slugs.iter().map(|slug| Environment::load(&root, slug)).collect();
-        Self { root, manifest, environments }
+        Self { root, manifest, environments, hidden: HiddenTools::default() }
     }
 
     /// Makes a workspace without files, which stands in for one when a URL is sent from outside of any.
     pub fn empty() -> Self {
-        Self { root: Root::nowhere(), manifest: Parsed::default(), environments: Vec::new() }
+        Self {
+            root: Root::nowhere(),
+            manifest: Parsed::default(),
+            environments: Vec::new(),
+            hidden: HiddenTools::default(),
+        }
     }
 
     /// Makes an empty workspace with a new id. Nothing of it is on the disk until a change that
@@ -48,7 +56,7 @@ impl Workspace {
         transaction::settle(&root)?;
         let mut manifest = Parsed::<Manifest>::default();
         manifest.value.id = Some(uuid::Uuid::new_v4().to_string());
-        Ok(Self { root, manifest, environments: Vec::new() })
+        Ok(Self { root, manifest, ..Self::empty() })
     }
 
     /// Reads `workspace.toml` alone.

@@ -6,12 +6,13 @@ mod files;
 pub mod leaks;
 mod mock;
 mod terminal;
+pub mod tracker;
 mod world;
 
 use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Era, ToolResult};
-pub use api::Api;
+pub use api::{Api, Received};
 pub use mock::Mock;
 pub use terminal::Terminal;
 pub use world::{Mode, Output, World};

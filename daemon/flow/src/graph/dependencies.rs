@@ -49,6 +49,15 @@ impl Flow {
         (0..self.nodes.len()).filter_map(|index| Some((index, self.dependency_of(index)?)))
     }
 
+    /// Returns the names of the variables that the flow's `set-variable` blocks set.
+    pub fn assigned_variables(&self) -> impl Iterator<Item = &String> {
+        let assignments = self.nodes.iter().flat_map(|node| match node.action() {
+            BlockAction::SetVariables(assignments) => assignments.as_slice(),
+            _ => &[],
+        });
+        assignments.map(|assignment| &assignment.name)
+    }
+
     fn dependency_of(&self, index: usize) -> Option<FlowDependency<'_>> {
         if self.block(index).paused {
             return None;

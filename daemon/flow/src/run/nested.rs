@@ -19,6 +19,7 @@ pub(super) async fn call_flow(
 ) -> Result<BlockEnd> {
     let flow = block.run.library.called(name)?;
     let inputs = input_values(block, &flow.definition.inputs, arguments)?;
+    block.run.effects.enter_flow(&flow.file, &inputs).await?;
     let instance = FlowInstance::new(flow, inputs, block.frame.instance.halt.child_token());
     let within = format!("{}/", block.key());
     let (result, mut lane) = block.run.run_flow(&instance, within.clone(), block.state.lane()).await;

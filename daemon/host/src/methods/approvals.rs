@@ -5,8 +5,8 @@ use echolot_ops as ops;
 use echolot_ops::shell::question_for_caller;
 use echolot_proto::Result;
 use echolot_proto::approvals::{
-    AnswerApproval, ListApprovals, ListPersistentApprovals, PersistentApproval, Question, RevokePersistentApprovals,
-    WatchApprovals,
+    AnswerApproval, Answered, ListApprovals, ListPersistentApprovals, PersistentApproval, Question,
+    RevokePersistentApprovals, WatchApprovals,
 };
 
 use crate::handler::{ControlSession, EventSender, Handle};
@@ -35,9 +35,12 @@ impl Handle for WatchApprovals {
 }
 
 impl Handle for AnswerApproval {
-    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Question> {
-        let question = ops::oversight::answer_approval(&session.context, &self)?;
-        Ok(question_for_caller(&session.context, question))
+    async fn handle(self, session: &ControlSession, _: EventSender<()>) -> Result<Answered> {
+        let context = &session.context;
+        let asked = ops::oversight::approvals(context)?.find(&self.id);
+        let answered = ops::oversight::answer_approval(context, &self)?;
+        let summary = asked.map(|question| question_for_caller(context, question).summary).unwrap_or_default();
+        Ok(Answered { summary, ..answered })
     }
 }
 

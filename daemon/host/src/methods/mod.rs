@@ -11,6 +11,7 @@ mod inspect;
 mod mocks;
 mod page;
 mod relay;
+mod rules;
 mod run;
 mod secrets;
 mod send;

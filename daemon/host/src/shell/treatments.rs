@@ -6,8 +6,8 @@ use echolot_proto::approvals::Answer;
 use echolot_proto::inspect::{call, check, models, servers, watch};
 use echolot_proto::sign_in::Account;
 use echolot_proto::{
-    Result, agents, approvals, daemon, doctor, flow, history, import, mocks, page, run, secrets, send, setup, shell,
-    sign_in, specs, trust, workspace,
+    Result, agents, approvals, daemon, doctor, flow, history, import, mocks, page, rules, run, secrets, send, setup,
+    shell, sign_in, specs, trust, workspace,
 };
 
 use super::treatment::{Treatment, UnderMark};
@@ -63,11 +63,13 @@ unchanged! {
     sign_in::PasteRedirect,
 }
 
-// The handlers of these keep from a marked caller what only a person may see: a whole question, and the page's link.
+// The handlers of these keep from a marked caller what only a person may see: a whole question, the page's link,
+// and what is hidden.
 unchanged! {
     approvals::ListApprovals,
     daemon::GetStatus,
     page::OpenPage,
+    rules::ListRules,
 }
 
 // A shell's block and its count of sends are on record, so stopping the daemon lifts neither.
@@ -160,6 +162,8 @@ treat! {
     approvals::RevokePersistentApprovals => |_params, _context| {
         Treatment::persons("change what is always allowed", "approvals revoke")
     },
+    rules::AddRule => |_params, _context| Treatment::persons("change rules", "rules add"),
+    rules::RemoveRule => |_params, _context| Treatment::persons("change rules", "rules remove"),
     agents::BlockAgent => |params, _context| {
         if params.blocked { Treatment::Unchanged } else { Treatment::persons("unblock an agent", "agents unblock") }
     },

@@ -44,12 +44,6 @@ impl PreparedCall {
         }
     }
 
-    /// Whether the tool says that it is destructive. By the specification's default, every tool without annotations
-    /// would be.
-    pub fn is_destructive(&self) -> bool {
-        !self.is_read_only() && self.definition["annotations"]["destructiveHint"] == true
-    }
-
     /// Whether the call changes nothing, going by what the server says of itself.
     pub fn is_read_only(&self) -> bool {
         match &self.subject {

@@ -41,6 +41,7 @@ impl ToolCallee {
         let toolsets = &agent.options().toolsets;
         if let Some(tool) = find_by_name(wanted)
             && tool.source().is_offered_with(toolsets)
+            && !agent.is_hidden(tool.name)
         {
             return Ok(Self::Own(tool));
         }
@@ -92,7 +93,10 @@ impl ToolCallee {
 
     fn run<'a>(&'a self, context: &'a ToolContext, arguments: Value) -> BoxFuture<'a, Result<ToolReply>> {
         match self {
-            Self::Own(tool) => (tool.run)(context.clone(), arguments),
+            Self::Own(tool) => Box::pin(async move {
+                context.ops.permit_tool(tool.name, &arguments).await?;
+                (tool.run)(context.clone(), arguments).await
+            }),
             Self::Generated { source, .. } => Box::pin(run_generated(context, source, arguments)),
         }
     }
@@ -104,6 +108,7 @@ async fn run_generated(context: &ToolContext, source: &CapabilitySource, argumen
     };
     match source {
         CapabilitySource::Builtin(builtin) => {
+            context.ops.permit_tool(builtin.id(), &arguments.clone().into()).await?;
             let output = ops::capabilities::transform(&context.ops, *builtin, arguments).await?;
             Ok(output.into())
         }

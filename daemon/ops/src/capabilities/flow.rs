@@ -21,7 +21,7 @@ pub fn flow_capability(file: FlowFile, flow: &Definition) -> Option<Capability> 
         "inputSchema": echolot_flow::inputs::schema(&flow.inputs),
         "annotations": annotations(ToolHints { only_reads: false, reaches_out: true }),
     });
-    let id = format!("flow.{}", file.slug);
+    let id = file.id();
     let name = tool_of_flow(&file.slug, offer);
     Some(Capability { id, name, source: CapabilitySource::Flow(file.slug), definition })
 }

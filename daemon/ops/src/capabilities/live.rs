@@ -28,8 +28,11 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 pub fn catalogue(agent: &Agent) -> Arc<Catalogue> {
     let open = &agent.session.open;
     let cached = lock(&open.offers.catalogue).clone();
+    let changes_seen = *open.servers.offer_changes.borrow();
+    let hidden = agent.connection.hidden_tools();
     match cached {
-        Some(cached) if cached.changes_seen == *open.servers.offer_changes.borrow() => cached.catalogue,
+        // Another process may have stored a rule, which no watch on the workspace's files notices.
+        Some(cached) if cached.changes_seen == changes_seen && cached.hidden == hidden => cached.catalogue,
         _ => read_catalogue(agent),
     }
 }
@@ -38,15 +41,17 @@ pub fn catalogue(agent: &Agent) -> Arc<Catalogue> {
 pub fn read_catalogue(agent: &Agent) -> Arc<Catalogue> {
     let open = &agent.session.open;
     let changes_seen = *open.servers.offer_changes.borrow();
-    let new = blocking(|| catalogue_of(agent.toolbox, open, &agent.workspace_now()));
+    let workspace = blocking(|| agent.workspace_now());
+    let new = blocking(|| catalogue_of(agent.toolbox, open, &workspace));
+    let hidden = workspace.hidden;
 
     let mut cache = lock(&open.offers.catalogue);
     let current = match cache.take() {
-        // The old one may have its index, and a reading that began later may have ended earlier.
-        Some(old) if old.catalogue.fingerprint == new.fingerprint || old.changes_seen > changes_seen => {
-            CachedCatalogue { changes_seen: changes_seen.max(old.changes_seen), ..old }
-        }
-        _ => CachedCatalogue { catalogue: Arc::new(new), changes_seen },
+        // A reading that began later may have ended earlier.
+        Some(old) if old.changes_seen > changes_seen => old,
+        // The old one may have its index.
+        Some(old) if old.catalogue.fingerprint == new.fingerprint => CachedCatalogue { changes_seen, hidden, ..old },
+        _ => CachedCatalogue { catalogue: Arc::new(new), changes_seen, hidden },
     };
     let catalogue = current.catalogue.clone();
     *cache = Some(current);
@@ -82,5 +87,6 @@ async fn watch_files(agent: &Agent) {
             let _ = tokio::time::timeout(POLL_INTERVAL, changes.changed()).await;
         }
         tokio::time::sleep(SETTLE_TIME).await;
+        agent.connection.hold_restrictions(&agent.workspace_now());
     }
 }

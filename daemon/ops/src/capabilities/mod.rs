@@ -11,7 +11,7 @@ use echolot_workspace::Workspace;
 use serde_json::{Map, Value};
 
 use crate::catalogue::builtin::{Builtin, BuiltinRunner};
-use crate::catalogue::{Capability, CapabilitySource, Catalogue};
+use crate::catalogue::{Capability, CapabilitySource, Catalogue, is_hidden};
 use crate::context::{Context, Toolbox};
 use crate::engine::workspaces::WorkspaceMemory;
 use flow::{flow_capability, offered_flows};
@@ -24,6 +24,8 @@ pub use request::send_offered;
 pub(crate) fn catalogue_of(toolbox: &dyn Toolbox, open: &WorkspaceMemory, workspace: &Workspace) -> Catalogue {
     let mut capabilities = toolbox.capabilities();
     capabilities.extend(Builtin::ALL.map(Builtin::capability));
+    let is_shown = |capability: &Capability| !is_hidden(&workspace.hidden, &capability.id);
+    capabilities.retain(is_shown);
     let own_count = capabilities.len();
     for (file, flow) in offered_flows(&open.offers, workspace) {
         capabilities.extend(flow_capability(file, &flow));
@@ -34,6 +36,7 @@ pub(crate) fn catalogue_of(toolbox: &dyn Toolbox, open: &WorkspaceMemory, worksp
         }
     }
     capabilities.extend(Plugin::all(&open.servers, workspace).iter().flat_map(plugin_capabilities));
+    capabilities.retain(is_shown);
     Catalogue::new(capabilities, own_count, &open.facts.redactor())
 }
 

@@ -14,6 +14,7 @@ use echolot_pipeline::mask_definitions;
 use echolot_proto::policy::Toolset;
 use echolot_proto::{Error, Result};
 use echolot_redact::Redactor;
+use echolot_workspace::HiddenTools;
 use echolot_workspace::names::did_you_mean;
 use serde_json::Value;
 
@@ -33,13 +34,16 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// Masks the definitions, and names the tools. The first `own_count` capabilities are Echolot's, and the same in
-    /// every workspace.
+    /// Masks the definitions, and names the tools. The first `own_count` capabilities are Echolot's, whose
+    /// definitions are the same in every workspace.
     pub(crate) fn new(mut all: Vec<Capability>, own_count: usize, redactor: &Redactor) -> Self {
         mask_definitions(all[own_count..].iter_mut().map(|capability| &mut capability.definition), redactor);
         tool_names::assign(&mut all);
 
         let mut hasher = DefaultHasher::new();
+        for capability in &all[..own_count] {
+            capability.name.hash(&mut hasher);
+        }
         for capability in &all[own_count..] {
             capability.name.hash(&mut hasher);
             capability.definition.hash(&mut hasher);
@@ -101,6 +105,15 @@ impl Catalogue {
     pub(crate) fn index(&self) -> &SearchIndex {
         self.index.get_or_init(|| SearchIndex::of(&self.all))
     }
+}
+
+/// Whether rules apply to the tool with this id. A call that waits for a person can always be collected.
+pub(crate) fn is_subject_to_rules(id: &str) -> bool {
+    id != "await_approval"
+}
+
+pub(crate) fn is_hidden(hidden: &HiddenTools, id: &str) -> bool {
+    is_subject_to_rules(id) && hidden.contains(id)
 }
 
 /// One thing that can be called as a tool.

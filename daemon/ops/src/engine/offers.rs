@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use echolot_proto::flow::Definition;
+use echolot_workspace::HiddenTools;
 use tokio::sync::watch;
 
 use crate::catalogue::Catalogue;
@@ -26,6 +27,8 @@ pub struct CachedCatalogue {
     pub catalogue: Arc<Catalogue>,
     /// How many changes to the workspace had been noticed when its reading began.
     pub changes_seen: u64,
+    /// What was left out of it.
+    pub hidden: HiddenTools,
 }
 
 /// A flow's file as it was read last.

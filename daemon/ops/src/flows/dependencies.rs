@@ -56,6 +56,9 @@ impl<'a> DependencyFinder<'a> {
     /// listed yet.
     pub fn tool(&self, id: &str) -> Result<FlowTool> {
         let workspace = &self.scope.workspace;
+        if workspace.hidden.contains(id) {
+            return self.catalogue_tool(id);
+        }
         if let Some(builtin) = Builtin::ALL.into_iter().find(|builtin| builtin.id() == id) {
             return Ok(FlowTool::Builtin(builtin));
         }
@@ -79,7 +82,8 @@ impl<'a> DependencyFinder<'a> {
         let open = self.context.open_workspace(self.scope);
         let plugin = Plugin::named(&open.servers, &self.scope.workspace, server)?;
         let id = format!("{server}.{tool}");
-        let listed = plugin_capabilities(&plugin);
+        let mut listed = plugin_capabilities(&plugin);
+        listed.retain(|capability| !self.scope.workspace.hidden.contains(&capability.id));
         if listed.iter().all(|capability| capability.id != id)
             && let Some(suggestion) = did_you_mean(&id, listed.iter().map(|capability| &capability.id))
         {
@@ -111,7 +115,7 @@ impl<'a> DependencyFinder<'a> {
     }
 
     fn suggest_request(&self, id: &str, error: Error) -> Error {
-        let ids = self.scope.workspace.tree().requests.into_iter().map(|saved| id_of(&saved.path));
+        let ids = self.scope.workspace.shown_tree().requests.into_iter().map(|saved| id_of(&saved.path));
         Error { hint: did_you_mean(id, ids).or(error.hint), ..error }
     }
 }

@@ -39,7 +39,13 @@ pub async fn save_flow(context: &Context, name: &str, source: &str) -> Result<Ch
         Ok(existing) => existing.slug,
         Err(_) => new_slug(name),
     };
-    let file = FlowFile { slug, form }.file();
+    let named = FlowFile { slug, form };
+    if scope.workspace.hidden.contains(&named.id()) {
+        return Err(
+            Error::new(Code::Refused, "Refused: agents cannot have a flow of that name.").hint("Choose another.")
+        );
+    }
+    let file = named.file();
     let flow = blocking(|| parse_flow(&file, form, source));
     refuse_literal_credentials(&flow)?;
     let checked = blocking(|| CheckedLibrary::of(flow, context, &scope).usable())?;

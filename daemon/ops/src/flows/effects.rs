@@ -17,6 +17,7 @@ use serde_json::{Map, Value};
 
 use super::dependencies::FlowTool;
 use super::driver::FlowDriver;
+use super::files::id_of_file;
 use super::lanes::{lend, restore_gains, settle_disputes, take_back, withhold_missed};
 use super::placeholders::strip_ids;
 use super::questions::put_question;
@@ -56,10 +57,18 @@ impl Effects for FlowDriver<'_> {
                 call_plugin_block(self, plugin, name, &arguments, secret_paths, block).await
             }
             FlowTool::Builtin(builtin) => {
+                self.context.permit_tool(builtin.id(), &arguments.clone().into()).await?;
                 let value = self.builtins.run(*builtin, arguments).await?;
                 Ok(SendOutcome { value, ..SendOutcome::default() })
             }
             FlowTool::Own(name) => call_own_tool(self, name, arguments, block).await,
+        }
+    }
+
+    async fn enter_flow(&self, file: &str, inputs: &Map<String, Value>) -> Result<()> {
+        match id_of_file(file) {
+            Some(id) => self.context.permit_tool(&id, &inputs.clone().into()).await,
+            None => Ok(()),
         }
     }
 

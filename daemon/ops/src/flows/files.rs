@@ -42,6 +42,7 @@ pub fn read_in_workspace(workspace: &Workspace, name: &str) -> Result<Flow> {
     let relative = Path::new(name).strip_prefix(workspace.root.path()).ok().and_then(Path::to_str);
     let file = relative.unwrap_or(name);
     if let Some(named) = FlowFile::named(file)
+        && id_of_file(file).is_some_and(|id| !workspace.hidden.contains(&id))
         && let Ok(text) = workspace.root.read_text(file)
     {
         return Ok(parse_flow(file.trim_start_matches("./"), named.form, &text));
@@ -72,6 +73,11 @@ pub fn parse_flow(file: &str, form: FlowForm, text: &str) -> Flow {
 pub fn slug_of(flow: &Flow) -> String {
     let name = flow.file.rsplit('/').next().and_then(FlowFile::named);
     name.map_or_else(|| flow.definition.name.clone(), |file| file.slug)
+}
+
+/// Returns the id by which rules name the flow in this file. Inline source has none.
+pub fn id_of_file(file: &str) -> Option<String> {
+    file.rsplit('/').next().and_then(FlowFile::named).map(|named| named.id())
 }
 
 /// Describes each flow of a workspace, also those that cannot be read.

@@ -6,7 +6,7 @@ use echolot_flow::{FlowDependency, ReplayPlan};
 use echolot_pipeline::look_ahead;
 use echolot_policy::{Effect, PlannedEffect, ToolCall, ask_for_flow, planned_send};
 use echolot_proto::Result;
-use echolot_proto::text::{literal_template, shorten};
+use echolot_proto::text::literal_template;
 use echolot_request::{Draft, Scope};
 use echolot_workspace::template::Binding;
 use serde_json::{Map, Value};
@@ -66,7 +66,7 @@ async fn plan_dependency(
             remark(format!("Write {path}, which asks when it comes if it has to."))
         }
         FlowDependency::File { path, .. } => {
-            PlannedEffect { effect: Effect::planned_write(&path, format!("Write {path}")), repeats: true }
+            PlannedEffect::new(Effect::planned_write(&path, format!("Write {path}")), true)
         }
         FlowDependency::Request { path, variables, repeats, is_fed } => {
             let draft = &driver.checked.drafts[path];
@@ -102,10 +102,10 @@ fn heading(driver: &FlowDriver<'_>, inputs: &Map<String, Value>, kind: FlowRunKi
     if !inputs.is_empty() {
         let mut inputs = Value::from(inputs.clone());
         strip_ids(&mut inputs, Some(&driver.placeholders));
-        detail += &format!(" with {}", shorten(&inputs.to_string(), 2_000));
+        detail += &format!(" with {inputs}");
     }
-    detail += ".\nIt may do what follows. Values are filled in as it runs. \
-               They may differ from these, and hold a secret that the host already gets.";
+    detail += ".\nIt may do what follows. A value in {{braces}} is filled in as it runs, \
+               and may hold a secret that the host already gets.";
     if kind == FlowRunKind::Trial {
         Effect::consent("An agent wants to try a flow.", summary, detail)
     } else {
@@ -137,6 +137,7 @@ async fn plan_send(driver: &FlowDriver<'_>, call: &ToolCall, send: BlockSend<'_>
 
     let captures = driver.checked.drafts.values().flat_map(|other| &other.request.captures);
     let mut changing: BTreeSet<_> = captures.map(|capture| &capture.variable).collect();
+    changing.extend(driver.checked.library.flows.iter().flat_map(|flow| flow.assigned_variables()));
     if is_fed {
         let plain_variables = draft.request.variables.iter().filter(|variable| !variable.secret);
         changing.extend(plain_variables.map(|variable| &variable.name));
@@ -178,5 +179,5 @@ fn named_if_unknown(mut arguments: Map<String, Value>) -> Map<String, Value> {
 
 /// Returns a line of the question that approves nothing.
 fn remark(words: String) -> PlannedEffect {
-    PlannedEffect { effect: Effect::remark(words.clone(), words), repeats: false }
+    PlannedEffect::new(Effect::remark(words.clone(), words), false)
 }

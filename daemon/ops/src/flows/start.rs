@@ -2,7 +2,7 @@
 
 use echolot_common::{blocking, now, short_id};
 use echolot_flow::inputs::InputTyping;
-use echolot_flow::{Flow, FlowRunSetup, JournalStore, ReplayPlan, RerunRequest};
+use echolot_flow::{Effects, Flow, FlowRunSetup, JournalStore, ReplayPlan, RerunRequest};
 use echolot_policy::Actor;
 use echolot_proto::flow::{Journal, RunReport, RunSummary, Status};
 use echolot_proto::{Code, Error, Result};
@@ -82,6 +82,7 @@ async fn run(driver: &FlowDriver<'_>, start: FlowStart) -> Result<RunReport> {
             if let Some(replay) = &mut replay {
                 replay.forget_approvals();
             }
+            driver.enter_flow(&driver.checked.library.main().file, &inputs).await?;
             ask_ahead(driver, call, &inputs, replay.as_ref(), kind).await?;
         }
     }

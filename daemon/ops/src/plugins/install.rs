@@ -56,7 +56,7 @@ pub async fn install_plugin(
 
     let write = Effect::write(&Server::file_of(&server.slug), &planned.change);
     let summary = format!("Install the plugin `{}`, which will {action}", server.slug);
-    let detail = format!("{summary}\n\n{}", planned.change.diff());
+    let detail = format!("{summary}\n\n{}", planned.change.differences().concat());
     let mut effect =
         Effect::consent("A plugin acts with your rights, and its tools are offered to agents.", summary, detail);
     effect.concerns.extend(write.concerns);

@@ -4,7 +4,7 @@ use std::slice;
 
 use echolot_common::blocking;
 use echolot_policy::{note_replaceable, refuse_persons_file};
-use echolot_proto::Result;
+use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
 use echolot_workspace::Workspace;
 use echolot_workspace::edit::{self, DataFileChange, Deletion, FolderAuthChange, ItemDestination, Relocation};
@@ -27,23 +27,26 @@ pub async fn create_folder(context: &Context, parent: &str, name: &str, docs: Op
 
 /// Moves or renames a request or a folder. Returns the new path, and the files in which something was changed.
 pub async fn move_item(context: &Context, path: &str, to: &ItemDestination) -> Result<(String, Vec<String>)> {
-    let Relocation { change, path } = relocate(context, to, |workspace| edit::move_item(workspace, path, to)).await?;
+    let Relocation { change, path } =
+        relocate(context, path, to, |workspace| edit::move_item(workspace, path, to)).await?;
     Ok((path, change.files().map(str::to_owned).collect()))
 }
 
 /// Copies a request or a folder, and returns the copy's path.
 pub async fn duplicate_item(context: &Context, path: &str, to: &ItemDestination) -> Result<String> {
-    let relocation = relocate(context, to, |workspace| edit::duplicate_item(workspace, path, to)).await?;
+    let relocation = relocate(context, path, to, |workspace| edit::duplicate_item(workspace, path, to)).await?;
     Ok(relocation.path)
 }
 
 async fn relocate(
     context: &Context,
+    path: &str,
     to: &ItemDestination,
     plan: impl FnOnce(&Workspace) -> Result<Relocation>,
 ) -> Result<Relocation> {
     refuse_mask(to.name.as_deref())?;
     let scope = context.session_scope()?;
+    refuse_hidden(&scope.workspace, path)?;
     let relocation = blocking(|| plan(&scope.workspace))?;
     write_change(context, &relocation.change.summary(), &relocation.change).await?;
     Ok(relocation)
@@ -52,10 +55,22 @@ async fn relocate(
 /// Moves a request or a folder to the trash folder.
 pub async fn delete_item(context: &Context, path: &str) -> Result<Deletion> {
     let scope = context.session_scope()?;
+    refuse_hidden(&scope.workspace, path)?;
     let trash = context.engine.trash()?;
     let deletion = blocking(|| edit::delete_item(&scope.workspace, path, &trash))?;
     write_change(context, &deletion.change.summary(), &deletion.change).await?;
     Ok(deletion)
+}
+
+/// Refuses a path with a hidden request, which under another name would show.
+fn refuse_hidden(workspace: &Workspace, path: &str) -> Result<()> {
+    if !blocking(|| workspace.hides_any_at(path)) {
+        return Ok(());
+    }
+    // A hidden request itself is not found, as it is nowhere else.
+    workspace.select(&[path.to_owned()])?;
+    Err(Error::new(Code::Refused, format!("Refused: `{path}` has requests that are not offered to agents."))
+        .hint("Name the requests that you mean, one at a time."))
 }
 
 /// Sets the auth of a folder, and returns how many requests lie under it.

@@ -22,7 +22,7 @@ pub struct RequestView {
 /// Lists the workspace's folders and requests, and with `folder` only the requests under that.
 pub async fn list_requests(context: &Context, folder: Option<&str>) -> Result<RequestTree> {
     let workspace = context.read("the list of requests").await?.workspace;
-    let mut tree = blocking(|| workspace.tree());
+    let mut tree = blocking(|| workspace.shown_tree());
     if let Some(folder) = folder {
         tree.requests = blocking(|| workspace.select(&[folder.to_owned()]))?;
     }

@@ -23,10 +23,6 @@ pub async fn ask_ahead(runner: &RequestRunner<'_>, call: &ToolCall, drafts: &mut
         let how_shown =
             if foreseen.is_exact { ShownRequest::Exactly(Box::new(request.clone())) } else { ShownRequest::InOutline };
         shown.push(Some(how_shown));
-        let path = draft.path.as_deref().unwrap_or_default();
-        for script in &draft.scripts.pre {
-            request.notes.push(format!("Before `{path}` is sent, {} may change it.", script.file));
-        }
         add_cookies(&mut request, &runner.scope, draft)?;
         plan.push((draft, request));
     }

@@ -74,9 +74,14 @@ async fn examine_for_command(context: &Context, scope: &Scope, draft: &Draft, si
 /// Connects, and lists what the server offers. A connection that fails the check is not used again.
 async fn examine(connect_params: ConnectParams<'_>, sink: Option<LogSink>) -> Result<(Report, ConnectionLog)> {
     let is_local = connect_params.request.mcp().is_some_and(|mcp| mcp.command.is_some());
+    let ConnectParams { scope, draft, .. } = connect_params;
     let held = connect_params.connect(sink).await?;
     let mut report = echolot_mcp_client::check_server(held.opened.as_ref(), is_local).await;
     report.reused = held.reused;
+    if let Some(mcp) = draft.mcp() {
+        let id_of = |tool: &Value| format!("{}.{}", mcp.server.slug, tool["name"].as_str().unwrap_or_default());
+        report.tools.retain(|tool| !scope.workspace.hidden.contains(&id_of(tool)));
+    }
     if !report.ok {
         held.retire();
     }

@@ -57,6 +57,10 @@ pub fn question_for_caller(context: &Context, question: Question) -> Question {
         summary: redactor.text(&question.summary),
         reasons: question.reasons.iter().map(|reason| redactor.text(reason)).collect(),
         detail: "The whole question is shown only in a person's own terminal.".to_owned(),
+        is_folded: false,
+        effects: Vec::new(),
+        session_covers: Vec::new(),
+        always_covers: Vec::new(),
         ..question
     }
 }

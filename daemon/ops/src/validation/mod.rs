@@ -18,6 +18,7 @@ use echolot_workspace::{MANIFEST, RequestTree, Workspace};
 
 use crate::context::Context;
 use crate::flows::check::flow_diagnostics;
+use crate::rules::RuleTargets;
 use findings::WorkspaceFindings;
 use requests::check_request;
 use specs::check_specs;
@@ -57,6 +58,7 @@ fn validate_scope(context: &Context, scope: &Scope) -> Result<Validation> {
         check_request(&mut findings, scope, saved, &shared_names);
     }
     check_specs(&mut findings, workspace, &tree);
+    check_rules(&mut findings, context, scope);
     findings.extend(flow_diagnostics(context, scope));
     findings.extend(plugin_diagnostics(scope));
 
@@ -123,6 +125,22 @@ fn check_manifest(findings: &mut WorkspaceFindings, scope: &Scope) {
         findings.check_credential(MANIFEST, password);
     }
     check_variables(findings, MANIFEST, scope, &manifest.variables);
+}
+
+fn check_rules(findings: &mut WorkspaceFindings, context: &Context, scope: &Scope) {
+    let Some(manifest) =
+        scope.workspace.manifest.usable().ok().filter(|manifest| !manifest.agents.for_tools.is_empty())
+    else {
+        return;
+    };
+    let targets = RuleTargets::of(context, scope);
+    for rule in manifest.agents.for_tools.iter() {
+        let (_matches, warnings) = targets.check(rule);
+        for warning in warnings {
+            let line_with = |quote| scope.workspace.line_of(MANIFEST, &format!("{quote}{}{quote}", rule.target));
+            findings.add_warning(MANIFEST, line_with('"').or_else(|| line_with('\'')), warning);
+        }
+    }
 }
 
 /// Finds the variables in `file` that cannot be filled in, such as those that refer to each other in a circle.

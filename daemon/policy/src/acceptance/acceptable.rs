@@ -1,10 +1,11 @@
 //! The facts about a workspace that a person accepts, and the marks that stand for them in a record.
 
 use echolot_auth::store::ItemKey;
-use echolot_request::{Draft, MaskingPath, Route, Scope, is_oauth_token, split_user};
+use echolot_request::{Route, Scope, is_oauth_token, split_user};
 use echolot_script::Script;
 
-use crate::store::persistent::Fingerprint;
+use super::settings::Setting;
+use crate::digest::Fingerprint;
 
 /// Takes the place of a name for the request that fetches an OAuth token, which makes its origin no host to send to.
 pub const OAUTH_CLIENT: &str = "an OAuth client's credentials";
@@ -30,12 +31,7 @@ pub enum Acceptable {
         file: String,
         digest: Fingerprint,
     },
-    /// The value at `path` is not masked in the responses to `target`, as `file` asks.
-    Unmask {
-        file: String,
-        path: String,
-        target: String,
-    },
+    Setting(Setting),
 }
 
 /// That a value goes to an origin.
@@ -74,20 +70,9 @@ impl Acceptable {
         Self::Script { file: script.file.clone(), digest: Fingerprint::of([script.source.as_str()]) }
     }
 
-    /// One of a draft's `unmask` paths. A request that is moved under it, or led elsewhere, needs acceptance anew.
-    pub fn unmask(draft: &Draft, unmask: &MaskingPath) -> Self {
-        let written = draft.as_written();
-        let target = match draft.mcp() {
-            Some(mcp) if unmask.is_of_server => format!("the server `{}`", mcp.server.slug),
-            Some(mcp) => format!("`{}` at the server `{}`", mcp.subject.name(), mcp.server.slug),
-            None => format!("{} {}", written.method, written.url),
-        };
-        Self::Unmask { file: unmask.file.clone(), path: unmask.path.to_owned(), target }
-    }
-
     /// Whether only `echolot trust` accepts this, and neither a first sight nor a person's own write.
     pub fn needs_explicit_acceptance(&self) -> bool {
-        matches!(self, Self::Unmask { .. })
+        matches!(self, Self::Setting(setting) if setting.is_explicit)
     }
 
     /// The origin that gets something by this.
@@ -96,7 +81,7 @@ impl Acceptable {
             Self::Host { origin, .. } | Self::Captured { origin, .. } => Some(origin),
             Self::Value(destination) => Some(&destination.origin),
             Self::Route(route) => route.proxy.as_deref(),
-            Self::Script { .. } | Self::Unmask { .. } => None,
+            Self::Script { .. } | Self::Setting(_) => None,
         }
     }
 
@@ -111,7 +96,7 @@ impl Acceptable {
                 }
                 marks
             }
-            Self::Captured { .. } | Self::Route(_) | Self::Script { .. } | Self::Unmask { .. } => {
+            Self::Captured { .. } | Self::Route(_) | Self::Script { .. } | Self::Setting(_) => {
                 vec![self.mark_in_any_environment()]
             }
         }
@@ -127,7 +112,7 @@ impl Acceptable {
                 Fingerprint::of(["route"].into_iter().chain(route.identity.iter().map(String::as_str)))
             }
             Self::Script { file, digest } => Fingerprint::of(["script", file, &digest.to_string()]),
-            Self::Unmask { file, path, target } => Fingerprint::of(["unmask", file, path, target]),
+            Self::Setting(setting) => setting.mark,
         }
     }
 
@@ -142,7 +127,7 @@ impl Acceptable {
             }
             Self::Route(route) => route.clause.clone(),
             Self::Script { file, .. } => format!("the script {file} runs as it is now"),
-            Self::Unmask { path, target, .. } => format!("agents see `{path}` unmasked in the responses to {target}"),
+            Self::Setting(setting) => setting.clause.clone(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use echolot_proto::rules::Rule;
 use echolot_proto::text::visible_line;
 use echolot_proto::trust::{Difference, DifferenceKind, Differences};
 use echolot_proto::{Code, Error, Result};
@@ -13,10 +14,11 @@ use super::first_sight::{ensure_record, key_of, prospective_record};
 use super::origins::redactor_for_addresses;
 use super::protection::accepted_owner;
 use super::record::{Record, accept};
+use super::settings::requests_allowed_by;
 use super::survey::{Survey, Weight};
+use crate::digest::Fingerprint;
 use crate::guards::Guards;
 use crate::store::TrustStore;
-use crate::store::persistent::Fingerprint;
 
 /// The differences of a workspace at one moment, each with what accepting it does.
 pub struct WaitingDifferences {
@@ -43,6 +45,10 @@ impl WaitingDifferences {
         survey.findings.retain(|finding, _| finding.origin().is_none_or(|origin| !unreviewed.contains(origin)));
         survey.add(more.iter().map(|need| (need.clone(), Weight::Notable)).collect());
 
+        let persons = trust.persons_rules()?.of(&key_of(scope));
+        let allowed = requests_allowed_by(&scope.workspace, &persons).into_iter();
+        survey.add(allowed.map(|setting| (Acceptable::Setting(setting), Weight::Notable)).collect());
+
         let mut groups: BTreeMap<_, Group> = BTreeMap::new();
         for (finding, weight) in &survey.findings {
             if let Some((subject, line)) = place(&record, scope, &survey.scripts, finding, *weight) {
@@ -63,7 +69,7 @@ impl WaitingDifferences {
                 group.accepts,
             ));
         }
-        parts.extend(looser_guards(&record, scope));
+        parts.extend(looser_guards(&record, scope, &persons));
         Ok(Self { parts, record_is_lost: record.is_lost(), is_all: true })
     }
 
@@ -136,7 +142,7 @@ fn place(
         Acceptable::Host { origin, .. } | Acceptable::Captured { origin, .. } => Some((at_host(origin), line)),
         Acceptable::Route(route) => Some(((DifferenceKind::Route, route.name.clone()), line)),
         Acceptable::Script { file, .. } => Some(((DifferenceKind::Script, file.clone()), line)),
-        Acceptable::Unmask { file, .. } => Some(((DifferenceKind::Unmask, file.clone()), line)),
+        Acceptable::Setting(setting) => Some(((DifferenceKind::Setting, setting.file.clone()), line)),
         Acceptable::Value(value) if !record.has_host(&value.origin) => {
             Some((at_host(&value.origin), line.filter(|_| weight == Weight::Notable)))
         }
@@ -154,12 +160,12 @@ fn place(
     }
 }
 
-fn looser_guards(record: &Record, scope: &Scope) -> Option<WaitingPart> {
-    let mut in_files = Guards::with_masks(&scope.workspace);
+fn looser_guards(record: &Record, scope: &Scope, persons: &[Rule]) -> Option<WaitingPart> {
+    let mut in_files = Guards::whole(&scope.workspace, persons);
     // An environment that is only missing, as on another branch, stays protected. Its hosts ask by themselves.
     let is_missing = |slug: &&String| scope.workspace.environments.iter().all(|parsed| parsed.value.slug != **slug);
     in_files.protected.extend(record.guards().protected.iter().filter(is_missing).cloned());
-    let lines = record.guards().loosenings(&in_files);
+    let lines = record.guards().loosenings(&in_files, persons);
     if lines.is_empty() {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Finds a workspace's record, and makes one for a workspace that has none.
 //!
 //! A workspace is accepted as it stands when it is first seen, so that a first run asks nothing. That leaves out the
-//! origins that an agent has proposed, every `unmask`, and all of it if the state directory has lost an earlier record.
+//! origins that an agent has proposed, every `unmask` and `only-reads`, and all of it if the state directory has lost an earlier record.
 
 use std::sync::Arc;
 
@@ -63,7 +63,7 @@ pub fn key_of(scope: &Scope) -> RecordKey {
 
 /// The first record of a workspace, and the survey that it was made from.
 fn first_sight(trust: &TrustStore, scope: &Scope) -> Result<(StoredRecord, Survey)> {
-    let guards = Guards::with_masks(&scope.workspace);
+    let guards = Guards::whole(&scope.workspace, &trust.persons_rules()?.of(&key_of(scope)));
     if trust.records().were_lost()? {
         // What the files forbid still counts, and what they allow does not.
         let guards = guards.stricter(&Guards::default());

@@ -16,4 +16,5 @@ mod origins;
 pub(crate) mod protection;
 pub(crate) mod record;
 mod released;
+pub(crate) mod settings;
 pub(crate) mod survey;

@@ -8,9 +8,9 @@ use echolot_proto::Result;
 use echolot_request::Scope;
 
 use super::acceptable::{Acceptable, ValueDestination, host_mark, host_mark_in};
+use crate::digest::Fingerprint;
 use crate::guards::Guards;
 use crate::store::TrustStore;
-use crate::store::persistent::Fingerprint;
 use crate::store::records::{RecordKey, StoredRecord};
 
 /// What had been accepted of one workspace at one moment.

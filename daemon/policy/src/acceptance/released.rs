@@ -47,7 +47,7 @@ impl ReleasedRecord {
             }
             // No tool could write these.
             Acceptable::Route(_) | Acceptable::Script { .. } => true,
-            Acceptable::Unmask { .. } => false,
+            Acceptable::Setting(_) => false,
         });
     }
 

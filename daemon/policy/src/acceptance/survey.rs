@@ -8,11 +8,13 @@ use echolot_request::{
     spells_out, split_user, used_by,
 };
 use echolot_script::Script;
-use echolot_workspace::{SavedRequest, Workspace, tool_listing_request};
+use echolot_workspace::SavedRequest;
 
 use super::acceptable::Acceptable;
 use super::needs::{needs_of_bearer, needs_of_routes, stored_token_key};
 use super::origins::{named_origins, target_urls};
+use super::settings::loosening_settings;
+use crate::drafts::drafts_of;
 
 /// What a workspace's files need, in every environment.
 #[derive(Default)]
@@ -72,10 +74,9 @@ impl Survey {
         survey.add(survey.scripts.iter().map(|script| (Acceptable::script(script), Weight::Notable)).collect());
 
         let requests = drafts_of(workspace, tree.requests);
-        for (_, draft) in &requests {
-            let unmasks = draft.unmask_paths();
-            survey.add(unmasks.iter().map(|unmask| (Acceptable::unmask(draft, unmask), Weight::Notable)).collect());
-        }
+        let drafts: Vec<_> = requests.iter().map(|(_, draft)| draft).collect();
+        let settings = loosening_settings(workspace, &drafts).into_iter();
+        survey.add(settings.map(|setting| (Acceptable::Setting(setting), Weight::Notable)).collect());
         let names = WorkspaceNames::of(scope, &requests, &survey.scripts);
         let server_urls = workspace.server_urls();
         for scope in &scope.without_call().in_each_environment().collect::<Vec<_>>() {
@@ -131,13 +132,6 @@ pub fn learn_typed_credentials(scope: &Scope) -> Result<()> {
     }
     scope.redactor(&credentials)?;
     Ok(())
-}
-
-/// The usable requests with their drafts, and a request for each server that stands for connecting to it.
-pub fn drafts_of(workspace: &Workspace, requests: Vec<SavedRequest>) -> Vec<(SavedRequest, Draft)> {
-    let listings = workspace.servers().into_iter().map(|server| tool_listing_request(&server.value));
-    let with_draft = |saved: SavedRequest| Draft::for_inspection(workspace, &saved).ok().map(|draft| (saved, draft));
-    requests.into_iter().chain(listings).filter_map(with_draft).collect()
 }
 
 /// All that one request needs, with whatever values its variables come to have.

@@ -5,6 +5,7 @@
 pub(crate) mod agents_texts;
 pub(crate) mod persistent;
 pub(crate) mod records;
+pub(crate) mod rules;
 mod schema;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use echolot_history::Database;
 use echolot_proto::{Home, Result};
 
 use records::{RecordCache, Records};
+use rules::RulesCache;
 use schema::TRUST;
 
 const MOVE_TRUST: &[&str] = &[
@@ -20,6 +22,7 @@ const MOVE_TRUST: &[&str] = &[
      SELECT ?2, workspace_id, digest FROM agents_texts WHERE workspace = ?1",
     "UPDATE OR REPLACE vouched SET workspace = ?2 WHERE workspace = ?1",
     "UPDATE OR REPLACE standing SET workspace = ?2 WHERE workspace = ?1",
+    "UPDATE rules SET workspace = ?2 WHERE workspace = ?1",
     // A workspace without an id is known by its folder. The old folder keeps its record, so that whatever comes to lie
     // there gets no first sight.
     "INSERT OR REPLACE INTO records SELECT 'folder ' || ?2, random(), guards, is_lost FROM records
@@ -32,6 +35,7 @@ const MOVE_TRUST: &[&str] = &[
 pub struct TrustStore {
     database: Database,
     cache: RecordCache,
+    rules_cache: RulesCache,
     witness: PathBuf,
 }
 
@@ -40,6 +44,7 @@ impl TrustStore {
         Self {
             database: Database::new(home, &TRUST),
             cache: RecordCache::default(),
+            rules_cache: RulesCache::default(),
             witness: home.path().join("accepted"),
         }
     }

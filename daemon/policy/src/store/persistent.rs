@@ -1,77 +1,52 @@
 //! Approvals that hold until their request changes.
 
+use std::collections::BTreeSet;
+
 use echolot_proto::Result;
 use echolot_proto::approvals::PersistentApproval;
-use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
-use rusqlite::{OptionalExtension, Row, params};
-use sha2::{Digest, Sha256};
+use rusqlite::types::Type;
+use rusqlite::{Connection, Row, params};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::TrustStore;
+use crate::coverage::Coverage;
+use crate::digest::Fingerprint;
 
-const COLUMNS: &str = "id, workspace, path, environment, address, approved_by, time";
+const COLUMNS: &str =
+    "id, workspace, path, environment, address, approved_by, time, request_digest, send_digest, terms";
 
-/// A digest that stands for a list of texts, which may hold credentials. It is displayed in hex.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fingerprint([u8; 32]);
-
-impl Fingerprint {
-    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut digest = Sha256::new();
-        for text in texts {
-            // With its length before it, no text can pass for the start of the next.
-            digest.update((text.len() as u64).to_be_bytes());
-            digest.update(text);
-        }
-        Self(digest.finalize().into())
-    }
+/// An approval for always, as the trust store has it.
+pub struct StoredApproval {
+    pub approval: PersistentApproval,
+    /// Stands for the request as it was written, or for the server of a plugin's tool.
+    pub request: Fingerprint,
+    /// Stands for where the request goes, and what it does there.
+    pub send: Fingerprint,
+    pub terms: Option<ApprovalTerms>,
 }
 
-impl ToSql for Fingerprint {
-    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
-        self.0.to_sql(assign)
-    }
-}
-
-impl FromSql for Fingerprint {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        FromSql::column_result(value).map(Self)
-    }
-}
-
-impl std::fmt::Display for Fingerprint {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        for byte in self.0 {
-            write!(f, "{byte:02x}")?;
-        }
-        Ok(())
-    }
+/// What an approval for always covers.
+#[derive(Serialize, Deserialize)]
+pub struct ApprovalTerms {
+    /// The digests of the effect's subject, and of the reason of each concern.
+    pub subject: String,
+    pub reasons: BTreeSet<String>,
+    pub coverage: Coverage,
+    pub words: String,
 }
 
 impl TrustStore {
-    /// Stores an approval. `request` stands for the saved request, and `send` for where it goes and what it does there.
-    pub fn add_persistent(&self, approval: &PersistentApproval, request: Fingerprint, send: Fingerprint) -> Result<()> {
-        let PersistentApproval { id, workspace, path, environment, address, approved_by, time } = approval;
-        let insert = format!(
-            "INSERT OR REPLACE INTO standing ({COLUMNS}, request_digest, send_digest) VALUES (?,?,?,?,?,?,?,?,?)"
-        );
-        let values = params![id, workspace.to_str(), path, environment, address, approved_by, time, request, send];
+    /// Stores an approval, which takes the place of one for the same request and the same `send`.
+    pub(crate) fn add_persistent(&self, stored: &StoredApproval) -> Result<()> {
+        let StoredApproval { approval, request, send, terms } = stored;
+        let PersistentApproval { id, workspace, path, environment, address, approved_by, time, .. } = approval;
+        let terms = terms.as_ref().map(|terms| serde_json::json!(terms).to_string());
+        let insert = format!("INSERT OR REPLACE INTO standing ({COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?)");
+        let values =
+            params![id, workspace.to_str(), path, environment, address, approved_by, time, request, send, terms];
         self.database.with(|connection| connection.execute(&insert, values))?;
         Ok(())
-    }
-
-    pub fn find_persistent(
-        &self,
-        workspace: &str,
-        request: Fingerprint,
-        send: Fingerprint,
-    ) -> Result<Option<PersistentApproval>> {
-        if !self.database.exists() {
-            return Ok(None);
-        }
-        let select =
-            format!("SELECT {COLUMNS} FROM standing WHERE workspace = ? AND request_digest = ? AND send_digest = ?");
-        let key = params![workspace, request, send];
-        self.database.with(|connection| connection.prepare_cached(&select)?.query_row(key, read_approval).optional())
     }
 
     /// The approvals of all workspaces, the oldest first, each with the request that it was given for.
@@ -79,9 +54,8 @@ impl TrustStore {
         if !self.database.exists() {
             return Ok(Vec::new());
         }
-        let select = format!("SELECT {COLUMNS}, request_digest FROM standing ORDER BY time");
-        let read = |row: &Row| Ok((read_approval(row)?, row.get("request_digest")?));
-        self.database.with(|connection| connection.prepare(&select)?.query_map([], read)?.collect())
+        let stored = self.database.with(read_approvals)?;
+        Ok(stored.into_iter().map(|stored| (stored.approval, stored.request)).collect())
     }
 
     /// Binds an approval to the fingerprint that its request has after its files have moved.
@@ -97,14 +71,30 @@ impl TrustStore {
     }
 }
 
-fn read_approval(row: &Row) -> rusqlite::Result<PersistentApproval> {
-    Ok(PersistentApproval {
+pub(super) fn read_approvals(connection: &Connection) -> rusqlite::Result<Vec<StoredApproval>> {
+    connection
+        .prepare(&format!("SELECT {COLUMNS} FROM standing ORDER BY time"))?
+        .query_map([], read_approval)?
+        .collect()
+}
+
+fn read_approval(row: &Row) -> rusqlite::Result<StoredApproval> {
+    let terms: Option<ApprovalTerms> =
+        row.get::<_, Option<String>>("terms")?.map(|text| from_json(&text)).transpose()?;
+    let approval = PersistentApproval {
         id: row.get("id")?,
         workspace: row.get::<_, String>("workspace")?.into(),
         path: row.get("path")?,
         environment: row.get("environment")?,
         address: row.get("address")?,
+        covers: terms.as_ref().map_or("any query, headers and body", |terms| &terms.words).to_owned(),
         approved_by: row.get("approved_by")?,
         time: row.get("time")?,
-    })
+    };
+    Ok(StoredApproval { approval, request: row.get("request_digest")?, send: row.get("send_digest")?, terms })
+}
+
+/// Reads a column that holds JSON.
+pub(super) fn from_json<T: DeserializeOwned>(text: &str) -> rusqlite::Result<T> {
+    serde_json::from_str(text).map_err(|cause| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, cause.into()))
 }

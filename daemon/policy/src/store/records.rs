@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use echolot_common::blocking;
 use echolot_history::Database;
 use echolot_proto::{Error, Result, lock};
 use echolot_request::secrets_key;
@@ -12,8 +13,10 @@ use echolot_workspace::Root;
 use echolot_workspace::model::Manifest;
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 
-use super::persistent::Fingerprint;
+use super::persistent::from_json;
+use crate::digest::Fingerprint;
 use crate::guards::Guards;
+use crate::restrictions::Restrictions;
 
 const ADD_MARK: &str = "INSERT OR IGNORE INTO accepted (workspace, mark) VALUES (?, ?)";
 const WITHDRAW_PROPOSAL: &str = "DELETE FROM proposed_hosts WHERE mark = ?";
@@ -23,8 +26,8 @@ const WITNESS_TEXT: &str = "echolot 1\nThis file says that trust.sqlite has held
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RecordKey {
     /// The key of its secrets, which is its id if it has one.
-    workspace: String,
-    folder: String,
+    pub(super) workspace: String,
+    pub(super) folder: String,
 }
 
 impl RecordKey {
@@ -126,6 +129,18 @@ impl Records<'_> {
         self.write(|transaction| transaction.execute(update, params![guards_text(guards), key.workspace]))
     }
 
+    /// Adds restrictions to the `guards` that a record has. They count without that too, as long as their files have them.
+    pub fn hold(&self, key: &RecordKey, guards: &Guards, more: &Restrictions) {
+        if guards.restrictions.includes(more) {
+            return;
+        }
+        let mut held = guards.clone();
+        held.restrictions = guards.restrictions_with(more);
+        if let Err(cause) = blocking(|| self.set_guards(key, &held)) {
+            tracing::warn!("A restriction of {} could not be kept. {cause}", key.folder);
+        }
+    }
+
     /// Notes that a person has gone through all that a lost record had held.
     pub fn set_whole(&self, key: &RecordKey) -> Result<()> {
         let update = "UPDATE records SET is_lost = 0, revision = random() WHERE workspace = ?";
@@ -196,8 +211,7 @@ fn load(connection: &Connection, key: &RecordKey) -> rusqlite::Result<Option<(i6
     let select = "SELECT revision, guards, is_lost FROM records WHERE workspace = ?";
     let row = connection.query_row(select, [&key.workspace], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)));
     let Some((revision, guards, is_lost)): Option<(i64, String, bool)> = row.optional()? else { return Ok(None) };
-    let guards = serde_json::from_str(&guards)
-        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(1, rusqlite::types::Type::Text, cause.into()))?;
+    let guards = from_json(&guards)?;
     let mut select = connection.prepare("SELECT mark FROM accepted WHERE workspace = ?")?;
     let marks = select.query_map([&key.workspace], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
     Ok(Some((revision, StoredRecord { marks, guards, is_lost })))

@@ -4,7 +4,7 @@ use echolot_history::DatabaseSchema;
 
 pub const TRUST: DatabaseSchema = DatabaseSchema {
     name: "trust",
-    loss: "Approvals for always are gone, and so is the record of what was accepted. No agent sends unasked until \
+    loss: "Your rules and approvals for always are gone, and so is the record of what was accepted. No agent sends unasked until \
            you have run `echolot trust` in the workspace.",
     steps: TRUST_STEPS,
 };
@@ -60,5 +60,24 @@ const TRUST_STEPS: &[&str] = &[
     CREATE TABLE proposed_hosts (
         mark BLOB PRIMARY KEY
     );
+",
+    "
+    -- An approval without terms covers any values in its query, headers and body.
+    ALTER TABLE standing ADD COLUMN terms TEXT;
+    CREATE TABLE rules (
+        id TEXT NOT NULL UNIQUE,
+        workspace TEXT NOT NULL,
+        workspace_key TEXT NOT NULL,
+        rule TEXT NOT NULL
+    );
+    -- The revision is new after each change to either table, so that a call need not read them.
+    CREATE TABLE rules_revision (revision INTEGER NOT NULL);
+    INSERT INTO rules_revision VALUES (random());
+    CREATE TRIGGER rule_added AFTER INSERT ON rules BEGIN UPDATE rules_revision SET revision = random(); END;
+    CREATE TRIGGER rule_changed AFTER UPDATE ON rules BEGIN UPDATE rules_revision SET revision = random(); END;
+    CREATE TRIGGER rule_removed AFTER DELETE ON rules BEGIN UPDATE rules_revision SET revision = random(); END;
+    CREATE TRIGGER standing_added AFTER INSERT ON standing BEGIN UPDATE rules_revision SET revision = random(); END;
+    CREATE TRIGGER standing_changed AFTER UPDATE ON standing BEGIN UPDATE rules_revision SET revision = random(); END;
+    CREATE TRIGGER standing_removed AFTER DELETE ON standing BEGIN UPDATE rules_revision SET revision = random(); END;
 ",
 ];

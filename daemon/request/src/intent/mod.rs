@@ -20,6 +20,8 @@ pub enum HttpIntent {
     GraphqlChange(String),
     /// The request goes to a GraphQL endpoint, and its operation cannot be told.
     GraphqlUnknown,
+    /// The request's file says that it changes data.
+    MarkedChange,
 }
 
 impl HttpIntent {
@@ -27,7 +29,7 @@ impl HttpIntent {
         match self {
             Self::Method(method) => matches!(method.as_str(), "GET" | "HEAD" | "OPTIONS"),
             Self::GraphqlQuery => true,
-            Self::GraphqlChange(_) | Self::GraphqlUnknown => false,
+            Self::GraphqlChange(_) | Self::GraphqlUnknown | Self::MarkedChange => false,
         }
     }
 }
@@ -38,6 +40,9 @@ pub fn intents(scope: &Scope, draft: &Draft, request: &OutgoingRequest) -> Vec<H
     let mut intents = of_graphql.unwrap_or_else(|| vec![HttpIntent::Method(request.method.clone())]);
     for method in method_overrides(request) {
         intents.push(HttpIntent::Method(method.trim().to_uppercase()));
+    }
+    if draft.request.is_marked_as_changing {
+        intents.push(HttpIntent::MarkedChange);
     }
     intents
 }

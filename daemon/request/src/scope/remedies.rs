@@ -15,7 +15,7 @@ pub fn remedy_for_variable(scope: &Scope, name: &str, variables: &Variables) -> 
     if !slugs.is_empty() {
         return format!("Choose an environment that defines it: {}.", slugs.join(", "));
     }
-    for saved in &scope.workspace.tree().requests {
+    for saved in &scope.workspace.shown_tree().requests {
         if let Some(capture) = saved.request.value.captures.iter().find(|capture| capture.variable == name) {
             return remedy_for_capture(scope, &saved.path, capture);
         }

@@ -3,7 +3,7 @@
 export type Methods = {
   "agents.block": { params: BlockAgent, output: AgentStatus, event: null },
   "agents.log": { params: ListCalls, output: Array<AgentCall>, event: null },
-  "approvals.answer": { params: AnswerApproval, output: Question, event: null },
+  "approvals.answer": { params: AnswerApproval, output: Answered, event: null },
   "approvals.revoke": { params: RevokePersistentApprovals, output: Array<PersistentApproval>, event: null },
   "approvals.standing": { params: ListPersistentApprovals, output: Array<PersistentApproval>, event: null },
   "daemon.watch": { params: WatchDaemon, output: null, event: DaemonStatus },
@@ -41,7 +41,7 @@ export type AddServer = { workspace: string | null, name: string, launch: Launch
 
 export type Added = { slug: string, file: string, secrets: Array<NewSecret>, needsReview: boolean };
 
-export type AgentCall = { time: string, agent: string, client: string, workspace: string, tool: string, summary: string | null, effects: number, actions: Array<Action>, verdict: Ruling, approved_by: string | null, approval: Answer | null, error: Code | null, time_ms: number | null };
+export type AgentCall = { time: string, agent: string, client: string, workspace: string, tool: string, summary: string | null, effects: number, actions: Array<Action>, verdict: Ruling, approved_by: string | null, approval: Answer | null, error: Code | null, time_ms: number | null, effect_log: Array<LoggedEffect> };
 
 export type AgentStatus = { id: string, client: string, workspace: string, project: string, environment: string | null, policy: Policy, pid: number, sends: number, blocked: boolean };
 
@@ -49,9 +49,11 @@ export type Alteration = "masked" | "cut";
 
 export type Answer = "once" | "session" | "always" | "deny";
 
-export type AnswerApproval = { id: string, answer: Answer };
+export type AnswerApproval = { id: string, answer: Answer, any: Array<string>, reason: string | null };
 
 export type AnswerServer = { id: string, reply: Reply };
+
+export type Answered = { id: string, answer: Answer, summary: string, covers: Array<string> };
 
 export type Answers = "ask" | { "given": Array<Given> } | "defaults" | "decline" | "nobody";
 
@@ -159,6 +161,8 @@ export type LogEntry = { micros: number, kind: LogKind, text: string };
 
 export type LogKind = "sent" | "received" | "event" | "stray" | "stderr";
 
+export type LoggedEffect = { summary: string, actions: Array<Action>, verdict: Ruling, basis: string | null, outcome: string | null };
+
 export type MaskReason = { rule: MaskRule, detail: string, placeholder: string | null };
 
 export type MaskRule = "known" | "name" | "shape" | "context" | "cookie" | "mask";
@@ -177,7 +181,7 @@ export type Pair = { name: string, value: string };
 
 export type PastExchange = { id: string, time: string, sender: string, environment: string | null, path: string | null, method: string, url: string, subject: string | null, mcp_error: McpError | null, status: number | null, error: string | null, time_ms: number, size: number };
 
-export type PersistentApproval = { id: string, workspace: string, path: string, environment: string | null, address: string, approved_by: string, time: string };
+export type PersistentApproval = { id: string, workspace: string, path: string, environment: string | null, address: string, covers: string, approved_by: string, time: string };
 
 export type Policy = "readonly" | "standard" | "permissive";
 
@@ -191,7 +195,9 @@ export type Provider = "anthropic" | "openai" | "gemini";
 
 export type Quality = { tokens: Tokens, assumes: Array<Assumption>, largest: Array<ToolCost>, findings: Array<Finding> };
 
-export type Question = { id: string, client: string, agent: string, workspace: string, environment: string | null, actions: Array<Action>, summary: string, reasons: Array<string>, detail: string, expires_in_seconds: number, can_always: boolean };
+export type Question = { id: string, client: string, agent: string, workspace: string, project: string, environment: string | null, actions: Array<Action>, summary: string, reasons: Array<string>, detail: string, is_folded: boolean, effects: Array<QuestionEffect>, expires_in_seconds: number, session_covers: Array<string>, always_covers: Array<string>, can_always: boolean };
+
+export type QuestionEffect = { summary: string, actions: Array<Action>, needs_approval: boolean, name: string | null, method: string | null, address: string | null, headers: Array<Pair>, values: Array<ShownValue>, body: string | null, difference: string | null, notes: Array<string> };
 
 export type RemoveServer = { workspace: string | null, server: string };
 
@@ -205,7 +211,7 @@ export type Review = { digest: string, variables: Array<string> };
 
 export type RevokePersistentApprovals = { id: string | null };
 
-export type Ruling = "invalid" | "allowed" | "approved" | "withdrawn" | "expired" | "refused" | "denied";
+export type Ruling = "invalid" | "allowed" | "approved" | "waiting" | "withdrawn" | "expired" | "refused" | "denied";
 
 export type RunStatus = "running" | "completed" | "failed" | "cancelled" | "interrupted";
 
@@ -230,6 +236,8 @@ export type SetUp = { client: McpClient, version: string | null, workspace: stri
 export type Severity = "error" | "warning";
 
 export type ShowRun = { workspace: string | null, run: string };
+
+export type ShownValue = { name: string, place: ValuePlace, value: string | null };
 
 export type SignIn = { account: Account, workspace: string | null, environment: string | null, force: boolean, print: boolean, verbose: boolean, timeout_ms: number };
 
@@ -266,6 +274,8 @@ export type TrustServer = { workspace: string | null, server: string, digest: st
 export type TryPrompt = { connect: Connect, prompt: string, provider: Provider, model: string, base_url: string | null, model_timeout_ms: number };
 
 export type ValidateFlow = { workspace: string | null, flow: string };
+
+export type ValuePlace = "path" | "query" | "header" | "body" | "arguments";
 
 export type WatchDaemon = Record<symbol, never>;
 

@@ -3,7 +3,7 @@
 import { showFailure } from "../lib/dialog.js";
 import { button, fill, h } from "../lib/dom.js";
 import { count, formatTime, workspaceLabel } from "../lib/format.js";
-import { card, emptyState, errorNotice, table } from "../lib/parts.js";
+import { card, emptyState, errorNotice, prose, table } from "../lib/parts.js";
 import { createRefresher } from "../lib/refresh.js";
 import { call } from "../lib/rpc.js";
 import { state, subscribe } from "../lib/state.js";
@@ -47,16 +47,16 @@ export function questionTray() {
 
 /** @param {PersistentApproval[]} approvals */
 function persistentApprovalsCard(approvals) {
-  const headings = ["Request", "Address", "Workspace", "Since", ""];
+  const headings = ["Request", "Covers", "Workspace", "Since", ""];
   return card("Allowed until the request changes", null, table(headings, approvals.map(approvalRow)));
 }
 
 /** @param {PersistentApproval} approval */
-function approvalRow({ id, path, address, workspace, environment, time }) {
+function approvalRow({ id, path, address, covers, workspace, environment, time }) {
   const revoke = () => call("approvals.revoke", { id }).catch(showFailure);
   return h("tr", {},
     h("td", "mono", path),
-    h("td", "mono", address),
+    h("td", { title: address }, prose(covers)),
     h("td", { title: workspace }, workspaceLabel(workspace, environment)),
     h("td", "muted numbers", formatTime(time)),
     h("td", "end", button("Revoke", revoke, { "data-key": id })));

@@ -59,7 +59,7 @@ function questionCard(question) {
   const workspace = workspaceLabel(question.workspace, question.environment);
   /** @param {Answer} answer */
   const give = (answer) =>
-    call("approvals.answer", { id: question.id, answer }).catch((error) => fill(failure, errorNotice(error)));
+    call("approvals.answer", { id: question.id, answer, any: [], reason: null }).catch((error) => fill(failure, errorNotice(error)));
 
   return h("article", { class: "card question", id: elementId(question), "aria-label": title },
     h("header", {},
@@ -69,9 +69,33 @@ function questionCard(question) {
     h("div", "stack",
       h("p", "summary", question.actions.map(actionBadge), h("strong", {}, question.summary)),
       h("pre", { class: "request", tabindex: 0 }, questionDetail(question)),
-      h("div", "muted", question.reasons.map((reason) => h("p", {}, prose(reason)))),
+      question.is_folded && unfoldedDetail(question),
+      h("div", "muted", [...question.reasons, ...coverage(question)].map((line) => h("p", {}, prose(line)))),
       failure,
       answerButtons(question, give)));
+}
+
+/**
+ * A sentence for each thing that a lasting answer would cover.
+ * @param {Question} question
+ */
+function coverage({ session_covers, always_covers }) {
+  return [
+    ...session_covers.map((line) => `“For this connection” would cover ${line}`),
+    ...always_covers.map((line) => `“Always” would cover ${line}`),
+  ];
+}
+
+/**
+ * All that a folded question leaves out.
+ * @param {Question} question
+ */
+function unfoldedDetail({ effects }) {
+  const texts = effects.flatMap(({ address, headers, body, difference }) =>
+    [address, ...headers.map(({ name, value }) => `${name}: ${value}`), body, difference]);
+  return h("details", {},
+    h("summary", {}, "Show all of it"),
+    h("pre", { class: "request", tabindex: 0 }, texts.filter(Boolean).join("\n")));
 }
 
 /** @param {Action} action */
@@ -84,14 +108,11 @@ function actionBadge(action) {
  * @param {(answer: Answer) => unknown} give
  */
 function answerButtons(question, give) {
-  // A consent is asked for each time.
-  const canSession = question.actions.some((action) => action !== "consent");
-  const sessionTitle = "Also the same again, until this agent disconnects";
-  const alwaysTitle = "This saved request, for every agent, until the request changes";
+  const canSession = question.session_covers.length > 0;
   return h("fieldset", "row",
     button("Allow once", () => give("once"), { class: "primary" }),
-    canSession && button("For this connection", () => give("session"), { title: sessionTitle }),
-    question.can_always && button("Always", () => give("always"), { title: alwaysTitle }),
+    canSession && button("For this connection", () => give("session")),
+    question.can_always && button("Always", () => give("always")),
     button("Deny", () => give("deny"), { class: "danger last" }));
 }
 

@@ -155,22 +155,23 @@ impl Change {
         sentences.join(". ")
     }
 
-    /// Describes the change in full: a line for each file that is deleted or moved, and a unified diff of what is
-    /// written.
-    pub fn diff(&self) -> String {
-        let mut diff = String::new();
+    /// Describes the change in full: what is deleted and moved, and then a unified diff of each file that is written.
+    pub fn differences(&self) -> Vec<String> {
+        let mut removed = String::new();
         for file in self.deletions.iter().flat_map(|deletion| &deletion.contents.files) {
-            diff += &format!("delete {} ({})\n", file.path, bytes(file.size));
+            removed += &format!("delete {} ({})\n", file.path, bytes(file.size));
         }
         for PathMove { from, to } in &self.moves {
-            diff += &format!("move {from} to {to}\n");
+            removed += &format!("move {from} to {to}\n");
         }
-        // Changed files come before new ones, of which there may be more than anyone reads.
-        let (changed, new): (Vec<_>, Vec<_>) = self.writes.iter().partition(|write| write.before.is_some());
-        for write in changed.into_iter().chain(new) {
-            diff += &write.diff();
-        }
-        diff
+        // Changed files come before new ones, of which there may be more than anyone reads. Of each, those come first
+        // that say where requests go, and of these the outer ones, which hold for more requests.
+        let mut writes: Vec<_> = self.writes.iter().collect();
+        let is_of_folder = |file: &str| file.ends_with("/_folder.toml") || !file.starts_with("requests/");
+        writes
+            .sort_by_key(|write| (write.before.is_none(), !write.file.ends_with(".toml"), !is_of_folder(&write.file)));
+        let removed = Some(removed).filter(|lines| !lines.is_empty());
+        removed.into_iter().chain(writes.into_iter().map(FileWrite::diff)).collect()
     }
 }
 

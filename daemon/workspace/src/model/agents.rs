@@ -1,12 +1,14 @@
 //! The limits and rules that `workspace.toml` sets for agents.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use echolot_proto::policy::{Action, Verdict};
+use echolot_proto::rules::{Rule, RuleVerdict};
 
 use crate::table::TableReader;
 
-/// The `[agents]` section of `workspace.toml`.
+/// The `[agents]` section and the `[[rules]]` of `workspace.toml`.
 #[derive(Clone, Debug, Default)]
 pub struct AgentRules {
     pub disabled: bool,
@@ -14,6 +16,8 @@ pub struct AgentRules {
     pub max_requests: Option<usize>,
     pub max_requests_per_minute: Option<usize>,
     pub rules: BTreeMap<Action, Verdict>,
+    /// The manifest's `[[rules]]`, which every call shares, since there may be many.
+    pub for_tools: Arc<[Rule]>,
 }
 
 impl AgentRules {
@@ -28,8 +32,27 @@ impl AgentRules {
             max_requests: table.number("max-requests"),
             max_requests_per_minute: table.number("max-requests-per-minute"),
             rules: rules.unwrap_or_default(),
+            for_tools: Arc::default(),
         }
     }
+}
+
+/// Reads one entry of `[[rules]]`.
+pub(crate) fn read_rule(table: &mut TableReader) -> Rule {
+    table.refuse_unknown_keys();
+    let verdicts: Vec<_> = RuleVerdict::ALL.iter().map(|verdict| (verdict.name(), *verdict)).collect();
+    if !table.has("verdict") {
+        table.error("match", "This rule has no `verdict`.", "Give one of hide, refuse, ask and allow.");
+    }
+    let rule = Rule {
+        verdict: table.choice("verdict", &verdicts).unwrap_or(RuleVerdict::Refuse),
+        target: table.required_text("match").trim().to_owned(),
+        values: table.pairs("values").into_iter().map(|pair| (pair.name, pair.value)).collect(),
+    };
+    if let Some((mistake, remedy)) = rule.mistake().filter(|_| table.has("match")) {
+        table.error("match", mistake, remedy);
+    }
+    rule
 }
 
 fn read_allowed_hosts(table: &mut TableReader) -> Vec<AllowedHost> {

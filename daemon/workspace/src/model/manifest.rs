@@ -1,5 +1,6 @@
 //! The settings of a whole workspace.
 
+use super::agents::read_rule;
 use super::{AgentRules, Auth, Certificates, Proxy, Variable};
 use crate::table::TableReader;
 
@@ -17,17 +18,20 @@ pub struct Manifest {
 
 impl Manifest {
     pub(crate) fn read(table: &mut TableReader) -> Self {
-        let remedy = "Agent settings go in an [agents] section, and rules in [agents.rules].";
+        let remedy = "Agent settings go in an [agents] section, verdicts on actions in [agents.rules], and rules for tools in [[rules]].";
         table.refuse_misspelled("agents", remedy);
-        for key in ["rules", "agents-rules", "max-requests", "max-requests-per-minute"] {
+        table.refuse_misspelled("rules", remedy);
+        for key in ["agents-rules", "max-requests", "max-requests-per-minute"] {
             table.refuse_misplaced(key, remedy);
         }
+        let mut agents = table.table("agents", AgentRules::read).unwrap_or_default();
+        agents.for_tools = table.list("rules", read_rule).into();
         Self {
             id: table.text("id"),
             name: table.filled_text("name"),
             variables: table.list("variables", Variable::read),
             auth: Auth::read_from(table),
-            agents: table.table("agents", AgentRules::read).unwrap_or_default(),
+            agents,
             proxy: table.table("proxy", Proxy::read).unwrap_or_default(),
             certificates: table.list("certificates", Certificates::read),
         }

@@ -31,6 +31,10 @@ pub struct Request {
     pub assertions: Vec<Assertion>,
     pub captures: Vec<Capture>,
     pub masking: MaskingPaths,
+    /// Whether the file says that it only reads, as a search by POST does. That counts once a person has accepted it.
+    pub is_marked_as_reading: bool,
+    /// Whether the file says that it changes data, despite its method.
+    pub is_marked_as_changing: bool,
     pub settings: Settings,
     /// The OpenAPI document that the request follows, if that is not its folder's.
     pub spec: Option<String>,
@@ -48,9 +52,9 @@ pub struct McpCall {
 }
 
 impl Request {
-    /// Whether the request's method is one that only reads. Nothing but the method is looked at.
+    /// Whether the request's method is one that only reads. `changes-data` overrules that.
     pub fn only_reads(&self) -> bool {
-        matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+        matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS") && !self.is_marked_as_changing
     }
 
     /// Returns the value that one of the request's required variables has by its schema, where nobody gives one: the

@@ -37,6 +37,11 @@ pub(crate) fn read_request(table: &mut TableReader, kind: Kind, files: &RequestF
     request.assertions = table.list("assertions", Assertion::read);
     request.captures = table.list("captures", Capture::read);
     request.masking = MaskingPaths::read(table);
+    request.is_marked_as_reading = table.flag("only-reads").unwrap_or(false);
+    request.is_marked_as_changing = table.flag("changes-data").unwrap_or(false);
+    if request.is_marked_as_reading && (request.is_marked_as_changing || request.method == "DELETE") {
+        table.error("only-reads", "This request changes data, so it does not only read.", "Remove `only-reads`.");
+    }
     request.settings = table.table("settings", Settings::read).unwrap_or_default();
     request
 }

@@ -17,6 +17,10 @@ pub struct Server {
     /// Whether the server's tools are offered to agents.
     pub agent_tools: bool,
     pub masking: MaskingPaths,
+    /// Globs of the tools that only read, whatever their hints say. That counts once a person has accepted it.
+    pub reading_tools: Vec<String>,
+    /// Globs of the tools that change data, whatever their hints say.
+    pub changing_tools: Vec<String>,
 }
 
 impl Default for Server {
@@ -29,6 +33,8 @@ impl Default for Server {
             oauth: None,
             agent_tools: false,
             masking: MaskingPaths::default(),
+            reading_tools: Vec::new(),
+            changing_tools: Vec::new(),
         }
     }
 }
@@ -80,6 +86,8 @@ impl Server {
             agent_tools: table.flag("agent-tools").unwrap_or(false),
             oauth: table.table("oauth", ServerOAuth::read),
             masking: MaskingPaths::read(table),
+            reading_tools: table.texts("only-reads").unwrap_or_default(),
+            changing_tools: table.texts("changes-data").unwrap_or_default(),
         }
     }
 }

@@ -281,9 +281,10 @@ impl<'a> TableReader<'a> {
 
     fn report_unknown_keys(&self) {
         for (key, item) in self.items.iter().filter(|(key, _)| !self.known_keys.contains(key)) {
-            // A key that is typed at the end of a file lands in the last table, and an ignored `mask` is a leak.
-            if ["mask", "masks"].contains(&key) && item.is_array() {
-                let remedy = "Write `mask = […]` above the first table of a request, a _folder.toml or a server.";
+            // A key that is typed at the end of a file lands in the last table, where ignoring these is unsafe.
+            let is_mask = ["mask", "masks"].contains(&key) && item.is_array();
+            if is_mask || key.replace('_', "-") == "changes-data" || (key == "rules" && item.is_array_of_tables()) {
+                let remedy = "Check in the manual which file takes it, and write it above that file's first table.";
                 self.error(key, format!("`{key}` has no effect here, and it looks like a safety setting."), remedy);
                 continue;
             }

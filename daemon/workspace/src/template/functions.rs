@@ -66,6 +66,11 @@ pub fn made_up_names() -> Vec<String> {
     calls
 }
 
+/// Whether two calls of a function with the same arguments give different values.
+pub(super) fn differs_each_time(name: &str) -> bool {
+    makes_up_value(name) || ["httpDate", "uuid", "guid"].contains(&name) || FAKES.iter().any(|(fake, _)| *fake == name)
+}
+
 fn makes_up_value(name: &str) -> bool {
     name.starts_with("random") || name.to_lowercase().contains("timestamp")
 }

@@ -24,6 +24,6 @@ pub use escape::encode_component;
 pub use functions::made_up_names;
 pub(crate) use inspect::calls_env;
 pub use inspect::{calls_take, process_variable_names, variable_names};
-pub use render::{Renderer, SecretUse};
+pub use render::{MadeUpValue, Renderer, SecretUse};
 pub use syntax::Syntax;
 pub use variables::{Binding, FetchSecret, Variables};

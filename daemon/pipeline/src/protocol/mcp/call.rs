@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::connect::{ConnectParams, ConnectionLease};
 use super::follow_plugin::follow_plugin;
+use super::look_ahead::assume_effect;
 use crate::permitted;
 use crate::pipeline::Pipeline;
 use crate::plugin::Plugin;
@@ -81,7 +82,7 @@ impl<H: ServerRequestHandler> McpCaller<'_, H> {
     ) -> Result<UnrecordedCall> {
         let Self { pipeline, scope, draft, .. } = *self;
         let mut request = draft.prepare(scope)?;
-        pipeline.actor.assume_worst_if_asking(scope, draft, &mut request);
+        assume_effect(pipeline, scope, draft, &mut request);
         let permit = pipeline.permit_send(scope, draft, &request).await?;
 
         let recorder = Recorder::start(pipeline, scope, draft, &request);

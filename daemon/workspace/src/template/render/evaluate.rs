@@ -5,9 +5,9 @@
 use echolot_proto::{Caller, Code, Error, Result};
 use echolot_redact::{Placeholder, placeholders_in};
 
-use super::Renderer;
 use super::placement::syntax_of_structure;
 use super::secret_uses::{SecretUse, derive_members};
+use super::{MadeUpValue, Renderer};
 use crate::template::parse::Expression;
 use crate::template::syntax::Syntax;
 use crate::template::variables::Binding;
@@ -66,6 +66,10 @@ impl Renderer<'_> {
             functions::ensure_takes_secrets(function)?;
         }
         let mut value = functions::call(function, &values)?;
+        if functions::differs_each_time(function) {
+            let is_steered = !arguments.is_empty() && !matches!(function, "randomString" | "randomHex");
+            self.made_up.push(MadeUpValue { text: value.clone(), is_steered });
+        }
         ensure_placeholders_pass(function, &values, &value)?;
         let is_supplied_empty =
             |argument: &Expression| matches!(argument, Expression::Variable(name) if self.is_supplied_empty(name));

@@ -24,6 +24,14 @@ use placement::syntax_of_structure;
 pub use secret_uses::SecretUse;
 use secret_uses::ShortSecretSpot;
 
+/// A value that a call such as `$uuid` has made up.
+#[derive(Clone)]
+pub struct MadeUpValue {
+    pub text: String,
+    /// Whether the call's arguments could have chosen it, as those of `$randomElement` can.
+    pub is_steered: bool,
+}
+
 /// Renders the templates of one request, and collects in its public fields what they used.
 pub struct Renderer<'a> {
     variables: &'a Variables,
@@ -44,6 +52,8 @@ pub struct Renderer<'a> {
     pub names: BTreeSet<String>,
     /// What each secret value that is more than a declared variable is made of, without the secrets themselves.
     pub masked: BTreeSet<String>,
+    /// The values that calls such as `$uuid` have made up, and that are others the next time.
+    pub made_up: Vec<MadeUpValue>,
     /// The required variables that had no value. A strict renderer has put in the example of each that has one.
     pub lacking: BTreeSet<String>,
     /// The first expression that stood for a whole segment of a URL's path and came out empty, as it is written.
@@ -68,6 +78,7 @@ impl<'a> Renderer<'a> {
             secrets: Vec::new(),
             names: BTreeSet::new(),
             masked: BTreeSet::new(),
+            made_up: Vec::new(),
             lacking: BTreeSet::new(),
             empty_segment: None,
         }

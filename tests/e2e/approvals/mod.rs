@@ -1,5 +1,10 @@
 //! Questions: how they are shown, answered, parked, withdrawn and expired.
 
+mod command;
+mod log;
+mod scopes;
+mod whole;
+
 use serde_json::{Value, json};
 
 use crate::support::{Mode, World, assert_has, wait_for};
@@ -74,7 +79,7 @@ fn a_rule_tightened_while_a_question_waits_still_counts() {
 }
 
 #[test]
-fn a_grant_covers_the_same_request_with_any_values_and_nothing_else() {
+fn a_grant_covers_the_same_request_with_any_id_and_body_and_nothing_else() {
     let world = world_with_order();
     let mut agent = world.agent(&[]);
     let id = agent.begin_call("send_request", order());
@@ -228,8 +233,10 @@ fn a_run_asks_once_for_all_that_it_will_send() {
     world.question();
     world.request("flow/2-read", "DELETE", "/everything", "");
     let question = world.answer(&["allow"]);
-    assert_eq!(question["actions"], json!(["unsafe-send", "destructive"]));
-    assert_has(&question["detail"], &["/login", "GET", "DELETE", "/users/{{id}}"]);
+    assert_eq!(question["actions"], json!(["unsafe-send"]));
+    assert_has(&question["detail"], &["/login", "GET", "DELETE", "/users/{{id}}", "asks when it comes"]);
+    // Only now is it known what will be deleted.
+    assert_has(&world.answer(&["allow"])["summary"], &["DELETE", "/users/7"]);
     assert_eq!(agent.end_call(id).ok()["passed"], 3);
     assert_eq!(world.api.lines(), ["POST /login", "GET /users/7", "DELETE /users/7"]);
 
