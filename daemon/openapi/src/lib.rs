@@ -22,6 +22,7 @@ mod load;
 pub mod media;
 mod model;
 mod outline;
+mod passwords;
 mod path;
 mod schema;
 mod spec;
@@ -37,6 +38,7 @@ pub use model::{
     SecurityScheme, SerializationStyle, SpecOperation, SpecParameter, SpecResponse, SpecServer,
 };
 pub use outline::outline_operation;
+pub use passwords::password_properties;
 pub use path::PathPattern;
-pub use schema::{MessageDirection, SchemaShape, fitting_example, is_left_out, password_properties, standalone_schema};
+pub use schema::{MessageDirection, SchemaShape, fitting_example, is_left_out, standalone_schema};
 pub use spec::{Spec, SpecVersion};

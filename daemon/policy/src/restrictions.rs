@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use echolot_proto::rules::{Rule, RuleVerdict};
-use echolot_request::{Draft, masked_place_of};
+use echolot_request::{Draft, mask_paths, masked_place_of};
 use echolot_workspace::{Workspace, names_target};
 use serde::{Deserialize, Serialize};
 
@@ -68,7 +68,7 @@ impl Restrictions {
 
     /// The masks of one draft.
     pub fn masks_of(draft: &Draft) -> Self {
-        let valid = draft.mask_paths().into_iter().filter(|mask| mask.parse().is_ok());
+        let valid = mask_paths(draft).into_iter().filter(|mask| mask.parse().is_ok());
         let held = valid
             .filter_map(|mask| Some(HeldMask { place: masked_place_of(draft, &mask)?, path: mask.path.to_owned() }));
         Self { masks: held.collect(), ..Self::default() }

@@ -14,6 +14,7 @@
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
 pub mod detect;
+mod forms;
 mod json_position;
 mod known;
 mod layer;

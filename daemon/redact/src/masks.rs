@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use crate::Span;
-use crate::known::forms::encoded_forms;
+use crate::forms::encoded_forms;
 use crate::layer::Layer;
 
 /// The text that stands where a secret was.

@@ -67,7 +67,7 @@ pub use graphql::graphql_operation;
 pub use hand_back::{misplaced_placeholders, restored_call, restored_http};
 pub use intent::{HttpIntent, intents, is_read, only_reads};
 pub use lineage::{LINEAGE, workspace_mark};
-pub use masking::{MaskingPath, is_masked_place, masked_place_of};
+pub use masking::{MaskingPath, is_masked_place, mask_paths, masked_place_of, unmask_paths};
 pub use mcp::{ensure_reviewed, is_basic};
 pub use mock_origins::{MockAnnouncement, MockOrigins};
 pub use network::network_for;

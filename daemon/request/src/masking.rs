@@ -34,35 +34,33 @@ impl MaskingPath<'_> {
     }
 }
 
-impl Draft {
-    /// The paths under `mask` in the request, its folders and its server.
-    pub fn mask_paths(&self) -> Vec<MaskingPath<'_>> {
-        self.masking_paths(|paths| &paths.mask)
-    }
+/// The paths under `mask` in the request, its folders and its server.
+pub fn mask_paths(draft: &Draft) -> Vec<MaskingPath<'_>> {
+    masking_paths(draft, |paths| &paths.mask)
+}
 
-    /// The same for `unmask`, whether or not a person has accepted them.
-    pub fn unmask_paths(&self) -> Vec<MaskingPath<'_>> {
-        self.masking_paths(|paths| &paths.unmask)
-    }
+/// The same for `unmask`, whether or not a person has accepted them.
+pub fn unmask_paths(draft: &Draft) -> Vec<MaskingPath<'_>> {
+    masking_paths(draft, |paths| &paths.unmask)
+}
 
-    fn masking_paths(&self, list_of: fn(&MaskingPaths) -> &[String]) -> Vec<MaskingPath<'_>> {
-        let mut found = Vec::new();
-        for path in list_of(&self.request.masking) {
-            found.push(MaskingPath { path, file: self.source().to_owned(), is_of_server: false });
-        }
-        for folder in self.folders.iter().map(|parsed| &parsed.value) {
-            for path in list_of(&folder.masking) {
-                let file = format!("{}/{}", folder.directory, Folder::FILE);
-                found.push(MaskingPath { path, file, is_of_server: false });
-            }
-        }
-        if let Some(mcp) = self.mcp() {
-            for path in list_of(&mcp.server.masking) {
-                found.push(MaskingPath { path, file: Server::file_of(&mcp.server.slug), is_of_server: true });
-            }
-        }
-        found
+fn masking_paths(draft: &Draft, list_of: fn(&MaskingPaths) -> &[String]) -> Vec<MaskingPath<'_>> {
+    let mut found = Vec::new();
+    for path in list_of(&draft.request.masking) {
+        found.push(MaskingPath { path, file: draft.source().to_owned(), is_of_server: false });
     }
+    for folder in draft.folders.iter().map(|parsed| &parsed.value) {
+        for path in list_of(&folder.masking) {
+            let file = format!("{}/{}", folder.directory, Folder::FILE);
+            found.push(MaskingPath { path, file, is_of_server: false });
+        }
+    }
+    if let Some(mcp) = draft.mcp() {
+        for path in list_of(&mcp.server.masking) {
+            found.push(MaskingPath { path, file: Server::file_of(&mcp.server.slug), is_of_server: true });
+        }
+    }
+    found
 }
 
 /// The place that one of a draft's masks is meant for. A URL whose path is all variables has none.

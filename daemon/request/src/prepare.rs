@@ -6,6 +6,7 @@ use echolot_workspace::template::{Binding, FetchSecret, Renderer};
 use crate::draft::{Draft, ShownRequest};
 use crate::examples::{BODY_LEFT_OUT, ensure_values, without_optional_body};
 use crate::hand_back::resolve_placeholders;
+use crate::masking::mask_paths;
 use crate::mcp::ensure_reviewed;
 use crate::network::network_for;
 use crate::prepared::PreparedRequest;
@@ -25,7 +26,7 @@ impl Draft {
             return draft.prepare(&scope);
         }
         self.ensure_supported()?;
-        for path in self.mask_paths() {
+        for path in mask_paths(self) {
             path.parse()?;
         }
         if let Some(draft) = without_optional_body(self, scope) {

@@ -59,6 +59,11 @@ fn replace_in_argument(option: &str, argument: &str, replace: CredentialReplacer
         return replace_in_value(option, argument, replace);
     }
 
+    // The other settings in a JSON argument stay in the file too, unless a credential would stay with them.
+    if argument.starts_with('{') && !has_credential_field(&replace_among_words(argument, &mut |_, _| String::new())) {
+        return replace_among_words(argument, replace);
+    }
+
     let is_name_character = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
     let rest = argument.trim_start_matches(is_name_character);
     let name = &argument[..argument.len() - rest.len()];

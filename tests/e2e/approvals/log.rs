@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::tracker::{flow_of, issue};
+use crate::support::tracker::{call_until_asked, flow_of, issue};
 use crate::support::{World, assert_has};
 
 #[test]
@@ -19,7 +19,7 @@ fn each_effect_of_a_flow_is_logged_with_its_outcome_and_what_let_it_through() {
     let steps = format!(
         "step('ping'), step('issues/comment').with({values}), step('issues/edit').with({values}), step('fail')"
     );
-    assert!(agent.call("echolot_run", flow_of(&steps)).is_error);
+    assert!(call_until_asked(&mut agent, "echolot_run", flow_of(&steps)).is_error);
     let logged = world.logged("echolot_run");
     let sends = &logged["effect_log"].as_array().unwrap()[1..];
     let column = |name: &str| sends.iter().map(|effect| effect[name].clone()).collect::<Value>();

@@ -24,8 +24,8 @@ fn always_holds_for_every_agent_until_the_request_changes_or_it_is_revoked() {
     let mut agent = world.agent(&[]);
     let mut prompt = world.terminal(&["approvals"]);
     let call = agent.begin_call("send_request", search("rope"));
-    prompt.expect("[a] always, until this request changes");
-    prompt.enter("a");
+    prompt.expect("[a] always");
+    prompt.enter("a q");
     agent.end_call(call).ok();
     drop(prompt);
 
@@ -65,7 +65,6 @@ fn always_is_only_for_a_saved_request_that_deletes_nothing_at_a_known_unprotecte
     for arguments in [
         json!({"path": "remove"}),
         json!({"path": "search", "environment": "prod"}),
-        json!({"path": "search", "body": "other"}),
         json!({"path": "search", "method": "PUT"}),
         json!({"url": "{{base}}/search", "method": "POST"}),
         with("verb", "DELETE"),
@@ -80,6 +79,7 @@ fn always_is_only_for_a_saved_request_that_deletes_nothing_at_a_known_unprotecte
         world.answer(&["deny"]);
         agent.end_call(call).fails(&["denied"]);
     }
+    send_and_answer(&world, &mut agent, json!({"path": "search", "body": "other"}), &["deny"]);
     send_and_answer(&world, &mut agent, with("verb", "PATCH"), &["deny"]);
     send_and_answer(&world, &mut agent, with("base", &format!("{}/admin", world.api.url)), &["deny"]);
     world.request("any", "POST", "/{{op}}", "variables = [{name = 'op', value = 'search'}]");

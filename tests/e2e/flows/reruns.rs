@@ -27,7 +27,7 @@ fn its_question_shows_only_what_goes_out_again() {
     let mut agent = world.agent(&[]);
     let id = agent.begin_call("echolot_runs_rerun", json!({"runId": "last", "from": "b"}));
     let detail = world.answer(&["allow"])["detail"].to_string();
-    assert_has(&detail, &["Rerun the flow", "/payments", "“Always” would allow each request"]);
+    assert_has(&detail, &["Rerun the flow", "/payments"]);
     assert!(!detail.contains("/orders"), "{detail}");
     agent.end_call(id).ok();
 }

@@ -26,14 +26,14 @@ fn twenty_five_questions_wait_and_a_hundred_calls_can_be_collected() {
 }
 
 #[test]
-fn a_long_body_is_cut_in_its_question_and_in_history_and_is_sent_whole() {
+fn a_long_body_is_folded_in_its_question_is_cut_in_history_and_is_sent_whole() {
     let world = World::new(Mode::Daemon);
     let mut agent = world.agent(&[]);
     let order = json!({"method": "POST", "url": "{{base}}/order", "body": "~".repeat(256_001)});
     let call = agent.begin_call("send_request", order);
     let question = world.answer(&["allow"]);
-    assert_has(&question, &["236001 more characters NOT SHOWN"]);
-    assert_cut(question, 20_000);
+    assert_has(&question["detail"], &["characters FOLDED"]);
+    assert_eq!(question["effects"][0]["body"].as_str().unwrap().len(), 256_001);
     let handle = agent.end_call(call).ok()["handle"].take();
     assert_eq!(world.api.last().body.len(), 256_001);
     assert_cut(world.run(&["history", "show", handle.as_str().unwrap(), "--json"]).stdout, 256_000);

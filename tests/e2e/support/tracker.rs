@@ -35,7 +35,7 @@ impl World {
 
     /// Makes a call, and denies its question if it has one.
     pub fn fate(&self, agent: &mut Agent, tool: &str, arguments: Value) -> Fate {
-        let result = agent.call(tool, arguments);
+        let result = call_until_asked(agent, tool, arguments);
         if let Some(id) = result.json["pending"].as_str() {
             self.run(&["approvals", "deny", id]).is(0, &[]);
             agent.settle(id.into());
@@ -73,6 +73,15 @@ impl World {
             calls.as_array()?.iter().rfind(|call| call["tool"] == tool).filter(|call| call["time_ms"].is_u64()).cloned()
         })
     }
+}
+
+/// Makes a call, and waits until it has ended or asks. A flow is pending while it only runs, too.
+pub fn call_until_asked(agent: &mut Agent, tool: &str, arguments: Value) -> ToolResult {
+    let mut result = agent.call(tool, arguments);
+    while result.json["hint"].as_str().is_some_and(|hint| hint.contains("still running")) {
+        result = agent.call("await_approval", json!({"id": result.json["pending"]}));
+    }
+    result
 }
 
 /// The arguments of `issues_comment` and `issues_edit`.

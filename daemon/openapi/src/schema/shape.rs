@@ -93,7 +93,7 @@ impl<'a> SchemaShape<'a> {
     }
 
     /// Each value of a keyword, outermost first.
-    pub(super) fn all(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> {
+    pub(crate) fn all(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> {
         // Before 3.1, nothing beside a reference counts.
         let counts = |part: &&'a Value| self.spec.version == SpecVersion::OpenApi31 || !field(part, "$ref").is_string();
         self.parts.iter().copied().filter(counts).filter_map(move |part| member(part, keyword))

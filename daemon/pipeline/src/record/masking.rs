@@ -12,8 +12,8 @@ use echolot_redact::{Redactor, ResponseRules, SecretKind};
 use echolot_request::{Captured, Draft, PreparedRequest, Scope, operation_of, spec_of};
 use echolot_workspace::template::SecretUse;
 
+use super::delivery::Delivery;
 use super::masked_paths::path_selector;
-use super::recorder::Delivery;
 use crate::pipeline::Pipeline;
 use crate::response::ResponseView;
 

@@ -4,12 +4,14 @@
 //! three steps. Test scripts run between the two, so that a token which one of them keeps is masked in history.
 
 mod capture;
+mod delivery;
 mod masked_exchange;
 mod masked_paths;
 mod masking;
 mod raw_response;
 mod recorder;
 
+pub use delivery::Delivery;
 pub use masked_exchange::missing_from_history;
 pub use raw_response::RawResponse;
-pub use recorder::{Delivery, Recorder};
+pub use recorder::Recorder;

@@ -7,11 +7,11 @@ use echolot_proto::{Error, Result};
 use echolot_request::{Draft, PreparedRequest, Scope, empty_credential};
 
 use super::capture::take_captures;
+use super::delivery::Delivery;
 use super::masked_exchange::MaskedExchange;
 use super::masking::response_rules;
 use super::raw_response::RawResponse;
 use crate::pipeline::Pipeline;
-use crate::response::ResponseView;
 
 /// A request that is under way. It ends with [`Self::answered`] or [`Self::failed`].
 pub struct Recorder<'a> {
@@ -22,16 +22,6 @@ pub struct Recorder<'a> {
     started: Instant,
     /// The time of the start, in milliseconds since the Unix epoch.
     started_ms: i64,
-}
-
-/// The answer that a protocol has got for a request.
-pub struct Delivery {
-    /// The hop that was answered.
-    pub last_hop: PreparedRequest,
-    pub raw: ResponseView,
-    pub warnings: Vec<String>,
-    /// Why the response's redirect or challenge was not taken up.
-    pub stopped: Option<Error>,
 }
 
 impl<'a> Recorder<'a> {

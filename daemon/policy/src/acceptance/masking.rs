@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use echolot_request::{Draft, PreparedRequest, Scope, is_masked_place};
+use echolot_request::{Draft, PreparedRequest, Scope, is_masked_place, mask_paths, unmask_paths};
 
 use super::acceptable::Acceptable;
 use super::first_sight::{existing_record, key_of};
@@ -25,7 +25,7 @@ pub struct PathsInForce {
 /// The paths for the response to a draft. `hops` are its first request and the one that was answered.
 pub fn paths_in_force(trust: &TrustStore, scope: &Scope, draft: &Draft, hops: [&PreparedRequest; 2]) -> PathsInForce {
     let mut paths = PathsInForce::default();
-    paths.mask.extend(draft.mask_paths().iter().map(|mask| mask.path.to_owned()));
+    paths.mask.extend(mask_paths(draft).iter().map(|mask| mask.path.to_owned()));
 
     // The gate has stopped an agent whose record cannot be read, and a person's send needs none.
     let record = existing_record(trust, scope).ok().flatten();
@@ -38,7 +38,7 @@ pub fn paths_in_force(trust: &TrustStore, scope: &Scope, draft: &Draft, hops: [&
         paths.mask.extend(here.map(|mask| mask.path.clone()));
     }
 
-    for unmask in draft.unmask_paths() {
+    for unmask in unmask_paths(draft) {
         let setting = Acceptable::Setting(Setting::unmask(draft, &unmask));
         if record.as_ref().is_some_and(|record| record.accepts(&setting)) || scope.reviews.are_waived() {
             paths.unmask.insert(unmask.path.to_owned());

@@ -13,7 +13,7 @@ use echolot_workspace::model::Auth;
 use super::acceptable::Acceptable;
 use super::survey::{Site, Weight};
 use crate::store::TrustStore;
-use crate::store::agents_texts::{AgentsTexts, VouchedDestination};
+use crate::store::agents_texts::{AgentsTexts, VouchedDestination, agents_texts, vouched};
 
 /// What agents wrote into one workspace, and what of it a person had vouched for.
 pub struct ReleasedRecord {
@@ -24,11 +24,11 @@ pub struct ReleasedRecord {
 impl ReleasedRecord {
     /// Returns `None` if no agent wrote into the workspace.
     pub fn read(trust: &TrustStore, scope: &Scope) -> Result<Option<Self>> {
-        let texts = trust.agents_texts(scope)?;
+        let texts = agents_texts(trust, scope)?;
         if texts.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Self { texts, vouched: trust.vouched(scope)? }))
+        Ok(Some(Self { texts, vouched: vouched(trust, scope)? }))
     }
 
     /// Takes out the findings that came from an agent's words, unless a person had vouched for them.

@@ -1,7 +1,7 @@
 //! The settings that loosen something for one request or tool, and so count only once they are accepted.
 
 use echolot_proto::rules::{Rule, RuleVerdict};
-use echolot_request::{Draft, MaskingPath};
+use echolot_request::{Draft, MaskingPath, unmask_paths};
 use echolot_workspace::model::Server;
 use echolot_workspace::{MANIFEST, Workspace, names_target};
 
@@ -67,7 +67,7 @@ pub fn loosening_settings(workspace: &Workspace, drafts: &[&Draft]) -> Vec<Setti
     let allowing: Vec<_> = rules.iter().filter(|rule| rule.verdict == RuleVerdict::Allow).collect();
     let mut settings: Vec<_> = allowing.iter().map(|rule| Setting::allowing_rule(rule)).collect();
     for draft in drafts {
-        settings.extend(draft.unmask_paths().iter().map(|unmask| Setting::unmask(draft, unmask)));
+        settings.extend(unmask_paths(draft).iter().map(|unmask| Setting::unmask(draft, unmask)));
         if draft.request.is_marked_as_reading {
             settings.push(Setting::reading_request(draft));
         }

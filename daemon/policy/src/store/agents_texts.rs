@@ -32,31 +32,29 @@ pub struct VouchedDestination {
     pub variable: String,
 }
 
-impl TrustStore {
-    /// The texts that agents wrote into a workspace, which are found by its folder or by its id.
-    pub(crate) fn agents_texts(&self, scope: &Scope) -> Result<AgentsTexts> {
-        if !self.database.exists() {
-            return Ok(AgentsTexts(HashSet::new()));
-        }
-        let select = "SELECT digest FROM agents_texts WHERE workspace = ? OR workspace_id = ?";
-        let key = params![scope.folder(), scope.workspace.manifest.value.id];
-        let digests =
-            self.database.with(|connection| connection.prepare(select)?.query_map(key, |row| row.get(0))?.collect())?;
-        Ok(AgentsTexts(digests))
+/// The texts that agents wrote into a workspace, which are found by its folder or by its id.
+pub(crate) fn agents_texts(trust: &TrustStore, scope: &Scope) -> Result<AgentsTexts> {
+    if !trust.database.exists() {
+        return Ok(AgentsTexts(HashSet::new()));
     }
+    let select = "SELECT digest FROM agents_texts WHERE workspace = ? OR workspace_id = ?";
+    let key = params![scope.folder(), scope.workspace.manifest.value.id];
+    let digests =
+        trust.database.with(|connection| connection.prepare(select)?.query_map(key, |row| row.get(0))?.collect())?;
+    Ok(AgentsTexts(digests))
+}
 
-    pub(crate) fn add_agents_text(&self, scope: &Scope, text: &str) -> Result<()> {
-        let insert = "INSERT OR REPLACE INTO agents_texts (workspace, workspace_id, digest) VALUES (?, ?, ?)";
-        let digest = Sha256::digest(text).to_vec();
-        let values = params![scope.folder(), scope.workspace.manifest.value.id, digest];
-        self.database.with(|connection| connection.execute(insert, values))?;
-        Ok(())
-    }
+pub(crate) fn add_agents_text(trust: &TrustStore, scope: &Scope, text: &str) -> Result<()> {
+    let insert = "INSERT OR REPLACE INTO agents_texts (workspace, workspace_id, digest) VALUES (?, ?, ?)";
+    let digest = Sha256::digest(text).to_vec();
+    let values = params![scope.folder(), scope.workspace.manifest.value.id, digest];
+    trust.database.with(|connection| connection.execute(insert, values))?;
+    Ok(())
+}
 
-    pub(crate) fn vouched(&self, scope: &Scope) -> Result<HashSet<VouchedDestination>> {
-        let select = "SELECT origin, environment, variable FROM vouched WHERE workspace = ?";
-        let read =
-            |row: &Row| Ok(VouchedDestination { origin: row.get(0)?, environment: row.get(1)?, variable: row.get(2)? });
-        self.database.with(|connection| connection.prepare(select)?.query_map([scope.folder()], read)?.collect())
-    }
+pub(crate) fn vouched(trust: &TrustStore, scope: &Scope) -> Result<HashSet<VouchedDestination>> {
+    let select = "SELECT origin, environment, variable FROM vouched WHERE workspace = ?";
+    let read =
+        |row: &Row| Ok(VouchedDestination { origin: row.get(0)?, environment: row.get(1)?, variable: row.get(2)? });
+    trust.database.with(|connection| connection.prepare(select)?.query_map([scope.folder()], read)?.collect())
 }

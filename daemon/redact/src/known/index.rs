@@ -5,8 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::forms::{Fit, forms_of};
 use crate::Span;
+use crate::forms::{Fit, forms_of};
 
 /// The number of bytes that a form is filed under.
 const GRAM: usize = 8;

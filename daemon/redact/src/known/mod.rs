@@ -1,6 +1,5 @@
 //! Every secret that has been seen in a workspace, whoever brought it.
 
-pub(crate) mod forms;
 mod index;
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};

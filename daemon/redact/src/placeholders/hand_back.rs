@@ -7,8 +7,8 @@ use percent_encoding::percent_decode_str;
 
 use super::spot::{Escaping, Spot, Surroundings};
 use super::{HiddenValue, Home, Placeholders};
+use crate::forms::url_encoded;
 use crate::json_position::{JsonPosition, json_escaped};
-use crate::known::forms::url_encoded;
 use crate::masks::{Placeholder, holds_encoded_placeholder, placeholders_in};
 use crate::weak_secrets::is_distinctive;
 

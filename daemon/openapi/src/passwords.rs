@@ -5,9 +5,8 @@ use std::ptr;
 
 use serde_json::Value;
 
-use super::SchemaShape;
-use crate::SpecOperation;
 use crate::json::{entries, field, items};
+use crate::{SchemaShape, SpecOperation};
 
 /// The names of the properties with `format: password`, at any depth of the operation's response with this status.
 pub fn password_properties(operation: SpecOperation, status: u16) -> Vec<String> {

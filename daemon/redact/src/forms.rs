@@ -14,7 +14,7 @@ use crate::weak_secrets::{VALUE_CLOSERS, VALUE_OPENERS, is_common_word, is_short
 
 /// Where in a text a form counts as its secret.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Fit {
+pub(crate) enum Fit {
     /// Anywhere, and in any letter case.
     Anywhere,
     WholeWord,
@@ -22,7 +22,7 @@ pub(super) enum Fit {
 }
 
 /// Lists the forms of a secret, each with where it counts.
-pub(super) fn forms_of(secret: &str) -> Vec<(Vec<u8>, Fit)> {
+pub(crate) fn forms_of(secret: &str) -> Vec<(Vec<u8>, Fit)> {
     let mut plain = escaped_forms(secret);
     if is_short(secret) {
         let encodings =
