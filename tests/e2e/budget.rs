@@ -120,7 +120,7 @@ fn long_lists_page_and_long_files_are_cut() {
     world.write("requests/long.body.txt", "x".repeat(100_000));
     let mut agent = world.agent(&[]);
     assert_has(&agent.call("get_request", json!({"path": "long"})).ok()["cut"], &["cut"]);
-    assert_eq!(agent.call("list_requests", json!({"query": "MANY r39"})).ok()["total"], 10);
+    assert_eq!(agent.call("list_requests", json!({"query": "MANY r391"})).ok()["requests"][0]["path"], "many/r391");
     let run = agent.call("run_requests", json!({"paths": ["many"]})).ok();
     assert!(run["passed"] == 400 && run["cut"].is_string());
 

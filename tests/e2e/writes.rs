@@ -33,7 +33,7 @@ fn a_created_request_is_tidy_and_reads_back_and_sends() {
         "{words:?}"
     );
     let sent = agent.send(json!({"path": path, "variables": [{"name": "item", "value": "a \"rope\""}]})).ok();
-    assert_eq!((&sent["checks"][0]["passed"], &sent["captured"]), (&json!(true), &json!(["fine"])));
+    assert_eq!((&sent["checks"], &sent["captured"]), (&json!([]), &json!(["fine"])));
     assert_eq!(world.api.last().body, r#"{"item":"it's a \"rope\""}"#);
 }
 

@@ -1,19 +1,18 @@
 // A real Gitea on loopback, offline, with one user and a token.
 
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 
-import { eventually } from "./world.js";
+import { eventually, freePort, jsonApi } from "./world.js";
 
 const GITEA = join(import.meta.dirname, ".gitea/bin/gitea");
 export const OWNER = "dev";
 
 /**
  * @param {import("./world.js").World} world Gitea's files go into its folder, and Gitea ends with its test.
- * @returns {Promise<{url: string, token: string, api: (path: string) => Promise<any>}>} `api` reads past Echolot.
+ * @returns {Promise<{url: string, token: string, api: (path: string, body?: object) => Promise<any>}>} `api` reads
+ *   past Echolot, or posts a body.
  */
 export async function startGitea(world) {
   const folder = join(world.folder, "gitea");
@@ -33,18 +32,9 @@ export async function startGitea(world) {
   server.stdout.resume();
   server.stderr.resume();
 
-  const api = async (path) => (await fetch(`${url}/api/v1${path}`, { headers: { authorization: `token ${token}` } })).json();
+  const api = jsonApi(`${url}/api/v1`, `token ${token}`);
   await eventually(async () => (await api("/user")).login === OWNER);
   return { url, token, api };
-}
-
-/** @returns {Promise<number>} */
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 /** @type {(folder: string, port: number) => string} */

@@ -3,6 +3,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
@@ -145,4 +146,27 @@ export async function eventually(holds) {
     await sleep(100);
   }
   throw new Error(`It never held that ${holds}`);
+}
+
+/** @returns {Promise<number>} */
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/**
+ * Reaches a server past Echolot, to prepare it or to see what has arrived.
+ * @param {string} base
+ * @param {string} authorization
+ * @returns {(path: string, body?: object) => Promise<any>} It reads a path, or posts a body to it.
+ */
+export function jsonApi(base, authorization) {
+  const headers = { authorization, "content-type": "application/json" };
+  return async (path, body) => {
+    const response = await fetch(`${base}${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
+    return response.json();
+  };
 }

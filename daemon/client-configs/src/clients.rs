@@ -35,7 +35,18 @@ pub(crate) struct Client {
     /// The folder that has a folder for each skill.
     pub skills: Locator,
     pub rules: fn(&Target) -> Rules,
+    /// How the name that the client gives in MCP starts, in lower case.
+    introduces_as: &'static str,
+    /// The most bytes of a result that reach the model whole, if the client cuts at less than Echolot does.
+    max_result_bytes: Option<usize>,
+    /// The most tools that the client or its model's provider takes.
+    pub max_tools: Option<usize>,
 }
+
+/// Cursor hides a tool whose name and its server's are longer than this together.
+pub const MAX_NAMES_IN_CURSOR: usize = 59;
+/// The most tools that VS Code and OpenAI's models take.
+const USUAL_MAX_TOOLS: Option<usize> = Some(128);
 
 pub(crate) const TABLE: &[Client] = &[
     Client {
@@ -49,6 +60,10 @@ pub(crate) const TABLE: &[Client] = &[
         dialect: Dialect::Plain,
         skills: |caller| Some(claude_folder(caller)?.join("skills")),
         rules: rules::claude_code,
+        introduces_as: "claude-code",
+        max_result_bytes: None,
+        // It searches a long list by itself.
+        max_tools: None,
     },
     Client {
         id: McpClient::ClaudeDesktop,
@@ -61,6 +76,9 @@ pub(crate) const TABLE: &[Client] = &[
         dialect: Dialect::Plain,
         skills: |_| None,
         rules: rules::claude_desktop,
+        introduces_as: "claude-ai",
+        max_result_bytes: None,
+        max_tools: USUAL_MAX_TOOLS,
     },
     Client {
         id: McpClient::Cursor,
@@ -73,6 +91,9 @@ pub(crate) const TABLE: &[Client] = &[
         dialect: Dialect::CommentsAndCommas,
         skills: |caller| in_home(".cursor/skills", caller),
         rules: rules::cursor,
+        introduces_as: "cursor",
+        max_result_bytes: None,
+        max_tools: USUAL_MAX_TOOLS,
     },
     Client {
         id: McpClient::Vscode,
@@ -88,6 +109,9 @@ pub(crate) const TABLE: &[Client] = &[
         dialect: Dialect::CommentsAndCommas,
         skills: |caller| Some(copilot_folder(caller)?.join("skills")),
         rules: rules::vscode,
+        introduces_as: "visual studio code",
+        max_result_bytes: Some(8_000),
+        max_tools: USUAL_MAX_TOOLS,
     },
     Client {
         id: McpClient::Codex,
@@ -100,6 +124,10 @@ pub(crate) const TABLE: &[Client] = &[
         dialect: Dialect::Plain,
         skills: |caller| in_home(".agents/skills", caller),
         rules: rules::codex,
+        introduces_as: "codex",
+        // It cuts at 10,000 bytes, which it counts after escaping the text once more.
+        max_result_bytes: Some(8_000),
+        max_tools: USUAL_MAX_TOOLS,
     },
     Client {
         id: McpClient::Gemini,
@@ -112,6 +140,9 @@ pub(crate) const TABLE: &[Client] = &[
         dialect: Dialect::Comments,
         skills: |caller| Some(gemini_folder(caller)?.join("skills")),
         rules: rules::gemini,
+        introduces_as: "gemini",
+        max_result_bytes: None,
+        max_tools: USUAL_MAX_TOOLS,
     },
 ];
 
@@ -171,6 +202,12 @@ impl Client {
             |(file, key): &(Locator, &str)| Some(ServerList { file: file(caller)?, keys: vec![(*key).into()] });
         self.server_lists.iter().filter_map(locate).collect()
     }
+}
+
+/// The most bytes of a result that the client of this name passes to its model whole, if it is known to cut.
+pub fn max_result_bytes(client_name: &str) -> Option<usize> {
+    let name = client_name.to_lowercase();
+    TABLE.iter().find(|client| name.starts_with(client.introduces_as))?.max_result_bytes
 }
 
 /// The files in which a person may have given a client or its servers a variable. They need not exist.

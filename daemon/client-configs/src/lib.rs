@@ -30,7 +30,7 @@ mod serve_command;
 mod server;
 mod setup;
 
-pub use clients::settings_files;
+pub use clients::{MAX_NAMES_IN_CURSOR, max_result_bytes, settings_files};
 pub use config_file::read;
 pub use inspection::inspect_clients;
 pub use locations::{CLIENTS, config_files};

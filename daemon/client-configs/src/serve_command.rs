@@ -7,7 +7,7 @@ use echolot_proto::workspace::Description;
 use echolot_proto::{Caller, Error, Result};
 use serde_json::{Value, json};
 
-use crate::clients::{DROPPED_BY_CODEX, DROPPED_BY_GEMINI};
+use crate::clients::{Client, DROPPED_BY_CODEX, DROPPED_BY_GEMINI, MAX_NAMES_IN_CURSOR};
 use crate::rules::claude_code_allow_rule;
 
 /// One `echolot mcp serve`, as a client is to start it.
@@ -22,6 +22,8 @@ pub struct ServeCommand<'a> {
     pub workspace: Option<Description>,
     /// The words that follow the workspace on the command line.
     pub options: Vec<String>,
+    /// The names of the tools that the server would list.
+    pub tool_names: Vec<String>,
     /// The variables that the workspace's MCP servers read with `$env`.
     pub plugin_variables: Vec<String>,
     /// The person's process, whose variables say where the clients' files and the state directory are.
@@ -73,15 +75,36 @@ impl ServeCommand<'_> {
         if self.workspace.as_ref().is_some_and(|workspace| !workspace.secret_variables.is_empty()) {
             lines.push("Store the workspace's secrets with `echolot secret set NAME`.".to_owned());
         }
+        lines.extend(self.why_only_meta(client));
         if client != McpClient::Mcpb {
             lines.push(format!("`echolot setup {client}` does all this for you."));
         }
         lines
     }
 
+    /// Says why a client gets only the meta tools, if it cannot take the whole list and nobody has chosen.
+    pub(crate) fn why_only_meta(&self, client: McpClient) -> Option<String> {
+        let Client { title, max_tools, .. } = Client::of(client)?;
+        let count = self.tool_names.len();
+        let is_too_long = |tool: &String| self.name.len() + tool.len() > MAX_NAMES_IN_CURSOR;
+        let cause = if self.options.iter().any(|option| option == "--tools") {
+            return None;
+        } else if let Some(max_tools) = max_tools.filter(|max_tools| count > *max_tools) {
+            format!("takes {max_tools} tools, and there are {count}")
+        } else if client == McpClient::Cursor && self.tool_names.iter().any(is_too_long) {
+            "would hide tools whose names are too long beside the server's".to_owned()
+        } else {
+            return None;
+        };
+        Some(format!("{title} {cause}, so it gets `--tools meta`, which reaches all of them through eight."))
+    }
+
     /// The server's entry in a client's list.
     pub(crate) fn entry_for(&self, client: McpClient) -> Value {
         let mut entry = self.entry(&self.program);
+        if self.why_only_meta(client).is_some() {
+            list_only_meta(&mut entry);
+        }
         let plugin_variables = self.plugin_variables.iter().map(String::as_str);
         match client {
             McpClient::ClaudeCode | McpClient::Vscode => entry["type"] = "stdio".into(),
@@ -168,6 +191,15 @@ impl ServeCommand<'_> {
             }});
         }
         manifest
+    }
+}
+
+/// Adds `--tools meta` to an entry, unless that chooses its tools already.
+pub(crate) fn list_only_meta(entry: &mut Value) {
+    if let Some(arguments) = entry["args"].as_array_mut()
+        && !arguments.iter().filter_map(Value::as_str).any(|word| word == "--tools" || word.starts_with("--tools="))
+    {
+        arguments.extend(["--tools".into(), "meta".into()]);
     }
 }
 

@@ -15,7 +15,7 @@ use crate::edit::{FileEdit, Wanted};
 use crate::entries::{Entry, read_entries};
 use crate::plan::{Owner, Plan};
 use crate::rules::{self, Rules, Target};
-use crate::serve_command::ServeCommand;
+use crate::serve_command::{ServeCommand, list_only_meta};
 
 /// What a person has asked of `setup`.
 pub struct SetupOptions<'a> {
@@ -149,6 +149,12 @@ fn plan_entry(
             true => earlier.arguments().into_iter().map(renew).collect(),
             false => earlier.value["args"].clone(),
         };
+    }
+    if let Some(reason) = serve.why_only_meta(client.id) {
+        list_only_meta(&mut wanted);
+        if wanted["args"].as_array().is_some_and(|words| words.contains(&"meta".into())) {
+            plan.skipped.push(reason);
+        }
     }
 
     let (list, name) = match existing {

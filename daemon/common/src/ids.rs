@@ -9,7 +9,12 @@ pub fn short_id() -> String {
 
 /// The first `digits` hex digits of a text's SHA-256.
 pub fn short_digest(text: &str, digits: usize) -> String {
-    hex::encode(Sha256::digest(text))[..digits].to_owned()
+    short_digest_of_bytes(text.as_bytes(), digits)
+}
+
+/// The same for any bytes.
+pub fn short_digest_of_bytes(content: &[u8], digits: usize) -> String {
+    hex::encode(Sha256::digest(content))[..digits].to_owned()
 }
 
 /// The current time in RFC 3339, in UTC and to the millisecond.

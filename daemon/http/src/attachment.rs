@@ -1,9 +1,9 @@
 //! Streams a file into a request's body, and makes sure that it is still the file that was shown.
 
 use std::io;
-use std::path::PathBuf;
 use std::time::SystemTime;
 
+use echolot_common::FileContent;
 use echolot_proto::{Code, Error, Result};
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
@@ -18,42 +18,39 @@ pub struct Attachment {
     /// The offset in the body's text where its bytes go.
     pub at: usize,
     pub name: String,
-    pub path: PathBuf,
     pub size: u64,
-    pub modified: SystemTime,
+    pub content: FileContent,
 }
 
 impl Attachment {
     /// Opens the file now, and returns a stream that reads it as the request goes out.
     pub(crate) async fn chunks(&self) -> Result<BoxStream<'static, io::Result<Vec<u8>>>> {
-        let file = self.open().await.map_err(|cause| {
+        let (path, modified) = match &self.content {
+            FileContent::OnDisk { path, modified } => (path, *modified),
+            FileContent::InMemory(bytes) => return Ok(stream::iter([Ok(bytes.to_vec())]).boxed()),
+        };
+        let open = async {
+            let reader = FileReader { file: File::open(path).await?, size: self.size, modified, bytes_left: self.size };
+            reader.ensure_unchanged().await?;
+            io::Result::Ok(reader)
+        };
+        let reader = open.await.map_err(|cause| {
             Error::new(Code::Conflict, format!("The file `{}` cannot be sent: {cause}.", self.name))
                 .hint("Nothing was sent. Send the request again once the file is ready.")
         })?;
-        let reader = AttachmentReader { attachment: self.clone(), file, bytes_left: self.size };
-        Ok(stream::try_unfold(reader, AttachmentReader::next_chunk).boxed())
-    }
-
-    async fn open(&self) -> io::Result<File> {
-        let file = File::open(&self.path).await?;
-        self.ensure_unchanged(&file).await?;
-        Ok(file)
-    }
-
-    async fn ensure_unchanged(&self, file: &File) -> io::Result<()> {
-        let now = file.metadata().await?;
-        let is_same = now.len() == self.size && now.modified()? == self.modified;
-        if is_same { Ok(()) } else { Err(io::Error::other("the file changed after the request was read")) }
+        Ok(stream::try_unfold(reader, FileReader::next_chunk).boxed())
     }
 }
 
-struct AttachmentReader {
-    attachment: Attachment,
+/// An open file, with the size and the time that it must keep.
+struct FileReader {
     file: File,
+    size: u64,
+    modified: SystemTime,
     bytes_left: u64,
 }
 
-impl AttachmentReader {
+impl FileReader {
     async fn next_chunk(mut self) -> io::Result<Option<(Vec<u8>, Self)>> {
         if self.bytes_left == 0 {
             return Ok(None);
@@ -61,8 +58,14 @@ impl AttachmentReader {
         let length = self.bytes_left.min(CHUNK_BYTES);
         let mut chunk = vec![0; length as usize];
         self.file.read_exact(&mut chunk).await?;
-        self.attachment.ensure_unchanged(&self.file).await?;
+        self.ensure_unchanged().await?;
         self.bytes_left -= length;
         Ok(Some((chunk, self)))
+    }
+
+    async fn ensure_unchanged(&self) -> io::Result<()> {
+        let now = self.file.metadata().await?;
+        let is_same = now.len() == self.size && now.modified()? == self.modified;
+        if is_same { Ok(()) } else { Err(io::Error::other("the file changed after the request was read")) }
     }
 }

@@ -1,12 +1,28 @@
 //! Keeps a result small enough for a model's context.
 
+use echolot_ops::Agent;
 use echolot_proto::text::shorten;
 use serde_json::{Map, Value, json};
 
-/// The most characters of JSON in one result. The strictest well-known client takes about 50,000.
-pub(crate) const MAX_RESULT: usize = 20_000;
-/// The characters that a tool may fill with content. The rest of a result is left for its notes.
-pub(crate) const CONTENT_ROOM: usize = 18_000;
+/// The most bytes of JSON in one result, for a client that takes them.
+const MAX_RESULT: usize = 20_000;
+
+/// How large the results for one client may be.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    /// The most bytes of JSON in one result.
+    pub result: usize,
+    /// The bytes that a tool may fill with content. The rest of a result is left for its notes.
+    pub content: usize,
+}
+
+impl Budget {
+    /// The budget of an agent's client, or without an agent that of a flow.
+    pub fn of(agent: Option<&Agent>) -> Self {
+        let result = agent.and_then(Agent::max_result_bytes).unwrap_or(MAX_RESULT);
+        Self { result, content: result * 9 / 10 }
+    }
+}
 
 /// A text or a number is never cut to fewer characters than these, so that ids and handles stay whole.
 const MIN_TEXT_LENGTH: usize = 60;
@@ -18,13 +34,13 @@ const MIN_INNER_MEMBERS: usize = 10;
 const MAX_MEMBER_NAME_LENGTH: usize = 200;
 
 /// Cuts a result that is too long, and says so in its member `cut`. This is the backstop behind each tool's own paging.
-pub(crate) fn fit_result(mut result: Value) -> Value {
-    if json_length(&result) <= MAX_RESULT {
+pub(crate) fn fit_result(mut result: Value, budget: Budget) -> Value {
+    if json_length(&result) <= budget.result {
         return result;
     }
     let tool_advice = result.as_object_mut().and_then(|members| members.shift_remove("cut"));
     let advice = tool_advice.as_ref().and_then(Value::as_str).unwrap_or("Ask for less at a time to see the rest.");
-    let mut fitted = shrink(&result, CONTENT_ROOM);
+    let mut fitted = shrink(&result, budget.content);
     if !fitted.is_object() {
         fitted = json!({"result": fitted});
     }
@@ -32,9 +48,9 @@ pub(crate) fn fit_result(mut result: Value) -> Value {
     fitted
 }
 
-/// The number of characters in `value` as compact JSON.
+/// The number of bytes in `value` as compact JSON.
 pub(crate) fn json_length(value: &Value) -> usize {
-    value.to_string().chars().count()
+    value.to_string().len()
 }
 
 /// The first items that fit in `room` together, and at least one.
@@ -125,7 +141,7 @@ mod tests {
         #[test]
         fn a_result_fits_keeps_its_handle_and_says_when_it_was_cut(body in any_json()) {
             let whole = json!({"handle": "h_1", "body": body});
-            let fitted = fit_result(whole.clone());
+            let fitted = fit_result(whole.clone(), Budget::of(None));
             prop_assert!(json_length(&fitted) <= MAX_RESULT);
             prop_assert_eq!(&fitted["handle"], "h_1");
             prop_assert_eq!(fitted.get("cut").is_some(), fitted != whole);

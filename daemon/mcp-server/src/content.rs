@@ -1,13 +1,13 @@
 //! Redacts a result that consists of content blocks, such as a plugin's, and cuts it to size.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use echolot_proto::text::{bytes, shorten};
+use echolot_proto::text::bytes;
 use echolot_redact::Redactor;
 use rmcp::model::ContentBlock;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::budget::{CONTENT_ROOM, json_length};
+use crate::budget::{Budget, json_length};
 
 const MAX_BLOCKS: usize = 100;
 /// The most Base64 characters of all images and other binary content in a result. Model providers refuse more.
@@ -15,10 +15,10 @@ const MAX_BINARY: usize = 5_000_000;
 
 /// Redacts the blocks in the `content` of `result`, and keeps as much of them as fits. If some is left out, a last
 /// block says so, and names the `handle` of `result`, under which the whole can be read.
-pub(crate) fn redact_and_fit(mut result: Value, redactor: &Redactor) -> Value {
+pub(crate) fn redact_and_fit(mut result: Value, redactor: &Redactor, budget: Budget) -> Value {
     let blocks = take_blocks(&mut result);
     let mut was_cut = blocks.len() > MAX_BLOCKS;
-    let mut text_room = CONTENT_ROOM;
+    let mut text_room = budget.content;
     let mut binary_room = MAX_BINARY;
     let mut fitted = Vec::new();
     for block in blocks.into_iter().take(MAX_BLOCKS) {
@@ -30,7 +30,7 @@ pub(crate) fn redact_and_fit(mut result: Value, redactor: &Redactor) -> Value {
             }
         };
         let length = match block["text"].as_str() {
-            Some(text) => text.chars().count(),
+            Some(text) => text.len(),
             None => json_length(&block),
         };
         if length <= text_room {
@@ -115,10 +115,8 @@ fn admit_binary(base64: &str, room: &mut usize, redactor: &Redactor) -> Result<(
 
 /// A text block with the start of `block`'s text, or of its JSON if it has no text.
 fn shortened_block(block: &Value, room: usize) -> Value {
-    match text_of(block) {
-        Some(text) => text_block(shorten(text, room)),
-        None => text_block(shorten(&block.to_string(), room)),
-    }
+    let text = text_of(block).map_or_else(|| block.to_string(), str::to_owned);
+    text_block(format!("{}…", &text[..text.floor_char_boundary(room.saturating_sub('…'.len_utf8()))]))
 }
 
 /// The text of a text block or of an embedded resource.
@@ -133,7 +131,7 @@ mod tests {
     #[test]
     fn no_kind_of_content_passes_its_limit() {
         let image = |size| json!({"type": "image", "mimeType": "image/png", "data": "A".repeat(size)});
-        let long = "word ".repeat(CONTENT_ROOM);
+        let long = "word ".repeat(Budget::of(None).content);
         for (blocks, kept, last) in [
             (vec![text_block("a".into()); MAX_BLOCKS], MAX_BLOCKS, "a"),
             (vec![text_block("a".into()); MAX_BLOCKS + 1], MAX_BLOCKS + 1, "it was cut"),
@@ -141,7 +139,7 @@ mod tests {
             (vec![json!({"type": "text", "text": long, "data": ""})], 2, "it was cut"),
             (vec![json!({"type": "resource", "resource": {"uri": "a:b", "text": long, "blob": ""}})], 2, "it was cut"),
         ] {
-            let fitted = redact_and_fit(json!({"content": blocks}), &Redactor::default());
+            let fitted = redact_and_fit(json!({"content": blocks}), &Redactor::default(), Budget::of(None));
             assert_eq!(fitted["content"].as_array().unwrap().len(), kept, "{last}");
             assert!(fitted["content"][kept - 1]["text"].as_str().unwrap().contains(last), "{last}");
         }

@@ -1,6 +1,6 @@
 //! The one exit. Every result, error, prompt, resource and progress message is built here, and redacted on the way.
 
-use echolot_ops::mask_definitions;
+use echolot_ops::{Agent, mask_definitions};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::Redactor;
@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::budget::Budget;
 use crate::masking_note::with_masking_note;
 use crate::{budget, content};
 
@@ -22,11 +23,18 @@ const MAX_MESSAGE_LENGTH: usize = 2_000;
 /// Builds what an agent reads, with the secrets masked that its redactor knows.
 pub(crate) struct Exit {
     redactor: Redactor,
+    budget: Budget,
 }
 
 impl Exit {
-    pub fn new(redactor: Redactor) -> Self {
-        Self { redactor }
+    /// The exit to an agent. A call can meet new secrets, so each answer takes a fresh one.
+    pub fn to_agent(agent: &Agent) -> Self {
+        Self { redactor: agent.redactor(), budget: Budget::of(Some(agent)) }
+    }
+
+    /// The exit to a flow that has called a tool.
+    pub fn to_flow(redactor: Redactor) -> Self {
+        Self { redactor, budget: Budget::of(None) }
     }
 
     /// The result of a tool call: the reply's content blocks, or else one text block of compact JSON.
@@ -47,7 +55,7 @@ impl Exit {
         };
         let is_response = reply.value.get("handle").is_some();
         let value = if reply.is_content {
-            content::redact_and_fit(reply.value, &self.redactor)
+            content::redact_and_fit(reply.value, &self.redactor, self.budget)
         } else {
             self.json(reply.value)
         };
@@ -123,7 +131,7 @@ impl Exit {
     /// Redacts a result and then cuts it, so that no cut can leave half a secret.
     fn json(&self, mut value: Value) -> Value {
         self.redactor.json(&mut value);
-        budget::fit_result(value)
+        budget::fit_result(value, self.budget)
     }
 
     /// Converts JSON to one of rmcp's types. This redacts nothing, so `value` must be free of secrets already.

@@ -8,7 +8,7 @@ use echolot_proto::{Code, Error, Result};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use crate::budget;
+use crate::budget::{self, Budget};
 use crate::tools::descriptions;
 
 const SCHEME: &str = "echolot://";
@@ -32,7 +32,7 @@ pub(crate) async fn read(context: &Context, agent: &Arc<Agent>, uri: &str) -> Re
         ("capabilities", "") => capabilities(context, agent).await,
         ("policies", "") => policies(context, agent).await,
         ("capability", id) => descriptions::capability_by_id(context, agent, id).await.map_err(usage_as_not_found),
-        ("runs", run_id) => descriptions::journal(context, run_id, None).await,
+        ("runs", run_id) => descriptions::journal(context, run_id, None, Budget::of(Some(agent))).await,
         _ => Err(Error::new(Code::NotFound, format!("There is no resource `{uri}`.")).hint("See resources/list.")),
     }
 }
@@ -64,13 +64,14 @@ fn usage_as_not_found(error: Error) -> Error {
 /// Every capability in brief. If that is too long, only the ids are listed, and as many as fit.
 async fn capabilities(context: &Context, agent: &Agent) -> Result<Value> {
     ops::workspaces::look(context, "the capabilities").await?;
-    let catalogue = ops::capabilities::read_catalogue(agent);
-    let offered: Vec<_> = catalogue.offered(&agent.options().toolsets).collect();
+    let room = Budget::of(Some(agent)).content;
+    let directory = ops::capabilities::directory(agent);
+    let offered: Vec<_> = directory.offered(&agent.options().toolsets).collect();
     let briefs = offered.iter().map(|capability| descriptions::brief_capability(capability));
-    let mut listed = budget::take_fitting(briefs, budget::CONTENT_ROOM);
+    let mut listed = budget::take_fitting(briefs, room);
     if listed.len() < offered.len() {
         let ids = offered.iter().map(|capability| json!({"id": capability.id}));
-        listed = budget::take_fitting(ids, budget::CONTENT_ROOM);
+        listed = budget::take_fitting(ids, room);
     }
     let mut result = json!({"total": offered.len(), "capabilities": listed});
     if listed.len() < offered.len() {

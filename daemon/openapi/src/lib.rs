@@ -34,8 +34,9 @@ pub use json::spend_size;
 pub use lint::{lint, lint_report, unreadable_parts};
 pub use load::{SpecCache, SpecLoader, files_of_copy, is_spec, load_spec, neighbour_reader, read_spec};
 pub use model::{
-    MediaBody, MediaExample, OAuthFlow, ParameterLocation, ParameterSerialization, PathMatch, RequiredScheme,
-    SecurityScheme, SerializationStyle, SpecOperation, SpecParameter, SpecResponse, SpecServer,
+    FormField, MediaBody, MediaExample, OAuthFlow, ParameterLocation, ParameterSerialization, PathMatch,
+    RequiredScheme, SecurityScheme, SerializationStyle, SpecOperation, SpecParameter, SpecResponse, SpecServer,
+    form_fields,
 };
 pub use outline::outline_operation;
 pub use passwords::password_properties;

@@ -114,6 +114,11 @@ impl Agent {
         self.connection.set_client(name);
     }
 
+    /// The most bytes of a result that the agent's client passes to its model whole, if it is known to cut.
+    pub fn max_result_bytes(&self) -> Option<usize> {
+        echolot_client_configs::max_result_bytes(&self.connection.client())
+    }
+
     /// Notes the roots that the agent's client has listed. The first that is a folder here becomes its project.
     pub fn set_roots<'a>(&self, uris: impl IntoIterator<Item = &'a str>) {
         let folder_at = |uri: &str| {

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use echolot_common::{FileContent, short_digest_of_bytes};
 use echolot_proto::policy::Action;
 use echolot_request::{Draft, PreparedRequest, Scope, origin, recipe};
 use echolot_workspace::model::{BodyFile, HttpVersion, RedirectMethod, Server, Settings, Upload, Variable};
@@ -38,7 +39,11 @@ impl Repeatable {
             action => action == Action::Destructive && draft.is_mcp(),
         };
         let is_changed_tool = request.mcp().is_some_and(|mcp| mcp.changed.is_some());
-        if !concerns.iter().all(can_last) || is_changed_tool || replaces_method_or_header(draft) {
+        if !concerns.iter().all(can_last)
+            || is_changed_tool
+            || replaces_method_or_header(draft)
+            || !draft.project_files.is_empty()
+        {
             return None;
         }
         let url = &request.outgoing.url;
@@ -111,9 +116,12 @@ fn describe_variable(variable: &Variable) -> [&str; 2] {
 }
 
 fn describe_files(upload: &Upload, path_of: &dyn Fn(&Path) -> PathBuf) -> Value {
-    let describe = |file: &BodyFile| {
-        let modified = file.modified.duration_since(UNIX_EPOCH).unwrap_or_default();
-        json!([path_of(&file.path).to_string_lossy(), file.size, modified.as_nanos().to_string()])
+    let describe = |file: &BodyFile| match &file.content {
+        FileContent::OnDisk { path, modified } => {
+            let modified = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+            json!([path_of(path).to_string_lossy(), file.size, modified.as_nanos().to_string()])
+        }
+        FileContent::InMemory(bytes) => short_digest_of_bytes(bytes, 64).into(),
     };
     match upload {
         Upload::File(file) => describe(file),

@@ -60,6 +60,10 @@ pub fn send_effect(
     if call.agent.options.is_shell && scope.facts.mocks.answers_at(&origin) {
         concerns = BTreeSet::from([Concern::new(Action::SafeSend, "It goes to one of the workspace's mocks.")]);
     }
+    // A grant covers only the reasons that it was given for, so each file is named in a question of its own.
+    for file in &draft.project_files {
+        concerns.insert(Concern::new(Action::UnsafeSend, format!("It uploads the file {}.", file.display())));
+    }
     let needs = needs_of_send(scope, draft, request).into_iter();
     let unmet: Vec<_> = needs.filter(|need| !need.is_met(&record)).map(|need| need.acceptable).collect();
     concerns.extend(new_host_concerns(&record, &unmet));

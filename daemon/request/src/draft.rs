@@ -1,5 +1,6 @@
 //! A request as its files have it, before its templates are filled in.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use echolot_import::openapi::Provenance;
@@ -9,6 +10,7 @@ use echolot_proto::{Code, Error, Result};
 use echolot_workspace::model::{Auth, Folder, Kind, Request, Server, Variable};
 use echolot_workspace::{MANIFEST, Parsed, SavedRequest, Workspace};
 
+use crate::page_turn::PageTurn;
 use crate::prepared::PreparedRequest;
 use crate::scripts::Scripts;
 
@@ -30,6 +32,10 @@ pub struct Draft {
     pub agents_headers: Vec<Pair>,
     /// The request before the call replaced its method, a header or its body, if it did.
     pub before_overrides: Option<Box<Request>>,
+    /// The files of an agent's project that the call uploads.
+    pub project_files: Vec<PathBuf>,
+    /// What leads to the wanted page, if that is not the first.
+    pub page_turn: Option<PageTurn>,
     pub protocol: DraftProtocol,
     /// What the question showed of the request, in a run that a person approved.
     pub shown: Option<ShownRequest>,
@@ -117,6 +123,8 @@ impl Draft {
             auth_file,
             agents_headers: Vec::new(),
             before_overrides: None,
+            project_files: Vec::new(),
+            page_turn: None,
             protocol,
             shown: None,
             is_untouched_import: false,
@@ -143,6 +151,8 @@ impl Draft {
             auth_file: String::new(),
             agents_headers: Vec::new(),
             before_overrides: None,
+            project_files: Vec::new(),
+            page_turn: None,
             protocol: DraftProtocol::Http,
             shown: None,
             is_untouched_import: false,

@@ -2,34 +2,42 @@
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
-use echolot_workspace::model::{Body, Request};
+use echolot_workspace::model::{Body, Request, Variable};
+use echolot_workspace::template::variable_names;
 
 use crate::bare_url::with_auth_of_origin;
 use crate::draft::Draft;
+use crate::given_files::{GivenFile, put_files};
 use crate::scope::{ActorKind, Scope};
 
+/// The name under which a tool's call and a flow's block give a request its whole body.
+pub const BODY_ARGUMENT: &str = "body";
+
 /// What one send starts from: the path of a saved request, or a bare URL.
+#[derive(Clone)]
 pub enum SendTarget {
     Saved(String),
     Url(String),
 }
 
 /// What one send changes about its request. A header replaces those of its name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overrides {
     pub method: Option<String>,
     pub headers: Vec<Pair>,
     pub body: Option<String>,
+    pub files: Vec<GivenFile>,
 }
 
 /// Makes the draft for one send, and reads all that the send needs from the disk and the keyring.
 pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> Result<Draft> {
     scope.open_keyring();
+    let has_body = overrides.body.is_some() || !overrides.files.is_empty();
     let mut draft = match target {
         SendTarget::Saved(path) => Draft::saved(&scope.workspace, &scope.workspace.request(path)?)?,
-        SendTarget::Url(url) => draft_unsaved(scope, url, overrides.body.is_some())?,
+        SendTarget::Url(url) => draft_unsaved(scope, url, has_body)?,
     };
-    if overrides.method.is_some() || overrides.body.is_some() || !overrides.headers.is_empty() {
+    if overrides.method.is_some() || has_body || !overrides.headers.is_empty() {
         draft.before_overrides = Some(Box::new(draft.request.clone()));
     }
     let request = &mut draft.request;
@@ -48,10 +56,35 @@ pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> R
         request.upload = None;
         request.has_example_body = Some(false);
     }
+    if !overrides.files.is_empty() {
+        put_files(request, &overrides.files)?;
+        draft.project_files = overrides.files.into_iter().filter_map(|file| file.read_from).collect();
+    }
     if scope.actor == ActorKind::Agent {
         draft.agents_headers = overrides.headers;
     }
     Ok(draft)
+}
+
+/// Whether a request's body can only be given whole, since it has no variables to fill in.
+pub fn takes_whole_body(request: &Request) -> bool {
+    let has_no_variables = |template: &str| variable_names(template).is_ok_and(|names| names.is_empty());
+    let uses_name = |template: &str| variable_names(template).is_ok_and(|names| names.contains(&BODY_ARGUMENT));
+    request.body.as_ref().is_some_and(|body| has_no_variables(&body.text))
+        && request.variables.iter().all(|variable| variable.name != BODY_ARGUMENT)
+        && !request.templates().any(uses_name)
+}
+
+/// The draft with the required variable [`BODY_ARGUMENT`] in the place of its body.
+pub fn with_body_argument(draft: &Draft) -> Draft {
+    let mut changed = Draft { before_overrides: Some(Box::new(draft.request.clone())), ..draft.clone() };
+    let request = &mut changed.request;
+    if let Some(body) = &mut request.body {
+        body.text = format!("{{{{{BODY_ARGUMENT}}}}}");
+    }
+    request.has_example_body = Some(false);
+    request.variables.push(Variable { name: BODY_ARGUMENT.to_owned(), is_required: true, ..Variable::default() });
+    changed
 }
 
 /// The draft for a bare URL, with the auth that saved requests send to its origin.

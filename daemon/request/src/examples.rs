@@ -33,7 +33,9 @@ enum MissingValue<'a> {
 
 /// The request without its body, if that is an example and its spec does without one.
 pub fn without_optional_body(draft: &Draft, scope: &Scope) -> Option<Draft> {
-    let is_example = draft.request.body.is_some() && draft.request.has_example_body == Some(true);
+    let body = draft.request.body.as_ref()?;
+    let lacks_value = |name| matches!(scope.variables(Some(draft)).get(name), Some(Binding::Required { .. }));
+    let is_example = draft.request.has_example_body == Some(true) || body.sole_variable().is_some_and(lacks_value);
     if !is_example || scope.examples == ExampleUse::Always || requires_body(scope, draft) {
         return None;
     }
@@ -202,12 +204,13 @@ impl MissingValue<'_> {
                 )
             }
             Self::Body if scope.examples == ExampleUse::Never => {
-                "The saved body is only an example, so give `body` with send_request, or change the saved one.".into()
+                "The saved body is only an example, so give `body` with the call, or change the saved one.".into()
             }
             Self::Body => "The saved body is only an example: give one with `send -d`, edit it, or set \
                            `example = false` under [body]."
                 .into(),
-            Self::Upload(name) => format!("{name} only stands in for one, so a person names the real file in {file}."),
+            Self::Upload(_) if scope.examples == ExampleUse::Never => "Give it in `files` of send_request.".into(),
+            Self::Upload(name) => format!("{name} only stands in for one, so name the real file in {file}."),
         }
     }
 }

@@ -17,10 +17,13 @@ use crate::upload::render_upload;
 pub fn render_http(draft: &Draft, renderer: &mut Renderer) -> Result<(OutgoingRequest, Signature)> {
     let request = &draft.request;
     let typed = renderer.render(&request.url, Syntax::Url)?;
-    let url = parse_url(&typed)?;
+    let mut url = parse_url(&typed)?;
     ensure_secrets_stay_whole(&typed, &url, &renderer.secrets)?;
     if draft.file.is_some() {
         note_keys_in_query(&url, &draft.as_written().url, renderer, draft.source());
+    }
+    if let Some(turn) = &draft.page_turn {
+        turn.apply(&mut url);
     }
     let headers = render_headers(draft, renderer)?;
     let mut outgoing = OutgoingRequest::new(&request.method, url, headers);

@@ -1,5 +1,6 @@
 //! Lays out a body that carries files. The files themselves are read while they are sent.
 
+use echolot_common::{FileContent, short_digest_of_bytes};
 use echolot_http::{Attachment, OutgoingRequest};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
@@ -24,8 +25,9 @@ pub fn render_upload(
             if outgoing.header("content-type").is_none() {
                 outgoing.headers.push(Pair::new("Content-Type", content_type_of(file)));
             }
-            outgoing.body = Some(String::new());
-            outgoing.files = vec![attach(file, 0)];
+            let mut body = String::new();
+            append_file(file, &mut body, &mut outgoing.files);
+            outgoing.body = Some(body);
         }
     }
     Ok(())
@@ -41,7 +43,7 @@ fn render_parts(parts: &[Part], draft: &Draft, outgoing: &mut OutgoingRequest, r
         let head = part_head(part, &name, declared.as_deref())?;
         if let Some(file) = &part.file {
             body += &format!("--{boundary}\r\n{head}");
-            outgoing.files.push(attach(file, body.len()));
+            append_file(file, &mut body, &mut outgoing.files);
             body += "\r\n";
             continue;
         }
@@ -113,8 +115,16 @@ pub fn content_type_of(file: &BodyFile) -> &'static str {
     mime_guess::from_path(&file.name).first_raw().unwrap_or("application/octet-stream")
 }
 
-/// The attachment that puts `file` into the body at the byte offset `at`.
-fn attach(file: &BodyFile, at: usize) -> Attachment {
-    let BodyFile { name, path, size, modified } = file.clone();
-    Attachment { at, name, path, size, modified }
+/// Puts a file at the end of `body`. A text that came with the call becomes part of it, so that the gate judges it and
+/// a question shows it like any other body.
+fn append_file(file: &BodyFile, body: &mut String, attachments: &mut Vec<Attachment>) {
+    let BodyFile { mut name, size, content } = file.clone();
+    if let FileContent::InMemory(bytes) = &content {
+        if let Ok(text) = str::from_utf8(bytes) {
+            return body.push_str(text);
+        }
+        // An answer for this file must not cover another one of the same name and size.
+        name += &format!(" (SHA-256 {})", short_digest_of_bytes(bytes, 16));
+    }
+    attachments.push(Attachment { at: body.len(), name, size, content });
 }

@@ -57,7 +57,7 @@ fn names_are_plain_short_and_apart_from_one_another() {
     let hashed = names
         .iter()
         .filter(|name| name.rsplit('_').next().is_some_and(|end| end.len() == 6 && hex::decode(end).is_ok()));
-    assert!(hashed.clone().count() >= 4, "{names:?}");
+    assert!(hashed.clone().count() >= 3, "{names:?}");
     for name in hashed {
         agent.call(name, json!({})).ok();
     }

@@ -45,7 +45,8 @@ fn only_a_read_from_the_command_line_falls_back_on_an_example() {
         world.run(&["send", "tracker/show"]).is(0, &["Nothing gives a value for `index`, so the example stands in"]);
         assert_eq!(world.api.lines(), ["GET /issues/1"]);
         let shown = agent.call("get_request", json!({"path": "tracker/show"})).ok();
-        assert_eq!(shown["variables"][0], json!({"name": "index", "required": true, "example": "1"}));
+        let schema = json!({"type": "integer", "description": "The index."});
+        assert_eq!(shown["variables"][0], json!({"name": "index", "required": true, "example": "1", "schema": schema}));
         assert_eq!(agent.call("get_request", json!({"path": "tracker/create"})).ok()["body_is_example"], true);
     }
 }

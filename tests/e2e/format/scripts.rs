@@ -57,7 +57,7 @@ fn tests_are_checks_with_their_place_in_every_report() {
     });
     assert_eq!(world.run(&["send", "ping", "--json"]).is(1, &[]).json()["checks"][1], check);
     let sent = world.agent(&[]).send(json!({"path": "ping"})).ok();
-    assert_eq!((&sent["checks"][1], &sent["console"]), (&check, &Value::Null));
+    assert_eq!((&sent["checks"][0], &sent["console"]), (&check, &Value::Null));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_long_body_is_folded_in_its_question_is_cut_in_history_and_is_sent_whole() {
 }
 
 #[test]
-fn a_list_has_a_hundred_results_and_a_search_reads_thirty_two_words() {
+fn a_list_has_a_hundred_results_and_a_search_reads_sixty_four_words() {
     let world = World::new(Mode::Headless);
     world.write("requests/a/_folder.toml", "agent-tools = true");
     for at in 0..101 {
@@ -49,8 +49,9 @@ fn a_list_has_a_hundred_results_and_a_search_reads_thirty_two_words() {
     world.run(&["run", "--folder", "a"]).is(0, &[]);
     let mut agent = world.agent(&[]);
     assert_eq!(length(&agent.call("list_history", json!({"limit": 101})).ok()["history"]), 100);
-    for (words_before, found) in [(31, 100), (32, 0)] {
-        let search = json!({"query": format!("{}quay", "zzz ".repeat(words_before)), "limit": 101});
+    for (words_before, found) in [(63, 100), (64, 0)] {
+        let others: String = (0..words_before).map(|number| format!("zz{number} ")).collect();
+        let search = json!({"query": format!("{others}quay"), "limit": 101});
         assert_eq!(length(&agent.call("echolot_search", search).ok()["results"]), found);
     }
 }
@@ -99,7 +100,7 @@ fn a_graphql_check_is_bounded_in_depth_problems_and_schemas() {
 fn the_description_of_a_tool_is_cut() {
     let world = World::new(Mode::Headless);
     world.write("requests/a/_folder.toml", "agent-tools = true");
-    world.request("a/long", "GET", "/", &format!("docs = '{}'", "~".repeat(1_001)));
+    world.request("a/long", "GET", "/", &format!("name = '~'\ndocs = '{}'", "~".repeat(1_001)));
     let tools = json!([{"name": "long", "description": "~".repeat(8_001), "inputSchema": {"type": "object"}}]);
     world.inspect(&["add", "shop", "--agent-tools"], &[&tools_file(&world, tools)]).is(0, &[]);
     let mut agent = world.agent(&[]);

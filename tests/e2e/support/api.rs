@@ -79,6 +79,25 @@ impl Api {
     }
 }
 
+/// The `Link` header and the body of a page with up to three of seven items. `by` says how it leads to the next.
+fn page_of_seven(query: &HashMap<String, String>) -> (Option<String>, Value) {
+    let number = |name: &str| query.get(name).map(|value| value.parse::<usize>().unwrap());
+    let by = query["by"].as_str();
+    let first_page = usize::from(by != "zero");
+    let page = number("page").unwrap_or(first_page);
+    let start = number("cursor").or(number("offset")).unwrap_or((page - first_page) * 3);
+    let items: Vec<_> = (start..7.min(start + 3)).map(|id| json!({"id": id})).collect();
+    let next = Some(start + 3).filter(|next| *next < 7);
+    match by {
+        "link" => {
+            (next.map(|_| format!("<https://elsewhere.invalid/pages?page={}>; rel=\"next\"", page + 1)), json!(items))
+        }
+        "cursor" => (None, json!({"data": items, "meta": {"next_cursor": next.map(|next| next.to_string())}})),
+        "offset" => (None, json!({"results": items, "offset": start})),
+        _ => (None, json!(items)),
+    }
+}
+
 async fn respond(
     State((log, kept)): State<(Log, KeptBodies)>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
@@ -138,6 +157,12 @@ async fn respond(
             let items: Vec<_> =
                 (0..number("count", 3)).map(|id| format!(r#"{{"id":{id},"name":"item {id}"}}"#)).collect();
             reply.body(format!(r#"{{"items":[{}],"for":{}}}"#, items.join(","), json!(token)).into())
+        }
+        "/pages" => {
+            let (link, body) = page_of_seven(&query);
+            let reply = link.iter().fold(reply, |reply, link| reply.header("link", link));
+            let fails = query.get("fails").is_some_and(|page| Some(page) == query.get("page"));
+            as_json(if fails { reply.status(503) } else { reply }, body)
         }
         "/held" => {
             while !log.lock().unwrap().iter().any(|request| request.path == "/release") {

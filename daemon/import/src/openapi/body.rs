@@ -1,10 +1,8 @@
 //! Turns an operation's body into the parts of a request.
 
-use std::collections::{BTreeSet, HashSet};
-
 use echolot_openapi::{
-    MediaBody, MessageDirection, SchemaShape, SerializationStyle, Spec, SpecOperation, fitting_example, is_left_out,
-    media,
+    FormField, MediaBody, MessageDirection, SchemaShape, SerializationStyle, Spec, SpecOperation, fitting_example,
+    form_fields, media,
 };
 use echolot_proto::text::literal_template;
 use echolot_workspace::model::Word;
@@ -82,14 +80,6 @@ impl BodyParts {
     }
 }
 
-/// One field of a form, encoded or multipart.
-#[derive(Clone, Copy)]
-struct SpecFormField<'a> {
-    name: &'a str,
-    schema: &'a Value,
-    required: bool,
-}
-
 struct BodyBuilder<'a, 'v> {
     spec: &'a Spec,
     described: &'a MediaBody<'a>,
@@ -132,9 +122,9 @@ impl<'a> BodyBuilder<'a, '_> {
     /// A line for each field. A form whose fields the spec does not name takes them from one object.
     fn form(&mut self) -> BodyParts {
         let mut lines = String::new();
-        for field in self.fields() {
+        for field in &form_fields(self.spec, self.described) {
             let style =
-                self.variables.style_argument(field.schema, self.described.serialization_of(self.spec, field.name));
+                self.variables.style_argument(&field.schema, self.described.serialization_of(self.spec, field.name));
             let variable = self.add_variable(field);
             lines += &format!("{{{{$query({}, {variable}{style})}}}}\n", quoted(field.name));
         }
@@ -157,7 +147,7 @@ impl<'a> BodyBuilder<'a, '_> {
         if SchemaShape::of(self.spec, &self.described.schema).properties().next().is_none() {
             parts.push(("part file".into(), json!({"file": SAMPLE_UPLOAD})));
         } else {
-            for field in self.fields() {
+            for field in &form_fields(self.spec, self.described) {
                 parts.push((format!("part {}", literal_template(field.name)), self.multipart_field(field)));
             }
         }
@@ -166,8 +156,8 @@ impl<'a> BodyBuilder<'a, '_> {
 
     /// The keys of one field's part. A list is sent as a part for each item, unless the spec joins it with commas or
     /// asks for JSON.
-    fn multipart_field(&mut self, field: SpecFormField) -> Value {
-        let shape = SchemaShape::of(self.spec, field.schema);
+    fn multipart_field(&mut self, field: &FormField) -> Value {
+        let shape = SchemaShape::of(self.spec, &field.schema);
         if shape.is_file() {
             return if field.required {
                 json!({"file": SAMPLE_UPLOAD})
@@ -200,20 +190,9 @@ impl<'a> BodyBuilder<'a, '_> {
         part
     }
 
-    /// The fields that a request sends: those that the schema declares, and then those that it only requires.
-    fn fields(&self) -> Vec<SpecFormField<'a>> {
-        let shape = SchemaShape::of(self.spec, &self.described.schema);
-        let required: HashSet<_> = shape.required().collect();
-        let declared: HashSet<_> = shape.properties().map(|(name, _)| name).collect();
-        let undeclared: BTreeSet<_> = shape.required().filter(|name| !declared.contains(name)).collect();
-        let all = shape.properties().chain(undeclared.into_iter().map(|name| (name, &Value::Null)));
-        let sent = all.filter(|(_, schema)| !is_left_out(self.spec, schema, MessageDirection::Request));
-        sent.map(|(name, schema)| SpecFormField { name, schema, required: required.contains(name) }).collect()
-    }
-
     /// Adds the variable for a field, and returns its name.
-    fn add_variable(&mut self, field: SpecFormField) -> String {
-        let SpecFormField { name, schema, required } = field;
+    fn add_variable(&mut self, field: &FormField) -> String {
+        let FormField { name, ref schema, required } = *field;
         let example = required.then(|| self.variables.example_text(schema, self.example.get(name)));
         self.variables.add(RequestInput { name, description: None, required, schema, example })
     }

@@ -131,11 +131,14 @@ fn variable_schema(spec: &Spec, schema: &Value, shape: &SchemaShape) -> Option<V
 }
 
 /// The one type that a variable's text spells, which the template has to know. A schema that takes both an object and a
-/// list has no single one.
+/// list, or lists one of these beside another type, has no single one.
 fn spelled_type(keywords: &Map<String, Value>, shape: &SchemaShape) -> Option<&'static str> {
     let branches = keywords.get("anyOf").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     let has_branch = |kind: &str| branches.iter().any(|branch| branch["type"] == kind);
-    if has_branch("object") && has_branch("array") {
+    let types = keywords.get("type").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    let types: Vec<_> = types.iter().filter(|name| *name != "null").collect();
+    let has_structure = types.iter().any(|name| *name == "object" || *name == "array");
+    if (has_branch("object") && has_branch("array")) || (has_structure && types.len() > 1) {
         return None;
     }
     let may_be_string =

@@ -10,6 +10,7 @@ use tokio::sync::{mpsc, watch};
 use super::notes::{CallNote, CallProgress};
 use super::pending::PendingCalls;
 use super::running::FlowRunState;
+use crate::budget::Budget;
 
 /// How many notes may wait for a client that does not take them. Further progress is dropped.
 const MAX_QUEUED_NOTES: usize = 1_024;
@@ -43,6 +44,15 @@ impl ToolContext {
     /// The agent that called the tool. Flows are not offered the tools that need one.
     pub fn agent(&self) -> Result<&Arc<Agent>> {
         self.agent.as_ref().ok_or_else(|| Error::internal("a flow called a tool that only agents have"))
+    }
+
+    /// Whether a model reads the result, and not a flow.
+    pub fn is_for_model(&self) -> bool {
+        self.agent.is_some()
+    }
+
+    pub fn budget(&self) -> Budget {
+        Budget::of(self.agent.as_deref())
     }
 
     /// The context for a tool that this one calls, and that may do at most `actions`.

@@ -77,7 +77,7 @@ impl PendingCalls {
     }
 
     fn write_snapshot(&self, agent: &Agent) {
-        let exit = Exit::new(agent.redactor());
+        let exit = Exit::to_agent(agent);
         agent.snapshot().keep(SNAPSHOT_PART, || self.settle(&exit));
     }
 

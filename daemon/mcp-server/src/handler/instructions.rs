@@ -10,10 +10,15 @@ pub(super) fn instructions(options: &ServeOptions) -> String {
 
 const OPENING: &str = "\
 Echolot calls an HTTP API for you, through a workspace of saved requests.
-- Start with list_requests, and prefer a saved request to a bare URL: it brings its auth.";
+- Search with list_requests and a query, and prefer a saved request to a bare URL: it brings its auth.
+- A match's `takes` lists its variables and its body's fields. * marks a required one, and a name alone is a string.
+- Give send_request a `jq` for the fields that you need, `pages` for a whole list, and `each` for several items.";
 const META_OPENING: &str = "\
 Echolot calls APIs and other MCP servers for you.
-- Find what you need with echolot_search, and call it with echolot_invoke. That also reaches any tool that a hint names.";
+- Find what you need with echolot_search, and call it with echolot_invoke. That also reaches any tool that a hint names.
+- In a match's `takes`, * marks what is required, and a name alone is a string.
+- Give a request a `jq` for the fields that you need. For a whole list or several items, invoke send_request with \
+{path: ID, variables: [{name, value}], body, jq}, and `pages`: N or `each`: [{more variables, body}].";
 const RULES: &str = "\
 - Secrets stay here. Write them as {{name}}; never copy [REDACTED]. A [REDACTED:ID] can be passed back as it is.
 - A large response comes as a preview and an outline. Read it with query_response and its handle; do not send again.

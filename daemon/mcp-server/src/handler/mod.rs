@@ -210,9 +210,9 @@ impl AgentHandler {
         }
     }
 
-    /// An exit that masks the secrets known by now. A call can meet new ones, so each answer takes a fresh exit.
+    /// An exit that masks the secrets known by now.
     pub fn exit(&self) -> Exit {
-        Exit::new(self.agent.redactor())
+        Exit::to_agent(&self.agent)
     }
 
     /// A request with a `requestState` brings a stateless client's answer to a plugin's question, and goes on with the

@@ -59,7 +59,7 @@ impl PluginQuestions {
         if !can_answer(&json!(request.client_capabilities()), &question.request) {
             return None;
         }
-        let exit = Exit::new(self.agent.redactor());
+        let exit = Exit::to_agent(&self.agent);
         let question_id = uuid::Uuid::new_v4().simple().to_string();
         let method = question.request["method"].as_str()?;
         let mut params = exit.question_params(question.request["params"].clone());

@@ -9,11 +9,13 @@ use echolot_ops::flows::{FlowOrder, FlowReference};
 use echolot_ops::{self as ops, Agent};
 use echolot_proto::policy::Action;
 use echolot_proto::{Error, Result};
+use echolot_workspace::names::did_you_mean;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::exchange_result::describe_exchange;
+use super::body_query::BodyQuery;
+use super::exchange_result::exchange_reply;
 use super::flow_call::{BlockProgress, run_flow};
 use super::own_tool::{FLOW_ACTIONS, OwnTool};
 use super::plugin_call::call_plugin;
@@ -31,6 +33,8 @@ pub(crate) enum ToolCallee {
     Generated {
         name: String,
         source: CapabilitySource,
+        /// What to pick from a saved request's response.
+        query: Option<BodyQuery>,
     },
 }
 
@@ -48,17 +52,24 @@ impl ToolCallee {
         if let Some(capability) = ops::capabilities::catalogue(agent).get(wanted, toolsets) {
             return Ok(Self::from_capability(capability));
         }
+        if let Ok(path) = ops::capabilities::find_saved_request(agent, wanted) {
+            return Ok(Self::Generated {
+                name: wanted.to_owned(),
+                source: CapabilitySource::Request(path),
+                query: None,
+            });
+        }
         ops::plugins::wait_for_plugins(agent, Some(wanted), PLUGIN_LISTING_TIMEOUT).await;
         match ops::capabilities::read_catalogue(agent).find(wanted, toolsets) {
             Ok(capability) => Ok(Self::from_capability(capability)),
-            Err(error) => Err(with_plugin_problems(error, agent, wanted)),
+            Err(error) => Err(with_plugin_problems(with_nearest_request(error, agent, wanted), agent, wanted)),
         }
     }
 
     fn from_capability(capability: &Capability) -> Self {
         match find_by_capability(capability) {
             Some(tool) => Self::Own(tool),
-            None => Self::Generated { name: capability.name.clone(), source: capability.source.clone() },
+            None => Self::Generated { name: capability.name.clone(), source: capability.source.clone(), query: None },
         }
     }
 
@@ -66,6 +77,25 @@ impl ToolCallee {
         match self {
             Self::Own(tool) => tool.name,
             Self::Generated { name, .. } => name,
+        }
+    }
+
+    pub fn source(&self) -> CapabilitySource {
+        match self {
+            Self::Own(tool) => tool.source(),
+            Self::Generated { source, .. } => source.clone(),
+        }
+    }
+
+    /// Has the call pick a part of its response, which only that of a saved request can.
+    pub fn with_query(self, query: BodyQuery) -> Result<Self> {
+        match self {
+            Self::Generated { name, source: source @ CapabilitySource::Request(_), .. } => {
+                Ok(Self::Generated { name, source, query: Some(query) })
+            }
+            _ => {
+                Err(Error::usage("Only a saved request takes `jq` here.").hint("Leave it out, or put it into `input`."))
+            }
         }
     }
 
@@ -97,12 +127,19 @@ impl ToolCallee {
                 context.ops.permit_tool(tool.name, &arguments).await?;
                 (tool.run)(context.clone(), arguments).await
             }),
-            Self::Generated { source, .. } => Box::pin(run_generated(context, source, arguments)),
+            Self::Generated { source, query, .. } => {
+                Box::pin(run_generated(context, source, arguments, query.as_ref()))
+            }
         }
     }
 }
 
-async fn run_generated(context: &ToolContext, source: &CapabilitySource, arguments: Value) -> Result<ToolReply> {
+async fn run_generated(
+    context: &ToolContext,
+    source: &CapabilitySource,
+    arguments: Value,
+    query: Option<&BodyQuery>,
+) -> Result<ToolReply> {
     let Value::Object(arguments) = arguments else {
         return Err(Error::usage("Wrong arguments: they must be an object."));
     };
@@ -113,8 +150,8 @@ async fn run_generated(context: &ToolContext, source: &CapabilitySource, argumen
             Ok(output.into())
         }
         CapabilitySource::Request(path) => {
-            let (exchange, body) = Box::pin(ops::capabilities::send_offered(&context.ops, path, arguments)).await?;
-            describe_exchange(exchange, &body).map(ToolReply::from)
+            let response = Box::pin(ops::requests::send_typed(&context.ops, path, arguments)).await?;
+            exchange_reply(context, response, query)
         }
         CapabilitySource::Flow(slug) => {
             let order =
@@ -124,6 +161,16 @@ async fn run_generated(context: &ToolContext, source: &CapabilitySource, argumen
         CapabilitySource::Plugin { server, tool } => Box::pin(call_plugin(context, server, tool, &arguments)).await,
         CapabilitySource::Own(_) => Err(missing_tool_error()),
     }
+}
+
+/// If the unknown id `wanted` is close to that of a capability which is not listed, gives that as the error's hint.
+fn with_nearest_request(error: Error, agent: &Agent, wanted: &str) -> Error {
+    if !wanted.contains(['.', '/']) {
+        return error;
+    }
+    let directory = ops::capabilities::directory(agent);
+    let ids = directory.offered(&agent.options().toolsets).map(|entry| &entry.id);
+    Error { hint: did_you_mean(wanted, ids).or(error.hint), ..error }
 }
 
 /// If the unknown name `wanted` begins like the tools of a plugin that has problems, gives those as the error's hint.

@@ -3,23 +3,22 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use echolot_ops::catalogue::{Capability, CapabilitySource};
+use echolot_ops::catalogue::{Capability, CapabilitySource, DirectoryEntry};
 use echolot_ops::{self as ops, Agent, Context};
-use echolot_proto::text::shorten;
 use echolot_proto::{Result, VERSION};
 use serde_json::{Value, json};
 
 use super::callee::ToolCallee;
-use crate::budget;
+use crate::budget::{self, Budget};
 
 /// An overview of the agent's workspace, which counts its capabilities and does not list them.
 pub(crate) async fn workspace(context: &Context, agent: &Agent) -> Result<Value> {
     let workspace = ops::workspaces::look(context, "the workspace").await?;
     let options = agent.options();
-    let catalogue = ops::capabilities::catalogue(agent);
+    let directory = ops::capabilities::directory(agent);
     let mut capabilities_by_kind = BTreeMap::new();
     let mut requests_by_folder = BTreeMap::new();
-    for capability in catalogue.offered(&options.toolsets) {
+    for capability in directory.offered(&options.toolsets) {
         *capabilities_by_kind.entry(capability.source.kind()).or_insert(0) += 1;
         if let CapabilitySource::Request(path) = &capability.source {
             let top_folder = path.split_once('/').map_or("", |(folder, _)| folder);
@@ -53,14 +52,22 @@ pub(crate) fn host_mode(can_ask: bool) -> &'static str {
 pub(crate) async fn capability_by_id(context: &Context, agent: &Arc<Agent>, id: &str) -> Result<Value> {
     ops::workspaces::look(context, "a capability").await?;
     let callee = ToolCallee::find(agent, id).await?;
+    definition_of(agent, callee.name(), &callee.source()).map(|capability| full_capability(&capability))
+}
+
+/// The capability with this source: as it is listed under the name or id `listed_as`, or else as its files are now.
+pub(crate) fn definition_of(agent: &Agent, listed_as: &str, source: &CapabilitySource) -> Result<Capability> {
     let catalogue = ops::capabilities::catalogue(agent);
-    catalogue.find(callee.name(), &agent.options().toolsets).map(full_capability)
+    match (catalogue.find(listed_as, &agent.options().toolsets), source) {
+        (Ok(listed), _) if listed.source == *source => Ok(listed.clone()),
+        (_, CapabilitySource::Request(path)) => ops::capabilities::saved_request_capability(agent, path),
+        (found, _) => found.cloned(),
+    }
 }
 
 /// Enough of a capability to choose it by.
-pub(crate) fn brief_capability(capability: &Capability) -> Value {
-    let description = capability.definition["description"].as_str().unwrap_or_default();
-    json!({"id": capability.id, "kind": capability.source.kind(), "description": shorten(description, 200)})
+pub(crate) fn brief_capability(DirectoryEntry { id, source, description }: &DirectoryEntry) -> Value {
+    json!({"id": id, "kind": source.kind(), "description": description})
 }
 
 /// Enough of a capability to call it: its id and kind, and its definition as a tool.
@@ -76,7 +83,8 @@ pub(crate) fn full_capability(capability: &Capability) -> Value {
 
 /// The journal of a run, or only that of one `block`. A long journal loses its graph first, and then all of each block
 /// but its status.
-pub(crate) async fn journal(context: &Context, run_id: &str, block: Option<&str>) -> Result<Value> {
+pub(crate) async fn journal(context: &Context, run_id: &str, block: Option<&str>, budget: Budget) -> Result<Value> {
+    let is_too_long = |result: &Value| budget::json_length(result) > budget.result;
     let mut journal = ops::flows::journal(context, run_id).await?;
     if let Some(block) = block {
         journal.narrow(block)?;
@@ -94,8 +102,4 @@ pub(crate) async fn journal(context: &Context, run_id: &str, block: Option<&str>
         described["cut"] = "Inputs and outputs are left out. Name a `block` to echolot_runs_show for its own.".into();
     }
     Ok(described)
-}
-
-fn is_too_long(result: &Value) -> bool {
-    budget::json_length(result) > budget::MAX_RESULT
 }

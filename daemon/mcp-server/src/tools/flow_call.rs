@@ -29,7 +29,7 @@ pub(super) async fn run_flow(context: &ToolContext, order: FlowOrder, progress: 
     };
     let (report, ()) = tokio::join!(running, following);
     set_question(context, None);
-    report.map(describe_run)
+    report.map(|report| describe_run(report, context.budget().result))
 }
 
 fn handle_event(context: &ToolContext, event: FlowEvent, progress: BlockProgress) {
@@ -74,7 +74,7 @@ fn progress_message(block: &BlockRun) -> String {
 }
 
 /// The reply for a run that has ended. It counts as an error unless the run was completed.
-fn describe_run(report: RunReport) -> ToolReply {
+fn describe_run(report: RunReport, room: usize) -> ToolReply {
     let RunReport { summary, output, shown, warnings } = report;
     let mut value = json!({"runId": summary.id, "status": summary.status, "output": output});
     let optional_members = [
@@ -89,7 +89,7 @@ fn describe_run(report: RunReport) -> ToolReply {
             value[name] = member;
         }
     }
-    if budget::json_length(&value) > budget::MAX_RESULT {
+    if budget::json_length(&value) > room {
         value["cut"] = "Read the output with query_response, and the runId as its handle.".into();
     }
     ToolReply { value, is_error: summary.status != Status::Completed, is_content: false }

@@ -19,6 +19,7 @@ mod workspace;
 
 // What the toolsets share.
 mod arguments;
+mod body_query;
 mod callee;
 pub(crate) mod descriptions;
 mod exchange_result;
@@ -149,6 +150,8 @@ pub(crate) fn definition(capability: &Capability) -> Value {
         return tool.definition();
     }
     let mut definition = capability.definition.clone();
-    definition["name"] = capability.name.as_str().into();
+    if !capability.name.is_empty() {
+        definition["name"] = capability.name.as_str().into();
+    }
     definition
 }

@@ -45,7 +45,7 @@ async fn call_for_flow(flow_context: &Context, tool: &'static OwnTool, arguments
     // No client reads the notes of such a call, so their queue is closed at once.
     let (context, _) = ToolContext::new(flow_context.part(tool.actions), None, Arc::default());
     let reply = ToolCallee::Own(tool).call(&context, arguments).await?;
-    let reply = Exit::new(flow_context.redactor()).reply(Ok(reply));
+    let reply = Exit::to_flow(flow_context.redactor()).reply(Ok(reply));
     if reply.is_error {
         return Err(Error::new(Code::Server, format!("{} failed: {}", tool.name, reply.value)));
     }

@@ -66,7 +66,7 @@ impl ShimOutlet {
             TrafficDirection::FromAgent => '→',
             TrafficDirection::ToAgent => '←',
         };
-        let message = Exit::new(self.agent.redactor()).text(String::from_utf8_lossy(message).trim());
+        let message = Exit::to_agent(&self.agent).text(String::from_utf8_lossy(message).trim());
         let _ = self.write(Notice::Log(format!("{arrow} {message}")).into_line()).await;
     }
 }

@@ -2,6 +2,7 @@
 
 mod body;
 mod example;
+mod form;
 mod operation;
 mod parameter;
 mod response;
@@ -19,6 +20,7 @@ use serde_json::Value;
 pub use body::MediaBody;
 pub use example::MediaExample;
 pub(crate) use example::examples_of;
+pub use form::{FormField, form_fields};
 pub use operation::SpecOperation;
 pub use parameter::SpecParameter;
 pub use response::SpecResponse;

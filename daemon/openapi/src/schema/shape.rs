@@ -40,6 +40,14 @@ impl<'a> SchemaShape<'a> {
         Self::of_all(spec, [schema], Some(0))
     }
 
+    /// A shape for each branch of a schema's `oneOf` and `anyOf`, or the one shape of a schema that has none.
+    pub fn of_each_branch(spec: &'a Spec, schema: &'a Value) -> Vec<Self> {
+        let common = Self::without_branches(spec, schema);
+        let unions = common.all("oneOf").chain(common.all("anyOf"));
+        let count = unions.map(|branches| items(branches).len()).max().unwrap_or(1).clamp(1, MAX_PARTS);
+        (0..count).map(|branch| Self::of_all(spec, [schema], Some(branch))).collect()
+    }
+
     /// The shape of a schema with its `oneOf` and `anyOf` left aside.
     pub(super) fn without_branches(spec: &'a Spec, schema: &'a Value) -> Self {
         Self::of_all(spec, [schema], None)

@@ -16,7 +16,7 @@ use crate::engine::offers::CachedCatalogue;
 use crate::file_watch::FileWatch;
 use crate::plugins::listing::keep_plugins_listed;
 
-const WATCHED_FOLDERS: &[&str] = &["requests", "flows", "mcp-servers", "environments"];
+const WATCHED_FOLDERS: &[&str] = &["requests", "flows", "mcp-servers", "environments", "specs"];
 
 /// How long to wait after a change, since an editor saves in several steps and an import writes many files.
 const SETTLE_TIME: Duration = Duration::from_millis(40);
@@ -49,8 +49,14 @@ pub fn read_catalogue(agent: &Agent) -> Arc<Catalogue> {
     let current = match cache.take() {
         // A reading that began later may have ended earlier.
         Some(old) if old.changes_seen > changes_seen => old,
-        // The old one may have its index.
-        Some(old) if old.catalogue.fingerprint == new.fingerprint => CachedCatalogue { changes_seen, hidden, ..old },
+        // The old one may have its directory.
+        Some(old)
+            if old.changes_seen == changes_seen
+                && old.hidden == hidden
+                && old.catalogue.fingerprint == new.fingerprint =>
+        {
+            old
+        }
         _ => CachedCatalogue { catalogue: Arc::new(new), changes_seen, hidden },
     };
     let catalogue = current.catalogue.clone();
@@ -79,12 +85,12 @@ async fn watch_files(agent: &Agent) {
     loop {
         let is_watched = file_watch.as_mut().is_some_and(|file_watch| file_watch.renew().is_ok());
         changes.mark_unchanged();
-        let catalogue = read_catalogue(agent);
-        blocking(|| catalogue.index());
+        read_catalogue(agent);
         if is_watched {
             let _ = changes.changed().await;
         } else {
             let _ = tokio::time::timeout(POLL_INTERVAL, changes.changed()).await;
+            open.servers.note_offer_change();
         }
         tokio::time::sleep(SETTLE_TIME).await;
         agent.connection.hold_restrictions(&agent.workspace_now());

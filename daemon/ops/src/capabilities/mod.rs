@@ -2,7 +2,8 @@
 
 mod flow;
 mod live;
-pub(crate) mod request;
+mod request;
+mod unlisted;
 
 use echolot_pipeline::Plugin;
 use echolot_policy::Effect;
@@ -14,13 +15,14 @@ use crate::catalogue::builtin::{Builtin, BuiltinRunner};
 use crate::catalogue::{Capability, CapabilitySource, Catalogue, is_hidden};
 use crate::context::{Context, Toolbox};
 use crate::engine::workspaces::WorkspaceMemory;
+use crate::signature::SignatureReader;
 use flow::{flow_capability, offered_flows};
-use request::request_capability;
+use request::{is_callable, request_capability};
 
 pub use live::{catalogue, catalogue_changes, keep_catalogue_current, read_catalogue};
-pub use request::send_offered;
+pub use unlisted::{directory, find_saved_request, saved_request_capability};
 
-/// Reads every capability of a workspace. What cannot be read is left out, and `validate` says why.
+/// Reads the capabilities that a workspace lists as tools. What cannot be read is left out, and `validate` says why.
 pub(crate) fn catalogue_of(toolbox: &dyn Toolbox, open: &WorkspaceMemory, workspace: &Workspace) -> Catalogue {
     let mut capabilities = toolbox.capabilities();
     capabilities.extend(Builtin::ALL.map(Builtin::capability));
@@ -30,14 +32,13 @@ pub(crate) fn catalogue_of(toolbox: &dyn Toolbox, open: &WorkspaceMemory, worksp
     for (file, flow) in offered_flows(&open.offers, workspace) {
         capabilities.extend(flow_capability(file, &flow));
     }
-    for saved in workspace.offered_requests() {
-        if saved.usable().is_ok_and(|request| request.kind.is_supported()) {
-            capabilities.push(request_capability(&saved));
-        }
+    let mut reader = SignatureReader::new(workspace, &open.facts.specs);
+    for saved in workspace.offered_requests().iter().filter(|saved| is_callable(saved)) {
+        capabilities.push(request_capability(saved, &mut reader));
     }
     capabilities.extend(Plugin::all(&open.servers, workspace).iter().flat_map(plugin_capabilities));
     capabilities.retain(is_shown);
-    Catalogue::new(capabilities, own_count, &open.facts.redactor())
+    Catalogue::new(capabilities, own_count, &workspace.name(), &open.facts.redactor())
 }
 
 /// Describes each tool that a plugin has listed.

@@ -1,14 +1,15 @@
 //! The one registry of what can be called: Echolot's own tools, built-ins, offered requests and flows, and plugins.
 //!
-//! It feeds the list of tools, the meta tools and the `tool` block.
+//! The [`Catalogue`] has what is listed as tools, and is read when an agent connects. The [`Directory`] has every saved
+//! request beside that, and is read for the first search. Both feed the meta tools and the `tool` block.
 
 pub(crate) mod builtin;
-mod search;
+mod directory;
 pub(crate) mod tool_names;
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use echolot_pipeline::mask_definitions;
 use echolot_proto::policy::Toolset;
@@ -18,11 +19,10 @@ use echolot_workspace::HiddenTools;
 use echolot_workspace::names::did_you_mean;
 use serde_json::Value;
 
-use search::SearchIndex;
-
 pub use builtin::Builtin;
+pub use directory::{Directory, DirectoryEntry};
 
-/// All capabilities of one workspace, as they were when its files were read.
+/// The listed capabilities of one workspace, as they were when its files were read.
 pub struct Catalogue {
     /// The capabilities, in the order in which they are listed.
     all: Vec<Capability>,
@@ -30,15 +30,15 @@ pub struct Catalogue {
     positions: HashMap<String, usize>,
     /// A hash that differs when a list of tools would.
     pub fingerprint: u64,
-    index: OnceLock<SearchIndex>,
+    pub(crate) directory: OnceLock<Arc<Directory>>,
 }
 
 impl Catalogue {
     /// Masks the definitions, and names the tools. The first `own_count` capabilities are Echolot's, whose
     /// definitions are the same in every workspace.
-    pub(crate) fn new(mut all: Vec<Capability>, own_count: usize, redactor: &Redactor) -> Self {
+    pub(crate) fn new(mut all: Vec<Capability>, own_count: usize, workspace_name: &str, redactor: &Redactor) -> Self {
         mask_definitions(all[own_count..].iter_mut().map(|capability| &mut capability.definition), redactor);
-        tool_names::assign(&mut all);
+        tool_names::assign(&mut all, tool_names::max_length_in(workspace_name));
 
         let mut hasher = DefaultHasher::new();
         for capability in &all[..own_count] {
@@ -52,7 +52,7 @@ impl Catalogue {
         let ids = all.iter().map(|capability| capability.id.clone()).zip(0..);
         let names = all.iter().map(|capability| capability.name.clone()).zip(0..);
         let positions = ids.chain(names).collect();
-        Self { positions, all, fingerprint: hasher.finish(), index: OnceLock::new() }
+        Self { positions, all, fingerprint: hasher.finish(), directory: OnceLock::new() }
     }
 
     /// Lists the capabilities that an agent with these toolsets gets.
@@ -89,21 +89,6 @@ impl Catalogue {
         did_you_mean(wanted, known).unwrap_or_else(|| {
             "echolot_search finds tools by what they do, and send_request sends a saved request.".into()
         })
-    }
-
-    /// Returns the capabilities that match a query, the best first. The meta tools are always at hand, and are left
-    /// out.
-    pub fn search<'a>(&'a self, query: &str, toolsets: &[Toolset]) -> Vec<&'a Capability> {
-        let matches = self.index().search(query).into_iter().map(|position| &self.all[position]);
-        matches
-            .filter(|capability| capability.source != CapabilitySource::Own(None))
-            .filter(|capability| capability.source.is_offered_with(toolsets))
-            .collect()
-    }
-
-    /// Returns the index for searches, which is built on first use.
-    pub(crate) fn index(&self) -> &SearchIndex {
-        self.index.get_or_init(|| SearchIndex::of(&self.all))
     }
 }
 

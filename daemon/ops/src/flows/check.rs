@@ -1,7 +1,8 @@
 //! Reads all that a flow uses before it starts, and says what is missing.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use echolot_flow::{BlockCallee, Flow, FlowDependency, FlowLibrary};
@@ -10,9 +11,10 @@ use echolot_proto::policy::Toolset;
 use echolot_proto::text::count;
 use echolot_proto::workspace::{Diagnostic, Severity};
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Draft, Scope};
+use echolot_request::{BODY_ARGUMENT, Draft, Scope, takes_whole_body, with_body_argument};
 use echolot_workspace::edit::output_file;
 use echolot_workspace::{flow_file, flow_files, misnamed_flows};
+use serde_json::{Map, Value};
 
 use super::dependencies::{DependencyFinder, FlowTool, check_request_variables, plugin_argument_warning};
 use crate::context::Context;
@@ -26,6 +28,8 @@ pub struct CheckedLibrary {
     pub drafts: HashMap<String, Draft>,
     /// The callees of `tool` blocks, by the name that a block has for each.
     pub tools: HashMap<String, FlowTool>,
+    /// The paths of the requests that a block gives a whole body. A `body` that only a wire brings is none.
+    given_bodies: HashSet<String>,
     diagnostics: Vec<Diagnostic>,
     workspace: PathBuf,
 }
@@ -38,9 +42,14 @@ impl CheckedLibrary {
         let finder = DependencyFinder::new(context, scope, toolsets);
         let mut drafts = HashMap::new();
         let mut tools = HashMap::new();
+        let mut given_bodies = HashSet::new();
         let mut diagnostics = library.diagnostics.clone();
         for flow in &library.flows {
-            diagnostics.extend(flow.check_uses(|used| check_dependency(used, &finder, scope, &mut drafts, &mut tools)));
+            diagnostics.extend(
+                flow.check_uses(|used| {
+                    check_dependency(used, &finder, scope, &mut drafts, &mut tools, &mut given_bodies)
+                }),
+            );
         }
 
         let main_file = &library.main().file;
@@ -49,7 +58,7 @@ impl CheckedLibrary {
         for diagnostic in &mut diagnostics {
             diagnostic.message = redactor.text(&diagnostic.message);
         }
-        Self { library, drafts, tools, diagnostics, workspace: scope.workspace.root.path().to_owned() }
+        Self { library, drafts, tools, given_bodies, diagnostics, workspace: scope.workspace.root.path().to_owned() }
     }
 
     /// Returns the saved request that a block calls, or `None` if it calls another kind of tool.
@@ -60,6 +69,16 @@ impl CheckedLibrary {
                 FlowTool::Request(draft) => Some(draft),
                 _ => None,
             },
+        }
+    }
+
+    /// Returns the draft that a block with these variables sends, which takes its body from them if they have one.
+    pub fn draft_for<'a>(&self, draft: &'a Draft, variables: &Map<String, Value>) -> Cow<'a, Draft> {
+        let may_get_body = draft.path.as_ref().is_some_and(|path| self.given_bodies.contains(path));
+        if may_get_body && variables.contains_key(BODY_ARGUMENT) {
+            Cow::Owned(with_body_argument(draft))
+        } else {
+            Cow::Borrowed(draft)
         }
     }
 
@@ -123,14 +142,22 @@ fn check_dependency(
     scope: &Scope,
     drafts: &mut HashMap<String, Draft>,
     tools: &mut HashMap<String, FlowTool>,
+    given_bodies: &mut HashSet<String>,
 ) -> Result<Option<Error>> {
+    let mut check_request = |draft: &Draft, given: &Map<String, Value>| {
+        if given.contains_key(BODY_ARGUMENT) && takes_whole_body(&draft.request) {
+            given_bodies.extend(draft.path.clone());
+            return check_request_variables(scope, &with_body_argument(draft), given);
+        }
+        check_request_variables(scope, draft, given)
+    };
     match dependency {
         FlowDependency::Request { path, variables, .. } => {
             let draft = get_or_find(drafts, path, || finder.draft(path))?;
-            check_request_variables(scope, draft, &variables)
+            check_request(draft, &variables)
         }
         FlowDependency::Capability { id, arguments, is_fed, .. } => match get_or_find(tools, id, || finder.tool(id))? {
-            FlowTool::Request(draft) => check_request_variables(scope, draft, &arguments),
+            FlowTool::Request(draft) => check_request(draft, &arguments),
             FlowTool::Builtin(builtin) if !is_fed => builtin.check_names(&arguments).map(|()| None),
             FlowTool::Plugin(plugin, _) if !is_fed => Ok(plugin_argument_warning(plugin, id, &arguments)),
             _ => Ok(None),

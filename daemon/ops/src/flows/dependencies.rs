@@ -9,14 +9,14 @@ use echolot_request::{Draft, Scope};
 use echolot_workspace::names::did_you_mean;
 use serde_json::{Map, Value};
 
-use crate::capabilities::request::{find_request, id_of};
 use crate::capabilities::{catalogue_of, plugin_capabilities};
 use crate::catalogue::builtin::Builtin;
 use crate::catalogue::{CapabilitySource, Catalogue};
 use crate::context::Context;
+use crate::requests::lookup::{find_request, id_of};
 
 /// Names that suggest a mix-up of a request's variables with the arguments of `send_request`.
-const SEND_ARGUMENTS: [&str; 4] = ["variables", "body", "headers", "query"];
+const SEND_ARGUMENTS: [&str; 5] = ["variables", "body", "headers", "query", "files"];
 
 /// Looks up what the blocks of a flow name in one workspace.
 pub struct DependencyFinder<'a> {

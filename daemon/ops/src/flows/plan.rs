@@ -127,6 +127,7 @@ struct BlockSend<'a> {
 /// Returns a send as the question shows it, or a remark if it cannot be prepared yet.
 async fn plan_send(driver: &FlowDriver<'_>, call: &ToolCall, send: BlockSend<'_>) -> PlannedEffect {
     let BlockSend { draft, variables, is_fed, repeats } = send;
+    let draft = &*driver.checked.draft_for(draft, &variables);
     let mut scope = driver.scope();
     supply(driver, &mut scope, &variables);
 

@@ -1,7 +1,5 @@
 //! A flow's requests and plugin calls, on the pipeline that every send takes.
 
-use std::borrow::Cow;
-
 use echolot_common::blocking_if_large;
 use echolot_flow::{BlockState, SendOutcome, text_of};
 use echolot_pipeline::{Plugin, send};
@@ -36,8 +34,8 @@ pub async fn send_block(
     let mut scope = driver.scope();
     loan.lend_to(&mut scope);
     supply(driver, &mut scope, variables);
-    withhold_fallbacks(&mut scope, draft, variables);
-    let mut draft = Cow::Borrowed(draft);
+    let mut draft = driver.checked.draft_for(draft, variables);
+    withhold_fallbacks(&mut scope, &draft, variables);
     for capture in secret_paths.iter().filter_map(|path| masking_capture(path)) {
         draft.to_mut().request.captures.push(capture);
     }

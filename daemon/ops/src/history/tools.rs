@@ -8,11 +8,13 @@ use echolot_pipeline::{BodyView, permitted};
 use echolot_policy::Effect;
 use echolot_proto::history::{Difference, OpenedExchange};
 use echolot_proto::{Code, Error, Result};
+use echolot_query::{BodySource, whole_json};
 use echolot_request::Scope;
 
 use super::exchanges::{WorkspaceHistory, missing};
 use crate::context::Context;
 use crate::opened_body::OpenedBody;
+use crate::pages::{HANDLE_SEPARATOR, JoinedPages, MAX_JOINED_SIZE, MAX_PAGES};
 
 /// Lists the latest exchanges that match `search`, from the one before `before` on.
 pub async fn search_history(
@@ -30,9 +32,31 @@ pub async fn search_history(
     Ok(entries)
 }
 
-/// Opens the body of a past response for queries. A run's id is the handle of its output.
+/// Opens the body of a past response for queries. A run's id is the handle of its output, and several pages have one
+/// handle together.
 pub async fn open_response(context: &Context, handle: &str) -> Result<OpenedBody> {
     let scope = context.read(&format!("the response {handle}")).await?;
+    let Some((first, later)) = handle.split_once(HANDLE_SEPARATOR) else {
+        return Ok(OpenedBody::new(context, stored_body(context, &scope, handle)?));
+    };
+    let read_page = |handle| whole_json(&stored_body(context, &scope, handle)?);
+    blocking(|| {
+        let not_pages = || Error::usage("That is no handle of a list's pages.").hint("Pass a handle on as it came.");
+        let mut joined = JoinedPages::start(read_page(first)?).ok_or_else(not_pages)?;
+        let mut size = 0;
+        for (index, handle) in later.split(HANDLE_SEPARATOR).enumerate() {
+            if index + 1 >= MAX_PAGES || size > MAX_JOINED_SIZE {
+                return Err(not_pages());
+            }
+            let body = stored_body(context, &scope, handle)?;
+            size += body.size();
+            joined.add(whole_json(&body)?);
+        }
+        Ok(OpenedBody::new(context, joined.into_body()))
+    })
+}
+
+fn stored_body(context: &Context, scope: &Scope, handle: &str) -> Result<BodyView> {
     let body = match blocking(|| context.engine.history().open(&scope.folder(), handle.trim()))? {
         Some((entry, body)) => {
             if let Some(error) = entry.record.error {
@@ -41,11 +65,10 @@ pub async fn open_response(context: &Context, handle: &str) -> Result<OpenedBody
             scope.open_keyring();
             body
         }
-        None => output_of_run(context, &scope, handle)?,
+        None => output_of_run(context, scope, handle)?,
     };
     // The body is redacted again, since more secrets may be known now than when it was stored.
-    let redactor = scope.redactor(&[])?;
-    Ok(OpenedBody::new(context, BodyView::stored(body, Some(redactor))?))
+    BodyView::stored(body, Some(scope.redactor(&[])?))
 }
 
 /// Opens one exchange, with at most `length` characters of its body.

@@ -4,30 +4,19 @@ use std::io::Read;
 
 use echolot_common::blocking;
 use echolot_pipeline::{Pipeline, Sent, mark_outdated, send};
-use echolot_proto::send::{Exchange, Pair, SendRequest};
+use echolot_proto::send::{Exchange, SendRequest};
 use echolot_proto::{Code, Error, Result};
 use echolot_redact::PLACEHOLDER_ADVICE;
 use echolot_request::{
-    Captured, Draft, ExampleUse, Overrides, Scope, SendTarget, draft_send, note_unused, typo_warnings, unused_by,
-    unused_sentence,
+    Captured, Draft, ExampleUse, Overrides, Scope, SendTarget, draft_send, note_unused, typo_warnings,
 };
 use echolot_workspace::model::Kind;
 use echolot_workspace::{Root, Workspace, edit};
 
 use crate::context::Context;
 use crate::moves::load_workspace;
-use crate::opened_body::OpenedBody;
-use crate::refusals::refuse_dead_mask;
 use crate::workspace_files::enclosing_workspace;
 use crate::writing::write_as_person;
-
-/// The send that a tool's call asks for.
-pub struct SendOrder {
-    pub target: SendTarget,
-    pub overrides: Overrides,
-    pub variables: Vec<Pair>,
-    pub environment: Option<String>,
-}
 
 /// Sends a request for a command. A person gets the response's body as it came, or in UTF-8 for `as_text`, and an agent
 /// gets it masked.
@@ -43,7 +32,7 @@ pub async fn send_command(context: &Context, params: SendRequest) -> Result<(Exc
     let mut pipeline = context.pipeline(&scope);
     pipeline.enforces_spec = true;
 
-    let overrides = Overrides { method: params.method, headers: params.headers, body: params.body };
+    let overrides = Overrides { method: params.method, headers: params.headers, body: params.body, files: Vec::new() };
     let draft = blocking(|| draft_send(&scope, &target, overrides)).map_err(|error| scope.redact_error(error))?;
     let warnings = typo_warnings(&scope, &params.variables, &[&draft]);
     let sent = send_draft(context, &mut pipeline, &mut scope, &draft).await;
@@ -57,24 +46,6 @@ pub async fn send_command(context: &Context, params: SendRequest) -> Result<(Exc
     }
     let body = if params.as_text || !context.actor.is_person() { sent.body.reader() } else { sent.body.body.reader() };
     Ok((sent.exchange, body))
-}
-
-/// Sends a request for a tool. It returns the response's body masked.
-pub async fn send_request(context: &Context, params: SendOrder) -> Result<(Exchange, OpenedBody)> {
-    let mut scope = context.sending_scope(params.environment.as_deref(), &params.variables)?;
-    let (SendTarget::Saved(target) | SendTarget::Url(target)) = &params.target;
-    refuse_dead_mask([target.as_str()])?;
-    refuse_dead_mask(params.overrides.headers.iter().map(|header| header.value.as_str()))?;
-    refuse_dead_mask(params.overrides.body.as_deref())?;
-
-    let draft = blocking(|| draft_send(&scope, &params.target, params.overrides))?;
-    let unused = unused_by(&scope, &draft);
-    let mut pipeline = context.pipeline(&scope);
-    let mut sent = send_draft(context, &mut pipeline, &mut scope, &draft).await?;
-    if !unused.is_empty() {
-        sent.exchange.warnings.push(unused_sentence(&unused));
-    }
-    Ok((sent.exchange, OpenedBody::new(context, sent.masked.body)))
 }
 
 /// Sends a draft, and keeps what it gains for the actor's later sends, or for the lane of the flow that it is in.

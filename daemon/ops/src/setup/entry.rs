@@ -6,18 +6,17 @@ use std::sync::Arc;
 use echolot_client_configs::ServeCommand;
 use echolot_common::blocking;
 use echolot_policy::read_rules;
+use echolot_proto::policy::Toolset;
 use echolot_proto::setup::{McpClient, ServerOptions, SetUp, Snippet};
-use echolot_proto::workspace::Description;
 use echolot_proto::{Result, VERSION};
 use echolot_workspace::Workspace;
 use echolot_workspace::model::Variable;
 use echolot_workspace::template::process_variable_names;
 
+use crate::capabilities::catalogue_of;
+use crate::catalogue::tool_names::default_server_name;
 use crate::context::Context;
 use crate::workspaces::description_of;
-
-/// Cursor wants a server's name and a tool's together under 60 characters.
-const MAX_DEFAULT_NAME: usize = 32;
 
 /// Words the entry with which a client starts `echolot serve` for a workspace.
 pub fn set_up(context: &Context, SetUp { client, version, server }: SetUp) -> Result<Snippet> {
@@ -44,12 +43,14 @@ pub(crate) fn serve_command<'a>(
     workspace: Option<&Arc<Workspace>>,
 ) -> ServeCommand<'a> {
     let description = workspace.map(|workspace| blocking(|| description_of(workspace)));
+    let default_name = workspace.map_or("echolot".to_owned(), |workspace| default_server_name(&workspace.name()));
     ServeCommand {
-        name: server.name.clone().unwrap_or_else(|| default_name(description.as_ref())),
+        name: server.name.clone().unwrap_or(default_name),
         version: VERSION.into(),
         program: server.program.as_ref().map_or("echolot".into(), |program| program.to_string_lossy().into_owned()),
         workspace: description,
         options: serve_options(server),
+        tool_names: workspace.map(|workspace| tool_names(context, server, workspace)).unwrap_or_default(),
         plugin_variables: workspace.map(|workspace| plugin_variables(workspace)).unwrap_or_default(),
         caller: &context.caller,
     }
@@ -66,11 +67,13 @@ fn plugin_variables(workspace: &Workspace) -> Vec<String> {
     names.into_iter().filter(|name| is_plain(name) && !name.starts_with(Variable::SECRET_PREFIX)).collect()
 }
 
-fn default_name(workspace: Option<&Description>) -> String {
-    let Some(workspace) = workspace else { return "echolot".to_owned() };
-    let mut name = format!("echolot-{}", workspace.slug);
-    name.truncate(MAX_DEFAULT_NAME);
-    name.trim_end_matches('-').to_owned()
+/// Returns the names of the tools that `serve` would list with these options.
+fn tool_names(context: &Context, server: &ServerOptions, workspace: &Workspace) -> Vec<String> {
+    let chosen: Vec<_> = server.toolsets.as_deref().unwrap_or("flows").split(',').chain(["requests"]).collect();
+    let is_chosen = |toolset: &Toolset| chosen.contains(&"all") || chosen.contains(&toolset.name());
+    let toolsets: Vec<_> = Toolset::ALL.iter().copied().filter(is_chosen).collect();
+    let catalogue = blocking(|| catalogue_of(context.toolbox, &context.engine.open(&workspace.root), workspace));
+    catalogue.offered(&toolsets).map(|capability| capability.name.clone()).collect()
 }
 
 /// Returns the options that `mcp setup` passes on to `serve`.

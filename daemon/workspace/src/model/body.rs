@@ -2,7 +2,7 @@
 
 use echolot_proto::send::Pair;
 
-use crate::template::Syntax;
+use crate::template::{Syntax, sole_variable};
 
 /// The template of a body, with the syntax that decides how values are escaped in it.
 #[derive(Clone, Debug)]
@@ -22,6 +22,11 @@ impl Body {
             (None, None) => syntax_by_look(&text),
         };
         Self { syntax, text }
+    }
+
+    /// Returns the variable that is the whole body, or in JSON the whole of its one string.
+    pub fn sole_variable(&self) -> Option<&str> {
+        sole_variable(self.text.trim().trim_matches('"'))
     }
 }
 

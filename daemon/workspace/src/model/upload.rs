@@ -1,8 +1,8 @@
 //! Bodies that carry files: a streamed one, and multipart.
 
 use std::io;
-use std::path::PathBuf;
-use std::time::SystemTime;
+
+use echolot_common::FileContent;
 
 use super::RequestFiles;
 use crate::table::TableReader;
@@ -31,9 +31,8 @@ pub struct Part {
 pub struct BodyFile {
     /// The name that the request gives. It is no template, so that no variable can choose what leaves the machine.
     pub name: String,
-    pub path: PathBuf,
     pub size: u64,
-    pub modified: SystemTime,
+    pub content: FileContent,
 }
 
 impl Upload {
@@ -96,6 +95,7 @@ impl BodyFile {
 
     fn look_up(name: &str, files: &RequestFiles) -> io::Result<Self> {
         let (path, metadata) = files.root.regular_file(&files.path(name))?;
-        Ok(Self { name: name.to_owned(), path, size: metadata.len(), modified: metadata.modified()? })
+        let content = FileContent::OnDisk { path, modified: metadata.modified()? };
+        Ok(Self { name: name.to_owned(), size: metadata.len(), content })
     }
 }

@@ -27,6 +27,42 @@ fn collect_names<'a>(expression: &Expression<'a>, names: &mut Vec<&'a str>) {
     }
 }
 
+/// Returns each field of a query, a form or a `Cookie` header whose value is one variable, and that variable.
+pub fn fields_with_variables(template: &str) -> Vec<(String, &str)> {
+    let mut fields = Vec::new();
+    let mut text_before = "";
+    for part in parse(template).unwrap_or_default() {
+        match part {
+            TemplatePart::Text(text) => text_before = text,
+            TemplatePart::Expression { expression: Expression::Call("query" | "cookie", arguments), .. } => {
+                if let [Expression::Literal(field), Expression::Variable(name), ..] = arguments.as_slice() {
+                    fields.push((field.clone(), *name));
+                }
+            }
+            TemplatePart::Expression { expression: Expression::Variable(name), .. } => {
+                let field = text_before.strip_suffix('=').and_then(|text| text.rsplit(['?', '&', ' ']).next());
+                fields.extend(field.map(|field| (field.to_owned(), name)));
+            }
+            _ => {}
+        }
+    }
+    fields
+}
+
+/// Returns a URL's template without its query, and with `{{name}}` for each call of `$path`.
+pub fn plain_address(url: &str) -> String {
+    let address = url.split('?').next().unwrap_or_default();
+    let mut plain = address.to_owned();
+    for part in parse(address).unwrap_or_default() {
+        if let TemplatePart::Expression { expression: Expression::Call("path", arguments), source } = part
+            && let Some(Expression::Variable(name)) = arguments.first()
+        {
+            plain = plain.replacen(source, &format!("{{{{{name}}}}}"), 1);
+        }
+    }
+    plain
+}
+
 /// Whether one of the variables that `is_meant` picks is the argument of a call.
 pub fn calls_take(template: &str, is_meant: impl Fn(&str) -> bool) -> bool {
     let mut arguments = Vec::new();
@@ -68,7 +104,7 @@ pub(super) fn is_optional(template: &str) -> bool {
 }
 
 /// Returns the name in a template that is only `{{name}}` or `{{$optional(name)}}`.
-pub(super) fn sole_variable(template: &str) -> Option<&str> {
+pub(crate) fn sole_variable(template: &str) -> Option<&str> {
     let parts = parse(template).ok()?;
     let [TemplatePart::Text(""), TemplatePart::Expression { expression, .. }, TemplatePart::Text("")] =
         parts.as_slice()

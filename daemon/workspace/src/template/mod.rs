@@ -22,8 +22,8 @@ mod variables;
 
 pub use escape::encode_component;
 pub use functions::made_up_names;
-pub(crate) use inspect::calls_env;
-pub use inspect::{calls_take, process_variable_names, variable_names};
+pub(crate) use inspect::{calls_env, sole_variable};
+pub use inspect::{calls_take, fields_with_variables, plain_address, process_variable_names, variable_names};
 pub use render::{MadeUpValue, Renderer, SecretUse};
 pub use syntax::Syntax;
 pub use variables::{Binding, FetchSecret, Variables};

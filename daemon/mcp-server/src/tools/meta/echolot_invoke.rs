@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::calls::ToolContext;
 use crate::exit::ToolReply;
 use crate::tools::arguments::Object;
+use crate::tools::body_query::BodyQuery;
 use crate::tools::callee::ToolCallee;
 
 pub(crate) const DESCRIPTION: &str = "Calls a capability, or any other tool, by its id.";
@@ -19,10 +20,15 @@ pub(crate) struct Arguments {
     /// Its arguments.
     #[serde(alias = "arguments")]
     input: Option<Object>,
+    /// Filters a request's body.
+    jq: Option<String>,
 }
 
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<ToolReply> {
-    let callee = ToolCallee::find(context.agent()?, &arguments.id).await?;
+    let mut callee = ToolCallee::find(context.agent()?, &arguments.id).await?;
+    if let Some(filter) = arguments.jq {
+        callee = callee.with_query(BodyQuery::Jq(filter))?;
+    }
     let inner_context = context.for_inner_call(callee.actions());
     let input = arguments.input.unwrap_or_default().0;
     callee.call(&inner_context, input.into()).await

@@ -21,5 +21,5 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
-    descriptions::journal(&context.ops, &arguments.run, arguments.block.as_deref()).await
+    descriptions::journal(&context.ops, &arguments.run, arguments.block.as_deref(), context.budget()).await
 }

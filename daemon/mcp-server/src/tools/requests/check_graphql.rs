@@ -10,8 +10,7 @@ use serde_json::{Value, json};
 use crate::calls::ToolContext;
 use crate::tools::arguments::Text;
 
-pub(crate) const DESCRIPTION: &str = "Checks a GraphQL query against the fetched or saved schema, and sends \
-    nothing.";
+pub(crate) const DESCRIPTION: &str = "Checks a GraphQL query against its schema, and sends nothing.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

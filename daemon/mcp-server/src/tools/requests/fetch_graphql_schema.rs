@@ -37,11 +37,11 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
 
     // Two thirds of the room are for definitions, and the rest for the names of the types that do not fit.
     let texts = definitions.iter().map(|(_, text)| Value::from(text.as_str()));
-    let shown = budget::take_fitting(texts, budget::CONTENT_ROOM * 2 / 3);
+    let shown = budget::take_fitting(texts, context.budget().content * 2 / 3);
     let mut result = json!({"types": shown});
     if shown.len() < definitions.len() {
         let other_names = definitions[shown.len()..].iter().map(|(name, _)| Value::from(*name));
-        result["other_types"] = budget::take_fitting(other_names, budget::CONTENT_ROOM / 3).into();
+        result["other_types"] = budget::take_fitting(other_names, context.budget().content / 3).into();
         result["cut"] =
             format!("{} of {} types are shown. Name others in `types`.", shown.len(), definitions.len()).into();
     }

@@ -2,11 +2,11 @@
 
 use echolot_ops as ops;
 use echolot_ops::requests::RequestView;
+use echolot_ops::signature::{InputTarget, RequestInput, Signature};
 use echolot_proto::Result;
 use echolot_proto::send::Pair;
 use echolot_redact::names::{is_credential_name, is_reference};
 use echolot_redact::{MASK, Redactor};
-use echolot_workspace::SavedRequest;
 use echolot_workspace::model::{Assertion, Auth, Capture, Kind, Part, Upload, Variable, Word};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::calls::ToolContext;
 use crate::tools::output::without_empty;
 
-pub(crate) const DESCRIPTION: &str = "Shows one saved request in full and as cURL, without sending it.";
+pub(crate) const DESCRIPTION: &str = "Shows one saved request in full, with its schemas.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -51,11 +51,13 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
         "syntax": request.body.as_ref().map(|body| body.syntax.word()),
         "body": request.body.as_ref().map(|body| &body.text),
         "body_is_example": request.has_example_body.filter(|is_example| *is_example),
+        "body_schema": view.signature.body().map(|body| &body.schema),
+        "files": view.signature.files().map(describe_file).collect::<Vec<_>>(),
         "stream_from": streamed_file,
         "parts": parts,
         "auth": describe_auth(auth),
         "auth_from": inherits_auth.then_some(auth_file),
-        "variables": describe_variables(&view.saved),
+        "variables": describe_variables(&view),
         "assertions": request.assertions.iter().map(describe_assertion).collect::<Vec<_>>(),
         "captures": request.captures.iter().map(describe_capture).collect::<Vec<_>>(),
         "scripts": view.saved.scripts,
@@ -92,10 +94,34 @@ fn describe_part(part: &Part) -> Value {
     without_empty(json!({"name": name, "value": value, "file": file, "content_type": content_type}))
 }
 
-/// The variables of the request's folders, and then its own.
-fn describe_variables(saved: &SavedRequest) -> Vec<Value> {
+/// A file that `send_request` can give. One without a name is the whole body.
+fn describe_file(input: &RequestInput) -> Value {
+    without_empty(json!({"name": input.field.as_ref().map(|field| &field.name), "required": input.required}))
+}
+
+/// The variables of the request's folders, its own, and then those that it uses and no file declares.
+fn describe_variables(RequestView { saved, signature, .. }: &RequestView) -> Vec<Value> {
     let inherited = saved.folders.iter().flat_map(|folder| &folder.value.variables);
-    inherited.chain(&saved.request.value.variables).map(describe_variable).collect()
+    let mut described: Vec<_> = inherited.chain(&saved.request.value.variables).map(describe_variable).collect();
+    for name in signature.inputs.iter().filter_map(RequestInput::variable) {
+        if described.iter().all(|variable| variable["name"] != name) {
+            described.push(json!({"name": name}));
+        }
+    }
+    for variable in &mut described {
+        add_type(variable, signature);
+    }
+    described
+}
+
+/// Adds the schema of a variable that a call can give. That of a whole body stands in `body_schema`.
+fn add_type(variable: &mut Value, signature: &Signature) {
+    let input = variable["name"].as_str().and_then(|name| signature.input_of_variable(name));
+    match input {
+        Some(RequestInput { target: InputTarget::Variable(_), schema, .. }) => variable["schema"] = schema.clone(),
+        Some(body) => variable["required"] = body.required.into(),
+        None => {}
+    }
 }
 
 fn describe_variable(variable: &Variable) -> Value {

@@ -11,8 +11,7 @@ use serde_json::{Value, json};
 use crate::calls::ToolContext;
 use crate::tools::output::without_empty;
 
-pub(crate) const DESCRIPTION: &str = "Lists the environments and the variables that templates can use. A secret \
-    shows only whether it is set.";
+pub(crate) const DESCRIPTION: &str = "Lists the environments and their variables, without secrets.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -12,8 +12,7 @@ use crate::budget;
 use crate::calls::ToolContext;
 use crate::tools::output::{excerpt, without_empty};
 
-pub(crate) const DESCRIPTION: &str = "Lists what was sent from this workspace, newest first, with handles for \
-    query_response.";
+pub(crate) const DESCRIPTION: &str = "Lists what was sent, newest first, with handles for query_response.";
 
 const DEFAULT_LIMIT: u32 = 20;
 const MAX_LIMIT: u32 = 100;
@@ -36,7 +35,7 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
     let entries = ops::history::search_history(&context.ops, &query, arguments.cursor.as_deref(), limit + 1).await?;
     let redactor = context.ops.redactor();
     let described = entries.iter().take(limit as usize).map(|entry| describe_entry(entry, &redactor));
-    let page = budget::take_fitting(described, budget::CONTENT_ROOM);
+    let page = budget::take_fitting(described, context.budget().content);
     let mut result = json!({"history": page});
     if page.len() < entries.len() {
         let last_shown = &entries[page.len() - 1];

@@ -1,11 +1,15 @@
 //! The tool `list_requests`, which lists or searches the saved requests, a page at a time.
 
+use std::collections::BTreeMap;
+
 use echolot_ops as ops;
+use echolot_ops::requests::RequestListing;
 use echolot_proto::workspace::Severity;
 use echolot_proto::{Error, Result};
 use echolot_redact::Redactor;
 use echolot_workspace::SavedRequest;
 use echolot_workspace::model::Kind;
+use echolot_workspace::template::plain_address;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,11 +18,17 @@ use crate::budget;
 use crate::calls::ToolContext;
 use crate::tools::output::{excerpt, without_empty};
 
-pub(crate) const DESCRIPTION: &str = "Lists the saved requests with their path, method and URL. Start here.";
+pub(crate) const DESCRIPTION: &str =
+    "Searches or lists the saved requests. The best matches say what they take. Start here.";
 
 /// How many of the errors in the workspace's files are shown.
 const MAX_PROBLEMS: usize = 5;
-/// The characters of a result that are kept free for those errors.
+/// How many matches of a search come at a time.
+const MATCHES_PER_PAGE: usize = 5;
+/// With more requests than this, the first answer is an overview of their folders.
+const MAX_LISTED_AT_FIRST: usize = 30;
+const MAX_FOLDERS_IN_OVERVIEW: usize = 60;
+/// The bytes of a result that are kept free for those errors.
 const PROBLEM_ROOM: usize = 2_000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -26,7 +36,7 @@ const PROBLEM_ROOM: usize = 2_000;
 pub(crate) struct Arguments {
     /// Only this folder.
     folder: Option<String>,
-    /// Words to search for.
+    /// Such as: close issue.
     query: Option<String>,
     /// From next_cursor.
     cursor: Option<String>,
@@ -34,15 +44,34 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let start = parse_cursor(arguments.cursor.as_deref())?;
-    let tree = ops::requests::list_requests(&context.ops, arguments.folder.as_deref()).await?;
+    let query = arguments.query.as_deref().filter(|query| !query.trim().is_empty());
+    let RequestListing { tree, signatures } =
+        ops::requests::list_requests(&context.ops, arguments.folder.as_deref(), query).await?;
+    let found = &tree.requests;
     let redactor = context.ops.redactor();
-    let query = arguments.query.unwrap_or_default().to_lowercase();
-    let found: Vec<_> = tree.requests.iter().filter(|saved| matches_query(saved, &query, &redactor)).collect();
 
-    let described = found.iter().skip(start).map(|saved| describe_request(saved, &redactor));
-    let page = budget::take_fitting(described, budget::CONTENT_ROOM - PROBLEM_ROOM);
+    let is_first_look = query.is_none() && arguments.cursor.is_none() && found.len() > MAX_LISTED_AT_FIRST;
+    let folders = if is_first_look { overview(found) } else { BTreeMap::new() };
+    let page_length = match query {
+        Some(_) => MATCHES_PER_PAGE,
+        None if folders.len() > 1 => 0,
+        None if is_first_look => MAX_LISTED_AT_FIRST,
+        None => usize::MAX,
+    };
+    let described = found.iter().enumerate().skip(start).take(page_length).map(|(rank, saved)| {
+        let mut described = describe_request(saved, &redactor);
+        if let Some(signature) = signatures.get(rank) {
+            described["takes"] = signature.summary().into();
+        }
+        described
+    });
+    let page = budget::take_fitting(described, context.budget().content - PROBLEM_ROOM);
     let end = start.saturating_add(page.len());
     let mut result = json!({"total": found.len(), "requests": page});
+    if folders.len() > 1 {
+        result["folders"] = json!(folders);
+        result["hint"] = "Search with `query`, or list one `folder`.".into();
+    }
     if end < found.len() {
         result["next_cursor"] = end.to_string().into();
     }
@@ -62,28 +91,42 @@ fn parse_cursor(cursor: Option<&str>) -> Result<usize> {
     })
 }
 
-/// Whether each word of `query`, which is in lower case, is somewhere in the request. Its texts are redacted first, so
-/// that a query cannot guess at a credential in a file.
-fn matches_query(saved: &SavedRequest, query: &str, redactor: &Redactor) -> bool {
-    if query.trim().is_empty() {
-        return true;
+/// How many requests each folder has, at the greatest depth at which the folders are few enough. If even the outermost
+/// are too many, it has the largest of those.
+fn overview(requests: &[SavedRequest]) -> BTreeMap<String, usize> {
+    let counts_at = |depth: usize| {
+        let mut counts = BTreeMap::new();
+        for saved in requests {
+            let folder = saved.path.rsplit_once('/').map_or(".", |(folder, _)| folder);
+            *counts.entry(folder.split('/').take(depth).collect::<Vec<_>>().join("/")).or_insert(0) += 1;
+        }
+        counts
+    };
+    let mut counts = counts_at(1);
+    let deepest = requests.iter().map(|saved| saved.path.matches('/').count()).max().unwrap_or(0);
+    for deeper in (2..=deepest).map(counts_at) {
+        if counts.len() > 1 && deeper.len() > MAX_FOLDERS_IN_OVERVIEW {
+            break;
+        }
+        counts = deeper;
     }
-    let request = &saved.request.value;
-    let fields = [&saved.path, &request.name, &request.method, &request.url].into_iter().chain(&request.docs);
-    let text: String = fields.map(|field| redactor.text(field).to_lowercase() + "\n").collect();
-    query.split_whitespace().all(|word| text.contains(word))
+    let mut largest = Vec::from_iter(counts);
+    largest.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    largest.into_iter().take(MAX_FOLDERS_IN_OVERVIEW).collect()
 }
 
 fn describe_request(saved: &SavedRequest, redactor: &Redactor) -> Value {
     let request = &saved.request.value;
     let brief = |text: &str, max_length| (!text.is_empty()).then(|| excerpt(text, max_length, redactor));
     let first_line_of_docs = request.docs.as_deref().and_then(|docs| docs.trim().lines().next());
+    // The URL of an imported request has a call for each of its parameters.
+    let url = if request.spec_operation.is_some() { &plain_address(&request.url) } else { &request.url };
     without_empty(json!({
         "path": saved.path,
         "name": brief(&request.name, 200),
         "kind": (request.kind != Kind::Http).then(|| request.kind.name()),
         "method": brief(&request.method, 20),
-        "url": brief(&request.url, 300),
+        "url": brief(url, 300),
         "mcp": super::describe_mcp_call(request),
         "docs": first_line_of_docs.and_then(|line| brief(line, 160)),
         "problem": saved.usable().err().map(|error| error.to_string()),

@@ -13,8 +13,7 @@ use crate::exit::ToolReply;
 use crate::tools::arguments::{NameValue, pairs};
 use crate::tools::output::without_empty;
 
-pub(crate) const DESCRIPTION: &str = "Runs saved requests in order as a test, passing captures on, and reports \
-    failed checks.";
+pub(crate) const DESCRIPTION: &str = "Runs saved requests in order as a test, and reports failed checks.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -55,9 +54,9 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<T
     if summary.checks_skipped > 0 {
         value["checks_skipped"] = summary.checks_skipped.into();
     }
-    if budget::json_length(&value) > budget::CONTENT_ROOM {
+    if budget::json_length(&value) > context.budget().content {
         let failed = steps.iter().filter(|step| step.outcome == Outcome::Failed);
-        value["results"] = budget::take_fitting(failed.map(describe_step), budget::CONTENT_ROOM).into();
+        value["results"] = budget::take_fitting(failed.map(describe_step), context.budget().content).into();
         value["cut"] = "Only the first failures are listed. list_history has every exchange.".into();
     }
     // A failed check is a finding of the run. Only a request that the agent was not allowed to send fails the call.

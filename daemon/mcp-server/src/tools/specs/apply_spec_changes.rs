@@ -23,5 +23,5 @@ pub(crate) struct Arguments {
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let apply = arguments.dry_run != Some(true);
     let comparison = ops::specs::apply_spec_changes(&context.ops, &arguments.folder, apply).await?;
-    Ok(super::describe_comparison(comparison))
+    Ok(super::describe_comparison(comparison, context.budget().content))
 }

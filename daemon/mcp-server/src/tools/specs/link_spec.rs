@@ -22,5 +22,5 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let comparison = ops::specs::link_spec(&context.ops, &arguments.folder, &arguments.spec).await?;
-    Ok(super::describe_comparison(comparison))
+    Ok(super::describe_comparison(comparison, context.budget().content))
 }

@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::budget;
 use crate::calls::ToolContext;
 
 pub(crate) const DESCRIPTION: &str = "Reports the mistakes in an OpenAPI document, each with its line, column, rule \
@@ -21,5 +20,5 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<Value> {
     let lint = ops::specs::lint_spec(&context.ops, &arguments.name).await?;
-    Ok(super::describe_lint(lint, budget::CONTENT_ROOM))
+    Ok(super::describe_lint(lint, context.budget().content))
 }

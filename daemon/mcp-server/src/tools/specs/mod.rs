@@ -33,12 +33,12 @@ fn describe_finding(finding: &Finding) -> Value {
 }
 
 /// How a folder differs from the spec that it follows, and whether those changes were applied.
-fn describe_comparison(comparison: Comparison) -> Value {
+fn describe_comparison(comparison: Comparison, room: usize) -> Value {
     let Comparison { folder, spec, in_step, applied, differences, variables, notes, .. } = comparison;
     // Tools name a folder without the `requests/` that it lies in.
     let folder = folder.split_once('/').map_or(".", |(_, path)| path);
     let described = differences.iter().map(|difference| without_empty(json!(difference)));
-    let shown = budget::take_fitting(described, budget::CONTENT_ROOM * 2 / 3);
+    let shown = budget::take_fitting(described, room * 2 / 3);
     let mut result = without_empty(json!({
         "folder": folder,
         "spec": spec,

@@ -42,12 +42,12 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
     let first_line = arguments.line.unwrap_or(0);
     if first_line > 0 && arguments.operation.is_none() {
         let text = ops::specs::spec_text(&context.ops, &name).await?;
-        return numbered_lines(&text, first_line);
+        return numbered_lines(&text, first_line, context.budget().content);
     }
     let spec = ops::specs::read_spec(&context.ops, &name).await?;
     match arguments.operation {
         Some(operation) => blocking(|| describe_operation(&spec, &operation)),
-        None => Ok(describe_spec(&spec, arguments.offset.unwrap_or(0), &redactor)),
+        None => Ok(describe_spec(&spec, arguments.offset.unwrap_or(0), context.budget().content, &redactor)),
     }
 }
 
@@ -65,13 +65,13 @@ fn describe_operation(spec: &Spec, name: &str) -> Result<Value> {
 }
 
 /// The spec's heading and a page of its operations, of which `start` are skipped.
-fn describe_spec(spec: &Spec, start: usize, redactor: &Redactor) -> Value {
+fn describe_spec(spec: &Spec, start: usize, room: usize, redactor: &Redactor) -> Value {
     let brief = |text: Option<&str>, max_length| text.map(|text| excerpt(text, max_length, redactor));
     let operations = spec.operations().skip(start).map(|operation| {
         let summary = brief(operation.summary(), 160);
         without_empty(json!({"operation": operation.key(), "id": operation.id(), "summary": summary}))
     });
-    let page = budget::take_fitting(operations, budget::CONTENT_ROOM - HEADING_ROOM);
+    let page = budget::take_fitting(operations, room - HEADING_ROOM);
     let end = start.saturating_add(page.len());
     let total = spec.operations().count();
     let description = if start == 0 { brief(spec.description(), 1_000) } else { None };
@@ -87,14 +87,14 @@ fn describe_spec(spec: &Spec, start: usize, redactor: &Redactor) -> Value {
 }
 
 /// As many lines of `text` as fit, each with its number, from `first_line` on. Lines are counted from 1.
-fn numbered_lines(text: &str, first_line: usize) -> Result<Value> {
+fn numbered_lines(text: &str, first_line: usize, room: usize) -> Result<Value> {
     let total = text.lines().count();
     if first_line > total {
         return Err(Error::usage(format!("The spec has no line {first_line}.")).hint(format!("It has {total}.")));
     }
     let lines = text.lines().skip(first_line - 1).zip(first_line..);
     let numbered = lines.map(|(line, number)| Value::from(format!("{number}|{}", shorten(line, MAX_LINE_LENGTH))));
-    let page = budget::take_fitting(numbered, budget::CONTENT_ROOM);
+    let page = budget::take_fitting(numbered, room);
     let shown: Vec<_> = page.iter().filter_map(Value::as_str).collect();
     let next_line = first_line + page.len();
     Ok(without_empty(json!({

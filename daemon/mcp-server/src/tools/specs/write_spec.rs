@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::budget;
 use crate::calls::ToolContext;
 use crate::tools::arguments::Text;
 
@@ -36,5 +35,5 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<V
         }
     };
     let (file, lint) = ops::specs::write_spec(&context.ops, &arguments.name, &arguments.content.0, lines).await?;
-    Ok(json!({"file": file, "lint": super::describe_lint(lint, budget::CONTENT_ROOM / 3)}))
+    Ok(json!({"file": file, "lint": super::describe_lint(lint, context.budget().content / 3)}))
 }
