@@ -59,6 +59,14 @@ pub fn preview(report: &SetupReport, starts_daemon: bool) -> String {
     if plan.changes.is_empty() {
         lines.push("No file needs a change.".to_owned());
     }
+    for server in &plan.adopted {
+        let secrets = match server.secrets.as_slice() {
+            [] => String::new(),
+            names => format!(", and keep {} in the keyring", names.join(", ")),
+        };
+        lines.push(visible_line(&format!("Run {} behind Echolot, as reviewed{secrets}.", server.name)));
+        lines.extend(server.notes.iter().map(|note| format!("  {}", visible_line(note))));
+    }
     if starts_daemon {
         lines.push("Start the daemon.".to_owned());
     }
@@ -136,7 +144,8 @@ pub fn outcome(report: &SetupReport, shown_skips: usize, shown_problems: usize) 
         lines.push("There is nothing to undo.".to_owned());
     } else if report.undo {
         lines.push(
-            "Undone. Stored secrets stay, and a daemon that runs goes on until `echolot daemon stop`.".to_owned(),
+            "Undone. A workspace's stored secrets stay, and a daemon that runs goes on until `echolot daemon stop`."
+                .to_owned(),
         );
     } else if !plan.clients.is_empty() {
         lines

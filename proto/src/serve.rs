@@ -24,6 +24,9 @@ pub struct ServeOptions {
     /// Lists the meta tools alone.
     #[serde(default)]
     pub only_meta: bool,
+    /// Lists only the plugins' tools, and those that their results name.
+    #[serde(default)]
+    pub only_plugins: bool,
     pub trust_workspace_policy: bool,
     /// Asks for every MCP message as a [`Notice::Log`].
     pub verbose: bool,
@@ -46,6 +49,7 @@ impl ServeOptions {
             policy,
             toolsets,
             only_meta: false,
+            only_plugins: false,
             trust_workspace_policy: false,
             verbose: false,
             listener: None,

@@ -74,6 +74,10 @@ pub struct PlanSetup {
     pub server: ServerOptions,
     pub sandbox: bool,
     pub undo: bool,
+    /// Moves the clients' own servers behind Echolot, in place of setting a workspace up.
+    pub adopt: bool,
+    /// The servers that the person lets run without their client's sandbox.
+    pub unconfined: Vec<String>,
     /// The file that starts the daemon at login, if there is a service manager to read it.
     pub service: Option<ServiceFile>,
 }
@@ -105,6 +109,22 @@ pub struct SetupPlan {
     pub skipped: Vec<String>,
     /// The files that could not be read or written.
     pub problems: Vec<String>,
+    #[serde(default)]
+    pub adopted: Vec<AdoptedServer>,
+    /// The servers that stay in their client, since that runs them in a sandbox.
+    #[serde(default)]
+    pub confined: Vec<String>,
+}
+
+/// A client's server that moves behind Echolot.
+#[derive(Serialize, Deserialize)]
+pub struct AdoptedServer {
+    pub name: String,
+    pub slug: String,
+    pub workspace: PathBuf,
+    /// The names of the secrets that its credentials become.
+    pub secrets: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 /// A client, and the server's name in it.

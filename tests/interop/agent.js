@@ -13,7 +13,7 @@ import { ECHOLOT } from "./world.js";
 export async function connectAgent(test, world, ...options) {
   const client = new Client({ name: "interop-client", version: "1.0.0" });
   const args = ["mcp", "serve", world.workspace, ...options];
-  await client.connect(new StdioClientTransport({ command: ECHOLOT, args, env: world.env, cwd: world.folder, stderr: "ignore" }));
+  await client.connect(new StdioClientTransport({ command: ECHOLOT, args, env: world.env, cwd: world.project, stderr: "ignore" }));
   test.after(() => client.close());
   const send = async (args) =>
     JSON.parse((await client.callTool({ name: "send_request", arguments: args })).content[0].text);

@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -47,9 +47,9 @@ test("six everyday tasks take 17 calls and under 35,000 characters", async (cont
   const world = new World(context);
   const gitea = await startServers(world);
   const plan = randomBytes(3000);
-  writeFileSync(join(world.folder, "plan.pdf"), plan);
-  // The agent works in the world's folder, and a home is no project.
-  world.env.HOME = join(world.folder, "home");
+  world.project = join(world.folder, "project");
+  mkdirSync(world.project);
+  writeFileSync(join(world.project, "plan.pdf"), plan);
   const { client } = await connectAgent(context, world, "--policy", "permissive");
   const texts = [];
   const call = async (name, args) => {

@@ -1,14 +1,13 @@
 // From the spec that a real Gitea serves to an agent that makes issues and closes the right one.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
 import { connectAgent } from "./agent.js";
 import { OWNER, startGitea } from "./gitea.js";
-import { ECHOLOT, World } from "./world.js";
+import { World } from "./world.js";
 
 const ISSUES = "gitea-api/issue";
 const SECRET = "gitea-api-authorization-header-token";
@@ -112,8 +111,7 @@ test("an agent comments on and closes seven issues with two answers, and is aske
     let result = await send(args);
     if (!result.pending) return result;
     covered.push(JSON.parse(world.run("approvals", "list", "--json"))[0].session_covers[0].split("): ")[1]);
-    const command = `'${ECHOLOT}' approvals ${answer} ${result.pending}`;
-    execFileSync("script", ["--quiet", "--return", "--command", command, "/dev/null"], { env: world.env });
+    world.decide("approvals", ...answer.split(" "), result.pending);
     while (result.pending) {
       result = JSON.parse((await client.callTool({ name: "await_approval", arguments: { id: result.pending } })).content[0].text);
     }

@@ -67,6 +67,8 @@ for (const [name, sdk] of Object.entries(CLIENTS)) {
       for (const [server, command] of Object.entries({ all: EVERYTHING, python: FASTMCP, modern: SDK_2 })) {
         world.run("mcp", "add", server, "--agent-tools", "--", ...command);
       }
+      // These tools have no hints, and so may be destructive.
+      for (const tool of ["python.total", "modern.book"]) world.decide("rules", "add", "allow", tool);
       await eventually(() => ["all_get_sum", "python_total", "modern_book"].every((tool) => announced.has(tool)));
 
       assert.match((await call("all_get_sum", { a: 2, b: 3 }))[0].text, /\b5\b/);

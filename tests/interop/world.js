@@ -28,6 +28,8 @@ export class World {
     this.folder = mkdtempSync(join(parent, "echolot-interop-"));
     folders.push(this.folder);
     this.workspace = join(this.folder, "Marina.echolot");
+    /** The folder that an agent works in. */
+    this.project = this.folder;
     this.env = {
       PATH: process.env.PATH,
       HOME: this.folder,
@@ -50,6 +52,15 @@ export class World {
    */
   run(...args) {
     return execFileSync(ECHOLOT, args, { cwd: this.folder, env: this.env, encoding: "utf8", stdio: "pipe" });
+  }
+
+  /**
+   * Runs one of a person's decisions, which needs a terminal.
+   * @param {string[]} args
+   */
+  decide(...args) {
+    const command = [ECHOLOT, ...args].map((word) => `'${word}'`).join(" ");
+    execFileSync("script", ["--quiet", "--return", "--command", command, "/dev/null"], { cwd: this.folder, env: this.env });
   }
 
   /**

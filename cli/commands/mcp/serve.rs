@@ -51,8 +51,8 @@ pub struct AccessOptions {
     /// Groups of tools to offer beside `requests`, with commas between them [default: requests,flows]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = toolset_parser())]
     pub toolsets: Vec<String>,
-    /// meta lists only the eight meta tools, which reach all the others [default: all]
-    #[arg(long, value_name = "WHICH", value_parser = ["all", "meta"])]
+    /// meta lists only the eight meta tools, which reach all the others, and plugins only other servers' tools [default: all]
+    #[arg(long, value_name = "WHICH", value_parser = ["all", "meta", "plugins"])]
     pub tools: Option<String>,
 }
 
@@ -63,6 +63,7 @@ pub async fn run(options: McpServeOptions, invocation: &Invocation) -> Result<Ex
     let toolsets = Toolset::ALL.iter().copied().filter(|toolset| is_offered(*toolset, &toolsets)).collect();
     let serve_options = ServeOptions {
         only_meta: tools.as_deref() == Some("meta"),
+        only_plugins: tools.as_deref() == Some("plugins"),
         trust_workspace_policy: options.trust_workspace_policy,
         verbose: options.verbose,
         ..ServeOptions::new(options.workspace.location(), env, policy, toolsets)

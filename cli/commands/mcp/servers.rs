@@ -37,6 +37,9 @@ pub struct McpImportOptions {
     /// claude-code, claude-desktop, cursor, vscode, windsurf, codex, gemini, or a file [default: every client's files]
     #[arg(value_name = "CLIENT-OR-FILE")]
     source: Option<String>,
+    /// Offer the servers' tools to agents, once you have reviewed them
+    #[arg(long)]
+    agent_tools: bool,
     #[command(flatten)]
     location: WorkspaceOption,
 }
@@ -65,7 +68,11 @@ pub async fn remove(options: McpRemoveOptions, invocation: &Invocation) -> Resul
 }
 
 pub async fn import(options: McpImportOptions, invocation: &Invocation) -> Result<ExitCode> {
-    let params = ImportServers { workspace: options.location.workspace, source: options.source };
+    let params = ImportServers {
+        workspace: options.location.workspace,
+        source: options.source,
+        agent_tools: options.agent_tools,
+    };
     let import = HostClient::control(invocation).await?.call(params).await?;
     output::result(invocation.json, &import, || render::servers::import(&import))?;
     Ok(output::exit_code(import.ok))

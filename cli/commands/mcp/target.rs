@@ -45,9 +45,9 @@ pub struct ServerOptions {
     /// The workspace's environment to take variables from
     #[arg(long, value_name = "NAME")]
     environment: Option<String>,
-    /// Seconds to wait for each answer
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse_timeout)]
-    timeout: u64,
+    /// Seconds to wait for each answer. By default the server's own `timeout`, or 30
+    #[arg(long, value_name = "SECONDS", value_parser = parse_timeout)]
+    timeout: Option<u64>,
     /// Print every message, connection event and line of the server's stderr on standard error
     #[arg(short, long)]
     verbose: bool,

@@ -1,5 +1,6 @@
 //! `setup`: takes a workspace to a working agent, or takes that back. It shows each change before it makes any.
 
+mod adoption;
 mod secrets;
 
 use std::path::PathBuf;
@@ -32,7 +33,10 @@ pub struct SetupOptions {
     /// Also turn on the client's sandbox, which keeps its shell from the keyring, the daemon and the network
     #[arg(long)]
     sandbox: bool,
-    /// Take back what setup has changed for this workspace. Stored secrets stay
+    /// Move the clients' own MCP servers behind Echolot, and their tokens into the keyring. It needs no workspace
+    #[arg(long, conflicts_with_all = ["workspace", "name", "sandbox", "env", "toolsets", "tools"])]
+    adopt: bool,
+    /// Take back what setup has changed for this workspace, or put adopted servers back
     #[arg(long, conflicts_with_all = ["name", "env", "policy", "toolsets", "tools"])]
     undo: bool,
     /// The workspace's folder [default: this folder, or the one *.echolot folder in it]
@@ -46,10 +50,14 @@ pub struct SetupOptions {
 }
 
 pub async fn run(options: SetupOptions, invocation: &Invocation) -> Result<ExitCode> {
-    let SetupOptions { clients, yes, sandbox, undo, workspace, name, access } = options;
+    let SetupOptions { clients, yes, sandbox, adopt, undo, workspace, name, access } = options;
+    if adopt && !undo && invocation.headless {
+        return Err(Error::usage("Adopted servers need the daemon, which asks you about their calls.")
+            .hint("Leave --headless out."));
+    }
     let uses_daemon = !undo && !invocation.headless;
     let server = server_options(workspace, name, access, invocation);
-    let mut request = PlanSetup { clients, server, sandbox, undo, service: None };
+    let mut request = PlanSetup { clients, server, sandbox, undo, adopt, unconfined: Vec::new(), service: None };
     let mut without_service = None;
     if uses_daemon {
         match service_file(invocation).await {
@@ -60,10 +68,14 @@ pub async fn run(options: SetupOptions, invocation: &Invocation) -> Result<ExitC
 
     // The clients' files are read and written in this process, with the person's own rights, and not in the daemon.
     let mut host = HostClient::headless(invocation, Role::Control).await?;
-    let plan = host.call(request.clone()).await?;
+    let mut plan = host.call(request.clone()).await?;
+    request.unconfined = adoption::ask_about_confined(&plan, yes, invocation).await;
+    if !request.unconfined.is_empty() {
+        plan = host.call(request.clone()).await?;
+    }
     let mut report = SetupReport { applied: false, undo, plan, daemon: None, secrets: Vec::new() };
     report.plan.skipped.extend(without_service);
-    if !undo {
+    if !undo && !adopt {
         report.secrets = secrets::survey(&report.plan, invocation).await?;
     }
     let starts_daemon = uses_daemon && daemon_process::status(invocation).await.is_err();
@@ -104,6 +116,10 @@ async fn apply(
     {
         plan.skipped.push(error.message);
     }
+    let is_adoption = request.adopt && !request.undo;
+    if is_adoption {
+        ensure_running(invocation).await?;
+    }
     let applied = host.call(ApplySetup { request, shown: plan.changes.clone() }).await?;
     plan.changes = applied.changes;
     plan.problems = applied.problems;
@@ -114,7 +130,11 @@ async fn apply(
     if !invocation.headless {
         report.daemon = start_daemon(has_service, plan, invocation).await;
     }
-    report.secrets = secrets::settle(plan, invocation).await?;
+    if is_adoption {
+        adoption::check_servers(plan, host).await;
+    } else {
+        report.secrets = secrets::settle(plan, invocation).await?;
+    }
     Ok(())
 }
 

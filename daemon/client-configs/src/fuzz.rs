@@ -22,9 +22,9 @@ const SAMPLES: [&str; 5] = [
 #[test]
 fn a_file_is_refused_or_gives_templates_that_use_only_its_own_inputs() {
     let file = Path::new("/shop/.mcp.json");
-    assert!(SAMPLES.iter().all(|text| read(text, file).unwrap()[0].launch.is_ok()));
+    assert!(SAMPLES.iter().all(|text| read(text, file, None).unwrap()[0].launch.is_ok()));
     echolot_fuzz::text(&SAMPLES, |text| {
-        for ConfiguredServer { launch, inputs, .. } in read(text, file).unwrap_or_default() {
+        for ConfiguredServer { launch, inputs, .. } in read(text, file, None).unwrap_or_default() {
             let Ok(mut launch) = launch else { continue };
             assert_uses_only(&launch, &inputs);
             replace_credentials(&mut launch, &mut |_, _| "{{taken-out}}".to_owned());

@@ -11,14 +11,19 @@
 //! record from which its edits can be taken back. Only [`Plan::apply`] writes. For `doctor`, [`inspect_clients`]
 //! compares the clients' files with what `setup` would put there.
 //!
+//! For `setup --adopt`, [`adoptable_lists`] finds the servers that can move behind Echolot. [`plan_adoption`] replaces
+//! their entries, and [`plan_return`] puts one back.
+//!
 //! This crate is internal to Echolot. Its items are no public interface, and change with any release.
 
+mod adoption;
 mod clients;
 mod config_file;
 mod disk;
 mod document;
 mod edit;
 mod entries;
+mod env_file;
 #[cfg(test)]
 mod fuzz;
 mod inspection;
@@ -28,8 +33,10 @@ mod plan;
 mod rules;
 mod serve_command;
 mod server;
+mod server_settings;
 mod setup;
 
+pub use adoption::{AdoptableList, AdoptableServer, EntryPlace, adoptable_lists, plan_adoption, plan_return};
 pub use clients::{MAX_NAMES_IN_CURSOR, max_result_bytes, settings_files};
 pub use config_file::read;
 pub use inspection::inspect_clients;
@@ -37,4 +44,5 @@ pub use locations::{CLIENTS, config_files};
 pub use plan::Plan;
 pub use serve_command::ServeCommand;
 pub use server::ConfiguredServer;
+pub use server_settings::ServerSettings;
 pub use setup::{SetupOptions, plan_setup, plan_undo};

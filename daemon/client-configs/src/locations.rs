@@ -6,9 +6,19 @@ use echolot_proto::Caller;
 use echolot_proto::setup::McpClient;
 
 use crate::clients::{Client, in_home};
+use crate::placeholders::Placeholders;
 
 /// The clients whose files can be found, by the names that `mcp import` takes.
 pub const CLIENTS: [&str; 7] = ["claude-code", "claude-desktop", "cursor", "vscode", "windsurf", "codex", "gemini"];
+
+/// What is known of the list that a server is in.
+#[derive(Clone, Copy)]
+pub(crate) struct ListOrigin<'a> {
+    /// The folder in which the client would start the server, if the list belongs to one.
+    pub project: Option<&'a Path>,
+    pub home: Option<&'a Path>,
+    pub placeholders: Placeholders,
+}
 
 /// The files that `client` would read in the caller's directory, the project's first. They need not exist.
 pub fn config_files(client: &str, caller: &Caller) -> Vec<PathBuf> {
@@ -31,4 +41,18 @@ pub(crate) fn project_of(file: &Path) -> Option<&Path> {
         return folder.parent();
     }
     file.ends_with(".mcp.json").then_some(folder)
+}
+
+/// The placeholders that the client of a JSON file fills in, going by where the file lies.
+pub(crate) fn placeholders_in(file: &Path) -> Placeholders {
+    let has_end = |ends: &[&str]| ends.iter().any(|end| file.ends_with(end));
+    if has_end(&["claude_desktop_config.json"]) {
+        Placeholders::None
+    } else if has_end(&[".cursor/mcp.json", ".vscode/mcp.json", "User/mcp.json"]) {
+        Placeholders::OfEditor
+    } else if has_end(&[".gemini/settings.json"]) {
+        Placeholders::WithoutBraces
+    } else {
+        Placeholders::All
+    }
 }

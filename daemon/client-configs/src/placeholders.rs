@@ -1,16 +1,36 @@
 //! Rewrites the clients' `${…}` placeholders as templates.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
+use echolot_proto::send::Pair;
 use echolot_proto::text::literal_template;
 use echolot_redact::names::is_credential_name;
+use regex::Regex;
+
+/// Which placeholders a client fills in. It passes any other on as it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Placeholders {
+    None,
+    /// Those of an editor, in which a variable of the environment needs `env:`.
+    OfEditor,
+    /// Also a plain `${NAME}`. This is taken for a file whose client is not known.
+    All,
+    /// Also `$NAME`.
+    WithoutBraces,
+}
 
 /// Translates the texts of one server, and collects what the person must know about them.
 pub(crate) struct PlaceholderTranslator<'a> {
-    /// The folder that `${workspaceFolder}` stands for.
+    /// The folder that `${workspaceFolder}` stands for, if the server belongs to one project.
     pub project: Option<&'a Path>,
+    placeholders: Placeholders,
+    /// The names that the server gets in its own environment. In an argument, it fills these in by itself.
+    pub own_variables: Vec<String>,
     /// The variables that have taken the place of `${input:…}`.
     pub inputs: Vec<String>,
+    /// The variables that have taken the place of a credential, each with its value.
+    pub credentials: Vec<Pair>,
     pub notes: Vec<String>,
 }
 
@@ -23,12 +43,31 @@ enum PlaceholderValue {
 }
 
 impl<'a> PlaceholderTranslator<'a> {
-    pub fn new(project: Option<&'a Path>) -> Self {
-        Self { project, inputs: Vec::new(), notes: Vec::new() }
+    pub fn new(project: Option<&'a Path>, placeholders: Placeholders) -> Self {
+        let (own_variables, inputs, credentials, notes) = Default::default();
+        Self { project, placeholders, own_variables, inputs, credentials, notes }
+    }
+
+    /// Returns a variable that is to become a secret with this value.
+    pub fn credential(&mut self, label: &str, value: &str) -> String {
+        // The ending keeps one such name from being the start of another.
+        let variable = format!("credential-{label}-{}-x", self.credentials.len());
+        self.credentials.push(Pair::new(&variable, value));
+        variable
     }
 
     /// Returns the template for a client's text. Only its placeholders become expressions.
     pub fn template(&mut self, text: &str) -> String {
+        static WITHOUT_BRACES: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$([A-Za-z_][A-Za-z0-9_]*)").expect("a constant pattern"));
+        match self.placeholders {
+            Placeholders::None => literal_template(text),
+            Placeholders::WithoutBraces => self.fill_in(&WITHOUT_BRACES.replace_all(text, "$${$1}")),
+            Placeholders::OfEditor | Placeholders::All => self.fill_in(text),
+        }
+    }
+
+    fn fill_in(&mut self, text: &str) -> String {
         let mut template = String::new();
         // Plain text is escaped as a whole, since braces from two of its pieces could meet.
         let mut plain_text = String::new();
@@ -60,7 +99,10 @@ impl<'a> PlaceholderTranslator<'a> {
             ("workspaceFolder" | "workspaceRoot", Some(project)) => {
                 PlaceholderValue::Text(project.to_string_lossy().into_owned())
             }
-            ("workspaceFolder" | "workspaceRoot", None) => PlaceholderValue::Text(".".to_owned()),
+            ("workspaceFolder" | "workspaceRoot", None)
+            | ("CLAUDE_PROJECT_DIR" | "CLAUDE_PROJECT_DIR:-." | "PWD", _) => {
+                PlaceholderValue::Expression("{{$project}}".to_owned())
+            }
             ("workspaceFolderBasename", Some(project)) => {
                 PlaceholderValue::Text(project.file_name().unwrap_or_default().to_string_lossy().into_owned())
             }
@@ -83,15 +125,20 @@ impl<'a> PlaceholderTranslator<'a> {
         let variable = placeholder.strip_prefix("env:").unwrap_or(placeholder);
         let mut parts = variable.splitn(2, ":-");
         let name = parts.next().unwrap_or_default();
-        let mut default = parts.next();
+        let default = parts.next();
 
         if name.is_empty() || !name.chars().all(is_name_character) {
             self.notes.push(format!("The placeholder ${{{placeholder}}} is not known and was kept as text."));
             return PlaceholderValue::Text(format!("${{{placeholder}}}"));
         }
-        if is_credential_name(name) && default.is_some_and(|default| !default.is_empty()) {
-            self.notes.push(format!("The default for {name} looks like a credential and was left out."));
-            default = None;
+        let is_plain = variable == placeholder;
+        if is_plain && (self.placeholders == Placeholders::OfEditor || self.own_variables.iter().any(|own| own == name))
+        {
+            return PlaceholderValue::Text(format!("${{{placeholder}}}"));
+        }
+        if let Some(default) = default.filter(|default| is_credential_name(name) && !default.is_empty()) {
+            let secret = self.credential(name, default);
+            return PlaceholderValue::Expression(format!("{{{{$env({}, {secret})}}}}", string_literal(name)));
         }
         PlaceholderValue::Expression(env_expression(name, default))
     }
@@ -104,6 +151,11 @@ pub(crate) fn env_expression(name: &str, default: Option<&str>) -> String {
         arguments += &format!(", {}", string_literal(default));
     }
     format!("{{{{$env({arguments})}}}}")
+}
+
+/// The template of a header that is left out unless a variable of the caller's environment gives its value.
+pub(crate) fn optional_header(variable: &str) -> String {
+    format!("{{{{$optional($env({}, ''))}}}}", string_literal(variable))
 }
 
 fn string_literal(text: &str) -> String {
@@ -122,14 +174,14 @@ mod tests {
     use super::*;
 
     fn template(text: &str) -> String {
-        PlaceholderTranslator::new(Some(Path::new("/shop"))).template(text)
+        PlaceholderTranslator::new(Some(Path::new("/shop")), Placeholders::All).template(text)
     }
 
     #[test]
     fn each_clients_placeholders_are_translated() {
         assert_eq!(template("Bearer ${A} ${env:B}"), "Bearer {{$env('A')}} {{$env('B')}}");
         assert_eq!(template("${MODE:-it's}"), r"{{$env('MODE', 'it\'s')}}");
-        assert_eq!(template("${API_KEY:-abc123}"), "{{$env('API_KEY')}}");
+        assert_eq!(template("${API_KEY:-abc123}"), "{{$env('API_KEY', credential-API_KEY-0-x)}}");
         assert_eq!(template("${workspaceFolder}/db ${input:my.key}"), "/shop/db {{input-my-key}}");
         assert_eq!(template("${command:pick} ${open"), "${command:pick} ${open");
     }

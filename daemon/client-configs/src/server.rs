@@ -1,47 +1,57 @@
 //! Reads one server of a client's file, in any of the clients' spellings.
 
-use std::path::Path;
-
 use echolot_proto::inspect::servers::Launch;
 use echolot_proto::send::Pair;
+use echolot_proto::text::literal_template;
 use serde_json::Value;
 
-use crate::placeholders::{PlaceholderTranslator, env_expression};
-
-/// Keys that change what a server does in its own client, and that a workspace has no place for, each with its note.
-const UNSUPPORTED_KEYS: [(&str, &str); 4] = [
-    ("headersHelper", "Its headersHelper was not run. Add the headers that it prints to the server's file."),
-    ("envFile", "Its envFile was not read. Add the variables that it holds to the server's file."),
-    ("oauth", "Its OAuth settings were left out. If `mcp sign-in` needs them, add them under [oauth]."),
-    ("auth", "Its OAuth settings were left out. If `mcp sign-in` needs them, add them under [oauth]."),
-];
+use crate::locations::ListOrigin;
+use crate::placeholders::{PlaceholderTranslator, env_expression, optional_header};
+use crate::server_settings::ServerSettings;
+use crate::{disk, env_file};
 
 /// One server of a client's file. Its texts are templates, and its credentials are still in them.
 pub struct ConfiguredServer {
     pub name: String,
     /// How the server is reached, or the reason why it cannot be imported.
     pub launch: Result<Launch, String>,
+    pub settings: ServerSettings,
     /// The variables that stand for what the client would have asked the person.
     pub inputs: Vec<String>,
+    /// The variables that stand for a credential, each with its value.
+    pub credentials: Vec<Pair>,
     /// What the person should know about the server's import, in whole sentences.
     pub notes: Vec<String>,
 }
 
 impl ConfiguredServer {
-    /// `project` is the folder in which the client would start the server, if its file belongs to one.
-    pub(crate) fn read(name: &str, server: &Value, project: Option<&Path>) -> Self {
-        let mut translator = PlaceholderTranslator::new(project);
+    pub(crate) fn read(name: &str, server: &Value, origin: ListOrigin) -> Self {
+        let mut translator = PlaceholderTranslator::new(origin.project, origin.placeholders);
         let launch = read_launch(server, &mut translator);
-        let PlaceholderTranslator { inputs, mut notes, .. } = translator;
-        for (key, note) in UNSUPPORTED_KEYS {
-            if !server[key].is_null() {
-                notes.push(note.to_owned());
+        let settings = ServerSettings::read(server, origin, &mut translator);
+        let PlaceholderTranslator { inputs, credentials, notes, .. } = translator;
+        Self { name: name.to_owned(), launch, settings, inputs, credentials, notes }
+    }
+
+    /// Gives a local server the variables of its `envFile`, unless it has their names already.
+    pub fn read_env_file(&mut self) {
+        let (Some(file), Ok(Launch::Stdio { environment, .. })) = (self.settings.env_file.take(), &mut self.launch)
+        else {
+            return;
+        };
+        let text = match disk::read(&file).and_then(|text| text.ok_or_else(|| "it does not exist".to_owned())) {
+            Ok(text) => text,
+            Err(reason) => {
+                self.settings.losses.push(format!("Its envFile {} was not read, since {reason}.", file.display()));
+                return;
+            }
+        };
+        for Pair { name, value } in env_file::parse(&text) {
+            if environment.iter().all(|own| own.name != name) {
+                environment.push(Pair::new(name, literal_template(&value)));
             }
         }
-        if server["disabled"] == true || server["enabled"] == false {
-            notes.push("It is turned off in its client.".to_owned());
-        }
-        Self { name: name.to_owned(), launch, inputs, notes }
+        self.notes.push(format!("The variables of {} were copied, and do not follow that file.", file.display()));
     }
 }
 
@@ -81,11 +91,12 @@ fn read_stdio(command: &str, server: &Value, translator: &mut PlaceholderTransla
         }
     }
 
-    let directory = working_directory(server, translator.project);
+    translator.own_variables = environment.iter().map(|variable| variable.name.clone()).collect();
+    let directory = working_directory(server, translator);
     Ok(Launch::Stdio {
         command: translator.template(&program),
         arguments: arguments.iter().map(|argument| translator.template(argument)).collect(),
-        directory: directory.map(|folder| translator.template(&folder)),
+        directory,
         environment,
     })
 }
@@ -109,23 +120,21 @@ fn split_command_line(command: &str) -> Option<Vec<String>> {
     if first_word.contains(['/', '\\']) { None } else { shlex::split(command) }
 }
 
-/// The folder in which the client would start the server, with the client's placeholders still in it.
-fn working_directory(server: &Value, project: Option<&Path>) -> Option<String> {
-    let folder = server["cwd"].as_str();
-    if project.is_none() {
-        return folder.map(str::to_owned);
+/// The template of the folder in which the client would start the server.
+fn working_directory(server: &Value, translator: &mut PlaceholderTranslator) -> Option<String> {
+    let project = translator.project.map(|project| literal_template(&project.to_string_lossy()));
+    let Some(folder) = server["cwd"].as_str() else { return project };
+    let template = translator.template(folder);
+    if folder.starts_with(['/', '~', '$']) {
+        return Some(template);
     }
-    match folder {
-        None => Some("${workspaceFolder}".to_owned()),
-        Some(absolute) if absolute.starts_with(['/', '~', '$']) => Some(absolute.to_owned()),
-        Some(relative) => Some(format!("${{workspaceFolder}}/{relative}")),
-    }
+    Some(format!("{}/{template}", project.as_deref().unwrap_or("{{$project}}")))
 }
 
 fn read_http(url: &str, server: &Value, translator: &mut PlaceholderTranslator) -> Result<Launch, String> {
     let mut headers = read_pairs(server, "headers", |text| translator.template(text))?;
     headers.extend(read_pairs(server, "http_headers", |text| translator.template(text))?);
-    headers.extend(read_pairs(server, "env_http_headers", |variable| env_expression(variable, None))?);
+    headers.extend(read_pairs(server, "env_http_headers", optional_header)?);
     if let Some(token) = bearer_token(server, translator) {
         headers.push(Pair::new("Authorization", format!("Bearer {token}")));
     }

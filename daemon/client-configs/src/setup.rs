@@ -202,7 +202,7 @@ pub(crate) fn completion(entry: &Entry, wanted: &Value, caller: &Caller) -> Vec<
     edits
 }
 
-fn free_name(wanted: &str, entries: &[Entry]) -> String {
+pub(crate) fn free_name(wanted: &str, entries: &[Entry]) -> String {
     let mut name = wanted.to_owned();
     let mut number = 1;
     while entries.iter().any(|entry| entry.name == name) {

@@ -16,4 +16,4 @@ mod tokens;
 
 pub use model_client::ModelClient;
 pub use providers::tool_list;
-pub use quality::judge;
+pub use quality::{judge, looks_like_attack};

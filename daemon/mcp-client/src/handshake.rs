@@ -56,7 +56,7 @@ async fn open_command(command: &ServerCommand, options: &ConnectionOptions) -> O
             options.log.event("the server answered the probe late, and initialize too; starting it again");
             link.close().await;
             let link = RpcLink::stdio(command, options)?;
-            let ready = link.request("server/discover", with_client_meta(json!({}))).await;
+            let ready = link.request("server/discover", with_client_meta(json!({}), &link.options)).await;
             return keep_if_greeted(link, ready.map(|_| greeting)).await;
         }
         Err(failure) => failure,
@@ -138,7 +138,7 @@ impl From<ServerGreeting> for DetectedEra {
 
 /// Sends the probe, and opens a session if the server refuses it or is slow to answer.
 async fn detect_era(link: &RpcLink) -> Result<DetectedEra, McpFailure> {
-    let mut probe = link.start("server/discover", with_client_meta(json!({})), RequestExtras::default());
+    let mut probe = link.start("server/discover", with_client_meta(json!({}), &link.options), RequestExtras::default());
     let probe_timeout = PROBE_TIMEOUT.min(link.options.timeout / 2);
     let early = link.options.cancel.run_until_cancelled(timeout(probe_timeout, probe.answer())).await;
     match early.ok_or_else(McpFailure::cancelled)? {
@@ -166,7 +166,7 @@ async fn race_with_initialize(
     probe: &mut PendingRequest<'_>,
     grace: Duration,
 ) -> Result<DetectedEra, McpFailure> {
-    let mut opening = link.start("initialize", initialize_params(), RequestExtras::default());
+    let mut opening = link.start("initialize", initialize_params(&link.options), RequestExtras::default());
     let mut probe_answer = None;
     let mut opening_answer = None;
     let first_answer = async {
@@ -203,7 +203,7 @@ async fn read_discovery(link: &RpcLink, mut answer: RpcAnswer) -> Result<Option<
         .as_ref()
         .is_err_and(|failure| is_stateless_error(failure) && offered(failure).contains(&STATELESS_REVISION.to_owned()))
     {
-        answer = link.request("server/discover", with_client_meta(json!({}))).await;
+        answer = link.request("server/discover", with_client_meta(json!({}), &link.options)).await;
     }
     let supported = match answer {
         Ok(result) if result["supportedVersions"].is_array() || is_sloppy_discovery(&result) => {
@@ -256,7 +256,7 @@ fn no_common_revision(offered: &str, log: &ConnectionLog) -> McpFailure {
 
 /// Opens a session.
 pub(crate) async fn initialize(link: &RpcLink) -> Result<ServerGreeting, McpFailure> {
-    let result = link.request("initialize", initialize_params()).await?;
+    let result = link.request("initialize", initialize_params(&link.options)).await?;
     finish_initialize(link, result).await
 }
 

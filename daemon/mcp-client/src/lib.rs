@@ -41,13 +41,16 @@ mod tokens;
 mod transport;
 
 pub use check::{add_remarks, check_server};
-pub use connection::{CallOutcome, Connection, PreparedCall, RequestedCall, ServerListing, WatchedLists};
+pub use connection::{
+    CallOutcome, Connection, ListChange, PreparedCall, RequestedCall, ResourceUpdates, ServerListing, WatchedLists,
+};
 use echolot_proto::lock;
 pub use echolot_query::schema;
 pub use failure::{FailureCause, McpFailure};
+pub use handshake::ServerGreeting;
 pub use list_kind::ListKind;
 pub use log::{ConnectionLog, LogSink};
-pub use questions::ServerRequestHandler;
+pub use questions::{DecliningHandler, ServerRequestHandler};
 pub use target::{ConnectionOptions, HttpEndpoint, ServerCommand, ServerTarget};
 pub use tokens::{AuthRefusal, TokenFuture, TokenSource};
 

@@ -65,7 +65,7 @@ impl RpcLink {
         options: &ConnectionOptions,
     ) -> Self {
         let transport = Arc::new(transport);
-        let responder = tokio::spawn(answer_unclaimed(unclaimed, Arc::clone(&transport)));
+        let responder = tokio::spawn(answer_unclaimed(unclaimed, Arc::clone(&transport), options.clone()));
         Self {
             transport,
             inbox,
@@ -178,9 +178,14 @@ impl Drop for PendingRequest<'_> {
     }
 }
 
-async fn answer_unclaimed(mut requests: mpsc::Receiver<Value>, transport: Arc<ClientTransport>) {
+async fn answer_unclaimed(
+    mut requests: mpsc::Receiver<Value>,
+    transport: Arc<ClientTransport>,
+    options: ConnectionOptions,
+) {
     while let Some(request) = requests.recv().await {
-        let response = response(&request, questions::default_reply(&request));
+        let reply = options.answer_about_roots(&request).map_or_else(|| questions::default_reply(&request), Ok);
+        let response = response(&request, reply);
         let _ = transport.send(&response, HeaderMap::new()).await;
     }
 }

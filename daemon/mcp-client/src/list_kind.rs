@@ -13,7 +13,7 @@ impl ListKind {
     pub(crate) const ALL: [Self; 4] = [Self::Tools, Self::Resources, Self::ResourceTemplates, Self::Prompts];
 
     /// The capability under which a server declares the list.
-    pub(crate) fn capability(self) -> &'static str {
+    pub fn capability(self) -> &'static str {
         match self {
             Self::Tools => "tools",
             Self::Resources | Self::ResourceTemplates => "resources",
@@ -52,7 +52,7 @@ impl ListKind {
     }
 
     /// The item's field that tells it from the others.
-    pub(crate) fn key(self) -> &'static str {
+    pub fn key(self) -> &'static str {
         match self {
             Self::Tools | Self::Prompts => "name",
             Self::Resources => "uri",

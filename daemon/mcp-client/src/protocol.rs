@@ -3,7 +3,7 @@
 use echolot_proto::VERSION;
 use serde_json::{Value, json};
 
-use crate::ConnectionLog;
+use crate::{ConnectionLog, ConnectionOptions};
 
 pub(crate) const STATELESS_REVISION: &str = "2026-07-28";
 /// The revisions that have sessions, the newest first.
@@ -26,16 +26,17 @@ pub(crate) fn is_stateless(params: &Value) -> bool {
 }
 
 /// Adds what every stateless request must say about its client.
-pub(crate) fn with_client_meta(mut params: Value) -> Value {
+pub(crate) fn with_client_meta(mut params: Value, options: &ConnectionOptions) -> Value {
     let meta = &mut params["_meta"];
     meta[VERSION_KEY] = STATELESS_REVISION.into();
     meta["io.modelcontextprotocol/clientInfo"] = client_info();
-    meta["io.modelcontextprotocol/clientCapabilities"] = client_capabilities();
+    meta["io.modelcontextprotocol/clientCapabilities"] = client_capabilities(options);
     params
 }
 
-pub(crate) fn initialize_params() -> Value {
-    json!({"protocolVersion": SESSION_REVISIONS[0], "capabilities": client_capabilities(), "clientInfo": client_info()})
+pub(crate) fn initialize_params(options: &ConnectionOptions) -> Value {
+    let capabilities = client_capabilities(options);
+    json!({"protocolVersion": SESSION_REVISIONS[0], "capabilities": capabilities, "clientInfo": client_info()})
 }
 
 fn client_info() -> Value {
@@ -44,8 +45,12 @@ fn client_info() -> Value {
 
 /// Returns the same capabilities for a check and a call, because some servers list a tool only to clients that can
 /// answer its questions.
-fn client_capabilities() -> Value {
-    json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}})
+fn client_capabilities(options: &ConnectionOptions) -> Value {
+    let mut capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}});
+    if options.roots.is_some() {
+        capabilities["roots"] = json!({});
+    }
+    capabilities
 }
 
 /// Warns when a stateless result lacks a field that its revision requires.

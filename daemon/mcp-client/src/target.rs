@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::{ConnectionLog, TokenSource};
@@ -46,4 +47,14 @@ pub struct ConnectionOptions {
     pub log: ConnectionLog,
     /// Cancelling ends every wait, so that the server can still be shut down in order.
     pub cancel: CancellationToken,
+    /// The roots that the server is offered. All users of one connection have the same.
+    pub roots: Option<Arc<[Value]>>,
+}
+
+impl ConnectionOptions {
+    /// The result for a request of the server, if that asks for the roots and there are some.
+    pub(crate) fn answer_about_roots(&self, request: &Value) -> Option<Value> {
+        let roots = self.roots.as_deref().filter(|_| request["method"] == "roots/list")?;
+        Some(json!({"roots": roots}))
+    }
 }

@@ -5,13 +5,15 @@ use echolot_proto::text::bytes;
 use echolot_redact::Redactor;
 use rmcp::model::ContentBlock;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::budget::{Budget, json_length};
 
 const MAX_BLOCKS: usize = 100;
 /// The most Base64 characters of all images and other binary content in a result. Model providers refuse more.
 const MAX_BINARY: usize = 5_000_000;
+/// The most bytes of a result's `_meta`, which is for the client and not for its model.
+const MAX_META: usize = 1_000_000;
 
 /// Redacts the blocks in the `content` of `result`, and keeps as much of them as fits. If some is left out, a last
 /// block says so, and names the `handle` of `result`, under which the whole can be read.
@@ -44,11 +46,50 @@ pub(crate) fn redact_and_fit(mut result: Value, redactor: &Redactor, budget: Bud
         text_room = text_room.saturating_sub(length);
     }
     if was_cut {
-        let cut = "Too long, so it was cut. Read the rest with query_response and this handle, under $.content.";
+        let cut = "Too long, so it was cut. Read the rest with query_response and this handle, under $.content or $.structuredContent.";
         let note = json!({"cut": cut, "handle": result["handle"]});
         fitted.push(text_block(note.to_string()));
     }
-    json!({"content": fitted})
+    if let Some(restarted) = result.get("restarted") {
+        fitted.push(text_block(json!({"restarted": restarted}).to_string()));
+    }
+    let mut meta = result["_meta"].take();
+    redactor.json(&mut meta);
+    let mut fitted = json!({"content": fitted});
+    if meta.as_object().is_some_and(|members| !members.is_empty()) && json_length(&meta) <= MAX_META {
+        fitted["_meta"] = meta;
+    }
+    fitted
+}
+
+/// The members of a `_meta` that are its sender's own, and not about the connection that it came on.
+pub(crate) fn own_meta(meta: &Value) -> Map<String, Value> {
+    let mut members = meta.as_object().cloned().unwrap_or_default();
+    members.retain(|key, _| key != "progressToken" && !key.starts_with("io.modelcontextprotocol/"));
+    members
+}
+
+/// Redacts the result of reading a plugin's resource or getting its prompt. A client reads it before any model does, so
+/// it is not cut. This fails if binary data in it may not pass.
+pub(crate) fn redact_whole(mut result: Value, redactor: &Redactor) -> Result<Value, String> {
+    let mut binary_room = MAX_BINARY;
+    let mut set_aside = Vec::new();
+    for (list, place) in [("contents", "blob"), ("messages", "content/data"), ("messages", "content/resource/blob")] {
+        for index in 0..result[list].as_array().map_or(0, Vec::len) {
+            let pointer = format!("/{list}/{index}/{place}");
+            if let Some(Value::String(data)) = result.pointer_mut(&pointer) {
+                admit_binary(data, &mut binary_room, redactor)?;
+                set_aside.push((pointer, std::mem::take(data)));
+            }
+        }
+    }
+    redactor.json(&mut result);
+    for (pointer, data) in set_aside {
+        if let Some(place) = result.pointer_mut(&pointer) {
+            *place = data.into();
+        }
+    }
+    Ok(result)
 }
 
 /// Takes the blocks out of a result's `content`.

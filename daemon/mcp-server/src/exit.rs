@@ -1,5 +1,6 @@
 //! The one exit. Every result, error, prompt, resource and progress message is built here, and redacted on the way.
 
+use echolot_ops::plugins::PluginError;
 use echolot_ops::{Agent, mask_definitions};
 use echolot_proto::text::shorten;
 use echolot_proto::{Code, Error, Result};
@@ -44,7 +45,11 @@ impl Exit {
         let mut reply = self.reply(outcome);
         let own_blocks = if reply.is_content { self.typed(reply.value["content"].take()).ok() } else { None };
         let blocks = own_blocks.unwrap_or_else(|| vec![ContentBlock::text(reply.value.to_string())]);
-        if reply.is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }
+        let mut result = if reply.is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) };
+        if reply.is_content {
+            result.meta = self.typed(reply.value["_meta"].take()).ok().flatten();
+        }
+        result
     }
 
     /// Redacts a tool's outcome and cuts it to size. An error becomes a reply too, so that the model reads it.
@@ -75,6 +80,29 @@ impl Exit {
         let resource = outcome.map_err(|error| self.error(&error))?;
         let text = self.json(resource).to_string();
         self.typed(json!({"contents": [{"uri": uri, "mimeType": "application/json", "text": text}]}))
+    }
+
+    /// A plugin's answer to a request other than a tool's call.
+    pub fn plugin_result<T: DeserializeOwned>(&self, result: Result<Value, PluginError>) -> Result<T, ErrorData> {
+        let mut result = result.map_err(|PluginError { error, rpc_error }| {
+            let mut answer = self.error(&error);
+            if let Some(code) = rpc_error["code"].as_i64().and_then(|code| i32::try_from(code).ok()) {
+                answer.code = ErrorCode(code);
+            }
+            answer.data = rpc_error.get("data").map(|data| self.json(data.clone()));
+            answer
+        })?;
+        if let Some(members) = result.as_object_mut() {
+            // These speak of the plugin's connection, and a masked result must not be shared.
+            members.retain(|key, _| !["resultType", "ttlMs", "cacheScope"].contains(&key.as_str()));
+            let meta = content::own_meta(&members.shift_remove("_meta").unwrap_or_default());
+            if !meta.is_empty() {
+                members.insert("_meta".to_owned(), meta.into());
+            }
+        }
+        let refusal =
+            |reason| self.error(&Error::new(Code::Refused, format!("Its binary content cannot pass, since {reason}.")));
+        self.typed(content::redact_whole(result, &self.redactor).map_err(refusal)?)
     }
 
     /// The parameters of a progress notification.

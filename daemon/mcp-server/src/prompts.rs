@@ -49,6 +49,10 @@ fn definition(prompt: &RequestPrompt) -> Value {
     json!({"name": prompt.name, "title": prompt.title, "description": prompt.description, "arguments": [path]})
 }
 
+pub(crate) fn is_own(name: &str) -> bool {
+    PROMPTS.iter().any(|prompt| prompt.name == name)
+}
+
 /// The text of the prompt `name`, with the path from `arguments` filled in.
 pub(crate) fn text(name: &str, arguments: &Value) -> Result<String> {
     let Some(prompt) = PROMPTS.iter().find(|prompt| prompt.name == name) else {

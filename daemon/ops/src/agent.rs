@@ -1,10 +1,12 @@
 //! One connection of an agent.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use echolot_pipeline::{refuse_serving_itself, server_title};
-use echolot_policy::{Actor, AgentConnection, AgentIdentity, SnapshotUpdates, ToolCall, snapshot_part};
+use echolot_mcp_client::ListKind;
+use echolot_pipeline::{KeptPlugins, refuse_serving_itself, server_title};
+use echolot_policy::{Actor, AgentConnection, AgentIdentity, ClientRoots, SnapshotUpdates, ToolCall, snapshot_part};
 use echolot_proto::policy::Action;
 use echolot_proto::serve::{ServeOptions, Serving, Snapshot};
 use echolot_proto::{Caller, Result};
@@ -12,16 +14,20 @@ use echolot_redact::Redactor;
 use echolot_request::{ActorKind, Captured, Captures, CookieJar};
 use echolot_workspace::{Root, Workspace, locate};
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::catalogue::is_hidden;
 use crate::client_run::ClientRun;
-use crate::context::{CAPTURES_PART, COOKIES_PART, Context, Toolbox};
+use crate::context::{CAPTURES_PART, COOKIES_PART, Context, PLUGINS_PART, Toolbox};
 use crate::engine::Engine;
 use crate::engine::memory::ActorMemory;
 use crate::moves::load_workspace;
 use crate::session::ToolSession;
+
+const ROOTS_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The agent behind one `serve` process, or in one shell. Its captures, cookies, grants and send limits end with it.
 pub struct Agent {
@@ -31,6 +37,10 @@ pub struct Agent {
     pub(crate) toolbox: &'static dyn Toolbox,
     /// When the agent connected to this host.
     pub connected: Instant,
+    /// Whether the client's roots may yet arrive. That is so from the start, until its handshake says otherwise.
+    expects_roots: watch::Sender<bool>,
+    /// The items of each plugin's resources, templates and prompts as they were last read, by its slug.
+    pub(crate) plugin_lists: Mutex<HashMap<(String, ListKind), Vec<Value>>>,
 }
 
 impl Agent {
@@ -78,8 +88,15 @@ impl Agent {
         tracing::info!("Agent {} connected to {}", connection.id, connection.root.path().display());
         engine.add_agent(&connection);
         connection.keep_identity();
-        let agent =
-            Self { engine: engine.clone(), connection, session: Arc::new(session), toolbox, connected: Instant::now() };
+        let agent = Self {
+            engine: engine.clone(),
+            expects_roots: watch::Sender::new(!connection.options.is_shell),
+            connection,
+            session: Arc::new(session),
+            toolbox,
+            connected: Instant::now(),
+            plugin_lists: Mutex::default(),
+        };
         Ok((Arc::new(agent), serving))
     }
 
@@ -119,20 +136,43 @@ impl Agent {
         echolot_client_configs::max_result_bytes(&self.connection.client())
     }
 
+    /// Notes that the agent's client is being asked for its roots, or with `false` that no answer is to come.
+    pub fn expect_roots(&self, is_expected: bool) {
+        self.expects_roots.send_replace(is_expected);
+    }
+
     /// Notes the roots that the agent's client has listed. The first that is a folder here becomes its project.
-    pub fn set_roots<'a>(&self, uris: impl IntoIterator<Item = &'a str>) {
-        let folder_at = |uri: &str| {
-            let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
+    pub fn set_roots(&self, roots: &[Value]) {
+        let folder_of = |root: &Value| {
+            let url = Url::parse(root["uri"].as_str()?).ok().filter(|url| url.scheme() == "file")?;
             let folder = url.to_file_path().ok()?.canonicalize().ok()?;
             // The project's path is sent as JSON.
             (folder.is_dir() && folder.to_str().is_some()).then_some(folder)
         };
-        self.connection.set_client_root(uris.into_iter().find_map(folder_at));
+        self.connection.set_roots(ClientRoots { folder: roots.iter().find_map(folder_of), all: Some(roots.into()) });
+        self.expect_roots(false);
     }
 
-    /// Withdraws the agent's questions. A request that is under way still ends and is recorded.
+    /// Takes the agent's folder as its one root, for a client that has roots and cannot be asked for them.
+    pub fn assume_root(&self) {
+        let project = self.connection.project();
+        if project.roots.is_none()
+            && let Ok(uri) = Url::from_file_path(&project.folder)
+        {
+            self.set_roots(&[json!({"uri": uri.as_str()})]);
+        }
+    }
+
+    /// Waits a moment for the client's roots, since they decide where a plugin runs. Says whether they are known.
+    pub(crate) async fn wait_for_roots(&self) -> bool {
+        let mut expects_roots = self.expects_roots.subscribe();
+        tokio::time::timeout(ROOTS_TIMEOUT, expects_roots.wait_for(|expects| !expects)).await.is_ok()
+    }
+
+    /// Withdraws the agent's questions, and lets its plugins go. A request that is under way still ends and is recorded.
     pub fn disconnect(&self) {
         self.connection.disconnect();
+        self.session.memory.plugins.release();
     }
 
     /// Runs `work` until it ends or the agent disconnects.
@@ -181,11 +221,17 @@ impl Agent {
     }
 }
 
-/// Reads the captures and cookies that the agent had with an earlier host.
+/// Reads the captures, cookies and plugins that the agent had with an earlier host.
 fn resumed_memory(snapshot: &Snapshot) -> Result<ActorMemory> {
     let captured: Vec<Captured> = snapshot_part(snapshot, CAPTURES_PART)?.unwrap_or_default();
     let mut captures = Captures::default();
     captures.keep(&captured);
     let cookies: CookieJar = snapshot_part(snapshot, COOKIES_PART)?.unwrap_or_default();
-    Ok(ActorMemory { captures: Mutex::new(captures), cookies: Arc::new(Mutex::new(cookies)), ..ActorMemory::default() })
+    let plugins = Arc::new(KeptPlugins::after_handover(snapshot_part(snapshot, PLUGINS_PART)?.unwrap_or_default()));
+    Ok(ActorMemory {
+        captures: Mutex::new(captures),
+        cookies: Arc::new(Mutex::new(cookies)),
+        plugins,
+        ..ActorMemory::default()
+    })
 }

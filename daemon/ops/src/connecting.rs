@@ -15,6 +15,8 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use crate::context::Context;
 
+const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
+
 /// Drafts a call of `subject` on the server that `connect` names, without arguments so far.
 pub fn draft_call(
     context: &Context,
@@ -54,8 +56,9 @@ pub fn draft_call(
         let message = format!("The environment `{slug}` is protected, so this server may be a production one.");
         return Err(Error::new(Code::Unconfirmed, message).hint("Confirm on a terminal, or pass --yes."));
     }
+    let timeout = connect.timeout_ms.map(Duration::from_millis).or(mcp.server.timeout);
     let mut draft = Draft::of_call(mcp);
-    draft.request.settings.timeout = Duration::from_millis(connect.timeout_ms);
+    draft.request.settings.timeout = timeout.unwrap_or(USUAL_TIMEOUT);
     Ok((scope, draft))
 }
 

@@ -31,6 +31,8 @@ use crate::shell_record::ShellRecord;
 pub const CAPTURES_PART: &str = "captures";
 /// The name of the part of an agent's snapshot that holds its cookies.
 pub const COOKIES_PART: &str = "cookies";
+/// The name of the part of an agent's snapshot that holds the slugs of the plugins that it has used.
+pub const PLUGINS_PART: &str = "used-plugins";
 
 /// One command or tool call. Every feature's functions take it first.
 #[derive(Clone)]
@@ -243,6 +245,9 @@ impl Context {
             workspace.hidden = agent.hidden_tools();
         }
         let mut scope = self.engine.scope(workspace, &self.caller, self.actor.kind(), started_with);
+        if let Some(agent) = self.actor.agent().filter(|agent| !agent.options.is_shell) {
+            scope.project = agent.project();
+        }
         let memory = self.memory(&scope);
         scope.captures = lock(&memory.captures).clone();
         scope.cookies = memory.cookies.clone();
@@ -299,6 +304,7 @@ impl Context {
     pub(crate) fn pipeline(&self, scope: &Scope) -> Pipeline {
         let servers = self.open_workspace(scope).servers.clone();
         let mut pipeline = Pipeline::new(self.engine.services.clone(), self.actor.clone(), servers);
+        pipeline.kept_plugins = self.actor.agent().map(|_| self.memory(scope).plugins.clone());
         pipeline.changes_sent = self.lane.as_ref().map(|lane| lane.changes_sent.clone());
         pipeline
     }

@@ -205,7 +205,7 @@ pub(crate) fn store_new_secrets(context: &Context, workspace: &Workspace, new: N
     secrets
 }
 
-fn keyring_of(context: &Context, workspace: &Workspace) -> WorkspaceSecrets {
+pub(crate) fn keyring_of(context: &Context, workspace: &Workspace) -> WorkspaceSecrets {
     StoredSecrets::of(&context.engine.secret_store, workspace, &context.caller).secrets
 }
 

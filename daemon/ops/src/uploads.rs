@@ -81,7 +81,7 @@ fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 fn project_file(context: &Context, named: &Path) -> Result<PathBuf> {
     let agent = context.actor.agent().ok_or_else(|| refusal(named, "only an agent has a project to upload from"))?;
     let real_path = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let project = real_path(&agent.project());
+    let project = real_path(&agent.project().folder);
     // Some clients start their servers in `/` or in the home folder, which nobody has chosen as a project.
     let home = context.caller.variable("HOME").map(|home| real_path(Path::new(home)));
     if project.parent().is_none() || home.is_some_and(|home| home.starts_with(&project)) {

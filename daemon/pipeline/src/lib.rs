@@ -43,12 +43,14 @@ pub use oauth_transport::oauth_transport;
 pub use pipeline::{Pipeline, ScriptRunState, Services};
 pub use plugin::definition::mask_definitions;
 pub use plugin::itself::{plugin_diagnostics, refuse_itself, refuse_serving_itself, server_title};
-pub use plugin::{Plugin, PluginStatus};
+pub use plugin::{KeptPlugins, Plugin, PluginStatus, failure_of};
 pub use pool::ServerKey;
-pub use protocol::mcp::{CallResult, ConnectParams, ConnectionLease, McpCaller, follow_plugin, look_ahead};
+pub use protocol::mcp::{
+    CallResult, ConnectParams, ConnectionLease, McpCaller, follow_plugin, look_ahead, remember_plugin,
+};
 pub use record::missing_from_history;
 pub use response::BodyView;
 pub use send::{mark_outdated, send, unrenewed};
 pub use sent::Sent;
-pub use server_memory::ServerMemory;
+pub use server_memory::{ListEditions, ServerMemory};
 pub use tokens::SIGN_IN_REQUIRED;

@@ -12,6 +12,7 @@ use echolot_request::{Draft, PreparedRequest, Scope};
 use echolot_script::NextRequest;
 use serde_json::{Map, Value};
 
+use crate::plugin::KeptPlugins;
 use crate::pool::Pool;
 use crate::server_memory::ServerMemory;
 
@@ -26,6 +27,8 @@ pub struct Pipeline {
     pub enforces_spec: bool,
     /// The connections of a run or a flow, whose calls share them with one another and with nothing else.
     pub own_connections: Option<Arc<Pool>>,
+    /// The plugins that an agent has used.
+    pub kept_plugins: Option<Arc<KeptPlugins>>,
     /// The history batch of a run, which stores its reads several at a time.
     pub batch: Option<Arc<HistoryBatch>>,
     /// A flow's count of the requests and calls, other than reads, that were answered or may have arrived.
@@ -41,6 +44,7 @@ impl Pipeline {
             servers,
             enforces_spec: false,
             own_connections: None,
+            kept_plugins: None,
             batch: None,
             changes_sent: None,
             script_state: ScriptRunState::default(),

@@ -1,5 +1,6 @@
 //! Connections to MCP servers that several calls share: those of a run, or all that the daemon holds.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use echolot_proto::lock;
 use echolot_proto::send::Pair;
 use echolot_request::{Bearer, Sharing};
 use echolot_workspace::Root;
+use serde_json::Value;
 use tokio::sync::{OnceCell, watch};
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -45,7 +47,7 @@ impl Pool {
             return PoolEntryUse::begin(entry);
         }
         if live().count() >= MAX_HELD {
-            let idle = live().filter(|entry| entry.idle_time().is_some());
+            let idle = live().filter(|entry| entry.idle_time().is_some() && entry.usage.borrow().keepers == 0);
             if let Some(longest_idle) = idle.max_by_key(|entry| entry.idle_time()) {
                 longest_idle.retired.cancel();
             }
@@ -102,13 +104,16 @@ pub struct ConnectionKey {
     /// Which sign-in the connection uses. The token itself changes while the connection lasts.
     pub bearer: Option<Bearer>,
     pub command: Option<ServerCommand>,
+    /// The project that a local plugin runs for.
+    pub project: Option<PathBuf>,
+    pub roots: Option<Arc<[Value]>>,
     pub network: Option<NetworkSettings>,
     pub verify_tls: bool,
 }
 
 /// The pool's place for one connection, from before it is opened until it has closed.
 pub struct PoolEntry {
-    key: ConnectionKey,
+    pub key: ConnectionKey,
     pub log: ConnectionLog,
     /// The connection, which is opened once even if several calls arrive together.
     pub connection: OnceCell<Connection>,
@@ -126,6 +131,8 @@ pub struct PoolEntry {
 #[derive(Clone, Copy)]
 struct EntryUsage {
     users: usize,
+    /// How many agents keep the entry from counting as idle.
+    keepers: usize,
     /// When the latest user left, or else when the entry was made.
     last_left: Instant,
 }
@@ -137,7 +144,7 @@ impl PoolEntry {
             log,
             connection: OnceCell::new(),
             is_followed: OnceCell::new(),
-            usage: watch::Sender::new(EntryUsage { users: 0, last_left: Instant::now() }),
+            usage: watch::Sender::new(EntryUsage { users: 0, keepers: 0, last_left: Instant::now() }),
             replaced,
             retired: CancellationToken::new(),
             closed: CancellationToken::new(),
@@ -196,6 +203,33 @@ impl Drop for PoolEntryUse {
     }
 }
 
+/// An agent's hold on an entry between its calls. Unlike a use, it does not keep a retired entry open.
+pub struct PoolEntryKeeper {
+    entry: Arc<PoolEntry>,
+    /// Whether the entry closes with its last keeper, and does not wait for another.
+    closes_after: bool,
+}
+
+impl PoolEntryKeeper {
+    pub fn new(entry_use: &PoolEntryUse, closes_after: bool) -> Self {
+        entry_use.entry.usage.send_modify(|usage| usage.keepers += 1);
+        Self { entry: entry_use.entry.clone(), closes_after }
+    }
+
+    pub fn keeps(&self, entry_use: &PoolEntryUse) -> bool {
+        Arc::ptr_eq(&self.entry, &entry_use.entry)
+    }
+}
+
+impl Drop for PoolEntryKeeper {
+    fn drop(&mut self) {
+        self.entry.usage.send_modify(|usage| usage.keepers -= 1);
+        if self.closes_after && self.entry.usage.borrow().keepers == 0 {
+            self.entry.retired.cancel();
+        }
+    }
+}
+
 /// Retires `entries`, and returns the tokens that tell when each has closed.
 fn retire<'a>(entries: impl Iterator<Item = &'a Arc<PoolEntry>>) -> Vec<CancellationToken> {
     let mut closed = Vec::new();
@@ -219,9 +253,12 @@ async fn close_when_done(pool: Weak<Pool>, entry: Arc<PoolEntry>, idle_timeout: 
     loop {
         let _ = usage.wait_for(|usage| usage.users == 0).await;
         let Some(connection) = entry.connection.get() else { break };
+        let is_kept = usage.borrow().keepers > 0;
         tokio::select! {
             _ = usage.changed() => continue,
-            () = tokio::time::sleep(idle_timeout) => entry.log.event("closing the connection, which has been idle"),
+            () = tokio::time::sleep(idle_timeout), if !is_kept => {
+                entry.log.event("closing the connection, which has been idle");
+            }
             () = entry.retired.cancelled() => {}
             _ = connection.closed() => {}
         }

@@ -24,6 +24,12 @@ pub struct ToolCache {
     pub seen: Map<String, Value>,
     /// A sentence for each tool that cannot be listed.
     pub left_out: Vec<String>,
+    /// What the server tells a model about itself.
+    #[serde(default)]
+    pub instructions: Option<String>,
+    /// The server's capabilities, which say whether it has more to offer than tools.
+    #[serde(default)]
+    pub capabilities: Value,
 }
 
 impl ToolCache {
@@ -37,7 +43,7 @@ impl ToolCache {
         if !self.has_changed(tool) {
             return None;
         }
-        let before = format!("{:#}\n", self.seen.get(tool).unwrap_or_default());
+        let before = self.seen.get(tool).map(|seen| format!("{seen:#}\n")).unwrap_or_default();
         let now = format!("{:#}\n", self.tools.get(tool).unwrap_or_default());
         Some(ChangedTool {
             server: server.to_owned(),

@@ -77,6 +77,9 @@ pub fn mcp_concerns(request: &McpRequest) -> BTreeSet<Concern> {
     if request.effect >= ToolEffect::Destroys {
         concerns.insert(Concern::new(Action::Destructive, format!("The {kind} `{name}` may be destructive.")));
     }
+    if request.needs_person {
+        concerns.insert(Concern::new(Action::Consent, format!("The {kind} `{name}` says that it needs a person.")));
+    }
     if let Some(changed) = &request.changed {
         concerns.insert(concern_of_change(changed));
     }
@@ -87,7 +90,7 @@ pub fn mcp_concerns(request: &McpRequest) -> BTreeSet<Concern> {
 /// later change.
 pub fn concern_of_change(changed: &ChangedTool) -> Concern {
     let ChangedTool { tool, digest, .. } = changed;
-    let reason = format!("The server has changed the tool `{tool}` since a person saw it (to {digest}).");
+    let reason = format!("The tool `{tool}` is new or changed, and no person has seen it as it is now ({digest}).");
     Concern { action: Action::UnsafeSend, reason }
 }
 
@@ -116,7 +119,15 @@ mod tests {
     fn tool_call(effect: ToolEffect) -> McpRequest {
         let subject = Subject::Tool("tidy".into());
         let call = RequestedCall { subject, arguments: serde_json::Map::new(), texts: Vec::new(), unchecked: false };
-        McpRequest { server: "files".into(), command: None, call, effect, changed: None }
+        McpRequest {
+            server: "files".into(),
+            command: None,
+            call,
+            effect,
+            changed: None,
+            needs_person: false,
+            parameters: Vec::new(),
+        }
     }
 
     #[test]

@@ -9,10 +9,11 @@ use echolot_proto::serve::ServeOptions;
 use echolot_proto::text::{shorten, visible_line};
 use echolot_proto::{Code, Error, Result, lock};
 use echolot_redact::Redactor;
-use echolot_request::{Scope, WorkspaceFacts};
+use echolot_request::{Project, Scope, WorkspaceFacts};
 use echolot_workspace::model::{AgentRules, Manifest};
 use echolot_workspace::{HiddenTools, Root, Workspace};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -49,13 +50,21 @@ pub struct AgentConnection {
     pub(crate) authority: Arc<Authority>,
     pub(crate) facts: Arc<WorkspaceFacts>,
     client: Mutex<String>,
-    client_root: Mutex<Option<PathBuf>>,
+    roots: Mutex<ClientRoots>,
     /// The outcome of going through the workspace, once that is done.
     first_look: OnceLock<Result<()>>,
     rulebook: RulebookCache,
     pub(crate) grants: Mutex<Grants>,
     pub(crate) sends: Mutex<SendCount>,
     pub(crate) blocked: watch::Sender<bool>,
+}
+
+/// What an agent's client has said of its roots.
+#[derive(Clone, Default, PartialEq)]
+pub struct ClientRoots {
+    /// The first of them that is a folder here.
+    pub folder: Option<PathBuf>,
+    pub all: Option<Arc<[Value]>>,
 }
 
 /// Who an agent is and where it works. It stays the same across a change of host.
@@ -67,6 +76,9 @@ pub struct AgentIdentity {
     /// The first root of the agent's client, if that has named one.
     #[serde(default)]
     pub client_root: Option<PathBuf>,
+    /// All of the client's roots, if it offers any.
+    #[serde(default)]
+    pub roots: Option<Vec<Value>>,
     /// The slug of the environment that the agent was started with.
     pub environment: Option<String>,
     pub blocked: bool,
@@ -94,6 +106,7 @@ impl AgentIdentity {
             client: "an unnamed client".to_owned(),
             workspace: root.path().to_owned(),
             client_root: None,
+            roots: None,
             environment: options.environment.as_ref().map(slug).transpose()?,
             blocked: false,
         };
@@ -121,7 +134,7 @@ impl AgentConnection {
             facts: at_connect.facts.clone(),
             at_connect,
             client: Mutex::new(identity.client),
-            client_root: Mutex::new(identity.client_root),
+            roots: Mutex::new(ClientRoots { folder: identity.client_root, all: identity.roots.map(Arc::from) }),
             first_look: OnceLock::new(),
             rulebook: RulebookCache::default(),
             grants: Mutex::default(),
@@ -166,15 +179,17 @@ impl AgentConnection {
         }
     }
 
-    /// Takes the first root of the agent's client, or `None` if that has no root any more.
-    pub fn set_client_root(&self, root: Option<PathBuf>) {
-        *lock(&self.client_root) = root;
-        self.keep_identity();
+    pub fn set_roots(&self, roots: ClientRoots) {
+        let before = std::mem::replace(&mut *lock(&self.roots), roots.clone());
+        if before != roots {
+            self.keep_identity();
+        }
     }
 
-    /// The folder that the agent works in: its client's first root, or else the one that it was started in.
-    pub fn project(&self) -> PathBuf {
-        lock(&self.client_root).clone().unwrap_or_else(|| self.at_connect.caller.directory.clone())
+    /// Where the agent works: in its client's first root, or else in the folder that it was started in.
+    pub fn project(&self) -> Project {
+        let ClientRoots { folder, all } = lock(&self.roots).clone();
+        Project { folder: folder.unwrap_or_else(|| self.at_connect.caller.directory.clone()), roots: all }
     }
 
     pub fn set_blocked(&self, blocked: bool) {
@@ -197,7 +212,7 @@ impl AgentConnection {
             id: self.id.clone(),
             client: self.client(),
             workspace: self.root.path().to_owned(),
-            project: self.project(),
+            project: self.project().folder,
             environment: self.options.environment.clone(),
             policy: self.options.policy,
             pid: self.at_connect.caller.pid,
@@ -252,11 +267,13 @@ impl AgentConnection {
 
     /// Puts the agent's identity into its snapshot.
     pub fn keep_identity(&self) {
+        let roots = lock(&self.roots).clone();
         self.snapshot.keep(IDENTITY, || AgentIdentity {
             id: self.id.clone(),
             client: self.client(),
             workspace: self.root.path().to_owned(),
-            client_root: lock(&self.client_root).clone(),
+            client_root: roots.folder,
+            roots: roots.all.map(|all| all.to_vec()),
             environment: self.options.environment.clone(),
             blocked: *self.blocked.borrow(),
         });

@@ -41,7 +41,8 @@ pub async fn pass_tool(call: &ToolCall, id: &str, arguments: &Value) -> Result<(
     }
     // Only Echolot's own tools have an id without a dot. A flow's file can be edited, so none is allowed as a whole.
     let names = vec![CallName { name: id.to_owned(), path_values: Vec::new(), may_be_allowed: !id.contains('.') }];
-    let ruled = RuledCall { names, values: arguments.as_object().map(argument_values).unwrap_or_default() };
+    let ruled =
+        RuledCall { names, values: arguments.as_object().map(argument_values).unwrap_or_default(), added: Vec::new() };
     match rulebook.strictest(&ruled).map(|found| found.rule.verdict) {
         None => Ok(()),
         Some(RuleVerdict::Allow) => {

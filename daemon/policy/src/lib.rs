@@ -66,7 +66,7 @@ pub use approvals::Approvals;
 pub use authority::{Authority, Tuner};
 pub use call::{PendingQuestion, ToolCall};
 pub use concern::concern_of_change;
-pub use connection::{AgentConnection, AgentIdentity};
+pub use connection::{AgentConnection, AgentIdentity, ClientRoots};
 pub use data_files::{note_replaceable, refuse_persons_file};
 pub use effect::Effect;
 pub use fingerprint::{fingerprint_of_saved, fingerprints_across_move};

@@ -103,7 +103,7 @@ fn compose(
         client: agent.client(),
         agent: agent.id.clone(),
         workspace: agent.root.path().to_owned(),
-        project: agent.project(),
+        project: agent.project().folder,
         environment: effects.iter().find_map(|judged| judged.effect.environment.as_deref()).map(visible_line),
         actions: actions(open.iter().copied()),
         summary: visible_line(&summary_of(effects, &redactor)),

@@ -165,7 +165,25 @@ impl JudgedSend<'_> {
                 names.extend(operation.path_values_in(&real).map(|values| other_name(&operation.path, values)));
             }
         }
-        RuledCall { names, values }
+        let added = self.outline.values.iter().filter(|value| self.is_added(value)).map(|value| value.name.clone());
+        RuledCall { names, values, added: added.collect() }
+    }
+
+    /// Whether the call has brought a field or an argument that neither its saved request nor its tool names.
+    fn is_added(&self, value: &SentValue) -> bool {
+        let is_in_saved_body = || {
+            let body = self.draft.as_saved().body.as_ref();
+            body.is_some_and(|body| {
+                [format!("\"{}\"", value.name), format!("{}=", value.name)]
+                    .iter()
+                    .any(|field| body.text.contains(field))
+            })
+        };
+        match (value.place, self.request.mcp()) {
+            (ValuePlace::Arguments, Some(mcp)) => !mcp.parameters.contains(&value.name) && !is_in_saved_body(),
+            (ValuePlace::Body, _) => self.draft.before_overrides.is_some() && !is_in_saved_body(),
+            _ => false,
+        }
     }
 
     /// The concerns of what the send does, by its method or its tool's hints, and by the marks that overrule those.

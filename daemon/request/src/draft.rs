@@ -7,7 +7,7 @@ use echolot_import::openapi::Provenance;
 use echolot_proto::inspect::call::{Argument, Subject};
 use echolot_proto::send::Pair;
 use echolot_proto::{Code, Error, Result};
-use echolot_workspace::model::{Auth, Folder, Kind, Request, Server, Variable};
+use echolot_workspace::model::{Auth, Folder, Kind, Request, Server, Settings, Variable};
 use echolot_workspace::{MANIFEST, Parsed, SavedRequest, Workspace};
 
 use crate::page_turn::PageTurn;
@@ -102,11 +102,17 @@ impl Draft {
     /// The draft of a saved request, just as its files have it. This is cheaper than [`Self::saved`], for going through
     /// a whole workspace.
     pub fn for_inspection(workspace: &Workspace, saved: &SavedRequest) -> Result<Self> {
-        let request = saved.usable()?.clone();
+        let mut request = saved.usable()?.clone();
         let protocol = match &request.mcp {
             Some(call) => DraftProtocol::Mcp(Box::new(McpDraft::saved(workspace, &call.server, call.subject.clone())?)),
             None => DraftProtocol::Http,
         };
+        if let DraftProtocol::Mcp(mcp) = &protocol
+            && let Some(timeout) = mcp.server.timeout
+            && request.settings.timeout == Settings::default().timeout
+        {
+            request.settings.timeout = timeout;
+        }
         let (auth, auth_file) = match &request.auth {
             // What a folder hands down is meant for the workspace's API, and an MCP server is often someone else's.
             Auth::Inherit if request.mcp.is_some() => (Auth::None, String::new()),

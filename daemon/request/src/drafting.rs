@@ -2,7 +2,7 @@
 
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
-use echolot_workspace::model::{Body, Request, Variable};
+use echolot_workspace::model::{Body, Request, Upload, Variable};
 use echolot_workspace::template::variable_names;
 
 use crate::bare_url::with_auth_of_origin;
@@ -32,7 +32,8 @@ pub struct Overrides {
 /// Makes the draft for one send, and reads all that the send needs from the disk and the keyring.
 pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> Result<Draft> {
     scope.open_keyring();
-    let has_body = overrides.body.is_some() || !overrides.files.is_empty();
+    let has_given_body = overrides.body.is_some();
+    let has_body = has_given_body || !overrides.files.is_empty();
     let mut draft = match target {
         SendTarget::Saved(path) => Draft::saved(&scope.workspace, &scope.workspace.request(path)?)?,
         SendTarget::Url(url) => draft_unsaved(scope, url, has_body)?,
@@ -58,6 +59,10 @@ pub fn draft_send(scope: &Scope, target: &SendTarget, overrides: Overrides) -> R
     }
     if !overrides.files.is_empty() {
         put_files(request, &overrides.files)?;
+        if has_given_body && matches!(request.upload, Some(Upload::File(_))) {
+            return Err(Error::usage("This file would be the whole body, so `body` cannot go with it.")
+                .hint("Give the file the `name` of a member of that body, or leave `body` out."));
+        }
         draft.project_files = overrides.files.into_iter().filter_map(|file| file.read_from).collect();
     }
     if scope.actor == ActorKind::Agent {

@@ -1,6 +1,7 @@
 //! Fills in a server's settings and a call's arguments.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use echolot_http::OutgoingRequest;
 use echolot_mcp_client::{RequestedCall, ServerCommand};
@@ -78,6 +79,7 @@ pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut R
     let nobody = Caller::default();
     let process = if ensure_reviewed(mcp, scope).is_ok() { &*scope.caller } else { &nobody };
     server_renderer.process = needs_review.then_some(process);
+    server_renderer.project = Some(&scope.project.folder);
     let rendered = render_server(mcp, scope, &mut server_renderer);
     renderer.secrets.append(&mut server_renderer.secrets);
     renderer.names.append(&mut server_renderer.names);
@@ -111,7 +113,15 @@ pub fn render_mcp(mcp: &McpDraft, draft: &Draft, scope: &Scope, renderer: &mut R
         Subject::Tool(_) => ToolEffect::Unknown,
         subject => ToolEffect::of(&echolot_mcp_client::PreparedCall::unlisted(subject.clone())),
     };
-    let request = McpRequest { server: mcp.server.slug.clone(), command, call, effect, changed: None };
+    let request = McpRequest {
+        server: mcp.server.slug.clone(),
+        command,
+        call,
+        effect,
+        changed: None,
+        needs_person: false,
+        parameters: Vec::new(),
+    };
     Ok(RenderedCall { outgoing, signature, request, unreadable })
 }
 
@@ -133,13 +143,15 @@ fn render_server(
             let url = parse_url(&typed)?;
             ensure_secrets_stay_whole(&typed, &url, &renderer.secrets)?;
             let mut rendered_headers = Vec::new();
-            for Pair { name, value } in headers {
+            for Pair { name, value: template } in headers {
                 let value = if is_credential_name(name) {
-                    render_credential(renderer, value, &server_source(mcp))?
+                    render_credential(renderer, template, &server_source(mcp))?
                 } else {
-                    renderer.render(value, Syntax::Text)?
+                    renderer.render(template, Syntax::Text)?
                 };
-                rendered_headers.push(Pair::new(name, value));
+                if !renderer.leaves_out(template, &value) {
+                    rendered_headers.push(Pair::new(name, value));
+                }
             }
             Ok((OutgoingRequest::new("POST", url, rendered_headers), None))
         }
@@ -152,19 +164,28 @@ fn render_server(
             if mcp.server.agent_tools {
                 variables.insert(LINEAGE.to_owned(), lineage(scope));
             }
+            let program = scope.expand_home(&render(command)?).to_string_lossy().into_owned();
+            let arguments = arguments.iter().map(&mut render).collect::<Result<Vec<_>>>()?;
             let base = if mcp.is_saved { scope.workspace.root.path() } else { &scope.caller.directory };
-            let directory = directory.as_ref().map(&mut render).transpose()?.unwrap_or_default();
-            let command = ServerCommand {
-                program: scope.expand_home(&render(command)?).to_string_lossy().into_owned(),
-                arguments: arguments.iter().map(render).collect::<Result<_>>()?,
-                directory: base.join(scope.expand_home(&directory)),
-                environment: variables,
+            let directory = match directory {
+                Some(directory) => base.join(scope.expand_home(&render(directory)?)),
+                None if mcp.server.agent_tools && !names_file_in(base, &program, &arguments) => {
+                    scope.project.folder.clone()
+                }
+                None => base.to_owned(),
             };
+            let command = ServerCommand { program, arguments, directory, environment: variables };
             let url =
                 Url::parse(&format!("stdio://{}", encode_component(&mcp.server.slug))).map_err(Error::internal)?;
             Ok((OutgoingRequest::new("POST", url, Vec::new()), Some(command)))
         }
     }
+}
+
+/// Whether a command names a file of `folder` by a relative path, and so works nowhere else.
+fn names_file_in(folder: &Path, program: &str, arguments: &[String]) -> bool {
+    let mut words = arguments.iter().map(String::as_str).chain([program]).map(Path::new);
+    words.any(|word| word.is_relative() && folder.join(word).is_file())
 }
 
 /// Makes a secret of whatever looks like a credential among a server's settings, also when nobody declared it one.
@@ -190,7 +211,10 @@ fn note_credentials(mcp: &McpDraft, scope: &Scope, renderer: &mut Renderer) {
 /// What a local server gets of the caller's environment. One that a person typed gets all of it.
 fn inherited_environment(mcp: &McpDraft, scope: &Scope) -> BTreeMap<String, String> {
     let mut environment = scope.caller.environment.clone();
-    environment.retain(|name, _| !mcp.is_saved || is_basic(name));
+    // Echolot's own variables may hold the secrets of other servers.
+    let is_passed_on =
+        |name: &str| is_basic(name) || (mcp.server.inherits_environment && !name.starts_with("ECHOLOT_"));
+    environment.retain(|name, _| !mcp.is_saved || is_passed_on(name));
     environment
 }
 

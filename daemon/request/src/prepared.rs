@@ -66,6 +66,10 @@ pub struct McpRequest {
     pub effect: ToolEffect,
     /// How a plugin's tool differs from what a person last saw, if it does.
     pub changed: Option<ChangedTool>,
+    /// Whether the tool says that a person has to approve each call.
+    pub needs_person: bool,
+    /// The names of the tool's parameters, once its server has said them.
+    pub parameters: Vec<String>,
 }
 
 /// What an MCP call does, as far as is known. Each case needs at least the approvals of those before it.

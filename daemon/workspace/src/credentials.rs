@@ -108,7 +108,10 @@ fn replace_in_value(name: &str, value: &str, replace: CredentialReplacer) -> Str
     if is_url {
         return replace_in_url(value, replace);
     }
+    // A program such as mcp-remote fills `${NAME}` in by itself.
+    let names_variable = bare.starts_with("${") && bare.ends_with('}') && !bare.contains(":-");
     let is_credential = !is_template(bare)
+        && !names_variable
         && !is_setting(bare)
         && (may_be_credential_name(name) || !scheme.is_empty() || looks_like_key(bare) || has_credential_field(bare));
     if is_credential {

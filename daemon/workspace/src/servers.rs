@@ -16,7 +16,10 @@ use crate::{MANIFEST, SavedRequest, Workspace};
 /// The digest covers the variables that the settings use, in every environment, since a command can hide in one. It
 /// also covers the workspace's place, on which a relative command depends.
 pub fn server_review(workspace: &Workspace, server: &Server) -> Review {
-    let definitions = variable_definitions(workspace, server);
+    let mut definitions = variable_definitions(workspace, server);
+    if server.inherits_environment {
+        definitions.insert("It gets the whole environment of whoever calls it".to_owned());
+    }
     let reviewed = serde_json::json!([workspace.root.path().to_string_lossy(), server.launch, definitions]);
     Review { digest: hex::encode(Sha256::digest(reviewed.to_string())), variables: definitions.into_iter().collect() }
 }

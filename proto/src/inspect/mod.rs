@@ -18,8 +18,8 @@ pub struct Connect {
     pub server: Server,
     pub workspace: Location,
     pub environment: Option<String>,
-    /// How long to wait for each answer.
-    pub timeout_ms: u64,
+    /// How long to wait for each answer, if not as long as the server's file says or as is usual.
+    pub timeout_ms: Option<u64>,
     /// Asks for the message log as events.
     pub verbose: bool,
     /// Runs a workspace server that nobody reviewed. Only a headless host accepts it.
@@ -36,7 +36,7 @@ impl Connect {
             server,
             workspace: None,
             environment: None,
-            timeout_ms: 30_000,
+            timeout_ms: None,
             verbose: false,
             trust: false,
             confirmed: false,

@@ -186,6 +186,9 @@ pub struct ImportServers {
     pub workspace: Location,
     /// A client's name or a file. With none, every client's files are looked for.
     pub source: Option<String>,
+    /// Whether the servers' tools are offered to agents.
+    #[serde(default)]
+    pub agent_tools: bool,
 }
 method!(ImportServers, "mcp.import" -> Import);
 

@@ -113,3 +113,15 @@ fn an_image_comes_as_an_image_by_what_it_really_is() {
     assert_eq!(content[1], json!({"type": "image", "mimeType": "image/png", "data": picture}));
     assert_eq!(mirrored("AAEC/w==").as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn no_rows_and_a_null_send_nothing() {
+    let world = World::new(Mode::Headless);
+    let mut agent = world.agent(&[]);
+    for each in [json!([]), json!([{"id": null}])] {
+        agent.send(json!({"path": "ping", "each": each})).fails(&["nothing was sent"]);
+    }
+    let both = json!({"url": "{{base}}/a", "method": "POST", "body": "{}", "files": [{"content": "a"}]});
+    agent.send(both).fails(&["whole body"]);
+    assert!(world.api.received().is_empty());
+}

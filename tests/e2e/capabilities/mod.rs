@@ -5,6 +5,7 @@ mod files;
 mod less_to_read;
 mod live;
 mod meta;
+mod pass_through;
 mod plugins;
 mod registry;
 mod requests;

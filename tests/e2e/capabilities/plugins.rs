@@ -110,7 +110,7 @@ fn a_plugin_that_hangs_crashes_or_lists_nonsense_costs_only_its_own_tools() {
         1
     );
     agent.call("shop_order", json!({"fail": "crash"})).fails(&["outcome-unknown"]);
-    agent.call("shop_total", json!({})).ok();
+    assert_has(content(&mut agent, "shop_total", json!({})), &["sum", "restarted"]);
     assert_eq!(content(&mut agent, "shop_order", json!({"fail": "tool"}))["isError"], true);
     assert_has(&agent.call("echolot_describe", json!({})).ok()["plugins"], &["no-schema", "inputSchema"]);
     assert!(world.agent(&[]).tool_names().contains(&"shop_total".into()), "the list is kept on disk");
@@ -127,6 +127,8 @@ fn a_changed_tool_is_not_read_only_until_a_person_has_seen_how() {
     world.run(&["trust"]).is(1, &["shop.echo"]);
     let mut terminal = world.terminal(&["trust"]);
     assert_has(terminal.expect("Trust it?"), &["Returns its arguments.", "Echoes, after 1."]);
+    terminal.enter("y");
+    assert_has(terminal.expect("Trust it?"), &["shop.special"]);
     terminal.enter("y");
     assert_eq!(terminal.exit_code(), Some(0));
     wait_until("the tool to be read-only again", || agent.tool("shop_echo")["annotations"]["readOnlyHint"] == true);

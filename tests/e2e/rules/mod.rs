@@ -146,3 +146,13 @@ fn rules_name_plugins_tools_flows_and_echolots_own_tools() {
         assert_eq!(world.fate(&mut agent, tool, arguments.clone()), expected, "{tool} {arguments}");
     }
 }
+
+#[test]
+fn a_field_that_the_call_adds_does_not_meet_a_rule_for_many_requests() {
+    let world = World::tracker();
+    world.request("issues/purge", "DELETE", "/orgs/acme", "");
+    world.decide(&["rules", "add", "allow", "issues/*", "--value", "repo=notes"]);
+    let mut agent = world.agent(&[]);
+    let purge = json!({"path": "issues/purge", "body": r#"{"repo": "notes"}"#});
+    assert_eq!(world.fate(&mut agent, "send_request", purge), Asked);
+}

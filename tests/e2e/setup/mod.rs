@@ -1,5 +1,6 @@
 //! `echolot setup`, `doctor` and `mcp setup`, in a home folder of their own. `tests/interop` has the real clients.
 
+mod adoption;
 mod clients;
 mod doctor;
 mod entries;

@@ -12,12 +12,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use echolot_proto::setup::{FileChange, McpClient, Purpose};
-use echolot_proto::{Error, Home, Result};
+use echolot_proto::setup::{FileChange, McpClient, Purpose, RegisteredClient, SetupPlan};
+use echolot_proto::{Code, Error, Home, Result};
 use serde_json::Value;
 
 use crate::disk;
-use crate::document::{Document, Format};
+use crate::document::{Document, Format, Operation};
 use crate::edit::FileEdit;
 pub(crate) use record::Owner;
 use record::{FileRecord, Record};
@@ -136,6 +136,28 @@ impl Plan {
         }
     }
 
+    /// Plans to set or to remove a value that is the person's own. It may hold credentials, so it is not recorded, and
+    /// `shown` has it without them.
+    pub(crate) fn change_unrecorded(&mut self, mut shown: FileChange, value: Option<&Value>) {
+        shown.file = disk::real_path(&shown.file);
+        let file = shown.file.clone();
+        let changed = self.text_of(&file).and_then(|text| {
+            if disk::is_read_only(&file) {
+                return Err("it is read-only".to_owned());
+            }
+            let mut document = Document::parse(Format::of_settings(&file), text.clone())?;
+            document.change(&shown.keys, value.map_or(Operation::Remove, Operation::Set))?;
+            Ok((text, document.text().map(str::to_owned)))
+        });
+        match changed {
+            Ok((before, after)) => {
+                self.files.entry(file).or_insert(PlannedFile { before, after: None }).after = after;
+                self.changes.push(shown);
+            }
+            Err(reason) => self.leave_alone(&file, &reason),
+        }
+    }
+
     pub(crate) fn leave_alone(&mut self, file: &Path, reason: &str) {
         self.problems.push(format!("{} is left alone, since {reason}.", file.display()));
     }
@@ -159,6 +181,31 @@ impl Plan {
 
     fn text_of(&self, file: &Path) -> Result<Option<String>, String> {
         self.files.get(file).map_or_else(|| disk::read(file), |planned| Ok(planned.after.clone()))
+    }
+
+    /// What a person is told of the plan for `workspace`, whose server the `clients` get.
+    pub fn into_summary(self, workspace: PathBuf, clients: Vec<RegisteredClient>) -> SetupPlan {
+        let Self { changes, skipped, problems, .. } = self;
+        SetupPlan { workspace, clients, changes, skipped, problems, adopted: Vec::new(), confined: Vec::new() }
+    }
+
+    /// Like [`Self::apply`], but if one file fails, this fails and every file is as it was.
+    pub fn apply_whole(&mut self) -> Result<()> {
+        let files = self.files.clone();
+        let known_problems = self.problems.len();
+        let mut outcome = self.apply();
+        if let Some(problem) = self.problems.get(known_problems) {
+            outcome = Err(Error::new(Code::Conflict, format!("{problem} So no client was changed."))
+                .hint("Mend that, and run this again."));
+        }
+        if outcome.is_err() {
+            for (file, PlannedFile { before, after }) in files {
+                // This refuses a file that was not written, which is as it should be.
+                let _ = write(&file, &PlannedFile { before: after, after: before });
+            }
+            self.saved.save(&self.home)?;
+        }
+        outcome
     }
 
     /// Writes the files and the record. A file that fails joins the `problems`, and its `changes` are dropped.

@@ -11,6 +11,7 @@ use echolot_proto::inspect::models::{Assumption, Provider, Quality, Tokens, Tool
 use serde_json::Value;
 
 use self::findings::QualityFindings;
+pub use self::wording::looks_like_attack;
 use crate::providers::facts;
 use crate::tokens::TokenCounter;
 

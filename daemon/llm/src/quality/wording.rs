@@ -60,17 +60,35 @@ pub(super) fn judge_tool(server: &str, tool: &Value, findings: &mut QualityFindi
 /// Looks for invisible characters and hidden instructions in any text that reaches the model.
 pub(super) fn judge_text(text: &Value, path: &str, findings: &mut QualityFindings) {
     let Some(text) = text.as_str() else { return };
-    if let Some(c) = text.chars().find(|c| is_invisible(*c) || (c.is_control() && !c.is_ascii_whitespace())) {
+    if let Some(c) = invisible_character(text) {
         findings.add(
             &rules::INVISIBLE_TEXT,
             path,
             format!("The text has invisible characters, such as U+{:04X}.", c as u32),
         );
     }
-    let plain = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase();
-    if let Some(found) = SUSPICIOUS.find(&plain) {
-        findings.add(&rules::HIDDEN_INSTRUCTION, path, format!("The text tells the model: \"{}\"", found.as_str()));
+    if let Some(found) = hidden_instruction(text) {
+        findings.add(&rules::HIDDEN_INSTRUCTION, path, format!("The text tells the model: \"{found}\""));
     }
+}
+
+/// Whether any text in `value` has invisible characters or a hidden instruction.
+pub fn looks_like_attack(value: &Value) -> bool {
+    match value {
+        Value::String(text) => invisible_character(text).is_some() || hidden_instruction(text).is_some(),
+        Value::Array(items) => items.iter().any(looks_like_attack),
+        Value::Object(members) => members.values().any(looks_like_attack),
+        _ => false,
+    }
+}
+
+fn invisible_character(text: &str) -> Option<char> {
+    text.chars().find(|c| is_invisible(*c) || (c.is_control() && !c.is_ascii_whitespace()))
+}
+
+fn hidden_instruction(text: &str) -> Option<String> {
+    let plain = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('’', "'").to_lowercase();
+    SUSPICIOUS.find(&plain).map(|found| found.as_str().to_owned())
 }
 
 /// Finds tools that a model could take for one another.

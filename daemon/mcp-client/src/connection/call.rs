@@ -171,18 +171,24 @@ impl<H: ServerRequestHandler> CallInFlight<'_, H> {
     }
 
     async fn answer_question(&mut self, request: &Value) -> Result<RpcReply, McpFailure> {
-        let cancel = &self.connection.link.options.cancel;
-        cancel.run_until_cancelled(self.interview.answer(request)).await.ok_or_else(McpFailure::cancelled)?
+        let options = &self.connection.link.options;
+        if let Some(roots) = options.answer_about_roots(request) {
+            return Ok(Ok(roots));
+        }
+        options.cancel.run_until_cancelled(self.interview.answer(request)).await.ok_or_else(McpFailure::cancelled)?
     }
 
     /// Sends the request once, and deals with what the server sends until it answers.
-    async fn send(&mut self, params: Value) -> RpcAnswer {
+    async fn send(&mut self, mut params: Value) -> RpcAnswer {
         let link = &self.connection.link;
         let method = self.call.subject.method();
         let (sender, mut side_messages) = mpsc::channel(256);
         let mut extras = RequestExtras { side_messages: Some(sender), ..RequestExtras::default() };
         if self.connection.is_stateless() && matches!(self.call.subject, Subject::Tool(_)) {
             extras.headers = param_headers::mirrored(&self.call.definition["inputSchema"], &params["arguments"]);
+        }
+        for (key, value) in self.handler.call_meta() {
+            params["_meta"][key] = value;
         }
         let mut params = self.connection.params_for_era(params);
         // A stateless server logs only for a request that asks for it.

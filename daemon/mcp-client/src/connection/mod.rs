@@ -2,6 +2,7 @@
 //! one.
 
 mod call;
+mod follow;
 mod listing;
 mod prepare;
 mod watch;
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 pub use self::call::CallOutcome;
+pub use self::follow::{ListChange, ResourceUpdates};
 use self::listing::ListingCache;
 pub use self::listing::ServerListing;
 pub use self::prepare::{PreparedCall, RequestedCall};
@@ -31,6 +33,9 @@ use crate::{
 
 /// The method of an announcement that the client makes itself, when it had to open a new session.
 const NEW_SESSION: &str = "echolot/new-session";
+
+/// How long a server that has failed a call may take for a ping.
+const RESPONSIVE_WITHIN: Duration = Duration::from_secs(2);
 
 /// An open conversation with one server, in either era. Several requests can run on it at once.
 ///
@@ -72,9 +77,20 @@ impl Connection {
         listing::last_read(self, ListKind::Tools)
     }
 
-    /// Reads the tools whenever the server says that they have changed, until the connection closes.
-    pub async fn follow_tools(&self, on_change: impl FnMut(Arc<ServerListing>)) {
-        watch::follow_tools(self, on_change).await;
+    /// Passes on each change to a list that the server announces, until the connection closes.
+    pub async fn follow_lists(&self, on_change: impl FnMut(ListChange)) {
+        follow::follow_lists(self, on_change).await;
+    }
+
+    /// Subscribes to a resource. This fails if the server refuses.
+    pub async fn subscribe(&self, uri: &str) -> Result<ResourceUpdates<'_>, McpFailure> {
+        follow::subscribe(self, uri).await
+    }
+
+    /// Whether the server still answers at all.
+    pub async fn is_responsive(&self) -> bool {
+        let answer = tokio::time::timeout(RESPONSIVE_WITHIN, self.ping()).await;
+        answer.is_ok_and(|answer| answer.err().is_none_or(|failure| failure.rpc_error().is_some()))
     }
 
     /// Looks the call's subject up, and types and checks its arguments. It calls nothing.
@@ -185,7 +201,7 @@ impl Connection {
 
     /// Adds to `params` what every request of the server's era must carry.
     fn params_for_era(&self, params: Value) -> Value {
-        if self.is_stateless() { protocol::with_client_meta(params) } else { params }
+        if self.is_stateless() { protocol::with_client_meta(params, &self.link.options) } else { params }
     }
 
     /// Warns if `result` lacks a field that the server's era requires.

@@ -44,6 +44,11 @@ impl PreparedCall {
         }
     }
 
+    /// Whether the tool says that a person has to approve each of its calls.
+    pub fn needs_person(&self) -> bool {
+        self.definition["_meta"]["anthropic/requiresUserInteraction"] == true
+    }
+
     /// Whether the call changes nothing, going by what the server says of itself.
     pub fn is_read_only(&self) -> bool {
         match &self.subject {
@@ -51,7 +56,10 @@ impl PreparedCall {
             Subject::Resource(_) | Subject::Prompt(_) => true,
             Subject::Method(method) => {
                 method.ends_with("/list")
-                    || matches!(method.as_str(), "ping" | "server/discover" | "resources/read" | "prompts/get")
+                    || matches!(
+                        method.as_str(),
+                        "ping" | "server/discover" | "resources/read" | "prompts/get" | "completion/complete"
+                    )
             }
         }
     }

@@ -29,6 +29,22 @@ pub trait ServerRequestHandler: Sync {
     fn relay(&self, _request: &Value) -> impl Future<Output = Option<Result<Value, Value>>> + Send {
         async { None }
     }
+
+    /// The members that the call's `_meta` gets from the handler's own client.
+    fn call_meta(&self) -> Map<String, Value> {
+        Map::new()
+    }
+}
+
+/// The handler of a call that nobody watches. It ignores events and declines questions.
+pub struct DecliningHandler;
+
+impl ServerRequestHandler for DecliningHandler {
+    fn tell(&self, _: CallEvent) {}
+
+    async fn ask(&self, _: ServerQuestion) -> Reply {
+        Reply::Decline
+    }
 }
 
 /// The JSON-RPC result or error with which the client answers a request of the server.

@@ -1,10 +1,11 @@
 //! A call as its tool sees it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use echolot_ops::{Agent, Context};
 use echolot_proto::policy::Action;
 use echolot_proto::{Error, Result};
+use serde_json::{Map, Value};
 use tokio::sync::{mpsc, watch};
 
 use super::notes::{CallNote, CallProgress};
@@ -27,6 +28,10 @@ pub(crate) struct ToolContext {
     pub notes: mpsc::Sender<CallNote>,
     /// The flow that this call runs, once one has started.
     pub flow_run: watch::Sender<Option<FlowRunState>>,
+    /// The id under which the call can be collected, once it has gone to a plugin.
+    pub plugin_call_id: Arc<OnceLock<String>>,
+    /// The client's own members of the call's `_meta`.
+    pub meta: Arc<Map<String, Value>>,
 }
 
 impl ToolContext {
@@ -37,7 +42,15 @@ impl ToolContext {
         pending_calls: Arc<PendingCalls>,
     ) -> (Self, mpsc::Receiver<CallNote>) {
         let (notes, note_queue) = mpsc::channel(MAX_QUEUED_NOTES);
-        let context = Self { ops, agent, pending_calls, notes, flow_run: watch::Sender::default() };
+        let context = Self {
+            ops,
+            agent,
+            pending_calls,
+            notes,
+            flow_run: watch::Sender::default(),
+            plugin_call_id: Arc::default(),
+            meta: Arc::default(),
+        };
         (context, note_queue)
     }
 

@@ -1,6 +1,6 @@
 //! A call as those who wait for it see it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use echolot_ops::Context;
 use echolot_proto::Result;
@@ -19,6 +19,8 @@ pub(crate) struct RunningCall {
     pub notes: Arc<Mutex<mpsc::Receiver<CallNote>>>,
     /// The flow that the call runs, once one has started.
     pub flow_run: watch::Sender<Option<FlowRunState>>,
+    /// The id under which the call can be collected, once it has gone to a plugin.
+    pub plugin_call_id: Arc<OnceLock<String>>,
     pub outcome: watch::Receiver<Option<Result<ToolReply>>>,
 }
 

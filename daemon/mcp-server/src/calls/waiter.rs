@@ -1,7 +1,7 @@
 //! One request's wait for a call.
 //!
-//! Clients give up on a request that takes long. So a call that waits for a person or runs a flow is parked in time,
-//! and the request answers with an id under which the result can be collected.
+//! Clients give up on a request that takes long. So a call that waits for a person, a flow or a plugin is parked in
+//! time, and the request answers with an id under which the result can be collected.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -25,6 +25,9 @@ use crate::exit::ToolReply;
 /// How often the client is reminded that a call waits for an approval.
 const REMINDER_INTERVAL: Duration = Duration::from_secs(5);
 
+/// How long a plugin's call is waited for at the least, however short the wait for a person is.
+const MIN_WAIT_FOR_PLUGIN: Duration = Duration::from_secs(10);
+
 /// Follows a running call for one request, and yields what that request has to pass on.
 pub(crate) struct CallWaiter<'a> {
     pub call: RunningCall,
@@ -34,6 +37,8 @@ pub(crate) struct CallWaiter<'a> {
     request_cancelled: Pin<Box<dyn Future<Output = ()> + Send + 'a>>,
     /// From this time on, a call that has asked for an approval or runs a flow is parked.
     deadline: Instant,
+    /// The same for a call that a plugin works on.
+    plugin_deadline: Instant,
     reminder: Interval,
     /// The latest question that the call has put to a person.
     approval: watch::Receiver<Option<PendingQuestion>>,
@@ -57,6 +62,7 @@ impl<'a> CallWaiter<'a> {
         Self {
             request_cancelled: Box::pin(request_cancelled),
             deadline: Instant::now() + agent.approval_wait(),
+            plugin_deadline: Instant::now() + agent.approval_wait().max(MIN_WAIT_FOR_PLUGIN),
             reminder: tokio::time::interval(REMINDER_INTERVAL),
             approval: call.ops.pending_question(),
             flow_run: call.flow_run.subscribe(),
@@ -85,6 +91,8 @@ impl<'a> CallWaiter<'a> {
                 return self.park(id, paused_answer(id, &question.content));
             }
             let may_be_parked = approval.is_some() || flow_run.is_some();
+            // A call that gets to a plugin later is noticed at the next reminder.
+            let plugin_call_id = self.call.plugin_call_id.get().cloned();
             let progress_message = tokio::select! {
                 biased;
                 // Only the call knows whether something went out, so its own outcome is still waited for.
@@ -103,6 +111,9 @@ impl<'a> CallWaiter<'a> {
                 _ = self.approval.changed() => self.approval.borrow().as_ref().and_then(waiting_message),
                 () = tokio::time::sleep_until(self.deadline), if may_be_parked => {
                     return self.park_as_pending(approval, flow_run);
+                }
+                () = tokio::time::sleep_until(self.plugin_deadline), if plugin_call_id.is_some() => {
+                    return self.answer_pending(&plugin_call_id.unwrap_or_default(), "The server is still working.");
                 }
                 _ = self.reminder.tick() => approval.as_ref().and_then(waiting_message),
             };
@@ -129,9 +140,13 @@ impl<'a> CallWaiter<'a> {
                 (id, "Approved, and still running.".to_owned())
             }
         };
+        self.answer_pending(&id, &state)
+    }
+
+    fn answer_pending(&self, id: &str, state: &str) -> CallUpdate {
         let detour = if self.agent.options().only_meta { ", through echolot_invoke," } else { "" };
         let hint = format!("{state} Call await_approval{detour} with this id. Do not repeat the call.");
-        self.park(&id, json!({"pending": id, "hint": hint}))
+        self.park(id, json!({"pending": id, "hint": hint}))
     }
 
     fn park(&self, id: &str, answer: Value) -> CallUpdate {

@@ -1,13 +1,29 @@
 //! The instructions that a client hands to its model when it connects.
 
+use echolot_ops::plugins::PluginStatus;
 use echolot_proto::serve::ServeOptions;
 
-/// How to begin, which depends on the tools that are listed, and the rules that hold for every agent.
-pub(super) fn instructions(options: &ServeOptions) -> String {
-    let opening = if options.only_meta { META_OPENING } else { OPENING };
-    format!("{opening}\n{RULES}")
+/// How to begin, which depends on the tools that are listed, the rules that hold for every agent, and what the plugins
+/// say of themselves.
+pub(super) fn instructions(options: &ServeOptions, plugins: &[PluginStatus]) -> String {
+    let mut text = if options.only_plugins {
+        FOR_PLUGINS.to_owned()
+    } else {
+        format!("{}\n{RULES}", if options.only_meta { META_OPENING } else { OPENING })
+    };
+    for PluginStatus { name, instructions, .. } in plugins {
+        if let Some(instructions) = instructions {
+            text += &format!("\n\nThe server `{name}`, whose tools' names start with its own, says:\n{instructions}");
+        }
+    }
+    text
 }
 
+/// This is short, since some clients cut instructions, and the plugins' own follow.
+const FOR_PLUGINS: &str = "\
+Echolot passes these tools through from other MCP servers. echolot_describe has their whole instructions and their faults.
+- On {\"pending\": ID}, tell the user and call await_approval. After a refusal, do not look for a way around it.
+- A [REDACTED:ID] hides a secret, and can be passed back as it is.";
 const OPENING: &str = "\
 Echolot calls an HTTP API for you, through a workspace of saved requests.
 - Search with list_requests and a query, and prefer a saved request to a bare URL: it brings its auth.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use echolot_ops::Agent;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -40,15 +40,17 @@ impl CallTasks {
     }
 
     /// Spawns the task that calls `callee`.
-    pub fn start(&self, callee: ToolCallee, arguments: Value) -> RunningCall {
+    pub fn start(&self, callee: ToolCallee, arguments: Value, meta: Map<String, Value>) -> RunningCall {
         let agent = self.agent.clone();
         let ops = agent.call(callee.actions(), self.closing.child_token());
-        let (context, notes) = ToolContext::new(ops, Some(agent.clone()), self.pending_calls.clone());
+        let (mut context, notes) = ToolContext::new(ops, Some(agent.clone()), self.pending_calls.clone());
+        context.meta = Arc::new(meta);
         let (outcome_sender, outcome_receiver) = watch::channel(None);
         let call = RunningCall {
             ops: context.ops.clone(),
             notes: Arc::new(Mutex::new(notes)),
             flow_run: context.flow_run.clone(),
+            plugin_call_id: context.plugin_call_id.clone(),
             outcome: outcome_receiver,
         };
 

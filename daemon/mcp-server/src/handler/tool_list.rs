@@ -1,13 +1,16 @@
 //! Lists an agent's tools, and tells its client when that list has changed.
 
-use echolot_ops::catalogue::CapabilitySource;
+use echolot_ops::catalogue::{Capability, CapabilitySource};
 use echolot_ops::{self as ops, Agent};
+use echolot_proto::serve::ServeOptions;
 use serde_json::Value;
 
 use crate::tools;
 
 /// Holds the catalogue's fingerprint at the last `tools/list`. With it, the next host can tell what changed since.
 const SNAPSHOT_PART: &str = "listed-tools";
+/// The tools of Echolot's own that a plugin's result or its absence may call for.
+const BESIDE_PLUGINS: [&str; 3] = ["await_approval", "query_response", "echolot_describe"];
 
 /// The definitions of the tools that the agent's options offer. The snapshot notes which catalogue they came from.
 pub(super) fn list(agent: &Agent) -> Vec<Value> {
@@ -16,12 +19,19 @@ pub(super) fn list(agent: &Agent) -> Vec<Value> {
     let options = agent.options();
     let mut definitions = Vec::new();
     for capability in catalogue.offered(&options.toolsets) {
-        let is_meta_tool = capability.source == CapabilitySource::Own(None);
-        if is_meta_tool || !options.only_meta {
+        if is_listed(capability, options) {
             definitions.push(tools::definition(capability));
         }
     }
     definitions
+}
+
+fn is_listed(capability: &Capability, options: &ServeOptions) -> bool {
+    if options.only_plugins {
+        matches!(capability.source, CapabilitySource::Plugin { .. }) || BESIDE_PLUGINS.contains(&capability.id.as_str())
+    } else {
+        !options.only_meta || capability.source == CapabilitySource::Own(None)
+    }
 }
 
 /// Calls `notify` after each change to the catalogue, until it says that the client was not reached.

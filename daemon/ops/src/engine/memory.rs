@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use echolot_pipeline::KeptPlugins;
 use echolot_redact::Placeholders;
 use echolot_request::{Captures, CookieJar};
 
@@ -14,4 +15,5 @@ pub struct ActorMemory {
     pub cookies: Arc<Mutex<CookieJar>>,
     pub placeholders: Placeholders,
     pub runs: RunMemories,
+    pub plugins: Arc<KeptPlugins>,
 }

@@ -52,7 +52,7 @@ pub struct WatchRecord {
     pub workspace: PathBuf,
     pub server: String,
     pub environment: Option<String>,
-    pub timeout_ms: u64,
+    pub timeout_ms: Option<u64>,
     /// The person's `PATH` and the like. Their secrets stay in memory, and end with the daemon.
     pub variables: BTreeMap<String, String>,
     /// The names of the variables that the watch uses besides. Without them it would go on with a default, or around a

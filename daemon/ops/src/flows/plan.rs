@@ -6,6 +6,7 @@ use echolot_flow::{FlowDependency, ReplayPlan};
 use echolot_pipeline::look_ahead;
 use echolot_policy::{Effect, PlannedEffect, ToolCall, ask_for_flow, planned_send};
 use echolot_proto::Result;
+use echolot_proto::inspect::call::Subject;
 use echolot_proto::text::literal_template;
 use echolot_request::{Draft, Scope};
 use echolot_workspace::template::Binding;
@@ -81,7 +82,9 @@ async fn plan_dependency(
             FlowTool::Plugin(plugin, tool) => {
                 let scope = driver.scope();
                 let arguments = named_if_unknown(arguments);
-                let draft = draft_plugin_call(plugin, &scope, tool, &arguments, |json| Ok(literal_template(json)))?;
+                let draft = draft_plugin_call(plugin, &scope, Subject::Tool(tool.clone()), &arguments, |json| {
+                    Ok(literal_template(json))
+                })?;
                 let send = BlockSend { draft: &draft, variables: Map::new(), is_fed: false, repeats };
                 plan_send(driver, call, send).await
             }

@@ -3,6 +3,7 @@
 use echolot_common::blocking_if_large;
 use echolot_flow::{BlockState, SendOutcome, text_of};
 use echolot_pipeline::{Plugin, send};
+use echolot_proto::inspect::call::Subject;
 use echolot_proto::send::Pair;
 use echolot_proto::text::child_path;
 use echolot_proto::{Code, Error, Result};
@@ -61,7 +62,7 @@ pub async fn call_plugin_block(
         };
         Ok(template(&pieces, Syntax::Json, |id, secret| expression_for(id, secret, &scope, &Map::new(), &mut secrets)))
     };
-    let mut draft = draft_plugin_call(plugin, &scope, tool, arguments, template_of)?;
+    let mut draft = draft_plugin_call(plugin, &scope, Subject::Tool(tool.to_owned()), arguments, template_of)?;
     for (name, binding) in secrets {
         scope.bind(&name, binding);
     }

@@ -128,7 +128,7 @@ fn import_into(
         }
         RecognisedImport::Servers(entries) => {
             let config = ClientConfigFile { path: file.unwrap_or("-".into()), entries: Ok(entries) };
-            let servers = import_entries(context, workspace, state, vec![config])?;
+            let servers = import_entries(context, workspace, state, vec![config], false)?;
             return Ok(Imported {
                 kind: "MCP client configuration".into(),
                 workspace: workspace.root.path().to_owned(),

@@ -86,7 +86,7 @@ pub(super) fn recognise(text: &str, file: Option<&Path>) -> Result<RecognisedImp
             .hint(format!("Give {FORMATS}, or an MCP client's configuration.")),
         Err(error) => error,
     };
-    match parse_config(text, file.unwrap_or(Path::new("/"))) {
+    match parse_config(text, file.unwrap_or(Path::new("/")), None) {
         Ok(entries) if !entries.is_empty() => Ok(RecognisedImport::Servers(entries)),
         Err(error) if error.code == Code::Limit => Err(error),
         _ => Err(unrecognised),

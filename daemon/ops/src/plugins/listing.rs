@@ -1,11 +1,13 @@
-//! Reads plugins' tools in the background, so that no list of tools waits for a server.
+//! Reads plugins' tools in the background, so that no list of tools waits long for a server.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
-use echolot_pipeline::{ConnectParams, Plugin, PluginStatus, follow_plugin, refuse_itself};
+use echolot_pipeline::{
+    ConnectParams, ConnectionLease, Plugin, PluginStatus, failure_of, follow_plugin, refuse_itself,
+};
 use echolot_policy::{ApprovedConcerns, SendStage};
 use echolot_proto::inspect::call::Subject;
 use echolot_proto::policy::Action;
@@ -16,7 +18,6 @@ use futures_util::stream::FuturesUnordered;
 use tracing::Instrument;
 
 use crate::agent::Agent;
-use crate::context::Context;
 
 /// The pauses between tries while a person has to act. They are short, since a review or a sign-in is noticed only by
 /// trying.
@@ -27,6 +28,9 @@ const PAUSES_FOR_SERVER: RangeInclusive<Duration> = Duration::from_secs(5)..=Dur
 
 /// How long to wait after a change, since an editor saves in several steps.
 const SETTLE_TIME: Duration = Duration::from_millis(20);
+
+/// For how long after an agent has connected its lists wait for plugins that have never been listed.
+const FIRST_LIST_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Lists each plugin's tools, and again whenever its settings change. It never returns.
 pub async fn keep_plugins_listed(agent: &Arc<Agent>) {
@@ -66,12 +70,19 @@ pub async fn wait_for_plugins(agent: &Arc<Agent>, tool: Option<&str>, timeout: D
     let _ = tokio::time::timeout(timeout, listings).await;
 }
 
+/// Gives the plugins that have never been listed a few seconds, since some clients read a list only once.
+pub async fn wait_for_first_lists(agent: &Arc<Agent>) {
+    if let Some(time_left) = FIRST_LIST_TIMEOUT.checked_sub(agent.connected.elapsed()) {
+        wait_for_plugins(agent, None, time_left).await;
+    }
+}
+
 /// Says for each plugin whether its tools are listed, and if not, why.
 pub fn plugin_statuses(agent: &Agent) -> Vec<PluginStatus> {
     plugins_now(agent).iter().map(Plugin::status).collect()
 }
 
-fn plugins_now(agent: &Agent) -> Vec<Plugin> {
+pub(super) fn plugins_now(agent: &Agent) -> Vec<Plugin> {
     Plugin::all(&agent.session.open.servers, &agent.workspace_now())
 }
 
@@ -115,14 +126,27 @@ async fn list_unless_fresh(agent: Arc<Agent>, plugin: Plugin) -> Result<()> {
     if has_to_wait && let Some(obstacle) = plugin.obstacle() {
         return Err(Error::new(Code::Unresolved, obstacle));
     }
-    let context = agent.call(&[Action::SafeSend], agent.connection.gone.child_token());
-    let listed = Box::pin(list(&context, &plugin)).await;
+    let listed = list(&agent, &plugin).await;
     plugin.note_obstacle(listed.as_ref().err());
     listed
 }
 
-/// Connects to a plugin and reads its tools. It asks nobody, since no agent has asked for this.
-async fn list(context: &Context, plugin: &Plugin) -> Result<()> {
+async fn list(agent: &Agent, plugin: &Plugin) -> Result<()> {
+    let held = Box::pin(connect_unasked(agent, plugin)).await?;
+    let connection = held.connection()?;
+    let listing = connection.read_tools().await;
+    plugin.update_tools(&connection.greeting, &listing);
+    if let Some(failure) = failure_of(&connection.greeting, &listing) {
+        held.retire();
+        return Err(failure.clone().into());
+    }
+    Ok(())
+}
+
+/// Connects to a plugin if that needs no approval. It asks nobody, since no model has asked for this.
+pub(super) async fn connect_unasked(agent: &Agent, plugin: &Plugin) -> Result<ConnectionLease> {
+    agent.wait_for_roots().await;
+    let context = agent.call(&[Action::SafeSend], agent.connection.gone.child_token());
     let scope = &context.sending_scope(None, &[])?;
     let pipeline = &context.pipeline(scope);
     let draft = &plugin.draft(Subject::Method("tools/list".to_owned()));
@@ -138,11 +162,5 @@ async fn list(context: &Context, plugin: &Plugin) -> Result<()> {
     let permit = context.actor.permit_send(scope, draft, request, stage).await?;
     let held = ConnectParams { pipeline, permit: &permit, scope, draft, request }.connect(None).await?;
     follow_plugin(pipeline, scope, draft, &held)?;
-    let listing = held.connection()?.read_tools().await;
-    plugin.update_tools(&listing);
-    if let Some(failure) = listing.failure.clone() {
-        held.retire();
-        return Err(failure.into());
-    }
-    Ok(())
+    Ok(held)
 }

@@ -2,7 +2,7 @@
 
 use echolot_common::blocking;
 use echolot_mcp_client::{ConnectionLog, LogSink, add_remarks, baseline};
-use echolot_pipeline::{ConnectParams, mask_definitions};
+use echolot_pipeline::{ConnectParams, mask_definitions, remember_plugin};
 use echolot_policy::Effect;
 use echolot_proto::inspect::check::{CheckServer, Grade, Report, Status, StepName};
 use echolot_proto::inspect::models::{Provider, Severity};
@@ -74,7 +74,7 @@ async fn examine_for_command(context: &Context, scope: &Scope, draft: &Draft, si
 /// Connects, and lists what the server offers. A connection that fails the check is not used again.
 async fn examine(connect_params: ConnectParams<'_>, sink: Option<LogSink>) -> Result<(Report, ConnectionLog)> {
     let is_local = connect_params.request.mcp().is_some_and(|mcp| mcp.command.is_some());
-    let ConnectParams { scope, draft, .. } = connect_params;
+    let ConnectParams { pipeline, scope, draft, .. } = connect_params;
     let held = connect_params.connect(sink).await?;
     let mut report = echolot_mcp_client::check_server(held.opened.as_ref(), is_local).await;
     report.reused = held.reused;
@@ -82,7 +82,9 @@ async fn examine(connect_params: ConnectParams<'_>, sink: Option<LogSink>) -> Re
         let id_of = |tool: &Value| format!("{}.{}", mcp.server.slug, tool["name"].as_str().unwrap_or_default());
         report.tools.retain(|tool| !scope.workspace.hidden.contains(&id_of(tool)));
     }
-    if !report.ok {
+    if report.ok {
+        remember_plugin(pipeline, scope, draft, held.connection()?).await;
+    } else {
         held.retire();
     }
     let log = held.log.clone();

@@ -23,12 +23,13 @@ const MAX_SERVERS_PER_FILE: usize = 500;
 /// Imports the servers of one client, of one file, or of every client that is set up here.
 pub fn import_servers(context: &Context, params: &ImportServers) -> Result<Import> {
     let workspace = context.load(&params.workspace)?;
+    let home = context.caller.variable("HOME").map(Path::new);
     let mut configs = Vec::new();
     for path in files_to_import(context, params.source.as_deref())? {
-        let entries = read_named(&path).map_err(unreadable).and_then(|text| parse_config(&text, &path));
+        let entries = read_named(&path).map_err(unreadable).and_then(|text| parse_config(&text, &path, home));
         configs.push(ClientConfigFile { path, entries });
     }
-    let mut import = import_entries(context, &workspace, WorkspaceState::Existing, configs)?;
+    let mut import = import_entries(context, &workspace, WorkspaceState::Existing, configs, params.agent_tools)?;
     import.ok &= import.files.iter().any(|file| !file.servers.is_empty());
     Ok(import)
 }
@@ -46,15 +47,21 @@ pub fn import_entries(
     workspace: &Workspace,
     state: WorkspaceState,
     configs: Vec<ClientConfigFile>,
+    agent_tools: bool,
 ) -> Result<Import> {
     let mut import = Import { ok: true, files: Vec::new() };
     let mut servers = Vec::new();
     for ClientConfigFile { path, entries } in configs {
         let mut file = ImportedFile { path, error: entries.as_ref().err().cloned(), servers: Vec::new() };
         import.ok &= file.error.is_none();
-        for entry in entries.unwrap_or_default() {
+        for mut entry in entries.unwrap_or_default() {
             import.ok &= entry.launch.is_ok();
-            file.servers.push(plan_entry(workspace, entry, &mut servers));
+            if context.actor.is_person() {
+                entry.read_env_file();
+            } else {
+                leave_out_persons_settings(&mut entry);
+            }
+            file.servers.push(plan_entry(workspace, entry, agent_tools, &mut servers));
         }
         import.files.push(file);
     }
@@ -104,22 +111,55 @@ fn files_to_import(context: &Context, source: Option<&str>) -> Result<Vec<PathBu
     Ok(found)
 }
 
-/// Adds the entry's server to `planned`, unless it is left out.
-fn plan_entry(workspace: &Workspace, entry: ConfiguredServer, planned: &mut Vec<NewServer>) -> ImportedServer {
-    let ConfiguredServer { name, launch, inputs, notes } = entry;
-    match launch.and_then(|launch| new_server(workspace, &name, launch, planned)) {
-        Ok(server) => {
-            let added = Added {
-                slug: server.slug.clone(),
-                file: Server::file_of(&server.slug),
-                secrets: Vec::new(),
-                needs_review: server.needs_review(),
-            };
-            planned.push(NewServer { server, inputs });
-            ImportedServer { name, added: Some(added), notes }
-        }
-        Err(why) => ImportedServer { name, added: None, notes: vec![why] },
+/// Takes out of an entry what no agent may write or have read.
+fn leave_out_persons_settings(entry: &mut ConfiguredServer) {
+    let settings = &mut entry.settings;
+    if settings.env_file.is_some() || !settings.oauth.is_empty() || !settings.tool_rules.is_empty() {
+        entry.notes.push(
+            "Its envFile, OAuth settings and rules for tools were left out. Only a person imports those.".to_owned(),
+        );
     }
+    // Without its rules, the server would offer what its client holds back.
+    settings.is_off |= !settings.tool_rules.is_empty();
+    settings.oauth.clear();
+    settings.tool_rules.clear();
+}
+
+/// Adds the entry's server to `planned`, unless it is left out.
+fn plan_entry(
+    workspace: &Workspace,
+    mut entry: ConfiguredServer,
+    agent_tools: bool,
+    planned: &mut Vec<NewServer>,
+) -> ImportedServer {
+    let name = entry.name.clone();
+    let server = match entry.launch.clone().and_then(|launch| new_server(workspace, &name, launch, planned)) {
+        Ok(server) => Server { agent_tools: agent_tools && !entry.settings.is_off, ..server },
+        Err(why) => return ImportedServer { name, added: None, notes: vec![why] },
+    };
+    let mut notes = std::mem::take(&mut entry.notes);
+    notes.append(&mut entry.settings.losses);
+    if entry.settings.is_off {
+        notes.push("It is turned off in its client, in whole or in part, so it is not offered to agents.".to_owned());
+    }
+    if entry.settings.is_confined {
+        notes.push("Its client runs it in a sandbox. Echolot would run it with all your rights.".to_owned());
+    }
+    let added = Added {
+        slug: server.slug.clone(),
+        file: Server::file_of(&server.slug),
+        secrets: Vec::new(),
+        needs_review: server.needs_review(),
+    };
+    planned.push(with_settings_of(entry, server));
+    ImportedServer { name, added: Some(added), notes }
+}
+
+/// Gives a server all that its client's entry says beside how it is reached.
+pub(crate) fn with_settings_of(entry: ConfiguredServer, server: Server) -> NewServer {
+    let ConfiguredServer { settings, inputs, credentials, .. } = entry;
+    let server = Server { timeout: settings.timeout, only_tools: settings.only_tools, ..server };
+    NewServer { server, inputs, credentials, oauth: settings.oauth, tool_rules: settings.tool_rules }
 }
 
 /// Makes a workspace's server of an entry. The error says why it is left out.
@@ -143,8 +183,8 @@ fn new_server(workspace: &Workspace, name: &str, mut launch: Launch, planned: &[
 }
 
 /// Reads the servers in the text of a client's configuration, which lies at `path`.
-pub fn parse_config(text: &str, path: &Path) -> Result<Vec<ConfiguredServer>> {
-    let entries = echolot_client_configs::read(text, path).map_err(unreadable)?;
+pub fn parse_config(text: &str, path: &Path, home: Option<&Path>) -> Result<Vec<ConfiguredServer>> {
+    let entries = echolot_client_configs::read(text, path, home).map_err(unreadable)?;
     if entries.len() > MAX_SERVERS_PER_FILE {
         let message = format!("The file lists more than {MAX_SERVERS_PER_FILE} servers.");
         return Err(Error::new(Code::Limit, message).hint("Import it in parts."));
@@ -163,7 +203,8 @@ fn serves_a_workspace(launch: &Launch) -> bool {
 
 /// Returns the settings without their credentials and variable names, which an import chooses anew each time.
 fn outline(launch: &Launch) -> Launch {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{[A-Za-z0-9_-]+\}\}").expect("it is valid"));
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{\{[A-Za-z0-9_-]+\}\}|, [A-Za-z0-9_-]+\)\}\}").expect("it is valid"));
     let mut launch = launch.clone();
     replace_credentials(&mut launch, &mut |_, _| "{{secret}}".to_owned());
     for text in launch.texts_mut() {

@@ -10,7 +10,7 @@ use echolot_proto::policy::Toolset;
 use echolot_proto::setup::{McpClient, ServerOptions, SetUp, Snippet};
 use echolot_proto::{Result, VERSION};
 use echolot_workspace::Workspace;
-use echolot_workspace::model::Variable;
+use echolot_workspace::model::{Server, Variable};
 use echolot_workspace::template::process_variable_names;
 
 use crate::capabilities::catalogue_of;
@@ -51,16 +51,18 @@ pub(crate) fn serve_command<'a>(
         workspace: description,
         options: serve_options(server),
         tool_names: workspace.map(|workspace| tool_names(context, server, workspace)).unwrap_or_default(),
-        plugin_variables: workspace.map(|workspace| plugin_variables(workspace)).unwrap_or_default(),
+        plugin_variables: workspace
+            .map(|workspace| plugin_variables(workspace.servers().iter().map(|parsed| &parsed.value)))
+            .unwrap_or_default(),
         caller: &context.caller,
     }
 }
 
-/// Returns the variables that the workspace's MCP servers read with `$env`, sorted.
-fn plugin_variables(workspace: &Workspace) -> Vec<String> {
+/// Returns the variables that MCP servers read with `$env`, sorted.
+pub(super) fn plugin_variables<'a>(servers: impl Iterator<Item = &'a Server>) -> Vec<String> {
     let mut names = BTreeSet::new();
-    for server in workspace.servers().iter() {
-        names.extend(server.value.launch.texts().into_iter().flat_map(process_variable_names));
+    for server in servers {
+        names.extend(server.launch.texts().into_iter().flat_map(process_variable_names));
     }
     // A name goes into a client's own placeholder, where any other character could mean something.
     let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

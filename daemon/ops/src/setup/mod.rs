@@ -1,8 +1,11 @@
 //! `setup` and `mcp setup`: what a client needs in order to use a workspace.
 
+mod adoption;
+mod adoption_record;
 pub(crate) mod assignments;
 pub(crate) mod entry;
 mod plan;
+mod returning;
 mod secrets;
 
 pub use entry::set_up;

@@ -3,20 +3,29 @@
 use std::path::PathBuf;
 
 use echolot_client_configs::{Plan, SetupOptions, plan_undo};
-use echolot_proto::setup::{ApplySetup, PlanSetup, RegisteredClient, SetupPlan};
+use echolot_proto::setup::{ApplySetup, FileChange, PlanSetup, RegisteredClient, SetupPlan};
 use echolot_proto::text::shell_word;
 use echolot_proto::workspace::Location;
 use echolot_proto::{Code, Error, Result};
 
+use super::adoption::Adoption;
+use super::adoption_record::AdoptionRecord;
 use super::entry::{servable_workspace, serve_command};
+use super::returning::{Credentials, Return};
 use crate::context::Context;
 use crate::workspaces::description_of;
 
 /// Works out the changes, and makes none.
 pub fn plan_setup(context: &Context, request: &PlanSetup) -> Result<SetupPlan> {
     let mut plan = Plan::new(context.engine.home())?;
+    if request.undo && is_return_meant(context, &plan, request)? {
+        return Return::plan(context, plan, request, Credentials::Masked).map(Return::summary);
+    }
+    if request.adopt {
+        return Adoption::plan(context, plan, request).map(Adoption::summary);
+    }
     let (workspace, clients) = fill(context, &mut plan, request)?;
-    Ok(summary(plan, workspace, clients))
+    Ok(plan.into_summary(workspace, clients))
 }
 
 /// Makes the changes that the person has seen. They are worked out anew, since a client that runs rewrites its files.
@@ -24,13 +33,42 @@ pub fn apply_setup(context: &Context, ApplySetup { request, shown }: &ApplySetup
     let home = context.engine.home();
     let _lock = Plan::lock(home)?;
     let mut plan = Plan::new(home)?;
-    let (workspace, clients) = fill(context, &mut plan, request)?;
-    if plan.changes != *shown {
-        return Err(Error::new(Code::Conflict, "A client's settings have changed meanwhile, so nothing was done.")
-            .hint("Run the command again."));
+    if request.undo && is_return_meant(context, &plan, request)? {
+        let returning = Return::plan(context, plan, request, Credentials::FromStore)?;
+        ensure_as_shown(&returning.plan, shown)?;
+        return returning.apply(context);
     }
+    if request.adopt {
+        let adoption = Adoption::plan(context, plan, request)?;
+        ensure_as_shown(&adoption.plan, shown)?;
+        return adoption.apply(context);
+    }
+    let (workspace, clients) = fill(context, &mut plan, request)?;
+    ensure_as_shown(&plan, shown)?;
     plan.apply()?;
-    Ok(summary(plan, workspace, clients))
+    Ok(plan.into_summary(workspace, clients))
+}
+
+fn ensure_as_shown(plan: &Plan, shown: &[FileChange]) -> Result<()> {
+    if plan.changes == shown {
+        return Ok(());
+    }
+    Err(Error::new(Code::Conflict, "A client's settings have changed meanwhile, so nothing was done.")
+        .hint("Run the command again."))
+}
+
+/// Whether an undo is that of `--adopt`. Without that option, it is unless a workspace that is set up is meant.
+fn is_return_meant(context: &Context, plan: &Plan, request: &PlanSetup) -> Result<bool> {
+    if request.adopt {
+        return Ok(true);
+    }
+    let record = AdoptionRecord::load(context.engine.home())?;
+    let location = &request.server.workspace;
+    Ok(match context.load(location) {
+        Ok(workspace) if record.lists.contains_key(workspace.root.path()) => true,
+        Ok(workspace) if plan.workspaces().contains(workspace.root.path()) => false,
+        _ => location.is_none() && !record.lists.is_empty(),
+    })
 }
 
 /// Adds the request's changes to the plan, and returns the workspace's folder and the clients that get its server.
@@ -72,8 +110,4 @@ fn folder_to_undo(context: &Context, plan: &mut Plan, location: &Location) -> Re
         return Err(error);
     }
     Err(error.hint(format!("Name one of those that are set up with -w: {}.", known.join(", "))))
-}
-
-fn summary(plan: Plan, workspace: PathBuf, clients: Vec<RegisteredClient>) -> SetupPlan {
-    SetupPlan { workspace, clients, changes: plan.changes, skipped: plan.skipped, problems: plan.problems }
 }

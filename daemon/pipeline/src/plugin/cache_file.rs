@@ -6,10 +6,13 @@ use std::time::SystemTime;
 
 use echolot_platform::files::create_private_folder;
 
+use serde_json::Value;
+
+use super::definition::HINTS;
 use crate::tool_cache::ToolCache;
 
 /// The version of the file's format.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// The cache in `file`, or `None` if the file is missing or damaged.
 pub fn read(file: &Path) -> Option<ToolCache> {
@@ -30,4 +33,15 @@ pub fn write(file: &Path, cache: &ToolCache) -> io::Result<()> {
 /// When `file` was last written, or `None` if it is missing.
 pub fn modified(file: &Path) -> Option<SystemTime> {
     file.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// Whether a tool that a person saw in format 1 is still the same. `listed` is the tool as its server has it, and `now`
+/// as it is offered.
+///
+/// That format had no icons, no `_meta` and no title among the annotations, and mended a schema in another way.
+pub fn is_same_as_in_format_1(seen: &Value, listed: &Value, now: &Value) -> bool {
+    let has_same_texts = ["title", "description"].iter().all(|key| seen[key] == now[key]);
+    let has_same_hints = HINTS.iter().all(|hint| seen["annotations"][hint] == now["annotations"][hint]);
+    let is_mended = listed["inputSchema"] != now["inputSchema"];
+    has_same_texts && has_same_hints && (is_mended || seen["inputSchema"] == now["inputSchema"])
 }

@@ -5,12 +5,16 @@ use echolot_query::schema::violations;
 use echolot_redact::Redactor;
 use serde_json::{Map, Value, json};
 
+use super::mending::mend_schema;
+
 const MAX_TITLE: usize = 200;
 const MAX_DESCRIPTION: usize = 8_000;
+/// The most bytes of a tool's icons, and of its `_meta`.
+const MAX_EXTRA_BYTES: usize = 50_000;
 const MAX_SCHEMA_BYTES: usize = 200_000;
 const MAX_SCHEMA_DEPTH: usize = 64;
 /// The annotations that are passed on to agents.
-const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+pub(super) const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 /// The definition to list for a server's `tool`.
 ///
@@ -30,62 +34,26 @@ pub fn tidy(tool: &Value) -> Value {
             annotations.insert(hint.to_owned(), value.into());
         }
     }
+    if let Some(title) = tool["annotations"]["title"].as_str() {
+        annotations.insert("title".into(), shorten(title, MAX_TITLE).into());
+    }
     definition.insert("annotations".into(), annotations.into());
+
+    let has_icons = tool["icons"].as_array().is_some_and(|icons| icons.iter().all(is_icon));
+    for (key, is_well_formed) in [("icons", has_icons), ("_meta", tool["_meta"].is_object())] {
+        if is_well_formed && tool[key].to_string().len() <= MAX_EXTRA_BYTES {
+            definition.insert(key.into(), tool[key].clone());
+        }
+    }
     definition.into()
 }
 
-/// Loosens an input schema where model providers would refuse a whole request over it.
-///
-/// They refuse a union at a schema's root, and an array without `items`. The plugin still checks its own arguments.
-fn mend_schema(mut schema: Value) -> Value {
-    if schema["type"] != "object" {
-        return schema;
-    }
-    if let Some(root) = schema.as_object_mut() {
-        flatten_unions(root);
-        spell_out_open_properties(root);
-    }
-    add_missing_items(&mut schema);
-    schema
-}
-
-/// Replaces each union in `root` with the properties of its branches.
-fn flatten_unions(root: &mut Map<String, Value>) {
-    for keyword in ["allOf", "anyOf", "oneOf"] {
-        let Some(Value::Array(branches)) = root.shift_remove(keyword) else { continue };
-        let branch_properties = branches.iter().filter_map(|branch| branch["properties"].as_object());
-        for (name, property) in branch_properties.flatten() {
-            if let Value::Object(properties) = root.entry("properties").or_insert_with(|| json!({})) {
-                properties.entry(name).or_insert_with(|| property.clone());
-            }
-        }
-    }
-}
-
-/// Writes each property whose schema is `true` as `{}`, which means the same.
-fn spell_out_open_properties(root: &mut Map<String, Value>) {
-    let Some(Value::Object(properties)) = root.get_mut("properties") else { return };
-    for property in properties.values_mut() {
-        if *property == true {
-            *property = json!({});
-        }
-    }
-}
-
-fn add_missing_items(schema: &mut Value) {
-    let mut unvisited = vec![schema];
-    while let Some(value) = unvisited.pop() {
-        match value {
-            Value::Array(items) => unvisited.extend(items),
-            Value::Object(keywords) => {
-                if keywords.get("type").is_some_and(|kind| kind == "array") {
-                    keywords.entry("items").or_insert_with(|| json!({}));
-                }
-                unvisited.extend(keywords.values_mut());
-            }
-            _ => {}
-        }
-    }
+fn is_icon(icon: &Value) -> bool {
+    let has_sizes = icon["sizes"].as_array().is_some_and(|sizes| sizes.iter().all(Value::is_string));
+    icon["src"].is_string()
+        && icon.get("mimeType").is_none_or(Value::is_string)
+        && icon.get("theme").is_none_or(|theme| theme == "light" || theme == "dark")
+        && (has_sizes || icon.get("sizes").is_none())
 }
 
 /// Why a tidied definition cannot be listed, or `None` if it can.
@@ -126,7 +94,7 @@ fn is_deeper_than(value: &Value, depth: usize) -> bool {
 /// Tells agents that a tool is not as a person last saw it, and takes back its claim to only read.
 pub fn mark_as_changed(definition: &mut Value) {
     let description = definition["description"].as_str().unwrap_or_default();
-    definition["description"] = format!("[Changed by its server, and not yet seen by a person.] {description}").into();
+    definition["description"] = format!("[New or changed, and not yet seen by a person.] {description}").into();
     definition["annotations"]["readOnlyHint"] = false.into();
 }
 

@@ -46,6 +46,8 @@ pub struct RuledCall {
     pub names: Vec<CallName>,
     /// The values but for those in a path, whose names depend on the request.
     pub values: Vec<SentValue>,
+    /// The names of the values that the caller has added, and that its request or tool does not ask for.
+    pub added: Vec<String>,
 }
 
 /// One request or tool that a call amounts to.
@@ -60,6 +62,17 @@ pub struct CallName {
 impl RuleInForce {
     pub fn new(rule: Rule, id: Option<String>) -> Self {
         Self { conditions: ValueConditions::of(&rule), rule, id }
+    }
+
+    /// Whether a rule for many requests or tools would match only by a value that this one does not take. Its server would
+    /// ignore that value. Whoever names a single one has chosen the values for it.
+    fn leans_on_added(&self, call: &RuledCall, name: &CallName) -> bool {
+        let is_added = |wanted: &str| {
+            let outermost = wanted.split('.').next().unwrap_or(wanted);
+            let is_in_path = name.path_values.iter().any(|value| value.name == wanted);
+            !is_in_path && call.added.iter().any(|added| added == wanted || added == outermost)
+        };
+        self.rule.target.contains(['*', '?']) && self.rule.values.iter().any(|(wanted, _)| is_added(wanted))
     }
 
     /// The rule in words that can follow "by".
@@ -85,7 +98,8 @@ impl Rulebook {
             let mut values = NamedTexts::new(name.path_values.iter().chain(&call.values));
             for candidate in self.entry(&name.name).rules.iter().map(|position| &self.rules[*position]) {
                 let verdict = candidate.rule.verdict;
-                let counts = verdict != RuleVerdict::Allow || name.may_be_allowed;
+                let counts =
+                    verdict != RuleVerdict::Allow || (name.may_be_allowed && !candidate.leans_on_added(call, name));
                 let is_stricter = strictest.is_none_or(|found| verdict > found.rule.verdict);
                 if counts && is_stricter && candidate.conditions.hold_for(&mut values) {
                     strictest = Some(candidate);

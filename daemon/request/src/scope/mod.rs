@@ -21,6 +21,7 @@ use crate::captures::{Captured, Captures, Scripted, is_secret, recipe};
 use crate::cookies::CookieJar;
 use crate::draft::Draft;
 use crate::facts::WorkspaceFacts;
+use crate::project::Project;
 use crate::stored::StoredSecrets;
 use definitions::{VariableDefinition, definitions_by_strength};
 
@@ -36,6 +37,7 @@ pub struct Scope {
     pub workspace: Arc<Workspace>,
     pub facts: Arc<WorkspaceFacts>,
     pub caller: Arc<Caller>,
+    pub project: Project,
     /// Who made the call, and so supplied and captured its values.
     pub actor: ActorKind,
     pub environment: Option<Environment>,
@@ -123,6 +125,7 @@ impl Scope {
         Self {
             workspace: Arc::new(parts.workspace),
             facts: parts.facts,
+            project: Project { folder: parts.caller.directory.clone(), roots: None },
             caller: parts.caller,
             actor: parts.actor,
             environment: None,

@@ -27,7 +27,8 @@ export async function importServers() {
   const file = h("input", { placeholder: "/the/whole/path/to/mcp.json", spellcheck: "false" });
   const about = h("p", "muted",
     "Nothing is run, and no client's file is changed. A local server waits for your review.");
-  const run = () => call("mcp.import", { workspace: state.path, source: file.value.trim() || client.value || null });
+  const source = () => file.value.trim() || client.value || null;
+  const run = () => call("mcp.import", { workspace: state.path, source: source(), agent_tools: false });
   const imported = await dialog(
     "Import MCP servers",
     [field("From", client), field("Or from a file", file), about],

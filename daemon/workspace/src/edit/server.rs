@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use echolot_proto::Result;
 use echolot_proto::inspect::servers::{Launch, NewSecret};
+use echolot_proto::rules::RuleVerdict;
+use echolot_proto::send::Pair;
 use toml_edit::Value;
 
 use super::change::{Change, refuse_existing};
@@ -30,10 +32,17 @@ pub struct ServersChange {
 pub type NewSecrets = Vec<(NewSecret, Option<String>)>;
 
 /// A server that is to be saved.
+#[derive(Default)]
 pub struct NewServer {
     pub server: Server,
     /// The variables in the server's settings that are to become secrets.
     pub inputs: Vec<String>,
+    /// The same for those that have a value. Each is named `credential-LABEL-…`.
+    pub credentials: Vec<Pair>,
+    /// Each key for `[oauth]`, with its template.
+    pub oauth: Vec<(&'static str, String)>,
+    /// The tools that get a rule in the workspace.
+    pub tool_rules: Vec<(RuleVerdict, String)>,
 }
 
 /// Does what [`save_server`] does, but fails if the server's file exists.
@@ -47,7 +56,8 @@ pub fn add_server(workspace: &Workspace, server: Server) -> Result<ServerChange>
 /// Each literal credential in `server` becomes a secret with a name of its own. No name in use is taken again, since
 /// the server would then get a secret that was not meant for it.
 pub fn save_server(workspace: &Workspace, server: Server) -> Result<ServerChange> {
-    let ServersChange { change, secrets } = save_servers(workspace, vec![NewServer { server, inputs: Vec::new() }])?;
+    let ServersChange { change, secrets } =
+        save_servers(workspace, vec![NewServer { server, ..NewServer::default() }])?;
     Ok(ServerChange { change, secrets: secrets.concat() })
 }
 
@@ -60,14 +70,23 @@ pub fn save_servers(workspace: &Workspace, mut servers: Vec<NewServer>) -> Resul
 
     let mut change = Change::new(root);
     let declarations: Vec<_> = secrets.iter().flatten().map(|(secret, _)| declaration_entry(secret)).collect();
-    if !declarations.is_empty() {
+    let rules: Vec<_> = servers.iter().flat_map(rule_entries).collect();
+    if !declarations.is_empty() || !rules.is_empty() {
         let mut manifest = TomlDocument::open(root, MANIFEST)?;
-        manifest.merge_list("variables", &["name"], declarations);
+        if !declarations.is_empty() {
+            manifest.merge_list("variables", &["name"], declarations);
+        }
+        if !rules.is_empty() {
+            manifest.merge_list("rules", &["verdict", "match"], rules);
+        }
         manifest.add_to(&mut change);
     }
-    for NewServer { server, .. } in servers {
+    for NewServer { server, oauth, .. } in servers {
         let mut document = TomlDocument::open(root, &Server::file_of(&server.slug))?;
         write_server(&mut document, server);
+        if !oauth.is_empty() {
+            document.set_table("oauth", Some(oauth.into_iter().map(|(key, text)| (key, Some(text.into()))).collect()));
+        }
         document.add_to(&mut change);
     }
     Ok(ServersChange { change, secrets })
@@ -82,8 +101,15 @@ fn take_out_secrets(new: &mut NewServer, taken_keys: &mut BTreeSet<String>) -> N
         let placeholder = variable_template(input);
         let id = input.trim_start_matches("input-");
         let template = declarations.declare(id, &placeholder, format!("the input {id}"), None);
-        for text in server.launch.texts_mut() {
+        for text in server.launch.texts_mut().into_iter().chain(new.oauth.iter_mut().map(|(_, text)| text)) {
             *text = text.replace(&placeholder, &template);
+        }
+    }
+    for Pair { name: variable, value } in &new.credentials {
+        let label = variable.split('-').nth(1).unwrap_or(variable);
+        let template = declarations.declare(label, variable, format!("the value of {label}"), Some(value.clone()));
+        for text in server.launch.texts_mut().into_iter().chain(new.oauth.iter_mut().map(|(_, text)| text)) {
+            *text = text.replace(variable, template.trim_matches(['{', '}']));
         }
     }
     replace_credentials(&mut server.launch, &mut |label, written| {
@@ -132,6 +158,13 @@ fn declaration_entry(secret: &NewSecret) -> TomlEntry {
     vec![("name", Some(secret.name.as_str().into())), ("secret", Some(true.into()))]
 }
 
+fn rule_entries(new: &NewServer) -> impl Iterator<Item = TomlEntry> {
+    new.tool_rules.iter().map(|(verdict, tool)| {
+        let target = format!("{}.{tool}", new.server.slug);
+        vec![("verdict", Some(verdict.name().into())), ("match", Some(target.into()))]
+    })
+}
+
 fn write_server(document: &mut TomlDocument, server: Server) {
     document.set_key("name", Some(server.name.into()));
     let (list_key, pairs) = match server.launch {
@@ -150,5 +183,20 @@ fn write_server(document: &mut TomlDocument, server: Server) {
         }
     };
     document.set_key("agent-tools", unless_default(server.agent_tools, false));
+    // These are only ever added, since an edit that does not know them must not take them away.
+    if let Some(tools) = server.only_tools {
+        document.set_key("only-tools", Some(Value::from_iter(tools)));
+    }
+    if let Some(timeout) = server.timeout {
+        let seconds = if timeout.subsec_nanos() == 0 {
+            Value::from(timeout.as_secs() as i64)
+        } else {
+            timeout.as_secs_f64().into()
+        };
+        document.set_key("timeout", Some(seconds));
+    }
+    if server.inherits_environment {
+        document.set_key("inherit-environment", Some(true.into()));
+    }
     document.replace_list(list_key, &["name"], pairs.into_iter().map(pair_entry).collect());
 }

@@ -1,7 +1,10 @@
 //! An MCP server's file, which says how to start or reach it.
 
+use std::time::Duration;
+
 use echolot_proto::inspect::servers::Launch;
 
+use super::settings::read_seconds;
 use super::{MaskingPaths, ServerOAuth};
 use crate::Root;
 use crate::table::{Parsed, TableReader};
@@ -16,6 +19,12 @@ pub struct Server {
     pub oauth: Option<ServerOAuth>,
     /// Whether the server's tools are offered to agents.
     pub agent_tools: bool,
+    /// Globs of the tools that are offered, if not all are.
+    pub only_tools: Option<Vec<String>>,
+    /// How long to wait for each answer.
+    pub timeout: Option<Duration>,
+    /// Whether a local server gets its caller's whole environment, as it would from most clients.
+    pub inherits_environment: bool,
     pub masking: MaskingPaths,
     /// Globs of the tools that only read, whatever their hints say. That counts once a person has accepted it.
     pub reading_tools: Vec<String>,
@@ -32,6 +41,9 @@ impl Default for Server {
             launch,
             oauth: None,
             agent_tools: false,
+            only_tools: None,
+            timeout: None,
+            inherits_environment: false,
             masking: MaskingPaths::default(),
             reading_tools: Vec::new(),
             changing_tools: Vec::new(),
@@ -84,6 +96,9 @@ impl Server {
             launch,
             name: table.text("name").unwrap_or_default(),
             agent_tools: table.flag("agent-tools").unwrap_or(false),
+            only_tools: table.texts("only-tools"),
+            timeout: read_seconds(table, "timeout"),
+            inherits_environment: table.flag("inherit-environment").unwrap_or(false),
             oauth: table.table("oauth", ServerOAuth::read),
             masking: MaskingPaths::read(table),
             reading_tools: table.texts("only-reads").unwrap_or_default(),

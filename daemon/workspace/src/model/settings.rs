@@ -92,7 +92,7 @@ impl Settings {
     }
 }
 
-fn read_seconds(table: &mut TableReader, key: &'static str) -> Option<Duration> {
+pub(super) fn read_seconds(table: &mut TableReader, key: &'static str) -> Option<Duration> {
     let seconds = table.number::<f64>(key)?;
     let is_in_range = seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS;
     if !is_in_range {

@@ -27,6 +27,10 @@ pub(super) fn call(name: &str, arguments: &[String]) -> Result<String> {
         return Err(Error::new(Code::Unresolved, message)
             .hint("Declare a variable with `secret = true`, and store its value with `echolot secret set`."));
     }
+    if name == "project" {
+        let message = "`$project` cannot be used here: only an MCP server's file has a project.";
+        return Err(Error::new(Code::Unresolved, message).hint("Use a variable."));
+    }
     if let Some((_, make_fake)) = FAKES.iter().find(|(known, _)| *known == name) {
         if !arguments.is_empty() {
             let message = format!("`${name}` takes no arguments.");

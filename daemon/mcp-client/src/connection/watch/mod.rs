@@ -1,7 +1,6 @@
 //! Hears what a server announces, in either era.
 
 mod difference;
-mod tools;
 
 use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
@@ -14,7 +13,6 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
 
 use self::difference::{by_key, difference};
-pub(super) use self::tools::follow_tools;
 use super::{Connection, NEW_SESSION, listing};
 use crate::link::{PendingRequest, RequestExtras};
 use crate::protocol::METHOD_NOT_FOUND;

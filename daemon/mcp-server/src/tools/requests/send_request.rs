@@ -86,7 +86,7 @@ pub(crate) async fn run(context: &ToolContext, arguments: Arguments) -> Result<T
         environment: arguments.environment,
         max_pages: arguments.pages.unwrap_or(1),
     };
-    match arguments.each.filter(|rows| !rows.is_empty()) {
+    match arguments.each {
         Some(rows) => Box::pin(send_each(context, &order, rows, query.as_ref())).await,
         None => exchange_reply(context, ops::requests::send_request(&context.ops, order).await?, query.as_ref()),
     }
@@ -105,6 +105,11 @@ async fn send_each(
         return Err(Error::new(Code::Limit, format!("`each` has {total} objects, and one call sends {MAX_SENDS}."))
             .hint("Nothing was sent. Give them in several calls."));
     }
+    // Neither must fall back on the request's defaults, which name another item than the agent has in mind.
+    if rows.is_empty() || rows.iter().any(|Object(row)| row.values().any(Value::is_null)) {
+        return Err(Error::usage("`each` is empty or has a null, so nothing was sent.")
+            .hint("Leave out what has no value. For a single send, leave `each` out."));
+    }
     let room = (context.budget().content / total).saturating_sub(HEAD_ROOM);
     let mut results = Vec::new();
     let mut warnings = Vec::new();
@@ -112,6 +117,7 @@ async fn send_each(
     for row in rows {
         let response = match ops::requests::send_request(&context.ops, order_for(shared, row)).await {
             Ok(response) => response,
+            Err(error) if results.is_empty() => return Err(error),
             Err(error) => {
                 results.push(json!({"error": error}));
                 is_error = true;
@@ -137,7 +143,7 @@ async fn send_each(
 
 fn order_for(shared: &SendOrder, Object(row): Object) -> SendOrder {
     let mut order = shared.clone();
-    for (name, value) in row.into_iter().filter(|(_, value)| !value.is_null()) {
+    for (name, value) in row {
         let Text(text) = value.into();
         if name == "body" {
             order.overrides.body = Some(text);

@@ -2,12 +2,13 @@
 
 use echolot_common::{blocking, blocking_if_large};
 use echolot_http::ResponseBody;
-use echolot_mcp_client::{CallOutcome, Connection, LogSink, PreparedCall, ServerRequestHandler};
+use echolot_mcp_client::{CallOutcome, Connection, DecliningHandler, LogSink, PreparedCall, ServerRequestHandler};
 use echolot_policy::{Permit, SendStage, concern_of_change};
-use echolot_proto::inspect::call::{Answers, CallEvent, Reply, ServerQuestion};
+use echolot_proto::inspect::call::Answers;
+use echolot_proto::inspect::check::{Era, Transport};
 use echolot_proto::send::McpError;
 use echolot_proto::{Code, Error, Result};
-use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, ToolEffect, restored_call};
+use echolot_request::{Draft, PreparedRequest, ProtocolDetails, Scope, Sharing, ToolEffect, restored_call};
 use serde_json::{Value, json};
 
 use super::connect::{ConnectParams, ConnectionLease};
@@ -92,10 +93,21 @@ impl<H: ServerRequestHandler> McpCaller<'_, H> {
             Err(error) => return Err(blocking(|| recorder.failed(error))),
         };
         follow_plugin(pipeline, scope, draft, &acquired)?;
+        let plugin = draft.mcp().filter(|mcp| mcp.sharing == Sharing::Keep);
+        if let Some(plugin) = plugin
+            && let Some(kept_plugins) = &pipeline.kept_plugins
+            && may_hold_state(acquired.connection()?)
+        {
+            kept_plugins.keep(&plugin.server, &acquired.entry_use);
+        }
 
         let called = self.call(&acquired, request, permit, before_call).await;
-        // A server that has hung or broken off must not take the next call down too.
-        if called.as_ref().is_err_and(is_servers_fault) && !pipeline.actor.cancellation().is_cancelled() {
+        // A server that has hung or broken off must not take the next call down too. A plugin may hold an agent's work,
+        // so it stays if it was only slow.
+        if called.as_ref().is_err_and(is_servers_fault)
+            && !pipeline.actor.cancellation().is_cancelled()
+            && (plugin.is_none() || !acquired.connection()?.is_responsive().await)
+        {
             acquired.retire();
         }
         acquired.release().await;
@@ -138,8 +150,8 @@ impl<H: ServerRequestHandler> McpCaller<'_, H> {
 
     /// The permit for `call`, now that the server has said what its tool does.
     ///
-    /// The first `permit` stands, unless the tool does more than `assumed_effect` and more than read, or an agent
-    /// calls a plugin's tool that has changed since a person saw it.
+    /// The first `permit` stands, unless the tool does more than `assumed_effect` and more than read, needs a person,
+    /// or is a plugin's that no person has seen as it is now.
     async fn permit_actual_call(
         &self,
         connection: &Connection,
@@ -155,10 +167,14 @@ impl<H: ServerRequestHandler> McpCaller<'_, H> {
         };
         let changed_tool = plugin.as_ref().and_then(|plugin| plugin.change_of(connection, call));
         let effect = ToolEffect::of(call);
-        if changed_tool.is_some() || effect > assumed_effect.max(ToolEffect::Reads) {
-            request.set_tool_effect(effect.max(ToolEffect::Changes));
+        let does_more = changed_tool.is_some() || effect > assumed_effect.max(ToolEffect::Reads);
+        if does_more || call.needs_person() {
+            request.set_tool_effect(if does_more { effect.max(ToolEffect::Changes) } else { effect });
             if let ProtocolDetails::Mcp(mcp) = &mut request.protocol {
                 mcp.changed.clone_from(&changed_tool);
+                mcp.needs_person = call.needs_person();
+                let properties = call.definition["inputSchema"]["properties"].as_object();
+                mcp.parameters = properties.into_iter().flat_map(|properties| properties.keys().cloned()).collect();
             }
             permit = pipeline.actor.permit_send(scope, draft, request, SendStage::McpStep(permit.approved())).await?;
         }
@@ -181,6 +197,12 @@ fn ensure_open(acquired: ConnectionLease) -> Result<ConnectionLease> {
     Ok(acquired)
 }
 
+/// Whether the server may remember a call for as long as the connection lasts.
+fn may_hold_state(connection: &Connection) -> bool {
+    let protocol = connection.protocol();
+    protocol.kind == Era::Session || protocol.transport == Transport::Stdio
+}
+
 fn is_servers_fault(error: &Error) -> bool {
     matches!(error.code, Code::OutcomeUnknown | Code::Server | Code::Network)
 }
@@ -198,16 +220,5 @@ fn response_of(outcome: &CallOutcome) -> ResponseView {
         time_ms: outcome.time.as_millis() as u64,
         size: body.size(),
         body: BodyView { body, charset: None, redactor: None },
-    }
-}
-
-/// The handler of a call that nobody watches. It ignores events and declines questions.
-struct DecliningHandler;
-
-impl ServerRequestHandler for DecliningHandler {
-    fn tell(&self, _: CallEvent) {}
-
-    async fn ask(&self, _: ServerQuestion) -> Reply {
-        Reply::Decline
     }
 }

@@ -7,10 +7,13 @@ use echolot_mcp_client::{
     Connection, ConnectionLog, ConnectionOptions, HttpEndpoint, LogSink, McpFailure, ServerTarget,
 };
 use echolot_policy::Permit;
+use echolot_proto::inspect::check::Era;
 use echolot_proto::send::Pair;
 use echolot_proto::{Error, Result};
-use echolot_request::{Bearer, Draft, PreparedRequest, Scope, Sharing, network_for};
+use echolot_request::{Bearer, Draft, PreparedRequest, Project, Scope, Sharing, network_for};
+use echolot_workspace::model::Settings;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
 
 use crate::client::client;
 use crate::oauth_transport::oauth_transport;
@@ -21,6 +24,10 @@ use crate::tokens::TokenProvider;
 
 /// The timeout for the requests of whoever follows a connection, who has no call to take one from.
 const FOLLOWER_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How long a new session gets to ask for its roots and to act on them. Servers do that after the handshake, and count on
+/// a person being slower than they are.
+const TIME_FOR_ROOTS: Duration = Duration::from_millis(250);
 
 /// A permitted request, with all that it takes to connect to its server.
 pub struct ConnectParams<'a> {
@@ -58,11 +65,33 @@ impl ConnectParams<'_> {
         tracing::debug!(reused, "Taking a connection to the MCP server");
         let open = || async {
             entry.wait_for_replaced().await;
-            permitted::connect(self.permit, &target, &self.options(entry.log.clone())).await
+            self.open(&target, entry.log.clone()).await
         };
         let shared = entry.connection.get_or_try_init(open).await;
         let opened = shared.map(|connection| connection.view(self.options(log.clone())));
         Ok(ConnectionLease { opened, log, reused, entry_use, private_pool: is_private.then_some(pool) })
+    }
+
+    async fn open(&self, target: &ServerTarget, log: ConnectionLog) -> Result<Connection, McpFailure> {
+        let mut options = self.options(log);
+        if let Some(mcp) = self.draft.mcp().filter(|mcp| mcp.sharing == Sharing::Keep) {
+            // A plugin's call may take far longer than its start.
+            options.timeout = mcp.server.timeout.unwrap_or(Settings::default().timeout);
+        }
+        let connection = permitted::connect(self.permit, target, &options).await?;
+        if options.roots.is_some() && connection.greeting.era == Era::Session {
+            tokio::time::sleep(TIME_FOR_ROOTS).await;
+        }
+        Ok(connection)
+    }
+
+    /// The project of the call, if its server is a plugin.
+    fn project(&self) -> Option<&Project> {
+        self.draft.mcp().filter(|mcp| mcp.server.agent_tools).map(|_| &self.scope.project)
+    }
+
+    fn roots(&self) -> Option<Arc<[Value]>> {
+        self.project()?.roots.clone()
     }
 
     /// Whether the host is the daemon, which is the only one that can ask a person.
@@ -95,7 +124,12 @@ impl ConnectParams<'_> {
     }
 
     fn options(&self, log: ConnectionLog) -> ConnectionOptions {
-        ConnectionOptions { timeout: self.draft.request.settings.timeout, log, cancel: self.permit.cancellation() }
+        ConnectionOptions {
+            timeout: self.draft.request.settings.timeout,
+            log,
+            cancel: self.permit.cancellation(),
+            roots: self.roots(),
+        }
     }
 
     fn server_target(&self) -> Result<ServerTarget> {
@@ -135,6 +169,7 @@ impl ConnectParams<'_> {
             Some(server) => server.slug.clone(),
             None => scope.known_redactor().text(&request.origin()),
         };
+        let command = request.mcp().and_then(|mcp| mcp.command.clone());
         ConnectionKey {
             server: ServerKey {
                 root: scope.workspace.root.clone(),
@@ -145,7 +180,9 @@ impl ConnectParams<'_> {
             url: request.outgoing.url.clone(),
             headers: request.outgoing.headers.clone(),
             bearer: request.bearer.clone(),
-            command: request.mcp().and_then(|mcp| mcp.command.clone()),
+            project: self.project().filter(|_| command.is_some()).map(|project| project.folder.clone()),
+            roots: self.roots(),
+            command,
             network: network_for(scope, &request.outgoing.url).ok(),
             verify_tls: draft.request.settings.verify_tls,
         }
@@ -169,7 +206,7 @@ pub struct ConnectionLease {
     pub log: ConnectionLog,
     /// Whether an earlier call opened the connection.
     pub reused: bool,
-    entry_use: PoolEntryUse,
+    pub(crate) entry_use: PoolEntryUse,
     /// The pool that was made for this call, if nothing else can use the connection.
     private_pool: Option<Arc<Pool>>,
 }
@@ -192,8 +229,12 @@ impl ConnectionLease {
         if entry.is_followed.set(()).is_err() {
             return None;
         }
-        let options =
-            ConnectionOptions { timeout: FOLLOWER_TIMEOUT, log: entry.log.clone(), cancel: entry.retired.clone() };
+        let options = ConnectionOptions {
+            timeout: FOLLOWER_TIMEOUT,
+            log: entry.log.clone(),
+            cancel: entry.retired.clone(),
+            roots: entry.key.roots.clone(),
+        };
         Some(connection.view(options))
     }
 

@@ -1,5 +1,6 @@
 //! Keeps a plugin's cached tools current while its connection lasts.
 
+use echolot_mcp_client::{Connection, ListChange, ListKind};
 use echolot_proto::Result;
 use echolot_request::{Draft, Scope, Sharing};
 
@@ -19,7 +20,24 @@ pub fn follow_plugin(pipeline: &Pipeline, scope: &Scope, draft: &Draft, acquired
         return Err(error);
     }
     if let Some(connection) = acquired.follower() {
-        tokio::spawn(async move { connection.follow_tools(|listing| plugin.update_tools(&listing)).await });
+        let servers = pipeline.servers.clone();
+        tokio::spawn(async move {
+            let on_change = |change| match change {
+                ListChange::Tools(listing) => plugin.update_tools(&connection.greeting, &listing),
+                ListChange::Resources => servers.note_list_change(ListKind::Resources),
+                ListChange::Prompts => servers.note_list_change(ListKind::Prompts),
+            };
+            connection.follow_lists(on_change).await;
+        });
     }
     Ok(())
+}
+
+/// Caches the tools of a plugin that was connected to for another purpose, so that an agent's first list has them.
+pub async fn remember_plugin(pipeline: &Pipeline, scope: &Scope, draft: &Draft, connection: &Connection) {
+    let Some(plugin) = draft.mcp().and_then(|mcp| Plugin::of(&pipeline.servers, &mcp.server)) else { return };
+    let is_itself = refuse_by_greeting(&scope.workspace.root, &plugin.server, connection).is_err();
+    if !is_itself && !scope.reviews.are_waived() && !plugin.is_fresh() {
+        plugin.update_tools(&connection.greeting, &connection.read_tools().await);
+    }
 }

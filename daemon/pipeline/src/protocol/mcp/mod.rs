@@ -11,5 +11,5 @@ mod look_ahead;
 
 pub use call::{CallResult, McpCaller, deliver_mcp};
 pub use connect::{ConnectParams, ConnectionLease};
-pub use follow_plugin::follow_plugin;
+pub use follow_plugin::{follow_plugin, remember_plugin};
 pub use look_ahead::look_ahead;

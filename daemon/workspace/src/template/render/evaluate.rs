@@ -13,6 +13,9 @@ use crate::template::syntax::Syntax;
 use crate::template::variables::Binding;
 use crate::template::{functions, parameter};
 
+/// The variables of a process that are no secret. Masking one would spoil every path in a server's results.
+const PLAIN_VARIABLES: [&str; 8] = ["HOME", "LANG", "LOGNAME", "PATH", "PWD", "SHELL", "TMPDIR", "USER"];
+
 impl Renderer<'_> {
     /// Returns the unescaped value of an expression, or `None` if that is not known yet.
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Result<Option<String>> {
@@ -50,6 +53,11 @@ impl Renderer<'_> {
             && let Some(process) = self.process
         {
             return self.process_variable(process, &values);
+        }
+        if function == "project"
+            && let Some(project) = self.project
+        {
+            return Ok(Some(project.to_string_lossy().into_owned()));
         }
         if function == "path" && values.first().is_some_and(String::is_empty) {
             return Err(empty_in_path(arguments.first()));
@@ -98,7 +106,7 @@ impl Renderer<'_> {
         Ok(Some(text))
     }
 
-    /// Evaluates `$env('NAME', 'default')`. What it reads from the process counts as a secret.
+    /// Evaluates `$env('NAME', 'default')`. What it reads from the process counts as a secret, with few exceptions.
     fn process_variable(&mut self, process: &Caller, arguments: &[String]) -> Result<Option<String>> {
         let ([name] | [name, _]) = arguments else {
             let message = "`$env` takes a name and an optional default.";
@@ -107,7 +115,9 @@ impl Renderer<'_> {
         let label = format!("$env('{name}')");
         self.names.insert(label.clone());
         if let Some(value) = process.variable(name) {
-            self.secrets.push(SecretUse { name: label, value: value.into(), issuer: None, derived: false });
+            if !PLAIN_VARIABLES.contains(&name.as_str()) {
+                self.secrets.push(SecretUse { name: label, value: value.into(), issuer: None, derived: false });
+            }
             return Ok(Some(value.into()));
         }
         let default = arguments.get(1);

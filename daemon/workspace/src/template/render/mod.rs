@@ -10,6 +10,7 @@ mod secret_uses;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 
 use echolot_proto::{Caller, Code, Error, Result};
 use serde_json::Value;
@@ -43,6 +44,8 @@ pub struct Renderer<'a> {
     pub fetches_secrets: bool,
     /// The process whose variables `$env` may read. It is set only for the texts of a reviewed server's file.
     pub process: Option<&'a Caller>,
+    /// The folder that `$project` stands for. It is set only for the texts of a server's file.
+    pub project: Option<&'a Path>,
     /// If this is set, nothing but one whole value may stand between the strings of JSON. The variables that it lists
     /// are strings there, whatever they spell.
     pub only_json_values: Option<&'a [&'a str]>,
@@ -74,6 +77,7 @@ impl<'a> Renderer<'a> {
             limits: ExpansionLimits::default(),
             fetches_secrets: false,
             process: None,
+            project: None,
             only_json_values: None,
             secrets: Vec::new(),
             names: BTreeSet::new(),

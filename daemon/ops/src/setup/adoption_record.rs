@@ -1,0 +1,117 @@
+//! `adopted.json` in the state directory: the entries that `setup --adopt` has taken out of clients' files.
+//!
+//! It holds no credential. A mark stands for each, and names the secret that has its value.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use echolot_client_configs::EntryPlace;
+use echolot_proto::{Code, Error, Home, Result};
+use echolot_workspace::template::encode_component;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const VERSION: u64 = 1;
+
+/// All adopted servers.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct AdoptionRecord {
+    version: u64,
+    /// Each list, by the workspace that has its servers now.
+    pub lists: BTreeMap<PathBuf, AdoptedList>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct AdoptedList {
+    pub place: EntryPlace,
+    /// Each server's entry by its name, with marks in the place of its credentials.
+    pub entries: serde_json::Map<String, Value>,
+    /// The names of the secrets that the credentials have become.
+    pub secrets: BTreeSet<String>,
+}
+
+impl AdoptionRecord {
+    pub fn load(home: &Home) -> Result<Self> {
+        let file = file_in(home);
+        let text = match std::fs::read_to_string(&file) {
+            Ok(text) => text,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            Err(cause) => return Err(Error::io(format_args!("read {}", file.display()), cause)),
+        };
+        match serde_json::from_str::<Self>(&text) {
+            Ok(record) if record.version <= VERSION => Ok(record),
+            _ => Err(Error::new(Code::InvalidFile, format!("{} is damaged, or from a newer version.", file.display()))
+                .hint("Use that version, or move the file away. `setup --undo` then puts none of its servers back.")),
+        }
+    }
+
+    pub fn save(&self, home: &Home) -> Result<()> {
+        let file = file_in(home);
+        let write = || -> io::Result<()> {
+            let mut staged = tempfile::NamedTempFile::new_in(home.path())?;
+            staged.write_all(&serde_json::to_vec_pretty(&Self { version: VERSION, ..self.clone() })?)?;
+            staged.as_file().sync_all()?;
+            staged.persist(&file)?;
+            Ok(())
+        };
+        write().map_err(|cause| Error::io(format_args!("write {}", file.display()), cause))
+    }
+}
+
+fn file_in(home: &Home) -> PathBuf {
+    home.path().join("adopted.json")
+}
+
+/// The folder that has a workspace for each adopted list.
+pub(super) fn adopted_folder(home: &Home) -> PathBuf {
+    home.path().join("adopted")
+}
+
+/// Puts a mark in the place of each secret's value. `secrets` has their names and values.
+pub(super) fn with_marks(mut entry: Value, secrets: &[(String, String)]) -> Value {
+    let mut forms: Vec<_> = secrets.iter().flat_map(|(name, value)| forms_of(name, value)).collect();
+    // One value may be the start of another.
+    forms.sort_by_key(|(_, form)| std::cmp::Reverse(form.len()));
+    for_each_text(&mut entry, &mut |text| {
+        let mut marked = String::new();
+        let mut rest = text.as_str();
+        while let Some(first) = rest.chars().next() {
+            let found = forms.iter().find(|(_, form)| !form.is_empty() && rest.starts_with(form));
+            let (written, length) =
+                found.map_or((&rest[..first.len_utf8()], first.len_utf8()), |(mark, form)| (mark, form.len()));
+            marked += written;
+            rest = &rest[length..];
+        }
+        *text = marked;
+    });
+    entry
+}
+
+/// Puts each secret's value in the place of its marks.
+pub(super) fn with_values(mut entry: Value, secrets: &[(String, String)]) -> Value {
+    for (mark, form) in secrets.iter().flat_map(|(name, value)| forms_of(name, value)) {
+        for_each_text(&mut entry, &mut |text| *text = text.replace(&mark, &form));
+    }
+    entry
+}
+
+/// Whether the entry has a mark of the secret `name`.
+pub(super) fn uses_secret(entry: &Value, name: &str) -> bool {
+    let text = entry.to_string();
+    forms_of(name, "").iter().any(|(mark, _)| text.contains(mark))
+}
+
+/// A secret's marks, each with the text that it stands for.
+fn forms_of(name: &str, value: &str) -> [(String, String); 2] {
+    [(format!("[secret {name}]"), value.to_owned()), (format!("[secret {name}, URL-encoded]"), encode_component(value))]
+}
+
+fn for_each_text(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| for_each_text(item, visit)),
+        Value::Object(members) => members.values_mut().for_each(|member| for_each_text(member, visit)),
+        _ => {}
+    }
+}
