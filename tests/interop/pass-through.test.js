@@ -25,7 +25,7 @@ const serversFor = (project, site) => ({
     command: official("filesystem"),
     calls: [["list_allowed_directories", {}], ["read_text_file", { path: join(project, "note.txt") }], ["read_text_file", { path: "/etc/hostname" }]],
   },
-  git: { command: fromPypi("mcp-server-git", "--repository", "."), calls: [["git_status", { repo_path: project }]] },
+  git: { command: fromPypi("mcp-server-git", "--repository", project), calls: [["git_status", { repo_path: project }]] },
   memory: {
     command: official("memory"),
     env: (folder) => ({ MEMORY_FILE_PATH: `${folder}/memory.jsonl` }),
@@ -120,7 +120,7 @@ test("eight servers have the same lists and results through Echolot, in two proj
   const projects = ["north", "south"].map((name) => makeProject(world, name));
   await world.startDaemon();
   world.run("init", world.workspace);
-  for (const [slug, { command, env }] of Object.entries(serversFor(projects[0], site))) {
+  for (const [slug, { command, env }] of Object.entries(serversFor("{{$project}}", site))) {
     const variables = Object.entries(env?.("{{$project}}") ?? {}).flatMap(([name, value]) => ["-e", `${name}=${value}`]);
     world.run("mcp", "add", slug, "--agent-tools", ...variables, "--", ...command);
   }

@@ -105,7 +105,7 @@ fn what_cannot_be_imported_is_named_and_spares_the_rest() {
         "line 2",
         "no `command` and no `url`",
         "ws is not supported",
-        "was not run",
+        "headersHelper was left out",
         "Echolot itself",
         "Imported 1 server.",
     ];

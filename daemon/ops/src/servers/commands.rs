@@ -61,7 +61,7 @@ pub fn add_server(context: &Context, params: AddServer) -> Result<Added> {
         let is_relative_path =
             |word: &String| !word.is_empty() && !word.starts_with('/') && context.caller.resolve(word).exists();
         if is_relative_path(command) || arguments.iter().any(is_relative_path) {
-            *directory = working_directory(&workspace.root, &context.caller.directory);
+            *directory = Some(working_directory(&workspace.root, &context.caller.directory));
         }
     }
     let server = Server { slug: names::slug(&name), name, launch, agent_tools, ..Server::default() };

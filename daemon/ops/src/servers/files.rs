@@ -35,12 +35,12 @@ pub fn mask_credentials(launch: &mut Launch) {
 }
 
 /// Returns `folder` as a server's file names it: relative if it is around the workspace, so that it holds in every
-/// clone, and `None` for the workspace's own.
-pub fn working_directory(root: &Root, folder: &Path) -> Option<String> {
+/// clone. The workspace's own is named too, since a plugin would otherwise run in its agent's project.
+pub fn working_directory(root: &Root, folder: &Path) -> String {
     let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     match root.path().strip_prefix(&real).map(|below| below.components().count()) {
-        Ok(0) => None,
-        Ok(levels) => Some(vec![".."; levels].join("/")),
-        Err(_) => Some(literal_template(&folder.to_string_lossy())),
+        Ok(0) => ".".to_owned(),
+        Ok(levels) => vec![".."; levels].join("/"),
+        Err(_) => literal_template(&folder.to_string_lossy()),
     }
 }

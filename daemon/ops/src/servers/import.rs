@@ -170,7 +170,7 @@ fn new_server(workspace: &Workspace, name: &str, mut launch: Launch, planned: &[
     if let Launch::Stdio { directory, .. } = &mut launch
         && let Some(folder) = directory.take_if(|folder| folder.starts_with('/') && !folder.contains("{{"))
     {
-        *directory = working_directory(&workspace.root, Path::new(&folder));
+        *directory = Some(working_directory(&workspace.root, Path::new(&folder)));
     }
     let saved = workspace.servers();
     let mut known = saved.iter().map(|parsed| &parsed.value).chain(planned.iter().map(|new| &new.server));

@@ -97,3 +97,27 @@ pub fn offers_of(greeting: &ServerGreeting) -> Value {
         ["resources", "prompts", "completions"].into_iter().filter(|name| greeting.capabilities[name].is_object());
     Value::Object(declared.map(|name| (name.to_owned(), json!({}))).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_person_saw_in_format_1_stays_seen_unless_it_has_changed() {
+        let tool = |name: &str, description: &str| {
+            let annotations = json!({"readOnlyHint": true, "title": "Tides"});
+            json!({"name": name, "description": description, "inputSchema": {"type": "object"}, "annotations": annotations})
+        };
+        let stored =
+            json!({"description": "Reads.", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}});
+        let stored = json!({"same": stored, "changed": stored});
+        let file = json!({"format": 1, "settings": "a", "tools": stored, "seen": stored, "left_out": []});
+        let old: ToolCache = serde_json::from_value(file).unwrap();
+
+        let mut listing = ServerListing::default();
+        listing.items = vec![tool("same", "Reads."), tool("changed", "Writes."), tool("new", "Reads.")];
+        let tools = usable_tools(&listing, &old.tools, &Redactor::default()).tools;
+        let cache = ToolCache { seen: seen_tools(&old, &listing, &tools), tools, ..old };
+        assert_eq!(["same", "changed", "new"].map(|name| cache.has_changed(name)), [false, true, true]);
+    }
+}

@@ -83,7 +83,7 @@ export type ChosenCall = { tool: string, arguments: JsonValue, problems: Array<s
 
 export type Code = "usage" | "no-workspace" | "unknown-environment" | "agents-off" | "not-found" | "invalid-file" | "unresolved" | "unsupported" | "refused" | "unconfirmed" | "unreviewed" | "sign-in-required" | "authorization" | "keyring" | "denied" | "pending" | "cancelled" | "limit" | "conflict" | "network" | "outcome-unknown" | "server" | "unfit" | "script" | "skipped" | "io" | "no-daemon" | "declined" | "internal" | "other";
 
-export type Connect = { server: Server, workspace: string | null, environment: string | null, timeout_ms: number, verbose: boolean, trust: boolean, confirmed: boolean, fresh: boolean };
+export type Connect = { server: Server, workspace: string | null, environment: string | null, timeout_ms: number | null, verbose: boolean, trust: boolean, confirmed: boolean, fresh: boolean };
 
 export type DaemonStatus = { pid: number, version: string, workspaces: Array<string>, agents: Array<AgentStatus>, connections: Array<HeldConnection>, watches: Array<KeptWatch>, mocks: Array<RunningMock>, approvals: number, questions: Array<Question>, problems: Array<string>, has_secrets_in_memory: boolean };
 
@@ -123,7 +123,7 @@ export type HeldConnection = { server: string, workspace: string | null, environ
 
 export type Identity = { name: string, version: string, title?: string | null };
 
-export type ImportServers = { workspace: string | null, source: string | null };
+export type ImportServers = { workspace: string | null, source: string | null, agent_tools: boolean };
 
 export type ImportedFile = { path: string, error: Failure | null, servers: Array<ImportedServer> };
 
