@@ -14,7 +14,7 @@ pub(crate) fn parse(text: &str) -> Vec<Pair> {
             .expect("a constant pattern")
     });
     let mut variables: Vec<Pair> = Vec::new();
-    for found in ASSIGNMENT.captures_iter(&without_bom(text).replace("\r\n", "\n")) {
+    for found in ASSIGNMENT.captures_iter(&without_bom(text).replace("\r\n", "\n").replace('\r', "\n")) {
         let value = match (found.get(2), found.get(3)) {
             (Some(quoted), _) => quoted.as_str().replace("\\n", "\n").replace("\\\"", "\""),
             (_, Some(literal)) => literal.as_str().to_owned(),
@@ -32,7 +32,7 @@ mod tests {
 
     #[test]
     fn quotes_comments_and_exports_read_as_in_a_shell() {
-        let text = "\u{feff}A=0\r\n# B=no\r\nexport A = 1 # one\r\nC='$x # y'\r\nD=\"two\nlines\"\r\nE=\r\nF=a#b=c";
+        let text = "\u{feff}A=0\r\n# B=no\r\nexport A = 1 # one\r\nC='$x # y'\r\nD=\"two\nlines\"\r\nE=\rF=a#b=c";
         let expected = [("A", "1"), ("C", "$x # y"), ("D", "two\nlines"), ("E", ""), ("F", "a#b=c")];
         assert_eq!(parse(text), expected.map(|(name, value)| Pair::new(name, value)));
     }

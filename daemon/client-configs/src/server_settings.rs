@@ -45,7 +45,7 @@ impl ServerSettings {
         let list_at = |keys: &[&str]| keys.iter().find_map(|key| texts(&server[key]));
         let disabled = list_at(&["disabledTools", "disabled_tools", "excludeTools"]).unwrap_or_default();
         let mut settings = Self {
-            timeout: timeout_of(server),
+            timeout: timeout_of(server, &mut translator.notes),
             only_tools: list_at(&["enabled_tools", "includeTools", "tools"]).filter(|tools| tools != &["*"]),
             tool_rules: disabled.into_iter().map(|tool| (RuleVerdict::Hide, tool)).collect(),
             env_file: server["envFile"].as_str().map(|file| env_file_path(file, origin)),
@@ -112,11 +112,20 @@ fn texts(list: &Value) -> Option<Vec<String>> {
 }
 
 /// The longest of the server's timeouts, since Echolot has one for its start and its calls.
-fn timeout_of(server: &Value) -> Option<Duration> {
-    let start = server["startup_timeout_sec"].as_f64().or(server["startup_timeout_ms"].as_f64().map(|ms| ms / 1_000.0));
+fn timeout_of(server: &Value, notes: &mut Vec<String>) -> Option<Duration> {
+    let mut number_at = |key: &str| {
+        let written = server.get(key).filter(|value| !value.is_null())?;
+        let number =
+            written.as_f64().or_else(|| written.as_str()?.trim().parse().ok()).filter(|number| number.is_finite());
+        if number.is_none() {
+            notes.push(format!("Its {key} is no number, and was left out."));
+        }
+        number
+    };
+    let start = number_at("startup_timeout_sec").or(number_at("startup_timeout_ms").map(|ms| ms / 1_000.0));
     // Most clients mean milliseconds, and some seconds. Nobody means less than a second.
-    let general = server["timeout"].as_f64().map(|number| if number < 1_000.0 { number } else { number / 1_000.0 });
-    let call = server["tool_timeout_sec"].as_f64().or(general).or(start.map(|_| CODEX_TOOL_SECONDS))?;
+    let general = number_at("timeout").map(|number| if number < 1_000.0 { number } else { number / 1_000.0 });
+    let call = number_at("tool_timeout_sec").or(general).or(start.map(|_| CODEX_TOOL_SECONDS))?;
     let seconds = call.max(start.unwrap_or_default()).min(MAX_TIMEOUT_SECONDS);
     (seconds > 0.0).then(|| Duration::from_secs_f64(seconds))
 }

@@ -127,7 +127,7 @@ impl Adoption {
         let mut secrets = Vec::new();
         for ((server, (_, entry)), new) in adopted.iter_mut().zip(&mut entries).zip(of_each) {
             let values: Vec<_> = new.into_iter().filter_map(|(secret, value)| Some((secret.name, value?))).collect();
-            *entry = with_marks(entry.take(), &values);
+            *entry = with_marks(entry, &values);
             server.secrets = values.iter().map(|(name, _)| name.clone()).collect();
             secrets.extend(values);
         }

@@ -69,23 +69,49 @@ pub(super) fn adopted_folder(home: &Home) -> PathBuf {
 }
 
 /// Puts a mark in the place of each secret's value. `secrets` has their names and values.
-pub(super) fn with_marks(mut entry: Value, secrets: &[(String, String)]) -> Value {
-    let mut forms: Vec<_> = secrets.iter().flat_map(|(name, value)| forms_of(name, value)).collect();
-    // One value may be the start of another.
-    forms.sort_by_key(|(_, form)| std::cmp::Reverse(form.len()));
-    for_each_text(&mut entry, &mut |text| {
-        let mut marked = String::new();
-        let mut rest = text.as_str();
-        while let Some(first) = rest.chars().next() {
-            let found = forms.iter().find(|(_, form)| !form.is_empty() && rest.starts_with(form));
-            let (written, length) =
-                found.map_or((&rest[..first.len_utf8()], first.len_utf8()), |(mark, form)| (mark, form.len()));
-            marked += written;
-            rest = &rest[length..];
+pub(super) fn with_marks(entry: &Value, secrets: &[(String, String)]) -> Value {
+    match entry {
+        Value::Array(items) => items.iter().map(|item| with_marks(item, secrets)).collect(),
+        Value::Object(members) => {
+            Value::Object(members.iter().map(|(key, member)| (key.clone(), with_marks(member, secrets))).collect())
         }
-        *text = marked;
-    });
-    entry
+        Value::String(text) => text_with_marks(text, secrets).into(),
+        Value::Number(number) if secrets.iter().any(|(_, value)| *value == number.to_string()) => {
+            text_with_marks(&number.to_string(), secrets).into()
+        }
+        other => other.clone(),
+    }
+}
+
+fn text_with_marks(text: &str, secrets: &[(String, String)]) -> String {
+    let mut marked = String::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        // One value may be the start of another.
+        let found =
+            secrets.iter().filter_map(|(name, value)| mark_at(rest, name, value)).max_by_key(|(_, length)| *length);
+        let (written, length) = found.unwrap_or((first.to_string(), first.len_utf8()));
+        marked += &written;
+        rest = &rest[length..];
+    }
+    marked
+}
+
+/// The mark for a secret that `text` starts with, plain or with any of its bytes URL-encoded, and how much it replaces.
+fn mark_at(text: &str, name: &str, value: &str) -> Option<(String, usize)> {
+    let mut length = value.len();
+    let is_plain = text.starts_with(value);
+    if !is_plain {
+        length = 0;
+        for byte in value.bytes() {
+            let rest = &text.as_bytes()[length..];
+            let is_encoded =
+                rest.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(format!("%{byte:02x}").as_bytes()));
+            length += if is_encoded { 3 } else { (rest.first() == Some(&byte)).then_some(1)? };
+        }
+    }
+    let [(plain, _), (encoded, _)] = forms_of(name, value);
+    (length > 0).then_some((if is_plain { plain } else { encoded }, length))
 }
 
 /// Puts each secret's value in the place of its marks.
@@ -113,5 +139,24 @@ fn for_each_text(value: &mut Value, visit: &mut impl FnMut(&mut String)) {
         Value::Array(items) => items.iter_mut().for_each(|item| for_each_text(item, visit)),
         Value::Object(members) => members.values_mut().for_each(|member| for_each_text(member, visit)),
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn no_spelling_of_a_secret_stays_in_an_entry_and_each_comes_back() {
+        let secrets =
+            [("a", "tide"), ("b", "tide/é!x"), ("c", "73519402")].map(|(name, value)| (name.into(), value.into()));
+        let entry = json!({"url": "https://x.test/?k=tide%2f%C3%A9!x", "args": ["--key=tide/é!x", "tide", 80], "pin": 73519402});
+        let marked = with_marks(&entry, &secrets);
+        assert!(!marked.to_string().contains("tide") && marked["pin"] == "[secret c]", "{marked}");
+        let restored = with_values(marked, &secrets);
+        assert_eq!(restored["args"], entry["args"]);
+        assert_eq!(restored["url"], format!("https://x.test/?k={}", encode_component("tide/é!x")));
     }
 }
