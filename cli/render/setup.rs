@@ -1,8 +1,10 @@
 //! What `setup` is about to do, and what it has done.
 
+use std::collections::BTreeSet;
+
 use echolot_proto::secrets::SecretSource;
 use echolot_proto::setup::{FileChange, McpClient, Purpose, SetupPlan, UnsettledSecret, secret_words};
-use echolot_proto::text::{count, visible_line};
+use echolot_proto::text::{count, shell_word, visible_line};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -142,15 +144,24 @@ pub fn outcome(report: &SetupReport, shown_skips: usize, shown_problems: usize) 
         lines.push(format!("Mend the {} above, and run this again.", count(plan.problems.len(), "problem")));
     } else if report.undo && plan.changes.is_empty() {
         lines.push("There is nothing to undo.".to_owned());
+    } else if !plan.discarded.is_empty() {
+        lines.push(
+            "Undone. The servers are back in their clients, with their tokens. Start each client anew.".to_owned(),
+        );
     } else if report.undo {
         lines.push(
-            "Undone. A workspace's stored secrets stay, and a daemon that runs goes on until `echolot daemon stop`."
-                .to_owned(),
+            "Undone. Stored secrets stay, and a daemon that runs goes on until `echolot daemon stop`.".to_owned(),
         );
     } else if !plan.clients.is_empty() {
         lines
             .push("Start your client anew, and keep `echolot approvals` or `echolot ui` open to answer it.".to_owned());
-        lines.push("`echolot doctor` checks the whole setup.".to_owned());
+        if plan.adopted.is_empty() {
+            lines.push("`echolot doctor` checks the whole setup.".to_owned());
+        }
+        for folder in BTreeSet::from_iter(plan.adopted.iter().map(|server| &server.workspace)) {
+            let folder = shell_word(&folder.to_string_lossy());
+            lines.push(visible_line(&format!("`echolot mcp check --all -w {folder}` checks its servers.")));
+        }
     }
     lines.join("\n")
 }

@@ -114,6 +114,9 @@ pub struct SetupPlan {
     /// The servers that stay in their client, since that runs them in a sandbox.
     #[serde(default)]
     pub confined: Vec<String>,
+    /// The workspaces whose adopted servers go back to their clients.
+    #[serde(default)]
+    pub discarded: Vec<PathBuf>,
 }
 
 /// A client's server that moves behind Echolot.

@@ -1,5 +1,6 @@
 //! The steps of `setup --adopt` that an ordinary `setup` does not have.
 
+use echolot_proto::daemon::CloseWorkspace;
 use echolot_proto::inspect::check::CheckServer;
 use echolot_proto::inspect::{Connect, Server};
 use echolot_proto::setup::{AdoptedServer, SetupPlan};
@@ -34,6 +35,15 @@ pub async fn check_servers(plan: &mut SetupPlan, host: &mut HostClient) {
                 plan.skipped.push(format!("{name} needs a sign-in of its own. Run `echolot mcp sign-in {target}`."));
             }
             _ => plan.skipped.push(format!("{name} fails its check. `echolot mcp check --server {target}` says why.")),
+        }
+    }
+}
+
+/// Has the daemon forget the workspaces that are gone, and end their servers. It may never have opened them.
+pub async fn close_discarded(plan: &SetupPlan, invocation: &Invocation) {
+    for folder in &plan.discarded {
+        if let Ok(mut host) = HostClient::control(invocation).await {
+            let _ = host.call(CloseWorkspace { workspace: Some(folder.clone()) }).await;
         }
     }
 }

@@ -125,6 +125,7 @@ async fn apply(
     plan.problems = applied.problems;
     report.applied = true;
     if report.undo {
+        adoption::close_discarded(plan, invocation).await;
         return Ok(());
     }
     if !invocation.headless {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use echolot_proto::Caller;
-use echolot_proto::rules::RuleVerdict;
 use echolot_proto::setup::{FileChange, McpClient, Purpose, RegisteredClient, ServiceFile};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,9 +12,9 @@ use crate::clients::{Client, ServerList, TABLE, in_home};
 use crate::edit::{FileEdit, Wanted};
 use crate::entries::{Entry, read_entries};
 use crate::locations::ListOrigin;
+use crate::permissions::add_permissions;
 use crate::placeholders::Placeholders;
 use crate::plan::{Owner, Plan};
-use crate::rules::claude_code_allow_rule;
 use crate::serve_command::ServeCommand;
 use crate::server::ConfiguredServer;
 use crate::setup::{free_name, rules_of};
@@ -73,7 +72,9 @@ pub fn adoptable_lists(plan: &mut Plan, clients: &[McpClient], program: &str, ca
     let mut lists: Vec<AdoptableList> = Vec::new();
     for client in TABLE.iter().filter(|client| clients.is_empty() || clients.contains(&client.id)) {
         let mut names_of_user_lists = Vec::new();
-        for (list, reach, project) in lists_of(plan, client, caller) {
+        let all_lists = lists_of(plan, client, caller);
+        let overriding = names_that_override(&all_lists);
+        for (list, reach, project) in all_lists {
             let (own, others): (Vec<_>, Vec<_>) = match read_entries(&list) {
                 Ok(entries) => entries.into_iter().partition(|entry| entry.is_echolot(program)),
                 Err(reason) => {
@@ -96,10 +97,16 @@ pub fn adoptable_lists(plan: &mut Plan, clients: &[McpClient], program: &str, ca
                 Some(entry) => entry.name.clone(),
                 None => free_name(&free_name(&wanted_name, &own), &others),
             };
-            let servers: Vec<_> = others
-                .into_iter()
-                .filter_map(|entry| adoptable(plan, client, entry, project.as_deref(), caller))
-                .collect();
+            let mut servers = Vec::new();
+            for entry in others {
+                if overriding.contains(&entry.name) {
+                    let why =
+                        "Another list has that name too, and behind Echolot one would no longer override the other.";
+                    plan.skipped.push(format!("{} stays in {}. {why}", entry.name, list.file.display()));
+                } else {
+                    servers.extend(adoptable(plan, client, entry, project.as_deref(), caller));
+                }
+            }
             if !servers.is_empty() {
                 let place = EntryPlace { client: client.id, file: list.file, keys: list.keys };
                 lists.push(AdoptableList { place, reach, entry_name, servers });
@@ -107,6 +114,25 @@ pub fn adoptable_lists(plan: &mut Plan, clients: &[McpClient], program: &str, ca
         }
     }
     lists
+}
+
+/// The names that stand in two lists which count in the same project.
+fn names_that_override(lists: &[(ServerList, &str, Option<PathBuf>)]) -> Vec<String> {
+    let mut seen: Vec<(String, &Option<PathBuf>)> = Vec::new();
+    let mut names = Vec::new();
+    for (list, _, project) in lists {
+        for Entry { name, .. } in read_entries(list).unwrap_or_default() {
+            // A person's own lists come first.
+            if seen
+                .iter()
+                .any(|(other, its_project)| *other == name && (its_project.is_none() || *its_project == project))
+            {
+                names.push(name.clone());
+            }
+            seen.push((name, project));
+        }
+    }
+    names
 }
 
 /// Each list of a client with its reach, and with the project that it belongs to.
@@ -145,8 +171,11 @@ fn adoptable(
     let origin = ListOrigin { project, home: home.as_deref(), placeholders };
     let mut configured = ConfiguredServer::read(&entry.name, &entry.value, origin);
     configured.read_env_file();
-    if client.id == McpClient::ClaudeCode {
-        add_claude_code_permissions(plan, client, &mut configured, project, caller);
+    add_permissions(plan, client, &mut configured, project, caller);
+    if entry.list.file.ends_with(".mcp.json") {
+        configured.notes.push(
+            "It comes with the project, and is started whether or not you have approved it in Claude Code.".to_owned(),
+        );
     }
     let obstacle = match (&configured.launch, configured.settings.losses.first()) {
         (Err(why), _) | (_, Some(why)) => why.as_str(),
@@ -156,42 +185,6 @@ fn adoptable(
     };
     plan.skipped.push(format!("{} stays in {}. {obstacle}", entry.name, entry.list.file.display()));
     None
-}
-
-/// Takes over what Claude Code's settings hold against a server and its tools, since those know it by its own name.
-fn add_claude_code_permissions(
-    plan: &Plan,
-    client: &Client,
-    server: &mut ConfiguredServer,
-    project: Option<&Path>,
-    caller: &Caller,
-) {
-    let state = client.user_lists(caller).first().map(|list| plan.settings_in(&list.file)).unwrap_or_default();
-    let mut projects: Vec<PathBuf> =
-        state["projects"].as_object().into_iter().flatten().map(|(folder, _)| folder.into()).collect();
-    projects.push(caller.directory.clone());
-    projects.retain(|folder| project.is_none_or(|project| project == folder));
-
-    let mut all_settings = Vec::from_iter((client.settings)(caller).map(|file| plan.settings_in(&file)));
-    for folder in projects {
-        all_settings.push(state["projects"][&*folder.to_string_lossy()].clone());
-        all_settings.extend(
-            [".claude/settings.json", ".claude/settings.local.json"].map(|file| plan.settings_in(&folder.join(file))),
-        );
-    }
-    let whole_server = claude_code_allow_rule(&server.name);
-    for settings in &all_settings {
-        let is_named_in =
-            |key: &str| settings[key].as_array().is_some_and(|names| names.iter().any(|name| *name == *server.name));
-        server.settings.is_off |= is_named_in("disabledMcpServers") || is_named_in("disabledMcpjsonServers");
-        for (key, verdict) in [("deny", RuleVerdict::Hide), ("ask", RuleVerdict::Ask)] {
-            for rule in settings["permissions"][key].as_array().into_iter().flatten().filter_map(Value::as_str) {
-                let rest = rule.strip_prefix(&whole_server);
-                let tool = rest.and_then(|rest| if rest.is_empty() { Some("*") } else { rest.strip_prefix("__") });
-                server.settings.tool_rules.extend(tool.map(|tool| (verdict, tool.to_owned())));
-            }
-        }
-    }
 }
 
 /// Whether Git tracks the file. If Git cannot say, any file in a repository is taken to be tracked.

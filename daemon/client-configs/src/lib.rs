@@ -28,6 +28,7 @@ mod env_file;
 mod fuzz;
 mod inspection;
 mod locations;
+mod permissions;
 mod placeholders;
 mod plan;
 mod rules;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use echolot_proto::send::Pair;
 use echolot_proto::text::literal_template;
+use echolot_redact::detect::is_credential;
 use echolot_redact::names::is_credential_name;
 use regex::Regex;
 
@@ -27,6 +28,8 @@ pub(crate) struct PlaceholderTranslator<'a> {
     placeholders: Placeholders,
     /// The names that the server gets in its own environment. In an argument, it fills these in by itself.
     pub own_variables: Vec<String>,
+    /// The name under which the text that is being translated stands, such as a header's.
+    label: String,
     /// The variables that have taken the place of `${input:…}`.
     pub inputs: Vec<String>,
     /// The variables that have taken the place of a credential, each with its value.
@@ -44,8 +47,8 @@ enum PlaceholderValue {
 
 impl<'a> PlaceholderTranslator<'a> {
     pub fn new(project: Option<&'a Path>, placeholders: Placeholders) -> Self {
-        let (own_variables, inputs, credentials, notes) = Default::default();
-        Self { project, placeholders, own_variables, inputs, credentials, notes }
+        let (own_variables, label, inputs, credentials, notes) = Default::default();
+        Self { project, placeholders, own_variables, label, inputs, credentials, notes }
     }
 
     /// Returns a variable that is to become a secret with this value.
@@ -65,6 +68,18 @@ impl<'a> PlaceholderTranslator<'a> {
             Placeholders::WithoutBraces => self.fill_in(&WITHOUT_BRACES.replace_all(text, "$${$1}")),
             Placeholders::OfEditor | Placeholders::All => self.fill_in(text),
         }
+    }
+
+    /// Like [`Self::template`], for the value of a variable, a header or an option with this name.
+    pub fn template_under(&mut self, label: &str, text: &str) -> String {
+        label.clone_into(&mut self.label);
+        // An argument may be `--name=value`.
+        if let Some((option, _)) = text.split_once('=').filter(|_| text.starts_with('-')) {
+            option.clone_into(&mut self.label);
+        }
+        let template = self.template(text);
+        self.label.clear();
+        template
     }
 
     fn fill_in(&mut self, text: &str) -> String {
@@ -136,7 +151,10 @@ impl<'a> PlaceholderTranslator<'a> {
         {
             return PlaceholderValue::Text(format!("${{{placeholder}}}"));
         }
-        if let Some(default) = default.filter(|default| is_credential_name(name) && !default.is_empty()) {
+        let is_named = is_credential_name(name) || is_credential_name(self.label.trim_start_matches('-'));
+        if let Some(default) =
+            default.filter(|default| !default.is_empty() && (is_named || is_credential(name, default)))
+        {
             let secret = self.credential(name, default);
             return PlaceholderValue::Expression(format!("{{{{$env({}, {secret})}}}}", string_literal(name)));
         }

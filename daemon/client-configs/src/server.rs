@@ -81,7 +81,7 @@ fn read_stdio(command: &str, server: &Value, translator: &mut PlaceholderTransla
         arguments = rest.to_vec();
     }
 
-    let mut environment = read_pairs(server, "env", |text| translator.template(text))?;
+    let mut environment = read_pairs(server, "env", |name, text| translator.template_under(name, text))?;
     // Codex lists the variables that it passes on from its own environment.
     if let Some(passed_on) = server["env_vars"].as_array() {
         for variable in passed_on {
@@ -93,12 +93,13 @@ fn read_stdio(command: &str, server: &Value, translator: &mut PlaceholderTransla
 
     translator.own_variables = environment.iter().map(|variable| variable.name.clone()).collect();
     let directory = working_directory(server, translator);
-    Ok(Launch::Stdio {
-        command: translator.template(&program),
-        arguments: arguments.iter().map(|argument| translator.template(argument)).collect(),
-        directory,
-        environment,
-    })
+    let mut templates = Vec::new();
+    let mut option = "";
+    for argument in &arguments {
+        templates.push(translator.template_under(option, argument));
+        option = if argument.starts_with('-') && !argument.contains('=') { argument } else { "" };
+    }
+    Ok(Launch::Stdio { command: translator.template(&program), arguments: templates, directory, environment })
 }
 
 fn read_arguments(server: &Value) -> Result<Vec<String>, String> {
@@ -132,9 +133,9 @@ fn working_directory(server: &Value, translator: &mut PlaceholderTranslator) -> 
 }
 
 fn read_http(url: &str, server: &Value, translator: &mut PlaceholderTranslator) -> Result<Launch, String> {
-    let mut headers = read_pairs(server, "headers", |text| translator.template(text))?;
-    headers.extend(read_pairs(server, "http_headers", |text| translator.template(text))?);
-    headers.extend(read_pairs(server, "env_http_headers", optional_header)?);
+    let mut headers = read_pairs(server, "headers", |name, text| translator.template_under(name, text))?;
+    headers.extend(read_pairs(server, "http_headers", |name, text| translator.template_under(name, text))?);
+    headers.extend(read_pairs(server, "env_http_headers", |_, variable| optional_header(variable))?);
     if let Some(token) = bearer_token(server, translator) {
         headers.push(Pair::new("Authorization", format!("Bearer {token}")));
     }
@@ -150,7 +151,11 @@ fn bearer_token(server: &Value, translator: &mut PlaceholderTranslator) -> Optio
 }
 
 /// Reads the table of names and texts at `key`, and makes each text a template. A name that is `null` is left out.
-fn read_pairs(server: &Value, key: &str, mut to_template: impl FnMut(&str) -> String) -> Result<Vec<Pair>, String> {
+fn read_pairs(
+    server: &Value,
+    key: &str,
+    mut to_template: impl FnMut(&str, &str) -> String,
+) -> Result<Vec<Pair>, String> {
     let wrong_shape = || format!("Its `{key}` is not a table of names and texts.");
     let fields = match &server[key] {
         Value::Null => return Ok(Vec::new()),
@@ -161,7 +166,7 @@ fn read_pairs(server: &Value, key: &str, mut to_template: impl FnMut(&str) -> St
     for (name, value) in fields {
         if !value.is_null() {
             let text = scalar_as_text(value).ok_or_else(wrong_shape)?;
-            pairs.push(Pair::new(name, to_template(&text)));
+            pairs.push(Pair::new(name, to_template(name, &text)));
         }
     }
     Ok(pairs)

@@ -50,6 +50,27 @@ fn servers_move_behind_echolot_and_back() {
     world.run(&["setup", "--undo", "--yes"]).is(0, &["Undone"]);
     assert_eq!([settings(&world, CURSOR), settings(&world, CODEX)], before);
     assert_eq!(fs::read_dir(world.home().join("adopted")).unwrap().count(), 0);
+    assert_eq!(world.status()["problems"], json!([]));
+
+    assert!(!world.run(&["setup", "--adopt", "--yes"]).is(0, &[]).stdout.contains("fails its check"));
+    agent_of(&settings(&world, CURSOR)["mcpServers"]["echolot-servers"]).call("shop_total", json!({})).ok();
+    world.run(&["setup", "--undo", "--yes"]).is(0, &["Undone"]);
+}
+
+#[test]
+fn what_a_client_holds_back_elsewhere_stays_held_back_and_a_default_may_be_a_token() {
+    let world = home_world(Mode::Daemon);
+    let shop = json!({"command": *FIXTURE});
+    put(
+        &world,
+        ".gemini/settings.json",
+        json!({"mcp": {"excluded": ["off"]}, "mcpServers": {"off": shop}}).to_string(),
+    );
+    let paid = json!({"command": *FIXTURE, "env": {"API_KEY": "${UNSET:-harbour-lantern}"}});
+    let state = json!({"mcpServers": {"db": shop, "paid": paid}, "projects": {"/work": {"mcpServers": {"db": shop}}}});
+    put(&world, ".claude.json", state.to_string());
+    let shown = world.run(&["setup", "--adopt"]).is(0, &["off stays", "db stays", "Run paid"]).stdout;
+    assert!(!shown.contains("Run db") && !shown.contains("lantern"), "{shown}");
 }
 
 #[test]

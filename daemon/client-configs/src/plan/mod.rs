@@ -186,7 +186,16 @@ impl Plan {
     /// What a person is told of the plan for `workspace`, whose server the `clients` get.
     pub fn into_summary(self, workspace: PathBuf, clients: Vec<RegisteredClient>) -> SetupPlan {
         let Self { changes, skipped, problems, .. } = self;
-        SetupPlan { workspace, clients, changes, skipped, problems, adopted: Vec::new(), confined: Vec::new() }
+        SetupPlan {
+            workspace,
+            clients,
+            changes,
+            skipped,
+            problems,
+            adopted: Vec::new(),
+            confined: Vec::new(),
+            discarded: Vec::new(),
+        }
     }
 
     /// Like [`Self::apply`], but if one file fails, this fails and every file is as it was.

@@ -89,8 +89,12 @@ impl Adoption {
         request: &PlanSetup,
     ) -> Result<()> {
         let AdoptableList { place, reach, entry_name, servers } = list;
-        let digest = short_digest(&json!([place.file, place.keys]).to_string(), 8);
-        let folder = self.folder.join(format!("{}-{digest}/{reach}.echolot", place.client));
+        let record = AdoptionRecord::load(context.engine.home())?;
+        let digest = short_digest(&json!([place.file, place.keys, record.undo_count]).to_string(), 8);
+        let folder = match record.lists.into_iter().find(|(_, list)| list.place == place) {
+            Some((earlier, _)) => earlier,
+            None => self.folder.join(format!("{}-{digest}/{reach}.echolot", place.client)),
+        };
         let is_new_workspace = !folder.join(MANIFEST).exists();
         let workspace =
             if is_new_workspace { Workspace::planned(&folder)? } else { Workspace::load(Root::at(&folder)?) };

@@ -18,6 +18,8 @@ const VERSION: u64 = 1;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct AdoptionRecord {
     version: u64,
+    /// How often lists were put back. A later adoption gets other folders, which have nothing of the earlier ones.
+    pub undo_count: u64,
     /// Each list, by the workspace that has its servers now.
     pub lists: BTreeMap<PathBuf, AdoptedList>,
 }

@@ -57,11 +57,13 @@ impl Return {
                 emptied.push((folder, list));
             }
         }
+        record.undo_count += 1;
         Ok(Self { plan, folder: adopted_folder(home), record, emptied })
     }
 
     pub fn summary(self) -> SetupPlan {
-        self.plan.into_summary(self.folder, Vec::new())
+        let discarded = self.emptied.into_iter().map(|(folder, _)| folder).collect();
+        SetupPlan { discarded, ..self.plan.into_summary(self.folder, Vec::new()) }
     }
 
     /// Changes all clients, or none. Only then do the secrets leave the store, and the workspaces go to the trash.
