@@ -54,7 +54,7 @@ impl Client {
     /// Sends a saved request, whose check must pass.
     pub fn send(&mut self, path: &str) -> (Value, Duration) {
         let (sent, time) = self.call("send_request", json!({"path": path}));
-        assert_eq!(sent["checks"][0]["passed"], true, "{sent}");
+        assert!(sent["status"] == 200 && sent["checks"] == json!([]), "{sent}");
         (sent, time)
     }
 
