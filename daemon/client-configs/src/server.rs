@@ -35,10 +35,8 @@ impl ConfiguredServer {
 
     /// Gives a local server the variables of its `envFile`, unless it has their names already.
     pub fn read_env_file(&mut self) {
-        let (Some(file), Ok(Launch::Stdio { environment, .. })) = (self.settings.env_file.take(), &mut self.launch)
-        else {
-            return;
-        };
+        let Some(file) = self.settings.env_file.take() else { return };
+        let Ok(Launch::Stdio { environment, .. }) = &mut self.launch else { return };
         let text = match disk::read(&file).and_then(|text| text.ok_or_else(|| "it does not exist".to_owned())) {
             Ok(text) => text,
             Err(reason) => {

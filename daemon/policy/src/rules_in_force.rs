@@ -96,7 +96,8 @@ pub fn hold_restrictions(trust: &TrustStore, workspace: &Workspace) {
     let Ok(manifest) = workspace.manifest.usable() else { return };
     let key = RecordKey::of(&workspace.root, manifest);
     // The gate reads both for every effect of an agent, and so meets the same failure.
-    let (Ok(Some(record)), Ok(persons)) = (trust.records().find(&key), trust.persons_rules()) else { return };
+    let Ok(Some(record)) = trust.records().find(&key) else { return };
+    let Ok(persons) = trust.persons_rules() else { return };
     let of_person = persons.with_ids(&key).map(|(_, rule)| rule);
     let found = Restrictions::of(workspace, of_person.chain(&record.guards.restrictions.rules));
     trust.records().hold(&key, &record.guards, &found);

@@ -95,7 +95,9 @@ fn random_call(world: &World, permitted: usize, random: &mut StdRng) -> (String,
     let (path, method, template) =
         if random.random_bool(0.8) { OPERATIONS[permitted] } else { *OPERATIONS.choose(random).unwrap() };
     let mut pick = |among: &[&'static str]| *among.choose(random).unwrap();
-    let (repo, index, text) = (pick(&REPOSITORIES), pick(&INDEXES), pick(&TEXTS));
+    let repo = pick(&REPOSITORIES);
+    let index = pick(&INDEXES);
+    let text = pick(&TEXTS);
     let values = if method == "DELETE" { repository(repo) } else { issue(repo, index, text) };
     let pairs = |values: &Value| -> Vec<Value> {
         values.as_object().unwrap().iter().map(|(name, value)| json!({"name": name, "value": value})).collect()

@@ -80,7 +80,7 @@ pub(super) async fn read_pages(mut send: PagedSend<'_>, first: Sent) -> Result<P
         let sent = Box::pin(send_draft(send.context, send.pipeline, send.scope, &send.draft)).await;
         let mut sent = sent.map_err(|error| Error { message: format!("{} {earlier}", error.message), ..error })?;
         let next_body = blocking(|| whole_json(&sent.raw.body));
-        let (Ok(next_body), false) = (next_body, sent.raw.reports_failure()) else {
+        let Some(next_body) = next_body.ok().filter(|_| !sent.raw.reports_failure()) else {
             sent.exchange.warnings.push(format!("This is a later page, which has failed. {earlier}"));
             let pages =
                 PagesRead { count: handles.len(), unread: Some("The list was not read to its end.".to_owned()) };

@@ -185,7 +185,8 @@ fn image_of(sent: &Sent) -> Option<ResponseImage> {
 }
 
 fn has_same_body(sent: &Sent) -> bool {
-    let (mut raw, mut masked) = (Vec::new(), Vec::new());
+    let mut raw = Vec::new();
+    let mut masked = Vec::new();
     let are_read = sent.raw.body.reader().read_to_end(&mut raw).and(sent.masked.body.reader().read_to_end(&mut masked));
     are_read.is_ok() && raw == masked
 }
